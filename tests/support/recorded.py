@@ -1,0 +1,67 @@
+"""The recorded reference cases, which also serve other tests as a varied set of models.
+
+Parametrise a test over `case_names()` and call `fit_case(load_case(name))`.
+"""
+
+import json
+import warnings
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import mboost_py as mb
+
+CASES = Path(__file__).parents[1] / "reference" / "cases"
+
+
+def case_names(prefix=""):
+    """The names of the cases that start with `prefix`, sorted."""
+    return sorted(path.stem for path in CASES.glob(f"{prefix}*.json"))
+
+
+def load_case(name):
+    """A case as a dict: the call to make, and under "expect" what it must give."""
+    return json.loads((CASES / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def case_data(case):
+    """The frame that the case is fitted to."""
+    data = mb.datasets.load(case["data"])
+    return data.dropna() if case.get("dropna") else data
+
+
+def case_newdata(case):
+    """The frame that the case predicts, with the factors of its data set, or None."""
+    if "newdata" not in case:
+        return None
+    newdata = pd.DataFrame(case["newdata"])
+    factors = case_data(case).select_dtypes("category").dtypes
+    return newdata.astype({name: dtype for name, dtype in factors.items() if name in newdata})
+
+
+def fit_case(case, **overrides):
+    """Fit the case's model. `overrides` replace its arguments, `data` and `formula` included."""
+    arguments = {"formula": case["formula"], "data": case_data(case), **case["args"]}
+    if case.get("family"):
+        # A call such as "Huber(d = 2)" reads the same in R and in Python.
+        arguments["family"] = eval(case["family"], dict(vars(mb)))
+    if "env" in case:
+        arguments["env"] = {name: _matrix(**spec) for name, spec in case["env"].items()}
+    arguments |= overrides
+    with ignoring_boost_warnings():
+        return getattr(mb, case["fit"])(arguments.pop("formula"), arguments.pop("data"), **arguments)
+
+
+@contextmanager
+def ignoring_boost_warnings():
+    """Some cases drop rows or extrapolate on purpose. Any other kind of warning still fails a test."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", mb.BoostWarning)
+        yield
+
+
+def _matrix(values, labels):
+    values = np.array(values, dtype=float)
+    return values if labels is None else pd.DataFrame(values, index=labels, columns=labels)
