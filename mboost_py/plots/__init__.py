@@ -1,0 +1,1 @@
+"""Figures drawn from the tables that results and selection compute."""

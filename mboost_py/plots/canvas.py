@@ -1,0 +1,122 @@
+"""What all plots share. Sizes and colours derive from rcParams, which are only ever read."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import ColorType
+
+from mboost_py.plots.text import literal
+
+NOTHING_SELECTED = "No term has been selected."
+MAX_POINTS = 2000
+
+Style = dict[str, Any]
+
+
+def new_figure(width: float = 1, height: float = 1) -> Figure:
+    """A pyplot figure, sized in multiples of the user's default."""
+    return plt.figure(
+        figsize=(width, height) * np.array(mpl.rcParams["figure.figsize"]), layout="constrained"
+    )
+
+
+def given_axes(ax: Axes | Sequence[Axes] | np.ndarray, count: int) -> list[Axes]:
+    """The user's `ax` argument as a list of exactly `count` Axes."""
+    axes = list(np.asarray(ax, dtype=object).flat)
+    for item in axes:
+        if not isinstance(item, Axes):
+            raise TypeError(f"ax must be a matplotlib Axes or a sequence of them, not {type(item).__name__}.")
+    if len(axes) != count:
+        raise ValueError(
+            f"ax holds {len(axes)} Axes, but the plot has {count} panel{'s' * (count != 1)}. "
+            "Pass one Axes per panel, or leave ax out."
+        )
+    return axes
+
+
+def single_axes(ax: Axes | None, width: float = 1, height: float = 1) -> Axes:
+    """The user's Axes, or that of a new figure."""
+    return new_figure(width, height).add_subplot() if ax is None else given_axes(ax, 1)[0]
+
+
+def figure_of(ax: Axes) -> Figure:
+    """The whole figure, even if the Axes is in a subfigure."""
+    return cast(Figure, ax.figure.figure)
+
+
+def size_in_points(ax: Axes) -> tuple[float, float]:
+    """The present width and height of an Axes."""
+    scale = 72 / ax.figure.dpi
+    return ax.bbox.width * scale, ax.bbox.height * scale
+
+
+def ink() -> ColorType:
+    """The neutral colour, which shows on dark backgrounds too."""
+    return cast(ColorType, mpl.rcParams["text.color"])
+
+
+def line_width(factor: float) -> float:
+    """A multiple of the user's line width."""
+    return factor * float(mpl.rcParams["lines.linewidth"])
+
+
+def line_style(position: int) -> Style:
+    """An entry of the user's property cycle, with other dashes each time the cycle is used up."""
+    cycle = list(mpl.rcParams["axes.prop_cycle"])
+    lap, place = divmod(position, len(cycle))
+    style = {"color": ink()} | cycle[place]
+    if lap % 4:
+        style["linestyle"] = ("-", "--", "-.", ":")[lap % 4]
+    return style
+
+
+def finite(values: object) -> np.ndarray:
+    """Floats with NaN for infinity, which leaves a gap in a line."""
+    array = np.asarray(values, dtype=float)
+    return np.where(np.isfinite(array), array, np.nan)
+
+
+def thin(count: int) -> np.ndarray:
+    """The positions of at most MAX_POINTS rows, the same on every call."""
+    if count <= MAX_POINTS:
+        return np.arange(count)
+    # Taking every k-th row would miss whole groups of data that is laid out periodically.
+    return np.random.default_rng(0).choice(count, MAX_POINTS, replace=False)
+
+
+def zero_line(ax: Axes, *, vertical: bool = False) -> Line2D:
+    """Mark zero, behind the data."""
+    draw = ax.axvline if vertical else ax.axhline
+    return draw(0, color=ink(), alpha=0.4, linewidth=line_width(0.45), linestyle="-", zorder=0.9, gid="zero")
+
+
+def step_axis(ax: Axes, ylabel: str) -> None:
+    """Label a plot of something against the boosting step."""
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    ax.set(xlabel="boosting step", ylabel=literal(ylabel))
+
+
+def add_legend(
+    parent: Axes | Figure, entries: Sequence[tuple[Artist, object]], title: object = None, **options: Any
+) -> None:
+    """Add a legend of (handle, name) pairs, with the names as written."""
+    handles = [handle for handle, _ in entries]
+    legend = parent.legend(handles, ["-"] * len(entries), title=literal(title), **options)
+    # Set afterwards, because a legend may drop labels that start with an underscore.
+    for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
+        text.set_text(literal(name))
+
+
+def say_nothing_selected(ax: Axes) -> Figure:
+    """Fill an Axes with a note in place of an empty plot."""
+    ax.text(0.5, 0.5, NOTHING_SELECTED, transform=ax.transAxes, ha="center", va="center")
+    ax.set_axis_off()
+    return figure_of(ax)

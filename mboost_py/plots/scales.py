@@ -1,0 +1,78 @@
+"""Columns of any type as positions along an axis, and the ticks that go with them."""
+
+import matplotlib.dates as mdates
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+
+from mboost_py.plots.canvas import size_in_points
+from mboost_py.plots.text import LINE_HEIGHT, font_size, literal, shorten, text_width
+
+_UNITS = {"days": 86400.0, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
+
+
+class Continuous:
+    """An axis of numbers, dates or durations."""
+
+    def __init__(self, grid: pd.Series) -> None:
+        self.name = grid.name
+        self.kind = grid.dtype.kind
+        longest = grid.dt.total_seconds().abs().max() if self.kind == "m" else 0.0
+        self.unit = next((unit for unit, seconds in _UNITS.items() if longest >= 3 * seconds), "seconds")
+
+    def positions(self, values: pd.Series) -> np.ndarray:
+        if self.kind == "M":  # on the clock of the column's own time zone
+            return np.asarray(mdates.date2num(values.dt.tz_localize(None).to_numpy()))
+        if self.kind == "m":
+            values = values.dt.total_seconds() / _UNITS[self.unit]
+        return values.to_numpy(dtype=float, na_value=np.nan)
+
+    def label(self, axis: Axis) -> None:
+        axis.set_label_text(literal(self.name) + (f" ({self.unit})" if self.kind == "m" else ""))
+        if self.kind == "M":
+            axis.axis_date("UTC")
+            locator = mdates.AutoDateLocator("UTC", minticks=3, maxticks=7)
+            axis.set_major_locator(locator)
+            axis.set_major_formatter(mdates.ConciseDateFormatter(locator, "UTC"))
+
+
+class Levels:
+    """An x axis of categories at 0, 1, ..., in their declared order or that of their mean `sort_by`."""
+
+    def __init__(self, grid: pd.Series, sort_by: np.ndarray | None = None) -> None:
+        factor = pd.Categorical(grid).remove_unused_categories()
+        self.name = grid.name
+        self.levels = factor.categories
+        self.sorted = sort_by is not None
+        if sort_by is not None:
+            means = np.bincount(factor.codes, sort_by) / np.bincount(factor.codes)
+            self.levels = self.levels[np.argsort(means, kind="stable")]
+
+    def positions(self, values: pd.Series) -> np.ndarray:
+        codes = pd.Categorical(values).set_categories(self.levels).codes
+        return np.where(codes < 0, np.nan, codes)
+
+    def label(self, ax: Axes) -> None:
+        """Name the levels, turned as far as it takes; if there are too many for that, count them."""
+        count = len(self.levels)
+        width, height = size_in_points(ax)
+        room = width / count
+        size = font_size("xtick.labelsize")
+        margin = max(0.5, 0.02 * count)
+        ax.set_xlim(-margin, count - 1 + margin)
+        if room < 0.65 * size * LINE_HEIGHT:
+            ax.set_xticks([])
+            ax.set_xlabel(f"{literal(self.name)} ({count:,} levels{', sorted' * self.sorted})")
+            return
+        crowded = max(text_width(shorten(level, width, size), size) for level in self.levels) > 0.85 * room
+        size = min(0.8 * size if crowded else size, room / LINE_HEIGHT)
+        names = [shorten(level, max(0.6 * height, 0.85 * room), size) for level in self.levels]
+        ax.set_xticks(range(count), [literal(name) for name in names], fontsize=size)
+        ax.set_xlabel(literal(self.name))
+        if max(text_width(name, size) for name in names) > 0.85 * room:
+            for text in ax.get_xticklabels():
+                if room > 2 * size:
+                    text.set(rotation=45, ha="right", rotation_mode="anchor")
+                else:
+                    text.set(rotation=90)

@@ -1,0 +1,53 @@
+"""Names from the user's data, made safe and short enough to draw."""
+
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+LINE_HEIGHT = 1.25  # in font sizes
+
+_TEX_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def literal(name: object) -> str:
+    """Escape a name so that matplotlib draws it as written."""
+    # Escapes, unlike parse_math=False, survive when matplotlib makes its tick labels anew.
+    text = "" if name is None else str(name)
+    if mpl.rcParams["text.usetex"]:
+        return text.translate(_TEX_ESCAPES)
+    return text.replace("$", r"\$") if mpl.rcParams["text.parse_math"] else text
+
+
+def font_size(setting: Any) -> float:
+    """The size in points that an rcParam such as "xtick.labelsize" stands for."""
+    return FontProperties(size=mpl.rcParams[setting]).get_size_in_points()
+
+
+def text_width(text: str, size: float) -> float:
+    """The width in points of one line of unescaped text."""
+    return text_to_path.get_text_width_height_descent(text, FontProperties(size=size), ismath=False)[0]
+
+
+def shorten(name: object, width: float, size: float) -> str:
+    """Fit a name on one line of `width` points, unescaped.
+
+    The middle goes, because related names tend to differ at one of their ends.
+    """
+    text = short = " ".join(str(name).splitlines())
+    keep = len(text)
+    while keep > 4 and (needed := text_width(short, size)) > width:
+        keep = max(4, min(keep - 1, int(keep * width / needed)))
+        short = text[: keep - keep // 2] + "…" + text[-(keep // 2) :]
+    return short
