@@ -56,9 +56,7 @@ def load(name: str) -> pd.DataFrame:
 
     folder = _folder()
     factors = json.loads((folder / "factors.json").read_text(encoding="utf-8")).get(name, {})
-    dtypes = {
-        column: pd.CategoricalDtype(spec["levels"], spec["ordered"]) for column, spec in factors.items()
-    }
+    dtypes = {column: pd.CategoricalDtype(spec["levels"], spec["ordered"]) for column, spec in factors.items()}
     # Factors are read as text first, because levels such as "1" would otherwise become numbers.
     frame = pd.read_csv(folder / f"{name}.csv", dtype=dict.fromkeys(factors, str)).astype(dtypes)
     if name in _MATRICES:

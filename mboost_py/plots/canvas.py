@@ -23,9 +23,7 @@ Style = dict[str, Any]
 
 def new_figure(width: float = 1, height: float = 1) -> Figure:
     """A pyplot figure, sized in multiples of the user's default."""
-    return plt.figure(
-        figsize=(width, height) * np.array(mpl.rcParams["figure.figsize"]), layout="constrained"
-    )
+    return plt.figure(figsize=(width, height) * np.array(mpl.rcParams["figure.figsize"]), layout="constrained")
 
 
 def given_axes(ax: Axes | Sequence[Axes] | np.ndarray, count: int) -> list[Axes]:

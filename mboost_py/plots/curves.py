@@ -95,9 +95,7 @@ def _bundle(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Styl
     alpha = float(np.clip(3 / np.sqrt(len(curves)), 0.05, 0.8))
     points = np.column_stack([x, finite(panel.effect)])
     segments = [_stairs(points[curve]) if panel.steps else points[curve] for curve in curves]
-    lines = LineCollection(
-        segments, color=style["color"], alpha=alpha, linewidth=line_width(0.5), gid="effect"
-    )
+    lines = LineCollection(segments, color=style["color"], alpha=alpha, linewidth=line_width(0.5), gid="effect")
     ax.add_collection(lines)
     ax.autoscale_view()
     if panel.band is not None:
@@ -117,16 +115,12 @@ def _dots(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style)
         alpha = 1.0 if len(x) <= 50 else max(0.03, min(0.4, 100 / len(x)))
         ax.vlines(x[rows], lower, upper, color=style["color"], alpha=alpha, lw=line_width(scale), gid="band")
     dots: Style = (
-        {"marker": "o"}
-        | style
-        | {"linestyle": "none", "markersize": scale * mpl.rcParams["lines.markersize"]}
+        {"marker": "o"} | style | {"linestyle": "none", "markersize": scale * mpl.rcParams["lines.markersize"]}
     )
     return ax.plot(x[rows], finite(panel.effect)[rows], zorder=2.1, gid="effect", **dots)[0]
 
 
-def _residuals(
-    ax: Axes, panel: Panel, x: np.ndarray, groups: pd.Index, shifts: np.ndarray, jitter: float
-) -> None:
+def _residuals(ax: Axes, panel: Panel, x: np.ndarray, groups: pd.Index, shifts: np.ndarray, jitter: float) -> None:
     rows = thin(len(x))
     codes = _codes(panel.observed_groups, groups, len(x))[rows]
     y = finite(panel.residuals)[rows]

@@ -67,9 +67,7 @@ def draw_effects(
     if ax is None:
         _drop_repeated_labels(panels, axes)
         if keys:
-            add_legend(
-                figure, list(keys.values()), loc="outside lower center", frameon=False, fontsize="small"
-            )
+            add_legend(figure, list(keys.values()), loc="outside lower center", frameon=False, fontsize="small")
     return figure
 
 
@@ -97,9 +95,7 @@ def _band_keys(panels: Sequence[Panel]) -> dict[int, tuple[Artist, object]]:
             continue
         color = line_style(0)["color"] if panel.groups is None else ink()
         if _is_surface(panel):
-            keys.setdefault(
-                f"{panel.band_label} includes 0", (i, Patch(fill=False, hatch="///", color=ink()))
-            )
+            keys.setdefault(f"{panel.band_label} includes 0", (i, Patch(fill=False, hatch="///", color=ink())))
         elif has_levels(panel):
             keys.setdefault(panel.band_label, (i, Line2D([], [], color=color, ls="none", marker="|", ms=10)))
         else:
@@ -107,9 +103,7 @@ def _band_keys(panels: Sequence[Panel]) -> dict[int, tuple[Artist, object]]:
     return {i: (handle, label) for label, (i, handle) in keys.items()}
 
 
-def _legend(
-    ax: Axes, panel: Panel, groups: list[tuple[Artist, object]], key: tuple[Artist, object] | None
-) -> None:
+def _legend(ax: Axes, panel: Panel, groups: list[tuple[Artist, object]], key: tuple[Artist, object] | None) -> None:
     columns = 1 if len(groups) <= 4 else 2 if len(groups) <= 8 else 3
     room = 0.6 * size_in_points(ax)[0] / columns
     size = 0.8 * font_size("legend.fontsize")

@@ -39,16 +39,13 @@ class EndLabels(Artist):
     They are placed at every draw, so they stay apart when the figure is resized, laid out or zoomed.
     """
 
-    def __init__(
-        self, ax: Axes, lines: Sequence[Line2D], names: Sequence[str], total: int, size: float
-    ) -> None:
+    def __init__(self, ax: Axes, lines: Sequence[Line2D], names: Sequence[str], total: int, size: float) -> None:
         super().__init__()
         self.ax, self.total, self.size = ax, total, size
         self.ends = np.array([np.asarray(line.get_xydata())[-1] for line in lines])
         self.texts = [Text(text=literal(name), color=ink()) for name in names]
         self.leaders = [
-            Line2D([], [], color=line.get_color(), lw=line_width(0.35), ls="-", marker="none")
-            for line in lines
+            Line2D([], [], color=line.get_color(), lw=line_width(0.35), ls="-", marker="none") for line in lines
         ]
         self.note = Text(color=ink(), style="italic")
         for text in (*self.texts, self.note):
@@ -73,9 +70,7 @@ class EndLabels(Artist):
         for i, height in zip(shown, heights, strict=True):
             x, y = ends[i]
             self.texts[i].set_position((x + LEADER * em, height))
-            self.leaders[i].set_data(
-                x + em * np.array([0.3, LEADER - 0.8, LEADER - 0.3]), [y, height, height]
-            )
+            self.leaders[i].set_data(x + em * np.array([0.3, LEADER - 0.8, LEADER - 0.3]), [y, height, height])
             parts += [self.leaders[i], self.texts[i]]
         if not complete and len(in_view):
             self.note.set_text(unlabelled(self.total - len(shown)))

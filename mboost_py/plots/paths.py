@@ -42,12 +42,8 @@ def draw_path(path: pd.DataFrame, *, ylabel: str = "coefficient", ax: Axes | Non
     steps, values = finite(path.index), finite(path)
     order = np.argsort(-np.abs(values[-1]), kind="stable")
     named, rest = order[:labelled], order[labelled:]
-    style: Style = {"linewidth": line_width(1 if count <= 15 else 0.7)} | (
-        {"marker": "o"} if len(steps) == 1 else {}
-    )
-    lines = [
-        ax.plot(steps, values[:, j], gid="path", **line_style(i) | style)[0] for i, j in enumerate(named)
-    ]
+    style: Style = {"linewidth": line_width(1 if count <= 15 else 0.7)} | ({"marker": "o"} if len(steps) == 1 else {})
+    lines = [ax.plot(steps, values[:, j], gid="path", **line_style(i) | style)[0] for i, j in enumerate(named)]
     if len(rest):
         segments = [np.column_stack([steps, values[:, j]]) for j in rest]
         ax.add_collection(LineCollection(segments, color=ink(), alpha=0.2, lw=line_width(0.35), zorder=1))

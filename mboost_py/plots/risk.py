@@ -43,15 +43,12 @@ def draw_folds(
     return figure_of(ax)
 
 
-def draw_curves(
-    curves: pd.DataFrame, *, ylabel: str, mark: int | None = None, ax: Axes | None = None
-) -> Figure:
+def draw_curves(curves: pd.DataFrame, *, ylabel: str, mark: int | None = None, ax: Axes | None = None) -> Figure:
     """Draw a curve per column against the step, with gaps where it is infinite, and mark one step."""
     ax = single_axes(ax, 0.9, 0.8)
     steps = finite(curves.index)
     entries: list[tuple[Artist, object]] = [
-        (_curve(ax, steps, values, line_style(i)), curves.columns[i])
-        for i, values in enumerate(finite(curves).T)
+        (_curve(ax, steps, values, line_style(i)), curves.columns[i]) for i, values in enumerate(finite(curves).T)
     ]
     if list(curves.columns) == [ylabel]:  # the axis has said it already
         entries.clear()

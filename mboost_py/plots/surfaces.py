@@ -61,9 +61,7 @@ def _observed(panel: Panel) -> list[np.ndarray]:
 
 def _visible(panel: Panel, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Values on a fine grid (x, y, z with a row per y), NaN far from every observation."""
-    (x, columns), (y, rows) = (
-        np.unique(Continuous(grid).positions(grid), return_inverse=True) for grid in panel.axes
-    )
+    (x, columns), (y, rows) = (np.unique(Continuous(grid).positions(grid), return_inverse=True) for grid in panel.axes)
     z = np.full((len(y), len(x)), np.nan)
     z[rows, columns] = finite(values)
     fine_x, fine_y = np.linspace(x[0], x[-1], RESOLUTION), np.linspace(y[0], y[-1], RESOLUTION)

@@ -29,9 +29,7 @@ def surface(**fields):
 
 
 def test_curve_with_rug_residuals_and_band(rendered):
-    panel = replace(
-        CURVE, observed=(pd.Series(X[:3]),), residuals=X[2:], band=(X - 1, X + 1), band_label="95%"
-    )
+    panel = replace(CURVE, observed=(pd.Series(X[:3]),), residuals=X[2:], band=(X - 1, X + 1), band_label="95%")
     figure = draw_effects([panel, panel])
     ax = figure.axes[0]
     assert_allclose(drawn(ax, "effect")[0].get_xydata(), np.c_[X, X**2])

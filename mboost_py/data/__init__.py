@@ -1,0 +1,1 @@
+"""Frames in, clean columns out."""

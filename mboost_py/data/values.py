@@ -1,0 +1,162 @@
+"""The two kinds of value that a model sees: float arrays and factors."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import DataError, folded, listing
+
+Level = str | int | float | bool
+_NUMBER_LIKE = re.compile(r"\s*[-+<>$€£]?\s*[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s*[%€]?\s*")
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    codes: np.ndarray  # positions in `levels`, or -1 where missing
+    levels: tuple[Level, ...]
+    ordered: bool = False
+    from_text: bool = False  # nobody declared it a factor
+    contrast: Any = None  # asked for with C()
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Any) -> "Factor":
+        return replace(self, codes=self.codes[rows])
+
+    @property
+    def logical(self) -> bool:
+        return all(isinstance(level, bool) for level in self.levels)
+
+    @property
+    def labels(self) -> list[str]:
+        return [label(level) for level in self.levels]
+
+    def codes_in(self, levels: Sequence[Level]) -> np.ndarray:
+        """Positions among other levels, matched by label; -1 where there is none."""
+        if levels is self.levels:
+            return self.codes
+        position = {label(level): i for i, level in enumerate(levels)}
+        return np.array([*(position.get(text, -1) for text in self.labels), -1], np.int32)[self.codes]
+
+    def with_levels(self, levels: Sequence[Level]) -> "Factor":
+        return replace(self, codes=self.codes_in(levels), levels=tuple(levels))
+
+    def trimmed(self) -> "Factor":
+        """Without unused levels."""
+        used = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        return self if used.all() else self.with_levels([self.levels[i] for i in np.flatnonzero(used)])
+
+    def to_pandas(self) -> pd.Categorical:
+        return pd.Categorical.from_codes(self.codes, list(self.levels), ordered=self.ordered)
+
+
+Value = np.ndarray | Factor  # an array has one or two axes, and NaN where missing
+Values = Mapping[str, Any]
+
+
+def label(level: Any) -> str:
+    """The text by which a level is matched and shown, so that 1, 1.0 and "1" are one level."""
+    if isinstance(level, float) and level.is_integer():
+        return str(int(level))
+    return str(level)
+
+
+def plain(level: Any) -> Level:
+    """A level as data that can be saved."""
+    if isinstance(level, np.number | np.bool_ | np.str_):
+        level = level.item()
+    return level if isinstance(level, Level) else str(level)
+
+
+def logical(true: np.ndarray, missing: np.ndarray) -> Factor:
+    return Factor(np.where(missing, -1, true).astype(np.int32), (False, True))
+
+
+def is_missing(value: Value) -> np.ndarray:
+    if isinstance(value, Factor):
+        return value.codes < 0
+    return np.isnan(value) if value.ndim == 1 else np.isnan(value).sum(axis=1) > 0
+
+
+def as_factor(value: Value) -> Factor:
+    if isinstance(value, Factor):
+        return value
+    if value.ndim != 1:
+        raise DataError("A matrix cannot be a factor. Give a single column.")
+    codes, levels = pd.factorize(value, sort=True)
+    return Factor(codes.astype(np.int32), tuple(int(v) if v.is_integer() else v for v in levels.tolist()))
+
+
+def as_numbers(value: Value, name: str) -> np.ndarray:
+    """Numbers as they are, and logical values as 0 and 1."""
+    if not isinstance(value, Factor):
+        return value
+    if value.logical:
+        return np.array([*value.levels, np.nan], float)[value.codes]
+    raise DataError(
+        f"{name} must hold numbers, but is a factor with the levels {listing(value.levels)}. "
+        + (_numbers_as_text(value) or "Convert it to numbers, or use it as a factor.")
+    )
+
+
+def as_vector(value: Value, name: str) -> np.ndarray:
+    numbers = as_numbers(value, name)
+    if numbers.ndim != 1:
+        raise DataError(f"{name} must be one column, but has {numbers.shape[1]}.")
+    return numbers
+
+
+def is_constant(value: Value) -> bool:
+    if isinstance(value, Factor):
+        return len(value.levels) < 2
+    if value.ndim == 1 and value[0] != value[-1]:  # settles nearly every column of a wide frame
+        return False
+    return bool((value == value[0]).all())
+
+
+def doubt_about_text(value: Value, name: str) -> str | None:
+    """Why a column of text is probably not meant as a factor."""
+    if not (isinstance(value, Factor) and value.from_text):
+        return None
+    cure = f"wrap it in factor() if it is one, or leave it out with `- {name}`."
+    if cause := _numbers_as_text(value):
+        return f"The column {name!r} is text. {cause} Otherwise {cure}"
+    if len(value) >= 10 and len(value.levels) > 0.9 * len(value):
+        return (
+            f"The column {name!r} is text that differs in nearly every row ({listing(value.levels, 2)}), like "
+            f"an identifier or a date. Convert it (pd.to_datetime, pd.to_numeric), {cure}"
+        )
+    return None
+
+
+def lookalike_levels(factor: Factor) -> list[str]:
+    """The first two levels that differ only in spaces or letter case."""
+    seen: dict[str, str] = {}
+    for text in factor.labels:
+        if (twin := seen.setdefault(folded(text), text)) != text:
+            return [twin, text]
+    return []
+
+
+def _numbers_as_text(factor: Factor) -> str | None:
+    if not factor.from_text:
+        return None
+    labels = factor.labels
+    numeric = np.array([bool(_NUMBER_LIKE.fullmatch(text)) for text in labels], bool)
+    if not numeric.any() or numeric[factor.codes[factor.codes >= 0]].mean() <= 0.5:
+        return None
+    if commas := [text for text, is_number in zip(labels, numeric, strict=True) if is_number and "," in text]:
+        return (
+            f"It holds numbers with commas, such as {commas[0]!r}: read the file with decimal=',' "
+            "(or thousands=','), or convert the column with pd.to_numeric."
+        )
+    example = labels[int(np.argmin(numeric))]
+    return (
+        f"It is mostly numbers, and holds {example!r}: convert it with pd.to_numeric(..., errors='coerce'), "
+        "or read the file with na_values=."
+    )

@@ -1,0 +1,1 @@
+"""The boosting algorithms. Each turns weights into a path."""

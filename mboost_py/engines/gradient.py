@@ -1,0 +1,124 @@
+"""Gradient boosting (Buehlmann & Hothorn 2007): fit the negative gradient, and take a short step."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import DataError
+from ..families.base import BaseFamily, Outcome
+from ..learners.sets import Designs
+from ..learners.smoothing import Smoother
+from .path import Log, Path
+from .problem import Problem, Tick
+from .squared import squared_path
+from .stopping import Stop, Watch
+
+HALVINGS = 30
+RISE = 1e-10  # a relative rise in risk that is more than rounding
+
+
+@dataclass(frozen=True, eq=False)
+class GradientProblem(Problem):
+    designs: Designs
+    family: BaseFamily
+    outcome: Outcome
+    offset: np.ndarray
+    nu: float
+    start: float | None
+
+    @property
+    def is_small(self) -> bool:
+        return self.designs.size < 200_000
+
+    def weights(self, w: np.ndarray) -> np.ndarray:
+        """R's rule: whole numbers are counts of cases, and others are scaled to a mean of 1."""
+        whole = np.floor(w)
+        if (whole == w).all() or ((w - whole < 1.5e-8) & ((whole > 0) | (w == 0))).all():
+            return w
+        return w * (np.count_nonzero(w) / w.sum())
+
+    def prepare(self, w: np.ndarray) -> "GradientRun":
+        return GradientRun(self, w)
+
+
+class _Point(NamedTuple):
+    f: np.ndarray  # a row per column of the predictor
+    risk: float
+    u: np.ndarray  # shaped like f
+
+
+class GradientRun:
+    def __init__(self, problem: GradientProblem, w: np.ndarray) -> None:
+        self.problem, self.family, self.w = problem, problem.family, w
+        self.y = self.family.weighted(problem.outcome.y, w)
+        self.solver = problem.designs.solver(w)
+
+    def smoother(self, j: int) -> Smoother | None:
+        return self.solver.smoother(j)
+
+    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        problem, family = self.problem, self.family
+        s = family.first_nuisance(self.y)
+        start = family.start(self.y, self.w, problem.offset, s) if problem.start is None else problem.start
+        if family.squared and (steps := self.solver.squared_steps()):
+            return squared_path(steps, self.y - problem.offset - start, start, self.w, held_out, problem.nu, stop, tick)
+
+        oob_risk = None if held_out is None else family.held_out(problem.outcome.y, self.w, held_out)
+        log, watch = Log(), Watch(stop)
+        point = self._at(np.tile(problem.offset + start, (problem.outcome.predictors, 1)), s)
+        while True:
+            if len(s):
+                s = family.next_nuisance(self.y, as_columns(point.f), self.w, s)
+                point = self._at(point.f, s)
+            log.risk.append(point.risk)
+            log.nuisance.append(s)
+            if oob_risk:
+                log.oob_risk.append(oob_risk(as_columns(point.f), s))
+            u = self._checked_gradient(point, len(log.selected))
+            if (kept := watch.verdict(log.selected, log.oob_risk)) is not None:
+                return log.path(start, len(u)).head(kept)
+            j, params = self.solver.best(u)
+            length, point = self._step(point, j, params, s)
+            log.add_step(j, length, params)
+            tick(1)
+
+    def _step(self, point: _Point, j: int, params: list[np.ndarray], s: np.ndarray) -> tuple[float, _Point]:
+        """Go along a learner's fit, but not so far that the risk rises."""
+        length = self.problem.nu * self.family.stride
+        for _ in range(HALVINGS + 1):
+            f = point.f.copy()
+            for row, values in zip(f, params, strict=True):
+                self.problem.designs.add_fit(j, length, values, row)
+            moved = self._at(f, s)
+            if not self.family.smooth or moved.risk <= point.risk + RISE * abs(point.risk):
+                return length, moved
+            length /= 2
+        if moved.risk <= point.risk + np.sqrt(RISE) * abs(point.risk) + RISE:
+            return 0.0, point  # converged, as far as the risk's rounding can tell
+        raise DataError(
+            f"With {self.family}, a step still raises the risk after {HALVINGS} halvings. Lower nu or rescale "
+            "the response. In a Family of your own, check that ngradient is the negative gradient of the loss."
+        )
+
+    def _at(self, f: np.ndarray, s: np.ndarray) -> _Point:
+        risk, u = self.family.evaluate(self.y, as_columns(f), self.w, s)
+        return _Point(f, risk, u[None] if u.ndim == 1 else np.ascontiguousarray(u.T))
+
+    def _checked_gradient(self, point: _Point, step: int) -> np.ndarray:
+        u = point.u
+        if not np.isfinite(np.vdot(u, u)):
+            u = np.where(self.w > 0, u, 0.0)  # rows without weight may stray anywhere
+        elif np.isfinite(point.risk):
+            return u
+        if not np.isfinite(np.vdot(u, u) + point.risk):
+            raise DataError(
+                f"The risk or gradient of {self.family} is not finite at step {step}. "
+                "Check the scale of the response, the offset and the start, or lower nu."
+            )
+        return u
+
+
+def as_columns(f: np.ndarray) -> np.ndarray:
+    """The predictor as families and users see it."""
+    return f[0] if len(f) == 1 else f.T

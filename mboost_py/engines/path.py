@@ -1,0 +1,88 @@
+"""The path is the model: what each step did. Everything else derives from it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..learners.base import Update
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    start: float
+    predictors: int  # columns of the predictor; each has its own parameters in every step
+    selected: np.ndarray  # per step
+    lengths: np.ndarray  # per step, as applied
+    params: np.ndarray  # all parameters end to end, by step and then by predictor
+    ends: np.ndarray  # where each of those stretches ends
+    risk: np.ndarray  # this and the rest: at steps 0..mstop
+    oob_risk: np.ndarray | None
+    nuisance: np.ndarray
+    block: np.ndarray  # coefficients of the unpenalised columns, which only likelihood boosting has
+
+    def __len__(self) -> int:
+        return len(self.selected)
+
+    def head(self, m: int) -> "Path":
+        ends = self.ends[: m * self.predictors]
+        return replace(
+            self,
+            selected=self.selected[:m],
+            lengths=self.lengths[:m],
+            params=self.params[: ends[-1] if m else 0],
+            ends=ends,
+            risk=self.risk[: m + 1],
+            oob_risk=None if self.oob_risk is None else self.oob_risk[: m + 1],
+            nuisance=self.nuisance[: m + 1],
+            block=self.block[: m + 1],
+        )
+
+    def update(self, step: int, predictor: int) -> Update:
+        """Steps count from 0 here."""
+        at = step * self.predictors + predictor
+        return self.lengths[step], self.params[self.ends[at - 1] if at else 0 : self.ends[at]]
+
+    @cached_property
+    def steps_of(self) -> dict[int, list[int]]:
+        """For each learner that was ever selected, in order of position, the steps that it won."""
+        steps: dict[int, list[int]] = {j: [] for j in np.unique(self.selected).tolist()}
+        for step, j in enumerate(self.selected.tolist()):
+            steps[j].append(step)
+        return steps
+
+    def updates(self, j: int, predictor: int) -> list[Update]:
+        return [self.update(step, predictor) for step in self.steps_of.get(j, [])]
+
+
+@dataclass
+class Log:
+    """A path in the making."""
+
+    selected: list[int] = field(default_factory=list)
+    lengths: list[float] = field(default_factory=list)
+    params: list[np.ndarray] = field(default_factory=list)
+    risk: list[float] = field(default_factory=list)
+    oob_risk: list[float] = field(default_factory=list)
+    nuisance: list[np.ndarray] = field(default_factory=list)
+    block: list[np.ndarray] = field(default_factory=list)
+
+    def add_step(self, j: int, length: float, params: list[np.ndarray]) -> None:
+        self.selected.append(j)
+        self.lengths.append(length)
+        self.params += params
+
+    def path(self, start: float, predictors: int) -> Path:
+        none = np.empty((len(self.risk), 0))
+        return Path(
+            start,
+            predictors,
+            np.array(self.selected, np.int64),
+            np.array(self.lengths, float),
+            np.concatenate([np.empty(0), *self.params]),
+            np.cumsum([len(params) for params in self.params], dtype=np.int64),
+            np.array(self.risk),
+            np.array(self.oob_risk) if self.oob_risk else None,
+            np.array(self.nuisance) if self.nuisance else none,
+            np.array(self.block) if self.block else none,
+        )

@@ -1,0 +1,46 @@
+"""Everything about a fit but its weights. Resampling is new weights and nothing else."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..learners.smoothing import Smoother
+from .stopping import Stop
+
+Tick = Callable[[int], None]  # told of new steps, often; may raise to end the run
+
+
+def ignore_ticks(steps: int) -> None:
+    pass
+
+
+class Run(Protocol):
+    """A problem made ready for given weights."""
+
+    def smoother(self, j: int) -> Smoother | None:
+        """What learner j became under these weights, if it is a linear smoother."""
+
+    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Any:
+        """The steps. With held-out weights, their summed risk is recorded as `oob_risk`."""
+
+
+class Problem(ABC):
+    advice_when_slow = "Raise nu."
+
+    @property
+    @abstractmethod
+    def is_small(self) -> bool:
+        """Whether a fit is mostly Python, so that threads would only take turns."""
+
+    @abstractmethod
+    def prepare(self, w: np.ndarray) -> Run: ...
+
+    def weights(self, w: np.ndarray) -> np.ndarray:
+        """The weights as the algorithm uses them."""
+        return w
+
+    def solve(self, w: np.ndarray, stop: Stop, held_out: np.ndarray | None = None, tick: Tick = ignore_ticks) -> Any:
+        with np.errstate(all="ignore"):  # the engines check their results instead
+            return self.prepare(self.weights(w)).path(stop, held_out, tick)

@@ -1,0 +1,52 @@
+"""The package's errors and warnings, and the wording that they share."""
+
+import difflib
+import inspect
+import warnings
+from collections.abc import Iterable
+from itertools import islice
+
+
+class FormulaError(ValueError):
+    """A formula cannot be read, or asks for something that does not exist."""
+
+
+class DataError(ValueError):
+    """The data cannot be used as they are."""
+
+
+class BoostWarning(UserWarning):
+    """The result stands, but may not be what was meant."""
+
+
+def warn(message: str) -> None:
+    """Issue a BoostWarning that points at the caller's own line."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(("mboost_py.", "contextlib")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, BoostWarning, stacklevel=level)
+
+
+def listing(items: Iterable[object], most: int = 6) -> str:
+    """Quote the first few items."""
+    shown = [_clip(repr(item)) for item in islice(items, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def nearest(name: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the choices closest to a name that was not found."""
+    choices = list(choices)
+    if alike := [choice for choice in choices if folded(choice) == folded(name)]:
+        return f"Did you mean {listing(alike)}? It differs only in spaces or letter case."
+    if close := difflib.get_close_matches(name[:200], choices):
+        return f"Did you mean {listing(close)}?"
+    return f"Choose from {listing(choices, 12)}." if choices else "There is nothing to choose from."
+
+
+def folded(text: str) -> str:
+    """Text without the differences that people overlook."""
+    return "".join(text.split()).strip("\ufeff").casefold()
+
+
+def _clip(text: str) -> str:
+    return text if len(text) <= 60 else text[:57] + "..."

@@ -1,0 +1,60 @@
+"""Checks of the response that several families share. Their errors name the family and the response."""
+
+from typing import Any
+
+import numpy as np
+
+from ..data.values import Factor, as_factor, as_numbers, doubt_about_text
+from ..errors import DataError, listing
+from ..formula.functions import Surv
+from .base import BaseFamily
+
+
+def one_column(family: BaseFamily, response: Any, name: str) -> Any:
+    if isinstance(response, Surv):
+        raise DataError(f"{family} cannot model the survival times {name}. Use a family such as CoxPH() or Weibull().")
+    if isinstance(response, np.ndarray) and response.ndim != 1:
+        raise DataError(f"{family} needs one response column, not {name}. For successes and failures use Binomial().")
+    return response
+
+
+def numbers(family: BaseFamily, response: Any, name: str) -> np.ndarray:
+    try:
+        return as_numbers(one_column(family, response, name), f"For {family}, the response {name!r}")
+    except DataError as error:
+        if not isinstance(response, Factor):
+            raise
+        raise DataError(f"{error} For classes, use Binomial(), Multinomial() or PropOdds().") from None
+
+
+def counts(family: BaseFamily, y: np.ndarray, name: str, least: int = 0) -> np.ndarray:
+    whole = np.round(y)
+    require(family, y, name, (np.abs(y - whole) < 1e-8) & (whole >= least), f"whole numbers from {least}")
+    return whole
+
+
+def require(family: BaseFamily, y: np.ndarray, name: str, valid: np.ndarray, what: str) -> None:
+    if not valid.all():
+        raise DataError(
+            f"{family} needs {what}, but the response {name!r} holds {listing(y[~valid].tolist(), 3)}. "
+            "Correct those values, or choose another family."
+        )
+
+
+def classes(family: BaseFamily, response: Any, name: str) -> Factor:
+    factor = as_factor(one_column(family, response, name))
+    if len(factor.levels) < 2:
+        raise DataError(f"{family} needs two classes, but the response {name!r} is always {listing(factor.levels)}.")
+    if len(factor.levels) > 2 and (doubt := doubt_about_text(factor, name)):
+        raise DataError(f"{family} needs classes. {doubt}")
+    return factor
+
+
+def two_classes(family: BaseFamily, response: Any, name: str) -> Factor:
+    factor = classes(family, response, name)
+    if len(factor.levels) > 2:
+        raise DataError(
+            f"{family} needs a response with two values, but {name!r} has {len(factor.levels)}: "
+            f"{listing(factor.levels)}. Recode it, or use Multinomial(), PropOdds() or cbind(successes, failures)."
+        )
+    return factor

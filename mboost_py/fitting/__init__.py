@@ -1,0 +1,1 @@
+"""The public fitting functions: check the arguments, build, run, wrap. No mathematics."""

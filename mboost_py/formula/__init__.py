@@ -1,0 +1,1 @@
+"""Formula text to a tree, the tree to terms, and expressions to values."""

@@ -1,0 +1,54 @@
+"""Calling a Python function on behalf of a formula, with errors that mark the place."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from ..errors import DataError, FormulaError, nearest
+from .tree import Call, Node
+
+
+def python_name(keyword: str) -> str:
+    """R's spelling of an argument, as Python must spell it."""
+    return {"lambda": "lambda_", "from": "from_"}.get(keyword, keyword.replace(".", "_"))
+
+
+def keywords(call: Call, function: Callable[..., Any]) -> dict[str, Node]:
+    """The call's keyword arguments under the function's own names."""
+    known = keyword_names(function)
+    found: dict[str, Node] = {}
+    for keyword, node in call.kwargs.items():
+        name = python_name(keyword)
+        if name in found:
+            raise node.place.error(f"The argument {keyword!r} is given twice. Remove one.")
+        if name not in known:
+            spelt = [name.rstrip("_").replace("_", "." if "_" not in keyword else "_") for name in known]
+            raise call.place.error(f"{call.function}() has no argument {keyword!r}. {nearest(keyword, spelt)}")
+        found[name] = node
+    return found
+
+
+def invoke(call: Call, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    with blamed(call):
+        return function(*args, **kwargs)
+
+
+@contextmanager
+def blamed(node: Node) -> Iterator[None]:
+    """Turn a refusal of arguments into an error at this place in the formula."""
+    try:
+        yield
+    except FormulaError:
+        raise
+    except DataError as error:
+        raise DataError(f"In {node}: {error}") from None
+    except (ValueError, TypeError) as error:
+        raise node.place.error(str(error)) from error
+
+
+@cache
+def keyword_names(function: Callable[..., Any]) -> tuple[str, ...]:
+    parameters = inspect.signature(function).parameters.values()
+    return tuple(p.name for p in parameters if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD))

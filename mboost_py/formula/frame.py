@@ -1,0 +1,153 @@
+"""The variables of a formula on the rows that a fit uses: one mask of missing rows for everything."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..data.source import Source, Table
+from ..data.values import Factor, is_missing, lookalike_levels
+from ..errors import DataError, listing, warn
+from .evaluate import CONSTANTS, Evaluator
+from .functions import Surv
+from .recipe import Recipe, as_variable, refuse_undefined, tests_missingness
+from .terms import Formula, key_of
+from .tree import Call, Name, Node, unbracketed
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFrame:
+    table: Table  # the columns
+    values: dict[str, Any]  # the variables, by key
+    recipe: Recipe
+    keep: np.ndarray  # which of the data's rows these are
+    env: Mapping[str, Any]
+
+    def option(self, node: Node) -> Any:
+        """The value of a learner's setting. It is used once, so the recipe need not remember it."""
+        if isinstance(node, Name) and node.text in ("T", "F"):
+            return CONSTANTS[node.text]
+        return Evaluator(self.table.columns, {}, {}, self.env)(node)
+
+
+def check_names(formula: Formula, source: Source, env: Mapping[str, Any]) -> None:
+    for name in formula.names():
+        if name.id not in source and name.id not in env and name.id not in CONSTANTS:
+            raise name.place.error(f"The data have no column {name.id!r}. {source.explain_absence(name.id)}")
+
+
+def model_frame(
+    source: Source,
+    columns: Iterable[str],
+    nodes: Iterable[Node],
+    settings: Iterable[Node],
+    arguments: Mapping[str, Any],
+    env: Mapping[str, Any],
+    na_action: str,
+) -> ModelFrame:
+    """Evaluate bare `columns` and the expressions in `nodes`.
+
+    `settings` are the learners' other arguments, and `arguments` the weights and the like, for all rows.
+    """
+    nodes = [unbracketed(node) for node in nodes]
+    _adopt_rows(source, nodes, env)
+    bare = dict.fromkeys([*columns, *(n.id for n in nodes if isinstance(n, Name) and n.id in source)])
+    expressions = {key_of(n): n for n in nodes if not (isinstance(n, Name) and n.id in source)}
+    if clash := [node for key, node in expressions.items() if key in bare]:
+        raise clash[0].place.error("A column has the same name as this expression. Rename the column.")
+    sources = {key: _columns_in(node, source) for key, node in expressions.items()}
+    others = [name for names in (*sources.values(), *(_columns_in(n, source) for n in settings)) for name in names]
+    whole = source.read(bare | dict.fromkeys(others))
+
+    strict = {name for key, node in expressions.items() if not tests_missingness(node) for name in sources[key]}
+    gaps = {name: gap for name, gap in whole.gaps.items() if name in bare or name in strict}
+    gaps |= {name: gap for name, value in arguments.items() if (gap := is_missing(value)).any()}
+    while True:  # an expression such as cut() can add gaps, and then all must be learned without those rows
+        keep = _complete_rows(gaps, source.n, na_action)
+        frame = _evaluate(whole, keep, bare, expressions, sources, env)
+        found = {key: gap for key in expressions if (gap := _gap(frame.values[key])).any()}
+        if not found:
+            break
+        for key, gap in found.items():
+            gaps[key] = gaps.get(key, np.zeros(source.n, bool)).copy()
+            gaps[key][np.flatnonzero(keep)[gap]] = True
+    if gaps:
+        warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(gaps)}.")
+    for name in frame.recipe.factors:
+        factor = frame.table.columns[name]
+        if isinstance(factor, Factor) and factor.from_text and (twins := lookalike_levels(factor)):
+            warn(
+                f"The levels {listing(twins)} of {name!r} differ only in spaces or letter case, and count as two. "
+                "If they are one, clean the column with .str.strip() or .str.lower()."
+            )
+    return frame
+
+
+def _evaluate(
+    whole: Table,
+    keep: np.ndarray,
+    bare: Iterable[str],
+    expressions: dict[str, Node],
+    sources: dict[str, tuple[str, ...]],
+    env: Mapping[str, Any],
+) -> ModelFrame:
+    table = whole if keep.all() else whole.take(keep)
+    columns = dict(table.columns)
+    recipe = Recipe(sources, clocks=dict(table.clocks))
+    for name, value in table.columns.items():
+        if isinstance(value, Factor):
+            columns[name] = factor = value.trimmed()
+            recipe.factors[name] = (factor.levels, factor.ordered)
+        elif value.ndim == 2:
+            recipe.widths[name] = value.shape[1]
+    values: dict[str, Any] = {name: columns[name] for name in bare}
+    evaluator = Evaluator(columns, recipe.learned, recipe.functions, env)
+    for key, node in expressions.items():
+        value = as_variable(node, evaluator(node), table.n)
+        if not sources[key]:
+            raise node.place.error(f"{node} uses no column, so it has no value for new data. Add it to the data.")
+        refuse_undefined(node, value, [columns[name] for name in sources[key]])
+        values[key] = value.trimmed() if isinstance(value, Factor) else value
+    return ModelFrame(replace(table, columns=columns), values, recipe, keep, env)
+
+
+def _adopt_rows(source: Source, nodes: list[Node], env: Mapping[str, Any]) -> None:
+    """An entry of `env` with a value per row is a column: it loses the same rows, and new data must have it."""
+    pending = list(nodes) if env else []
+    while pending:
+        node = pending.pop()
+        pending.extend(node.args if isinstance(node, Call) else node.children())
+        if isinstance(node, Name) and node.id in env and node.id not in source:
+            value = env[node.id]
+            if (hasattr(value, "shape") or isinstance(value, list)) and np.shape(value)[:1] == (source.n,):
+                source.add(node.id, source.aligned(node.id, value))
+
+
+def _columns_in(node: Node, source: Source) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(n.id for n in node.walk() if isinstance(n, Name) and n.id in source))
+
+
+def _gap(value: Any) -> np.ndarray:
+    parts = value.parts() if isinstance(value, Surv) else [value]
+    return np.any([is_missing(part) for part in parts], axis=0)
+
+
+def _complete_rows(gaps: Mapping[str, np.ndarray], n: int, na_action: str) -> np.ndarray:
+    keep = np.ones(n, bool)
+    for gap in gaps.values():
+        keep &= ~gap
+    if gaps and na_action == "raise":
+        raise DataError(f"There are missing values in {_counts(gaps)}. Fill them in, or use na_action='omit'.")
+    if gaps and not keep.any():
+        raise DataError(
+            f"No rows are left without missing values in {_counts(gaps)}. Fill in or leave out those columns."
+        )
+    if n == 0:
+        raise DataError("The data have no rows.")
+    return keep
+
+
+def _counts(gaps: Mapping[str, np.ndarray]) -> str:
+    worst = sorted(gaps, key=lambda name: -gaps[name].sum())
+    return ", ".join(f"{name!r} ({gaps[name].sum()})" for name in worst[:10]) + (", ..." if worst[10:] else "")

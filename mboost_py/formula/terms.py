@@ -1,0 +1,177 @@
+"""A parsed formula's terms: R's algebra for linear models, and plain sums for additive ones."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from .. import limits
+from .parser import parse_formula
+from .tree import Binary, Call, Constant, Name, Node, Place, Sum, Unary, quoted, unbracketed
+
+Term = tuple[str, ...]  # the keys of the variables that are multiplied
+_ALGEBRA = ("*", ":", "/", "^", "**", "%in%")
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str
+    response: Node
+    summands: list[tuple[str, Node]]  # signed, without offset() and strata()
+    offsets: list[Node]
+    strata: list[Node]
+
+    @classmethod
+    def parse(cls, text: str) -> "Formula":
+        response, right = parse_formula(text)
+        formula = cls(text, unbracketed(response), [], [], [])
+        for sign, node in _signed(right):
+            if not (isinstance(node, Call) and node.function in ("offset", "strata")):
+                formula.summands.append((sign, node))
+            elif sign == "-" or node.kwargs or not node.args or (node.function == "offset" and node.args[1:]):
+                raise node.place.error(f"Write this as + {node.function}(expression).")
+            else:
+                (formula.offsets if node.function == "offset" else formula.strata).extend(node.args)
+        return formula
+
+    def names(self) -> Iterator[Name]:
+        """Every name in the formula but the dot."""
+        for root in (self.response, *(node for _, node in self.summands), *self.offsets, *self.strata):
+            yield from (node for node in root.walk() if isinstance(node, Name) and not is_dot(node))
+
+    def dot(self, columns: Iterable[str], reserved: Collection[str]) -> list[str]:
+        """The columns that `.` stands for."""
+        roots = (self.response, *self.offsets, *self.strata)
+        taken = {node.id for root in roots for node in root.walk() if isinstance(node, Name)}.union(reserved)
+        return [name for name in columns if name not in taken]
+
+
+def key_of(node: Node) -> str:
+    """What a variable is called: a column by its name, an expression by its text."""
+    node = unbracketed(node)
+    return node.id if isinstance(node, Name) else str(node)
+
+
+def is_dot(node: Node) -> bool:
+    return isinstance(node, Name) and node.text == "."
+
+
+def additive_terms(summands: Iterable[tuple[str, Node]], dot: list[str]) -> list[Node]:
+    """One node per learner."""
+    terms: dict[str, Node] = {}
+    written = set()
+    for sign, node in summands:
+        if _intercept(node) is not None:
+            continue
+        if isinstance(node, Binary) and node.operator in _ALGEBRA:
+            raise node.place.error(
+                f"An additive formula cannot have {node.operator} between terms. "
+                "Use by= or %X% for an interaction, and I() for arithmetic."
+            )
+        if is_dot(node):
+            members: list[Node] = [Name(node.place, name, quoted(name)) for name in dot]
+        else:
+            members = additive_terms(_signed(node), dot) if _is_sum(node) else [node]
+        if sign == "-":
+            for member in members:
+                if terms.pop(key_of(member), None) is None and not isinstance(member, Name):
+                    raise node.place.error(f"{member} is not among the terms before it, so it cannot be removed.")
+            written.discard(key_of(node))
+        elif key_of(node) in written:
+            raise node.place.error(f"The learner {node} is in the formula twice. Remove one.")
+        else:
+            written.add(key_of(node))
+            terms |= {key_of(member): member for member in members}
+    return list(terms.values())
+
+
+class LinearTerms:
+    """The expansion of + - * : / ^ %in% and `.`, in R's order."""
+
+    def __init__(self, formula: Formula, dot: list[str]) -> None:
+        self.intercept = True
+        self.nodes: dict[str, Node] = {}  # the variables that are written out
+        self._dot = dot
+        self._rank: dict[str, int] = {}  # order of first appearance, which orders an interaction
+        self.terms = sorted(self._sum(formula.summands), key=len)
+
+    def _sum(self, summands: Iterable[tuple[str, Node]]) -> list[Term]:
+        terms: dict[Term, None] = {}
+        for sign, node in summands:
+            if (intercept := _intercept(node)) is not None:
+                self.intercept = intercept == (sign == "+")
+            elif sign == "+":
+                terms |= dict.fromkeys(self._expand(node))
+                self._limit(len(terms), node.place)
+            else:
+                for term in self._expand(node):
+                    terms.pop(term, None)
+        return list(terms)
+
+    def _expand(self, node: Node) -> list[Term]:
+        node = unbracketed(node)
+        if _is_sum(node):
+            return self._sum(_signed(node))
+        if isinstance(node, Binary) and node.operator in _ALGEBRA:
+            return self._operation(node)
+        if isinstance(node, Constant):
+            raise node.place.error(f"{node} is not a term. Put arithmetic in I(), and a name in `backticks`.")
+        keys = self._dot if is_dot(node) else [key_of(node)]
+        if not is_dot(node):
+            self.nodes[keys[0]] = node
+        for key in keys:
+            self._rank.setdefault(key, len(self._rank))
+        return [(key,) for key in keys]
+
+    def _operation(self, node: Binary) -> list[Term]:
+        left = self._expand(node.left)
+        if node.operator in ("^", "**"):
+            return self._power(left, node)
+        right = self._expand(node.right)
+        if node.operator == "%in%":
+            return self._product(left, [tuple(chain(*right))], node)
+        if node.operator == "/":
+            return left + self._product([tuple(chain(*left))], right, node)
+        return (left + right if node.operator == "*" else []) + self._product(left, right, node)
+
+    def _power(self, base: list[Term], node: Binary) -> list[Term]:
+        match unbracketed(node.right):
+            case Constant(value=float(power)) if power >= 1 and power.is_integer():
+                terms = base
+                for _ in range(min(int(power), len(base)) - 1):
+                    terms = self._product(base, terms, node)
+                return terms
+        raise node.right.place.error("The power of terms must be a whole number. Put arithmetic in I().")
+
+    def _product(self, left: list[Term], right: list[Term], node: Node) -> list[Term]:
+        self._limit(len(left) * len(right) // 2, node.place)  # a square has each pair twice
+        rank = self._rank.__getitem__
+        return list(dict.fromkeys(tuple(sorted({*a, *b}, key=rank)) for a in left for b in right))
+
+    def _limit(self, count: int, place: Place) -> None:
+        if count > limits.COLUMNS + len(self._dot):
+            raise place.error(f"This expands past the limit of {limits.COLUMNS:,} terms. Use fewer interactions.")
+
+
+def _signed(node: Node) -> Iterator[tuple[str, Node]]:
+    """The summands of a sum. Brackets are opened unless they hold a minus, which acts inside them only."""
+    node = unbracketed(node)
+    pairs = zip(node.signs, node.operands, strict=True) if isinstance(node, Sum) else [("+", node)]
+    for sign, operand in pairs:
+        if sign == "+" and isinstance(operand, Unary) and operand.operator in "+-":
+            sign, operand = operand.operator, operand.operand
+        operand = unbracketed(operand)
+        inner = list(_signed(operand)) if _is_sum(operand) else []
+        if inner and all(inner_sign == "+" for inner_sign, _ in inner):
+            yield from ((sign, member) for _, member in inner)
+        else:
+            yield sign, operand
+
+
+def _is_sum(node: Node) -> bool:
+    return isinstance(node, Sum) or (isinstance(node, Unary) and node.operator in "+-")
+
+
+def _intercept(node: Node) -> bool | None:
+    if isinstance(node, Constant) and isinstance(node.value, float) and node.value in (0, 1):
+        return node.value == 1
+    return None

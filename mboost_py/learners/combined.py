@@ -1,0 +1,154 @@
+"""Bases made of other bases, and the `by` argument."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..data.values import Factor, Level, Values, as_vector
+from ..formula.contrasts import Coding, code, default_contrast
+from . import pieces, settings
+from .base import Basis, Linear, Variable
+from .design import Design
+
+
+@dataclass(frozen=True, eq=False)
+class Modifier(Basis):
+    """The columns of a `by` variable."""
+
+    key: str
+    coding: Coding | None
+
+    straight = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return (self.key,)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.key + suffix for suffix in (self.coding.suffixes if self.coding else [""]))
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return {self.key: self.coding.levels} if self.coding else {}
+
+    def design(self, values: Values) -> Design:
+        if self.coding is None:
+            return Design.of_matrix(values[self.key][:, None])
+        return Design((pieces.factor_piece(values[self.key].codes_in(self.coding.levels), self.coding.matrix),))
+
+
+@dataclass(frozen=True, eq=False)
+class Pair(Basis):
+    left: Basis
+    right: Basis
+
+    @property
+    def straight(self) -> bool:  # type: ignore[override]
+        return self.left.straight and self.right.straight
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.left.inputs + self.right.inputs))
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return {**self.left.levels, **self.right.levels}
+
+    def outside(self, values: Values) -> list[str]:
+        return self.left.outside(values) + self.right.outside(values)
+
+    def unscalings(self) -> list[np.ndarray] | None:
+        sides = (self.left, self.right)
+        if all(side.unscaling is None for side in sides):
+            return None
+        return [np.eye(side.width) if side.unscaling is None else side.unscaling for side in sides]
+
+
+@dataclass(frozen=True, eq=False)
+class Product(Pair):
+    """Every column of the left times every column of the right, which runs fastest."""
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        pairs = ([name for name in (a, b) if name != "Intercept"] for a in self.left.names for b in self.right.names)
+        return tuple(":".join(pair) or "Intercept" for pair in pairs)
+
+    @property
+    def spans_constant(self) -> bool:
+        return self.left.spans_constant and self.right.spans_constant
+
+    @cached_property
+    def unscaling(self) -> np.ndarray | None:
+        return None if (sides := self.unscalings()) is None else np.kron(*sides)
+
+    def design(self, values: Values) -> Design:
+        return self.left.design(values).times(self.right.design(values))
+
+
+@dataclass(frozen=True, eq=False)
+class Varying(Product):
+    """A basis on the right, times a `by` variable on the left."""
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.right.inputs + self.left.inputs))
+
+    @property
+    def modifiers(self) -> tuple[str, ...]:
+        return tuple(key for key in self.left.inputs if key not in self.right.inputs)
+
+    @property
+    def unordered_levels(self) -> bool:  # type: ignore[override]
+        return self.right.unordered_levels
+
+
+@dataclass(frozen=True, eq=False)
+class Projected(Basis):
+    """The part of a basis that a penalty reaches, in coordinates that make the penalty the identity."""
+
+    basis: Basis
+    matrix: np.ndarray
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.basis.inputs
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(str(i) for i in range(self.matrix.shape[1]))
+
+    @property
+    def unordered_levels(self) -> bool:  # type: ignore[override]
+        return self.basis.unordered_levels
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return self.basis.levels
+
+    def outside(self, values: Values) -> list[str]:
+        return self.basis.outside(values)
+
+    def design(self, values: Values) -> Design:
+        return self.basis.design(values).transformed(self.matrix)
+
+
+def varying(learner: Linear, by: Variable | None) -> Linear:
+    """A copy of the learner for each column of `by`, all under one lambda."""
+    if by is None:
+        return learner
+    key, value = by
+    if isinstance(value, Factor):
+        modifier = Modifier(key, code(value, key, default_contrast(value)))
+    else:
+        as_vector(value, f"by = {key}")
+        modifier = Modifier(key, None)
+    penalty, copies = learner.penalty, modifier.width
+    if penalty.matrix.ndim == 1 and learner.basis.unordered_levels and not getattr(value, "ordered", False):
+        matrix = np.tile(penalty.matrix, copies)  # stays diagonal, so that its size does not matter
+    else:
+        settings.check_width(copies * learner.basis.width)
+        matrix = np.kron(np.eye(copies), penalty.square)
+    return Linear(Varying(modifier, learner.basis), replace(penalty, matrix=matrix, nullity=copies * penalty.nullity))

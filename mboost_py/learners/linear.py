@@ -1,0 +1,246 @@
+"""bols and brandom: linear, factor and random effects."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..data.values import Factor, Level, Values, doubt_about_text, is_constant, label
+from ..errors import DataError, nearest, warn
+from ..formula.contrasts import DUMMY, TREATMENT, Coding, Contrast, as_contrast, code
+from . import pieces, settings
+from .base import Basis, Linear, Variable
+from .combined import varying
+from .design import Design
+from .settings import UNSET
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Numeric columns, as (x - shift) / scale, so that their units cost no accuracy."""
+
+    shift: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def of(cls, x: np.ndarray, centre: bool) -> "Numbers":
+        x = x.reshape(len(x), -1)
+        varies = (x != x[0]).any(axis=0)
+        shift = np.where(varies & centre, x.mean(axis=0), 0.0)
+        scale = np.abs(x - shift).mean(axis=0)
+        return cls(shift, np.where(scale > 0, scale, 1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class LinearBasis(Basis):
+    """An optional intercept, and then the columns of each variable."""
+
+    intercept: bool
+    parts: dict[str, Numbers | Coding]
+    constant: np.ndarray | None  # coefficients that make the design's columns add up to 1
+    random: bool = False  # an unseen level has the effect 0
+
+    straight = separable = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(self.parts)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        names = ["Intercept"] * self.intercept
+        for key, part in self.parts.items():
+            names += [
+                key + suffix for suffix in suffixes(part.suffixes if isinstance(part, Coding) else len(part.scale))
+            ]
+        return tuple(names)
+
+    @property
+    def spans_constant(self) -> bool:
+        return self.constant is not None
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return {key: part.levels for key, part in self.parts.items() if isinstance(part, Coding) and not self.random}
+
+    @cached_property
+    def unscaling(self) -> np.ndarray | None:
+        numeric = [(part, span) for _, part, span in self._spans() if isinstance(part, Numbers)]
+        if not numeric:
+            return None
+        shift, scale = np.zeros(self.width), np.ones(self.width)
+        for part, span in numeric:
+            shift[span], scale[span] = part.shift, part.scale
+        constant = np.zeros(self.width) if self.constant is None else self.constant / scale
+        return (np.eye(self.width) - np.outer(constant, shift)) / scale
+
+    def design(self, values: Values) -> Design:
+        n = len(values[self.inputs[0]])
+        place = np.eye(self.width)
+        found, features, rows = [], [], []
+        intercept = place[:1] * self.intercept
+        for key, part, span in self._spans():
+            if isinstance(part, Coding):
+                codes = values[key].codes_in(part.levels)
+                found.append(pieces.factor_piece(codes, intercept + part.matrix @ place[span]))
+                intercept = 0 * intercept  # the first factor carries it at no cost
+            else:
+                features.append((values[key].reshape(n, len(part.scale)) - part.shift) / part.scale)
+                rows.append(place[span])
+        if intercept.any():
+            features, rows = [np.ones((n, 1)), *features], [intercept, *rows]
+        if features:
+            found.append(pieces.dense_piece(np.hstack(features), np.vstack(rows)))
+        return Design(tuple(found))
+
+    def _spans(self) -> list[tuple[str, Numbers | Coding, slice]]:
+        spans, start = [], int(self.intercept)
+        for key, part in self.parts.items():
+            spans.append((key, part, slice(start, start := start + _width(part))))
+        return spans
+
+
+@dataclass(frozen=True, eq=False)
+class Indicators(Basis):
+    """A column per level, for any number of levels."""
+
+    key: str
+    known: tuple[Level, ...]
+    random: bool
+
+    unordered_levels = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return (self.key,)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{self.key}[{label(level)}]" for level in self.known)
+
+    @property
+    def spans_constant(self) -> bool:
+        return True
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return {} if self.random else {self.key: self.known}
+
+    def design(self, values: Values) -> Design:
+        return Design((pieces.factor_piece(values[self.key].codes_in(self.known), pieces.identity(len(self.known))),))
+
+
+def bols(
+    *variables: Variable,
+    by: Variable | None = None,
+    intercept: Any = True,
+    df: Any = None,
+    lambda_: Any = None,
+    contrasts_arg: Any = None,
+) -> Linear:
+    for key, value in variables:
+        if doubt := doubt_about_text(value, key):
+            warn(f"bols() takes {key!r} as a factor. {doubt}")
+    basis = linear_basis(variables, checks.flag("intercept", intercept), contrasts_arg)
+    matrix = _ridge(basis, variables, by)
+    return varying(Linear(basis, settings.penalty(matrix, 0, df, lambda_, None, prefer="df")), by)
+
+
+def brandom(
+    *variables: Variable,
+    by: Variable | None = None,
+    intercept: Any = True,
+    df: Any = UNSET,
+    lambda_: Any = None,
+    contrasts_arg: Any = "contr.dummy",
+) -> Linear:
+    for key, value in variables:
+        if not isinstance(value, Factor):
+            raise DataError(f"A random effect needs a factor, but {key!r} holds numbers. Write factor({key}).")
+    basis: Basis
+    if len(variables) == 1 and contrasts_arg == "contr.dummy" and intercept is True:
+        basis = Indicators(variables[0].key, variables[0].value.levels, random=True)
+    else:
+        basis = replace(linear_basis(variables, checks.flag("intercept", intercept), contrasts_arg), random=True)
+    matrix = _ridge(basis, variables, by)
+    return varying(Linear(basis, settings.penalty(matrix, 0, df, lambda_, 4, prefer="df")), by)
+
+
+def linear_basis(variables: Sequence[Variable], intercept: bool, contrasts: Any) -> LinearBasis:
+    chosen = _contrasts(variables, contrasts)
+    if DUMMY in chosen.values() and not intercept:
+        raise ValueError("contr.dummy has no intercept to remove. Leave out intercept = FALSE.")
+    if len(variables) == 1 and getattr(variables[0].value, "ndim", 1) == 2:
+        return matrix_basis(variables[0])
+    parts: dict[str, Numbers | Coding] = {}
+    full = next((key for key, contrast in chosen.items() if contrast == DUMMY), None)
+    for key, value in variables:
+        if isinstance(value, Factor):
+            parts[key] = code(value, key, TREATMENT if chosen[key] == DUMMY and key != full else chosen[key])
+        elif intercept and is_constant(value):
+            raise DataError(f"{key!r} is constant, so it explains nothing. Leave it out, or use intercept = FALSE.")
+        else:
+            parts[key] = Numbers.of(value, centre=intercept)
+    settings.check_width(sum(map(_width, parts.values())))
+    own = intercept and full is None
+    constant = np.concatenate([np.ones(int(own)), *(np.full(_width(p), float(k == full)) for k, p in parts.items())])
+    if not intercept and len(variables) == 1 and is_constant(variables[0].value):
+        return matrix_basis(variables[0])  # the user's own intercept
+    return LinearBasis(own, parts, constant if intercept else None)
+
+
+def matrix_basis(variable: Variable) -> LinearBasis:
+    """A matrix is the design as it stands. A constant column in it can serve as the intercept."""
+    x = variable.value.reshape(len(variable.value), -1)
+    settings.check_width(x.shape[1])
+    ones = np.flatnonzero((x == x[0]).all(axis=0) & (x[0] != 0))[:1]
+    constant = np.where(np.arange(x.shape[1]) == ones[0], np.sign(x[0]), 0.0) if len(ones) else None
+    return LinearBasis(False, {variable.key: Numbers.of(x, centre=constant is not None)}, constant)
+
+
+def unreachable(basis: Basis, values: Values, model_has_constant: bool) -> str | None:
+    """What a linear learner without an intercept cannot fit, if that is likely to surprise."""
+    if not isinstance(basis, LinearBasis) or basis.spans_constant:
+        return None
+    for key, part in basis.parts.items():
+        if isinstance(part, Coding):
+            if not model_has_constant and len(base := np.flatnonzero(~part.matrix.any(axis=1))):
+                return (
+                    f"no learner has an intercept, so the level {label(part.levels[base[0]])!r} of {key!r} can "
+                    "never move from the starting value. Add an intercept, or use contr.dummy."
+                )
+        elif values[key].ndim == 1 and abs(values[key].mean()) > 0.01 * part.scale[0]:
+            return (
+                f"{key!r} is not centred, so this learner is a line through {key} = 0, and the best line is out of "
+                f"its reach. Use center({key})."
+            )
+    return None
+
+
+def suffixes(given: Sequence[str] | int) -> Sequence[str]:
+    """The columns of a matrix are numbered from 0."""
+    return given if not isinstance(given, int) else [""] if given == 1 else [f"[{i}]" for i in range(given)]
+
+
+def _width(part: Numbers | Coding) -> int:
+    return len(part.suffixes if isinstance(part, Coding) else part.scale)
+
+
+def _contrasts(variables: Sequence[Variable], given: Any) -> dict[str, Contrast]:
+    factors = {key: value for key, value in variables if isinstance(value, Factor)}
+    by_key = given if isinstance(given, dict) else dict.fromkeys(factors, given)
+    for key in by_key.keys() - factors.keys():
+        raise ValueError(f"contrasts.arg names {key!r}, which is no factor here. {nearest(key, factors)}")
+    return {key: factor.contrast or as_contrast(by_key.get(key) or TREATMENT) for key, factor in factors.items()}
+
+
+def _ridge(basis: Basis, variables: Sequence[Variable], by: Variable | None) -> np.ndarray:
+    """The identity; but for one ordered factor, the squared differences of neighbouring coefficients."""
+    if by is not None or len(variables) > 1 or not getattr(variables[0].value, "ordered", False):
+        return np.ones(basis.width)
+    settings.check_width(basis.width)
+    differences = np.eye(basis.width) - np.eye(basis.width, k=-1)
+    return differences.T @ differences

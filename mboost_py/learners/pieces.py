@@ -1,0 +1,166 @@
+"""Design matrices that are never built.
+
+A piece stands for F @ expand. Each row of F is zero but for a few features, placed at the row's cell: the
+powers of its position in a spline's interval, or a 1 at a factor's level. `expand` is small or sparse.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from . import row_kernels as kernels
+
+_DENSE_SIZE = 100_000  # entries up to which NumPy's matrices beat sparse ones
+_HANKEL = np.add.outer(np.arange(4), np.arange(4))
+
+
+@dataclass(frozen=True, eq=False)
+class Local:
+    """Any features, written out."""
+
+    cell: np.ndarray  # int32
+    features: np.ndarray  # (rows, order)
+    expand: Any  # (cells * order, width)
+
+    @property
+    def order(self) -> int:
+        return self.features.shape[1]
+
+    @property
+    def cells(self) -> int:
+        return self.expand.shape[0] // self.order
+
+    def __getitem__(self, rows: Any) -> "Local":
+        return Local(self.cell[rows], self.features[rows], self.expand)
+
+    def local(self) -> "Local":
+        return self
+
+    def moments(self, v: np.ndarray) -> np.ndarray:
+        if self.cells == 1:
+            return v @ self.features
+        out = np.zeros((self.cells, self.order))
+        kernels.local_moments(self.cell, self.features, v, out)
+        return out.ravel()
+
+    def add_values(self, coef: np.ndarray, out: np.ndarray) -> None:
+        kernels.local_values(self.cell, self.features, coef.reshape(-1, self.order), out)
+
+    def blocks(self, w: np.ndarray) -> np.ndarray:
+        """The diagonal blocks of F'WF, which has no others."""
+        return _products(self.cell, self.cells, self.features, self.features, w)
+
+    def spread(self) -> sparse.csr_array:
+        """F itself."""
+        n, k = self.features.shape
+        columns = self.cell.astype(np.int64)[:, None] * k + np.arange(k)
+        return sparse.csr_array((self.features.ravel(), columns.ravel(), np.arange(n + 1) * k), (n, self.cells * k))
+
+
+@dataclass(frozen=True, eq=False)
+class Cubic:
+    """The features 1, t, t^2 and t^3, in nine bytes a row."""
+
+    cell: np.ndarray  # uint8
+    t: np.ndarray
+    expand: Any
+    order = 4
+
+    @property
+    def cells(self) -> int:
+        return self.expand.shape[0] // 4
+
+    def __getitem__(self, rows: Any) -> "Cubic":
+        return Cubic(self.cell[rows], self.t[rows], self.expand)
+
+    def local(self) -> Local:
+        return Local(self.cell.astype(np.int32), powers(self.t, 4), self.expand)
+
+    def moments(self, v: np.ndarray) -> np.ndarray:
+        out = np.zeros(self.expand.shape[0])
+        kernels.cubic_moments(self.cell, self.t, v, out)
+        return out
+
+    def add_values(self, coef: np.ndarray, out: np.ndarray) -> None:
+        kernels.cubic_values(self.cell, self.t, coef.reshape(-1, 4), out)
+
+    def blocks(self, w: np.ndarray) -> np.ndarray:
+        out = np.zeros((self.cells, 8))
+        kernels.cubic_powers(self.cell, self.t, w, out)
+        return out[:, _HANKEL]
+
+
+Piece = Local | Cubic
+
+
+def powers(t: np.ndarray, count: int) -> np.ndarray:
+    out = np.ones((len(t), count))
+    for power in range(1, count):
+        np.multiply(out[:, power - 1], t, out=out[:, power])
+    return out
+
+
+def dense_piece(features: np.ndarray, expand: Any) -> Local:
+    return Local(np.zeros(len(features), np.int32), np.ascontiguousarray(features, float), expand)
+
+
+def factor_piece(codes: np.ndarray, expand: Any) -> Local:
+    """A row of `expand` per level. A row whose code is -1 is zero."""
+    return Local(np.maximum(codes, 0).astype(np.int32), (codes >= 0).astype(float)[:, None], expand)
+
+
+def gram(piece: Piece, w: np.ndarray) -> np.ndarray:
+    blocks, expand = piece.blocks(w), piece.expand
+    if isinstance(expand, np.ndarray):
+        return expand.T @ (blocks @ expand.reshape(piece.cells, piece.order, -1)).reshape(expand.shape)
+    index = np.arange(piece.cells + 1)
+    return dense(expand.T @ sparse.bsr_array((blocks, index[:-1], index)).tocsr() @ expand)
+
+
+def cross(a: Piece, b: Piece, w: np.ndarray) -> np.ndarray:
+    """A'WB."""
+    if isinstance(a, Cubic) and isinstance(b, Cubic):
+        sums = np.zeros((a.cells, b.cells, 4, 4))
+        kernels.cubic_cross(a.cell, a.t, b.cell, b.t, w, sums)
+    else:
+        a, b = a.local(), b.local()
+        if a.expand.shape[0] * b.expand.shape[0] > 40 * _DENSE_SIZE:
+            return dense(a.expand.T @ (a.spread().T @ sparse.diags_array(w) @ b.spread()) @ b.expand)
+        sums = _products(a.cell * b.cells + b.cell, a.cells * b.cells, a.features, b.features, w)
+    sums = sums.reshape(a.cells, b.cells, a.order, b.order).transpose(0, 2, 1, 3)
+    return a.expand.T @ sums.reshape(a.expand.shape[0], -1) @ b.expand
+
+
+def product(left: Piece, right: Piece) -> Local:
+    """The row-wise Kronecker product; the right one's columns run fastest."""
+    a, b = left.local(), right.local()
+    features = (a.features[:, :, None] * b.features[:, None, :]).reshape(len(a.cell), a.order * b.order)
+    rows = np.arange(a.expand.shape[0] * b.expand.shape[0]).reshape(a.cells, a.order, b.cells, b.order)
+    expand = sparse.csr_array(sparse.kron(a.expand, b.expand))[rows.transpose(0, 2, 1, 3).ravel()]
+    return Local(a.cell * b.cells + b.cell, features, compact(expand))
+
+
+def transformed(piece: Piece, matrix: Any) -> Piece:
+    return replace(piece, expand=compact(piece.expand @ matrix))
+
+
+def identity(size: int) -> Any:
+    return np.eye(size) if size * size <= _DENSE_SIZE else sparse.eye_array(size, format="csr")
+
+
+def compact(matrix: Any) -> Any:
+    return dense(matrix) if matrix.shape[0] * matrix.shape[1] <= _DENSE_SIZE else matrix
+
+
+def dense(matrix: Any) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def _products(cell: np.ndarray, cells: int, left: np.ndarray, right: np.ndarray, w: np.ndarray) -> np.ndarray:
+    if cells == 1:
+        return ((left.T * w) @ right)[None]
+    out = np.zeros((cells, left.shape[1], right.shape[1]))
+    kernels.local_cross(cell, left, right, w, out)
+    return out

@@ -1,0 +1,122 @@
+"""Compiled passes over the rows of a design. They trust their callers for all shapes."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from ..compiled import kernel
+
+
+@intrinsic
+def _add_four(typing: Any, array: Any, at: Any, scale: Any, values: Any) -> Any:
+    """array[at : at + 4] += scale * values as one vector operation, which Numba does not find by itself."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, at, scale, values = arguments
+        vector = ir.VectorType(ir.DoubleType(), 4)
+        scales, terms = ir.Constant(vector, ir.Undefined), ir.Constant(vector, ir.Undefined)
+        for lane in range(4):
+            position = ir.Constant(ir.IntType(32), lane)
+            scales = builder.insert_element(scales, scale, position)
+            terms = builder.insert_element(terms, builder.extract_value(values, lane), position)
+        data = context.make_array(signature.args[0])(context, builder, array).data
+        target = builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
+        builder.store(builder.fadd(builder.load(target, align=8), builder.fmul(scales, terms)), target, align=8)
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp, types.float64, types.UniTuple(types.float64, 4)), generate
+
+
+@kernel
+def locate(x: np.ndarray, edges: np.ndarray, cell: np.ndarray, t: np.ndarray) -> None:
+    """Each value's interval, counted from 1, and its position t in [-1, 1] there.
+
+    Cell 0 is left of all edges and the last cell right of them; t then counts half-spans from the end.
+    """
+    k = len(edges) - 1
+    low, high = edges[0], edges[k]
+    per_unit = k / (high - low)
+    for i in range(len(x)):
+        value = x[i]
+        if low <= value <= high:
+            c = min(int((value - low) * per_unit), k - 1)  # right at once if the edges are evenly spaced
+            while value < edges[c]:
+                c -= 1
+            while c < k - 1 and value >= edges[c + 1]:
+                c += 1
+            cell[i] = c + 1
+            t[i] = 2 * (value - edges[c]) / (edges[c + 1] - edges[c]) - 1
+        else:
+            cell[i] = 0 if value < low else k + 1
+            t[i] = 2 * (value - (low if value < low else high)) / (high - low)
+
+
+@kernel
+def cubic_moments(cell: np.ndarray, t: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(v)):
+        x = t[i]
+        square = x * x
+        _add_four(out, 4 * np.intp(cell[i]), v[i], (1.0, x, square, square * x))
+
+
+@kernel
+def cubic_values(cell: np.ndarray, t: np.ndarray, coef: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        c, x = cell[i], t[i]
+        out[i] += coef[c, 0] + x * (coef[c, 1] + x * (coef[c, 2] + x * coef[c, 3]))
+
+
+@kernel
+def cubic_powers(cell: np.ndarray, t: np.ndarray, w: np.ndarray, out: np.ndarray) -> None:
+    """The sums of w t^0, ..., w t^7 per cell."""
+    for i in range(len(w)):
+        at, x = 8 * np.intp(cell[i]), t[i]
+        square = x * x
+        powers = (1.0, x, square, square * x)
+        _add_four(out, at, w[i], powers)
+        _add_four(out, at + 4, w[i] * square * square, powers)
+
+
+@kernel
+def cubic_cross(
+    cell_a: np.ndarray, t_a: np.ndarray, cell_b: np.ndarray, t_b: np.ndarray, w: np.ndarray, out: np.ndarray
+) -> None:
+    cells_b = out.shape[1]
+    for i in range(len(w)):
+        at = 16 * (np.intp(cell_a[i]) * cells_b + np.intp(cell_b[i]))
+        x, y, scale = t_a[i], t_b[i], w[i]
+        square = y * y
+        powers = (1.0, y, square, square * y)
+        for power in range(4):
+            _add_four(out, at + 4 * power, scale, powers)
+            scale *= x
+
+
+@kernel
+def local_moments(cell: np.ndarray, features: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(v)):
+        c, scale = np.uint32(cell[i]), v[i]
+        for a in range(features.shape[1]):
+            out[c, a] += scale * features[i, a]
+
+
+@kernel
+def local_values(cell: np.ndarray, features: np.ndarray, coef: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        c, total = np.uint32(cell[i]), 0.0
+        for a in range(features.shape[1]):
+            total += coef[c, a] * features[i, a]
+        out[i] += total
+
+
+@kernel
+def local_cross(cell: np.ndarray, left: np.ndarray, right: np.ndarray, w: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(w)):
+        c = np.uint32(cell[i])
+        for a in range(left.shape[1]):
+            scale = w[i] * left[i, a]
+            for b in range(right.shape[1]):
+                out[c, a, b] += scale * right[i, b]

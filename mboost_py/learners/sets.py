@@ -1,0 +1,114 @@
+"""The learners of a model, and their designs on the training rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..data.values import Values
+from .base import Learner
+from .columns import ROWS, Columns
+from .smoothing import smoother
+from .solvers import AllAtOnce, ColumnSearch, OneByOne, Solver
+from .stacks import DenseStack, DesignStack, Stack
+
+_NARROW = 128  # coefficients up to which a learner's cross products with all others are worth keeping
+_FEW_ROWS, _SMALL_MATRIX = 1000, 2e7  # up to these sizes one dense matrix beats a call per learner
+
+
+@dataclass(frozen=True, eq=False)
+class LearnerList:
+    names: tuple[str, ...]
+    learners: tuple[Learner, ...]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, position: int) -> Learner:
+        return self.learners[position]
+
+    def inputs(self, position: int) -> tuple[str, ...]:
+        return self.learners[position].inputs
+
+    def subset(self, positions: Sequence[int]) -> "LearnerList":
+        return LearnerList(tuple(self.names[j] for j in positions), tuple(self.learners[j] for j in positions))
+
+
+Learners = LearnerList | Columns
+
+
+class Designs(ABC):
+    """Built once, and shared by every fold and thread."""
+
+    size: int  # rows times learners
+
+    @abstractmethod
+    def solver(self, w: np.ndarray) -> Solver: ...
+
+    @abstractmethod
+    def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None: ...
+
+    @abstractmethod
+    def stack(self, positions: Sequence[int]) -> Stack:
+        """The designs of some linear learners, side by side."""
+
+    @abstractmethod
+    def subset(self, positions: Sequence[int]) -> "Designs": ...
+
+
+class ColumnDesigns(Designs):
+    def __init__(self, columns: np.ndarray) -> None:
+        self.all = DenseStack(columns, np.arange(len(columns) + 1))
+        self.size = columns.size
+
+    def solver(self, w: np.ndarray) -> Solver:
+        return ColumnSearch(self.all, w)
+
+    def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        self.all.add_fit(j, length * params, out)
+
+    def stack(self, positions: Sequence[int]) -> Stack:
+        return self.all.take(positions)
+
+    def subset(self, positions: Sequence[int]) -> "ColumnDesigns":
+        return ColumnDesigns(self.all.columns[list(positions)])
+
+
+class LearnerDesigns(Designs):
+    def __init__(self, learners: Sequence[Learner], designs: Sequence[Any], n: int) -> None:
+        self.learners, self.designs, self.n = learners, designs, n
+        self.size = n * len(learners)
+        self.linear = [linear for learner in learners if (linear := learner.least_squares)]
+        self.all: Stack | None = None
+        if len(self.linear) == len(learners) and max(design.width for design in designs) <= _NARROW:
+            self.all = stack = DesignStack(designs)
+            if n <= _FEW_ROWS and n * stack.starts[-1] <= _SMALL_MATRIX:
+                self.all = stack.dense()
+
+    @classmethod
+    def of(cls, learners: LearnerList, values: Values) -> "LearnerDesigns":
+        return cls(learners.learners, [learner.design(values) for learner in learners.learners], len(values[ROWS]))
+
+    def solver(self, w: np.ndarray) -> Solver:
+        if not isinstance(self.all, DenseStack):
+            fitters = [learner.fitter(design, w) for learner, design in zip(self.learners, self.designs, strict=True)]
+            return OneByOne(fitters, w, self.all)
+        blocks = (self.all.columns[self.all.span(j)] for j in range(len(self.linear)))
+        smoothers = [
+            smoother((x * w) @ x.T, linear.design_penalty) for x, linear in zip(blocks, self.linear, strict=True)
+        ]
+        return AllAtOnce.of(self.all, smoothers, w)
+
+    def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        if self.all is None:
+            self.learners[j].add_fit(self.designs[j], length, params, out)
+        else:
+            self.all.add_fit(j, length * params, out)
+
+    def stack(self, positions: Sequence[int]) -> Stack:
+        return self.all.take(positions) if self.all else DesignStack([self.designs[j] for j in positions])
+
+    def subset(self, positions: Sequence[int]) -> "LearnerDesigns":
+        return LearnerDesigns([self.learners[j] for j in positions], [self.designs[j] for j in positions], self.n)

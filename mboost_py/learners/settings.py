@@ -1,0 +1,53 @@
+"""What all penalised learners do with their df, lambda and size."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import checks, limits
+from ..errors import warn
+from .smoothing import Penalty, Smoother
+
+UNSET: Any = object()
+
+
+def penalty(matrix: np.ndarray, nullity: int, df: Any, lam: Any, default_df: float | None, prefer: str) -> Penalty:
+    """A lambda overrides the default df. If both are written, R lets `prefer` win."""
+    if df is UNSET:
+        df = default_df if lam is None else None
+    if df is not None and (lam is None or prefer == "df"):
+        return Penalty(matrix, nullity, df=checks.number("df", df, 0))
+    return Penalty(matrix, nullity, lam=0.0 if lam is None else checks.number("lambda", lam, 0, ends="[)"))
+
+
+def check_width(width: float) -> None:
+    if width > limits.BASIS:
+        raise ValueError(
+            f"This learner would have {width:,.0f} coefficients, over the limit of {limits.BASIS:,}. "
+            "Use fewer knots or levels."
+        )
+
+
+def check_df_is_attainable(penalty: Penalty) -> None:
+    """A spline cannot have fewer df than the polynomial that its penalty leaves alone."""
+    if penalty.df is None or penalty.df > penalty.nullity:
+        return
+    free = f"{penalty.nullity} df of this learner are unpenalised"
+    if penalty.df < penalty.nullity:
+        raise ValueError(
+            f"df = {penalty.df:g} is too small: {free}. The smallest that works is df = {penalty.nullity}, and more "
+            "is needed for a curve. Raise df, or use center = TRUE to remove the unpenalised part."
+        )
+    warn(f"With df = {penalty.df:g} a spline is only a polynomial, since {free}. Raise df, or use center = TRUE.")
+
+
+def review(name: str, penalty: Penalty, smoother: Smoother) -> None:
+    """Say so if the data did not allow the df that was asked for."""
+    if penalty.df is None or abs(smoother.df - penalty.df) < 1e-4:
+        return
+    if smoother.df < penalty.df:
+        warn(f"{name}: df = {penalty.df:g} is more than the data allow ({smoother.rank}), so it is not penalised.")
+    else:
+        warn(
+            f"{name}: df = {penalty.df:g} is less than its unpenalised part, so it has {smoother.df:.3g} df. Raise df."
+        )

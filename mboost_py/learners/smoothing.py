@@ -1,0 +1,147 @@
+"""Penalised least squares for a Gram matrix G and a penalty K, and the way from df to lambda.
+
+One generalised eigendecomposition makes G and K diagonal together. With e the eigenvalues of G against
+G + cK and r = lambda / c, the matrix G + lambda K has the eigenvalues e + (1 - e) r.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..compiled import kernel
+
+_NEGLIGIBLE = 1e-12  # relative size below which an eigenvalue is rounding noise
+_UNSEEN = 1e-10  # the same for e, which has been through two factorisations
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    matrix: np.ndarray  # K, or its diagonal if that is all of it
+    nullity: int  # the dimension of K's null space
+    df: float | None = None  # if given, it sets lambda
+    lam: float = 0.0
+
+    @cached_property
+    def square(self) -> np.ndarray:
+        return np.diag(self.matrix) if self.matrix.ndim == 1 else self.matrix
+
+    @cached_property
+    def size(self) -> float:
+        """A trace that is not ruled by the column with the smallest units."""
+        diagonal = self.matrix if self.matrix.ndim == 1 else self.matrix.diagonal()
+        positive = diagonal[diagonal > 0]
+        return float(len(diagonal) * np.sqrt(positive.max()) * np.sqrt(positive.min())) if len(positive) else 0.0
+
+
+class Smoother(NamedTuple):
+    """For scores g = X'Wu the fit has the coefficients inverse @ g, and lowers the error by |root @ g|^2.
+
+    Both are vectors where they are diagonal.
+    """
+
+    root: np.ndarray
+    inverse: np.ndarray
+    df: float
+    lam: float
+    rank: int
+
+
+def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
+    total = gram.sum() if gram.ndim == 1 else gram.trace()
+    if not total > 0:
+        return Smoother(np.zeros_like(gram), np.zeros_like(gram), 0.0, 0.0, 0)
+    if penalty.size == 0 or (penalty.df is None and penalty.lam == 0):
+        return _unpenalised(gram, penalty)
+    balance = total / penalty.size
+    if gram.ndim == 1:
+        both = gram + balance * penalty.matrix
+        both[both == 0] = 1
+        e, vectors = gram / both, both**-0.5
+    else:
+        e, vectors = _spectrum(gram, penalty.square * balance, penalty.nullity)
+    factors = np.zeros((2, len(e)))
+    ratio, df, rank = _shrinkage(e, penalty.df or -1.0, penalty.lam / balance, factors)
+    if gram.ndim == 1:
+        return Smoother(vectors * factors[0], vectors**2 * factors[1], df, ratio * balance, rank)
+    root = np.zeros_like(gram)
+    root[: len(e)] = (vectors * factors[0]).T
+    return Smoother(root, (vectors * factors[1]) @ vectors.T, df, ratio * balance, rank)
+
+
+def _unpenalised(gram: np.ndarray, penalty: Penalty) -> Smoother:
+    """Least squares. Where that is not unique, the limit lambda -> 0: the solution with the smallest b'Kb."""
+    if gram.ndim == 1:
+        inverse = np.divide(1, gram, out=np.zeros_like(gram), where=gram > 0)
+        return Smoother(np.sqrt(inverse), inverse, float(rank := int((gram > 0).sum())), 0.0, rank)
+    values, vectors = np.linalg.eigh(gram)
+    seen = values > _NEGLIGIBLE * values[-1]
+    basis, null = vectors[:, seen] / np.sqrt(values[seen]), vectors[:, ~seen]
+    root = np.zeros_like(gram)
+    root[: basis.shape[1]] = basis.T
+    if null.size and penalty.size:
+        pull = null.T @ penalty.square
+        basis = basis - null @ pseudo_inverse(pull @ null, np.abs(penalty.matrix).max()) @ pull @ basis
+    return Smoother(root, basis @ basis.T, float(seen.sum()), 0.0, int(seen.sum()))
+
+
+def pseudo_inverse(matrix: np.ndarray, scale: float | None = None) -> np.ndarray:
+    """Of a symmetric matrix, ignoring what is negligible beside `scale` or its largest eigenvalue."""
+    values, vectors = np.linalg.eigh(matrix)
+    seen = values > _NEGLIGIBLE * (values.max(initial=0) if scale is None else scale)
+    return (vectors[:, seen] / values[seen]) @ vectors[:, seen].T
+
+
+def _spectrum(gram: np.ndarray, penalty: np.ndarray, nullity: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rising eigenvalues e and vectors V with V'GV = diag(e) and V'(G + K)V = I."""
+    both = gram + penalty
+    e, vectors, failed = lapack.dsygvd(gram, both)
+    if failed or not (both.diagonal() @ (vectors * vectors)).max() < 1e8:
+        # Some direction is close to being annulled by both G and K. It must be dropped, not amplified.
+        scale = np.where(both.diagonal() > 0, both.diagonal(), 1.0) ** -0.5
+        values, axes = np.linalg.eigh(both * scale * scale[:, None])
+        seen = values > _NEGLIGIBLE * values[-1]
+        whiten = scale[:, None] * axes[:, seen] / np.sqrt(values[seen])
+        e, rotation = np.linalg.eigh(whiten.T @ gram @ whiten)
+        vectors = whiten @ rotation
+    e[len(gram) - nullity :] = 1.0  # exact, so that df = nullity is the true limit
+    return e, vectors
+
+
+@kernel
+def _shrinkage(e: np.ndarray, df: float, ratio: float, factors: np.ndarray) -> tuple[float, float, int]:
+    """Find r for df, unless that is negative, and fill in the eigenvalues of `root` and `inverse`."""
+    rank = free = 0
+    for i in range(len(e)):
+        e[i] = 0.0 if e[i] < 0 else 1.0 if e[i] > 1 else e[i]
+        rank += e[i] > _UNSEEN
+        free += e[i] == 1.0
+    if df >= rank:
+        ratio = 0.0
+    elif 0 <= df <= free:
+        ratio = np.inf
+    elif df > 0:  # Newton's method on log r, kept inside a bracket
+        low, high, x = -80.0, 80.0, 0.0
+        for _ in range(200):
+            ratio = np.exp(x)
+            excess, slope = -df, 0.0
+            for value in e:
+                s = value / (value + (1 - value) * ratio) if value > _UNSEEN else 0.0
+                excess += s * (2 - s)
+                slope += 2 * s * (1 - s) * (1 - s)
+            low, high = (x, high) if excess > 0 else (low, x)
+            if abs(excess) < 1e-14 * df or high - low < 1e-13:
+                break
+            x += excess / slope
+            if not low < x < high:
+                x = (low + high) / 2
+    reached = 0.0
+    for i in range(len(e)):
+        a = 1.0 if e[i] == 1.0 else e[i] + (1 - e[i]) * ratio
+        if a > _UNSEEN:
+            s = e[i] / a
+            factors[0, i], factors[1, i] = np.sqrt((2 - s) / a), 1 / a
+            reached += s * (2 - s)
+    return ratio, reached, rank

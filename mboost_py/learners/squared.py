@@ -1,0 +1,99 @@
+"""Many steps on the squared error in one compiled call."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from . import set_kernels as kernels
+from .stacks import DenseStack, Stack
+
+_CACHE_BYTES = 200e6  # for cross products
+_CHEAP_GRAM = 2e7  # multiplications below which all cross products cost less than asking for them in turn
+CANCELLATION = 1e-5  # a risk that has fallen by this factor has lost digits, and is renewed from the rows
+
+
+class Steps(NamedTuple):
+    selected: np.ndarray
+    params: np.ndarray  # a row per step, padded to the widest learner
+    risk: np.ndarray  # before the first step, and after each
+
+    def between(self, first: int, end: int) -> "Steps":
+        return Steps(self.selected[first:end], self.params[first:end], self.risk[first : end + 1])
+
+
+class SquaredSteps(ABC):
+    def __init__(self, stack: Stack, step_cost: int) -> None:
+        self.stack, self.widths = stack, stack.starts[1:] - stack.starts[:-1]
+        self.step_cost = step_cost  # multiplications, roughly
+
+    @abstractmethod
+    def restart(self, residual: np.ndarray) -> None: ...
+
+    @abstractmethod
+    def advance(self, steps: Steps, nu: float, floor: float) -> int:
+        """Fill in steps from the risk in steps.risk[0], and return how many. May end under a risk of `floor`."""
+
+    def blank(self, count: int) -> Steps:
+        return Steps(np.zeros(count, np.int64), np.zeros((count, self.widths.max())), np.zeros(count + 1))
+
+
+class OnScores(SquaredSteps):
+    """Needs the rows only for the cross products of a learner that wins for the first time."""
+
+    def __init__(
+        self, stack: Stack, roots: np.ndarray, inverses: np.ndarray, blocks: np.ndarray, w: np.ndarray
+    ) -> None:
+        super().__init__(stack, 2 * len(roots))
+        self.forms, self.w = (roots, inverses, blocks), w
+        total = int(stack.starts[-1])
+        self.known: dict[int, np.ndarray] = {}
+        self.used = 0
+        if isinstance(stack, DenseStack) and total * total * len(w) < _CHEAP_GRAM:
+            self.crosses, self.slots = stack.gram(w), stack.starts[:-1].copy()
+        else:
+            rows = max(min(total, int(_CACHE_BYTES / 8 / total)), int(self.widths.max()))
+            self.crosses, self.slots = np.empty((rows, total)), np.full(len(stack.starts) - 1, -1)
+
+    def restart(self, residual: np.ndarray) -> None:
+        self.scores = self.stack.scores(self.w * residual)
+
+    def advance(self, steps: Steps, nu: float, floor: float) -> int:
+        state = (self.scores, self.stack.starts, *self.forms, self.crosses, self.slots)
+        done, newcomer = kernels.steps_on_scores(*state, nu, floor, *steps)
+        if newcomer >= 0:
+            self._cache(newcomer)
+        return done
+
+    def _cache(self, j: int) -> None:
+        block = self.stack.cross(j, self.w, self.known)
+        if self.used + len(block) > len(self.crosses):
+            self.slots[:], self.known, self.used = -1, {}, 0
+        self.slots[j], self.known[j] = self.used, self.crosses[self.used : self.used + len(block)]
+        self.known[j][:] = block
+        self.used += len(block)
+
+
+class OnRows(SquaredSteps):
+    """Keeps the residual itself, which is the smaller state when there are more columns than rows."""
+
+    def __init__(self, stack: Stack, data: tuple[np.ndarray, ...], search: tuple[np.ndarray, ...]) -> None:
+        super().__init__(stack, data[0].size)
+        self.data, self.search = data, search
+
+    def restart(self, residual: np.ndarray) -> None:
+        self.residual = residual.copy()
+
+    def advance(self, steps: Steps, nu: float, floor: float) -> int:
+        kernels.steps_on_rows(*self.data, self.residual, *self.search, nu, *steps)
+        return len(steps.selected)
+
+
+def errors_along(stack: Stack, steps: Steps, nu: float, residual: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """The squared error under other weights v, before and after each step."""
+    rows = np.flatnonzero(v)
+    learners, order = np.unique(steps.selected, return_inverse=True)
+    part, residual, v = stack.take(learners.tolist(), rows), residual[rows], v[rows]
+    risk = np.full(len(order) + 1, (v * residual) @ residual)
+    kernels.replay_errors(part.scores(v * residual), part.starts, part.gram(v), nu, order, steps.params, risk)
+    return np.maximum(risk, 0)

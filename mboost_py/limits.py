@@ -1,0 +1,8 @@
+"""Sizes far above real use. Past one of them, a request is refused before it eats time or memory."""
+
+NESTING = 100  # brackets, calls and chained operators other than + and -
+COLUMNS = 250_000  # made by interactions and factors
+CELLS = 500_000_000  # rows x columns that a formula adds to the data's own
+BASIS = 5_000  # coefficients of one learner, unless it is a plain random effect
+DEGREE = 20  # of a spline, a polynomial or a difference penalty
+SEQUENCE = 1_000_000  # length of 1:n or seq()

@@ -1,0 +1,1 @@
+"""Fitted models, and the tables that they give."""

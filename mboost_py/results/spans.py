@@ -1,0 +1,39 @@
+"""The range of a training column, which is all that a grid needs to know."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.source import Table
+from ..data.values import Factor, Value
+from ..formula.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    values: Value | None  # the two ends, or all values if `discrete`; None for a matrix
+    discrete: bool
+    typical: Value | None  # the mean, or the most frequent value, as a column of length 1
+
+    def grid(self, n: int) -> Value:
+        assert self.values is not None
+        if self.discrete or isinstance(self.values, Factor):
+            return self.values
+        return np.linspace(self.values[0], self.values[1], n)
+
+
+def span_of(name: str, table: Table, recipe: Recipe) -> Span:
+    column = table.columns[name]
+    if isinstance(column, Factor):
+        levels = Factor(np.arange(len(column.levels), dtype=np.int32), column.levels, column.ordered)
+        return Span(levels, True, levels[[np.bincount(column.codes).argmax()]])
+    if column.ndim == 2:
+        return Span(None, False, None)
+    ends = np.array([np.nanmin(column), np.nanmax(column)])
+    made_of_it = recipe.evaluate([key for key, sources in recipe.sources.items() if sources == (name,)], table)
+    level_count = max((len(v.trimmed().levels) for v in made_of_it.values() if isinstance(v, Factor)), default=0)
+    if level_count or np.isin(column, ends).all():
+        distinct, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        if len(distinct) <= max(level_count, 2):  # a 0/1 column, or the x of factor(x)
+            return Span(distinct, True, distinct[[counts.argmax()]])
+    return Span(ends, False, np.array([np.nanmean(column)]))

@@ -1,0 +1,52 @@
+"""What long work runs inside: one BLAS thread, and a progress bar."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+_lock = threading.Lock()
+_limit = ExitStack()
+_users = 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's own threads would fight with ours, and its sums vary with their number.
+
+    The setting is global to the process, so it is restored when the last concurrent fit ends.
+    """
+    global _users
+    with _lock:
+        if not _users:
+            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _users += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _limit.close()
+
+
+@contextmanager
+def progress_bar(total: int, unit: str, progress: bool | None) -> Iterator[Callable[[int], Any]]:
+    """Gives the function that advances it."""
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not (watched if progress is None else progress):
+        yield lambda count: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=unit, delay=0 if progress else 1, leave=bool(progress)) as bar:
+        yield bar.update
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -1,0 +1,1 @@
+"""Tuning, variable selection and uncertainty, all by refitting with new weights."""

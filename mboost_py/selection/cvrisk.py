@@ -1,0 +1,98 @@
+"""The number of steps, by the held-out risk of resampled fits."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..engines.problem import Problem, Tick
+from ..engines.stopping import Stop
+from ..errors import DataError, warn
+from ..results.cv import CVResult
+from .folds import Folds, as_folds, default_type
+from .resampling import Workers
+
+FIRST_LENGTH, LONGEST = 100, 10_000
+
+
+def cvrisk(
+    model: Any,
+    folds: Any = None,
+    *,
+    max_mstop: int | None = None,
+    groups: Any = None,
+    strata: Any = None,
+    seed: Any = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> CVResult:
+    """Refit the model on each fold, and record the risk of the rows that were held out.
+
+    Parameters
+    ----------
+    model : BoostResult
+    folds : str, array or splitter, optional
+        One of the types of `cv` (by default 25 bootstrap samples), a matrix of training weights with a
+        row per row of the data or per row used, or a scikit-learn splitter. Rows that a splitter
+        leaves out of both parts count in neither.
+    max_mstop : int, optional
+        By default the longest path examined while the model was tuned, else its ``mstop``.
+    groups, strata, seed
+        As in `cv`.
+    n_jobs : int
+        Threads; -1 for one per core. The result does not depend on it.
+    progress : bool, optional
+        By default a bar appears after a second, in a terminal or notebook.
+
+    Returns
+    -------
+    CVResult
+    """
+    training, workers = model._fit.needs_rows("Resampling"), Workers(n_jobs, progress)
+    given = default_type(model.family) if folds is None else folds
+    chosen = as_folds(training, given, groups, strata, np.random.default_rng(seed))
+    length = path_length(model, max_mstop)
+    result = CVResult(fold_risks(training.problem, chosen, len(chosen), length, workers))
+    if length and result.mstop == length:
+        warn(f"The held-out risk is smallest at the last step, {length}. Raise max_mstop to find its minimum.")
+    return result
+
+
+def path_length(model: Any, max_mstop: int | None) -> int:
+    if max_mstop is not None:
+        return checks.whole("max_mstop", max_mstop)
+    return model.mstop if model.cv is None else max(model.mstop, model.cv.risk.shape[1] - 1)
+
+
+def tune(problem: Problem, folds: Folds, workers: Workers) -> CVResult:
+    """Double the path until the minimum is clearly inside it. Two folds scout ahead, to spare the others."""
+    length = FIRST_LENGTH
+    for count in dict.fromkeys([min(2, len(folds)), len(folds)]):
+        while (
+            not (settled := _settled(risk := fold_risks(problem, folds, count, length, workers))) and length < LONGEST
+        ):
+            length = min(2 * length, LONGEST)
+    if not settled:
+        warn(f"The held-out risk is still falling near the cap of {LONGEST:,} steps. {problem.advice_when_slow}")
+    return CVResult(risk)
+
+
+def fold_risks(problem: Problem, folds: Folds, count: int, length: int, workers: Workers) -> np.ndarray:
+    return np.array(workers.map(held_out_risk, problem, ((*fold, length) for fold in islice(folds, count)), count))
+
+
+def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:
+    if not v.any():
+        raise DataError("It holds out no row of positive weight, so it cannot be judged.")
+    risk = problem.solve(w, Stop(length), v, tick).oob_risk / v.sum()
+    if not np.isfinite(risk[0]) or np.isnan(risk).any():
+        raise DataError("The risk of its held-out rows is not a finite number.")
+    return risk
+
+
+def _settled(risk: np.ndarray) -> bool:
+    """Whether the last quarter of the path gains nothing, or next to nothing, on the rest."""
+    mean = risk.mean(axis=0)
+    early, best = mean[: 1 + 3 * len(mean) // 4].min(), mean.min()
+    return bool(early - best <= 1e-6 * (mean[0] - best))
