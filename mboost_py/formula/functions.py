@@ -117,7 +117,7 @@ def _elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda x: function(numeric(x))
 
 
-_R_TO_NUMPY: dict[str, Callable[..., Any]] = {
+_R_TO_NUMPY = {
     "ceiling": "ceil",
     "asin": "arcsin",
     "acos": "arccos",
@@ -125,9 +125,8 @@ _R_TO_NUMPY: dict[str, Callable[..., Any]] = {
     "asinh": "arcsinh",
 }
 _SHARED = "abs sqrt exp expm1 log1p log2 log10 sin cos tan sinh cosh tanh floor trunc sign".split()  # noqa: SIM905
-_NUMPY = {name: _elementwise(getattr(np, name)) for name in (*_SHARED, *_R_TO_NUMPY.values(), "square", "cbrt")}
-_NUMPY |= {
-    "log": _elementwise(np.log),
+_NUMPY: dict[str, Callable[..., Any]] = {
+    **{name: _elementwise(getattr(np, name)) for name in (*_SHARED, *_R_TO_NUMPY.values(), "log", "square", "cbrt")},
     "round": lambda x, digits=0: np.round(numeric(x), checks.whole("digits", digits, -15, 15)),
     "minimum": lambda *values: reduce(np.minimum, conforming(*values)),
     "maximum": lambda *values: reduce(np.maximum, conforming(*values)),
