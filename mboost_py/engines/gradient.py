@@ -85,21 +85,31 @@ class GradientRun:
 
     def _step(self, point: _Point, j: int, params: list[np.ndarray], s: np.ndarray) -> tuple[float, _Point]:
         """Go along a learner's fit, but not so far that the risk rises."""
-        length = self.problem.nu * self.family.stride
-        for _ in range(HALVINGS + 1):
+
+        def go(length: float) -> _Point:
             f = point.f.copy()
             for row, values in zip(f, params, strict=True):
                 self.problem.designs.add_fit(j, length, values, row)
-            moved = self._at(f, s)
+            return self._at(f, s)
+
+        full, noise = self.problem.nu * self.family.stride, np.sqrt(RISE) * abs(point.risk) + RISE
+        for halvings in range(HALVINGS + 1):
+            moved = go(length := full / 2**halvings)
             if not self.family.smooth or moved.risk <= point.risk + RISE * abs(point.risk):
-                return length, moved
-            length /= 2
-        if moved.risk <= point.risk + np.sqrt(RISE) * abs(point.risk) + RISE:
-            return 0.0, point  # converged, as far as the risk's rounding can tell
-        raise DataError(
-            f"With {self.family}, a step still raises the risk after {HALVINGS} halvings. Lower nu or rescale "
-            "the response. In a Family of your own, check that ngradient is the negative gradient of the loss."
-        )
+                break
+        else:
+            if not moved.risk <= point.risk + noise:
+                raise DataError(
+                    f"With {self.family}, a step still raises the risk after {HALVINGS} halvings. "
+                    "Lower nu, or rescale the response."
+                )
+            length, moved = 0.0, point  # converged, as far as the risk's rounding can tell
+        if halvings and moved.risk >= point.risk and go(-full).risk < point.risk - noise:
+            raise DataError(
+                f"With {self.family}, the risk falls against the direction of the step. "
+                "Check that ngradient is the negative gradient of the loss."
+            )
+        return length, moved
 
     def _at(self, f: np.ndarray, s: np.ndarray) -> _Point:
         risk, u = self.family.evaluate(self.y, as_columns(f), self.w, s)

@@ -1,0 +1,112 @@
+"""Each fast path gives what the plain loop gives, with weights, ties and missing values."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import mboost_py as mb
+from mboost_py.learners import squared
+from support import plain
+from support.recorded import ignoring_boost_warnings
+
+FAMILIES = {"gaussian": mb.Gaussian(), "logit": mb.Binomial(type="glm"), "poisson": mb.Poisson()}
+WEIGHTS = {
+    "equal": lambda rng, n: np.ones(n),
+    "counts": lambda rng, n: rng.poisson(1.0, n).astype(float),
+    "real": lambda rng, n: rng.exponential(3.0, n) * (rng.random(n) > 0.1),
+}
+every_loss = pytest.mark.parametrize("loss", FAMILIES)
+all_weights = pytest.mark.parametrize("weights", WEIGHTS)
+
+
+def simulate(n, p, loss, weights, seed=0):
+    """Correlated columns with tied values, and a few gaps."""
+    rng = np.random.default_rng([seed, n, p])
+    x = np.round(rng.normal(size=(n, p)) + rng.normal(size=(n, 1)), 1)
+    f = np.sin(x[:, 0]) + 0.5 * x[:, 1] - 0.3 * np.abs(x[:, 2])
+    draw = {
+        "gaussian": lambda: f + rng.normal(size=n),
+        "logit": lambda: rng.binomial(1, expit(f)),
+        "poisson": lambda: rng.poisson(np.exp(f + 2.5)),  # large enough to need halving
+    }
+    x[rng.integers(n, size=3), rng.integers(3, size=3)] = np.nan
+    return pd.DataFrame(x).add_prefix("x").assign(y=draw[loss](), w=WEIGHTS[weights](rng, n))
+
+
+def assert_equals_plain_loop(model, terms, data, loss):
+    selected, risk, f = plain.boost(terms, data["y"], data["w"], loss, model.mstop, model.nu)
+    assert model.selection_path.tolist() == selected
+    np.testing.assert_allclose(model.risk, risk, rtol=1e-8)
+    np.testing.assert_allclose(model.fitted(), f, rtol=0, atol=1e-8 * np.abs(f).max())
+
+
+@every_loss
+@all_weights
+@pytest.mark.parametrize("shape", [(80, 6), (900, 200), (40, 300)], ids=["small", "tall", "wide"])
+def test_columns(shape, weights, loss):
+    data = simulate(*shape, loss, weights)
+    with pytest.warns(mb.BoostWarning, match="Dropped"):
+        model = mb.glmboost("y ~ .", data, family=FAMILIES[loss], weights="w", mstop=80)
+    complete = data.dropna()
+    assert_equals_plain_loop(model, plain.columns(complete.filter(like="x")), complete, loss)
+
+
+@every_loss
+@all_weights
+@pytest.mark.parametrize(("n", "groups"), [(150, 12), (1500, 12), (1500, 200)], ids=["few", "many", "wide-learner"])
+def test_mixed_learners(n, groups, weights, loss):
+    data = simulate(n, 5, loss, weights).assign(g=np.arange(n) % groups, h=np.arange(n) // (n // 3))
+    formula = """y ~ bbs(x0) + bols(x1) + bbs(x2, knots = c(-1, 0, 0.2, 1.5), degree = 2, differences = 1)
+        + bbs(x3, degree = 4, df = 5) + bbs(x4, by = x1) + brandom(factor(g)) + bols(factor(h))"""
+    with ignoring_boost_warnings():
+        model = mb.gamboost(formula, data, family=FAMILIES[loss], weights="w", mstop=60)
+    d = data.dropna()
+    varying = plain.spline(d.x4)
+    terms = [
+        plain.spline(d.x0),
+        plain.line(d.x1),
+        plain.spline(d.x2, [-1, 0, 0.2, 1.5], degree=2, differences=1),
+        plain.spline(d.x3, degree=4, df=5),
+        varying._replace(x=varying.x * d[["x1"]].to_numpy()),
+        plain.indicators(d.g, df=4),
+        plain.indicators(d.h),
+    ]
+    assert_equals_plain_loop(model, terms, d, loss)
+
+
+def test_a_full_cache_of_cross_products_changes_nothing(monkeypatch):
+    monkeypatch.setattr(squared, "_CACHE_BYTES", 50_000)
+    data = simulate(1200, 5, "gaussian", "counts").dropna()
+    model = mb.gamboost("y ~ .", data, weights="w", mstop=150)
+    assert_equals_plain_loop(model, [plain.spline(data[f"x{j}"]) for j in range(5)], data, "gaussian")
+
+
+@every_loss
+@pytest.mark.parametrize("shape", [(60, 4), (30, 100)])
+def test_the_first_of_two_equal_columns_wins(shape, loss):
+    data = simulate(*shape, loss, "counts").dropna()
+    options = {"family": FAMILIES[loss], "weights": "w", "mstop": 20}
+    alone = mb.glmboost("y ~ .", data, **options)
+    copies = " + ".join(f"I(3 * x{j})" for j in range(shape[1]))
+    assert mb.glmboost(f"y ~ . + {copies}", data, **options).selected == alone.selected
+
+
+def test_the_risk_of_a_near_perfect_fit_keeps_its_digits():
+    data = simulate(200, 4, "gaussian", "equal").dropna().assign(y=lambda d: 1e3 * (d.x0 - d.x3))
+    model = mb.glmboost("y ~ . - w", data, nu=1, mstop=40)
+    assert model.risk[-1] < 1e-10 * model.risk[0]
+    for m in (10, 20, 30, 40):
+        np.testing.assert_allclose(model.risk[m], (model[m].resid() ** 2).sum(), rtol=1e-6, atol=1e-14)
+
+
+@every_loss
+@pytest.mark.parametrize(
+    ("fit", "shape"), [(mb.glmboost, (50, 200)), (mb.gamboost, (100, 4)), (mb.gamboost, (1300, 4))]
+)
+def test_held_out_risk_is_that_of_the_predictions(fit, shape, loss):
+    data = simulate(*shape, loss, "counts").dropna()
+    held_out = 2.0 * (data["w"] == 0)
+    model = fit("y ~ .", data, family=FAMILIES[loss], weights="w", oobweights=held_out, mstop=40)
+    losses = plain.LOSSES[loss].loss(data[["y"]].to_numpy(), model.predict_path().to_numpy())
+    np.testing.assert_allclose(model.oob_risk, held_out.to_numpy() @ losses, rtol=1e-9)
