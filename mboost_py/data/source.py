@@ -34,8 +34,9 @@ class Table:
 class Source:
     """Reads columns on demand, so that unused ones can hold anything."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, *, indexed: bool = True) -> None:
         self.frame, self.arrays = _split(data)
+        self._indexed = indexed and _has_index(data)  # if not, a Series can only be matched by position
         self.index: pd.Index = self.frame.index
         self.n = len(self.index)
         labels = [str(name) for name in self.frame.columns.tolist()]
@@ -94,7 +95,7 @@ class Source:
     def aligned(self, argument: str, given: Any) -> Any:
         if np.ndim(given) == 0:
             raise DataError(f"{argument} must be a column name or one value per row, not {listing([given])}.")
-        if isinstance(given, pd.Series | pd.DataFrame) and not given.index.equals(self.index):
+        if self._indexed and isinstance(given, pd.Series | pd.DataFrame) and not given.index.equals(self.index):
             if not (given.index.is_unique and self.index.isin(given.index).all()):
                 raise DataError(
                     f"The index of {argument} does not match that of the data. "
@@ -139,7 +140,7 @@ def matrix_source(matrix: Any, names: Sequence[str] | None = None) -> Source:
     width = np.shape(matrix)[1]
     if names is not None and len(names) != width:
         raise DataError(f"The model was fitted to a matrix of {len(names)} columns, but this one has {width}.")
-    return Source(pd.DataFrame(matrix, columns=names or [f"x{j}" for j in range(width)], copy=False))
+    return Source(pd.DataFrame(matrix, columns=names or [f"x{j}" for j in range(width)], copy=False), indexed=False)
 
 
 def refuse_infinity(value: Value, name: str) -> None:
@@ -179,6 +180,12 @@ def _split(data: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
         raise DataError("The Series in the data have different indexes. Join them in one DataFrame first.")
     arrays = {name: _positional(entries.pop(name)) for name in list(entries) if np.ndim(entries[name]) > 1}
     return pd.DataFrame(entries, index=index), arrays
+
+
+def _has_index(data: Any) -> bool:
+    if isinstance(data, Mapping):
+        return any(isinstance(values, pd.Series) for values in data.values())
+    return isinstance(data, pd.DataFrame)
 
 
 def _entry(values: Any) -> Any:

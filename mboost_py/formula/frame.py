@@ -62,7 +62,9 @@ def model_frame(
 
     strict = {name for key, node in expressions.items() if not tests_missingness(node) for name in sources[key]}
     gaps = {name: gap for name, gap in whole.gaps.items() if name in bare or name in strict}
-    gaps |= {name: gap for name, value in arguments.items() if (gap := is_missing(value)).any()}
+    for name, value in arguments.items():
+        if (gap := is_missing(value)).any():
+            gaps[name] = gap | gaps.get(name, False)  # a column may be called "weights" too
     while True:  # an expression such as cut() can add gaps, and then all must be learned without those rows
         keep = _complete_rows(gaps, source.n, na_action)
         frame = _evaluate(whole, keep, bare, expressions, sources, env)

@@ -36,19 +36,9 @@ def surv(time: Any, time2: Any = None, event: Any = None, type: str | None = Non
     return Surv(None, time, np.ones(len(time)) if status is None else status)
 
 
-def factor(x: Any, levels: Any = None, labels: Any = None, ordered: Any = None) -> Factor:
+def factor(x: Any, levels: Any = None) -> Factor:
     result = replace(as_factor(_column(x)), from_text=False)
-    if levels is not None:
-        result = result.with_levels(_distinct("levels", levels))
-    if labels is not None:
-        if levels is None or len(elements(labels)) != len(result.levels):
-            raise ValueError("labels needs levels= of the same length, so that new data are labelled alike.")
-        result = replace(result, levels=_distinct("labels", labels))
-    return result if ordered is None else replace(result, ordered=checks.flag("ordered", ordered))
-
-
-def ordered(x: Any, levels: Any = None, labels: Any = None) -> Factor:
-    return factor(x, levels, labels, ordered=True)
+    return result if levels is None else result.with_levels(distinct("levels", levels))
 
 
 def with_contrast(data: Any, contrast: Any = None, levels: Any = None) -> Factor:
@@ -86,7 +76,7 @@ def interaction(*factors: Any) -> Factor:
     levels = [".".join(label(part.levels[i]) for part, i in zip(parts, row, strict=True)) for row in rows]
     joined = np.full(len(codes), -1, np.int32)
     joined[complete] = inverse.ravel()
-    return Factor(joined, _distinct("The combined levels", levels))
+    return Factor(joined, distinct("The combined levels", levels))
 
 
 def log(x: Any, base: Any = None) -> Any:
@@ -106,7 +96,7 @@ def _constant_factor(level: Any, n: int) -> Factor:
     return Factor(np.full(n, -1 if missing else 0, np.int32), () if missing else (plain(level),))
 
 
-def _distinct(name: str, given: Any) -> tuple[Any, ...]:
+def distinct(name: str, given: Any) -> tuple[Any, ...]:
     levels = tuple(map(plain, elements(given)))
     if len(set(map(label, levels))) < len(levels):
         raise ValueError(f"{name} must be distinct, but are {listing(levels)}.")
@@ -155,10 +145,6 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "seq": sequence,
     "cbind": cbind,
     "Surv": surv,
-    "factor": factor,
-    "as.factor": factor,
-    "ordered": ordered,
-    "as.ordered": ordered,
     "interaction": interaction,
     "C": with_contrast,
     "Treatment": lambda reference=None: Contrast("Treatment", reference),

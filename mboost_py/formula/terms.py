@@ -91,6 +91,7 @@ class LinearTerms:
         self.intercept = True
         self.nodes: dict[str, Node] = {}  # the variables that are written out
         self._dot = dot
+        self._removing = False  # inside what is subtracted, - 1 adds the intercept
         self._rank: dict[str, int] = {}  # order of first appearance, which orders an interaction
         self.terms = sorted(self._sum(formula.summands), key=len)
 
@@ -98,13 +99,15 @@ class LinearTerms:
         terms: dict[Term, None] = {}
         for sign, node in summands:
             if (intercept := _intercept(node)) is not None:
-                self.intercept = intercept == (sign == "+")
+                self.intercept = intercept ^ (sign == "-") ^ self._removing
             elif sign == "+":
                 terms |= dict.fromkeys(self._expand(node))
                 self._limit(len(terms), node.place)
             else:
+                self._removing = not self._removing
                 for term in self._expand(node):
                     terms.pop(term, None)
+                self._removing = not self._removing
         return list(terms)
 
     def _expand(self, node: Node) -> list[Term]:

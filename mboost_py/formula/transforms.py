@@ -4,6 +4,7 @@ What `learn` returns is plain data. It is kept with the model and handed to `app
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from patsy.splines import BS
 from .. import checks, limits
 from ..data.values import Factor, label
 from ..errors import DataError, listing, nearest
-from .functions import factor
+from .functions import distinct, factor
 from .operators import elements, numeric
 
 
@@ -124,8 +125,35 @@ def _binned(x: Any, learned: list[Any]) -> Factor:
     return Factor(np.where(codes < len(names), codes, -1).astype(np.int32), tuple(names), ordered)
 
 
+def _factor(x: Any, levels: Any = None, labels: Any = None, ordered: Any = None) -> list[Any]:
+    x = factor(x, levels)
+    x = x.trimmed() if levels is None else x
+    names = x.levels if labels is None else distinct("labels", labels)
+    if len(names) != len(x.levels):
+        raise ValueError(f"labels must name each of the {len(x.levels)} levels ({listing(x.levels)}).")
+    ordered = x.ordered if ordered is None else checks.flag("ordered", ordered)
+    return [list(x.levels), list(names), ordered, levels is not None]
+
+
+def _ordered(x: Any, levels: Any = None, labels: Any = None) -> list[Any]:
+    return _factor(x, levels, labels, ordered=True)
+
+
+def _labelled(x: Any, learned: list[Any]) -> Factor:
+    """Values outside declared levels are missing. Other unseen ones stay, for the learner to judge."""
+    levels, names, ordered, declared = learned
+    x, known = factor(x), set(map(label, levels))
+    unseen = [] if declared else [level for level in x.trimmed().levels if label(level) not in known]
+    if mistaken := set(map(label, unseen)).intersection(map(label, names)):
+        raise DataError(f"The values {listing(sorted(mistaken))} are labels. Give the values that they stand for.")
+    return replace(x.with_levels([*levels, *unseen]), levels=(*names, *unseen), ordered=ordered and not unseen)
+
+
 def _reference(x: Any, ref: Any) -> str:
-    if label(ref) not in (labels := factor(x).labels):
+    labels = factor(x).labels
+    if isinstance(ref, int | float) and not isinstance(ref, bool):  # R's rule
+        return labels[checks.whole("ref, as a position (quote it to name a level),", ref, 1, len(labels)) - 1]
+    if label(ref) not in labels:
         raise DataError(f"There is no level {label(ref)!r}. {nearest(label(ref), labels)}")
     return label(ref)
 
@@ -241,6 +269,8 @@ TRANSFORMS: dict[str, Transform] = {
     "standardize": Transform(_standardize, _rescaled),
     "poly": Transform(_poly, _polynomials),
     "cut": Transform(_cut, _binned),
+    **dict.fromkeys(("factor", "as.factor"), Transform(_factor, _labelled)),
+    **dict.fromkeys(("ordered", "as.ordered"), Transform(_ordered, _labelled)),
     "relevel": Transform(_reference, _relevelled),
     "as.numeric": Transform(_levels, _level_numbers),
     "as.integer": Transform(_levels, lambda x, levels: np.trunc(_level_numbers(x, levels))),

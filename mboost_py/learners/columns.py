@@ -20,7 +20,9 @@ from .smoothing import Penalty
 
 Part = tuple[str, Coding | None, int]  # a variable, its coding if it is a factor, and which of its columns
 Parts = tuple[Part, ...]  # a column is their product; the intercept has none
-ROWS = ""  # the key under which the values hold anything with the right length, for the intercept's sake
+# The key under which the values hold anything with the right length, for the intercept's sake.
+# It is no column's name, as the empty one of a file's row labels would be.
+ROWS = "\0rows"
 _UNPENALISED = Penalty(np.zeros(1), 1)
 
 
