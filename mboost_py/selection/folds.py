@@ -139,6 +139,10 @@ class Folds:
     weights: np.ndarray  # the model's own, which held-out rows keep
     tested: np.ndarray | None = None  # by default, all rows that a fold does not train on
 
+    def __post_init__(self) -> None:
+        if not len(self):
+            raise DataError("There are no folds. Pass a matrix with a column per fold, or a splitter that gives some.")
+
     def __len__(self) -> int:
         return len(self.training)
 
@@ -186,4 +190,4 @@ def _split(training: Training, splitter: Any, groups: Factor | None, strata: Fac
     train, test = (np.array([np.bincount(split[side], minlength=n) for split in splits]) for side in (0, 1))
     if groups is not None and any(np.intersect1d(groups.codes[a], groups.codes[b]).size for a, b in splits):
         raise DataError("This splitter puts rows of one group on both sides. Use one such as GroupKFold.")
-    return Folds(w * train, w, test > 0)
+    return Folds(w * train.reshape(-1, n), w, test > 0)
