@@ -21,9 +21,19 @@ MAX_POINTS = 2000
 Style = dict[str, Any]
 
 
+class ShownOnce(Figure):
+    """A notebook shows a cell's value and then all open figures, so this one closes as it is shown."""
+
+    def _repr_html_(self) -> str | None:
+        if "inline" in mpl.get_backend():
+            plt.close(self)
+        return super()._repr_html_()  # type: ignore[misc]
+
+
 def new_figure(width: float = 1, height: float = 1) -> Figure:
     """A pyplot figure, sized in multiples of the user's default."""
-    return plt.figure(figsize=(width, height) * np.array(mpl.rcParams["figure.figsize"]), layout="constrained")
+    size = (width, height) * np.array(mpl.rcParams["figure.figsize"])
+    return plt.figure(figsize=size, layout="constrained", FigureClass=ShownOnce)
 
 
 def given_axes(ax: Axes | Sequence[Axes] | np.ndarray, count: int) -> list[Axes]:

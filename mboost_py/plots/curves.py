@@ -145,6 +145,7 @@ def _rug(ax: Axes, x: np.ndarray) -> None:
         x = marks[np.isfinite(marks)]
     transform = ax.get_xaxis_transform()
     marks = np.stack([np.column_stack([x, np.full_like(x, height)]) for height in (0, 0.03)], axis=1)
-    style: Style = {"color": ink(), "alpha": 0.5, "linewidth": line_width(0.4), "gid": "rug"}
+    alpha = float(np.clip(100 / max(len(np.unique(x)), 1), 0.2, 0.5))  # or a dense rug is a black bar
+    style: Style = {"color": ink(), "alpha": alpha, "linewidth": line_width(0.4), "gid": "rug"}
     ax.add_collection(LineCollection(list(marks), transform=transform, **style), autolim=False)
     ax.set_ymargin(max(ax.margins()[1], 0.08))  # type: ignore[index]

@@ -16,6 +16,7 @@ from mboost_py.plots.canvas import (
     size_in_points,
     zero_line,
 )
+from mboost_py.plots.scales import space_ticks
 from mboost_py.plots.text import LINE_HEIGHT, font_size, literal, shorten
 
 
@@ -46,4 +47,5 @@ def draw_importance(values: pd.Series, *, xlabel: str, max_bars: int = 20, ax: A
     ax.set_yticks(range(len(names)), names)
     ax.tick_params(axis="y", which="both", length=0)
     ax.set(xlabel=literal(xlabel), ylim=(len(names) - 0.35, -0.65))
+    space_ticks(ax.xaxis)
     return figure_of(ax)

@@ -4,7 +4,8 @@ import matplotlib.dates as mdates
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
+from matplotlib.ticker import MaxNLocator
 
 from mboost_py.plots.canvas import size_in_points
 from mboost_py.plots.text import LINE_HEIGHT, font_size, literal, shorten, text_width
@@ -35,6 +36,18 @@ class Continuous:
             locator = mdates.AutoDateLocator("UTC", minticks=3, maxticks=7)
             axis.set_major_locator(locator)
             axis.set_major_formatter(mdates.ConciseDateFormatter(locator, "UTC"))
+        elif isinstance(axis, XAxis):
+            space_ticks(axis)
+
+
+def space_ticks(axis: XAxis) -> None:
+    """Use fewer ticks if their numbers are long: matplotlib allows each the room of about four digits."""
+    size = font_size("xtick.labelsize")
+    labels = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
+    needed = size * (0.65 * max(map(len, labels), default=0) + 1)
+    if needed > 4 * size and axis.get_scale() == "linear":
+        bins = int(np.clip(size_in_points(axis.axes)[0] / needed, 2, 9))
+        axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10]))
 
 
 class Levels:
