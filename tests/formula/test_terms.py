@@ -1,0 +1,132 @@
+"""Which learners and columns a formula stands for."""
+
+import re
+
+import numpy as np
+import patsy
+import pytest
+from numpy.testing import assert_allclose
+
+import mboost_py as mb
+
+# The column names of R's model.matrix, with 1 for its intercept.
+MODEL_MATRIX = {
+    "a*b": "1 aq ar bv aq:bv ar:bv",
+    "a:b": "1 ap:bu aq:bu ar:bu ap:bv aq:bv ar:bv",
+    "a:b-1": "ap:bu aq:bu ar:bu ap:bv aq:bv ar:bv",
+    "0+a+b": "ap aq ar bv",
+    "x*a": "1 x aq ar x:aq x:ar",
+    "a:x": "1 ap:x aq:x ar:x",
+    "x:a+a": "1 aq ar x:ap x:aq x:ar",
+    "a/b": "1 aq ar ap:bv aq:bv ar:bv",
+    "a/x": "1 aq ar ap:x aq:x ar:x",
+    "b %in% a + a": "1 aq ar bv:ap bv:aq bv:ar",
+    "(a+b+x)^2": "1 aq ar bv x aq:bv ar:bv aq:x ar:x bv:x",
+    "a*b-a": "1 bv aq:bu ar:bu aq:bv ar:bv",
+    "x:z+z+x": "1 z x x:z",
+    "t": "1 tTRUE",
+    "t-1": "tFALSE tTRUE",
+    "x+a:x-1": "x x:ap x:aq x:ar",
+    "x:a+b-1": "bu bv x:ap x:aq x:ar",
+    "a*b*x-a:b:x": "1 aq ar bv x aq:bv ar:bv aq:x ar:x bv:x",
+    "a:b+a:x": "1 ap:bu aq:bu ar:bu ap:bv aq:bv ar:bv ap:x aq:x ar:x",
+    "x:z+x:a": "1 x:z x:aq x:ar",
+    "(a+b)/x": "1 aq ar bv ap:bu:x aq:bu:x ar:bu:x ap:bv:x aq:bv:x ar:bv:x",
+    "-1+x+1": "1 x",
+    "a:(x+z)": "1 ap:x aq:x ar:x ap:z aq:z ar:z",
+    "b:a+a+b": "1 aq ar bv bv:aq bv:ar",
+    "x - (-1)": "1 x",
+}
+
+
+@pytest.mark.parametrize(("terms", "expected"), MODEL_MATRIX.items())
+def test_columns_are_coded_as_in_r(data, terms, expected):
+    model = mb.glmboost(f"y ~ {terms}", data)
+    names = [re.sub(r"\[(T\.)?|\]", "", name).replace("Intercept", "1") for name in model.terms]
+    assert " ".join(names).lower() == expected.lower()
+
+    def column(part):
+        return 1 if part == "1" else data[part[0]].astype(str) == part[1:] if part[1:] else data[part]
+
+    design = [np.prod([np.ones(18) * column(part) for part in name.split(":")], axis=0) for name in names]
+    if "1" in names:
+        assert_allclose(model.coef().to_numpy() @ design, model.fitted())
+
+
+@pytest.mark.parametrize(
+    "terms", ["a * b", 'C(a, Treatment("q"))', "C(a, Sum)", "C(a, Helmert)", "C(k, Poly)", "bs(x, df = 4)"]
+)
+def test_names_and_coefficients_are_patsys(data, terms):
+    design = patsy.dmatrix(terms, data, return_type="dataframe")
+    coef = mb.glmboost(f"y ~ {terms}", data).coef()
+    assert [name.replace(" ", "") for name in coef.index] == [name.replace(" ", "") for name in design]
+    assert_allclose(design.to_numpy() @ coef, mb.glmboost(f"y ~ {terms}", data).fitted())
+
+
+def test_an_ordered_factor_gets_polynomials(data):
+    assert list(mb.glmboost("y ~ o", data).terms) == ["Intercept", "o.Linear", "o.Quadratic"]
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        ("x + a + k + t - 1", ["bbs(x)", "bols(a)", "bols(k)", "bols(t)"]),
+        (". - o - k - t - (a + b)", ["bbs(x)", "bbs(z)"]),
+        ("bbs( x,df=3 )+\n  bols(x) # a remark", ["bbs(x, df = 3)", "bols(x)"]),
+        ("exp(x) + `z`", ["bbs(exp(x))", "bbs(z)"]),
+    ],
+)
+def test_learners_are_named_as_written(data, terms, expected):
+    assert list(mb.gamboost(f"y ~ {terms}", data, mstop=0).terms) == expected
+
+
+@pytest.mark.parametrize(
+    ("r", "python"),
+    [
+        ("bbs(x, boundary.knots=c(-2, 2), center=TRUE)", "bbs(x, boundary_knots=[-2, 2], center=True)"),
+        ("bols(a, lambda=1e1, by=NULL)", "bols(a, lambda_=10, by=None)"),
+        ("bols(I(x^2), intercept=T)", "bols(I(x**2), intercept=True)"),
+        ("bols(a, contrasts.arg='contr.sum', df=2)", 'bols(Q("a"), contrasts_arg="contr.sum", df=2)'),
+    ],
+)
+def test_both_spellings_give_one_fit(data, r, python):
+    assert_allclose(mb.gamboost(f"y ~ {r}", data).fitted(), mb.gamboost(f"y ~ {python}", data).fitted())
+
+
+@pytest.mark.parametrize(
+    ("formula", "message", "marked"),
+    [
+        ("~ x", "needs a response", "~"),
+        ("y ~ x + * z", "Expected a name", "*"),
+        ("y ~ body mass", "backticks", "mass"),
+        ("y ~ x$z", "cannot hold", "$"),
+        ("y ~ x + `z", "not closed", "`"),
+        ("y ~ x +\n bols(zz)", "Did you mean 'z'", "zz"),
+        ("y ~ X", "letter case", "X"),
+        ("y ~ sqr(k)", "Did you mean 'sqrt'", "sqr(k)"),
+        ("y ~ bols(x) * z", "by= or %X%", "bols(x) * z"),
+        ("y ~ bols(x) + bols( x )", "twice", "bols( x )"),
+        ("y ~ bbs(x) + x", "twice", "x"),
+        ("y ~ bbs(x, df=3, df=4)", "twice", "df"),
+        ("y ~ x + y", "response", "y"),
+        ("y ~ bkernel(x)", "bkernel", "bkernel(x)"),
+        ("y ~ bbs(x) %O% bbs(z)", "%O%", "bbs(x) %O% bbs(z)"),
+        ("y ~ I(eval('x'))", "cannot be used", "eval('x')"),
+    ],
+)
+def test_an_error_marks_its_place(data, formula, message, marked):
+    with pytest.raises(mb.FormulaError, match=message) as caught:
+        mb.gamboost(formula, data)
+    *_, shown, marks = str(caught.value).splitlines()
+    assert shown[marks.index("^") : len(marks)] == marked
+
+
+def test_glmboost_sends_learners_to_gamboost(data):
+    with pytest.raises(mb.FormulaError, match="use gamboost"):
+        mb.glmboost("y ~ bbs(x)", data)
+
+
+def test_a_long_sum_needs_no_recursion():
+    names = [f"x{j}" for j in range(3000)]
+    data = dict(zip(["y", *names], np.random.default_rng(0).normal(size=(3001, 5)), strict=True))
+    assert list(mb.glmboost("y ~ " + " + ".join(names), data, mstop=0).terms) == ["Intercept", *names]
