@@ -1,6 +1,5 @@
 """The summary of a boosted model."""
 
-import numpy as np
 import pandas as pd
 
 from ..data.values import label
@@ -35,7 +34,8 @@ def summarise(fit: Fit, cv: CVResult | None) -> Summary:
 
 def _terms(fit: Fit) -> pd.DataFrame:
     table = importance(fit).assign(df=fit.df)[["df", "frequency", "share"]]
-    table = table.iloc[list(path_terms := fit.path.steps_of)].round({"frequency": 3, "share": 3})
+    table = table.iloc[list(path_terms := fit.path.steps_of)]
+    table = table.assign(**{name: table[name].map("{:.3f}".format) for name in ("frequency", "share")})
     if is_linear(fit):
         coef = pd.DataFrame(coefficients(fit, None))
         if table.index.isin(coef.index).all():
@@ -53,7 +53,7 @@ def _terms(fit: Fit) -> pd.DataFrame:
             pieces.append(row.join(coef.set_axis(row.index)))
         else:
             pieces += [row, coef.set_axis(["   " + name for name in names])]
-    return pd.concat([table.iloc[:0].astype(np.float64), *pieces])
+    return pd.concat([table.iloc[:0], *pieces])
 
 
 def _named(coef: pd.DataFrame) -> pd.DataFrame:

@@ -21,7 +21,8 @@ class Rows:
 
     @property
     def index(self) -> pd.Index:
-        return self.spare.index if self.keep.all() else self.spare.index[self.keep]
+        # Always a new object, because the name of an index can be changed in place.
+        return self.spare.index.copy() if self.keep.all() else self.spare.index[self.keep]
 
     def per_row(self, argument: str, given: Any) -> Value:
         """A column's name, or a value for each row of the data or each row used."""

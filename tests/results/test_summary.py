@@ -1,0 +1,32 @@
+import re
+
+import pytest
+
+import mboost_py as mb
+
+
+def test_a_row_has_df_frequency_share_and_coefficient(data):
+    model = mb.glmboost("event ~ x1 + x10", data, family="binomial")
+    text = str(model.summary())
+    for fact in ("event ~ x1 + x10", "event = yes", "90 used, 0 dropped", "mstop = 100"):
+        assert fact in text
+    cells = re.search(r"^x10 (.*)$", text, re.MULTILINE)[1].split()
+    assert all(re.fullmatch(r"\d\.\d{3}", cell) for cell in cells[1:3])
+    row = model.varimp().loc["x10"]
+    assert list(map(float, cells)) == pytest.approx([1, row.frequency, row.share, model.coef()["x10"]], abs=1e-3)
+
+
+def test_only_selected_terms_are_listed(additive):
+    for model in (additive[0], additive[1], additive):
+        lines = str(model.summary()).splitlines()
+        assert [term for term in model.terms if any(line.startswith(term) for line in lines)] == model.selected
+
+
+@pytest.mark.parametrize("function", [mb.gamboost, mb.glmboost])
+def test_names_stay_text(data, function):
+    name = "<b>5%_&$"
+    summary = function("y ~ .", data[["y", "x10"]].rename(columns={"x10": name})).summary()
+    assert name in summary.as_text()
+    assert "&lt;b&gt;5%_&amp;$" in summary.as_html()
+    assert r"\textless{}b\textgreater{}5\%\_\&\$" in summary.as_latex()
+    assert (summary._repr_html_(), summary._repr_latex_()) == (summary.as_html(), summary.as_latex())
