@@ -34,7 +34,9 @@ def squared_error(data, training, held_out, mstop=20):
 
 @short_paths
 @pytest.mark.parametrize("type", ["bootstrap", "kfold", "subsampling"])
-def test_it_equals_refitting_by_hand(data, type):
+@pytest.mark.parametrize("scale", [1, 0.37])
+def test_it_equals_refitting_by_hand(data, type, scale):
+    data["w"] = data.w * scale
     model = mb.gamboost(FORMULA, data, weights="w", mstop=20)
     folds = mb.cv(model, type, B=4)
     expected = [squared_error(data, w, data.w * (w == 0)) for w in folds.T]
