@@ -9,29 +9,20 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-_lock = threading.Lock()
-_limit = ExitStack()
-_users = 0
+_limited = threading.Lock()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """BLAS's own threads would fight with ours, and its sums vary with their number.
 
-    The setting is global to the process, so it is restored when the last concurrent fit ends.
+    The setting is global to the process, and threadpoolctl lets only the thread that made it undo it.
     """
-    global _users
-    with _lock:
-        if not _users:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _users += 1
-    try:
+    with ExitStack() as stack:
+        if _limited.acquire(blocking=False):
+            stack.callback(_limited.release)
+            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
         yield
-    finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _limit.close()
 
 
 @contextmanager
