@@ -83,6 +83,22 @@ def log(x: Any, base: Any = None) -> Any:
     return np.log(numeric(x)) / (1 if base is None else np.log(numeric(base)))
 
 
+def _round(x: Any, digits: Any = 0) -> Any:
+    return np.round(numeric(x), checks.whole("digits", digits, -15, 15))
+
+
+def _power(x: Any, exponent: Any) -> Any:
+    return np.power(*conforming(x, exponent))
+
+
+def _clip(x: Any, low: Any, high: Any) -> Any:
+    return np.clip(*conforming(x, low, high))
+
+
+def _is_na(x: Any) -> Factor:
+    return logical(is_missing(_column(x)), np.zeros(len(x), bool))
+
+
 def _column(x: Any) -> Any:
     if not isinstance(x, np.ndarray | Factor):
         raise ValueError(f"Expected a column, but found {listing([x])}.")
@@ -117,13 +133,13 @@ _R_TO_NUMPY = {
 _SHARED = "abs sqrt exp expm1 log1p log2 log10 sin cos tan sinh cosh tanh floor trunc sign".split()  # noqa: SIM905
 _NUMPY: dict[str, Callable[..., Any]] = {
     **{name: _elementwise(getattr(np, name)) for name in (*_SHARED, *_R_TO_NUMPY.values(), "log", "square", "cbrt")},
-    "round": lambda x, digits=0: np.round(numeric(x), checks.whole("digits", digits, -15, 15)),
+    "round": _round,
     "minimum": lambda *values: reduce(np.minimum, conforming(*values)),
     "maximum": lambda *values: reduce(np.maximum, conforming(*values)),
-    "power": lambda x, exponent: np.power(*conforming(x, exponent)),
-    "clip": lambda x, low, high: np.clip(*conforming(x, low, high)),
+    "power": _power,
+    "clip": _clip,
     "where": ifelse,
-    "isnan": lambda x: logical(is_missing(_column(x)), np.zeros(len(x), bool)),
+    "isnan": _is_na,
 }
 MISSINGNESS_TESTS = ("is.na", "isnan", "np.isnan")
 
