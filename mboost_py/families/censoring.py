@@ -1,0 +1,74 @@
+"""Weights that make up for censoring."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..errors import DataError, listing
+
+MAX_WEIGHT = 5
+
+
+def ipc_weights(time: Any, event: Any, *, max_weight: float = MAX_WEIGHT) -> np.ndarray:
+    """Inverse probability of censoring weights (van der Laan & Robins 2003).
+
+    With them, a loss for complete data can be fitted to censored times, provided that censoring
+    depends neither on the time of the event nor on the covariates.
+
+    Parameters
+    ----------
+    time : array_like
+        The time of each row's event or censoring.
+    event : array_like
+        1 or True for an event, and 0 or False for censoring. Matched with `time` by position.
+    max_weight : float
+        The cap on the weights, at least 1. ``np.inf`` lifts it.
+
+    Returns
+    -------
+    numpy.ndarray
+        0 for a censored row. For an event, one over the Kaplan-Meier probability of being uncensored
+        just before its time. Uncapped and divided by n, these are the jumps of the survival curve.
+
+    Notes
+    -----
+    An event comes before a censoring at the same time. R's ``IPCweights`` has them the other way round,
+    so it differs where there are such ties.
+
+    Examples
+    --------
+    >>> ipc_weights([1, 2, 3, 4], [1, 0, 1, 1])
+    array([1. , 0. , 1.5, 1.5])
+    """
+    if not (isinstance(max_weight, float) and max_weight == np.inf):
+        max_weight = checks.number("max_weight", max_weight, 1, ends="[)")
+    time = _column("time", time, "Give durations as numbers, and drop rows where they are missing.")
+    event = _column("event", event, "Write a comparison such as status == 'dead', and drop rows where it is missing.")
+    if len(time) != len(event):
+        raise DataError(f"time and event need a value per row, but have {len(time)} and {len(event)} values.")
+    if (time < 0).any():
+        raise DataError(f"time must be 0 or more, but holds {listing(time[time < 0].tolist(), 3)}.")
+    if (other := np.setdiff1d(event, (0, 1))).size:
+        raise DataError(
+            f"event must be 0 or 1, but holds {listing(other.tolist(), 3)}. Write a comparison such as status == 2."
+        )
+    return censoring_weights(time, event, max_weight)
+
+
+def censoring_weights(time: np.ndarray, event: np.ndarray, max_weight: float = MAX_WEIGHT) -> np.ndarray:
+    """`ipc_weights` for input that has been checked."""
+    _, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
+    censored = np.bincount(place, 1 - event)
+    later = len(time) - np.cumsum(leaving)
+    inverse = np.cumprod(np.append(1.0, 1 + censored[:-1] / later[:-1]))
+    return event * np.minimum(inverse[place], max_weight)
+
+
+def _column(name: str, values: Any, cure: str) -> np.ndarray:
+    try:
+        if np.asarray(values).dtype.kind in "mM":  # NumPy would count nanoseconds, and take NaT for a number
+            raise ValueError
+        return checks.numbers(name, values)
+    except ValueError:
+        raise DataError(f"{name} must be one column of finite numbers. {cure}") from None

@@ -1,0 +1,196 @@
+"""Accelerated failure time models (Schmid & Hothorn 2008): log t = f + s e, for an error e of known distribution."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import erfcx, expit, log_ndtr
+
+from .. import checks
+from ..errors import DataError, warn
+from .base import BaseFamily, Outcome, weighted_mean
+from .events import right_censored
+
+SMALLEST_SCALE = 1e-8  # a perfect fit would drive it to 0
+
+
+def log_times(family: BaseFamily, response: Any, name: str) -> Outcome:
+    """The logs of the times, and the events. As in R, a time of 0 counts as a tenth of the smallest other one."""
+    time, event = right_censored(family, response, name)
+    if not time.any():
+        raise DataError(f"{family} needs positive times, but every time in {name} is 0.")
+    return Outcome((np.log(np.where(time > 0, time, time[time > 0].min() / 10)), event), codes=event.astype(int))
+
+
+def require_event(family: BaseFamily, event: np.ndarray, w: np.ndarray) -> None:
+    if not w @ event > 0:
+        raise DataError(
+            f"{family} needs an event among the rows of positive weight. Check the weights, or stratify the folds."
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Lifetime(BaseFamily):
+    """Subclasses describe the standardised error e."""
+
+    nuirange: tuple[float, float] = (0, 100)
+
+    def __post_init__(self) -> None:
+        ends = checks.numbers("nuirange", self.nuirange).tolist()
+        if not (len(ends) == 2 and ends[0] >= 0 and ends[1] > max(ends[0], SMALLEST_SCALE)):
+            raise ValueError(f"nuirange must be a lower and a higher bound for the scale, from 0, not {ends}.")
+        object.__setattr__(self, "nuirange", tuple(ends))
+
+    @abstractmethod
+    def _log_survivor(self, e: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _surprise(self, e: np.ndarray, event: np.ndarray) -> np.ndarray:
+        """Minus the log of e's density for an event, and of its survivor function otherwise."""
+
+    @abstractmethod
+    def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first and second derivatives of `_surprise`."""
+
+    @property
+    def _bounds(self) -> tuple[float, float]:
+        return max(self.nuirange[0], SMALLEST_SCALE), self.nuirange[1]
+
+    def read(self, response: Any, name: str) -> Outcome:
+        return log_times(self, response, name)
+
+    def weighted(self, y: Any, w: np.ndarray) -> Any:
+        require_event(self, y[1], w)
+        return y
+
+    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        log_time, event = y
+        return self._surprise((log_time - f) / s[0], event) + event * np.log(s[0])
+
+    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        log_time, event = y
+        return self._derivatives((log_time - f) / s[0], event)[0] / s[0]
+
+    def first_guess(self, y: Any, w: np.ndarray) -> float:
+        return weighted_mean(w, y[0])
+
+    def first_nuisance(self, y: Any) -> np.ndarray:
+        return np.ones(1)
+
+    def next_nuisance(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """Newton's method in log s, with bisection as a guard. The risk is convex in 1 / s, so it has one minimum."""
+        used = slice(None) if w.all() else w > 0
+        r, event, w = (y[0] - f)[used], y[1][used], w[used]
+        events = w @ event
+
+        def newton_step(scale: float) -> float:
+            e = r / scale
+            first, second = self._derivatives(e, event)
+            pull, curvature = w @ (first * e) - events, w @ (second * e * e) + events
+            return pull / curvature if np.isfinite(curvature) else np.inf  # only too small a scale overflows
+
+        low, high = self._bounds
+        scale, last = min(max(s[0], low), high), np.inf
+        while high > low * (1 + 1e-14):
+            step = newton_step(scale)
+            if abs(step) < 1e-7:  # what remains after this step is its square
+                return np.clip([scale * np.exp(step)], low, high)
+            low, high = (scale, high) if step > 0 else (low, scale)
+            if abs(step) < last / 2:
+                scale, last = min(max(scale * np.exp(step), low), high), abs(step)
+            else:
+                scale = np.sqrt(low) * np.sqrt(high)
+        return np.array([scale])
+
+    def review(self, s: np.ndarray) -> None:
+        if np.isclose(s[0], SMALLEST_SCALE, rtol=1e-9, atol=0):
+            warn(f"The scale of {self} has fallen to 0: the times are fitted exactly. Check them, or lower mstop.")
+        elif np.isclose(s[0], self._bounds, rtol=1e-9, atol=0).any():
+            warn(f"The scale of {self} has reached its bound of {s[0]:g}. Widen nuirange to let it move on.")
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.exp(f)
+
+    def survivor(self, times: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """S(t | f), with a row per time and a column per subject."""
+        with np.errstate(all="ignore"):  # the limits at t = 0 and far in the tail come out right
+            e = (np.log(np.maximum(times, 0))[:, None] - f) / s[0]
+            return np.exp(self._log_survivor(e))
+
+    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return s[0] ** 2 * self.ngradient(y, f, w, s)
+
+
+@dataclass(frozen=True, repr=False)
+class Weibull(Lifetime):
+    """Weibull survival times, for a response ``Surv(time, event)``.
+
+    A larger predictor f means longer survival. The response scale is exp(f), the time by which 63% have
+    had their event. ``model.nuisance`` is the scale of log time, one over the Weibull shape.
+    A time of 0 counts as a tenth of the smallest positive one.
+
+    Parameters
+    ----------
+    nuirange : (float, float)
+        Bounds for the scale. A warning says if it ends on one.
+    """
+
+    def _log_survivor(self, e: np.ndarray) -> np.ndarray:
+        return -np.exp(e)
+
+    def _surprise(self, e: np.ndarray, event: np.ndarray) -> np.ndarray:
+        return np.exp(e) - event * e
+
+    def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        hazard = np.exp(e)
+        return hazard - event, hazard
+
+
+@dataclass(frozen=True, repr=False)
+class Loglog(Lifetime):
+    """Log-logistic survival times, for a response ``Surv(time, event)``.
+
+    A larger predictor f means longer survival. The response scale is exp(f), the median time, and
+    ``model.nuisance`` is the scale of log time. A time of 0 counts as a tenth of the smallest positive one.
+
+    Parameters
+    ----------
+    nuirange : (float, float)
+        Bounds for the scale. A warning says if it ends on one.
+    """
+
+    def _log_survivor(self, e: np.ndarray) -> np.ndarray:
+        return -np.logaddexp(0, e)
+
+    def _surprise(self, e: np.ndarray, event: np.ndarray) -> np.ndarray:
+        return (1 + event) * np.logaddexp(0, e) - event * e
+
+    def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        p = expit(e)
+        return (1 + event) * p - event, (1 + event) * p * (1 - p)
+
+
+@dataclass(frozen=True, repr=False)
+class Lognormal(Lifetime):
+    """Log-normal survival times, for a response ``Surv(time, event)``.
+
+    A larger predictor f means longer survival. The response scale is exp(f), the median time, and
+    ``model.nuisance`` is the standard deviation of log time. A time of 0 counts as a tenth of the
+    smallest positive one.
+
+    Parameters
+    ----------
+    nuirange : (float, float)
+        Bounds for the standard deviation. A warning says if it ends on one.
+    """
+
+    def _log_survivor(self, e: np.ndarray) -> np.ndarray:
+        return log_ndtr(-e)
+
+    def _surprise(self, e: np.ndarray, event: np.ndarray) -> np.ndarray:
+        return np.where(event, (e * e + np.log(2 * np.pi)) / 2, -log_ndtr(-e))
+
+    def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        hazard = np.sqrt(2 / np.pi) / erfcx(e / np.sqrt(2))
+        return np.where(event, e, hazard), np.where(event, 1.0, np.clip(hazard * (hazard - e), 0, 1))
