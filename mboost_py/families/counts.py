@@ -4,11 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, logsumexp
+from scipy.special import digamma, expit, gammaln, logsumexp, xlogy
 
 from ..errors import DataError
 from . import responses
 from .base import BaseFamily, Outcome, weighted_sum
+from .dispersion import Dispersed, trigamma
+from .search import falling_root, positive_root
+
+_FAINT = -100.0  # below this log(mu / size), the chance of a positive count is proportional to mu
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,9 +35,7 @@ class Poisson(BaseFamily):
         return weighted_sum(w, mu - count * f + log_factorial), count - mu
 
     def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
-        if not w @ y[0] > 0:
-            raise DataError(f"{self} has nothing to fit: every count of positive weight is 0.")
-        return float(np.log(w @ y[0]) - logsumexp(offset, b=w))
+        return _log_rate(self, y[0], w, offset)
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.exp(f)
@@ -43,3 +45,152 @@ class Poisson(BaseFamily):
 
     def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return y[0] * np.exp(-f) - 1
+
+    def scoring(self, y: Any, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        mu = np.exp(f)
+        return y[0] - mu, mu
+
+    def deviance(self, y: Any, f: np.ndarray) -> np.ndarray:
+        count = y[0]
+        return 2 * (xlogy(count, count) - count * f - count + np.exp(f))
+
+
+@dataclass(frozen=True, repr=False)
+class NBinomial(Dispersed):
+    """The negative binomial likelihood, for counts with mean mu and variance ``mu + mu**2 / size``.
+
+    The size is estimated anew after every step, and is the model's ``nuisance``.
+
+    Parameters
+    ----------
+    nuirange : pair of float
+        The bounds of the size. A warning says if it ends on one.
+    """
+
+    parameter = "size"
+
+    def read(self, response: Any, name: str) -> Outcome:
+        y = responses.counts(self, responses.numbers(self, response, name), name)
+        return Outcome((y, gammaln(y + 1)))
+
+    def weighted(self, y: Any, w: np.ndarray) -> Any:
+        return _tallied(y, w)
+
+    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return _loss(y, f, s[0])
+
+    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        z = f - np.log(s[0])
+        return y[0] * expit(-z) - s[0] * expit(z)
+
+    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        return _start(self, y, w, offset, s)
+
+    def next_nuisance(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.array([positive_root(lambda size: _by_log_size(y, f, w, size), s[0], *self.bounds)])
+
+    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return y[0] * np.exp(-f) - 1
+
+
+@dataclass(frozen=True, repr=False)
+class Hurdle(Dispersed):
+    """The negative binomial likelihood without zeros: the positive part of a hurdle model.
+
+    Fit it to the rows with a positive count, and model whether a count is positive with `Binomial`.
+    The model's ``nuisance`` is the dispersion s, the reciprocal of the size of `NBinomial`. As in R,
+    ``type="response"`` predicts the mean mu before truncation. The mean of a positive count is
+    ``mu / (1 - (1 + s * mu) ** (-1 / s))``.
+
+    Parameters
+    ----------
+    nuirange : pair of float
+        The bounds of the dispersion. A warning says if it ends on one.
+    """
+
+    parameter = "dispersion"
+    near_zero = "The counts vary no more than Poisson counts would, so this is a truncated Poisson model."
+
+    def read(self, response: Any, name: str) -> Outcome:
+        y = responses.numbers(self, response, name)
+        if (y == 0).any():
+            raise DataError(
+                f"{self} models positive counts, but the response {name!r} is 0 in {(y == 0).sum()} of the rows. "
+                "Fit it to the other rows and model the zeros with Binomial(), or use NBinomial()."
+            )
+        y = responses.counts(self, y, name, least=1)
+        return Outcome((y, gammaln(y + 1)))
+
+    def weighted(self, y: Any, w: np.ndarray) -> Any:
+        return _tallied(y, w)
+
+    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        size, z = 1 / s[0], f + np.log(s[0])
+        log_positive = np.log(-np.expm1(-size * _softplus(np.maximum(z, _FAINT)))) + np.minimum(z - _FAINT, 0)
+        return _loss(y, f, size) + log_positive
+
+    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        size, z = 1 / s[0], np.maximum(f + np.log(s[0]), _FAINT)
+        return y[0] * expit(-z) + size * expit(z) / np.expm1(-size * _softplus(z))
+
+    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        return _start(self, y, w, offset, s)
+
+    def next_nuisance(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        def local(dispersion: float) -> tuple[float, float]:
+            slope, curvature = _by_log_size(y, f, w, 1 / dispersion, truncated=True)
+            return -slope, curvature
+
+        return np.array([positive_root(local, s[0], *self.bounds)])
+
+    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        positive = -np.expm1(-_softplus(f + np.log(s[0])) / s[0])
+        return y[0] * positive * np.exp(-f) - 1
+
+
+def _log_rate(family: BaseFamily, count: np.ndarray, w: np.ndarray, offset: np.ndarray) -> float:
+    if not w @ count > 0:
+        raise DataError(f"{family} has nothing to fit: every count of positive weight is 0.")
+    return float(np.log(w @ count) - logsumexp(offset, b=w))
+
+
+def _start(family: BaseFamily, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+    """Without an offset it is the log of the mean count, as in R, although truncation moves the minimum."""
+    rate = _log_rate(family, y[0], w, offset)
+    if not offset.any():
+        return rate
+    return falling_root(lambda c: weighted_sum(w, family.ngradient(y, offset + c, w, s)), rate)
+
+
+def _tallied(y: Any, w: np.ndarray) -> Any:
+    """Add the distinct counts and their weights, so that the search needs few of the costly gamma functions."""
+    distinct, position = np.unique(y[0], return_inverse=True)
+    return y[0], y[1], distinct, np.bincount(position, w)
+
+
+def _softplus(z: np.ndarray) -> np.ndarray:
+    return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))
+
+
+def _loss(y: Any, f: np.ndarray, size: float) -> np.ndarray:
+    count, z = y[0], f - np.log(size)
+    constant = gammaln(size) - gammaln(count + size) + y[1]
+    return constant + size * _softplus(z) + count * _softplus(-z)
+
+
+def _by_log_size(y: Any, f: np.ndarray, w: np.ndarray, size: float, truncated: bool = False) -> tuple[float, float]:
+    """The first two derivatives of the risk with respect to the log of the size."""
+    count, _, distinct, tally = y
+    z = np.maximum(f - np.log(size), _FAINT)
+    p, q = expit(z), expit(-z)
+    h = size * _softplus(z)  # the loss of a zero
+    dh = h - size * p
+    ddh = dh - size * p**2
+    slope, curvature = dh + count * q, ddh + count * p * q
+    if truncated:
+        odds = np.exp(-h) / -np.expm1(-h)  # of a zero
+        slope += odds * dh
+        curvature += odds * (ddh - (1 + odds) * dh**2)
+    first = size * (tally @ (digamma(size) - digamma(distinct + size)))
+    second = first + size**2 * (tally @ (trigamma(size) - trigamma(distinct + size)))
+    return first + weighted_sum(w, slope), second + weighted_sum(w, curvature)

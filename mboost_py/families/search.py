@@ -27,3 +27,24 @@ def falling_root(slope: Callable[[float], float], guess: float) -> float:
         "No constant minimises the risk, so there is no starting value. The response may not vary on the rows "
         "of positive weight. Check it, or give start=."
     )
+
+
+def positive_root(local: Callable[[float], tuple[float, float]], guess: float, low: float, high: float) -> float:
+    """Where a function that rises crosses zero, or the positive bound at which the search for that ends.
+
+    `local(x)` gives the function and its derivative with respect to log x. Newton's steps are taken on that
+    scale, and give way to bisection if they leave the interval that is known to hold the root.
+    """
+    x, below, above = min(max(guess, low), high), 0.0, np.inf
+    for _ in range(200):
+        value, slope = local(x)
+        if value == 0 or np.isnan(value):
+            break
+        below, above = (below, x) if value > 0 else (x, above)
+        step = -value / slope if abs(value) < 2 * slope else -2 * np.sign(value)
+        last, x = x, min(max(x * np.exp(step), low), high)
+        if x != last and not below < x < above:
+            x = np.sqrt(below * above)
+        if abs(x - last) <= 1e-7 * last:  # Newton's method leaves an error of about the square of this
+            break
+    return float(x)

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ..data.values import label
+from ..families import Multinomial
 from .coefficients import coefficients, is_linear, is_straight
 from .cv import CVResult
 from .fit import Fit
@@ -15,7 +16,9 @@ _TITLES = {"likboost": "Likelihood-based boosting"}
 def summarise(fit: Fit, cv: CVResult | None) -> Summary:
     path = fit.path
     facts = {"Formula": " ".join(fit.formula.split()), "Family": repr(fit.family)}
-    if fit.levels is not None and len(fit.levels) == 2:
+    if fit.levels is not None and isinstance(fit.family, Multinomial):
+        facts["Reference"] = f"{fit.response} = {label(fit.levels[-1])}"
+    elif fit.levels is not None and len(fit.levels) == 2:
         facts["Event"] = f"{fit.response} = {label(fit.levels[1])}"
     facts["Rows"] = f"{fit.nobs} used, {fit.dropped} dropped for missing values"
     facts["Steps"] = f"mstop = {len(path)}, nu = {fit.nu}"

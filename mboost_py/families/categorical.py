@@ -1,0 +1,179 @@
+"""Losses for a response with several classes, ordered or not."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_banded
+from scipy.special import expit, log_expit
+
+from ..data.values import Factor
+from ..errors import DataError, listing
+from . import responses
+from .base import BaseFamily, Outcome, weighted_mean, weighted_sum
+from .dispersion import keep_pair
+from .search import falling_root
+
+
+@dataclass(frozen=True, repr=False)
+class PropOdds(BaseFamily):
+    """The proportional odds model for ordered classes: ``P(y <= k) = expit(theta[k] - f)``.
+
+    The response is an ordered categorical, or whole numbers. A larger predictor f means a higher class.
+    The thresholds theta are estimated anew after every step, and are the model's ``nuisance``. A class that
+    has no weight, as may happen in a fold, counts as half a row when they are estimated, so that its
+    probability is small but not 0.
+
+    Parameters
+    ----------
+    nuirange : pair of float
+        Not bounds, but R's way to give the first thresholds. Of equally spaced values from one number to the
+        other, the first is the lowest threshold, and the rest are the logs of the gaps.
+    offrange : pair of float
+        Accepted so that R's calls work. The search for the start needs no bounds.
+    """
+
+    nuirange: tuple[float, float] = (-0.5, -1)
+    offrange: tuple[float, float] = (-5, 5)
+
+    def __post_init__(self) -> None:
+        keep_pair(self, "offrange")
+        first, last = keep_pair(self, "nuirange")
+        if max(abs(first), abs(last)) > 5:
+            raise ValueError(
+                f"nuirange must lie between -5 and 5, not at {first, last}. For PropOdds it holds no bounds, "
+                "but the logs of the first gaps between thresholds."
+            )
+
+    def read(self, response: Any, name: str) -> Outcome:
+        factor = _classes(self, response, name, "ordered")
+        if isinstance(response, Factor) and not (factor.ordered or factor.logical):
+            raise DataError(
+                f"{self} needs ordered classes, but those of the response {name!r} have no order: "
+                f"{listing(factor.levels)}. List them from lowest to highest, with ordered(..., levels=c(...)) in the "
+                "formula or pd.Categorical(..., categories=[...], ordered=True), or use Multinomial()."
+            )
+        return Outcome(factor.codes, factor.levels, factor.codes)
+
+    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        # The difference of two logistic probabilities is a product, which cannot cancel.
+        cuts = _cuts(s)
+        return -log_expit(cuts[1:][y] - f) - log_expit(f - cuts[y]) - np.log(-np.expm1(-np.diff(cuts)))[y]
+
+    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        below, above = _tails(y, f, s)
+        return below - above
+
+    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        y, offset, w = _with_every_class(y, offset, w, len(s) + 1)
+        return super().start(y, w, offset, s)
+
+    def first_nuisance(self, y: np.ndarray) -> np.ndarray:
+        delta = np.linspace(*self.nuirange, y.max())
+        return np.cumsum(np.r_[delta[0], np.exp(delta[1:])])
+
+    def next_nuisance(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """The risk is convex in the thresholds. Newton's steps are damped so that it falls and they keep order."""
+        y, f, w = _with_every_class(y, f, w, len(s) + 1)
+        totals = np.bincount(y, w)
+        for _ in range(1000):
+            gradient, bands = _by_thresholds(y, f, w, s, totals)
+            step = -solve_banded((1, 1), bands, gradient, check_finite=False)
+            size = max(np.abs(step).max(), np.abs(np.diff(step) / np.diff(s)).max(initial=0))
+            s = s + step / (1 + size)
+            if not -gradient @ step > 1e-13 * totals.sum():
+                break
+        return s
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        cuts, f = _cuts(s), f[:, None]
+        return expit(cuts[1:] - f) * expit(f - cuts[:-1]) * -np.expm1(-np.diff(cuts))
+
+
+@dataclass(frozen=True, repr=False)
+class Multinomial(BaseFamily):
+    """The multinomial logit model for unordered classes.
+
+    Each class but the last has a predictor: its log-odds against the last. In a step, every learner is fitted
+    to the gradient of each of them, and the one that fits best in total moves them all. An offset is added
+    to all predictors. With two classes there is one predictor, the log-odds of the *first* class, so its
+    sign is the opposite of that of `Binomial`.
+    """
+
+    def read(self, response: Any, name: str) -> Outcome:
+        factor = _classes(self, response, name, "factor")
+        return Outcome(factor.codes, factor.levels, factor.codes, len(factor.levels) - 1)
+
+    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return -_log_probabilities(f)[y, np.arange(len(y))]
+
+    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return self.evaluate(y, f, w, s)[1]
+
+    def evaluate(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+        log_p = _log_probabilities(f)
+        u = (y == np.arange(len(log_p) - 1)[:, None]) - np.exp(log_p[:-1])
+        return -weighted_sum(w, log_p[y, np.arange(len(y))]), u.T.reshape(f.shape)
+
+    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        """Without an offset it is 0, as in R. With one, it matches the share of the last class."""
+        if not offset.any():
+            return 0.0
+        last = int(y.max())
+        y, offset, w = _with_every_class(y, offset, w, last + 1)
+        shifted = offset + np.log(last)  # the log-odds of all other classes together
+        return falling_root(lambda c: weighted_sum(w, (y < last) - expit(shifted + c)), -weighted_mean(w, shifted))
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.exp(_log_probabilities(f)).T
+
+
+def _classes(family: BaseFamily, response: Any, name: str, maker: str) -> Factor:
+    if isinstance(responses.one_column(family, response, name), Factor):
+        return responses.classes(family, response.trimmed(), name)
+    if (fractional := response != np.round(response)).any():
+        raise DataError(
+            f"{family} needs classes, but the response {name!r} holds {listing(response[fractional].tolist(), 3)}. "
+            f"If every value is a class, wrap it in {maker}(). Otherwise choose another family."
+        )
+    return responses.classes(family, response, name)
+
+
+def _with_every_class(y: np.ndarray, f: np.ndarray, w: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+    """Add half an average row for each class that has no weight, whose probability would be estimated as 0."""
+    absent = np.flatnonzero(np.bincount(y, w, count) == 0)
+    if not len(absent):
+        return y, f, w
+    ones = np.ones(len(absent))
+    return np.r_[y, absent], np.r_[f, weighted_mean(w, f) * ones], np.r_[w, ones / 2]
+
+
+def _cuts(thresholds: np.ndarray) -> np.ndarray:
+    return np.concatenate(([-np.inf], thresholds, [np.inf]))
+
+
+def _tails(y: np.ndarray, f: np.ndarray, thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities of a lower and of a higher class than the one observed."""
+    cuts = _cuts(thresholds)
+    return expit(cuts[y] - f), expit(f - cuts[1:][y])
+
+
+def _by_thresholds(
+    y: np.ndarray, f: np.ndarray, w: np.ndarray, thresholds: np.ndarray, totals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The gradient of the risk, and the three diagonals of its Hessian."""
+    below, above = _tails(y, f, thresholds)
+    odds = 1 / np.expm1(np.minimum(np.diff(_cuts(thresholds)), 700))
+    push, stiffness = totals * odds, totals * odds * (1 + odds)  # with which a class holds its thresholds apart
+    gradient = (np.bincount(y, w * below) + push)[1:] - (np.bincount(y, w * above) + push)[:-1]
+    diagonal = (np.bincount(y, w * below * (1 - below)) + stiffness)[1:]
+    diagonal += (np.bincount(y, w * above * (1 - above)) + stiffness)[:-1]
+    ridge = 1e-12 * (totals.sum() + diagonal)  # far from all rows, the risk has no curvature
+    return gradient, np.array([-stiffness[:-1], diagonal + ridge, -stiffness[1:]])
+
+
+def _log_probabilities(f: np.ndarray) -> np.ndarray:
+    """A row per class."""
+    scores = np.vstack([f.T, np.zeros(len(f))])
+    scores -= scores.max(axis=0)
+    return scores - np.log(np.exp(scores).sum(axis=0))

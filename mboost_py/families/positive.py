@@ -1,0 +1,166 @@
+"""Losses for a positive response, and for one between 0 and 1."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import betaln, digamma, expit, gammaln, logit, logsumexp
+
+from ..errors import warn
+from . import responses
+from .base import BaseFamily, Outcome, weighted_mean
+from .dispersion import Dispersed, keep_pair, trigamma
+from .search import positive_root
+
+_SHAPES, _CORRELATIONS = (0.001, 100.0), (0.001, 0.99)  # R's bounds for RCG
+
+
+@dataclass(frozen=True, repr=False)
+class GammaReg(Dispersed):
+    """The gamma likelihood with a log link, for a positive response with variance ``mu**2 / shape``.
+
+    The shape is estimated anew after every step, and is the model's ``nuisance``. The gradient grows with
+    it, so a response with little noise calls for a `nu` of about ``1 / shape`` or less. As in R, the loss
+    is the negative log-density of ``log(y)``.
+
+    Parameters
+    ----------
+    nuirange : pair of float
+        The bounds of the shape. A warning says if it ends on one.
+    """
+
+    parameter = "shape"
+
+    def read(self, response: Any, name: str) -> Outcome:
+        y = responses.numbers(self, response, name)
+        responses.require(self, y, name, y > 0, "positive numbers")
+        return Outcome(np.log(y))
+
+    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        shape = s[0]
+        return gammaln(shape) + shape * (1 - np.log(shape)) + shape * _half_deviance(y - f)
+
+    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return s[0] * np.expm1(y - f)
+
+    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        return float(logsumexp(y - offset, b=w) - np.log(w.sum()))
+
+    def next_nuisance(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        misfit = weighted_mean(w, _half_deviance(y - f))
+
+        def local(shape: float) -> tuple[float, float]:
+            return digamma(shape) - np.log(shape) + misfit, shape * trigamma(shape) - 1
+
+        return np.array([positive_root(local, s[0], *self.bounds)])
+
+    def working_residuals(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.expm1(y - f)
+
+
+@dataclass(frozen=True, repr=False)
+class RCG(BaseFamily):
+    """The ratio of correlated gamma variables (Weinhold et al. 2016), for a response between 0 and 1.
+
+    A larger predictor f means a *smaller* response: its median is ``1 / (1 + exp(f))``, and
+    ``type="response"`` predicts its mean. The model's ``nuisance`` holds the shape, from 0.001 to 100, and
+    the correlation, from 0.001 to 0.99. A warning says if either ends on a bound.
+
+    Parameters
+    ----------
+    nuirange, offrange : pair of float
+        Accepted so that R's calls work. As in R, they have no effect.
+    """
+
+    nuirange: tuple[float, float] = (0, 1)
+    offrange: tuple[float, float] = (-5, 5)
+
+    def __post_init__(self) -> None:
+        keep_pair(self, "nuirange")
+        keep_pair(self, "offrange")
+
+    def read(self, response: Any, name: str) -> Outcome:
+        y = responses.numbers(self, response, name)
+        responses.require(self, y, name, (y > 0) & (y < 1), "numbers strictly between 0 and 1")
+        return Outcome((logit(y), np.log(y) + np.log1p(-y)))
+
+    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        (shape, rho), log_m = s, _log_closeness(y[0] + f)
+        constant = betaln(shape, 0.5) + np.log(2) - shape * np.log1p(-rho)
+        return constant + y[1] - shape * log_m + (shape + 0.5) * np.log1p(-rho * np.exp(log_m))
+
+    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        (shape, rho), t = s, np.tanh((y[0] + f) / 2)
+        return t * (0.5 - (shape + 0.5) / (1 - rho * (1 - t**2)))
+
+    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        """Without an offset it is 0, as in R."""
+        return super().start(y, w, offset, s) if offset.any() else 0.0
+
+    def first_guess(self, y: Any, w: np.ndarray) -> float:
+        return -weighted_mean(w, y[0])
+
+    def first_nuisance(self, y: Any) -> np.ndarray:
+        return np.array([1, 0.2])
+
+    def next_nuisance(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """The best shape for a correlation depends on one sum, so only the correlation is searched on the rows."""
+        log_m = _log_closeness(y[0] + f)
+        m, mean_log_m = np.exp(log_m), weighted_mean(w, log_m)
+
+        def best_shape(rho: float) -> float:
+            misfit = weighted_mean(w, np.log1p(-rho * m)) - np.log1p(-rho) - mean_log_m
+            return positive_root(lambda a: (digamma(a) - digamma(a + 0.5) + misfit, a * bend(a)), s[0], *_SHAPES)
+
+        def bend(shape: float) -> float:
+            return trigamma(shape) - trigamma(shape + 0.5)
+
+        def local(rho: float) -> tuple[float, float]:
+            shape, r = best_shape(rho), m / (1 - rho * m)
+            mean_r = weighted_mean(w, r)
+            curvature = shape / (1 - rho) ** 2 - (shape + 0.5) * weighted_mean(w, r**2)
+            if shape not in _SHAPES:
+                curvature -= (1 / (1 - rho) - mean_r) ** 2 / bend(shape)
+            return shape / (1 - rho) - (shape + 0.5) * mean_r, rho * curvature
+
+        rho = positive_root(local, s[1], *_CORRELATIONS)
+        return np.array([best_shape(rho), rho])
+
+    def review(self, s: np.ndarray) -> None:
+        parameters = zip(("shape", "correlation"), s, (_SHAPES, _CORRELATIONS), strict=True)
+        if ended := [f"the {name} is {value:g}" for name, value, bounds in parameters if value in bounds]:
+            warn(
+                f"The nuisance parameters of {self} ended on a bound: {' and '.join(ended)}. "
+                "The data hardly tell the two apart, so do not interpret them singly."
+            )
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """By the trapezoidal rule, whose error falls exponentially for so smooth a density.
+
+        With x = logit(y) + f and sinh(x / 2) = sqrt(1 - rho) sinh(t), t has a density proportional to
+        cosh(t) ** (-2 shape). The nodes end where that vanishes, or where y is 0 or 1 for every row.
+        """
+        shape, rho = s
+        spacing = 0.3 / np.sqrt(1 + shape)
+        saturated = min(np.abs(f).max(initial=0), 750) / 2 + 25
+        count = int(min(np.arccosh(np.exp(min(20 / shape, 500))), saturated) / spacing) + 1
+        t = spacing * np.arange(-count, count + 1)
+        masses = spacing * np.exp(shape * _log_closeness(2 * t) - betaln(shape, 0.5))
+        masses[[0, -1]] += max(1 - masses.sum(), 0) / 2
+        total = np.zeros(len(f))
+        for mass, x in zip(masses, 2 * np.arcsinh(np.sqrt(1 - rho) * np.sinh(t)), strict=True):
+            total += mass * expit(x - f)
+        return np.minimum(total, 1)
+
+    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return -y[0] - f
+
+
+def _half_deviance(log_ratio: np.ndarray) -> np.ndarray:
+    return np.expm1(log_ratio) - log_ratio
+
+
+def _log_closeness(x: np.ndarray) -> np.ndarray:
+    """The log of m = cosh(x / 2) ** -2, which is 1 where the response is at its median."""
+    distance = np.abs(x)
+    return np.log(4) - distance - 2 * np.log1p(np.exp(-distance))
