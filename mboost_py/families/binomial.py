@@ -1,76 +1,169 @@
-"""The binomial likelihood."""
+"""The binomial likelihood.
 
-from dataclasses import dataclass
+A response of two classes is encoded as an array of 0 and 1, and one of several trials per row as a tuple:
+the successes, the failures, and the log of the binomial coefficient.
+"""
+
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, gammaln, xlogy
 
 from .. import checks
 from ..compiled import kernel
 from ..errors import DataError
 from . import responses
-from .base import BaseFamily, Outcome
+from .base import BaseFamily, Outcome, weighted_mean, weighted_sum
+from .links import LINKS, Link, Student
+from .search import falling_root
 
 
 @dataclass(frozen=True, repr=False)
 class Binomial(BaseFamily):
-    """The likelihood of a response with two levels. The second level is the event.
+    """The likelihood of a response with two levels, or of ``cbind(successes, failures)``.
+
+    The second level is the event. It is the predicted class where its probability exceeds 1/2.
 
     Parameters
     ----------
     type : {"adaboost", "glm"}
-        Both report log-odds. They differ in the size of a step only: as in R, the default takes
-        steps 4 / log(2) times as long as "glm" does.
-    link : {"logit"}
+        With the logit link both report log-odds, but as in R the default takes steps 4 / log(2) times
+        as long as "glm" does. With other links they are the same. ``cbind()`` always gets "glm".
+    link : {"logit", "probit", "cloglog", "loglog", "cauchit", "log", "norm", "logis", "cauchy", "t"}
+        The last four name a distribution, whose distribution function gives the probability.
+        With "log" the probability is ``min(exp(f), 1)``.
+    df : float, optional
+        The degrees of freedom of the link "t".
     """
 
     type: str = "adaboost"
     link: str = "logit"
+    df: float | None = None
 
     def __post_init__(self) -> None:
         checks.choice("type", self.type, ("adaboost", "glm"))
-        checks.choice("link", self.link, ("logit",))
+        checks.choice("link", self.link, (*LINKS, "t"))
+        if self.link == "t":
+            vars(self).update(df=checks.number("df of the link 't'", self.df, low=0))
+        elif self.df is not None:
+            raise ValueError(f"df belongs to the link 't', not to {self.link!r}. Leave it out.")
 
     @property
     def stride(self) -> float:
-        return 2.0 if self.type == "adaboost" else 1.0  # R fits half the log-odds
+        return 2.0 if self._is_halved else 1.0
 
     @property
     def _gain(self) -> float:
-        return 2 / np.log(2) if self.type == "adaboost" else 1.0  # R's gradient is that of a loss in bits
+        return 2 / np.log(2) if self._is_halved else 1.0  # R's gradient is that of a loss in bits
+
+    @property
+    def _is_halved(self) -> bool:
+        """Whether R fits half the log-odds."""
+        return self.type == "adaboost" and self.link == "logit"
+
+    @property
+    def _link(self) -> Link:
+        return LINKS[self.link] if self.df is None else Student(self.df)
+
+    def _is_plain(self, y: Any) -> bool:
+        return self.link == "logit" and not isinstance(y, tuple)
+
+    def for_response(self, response: Any) -> BaseFamily:
+        return replace(self, type="glm") if has_trials(response) else self
 
     def read(self, response: Any, name: str) -> Outcome:
+        if has_trials(response):
+            hits, misses = read_trials(self, response, name)
+            return Outcome((hits, misses, gammaln(hits + misses + 1) - gammaln(hits + 1) - gammaln(misses + 1)))
         factor = responses.two_classes(self, response, name)
         return Outcome(factor.codes.astype(float), factor.levels, factor.codes)
 
-    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return np.logaddexp(0, (1 - 2 * y) * f)
+    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        if self._is_plain(y):
+            against = (1 - 2 * y) * f
+            return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(f)))
+        (hits, misses, log_choose), (log_p, log_q) = _counts(y), self._link.logs(f)
+        return -log_choose - _times(hits, log_p) - _times(misses, log_q)
 
-    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return self.evaluate(y, f, w, s)[1]
+    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return self.evaluate(y, f, w, s)[1] if self._is_plain(y) else self._gain * self.scoring(y, f)[0]
 
-    def evaluate(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+    def evaluate(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+        if not self._is_plain(y):
+            return super().evaluate(y, f, w, s)
         u = np.empty(len(f))
         return _logistic(y, f, w, self._gain, u), u
 
-    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
-        if not (w @ y > 0 and w @ (1 - y) > 0):
-            raise DataError(f"{self} needs both classes among the rows of positive weight.")
-        return super().start(y, w, offset, s) if offset.any() else self.first_guess(y, w)
+    def scoring(self, y: Any, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self._is_plain(y):
+            score, information = np.empty((2, len(f)))
+            _logistic_scoring(y, f, score, information)
+            return score, information
+        (hits, misses, _), (rise, fall) = _counts(y), self._link.rates(f)
+        return _times(hits, rise) - _times(misses, fall), (hits + misses) * _times(rise, fall)
 
-    def first_guess(self, y: np.ndarray, w: np.ndarray) -> float:
-        return float(np.log(w @ y) - np.log(w @ (1 - y)))
+    def deviance(self, y: Any, f: np.ndarray) -> np.ndarray:
+        loss = self.loss(y, f, np.empty(0))
+        if not isinstance(y, tuple):
+            return 2 * loss
+        hits, misses, log_choose = y
+        trials = np.maximum(hits + misses, 1)
+        return 2 * np.maximum(loss + log_choose + xlogy(hits, hits / trials) + xlogy(misses, misses / trials), 0)
+
+    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        hits, misses, _ = _counts(y)
+        require_both(self, w, hits, misses)
+        guess = self.first_guess(y, w)
+        if not offset.any():
+            return guess
+        guess -= offset[w > 0].max() if self.link == "log" else weighted_mean(w, offset)  # so that p < 1
+        return falling_root(lambda c: weighted_sum(w, self.scoring(y, offset + c)[0]), guess)
+
+    def first_guess(self, y: Any, w: np.ndarray) -> float:
+        hits, misses, _ = _counts(y)
+        if self.link == "logit":
+            return float(np.log(w @ hits) - np.log(w @ misses))  # exactly 0 for balanced classes
+        return self._link.predictor((w @ hits) / (w @ (hits + misses)))
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return expit(f)
+        return expit(f) if self.link == "logit" else np.exp(self._link.logs(f)[0])
 
-    def working_weights(self, y: np.ndarray, f: np.ndarray) -> np.ndarray | None:
-        return self.stride**2 * expit(f) * expit(-f)
+    def working_weights(self, y: Any, f: np.ndarray) -> np.ndarray | None:
+        return self.stride**2 * self.scoring(y, f)[1] if self.link == "logit" else None
 
-    def working_residuals(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        sign = 2 * y - 1
-        return sign / expit(sign * f)
+    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        (hits, misses, _), (rise, fall) = _counts(y), self._link.rates(f)
+        with np.errstate(divide="ignore", over="ignore"):
+            return (_times(hits, 1 / fall) - _times(misses, 1 / rise)) / np.maximum(hits + misses, 1)
+
+
+def has_trials(response: Any) -> bool:
+    return isinstance(response, np.ndarray) and response.ndim == 2
+
+
+def read_trials(family: BaseFamily, response: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
+    if response.shape[1] != 2:
+        raise DataError(
+            f"{family} needs two columns, cbind(successes, failures), but the response {name!r} "
+            f"has {response.shape[1]}."
+        )
+    hits, misses = (responses.counts(family, responses.numbers(family, column, name), name) for column in response.T)
+    return hits, misses
+
+
+def require_both(family: BaseFamily, w: np.ndarray, hits: np.ndarray, misses: np.ndarray) -> None:
+    if not (w @ hits > 0 and w @ misses > 0):
+        raise DataError(f"{family} needs both classes among the rows of positive weight.")
+
+
+def _counts(y: Any) -> tuple[np.ndarray, np.ndarray, Any]:
+    return y if isinstance(y, tuple) else (y, 1 - y, 0.0)
+
+
+def _times(count: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """A product in which 0 times infinity is 0."""
+    return count * np.where(count == 0, 0.0, value)
 
 
 @kernel
@@ -91,3 +184,13 @@ def _logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float, u: np.nd
         elif w[i] != 0:
             logs += w[i] * np.log1p(e)
     return risk + logs + np.log(product)
+
+
+@kernel
+def _logistic_scoring(y: np.ndarray, f: np.ndarray, score: np.ndarray, information: np.ndarray) -> None:
+    for i in range(len(f)):
+        sign = 2 * y[i] - 1
+        e = np.exp(-abs(f[i]))
+        likelier = 1 / (1 + e)
+        score[i] = sign * (e if sign * f[i] > 0 else 1.0) * likelier
+        information[i] = e * likelier * likelier

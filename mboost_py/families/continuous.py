@@ -5,19 +5,29 @@ from typing import Any
 
 import numpy as np
 
+from .. import checks
+from ..errors import DataError
 from . import responses
-from .base import BaseFamily, Outcome, weighted_mean
+from .base import NO_NUISANCE, BaseFamily, HeldOutRisk, Outcome, weighted_mean, weighted_sum
+from .quantiles import weighted_median, weighted_quantile
+from .search import falling_root
 
 
 @dataclass(frozen=True, repr=False)
-class Gaussian(BaseFamily):
+class _Continuous(BaseFamily):
+    def read(self, response: Any, name: str) -> Outcome:
+        return Outcome(responses.numbers(self, response, name))
+
+    def working_residuals(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return y - f
+
+
+@dataclass(frozen=True, repr=False)
+class Gaussian(_Continuous):
     """Squared error, for the conditional mean."""
 
     squared = True
     smooth = False  # least squares steps cannot overshoot, so there is nothing to check
-
-    def read(self, response: Any, name: str) -> Outcome:
-        return Outcome(responses.numbers(self, response, name))
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return (y - f) ** 2
@@ -32,3 +42,150 @@ class Gaussian(BaseFamily):
 
     def working_weights(self, y: np.ndarray, f: np.ndarray) -> np.ndarray:
         return np.ones(len(f))
+
+    def scoring(self, y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return y - f, np.ones(len(f))
+
+    def deviance(self, y: np.ndarray, f: np.ndarray) -> np.ndarray:
+        return (y - f) ** 2
+
+
+@dataclass(frozen=True, repr=False)
+class Laplace(_Continuous):
+    """Absolute error, for the conditional median.
+
+    The gradient is a sign, so a step moves the fit by about ``nu`` in the units of the response.
+    """
+
+    smooth = False
+
+    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.abs(y - f)
+
+    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.sign(y - f)
+
+    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        return weighted_median(w, y - offset)
+
+
+@dataclass(frozen=True, repr=False)
+class Huber(_Continuous):
+    """Squared error for small residuals and absolute error for large ones, which limits the pull of outliers.
+
+    Parameters
+    ----------
+    d : float, optional
+        The size of residual at which the loss turns linear. By default it adapts: it is the weighted median
+        of the absolute residuals (Friedman 2001), and the risk may rise. The model's ``nuisance`` then
+        holds the current value, which the risk uses, and that of the step before, which the gradient uses.
+        Held-out rows are scored with the median of their own absolute residuals.
+    """
+
+    d: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.d is not None:
+            vars(self).update(d=checks.number("d", self.d, low=0))
+
+    @property
+    def smooth(self) -> bool:  # type: ignore[override]
+        return self.d is not None
+
+    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        size = np.abs(y - f)
+        capped = np.minimum(size, self.d or s[0])
+        return capped * (size - capped / 2)
+
+    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        d = self.d or s[1]
+        return np.clip(y - f, -d, d)
+
+    def held_out(self, y: np.ndarray, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
+        # The training rows' d shrinks as they are overfitted, and would take the held-out loss down with it.
+        risk = super().held_out(y, w, v)
+        return risk if self.d else lambda f, s: risk(f, np.array([weighted_median(v, np.abs(y - f))]))
+
+    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        r = y - offset
+        d = self.d or _median_deviation(w, r)
+        if d == 0 and np.ptp(r[w > 0]) > 0:
+            raise DataError(
+                f"{self} cannot choose d, because more than half of the response has one value. "
+                "Give d, the size of residual beyond which a row counts as an outlier."
+            )
+        median = weighted_median(w, r)
+        return median + d * falling_root(lambda c: weighted_sum(w, np.clip(r - median - c * d, -d, d)), 0.0)
+
+    def first_nuisance(self, y: np.ndarray) -> np.ndarray:
+        return NO_NUISANCE if self.d else np.full(2, np.inf)  # d needs the weights and the offset
+
+    def next_nuisance(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        if self.d:
+            return s
+        r = y - f
+        return np.array([weighted_median(w, np.abs(r)), s[0] if s[0] < np.inf else _median_deviation(w, r)])
+
+
+@dataclass(frozen=True, repr=False)
+class QuantReg(_Continuous):
+    """The check loss, for a conditional quantile.
+
+    The gradient ignores the size of a residual, so a step moves the fit by less than ``nu`` in the units
+    of the response.
+
+    Parameters
+    ----------
+    tau : float
+        The quantile to estimate, between 0 and 1.
+    qoffset : float
+        The quantile of the response at which the fit starts.
+    """
+
+    tau: float = 0.5
+    qoffset: float = 0.5
+
+    smooth = False
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            tau=checks.number("tau", self.tau, 0, 1), qoffset=checks.number("qoffset", self.qoffset, 0, 1)
+        )
+
+    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return (y - f) * (self.tau - (y < f))
+
+    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return self.tau - (y < f)
+
+    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        return weighted_quantile(w, y - offset, self.qoffset)
+
+
+@dataclass(frozen=True, repr=False)
+class ExpectReg(_Continuous):
+    """Asymmetric squared error, for a conditional expectile. The fit starts at the mean.
+
+    Parameters
+    ----------
+    tau : float
+        The weight of positive residuals, between 0 and 1. Negative ones get ``1 - tau``.
+    """
+
+    tau: float = 0.5
+
+    def __post_init__(self) -> None:
+        vars(self).update(tau=checks.number("tau", self.tau, 0, 1))
+
+    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.abs(self.tau - (y < f)) * (y - f) ** 2
+
+    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return 2 * np.abs(self.tau - (y < f)) * (y - f)
+
+    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        return Gaussian().start(y, w, offset, s)
+
+
+def _median_deviation(w: np.ndarray, r: np.ndarray) -> float:
+    return weighted_median(w, np.abs(r - weighted_median(w, r)))
