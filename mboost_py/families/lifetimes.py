@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.special import erfcx, expit, log_ndtr
 
-from .. import checks
-from ..errors import DataError, warn
+from ..errors import DataError
 from .base import BaseFamily, Outcome, weighted_mean
+from .dispersion import Dispersed
 from .events import right_censored
-
-SMALLEST_SCALE = 1e-8  # a perfect fit would drive it to 0
+from .search import positive_root
 
 
 def log_times(family: BaseFamily, response: Any, name: str) -> Outcome:
@@ -31,16 +30,11 @@ def require_event(family: BaseFamily, event: np.ndarray, w: np.ndarray) -> None:
 
 
 @dataclass(frozen=True, repr=False)
-class Lifetime(BaseFamily):
+class Lifetime(Dispersed):
     """Subclasses describe the standardised error e."""
 
-    nuirange: tuple[float, float] = (0, 100)
-
-    def __post_init__(self) -> None:
-        ends = checks.numbers("nuirange", self.nuirange).tolist()
-        if not (len(ends) == 2 and ends[0] >= 0 and ends[1] > max(ends[0], SMALLEST_SCALE)):
-            raise ValueError(f"nuirange must be a lower and a higher bound for the scale, from 0, not {ends}.")
-        object.__setattr__(self, "nuirange", tuple(ends))
+    parameter = "scale"
+    near_zero = "The times are fitted exactly: check them, or lower mstop."
 
     @abstractmethod
     def _log_survivor(self, e: np.ndarray) -> np.ndarray: ...
@@ -52,10 +46,6 @@ class Lifetime(BaseFamily):
     @abstractmethod
     def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first and second derivatives of `_surprise`."""
-
-    @property
-    def _bounds(self) -> tuple[float, float]:
-        return max(self.nuirange[0], SMALLEST_SCALE), self.nuirange[1]
 
     def read(self, response: Any, name: str) -> Outcome:
         return log_times(self, response, name)
@@ -75,42 +65,21 @@ class Lifetime(BaseFamily):
     def first_guess(self, y: Any, w: np.ndarray) -> float:
         return weighted_mean(w, y[0])
 
-    def first_nuisance(self, y: Any) -> np.ndarray:
-        return np.ones(1)
-
     def next_nuisance(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        """Newton's method in log s, with bisection as a guard. The risk is convex in 1 / s, so it has one minimum."""
+        """The risk is convex in 1 / s, so it has one minimum."""
         used = slice(None) if w.all() else w > 0
         r, event, w = (y[0] - f)[used], y[1][used], w[used]
         events = w @ event
 
-        def newton_step(scale: float) -> float:
+        def local(scale: float) -> tuple[float, float]:
             e = r / scale
             first, second = self._derivatives(e, event)
-            pull, curvature = w @ (first * e) - events, w @ (second * e * e) + events
-            return pull / curvature if np.isfinite(curvature) else np.inf  # only too small a scale overflows
+            slope, curvature = 1 - w @ (first * e) / events, 1 + w @ (second * e * e) / events
+            if not np.isfinite(curvature):  # only too small a scale overflows
+                return -1.0, 0.0
+            return np.arcsinh(slope), curvature / np.hypot(1, slope)  # Newton's method would crawl down an exponential
 
-        low, high = self._bounds
-        scale, last = min(max(s[0], low), high), np.inf
-        while high > low * (1 + 1e-14):
-            step = newton_step(scale)
-            if abs(step) < 1e-7:  # what remains after this step is its square
-                return np.clip([scale * np.exp(step)], low, high)
-            low, high = (scale, high) if step > 0 else (low, scale)
-            if abs(step) < last / 2:
-                scale, last = min(max(scale * np.exp(step), low), high), abs(step)
-            else:
-                scale = np.sqrt(low) * np.sqrt(high)
-        return np.array([scale])
-
-    def review(self, s: np.ndarray) -> None:
-        if np.isclose(s[0], SMALLEST_SCALE, rtol=1e-9, atol=0):
-            warn(f"The scale of {self} has fallen to 0: the times are fitted exactly. Check them, or lower mstop.")
-        elif np.isclose(s[0], self._bounds, rtol=1e-9, atol=0).any():
-            warn(f"The scale of {self} has reached its bound of {s[0]:g}. Widen nuirange to let it move on.")
-
-    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return np.exp(f)
+        return np.array([positive_root(local, s[0], *self.bounds)])
 
     def survivor(self, times: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         """S(t | f), with a row per time and a column per subject."""

@@ -27,6 +27,7 @@ class Gehan(BaseFamily):
 
     smooth = False
     ignores_shifts = True
+    likelihood = False
 
     def read(self, response: Any, name: str) -> Outcome:
         return log_times(self, response, name)
@@ -74,6 +75,7 @@ class Cindex(BaseFamily):
 
     The response is ``Surv(time, event)``, and a larger predictor means longer survival. Weights must be
     0 or 1, so resampling uses subsamples. A step takes time in proportion to events times rows.
+    As in R, steps shrink as the sample grows, so a few hundred rows already call for ``nu=1``.
 
     Parameters
     ----------
@@ -89,6 +91,8 @@ class Cindex(BaseFamily):
 
     smooth = False
     ignores_shifts = True
+    likelihood = False
+    has_best_step = False
     takes_counts = False
 
     def __post_init__(self) -> None:
@@ -129,6 +133,9 @@ class Cindex(BaseFamily):
         u[y.rows] = slope / self.sigma
         return -concordance, u
 
+    def working_residuals(self, y: _Pairs, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return len(y.rows) * self.sigma**2 * self.ngradient(y, f, w, s)  # u is in units of 1 / (n sigma)
+
     def _pairs(self, y: Any, w: np.ndarray, which: str) -> _Pairs:
         if (other := np.setdiff1d(w, (0, 1))).size:
             raise DataError(
@@ -149,7 +156,11 @@ class Cindex(BaseFamily):
 @kernel
 def _concordance(g: np.ndarray, first: np.ndarray, later: np.ndarray, weight: np.ndarray, slope: np.ndarray) -> float:
     """The weighted sum of expit(g[j] - g[i]) over the pairs. Its derivatives are added to `slope`."""
-    total = 0.0
+    total, low, high = 0.0, g.min(), g.max()
+    narrow = high - low < 600  # then an exponential per row serves all its pairs
+    powers = np.empty(len(g))
+    for i in range(len(g)):
+        powers[i] = np.exp(g[i] - (low + high) / 2)
     for i in range(len(g)):
         if weight[i] == 0:
             continue
@@ -158,10 +169,14 @@ def _concordance(g: np.ndarray, first: np.ndarray, later: np.ndarray, weight: np
             if j == i:
                 continue
             share = weight[i] if j >= later[i] else weight[i] / 2
-            e = np.exp(-abs(g[j] - g[i]))
-            larger = 1 / (1 + e)
-            agreement += share * larger * (1.0 if g[j] > g[i] else e)
-            change = share * e * larger * larger
+            if narrow:
+                own, other = powers[i], powers[j]
+            else:
+                e = np.exp(-abs(g[j] - g[i]))
+                own, other = (e, 1.0) if g[j] > g[i] else (1.0, e)
+            inverse = 1 / (own + other)
+            agreement += share * other * inverse
+            change = share * (other * inverse) * (own * inverse)
             slope[j] += change
             pull += change
         slope[i] -= pull

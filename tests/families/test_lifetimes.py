@@ -54,7 +54,7 @@ def test_the_scale_is_exact_wherever_its_search_begins(kind, scale, last):
 @each_family
 @pytest.mark.parametrize(("nuirange", "bound"), [((0, 0.2), 0.2), ([3, 9], 3)])
 def test_a_scale_on_its_bound_is_reported(kind, nuirange, bound):
-    with pytest.warns(mb.BoostWarning, match=f"bound of {bound}. Widen nuirange"):
+    with pytest.warns(mb.BoostWarning, match=f"bound, {bound}. Widen nuirange"):
         model = mb.glmboost(FORMULA, simulated(kind), family=kind(nuirange), mstop=5)
     assert model.nuisance == pytest.approx(bound, rel=1e-12)
 
