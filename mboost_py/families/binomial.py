@@ -14,7 +14,7 @@ from .. import checks
 from ..compiled import kernel
 from ..errors import DataError
 from . import responses
-from .base import BaseFamily, Outcome, weighted_mean, weighted_sum
+from .base import BaseFamily, HeldOutRisk, Outcome, weighted_mean, weighted_sum
 from .links import LINKS, Link, Student
 from .search import falling_root
 
@@ -110,6 +110,13 @@ class Binomial(BaseFamily):
         hits, misses, log_choose = y
         trials = np.maximum(hits + misses, 1)
         return 2 * np.maximum(loss + log_choose + xlogy(hits, hits / trials) + xlogy(misses, misses / trials), 0)
+
+    def held_out(self, y: Any, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
+        risk = super().held_out(y, w, v)
+        if self.link != "log":
+            return risk
+        # Only training rows are kept from failing at p = 1, and one infinite loss would outweigh all folds.
+        return lambda f, s: risk(np.minimum(f, -np.finfo(float).eps), s)
 
     def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         hits, misses, _ = _counts(y)

@@ -98,8 +98,11 @@ class Huber(_Continuous):
         return capped * (size - capped / 2)
 
     def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        d = self.d or s[1]
+        d = self.d or _settled(y - f, w, s)[1]
         return np.clip(y - f, -d, d)
+
+    def risk(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
+        return super().risk(y, f, w, _settled(y - f, w, s))
 
     def held_out(self, y: np.ndarray, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         # The training rows' d shrinks as they are overfitted, and would take the held-out loss down with it.
@@ -118,13 +121,13 @@ class Huber(_Continuous):
         return median + d * falling_root(lambda c: weighted_sum(w, np.clip(r - median - c * d, -d, d)), 0.0)
 
     def first_nuisance(self, y: np.ndarray) -> np.ndarray:
-        return NO_NUISANCE if self.d else np.full(2, np.inf)  # d needs the weights and the offset
+        return NO_NUISANCE if self.d else np.full(2, np.inf)  # unsettled: d needs the weights and the offset
 
     def next_nuisance(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         if self.d:
             return s
         r = y - f
-        return np.array([weighted_median(w, np.abs(r)), s[0] if s[0] < np.inf else _median_deviation(w, r)])
+        return np.array([weighted_median(w, np.abs(r)), _settled(r, w, s)[0]])
 
 
 @dataclass(frozen=True, repr=False)
@@ -185,6 +188,11 @@ class ExpectReg(_Continuous):
 
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return Gaussian().start(y, w, offset, s)
+
+
+def _settled(r: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    """Before its first update, Huber's d is measured about the median, which no starting constant changes."""
+    return np.full(2, _median_deviation(w, r)) if np.isinf(s).any() else s
 
 
 def _median_deviation(w: np.ndarray, r: np.ndarray) -> float:

@@ -107,6 +107,11 @@ def test_the_class_is_the_likelier_one():
     assert events.sum() > (model.fitted() > 0).sum()
 
 
+def test_a_held_out_failure_at_a_probability_of_one_has_a_large_but_finite_loss():
+    risk = mb.Binomial(link="log").held_out(np.array([0.0, 1.0]), np.zeros(2), np.ones(2))
+    assert risk(np.array([0.5, 0.5]), NONE) == pytest.approx(52 * np.log(2))
+
+
 def test_the_log_link_keeps_probabilities_below_one():
     data = mb.datasets.load("menarche")
     model = mb.glmboost("cbind(Menarche, Total - Menarche) ~ Age", data, family=mb.Binomial(link="log"))

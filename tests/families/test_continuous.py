@@ -63,7 +63,7 @@ def test_adaptive_huber_ignores_the_origin_and_rows_without_weight(data):
 def test_adaptive_huber_does_not_reward_overfitting():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(100, 200)), rng.normal(size=100)
-    model = mb.glmboost(x, y, center=False, family=mb.Huber(), oobweights=np.arange(100) % 2, mstop=300)
+    model = mb.glmboost(x, y, center=False, family=mb.Huber(), oobweights=np.arange(100) % 2, mstop=1000)
     assert model.risk[-1] < model.risk[0] / 10
     assert model.oob_risk[-1] > model.oob_risk[0]
 
