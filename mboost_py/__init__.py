@@ -2,8 +2,34 @@
 
 from . import datasets
 from .errors import BoostWarning, DataError, FormulaError
-from .families import Binomial, Family, Gaussian, Poisson
+from .families import (
+    AUC,
+    RCG,
+    AdaExp,
+    Binomial,
+    Cindex,
+    CoxPH,
+    ExpectReg,
+    Family,
+    FineGray,
+    GammaReg,
+    Gaussian,
+    Gehan,
+    Huber,
+    Hurdle,
+    Laplace,
+    Loglog,
+    Lognormal,
+    Multinomial,
+    NBinomial,
+    Poisson,
+    PropOdds,
+    QuantReg,
+    Weibull,
+)
+from .families.censoring import ipc_weights
 from .fitting.gradient import gamboost, glmboost, mboost
+from .results.criteria import AICResult
 from .results.cv import CVResult
 from .results.model import BoostResult
 from .selection.cvrisk import cvrisk
@@ -12,19 +38,40 @@ from .selection.folds import cv
 __version__ = "0.1.0"
 
 __all__ = [
+    "AICResult",
+    "AUC",
+    "AdaExp",
     "Binomial",
     "BoostResult",
     "BoostWarning",
     "CVResult",
+    "Cindex",
+    "CoxPH",
     "DataError",
+    "ExpectReg",
     "Family",
+    "FineGray",
     "FormulaError",
+    "GammaReg",
     "Gaussian",
+    "Gehan",
+    "Huber",
+    "Hurdle",
+    "Laplace",
+    "Loglog",
+    "Lognormal",
+    "Multinomial",
+    "NBinomial",
     "Poisson",
+    "PropOdds",
+    "QuantReg",
+    "RCG",
+    "Weibull",
     "cv",
     "cvrisk",
     "datasets",
     "gamboost",
     "glmboost",
+    "ipc_weights",
     "mboost",
 ]

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import DataError
-from ..families.base import BaseFamily, Outcome
+from ..families.base import BaseFamily, Outcome, weighted_sum
 from ..learners.sets import Designs
 from ..learners.smoothing import Smoother
+from .hat import Hat
+from .line import best_length
 from .path import Log, Path
 from .problem import Problem, Tick
 from .squared import squared_path
 from .stopping import Stop, Watch
 
+AUTO_SHARE = 0.1  # of the best length
 HALVINGS = 30
 RISE = 1e-10  # a relative rise in risk that is more than rounding
 
@@ -24,12 +27,20 @@ class GradientProblem(Problem):
     family: BaseFamily
     outcome: Outcome
     offset: np.ndarray
-    nu: float
+    nu: float | None  # None to search for each step's length
     start: float | None
 
     @property
     def is_small(self) -> bool:
         return self.designs.size < 200_000
+
+    @property
+    def advice_when_slow(self) -> str:
+        if self.nu is None:
+            return "Use a fixed nu, or learners with more df."
+        if self.family.squared or not self.family.has_best_step:
+            return "Raise nu."
+        return "The steps are too short for these data: use nu='auto', or raise nu."
 
     def weights(self, w: np.ndarray) -> np.ndarray:
         """R's rule: whole numbers are counts of cases, and others are scaled to a mean of 1."""
@@ -40,6 +51,26 @@ class GradientProblem(Problem):
 
     def prepare(self, w: np.ndarray) -> "GradientRun":
         return GradientRun(self, w)
+
+    def trace(self, w: np.ndarray, path: Path) -> np.ndarray:
+        family, y, f = self.family, self.family.weighted(self.outcome.y, w), self.offset + path.start
+        if path.predictors > 1 or (v := family.working_weights(y, f)) is None:
+            raise ValueError(f"With {family} the trace of the hat matrix has no justification. Use cvrisk().")
+        chosen, places = np.unique(path.selected, return_inverse=True)
+        designs = self.designs.subset(chosen.tolist())
+        if not self.designs.are_linear:
+            raise ValueError("Trees, constraints and custom learners have no hat matrix, and so no df. Use cvrisk().")
+        solver, hat, df = designs.solver(w), Hat(designs.stack(range(len(chosen))), w), [0.0]
+        for step, j in enumerate(places.tolist()):
+            length, params = path.update(step, 0)
+            if not family.squared:
+                designs.add_fit(j, length, params, f)
+                v = family.working_weights(y, f)
+            smoother = solver.smoother(j)
+            assert smoother is not None and v is not None
+            hat.update(j, length / family.stride * smoother.inverse, v)
+            df.append(hat.df)
+        return np.array(df)
 
 
 class _Point(NamedTuple):
@@ -53,6 +84,7 @@ class GradientRun:
         self.problem, self.family, self.w = problem, problem.family, w
         self.y = self.family.weighted(problem.outcome.y, w)
         self.solver = problem.designs.solver(w)
+        self.guess = 0.0  # at the best length of the next step
 
     def smoother(self, j: int) -> Smoother | None:
         return self.solver.smoother(j)
@@ -61,7 +93,7 @@ class GradientRun:
         problem, family = self.problem, self.family
         s = family.first_nuisance(self.y)
         start = family.start(self.y, self.w, problem.offset, s) if problem.start is None else problem.start
-        if family.squared and (steps := self.solver.squared_steps()):
+        if family.squared and problem.nu and (steps := self.solver.squared_steps()):
             return squared_path(steps, self.y - problem.offset - start, start, self.w, held_out, problem.nu, stop, tick)
 
         oob_risk = None if held_out is None else family.held_out(problem.outcome.y, self.w, held_out)
@@ -92,7 +124,8 @@ class GradientRun:
                 self.problem.designs.add_fit(j, length, values, row)
             return self._at(f, s)
 
-        full, noise = self.problem.nu * self.family.stride, np.sqrt(RISE) * abs(point.risk) + RISE
+        nu, noise = self.problem.nu, np.sqrt(RISE) * abs(point.risk) + RISE
+        full = AUTO_SHARE * self._best_length(point, j, params, s) if nu is None else nu * self.family.stride
         for halvings in range(HALVINGS + 1):
             moved = go(length := full / 2**halvings)
             if not self.family.smooth or moved.risk <= point.risk + RISE * abs(point.risk):
@@ -110,6 +143,21 @@ class GradientRun:
                 "Check that ngradient is the negative gradient of the loss."
             )
         return length, moved
+
+    def _best_length(self, point: _Point, j: int, params: list[np.ndarray], s: np.ndarray) -> float:
+        direction = np.zeros_like(point.f)
+        for row, values in zip(direction, params, strict=True):
+            self.problem.designs.add_fit(j, 1.0, values, row)
+
+        def descent(length: float) -> float:
+            moved = self._at(point.f + length * direction, s) if length else point
+            return weighted_sum(self.w, (moved.u * direction).sum(axis=0)) if np.isfinite(moved.risk) else -np.inf
+
+        # The first guess has the units of the answer, so that the search is the same in any units.
+        self.guess = self.guess or abs(point.risk / (descent(0.0) or 1.0)) / 16 or 1.0
+        length = best_length(descent, self.guess)
+        self.guess = length or self.guess
+        return length
 
     def _at(self, f: np.ndarray, s: np.ndarray) -> _Point:
         risk, u = self.family.evaluate(self.y, as_columns(f), self.w, s)

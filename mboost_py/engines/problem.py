@@ -27,7 +27,9 @@ class Run(Protocol):
 
 
 class Problem(ABC):
-    advice_when_slow = "Raise nu."
+    @property
+    def advice_when_slow(self) -> str:
+        return "Raise nu."
 
     @property
     @abstractmethod
@@ -40,6 +42,14 @@ class Problem(ABC):
     def weights(self, w: np.ndarray) -> np.ndarray:
         """The weights as the algorithm uses them."""
         return w
+
+    def trace(self, w: np.ndarray, path: Any) -> np.ndarray:
+        """The degrees of freedom at steps 0 to mstop: the trace of the hat matrix."""
+        raise NotImplementedError
+
+    def saturated_risk(self, w: np.ndarray) -> float:
+        """What the information criteria measure the risk from."""
+        return 0.0
 
     def solve(self, w: np.ndarray, stop: Stop, held_out: np.ndarray | None = None, tick: Tick = ignore_ticks) -> Any:
         with np.errstate(all="ignore"):  # the engines check their results instead

@@ -34,6 +34,8 @@ class BaseFamily(ABC):
     smooth: ClassVar[bool] = True  # u is the gradient of the risk, so a step that raises the risk is too long
     squared: ClassVar[bool] = False  # the loss is (y - f)^2 and u is y - f
     ignores_shifts: ClassVar[bool] = False  # a constant added to f changes nothing
+    likelihood: ClassVar[bool] = True  # the risk is minus a log-likelihood, or the squared error
+    has_best_step: ClassVar[bool] = True  # the risk has a minimum along a fit, for nu="auto" to find
     takes_counts: ClassVar[bool] = True  # as weights; if not, it is resampled without replacement
 
     @property
@@ -111,6 +113,14 @@ class BaseFamily(ABC):
     def working_weights(self, y: Any, f: np.ndarray) -> np.ndarray | None:
         """The diagonal D in the recursion for the hat matrix, or None if that has no justification."""
         return None
+
+    def scoring(self, y: Any, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For likelihood boosting: each row's score and expected information, at a dispersion of 1."""
+        raise NotImplementedError
+
+    def deviance(self, y: Any, f: np.ndarray) -> np.ndarray:
+        """Per row. Only the families with `scoring` have one."""
+        raise NotImplementedError
 
     def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         """Residuals on the scale of f, for plots."""

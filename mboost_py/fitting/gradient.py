@@ -57,8 +57,9 @@ def gamboost(
     mstop : int or "cv"
         The number of steps. "cv" chooses it as `cvrisk` would, on a path that is lengthened until
         its minimum is clearly inside it, or up to 10,000 steps.
-    nu : float
-        The step length, in (0, 1].
+    nu : float or "auto"
+        The step length, in (0, 1]. "auto" takes a tenth of the step that minimises the risk along the
+        chosen fit, so that the path does not depend on the units of the response.
     weights, offset : str or array, optional
         A column's name or a value per row; a Series is aligned on the index. The offset is a
         known part of the predictor. If it is a column, it is looked up again in new data.
@@ -165,7 +166,8 @@ seed, n_jobs, progress
 
 
 def _boost(request: Request, sample: Sample, designs: Designs, learners: Learners, **extras: Any) -> BoostResult:
-    problem = GradientProblem(designs, sample.family, sample.outcome, sample.offset, request.nu, request.start)
+    nu = None if request.nu == "auto" else request.nu
+    problem = GradientProblem(designs, sample.family, sample.outcome, sample.offset, nu, request.start)
     return boost(request, sample, problem, learners, **extras)
 
 

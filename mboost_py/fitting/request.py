@@ -61,7 +61,10 @@ class Request:
             self.mstop = checks.whole("mstop, unless it is 'cv',", self.mstop)
             if self.folds is not None:
                 raise ValueError("folds are used only with mstop='cv'. Add that, or call cvrisk() on the model.")
-        self.nu = checks.number("nu", self.nu, 0, 1, "(]")
+        if not (isinstance(self.nu, str) and self.nu == "auto"):
+            self.nu = checks.number("nu", self.nu, 0, 1, "(]")
+        elif not self.family.has_best_step:
+            raise ValueError(f"The risk of {self.family} ignores the scale of the fit, so nu='auto' has no meaning.")
         if self.start is not None:
             self.start = checks.number("start", self.start)
         if self.patience is not None:

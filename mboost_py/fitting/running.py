@@ -43,6 +43,7 @@ def boost(request: Request, sample: Sample, problem: Problem, learners: Learners
         nobs=sample.frame.table.n,
         dropped=request.source.n - sample.frame.table.n,
         training=training,
+        strata=tuple(map(key_of, request.parsed.strata)),
         **extras,
     )
     return BoostResult(fit, cv)

@@ -43,6 +43,7 @@ class Designs(ABC):
     """Built once, and shared by every fold and thread."""
 
     size: int  # rows times learners
+    are_linear = True  # every fit is a linear function of the gradient
 
     @abstractmethod
     def solver(self, w: np.ndarray) -> Solver: ...
@@ -81,8 +82,9 @@ class LearnerDesigns(Designs):
         self.learners, self.designs, self.n = learners, designs, n
         self.size = n * len(learners)
         self.linear = [linear for learner in learners if (linear := learner.least_squares)]
+        self.are_linear = len(self.linear) == len(learners)
         self.all: Stack | None = None
-        if len(self.linear) == len(learners) and max(design.width for design in designs) <= _NARROW:
+        if self.are_linear and max(design.width for design in designs) <= _NARROW:
             self.all = stack = DesignStack(designs)
             if n <= _FEW_ROWS and n * stack.starts[-1] <= _SMALL_MATRIX:
                 self.all = stack.dense()

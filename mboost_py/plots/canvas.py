@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import ColorType
 
-from mboost_py.plots.text import literal
+from .text import literal
 
 NOTHING_SELECTED = "No term has been selected."
 MAX_POINTS = 2000

@@ -7,9 +7,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from mboost_py.plots.canvas import Style, finite, ink, line_style, line_width, thin, zero_line
-from mboost_py.plots.scales import Continuous, Levels
-from mboost_py.results.panel import Panel
+from ..results.panel import Panel
+from .canvas import Style, finite, ink, line_style, line_width, thin, zero_line
+from .scales import Continuous, Levels
 
 MAX_NAMED_GROUPS = 12
 BAND_ALPHA = 0.2

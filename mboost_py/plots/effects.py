@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from mboost_py.plots.canvas import (
+from ..results.panel import Panel
+from .canvas import (
     add_legend,
     figure_of,
     given_axes,
@@ -22,10 +23,9 @@ from mboost_py.plots.canvas import (
     single_axes,
     size_in_points,
 )
-from mboost_py.plots.curves import BAND_ALPHA, draw_effect, has_levels
-from mboost_py.plots.surfaces import draw_surface, reach
-from mboost_py.plots.text import font_size, literal, shorten
-from mboost_py.results.panel import Panel
+from .curves import BAND_ALPHA, draw_effect, has_levels
+from .surfaces import draw_surface, reach
+from .text import font_size, literal, shorten
 
 
 def draw_effects(

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mboost_py.plots.canvas import (
+from .canvas import (
     figure_of,
     finite,
     ink,
@@ -16,8 +16,8 @@ from mboost_py.plots.canvas import (
     size_in_points,
     zero_line,
 )
-from mboost_py.plots.scales import space_ticks
-from mboost_py.plots.text import LINE_HEIGHT, font_size, literal, shorten
+from .scales import space_ticks
+from .text import LINE_HEIGHT, font_size, literal, shorten
 
 
 def draw_importance(values: pd.Series, *, xlabel: str, max_bars: int = 20, ax: Axes | None = None) -> Figure:

@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox, IdentityTransform
 
-from mboost_py.plots.canvas import ink, line_width
-from mboost_py.plots.text import LINE_HEIGHT, literal
+from .canvas import ink, line_width
+from .text import LINE_HEIGHT, literal
 
 LEADER = 3.5  # the distance from a line's end to its label, in font sizes
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from mboost_py.plots.canvas import (
+from .canvas import (
     Style,
     figure_of,
     finite,
@@ -20,8 +20,8 @@ from mboost_py.plots.canvas import (
     step_axis,
     zero_line,
 )
-from mboost_py.plots.labels import LEADER, EndLabels, unlabelled
-from mboost_py.plots.text import LINE_HEIGHT, font_size, shorten, text_width
+from .labels import LEADER, EndLabels, unlabelled
+from .text import LINE_HEIGHT, font_size, shorten, text_width
 
 MAX_LABELS = 60
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from mboost_py.plots.canvas import (
+from .canvas import (
     Style,
     add_legend,
     figure_of,

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import MaxNLocator
 
-from mboost_py.plots.canvas import size_in_points
-from mboost_py.plots.text import LINE_HEIGHT, font_size, literal, shorten, text_width
+from .canvas import size_in_points
+from .text import LINE_HEIGHT, font_size, literal, shorten, text_width
 
 _UNITS = {"days": 86400.0, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
 

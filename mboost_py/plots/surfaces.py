@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import distance_transform_edt
 
-from mboost_py.plots.canvas import finite, line_width, thin
-from mboost_py.plots.scales import Continuous
-from mboost_py.plots.text import literal
-from mboost_py.results.panel import Panel
+from ..results.panel import Panel
+from .canvas import finite, line_width, thin
+from .scales import Continuous
+from .text import literal
 
 TOO_FAR = 0.1  # from the nearest observation, with both axes scaled to length 1
 RESOLUTION = 200  # finer than the grid, for a smooth edge to the blank parts

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from .. import checks
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -42,3 +44,10 @@ class CVResult:
     def __repr__(self) -> str:
         folds, steps = self._risk.shape
         return f"<CVResult: mstop={self.mstop}, mstop_1se={self.mstop_1se}; {folds} folds, {steps - 1} steps>"
+
+
+def path_length(model: Any, max_mstop: int | None) -> int:
+    """By default, the longest path that tuning has examined."""
+    if max_mstop is not None:
+        return checks.whole("max_mstop", max_mstop)
+    return model.mstop if model.cv is None else max(model.mstop, model.cv.risk.shape[1] - 1)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from ..learners.sets import Learners
 from ..runtime import one_blas_thread, progress_bar
 from .spans import Span, span_of
 from .training import Training
+
+if TYPE_CHECKING:
+    from .survival import Baseline
 
 NO_COLUMNS = Columns((), (), np.empty(0))
 
@@ -51,6 +54,8 @@ class Fit:
     training: Training | None
     block: Columns = NO_COLUMNS
     matrix_columns: tuple[str, ...] | None = None  # if it was fitted to a matrix, so that new data may be one
+    strata: tuple[str, ...] = ()  # the variables in strata()
+    saved_baseline: "Baseline | None" = None  # stands in for the training rows, at this number of steps only
     saved_spans: dict[str, Span] | None = None  # stand in for the training rows
 
     @cached_property
@@ -89,8 +94,10 @@ class Fit:
 
     def at(self, m: int) -> "Fit":
         """The same model after m steps."""
-        if m <= len(self.path):
-            return replace(self, path=self.path.head(m))
+        if m == len(self.path):
+            return self
+        if m < len(self.path):
+            return replace(self, path=self.path.head(m), saved_baseline=None)
         training = self.needs_rows("Taking more steps")
         with one_blas_thread(), progress_bar(m, "step", None) as tick:
             path: Any = training.problem.solve(training.weights, Stop(m), training.held_out, tick)

@@ -8,13 +8,16 @@ import pandas as pd
 from .. import checks
 from ..engines.gradient import as_columns
 from ..families.base import BaseFamily
+from ..families.cox import FineGray
 from .coefficients import coefficient_paths, coefficients
-from .cv import CVResult
+from .criteria import AICResult, information_criterion
+from .cv import CVResult, path_length
 from .effects import effect_table
 from .fit import Fit
 from .importance import importance
 from .plotting import Plotting
 from .prediction import Predictor, class_labels, present
+from .survival import survival_curves
 from .which import positions
 
 if TYPE_CHECKING:
@@ -209,6 +212,47 @@ class BoostResult(Plotting):
             By variable, the terms that use the same columns are added up.
         """
         return importance(self._fit, by)
+
+    def aic(self, method: str | None = None, df: str = "trace", max_mstop: int | None = None) -> AICResult:
+        """Choose the number of steps by an information criterion.
+
+        The degrees of freedom ignore the search for the best learner, so with many learners the criteria
+        stop late. `cvrisk` has no such bias.
+
+        Parameters
+        ----------
+        method : {"corrected", "classical", "gMDL", "bic"}, optional
+            By default "corrected" for `Gaussian`, and otherwise "classical". "corrected" and "gMDL" are for
+            `Gaussian` only. "gMDL" depends on the origin of the response, so centre that first.
+        df : {"trace", "actset"}
+            The trace of the hat matrix; or, in `glmboost`, the number of columns selected so far.
+        max_mstop : int, optional
+            As in `cvrisk`.
+        """
+        return information_criterion(self._fit.at(path_length(self, max_mstop)), method, df)
+
+    def survival(self, newdata: Any = None, times: Any = None, *, offset: Any = None) -> pd.DataFrame:
+        """Survival probabilities, with a row per time and a column per subject.
+
+        Parameters
+        ----------
+        newdata : DataFrame or mapping, optional
+            The subjects, whose covariates are held fixed over time. By default there is one curve for
+            each stratum, at the mean predictor.
+        times : array, optional
+            By default the times of the events; for a parametric model, a grid up to the last time.
+        offset : str, float or array, optional
+            As in `predict`.
+        """
+        if isinstance(self.family, FineGray):
+            raise ValueError("With competing risks, one cause has no survival curve. Use cumulative_incidence().")
+        return survival_curves(self._fit, newdata, times, offset)
+
+    def cumulative_incidence(self, newdata: Any = None, times: Any = None, *, offset: Any = None) -> pd.DataFrame:
+        """For `FineGray`, the probability of having failed from its cause. The arguments are those of `survival`."""
+        if not isinstance(self.family, FineGray):
+            raise ValueError(f"cumulative_incidence() is for FineGray(), not {self.family}. Use 1 - survival().")
+        return 1 - survival_curves(self._fit, newdata, times, offset)
 
     def summary(self) -> "Summary":
         """The settings and the selected terms, as text, HTML (``as_html``) or LaTeX (``as_latex``)."""

@@ -7,11 +7,13 @@ import pandas as pd
 
 from .. import checks
 from ..engines.gradient import as_columns
+from ..families.cox import FineGray, PartialLikelihood
 from . import effects
 from .coefficients import coefficient_paths, intercept_of, is_linear, is_straight
 from .fit import Fit
 from .importance import importance
 from .prediction import Predictor
+from .survival import survival_curves
 from .which import positions
 
 if TYPE_CHECKING:
@@ -121,6 +123,17 @@ class Plotting:
                 "risk per observation",
             )
         return draw_curves(curves, ylabel=ylabel, mark=int(path.oob_risk.argmin()), ax=ax)
+
+    def plot_survival(self, newdata: Any = None, times: Any = None, *, offset: Any = None, ax: Any = None) -> "Figure":
+        """Draw the curves of `survival`; for `FineGray`, those of `cumulative_incidence`."""
+        from ..plots.survival import draw_survival
+
+        family, curves = self._fit.family, survival_curves(self._fit, newdata, times, offset).sort_index()
+        if times is None and curves.index[0] > 0:
+            curves = pd.concat([survival_curves(self._fit, newdata, [0], offset), curves])
+        if isinstance(family, FineGray):
+            return draw_survival(1 - curves, ylabel="cumulative incidence", steps=True, ax=ax)
+        return draw_survival(curves, ylabel="survival probability", steps=isinstance(family, PartialLikelihood), ax=ax)
 
 
 def _working_residuals(fit: Fit) -> np.ndarray:

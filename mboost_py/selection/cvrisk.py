@@ -1,15 +1,13 @@
 """The number of steps, by the held-out risk of resampled fits."""
 
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from .. import checks
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import DataError, warn
-from ..results.cv import CVResult
+from ..results.cv import CVResult, path_length
 from .folds import Folds, as_folds, default_type
 from .resampling import Workers
 
@@ -53,33 +51,25 @@ def cvrisk(
     given = default_type(model.family) if folds is None else folds
     chosen = as_folds(training, given, groups, strata, np.random.default_rng(seed))
     length = path_length(model, max_mstop)
-    result = CVResult(fold_risks(training.problem, chosen, len(chosen), length, workers))
+    result = CVResult(fold_risks(training.problem, chosen, length, workers))
     if length and result.mstop == length:
         warn(f"The held-out risk is smallest at the last step, {length}. Raise max_mstop to find its minimum.")
     return result
 
 
-def path_length(model: Any, max_mstop: int | None) -> int:
-    if max_mstop is not None:
-        return checks.whole("max_mstop", max_mstop)
-    return model.mstop if model.cv is None else max(model.mstop, model.cv.risk.shape[1] - 1)
-
-
 def tune(problem: Problem, folds: Folds, workers: Workers) -> CVResult:
-    """Double the path until the minimum is clearly inside it. Two folds scout ahead, to spare the others."""
+    """Double the path until the minimum is clearly inside it."""
     length = FIRST_LENGTH
-    for count in dict.fromkeys([min(2, len(folds)), len(folds)]):
-        while (
-            not (settled := _settled(risk := fold_risks(problem, folds, count, length, workers))) and length < LONGEST
-        ):
-            length = min(2 * length, LONGEST)
-    if not settled:
-        warn(f"The held-out risk is still falling near the cap of {LONGEST:,} steps. {problem.advice_when_slow}")
+    while not _settled(risk := fold_risks(problem, folds, length, workers)):
+        if length == LONGEST:
+            warn(f"The held-out risk is still falling near the cap of {LONGEST:,} steps. {problem.advice_when_slow}")
+            break
+        length = min(2 * length, LONGEST)
     return CVResult(risk)
 
 
-def fold_risks(problem: Problem, folds: Folds, count: int, length: int, workers: Workers) -> np.ndarray:
-    return np.array(workers.map(held_out_risk, problem, ((*fold, length) for fold in islice(folds, count)), count))
+def fold_risks(problem: Problem, folds: Folds, length: int, workers: Workers) -> np.ndarray:
+    return np.array(workers.map(held_out_risk, problem, ((*fold, length) for fold in folds), len(folds)))
 
 
 def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:

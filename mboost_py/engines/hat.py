@@ -1,0 +1,43 @@
+"""The hat matrix of a boosted fit, in the coordinates of the coefficients so that nothing is n x n."""
+
+import numpy as np
+
+from .. import limits
+from ..learners.stacks import Stack
+
+
+class Hat:
+    """With X the stacked designs, the fit is about V X A X'W y. `hat` has the trace of that map."""
+
+    def __init__(self, stack: Stack, w: np.ndarray) -> None:
+        width = int(stack.starts[-1])
+        if width > limits.BASIS:
+            raise ValueError(
+                f"The selected terms have {width:,} coefficients, over the limit of {limits.BASIS:,} for degrees of "
+                "freedom and standard errors. Use cvrisk() and confint()."
+            )
+        self.stack, self.w = stack, w
+        self.hat, self.weights_to_coef = np.zeros((width, width)), np.zeros((width, width))
+        self._v: np.ndarray | None = None
+        self._crosses: dict[int, np.ndarray] = {}
+
+    def cross(self, j: int, v: np.ndarray) -> np.ndarray:
+        """X_j'WVX. It is kept for as long as the working weights v stay the same."""
+        if self._v is None or not np.array_equal(v, self._v):
+            self._v, self._crosses = v, {}
+        if j not in self._crosses:
+            self._crosses[j] = self.stack.cross(j, np.where(self.w > 0, self.w * v, 0.0), self._crosses)
+        return self._crosses[j]
+
+    def update(self, j: int, inverse: np.ndarray, v: np.ndarray) -> None:
+        """Follow a step that adds `inverse` times its scores to the coefficients of design j."""
+        span = self.stack.span(j)
+        left = -self.hat[span]
+        left[:, span] += np.eye(len(left))
+        change = inverse[:, None] * left if inverse.ndim == 1 else inverse @ left
+        self.weights_to_coef[span] += change
+        self.hat += self.cross(j, v).T @ change
+
+    @property
+    def df(self) -> float:
+        return float(self.hat.trace())

@@ -1,0 +1,109 @@
+"""Partial likelihoods: Cox's, and Fine and Gray's for competing risks."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..data.values import Factor, Level, as_factor, label, plain
+from ..errors import DataError, listing, nearest
+from . import events
+from .base import BaseFamily, HeldOutRisk, Outcome
+from .risk_sets import RiskSets, Times
+
+_FEW_ROWS = 10  # a fold that holds out fewer says too little by its own risk sets
+
+
+@dataclass(frozen=True, repr=False)
+class PartialLikelihood(BaseFamily):
+    ignores_shifts = True
+
+    def stratified(self, outcome: Outcome, strata: Factor) -> Outcome:
+        return replace(outcome, y=replace(outcome.y, strata=strata))
+
+    def weighted(self, y: Times, w: np.ndarray) -> RiskSets:
+        if not w @ y.event > 0:
+            raise DataError(f"{self} has nothing to fit: no row of positive weight has an event.")
+        return RiskSets(y, w)
+
+    def risk(self, y: RiskSets, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
+        return y.at(f).risk
+
+    def ngradient(self, y: RiskSets, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return self.evaluate(y, f, w, s)[1]
+
+    def evaluate(self, y: RiskSets, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+        sums = y.at(f)
+        return sums.risk, y.times.event - sums.expected
+
+    def held_out(self, y: Times, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
+        if np.count_nonzero(v) >= _FEW_ROWS and v @ y.event > 0:
+            alone = RiskSets(y, (v > 0).astype(float))
+            if alone.at(np.zeros(len(v))).log_totals.any():  # some event has another row at risk
+                own = RiskSets(y, v)
+                return lambda f, s: own.at(f).risk
+        return self.added_risk(y, w, v)
+
+    def added_risk(self, y: Times, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
+        """What the held-out rows add to the risk of the training rows (Verweij & van Houwelingen 1993)."""
+        both, training = RiskSets(y, w + v), RiskSets(y, w)
+        return lambda f, s: both.at(f).risk - training.at(f).risk
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.exp(f)
+
+
+@dataclass(frozen=True, repr=False)
+class CoxPH(PartialLikelihood):
+    """Cox's proportional hazards. The link is the log hazard ratio, and the response the hazard ratio.
+
+    The response is ``Surv(time, event)``, or ``Surv(start, stop, event)`` for late entry and covariates that
+    change with time. ``strata(g)`` in the formula gives each group its own baseline hazard. Tied times follow
+    Breslow in gradient boosting and Efron in `likboost`, as in R's mboost and CoxBoost.
+    """
+
+    def read(self, response: Any, name: str) -> Outcome:
+        entry, time = events.interval(self, response, name)
+        event = events.events(self, response, name)
+        return Outcome(Times(entry, time, event), codes=event.astype(int))
+
+
+@dataclass(frozen=True, repr=False)
+class FineGray(PartialLikelihood):
+    """Proportional subdistribution hazards of one among competing causes (Fine & Gray 1999).
+
+    The response is ``Surv(time, status)``. A status of 0, or the first level of a categorical one, is censoring.
+
+    Parameters
+    ----------
+    cause : int or str
+        The status of the event of interest.
+    """
+
+    cause: Level = 1
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cause", plain(self.cause))
+
+    def read(self, response: Any, name: str) -> Outcome:
+        entry, time = events.interval(self, response, name)
+        if entry is not None:
+            raise DataError(f"{self} cannot model the start times in {name}. Use Surv(time, status).")
+        status, cause = as_factor(response.status), label(self.cause)
+        if status.logical:
+            status = replace(status, levels=tuple(map(int, status.levels)))
+        labels = status.labels
+        if "0" in labels or not isinstance(response.status, Factor) or status.logical:
+            censoring = "0"
+        elif status.from_text:
+            raise DataError(
+                f"{self} cannot tell which of {listing(labels)} in {name} is censoring. Code it as 0, or make the "
+                "status a categorical with that level first."
+            )
+        else:
+            censoring = labels[0]
+        if cause == censoring or cause not in labels:
+            causes = [text for text in labels if text != censoring]
+            raise DataError(f"For {self}, {cause!r} is no cause of failure in {name}. {nearest(cause, causes)}")
+        kinds = status.codes_in([censoring, cause])
+        return Outcome(Times(None, time, (kinds == 1).astype(float), kinds < 0), codes=status.codes)

@@ -1,0 +1,184 @@
+"""The sums over risk sets that a partial likelihood needs, for gradient and likelihood boosting alike.
+
+The rows feed a graph of partial sums, whose last nodes are the likelihood's terms. Running along the edges
+gives each term's sum of w exp(f); running back gives each row's share of the events. Nothing is subtracted, and
+every node has its own scale, so no predictor is too extreme. Strata, late entry, Efron's ties and competing
+risks only change the edges.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..compiled import kernel
+from ..data.values import Factor
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    entry: np.ndarray | None
+    exit: np.ndarray
+    event: np.ndarray  # 1.0 or 0.0
+    competing: np.ndarray | None = None  # the rows that failed from another cause
+    strata: Factor | None = None
+    efron: bool = False  # if not, ties follow Breslow
+
+    @property
+    def stratum(self) -> np.ndarray:
+        return np.zeros(len(self.exit), np.int64) if self.strata is None else self.strata.codes.astype(np.int64)
+
+
+class Sums(NamedTuple):
+    """The partial likelihood at one predictor."""
+
+    risk: float  # minus its logarithm
+    expected: np.ndarray  # each row's events per unit of weight
+    log_totals: np.ndarray  # of w exp(f), for each term
+    flows: np.ndarray  # what each edge multiplies by
+    totals: np.ndarray  # of each node, on its own scale
+
+
+class RiskSets:
+    """The graph for given weights. Its first nodes are the rows."""
+
+    def __init__(self, times: Times, w: np.ndarray) -> None:
+        self.times, self.w, self.size = times, w, len(w)
+        self._edges: list[Any] = []
+        rows, dies, stratum = np.arange(len(w)), (times.event > 0) & (w > 0), times.stratum
+
+        # A slot is a time with events. Keys order them by stratum, and then by time.
+        clock, tick = np.unique(times.exit, return_inverse=True)
+        base = stratum * len(clock)
+        keys, slot = np.unique((base + tick)[dies], return_inverse=True)
+        opening, closing = np.searchsorted(keys, base), np.searchsorted(keys, base + len(clock))
+        end = after = np.searchsorted(keys, base + tick, "right")
+        first = opening
+        if times.entry is not None:
+            first = np.searchsorted(keys, base + np.searchsorted(clock, times.entry, "right"))
+        if times.efron:
+            end = end - dies  # an event reaches its own slot through the node of the ties
+        joined = np.flatnonzero(np.diff(keys // len(clock)) == 0)  # the slots whose successor is of their stratum
+
+        whole, late = (first == opening) & (end > first), (first > opening) & (end > first)
+        feeds = [(self._chain(len(keys), rows[whole], end[whole] - 1, 1.0, joined[::-1] + 1, -1), np.ones(len(keys)))]
+        if late.any():
+            feeds.append((self._tree(len(keys), rows[late], first[late], end[late]), np.ones(len(keys))))
+        if times.competing is not None:
+            uncensored, stay = _uncensored(times, w, base + tick, len(clock)), times.competing & (after < closing)
+            at_slots = np.bincount(slot, uncensored[dies]) / np.bincount(slot)
+            feeds.append((self._chain(len(keys), rows[stay], after[stay], 1 / uncensored[stay], joined, 1), at_slots))
+
+        counts = np.bincount(slot) if times.efron else np.ones(len(keys), int)
+        ties, of_term = self._nodes(len(keys) * times.efron), np.repeat(np.arange(len(keys)), counts)
+        terms = self._nodes(len(of_term))
+        for nodes, factors in feeds:
+            self._connect(nodes[of_term], terms, factors[of_term])
+        if times.efron:
+            turn = np.arange(len(terms)) - (counts.cumsum() - counts)[of_term]
+            self._connect(rows[dies], ties[slot])
+            self._connect(ties[of_term], terms, 1 - turn / counts[of_term])
+        self.term_weights = (np.bincount(slot, w[dies]) / counts)[of_term]
+        self.term_strata, self.term_times = keys[of_term] // len(clock), clock[keys[of_term] % len(clock)]
+        self.sources, self.targets, self.factors = (np.concatenate(part) for part in zip(*self._edges, strict=True))
+        del self._edges
+
+    def at(self, f: np.ndarray) -> Sums:
+        scales, totals, shares = np.full(self.size, f.min()), np.zeros(self.size), np.zeros(self.size)
+        flows, terms, n = np.empty(len(self.factors)), self._terms, len(f)
+        scales[:n], totals[:n] = f, self.w
+        _accumulate(self.sources, self.targets, self.factors, scales, totals, flows)
+        shares[terms] = self.term_weights / totals[terms]
+        _share_out(self.sources, self.targets, flows, shares)
+        log_totals = np.log(totals[terms]) + scales[terms]
+        level = f.max(where=self.w > 0, initial=-np.inf)  # taken from both sums, so that a shift of f costs no digits
+        risk = self.term_weights @ (log_totals - level) - (self.w * self.times.event) @ (f - level)
+        return Sums(float(risk), shares[:n], log_totals, flows, totals)
+
+    def term_means(self, sums: Sums, x: np.ndarray) -> np.ndarray:
+        """For each term, the mean of the columns of x over its risk set."""
+        weighted = np.zeros((self.size, x.shape[1]))
+        np.multiply(x, self.w[:, None], out=weighted[: len(x)])
+        _carry(self.sources, self.targets, sums.flows, sums.totals, weighted)
+        return weighted[self._terms] / sums.totals[self._terms, None]
+
+    @property
+    def _terms(self) -> slice:
+        return slice(self.size - len(self.term_weights), None)
+
+    def _nodes(self, count: int) -> np.ndarray:
+        self.size += count
+        return np.arange(self.size - count, self.size)
+
+    def _connect(self, sources: np.ndarray, targets: np.ndarray, factors: Any = 1.0) -> None:
+        """All edges into a node must come before those out of it."""
+        self._edges.append((sources, targets, np.broadcast_to(factors, len(sources))))
+
+    def _chain(self, count: int, rows: Any, slots: Any, factors: Any, links: np.ndarray, step: int) -> np.ndarray:
+        """A running sum: the rows enter at their slots, and each of `links` passes its sum one step on."""
+        nodes = self._nodes(count)
+        self._connect(rows, nodes[slots], factors)
+        self._connect(nodes[links], nodes[links + step])
+        return nodes
+
+    def _tree(self, count: int, rows: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """A segment tree, in which each row enters the few nodes that cover its slots low:high."""
+        nodes, low, high = self._nodes(2 * count), low + count, high + count
+        while (open_ := low < high).any():
+            left, right = open_ & (low % 2 == 1), open_ & (high % 2 == 1)
+            self._connect(rows[left], nodes[low[left]])
+            self._connect(rows[right], nodes[high[right] - 1])
+            low, high = (low + left) // 2, (high - right) // 2
+        self._connect(nodes[np.arange(2, 2 * count) // 2], nodes[2:])
+        return nodes[count:]
+
+
+def _uncensored(times: Times, w: np.ndarray, keys: np.ndarray, per_stratum: int) -> np.ndarray:
+    """The Kaplan-Meier estimate of not being censored just before each row's time, in its stratum."""
+    distinct, position = np.unique(keys, return_inverse=True)
+    leaving = np.bincount(position, w)
+    censored = np.bincount(position, w * ((times.event == 0) & ~np.asarray(times.competing)))
+    curve = np.ones(len(distinct))
+    for part in np.split(np.arange(len(distinct)), np.flatnonzero(np.diff(distinct // per_stratum)) + 1):
+        at_risk = leaving[part][::-1].cumsum()[::-1]
+        curve[part[1:]] = np.cumprod(1 - censored[part] / np.where(at_risk > 0, at_risk, 1))[:-1]
+    return curve[position]
+
+
+@kernel
+def _accumulate(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    factors: np.ndarray,
+    scales: np.ndarray,
+    totals: np.ndarray,
+    flows: np.ndarray,
+) -> None:
+    """A node stands for totals * exp(scales), where its scale is the largest f of positive weight that reaches it."""
+    reached = np.empty(len(totals), np.bool_)
+    for a in range(len(totals)):
+        reached[a] = totals[a] > 0
+    for e in range(len(sources)):
+        a, b = np.uint64(sources[e]), np.uint64(targets[e])
+        if reached[a]:
+            reached[b], scales[b] = True, max(scales[a], scales[b])
+    for e in range(len(sources)):
+        a, b = np.uint64(sources[e]), np.uint64(targets[e])
+        flows[e] = factors[e] if scales[a] == scales[b] else factors[e] * np.exp(scales[a] - scales[b])
+        if reached[a]:
+            totals[b] += flows[e] * totals[a]
+
+
+@kernel
+def _share_out(sources: np.ndarray, targets: np.ndarray, flows: np.ndarray, shares: np.ndarray) -> None:
+    for e in range(len(sources) - 1, -1, -1):
+        shares[np.uint64(sources[e])] += flows[e] * shares[np.uint64(targets[e])]
+
+
+@kernel
+def _carry(sources: np.ndarray, targets: np.ndarray, flows: np.ndarray, totals: np.ndarray, x: np.ndarray) -> None:
+    for e in range(len(sources)):
+        if totals[sources[e]] > 0:
+            source, target, flow = x[sources[e]], x[targets[e]], flows[e]
+            for j in range(len(source)):
+                target[j] += flow * source[j]
