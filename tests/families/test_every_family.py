@@ -159,8 +159,6 @@ def test_from_fit_to_report(case):
     with ignoring_boost_warnings():  # the path is too short to reach its minimum
         held_out = mb.cvrisk(model, mb.cv(model, "bootstrap" if model.family.takes_counts else "subsampling", 3)).risk
     assert held_out.shape == (3, 31)
-    if case.name == "Binomial-log":  # a held-out failure has no likelihood where the fit has reached p = 1
-        held_out = held_out[~np.isposinf(held_out).any(axis=1)]
     assert np.isfinite(held_out).all(axis=None)
     assert held_out.mean().min() < held_out.mean().iloc[0]
 

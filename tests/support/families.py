@@ -38,7 +38,7 @@ def simulated(n=120, seed=0):
             "g": pd.Categorical.from_codes(g, ["a", "b", "c"]),
             "real": 2 + f + 0.5 * rng.standard_t(5, n),
             "binary": pd.Categorical.from_codes((latent > 0.3).astype(int), ["no", "yes"]),
-            "rare": (rng.random(n) < 0.25 * np.exp(f / 2)).astype(int),
+            "rare": (rng.random(n) < 0.12 * np.exp(f)).astype(int),
             "hits": hits,
             "misses": trials - hits,
             "grade": grade,
