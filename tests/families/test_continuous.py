@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
+from scipy.special import huber
 
 import mboost_py as mb
 from mboost_py.families.quantiles import weighted_median, weighted_quantile
@@ -60,12 +61,13 @@ def test_adaptive_huber_ignores_the_origin_and_rows_without_weight(data):
     np.testing.assert_allclose(weighted.fitted()[kept] + 30, subset.fitted())
 
 
-def test_adaptive_huber_does_not_reward_overfitting():
+def test_adaptive_huber_scores_held_out_rows_on_their_own_scale():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(100, 200)), rng.normal(size=100)
     model = mb.glmboost(x, y, center=False, family=mb.Huber(), oobweights=np.arange(100) % 2, mstop=1000)
     assert model.risk[-1] < model.risk[0] / 10
-    assert model.oob_risk[-1] > model.oob_risk[0]
+    size = np.abs(y - model.fitted().to_numpy())[1::2]
+    assert model.oob_risk[-1] == pytest.approx(huber(np.median(size), size).sum())
 
 
 def test_adaptive_huber_refuses_a_response_that_is_mostly_one_value(data):
