@@ -15,6 +15,8 @@ from .search import falling_root
 
 @dataclass(frozen=True, repr=False)
 class _Continuous(BaseFamily):
+    likelihood = False
+
     def read(self, response: Any, name: str) -> Outcome:
         return Outcome(responses.numbers(self, response, name))
 
@@ -26,6 +28,7 @@ class _Continuous(BaseFamily):
 class Gaussian(_Continuous):
     """Squared error, for the conditional mean."""
 
+    likelihood = True
     squared = True
     smooth = False  # least squares steps cannot overshoot, so there is nothing to check
 

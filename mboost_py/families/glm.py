@@ -59,6 +59,10 @@ class GLM(BaseFamily):
         return f"GLM({self.family}, link={link}{parameter})"
 
     @property
+    def likelihood(self) -> bool:  # type: ignore[override]
+        return self.family in ("Binomial", "Poisson", "NegativeBinomial")  # the others have an unknown dispersion
+
+    @property
     def _model(self) -> Any:
         from statsmodels.genmod.families import family, links
 

@@ -14,6 +14,8 @@ from .links import capped_exp
 
 @dataclass(frozen=True, repr=False)
 class _Signed(BaseFamily):
+    likelihood = False
+
     def read(self, response: Any, name: str) -> Outcome:
         factor = responses.two_classes(self, response, name)
         return Outcome(2.0 * factor.codes - 1, factor.levels, factor.codes)
@@ -58,6 +60,7 @@ class AUC(_Signed):
 
     smooth = False
     ignores_shifts = True
+    has_best_step = False
 
     def weighted(self, y: np.ndarray, w: np.ndarray) -> np.ndarray:
         require_both(self, w, y > 0, y < 0)
