@@ -131,6 +131,11 @@ class GradientRun:
             if not self.family.smooth or moved.risk <= point.risk + RISE * abs(point.risk):
                 break
         else:
+            if not np.isfinite(moved.risk):
+                raise DataError(
+                    f"With {self.family}, even the shortest step makes the risk infinite. If the fit has reached the "
+                    "edge of the link's domain, use a log or logit link; otherwise rescale the response."
+                )
             if not moved.risk <= point.risk + noise:
                 raise DataError(
                     f"With {self.family}, a step still raises the risk after {HALVINGS} halvings. "

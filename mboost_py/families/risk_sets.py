@@ -156,8 +156,8 @@ def _accumulate(
 ) -> None:
     """A node stands for totals * exp(scales), where its scale is the largest f of positive weight that reaches it."""
     reached = np.empty(len(totals), np.bool_)
-    for a in range(len(totals)):
-        reached[a] = totals[a] > 0
+    for node in range(len(totals)):
+        reached[node] = totals[node] > 0
     for e in range(len(sources)):
         a, b = np.uint64(sources[e]), np.uint64(targets[e])
         if reached[a]:

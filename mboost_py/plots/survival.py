@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .canvas import add_legend, figure_of, finite, ink, line_style, line_width, single_axes
+from .canvas import Style, add_legend, figure_of, finite, ink, line_style, line_width, single_axes
 
 MAX_NAMED = 10
 
@@ -13,7 +13,7 @@ def draw_survival(curves: pd.DataFrame, *, ylabel: str, steps: bool, ax: Axes | 
     """Draw a curve per column against time. A few get colours and names; many are a grey bundle."""
     ax, count = single_axes(ax, 0.9, 0.8), curves.shape[1]
     bundle = {"color": ink(), "alpha": max(0.05, min(0.5, 2 / max(count, 1) ** 0.5)), "linewidth": line_width(0.45)}
-    shape = {"drawstyle": "steps-post" if steps else "default", "gid": "curve"}
+    shape: Style = {"drawstyle": "steps-post" if steps else "default", "gid": "curve"}
     lines = [
         ax.plot(finite(curves.index), values, **shape | (line_style(i) if count <= MAX_NAMED else bundle))[0]
         for i, values in enumerate(finite(curves).T)

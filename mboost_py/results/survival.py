@@ -53,7 +53,7 @@ def baseline_of(fit: Fit) -> Baseline:
         return Baseline(weighted_mean(w, f), grid, np.empty(0, int), np.empty(0))
     sets = fit.family.weighted(training.outcome.y, w)
     log_jumps = np.log(sets.term_weights) - sets.at(f).log_totals
-    levels = sets.times.strata and sets.times.strata.levels
+    levels = None if sets.times.strata is None else sets.times.strata.levels
     return Baseline(weighted_mean(w, f), sets.term_times, sets.term_strata, log_jumps, levels)
 
 

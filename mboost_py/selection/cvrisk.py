@@ -69,7 +69,13 @@ def tune(problem: Problem, folds: Folds, workers: Workers) -> CVResult:
 
 
 def fold_risks(problem: Problem, folds: Folds, length: int, workers: Workers) -> np.ndarray:
-    return np.array(workers.map(held_out_risk, problem, ((*fold, length) for fold in folds), len(folds)))
+    risk = np.array(workers.map(held_out_risk, problem, ((*fold, length) for fold in folds), len(folds)))
+    if (infinite := np.isinf(risk).any(axis=0)).any():
+        warn(
+            f"From step {infinite.argmax()}, some held-out rows have an infinite loss, and such steps cannot be "
+            "chosen. Look for outlying covariates, or use a link such as log or logit."
+        )
+    return risk
 
 
 def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:

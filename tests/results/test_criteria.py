@@ -25,7 +25,7 @@ def test_the_trace_of_a_factor():
 )
 def test_the_trace_follows_the_true_path(family, variance):
     w = np.resize([1.0, 2, 0, 1], len(BIRTHWT))
-    model = mb.glmboost("low ~ age + lwt + smoke + ptl + ht + ui", BIRTHWT, family=family, mstop=30, weights=w)
+    model = mb.glmboost("I(bwt < 2500) ~ age + lwt + ptl + ftv", BIRTHWT, family=family, mstop=30, weights=w)
     x = BIRTHWT[model.terms[1:]].astype(float)
     x = np.column_stack([np.ones(len(x)), x - x.mean()])
     hat, want = np.zeros((len(x), len(x))), []
@@ -82,7 +82,7 @@ def test_corrected_aic_is_infinite_without_spare_observations():
 )
 def test_refusals(fit, family, arguments, message):
     with pytest.raises(ValueError, match=message):
-        fit("low ~ age + lwt", BIRTHWT, family=family, mstop=5).aic(**arguments)
+        fit("I(bwt < 2500) ~ age + lwt", BIRTHWT, family=family, mstop=5).aic(**arguments)
 
 
 def test_memory_grows_with_the_rows():
