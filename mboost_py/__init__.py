@@ -28,7 +28,10 @@ from .families import (
     Weibull,
 )
 from .families.censoring import ipc_weights
+from .fitting.adaboost import adaboost
 from .fitting.gradient import gamboost, glmboost, mboost
+from .fitting.likelihood import likboost
+from .results.adaboost import AdaBoostResult
 from .results.criteria import AICResult
 from .results.cv import CVResult
 from .results.model import BoostResult
@@ -40,6 +43,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AICResult",
     "AUC",
+    "AdaBoostResult",
     "AdaExp",
     "Binomial",
     "BoostResult",
@@ -67,11 +71,13 @@ __all__ = [
     "QuantReg",
     "RCG",
     "Weibull",
+    "adaboost",
     "cv",
     "cvrisk",
     "datasets",
     "gamboost",
     "glmboost",
     "ipc_weights",
+    "likboost",
     "mboost",
 ]

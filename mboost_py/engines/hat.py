@@ -1,13 +1,24 @@
 """The hat matrix of a boosted fit, in the coordinates of the coefficients so that nothing is n x n."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .. import limits
 from ..learners.stacks import Stack
 
 
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """Of the coefficients of some terms' designs."""
+
+    terms: tuple[int, ...]
+    starts: np.ndarray  # of each term's rows and columns
+    matrix: np.ndarray
+
+
 class Hat:
-    """With X the stacked designs, the fit is about V X A X'W y. `hat` has the trace of that map."""
+    """With X the stacked designs, the coefficients are about `coefficients` @ X'Wy, and `hat` has the trace of H."""
 
     def __init__(self, stack: Stack, w: np.ndarray) -> None:
         width = int(stack.starts[-1])
@@ -17,7 +28,7 @@ class Hat:
                 "freedom and standard errors. Use cvrisk() and confint()."
             )
         self.stack, self.w = stack, w
-        self.hat, self.weights_to_coef = np.zeros((width, width)), np.zeros((width, width))
+        self.hat, self.coefficients = np.zeros((width, width)), np.zeros((width, width))
         self._v: np.ndarray | None = None
         self._crosses: dict[int, np.ndarray] = {}
 
@@ -35,7 +46,7 @@ class Hat:
         left = -self.hat[span]
         left[:, span] += np.eye(len(left))
         change = inverse[:, None] * left if inverse.ndim == 1 else inverse @ left
-        self.weights_to_coef[span] += change
+        self.coefficients[span] += change
         self.hat += self.cross(j, v).T @ change
 
     @property

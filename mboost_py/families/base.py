@@ -35,6 +35,8 @@ class BaseFamily(ABC):
     squared: ClassVar[bool] = False  # the loss is (y - f)^2 and u is y - f
     ignores_shifts: ClassVar[bool] = False  # a constant added to f changes nothing
     likelihood: ClassVar[bool] = True  # the risk is minus a log-likelihood, or the squared error
+    dispersed: ClassVar[bool] = False  # the likelihood has a dispersion that the risk leaves out
+    concave: ClassVar[bool] = False  # the log-likelihood is known to be concave in f
     has_best_step: ClassVar[bool] = True  # the risk has a minimum along a fit, for nu="auto" to find
     takes_counts: ClassVar[bool] = True  # as weights; if not, it is resampled without replacement
 

@@ -54,6 +54,10 @@ class Binomial(BaseFamily):
         return 2.0 if self._is_halved else 1.0
 
     @property
+    def concave(self) -> bool:  # type: ignore[override]
+        return self.link in ("logit", "probit", "cloglog", "loglog")
+
+    @property
     def _gain(self) -> float:
         return 2 / np.log(2) if self._is_halved else 1.0  # R's gradient is that of a loss in bits
 

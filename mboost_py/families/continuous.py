@@ -29,7 +29,7 @@ class Gaussian(_Continuous):
     """Squared error, for the conditional mean."""
 
     likelihood = True
-    squared = True
+    squared = dispersed = concave = True
     smooth = False  # least squares steps cannot overshoot, so there is nothing to check
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:

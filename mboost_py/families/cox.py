@@ -16,7 +16,7 @@ _FEW_ROWS = 10  # a fold that holds out fewer says too little by its own risk se
 
 @dataclass(frozen=True, repr=False)
 class PartialLikelihood(BaseFamily):
-    ignores_shifts = True
+    ignores_shifts = concave = True
 
     def stratified(self, outcome: Outcome, strata: Factor) -> Outcome:
         return replace(outcome, y=replace(outcome.y, strata=strata))

@@ -59,8 +59,8 @@ class GLM(BaseFamily):
         return f"GLM({self.family}, link={link}{parameter})"
 
     @property
-    def likelihood(self) -> bool:  # type: ignore[override]
-        return self.family in ("Binomial", "Poisson", "NegativeBinomial")  # the others have an unknown dispersion
+    def dispersed(self) -> bool:  # type: ignore[override]
+        return self.family not in ("Binomial", "Poisson", "NegativeBinomial")
 
     @property
     def _model(self) -> Any:

@@ -78,4 +78,6 @@ def _reviewed_df(learners: Learners, run: Run) -> np.ndarray:
         if (smoother := run.smoother(j)) is not None and (linear := learner.least_squares):
             settings.review(learners.names[j], linear.penalty, smoother)
             df[j] = smoother.df
+        elif (basis := learner.basis_or_none) and basis.centre is not None:
+            df[j] = basis.width
     return df

@@ -8,7 +8,7 @@ import numpy as np
 from ..data.values import Factor, Values, doubt_about_text, is_constant
 from ..errors import DataError, listing, warn
 from ..formula.calls import blamed
-from ..formula.terms import LinearTerms, additive_terms, key_of
+from ..formula.terms import LinearTerms, Term, additive_terms, key_of
 from ..formula.tree import Call, Name, Node, quoted
 from ..learners.base import Learner, Variable
 from ..learners.columns import Columns, model_columns
@@ -72,15 +72,20 @@ def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sampl
     for node in nodes.values():
         variable(node, sample.frame)
     ones = next((key for key in keys if keep_constant and _can_be_intercept(values[key])), None)
-    useless = useless_variables(request, (key for key in keys if key != ones), values)
-    terms = [term for term in expansion.terms if useless.isdisjoint(term)] if useless else expansion.terms
-    if useless and (tangled := [t for t in expansion.terms if len(t) > 1 and not useless.isdisjoint(t)]):
-        warn(f"Left out the interactions of constant variables too: {listing(map(':'.join, tangled))}.")
-    columns = model_columns(terms, expansion.intercept, values)
+    columns = model_columns(varying_terms(request, expansion.terms, values, ones), expansion.intercept, values)
     require_terms(len(columns))
     if ones is not None:
         columns = replace(columns, constant=(columns.names.index(ones), float(values[ones][0])))
     return sample, columns
+
+
+def varying_terms(request: Request, terms: list[Term], values: Values, spared: str | None = None) -> list[Term]:
+    keys = dict.fromkeys(key for term in terms for key in term if key != spared)
+    if not (useless := useless_variables(request, keys, values)):
+        return terms
+    if tangled := [term for term in terms if len(term) > 1 and not useless.isdisjoint(term)]:
+        warn(f"Left out the interactions of constant variables too: {listing(map(':'.join, tangled))}.")
+    return [term for term in terms if useless.isdisjoint(term)]
 
 
 def useless_variables(request: Request, keys: Iterable[str], values: Values) -> set[str]:

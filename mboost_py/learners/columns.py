@@ -59,6 +59,49 @@ class Column(Basis):
 
 
 @dataclass(frozen=True, eq=False)
+class Centred(Basis):
+    """The columns of a straight basis in the data's units, without its intercept, less their means."""
+
+    basis: Basis
+    means: np.ndarray
+    straight = True
+
+    @classmethod
+    def of(cls, basis: Basis, values: Values, w: np.ndarray | None) -> "Centred":
+        raw = cls(basis, np.zeros(basis.width - ("Intercept" in basis.names)))
+        return raw if w is None else cls(basis, w @ raw.design(values).matrix() / w.sum())
+
+    @property
+    def separable(self) -> bool:  # type: ignore[override]
+        return self.basis.separable
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.basis.inputs
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name in self.basis.names if name != "Intercept")
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.means
+
+    @property
+    def modifiers(self) -> tuple[str, ...]:
+        return self.basis.modifiers
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return self.basis.levels
+
+    def design(self, values: Values) -> Design:
+        x, unscaling = self.basis.design(values).matrix(), self.basis.unscaling
+        x = x if unscaling is None else x @ np.linalg.inv(unscaling)
+        return Design.of_matrix(x[:, [name != "Intercept" for name in self.basis.names]] - self.means)
+
+
+@dataclass(frozen=True, eq=False)
 class Columns:
     """Ten thousand learners as three lists. One becomes an object only when it is asked for."""
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..data.values import Values
-from .base import Learner
+from .base import Learner, Linear
 from .columns import ROWS, Columns
+from .design import Design
 from .smoothing import smoother
 from .solvers import AllAtOnce, ColumnSearch, OneByOne, Solver
 from .stacks import DenseStack, DesignStack, Stack
@@ -42,6 +43,7 @@ Learners = LearnerList | Columns
 class Designs(ABC):
     """Built once, and shared by every fold and thread."""
 
+    count: int  # of learners
     size: int  # rows times learners
     are_linear = True  # every fit is a linear function of the gradient
 
@@ -58,11 +60,15 @@ class Designs(ABC):
     @abstractmethod
     def subset(self, positions: Sequence[int]) -> "Designs": ...
 
+    @abstractmethod
+    def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
+        """The positions of the learners that are one plain column, those columns as rows, and the other learners."""
+
 
 class ColumnDesigns(Designs):
     def __init__(self, columns: np.ndarray) -> None:
         self.all = DenseStack(columns, np.arange(len(columns) + 1))
-        self.size = columns.size
+        self.count, self.size = len(columns), columns.size
 
     def solver(self, w: np.ndarray) -> Solver:
         return ColumnSearch(self.all, w)
@@ -76,11 +82,14 @@ class ColumnDesigns(Designs):
     def subset(self, positions: Sequence[int]) -> "ColumnDesigns":
         return ColumnDesigns(self.all.columns[list(positions)])
 
+    def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
+        return np.arange(self.count), self.all.columns, {}
+
 
 class LearnerDesigns(Designs):
     def __init__(self, learners: Sequence[Learner], designs: Sequence[Any], n: int) -> None:
         self.learners, self.designs, self.n = learners, designs, n
-        self.size = n * len(learners)
+        self.count, self.size = len(learners), n * len(learners)
         self.linear = [linear for learner in learners if (linear := learner.least_squares)]
         self.are_linear = len(self.linear) == len(learners)
         self.all: Stack | None = None
@@ -114,3 +123,11 @@ class LearnerDesigns(Designs):
 
     def subset(self, positions: Sequence[int]) -> "LearnerDesigns":
         return LearnerDesigns([self.learners[j] for j in positions], [self.designs[j] for j in positions], self.n)
+
+    def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
+        others = dict(enumerate(zip(self.linear, self.designs, strict=True)))
+        places = [
+            j for j, (learner, design) in others.items() if design.width == 1 and learner.basis.centre is not None
+        ]
+        columns = np.array([others.pop(j)[1].matrix()[:, 0] for j in places]).reshape(len(places), self.n)
+        return np.array(places, int), columns, others

@@ -90,7 +90,7 @@ def _active_set(fit: Fit, training: Training) -> np.ndarray:
 def _criterion(fit: Fit, training: Training, method: str, df: np.ndarray) -> np.ndarray:
     risk, n = fit.path.risk[1:], training.weights.sum()
     price = np.log(n) if method == "bic" else 2
-    if not fit.family.squared:
+    if not fit.family.dispersed:
         return 2 * (risk - training.problem.saturated_risk(training.weights)) + price * df
     if method == "corrected":  # Hurvich, Simonoff & Tsai (1998)
         return np.where(df + 2 < n, np.log(risk / n) + (1 + df / n) / (1 - (df + 2) / n), np.inf)
@@ -98,4 +98,5 @@ def _criterion(fit: Fit, training: Training, method: str, df: np.ndarray) -> np.
         variance, explained = risk / (n - df), training.outcome.y @ training.outcome.y - risk
         values = np.log(variance) + df / n * np.log(explained / (df * variance))
         return np.where(np.isnan(values), np.inf, values)
-    return n * np.log(risk / n) + price * (df + 1)
+    deviance = risk if fit.family.squared else 2 * risk
+    return n * np.log(deviance / n) + price * (df + 1)

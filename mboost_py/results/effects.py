@@ -1,8 +1,8 @@
 """Partial effects: as a tidy table, and arranged in panels for plotting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from ..data.convert import restore
 from ..data.source import Table
 from ..data.values import Factor, as_factor, label
+from .errors import BAND_LABEL, covariance_of, standard_errors
 from .fit import Fit
 from .grids import Grid, columns_of, default_axes, modifiers, multipliers, summed_effect
 from .panel import Panel
@@ -18,15 +19,35 @@ from .prediction import Predictor, class_labels
 LABEL = "partial effect"
 
 
+class Bands(NamedTuple):
+    limits: Callable[[Sequence[int], Table], np.ndarray]  # of a sum of terms: by side, column of the predictor, row
+    label: str
+
+
 def effect_table(fit: Fit, terms: Sequence[int], named: Sequence[str], newdata: Any, n: int) -> pd.DataFrame:
     if newdata is None:
         grid = Grid.of(fit, terms, default_axes(fit, terms, named), n)
-        return tidy(fit, grid.frame(), {"effect": summed_effect(fit, terms, grid.table)})
-    predictor = Predictor(fit, newdata)
-    assert predictor.source is not None
-    shown = [name for name in columns_of(fit, terms) if name not in fit.recipe.widths]
-    frame = Grid(predictor.source.read(shown), ()).frame().set_axis(predictor.index)
-    return tidy(fit, frame, {"effect": predictor.terms(terms).sum(axis=0)})
+        table, frame, effect = grid.table, grid.frame(), summed_effect(fit, terms, grid.table)
+    else:
+        predictor, columns = Predictor(fit, newdata), columns_of(fit, terms)
+        assert predictor.source is not None
+        table, effect = predictor.source.read(columns), predictor.terms(terms).sum(axis=0)
+        shown = table.read([name for name in columns if name not in fit.recipe.widths], slice(None))
+        frame = Grid(shown, ()).frame().set_axis(predictor.index)
+    covariance = covariance_of(fit)
+    errors = {} if covariance is None else {"se": standard_errors(fit, covariance, terms, table)}
+    return tidy(fit, frame, {"effect": effect, **errors})
+
+
+def error_bands(fit: Fit) -> Bands | None:
+    if (covariance := covariance_of(fit)) is None:
+        return None
+
+    def limits(terms: Sequence[int], table: Table) -> np.ndarray:
+        reach = 2 * standard_errors(fit, covariance, terms, table)
+        return summed_effect(fit, terms, table) + np.array([[-reach], [reach]])
+
+    return Bands(limits, BAND_LABEL)
 
 
 def tidy(fit: Fit, variables: pd.DataFrame, results: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -73,12 +94,12 @@ def layouts(fit: Fit, terms: Sequence[int]) -> list[Layout]:
     return list(found.values())
 
 
-def panels(fit: Fit, layout: Layout, n: int, residuals: np.ndarray | None) -> Iterator[Panel]:
+def panels(fit: Fit, layout: Layout, n: int, residuals: np.ndarray | None, bands: Bands | None) -> Iterator[Panel]:
     """One panel, unless there are several classes, or a surface for each of several groups."""
     grid, rows = layout.grid(fit, n), _observed(fit, layout)
     effects = summed_effect(fit, layout.terms, grid.table)
     groups, observed_groups = _groups(layout, grid.table), rows and _groups(layout, rows)
-    partial = None
+    limits, partial = bands and bands.limits(layout.terms, grid.table), None
     if residuals is not None and rows and not layout.multiplier and len(layout.axes) == 1:
         held = {name: value[np.zeros(rows.n, int)] for name, value in grid.table.columns.items()}
         partial = summed_effect(fit, layout.terms, Table(rows.n, held | dict(rows.columns), rows.clocks)) + residuals
@@ -96,6 +117,8 @@ def panels(fit: Fit, layout: Layout, n: int, residuals: np.ndarray | None) -> It
                 label=f"coefficient of {' × '.join(layout.multiplier)}" if layout.multiplier else LABEL,
                 title=", ".join(titles),
                 groups=None if separate else groups,
+                band=None if limits is None else (limits[0, k, points], limits[1, k, points]),
+                band_label=bands.label if bands else "",
                 observed=tuple(_series(fit, name, rows)[seen] for name in layout.axes) if rows else None,
                 observed_groups=None if separate else observed_groups,
                 residuals=None if partial is None else partial[k],

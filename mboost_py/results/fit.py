@@ -1,12 +1,13 @@
 """A fitted model as plain data. `BoostResult` is its public face."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..data.values import Level
+from ..engines.hat import Covariance
 from ..engines.path import Path
 from ..engines.stopping import Stop
 from ..errors import DataError
@@ -56,6 +57,8 @@ class Fit:
     matrix_columns: tuple[str, ...] | None = None  # if it was fitted to a matrix, so that new data may be one
     strata: tuple[str, ...] = ()  # the variables in strata()
     saved_baseline: "Baseline | None" = None  # stands in for the training rows, at this number of steps only
+    saved_covariance: Covariance | None = None  # likewise
+    settings: dict[str, str] = field(default_factory=dict)  # of the algorithm, for the summary
     saved_spans: dict[str, Span] | None = None  # stand in for the training rows
 
     @cached_property
@@ -97,7 +100,7 @@ class Fit:
         if m == len(self.path):
             return self
         if m < len(self.path):
-            return replace(self, path=self.path.head(m), saved_baseline=None)
+            return replace(self, path=self.path.head(m), saved_baseline=None, saved_covariance=None)
         training = self.needs_rows("Taking more steps")
         with one_blas_thread(), progress_bar(m, "step", None) as tick:
             path: Any = training.problem.solve(training.weights, Stop(m), training.held_out, tick)

@@ -89,6 +89,12 @@ class BoostResult(Plotting):
         return list(self._fit.learners.names)
 
     @property
+    def mandatory(self) -> list[str]:
+        """The columns that `likboost` fits without a penalty, apart from the intercept."""
+        block = self._fit.block
+        return list(block.names[block.constant is not None :])
+
+    @property
     def start(self) -> float:
         """The constant that the predictor starts from."""
         return self._fit.path.start
@@ -199,6 +205,9 @@ class BoostResult(Plotting):
 
         Without `newdata` the table is a grid: all levels of the factors, and `n` points for each of at
         most two continuous variables. A continuous ``by`` variable is held at 1, and others at their mean.
+
+        After `likboost`, except for survival times, ``se`` is an approximate pointwise standard error. It
+        treats the selection as fixed and ignores the bias of shrinkage, so it gives no confidence interval.
         """
         named = [name for name in np.ravel(np.array(which, object)) if isinstance(name, str)]
         return effect_table(self._fit, positions(self._fit, which), named, newdata, checks.whole("n", n, 2))

@@ -36,6 +36,7 @@ class Plotting:
         self,
         which: Any = None,
         *,
+        se: bool = True,
         rug: bool = True,
         residuals: bool = False,
         sharey: bool = True,
@@ -48,6 +49,8 @@ class Plotting:
         ----------
         which : int, str or list, optional
             Terms or variables; by default all that were selected.
+        se : bool
+            After `likboost`, draw bands of two approximate standard errors: see `partial_effect`.
         rug : bool
             Mark the training values.
         residuals : bool
@@ -71,7 +74,8 @@ class Plotting:
                 "These terms read matrices, which have no axis to draw. Use plot_path() or predict(which=)."
             )
         working = _working_residuals(fit) if residuals else None
-        panels = [panel for layout in layouts for panel in effects.panels(fit, layout, n, working)]
+        bands = effects.error_bands(fit) if se else None
+        panels = [panel for layout in layouts for panel in effects.panels(fit, layout, n, working, bands)]
         return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
 
     def plot_path(self, which: Any = None, *, ax: Any = None) -> "Figure":

@@ -21,7 +21,10 @@ def summarise(fit: Fit, cv: CVResult | None) -> Summary:
     elif fit.levels is not None and len(fit.levels) == 2:
         facts["Event"] = f"{fit.response} = {label(fit.levels[1])}"
     facts["Rows"] = f"{fit.nobs} used, {fit.dropped} dropped for missing values"
-    facts["Steps"] = f"mstop = {len(path)}, nu = {fit.nu}"
+    facts["Steps"] = f"mstop = {len(path)}" + ("" if "Penalty" in fit.settings else f", nu = {fit.nu}")
+    facts |= fit.settings
+    if mandatory := fit.block.names[fit.block.constant is not None :]:
+        facts["Mandatory"] = ", ".join(mandatory)
     if cv is not None:
         facts["Resampling"] = f"best mstop = {cv.mstop} of {cv.risk.shape[1] - 1}, on {len(cv.risk)} folds"
     facts["Start"] = f"{path.start:.6g}"

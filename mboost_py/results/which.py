@@ -24,7 +24,7 @@ def _matches(fit: Fit, item: Any) -> list[int]:
         raise ValueError(f"which takes positions and names of terms or variables, not {item!r}.")
     everything = range(len(fit.names))
     found = [j for j in everything if item in fit.columns(j)]
-    for name in (item, _normalised(item)):
+    for name in (item, normalised(item)):
         found = found or [j for j in everything if fit.names[j] == name]
     found = found or [j for j in everything if name in fit.learner(j).inputs]
     if not found:
@@ -33,7 +33,7 @@ def _matches(fit: Fit, item: Any) -> list[int]:
     return found
 
 
-def _normalised(text: str) -> str:
+def normalised(text: str) -> str:
     try:
         return str(parse_expression(text))
     except FormulaError:
