@@ -77,6 +77,8 @@ class Terms:
                 block |= _columns_of(basis)
                 del self.learners[key]
         self.columns = self.columns.subset([j for j in range(len(self.columns)) if j not in taken])
+        if block and not len(self.columns) + len(self.learners):
+            raise DataError("Every term is mandatory, so there is no candidate to select. Add one to the formula.")
         require_terms(len(self.columns) + len(self.learners))
         return Columns(tuple(block), tuple(block.values()), np.zeros(len(block)))
 

@@ -130,10 +130,11 @@ def _penalties(given: Any, names: Sequence[str]) -> np.ndarray:
 
 def _require_full_rank(block: Columns, matrix: np.ndarray, w: np.ndarray, strata: np.ndarray | None) -> None:
     x = Standardised.of(matrix, w, True, True).columns
-    for row in x if strata is not None else ():  # the baseline hazards absorb each stratum's mean
-        row -= np.nan_to_num(np.bincount(strata, w * row) / np.maximum(np.bincount(strata, w), 1e-300))[strata]
+    if strata is not None:  # the baseline hazards absorb each stratum's mean
+        for row in x:
+            row -= (np.bincount(strata, w * row) / np.maximum(np.bincount(strata, w), 1e-300))[strata]
     kept = np.zeros(len(x))
-    kept[: len(w)] = np.abs(np.linalg.qr((x * np.sqrt(w / w.sum())).T, mode="r").diagonal())
+    kept[: len(w)] = np.abs(np.diagonal(np.linalg.qr((x * np.sqrt(w / w.sum())).T, mode="r")))
     if dependent := [name for name, size in zip(block.names, kept, strict=True) if size < 1e-6]:
         raise DataError(
             f"The mandatory column {dependent[0]!r} is a combination of the others and a constant (in each stratum), "

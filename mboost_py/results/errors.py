@@ -13,7 +13,7 @@ from ..runtime import one_blas_thread
 from .fit import Fit
 from .prediction import Placer
 
-BAND_LABEL = "± 2 approximate standard errors (no confidence band: selection and shrinkage are ignored)"
+BAND_LABEL = "± 2 approximate standard errors, not a confidence band"
 
 
 def covariance_of(fit: Fit) -> Covariance | None:
