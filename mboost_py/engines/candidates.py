@@ -84,6 +84,8 @@ def smooth_candidate(learner: Linear, design: Design, start: Point, nu: float, p
     own, shiftless = learner.design_penalty, start.family.ignores_shifts
     level = np.ones((1, design.width))
     has_level = own.matrix.ndim == 2 and learner.basis.spans_constant and np.allclose(level @ own.matrix, 0)
+    if shiftless:  # any constraint gives the same likelihood, and this one centres the effect
+        level = design.scores(start.w / start.w.sum())[None]
     barred = level if has_level and (shiftless or penalty is not None) else level[:0]
     allowed = null_space(barred) if len(barred) else None
     information = start.information(design, own.matrix.ndim == 1)

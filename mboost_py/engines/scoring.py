@@ -11,6 +11,7 @@ from ..families.risk_sets import RiskSets
 from ..learners.design import Design
 
 _CELLS_AT_ONCE = 250_000
+_CANCELLED = 1e-12  # rounding leaves less information than this in a column that is constant in every risk set
 
 
 class Point(ABC):
@@ -97,7 +98,10 @@ class SharedRiskSets(Point):
 
     def information(self, design: Design, diagonal: bool = False) -> np.ndarray:
         means = self.y.term_means(self._sums, design.matrix())
-        return design.gram(self._expected) - (means.T * self.y.term_weights) @ means
+        squares = design.gram(self._expected)
+        information = squares - (means.T * self.y.term_weights) @ means
+        varies = information.diagonal() > _CANCELLED * squares.diagonal()
+        return information * np.outer(varies, varies)
 
     def column_information(self, columns: np.ndarray) -> np.ndarray:
         squares, step = np.einsum("ji,ji,i->j", columns, columns, self._expected), 1 + _CELLS_AT_ONCE // self.y.size
@@ -106,4 +110,4 @@ class SharedRiskSets(Point):
             information[j : j + step] -= (
                 self.y.term_weights @ self.y.term_means(self._sums, columns[j : j + step].T) ** 2
             )
-        return np.where(information > 1e-12 * squares, information, 0.0)
+        return np.where(information > _CANCELLED * squares, information, 0.0)

@@ -26,7 +26,11 @@ def covariance_of(fit: Fit) -> Covariance | None:
         warn(f"There are no standard errors for a model of over {limits.BASIS:,} coefficients. Use confint().")
         return None
     with one_blas_thread(), np.errstate(all="ignore"):
-        return problem.prepare(fit.training.weights).replay(fit.path)[1]
+        covariance = problem.prepare(fit.training.weights).replay(fit.path)[1]
+    if not np.isfinite(covariance.matrix).all():
+        warn("There are no standard errors: the df use up the sum of the weights, which count as repeated rows.")
+        return None
+    return covariance
 
 
 def standard_errors(fit: Fit, covariance: Covariance, terms: Sequence[int], table: Table) -> np.ndarray:

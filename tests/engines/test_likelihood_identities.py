@@ -149,3 +149,15 @@ def test_the_cox_start_is_halved_until_it_beats_the_null_model():
     full = x @ score / (x @ information @ x)
     assert cox.deviance(full * x) > cox.deviance(0 * x) > 2 * model.risk[0]
     assert model.coef()["pnodes"] == pytest.approx(full / 2)
+
+
+@pytest.mark.parametrize("penalty", [None, 50])
+def test_cox_splines_are_centred(penalty):
+    model = mb.likboost("Surv(time, event) ~ bbs(x) + a", DATA, family=mb.CoxPH(), weights="w", penalty=penalty)
+    assert DATA.w @ model.fitted() == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("term", ["g", "bols(g)"])
+def test_what_the_strata_absorb_gets_no_coefficient(term):
+    model = mb.likboost(f"Surv(time, event) ~ {term} + strata(g)", DATA, family=mb.CoxPH(), nu=1)
+    assert_allclose(model.coef(), 0, atol=1e-10)

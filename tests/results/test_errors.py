@@ -68,3 +68,9 @@ def test_the_band_is_two_errors_wide_and_its_label_fits_a_single_panel():
     assert 0 <= legend.x0 < legend.x1 <= figure.bbox.x1
     top = max(path.vertices[:, 1].max() for drawn in figure.axes[0].collections for path in drawn.get_paths()[:1])
     assert top == pytest.approx((effect.effect + 2 * effect.se).max(), rel=0.01)
+
+
+def test_weights_that_leave_no_df_give_a_warning_instead():
+    model = mb.likboost("y ~ x + a", DATA, weights=np.full(len(DATA), 1 / len(DATA)))
+    with pytest.warns(mb.BoostWarning, match="no standard errors"):
+        assert "se" not in model.partial_effect("x")

@@ -94,6 +94,7 @@ def _candidate(term, likelihood, information, nu, penalty, standardize):
     if (cox or penalty is not None) and np.allclose(k.sum(axis=0), 0):
         c = np.vstack([np.eye(len(k) - 1), -np.ones(len(k) - 1)])
         x, k, df = x @ c, c.T @ k @ c, df - 1
+        x = x - cox * (w @ x) / w.sum()
     if penalty is not None:
         return x, penalty * k
     first = x.T @ information @ x
