@@ -29,7 +29,8 @@ def cvrisk(
 
     Parameters
     ----------
-    model : BoostResult
+    model : BoostResult or AdaBoostResult
+        The risk of an AdaBoost model is its misclassification rate.
     folds : str, array or splitter, optional
         One of the types of `cv` (by default 25 bootstrap samples), a matrix of training weights with a
         row per row of the data or per row used, or a scikit-learn splitter. Rows that a splitter
@@ -48,7 +49,7 @@ def cvrisk(
     CVResult
     """
     training, workers = model._fit.needs_rows("Resampling"), Workers(n_jobs, progress)
-    given = default_type(model.family) if folds is None else folds
+    given = default_type(model._fit.family) if folds is None else folds
     chosen = as_folds(training, given, groups, strata, np.random.default_rng(seed))
     length = path_length(model, max_mstop)
     result = CVResult(fold_risks(training.problem, chosen, length, workers))
@@ -84,7 +85,7 @@ def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, le
     risk = problem.solve(w, Stop(length), v, tick).oob_risk / v.sum()
     if not np.isfinite(risk[0]) or np.isnan(risk).any():
         raise DataError("The risk of its held-out rows is not a finite number.")
-    return risk
+    return np.pad(risk, (0, length + 1 - len(risk)), "edge")  # a fit that ended early stays as it is
 
 
 def _settled(risk: np.ndarray) -> bool:

@@ -1,0 +1,180 @@
+"""Discrete AdaBoost, and its extension SAMME to more than two classes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ..compiled import kernel
+from ..data.values import as_factor
+from ..errors import DataError
+from ..families import Multinomial
+from ..families.base import Outcome
+from ..trees import flat
+from ..trees.gini import TIE, Gini
+from ..trees.growing import grow
+from ..trees.sorting import SortedColumns
+from .problem import Problem, Tick
+from .stopping import Stop, Watch
+
+PERFECT, CHANCE = "the last tree makes no error", "the next tree is no better than chance"
+_LEAST_WEIGHT = np.finfo(float).eps
+
+
+@dataclass(frozen=True, repr=False)
+class Classes(Multinomial):
+    """Stands in for a family: it reads the response, and its errors name the function that was called."""
+
+    def read(self, response: Any, name: str) -> Outcome:
+        if isinstance(response, np.ndarray) and response.ndim == 1:
+            factor = as_factor(response)
+            if len(factor.levels) > 2 and (response % 1).any():
+                raise DataError(
+                    f"adaboost needs classes, but the response {name!r} holds fractions. "
+                    "If every value is a class, wrap it in factor(). Otherwise use gamboost."
+                )
+            response = factor
+        return super().read(response, name)
+
+    def __repr__(self) -> str:
+        return "adaboost"
+
+
+@dataclass(frozen=True, eq=False)
+class VotePath:
+    classes: np.ndarray  # the response's levels that have weight; a leaf holds a position among these
+    trees: tuple[np.ndarray, ...]
+    alpha: np.ndarray
+    error: np.ndarray  # of each tree, under the weights that it was grown with
+    risk: np.ndarray  # the weight of the misclassified rows, from step 0
+    oob_risk: np.ndarray | None
+    weight: float  # of all training rows
+    oob_weight: float
+    ending: str | None  # why there can be no more steps
+
+    def __len__(self) -> int:
+        return len(self.trees)
+
+    @cached_property
+    def columns(self) -> list[list[int]]:
+        """For each tree, the column of each split."""
+        return [[split.column for split in flat.splits(tree)] for tree in self.trees]
+
+    @property
+    def active(self) -> list[int]:
+        return sorted(set(chain(*self.columns)))
+
+    def head(self, m: int) -> "VotePath":
+        if m == len(self):
+            return self
+        oob_risk = None if self.oob_risk is None else self.oob_risk[: m + 1]
+        steps = replace(self, trees=self.trees[:m], alpha=self.alpha[:m], error=self.error[:m])
+        return replace(steps, risk=self.risk[: m + 1], oob_risk=oob_risk, ending=None)
+
+
+@dataclass(frozen=True, eq=False)
+class AdaProblem(Problem):
+    matrix: np.ndarray  # the columns, as rows
+    columns: SortedColumns
+    y: np.ndarray
+    nu: float
+    max_depth: int
+
+    @property
+    def advice_when_slow(self) -> str:
+        return "Raise nu or max_depth."
+
+    @property
+    def is_small(self) -> bool:
+        return self.matrix.size < 30_000
+
+    def prepare(self, w: np.ndarray) -> "AdaRun":
+        classes = np.unique(self.y[w > 0])
+        return AdaRun(self, self.columns.where(w > 0), classes, among(classes, self.y), w)
+
+
+@dataclass(frozen=True, eq=False)
+class AdaRun:
+    problem: AdaProblem
+    root: SortedColumns
+    classes: np.ndarray
+    y: np.ndarray
+    w: np.ndarray
+
+    def smoother(self, j: int) -> None:
+        return None
+
+    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
+        problem, count, y = self.problem, len(self.classes), self.y
+        w, floor = self.w / self.w.sum(), _LEAST_WEIGHT * (self.w > 0)
+        poll, watch, ending = Poll(len(y), count), Watch(stop), None
+        trees: list[np.ndarray] = []
+        alphas: list[float] = []
+        errors, risk, oob_risk = [], [], []
+        while True:
+            mistaken = poll.leader != y
+            risk.append(self.w @ mistaken)
+            if held_out is not None:
+                oob_risk.append(held_out @ mistaken)
+            if (kept := watch.verdict(range(len(trees)), oob_risk)) is not None or ending:
+                break
+            np.maximum(w, floor, out=w)
+            tree = grow(self.root, Gini(y.view(np.uint32), w, count), problem.max_depth)
+            choices = flat.predict(tree, problem.matrix)
+            wrong = choices != y
+            error = (w @ wrong) / w.sum()
+            if error == 0:
+                alpha, ending = 1 + sum(alphas), PERFECT  # it outvotes all the others together
+            elif error >= 1 - 1 / count - TIE:
+                ending = CHANCE
+                break
+            else:
+                alpha = problem.nu * (np.log((1 - error) / error) + np.log(count - 1))
+                w *= 1 + np.expm1(alpha) * wrong
+                w /= w.sum()
+            poll.add(choices, alpha)
+            trees.append(tree)
+            alphas.append(alpha)
+            errors.append(error)
+            tick(1)
+        if kept is None:
+            kept = len(trees) if stop.patience is None else watch.best
+        return VotePath(
+            classes=self.classes,
+            trees=tuple(trees),
+            alpha=np.array(alphas, float),
+            error=np.array(errors, float),
+            risk=np.array(risk),
+            oob_risk=None if held_out is None else np.array(oob_risk),
+            weight=float(self.w.sum()),
+            oob_weight=0.0 if held_out is None else float(held_out.sum()),
+            ending=ending,
+        ).head(kept)
+
+
+class Poll:
+    """The votes so far by row and class, and each row's leading class. A tie goes to the earlier one."""
+
+    def __init__(self, n: int, classes: int) -> None:
+        self.votes, self.leader = np.zeros((n, classes)), np.zeros(n, np.int32)
+
+    def add(self, choices: np.ndarray, alpha: float) -> None:
+        """The tree abstains where its choice is NaN."""
+        _vote(self.votes, self.leader, choices, float(alpha))
+
+
+def among(classes: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The position of each code among the classes, or -1."""
+    return np.where(np.isin(codes, classes), np.searchsorted(classes, codes), -1).astype(np.int32)
+
+
+@kernel
+def _vote(votes: np.ndarray, leader: np.ndarray, choices: np.ndarray, alpha: float) -> None:
+    for i in range(len(choices)):
+        if not np.isnan(choices[i]):
+            k, ahead = int(choices[i]), leader[i]
+            votes[i, k] += alpha
+            if votes[i, k] > votes[i, ahead] or (votes[i, k] == votes[i, ahead] and k < ahead):
+                leader[i] = k

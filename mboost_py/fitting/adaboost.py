@@ -1,0 +1,112 @@
+"""adaboost."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..data.values import Factor, Values
+from ..engines.adaboost import AdaProblem, Classes
+from ..errors import DataError
+from ..formula.contrasts import DUMMY
+from ..formula.terms import key_of
+from ..learners.columns import Columns, model_columns
+from ..results.adaboost import AdaBoostResult
+from ..results.votes import AdaFit
+from ..runtime import one_blas_thread
+from ..trees.sorting import SortedColumns
+from .request import Request
+from .running import run_path, training_of
+from .terms import linear_columns, require_terms
+
+
+def adaboost(
+    formula: str,
+    data: Any,
+    *,
+    mstop: int | str = 100,
+    nu: float = 1.0,
+    max_depth: int = 1,
+    weights: Any = None,
+    folds: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    oobweights: Any = None,
+    patience: int | None = None,
+    na_action: str = "omit",
+    env: Any = None,
+    seed: Any = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> AdaBoostResult:
+    """Classify by a weighted vote of trees: discrete AdaBoost, or SAMME for more than two classes.
+
+    Each tree is grown by Gini impurity, with more weight on the rows that the one before it got wrong.
+
+    Parameters
+    ----------
+    formula : str
+        The classes and plain variables or expressions, such as ``"y ~ a + log(x)"``. A factor enters
+        as a 0/1 column for each level.
+    data : DataFrame or mapping
+        A pandas or polars frame, or a mapping of arrays. It is never changed.
+    mstop : int or "cv"
+        The number of trees; "cv" chooses it by the held-out misclassification rate. There are fewer
+        if a tree makes no error, or if the next one would be no better than chance.
+    nu : float
+        Shrinks each tree's vote; in (0, 1].
+    max_depth : int
+        The most splits on the way to a leaf. 1 gives stumps.
+    weights, folds, groups, strata, oobweights, patience, na_action, env, seed, n_jobs, progress
+        As in `gamboost`. The risk is the weight of the misclassified rows.
+
+    Returns
+    -------
+    AdaBoostResult
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.adaboost("Species ~ .", mb.datasets.load("iris"), mstop=3)
+    >>> model.selected
+    ['Petal.Length', 'Petal.Width']
+    """
+    nu, max_depth = checks.number("nu", nu, 0, 1, "(]"), checks.whole("max_depth", max_depth, 1)
+    request = Request.of("adaboost", locals() | {"family": Classes()})
+    for name, nodes in (("offset", request.parsed.offsets), ("strata", request.parsed.strata)):
+        if nodes:
+            raise nodes[0].place.error(f"adaboost cannot use {name}(). Leave it out, or make it an ordinary term.")
+    with one_blas_thread():
+        sample, contrasts = linear_columns(request)
+        response, y = key_of(request.parsed.response), sample.outcome.y
+        if np.ptp(y[sample.weights > 0]) == 0:
+            raise DataError(f"adaboost needs two classes, but the weights leave only one of {response!r}. Change them.")
+        columns = _with_every_level(contrasts, sample.frame.values)
+        matrix = columns.matrix(sample.frame.values)
+        problem = AdaProblem(matrix, SortedColumns.of(matrix), y, nu, max_depth)
+        training = training_of(sample, problem)
+        path, cv = run_path(request, training, problem.prepare(training.weights))
+    fit = AdaFit(
+        formula=formula,
+        response=response,
+        levels=sample.outcome.levels or (),
+        family=sample.family,
+        nu=nu,
+        max_depth=max_depth,
+        recipe=sample.frame.recipe,
+        columns=columns,
+        path=path,
+        nobs=len(y),
+        dropped=request.source.n - len(y),
+        training=training,
+    )
+    return AdaBoostResult(fit, cv)
+
+
+def _with_every_level(columns: Columns, values: Values) -> Columns:
+    """The same terms without an intercept or reference levels, so that one split can set any level apart."""
+    terms = list(dict.fromkeys(filter(None, map(columns.inputs, range(len(columns))))))
+    require_terms(len(terms))
+    values = {key: replace(x, contrast=DUMMY) if isinstance(x, Factor) else x for key, x in values.items()}
+    return model_columns(terms, False, values)

@@ -1,0 +1,69 @@
+"""A fitted tree as one array of floats.
+
+Each node is a record, followed by its left branch and then by its right one:
+
+    a leaf:   LEAF, value
+    a split:  column, position of the right branch, gain, threshold, number of flags, flags...
+
+Without flags, values up to the threshold go left. With them, the column holds the codes of a factor, and
+the levels whose flag is 1 go left.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import kernel
+
+LEAF, LEAF_SIZE = -1, 2
+RIGHT, GAIN, THRESHOLD, FLAG_COUNT, FLAGS = 1, 2, 3, 4, 5  # positions in a split's record
+
+
+class Split(NamedTuple):
+    column: int
+    gain: float  # by the measure of the rule that chose it
+    threshold: float = 0.0
+    left_levels: tuple[bool, ...] = ()  # a flag for each level of a factor
+
+    def sends_left(self, values: np.ndarray) -> np.ndarray:
+        return np.array(self.left_levels)[values.astype(int)] if self.left_levels else values <= self.threshold
+
+    def record(self) -> list[float]:
+        """The position of the right branch is left to be filled in."""
+        return [self.column, 0, self.gain, self.threshold, len(self.left_levels), *self.left_levels]
+
+
+def splits(tree: np.ndarray) -> Iterator[Split]:
+    """The root's split comes first."""
+    at = 0
+    while at < len(tree):
+        if tree[at] == LEAF:
+            at += LEAF_SIZE
+            continue
+        end = at + FLAGS + int(tree[at + FLAG_COUNT])
+        yield Split(int(tree[at]), tree[at + GAIN], tree[at + THRESHOLD], tuple(map(bool, tree[at + FLAGS : end])))
+        at = end
+
+
+def predict(tree: np.ndarray, matrix: np.ndarray, places: np.ndarray | None = None) -> np.ndarray:
+    """The value of each row's leaf; NaN if a missing value or an unknown code bars the way.
+
+    The matrix has the columns as its rows. If it holds only some of them, column j is row `places[j]`.
+    """
+    out = np.empty(matrix.shape[1])
+    _descend(tree, matrix, np.arange(len(matrix)) if places is None else places, out)
+    return out
+
+
+@kernel
+def _descend(tree: np.ndarray, matrix: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        at = 0
+        while tree[at] != LEAF:
+            x, count = matrix[places[int(tree[at])], i], int(tree[at + FLAG_COUNT])
+            if np.isnan(x) or (count > 0 and not 0 <= x < count):
+                break
+            left = tree[at + FLAGS + int(x)] == 1 if count > 0 else x <= tree[at + THRESHOLD]
+            at = at + FLAGS + count if left else int(tree[at + RIGHT])
+        out[i] = tree[at + 1] if tree[at] == LEAF else np.nan

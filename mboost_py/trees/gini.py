@@ -1,0 +1,85 @@
+"""Classification trees: splits by weighted Gini impurity, and leaves that predict their heaviest class."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import kernel
+from .flat import Split
+from .sorting import SortedColumns, midpoint
+
+TIE = 1e-12  # relative; among tied candidates the earliest wins
+
+
+class Gini(NamedTuple):
+    y: np.ndarray  # each row's class, from 0
+    w: np.ndarray  # positive on the rows that the tree is grown on
+    classes: int
+
+    def leaf(self, rows: np.ndarray) -> float:
+        totals = _totals(rows, self.y, self.w, self.classes)
+        return float(np.argmax(totals >= totals.max() * (1 - TIE)))
+
+    def split(self, node: SortedColumns) -> Split | None:
+        totals = _totals(node.rows, self.y, self.w, self.classes)
+        if np.count_nonzero(totals) < 2:
+            return None
+        j, rank, purity = _search(node.order, node.values, self.y, self.w, self.classes)
+        if j < 0:
+            return None
+        gain = max(purity - totals @ totals / totals.sum(), 0.0)
+        return Split(j, gain, midpoint(*node.values[j, rank : rank + 2].tolist()))
+
+
+@kernel
+def _totals(rows: np.ndarray, y: np.ndarray, w: np.ndarray, classes: int) -> np.ndarray:
+    totals = np.zeros(classes)
+    for i in rows:
+        totals[y[i]] += w[i]
+    return totals
+
+
+@kernel
+def _search(
+    order: np.ndarray, values: np.ndarray, y: np.ndarray, w: np.ndarray, classes: int
+) -> tuple[int, int, float]:
+    """The best column, the last rank that goes left, and the purity. The column is -1 if none varies."""
+    purity, best, top = np.empty(order.shape[1]), np.zeros(len(order)), 0.0
+    for j in range(len(order)):
+        if values[j, 0] < values[j, -1]:
+            best[j] = _scan(order[j], values[j], y, w, classes, purity)
+            top = max(top, best[j])
+    if top == 0:
+        return -1, 0, 0.0
+    j = rank = 0
+    while best[j] < top * (1 - TIE):
+        j += 1
+    _scan(order[j], values[j], y, w, classes, purity)
+    while purity[rank] < top * (1 - TIE):
+        rank += 1
+    return j, rank, purity[rank]
+
+
+@kernel
+def _scan(order: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, classes: int, purity: np.ndarray) -> float:
+    """Fill in the purity of a split after each rank, or 0 where there is no threshold, and return the largest.
+
+    A side's purity is the sum of its squared class weights over its weight. Each side is summed from its own
+    end, because subtracting from the total would lose the tiny weights.
+    """
+    side, squares, total = np.zeros(classes), 0.0, 0.0
+    for rank in range(len(order) - 1, 0, -1):
+        k, weight = y[order[rank]], w[order[rank]]
+        squares += weight * (2 * side[k] + weight)
+        side[k] += weight
+        total += weight
+        purity[rank - 1] = squares / total
+    side, squares, total, best = np.zeros(classes), 0.0, 0.0, 0.0
+    for rank in range(len(order) - 1):
+        k, weight = y[order[rank]], w[order[rank]]
+        squares += weight * (2 * side[k] + weight)
+        side[k] += weight
+        total += weight
+        purity[rank] = purity[rank] + squares / total if x[rank] < x[rank + 1] else 0.0
+        best = max(best, purity[rank])
+    return best

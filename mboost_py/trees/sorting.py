@@ -1,0 +1,55 @@
+"""Columns are sorted once. Every subset of their rows inherits the order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..compiled import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class SortedColumns:
+    """Some rows of a matrix, listed once per column in the order of that column."""
+
+    order: np.ndarray  # by column and rank: the row's position in the whole matrix
+    values: np.ndarray  # by column and rank
+
+    @classmethod
+    def of(cls, matrix: np.ndarray) -> "SortedColumns":
+        """From a matrix that has the columns as its rows."""
+        order, values = np.empty(matrix.shape, np.uint32), np.empty(matrix.shape)
+        for j, column in enumerate(matrix):
+            order[j] = np.argsort(column, kind="stable")
+            values[j] = column[order[j]]
+        return cls(order, values)
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.order[0]
+
+    def where(self, keep: np.ndarray) -> "SortedColumns":
+        """Those of its rows that are marked in `keep`, which has an entry for each row of the whole matrix."""
+        shape = len(self.order), np.count_nonzero(keep[self.rows])
+        if shape == self.order.shape:
+            return self
+        part = SortedColumns(np.empty(shape, np.uint32), np.empty(shape))
+        _filter(self.order, self.values, keep, part.order, part.values)
+        return part
+
+
+def midpoint(low: float, high: float) -> float:
+    """A threshold that parts two values, even if they are huge or have no float between them."""
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
+
+
+@kernel
+def _filter(
+    order: np.ndarray, values: np.ndarray, keep: np.ndarray, kept_order: np.ndarray, kept_values: np.ndarray
+) -> None:
+    for j in range(len(order)):
+        i = filled = 0
+        while filled < kept_order.shape[1]:  # writing every row saves a branch that cannot be predicted
+            kept_order[j, filled], kept_values[j, filled] = order[j, i], values[j, i]
+            filled += keep[order[j, i]]
+            i += 1
