@@ -67,6 +67,8 @@ def _scan(order: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, classe
     A side's purity is the sum of its squared class weights over its weight. Each side is summed from its own
     end, because subtracting from the total would lose the tiny weights.
     """
+    if classes == 2:
+        return _scan_two(order, x, y, w, purity)
     side, squares, total = np.zeros(classes), 0.0, 0.0
     for rank in range(len(order) - 1, 0, -1):
         k, weight = y[order[rank]], w[order[rank]]
@@ -82,4 +84,25 @@ def _scan(order: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, classe
         total += weight
         purity[rank] = purity[rank] + squares / total if x[rank] < x[rank + 1] else 0.0
         best = max(best, purity[rank])
+    return best
+
+
+@kernel
+def _scan_two(order: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, purity: np.ndarray) -> float:
+    """The same for two classes, whose sums stay in registers. Unsigned ranks spare the test for negative ones."""
+    last, first, second = len(order) - 1, 0.0, 0.0
+    for step in range(last):
+        i = order[np.uint64(last - step)]
+        part = w[i] * y[i]
+        first, second = first + (w[i] - part), second + part
+        purity[np.uint64(last - step - 1)] = (first * first + second * second) / (first + second)
+    first, second, best = 0.0, 0.0, 0.0
+    for step in range(last):
+        rank, i = np.uint64(step), order[np.uint64(step)]
+        part = w[i] * y[i]
+        first, second = first + (w[i] - part), second + part
+        both = purity[rank] + (first * first + second * second) / (first + second)
+        purity[rank] = both = both if x[rank] < x[np.uint64(step + 1)] else 0.0
+        if both > best:
+            best = both
     return best
