@@ -29,8 +29,9 @@ from .families import (
 )
 from .families.censoring import ipc_weights
 from .fitting.adaboost import adaboost
-from .fitting.gradient import gamboost, glmboost, mboost
+from .fitting.gradient import blackboost, gamboost, glmboost, mboost
 from .fitting.likelihood import likboost
+from .learners.custom import BaseLearner
 from .results.adaboost import AdaBoostResult
 from .results.criteria import AICResult
 from .results.cv import CVResult
@@ -45,6 +46,7 @@ __all__ = [
     "AUC",
     "AdaBoostResult",
     "AdaExp",
+    "BaseLearner",
     "Binomial",
     "BoostResult",
     "BoostWarning",
@@ -72,6 +74,7 @@ __all__ = [
     "RCG",
     "Weibull",
     "adaboost",
+    "blackboost",
     "cv",
     "cvrisk",
     "datasets",

@@ -1,4 +1,4 @@
-"""gamboost and glmboost."""
+"""gamboost, glmboost and blackboost."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..results.model import BoostResult
 from ..runtime import one_blas_thread
 from .request import Request, Sample
 from .running import boost
-from .terms import additive_learners, linear_columns, smooth_or_linear
+from .terms import additive_learners, linear_columns, one_tree, smooth_or_linear
 
 GAUSSIAN = Gaussian()
 
@@ -65,9 +65,9 @@ def gamboost(
         known part of the predictor. If it is a column, it is looked up again in new data.
     start : float, optional
         The constant to start from; by default the best one, given the offset.
-    baselearner : {"bbs", "bols"}
-        What a bare numeric variable becomes. A bare factor, or a number with at most `dfbase`
-        distinct values, is a ``bols``.
+    baselearner : {"bbs", "bols", "btree"}
+        What a bare variable becomes. In place of a ``bbs``, a factor or a number with at most
+        `dfbase` distinct values gets a ``bols``.
     dfbase : float
         The df of the splines of bare variables.
     folds, groups, strata, seed, n_jobs, progress
@@ -96,7 +96,7 @@ def gamboost(
     """
     request = Request.of("gamboost", locals())
     rule = smooth_or_linear(
-        checks.choice("baselearner", baselearner, ("bbs", "bols")), checks.number("dfbase", dfbase, 0)
+        checks.choice("baselearner", baselearner, ("bbs", "bols", "btree")), checks.number("dfbase", dfbase, 0)
     )
     with one_blas_thread():
         sample, learners = additive_learners(request, rule)
@@ -163,6 +163,51 @@ seed, n_jobs, progress
                 )
         names = tuple(request.source.names) if from_matrix else None
         return _boost(request, sample, ColumnDesigns(matrix), columns, matrix_columns=names)
+
+
+def blackboost(
+    formula: str,
+    data: Any,
+    *,
+    family: Any = GAUSSIAN,
+    mstop: int | str = 100,
+    nu: float | str = 0.1,
+    max_depth: int = 2,
+    weights: Any = None,
+    offset: Any = None,
+    start: float | None = None,
+    folds: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    oobweights: Any = None,
+    patience: int | None = None,
+    na_action: str = "omit",
+    env: Any = None,
+    seed: Any = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> BoostResult:
+    """Boost regression trees on all variables. The model predicts well, but is not additive.
+
+    Parameters
+    ----------
+    formula : str
+        A response and a sum of plain variables.
+    max_depth : int
+        The most splits on the way to a leaf, and so the highest order of interaction.
+    data, family, mstop, nu, weights, offset, start, folds, groups, strata, oobweights, patience, na_action, env, \
+seed, n_jobs, progress
+        As in `gamboost`.
+
+    Returns
+    -------
+    BoostResult
+        It has one term. The ``partial_effect`` of a variable is its partial dependence.
+    """
+    request = Request.of("blackboost", locals())
+    with one_blas_thread():
+        sample, learners = one_tree(request, checks.whole("max_depth", max_depth, 1))
+        return _boost(request, sample, LearnerDesigns.of(learners, sample.frame.values), learners)
 
 
 def _boost(request: Request, sample: Sample, designs: Designs, learners: Learners, **extras: Any) -> BoostResult:

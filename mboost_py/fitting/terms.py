@@ -9,13 +9,14 @@ from ..data.values import Factor, Values, doubt_about_text, is_constant
 from ..errors import DataError, listing, warn
 from ..formula.calls import blamed
 from ..formula.terms import LinearTerms, Term, additive_terms, key_of
-from ..formula.tree import Call, Name, Node, quoted
+from ..formula.tree import Name, Node, quoted
 from ..learners.base import Learner, Variable
 from ..learners.columns import Columns, model_columns
 from ..learners.linear import bols, unreachable
-from ..learners.registry import LEARNERS, read_learner, variable
+from ..learners.registry import read_learner, variable
 from ..learners.sets import LearnerList
 from ..learners.splines import bbs
+from ..learners.trees import btree
 from .request import Request, Sample
 
 BareRule = Callable[[Variable], tuple[str, Learner]]  # a bare variable's learner, and the name of its kind
@@ -48,6 +49,8 @@ def additive_learners(request: Request, bare_rule: BareRule) -> tuple[Sample, Le
 
 def smooth_or_linear(baselearner: str, dfbase: float) -> BareRule:
     def rule(x: Variable) -> tuple[str, Learner]:
+        if baselearner == "btree":
+            return "btree", btree(x)
         if (
             baselearner == "bols"
             or isinstance(x.value, Factor)
@@ -58,6 +61,19 @@ def smooth_or_linear(baselearner: str, dfbase: float) -> BareRule:
         return "bbs", bbs(x, df=dfbase)
 
     return rule
+
+
+def one_tree(request: Request, max_depth: int) -> tuple[Sample, LearnerList]:
+    nodes = additive_terms(request.parsed.summands, request.dot)
+    for node in nodes:
+        _refuse_learner(node, request)
+    sample = request.read([], nodes)
+    variables = {key_of(node): variable(node, sample.frame) for node in nodes}
+    useless = useless_variables(request, variables, sample.frame.values)
+    nodes = [node for node in nodes if key_of(node) not in useless]
+    require_terms(len(nodes))
+    tree = btree(*(variables[key_of(node)] for node in nodes), max_depth=max_depth)
+    return sample, LearnerList((f"btree({', '.join(map(str, nodes))})",), (tree,))
 
 
 def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sample, Columns]:
@@ -109,8 +125,8 @@ def require_terms(count: int) -> None:
 
 
 def _refuse_learner(node: Node, request: Request) -> None:
-    if isinstance(node, Call) and node.function in LEARNERS and node.function not in request.env:
-        raise node.place.error(f"{request.algorithm} takes plain variables. For {node.function}(), use gamboost.")
+    if read_learner(node, request.env):
+        raise node.place.error(f"{request.algorithm} takes plain variables. For {node}, use gamboost.")
 
 
 def _can_be_intercept(value: object) -> bool:

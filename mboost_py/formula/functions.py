@@ -11,6 +11,7 @@ from scipy import special
 from .. import checks
 from ..data.values import Factor, as_factor, is_missing, label, logical, plain
 from ..errors import listing
+from ..trees.inference import ctree_control
 from .contrasts import Contrast, as_contrast
 from .operators import conforming, elements, numeric, sequence
 
@@ -161,6 +162,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "seq": sequence,
     "cbind": cbind,
     "Surv": surv,
+    "ctree_control": ctree_control,
     "interaction": interaction,
     "C": with_contrast,
     "Treatment": lambda reference=None: Contrast("Treatment", reference),

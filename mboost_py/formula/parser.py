@@ -20,7 +20,7 @@ from .tree import (
 )
 
 _TOKEN = re.compile(
-    rf"""(?P<space>\s+|\#[^\n]*)
+    rf"""(?P<space>\s+|\#[^\n]*|(?:mboost|partykit|survival)::)
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
       | (?P<name>{NAME_PATTERN})
       | (?P<backticks>`(?:[^`\\]|\\.)*`)

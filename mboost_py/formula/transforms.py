@@ -81,6 +81,31 @@ def _polynomials(x: Any, learned: list[Any]) -> np.ndarray:
     return np.column_stack(columns[2:])
 
 
+def _fractional(x: Any, p: Any = (-2, -1, -0.5, 0.5, 1, 2, 3), scaling: Any = True) -> list[Any]:
+    """Fractional polynomials (Sauerbrei & Royston 1999): the shift, the scale and the powers."""
+    x, powers, given = _observed(x), checks.numbers("p", p), [0.0, 1.0]
+    if len(powers) > limits.DEGREE or len(distinct_values := np.unique(x)) < 2:
+        raise ValueError(f"FP() needs a variable that varies, and at most {limits.DEGREE} powers.")
+    if scaling is True:
+        shift = 0.0 if x.min() > 0 else np.ceil((np.diff(distinct_values).min() - x.min()) * 10) / 10
+        given = [shift, 10 ** np.round(np.log10(np.mean(x + shift)))]
+    elif scaling is not False:
+        given = checks.numbers("scaling", scaling).tolist()
+    if len(given) != 2 or given[1] <= 0:
+        raise ValueError("scaling must be TRUE, FALSE or c(shift, scale), with a positive scale.")
+    return [*given, powers]
+
+
+def _fractional_powers(x: Any, learned: list[Any]) -> np.ndarray:
+    shift, scale, powers = learned
+    z = (numeric(x)[:, None] + shift) / scale
+    if (z <= 0).any():
+        raise DataError(
+            f"FP() is defined above {0 - shift:g} only. Give scaling = c(shift, scale) with a larger shift."
+        )
+    return np.hstack([z**powers, np.log(z), z**powers * np.log(z), np.log(z) ** 2])
+
+
 def _cut(
     x: Any,
     breaks: Any,
@@ -268,6 +293,7 @@ TRANSFORMS: dict[str, Transform] = {
     "center": Transform(lambda x: _scale(x, scale=False), _rescaled),
     "standardize": Transform(_standardize, _rescaled),
     "poly": Transform(_poly, _polynomials),
+    "FP": Transform(_fractional, _fractional_powers),
     "cut": Transform(_cut, _binned),
     **dict.fromkeys(("factor", "as.factor"), Transform(_factor, _labelled)),
     **dict.fromkeys(("ordered", "as.ordered"), Transform(_ordered, _labelled)),

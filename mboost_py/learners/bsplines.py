@@ -20,6 +20,7 @@ class SplineBasis(Basis):
     high: float
     knots: int | tuple[float, ...]  # how many evenly spaced interior knots, or where they are
     degree: int
+    cyclic: bool = False
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -27,7 +28,7 @@ class SplineBasis(Basis):
 
     @property
     def width(self) -> int:
-        return (self.knots if isinstance(self.knots, int) else len(self.knots)) + self.degree + 1
+        return (self.knots if isinstance(self.knots, int) else len(self.knots)) + self.degree * (not self.cyclic) + 1
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -37,12 +38,22 @@ class SplineBasis(Basis):
     def spans_constant(self) -> bool:
         return True
 
+    @property
+    def spacing(self) -> np.ndarray:
+        """Between the places that neighbouring coefficients stand for, in units of an average interval."""
+        count, reach = len(self._edges) - 1, max(self.degree, 1)
+        knots = _knots((self._edges - self.low) / (self.high - self.low), self.degree, self.cyclic)
+        return (knots[1 + reach : self.width + reach] - knots[1 : self.width]) * count / reach
+
     def outside(self, values: Values) -> list[str]:
         x = values[self.key]
-        return [self.key] if len(x) and (x.min() < self.low or x.max() > self.high) else []
+        return [self.key] if len(x) and not self.cyclic and (x.min() < self.low or x.max() > self.high) else []
 
     def design(self, values: Values) -> Design:
         x = np.require(values[self.key], float, ["C", "W"])
+        if self.cyclic:
+            wrapped = np.minimum(self.low + (x - self.low) % (self.high - self.low), self.high)
+            x = np.where((x < self.low) | (x >= self.high), wrapped, x)
         compact = self.degree <= 3 and len(self._edges) < 256
         cell, t = np.empty(len(x), np.uint8 if compact else np.int32), np.empty(len(x))
         row_kernels.locate(x, self._edges, cell, t)
@@ -61,20 +72,27 @@ class SplineBasis(Basis):
     @cached_property
     def _polynomials(self) -> Any:
         if isinstance(self.knots, int):
-            return _evenly_spaced(self.knots, self.degree)
-        return _polynomials((self._edges - self.low) / (self.high - self.low), self.degree)
+            return _evenly_spaced(self.knots, self.degree, self.cyclic)
+        return _polynomials((self._edges - self.low) / (self.high - self.low), self.degree, self.cyclic)
 
 
 @lru_cache(maxsize=32)
-def _evenly_spaced(knots: int, degree: int) -> Any:
-    return _polynomials(np.linspace(0, 1, knots + 2), degree)
+def _evenly_spaced(knots: int, degree: int, cyclic: bool) -> Any:
+    return _polynomials(np.linspace(0, 1, knots + 2), degree, cyclic)
 
 
-def _polynomials(edges: np.ndarray, degree: int) -> Any:
+def _knots(edges: np.ndarray, degree: int, cyclic: bool) -> np.ndarray:
+    """The edges on [0, 1], continued periodically or in average steps."""
+    count = len(edges) - 1
+    index = np.arange(-degree, count + degree + 1)
+    inside = np.clip(index, 0, count)
+    return edges[index % count] + index // count if cyclic else edges[inside] + (index - inside) / count
+
+
+def _polynomials(edges: np.ndarray, degree: int, cyclic: bool) -> Any:
     """The matrix from spline coefficients to each cell's coefficients of 1, t, t^2, ..., for edges on [0, 1]."""
     count, order = len(edges) - 1, max(4, degree + 1)
-    beyond = np.arange(1, degree + 1) / count
-    knots = np.concatenate([-beyond[::-1], edges, 1 + beyond])
+    knots, width = _knots(edges, degree, cyclic), count if cyclic else count + degree
     centre, half = (edges[1:] + edges[:-1])[:, None] / 2, np.diff(edges)[:, None] / 2
 
     # Cox and de Boor's recursion on polynomials in t: local[power, interval, j] for the splines alive there.
@@ -93,9 +111,9 @@ def _polynomials(edges: np.ndarray, degree: int) -> Any:
         _tangent(local[:, -1], 1, half[-1, 0]),
     ]
     first = np.repeat(np.clip(np.arange(count + 2) - 1, 0, count - 1), order)
-    columns = first[:, None] + np.arange(degree + 1)
+    columns = (first[:, None] + np.arange(degree + 1)) % width
     rows = np.arange(len(first) + 1) * (degree + 1)
-    return pieces.compact(sparse.csr_array((np.ravel(blocks), columns.ravel(), rows), (len(first), count + degree)))
+    return pieces.compact(sparse.csr_array((np.ravel(blocks), columns.ravel(), rows), (len(first), width)))
 
 
 def _tangent(polynomial: np.ndarray, end: float, half_width: float) -> np.ndarray:

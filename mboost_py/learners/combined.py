@@ -135,6 +135,17 @@ class Projected(Basis):
         return self.basis.design(values).transformed(self.matrix)
 
 
+def penalised_part(basis: Basis, penalty: np.ndarray, nullity: int) -> Projected:
+    """By the penalty's eigenvectors, the most penalised first (Fahrmeir, Kneib & Lang 2004)."""
+    values, vectors = np.linalg.eigh(penalty)
+    return Projected(basis, np.ascontiguousarray((vectors[:, nullity:] / np.sqrt(values[nullity:]))[:, ::-1]))
+
+
+def kronecker_sum(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The penalty of a `Product`."""
+    return np.kron(left, np.eye(len(right))) + np.kron(np.eye(len(left)), right)
+
+
 def varying(learner: Linear, by: Variable | None) -> Linear:
     """A copy of the learner for each column of `by`, all under one lambda."""
     if by is None:

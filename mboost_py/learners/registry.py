@@ -1,21 +1,42 @@
 """From a term of a formula to a learner."""
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from ..errors import nearest
-from ..formula.calls import invoke, keywords
+from ..formula.calls import blamed, invoke, keyword_names, keywords
+from ..formula.evaluate import for_users
 from ..formula.frame import ModelFrame
 from ..formula.functions import FUNCTIONS, Surv
 from ..formula.terms import key_of
 from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Node, unbracketed
+from . import operators
 from .base import Learner, Variable
+from .custom import BaseLearner, Custom
+from .given import buser
 from .linear import bols, brandom
-from .splines import bbs
+from .radial import brad
+from .regions import bmrf
+from .shapes import bmono
+from .splines import bbs, bspatial
+from .trees import btree
 
-LEARNERS: dict[str, Callable[..., Learner]] = {"bols": bols, "brandom": brandom, "bbs": bbs}
+LEARNERS: dict[str, Callable[..., Learner]] = {
+    "bols": bols,
+    "brandom": brandom,
+    "bbs": bbs,
+    "bspatial": bspatial,
+    "bmono": bmono,
+    "bmrf": bmrf,
+    "brad": brad,
+    "buser": buser,
+    "btree": btree,
+}
+OPERATORS = {"%+%": operators.add, "%X%": operators.multiply}
 _REFUSED = {
     "bkernel": "bkernel() needs objects that exist only in R. Compute the kernel's matrix, and pass it to buser().",
     "%O%": "%O% is not supported. Expand the grid to a row per cell, and use %X%.",
@@ -48,13 +69,36 @@ class LearnerCall:
         return invoke(self.call, self.function, [variable(node, frame) for node in self.variables], options)
 
 
-def read_learner(node: Node, env: Mapping[str, Any]) -> LearnerCall | None:
+@dataclass(frozen=True)
+class Combination:
+    """Two learners and the operator between them."""
+
+    node: Binary
+    sides: tuple["LearnerCall | Combination", ...]
+
+    def row_nodes(self) -> Iterator[Node]:
+        return (node for side in self.sides for node in side.row_nodes())
+
+    def setting_nodes(self) -> Iterator[Node]:
+        return (node for side in self.sides for node in side.setting_nodes())
+
+    def build(self, frame: ModelFrame) -> Learner:
+        sides = [side.build(frame) for side in self.sides]
+        with blamed(self.node):
+            return OPERATORS[self.node.operator](*sides)
+
+
+def read_learner(node: Node, env: Mapping[str, Any]) -> LearnerCall | Combination | None:
     """None if the term is a bare variable."""
     node = unbracketed(node)
     if isinstance(node, Binary) and node.operator in _REFUSED:
         raise node.place.error(_REFUSED[node.operator])
-    if not isinstance(node, Call) or node.function in env:
+    if isinstance(node, Binary) and node.operator in OPERATORS:
+        return Combination(node, tuple(_operand(side, node.operator, env) for side in node.children()))
+    if not isinstance(node, Call):
         return None
+    if node.function in env:
+        return _users_learner(node, env[node.function])
     for name in _REFUSED.keys() & {node.function, *node.kwargs}:
         raise node.place.error(_REFUSED[name])
     if node.function not in LEARNERS:
@@ -64,13 +108,53 @@ def read_learner(node: Node, env: Mapping[str, Any]) -> LearnerCall | None:
             )
         return None
     function = LEARNERS[node.function]
+    node = _with_named_settings(node, function)
     settings = keywords(node, function)
     by = settings.pop("by", None)
-    if not node.args or len(set(map(key_of, node.args))) < len(node.args):
-        raise node.place.error(f"{node.function}() needs at least one variable, and each of them once.")
     return LearnerCall(
-        node, function, node.args, None if isinstance(by, Constant) and by.value is None else by, settings
+        node, function, _variables(node), None if isinstance(by, Constant) and by.value is None else by, settings
     )
+
+
+def _operand(node: Node, operator: str, env: Mapping[str, Any]) -> LearnerCall | Combination:
+    if (learner := read_learner(node, env)) is None:
+        raise node.place.error(f"{operator} joins learners. Write bols({node}) or bbs({node}).")
+    return learner
+
+
+def _users_learner(call: Call, kind: Any) -> LearnerCall | None:
+    if isinstance(kind, type) and issubclass(kind, BaseLearner):
+
+        def build(*variables: Variable, **settings: Any) -> Learner:
+            return Custom.of(call.function, kind, *variables, **{k: for_users(v) for k, v in settings.items()})
+
+        return LearnerCall(call, build, _variables(call), None, call.kwargs)
+    if hasattr(kind, "fit"):
+        raise call.place.error(f"To be a learner, {call.function!r} in env must be a class derived from BaseLearner.")
+    return None
+
+
+def _with_named_settings(call: Call, function: Callable[..., Learner]) -> Call:
+    """A learner of one variable, such as buser(X, K), may name that, and may give settings by position."""
+    if not _takes_one_variable(function):
+        return call
+    first, *others = keyword_names(function)
+    named = dict(call.kwargs)
+    args = (named.pop(first), *call.args) if first in named else call.args
+    if len(args) > 2 or (args[1:] and others[0] in named):
+        raise call.place.error(f"{call.function}() takes one variable. Give its other arguments by name, once each.")
+    return replace(call, args=args[:1], kwargs=dict(zip(others, args[1:], strict=False)) | named)
+
+
+@cache
+def _takes_one_variable(function: Callable[..., Learner]) -> bool:
+    return next(iter(inspect.signature(function).parameters.values())).kind != inspect.Parameter.VAR_POSITIONAL
+
+
+def _variables(call: Call) -> tuple[Node, ...]:
+    if not call.args or len(set(map(key_of, call.args))) < len(call.args):
+        raise call.place.error(f"{call.function}() needs at least one variable, and each of them once.")
+    return call.args
 
 
 def variable(node: Node, frame: ModelFrame) -> Variable:

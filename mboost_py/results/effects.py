@@ -10,6 +10,7 @@ import pandas as pd
 from ..data.convert import restore
 from ..data.source import Table
 from ..data.values import Factor, as_factor, label
+from .coefficients import term_coefficients
 from .errors import BAND_LABEL, covariance_of, standard_errors
 from .fit import Fit
 from .grids import Grid, columns_of, default_axes, modifiers, multipliers, summed_effect
@@ -20,14 +21,14 @@ LABEL = "partial effect"
 
 
 class Bands(NamedTuple):
-    limits: Callable[[Sequence[int], Table], np.ndarray]  # of a sum of terms: by side, column of the predictor, row
+    limits: Callable[[Sequence[int], Grid], np.ndarray]  # of a sum of terms: by side, column of the predictor, row
     label: str
 
 
 def effect_table(fit: Fit, terms: Sequence[int], named: Sequence[str], newdata: Any, n: int) -> pd.DataFrame:
     if newdata is None:
         grid = Grid.of(fit, terms, default_axes(fit, terms, named), n)
-        table, frame, effect = grid.table, grid.frame(), summed_effect(fit, terms, grid.table)
+        table, frame, effect = grid.table, grid.frame(), summed_effect(fit, terms, grid)
     else:
         predictor, columns = Predictor(fit, newdata), columns_of(fit, terms)
         assert predictor.source is not None
@@ -43,9 +44,9 @@ def error_bands(fit: Fit) -> Bands | None:
     if (covariance := covariance_of(fit)) is None:
         return None
 
-    def limits(terms: Sequence[int], table: Table) -> np.ndarray:
-        reach = 2 * standard_errors(fit, covariance, terms, table)
-        return summed_effect(fit, terms, table) + np.array([[-reach], [reach]])
+    def limits(terms: Sequence[int], grid: Grid) -> np.ndarray:
+        reach = 2 * standard_errors(fit, covariance, terms, grid.table)
+        return summed_effect(fit, terms, grid) + np.array([[-reach], [reach]])
 
     return Bands(limits, BAND_LABEL)
 
@@ -74,7 +75,7 @@ class Layout:
         return Grid.of(fit, self.terms, [*self.groups, *self.axes], n if len(self.axes) == 1 else min(n, 60))
 
 
-def layouts(fit: Fit, terms: Sequence[int]) -> list[Layout]:
+def layouts(fit: Fit, terms: Sequence[int], named: Sequence[str] = ()) -> list[Layout]:
     """A panel per variable, or pair of continuous variables. Discrete partners give it several curves."""
     found: dict[tuple[tuple[str, ...], tuple[str, ...]], Layout] = {}
     for j in terms:
@@ -86,6 +87,8 @@ def layouts(fit: Fit, terms: Sequence[int]) -> list[Layout]:
         apart = len(continuous) > 2 or (
             len(columns) > 2 if basis is None else basis.separable and len(basis.inputs) > 1
         )
+        if basis is None and (asked := [name for name in own if name in named]):
+            own, apart = asked, True
         for axes in [(name,) for name in own] if apart else [tuple(continuous or own[:1])]:
             layout = found.setdefault((axes, units), Layout(axes, units))
             layout.terms.append(j)
@@ -97,12 +100,13 @@ def layouts(fit: Fit, terms: Sequence[int]) -> list[Layout]:
 def panels(fit: Fit, layout: Layout, n: int, residuals: np.ndarray | None, bands: Bands | None) -> Iterator[Panel]:
     """One panel, unless there are several classes, or a surface for each of several groups."""
     grid, rows = layout.grid(fit, n), _observed(fit, layout)
-    effects = summed_effect(fit, layout.terms, grid.table)
+    effects = summed_effect(fit, layout.terms, grid)
     groups, observed_groups = _groups(layout, grid.table), rows and _groups(layout, rows)
-    limits, partial = bands and bands.limits(layout.terms, grid.table), None
+    limits, partial = bands and bands.limits(layout.terms, grid), None
     if residuals is not None and rows and not layout.multiplier and len(layout.axes) == 1:
         held = {name: value[np.zeros(rows.n, int)] for name, value in grid.table.columns.items()}
-        partial = summed_effect(fit, layout.terms, Table(rows.n, held | dict(rows.columns), rows.clocks)) + residuals
+        observed = Grid(Table(rows.n, held | dict(rows.columns), rows.clocks), grid.varied)
+        partial = summed_effect(fit, layout.terms, observed) + residuals
     learners = [fit.learner(j) for j in layout.terms]
     separate = len(layout.axes) == 2 and groups is not None
     for k, effect in enumerate(effects):
@@ -125,6 +129,14 @@ def panels(fit: Fit, layout: Layout, n: int, residuals: np.ndarray | None, bands
                 steps=all(learner.stepwise for learner in learners),
                 sort=any((basis := learner.basis_or_none) and basis.unordered_levels for learner in learners),
             )
+
+
+def coefficient_panels(fit: Fit, j: int) -> Iterator[Panel]:
+    """A term that reads a matrix has no axis but its columns."""
+    names, values = fit.learner(j).basis_or_none.names, term_coefficients(fit, j, staged=False)[0]  # type: ignore[union-attr]
+    for k, column in enumerate(values.T):
+        title = f"class {label(class_labels(fit, k + 1)[k])}" * (fit.path.predictors > 1)
+        yield Panel((pd.Series(pd.Categorical(names, names), name=fit.names[j]),), column, "coefficient", title)
 
 
 def _observed(fit: Fit, layout: Layout) -> Table | None:

@@ -58,6 +58,7 @@ class Fit:
     strata: tuple[str, ...] = ()  # the variables in strata()
     saved_baseline: "Baseline | None" = None  # stands in for the training rows, at this number of steps only
     saved_covariance: Covariance | None = None  # likewise
+    saved_dependence: dict[tuple[int, tuple[str, ...], int], np.ndarray] = field(default_factory=dict)  # likewise
     settings: dict[str, str] = field(default_factory=dict)  # of the algorithm, for the summary
     saved_spans: dict[str, Span] | None = None  # stand in for the training rows
 
@@ -100,7 +101,9 @@ class Fit:
         if m == len(self.path):
             return self
         if m < len(self.path):
-            return replace(self, path=self.path.head(m), saved_baseline=None, saved_covariance=None)
+            return replace(
+                self, path=self.path.head(m), saved_baseline=None, saved_covariance=None, saved_dependence={}
+            )
         training = self.needs_rows("Taking more steps")
         with one_blas_thread(), progress_bar(m, "step", None) as tick:
             path: Any = training.problem.solve(training.weights, Stop(m), training.held_out, tick)

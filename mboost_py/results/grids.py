@@ -15,6 +15,7 @@ from .fit import Fit
 from .prediction import Placer
 
 _MOST_POINTS = 2_000_000
+_AVERAGED_CELLS, _FEWEST_ROWS = 5_000_000, 50  # 5,000 rows for a curve of 100 points, with up to 10 variables
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,18 +49,57 @@ class Grid:
         return pd.DataFrame(columns, pd.RangeIndex(self.table.n))
 
 
-def summed_effect(fit: Fit, terms: Sequence[int], table: Table) -> np.ndarray:
+def summed_effect(fit: Fit, terms: Sequence[int], grid: Grid) -> np.ndarray:
     """A row per column of the predictor."""
-    effect, placer = np.zeros((fit.path.predictors, table.n)), Placer(fit)
-    for j in sorted(set(terms).intersection(fit.active)):
-        placer.add_term(j, fit.totals(j), table, effect)
-    return effect
+    return summed_effects([fit], terms, grid)[0]
+
+
+def summed_effects(fits: Sequence[Fit], terms: Sequence[int], grid: Grid) -> np.ndarray:
+    """For each of some fits that differ in their paths only."""
+    fit = fits[0]
+    effects, active = np.zeros((len(fits), fit.path.predictors, grid.table.n)), [set(each.active) for each in fits]
+    for j in sorted(set(terms).intersection(set().union(*active))):
+        if (j, grid.varied, grid.table.n) in fit.saved_dependence:
+            effects += fit.saved_dependence[j, grid.varied, grid.table.n]
+            continue
+        table, shares = _against_rows(fit, j, grid) if is_averaged(fit, j, grid) else (grid.table, np.ones(1))
+        placed = Placer(fit).place(fit.learner(j), table)
+        for each, effect, used in zip(fits, effects, active, strict=True):
+            for k, updates in enumerate(each.totals(j) if j in used else ()):
+                placed.add(updates, values := np.zeros(table.n))
+                effect[k] += values.reshape(grid.table.n, len(shares)) @ shares
+    return effects
+
+
+def is_averaged(fit: Fit, j: int, grid: Grid) -> bool:
+    """Whether a term's effect is its partial dependence (Friedman 2001): its mean over its other variables."""
+    return fit.learner(j).basis_or_none is None and not set(grid.varied).issuperset(fit.columns(j))
+
+
+def _against_rows(fit: Fit, j: int, grid: Grid) -> tuple[Table, np.ndarray]:
+    """Each point of the grid combined with each training row, or with a fixed sample of them, and the rows' shares."""
+    training, columns = fit.needs_rows("This partial dependence"), fit.columns(j)
+    rows = np.flatnonzero(training.weights)
+    if len(rows) > (most := max(_FEWEST_ROWS, _AVERAGED_CELLS // (grid.table.n * max(len(columns), 10)))):
+        rows = np.random.default_rng(0).choice(rows, most, replace=False)
+    points, partners = np.repeat(np.arange(grid.table.n), len(rows)), np.tile(rows, grid.table.n)
+    own = training.rows.table.columns
+    values = {
+        name: grid.table.columns[name][points] if name in grid.varied else own[name][partners] for name in columns
+    }
+    return Table(len(points), values, fit.recipe.clocks), training.weights[rows] / training.weights[rows].sum()
 
 
 def default_axes(fit: Fit, terms: Sequence[int], named: Sequence[str]) -> list[str]:
-    """The discrete columns, and the first two continuous ones; those that were asked for come first."""
+    """The discrete columns, and the first two continuous ones; those that were asked for come first.
+
+    A tree is shown against the columns that were asked for alone, or else against its first two.
+    """
     columns, units = columns_of(fit, terms), multipliers(fit, terms)
-    ranked = dict.fromkeys([*(name for name in named if name in columns), *(c for c in columns if c not in units)])
+    asked, trees = [name for name in named if name in columns], [j for j in terms if not fit.learner(j).basis_or_none]
+    shown = set(columns_of(fit, [j for j in terms if j not in trees]))
+    shown.update(name for j in trees for name in fit.columns(j)[: 0 if asked else 2])
+    ranked = dict.fromkeys([*asked, *(name for name in columns if name in shown and name not in units)])
     continuous = [name for name in ranked if not fit.span(name).discrete]
     return [name for name in ranked if name not in continuous[2:]]
 

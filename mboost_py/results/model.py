@@ -18,7 +18,7 @@ from .importance import importance
 from .plotting import Plotting
 from .prediction import Predictor, class_labels, present
 from .survival import survival_curves
-from .which import positions
+from .which import named_variables, positions
 
 if TYPE_CHECKING:
     from .tables import Summary
@@ -205,11 +205,12 @@ class BoostResult(Plotting):
 
         Without `newdata` the table is a grid: all levels of the factors, and `n` points for each of at
         most two continuous variables. A continuous ``by`` variable is held at 1, and others at their mean.
+        A tree or a custom learner is averaged over the training rows instead, which gives its partial dependence.
 
         After `likboost`, except for survival times, ``se`` is an approximate pointwise standard error. It
         treats the selection as fixed and ignores the bias of shrinkage, so it gives no confidence interval.
         """
-        named = [name for name in np.ravel(np.array(which, object)) if isinstance(name, str)]
+        named = named_variables(which)
         return effect_table(self._fit, positions(self._fit, which), named, newdata, checks.whole("n", n, 2))
 
     def varimp(self, by: str = "term") -> pd.DataFrame:

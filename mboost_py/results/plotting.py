@@ -1,5 +1,6 @@
 """The plot methods of a boosted model: each computes a table, and has `plots` draw it."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from .fit import Fit
 from .importance import importance
 from .prediction import Predictor
 from .survival import survival_curves
-from .which import positions
+from .which import named_variables, positions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -62,21 +63,10 @@ class Plotting:
         ax : Axes or sequence of Axes, optional
             One for each panel.
         """
-        from ..plots.effects import draw_effects
-
-        fit, n = self._fit, checks.whole("n", n, 2)
-        terms = fit.active if which is None else positions(fit, which)
-        layouts = effects.layouts(fit, [j for j in terms if j in fit.active])
-        shown = {name for layout in layouts for name in (*layout.axes, *layout.groups)}
-        layouts += effects.layouts(fit, [j for j in terms if shown.isdisjoint(fit.columns(j)) and j not in fit.active])
-        if not layouts and any(fit.columns(j) for j in terms):
-            raise ValueError(
-                "These terms read matrices, which have no axis to draw. Use plot_path() or predict(which=)."
-            )
-        working = _working_residuals(fit) if residuals else None
-        bands = effects.error_bands(fit) if se else None
-        panels = [panel for layout in layouts for panel in effects.panels(fit, layout, n, working, bands)]
-        return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
+        fit = self._fit
+        terms, bands = None if which is None else positions(fit, which), effects.error_bands(fit) if se else None
+        options = {"rug": rug, "residuals": residuals, "sharey": sharey, "n": checks.whole("n", n, 2), "ax": ax}
+        return effects_figure(fit, terms, bands, named_variables(which), **options)
 
     def plot_path(self, which: Any = None, *, ax: Any = None) -> "Figure":
         """Draw the coefficients against the steps, without the intercept unless `which` names it.
@@ -92,7 +82,9 @@ class Plotting:
         if not is_straight(fit, terms):
             falls = np.diff(fit.path.risk, prepend=fit.path.risk[0]) / -fit.nobs
             winners = np.r_[-1, fit.path.selected]
-            table = pd.DataFrame({fit.names[j]: np.cumsum(falls * (winners == j)) for j in terms})
+            table = pd.DataFrame(
+                {fit.names[j]: np.cumsum(falls * (winners == j)) for j in terms if j < len(fit.learners)}
+            )
             return draw_path(table, ylabel="fall in risk per observation", ax=ax)
         table = coefficient_paths(fit, terms)
         if isinstance(table.columns, pd.MultiIndex):
@@ -138,6 +130,34 @@ class Plotting:
         if isinstance(family, FineGray):
             return draw_survival(1 - curves, ylabel="cumulative incidence", steps=True, ax=ax)
         return draw_survival(curves, ylabel="survival probability", steps=isinstance(family, PartialLikelihood), ax=ax)
+
+
+def effects_figure(
+    fit: Fit,
+    asked: Sequence[int] | None,
+    bands: effects.Bands | None,
+    named: Sequence[str] = (),
+    *,
+    residuals: bool = False,
+    n: int = 100,
+    **options: Any,
+) -> "Figure":
+    from ..plots.effects import draw_effects
+
+    terms, active = fit.active if asked is None else asked, set(fit.active)
+    layouts = effects.layouts(fit, [j for j in terms if j in active], named)
+    shown = {name for layout in layouts for name in (*layout.axes, *layout.groups)}
+    layouts += effects.layouts(fit, [j for j in terms if shown.isdisjoint(fit.columns(j)) and j not in active], named)
+    working = _working_residuals(fit) if residuals else None
+    panels = [panel for layout in layouts for panel in effects.panels(fit, layout, n, working, bands)]
+    if asked is None:  # a tree need not use all of its variables
+        panels = [
+            panel for panel in panels if not panel.steps or np.ptp(panel.effect) > 1e-12 * np.abs(panel.effect).max()
+        ]
+    for j in terms:
+        if fit.recipe.widths.keys() & fit.columns(j):
+            panels += effects.coefficient_panels(fit, j)
+    return draw_effects(panels, **options)
 
 
 def _working_residuals(fit: Fit) -> np.ndarray:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from ..errors import FormulaError, nearest
 from ..formula.parser import parse_expression
 from .fit import Fit
@@ -13,6 +15,11 @@ def positions(fit: Fit, which: Any) -> list[int]:
     """From a position, a term's name, a variable's exact name, or a list of them."""
     wanted = [which] if isinstance(which, str) or not isinstance(which, Iterable) else which
     return list(dict.fromkeys(j for item in wanted for j in _matches(fit, item)))
+
+
+def named_variables(which: Any) -> list[str]:
+    """The entries of `which` that may be names of variables."""
+    return [name for name in np.ravel(np.array(which, object)) if isinstance(name, str)]
 
 
 def _matches(fit: Fit, item: Any) -> list[int]:

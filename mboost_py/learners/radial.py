@@ -1,0 +1,128 @@
+"""brad: low-rank kriging with Matern's correlation (Kammann & Wand 2003)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import gamma, kv
+
+from .. import checks
+from ..data.values import Values, as_vector
+from ..errors import DataError, listing
+from . import settings
+from .base import Basis, Linear, Variable
+from .combined import varying
+from .design import Design
+from .settings import UNSET
+
+_SMOOTHNESS = {"Matern": 1.5, "Exponential": 0.5}
+
+
+@dataclass(frozen=True, eq=False)
+class RadialBasis(Basis):
+    keys: tuple[str, ...]
+    knots: np.ndarray  # a row each
+    theta: float
+    smoothness: float
+    root: np.ndarray  # the inverse square root of the knots' correlations
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.keys
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(map(str, range(len(self.knots))))
+
+    def design(self, values: Values) -> Design:
+        x = np.column_stack([values[key] for key in self.keys])
+        return Design.of_matrix(_matern(_distances(x, self.knots) / self.theta, self.smoothness) @ self.root)
+
+
+def brad(
+    *variables: Variable,
+    by: Variable | None = None,
+    knots: Any = 100,
+    df: Any = UNSET,
+    lambda_: Any = None,
+    args: Any = None,
+    seed: Any = 0,
+) -> Linear:
+    keys = tuple(variable.key for variable in variables)
+    points = np.unique(np.column_stack([as_vector(value, repr(key)) for key, value in variables]), axis=0)
+    if len(points) < 2:
+        raise DataError(f"{listing(keys)} give a single point, and brad() needs variation. Leave it out.")
+    if np.ndim(knots) == 0:
+        settings.check_width(count := checks.whole("The number of knots", knots, 2))
+        centres = _spread_out(points, count, np.random.default_rng(checks.whole("seed", seed)))
+    else:
+        centres = _given_knots(knots, keys)
+    smoothness, theta = _correlation(args)
+    theta = theta or _diameter(points) / _reach(smoothness)
+    values, vectors = np.linalg.eigh(_matern(_distances(centres, centres) / theta, smoothness))
+    seen = values > 1e-13 * values[-1]
+    basis = RadialBasis(
+        keys, centres, theta, smoothness, (vectors[:, seen] / np.sqrt(values[seen])) @ vectors[:, seen].T
+    )
+    return varying(Linear(basis, settings.penalty(np.ones(len(centres)), 0, df, lambda_, 4, prefer="lambda")), by)
+
+
+def _given_knots(knots: Any, keys: tuple[str, ...]) -> np.ndarray:
+    if isinstance(knots, pd.DataFrame) and set(keys) <= set(knots.columns):
+        knots = knots[list(keys)]
+    centres = checks.numbers("knots", np.reshape(knots, (len(knots), -1)), 2)
+    if centres.shape[1] != len(keys):
+        raise ValueError(f"knots must be a number, or a matrix with a column for each of {listing(keys)}.")
+    settings.check_width(len(centres))
+    return centres
+
+
+def _correlation(args: Any) -> tuple[float, float | None]:
+    """The smoothness and the range."""
+    if not isinstance(args, dict | None):
+        raise ValueError("args must be a list with names, such as list(smoothness = 2.5).")
+    given = {
+        checks.choice("An entry of args", name, ("Covariance", "smoothness", "theta")): v
+        for name, v in (args or {}).items()
+    }
+    kind = checks.choice("Covariance", given.get("Covariance", "Matern"), _SMOOTHNESS)
+    smoothness = given.get("smoothness", _SMOOTHNESS[kind]) if kind == "Matern" else _SMOOTHNESS[kind]
+    theta = None if given.get("theta") is None else checks.number("theta", given["theta"], 0)
+    return checks.number("smoothness", smoothness, 0.05, 10, "[]"), theta
+
+
+def _matern(r: np.ndarray, smoothness: float) -> np.ndarray:
+    r = np.clip(r, 1e-25, 1e3)
+    if smoothness == 1.5:
+        return (1 + r) * np.exp(-r)
+    return np.where(r > 1e-25, 2 ** (1 - smoothness) / gamma(smoothness) * r**smoothness * kv(smoothness, r), 1.0)
+
+
+def _reach(smoothness: float) -> float:
+    """Where the correlation has fallen to 0.001."""
+    from scipy.optimize import brentq
+
+    return brentq(lambda r: _matern(np.array(r), smoothness) - 0.001, 1e-3, 100, xtol=1e-14)
+
+
+def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """From a random point, always on to the one that is farthest from all those taken."""
+    taken, gaps = [int(rng.integers(len(points)))], np.full(len(points), np.inf)
+    for _ in range(min(count, len(points)) - 1):
+        gaps = np.minimum(gaps, _distances(points, points[taken[-1:]])[:, 0])
+        taken.append(int(gaps.argmax()))
+    return points[sorted(taken)]
+
+
+def _diameter(points: np.ndarray) -> float:
+    radii = _distances(points, points.mean(axis=0, keepdims=True))[:, 0]
+    at_least = _distances(points, points[[radii.argmax()]]).max()
+    outer = points[radii + radii.max() >= at_least * (1 - 1e-9)]  # no other point can end a longer chord
+    return float(max(_distances(part, outer).max() for part in np.array_split(outer, 1 + len(outer) // 200)))
+
+
+def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    from scipy.spatial.distance import cdist
+
+    return cdist(a, b)

@@ -1,0 +1,187 @@
+"""bmono: effects with a shape (Hofner, Mueller & Hothorn 2011). Every step has the shape, and so has their sum."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from .. import checks
+from ..data.values import Factor, Level, Values
+from ..errors import DataError, warn
+from . import settings
+from .base import Basis, Fitter, Learner, Linear, Update, Variable
+from .bsplines import SplineBasis
+from .combined import varying
+from .design import Design
+from .linear import bols
+from .psplines import difference_matrix, pspline
+from .settings import UNSET
+from .smoothing import smoother
+
+# The order of the differences that a shape restricts, and their sign.
+_SHAPES = {"positive": (0, 1), "increasing": (1, 1), "convex": (2, 1), "none": (2, 0)}
+_SHAPES |= {"negative": (0, -1), "decreasing": (1, -1), "concave": (2, -1)}
+
+
+@dataclass(frozen=True, eq=False)
+class Constrained(Learner):
+    """A linear learner whose coefficients b obey rows @ b >= 0."""
+
+    linear: Linear
+    rows: np.ndarray
+    boundary: np.ndarray  # a further penalty is its square
+    softness: tuple[float, int] | None  # if violations are only penalised: by how much, in how many rounds
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.linear.inputs
+
+    @property
+    def basis_or_none(self) -> Basis:
+        return self.linear.basis
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return self.linear.levels
+
+    def outside(self, values: Values) -> list[str]:
+        return self.linear.outside(values)
+
+    def design(self, values: Values) -> Design:
+        return self.linear.design(values)
+
+    def fitter(self, design: Design, w: np.ndarray) -> Fitter:
+        return _Fitter(self, design, w)
+
+    def add_fit(self, design: Design, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        self.linear.add_fit(design, length, params, out)
+
+    def merged(self, updates: list[Update]) -> list[Update]:
+        return self.linear.merged(updates)
+
+
+class _Fitter:
+    """Works in coordinates z = L'b, with LL' the penalised Gram matrix, where the fit is a projection on a cone."""
+
+    def __init__(self, learner: Constrained, design: Design, w: np.ndarray) -> None:
+        self.design, self.softness, self.gram = design, learner.softness, design.gram(w)
+        penalty, size = learner.linear.penalty, self.gram.trace() or 1.0
+        # Coefficients that no row sees must stay free to follow their neighbours, so lambda is never quite 0.
+        lam = np.clip(smoother(self.gram, penalty).lam, *(size / penalty.size * np.array([1e-10, 1e9])))
+        matrix = self.gram + lam * penalty.square + learner.boundary.T @ learner.boundary
+        matrix += np.diag(1e-14 * matrix.diagonal())
+        self.whiten = solve_triangular(np.linalg.cholesky(matrix), np.eye(len(matrix)), lower=True)
+        self.normals = self.whiten @ learner.rows.T
+
+    def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = self.design.scores(wu)
+        z = self.whiten @ scores
+        if (z @ self.normals < 0).any():
+            z = self._projected(z) if self.softness is None else self._pushed(z, *self.softness)
+        coef = z @ self.whiten
+        return float(coef @ (2 * scores - self.gram @ coef)), coef
+
+    def _projected(self, z: np.ndarray) -> np.ndarray:
+        from scipy.optimize import nnls
+
+        normals, size = self.normals / np.linalg.norm(self.normals, axis=0), np.linalg.norm(z)
+        return z + size * normals @ nnls(normals, -z / size, maxiter=100 * normals.shape[1])[0]
+
+    def _pushed(self, z: np.ndarray, strength: float, rounds: int) -> np.ndarray:
+        """Eilers' (2005) asymmetric penalty."""
+        moved, violated = z, z @ self.normals <= 0
+        for _ in range(rounds - 1):
+            active = self.normals[:, violated]
+            moved = np.linalg.lstsq(np.eye(len(z)) + strength * active @ active.T, z, rcond=None)[0]
+            if np.array_equal(violated, violated := moved @ self.normals <= 0):
+                return moved
+        warn(f"bmono(type = 'iterative') did not settle in {rounds} rounds. Raise niter, or use type = 'quad.prog'.")
+        return moved
+
+
+def bmono(
+    *variables: Variable,
+    by: Variable | None = None,
+    constraint: Any = "increasing",
+    type: Any = "quad.prog",
+    knots: Any = 20,
+    boundary_knots: Any = None,
+    degree: Any = 3,
+    differences: Any = 2,
+    df: Any = UNSET,
+    lambda_: Any = None,
+    lambda2: Any = 1e6,
+    niter: Any = 10,
+    intercept: Any = True,
+    contrasts_arg: Any = None,
+    boundary_constraints: Any = False,
+    cons_arg: Any = None,
+) -> Constrained:
+    shapes, (key, value) = _shapes(constraint, variables), variables[0]
+    bounded = checks.flag("boundary.constraints", boundary_constraints)
+    if bounded and (len(variables) > 1 or isinstance(value, Factor)):
+        raise ValueError("boundary.constraints are for a spline of one variable. Leave them out.")
+    if len(variables) == 1 and isinstance(value, Factor):
+        if not (value.ordered or len(value.levels) == 2):
+            raise DataError(f"A shape needs an order, but {key!r} has none. Write ordered({key}, levels = c(...)).")
+        plain = bols(*variables, intercept=intercept, contrasts_arg=contrasts_arg)
+        levels = Factor(np.arange(len(value.levels), dtype=np.int32), value.levels)
+        basis, matrix, nullity = plain.basis, plain.penalty.square, 0
+        rows = _rows(shapes[0], np.ones(len(levels) - 1)) @ plain.design({key: levels}).matrix()
+    else:
+        margins, basis, matrix, nullity = pspline(variables, knots, boundary_knots, degree, differences)
+        each = [_spline_rows(shape, margin) for shape, margin in zip(shapes, margins, strict=True)]
+        rows = each[0]
+        if len(margins) == 2:
+            rows = np.vstack([np.kron(rows, np.eye(margins[1].width)), np.kron(np.eye(margins[0].width), each[1])])
+    boundary = _boundary(margins[0], _SHAPES[shapes[0]][0], cons_arg) if bounded else rows[:0]
+    linear = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, 4, prefer="lambda")), by)
+    settings.check_df_is_attainable(linear.penalty)
+    softness = checks.number("lambda2", lambda2, 0), checks.whole("niter", niter, 1, 1000)
+    exact = checks.choice("type", type, ("quad.prog", "iterative")) == "quad.prog"
+    copies = np.eye(linear.basis.width // basis.width)
+    return Constrained(
+        linear, np.kron(copies, rows[rows.any(axis=1)]), np.kron(copies, boundary), None if exact else softness
+    )
+
+
+def _shapes(given: Any, variables: Sequence[Variable]) -> list[str]:
+    keys = [variable.key for variable in variables]
+    if isinstance(given, dict) and set(given) == set(keys):
+        given = [given[key] for key in keys]
+    shapes = given if isinstance(given, list) else [given] * len(keys)
+    if len(shapes) != len(keys):
+        raise ValueError(f"constraint must be one shape, or a list with one for each of the {len(keys)} variables.")
+    return [checks.choice("constraint", shape, _SHAPES) for shape in shapes]
+
+
+def _spline_rows(shape: str, spline: SplineBasis) -> np.ndarray:
+    if spline.degree == 0 and shape in ("convex", "concave"):
+        raise ValueError(f"A step function cannot be {shape}. Raise degree.")
+    return _rows(shape, spline.spacing)
+
+
+def _rows(shape: str, spacing: np.ndarray) -> np.ndarray:
+    """Curvature compares slopes, so with uneven knots it must allow for the distances between the coefficients."""
+    order, sign = _SHAPES[shape]
+    differences = difference_matrix(len(spacing) + 1, min(order, 1))
+    return sign * (np.diff(differences / spacing[:, None], axis=0) if order == 2 else differences)
+
+
+def _boundary(spline: SplineBasis, order: int, given: Any) -> np.ndarray:
+    if not isinstance(given, dict | None):
+        raise ValueError("cons.arg must be a list with names, such as list(n = c(2, 2)).")
+    options = {"lambda": 1e6, "n": max(1, (spline.width - spline.degree - 1) // 10), "diff_order": order}
+    for name, value in (given or {}).items():
+        name = checks.choice("An entry of cons.arg", name.rstrip("_"), options)
+        options[name] = options[name] if value is None else value
+    differences = difference_matrix(
+        spline.width, checks.whole("diff_order", options["diff_order"], 0, spline.width - 1)
+    )
+    if len(counts := checks.numbers("n", options["n"])) not in (1, 2):
+        raise ValueError("In cons.arg, n must be one or two numbers.")
+    first, last = (checks.whole("n", count, 0, len(differences)) for count in counts[[0, -1]])
+    rows = np.vstack([differences[:first], differences[max(first, len(differences) - last) :]])
+    return np.sqrt(checks.number("lambda", options["lambda"], 0)) * rows

@@ -1,0 +1,175 @@
+"""Conditional inference trees (Hothorn, Hornik & Zeileis 2006).
+
+A test of association chooses the variable, and only then is its split searched for. So a variable is not
+preferred for having many possible splits.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from .. import checks
+from ..compiled import kernel
+from .flat import Split
+from .sorting import SortedColumns
+
+_TIE = 1e-12
+_FEW_LEVELS = 10  # all their subsets are tried; more levels are put in order of their means
+
+
+@dataclass(frozen=True)
+class Controls:
+    max_depth: int = 1
+    min_split: float = 10  # the weight that a node needs to be split
+    min_bucket: float = 4  # the weight that each side needs
+    test: str = "Teststatistic"  # or p-values: "Univariate", "Bonferroni"
+    min_criterion: float = 0.0  # what the statistic, or 1 - p, must exceed
+
+
+def ctree_control(
+    teststat: Any = "quadratic",
+    testtype: Any = "Bonferroni",
+    alpha: Any = 0.05,
+    mincriterion: Any = None,
+    minsplit: Any = 20,
+    minbucket: Any = 7,
+    stump: Any = False,
+    maxdepth: Any = np.inf,
+    saveinfo: Any = False,
+) -> Controls:
+    """With the defaults of R's partykit."""
+    checks.choice("teststat", teststat, ("quad", "quadratic"))
+    return Controls(
+        1 if checks.flag("stump", stump) else checks.whole("maxdepth", 2**31 if maxdepth == np.inf else maxdepth, 1),
+        checks.number("minsplit", minsplit, 0, ends="[)"),
+        checks.number("minbucket", minbucket, 0, ends="[)"),
+        checks.choice("testtype", testtype, ("Bonferroni", "Univariate", "Teststatistic")),
+        1 - checks.number("alpha", alpha, 0, 1, "[]")
+        if mincriterion is None
+        else checks.number("mincriterion", mincriterion),
+    )
+
+
+class Inference(NamedTuple):
+    u: np.ndarray
+    w: np.ndarray
+    level_counts: np.ndarray  # per column; 0 if its values have an order
+    controls: Controls
+
+    def leaf(self, rows: np.ndarray) -> float:
+        return _moments(rows, self.u, self.w)[1]
+
+    def split(self, node: SortedColumns) -> Split | None:
+        weight, mean, squares = _moments(node.rows, self.u, self.w)
+        if weight < self.controls.min_split or not squares > 1e-24 * weight * mean**2:
+            return None
+        explained, df = np.zeros((2, len(node.order)))
+        _explained(node.order, node.values, self.u, self.w, mean, self.level_counts, explained, df)
+        least = max(self.controls.min_bucket, np.ceil(weight / 100))
+        for j in self._ranking((weight - 1) * explained / squares, df)[:2]:
+            if self.level_counts[j]:
+                found = self._subset(j, node, mean, least)
+            else:
+                rank, gain = _best_cut(node.order[j], node.values[j], self.u, self.w, weight, mean, least)
+                found = Split(j, gain, node.values[j, rank]) if rank >= 0 else None
+            if found:
+                return found
+        return None
+
+    def _ranking(self, statistics: np.ndarray, df: np.ndarray) -> list[int]:
+        """The columns that pass the test, best first. Among equals the earliest comes first."""
+        criterion, keys = statistics, [-np.round(statistics / (statistics.max() or 1), 12)]
+        if self.controls.test != "Teststatistic":
+            p = chdtrc(np.maximum(df, 1), statistics)
+            criterion = (1 - p) ** (np.count_nonzero(df) if self.controls.test == "Bonferroni" else 1)
+            keys.append(p)
+        return [
+            j for j in np.lexsort(keys).tolist() if statistics[j] > 0 and criterion[j] > self.controls.min_criterion
+        ]
+
+    def _subset(self, j: int, node: SortedColumns, mean: float, least: float) -> Split | None:
+        rows, codes = node.order[j], node.values[j].astype(int)
+        weights = np.bincount(codes, self.w[rows], self.level_counts[j])
+        sums, present = np.bincount(codes, self.w[rows] * (self.u[rows] - mean)), np.flatnonzero(weights)
+        present = present[np.argsort(sums[present] / weights[present], kind="stable")]
+        parts, subsets = np.array([weights[present], sums[present]]), None
+        if len(present) <= _FEW_LEVELS:
+            subsets = np.arange(1, 2 ** (len(present) - 1))[:, None] >> np.arange(len(present)) & 1
+        left, total = parts.cumsum(axis=1)[:, :-1] if subsets is None else parts @ subsets.T
+        right = weights.sum() - left
+        gains = np.where(np.minimum(left, right) >= least, total**2 * (1 / left + 1 / right), -1)
+        if gains[best := gains.argmax()] < 0:
+            return None
+        goes_left = np.full(len(weights), left[best] >= right[best])  # levels that are absent join the larger side
+        goes_left[present] = np.arange(len(present)) <= best if subsets is None else subsets[best]
+        return Split(j, gains[best], left_levels=tuple(goes_left.tolist()))
+
+
+@kernel
+def _moments(rows: np.ndarray, u: np.ndarray, w: np.ndarray) -> tuple[float, float, float]:
+    """The weight, the mean and the sum of squares about it."""
+    weight = total = squares = 0.0
+    for i in rows:
+        weight += w[i]
+        total += w[i] * u[i]
+    mean = total / weight
+    for i in rows:
+        squares += w[i] * (u[i] - mean) ** 2
+    return weight, mean, squares
+
+
+@kernel
+def _explained(
+    order: np.ndarray,
+    values: np.ndarray,
+    u: np.ndarray,
+    w: np.ndarray,
+    mean: float,
+    level_counts: np.ndarray,
+    explained: np.ndarray,
+    df: np.ndarray,
+) -> None:
+    """The sum of squares of the regression on each column: on a line, or on its levels."""
+    n = order.shape[1]
+    for j in range(len(order)):
+        x, rows = values[j], order[j]
+        if x[0] == x[-1]:
+            continue
+        weight = total = linear = squares = 0.0
+        if level_counts[j]:
+            df[j] = -1
+            for rank in range(n):
+                weight += w[rows[rank]]
+                total += w[rows[rank]] * (u[rows[rank]] - mean)
+                if rank == n - 1 or x[rank] < x[rank + 1]:
+                    explained[j] += total * total / weight
+                    df[j] += 1
+                    weight = total = 0.0
+        else:
+            middle, unit = x[n // 2], 1 / (x[-1] - x[0])
+            for rank in range(n):
+                i, z = rows[rank], (x[rank] - middle) * unit
+                weight += w[i]
+                linear += w[i] * z
+                squares += w[i] * z * z
+                total += w[i] * z * (u[i] - mean)
+            spread = squares - linear * linear / weight
+            explained[j], df[j] = total * total / spread if spread > 0 else 0.0, 1
+
+
+@kernel
+def _best_cut(
+    rows: np.ndarray, x: np.ndarray, u: np.ndarray, w: np.ndarray, weight: float, mean: float, least: float
+) -> tuple[int, float]:
+    """The last rank that goes left, or -1 if there is no such split, and the sum of squares between the sides."""
+    best, gain, left, total = -1, -1.0, 0.0, 0.0
+    for rank in range(len(rows) - 1):
+        left += w[rows[rank]]
+        total += w[rows[rank]] * (u[rows[rank]] - mean)
+        if x[rank] < x[rank + 1] and left >= least and weight - left >= least:
+            between = total * total * weight / (left * (weight - left))
+            if between > gain * (1 + _TIE):
+                best, gain = rank, between
+    return best, gain
