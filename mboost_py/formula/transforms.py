@@ -88,7 +88,7 @@ def _fractional(x: Any, p: Any = (-2, -1, -0.5, 0.5, 1, 2, 3), scaling: Any = Tr
         raise ValueError(f"FP() needs a variable that varies, and at most {limits.DEGREE} powers.")
     if scaling is True:
         shift = 0.0 if x.min() > 0 else np.ceil((np.diff(distinct_values).min() - x.min()) * 10) / 10
-        given = [shift, 10 ** np.round(np.log10(np.mean(x + shift)))]
+        given = [shift, 10.0 ** round(float(np.log10(np.mean(x + shift))))]
     elif scaling is not False:
         given = checks.numbers("scaling", scaling).tolist()
     if len(given) != 2 or given[1] <= 0:

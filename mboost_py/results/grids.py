@@ -38,7 +38,8 @@ class Grid:
         picks = np.indices([len(axis) for axis in axes.values()]).reshape(len(axes), size)
         values: dict[str, Value] = {name: axis[pick] for (name, axis), pick in zip(axes.items(), picks, strict=True)}
         units = multipliers(fit, terms)
-        for name in [name for name in columns if name not in values]:
+        held = columns_of(fit, [j for j in terms if fit.learner(j).basis_or_none])  # the others are averaged over
+        for name in [name for name in held if name not in values]:
             typical = np.ones(1) if name in units else fit.span(name).typical
             assert typical is not None
             values[name] = typical[np.zeros(size, int)]

@@ -14,7 +14,7 @@ DATA = noisy_classes(3)
     [
         ("y ~ a + offset(b)", {}, r"cannot use offset\(\)"),
         ("y ~ a + strata(b)", {}, r"cannot use strata\(\)"),
-        ("y ~ bbs(a)", {}, r"adaboost takes plain variables. For bbs\(\)"),
+        ("y ~ bbs(a)", {}, r"adaboost takes plain variables. For bbs\(a\)"),
         ("y ~ 1", {}, "nothing to select"),
         ("a ~ b", {}, "adaboost"),
         ("y ~ a", {"nu": "auto"}, "nu must"),

@@ -78,3 +78,17 @@ def test_a_notebook_does_not_show_a_figure_again(model, monkeypatch):
     monkeypatch.setattr(mpl, "get_backend", lambda: "module://matplotlib_inline.backend_inline")
     figure._repr_html_()
     assert plt.get_fignums() == []
+
+
+def test_each_kind_of_learner_gets_a_plot_that_suits_it():
+    data, laplacian = mb.datasets.load("columbus"), mb.datasets.load("columbus_laplacian")
+    env = {"L": laplacian, "X": data[["income", "x"]].to_numpy()}
+
+    def only_axes(term):
+        return mb.gamboost(f"crime ~ {term}", data, env=env).plot().axes[0]
+
+    regions = next(line for line in only_axes("bmrf(district, bnd = L)").lines if len(line.get_ydata()) == 49)
+    assert (np.diff(regions.get_ydata()) >= 0).all()
+    contours = only_axes("bspatial(x, y, knots = 4)").collections[0]
+    assert contours.filled and contours.levels[0] == -contours.levels[-1]
+    assert [tick.get_text() for tick in only_axes("buser(X)").get_xticklabels()] == ["X[0]", "X[1]"]
