@@ -35,9 +35,14 @@ from .learners.custom import BaseLearner
 from .results.adaboost import AdaBoostResult
 from .results.criteria import AICResult
 from .results.cv import CVResult
+from .results.intervals import ConfintResult
 from .results.model import BoostResult
+from .results.stability import StabselResult
+from .selection.confint import confint
 from .selection.cvrisk import cvrisk
 from .selection.folds import cv
+from .selection.sparser import deselect, probing
+from .selection.stabsel import stabsel
 
 __version__ = "0.1.0"
 
@@ -52,6 +57,7 @@ __all__ = [
     "BoostWarning",
     "CVResult",
     "Cindex",
+    "ConfintResult",
     "CoxPH",
     "DataError",
     "ExpectReg",
@@ -72,15 +78,20 @@ __all__ = [
     "PropOdds",
     "QuantReg",
     "RCG",
+    "StabselResult",
     "Weibull",
     "adaboost",
     "blackboost",
+    "confint",
     "cv",
     "cvrisk",
     "datasets",
+    "deselect",
     "gamboost",
     "glmboost",
     "ipc_weights",
     "likboost",
     "mboost",
+    "probing",
+    "stabsel",
 ]

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import DataError
-from ..families.base import BaseFamily, Outcome, weighted_sum
-from ..learners.sets import Designs
+from ..families.base import weighted_sum
 from ..learners.smoothing import Smoother
 from .hat import Hat
 from .line import best_length
 from .path import Log, Path
-from .problem import Problem, Tick
+from .problem import Componentwise, Tick
 from .squared import squared_path
 from .stopping import Stop, Watch
 
@@ -22,17 +21,9 @@ RISE = 1e-10  # a relative rise in risk that is more than rounding
 
 
 @dataclass(frozen=True, eq=False)
-class GradientProblem(Problem):
-    designs: Designs
-    family: BaseFamily
-    outcome: Outcome
-    offset: np.ndarray
+class GradientProblem(Componentwise):
     nu: float | None  # None to search for each step's length
     start: float | None
-
-    @property
-    def is_small(self) -> bool:
-        return self.designs.size < 200_000
 
     @property
     def advice_when_slow(self) -> str:

@@ -1,12 +1,13 @@
 """Likelihood-based boosting (Tutz & Binder 2006): the best of many penalised Newton steps."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..errors import DataError
-from ..families.base import NO_NUISANCE, BaseFamily, Outcome, weighted_sum
+from ..families.base import NO_NUISANCE, weighted_sum
 from ..families.cox import PartialLikelihood
 from ..learners.design import Design
 from ..learners.sets import Designs
@@ -17,7 +18,7 @@ from .contest import Contest
 from .gradient import HALVINGS, RISE
 from .hat import Covariance, Hat
 from .path import Log, Path
-from .problem import Problem, Tick
+from .problem import Componentwise, Tick
 from .scoring import IndependentRows, Point, SharedRiskSets
 from .stopping import Stop, Watch
 
@@ -25,11 +26,7 @@ _NEWTON_STEPS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class LikelihoodProblem(Problem):
-    designs: Designs
-    family: BaseFamily
-    outcome: Outcome
-    offset: np.ndarray
+class LikelihoodProblem(Componentwise):
     mandatory: np.ndarray  # the unpenalised columns but the intercept, as rows
     nu: float
     penalties: np.ndarray | None  # per candidate
@@ -37,12 +34,11 @@ class LikelihoodProblem(Problem):
     standardize: bool
 
     @property
-    def is_small(self) -> bool:
-        return self.designs.size < 200_000
-
-    @property
     def advice_when_slow(self) -> str:
         return "Raise nu." if self.penalties is None else "Lower the penalty."
+
+    def with_learners(self, positions: Sequence[int], designs: Designs) -> Self:
+        return replace(self, designs=designs, penalties=None if self.penalties is None else self.penalties[positions])
 
     def prepare(self, w: np.ndarray) -> "LikelihoodRun":
         return LikelihoodRun(self, w)

@@ -1,11 +1,14 @@
 """Everything about a fit but its weights. Resampling is new weights and nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
 
 import numpy as np
 
+from ..families.base import BaseFamily, Outcome
+from ..learners.sets import Designs
 from ..learners.smoothing import Smoother
 from .stopping import Stop
 
@@ -54,3 +57,21 @@ class Problem(ABC):
     def solve(self, w: np.ndarray, stop: Stop, held_out: np.ndarray | None = None, tick: Tick = ignore_ticks) -> Any:
         with np.errstate(all="ignore"):  # the engines check their results instead
             return self.prepare(self.weights(w)).path(stop, held_out, tick)
+
+
+@dataclass(frozen=True, eq=False)
+class Componentwise(Problem):
+    """Each step updates one of some learners."""
+
+    designs: Designs
+    family: BaseFamily
+    outcome: Outcome
+    offset: np.ndarray
+
+    @property
+    def is_small(self) -> bool:
+        return self.designs.size < 200_000
+
+    def with_learners(self, positions: Sequence[int], designs: Designs) -> Self:
+        """With other designs, which take the settings of the learners at these positions."""
+        return replace(self, designs=designs)

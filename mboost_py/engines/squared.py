@@ -28,10 +28,7 @@ def squared_path(
     risk = [_squares(w, residual)]
     oob_risk = [] if held_out is None else [_squares(held_out, residual)]
     while (kept := watch.verdict(selected, oob_risk)) is None:
-        left = stop.mstop - len(selected)
-        steps = _stretch(
-            runner, residual, risk[-1], min(left, 32 + len(selected) // 2) if stop.early else left, nu, tick
-        )
+        steps = _stretch(runner, residual, risk[-1], watch.stretch, nu, tick)
         stretches.append(steps)
         selected += steps.selected.tolist()
         risk += steps.risk[1:].tolist()

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 class Stop:
     mstop: int
     patience: int | None = None  # steps without a new minimum of the held-out risk
+    distinct: int | None = None  # end with the step that brings in this many learners
+    barrier: int | None = None  # end before a learner at this position or a later one is selected
 
     @property
     def early(self) -> bool:
-        return self.patience is not None
+        return (self.patience, self.distinct, self.barrier) != (None, None, None)
 
 
 class Watch:
@@ -19,11 +21,25 @@ class Watch:
 
     def __init__(self, stop: Stop) -> None:
         self.stop, self.seen, self.best = stop, 0, 0
+        self.chosen: set[int] = set()
+
+    @property
+    def stretch(self) -> int:
+        """How many steps to take before the next verdict, without overshooting the end by much."""
+        stop, left = self.stop, self.stop.mstop - self.seen
+        if stop.distinct is not None:
+            return min(left, (stop.distinct - len(self.chosen)) * (1 + self.seen // (len(self.chosen) + 1)) + 4)
+        return min(left, 32 + self.seen // 2) if stop.early else left
 
     def verdict(self, selected: Sequence[int], oob_risk: Sequence[float]) -> int | None:
         """Given all steps so far; None to go on."""
         stop = self.stop
         for m in range(self.seen + 1, len(selected) + 1) if stop.early else ():
+            if stop.barrier is not None and selected[m - 1] >= stop.barrier:
+                return m - 1
+            self.chosen.add(selected[m - 1])
+            if len(self.chosen) == stop.distinct:
+                return m
             if stop.patience is not None:
                 if oob_risk[m] < oob_risk[self.best]:
                     self.best = m

@@ -50,6 +50,10 @@ class Learner(ABC):
     def add_fit(self, design: Any, length: float, params: np.ndarray, out: np.ndarray) -> None:
         """Add `length` times a fit's values to `out`."""
 
+    def reordered(self, design: Any, rows: np.ndarray) -> Any:
+        """The design with its rows in another order."""
+        return design[rows]
+
     @property
     def least_squares(self) -> "Linear | None":
         """Itself, if its fit is a linear function of u. The fast paths and the trace of AIC need that."""

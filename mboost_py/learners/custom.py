@@ -90,6 +90,9 @@ class Custom(Learner):
         factors = {k: v.with_levels(self.levels[k]).to_pandas() for k, v in columns.items() if isinstance(v, Factor)}
         return pd.DataFrame(columns | factors)
 
+    def reordered(self, design: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+        return design.iloc[rows].reset_index(drop=True)
+
     def fitter(self, design: pd.DataFrame, w: np.ndarray) -> Fitter:
         return _Fitter(self, design, w)
 

@@ -1,7 +1,7 @@
 """The learners of a model, and their designs on the training rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,6 +61,10 @@ class Designs(ABC):
     def subset(self, positions: Sequence[int]) -> "Designs": ...
 
     @abstractmethod
+    def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "Designs":
+        """These designs, and then a copy of each with its rows in a new order."""
+
+    @abstractmethod
     def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
         """The positions of the learners that are one plain column, those columns as rows, and the other learners."""
 
@@ -81,6 +85,9 @@ class ColumnDesigns(Designs):
 
     def subset(self, positions: Sequence[int]) -> "ColumnDesigns":
         return ColumnDesigns(self.all.columns[list(positions)])
+
+    def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "ColumnDesigns":
+        return ColumnDesigns(np.array([*self.all.columns, *(column[shuffle()] for column in self.all.columns)]))
 
     def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
         return np.arange(self.count), self.all.columns, {}
@@ -123,6 +130,11 @@ class LearnerDesigns(Designs):
 
     def subset(self, positions: Sequence[int]) -> "LearnerDesigns":
         return LearnerDesigns([self.learners[j] for j in positions], [self.designs[j] for j in positions], self.n)
+
+    def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "LearnerDesigns":
+        pairs = zip(self.learners, self.designs, strict=True)
+        shadows = [learner.reordered(design, shuffle()) for learner, design in pairs]
+        return LearnerDesigns([*self.learners] * 2, [*self.designs, *shadows], self.n)
 
     def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
         others = dict(enumerate(zip(self.linear, self.designs, strict=True)))

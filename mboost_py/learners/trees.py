@@ -20,7 +20,10 @@ from .base import Fitter, Learner, Variable
 @dataclass(frozen=True, eq=False)
 class TreeDesign:
     matrix: np.ndarray  # the variables as rows; factors by their codes
-    counted: np.ndarray | float  # 0 where `by` switches the tree off, else 1
+    counted: np.ndarray  # 0 where `by` switches the tree off, else 1
+
+    def __getitem__(self, rows: np.ndarray) -> "TreeDesign":
+        return TreeDesign(self.matrix.take(rows, axis=1), self.counted[rows])
 
     @cached_property
     def sorted(self) -> SortedColumns:
@@ -49,7 +52,7 @@ class Tree(Learner):
         def numbers(key: str) -> np.ndarray:
             return values[key].codes_in(self.factors[key]) if key in self.factors else values[key]
 
-        counted = 1.0 if self.by is None else numbers(self.by).astype(float)
+        counted = np.ones(len(values[self.keys[0]])) if self.by is None else numbers(self.by).astype(float)
         if not np.isin(counted, (0, 1)).all():
             raise DataError(f"The by of a tree must be 0 or 1, or have two levels. Recode {self.by!r}.")
         return TreeDesign(np.array([numbers(key) for key in self.keys], float), counted)

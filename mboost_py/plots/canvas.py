@@ -106,6 +106,12 @@ def zero_line(ax: Axes, *, vertical: bool = False) -> Line2D:
     return draw(0, color=ink(), alpha=0.4, linewidth=line_width(0.45), linestyle="-", zorder=0.9, gid="zero")
 
 
+def level_line(ax: Axes, level: float, *, vertical: bool = False) -> Line2D:
+    """Mark a threshold."""
+    draw = ax.axvline if vertical else ax.axhline
+    return draw(level, color=ink(), linewidth=line_width(0.6), linestyle="--", zorder=0.9, gid="level")
+
+
 def step_axis(ax: Axes, ylabel: str) -> None:
     """Label a plot of something against the boosting step."""
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))

@@ -12,6 +12,7 @@ from .canvas import (
     figure_of,
     finite,
     ink,
+    level_line,
     line_style,
     line_width,
     say_nothing_selected,
@@ -26,7 +27,9 @@ from .text import LINE_HEIGHT, font_size, shorten, text_width
 MAX_LABELS = 60
 
 
-def draw_path(path: pd.DataFrame, *, ylabel: str = "coefficient", ax: Axes | None = None) -> Figure:
+def draw_path(
+    path: pd.DataFrame, *, ylabel: str = "coefficient", level: float | None = None, ax: Axes | None = None
+) -> Figure:
     """Draw a line per column against the step, and label those that end farthest from zero."""
     count = path.shape[1]
     if count == 0:
@@ -47,7 +50,7 @@ def draw_path(path: pd.DataFrame, *, ylabel: str = "coefficient", ax: Axes | Non
     if len(rest):
         segments = [np.column_stack([steps, values[:, j]]) for j in rest]
         ax.add_collection(LineCollection(segments, color=ink(), alpha=0.2, lw=line_width(0.35), zorder=1))
-    zero = zero_line(ax)
+    zero = zero_line(ax) if level is None else level_line(ax, level)
     step_axis(ax, ylabel)
 
     names = [shorten(path.columns[j], 0.4 * width, size) for j in named]

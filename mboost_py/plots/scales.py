@@ -1,5 +1,8 @@
 """Columns of any type as positions along an axis, and the ticks that go with them."""
 
+from collections.abc import Sequence
+
+import matplotlib as mpl
 import matplotlib.dates as mdates
 import numpy as np
 import pandas as pd
@@ -7,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import MaxNLocator
 
-from .canvas import size_in_points
+from .canvas import single_axes, size_in_points
 from .text import LINE_HEIGHT, font_size, literal, shorten, text_width
 
 _UNITS = {"days": 86400.0, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
@@ -89,3 +92,17 @@ class Levels:
                     text.set(rotation=45, ha="right", rotation_mode="anchor")
                 else:
                     text.set(rotation=90)
+
+
+def axes_for_rows(ax: Axes | None, count: int) -> Axes:
+    """The user's Axes, or a new one that is tall enough for so many labelled rows."""
+    inches = count * 1.8 * font_size("ytick.labelsize") / 72 + 0.8
+    return single_axes(ax, 1, inches / mpl.rcParams["figure.figsize"][1])
+
+
+def name_rows(ax: Axes, names: Sequence[object], xlabel: str) -> None:
+    """Label the rows at 0, 1, ... from the top."""
+    width, size = 0.55 * size_in_points(ax)[0], font_size("ytick.labelsize")
+    ax.set_yticks(range(len(names)), [literal(shorten(name, width, size)) for name in names])
+    ax.tick_params(axis="y", which="both", length=0)
+    ax.set(xlabel=literal(xlabel), ylim=(len(names) - 0.35, -0.65))

@@ -15,7 +15,7 @@ from .errors import BAND_LABEL, covariance_of, standard_errors
 from .fit import Fit
 from .grids import Grid, columns_of, default_axes, modifiers, multipliers, summed_effect
 from .panel import Panel
-from .prediction import Predictor, class_labels
+from .prediction import Predictor, class_labels, new_source
 
 LABEL = "partial effect"
 
@@ -26,18 +26,22 @@ class Bands(NamedTuple):
 
 
 def effect_table(fit: Fit, terms: Sequence[int], named: Sequence[str], newdata: Any, n: int) -> pd.DataFrame:
+    grid, frame = points(fit, terms, named, newdata, n)
+    effect = summed_effect(fit, terms, grid) if newdata is None else Predictor(fit, newdata).terms(terms).sum(axis=0)
+    covariance = covariance_of(fit)
+    errors = {} if covariance is None else {"se": standard_errors(fit, covariance, terms, grid.table)}
+    return tidy(fit, frame, {"effect": effect, **errors})
+
+
+def points(fit: Fit, terms: Sequence[int], named: Sequence[str], newdata: Any, n: int) -> tuple[Grid, pd.DataFrame]:
+    """Where to evaluate some terms, and the same for the reader."""
     if newdata is None:
         grid = Grid.of(fit, terms, default_axes(fit, terms, named), n)
-        table, frame, effect = grid.table, grid.frame(), summed_effect(fit, terms, grid)
-    else:
-        predictor, columns = Predictor(fit, newdata), columns_of(fit, terms)
-        assert predictor.source is not None
-        table, effect = predictor.source.read(columns), predictor.terms(terms).sum(axis=0)
-        shown = table.read([name for name in columns if name not in fit.recipe.widths], slice(None))
-        frame = Grid(shown, ()).frame().set_axis(predictor.index)
-    covariance = covariance_of(fit)
-    errors = {} if covariance is None else {"se": standard_errors(fit, covariance, terms, table)}
-    return tidy(fit, frame, {"effect": effect, **errors})
+        return grid, grid.frame()
+    source, columns = new_source(newdata, fit.matrix_columns), columns_of(fit, terms)
+    table = source.read(columns)
+    shown = table.read([name for name in columns if name not in fit.recipe.widths], slice(None))
+    return Grid(table, tuple(columns)), Grid(shown, ()).frame().set_axis(source.index)
 
 
 def error_bands(fit: Fit) -> Bands | None:
@@ -111,17 +115,17 @@ def panels(fit: Fit, layout: Layout, n: int, residuals: np.ndarray | None, bands
     separate = len(layout.axes) == 2 and groups is not None
     for k, effect in enumerate(effects):
         for level in groups.cat.categories if separate and groups is not None else [None]:
-            points = slice(None) if level is None else (groups == level).to_numpy()
+            shown = slice(None) if level is None else (groups == level).to_numpy()
             seen = slice(None) if level is None or not rows else (observed_groups == level).to_numpy()
             titles = [f"class {label(class_labels(fit, k + 1)[k])}"] * (len(effects) > 1)
             titles += [f"{', '.join(layout.groups)} = {level}"] * separate
             yield Panel(
-                axes=tuple(_series(fit, name, grid.table)[points] for name in layout.axes),
-                effect=effect[points],
+                axes=tuple(_series(fit, name, grid.table)[shown] for name in layout.axes),
+                effect=effect[shown],
                 label=f"coefficient of {' × '.join(layout.multiplier)}" if layout.multiplier else LABEL,
                 title=", ".join(titles),
                 groups=None if separate else groups,
-                band=None if limits is None else (limits[0, k, points], limits[1, k, points]),
+                band=None if limits is None else (limits[0, k, shown], limits[1, k, shown]),
                 band_label=bands.label if bands else "",
                 observed=tuple(_series(fit, name, rows)[seen] for name in layout.axes) if rows else None,
                 observed_groups=None if separate else observed_groups,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from ..formula.recipe import Recipe
 from ..learners.base import Learner, Update
 from ..learners.columns import Columns
 from ..learners.sets import Learners
-from ..runtime import one_blas_thread, progress_bar
 from .spans import Span, span_of
 from .training import Training
 
@@ -104,7 +103,4 @@ class Fit:
             return replace(
                 self, path=self.path.head(m), saved_baseline=None, saved_covariance=None, saved_dependence={}
             )
-        training = self.needs_rows("Taking more steps")
-        with one_blas_thread(), progress_bar(m, "step", None) as tick:
-            path: Any = training.problem.solve(training.weights, Stop(m), training.held_out, tick)
-        return replace(self, path=path)
+        return replace(self, path=self.needs_rows("Taking more steps").solve(Stop(m)))

@@ -7,9 +7,14 @@ from .. import checks
 from .fit import Fit
 
 
+def reductions(fit: Fit) -> np.ndarray:
+    """The fall in risk in each learner's steps."""
+    return np.bincount(fit.path.selected, -np.diff(fit.path.risk), len(fit.learners))
+
+
 def importance(fit: Fit, by: str = "term") -> pd.DataFrame:
     path, count = fit.path, len(fit.learners)
-    reduction = np.bincount(path.selected, -np.diff(path.risk), count) / fit.nobs
+    reduction = reductions(fit) / fit.nobs
     frequency = np.bincount(path.selected, minlength=count) / max(len(path), 1)
     table = pd.DataFrame({"reduction": reduction, "frequency": frequency}, pd.Index(fit.learners.names, name="term"))
     if checks.choice("by", by, ("term", "variable")) == "variable":

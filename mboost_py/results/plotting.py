@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from .cv import CVResult
+    from .intervals import ConfintResult
 
 
 class Plotting:
@@ -37,6 +38,7 @@ class Plotting:
         self,
         which: Any = None,
         *,
+        ci: "ConfintResult | None" = None,
         se: bool = True,
         rug: bool = True,
         residuals: bool = False,
@@ -50,6 +52,8 @@ class Plotting:
         ----------
         which : int, str or list, optional
             Terms or variables; by default all that were selected.
+        ci : ConfintResult, optional
+            Draw these bootstrap bands, which `confint` made for this model.
         se : bool
             After `likboost`, draw bands of two approximate standard errors: see `partial_effect`.
         rug : bool
@@ -64,7 +68,10 @@ class Plotting:
             One for each panel.
         """
         fit = self._fit
-        terms, bands = None if which is None else positions(fit, which), effects.error_bands(fit) if se else None
+        terms = None if which is None else positions(fit, which)
+        if not (ci is None or hasattr(ci, "_bands")):
+            raise ValueError(f"ci must be the result of confint(model), not {type(ci).__name__}.")
+        bands = ci._bands(fit) if ci is not None else effects.error_bands(fit) if se else None
         options = {"rug": rug, "residuals": residuals, "sharey": sharey, "n": checks.whole("n", n, 2), "ax": ax}
         return effects_figure(fit, terms, bands, named_variables(which), **options)
 

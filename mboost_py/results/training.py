@@ -9,8 +9,10 @@ import pandas as pd
 from ..data.source import Source, Table
 from ..data.values import Factor, Value, as_factor, is_missing
 from ..engines.problem import Problem
+from ..engines.stopping import Stop
 from ..errors import DataError
 from ..families.base import Outcome
+from ..runtime import one_blas_thread, progress_bar
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,11 @@ class Training:
     offset: np.ndarray
     groups: Factor | None  # defaults for resampling
     strata: Factor | None
+
+    def solve(self, stop: Stop, progress: bool | None = None) -> Any:
+        """A new path on these rows."""
+        with one_blas_thread(), progress_bar(stop.mstop, "step", progress) as tick:
+            return self.problem.solve(self.weights, stop, self.held_out, tick)
 
     def factor(self, argument: str, given: Any) -> Factor | None:
         """Groups or strata for resampling; by default those that the model was fitted with."""

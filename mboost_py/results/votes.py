@@ -16,7 +16,6 @@ from ..errors import DataError, listing, warn
 from ..families.base import BaseFamily
 from ..formula.recipe import Recipe
 from ..learners.columns import ROWS, Columns
-from ..runtime import one_blas_thread, progress_bar
 from ..selection.folds import checked_weights
 from ..trees import flat
 from .training import Training
@@ -57,9 +56,7 @@ class AdaFit:
         """The same model after m steps, or after as many as there can be."""
         if m <= len(self.path) or self.path.ending:
             return replace(self, path=self.path.head(min(m, len(self.path))))
-        training = self.needs_rows("Taking more steps")
-        with one_blas_thread(), progress_bar(m, "step", None) as tick:
-            return replace(self, path=training.problem.solve(training.weights, Stop(m), training.held_out, tick))
+        return replace(self, path=self.needs_rows("Taking more steps").solve(Stop(m)))
 
     def importance(self, by: str) -> pd.DataFrame:
         names = list(self.columns.names)

@@ -180,6 +180,14 @@ def as_folds(training: Training, folds: Any, groups: Any, strata: Any, rng: np.r
     return Folds(matrix, w)
 
 
+def given_samples(training: Training, folds: Any, B: int | None, groups: Any, strata: Any) -> np.ndarray:
+    """The training weights of a matrix or a splitter, a row per sample."""
+    samples = as_folds(training, folds, groups, strata, np.random.default_rng(0)).training
+    if B is not None and len(samples) != B:
+        raise ValueError(f"B = {B}, but folds has {len(samples)} samples. Leave out B.")
+    return samples
+
+
 def _split(training: Training, splitter: Any, groups: Factor | None, strata: Factor | None) -> Folds:
     w, n = training.weights, len(training.weights)
     classes = training.outcome.codes if strata is None else strata.codes

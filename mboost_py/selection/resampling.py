@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import checks
-from ..engines.problem import Tick
+from ..engines.problem import Componentwise, Tick
 from ..errors import DataError
+from ..results.fit import Fit
+from ..results.model import BoostResult
+from ..results.training import Training
 from ..runtime import one_blas_thread, progress_bar
 
 Task = Callable[..., Any]  # (shared, tick, *arguments) -> something small
@@ -40,6 +43,8 @@ class Workers:
             from joblib import Parallel, delayed
 
             parallel = Parallel(self.n_jobs, prefer="threads", return_as="generator")
+            if client := getattr(parallel._backend, "client", None):  # Dask: each worker gets the data once
+                (shared,) = client.scatter([shared], broadcast=True, hash=False)
             if not (getattr(parallel._backend, "uses_threads", False) and shared.is_small):
                 return parallel(delayed(_attempt)(task, shared, switch, *job) for job in jobs)
         return (_attempt(task, shared, switch, *job) for job in jobs)
@@ -59,3 +64,15 @@ def _attempt(task: Task, shared: Any, tick: Tick, number: int, arguments: tuple[
             return task(shared, tick, *arguments)
     except DataError as error:
         raise DataError(f"Resample {number} failed: {error} Stratified or larger samples may avoid this.") from error
+
+
+def componentwise(model: Any, caller: str) -> tuple[Fit, Training, Componentwise]:
+    """The parts of a model that selects among learners."""
+    if not isinstance(model, BoostResult):
+        raise ValueError(
+            f"{caller} takes a model from gamboost, glmboost or likboost, not {type(model).__name__}. "
+            "For AdaBoost's loss with single learners, use gamboost with family=AdaExp()."
+        )
+    training = model._fit.needs_rows(caller)
+    assert isinstance(training.problem, Componentwise)
+    return model._fit, training, training.problem

@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and statistical behaviour. `python -m benchmarks --help` lists them."""

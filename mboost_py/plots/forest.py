@@ -1,0 +1,40 @@
+"""A row for each name, with a dot: selection probabilities, and estimates with their intervals."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .canvas import figure_of, finite, ink, level_line, line_style, say_nothing_selected, single_axes, zero_line
+from .scales import axes_for_rows, name_rows
+
+
+def draw_intervals(table: pd.DataFrame, *, xlabel: str, ax: Axes | None = None) -> Figure:
+    """From the columns estimate, lower and upper."""
+    if table.empty:
+        return say_nothing_selected(single_axes(ax, 0.6, 0.3))
+    ax, rows, colour = _with_rows(ax, table.index, xlabel), np.arange(len(table)), line_style(0)["color"]
+    ax.hlines(rows, finite(table["lower"]), finite(table["upper"]), color=colour, gid="intervals")
+    ax.plot(finite(table["estimate"]), rows, "o", color=colour, gid="estimates")
+    zero_line(ax, vertical=True)
+    return figure_of(ax)
+
+
+def draw_probabilities(
+    values: pd.Series, selected: np.ndarray, cutoff: float, *, xlabel: str, ax: Axes | None = None
+) -> Figure:
+    if values.empty:
+        return say_nothing_selected(single_axes(ax, 0.6, 0.3))
+    ax, rows, colour = _with_rows(ax, values.index, xlabel), np.arange(len(values)), line_style(0)["color"]
+    ax.hlines(rows, 0, values, color=ink(), alpha=0.15)
+    ax.plot(values[selected], rows[selected], "o", color=colour, gid="selected")
+    ax.plot(values[~selected], rows[~selected], "o", color=ink(), alpha=0.4, gid="others")
+    level_line(ax, cutoff, vertical=True)
+    ax.set_xlim(0, 1.03)
+    return figure_of(ax)
+
+
+def _with_rows(ax: Axes | None, names: pd.Index, xlabel: str) -> Axes:
+    ax = axes_for_rows(ax, len(names))
+    name_rows(ax, list(names), xlabel)
+    return ax

@@ -1,0 +1,99 @@
+"""Sparser models without resampling: deselection and probing."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..engines.stopping import Stop
+from ..errors import warn
+from ..results.coefficients import intercept_of
+from ..results.cv import path_length
+from ..results.importance import reductions
+from ..results.model import BoostResult
+from .resampling import componentwise
+
+
+def deselect(
+    model: Any, tau: float = 0.01, *, method: str = "attributable", progress: bool | None = None
+) -> BoostResult:
+    """Refit a tuned model without the terms that lowered its risk least (Stroemer et al. 2022).
+
+    Parameters
+    ----------
+    model : BoostResult
+    tau : float
+        A share of the whole fall in risk.
+    method : {"attributable", "cumulative"}
+        Drop each term that is owed less than `tau`; or the least useful ones while they add up to less.
+    progress : bool, optional
+        As in `cvrisk`.
+
+    Returns
+    -------
+    BoostResult
+        With the same mstop, and only the terms that were kept. An intercept always is. If there is none to
+        keep, it is ``model[0]``.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> mb.deselect(mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))).selected
+    ['waistcirc', 'hipcirc', 'kneebreadth', 'anthro3a', 'anthro3b']
+    """
+    fit, training, problem = componentwise(model, "deselect")
+    tau, owed = checks.number("tau", tau, 0, 1, "[)"), reductions(fit)
+    threshold = tau * owed.sum()
+    if checks.choice("method", method, ("attributable", "cumulative")) == "cumulative":
+        order = np.argsort(owed, kind="stable")
+        owed[order] = owed[order].cumsum()
+    kept = [j for j in fit.path.steps_of if owed[j] >= threshold]
+    if not kept:
+        return BoostResult(fit.at(0))
+    if (intercept := intercept_of(fit)) and intercept[0] < len(fit.learners):
+        kept = sorted({*kept, intercept[0]})
+    training = replace(training, problem=problem.with_learners(kept, problem.designs.subset(kept)))
+    return BoostResult(
+        replace(
+            fit,
+            learners=fit.learners.subset(kept),
+            df=fit.df[kept],
+            path=training.solve(Stop(len(fit.path)), progress),
+            training=training,
+            settings=fit.settings | {"Deselection": f"kept {len(kept)} of {len(fit.learners)} terms at tau = {tau:g}"},
+        )
+    )
+
+
+def probing(model: Any, *, max_mstop: int | None = None, seed: Any = 0, progress: bool | None = None) -> BoostResult:
+    """Stop just before a shuffled copy of a term would be selected (Thomas et al. 2017).
+
+    It takes one fit and no tuning. There is no bound on the errors, and the result depends on the seed.
+
+    Parameters
+    ----------
+    model : BoostResult
+    max_mstop, seed, progress
+        As in `cvrisk`.
+
+    Returns
+    -------
+    BoostResult
+        The model at that step. It may have no terms.
+    """
+    fit, training, problem = componentwise(model, "probing")
+    count, length, rng = len(fit.learners), path_length(model, max_mstop), np.random.default_rng(seed)
+    used = np.flatnonzero(training.weights)
+
+    def shuffle() -> np.ndarray:
+        rows = np.arange(fit.nobs)
+        rows[used] = rng.permutation(used)
+        return rows
+
+    # The shadow of an intercept is the intercept again, and loses every tie to it.
+    shadowed = problem.with_learners([*range(count)] * 2, problem.designs.with_shadows(shuffle))
+    path = replace(training, problem=shadowed).solve(Stop(length, barrier=count), progress)
+    if len(path) == length:
+        warn(f"No shuffled term was selected in {length} steps, so probing has not found its end. Raise max_mstop.")
+    return BoostResult(fit.at(len(path)))

@@ -1,0 +1,109 @@
+"""Stability selection: which learners enter early in nearly every half of the data."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..engines.problem import Problem, Tick
+from ..engines.stopping import Stop
+from ..errors import warn
+from ..results.cv import path_length
+from ..results.stability import StabselResult
+from ..results.training import Training
+from .bounds import ASSUMPTIONS, Bound
+from .folds import Sampler, given_samples
+from .resampling import Workers, componentwise
+
+
+def stabsel(
+    model: Any,
+    *,
+    cutoff: float | None = None,
+    q: int | None = None,
+    pfer: float | None = None,
+    sampling: str = "SS",
+    assumption: str | None = None,
+    B: int | None = None,
+    folds: Any = None,
+    max_mstop: int | None = None,
+    groups: Any = None,
+    strata: Any = None,
+    seed: Any = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> StabselResult:
+    """Select the terms that enter early in most subsamples, with a bound on the number of false selections.
+
+    Give two of `cutoff`, `q` and `pfer`; the third follows from the bound.
+
+    Parameters
+    ----------
+    model : BoostResult
+    cutoff : float, optional
+        A term is selected if at least this share of the fits has it.
+    q : int, optional
+        Each fit ends when it has this many terms. It should be above the number of true ones.
+    pfer : float, optional
+        The expected number of false selections that you accept. If no cutoff attains it, a warning says so.
+    sampling : {"SS", "MB"}
+        Halves of the data with their complements (Shah and Samworth), or without (Meinshausen and Buehlmann).
+    assumption : {"unimodal", "r-concave", "none"}, optional
+        About the selection frequencies of noise terms. Stronger ones give smaller bounds, and need "SS".
+        By default "unimodal" with "SS", and "none" with "MB".
+    B : int, optional
+        The number of halves, not counting complements: by default 50 with "SS", and 100 with "MB".
+    folds : array or splitter, optional
+        Halves of your own, not counting complements.
+    max_mstop, groups, strata, seed, n_jobs, progress
+        As in `cvrisk`.
+
+    Returns
+    -------
+    StabselResult
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> mb.stabsel(mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat")), q=3, pfer=1).selected
+    ['waistcirc', 'hipcirc']
+    """
+    (fit, training, problem), workers = componentwise(model, "stabsel"), Workers(n_jobs, progress)
+    paired, p = checks.choice("sampling", sampling, ("SS", "MB")) == "SS", len(fit.learners)
+    assumption = checks.choice("assumption", assumption or ("unimodal" if paired else "none"), ASSUMPTIONS)
+    if assumption != "none" and not paired:
+        raise ValueError(
+            f"The assumption {assumption!r} needs complementary pairs. Use sampling='SS', or leave it out."
+        )
+    if (cutoff, q, pfer).count(None) != 1:
+        raise ValueError("Give exactly two of cutoff, q and pfer, such as q=10, pfer=1.")
+    q = None if q is None else checks.whole("q, out of all learners,", q, 1, p)
+    cutoff = None if cutoff is None else checks.number("cutoff", cutoff, 0, 1, "(]")
+    pfer = None if pfer is None else checks.number("pfer", pfer, 0)
+
+    halves = _halves(training, folds, B, 50 if paired else 100, groups, strata, np.random.default_rng(seed))
+    q, cutoff, pfer = Bound(p, len(halves), assumption).solved(q, cutoff, pfer)
+    samples = [*halves, *(training.weights * (halves == 0) if paired else ())]
+    stop = Stop(path_length(model, max_mstop), distinct=q)
+    entries = workers.map(_entries, problem, ((w, stop) for w in samples), len(samples))
+    if short := sum(entry.shape[1] < q for entry in entries):
+        warn(f"{short} of {len(samples)} fits have fewer than q = {q} terms after {stop.mstop} steps. Raise max_mstop.")
+    return StabselResult(fit.learners.names, entries, stop.mstop, q, cutoff, pfer, sampling, assumption)
+
+
+def _halves(
+    training: Training, folds: Any, B: int | None, usual: int, groups: Any, strata: Any, rng: np.random.Generator
+) -> np.ndarray:
+    if folds is None or isinstance(folds, str):
+        checks.choice("For stabsel, the type of folds", folds or "subsampling", ["subsampling"])
+        return Sampler.for_training(training, groups, strata).draw("subsampling", usual if B is None else B, rng)
+    halves = given_samples(training, folds, B, groups, strata)
+    if not 0.4 <= (share := (halves[:, training.weights > 0] > 0).mean()) <= 0.55:
+        warn(f"The bound holds for halves, but these folds have {share:.0%} of the rows. Use cv(model, 'subsampling').")
+    return halves
+
+
+def _entries(problem: Problem, tick: Tick, w: np.ndarray, stop: Stop) -> np.ndarray:
+    """The learners that were selected, over the steps at which they entered."""
+    learners, first = np.unique(problem.solve(w, stop, None, tick).selected, return_index=True)
+    return np.array([learners, first + 1])
