@@ -8,12 +8,14 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # befo
 
 import mboost_py as mb  # noqa: E402
 
-from . import against_r, selection  # noqa: E402
+from . import against_python, against_r, scale, selection  # noqa: E402
 from .measure import Skipped  # noqa: E402
 
 GROUPS = {
     "r": against_r.SPEED,
     "variants": against_r.GENERALITY,
+    "python": against_python.PEERS,
+    "scale": scale.SCALE,
     "simulations": selection.SIMULATIONS,
 }
 ALL = {name: job for group in GROUPS.values() for name, job in group.items()}

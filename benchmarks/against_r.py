@@ -147,7 +147,12 @@ def intervals():
     """R draws its own samples, and fewer of them, so the time per fit is compared and the result is not."""
     formula, data = "DEXfat ~ bbs(age) + bbs(waistcirc) + bbs(hipcirc)", mb.datasets.load("bodyfat")
     ours = timed(lambda: mb.confint(mb.gamboost(formula, data), n_jobs=1).table, repeats=1)[0] / 26_000
-    theirs = in_r(f"confint(gamboost({formula}, d), B = 20, papply = lapply, papply.mstop = lapply); 0", data)[0] / 520
+    theirs = (
+        in_r(
+            f"confint(gamboost({formula}, d), B = 20, papply = lapply, cvrisk_options = list(papply = lapply)); 0", data
+        )[0]
+        / 520
+    )
     return f"R {1e3 * theirs:.1f} ms a fit, ours {1e3 * ours:.3f} ms, {theirs / ours:.0f} times as fast"
 
 

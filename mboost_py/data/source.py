@@ -1,15 +1,17 @@
 """The user's data, whatever its container, and clean copies of the columns that a model uses."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import ChainMap, Counter
+from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..errors import DataError, listing, nearest
 from .convert import convert, convert_array
+from .sparse import SparseColumns
 from .values import Value, is_missing
 
 _CELLS_AT_ONCE = 2_000_000  # bounds the temporary copies that pandas makes
@@ -33,6 +35,8 @@ class Table:
 
 class Source:
     """Reads columns on demand, so that unused ones can hold anything."""
+
+    sparse: SparseColumns | None = None  # if the data are a sparse matrix
 
     def __init__(self, data: Any, *, indexed: bool = True) -> None:
         self.frame, self.arrays = _split(data)
@@ -140,7 +144,13 @@ def matrix_source(matrix: Any, names: Sequence[str] | None = None) -> Source:
     width = np.shape(matrix)[1]
     if names is not None and len(names) != width:
         raise DataError(f"The model was fitted to a matrix of {len(names)} columns, but this one has {width}.")
-    return Source(pd.DataFrame(matrix, columns=names or [f"x{j}" for j in range(width)], copy=False), indexed=False)
+    names = names or [f"x{j}" for j in range(width)]
+    if not sparse.issparse(matrix):
+        return Source(pd.DataFrame(matrix, columns=names, copy=False), indexed=False)
+    source = Source(pd.DataFrame(index=range(matrix.shape[0])), indexed=False)
+    source.sparse = SparseColumns.of(names, matrix)
+    source.arrays, source.names = ChainMap({}, source.sparse), list(names)  # type: ignore[arg-type]
+    return source
 
 
 def refuse_infinity(value: Value, name: str) -> None:
@@ -159,7 +169,7 @@ def _block(frame: pd.DataFrame, positions: list[int]) -> np.ndarray:
     return block
 
 
-def _split(data: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
+def _split(data: Any) -> tuple[pd.DataFrame, MutableMapping[str, Any]]:
     """A frame, and the entries that are matrices."""
     if isinstance(data, pd.DataFrame):
         return data, {}

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import DataError
-from ..families.base import weighted_sum
+from ..families.base import take, weighted_sum
 from ..learners.smoothing import Smoother
+from ..threads import LARGE, by_blocks
 from .hat import Hat
 from .line import best_length
 from .path import Log, Path
@@ -156,6 +157,16 @@ class GradientRun:
         return length
 
     def _at(self, f: np.ndarray, s: np.ndarray) -> _Point:
+        if self.family.by_rows and len(self.w) > LARGE:
+            u = np.empty_like(f)
+
+            def part(rows: slice) -> float:
+                risk, as_columns(u)[rows] = self.family.evaluate(
+                    take(self.y, rows), as_columns(f)[rows], self.w[rows], s
+                )
+                return risk
+
+            return _Point(f, sum(by_blocks(part, len(self.w))), u)
         risk, u = self.family.evaluate(self.y, as_columns(f), self.w, s)
         return _Point(f, risk, u[None] if u.ndim == 1 else np.ascontiguousarray(u.T))
 

@@ -1,5 +1,7 @@
 """Gradient boosting on the squared error, many steps at a time."""
 
+import math
+
 import numpy as np
 
 from ..errors import DataError
@@ -23,28 +25,34 @@ def squared_path(
     tick: Tick,
 ) -> Path:
     """Runs in stretches. Each begins from the residual on the rows, which wipes out accumulated rounding."""
-    watch, stretches = Watch(stop), [runner.blank(0)]
-    selected: list[int] = []
-    risk = [_squares(w, residual)]
-    oob_risk = [] if held_out is None else [_squares(held_out, residual)]
-    while (kept := watch.verdict(selected, oob_risk)) is None:
-        steps = _stretch(runner, residual, risk[-1], watch.stretch, nu, tick)
-        stretches.append(steps)
-        selected += steps.selected.tolist()
-        risk += steps.risk[1:].tolist()
+    watch, steps, oob_risk = Watch(stop), runner.blank(0), np.empty(0)
+    lagging: Steps | None = None  # what has not been taken from the residual yet
+
+    def renew() -> None:
+        if lagging is not None:
+            _subtract(runner.stack, lagging, nu, residual)
+        steps.risk[-1] = _squares(w, residual)
+
+    renew()
+    if held_out is not None:
+        oob_risk = np.array([_squares(held_out, residual)])
+    while (kept := watch.verdict(steps.selected, oob_risk)) is None:
+        if lagging is not None:
+            renew()
+        lagging = _stretch(runner, residual, steps.risk[-1], watch.stretch, nu, tick)
+        steps = steps.then(lagging)
         if held_out is not None:
-            oob_risk += errors_along(runner.stack, steps, nu, residual, held_out)[1:].tolist()
-        if len(selected) < stop.mstop or risk[-1] < CANCELLATION * steps.risk[0]:
-            _subtract(runner.stack, steps, nu, residual)
-            risk[-1] = _squares(w, residual)
+            oob_risk = np.concatenate([oob_risk[:-1], errors_along(runner.stack, lagging, nu, residual, held_out)])
+        if steps.risk[-1] < CANCELLATION * lagging.risk[0]:
+            renew()
+            lagging = None
             if held_out is not None:
                 oob_risk[-1] = _squares(held_out, residual)
 
-    winners, padded = np.array(selected, np.int64), np.concatenate([steps.params for steps in stretches])
-    widths = runner.widths[winners]
-    params = padded[np.arange(padded.shape[1]) < widths[:, None]]
-    oob, none = np.array(oob_risk) if oob_risk else None, np.empty((len(risk), 0))
-    path = Path(start, 1, winners, np.full(len(winners), nu), params, widths.cumsum(), np.array(risk), oob, none, none)
+    (winners, padded, risk), oob = steps, None if held_out is None else oob_risk
+    widths, none = runner.stack.widths[winners], np.empty((len(risk), 0))
+    params = padded.ravel() if runner.stack.is_even else padded[np.arange(padded.shape[1]) < widths[:, None]]
+    path = Path(start, 1, winners, np.full(len(winners), nu), params, widths.cumsum(), risk, oob, none, none)
     return path if kept == len(path) else path.head(kept)
 
 
@@ -61,13 +69,15 @@ def _stretch(runner: SquaredSteps, residual: np.ndarray, risk: float, count: int
 
 
 def _subtract(stack: Stack, steps: Steps, nu: float, residual: np.ndarray) -> None:
-    for j in np.unique(steps.selected).tolist():
-        width = stack.starts[j + 1] - stack.starts[j]
-        stack.add_fit(j, -nu * steps.params[steps.selected == j, :width].sum(axis=0), residual)
+    learners, places = np.unique(steps.selected, return_inverse=True)
+    totals = np.zeros((len(learners), steps.params.shape[1]))
+    np.add.at(totals, places, -nu * steps.params)
+    for j, total in zip(learners.tolist(), totals, strict=True):
+        stack.add_fit(j, total[: stack.widths[j]], residual)
 
 
 def _squares(w: np.ndarray, residual: np.ndarray) -> float:
     total = float((w * residual) @ residual)
-    if not np.isfinite(total):
+    if not math.isfinite(total):
         raise DataError("The squared error overflows. Rescale the response or the weights.")
     return total

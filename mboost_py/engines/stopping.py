@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Stop:
@@ -31,7 +33,7 @@ class Watch:
             return min(left, (stop.distinct - len(self.chosen)) * (1 + self.seen // (len(self.chosen) + 1)) + 4)
         return min(left, 32 + self.seen // 2) if stop.early else left
 
-    def verdict(self, selected: Sequence[int], oob_risk: Sequence[float]) -> int | None:
+    def verdict(self, selected: Sequence[int] | np.ndarray, oob_risk: Sequence[float] | np.ndarray) -> int | None:
         """Given all steps so far; None to go on."""
         stop = self.stop
         for m in range(self.seen + 1, len(selected) + 1) if stop.early else ():

@@ -6,6 +6,7 @@ and s the nuisance parameters: an array, empty if there are none. The engines si
 check the results instead.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -38,6 +39,7 @@ class BaseFamily(ABC):
     dispersed: ClassVar[bool] = False  # the likelihood has a dispersion that the risk leaves out
     concave: ClassVar[bool] = False  # the log-likelihood is known to be concave in f
     has_best_step: ClassVar[bool] = True  # the risk has a minimum along a fit, for nu="auto" to find
+    by_rows: ClassVar[bool] = False  # `evaluate` may be given a block of the rows at a time
     takes_counts: ClassVar[bool] = True  # as weights; if not, it is resampled without replacement
 
     @property
@@ -78,7 +80,7 @@ class BaseFamily(ABC):
     def held_out(self, y: Any, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         """The risk under the weights v of a model trained with w. Here y has not been through `weighted`."""
         rows = np.flatnonzero(v)
-        y, v = tuple(part[rows] for part in y) if isinstance(y, tuple) else y[rows], v[rows]
+        y, v = take(y, rows), v[rows]
         return lambda f, s: self.risk(y, f[rows], v, s)
 
     def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
@@ -135,10 +137,15 @@ class BaseFamily(ABC):
         return f"{type(self).__name__}({', '.join(changed)})"
 
 
+def take(y: Any, rows: Any) -> Any:
+    """Some rows of an encoded response."""
+    return tuple(part[rows] for part in y) if isinstance(y, tuple) else y[rows]
+
+
 def weighted_sum(w: np.ndarray, values: np.ndarray) -> float:
     """Rows of weight 0 do not count, even where their value is infinite."""
-    total = w @ values
-    return float(total if np.isfinite(total) else w[w > 0] @ values[w > 0])
+    total = w.dot(values)
+    return float(total if math.isfinite(total) else w[w > 0] @ values[w > 0])
 
 
 def weighted_mean(w: np.ndarray, values: np.ndarray) -> float:

@@ -40,6 +40,7 @@ class Binomial(BaseFamily):
     type: str = "adaboost"
     link: str = "logit"
     df: float | None = None
+    by_rows = True
 
     def __post_init__(self) -> None:
         checks.choice("type", self.type, ("adaboost", "glm"))
@@ -96,7 +97,8 @@ class Binomial(BaseFamily):
     def evaluate(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
         if not self._is_plain(y):
             return super().evaluate(y, f, w, s)
-        u = np.empty(len(f))
+        u = np.copysign(f, -1)
+        np.exp(u, out=u)  # NumPy's is vectorised, and Numba's is not
         return _logistic(y, f, w, self._gain, u), u
 
     def scoring(self, y: Any, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -179,21 +181,20 @@ def _times(count: np.ndarray, value: np.ndarray) -> np.ndarray:
 
 @kernel
 def _logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float, u: np.ndarray) -> float:
-    """The risk and u from one exponential per row."""
+    """The risk and u, which comes in as exp(-|f|)."""
     risk = logs = 0.0
     product = 1.0
     for i in range(len(f)):
-        sign = 2 * y[i] - 1
-        margin = sign * f[i]
-        e = np.exp(-abs(margin))
-        u[i] = gain * sign * (e if margin > 0 else 1.0) / (1 + e)
-        risk += w[i] * (abs(margin) - margin) / 2
-        if w[i] == 1 and e > 1e-4:  # one logarithm serves many rows
-            product *= 1 + e
+        risk += w[i] * (abs(f[i]) + (1 - 2 * y[i]) * f[i]) / 2
+        if w[i] == 1 and u[i] > 1e-4:  # one logarithm serves many rows
+            product *= 1 + u[i]
             if product > 1e100:
                 logs, product = logs + np.log(product), 1.0
         elif w[i] != 0:
-            logs += w[i] * np.log1p(e)
+            logs += w[i] * np.log1p(u[i])
+    for i in range(len(f)):
+        sign, e = 2 * y[i] - 1, u[i]
+        u[i] = gain * sign * (e if sign * f[i] > 0 else 1.0) / (1 + e)
     return risk + logs + np.log(product)
 
 

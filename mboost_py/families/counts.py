@@ -19,7 +19,7 @@ _FAINT = -100.0  # below this log(mu / size), the chance of a positive count is 
 class Poisson(BaseFamily):
     """The Poisson likelihood. Put the log of an exposure in ``offset()``."""
 
-    concave = True
+    concave = by_rows = True
 
     def read(self, response: Any, name: str) -> Outcome:
         y = responses.counts(self, responses.numbers(self, response, name), name)

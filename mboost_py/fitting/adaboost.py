@@ -14,7 +14,6 @@ from ..formula.terms import key_of
 from ..learners.columns import Columns, model_columns
 from ..results.adaboost import AdaBoostResult
 from ..results.votes import AdaFit
-from ..runtime import one_blas_thread
 from ..trees.sorting import SortedColumns
 from .request import Request
 from .running import run_path, training_of
@@ -77,7 +76,7 @@ def adaboost(
     for name, nodes in (("offset", request.parsed.offsets), ("strata", request.parsed.strata)):
         if nodes:
             raise nodes[0].place.error(f"adaboost cannot use {name}(). Leave it out, or make it an ordinary term.")
-    with one_blas_thread():
+    with request.cores():
         sample, contrasts = linear_columns(request)
         response, y = key_of(request.parsed.response), sample.outcome.y
         if np.ptp(y[sample.weights > 0]) == 0:

@@ -10,13 +10,12 @@ from ..engines.gradient import GradientProblem
 from ..errors import warn
 from ..families import Gaussian
 from ..formula.tree import quoted
-from ..learners.columns import centred
-from ..learners.sets import ColumnDesigns, Designs, LearnerDesigns, Learners
+from ..learners.sets import Designs, LearnerDesigns, Learners
 from ..results.model import BoostResult
-from ..runtime import one_blas_thread
+from .columns import column_designs
 from .request import Request, Sample
 from .running import boost
-from .terms import additive_learners, linear_columns, one_tree, smooth_or_linear
+from .terms import additive_learners, one_tree, smooth_or_linear
 
 GAUSSIAN = Gaussian()
 
@@ -98,7 +97,7 @@ def gamboost(
     rule = smooth_or_linear(
         checks.choice("baselearner", baselearner, ("bbs", "bols", "btree")), checks.number("dfbase", dfbase, 0)
     )
-    with one_blas_thread():
+    with request.cores():
         sample, learners = additive_learners(request, rule)
         return _boost(request, sample, LearnerDesigns.of(learners, sample.frame.values), learners)
 
@@ -133,7 +132,7 @@ def glmboost(
     Parameters
     ----------
     formula, data
-        A formula such as ``"y ~ a * b + log(x)"`` and its data; or a matrix X and a response y.
+        A formula such as ``"y ~ a * b + log(x)"`` and its data; or a matrix X, which may be sparse, and y.
         The columns of an array are called x0, x1, ... As in R, a matrix gets no intercept, but a
         constant column in it serves as one.
     center : bool
@@ -151,18 +150,15 @@ seed, n_jobs, progress
     if from_matrix:
         formula, data = _matrix_call(formula, data)
     request = Request.of("glmboost", locals())
-    with one_blas_thread():
-        sample, columns = linear_columns(request, keep_constant=from_matrix)
-        matrix = columns.matrix(sample.frame.values)
-        if checks.flag("center", center):
-            columns = centred(columns, matrix, matrix.mean(axis=1))
-            if columns.constant is None and _needs_intercept(sample, start):
-                warn(
-                    "The columns are centred and none is an intercept, so the level of the fit cannot move from "
-                    "its start. Add an intercept (to a matrix, a column of ones), or use center=False."
-                )
+    with request.cores():
+        sample, columns, designs = column_designs(request, checks.flag("center", center), from_matrix)
+        if center and columns.constant is None and _needs_intercept(sample, start):
+            warn(
+                "The columns are centred and none is an intercept, so the level of the fit cannot move from "
+                "its start. Add an intercept (to a matrix, a column of ones), or use center=False."
+            )
         names = tuple(request.source.names) if from_matrix else None
-        return _boost(request, sample, ColumnDesigns(matrix), columns, matrix_columns=names)
+        return _boost(request, sample, designs, columns, matrix_columns=names)
 
 
 def blackboost(
@@ -205,7 +201,7 @@ seed, n_jobs, progress
         It has one term. The ``partial_effect`` of a variable is its partial dependence.
     """
     request = Request.of("blackboost", locals())
-    with one_blas_thread():
+    with request.cores():
         sample, learners = one_tree(request, checks.whole("max_depth", max_depth, 1))
         return _boost(request, sample, LearnerDesigns.of(learners, sample.frame.values), learners)
 

@@ -14,7 +14,6 @@ from ..families.base import BaseFamily
 from ..families.cox import PartialLikelihood
 from ..learners.columns import Columns
 from ..results.model import BoostResult
-from ..runtime import one_blas_thread
 from .candidates import Terms, with_matrix
 from .gradient import GAUSSIAN
 from .request import Request
@@ -92,7 +91,7 @@ def likboost(
         )
     default = "pscore" if cox else "deviance"
     criterion = checks.choice("criterion", default if criterion is None else criterion, ("deviance", "pscore", "score"))
-    with one_blas_thread():
+    with request.cores():
         terms = Terms(request)
         sample = terms.sample
         if cox:

@@ -1,6 +1,7 @@
 """The arguments that the fitting functions share, checked and applied to the data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -19,8 +20,10 @@ from ..formula.tree import Node
 from ..learners.columns import ROWS
 from ..results.fit import Offset
 from ..results.training import Rows
+from ..runtime import one_blas_thread
 from ..selection.folds import checked_weights
 from ..selection.resampling import Workers
+from ..threads import sharing_work
 
 _PER_ROW = ("weights", "oobweights", "offset", "groups", "strata")
 
@@ -78,6 +81,12 @@ class Request:
         self.workers = Workers(self.n_jobs, self.progress)
         self.parsed = Formula.parse(self.formula)
         self.source = self.data if isinstance(self.data, Source) else Source(self.data)
+
+    @contextmanager
+    def cores(self) -> Iterator[None]:
+        """What a fit runs inside."""
+        with one_blas_thread(), sharing_work(self.n_jobs, self.source.n):
+            yield
 
     @property
     def dot(self) -> list[str]:

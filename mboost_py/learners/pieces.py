@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..threads import by_blocks
 from . import row_kernels as kernels
 
 _DENSE_SIZE = 100_000  # entries up to which NumPy's matrices beat sparse ones
@@ -84,7 +85,9 @@ class Cubic:
         return out
 
     def add_values(self, coef: np.ndarray, out: np.ndarray) -> None:
-        kernels.cubic_values(self.cell, self.t, coef.reshape(-1, 4), out)
+        by_blocks(
+            lambda rows: kernels.cubic_values(self.cell[rows], self.t[rows], coef.reshape(-1, 4), out[rows]), len(out)
+        )
 
     def blocks(self, w: np.ndarray) -> np.ndarray:
         out = np.zeros((self.cells, 8))

@@ -120,3 +120,17 @@ def local_cross(cell: np.ndarray, left: np.ndarray, right: np.ndarray, w: np.nda
             scale = w[i] * left[i, a]
             for b in range(right.shape[1]):
                 out[c, a, b] += scale * right[i, b]
+
+
+@kernel
+def weighted_changes(
+    w: np.ndarray, u: np.ndarray, last: np.ndarray, anchor: np.ndarray, wu: np.ndarray
+) -> tuple[float, float, float]:
+    """Fill in w * u, and return the weighted squares of u and of its distances from the other two."""
+    size = moved = drift = 0.0
+    for i in range(len(w)):
+        wu[i] = w[i] * u[i]
+        size += wu[i] * u[i]
+        moved += w[i] * (u[i] - last[i]) ** 2
+        drift += w[i] * (u[i] - anchor[i]) ** 2
+    return size, moved, drift

@@ -3,6 +3,8 @@
 Learner j owns the coefficients starts[j]:starts[j + 1], and a square block of `roots` and `inverses`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..compiled import kernel
@@ -12,22 +14,41 @@ SLACK = 1e-9  # what rounding may take from a bound
 
 
 @kernel
+def _add_rows(rows: Any, first: int, coef: Any, at: int, count: int, scale: float, out: Any, to: int, n: int) -> None:
+    """out[to:][:n] += scale * coef[at:][:count] @ M, for a matrix M that is stored flat, by rows, from `first`.
+
+    On arrays this short, slicing or a test for negative positions would cost as much as the arithmetic.
+    """
+    row, target, width, end = np.uint64(first), np.uint64(to), np.uint64(n), at + count
+    while at + 4 <= end:
+        a, b, c, d = scale * coef[at], scale * coef[at + 1], scale * coef[at + 2], scale * coef[at + 3]
+        third = row + width + width
+        for i in range(width):
+            pair = a * rows[row + i] + b * rows[row + width + i]
+            out[target + i] += pair + (c * rows[third + i] + d * rows[third + width + i])
+        row, at = third + width + width, at + 4
+    while at < end:
+        a = scale * coef[at]
+        for i in range(width):
+            out[target + i] += a * rows[row + i]
+        row, at = row + width, at + 1
+
+
+@kernel
 def add_gains(scores: np.ndarray, starts: np.ndarray, roots: np.ndarray, gains: np.ndarray) -> None:
     """Each block of `roots` is stored by columns."""
-    z = np.empty(len(scores))
-    at = 0
+    if len(roots) == len(gains):
+        for j in range(len(gains)):
+            gains[j] += (roots[j] * scores[j]) ** 2
+        return
+    z, at = np.zeros(len(scores)), np.intp(0)
     for j in range(len(gains)):
-        g = scores[starts[j] : starts[j + 1]]
-        width = len(g)
-        for a in range(width):
-            z[a] = 0.0
-        for b in range(width):
-            column, score = roots[at : at + width], g[b]
-            for a in range(width):
-                z[a] += column[a] * score
-            at += width
-        for a in range(width):
-            gains[j] += z[a] * z[a]
+        first, width, total = starts[j], starts[j + 1] - starts[j], 0.0
+        _add_rows(roots, at, scores, first, width, 1.0, z, first, width)
+        for a in range(first, first + width):
+            total += z[a] * z[a]
+        gains[j] += total
+        at += width * width
 
 
 @kernel
@@ -37,14 +58,6 @@ def first_best(gains: np.ndarray) -> int:
         if gains[j] > gains[best] * (1 + TIE):
             best = j
     return best
-
-
-@kernel
-def _subtract_rows(rows: np.ndarray, first: int, coef: np.ndarray, length: float, out: np.ndarray) -> None:
-    for a in range(len(coef)):
-        row, scale = rows[first + a], length * coef[a]
-        for i in range(len(out)):
-            out[i] -= scale * row[i]
 
 
 @kernel
@@ -65,9 +78,9 @@ def steps_on_scores(
     """Take steps without the rows: the scores move by the winner's cross products, found at its slot.
 
     Ends early when the risk falls under `floor`, or at a winner without a slot. Returns the steps done and
-    that winner, or -1. risk[m] is the risk before step m.
+    that winner, or -1. risk[m] is the risk before step m, and `params` begins as zeros.
     """
-    gains = np.empty(len(slots))
+    gains, flat = np.empty(len(slots)), params.reshape(-1)
     for m in range(len(selected)):
         for j in range(len(gains)):
             gains[j] = 0.0
@@ -75,15 +88,11 @@ def steps_on_scores(
         j = first_best(gains)
         if slots[j] < 0:
             return m, j
-        g = scores[starts[j] : starts[j + 1]]
-        coef, along = params[m, : len(g)], 0.0
-        for a in range(len(g)):
-            total = 0.0
-            for b in range(len(g)):
-                total += inverses[blocks[j] + a * len(g) + b] * g[b]
-            coef[a] = total
-            along += total * g[a]
-        _subtract_rows(crosses, slots[j], coef, nu, scores)
+        first, width, at, along = starts[j], starts[j + 1] - starts[j], m * params.shape[1], 0.0
+        _add_rows(inverses, blocks[j], scores, first, width, 1.0, flat, at, width)
+        for a in range(width):
+            along += params[m, a] * scores[first + a]
+        _add_rows(crosses, slots[j] * len(scores), flat, at, width, -nu, scores, np.intp(0), len(scores))
         selected[m] = j
         risk[m + 1] = risk[m] - nu * (2 * (1 - nu) * along + nu * gains[j])
         if risk[m + 1] < floor:
@@ -107,89 +116,28 @@ def replay_errors(
         coef, change = params[m, : starts[selected[m] + 1] - first], 0.0
         for a in range(len(coef)):
             change += coef[a] * scores[first + a]
-        _subtract_rows(gram, first, coef, nu, scores)
+        _add_rows(gram, first * len(scores), coef, np.intp(0), len(coef), -nu, scores, np.intp(0), len(scores))
         for a in range(len(coef)):
             change += coef[a] * scores[first + a]
         risk[m + 1] = risk[m] - nu * change
 
 
 @kernel
-def best_column(
+def replay_on_rows(
     columns: np.ndarray,
-    scale: np.ndarray,
-    w: np.ndarray,
-    u: np.ndarray,
-    memory: np.ndarray,
-    bounds: np.ndarray,
-) -> tuple[int, float]:
-    """The column with the largest |x'Wu| * scale, and its x'Wu, skipping those that cannot win.
-
-    That score moves by at most the weighted norm of the change in u. memory holds the last u, the u of
-    the last full pass and a workspace; bounds the running bounds, the full pass's scores, and two counters.
-    """
-    p = len(scale)
-    last, anchor, wu = memory[0], memory[1], memory[2]
-    bound, anchored, tally = bounds[0, :p], bounds[1, :p], bounds[2]
-    moved = drift = size = 0.0
-    for i in range(len(u)):
-        wu[i] = w[i] * u[i]
-        size += wu[i] * u[i]
-        moved += w[i] * (u[i] - last[i]) ** 2
-        drift += w[i] * (u[i] - anchor[i]) ** 2
-        last[i] = u[i]
-    slack = SLACK * np.sqrt(size)
-    moved, drift = np.sqrt(moved) + slack, np.sqrt(drift) + slack
-    for j in range(p):
-        by_steps, by_anchor = bound[j] + moved, anchored[j] + drift
-        bound[j] = by_steps if by_steps < by_anchor else by_anchor
-
-    # The last winner is still among the best, so its score is a good first threshold.
-    winner = int(tally[2])
-    threshold = abs(np.dot(columns[winner], wu)) * scale[winner]
-    contenders = 0
-    for j in range(p):
-        contenders += bound[j] >= threshold
-    # A full pass pays once a step costs more than the average since the last full pass, that one included.
-    full = contenders * tally[1] >= tally[0] * 2
-    best, score = -1.0, 0.0
-    for j in range(p):
-        if full or bound[j] >= threshold:
-            product = np.dot(columns[j], wu)
-            bound[j] = abs(product) * scale[j]
-            tally[0] += 1
-            if bound[j] > best * (1 + TIE):
-                winner, best, score = j, bound[j], product
-                threshold = max(threshold, best)
-    tally[1] += 1
-    tally[2] = winner
-    if full:
-        tally[0], tally[1] = p, 1
-        for j in range(p):
-            anchored[j] = bound[j]
-        for i in range(len(u)):
-            anchor[i] = u[i]
-    return winner, score
-
-
-@kernel
-def steps_on_rows(
-    columns: np.ndarray,
-    scale: np.ndarray,
-    w: np.ndarray,
+    starts: np.ndarray,
+    v: np.ndarray,
     residual: np.ndarray,
-    memory: np.ndarray,
-    bounds: np.ndarray,
     nu: float,
     selected: np.ndarray,
     params: np.ndarray,
     risk: np.ndarray,
 ) -> None:
-    """Squared-error steps with more columns than rows, where cross products would cost more than they save."""
+    """The same from the rows, which is cheaper if they are few."""
     for m in range(len(selected)):
-        j, score = best_column(columns, scale, w, residual, memory, bounds)
-        selected[m], params[m, 0] = j, score * scale[j] * scale[j]
-        _subtract_rows(columns, j, params[m], nu, residual)
+        first, end = starts[selected[m]], starts[selected[m] + 1]
+        _add_rows(columns, first * len(v), params[m], np.intp(0), end - first, -nu, residual, np.intp(0), len(v))
         total = 0.0
-        for i in range(len(w)):
-            total += w[i] * residual[i] * residual[i]
+        for i in range(len(v)):
+            total += v[i] * residual[i] * residual[i]
         risk[m + 1] = total

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..data.values import Values
+from ..threads import each
 from .base import Learner, Linear
 from .columns import ROWS, Columns
 from .design import Design
@@ -64,9 +65,9 @@ class Designs(ABC):
     def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "Designs":
         """These designs, and then a copy of each with its rows in a new order."""
 
-    @abstractmethod
     def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
         """The positions of the learners that are one plain column, those columns as rows, and the other learners."""
+        raise NotImplementedError
 
 
 class ColumnDesigns(Designs):
@@ -107,16 +108,14 @@ class LearnerDesigns(Designs):
 
     @classmethod
     def of(cls, learners: LearnerList, values: Values) -> "LearnerDesigns":
-        return cls(learners.learners, [learner.design(values) for learner in learners.learners], len(values[ROWS]))
+        return cls(learners.learners, each(lambda one: one.design(values), learners.learners), len(values[ROWS]))
 
     def solver(self, w: np.ndarray) -> Solver:
         if not isinstance(self.all, DenseStack):
-            fitters = [learner.fitter(design, w) for learner, design in zip(self.learners, self.designs, strict=True)]
+            fitters = each(lambda j: self.learners[j].fitter(self.designs[j], w), range(self.count))
             return OneByOne(fitters, w, self.all)
-        blocks = (self.all.columns[self.all.span(j)] for j in range(len(self.linear)))
-        smoothers = [
-            smoother((x * w) @ x.T, linear.design_penalty) for x, linear in zip(blocks, self.linear, strict=True)
-        ]
+        pairs = zip(self.all.grams(w), self.linear, strict=True)
+        smoothers = [smoother(gram, linear.design_penalty) for gram, linear in pairs]
         return AllAtOnce.of(self.all, smoothers, w)
 
     def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:

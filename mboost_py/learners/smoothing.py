@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..compiled import kernel
+from . import banded
 
 _NEGLIGIBLE = 1e-12  # relative size below which an eigenvalue is rounding noise
 _UNSEEN = 1e-10  # the same for e, which has been through two factorisations
@@ -46,10 +47,15 @@ class Smoother(NamedTuple):
     inverse: np.ndarray
     df: float
     lam: float
-    rank: int
+    rank: int  # an upper bound, unless the df that was asked for is out of reach
 
 
 def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
+    if penalty.df and gram.ndim == 2 and len(gram) <= banded.WIDEST:
+        root, inverse = np.zeros(gram.shape), np.zeros(gram.shape)
+        lam = banded.banded_smoother(gram, penalty.square, penalty.nullity, penalty.df, root, inverse)
+        if lam != banded.DECLINED:
+            return Smoother(root, inverse, penalty.df, lam, len(gram))
     total = gram.sum() if gram.ndim == 1 else gram.trace()
     if not total > 0:
         return Smoother(np.zeros_like(gram), np.zeros_like(gram), 0.0, 0.0, 0)

@@ -8,11 +8,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..threads import by_blocks, each
 from . import set_kernels as kernels
 from .base import Fitter
+from .column_kernels import best_column
+from .row_kernels import weighted_changes
 from .smoothing import Smoother
 from .squared import OnRows, OnScores, SquaredSteps
-from .stacks import DenseStack, Stack, starts_of
+from .stacks import DenseStack, Stack
+
+_OVERDUE = 1.2  # by this factor, since the cost of a step is noisy
 
 Choice = tuple[int, list[np.ndarray]]  # the winner, and its parameters for each row of the gradient
 
@@ -35,34 +40,56 @@ class Solver(ABC):
 class OneByOne(Solver):
     """Visits the learners in order of a bound on their gain, until none that is left can win.
 
-    The root of a linear smoother's gain moves by at most the weighted norm of the change in the gradient.
-    Other learners have no such bound, and are always fitted.
+    The root of a linear smoother's gain moves by at most the weighted norm of the change in the gradient: since
+    its last visit, or since the last visit to all. Other learners have no such bound, and are always fitted.
     """
 
     def __init__(self, fitters: Sequence[Fitter], w: np.ndarray, stack: Stack | None) -> None:
         self.fitters, self.w, self.stack = fitters, w, stack
         self.smoothers: list[Smoother | None] = [getattr(fitter, "smoother", None) for fitter in fitters]
-        self.bounds = np.full(len(fitters), np.inf)
-        self.last: np.ndarray | None = None
+        self.bounds, self.anchored = np.full((2, len(fitters)), np.inf)
+        self.last: np.ndarray | None = None  # the gradient of the last step; `anchor` is that of the last full visit
+        self.visits = self.steps = 0  # since then
 
     def best(self, u: np.ndarray) -> Choice:
-        wu = self.w * u
-        if self.last is not None:
-            change = u - self.last
-            self.bounds += np.sqrt(np.vdot(change, self.w * change)) + kernels.SLACK * np.sqrt(np.vdot(u, wu))
-        self.last = u
-        gains, params, threshold = np.full(len(self.fitters), -np.inf), {}, 0.0
-        for j in np.argsort(-self.bounds, kind="stable").tolist():
-            if self.bounds[j] < threshold:
-                break
-            fits = [self.fitters[j].fit(*rows) for rows in zip(u, wu, strict=True)]
-            gains[j], params[j] = sum(gain for gain, _ in fits), [values for _, values in fits]
-            root = max(gains[j], 0.0) ** 0.5
-            threshold = max(threshold, root)
-            if self.smoothers[j] is not None:
-                self.bounds[j] = root
+        columns = list(zip(u, self._advance(u), strict=True))
+        fits: dict[int, list[tuple[float, np.ndarray]]] = {}
+        gains, threshold = np.full(len(self.fitters), -np.inf), 0.0
+
+        def visit(j: int) -> None:
+            nonlocal threshold
+            if self.bounds[j] >= threshold:
+                fits[j] = [self.fitters[j].fit(*column) for column in columns]
+                gains[j] = gain = sum([gain for gain, _ in fits[j]])
+                root = max(gain, 0.0) ** 0.5
+                threshold = max(threshold, root)
+                if self.smoothers[j] is not None:
+                    self.bounds[j] = root
+
+        order = np.argsort(-self.bounds, kind="stable").tolist()
+        each(visit, order)
+        self.visits, self.steps = self.visits + len(fits), self.steps + 1
+        # A full visit pays once a step costs more than the average since the last one.
+        if len(fits) == len(order) or len(fits) * self.steps >= _OVERDUE * self.visits:
+            self.bounds[rest := [j for j in order if j not in fits]] = np.inf
+            each(visit, rest)
+            self.anchor, self.anchored, self.visits, self.steps = u, self.bounds.copy(), len(order), 1
         winner = int(np.argmax(gains >= gains.max() - kernels.TIE * abs(gains.max())))
-        return winner, params[winner]
+        return winner, [params for _, params in fits[winner]]
+
+    def _advance(self, u: np.ndarray) -> np.ndarray:
+        """Loosen the bounds for a new gradient, and return that with its weights."""
+        if self.last is None:
+            self.last, self.anchor, self.wu = u, u, np.empty_like(u)
+        last, self.last = self.last, u
+
+        def norms(rows: slice) -> np.ndarray:
+            columns = zip(u[:, rows], last[:, rows], self.anchor[:, rows], self.wu[:, rows], strict=True)
+            return np.sum([weighted_changes(self.w[rows], *column) for column in columns], axis=0)
+
+        size, moved, drift = np.sqrt(sum(by_blocks(norms, len(self.w))))
+        self.bounds = np.minimum(self.bounds + moved, self.anchored + drift) + kernels.SLACK * size
+        return self.wu
 
     def smoother(self, j: int) -> Smoother | None:
         return self.smoothers[j]
@@ -77,7 +104,7 @@ class AllAtOnce(Solver):
 
     def __init__(self, stack: Stack, roots: np.ndarray, inverses: np.ndarray, w: np.ndarray) -> None:
         self.stack, self.roots, self.inverses, self.w = stack, roots, inverses, w
-        self.blocks = starts_of(np.diff(stack.starts) ** 2) if len(roots) > stack.starts[-1] else stack.starts
+        self.blocks = stack.blocks
         self.smoothers: Sequence[Smoother] = ()
 
     @classmethod
@@ -112,19 +139,19 @@ class ColumnSearch(AllAtOnce):
 
     def __init__(self, stack: DenseStack, w: np.ndarray) -> None:
         super().__init__(stack, *column_forms(stack.squares(w)), w)
-        self.columns = stack.columns
+        self.data = (stack.columns, *stack.coarse, self.roots, w)
         self.memory, self.bounds = np.zeros((3, len(w))), np.zeros((3, max(len(self.roots), 3)))
 
     def best(self, u: np.ndarray) -> Choice:
         if len(u) > 1:
             return super().best(u)
-        j, score = kernels.best_column(self.columns, self.roots, self.w, u[0], self.memory, self.bounds)
+        j, score = best_column(*self.data, u[0], self.memory, self.bounds)
         return j, [score * self.inverses[j : j + 1]]
 
     def squared_steps(self) -> SquaredSteps:
-        if len(self.columns) <= len(self.w):
+        if len(self.roots) <= len(self.w):
             return super().squared_steps()
-        return OnRows(self.stack, (self.columns, self.roots, self.w), (self.memory, self.bounds))
+        return OnRows(self.stack, self.data, (self.memory, self.bounds))
 
 
 def column_forms(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from . import set_kernels as kernels
+from .column_kernels import steps_on_rows
 from .stacks import DenseStack, Stack
 
 _CACHE_BYTES = 200e6  # for cross products
 _CHEAP_GRAM = 2e7  # multiplications below which all cross products cost less than asking for them in turn
+_FEW_ROWS = 400  # up to here, a pass over them in every step costs less than their cross products
 CANCELLATION = 1e-5  # a risk that has fallen by this factor has lost digits, and is renewed from the rows
 
 
@@ -21,10 +23,15 @@ class Steps(NamedTuple):
     def between(self, first: int, end: int) -> "Steps":
         return Steps(self.selected[first:end], self.params[first:end], self.risk[first : end + 1])
 
+    def then(self, more: "Steps") -> "Steps":
+        if not len(self.selected):
+            return more
+        return Steps(*map(np.concatenate, zip(self._replace(risk=self.risk[:-1]), more, strict=True)))
+
 
 class SquaredSteps(ABC):
     def __init__(self, stack: Stack, step_cost: int) -> None:
-        self.stack, self.widths = stack, stack.starts[1:] - stack.starts[:-1]
+        self.stack = stack
         self.step_cost = step_cost  # multiplications, roughly
 
     @abstractmethod
@@ -35,7 +42,7 @@ class SquaredSteps(ABC):
         """Fill in steps from the risk in steps.risk[0], and return how many. May end under a risk of `floor`."""
 
     def blank(self, count: int) -> Steps:
-        return Steps(np.zeros(count, np.int64), np.zeros((count, self.widths.max())), np.zeros(count + 1))
+        return Steps(np.zeros(count, np.int64), np.zeros((count, self.stack.widest)), np.zeros(count + 1))
 
 
 class OnScores(SquaredSteps):
@@ -50,16 +57,16 @@ class OnScores(SquaredSteps):
         self.known: dict[int, np.ndarray] = {}
         self.used = 0
         if isinstance(stack, DenseStack) and total * total * len(w) < _CHEAP_GRAM:
-            self.crosses, self.slots = stack.gram(w), stack.starts[:-1].copy()
+            self.crosses, self.slots = stack.gram(w), stack.starts[:-1]
         else:
-            rows = max(min(total, int(_CACHE_BYTES / 8 / total)), int(self.widths.max()))
+            rows = max(min(total, int(_CACHE_BYTES / 8 / total)), stack.widest)
             self.crosses, self.slots = np.empty((rows, total)), np.full(len(stack.starts) - 1, -1)
 
     def restart(self, residual: np.ndarray) -> None:
         self.scores = self.stack.scores(self.w * residual)
 
     def advance(self, steps: Steps, nu: float, floor: float) -> int:
-        state = (self.scores, self.stack.starts, *self.forms, self.crosses, self.slots)
+        state = (self.scores, self.stack.starts, *self.forms, self.crosses.ravel(), self.slots)
         done, newcomer = kernels.steps_on_scores(*state, nu, floor, *steps)
         if newcomer >= 0:
             self._cache(newcomer)
@@ -85,15 +92,20 @@ class OnRows(SquaredSteps):
         self.residual = residual.copy()
 
     def advance(self, steps: Steps, nu: float, floor: float) -> int:
-        kernels.steps_on_rows(*self.data, self.residual, *self.search, nu, *steps)
+        steps_on_rows(*self.data, self.residual, *self.search, nu, *steps)
         return len(steps.selected)
 
 
 def errors_along(stack: Stack, steps: Steps, nu: float, residual: np.ndarray, v: np.ndarray) -> np.ndarray:
     """The squared error under other weights v, before and after each step."""
+    if isinstance(stack, DenseStack) and len(v) <= _FEW_ROWS:
+        risk = np.empty(len(steps.risk))
+        risk[0] = (v * residual) @ residual
+        kernels.replay_on_rows(stack.columns.ravel(), stack.starts, v, residual.copy(), nu, *steps[:2], risk)
+        return risk
     rows = np.flatnonzero(v)
     learners, order = np.unique(steps.selected, return_inverse=True)
     part, residual, v = stack.take(learners.tolist(), rows), residual[rows], v[rows]
     risk = np.full(len(order) + 1, (v * residual) @ residual)
-    kernels.replay_errors(part.scores(v * residual), part.starts, part.gram(v), nu, order, steps.params, risk)
+    kernels.replay_errors(part.scores(v * residual), part.starts, part.gram(v).ravel(), nu, order, steps.params, risk)
     return np.maximum(risk, 0)

@@ -2,15 +2,35 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ..threads import each
+from .column_kernels import MOST_COARSE_ROWS, round_columns, weighted_squares
 from .design import Design
 
 
 class Stack(ABC):
     starts: np.ndarray  # learner j has the columns starts[j]:starts[j + 1]
+
+    @cached_property
+    def widths(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    @cached_property
+    def widest(self) -> int:
+        return int(self.widths.max())
+
+    @cached_property
+    def is_even(self) -> bool:
+        return bool(self.widths.min() == self.widest)
+
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        """Where each learner's entries begin, if a square matrix for each is stored end to end."""
+        return np.r_[0, np.cumsum(self.widths**2)]
 
     def span(self, j: int) -> slice:
         return slice(self.starts[j], self.starts[j + 1])
@@ -57,9 +77,28 @@ class DenseStack(Stack):
     def gram(self, w: np.ndarray) -> np.ndarray:
         return (self.columns * w) @ self.columns.T
 
+    def grams(self, w: np.ndarray) -> list[np.ndarray]:
+        """X_j'WX_j of each learner."""
+        weighted = self.columns * w
+        if not self.is_even:
+            return [weighted[span] @ self.columns[span].T for span in map(self.span, range(len(self.widths)))]
+        shape = len(self.widths), self.widest, len(w)
+        return list(weighted.reshape(shape) @ self.columns.reshape(shape).transpose(0, 2, 1))
+
     def squares(self, w: np.ndarray) -> np.ndarray:
         """The diagonal of X'WX."""
-        return np.einsum("ji,ji,i->j", self.columns, self.columns, w)
+        weighted_squares(self.columns, w, out := np.empty(len(self.columns)))
+        return out
+
+    @cached_property
+    def coarse(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns rounded to a byte per value, and the unit of each; no values if they are too long or few."""
+        p, n = self.columns.shape
+        if n > MOST_COARSE_ROWS or p < 100:
+            return np.empty((p, 0), np.int8), np.zeros(p)
+        units, coarse = np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1)) / 127, np.empty((p, n), np.int8)
+        round_columns(self.columns, units, coarse)
+        return coarse, units
 
 
 class DesignStack(Stack):
@@ -70,7 +109,7 @@ class DesignStack(Stack):
         return DesignStack([self.designs[j][rows] for j in learners])
 
     def scores(self, v: np.ndarray) -> np.ndarray:
-        return np.concatenate([design.scores(v) for design in self.designs])
+        return np.concatenate(each(lambda design: design.scores(v), self.designs))
 
     def add_fit(self, j: int, coef: np.ndarray, out: np.ndarray) -> None:
         self.designs[j].add_fit(coef, out)
@@ -81,7 +120,7 @@ class DesignStack(Stack):
                 return known[k][:, self.span(j)].T
             return self.designs[j].gram(w) if k == j else self.designs[j].cross(self.designs[k], w)
 
-        return np.hstack([block(k) for k in range(len(self.designs))])
+        return np.hstack(each(block, range(len(self.designs))))
 
     def dense(self) -> DenseStack:
         return DenseStack(np.ascontiguousarray(np.vstack([design.matrix().T for design in self.designs])), self.starts)

@@ -1,5 +1,6 @@
 """The number of steps, by the held-out risk of resampled fits."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -80,12 +81,12 @@ def fold_risks(problem: Problem, folds: Folds, length: int, workers: Workers) ->
 
 
 def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:
-    if not v.any():
+    if not (total := v.sum()):
         raise DataError("It holds out no row of positive weight, so it cannot be judged.")
-    risk = problem.solve(w, Stop(length), v, tick).oob_risk / v.sum()
-    if not np.isfinite(risk[0]) or np.isnan(risk).any():
+    risk = problem.solve(w, Stop(length), v, tick).oob_risk / total
+    if not math.isfinite(risk[0]) or math.isnan(risk.min()):
         raise DataError("The risk of its held-out rows is not a finite number.")
-    return np.pad(risk, (0, length + 1 - len(risk)), "edge")  # a fit that ended early stays as it is
+    return risk if len(risk) > length else np.pad(risk, (0, length + 1 - len(risk)), "edge")  # it ended early
 
 
 def _settled(risk: np.ndarray) -> bool:

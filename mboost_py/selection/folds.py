@@ -109,20 +109,19 @@ class Sampler:
             fold = np.full(len(self.mass), -1)
             fold[np.concatenate([rng.permutation(alive) for alive, _ in self.layers])] = np.arange(self.count) % B
             return self.w * (fold[self.unit] != np.arange(B)[:, None])
-        samples = np.empty((B, len(self.w)))
-        for sample in samples:
-            sample[:] = self._bootstrap(rng) if type == "bootstrap" else self._subsample(rng, prob)
-        return samples
+        if type == "bootstrap":
+            return self._bootstrap(rng, B)
+        return np.array([self._subsample(rng, prob) for _ in range(B)])
 
-    def _bootstrap(self, rng: np.random.Generator) -> np.ndarray:
-        counts = np.zeros(len(self.mass))
+    def _bootstrap(self, rng: np.random.Generator, B: int) -> np.ndarray:
+        counts, pending = np.zeros((B, len(self.mass))), np.arange(B)
         for _ in range(100):  # in tiny data a sample can leave nothing out, and could then not be judged
             for alive, size in self.layers:
-                chances = self.mass[alive] if self.groups is None else np.ones(len(alive))
-                counts[alive] = rng.multinomial(size if self.groups is None else len(alive), chances / chances.sum())
-            if np.count_nonzero(counts) < self.count:
+                draws, chances = (size, self.mass[alive]) if self.groups is None else (len(alive), np.ones(len(alive)))
+                counts[np.ix_(pending, alive)] = _multinomial(rng, draws, chances, len(pending))
+            if not len(pending := np.flatnonzero(np.count_nonzero(counts, axis=1) == self.count)):
                 break
-        return counts if self.groups is None else counts[self.unit] * self.w
+        return counts if self.groups is None else counts[:, self.unit] * self.w
 
     def _subsample(self, rng: np.random.Generator, prob: float) -> np.ndarray:
         chosen = np.zeros(len(self.mass), bool)
@@ -131,6 +130,13 @@ class Sampler:
         if not chosen.any():
             raise DataError(f"A share of {prob:g} leaves no rows in a subsample. Raise prob, or use fewer strata.")
         return self.w * chosen[self.unit]
+
+
+def _multinomial(rng: np.random.Generator, draws: int, chances: np.ndarray, count: int) -> Any:
+    if np.ptp(chances):
+        return rng.multinomial(draws, chances / chances.sum(), count)
+    units = len(chances)  # with equal chances, counting uniform draws is several times as fast
+    return [np.bincount(rng.integers(units, size=draws), minlength=units) for _ in range(count)]
 
 
 @dataclass(frozen=True, eq=False)

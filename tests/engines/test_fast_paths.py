@@ -6,7 +6,9 @@ import pytest
 from scipy.special import expit
 
 import mboost_py as mb
-from mboost_py.learners import squared
+from mboost_py import threads
+from mboost_py.learners import banded, squared
+from mboost_py.learners.smoothing import Penalty, smoother
 from support import plain
 from support.recorded import ignoring_boost_warnings
 
@@ -110,3 +112,34 @@ def test_held_out_risk_is_that_of_the_predictions(fit, shape, loss):
     model = fit("y ~ .", data, family=FAMILIES[loss], weights="w", oobweights=held_out, mstop=40)
     losses = plain.LOSSES[loss].loss(data[["y"]].to_numpy(), model.predict_path().to_numpy())
     np.testing.assert_allclose(model.oob_risk, held_out.to_numpy() @ losses, rtol=1e-9)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+def test_blocks_of_rows_change_only_rounding_and_threads_nothing(family, monkeypatch):
+    data = simulate(threads.LARGE + 999, 4, "logit", "counts").dropna()
+    formula = "y ~ x0 + bols(x1) + x2 + x3" + " + btree(x2)" * (family == "binomial")
+    one, three = (mb.gamboost(formula, data, family=family, weights="w", mstop=15, n_jobs=jobs) for jobs in (1, 3))
+    np.testing.assert_array_equal(one.risk, three.risk)
+    np.testing.assert_array_equal(one.fitted(), three.fitted())
+    monkeypatch.setattr(threads, "LARGE", len(data))
+    np.testing.assert_allclose(one.risk, mb.gamboost(formula, data, family=family, weights="w", mstop=15).risk, 1e-11)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_coarse_columns_lose_no_winner_among_near_ties_and_outliers(seed):
+    rng = np.random.default_rng(seed)
+    x = (rng.standard_t(1.5, (50, 1)) + 1e-3 * rng.standard_t(1.5, (50, 150))) * 10.0 ** rng.integers(-8, 8, 150)
+    data = pd.DataFrame(x).add_prefix("x").assign(y=rng.standard_t(2, 50), w=rng.exponential(size=50) ** 4)
+    assert_equals_plain_loop(mb.glmboost("y ~ .", data, weights="w", mstop=40), plain.columns(x), data, "gaussian")
+
+
+@pytest.mark.parametrize("df", [2.001, 2.5, 4, 9, 15])
+@pytest.mark.parametrize("rows", [20, 200])
+def test_the_banded_smoother_is_the_general_one(df, rows, monkeypatch):
+    term = plain.spline(np.random.default_rng(0).exponential(size=rows) ** 0.5)
+    gram, penalty = term.x.T @ term.x, Penalty(term.penalty, 2, df)
+    fast = smoother(gram, penalty)
+    monkeypatch.setattr(banded, "WIDEST", 0)
+    general = smoother(gram, penalty)
+    for got, want in ((fast.inverse, general.inverse), (fast.root.T @ fast.root, general.root.T @ general.root)):
+        np.testing.assert_allclose(got, want, atol=1e-8 * np.abs(want).max())

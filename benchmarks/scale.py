@@ -1,0 +1,114 @@
+"""How time and memory grow with the data, what a second core gains, and what a new process costs."""
+
+import statistics
+import tempfile
+import time
+import tracemalloc
+
+import numpy as np
+from scipy import sparse
+
+import mboost_py as mb
+
+from .measure import in_new_process, timed
+from .simulate import curves, slopes
+
+FAMILIES = {"gaussian": "Gaussian", "binary": "Binomial"}
+FIRST_FIT = "import mboost_py as mb; mb.gamboost('DEXfat ~ .', mb.datasets.load('bodyfat'))"
+
+
+def rows(response, sizes, mstop):
+    """Each size in a process of its own, whose peak of memory includes the libraries and the user's frame."""
+    lines = []
+    for n in sizes:
+        _, megabytes, seconds = in_new_process(
+            "import mboost_py as mb; from benchmarks.scale import curves, timed\n"
+            f"data = curves({n}, 20, {response!r})\n"
+            f"fit = lambda: mb.gamboost('y ~ .', data, family={FAMILIES[response]!r}, mstop={mstop}, n_jobs=1).mstop\n"
+            "print(timed(fit, repeats=1)[0])"
+        )
+        lines.append(f"{n:,} rows {seconds:.2f} s, {megabytes:.0f} MB")
+    return "; ".join(lines)
+
+
+def growth():
+    lines = []
+    for name, method, make, n, p in (
+        ("splines", mb.gamboost, curves, 20_000, 20),
+        ("columns", mb.glmboost, slopes, 300, 2_000),
+    ):
+        for response, family in FAMILIES.items():
+            base, wider, longer = (
+                _seconds(method, make(n, columns, response), family=family, mstop=steps)
+                for columns, steps in ((p, 100), (10 * p, 100), (p, 1000))
+            )
+            lines.append(
+                f"\n  {name}, {family}: {wider / base:.1f} times as long with 10 times the terms, "
+                f"{longer / base:.1f} with 10 times the steps"
+            )
+    return "".join(lines)
+
+
+def prediction():
+    data = curves(1_000_000, 20)
+    model = mb.gamboost("y ~ .", data[:50_000], mstop=500)
+    return f"{_extra_megabytes(lambda: model.predict(data)):.0f} MB at the peak, for an answer of 8 MB"
+
+
+def sparse_columns():
+    rng = np.random.default_rng(1)
+    x = sparse.random_array((100_000, 50_000), density=1e-3, format="csr", random_state=rng)
+    y = x[:, :10].sum(axis=1) + 0.1 * rng.normal(size=100_000)
+    seconds, megabytes = timed(lambda: mb.glmboost(x, y))[0], _extra_megabytes(lambda: mb.glmboost(x, y))
+    return f"100,000 x 50,000 with 5,000,000 values: {seconds:.2f} s, {megabytes:.0f} MB (dense, it has 40,000 MB)"
+
+
+def cores():
+    model, binary = mb.gamboost("y ~ .", curves(100_000, 20), mstop=500), curves(1_000_000, 20, "binary")
+    jobs = {
+        "cvrisk": lambda n_jobs: mb.cvrisk(model, n_jobs=n_jobs).risk,
+        "one logistic fit": lambda n_jobs: (
+            mb.gamboost("y ~ .", binary, family="binomial", mstop=200, n_jobs=n_jobs).risk
+        ),
+    }
+    lines = []
+    for name, job in jobs.items():
+        (one, first), (two, second) = (
+            timed(lambda job=job: job(1), time.perf_counter),
+            timed(lambda job=job: job(2), time.perf_counter),
+        )
+        np.testing.assert_array_equal(first, second)
+        lines.append(f"{name} {one:.2f} s on one, {one / two:.2f} times as fast on two, identical")
+    return "; ".join(lines)
+
+
+def first_fit():
+    with tempfile.TemporaryDirectory() as cache:
+        cold = in_new_process(FIRST_FIT, NUMBA_CACHE_DIR=cache)[0]
+        scripts = (FIRST_FIT, "import numpy, pandas, scipy.linalg, numba")
+        runs = [[in_new_process(script, NUMBA_CACHE_DIR=cache)[0] for script in scripts] for _ in range(7)]
+    warm, bare = map(statistics.median, zip(*runs, strict=True))
+    return f"{warm:.2f} s, {warm / bare:.2f} times the bare imports; compiling adds {cold - warm:.1f} s once"
+
+
+def _seconds(method, data, **options):
+    return timed(lambda: method("y ~ .", data, n_jobs=1, **options))[0]
+
+
+def _extra_megabytes(job):
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+SCALE = {
+    "Gaussian rows": lambda: rows("gaussian", (100_000, 1_000_000, 10_000_000), 500),
+    "logistic rows": lambda: rows("binary", (100_000, 1_000_000, 10_000_000), 100),
+    "growth": growth,
+    "prediction": prediction,
+    "sparse": sparse_columns,
+    "cores": cores,
+    "first fit": first_fit,
+}

@@ -1,0 +1,46 @@
+"""A sparse matrix as named columns, of which only those that are read become dense."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..errors import DataError
+
+
+class SparseColumns(Mapping[str, np.ndarray]):
+    def __init__(self, names: Sequence[str], matrix: sparse.csr_array) -> None:
+        self.names, self.matrix = tuple(names), matrix  # a column is a row here
+
+    @classmethod
+    def of(cls, names: Sequence[str], given: Any) -> "SparseColumns":
+        if given.dtype.kind not in "biuf":
+            raise DataError(f"X must hold real numbers, not {given.dtype}.")
+        matrix = sparse.csr_array(given.T, dtype=float, copy=True)
+        matrix.sum_duplicates()
+        if faults := np.count_nonzero(~np.isfinite(matrix.data)):
+            raise DataError(
+                f"The sparse X is missing or infinite in {faults} values. Correct them, or drop their rows."
+            )
+        return cls(names, matrix)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        stored = slice(*self.matrix.indptr[self._positions[name] :][:2])
+        column = np.zeros(self.matrix.shape[1])
+        column[self.matrix.indices[stored]] = self.matrix.data[stored]
+        return column
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self.names)}
