@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import chain
+from math import ceil
 from typing import Any
 
 import numpy as np
 
-BLOCK = 32_768  # rows whose arrays stay in a core's cache
-LARGE = 2 * BLOCK  # up to so many rows, waking a thread costs more than it saves
+LARGE = 65_536  # up to so many rows, waking a thread costs more than it saves
+_BLOCK = 131_072  # rows at most, so that several passes over them find them in the cache
 
 _helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
 
@@ -33,17 +35,19 @@ def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     """The function's result for every item. They are begun in order."""
     if (helpers := _helpers.get()) is None or len(items) < 2:
         return [function(item) for item in items]
-    results, waiting, errors = [None] * len(items), iter(range(len(items))), np.geterr()
+    (pool, count), errors = helpers, np.geterr()
+    count = min(count + 1, len(items))
+    results, waiting = [None] * len(items), iter(range(count, len(items)))
 
-    def work() -> None:
+    def work(first: int) -> None:
         with np.errstate(**errors):  # type: ignore[arg-type]
-            for i in waiting:
+            for i in chain([first], waiting):
                 results[i] = function(items[i])
 
-    token, (pool, count) = _helpers.set(None), helpers
+    token = _helpers.set(None)
     try:
-        started = [pool.submit(work) for _ in range(min(count, len(items) - 1))]
-        work()
+        started = [pool.submit(work, first) for first in range(1, count)]
+        work(0)
         for helper in started:
             helper.result()
     finally:
@@ -53,10 +57,14 @@ def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
 
 
 def by_blocks(function: Callable[[slice], Any], n: int) -> list[Any]:
-    """The function's result for every block of rows."""
+    """The function's result for every block of rows. A thread always gets the same ones, which its cache may hold."""
     if n <= LARGE:
         return [function(slice(None))]
-    return each(function, [slice(first, first + BLOCK) for first in range(0, n, BLOCK)])
+    count, helpers = 2 * ceil(n / (2 * _BLOCK)), _helpers.get()
+    blocks = [slice(n * i // count, n * (i + 1) // count) for i in range(count)]
+    threads = 1 if helpers is None else helpers[1] + 1
+    shares = [blocks[count * k // threads : count * (k + 1) // threads] for k in range(threads)]
+    return list(chain(*each(lambda share: [function(rows) for rows in share], shares)))
 
 
 def _count(n_jobs: int | None) -> int:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import threads
 from ..errors import DataError
 from ..families.base import take, weighted_sum
 from ..learners.smoothing import Smoother
-from ..threads import LARGE, by_blocks
 from .hat import Hat
 from .line import best_length
 from .path import Log, Path
@@ -110,16 +110,10 @@ class GradientRun:
     def _step(self, point: _Point, j: int, params: list[np.ndarray], s: np.ndarray) -> tuple[float, _Point]:
         """Go along a learner's fit, but not so far that the risk rises."""
 
-        def go(length: float) -> _Point:
-            f = point.f.copy()
-            for row, values in zip(f, params, strict=True):
-                self.problem.designs.add_fit(j, length, values, row)
-            return self._at(f, s)
-
         nu, noise = self.problem.nu, np.sqrt(RISE) * abs(point.risk) + RISE
         full = AUTO_SHARE * self._best_length(point, j, params, s) if nu is None else nu * self.family.stride
         for halvings in range(HALVINGS + 1):
-            moved = go(length := full / 2**halvings)
+            moved = self._moved(point, j, length := full / 2**halvings, params, s)
             if not self.family.smooth or moved.risk <= point.risk + RISE * abs(point.risk):
                 break
         else:
@@ -134,7 +128,7 @@ class GradientRun:
                     "Lower nu, or rescale the response."
                 )
             length, moved = 0.0, point  # converged, as far as the risk's rounding can tell
-        if halvings and moved.risk >= point.risk and go(-full).risk < point.risk - noise:
+        if halvings and moved.risk >= point.risk and self._moved(point, j, -full, params, s).risk < point.risk - noise:
             raise DataError(
                 f"With {self.family}, the risk falls against the direction of the step. "
                 "Check that ngradient is the negative gradient of the loss."
@@ -156,17 +150,25 @@ class GradientRun:
         self.guess = length or self.guess
         return length
 
+    def _moved(self, point: _Point, j: int, length: float, params: list[np.ndarray], s: np.ndarray) -> _Point:
+        designs, f = self.problem.designs, np.empty_like(point.f)
+        if not (self.family.by_rows and len(self.w) > threads.LARGE):
+            f[:] = point.f
+            for column, values in zip(f, params, strict=True):
+                designs.add_fit(j, length, values, column)
+            return self._at(f, s)
+
+        def part(rows: slice) -> float:
+            f[:, rows] = point.f[:, rows]
+            for column, values in zip(f, params, strict=True):
+                designs.add_part(j, rows, length, values, column[rows])
+            risk, as_columns(u)[rows] = self.family.evaluate(take(self.y, rows), as_columns(f)[rows], self.w[rows], s)
+            return risk
+
+        u = np.empty_like(f)
+        return _Point(f, sum(threads.by_blocks(part, len(self.w))), u)
+
     def _at(self, f: np.ndarray, s: np.ndarray) -> _Point:
-        if self.family.by_rows and len(self.w) > LARGE:
-            u = np.empty_like(f)
-
-            def part(rows: slice) -> float:
-                risk, as_columns(u)[rows] = self.family.evaluate(
-                    take(self.y, rows), as_columns(f)[rows], self.w[rows], s
-                )
-                return risk
-
-            return _Point(f, sum(by_blocks(part, len(self.w))), u)
         risk, u = self.family.evaluate(self.y, as_columns(f), self.w, s)
         return _Point(f, risk, u[None] if u.ndim == 1 else np.ascontiguousarray(u.T))
 

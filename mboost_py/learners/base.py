@@ -50,8 +50,8 @@ class Learner(ABC):
     def add_fit(self, design: Any, length: float, params: np.ndarray, out: np.ndarray) -> None:
         """Add `length` times a fit's values to `out`."""
 
-    def reordered(self, design: Any, rows: np.ndarray) -> Any:
-        """The design with its rows in another order."""
+    def on_rows(self, design: Any, rows: np.ndarray | slice) -> Any:
+        """The design of some of its rows."""
         return design[rows]
 
     @property

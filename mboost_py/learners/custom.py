@@ -90,7 +90,7 @@ class Custom(Learner):
         factors = {k: v.with_levels(self.levels[k]).to_pandas() for k, v in columns.items() if isinstance(v, Factor)}
         return pd.DataFrame(columns | factors)
 
-    def reordered(self, design: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    def on_rows(self, design: pd.DataFrame, rows: np.ndarray | slice) -> pd.DataFrame:
         return design.iloc[rows].reset_index(drop=True)
 
     def fitter(self, design: pd.DataFrame, w: np.ndarray) -> Fitter:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..threads import by_blocks
 from . import row_kernels as kernels
 
 _DENSE_SIZE = 100_000  # entries up to which NumPy's matrices beat sparse ones
@@ -73,6 +72,10 @@ class Cubic:
     def cells(self) -> int:
         return self.expand.shape[0] // 4
 
+    @property
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        return self.cell, self.t, np.ascontiguousarray(dense(self.expand))
+
     def __getitem__(self, rows: Any) -> "Cubic":
         return Cubic(self.cell[rows], self.t[rows], self.expand)
 
@@ -85,9 +88,7 @@ class Cubic:
         return out
 
     def add_values(self, coef: np.ndarray, out: np.ndarray) -> None:
-        by_blocks(
-            lambda rows: kernels.cubic_values(self.cell[rows], self.t[rows], coef.reshape(-1, 4), out[rows]), len(out)
-        )
+        kernels.cubic_values(self.cell, self.t, coef.reshape(-1, 4), out)
 
     def blocks(self, w: np.ndarray) -> np.ndarray:
         out = np.zeros((self.cells, 8))
@@ -125,13 +126,11 @@ def gram(piece: Piece, w: np.ndarray) -> np.ndarray:
 def cross(a: Piece, b: Piece, w: np.ndarray) -> np.ndarray:
     """A'WB."""
     if isinstance(a, Cubic) and isinstance(b, Cubic):
-        sums = np.zeros((a.cells, b.cells, 4, 4))
-        kernels.cubic_cross(a.cell, a.t, b.cell, b.t, w, sums)
-    else:
-        a, b = a.local(), b.local()
-        if a.expand.shape[0] * b.expand.shape[0] > 40 * _DENSE_SIZE:
-            return dense(a.expand.T @ (a.spread().T @ sparse.diags_array(w) @ b.spread()) @ b.expand)
-        sums = _products(a.cell * b.cells + b.cell, a.cells * b.cells, a.features, b.features, w)
+        return kernels.cubic_cross(a.arrays, b.arrays, w)
+    a, b = a.local(), b.local()
+    if a.expand.shape[0] * b.expand.shape[0] > 40 * _DENSE_SIZE:
+        return dense(a.expand.T @ (a.spread().T @ sparse.diags_array(w) @ b.spread()) @ b.expand)
+    sums = _products(a.cell * b.cells + b.cell, a.cells * b.cells, a.features, b.features, w)
     sums = sums.reshape(a.cells, b.cells, a.order, b.order).transpose(0, 2, 1, 3)
     return a.expand.T @ sums.reshape(a.expand.shape[0], -1) @ b.expand
 

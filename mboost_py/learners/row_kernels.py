@@ -81,18 +81,20 @@ def cubic_powers(cell: np.ndarray, t: np.ndarray, w: np.ndarray, out: np.ndarray
 
 
 @kernel
-def cubic_cross(
-    cell_a: np.ndarray, t_a: np.ndarray, cell_b: np.ndarray, t_b: np.ndarray, w: np.ndarray, out: np.ndarray
-) -> None:
-    cells_b = out.shape[1]
+def cubic_cross(a: tuple[np.ndarray, ...], b: tuple[np.ndarray, ...], w: np.ndarray) -> np.ndarray:
+    """A'WB, from the cells, positions and dense `expand` of each."""
+    (cell_a, t_a, expand_a), (cell_b, t_b, expand_b) = a, b
+    stride = len(expand_b)
+    sums = np.zeros((len(expand_a), stride))
     for i in range(len(w)):
-        at = 16 * (np.intp(cell_a[i]) * cells_b + np.intp(cell_b[i]))
+        at = 4 * (np.intp(cell_a[i]) * stride + np.intp(cell_b[i]))
         x, y, scale = t_a[i], t_b[i], w[i]
         square = y * y
         powers = (1.0, y, square, square * y)
         for power in range(4):
-            _add_four(out, at + 4 * power, scale, powers)
+            _add_four(sums, at + stride * power, scale, powers)
             scale *= x
+    return np.dot(expand_a.T, np.dot(sums, expand_b))
 
 
 @kernel

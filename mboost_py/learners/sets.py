@@ -54,8 +54,12 @@ class Designs(ABC):
     @abstractmethod
     def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None: ...
 
+    def add_part(self, j: int, rows: slice, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        """As `add_fit`, on some of the rows."""
+        self.stack([j], rows).add_fit(0, length * params, out)
+
     @abstractmethod
-    def stack(self, positions: Sequence[int]) -> Stack:
+    def stack(self, positions: Sequence[int], rows: slice = slice(None)) -> Stack:
         """The designs of some linear learners, side by side."""
 
     @abstractmethod
@@ -81,8 +85,8 @@ class ColumnDesigns(Designs):
     def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
         self.all.add_fit(j, length * params, out)
 
-    def stack(self, positions: Sequence[int]) -> Stack:
-        return self.all.take(positions)
+    def stack(self, positions: Sequence[int], rows: slice = slice(None)) -> Stack:
+        return self.all.take(positions, rows)
 
     def subset(self, positions: Sequence[int]) -> "ColumnDesigns":
         return ColumnDesigns(self.all.columns[list(positions)])
@@ -124,15 +128,18 @@ class LearnerDesigns(Designs):
         else:
             self.all.add_fit(j, length * params, out)
 
-    def stack(self, positions: Sequence[int]) -> Stack:
-        return self.all.take(positions) if self.all else DesignStack([self.designs[j] for j in positions])
+    def add_part(self, j: int, rows: slice, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        self.learners[j].add_fit(self.learners[j].on_rows(self.designs[j], rows), length, params, out)
+
+    def stack(self, positions: Sequence[int], rows: slice = slice(None)) -> Stack:
+        return (self.all or DesignStack(self.designs)).take(positions, rows)
 
     def subset(self, positions: Sequence[int]) -> "LearnerDesigns":
         return LearnerDesigns([self.learners[j] for j in positions], [self.designs[j] for j in positions], self.n)
 
     def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "LearnerDesigns":
         pairs = zip(self.learners, self.designs, strict=True)
-        shadows = [learner.reordered(design, shuffle()) for learner, design in pairs]
+        shadows = [learner.on_rows(design, shuffle()) for learner, design in pairs]
         return LearnerDesigns([*self.learners] * 2, [*self.designs, *shadows], self.n)
 
     def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:

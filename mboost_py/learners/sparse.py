@@ -48,8 +48,8 @@ class SparseDesigns(Designs):
     def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
         self.all.add_fit(j, length * params, out)
 
-    def stack(self, positions: Sequence[int]) -> Stack:
-        return self.all.take(positions)
+    def stack(self, positions: Sequence[int], rows: slice = slice(None)) -> Stack:
+        return self.all.take(positions, rows)
 
     def subset(self, positions: Sequence[int]) -> "SparseDesigns":
         return SparseDesigns(self.all.take(positions))

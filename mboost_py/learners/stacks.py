@@ -62,8 +62,8 @@ class DenseStack(Stack):
         self.columns, self.starts = columns, starts  # a column is a row here, so that it is contiguous
 
     def take(self, learners: Sequence[int], rows: Any = slice(None)) -> "DenseStack":
-        parts = [self.columns[self.span(j)] for j in learners]
-        return DenseStack(np.ascontiguousarray(np.concatenate(parts)[:, rows]), starts_of(map(len, parts)))
+        parts = [self.columns[self.span(j), rows] for j in learners]
+        return DenseStack(np.ascontiguousarray(np.concatenate(parts)), starts_of(map(len, parts)))
 
     def scores(self, v: np.ndarray) -> np.ndarray:
         return self.columns @ v

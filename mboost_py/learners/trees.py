@@ -22,8 +22,8 @@ class TreeDesign:
     matrix: np.ndarray  # the variables as rows; factors by their codes
     counted: np.ndarray  # 0 where `by` switches the tree off, else 1
 
-    def __getitem__(self, rows: np.ndarray) -> "TreeDesign":
-        return TreeDesign(self.matrix.take(rows, axis=1), self.counted[rows])
+    def __getitem__(self, rows: np.ndarray | slice) -> "TreeDesign":
+        return TreeDesign(np.ascontiguousarray(self.matrix[:, rows]), self.counted[rows])
 
     @cached_property
     def sorted(self) -> SortedColumns:
