@@ -43,6 +43,7 @@ from .selection.cvrisk import cvrisk
 from .selection.folds import cv
 from .selection.sparser import deselect, probing
 from .selection.stabsel import stabsel
+from .storage.models import load
 
 __version__ = "0.1.0"
 
@@ -91,6 +92,7 @@ __all__ = [
     "glmboost",
     "ipc_weights",
     "likboost",
+    "load",
     "mboost",
     "probing",
     "stabsel",

@@ -119,7 +119,8 @@ class Source:
                         f"The header {listing([column])} looks like several names: "
                         f"read the file with sep={separator!r}."
                     )
-        top = self.frame.iloc[:5, :200].to_numpy(object).ravel()
+        head = self.frame.iloc[:5, :200]  # under a title of one cell, pandas takes all other columns as the index
+        top = [*head.to_numpy(object).ravel(), *head.index.to_frame().to_numpy(object).ravel()]
         if any(isinstance(cell, str) and cell.strip() == name for cell in top):
             return (
                 "That name stands in one of the first rows, so a title row was probably taken as the header: "

@@ -118,6 +118,10 @@ class BaseFamily(ABC):
         """The diagonal D in the recursion for the hat matrix, or None if that has no justification."""
         return None
 
+    def for_scoring(self, outcome: Outcome) -> Outcome:
+        """The response as likelihood boosting reads it."""
+        return outcome
+
     def scoring(self, y: Any, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For likelihood boosting: each row's score and expected information, at a dispersion of 1."""
         raise NotImplementedError

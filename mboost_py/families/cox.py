@@ -21,6 +21,9 @@ class PartialLikelihood(BaseFamily):
     def stratified(self, outcome: Outcome, strata: Factor) -> Outcome:
         return replace(outcome, y=replace(outcome.y, strata=strata))
 
+    def for_scoring(self, outcome: Outcome) -> Outcome:
+        return replace(outcome, y=replace(outcome.y, efron=True))
+
     def weighted(self, y: Times, w: np.ndarray) -> RiskSets:
         if not w @ y.event > 0:
             raise DataError(f"{self} has nothing to fit: no row of positive weight has an event.")

@@ -13,7 +13,7 @@ from ..formula.terms import LinearTerms, key_of
 from ..learners.base import Learner, Linear
 from ..learners.columns import Centred, Columns, Parts, centred, model_columns
 from ..learners.linear import LinearBasis
-from ..learners.registry import read_learner, variable
+from ..learners.registry import read_learner
 from ..learners.sets import ColumnDesigns, Designs, LearnerDesigns, LearnerList, Learners
 from ..learners.smoothing import Penalty
 from ..results.which import normalised
@@ -37,8 +37,6 @@ class Terms:
             [node for call in calls.values() for node in call.setting_nodes()],
         )
         frame = self.sample.frame
-        for node in plain:
-            variable(node, frame)
         self.values, self.places = frame.values, {term: place for place, term in enumerate(expansion.terms)}
         self.learners = {key: _as_candidate(key, call.build(frame)) for key, call in calls.items()}
         terms = varying_terms(request, [term for term in expansion.terms if term[0] not in calls], self.values)

@@ -93,9 +93,7 @@ def likboost(
     criterion = checks.choice("criterion", default if criterion is None else criterion, ("deviance", "pscore", "score"))
     with request.cores():
         terms = Terms(request)
-        sample = terms.sample
-        if cox:
-            sample = replace(sample, outcome=replace(sample.outcome, y=replace(sample.outcome.y, efron=True)))
+        sample = replace(terms.sample, outcome=terms.sample.family.for_scoring(terms.sample.outcome))
         block, matrix = with_matrix(terms.take_mandatory(_names(mandatory)), terms.values, sample.weights)
         _require_full_rank(block, matrix, sample.weights, sample.outcome.y.stratum if cox else None)
         if not cox:

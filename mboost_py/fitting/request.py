@@ -1,6 +1,6 @@
 """The arguments that the fitting functions share, checked and applied to the data."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import checks
 from ..data.source import Source
-from ..data.values import Factor, as_factor, as_vector
+from ..data.values import Factor, Values, as_factor, as_vector
 from ..errors import DataError
 from ..families import as_family
 from ..families.base import BaseFamily, Outcome
@@ -114,11 +114,8 @@ class Request:
         for name, value in [*((key, frame.values[key]) for key in keys), ("offset", kept.get("offset"))]:
             if value is not None:
                 offset += as_vector(value, f"The offset {name!r}")
-        name = key_of(formula.response)
-        family = self.family.for_response(frame.values[name])
-        outcome = family.read(frame.values[name], name)
-        if formula.strata:
-            outcome = family.stratified(outcome, interaction(*(frame.values[key_of(node)] for node in formula.strata)))
+        family = self.family.for_response(frame.values[name := key_of(formula.response)])
+        outcome = outcome_of(family, frame.values, name, [key_of(node) for node in formula.strata])
         rows = Rows(frame.table, frame.keep, source.without(frame.table.columns))
         factors = [as_factor(kept[name]).trimmed() if name in kept else None for name in ("groups", "strata")]
         recipe = Offset(tuple(keys), constant, "offset" in kept)
@@ -154,3 +151,8 @@ class Sample:
     offset_recipe: Offset
     groups: Factor | None
     strata: Factor | None
+
+
+def outcome_of(family: BaseFamily, values: Values, response: str, strata: Sequence[str]) -> Outcome:
+    outcome = family.read(values[response], response)
+    return family.stratified(outcome, interaction(*(values[key] for key in strata))) if strata else outcome

@@ -85,8 +85,6 @@ def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sampl
         _refuse_learner(node, request)
     sample = request.read([key for key in keys if key not in nodes], nodes.values())
     values = sample.frame.values
-    for node in nodes.values():
-        variable(node, sample.frame)
     ones = next((key for key in keys if keep_constant and _can_be_intercept(values[key])), None)
     columns = model_columns(varying_terms(request, expansion.terms, values, ones), expansion.intercept, values)
     require_terms(len(columns))

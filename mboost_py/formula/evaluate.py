@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import limits
 from ..data.convert import convert_array
 from ..data.values import Factor, plain
 from ..errors import nearest
@@ -31,12 +32,23 @@ class Evaluator:
         env: Mapping[str, Any],
     ) -> None:
         self.columns, self.learned, self.functions, self.env = columns, learned, functions, env
+        self.counted = 0  # the values of all sequences so far
 
     def __call__(self, node: Node) -> Any:
         with np.errstate(all="ignore"):  # the results are checked instead
             return self._value(node)
 
     def _value(self, node: Node) -> Any:
+        value = self._computed(node)
+        if getattr(node, "operator", None) == ":" or getattr(node, "function", None) == "seq":
+            self.counted += np.size(value)
+            if self.counted > limits.SEQUENCE:
+                raise node.place.error(
+                    f"The sequences add up to over the limit of {limits.SEQUENCE:,} values. Use fewer."
+                )
+        return value
+
+    def _computed(self, node: Node) -> Any:
         match node:
             case Constant():
                 return node.value

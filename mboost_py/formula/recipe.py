@@ -10,10 +10,11 @@ import numpy as np
 from ..data.source import Table, refuse_infinity
 from ..data.values import Factor, Level, Value, as_factor, as_numbers, is_missing, label
 from ..errors import DataError, listing
-from .evaluate import Evaluator
-from .functions import MISSINGNESS_TESTS, Surv
+from .evaluate import CONSTANTS, Evaluator
+from .functions import FUNCTIONS, MISSINGNESS_TESTS, Surv
 from .parser import parse_expression
-from .tree import Call, Node
+from .transforms import TRANSFORMS
+from .tree import Call, Name, Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,18 @@ class Recipe:
             values[key] = as_variable(node, evaluator(node), table.n)
             refuse_undefined(node, values[key], [columns[name] for name in self.sources[key]])
         return values
+
+    def check(self) -> None:
+        """Refuse expressions that a formula could not have held. For a recipe that comes from a file."""
+        functions = {*FUNCTIONS, *TRANSFORMS, *self.functions, "list", "["}
+        for key, root in self._nodes.items():
+            for node in root.walk():
+                if isinstance(node, Call) and node.function not in functions:
+                    raise node.place.error(f"{node.function}() cannot be used in a formula.")
+                if isinstance(node, Name) and not (
+                    node.id in self.sources[key] or node.id in CONSTANTS or node.text in self.learned
+                ):
+                    raise node.place.error(f"There is no column {node.id!r}.")
 
     @cached_property
     def _nodes(self) -> dict[str, Node]:

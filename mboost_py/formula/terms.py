@@ -24,6 +24,9 @@ class Formula:
     def parse(cls, text: str) -> "Formula":
         response, right = parse_formula(text)
         formula = cls(text, unbracketed(response), [], [], [])
+        for node in chain(formula.response.walk(), right.walk()):
+            if isinstance(node, Call) and node.function == "Surv" and node is not formula.response:
+                raise node.place.error("Surv() is a response. Put it left of the ~, by itself.")
         for sign, node in _signed(right):
             if not (isinstance(node, Call) and node.function in ("offset", "strata")):
                 formula.summands.append((sign, node))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .. import limits
 from ..data.values import Factor, Level, Values, as_vector
 from ..formula.contrasts import Coding, code, default_contrast
 from . import pieces, settings
@@ -158,6 +159,7 @@ def varying(learner: Linear, by: Variable | None) -> Linear:
         modifier = Modifier(key, None)
     penalty, copies = learner.penalty, modifier.width
     if penalty.matrix.ndim == 1 and learner.basis.unordered_levels and not getattr(value, "ordered", False):
+        settings.check_width(copies * learner.basis.width, limits.COEFFICIENTS)
         matrix = np.tile(penalty.matrix, copies)  # stays diagonal, so that its size does not matter
     else:
         settings.check_width(copies * learner.basis.width)

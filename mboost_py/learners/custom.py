@@ -63,13 +63,14 @@ class Custom(Learner):
     name: str
     kind: Any  # the user's class
     settings: dict[str, Any]
+    written: dict[str, str]  # the text of each setting
     variables: dict[str, tuple[Level, ...] | None]  # with the levels of the factors
 
     @classmethod
-    def of(cls, name: str, kind: Any, /, *variables: Variable, **settings: Any) -> "Custom":
+    def of(cls, name: str, kind: Any, written: dict[str, str], /, *variables: Variable, **settings: Any) -> "Custom":
         if matrices := [key for key, value in variables if getattr(value, "ndim", 1) > 1]:
             raise DataError(f"{name}() takes single columns, but {matrices[0]!r} is a matrix. Pass each column.")
-        learner = cls(name, kind, settings, {key: getattr(value, "levels", None) for key, value in variables})
+        learner = cls(name, kind, settings, written, {key: getattr(value, "levels", None) for key, value in variables})
         learner.instance  # noqa: B018  (wrong settings are refused here, with their place in the formula)
         return learner
 

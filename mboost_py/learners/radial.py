@@ -36,7 +36,7 @@ class RadialBasis(Basis):
         return tuple(map(str, range(len(self.knots))))
 
     def design(self, values: Values) -> Design:
-        x = np.column_stack([values[key] for key in self.keys])
+        x = np.column_stack([as_vector(values[key], repr(key)) for key in self.keys])
         return Design.of_matrix(_matern(_distances(x, self.knots) / self.theta, self.smoothness) @ self.root)
 
 

@@ -10,7 +10,7 @@ from ..errors import nearest
 from ..formula.calls import blamed, invoke, keyword_names, keywords
 from ..formula.evaluate import for_users
 from ..formula.frame import ModelFrame
-from ..formula.functions import FUNCTIONS, Surv
+from ..formula.functions import FUNCTIONS
 from ..formula.terms import key_of
 from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Node, unbracketed
@@ -126,7 +126,8 @@ def _users_learner(call: Call, kind: Any) -> LearnerCall | None:
     if isinstance(kind, type) and issubclass(kind, BaseLearner):
 
         def build(*variables: Variable, **settings: Any) -> Learner:
-            return Custom.of(call.function, kind, *variables, **{k: for_users(v) for k, v in settings.items()})
+            written, given = {k: str(v) for k, v in call.kwargs.items()}, {k: for_users(v) for k, v in settings.items()}
+            return Custom.of(call.function, kind, written, *variables, **given)
 
         return LearnerCall(call, build, _variables(call), None, call.kwargs)
     if hasattr(kind, "fit"):
@@ -158,6 +159,4 @@ def _variables(call: Call) -> tuple[Node, ...]:
 
 
 def variable(node: Node, frame: ModelFrame) -> Variable:
-    if isinstance(value := frame.values[key := key_of(node)], Surv):
-        raise node.place.error("Surv() is a response. Put it left of the ~.")
-    return Variable(key, value)
+    return Variable(key := key_of(node), frame.values[key])

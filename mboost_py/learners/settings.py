@@ -20,10 +20,10 @@ def penalty(matrix: np.ndarray, nullity: int, df: Any, lam: Any, default_df: flo
     return Penalty(matrix, nullity, lam=0.0 if lam is None else checks.number("lambda", lam, 0, ends="[)"))
 
 
-def check_width(width: float) -> None:
-    if width > limits.BASIS:
+def check_width(width: float, limit: int = limits.BASIS) -> None:
+    if width > limit:
         raise ValueError(
-            f"This learner would have {width:,.0f} coefficients, over the limit of {limits.BASIS:,}. "
+            f"This learner would have {width:,.0f} coefficients, over the limit of {limit:,}. "
             "Use fewer knots or levels."
         )
 

@@ -7,8 +7,7 @@ import pandas as pd
 
 from .. import checks
 from ..data.values import label
-from .cv import CVResult
-from .model import read_only
+from .base import Result, read_only
 from .votes import AdaFit, Voter
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from .tables import Summary
 
 
-class AdaBoostResult:
+class AdaBoostResult(Result):
     """A weighted vote of classification trees, as `adaboost` returns it. It is immutable.
 
     ``model[m]`` is a new model with m trees, fitted further if need be and if the fit has not ended early.
@@ -25,27 +24,11 @@ class AdaBoostResult:
     matplotlib Figure, which they neither show nor save.
     """
 
-    __iter__ = None  # __getitem__ would make it iterable, without end
     _fit: AdaFit
-    _cv: CVResult | None
-
-    def __init__(self, fit: AdaFit, cv: CVResult | None = None) -> None:
-        vars(self).update(_fit=fit, _cv=cv)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
-
-    def __getitem__(self, m: int) -> "AdaBoostResult":
-        return AdaBoostResult(self._fit.at(checks.whole("In model[m], the number of steps", m)), self._cv)
 
     def __repr__(self) -> str:
         counts = f"mstop={self.mstop}, {len(self.selected)} of {len(self.terms)} terms selected"
         return f"<AdaBoostResult: {len(self.classes)} classes of {self._fit.response}, {counts}>"
-
-    @property
-    def mstop(self) -> int:
-        """The number of trees that were kept."""
-        return len(self._fit.path)
 
     @property
     def nu(self) -> float:
@@ -56,26 +39,6 @@ class AdaBoostResult:
     def max_depth(self) -> int:
         """The most splits on the way to a leaf."""
         return self._fit.max_depth
-
-    @property
-    def formula(self) -> str:
-        """The formula as it was given."""
-        return self._fit.formula
-
-    @property
-    def nobs(self) -> int:
-        """The number of rows used."""
-        return self._fit.nobs
-
-    @property
-    def index(self) -> pd.Index:
-        """The labels of the rows used."""
-        return self._fit.needs_rows("The index").rows.index
-
-    @property
-    def weights(self) -> pd.Series:
-        """The training weights, as they were given."""
-        return pd.Series(self._fit.needs_rows("Reading the weights").weights, self.index, name="weights", copy=True)
 
     @property
     def classes(self) -> list[Any]:
@@ -109,21 +72,6 @@ class AdaBoostResult:
     def error(self) -> np.ndarray:
         """Each tree's own error rate, under the weights that it was grown with. See also `error_path`."""
         return read_only(self._fit.path.error)
-
-    @property
-    def risk(self) -> np.ndarray:
-        """The summed weight of the misclassified training rows at steps 0 to `mstop`."""
-        return read_only(self._fit.path.risk)
-
-    @property
-    def oob_risk(self) -> np.ndarray | None:
-        """The same for the held-out rows, if there are any."""
-        return None if self._fit.path.oob_risk is None else read_only(self._fit.path.oob_risk)
-
-    @property
-    def cv(self) -> CVResult | None:
-        """The resampling that chose `mstop`, after ``mstop="cv"``."""
-        return self._cv
 
     def fitted(self, type: str = "class") -> pd.Series | pd.DataFrame:
         """The predictions for the training rows."""

@@ -59,7 +59,7 @@ class Fit:
     saved_covariance: Covariance | None = None  # likewise
     saved_dependence: dict[tuple[int, tuple[str, ...], int], np.ndarray] = field(default_factory=dict)  # likewise
     settings: dict[str, str] = field(default_factory=dict)  # of the algorithm, for the summary
-    saved_spans: dict[str, Span] | None = None  # stand in for the training rows
+    saved_spans: dict[str, Span] = field(default_factory=dict)  # stand in for the training rows
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -86,9 +86,9 @@ class Fit:
         return [self.learners[j].merged(each) if each else [] for each in updates]
 
     def span(self, column: str) -> Span:
-        if self.saved_spans is not None:
+        if column in self.saved_spans:
             return self.saved_spans[column]
-        return span_of(column, self.needs_rows("A grid").rows.table, self.recipe)
+        return span_of(column, self.needs_rows(f"A grid of {column!r}").rows.table, self.recipe)
 
     def needs_rows(self, what: str) -> Training:
         if self.training is None:

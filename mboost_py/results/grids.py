@@ -14,6 +14,7 @@ from ..errors import DataError, listing
 from .fit import Fit
 from .prediction import Placer
 
+POINTS = 100  # along a curve, by default
 _MOST_POINTS = 2_000_000
 _AVERAGED_CELLS, _FEWEST_ROWS = 5_000_000, 50  # 5,000 rows for a curve of 100 points, with up to 10 variables
 

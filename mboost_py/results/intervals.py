@@ -11,7 +11,7 @@ from .. import checks
 from .coefficients import INTERCEPT, coefficients, is_linear, is_straight
 from .effects import Bands, points, tidy
 from .fit import Fit
-from .grids import Grid, summed_effect, summed_effects
+from .grids import POINTS, Grid, summed_effect, summed_effects
 from .plotting import effects_figure
 from .which import named_variables, positions
 
@@ -102,7 +102,7 @@ class ConfintResult:
                     [j], Grid(rows, tuple(columns)), pd.DataFrame({"row": range(rows.n)})
                 )
             else:
-                tables[fit.names[j]] = self._effect([j], *points(fit, [j], (), None, 100))
+                tables[fit.names[j]] = self._effect([j], *points(fit, [j], (), None, POINTS))
         table = pd.concat(tables, names=["term"]).rename(columns={"term": "term_"}).reset_index("term")
         last = ["effect", "lower", "upper"]
         return table[[*table.columns.drop(last), *last]].reset_index(drop=True)

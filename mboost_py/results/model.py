@@ -9,9 +9,10 @@ from .. import checks
 from ..engines.gradient import as_columns
 from ..families.base import BaseFamily
 from ..families.cox import FineGray
+from .base import Result, read_only
 from .coefficients import coefficient_paths, coefficients
 from .criteria import AICResult, information_criterion
-from .cv import CVResult, path_length
+from .cv import path_length
 from .effects import effect_table
 from .fit import Fit
 from .importance import importance
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from .tables import Summary
 
 
-class BoostResult(Plotting):
+class BoostResult(Result, Plotting):
     """A boosted model, as the fitting functions return it. It is immutable.
 
     ``model[m]`` is a new model with m steps, fitted further if need be. Wherever a method takes
@@ -32,26 +33,12 @@ class BoostResult(Plotting):
     that uses it), or a list of them.
     """
 
-    __iter__ = None  # __getitem__ would make it iterable, without end
-
-    def __init__(self, fit: Fit, cv: CVResult | None = None) -> None:
-        vars(self).update(_fit=fit, _cv=cv)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
-
-    def __getitem__(self, m: int) -> "BoostResult":
-        return BoostResult(self._fit.at(checks.whole("In model[m], the number of steps", m)), self._cv)
+    _fit: Fit
 
     def __repr__(self) -> str:
         fit = self._fit
         counts = f"mstop={self.mstop}, {len(self.selected)} of {len(self.terms)} terms selected"
         return f"<BoostResult: {fit.algorithm} of {fit.response}, {fit.family}, {counts}>"
-
-    @property
-    def mstop(self) -> int:
-        """The number of steps."""
-        return len(self._fit.path)
 
     @property
     def nu(self) -> float | str:
@@ -62,26 +49,6 @@ class BoostResult(Plotting):
     def family(self) -> BaseFamily:
         """The loss."""
         return self._fit.family
-
-    @property
-    def formula(self) -> str:
-        """The formula as it was given."""
-        return self._fit.formula
-
-    @property
-    def nobs(self) -> int:
-        """The number of rows used."""
-        return self._fit.nobs
-
-    @property
-    def index(self) -> pd.Index:
-        """The labels of the rows used."""
-        return self._fit.needs_rows("The index").rows.index
-
-    @property
-    def weights(self) -> pd.Series:
-        """The training weights. Gradient boosting scales fractional ones to a mean of 1, as R does."""
-        return pd.Series(self._fit.needs_rows("Reading the weights").weights, self.index, name="weights", copy=True)
 
     @property
     def terms(self) -> list[str]:
@@ -110,25 +77,10 @@ class BoostResult(Plotting):
         return read_only(self._fit.path.selected)
 
     @property
-    def risk(self) -> np.ndarray:
-        """The summed weighted loss of the training rows at steps 0 to `mstop`."""
-        return read_only(self._fit.path.risk)
-
-    @property
-    def oob_risk(self) -> np.ndarray | None:
-        """The same for the held-out rows, if there are any."""
-        return None if self._fit.path.oob_risk is None else read_only(self._fit.path.oob_risk)
-
-    @property
     def nuisance(self) -> float | np.ndarray | None:
         """The fitted scale, dispersion or thresholds, if the family has any."""
         last = self._fit.path.nuisance[-1]
         return None if len(last) == 0 else float(last[0]) if len(last) == 1 else read_only(last)
-
-    @property
-    def cv(self) -> CVResult | None:
-        """The resampling that chose `mstop`, after ``mstop="cv"``."""
-        return self._cv
 
     def fitted(self, type: str = "link") -> pd.Series | pd.DataFrame:
         """The predictions for the training rows."""
@@ -274,9 +226,3 @@ class BoostResult(Plotting):
         count = values.shape[1]
         columns = outer if count == 1 else pd.MultiIndex.from_product([outer, class_labels(self._fit, count)])
         return pd.DataFrame(values.reshape(len(columns), len(index)).T, index, columns, copy=False)
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    copy = array.copy()
-    copy.flags.writeable = False
-    return copy

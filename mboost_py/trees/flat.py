@@ -9,7 +9,7 @@ Without flags, values up to the threshold go left. With them, the column holds t
 the levels whose flag is 1 go left.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,23 @@ def splits(tree: np.ndarray) -> Iterator[Split]:
         end = at + FLAGS + int(tree[at + FLAG_COUNT])
         yield Split(int(tree[at]), tree[at + GAIN], tree[at + THRESHOLD], tuple(map(bool, tree[at + FLAGS : end])))
         at = end
+
+
+def is_sound(tree: np.ndarray, columns: int, leaves: Container[float] | None = None) -> bool:
+    """Whether an array from outside is a tree on so many columns, so that `predict` stays inside it."""
+    if tree.ndim != 1 or tree.dtype != float or not np.isfinite(tree).all():
+        return False
+    at, pending = 0, [float(len(tree))]  # where each open right branch must begin
+    while pending and at + LEAF_SIZE <= len(tree):
+        if tree[at] == LEAF:
+            if (leaves is not None and tree[at + 1] not in leaves) or pending.pop() != (at := at + LEAF_SIZE):
+                return False
+        elif at + FLAGS <= len(tree) and 0 <= tree[at] < columns and tree[at + FLAG_COUNT] >= 0:
+            pending.append(tree[at + RIGHT])
+            at += FLAGS + int(tree[at + FLAG_COUNT])
+        else:
+            return False
+    return not pending
 
 
 def predict(tree: np.ndarray, matrix: np.ndarray, places: np.ndarray | None = None) -> np.ndarray:

@@ -1,0 +1,113 @@
+"""The container: a ZIP file whose header gives the format's version, and the size and digest of the other members."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+import zipfile
+import zlib
+from pathlib import Path
+
+from .. import limits
+from ..errors import DataError
+
+FORMAT, VERSION = "mboost_py model", 1
+_HEADER, _HEADER_BYTES = "header.json", 10_000
+_CHUNK = 1 << 24
+
+
+def write(path: Path, text: bytes, arrays: bytes | bytearray) -> None:
+    """The file is complete before it takes the place of an earlier one."""
+    members = dict(zip(_limits(), (text, arrays), strict=True))
+    for name, content in members.items():
+        _check_size(name, len(content))
+    digests = {name: {"bytes": len(content), "sha256": _digest(content)} for name, content in members.items()}
+    header = json.dumps({"format": FORMAT, "version": VERSION, "members": digests}, indent=2).encode()
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to save the model in. Create it first.")
+    unfinished = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with unfinished.open("xb") as file:
+            with zipfile.ZipFile(file, "w") as archive:
+                for name, content in {_HEADER: header, **members}.items():
+                    archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, unfinished)
+        os.replace(unfinished, path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def read(path: Path) -> tuple[bytearray, bytearray]:
+    """The text and the arrays, as they were written."""
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                header = json.loads(_member(archive, _HEADER, min(archive.getinfo(_HEADER).file_size, _HEADER_BYTES)))
+                if header["format"] != FORMAT or header["version"] < 1:
+                    raise ValueError("it has another format")
+                if header["version"] > VERSION:
+                    raise DataError(
+                        f"{path.name!r} has the format version {header['version']}, and this mboost_py reads up to "
+                        f"{VERSION}. Upgrade to a newer release."
+                    )
+                text, arrays = (_verified(archive, name, header["members"][name]) for name in _limits())
+                return text, arrays
+        except DataError:
+            raise
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            OSError,
+            RuntimeError,
+            KeyError,
+            TypeError,
+            ValueError,
+        ) as error:
+            raise damaged(path, error) from error
+
+
+def damaged(path: Path, cause: Exception) -> DataError:
+    return DataError(
+        f"{path.name!r} is not a model that mboost_py saved, or was cut short or altered since ({str(cause)[:200]}). "
+        "Get a fresh copy, or fit and save the model again."
+    )
+
+
+def _limits() -> dict[str, int]:
+    return {"model.json": limits.FILE_TEXT, "arrays.bin": limits.FILE_ARRAYS}
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > (limit := _limits()[name]):
+        raise DataError(
+            f"The model's {name} unpacks to {size:,} bytes, over the limit of {limit:,}. Save it without data=True, "
+            "or with fewer terms."
+        )
+
+
+def _verified(archive: zipfile.ZipFile, name: str, promised: dict[str, object]) -> bytearray:
+    _check_size(name, size := archive.getinfo(name).file_size)
+    if size != promised["bytes"] or _digest(content := _member(archive, name, size)) != promised["sha256"]:
+        raise ValueError(f"{name} does not match its checksum")
+    return content
+
+
+def _member(archive: zipfile.ZipFile, name: str, size: int) -> bytearray:
+    # Only with these two methods does zipfile unpack no more than it is asked for.
+    if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} has an unknown compression")
+    content = bytearray()
+    with archive.open(name) as member:
+        while chunk := member.read(min(_CHUNK, size - len(content))):
+            content += chunk
+    return content
+
+
+def _digest(content: bytes | bytearray) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,132 @@
+"""The classes that a file may hold, under names that never change, and what each must satisfy.
+
+The checksum finds accidents. These checks are for files made by hand: compiled code trusts all sizes and positions.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..data.source import Table
+from ..data.values import Factor
+from ..engines.adaboost import Classes, VotePath
+from ..engines.hat import Covariance
+from ..engines.path import Path
+from ..families import BUILT_IN
+from ..families.glm import GLM
+from ..formula.contrasts import Coding, Contrast
+from ..formula.recipe import Recipe
+from ..learners.base import Linear
+from ..learners.bsplines import SplineBasis
+from ..learners.columns import Centred, Column, Columns
+from ..learners.combined import Modifier, Product, Projected, Varying
+from ..learners.custom import Custom
+from ..learners.linear import Indicators, LinearBasis, Numbers
+from ..learners.operators import Beside
+from ..learners.psplines import Tensor
+from ..learners.radial import RadialBasis
+from ..learners.sets import LearnerList
+from ..learners.shapes import Constrained
+from ..learners.smoothing import Penalty
+from ..learners.trees import Tree
+from ..results.fit import Fit, Offset
+from ..results.spans import Span
+from ..results.survival import Baseline
+from ..results.votes import AdaFit
+from ..trees import flat
+from ..trees.inference import Controls
+from .rows import SavedRows, SavedSparse
+
+_CLASSES: tuple[Any, ...] = (
+    *(Fit, AdaFit, Path, VotePath, Recipe, Offset, Span, Baseline, Covariance),
+    *(SavedRows, SavedSparse, Table, Factor, Coding, Contrast),
+    *(*BUILT_IN, GLM, Classes),
+    *(LearnerList, Columns, Linear, Constrained, Tree, Controls, Custom, Penalty),
+    *(Column, Centred, LinearBasis, Numbers, Indicators, SplineBasis, RadialBasis),
+    *(Modifier, Product, Tensor, Varying, Beside, Projected),
+)
+KINDS: dict[str, type] = {kind.__name__: kind for kind in _CLASSES}
+
+
+def check(made: Any) -> None:
+    """Its parts have been checked before it."""
+    if not _is_sound(made):
+        raise ValueError(f"the parts of a {type(made).__name__} do not fit together")
+
+
+def _is_sound(x: Any) -> Any:
+    match x:
+        case Factor():
+            return x.codes.dtype == np.int32 and x.codes.ndim == 1 and _within(x.codes + 1, len(x.levels) + 1)
+        case Coding():
+            return _finite(x.matrix, len(x.levels), len(x.suffixes)) and x.levels
+        case Table():
+            return all(len(c) == x.n and (isinstance(c, Factor) or c.dtype == float) for c in x.columns.values())
+        case SplineBasis():
+            rising = np.diff([x.low, *(() if isinstance(x.knots, int) else x.knots), x.high])
+            sized = 0 <= x.degree <= limits.DEGREE and x.degree * (not x.cyclic) < x.width <= limits.BASIS
+            return sized and (rising > 0).all() and 0 < x.width / (x.high - x.low) < np.inf
+        case Indicators():
+            return x.known
+        case Numbers():
+            return _finite(x.shift, len(x.scale)) and _finite(x.scale, len(x.shift)) and x.scale.all()
+        case LinearBasis():
+            return x.parts and x.width <= limits.BASIS + 1
+        case Product():
+            return x.left.width * x.right.width <= limits.COEFFICIENTS
+        case Linear():
+            shapes = [(x.basis.width,), (x.basis.width,) * 2]
+            return any(_finite(x.penalty.matrix, *shape) for shape in shapes) and x.penalty.nullity >= 0
+        case Tree():
+            counts = zip(x.unordered.tolist(), x.keys, strict=True)
+            return (
+                x.keys and x.unordered.dtype == np.int64 and all(n in (0, len(x.factors.get(k, ()))) for n, k in counts)
+            )
+        case LearnerList():
+            return len(x.names) == len(x.learners)
+        case Columns():
+            return len(x.names) == len(x.parts) and _finite(x.means, len(x.names))
+        case Recipe():
+            x.check()
+        case Fit():
+            return _is_sound_fit(x)
+        case AdaFit():
+            count, steps = len(x.path.classes), len(x.path)
+            trees = all(flat.is_sound(tree, len(x.columns), range(count)) for tree in x.path.trees)
+            numbers = _finite(x.path.alpha, steps) and _finite(x.path.error, steps) and _finite(x.path.risk, steps + 1)
+            return trees and numbers and count and _within(x.path.classes, len(x.levels))
+    return True
+
+
+def _is_sound_fit(fit: Fit) -> bool:
+    path, steps = fit.path, len(fit.path)
+    sizes = np.diff(path.ends, prepend=0)
+    if not (
+        1 <= path.predictors <= len(fit.levels or [0])
+        and _within(path.selected, len(fit.learners))
+        and _within(path.ends, len(path.params) + 1)
+        and sizes.shape == (steps * path.predictors,)
+        and _finite(path.lengths, steps)
+        and _finite(path.risk, steps + 1)
+        and _finite(path.block, steps + 1, len(fit.block))
+        and len(path.nuisance) == steps + 1
+        and len(fit.df) == len(fit.learners)
+        and np.isfinite(path.start)
+    ):
+        return False
+    for j, learner in ((j, fit.learners[j]) for j in path.steps_of):
+        for _, params in (update for k in range(path.predictors) for update in path.updates(j, k)):
+            if isinstance(learner, Tree) and not flat.is_sound(params, len(learner.keys)):
+                return False
+            if learner.basis_or_none and not _finite(params, learner.basis_or_none.width):
+                return False
+    return True
+
+
+def _finite(array: np.ndarray, *shape: int) -> bool:
+    return array.shape == shape and array.dtype == float and bool(np.isfinite(array).all())
+
+
+def _within(positions: np.ndarray, count: int) -> bool:
+    return positions.ndim == 1 and positions.dtype.kind == "i" and bool(((positions >= 0) & (positions < count)).all())
