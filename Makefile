@@ -3,13 +3,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo vignettes test lint bench
 
 demo: $(VENV)/.installed
-	$(BIN)/python vignettes/bodyfat.py
+	$(BIN)/python vignettes/build.py bodyfat --into vignettes/output
+
+vignettes: $(VENV)/.installed-dev
+	$(BIN)/python vignettes/build.py
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=auto
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m benchmarks $(NAMES)

@@ -19,7 +19,7 @@ from support.learners import ENV, Wave, each_learner, frame
 from support.recorded import ignoring_boost_warnings
 
 DATA, NEW = frame(), frame()[::7]
-each_model = pytest.mark.parametrize("name", saved.MODELS)
+each_model = pytest.mark.parametrize("name", saved.MODELS | saved.VARIANTS)
 
 
 @pytest.fixture
@@ -58,16 +58,11 @@ def test_with_its_rows_it_goes_on_and_resamples(name, path):
 
 
 @each_learner
-@pytest.mark.parametrize("data", [False, True])
-def test_every_learner(case, data, path):
-    model = case.fit()
-    model.save(path, data=data)
+def test_every_learner_keeps_its_path_and_its_effect(case, path):
+    (model := case.fit()).save(path)
     loaded = mb.load(path, env=ENV)
     assert_array_equal(loaded.predict_path(NEW), model.predict_path(NEW))
     assert loaded.partial_effect(0).equals(model.partial_effect(0))
-    plt.close(loaded.plot())
-    if data:
-        assert_array_equal(loaded[14].risk, model[14].risk)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +94,7 @@ def test_the_size_does_not_grow_with_the_rows(name, path):
     for n in (200, 5000):
         saved.fitted(name, frame(n)).save(path)
         sizes.append(sum(map(len, archive.read(path))))
-    assert sizes[1] < sizes[0] + 8 * 2500  # half a column; other learners are selected, so it is not the same
+    assert sizes[1] < sizes[0] + 8 * 1000  # a fifth of a column; other learners are selected, so it is not the same
 
 
 def test_no_value_of_a_row_is_in_the_file_but_the_ends_of_a_range(path):
@@ -151,7 +146,7 @@ def test_another_family_is_refused(path):
 
 
 def test_another_process_predicts_the_same_bits(tmp_path):
-    names = [name for name in saved.MODELS if name not in saved.FAMILIES]
+    names = list(saved.MODELS | saved.VARIANTS)
     want = {}
     for name in names:
         (model := saved.fitted(name)).save(tmp_path / name)

@@ -19,12 +19,8 @@ RELEASED = Path(__file__).parents[1] / "storage" / "released"
 LOG_COSH = mb.Family(lambda y, f, w: np.tanh(y - f), loss=lambda y, f: np.log(np.cosh(y - f)), name="log-cosh")
 FAMILIES = {case.name: case for case in families.CASES}
 SMALL = "bbs(x, knots = 3) + bols(g)"
-
-
-def _all_learners(data):
-    """With the step of 1 and a long path, most of them are selected."""
-    formula = "real ~ " + " + ".join(case.term for case in learners.CASES if "bbs(x, by" not in case.term)
-    return mb.gamboost(formula, data, env=learners.ENV, mstop=40, nu=1)
+MIXED = """real ~ bols(x, g) + bbs(halved(x), knots = 3, by = on) + brandom(region) + bmono(z, knots = 2)
+    + btree(x, z, dose, max_depth = 2) + wave(z, period = 2) + bbs(v, knots = 1) %X% bols(g)"""
 
 
 def _sparse(data):
@@ -36,7 +32,7 @@ def as_matrix(data):
 
 
 MODELS = {
-    "learners": _all_learners,
+    "learners": lambda d: mb.gamboost(MIXED, d, env=learners.ENV, mstop=40, nu=1),
     "columns": lambda d: mb.glmboost(
         "count ~ x * g + dose + bs(z, df = 4) + offset(log(v))", d, family="poisson", mstop=30
     ),
@@ -50,12 +46,14 @@ MODELS = {
     ),
     "deselected": lambda d: mb.deselect(mb.glmboost("real ~ x + z + g", d, mstop=20)),
     "adaboost": lambda d: mb.adaboost("label ~ x + z + g", d, max_depth=2, mstop=6),
-} | {name: lambda d, case=case: case.fit(d, SMALL, mstop=4) for name, case in FAMILIES.items()}
+}
+VARIANTS = {name: lambda d, case=case: case.fit(d, SMALL, mstop=4) for name, case in FAMILIES.items()}
+VARIANTS |= {f"learner-{i}": lambda d, case=case: case.fit(d, mstop=4) for i, case in enumerate(learners.CASES)}
 
 
 def fitted(name, data=None):
     with ignoring_boost_warnings():
-        return MODELS[name](learners.frame() if data is None else data)
+        return (MODELS | VARIANTS)[name](learners.frame() if data is None else data)
 
 
 def reopened(path, name):
@@ -75,17 +73,17 @@ def rewritten(path, change):
 
 def released_rows(folder):
     kinds = learners.frame(20).dtypes
-    return pd.read_csv(folder / "rows.csv", float_precision="round_trip")[kinds.index].astype(kinds)
+    return pd.read_csv(folder / "rows.csv")[kinds.index].astype(kinds)
 
 
 if __name__ == "__main__":
     folder = RELEASED / str(archive.VERSION)
     folder.mkdir()
-    learners.frame(60).to_csv(folder / "rows.csv", index=False)
+    learners.frame(60).to_csv(folder / "rows.csv", index=False, float_format="%.4g")
     rows, expected = released_rows(folder), {}
-    for number, name in enumerate(MODELS):
+    for number, name in enumerate(MODELS | VARIANTS):
         model = fitted(name, rows)
-        for with_data in (False, True) if name not in FAMILIES else (number % 2 == 0,):
+        for with_data in (False, True) if name in MODELS else (number % 2 == 0,):
             model.save(folder / f"{name}{'+data' * with_data}.mboost", data=with_data)
         expected[name] = predictions(model, name, rows[:4]).tolist()
     (folder / "predictions.json").write_text(json.dumps(expected) + "\n")
