@@ -1,22 +1,113 @@
-"""Which body measurements predict body fat, and how?"""
+# %% [markdown]
+# # Predicting body fat from body measurements
+#
+# Dual-energy X-ray absorptiometry measures body fat well, but needs a scanner. How close can a tape and callipers
+# come, which measurements matter, and are straight lines enough?
+#
+# The data (Garcia et al. 2005) hold the scanned body fat `DEXfat` of 71 women, with their age, two circumferences,
+# two bone breadths and four `anthro` scores that combine skinfold measurements.
 
-from pathlib import Path
+# %%
+import matplotlib.pyplot as plt
+import pandas as pd
 
 import mboost_py as mb
 
-output = Path(__file__).parent / "output"
-output.mkdir(exist_ok=True)
-
 bodyfat = mb.datasets.load("bodyfat")
-model = mb.gamboost("DEXfat ~ .", bodyfat, mstop="cv")
-print(model.summary())
+print(bodyfat.corr().loc[:, ["DEXfat", "hipcirc", "anthro4"]].round(2))
 
-figures = {
-    "effects": model.plot_effects(residuals=True),
-    "risk": model.plot_risk(),
-    "importance": model.plot_varimp(),
-    "paths": mb.glmboost("DEXfat ~ .", bodyfat).plot_path(),
-}
-for name, figure in figures.items():
-    figure.savefig(output / f"bodyfat-{name}.png", dpi=120)
-print(f"The plots are in {output}")
+# %% [markdown]
+# Most measurements are strongly correlated with body fat, and also with each other: the skinfold scores are nearly
+# copies. With so few rows, that calls for shrinkage.
+#
+# ## A linear model
+#
+# `glmboost` starts from the mean. Each step fits every column to the residuals, and adds a tenth of the best fit.
+# Stopping early shrinks the coefficients and leaves some at zero, so the number of steps, `mstop`, is what needs
+# tuning. `mstop="cv"` refits the model on bootstrap samples and takes the step with the smallest error on the rows
+# left out. All models here are tuned on the same samples, so that their errors can be compared.
+
+# %%
+folds = mb.cv(len(bodyfat), "bootstrap", B=25, seed=1)
+linear = mb.glmboost("DEXfat ~ .", bodyfat, mstop="cv", folds=folds)
+print(linear.summary())
+linear.plot_path()
+
+# %% [markdown]
+# Hip and waist circumference enter first, and bring three quarters of the fall in risk, which is here the sum of
+# squared errors. Their paths look low only because coefficients are in each variable's own units: judge importance by
+# `share`. Age and elbow breadth are selected, but contribute next to nothing.
+#
+# ## An additive model
+#
+# `gamboost` takes the same formula and gives each variable a penalised spline. All have four degrees of freedom, so
+# that none is preferred for being more flexible.
+
+# %%
+additive = mb.gamboost("DEXfat ~ .", bodyfat, mstop="cv", folds=folds)
+print(additive.summary())
+
+# %% [markdown]
+# Hip and waist lead again, and age and elbow breadth are left out. The training risk is lower than the linear
+# model's, but only held-out rows can say whether the curves help.
+#
+# ## When to stop, and which model
+#
+# We compare three rules: the minimum of the held-out risk, the first step within one standard error of it, and the
+# corrected AIC, which needs no resampling.
+
+# %%
+figure, axes = plt.subplots(2, 2, figsize=(10, 7), layout="constrained")
+stops, errors = {}, {}
+for (name, model), (left, right) in zip({"linear": linear, "additive": additive}.items(), axes, strict=True):
+    resampled = mb.cvrisk(model, folds, max_mstop=200)
+    aic = model.aic("corrected", max_mstop=200)
+    resampled.plot(ax=left)
+    aic.plot(ax=right)
+    left.set(title=f"{name}: bootstrap", ylim=(0, 40))
+    right.set(title=f"{name}: AIC")
+    for rule, step in {"bootstrap": resampled.mstop, "one s.e.": resampled.mstop_1se, "AIC": aic.mstop}.items():
+        stops[name, rule] = {
+            "mstop": step,
+            "variables": len(model[step].selected),
+            "held-out RMSE": resampled.risk[step].mean() ** 0.5,
+        }
+    errors[name] = resampled.risk[resampled.mstop]
+
+print(pd.DataFrame.from_dict(stops, orient="index").round(2))
+print(f"Standard deviation of DEXfat: {bodyfat['DEXfat'].std():.1f}")
+print(f"The additive model wins on {(errors['additive'] < errors['linear']).sum()} of 25 samples")
+
+# %% [markdown]
+# The rules disagree on the step by a factor of about two, but it hardly matters for prediction: the curves are flat
+# near their minima, and every error is between 3.7 and 4.0. It does change the list of variables, of which the
+# one-standard-error rule keeps the fewest. The AIC ignores the search for the best variable in each step, so prefer
+# resampling when there are many candidates.
+#
+# The additive model is ahead by less than 0.1, and loses on about a third of the samples. That is little evidence for
+# curves.
+#
+# ## How certain are the effects?
+#
+# `confint` repeats the fit, with its tuning, on bootstrap samples. 200 samples keep this page quick; use the default
+# of 1000 for a report.
+
+# %%
+bands = mb.confint(additive, level=0.95, B=200, B_mstop=10, max_mstop=300, seed=2)
+additive.plot_effects(ci=bands)
+plt.show()
+
+# %% [markdown]
+# ## Interpretation
+#
+# Simple measurements predict body fat with an error of about 3.8, against a standard deviation of 11. That figure is
+# approximate: the same samples chose the step and measured the error, and each trains on only about two thirds of the
+# women.
+#
+# Body fat rises almost linearly with hip and waist circumference, and these two bands are clear of zero at both ends.
+# The clearest bend is in knee breadth, but it rests on the few women with the broadest knees, and its band there
+# reaches down to about zero. Each skinfold score has a wide band with one edge at zero. They are so alike that one
+# can stand in for another, so the data do not say which of them matters.
+#
+# The bands are pointwise, and describe the shrunken estimate: they do not correct its bias towards zero, and are no
+# test of an effect. For use in practice, the linear model is simpler and predicts about as well.
