@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo vignettes test lint bench
+.PHONY: demo vignettes test lint wheel bench
 
 demo: $(VENV)/.installed
 	$(BIN)/python vignettes/build.py bodyfat --into vignettes/output
@@ -13,6 +13,10 @@ vignettes: $(VENV)/.installed-dev
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses=auto
+
+# The README's example, from a built wheel, in a clean environment outside the checkout.
+wheel: $(VENV)/.installed-dev
+	BIN=$(BIN) .ci/wheel
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m benchmarks $(NAMES)

@@ -115,7 +115,7 @@ WORKLOADS = {
     "stability": Workload(
         lambda: slopes(300, 2_000),
         stability,
-        f"sum(stabsel({r_linear(200)}, q = 15, PFER = 1, folds = 1 * (folds > 0), papply = lapply)$max^2)",
+        f"sum(stabsel({r_linear(200)}, q = 15, PFER = 1, folds = folds, papply = lapply)$max^2)",
         lambda n: mb.cv(n, "subsampling", 50),
     ),
     "cox": Workload(

@@ -10,9 +10,11 @@ import matplotlib.pyplot as plt
 import pytest
 
 import mboost_py as mb
+from mboost_py import estimators
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PUBLIC = {name: getattr(module, name) for module in (mb, estimators) for name in module.__all__}
 
 
 def examples(page):
@@ -28,8 +30,16 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     plt.close("all")
 
 
-@pytest.mark.parametrize("name", mb.__all__)
-def test_a_public_name_has_a_docstring_whose_examples_hold(name):
-    tests = doctest.DocTestFinder().find(getattr(mb, name), name)
-    assert getattr(mb, name).__doc__
-    assert not any(doctest.DocTestRunner().run(test).failed for test in tests)
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_name_is_documented_and_its_examples_hold(name):
+    value = PUBLIC[name]
+    members = {key: getattr(value, key) for key in dir(value) if not key.startswith("_")} if "Result" in name else {}
+    assert value.__doc__ and not [key for key, member in members.items() if not member.__doc__]
+    assert not any(doctest.DocTestRunner().run(test).failed for test in doctest.DocTestFinder().find(value, name))
+    assert f"`{name}" in (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))
+    assert not [target for target in targets if not (page.parent / target).exists()]

@@ -111,6 +111,16 @@ def as_vector(value: Value, name: str) -> np.ndarray:
     return numbers
 
 
+def checked_weights(name: str, w: np.ndarray) -> np.ndarray:
+    if (w < 0).any():
+        raise DataError(
+            f"{name} cannot be negative, but the smallest is {w.min():g}. Correct it, or use 0 to leave a row out."
+        )
+    if not w.any(axis=0).all():
+        raise DataError(f"{name} must be positive for some rows, but all are 0.")
+    return w
+
+
 def is_constant(value: Value) -> bool:
     if isinstance(value, Factor):
         return len(value.levels) < 2

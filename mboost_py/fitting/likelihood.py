@@ -47,7 +47,8 @@ def likboost(
     """Fit a model by likelihood-based boosting, the method of R's GAMBoost and CoxBoost.
 
     In each step every candidate takes one penalised Newton step, and the best is kept. The intercept and
-    the mandatory terms are refitted throughout, without a penalty.
+    the mandatory terms are refitted throughout, without a penalty. As in CoxBoost, those of a Cox model begin
+    one Newton step from 0, and reach their estimates in the first few steps.
 
     Parameters
     ----------

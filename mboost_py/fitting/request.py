@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import checks
 from ..data.source import Source
-from ..data.values import Factor, Values, as_factor, as_vector
+from ..data.values import Factor, Values, as_factor, as_vector, checked_weights
 from ..errors import DataError
 from ..families import as_family
 from ..families.base import BaseFamily, Outcome
@@ -21,7 +21,6 @@ from ..learners.columns import ROWS
 from ..results.fit import Offset
 from ..results.training import Rows
 from ..runtime import one_blas_thread
-from ..selection.folds import checked_weights
 from ..selection.resampling import Workers
 from ..threads import sharing_work
 

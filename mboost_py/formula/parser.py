@@ -51,6 +51,10 @@ def parse_formula(text: str) -> tuple[Node, Node]:
     return response, parser.whole()
 
 
+def evenly_spaced(formula: str) -> str:
+    return " ~ ".join(map(str, parse_formula(formula)))
+
+
 def parse_expression(text: str) -> Node:
     return _Parser(text).whole()
 

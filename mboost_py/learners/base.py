@@ -182,7 +182,9 @@ class LeastSquares(NamedTuple):
     smoother: Smoother
 
     def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = self.design.scores(wu)
+        return self.from_scores(self.design.scores(wu))
+
+    def from_scores(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
         times = np.multiply if self.smoother.root.ndim == 1 else np.dot
         z = times(self.smoother.root, scores)
         return z.dot(z), times(self.smoother.inverse, scores)

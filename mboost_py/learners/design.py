@@ -35,12 +35,12 @@ class Design:
         first = self.pieces[0]
         return len(self.pieces) == 1 and first.order == 1 and (first.expand != 0).sum(axis=1).max() <= 1
 
-    def scores(self, v: np.ndarray) -> np.ndarray:
-        """X'v."""
+    def scores(self, v: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+        """X[rows]'v."""
         first, *rest = self.pieces
-        total = first.moments(v) @ first.expand
+        total = first.moments(v, rows) @ first.expand
         for piece in rest:
-            total += piece.moments(v) @ piece.expand
+            total += piece.moments(v, rows) @ piece.expand
         return total
 
     def add_fit(self, coef: np.ndarray, out: np.ndarray) -> None:

@@ -38,11 +38,11 @@ class Local:
     def local(self) -> "Local":
         return self
 
-    def moments(self, v: np.ndarray) -> np.ndarray:
+    def moments(self, v: np.ndarray, rows: slice) -> np.ndarray:
         if self.cells == 1:
-            return v @ self.features
+            return v @ self.features[rows]
         out = np.zeros((self.cells, self.order))
-        kernels.local_moments(self.cell, self.features, v, out)
+        kernels.local_moments(self.cell[rows], self.features[rows], v, out)
         return out.ravel()
 
     def add_values(self, coef: np.ndarray, out: np.ndarray) -> None:
@@ -82,9 +82,9 @@ class Cubic:
     def local(self) -> Local:
         return Local(self.cell.astype(np.int32), powers(self.t, 4), self.expand)
 
-    def moments(self, v: np.ndarray) -> np.ndarray:
+    def moments(self, v: np.ndarray, rows: slice) -> np.ndarray:
         out = np.zeros(self.expand.shape[0])
-        kernels.cubic_moments(self.cell, self.t, v, out)
+        kernels.cubic_moments(self.cell[rows], self.t[rows], v, out)
         return out
 
     def add_values(self, coef: np.ndarray, out: np.ndarray) -> None:

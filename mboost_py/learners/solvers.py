@@ -5,12 +5,13 @@ A gradient has a row per column of the predictor. Each learner is fitted to ever
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..threads import by_blocks, each
 from . import set_kernels as kernels
-from .base import Fitter
 from .column_kernels import best_column
 from .row_kernels import weighted_changes
 from .smoothing import Smoother
@@ -19,6 +20,7 @@ from .stacks import DenseStack, Stack
 
 _OVERDUE = 1.2  # by this factor, since the cost of a step is noisy
 
+Fits = list[tuple[float, np.ndarray]]  # a gain and parameters for each row of the gradient
 Choice = tuple[int, list[np.ndarray]]  # the winner, and its parameters for each row of the gradient
 
 
@@ -38,58 +40,71 @@ class Solver(ABC):
 
 
 class OneByOne(Solver):
-    """Visits the learners in order of a bound on their gain, until none that is left can win.
+    """Fits only the learners that a bound on their gain does not rule out.
 
     The root of a linear smoother's gain moves by at most the weighted norm of the change in the gradient: since
-    its last visit, or since the last visit to all. Other learners have no such bound, and are always fitted.
+    it was last fitted, or since all were. Other learners have no such bound, and are always fitted.
     """
 
-    def __init__(self, fitters: Sequence[Fitter], w: np.ndarray, stack: Stack | None) -> None:
+    def __init__(self, fitters: Sequence[Any], w: np.ndarray, stack: Stack | None) -> None:
         self.fitters, self.w, self.stack = fitters, w, stack
         self.smoothers: list[Smoother | None] = [getattr(fitter, "smoother", None) for fitter in fitters]
+        self.unbounded = [j for j, smoother in enumerate(self.smoothers) if smoother is None]
+        self.bounded = np.array([smoother is not None for smoother in self.smoothers])
         self.bounds, self.anchored = np.full((2, len(fitters)), np.inf)
-        self.last: np.ndarray | None = None  # the gradient of the last step; `anchor` is that of the last full visit
-        self.visits = self.steps = 0  # since then
+        self.likely = self.bounded  # to be needed in the next step
+        self.last: np.ndarray | None = (
+            None  # the gradient of the last step; `anchor` is the last that all were fitted to
+        )
+        self.spent = self.steps = 0  # fits and steps since then
 
     def best(self, u: np.ndarray) -> Choice:
-        columns = list(zip(u, self._advance(u), strict=True))
-        fits: dict[int, list[tuple[float, np.ndarray]]] = {}
-        gains, threshold = np.full(len(self.fitters), -np.inf), 0.0
-
-        def visit(j: int) -> None:
-            nonlocal threshold
-            if self.bounds[j] >= threshold:
-                fits[j] = [self.fitters[j].fit(*column) for column in columns]
-                gains[j] = gain = sum([gain for gain, _ in fits[j]])
-                root = max(gain, 0.0) ** 0.5
-                threshold = max(threshold, root)
-                if self.smoothers[j] is not None:
-                    self.bounds[j] = root
-
-        order = np.argsort(-self.bounds, kind="stable").tolist()
-        each(visit, order)
-        self.visits, self.steps = self.visits + len(fits), self.steps + 1
-        # A full visit pays once a step costs more than the average since the last one.
-        if len(fits) == len(order) or len(fits) * self.steps >= _OVERDUE * self.visits:
-            self.bounds[rest := [j for j in order if j not in fits]] = np.inf
-            each(visit, rest)
-            self.anchor, self.anchored, self.visits, self.steps = u, self.bounds.copy(), len(order), 1
-        winner = int(np.argmax(gains >= gains.max() - kernels.TIE * abs(gains.max())))
-        return winner, [params for _, params in fits[winner]]
-
-    def _advance(self, u: np.ndarray) -> np.ndarray:
-        """Loosen the bounds for a new gradient, and return that with its weights."""
         if self.last is None:
             self.last, self.anchor, self.wu = u, u, np.empty_like(u)
-        last, self.last = self.last, u
+        fits, moved = self._first_pass(u, self.last)
+        fits |= zip(
+            self.unbounded, each(lambda j: list(map(self.fitters[j].fit, u, self.wu)), self.unbounded), strict=True
+        )
 
-        def norms(rows: slice) -> np.ndarray:
+        left = self.bounded & ~self.likely
+        needed = left & (self.bounds**2 >= max(map(_gain, fits.values()), default=0.0))
+        cost = int(np.count_nonzero(needed | self.likely))
+        self.spent, self.steps = self.spent + cost, self.steps + 1
+        # Fitting all pays once a step costs more than the average since that was last done.
+        complete = cost == np.count_nonzero(self.bounded) or cost * self.steps >= _OVERDUE * self.spent
+        if rest := np.flatnonzero(left if complete else needed).tolist():
+            fits |= self._fits(rest, by_blocks(partial(self._scores, rest), len(self.w)))
+        if complete:
+            self.anchor, self.anchored, self.spent, self.steps = u, self.bounds.copy(), len(self.fitters), 1
+
+        gains = {j: _gain(fit) for j, fit in fits.items()}
+        lead = max(gains.values())
+        self.last, self.likely = u, self.bounded & ((self.bounds + moved) ** 2 >= lead * (1 - kernels.SLACK))
+        winner = min(j for j, gain in gains.items() if gain >= lead - kernels.TIE * abs(lead))
+        return winner, [params for _, params in fits[winner]]
+
+    def _first_pass(self, u: np.ndarray, last: np.ndarray) -> tuple[dict[int, Fits], float]:
+        """Weight the gradient, loosen the bounds, and fit the likely learners while the rows are in the cache."""
+        likely = np.flatnonzero(self.likely).tolist()
+
+        def part(rows: slice) -> tuple[list[Any], list[np.ndarray]]:
             columns = zip(u[:, rows], last[:, rows], self.anchor[:, rows], self.wu[:, rows], strict=True)
-            return np.sum([weighted_changes(self.w[rows], *column) for column in columns], axis=0)
+            return [weighted_changes(self.w[rows], *column) for column in columns], self._scores(likely, rows)
 
-        size, moved, drift = np.sqrt(sum(by_blocks(norms, len(self.w))))
+        squares, scores = zip(*by_blocks(part, len(self.w)), strict=True)
+        size, moved, drift = np.sqrt(np.sum(squares, axis=(0, 1)))
         self.bounds = np.minimum(self.bounds + moved, self.anchored + drift) + kernels.SLACK * size
-        return self.wu
+        return self._fits(likely, scores), moved
+
+    def _scores(self, learners: list[int], rows: slice) -> list[np.ndarray]:
+        columns = list(self.wu[:, rows])
+        return [self.fitters[j].design.scores(column, rows) for j in learners for column in columns]
+
+    def _fits(self, learners: list[int], blocks: Sequence[list[np.ndarray]]) -> dict[int, Fits]:
+        scores = iter(blocks[0] if len(blocks) == 1 else map(sum, zip(*blocks, strict=True)))
+        fits = {j: [self.fitters[j].from_scores(next(scores)) for _ in range(len(self.wu))] for j in learners}
+        self.bounds[learners] = np.sqrt([_gain(fits[j]) for j in learners])
+        return fits
 
     def smoother(self, j: int) -> Smoother | None:
         return self.smoothers[j]
@@ -158,6 +173,10 @@ def column_forms(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The roots and inverses of unpenalised columns. A column that the weights do not see gets 0."""
     inverses = np.divide(1, squares, out=np.zeros_like(squares), where=squares > 0)
     return np.sqrt(inverses), inverses
+
+
+def _gain(fits: Fits) -> float:
+    return sum([gain for gain, _ in fits])
 
 
 def _square(matrix: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from .. import checks
 from ..data.values import label
+from ..formula.parser import evenly_spaced
 from .base import Result, read_only
 from .votes import AdaFit, Voter
 
@@ -188,7 +189,7 @@ class AdaBoostResult(Result):
 
         fit, path, cv = self._fit, self._fit.path, self._cv
         facts = {
-            "Formula": " ".join(fit.formula.split()),
+            "Formula": evenly_spaced(fit.formula),
             "Classes": ", ".join(map(label, fit.classes)),
             "Rows": f"{fit.nobs} used, {fit.dropped} dropped for missing values",
             "Steps": f"mstop = {len(path)}, nu = {fit.nu}, max_depth = {fit.max_depth}",

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ..data.values import label
 from ..families import Multinomial
+from ..formula.parser import evenly_spaced
 from .coefficients import coefficients, is_linear, is_straight
 from .cv import CVResult
 from .fit import Fit
@@ -15,7 +16,7 @@ _TITLES = {"likboost": "Likelihood-based boosting"}
 
 def summarise(fit: Fit, cv: CVResult | None) -> Summary:
     path = fit.path
-    facts = {"Formula": " ".join(fit.formula.split()), "Family": repr(fit.family)}
+    facts = {"Formula": evenly_spaced(fit.formula), "Family": repr(fit.family)}
     if fit.levels is not None and isinstance(fit.family, Multinomial):
         facts["Reference"] = f"{fit.response} = {label(fit.levels[-1])}"
     elif fit.levels is not None and len(fit.levels) == 2:

@@ -9,14 +9,13 @@ import pandas as pd
 
 from .. import checks
 from ..data.source import Source
-from ..data.values import Level, as_factor, as_vector, is_missing
+from ..data.values import Level, as_factor, as_vector, checked_weights, is_missing
 from ..engines.adaboost import CHANCE, Poll, VotePath, among
 from ..engines.stopping import Stop
 from ..errors import DataError, listing, warn
 from ..families.base import BaseFamily
 from ..formula.recipe import Recipe
 from ..learners.columns import ROWS, Columns
-from ..selection.folds import checked_weights
 from ..trees import flat
 from .training import Training
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import checks
 from ..data.source import Source
-from ..data.values import Factor, as_factor, as_numbers, is_missing
+from ..data.values import Factor, as_factor, as_numbers, checked_weights, is_missing
 from ..errors import DataError, warn
 from ..families.base import BaseFamily
 from ..results.training import Training
@@ -66,16 +66,6 @@ def cv(
             raise DataError("groups and strata cannot have missing values. Fill them in.")
         sampler = Sampler(checked_weights("weights", w), *factors)
     return sampler.draw(type, B, np.random.default_rng(seed), checks.number("prob", prob, 0, 1)).T
-
-
-def checked_weights(name: str, w: np.ndarray) -> np.ndarray:
-    if (w < 0).any():
-        raise DataError(
-            f"{name} cannot be negative, but the smallest is {w.min():g}. Correct it, or use 0 to leave a row out."
-        )
-    if not w.any(axis=0).all():
-        raise DataError(f"{name} must be positive for some rows, but all are 0.")
-    return w
 
 
 class Sampler:

@@ -1,0 +1,181 @@
+"""Boosting for scikit-learn's pipelines and searches. It needs the extra ``mboost_py[sklearn]``."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from . import checks
+from .data.source import Source
+from .data.values import checked_weights
+from .errors import DataError
+from .families import AUC
+from .fitting.gradient import blackboost, gamboost, glmboost
+from .fitting.likelihood import likboost
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import (
+        check_array,
+        check_consistent_length,
+        check_is_fitted,
+        column_or_1d,
+        validate_data,
+    )
+except ImportError as error:
+    raise ImportError("The estimators need scikit-learn 1.6 or later: pip install 'mboost_py[sklearn]'.") from error
+
+__all__ = ["BoostClassifier", "BoostRegressor"]
+
+_METHODS: dict[str, Any] = {method.__name__: method for method in (gamboost, glmboost, likboost, blackboost)}
+
+
+class _Boost(BaseEstimator):
+    def __init__(
+        self,
+        formula: str = ".",
+        *,
+        method: str = "gamboost",
+        family: Any = None,
+        mstop: int | str = 100,
+        nu: float | str = 0.1,
+        options: dict[str, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.formula, self.method, self.family, self.mstop, self.nu = formula, method, family, mstop, nu
+        self.options, self.random_state, self.n_jobs = options, random_state, n_jobs
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+        """Those of positive weight: in scikit-learn the others must not even place knots."""
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        frame = self._frame(X, reset=True)
+        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        w = np.ones(len(y)) if sample_weight is None else checks.numbers("sample_weight", sample_weight)
+        check_consistent_length(frame, y, w)
+        if not w.any():
+            raise DataError("The sample weights are all zero. Give some rows a positive weight.")
+        used = checked_weights("sample_weight", w) > 0
+        return frame[used], y[used], w[used]
+
+    def _boost(self, frame: pd.DataFrame, y: Any, w: np.ndarray, usual_family: str) -> Self:
+        method, terms = _METHODS[checks.choice("method", self.method, _METHODS)], self.formula.strip().removeprefix("~")
+        response = "y"
+        while response in frame:
+            response += "_"
+        self.model_ = method(
+            f"{response} ~ {terms}",
+            frame.assign(**{response: y}),
+            family=usual_family if self.family is None else self.family,
+            mstop=self.mstop,
+            nu=self.nu,
+            weights=w,
+            seed=self.random_state,
+            n_jobs=self.n_jobs,
+            **{"na_action": "raise"} | (self.options or {}),
+        )
+        self.feature_importances_ = self._importances(frame.columns)
+        return self
+
+    def _importances(self, columns: pd.Index) -> np.ndarray:
+        shares = pd.Series(0.0, columns)
+        for j, share in enumerate(self.model_.varimp()["share"].clip(lower=0)):
+            if share and (used := columns.intersection(self.model_._fit.columns(j))).size:
+                shares[used] += share / len(used)
+        return shares.to_numpy() / (shares.sum() or 1)
+
+    def _predict(self, X: Any, type: str) -> np.ndarray:
+        check_is_fitted(self)
+        values = self.model_.predict(self._frame(X, reset=False), type)
+        if values.isna().any(axis=None):
+            raise DataError("X has missing values (NaN) in a selected variable. Impute them first.")
+        return values.to_numpy(copy=True)
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if hasattr(X, "columns"):  # a frame keeps its factors and dates
+            frame = Source(validate_data(self, X, reset=reset, skip_check_array=True)).frame
+        else:
+            frame = pd.DataFrame(validate_data(self, X, reset=reset, ensure_min_samples=2 if reset else 1))
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
+        return frame.set_axis(names, axis=1)
+
+
+class BoostRegressor(RegressorMixin, _Boost):
+    """A boosted additive model for a numeric response.
+
+    Parameters
+    ----------
+    formula : str
+        The right-hand side, such as ``"bols(age) + bbs(hipcirc)"``; by default all columns. Those of an array are
+        called x0, x1, ...
+    method : {"gamboost", "glmboost", "likboost", "blackboost"}
+    family : family, class or str, optional
+        By default `Gaussian`.
+    mstop, nu, n_jobs
+        As in `gamboost`.
+    options : dict, optional
+        Further arguments of the method, such as ``{"dfbase": 6}``.
+    random_state : int, Generator or None
+        The seed of the folds of ``mstop="cv"``.
+
+    Attributes
+    ----------
+    model_ : BoostResult
+        For summaries, effects and plots.
+    feature_importances_ : ndarray
+        Each column's share of the fall in risk. A term of several columns divides its share evenly.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> data = mb.datasets.load("bodyfat")
+    >>> BoostRegressor("bols(age) + bbs(hipcirc)").fit(data, data["DEXfat"]).model_.selected
+    ['bols(age)', 'bbs(hipcirc)']
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model to a frame or an array."""
+        return self._boost(*self._rows(X, y, sample_weight), "gaussian")
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict on the scale of the response."""
+        return self._predict(X, "response")
+
+
+class BoostClassifier(ClassifierMixin, _Boost):
+    """A boosted additive model for two classes or more.
+
+    The parameters and attributes are those of `BoostRegressor`, and ``classes_``. By default the family is
+    `Binomial` for two classes and `Multinomial` for more. `PropOdds` takes the classes in sorted order.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model to a frame or an array."""
+        frame, y, w = self._rows(X, y, sample_weight)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if (count := len(self.classes_)) < 2:
+            raise DataError("y has only one class among the rows of positive weight. Two are needed.")
+        classes = pd.Categorical.from_codes(codes, self.classes_, ordered=True)
+        return self._boost(frame, classes, w, "binomial" if count == 2 else "multinomial")
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probabilities, with a column for each of ``classes_``."""
+        p = self._predict(X, "response")
+        if isinstance(self.model_.family, AUC) or not ((p >= 0) & (p <= 1)).all():
+            raise ValueError(f"{self.model_.family} gives no probabilities. Use decision_function().")
+        return p if p.ndim == 2 else np.column_stack([1 - p, p])
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """For two classes a score that favours the second; for more, the log of each probability."""
+        check_is_fitted(self)
+        if len(self.classes_) == 2 and self._predict(X, "response").ndim == 1:
+            return self._predict(X, "link")
+        logs = np.log(np.maximum(self.predict_proba(X), np.finfo(float).tiny))
+        return logs if len(self.classes_) > 2 else logs[:, 1] - logs[:, 0]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likeliest class."""
+        return self._predict(X, "class").astype(self.classes_.dtype)

@@ -1,0 +1,61 @@
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import mboost_py as mb
+from mboost_py.estimators import BoostClassifier, BoostRegressor
+
+pytestmark = pytest.mark.filterwarnings("ignore::mboost_py.BoostWarning")  # small folds make splines extrapolate
+BIRTHWT, IRIS = mb.datasets.load("birthwt"), mb.datasets.load("iris")
+X = BIRTHWT[["age", "lwt", "race"]]
+
+
+@parametrize_with_checks([BoostRegressor(), BoostClassifier(), BoostRegressor(method="likboost")])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("method", ["gamboost", "glmboost", "likboost", "blackboost"])
+def test_it_is_the_model_of_the_formula(method):
+    want = getattr(mb, method)("bwt ~ lwt + race", BIRTHWT, family="poisson", mstop=20).fitted("response")
+    for frame in (X, pl.from_pandas(X.astype({"race": str})).cast({"race": pl.Enum(X.race.cat.categories)})):
+        estimator = BoostRegressor("~ lwt + race", method=method, family="poisson", mstop=20).fit(frame, BIRTHWT.bwt)
+        assert_allclose(estimator.predict(frame), want)
+        assert estimator.feature_importances_[0] == 0 and estimator.feature_importances_.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("family", [None, "adaexp", "multinomial"])
+def test_two_classes(family):
+    y = np.where(BIRTHWT.bwt < 2900, "light", "heavy")
+    estimator = BoostClassifier(family=family).fit(X, y)
+    assert_array_equal(estimator.predict(X), estimator.classes_[estimator.predict_proba(X).argmax(axis=1)])
+    assert_array_equal(estimator.predict(X) == "light", estimator.decision_function(X) > 0)
+    assert estimator.score(X, y) > 0.6
+
+
+def test_cross_val_score_agrees_with_cvrisk():
+    folds, formula = KFold(3, shuffle=True, random_state=0), "bols(age) + bols(race)"
+    scores = cross_val_score(BoostRegressor(formula), X, BIRTHWT.bwt, cv=folds, scoring="neg_mean_squared_error")
+    assert_allclose(-scores, mb.cvrisk(mb.gamboost(f"bwt ~ {formula}", BIRTHWT), folds).risk[100])
+
+
+def test_a_search_over_a_pipeline_with_three_classes():
+    pipeline = make_pipeline(StandardScaler(), BoostClassifier("bbs(x2) + bbs(x3)"))
+    search = GridSearchCV(pipeline, {"boostclassifier__mstop": [0, 60]}, cv=3).fit(IRIS.iloc[:, :4], IRIS.Species)
+    assert search.best_params_ == {"boostclassifier__mstop": 60} and search.best_score_ > 0.9
+
+
+def test_a_first_fit_imports_nothing_optional_or_slow():
+    script = (
+        "import sys, mboost_py as mb; mb.gamboost('DEXfat ~ .', mb.datasets.load('bodyfat'))\n"
+        "print(*{'sklearn', 'dask', 'polars', 'matplotlib', 'statsmodels', 'joblib'}.intersection(sys.modules))"
+    )
+    assert not subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip()
