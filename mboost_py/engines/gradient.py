@@ -1,5 +1,6 @@
 """Gradient boosting (Buehlmann & Hothorn 2007): fit the negative gradient, and take a short step."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -142,7 +143,7 @@ class GradientRun:
 
         def descent(length: float) -> float:
             moved = self._at(point.f + length * direction, s) if length else point
-            return weighted_sum(self.w, (moved.u * direction).sum(axis=0)) if np.isfinite(moved.risk) else -np.inf
+            return weighted_sum(self.w, (moved.u * direction).sum(axis=0)) if math.isfinite(moved.risk) else -np.inf
 
         # The first guess has the units of the answer, so that the search is the same in any units.
         self.guess = self.guess or abs(point.risk / (descent(0.0) or 1.0)) / 16 or 1.0

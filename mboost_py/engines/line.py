@@ -1,8 +1,7 @@
 """The length of step that minimises the risk along a fit."""
 
+import math
 from collections.abc import Callable
-
-import numpy as np
 
 from ..errors import DataError
 
@@ -20,7 +19,8 @@ def best_length(descent: Callable[[float], float], guess: float) -> float:
         return 0.0
 
     def excess(ratio: float) -> float:
-        return float(np.clip(np.nan_to_num(descent(ratio * guess) / first, nan=-1), -1e6, 1e6)) - _LEVEL
+        share = descent(ratio * guess) / first
+        return (-1 if math.isnan(share) else min(max(share, -1e6), 1e6)) - _LEVEL
 
     low, high = 0.0, 1.0
     while excess(high) > 0:

@@ -210,7 +210,8 @@ def unreachable(basis: Basis, values: Values, model_has_constant: bool) -> str |
             if not model_has_constant and len(base := np.flatnonzero(~part.matrix.any(axis=1))):
                 return (
                     f"no learner has an intercept, so the level {label(part.levels[base[0]])!r} of {key!r} can "
-                    "never move from the starting value. Add an intercept, or use contr.dummy."
+                    "never move from the starting value. Use contr.dummy, or add a column of ones and the term "
+                    "bols(ones, intercept = FALSE)."
                 )
         elif values[key].ndim == 1 and abs(values[key].mean()) > 0.01 * part.scale[0]:
             return (

@@ -28,24 +28,31 @@ MAX_LABELS = 60
 
 
 def draw_path(
-    path: pd.DataFrame, *, ylabel: str = "coefficient", level: float | None = None, ax: Axes | None = None
+    path: pd.DataFrame,
+    *,
+    ylabel: str = "coefficient",
+    level: float | None = None,
+    most: int = MAX_LABELS,
+    ax: Axes | None = None,
 ) -> Figure:
     """Draw a line per column against the step, and label those that end farthest from zero."""
     count = path.shape[1]
     if count == 0:
         return say_nothing_selected(single_axes(ax, 0.6, 0.3))
-    size = font_size("font.size") * (0.9 if count <= 15 else 0.75)
+    size = font_size("font.size") * (0.9 if min(count, most) <= 15 else 0.75)
     # A figure of our own grows until the labels fit; with too many for that, the largest few will do.
-    inches = 1.3 * (count if count <= MAX_LABELS else MAX_LABELS // 2) * LINE_HEIGHT * size / 72 + 0.6
+    inches = 1.3 * (count if count <= most else min(most, MAX_LABELS // 2)) * LINE_HEIGHT * size / 72 + 0.6
     ax = single_axes(ax, 1.1, max(1, inches / mpl.rcParams["figure.figsize"][1]))
     width, height = size_in_points(ax)
-    slots = min(MAX_LABELS, int(height / (LINE_HEIGHT * size)))
+    slots = min(most, int(height / (LINE_HEIGHT * size)))
     labelled = count if count <= slots else max(1, slots - 1)
 
     steps, values = finite(path.index), finite(path)
     order = np.argsort(-np.abs(values[-1]), kind="stable")
     named, rest = order[:labelled], order[labelled:]
-    style: Style = {"linewidth": line_width(1 if count <= 15 else 0.7)} | ({"marker": "o"} if len(steps) == 1 else {})
+    style: Style = {"linewidth": line_width(1 if min(count, most) <= 15 else 0.7)} | (
+        {"marker": "o"} if len(steps) == 1 else {}
+    )
     lines = [ax.plot(steps, values[:, j], gid="path", **line_style(i) | style)[0] for i, j in enumerate(named)]
     if len(rest):
         segments = [np.column_stack([steps, values[:, j]]) for j in rest]

@@ -97,7 +97,7 @@ class StabselResult:
         from ..plots.paths import draw_path
 
         table = self.path.iloc[: self._steps.max(initial=0) + 1, np.unique(self._learners)]
-        return draw_path(table, ylabel=_LABEL, level=self._cutoff, ax=ax)
+        return draw_path(table, ylabel=_LABEL, level=self._cutoff, most=max(len(self.selected) + 4, 10), ax=ax)
 
     def __repr__(self) -> str:
         settings = f"q={self._q}, cutoff={self._cutoff:.4g}, pfer={self._pfer:.3g}"
