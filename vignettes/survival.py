@@ -97,10 +97,7 @@ for name, model in {"mandatory": smooth, "optional": optional}.items():
 ax.set(xlabel="step", ylabel="hazard ratio of hormonal therapy")
 ax.legend()
 
-# The table has a centred effect for each level. The two move in opposite directions.
-levels = bands.table.dropna(subset="horTh").set_index("horTh")
-lower = np.exp(levels.loc["yes", "lower"] - levels.loc["no", "upper"])
-upper = np.exp(levels.loc["yes", "upper"] - levels.loc["no", "lower"])
+lower, upper = np.exp(bands.coefficients.loc["horTh[T.yes]", ["lower", "upper"]].squeeze())
 print(f"mandatory: 90% bootstrap interval {lower:.2f} to {upper:.2f}")
 
 # %% [markdown]
