@@ -1,5 +1,6 @@
 """Boosting for scikit-learn's pipelines and searches. It needs the extra ``mboost_py[sklearn]``."""
 
+import re
 from typing import Any, Self
 
 import numpy as np
@@ -8,10 +9,11 @@ import pandas as pd
 from . import checks
 from .data.source import Source
 from .data.values import checked_weights
-from .errors import DataError
+from .errors import DataError, FormulaError, listing
 from .families import AUC
 from .fitting.gradient import blackboost, gamboost, glmboost
 from .fitting.likelihood import likboost
+from .results.importance import by_column
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -62,29 +64,22 @@ class _Boost(BaseEstimator):
 
     def _boost(self, frame: pd.DataFrame, y: Any, w: np.ndarray, usual_family: str) -> Self:
         method, terms = _METHODS[checks.choice("method", self.method, _METHODS)], self.formula.strip().removeprefix("~")
+        if re.match(r"[\w. ]+~", terms):
+            raise FormulaError(f"The response comes as y, so give the right-hand side only, not {self.formula!r}.")
+        family = usual_family if self.family is None else self.family
+        own = {"family": family, "mstop": self.mstop, "nu": self.nu, "weights": w, "seed": self.random_state}
+        own["n_jobs"] = self.n_jobs
+        if taken := sorted(own.keys() & (self.options or {})):
+            raise ValueError(f"options cannot set {listing(taken)}. Use the estimator's parameters, and sample_weight.")
         response = "y"
         while response in frame:
             response += "_"
-        self.model_ = method(
-            f"{response} ~ {terms}",
-            frame.assign(**{response: y}),
-            family=usual_family if self.family is None else self.family,
-            mstop=self.mstop,
-            nu=self.nu,
-            weights=w,
-            seed=self.random_state,
-            n_jobs=self.n_jobs,
-            **{"na_action": "raise"} | (self.options or {}),
-        )
-        self.feature_importances_ = self._importances(frame.columns)
+        arguments = {"na_action": "raise"} | own | (self.options or {})
+        self.model_ = method(f"{response} ~ {terms}", frame.assign(**{response: y}), **arguments)
+        owed = by_column(self.model_._fit)
+        shares = np.maximum([owed[name] for name in frame.columns], 0.0)
+        self.feature_importances_ = shares / (shares.sum() or 1)
         return self
-
-    def _importances(self, columns: pd.Index) -> np.ndarray:
-        shares = pd.Series(0.0, columns)
-        for j, share in enumerate(self.model_.varimp()["share"].clip(lower=0)):
-            if share and (used := columns.intersection(self.model_._fit.columns(j))).size:
-                shares[used] += share / len(used)
-        return shares.to_numpy() / (shares.sum() or 1)
 
     def _predict(self, X: Any, type: str) -> np.ndarray:
         check_is_fitted(self)
@@ -116,7 +111,7 @@ class BoostRegressor(RegressorMixin, _Boost):
     mstop, nu, n_jobs
         As in `gamboost`.
     options : dict, optional
-        Further arguments of the method, such as ``{"dfbase": 6}``.
+        Further arguments of the method, such as ``{"dfbase": 6}``. Give values per row as names of columns.
     random_state : int, Generator or None
         The seed of the folds of ``mstop="cv"``.
 
@@ -125,7 +120,8 @@ class BoostRegressor(RegressorMixin, _Boost):
     model_ : BoostResult
         For summaries, effects and plots.
     feature_importances_ : ndarray
-        Each column's share of the fall in risk. A term of several columns divides its share evenly.
+        Each column's share of the fall in risk. A tree divides its share by its splits, and other terms evenly.
+        Mandatory terms take no steps of their own, and get 0.
 
     Examples
     --------
@@ -148,17 +144,21 @@ class BoostClassifier(ClassifierMixin, _Boost):
     """A boosted additive model for two classes or more.
 
     The parameters and attributes are those of `BoostRegressor`, and ``classes_``. By default the family is
-    `Binomial` for two classes and `Multinomial` for more. `PropOdds` takes the classes in sorted order.
+    `Binomial` for two classes and `Multinomial` for more. `PropOdds` takes the order of a categorical y, or else
+    the sorted one.
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model to a frame or an array."""
+        declared = getattr(getattr(y, "dtype", None), "categories", None)
         frame, y, w = self._rows(X, y, sample_weight)
         check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_ = np.unique(y)
         if (count := len(self.classes_)) < 2:
             raise DataError("y has only one class among the rows of positive weight. Two are needed.")
-        classes = pd.Categorical.from_codes(codes, self.classes_, ordered=True)
+        levels = self.classes_ if declared is None or count == 2 else declared[declared.isin(self.classes_)]
+        self._columns = pd.Index(levels).get_indexer(self.classes_)
+        classes = pd.Categorical(y, levels, ordered=True)
         return self._boost(frame, classes, w, "binomial" if count == 2 else "multinomial")
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -166,12 +166,12 @@ class BoostClassifier(ClassifierMixin, _Boost):
         p = self._predict(X, "response")
         if isinstance(self.model_.family, AUC) or not ((p >= 0) & (p <= 1)).all():
             raise ValueError(f"{self.model_.family} gives no probabilities. Use decision_function().")
-        return p if p.ndim == 2 else np.column_stack([1 - p, p])
+        return p[:, self._columns] if p.ndim == 2 else np.column_stack([1 - p, p])
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """For two classes a score that favours the second; for more, the log of each probability."""
+        """For two classes the log-odds of the second, or the score of `AUC`; for more, the log of each probability."""
         check_is_fitted(self)
-        if len(self.classes_) == 2 and self._predict(X, "response").ndim == 1:
+        if isinstance(self.model_.family, AUC):
             return self._predict(X, "link")
         logs = np.log(np.maximum(self.predict_proba(X), np.finfo(float).tiny))
         return logs if len(self.classes_) > 2 else logs[:, 1] - logs[:, 0]

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -32,7 +33,7 @@ def test_it_is_the_model_of_the_formula(method):
         assert estimator.feature_importances_[0] == 0 and estimator.feature_importances_.sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("family", [None, "adaexp", "multinomial"])
+@pytest.mark.parametrize("family", [None, "adaexp", "multinomial", mb.Binomial(link="cloglog")])
 def test_two_classes(family):
     y = np.where(BIRTHWT.bwt < 2900, "light", "heavy")
     estimator = BoostClassifier(family=family).fit(X, y)
@@ -59,3 +60,23 @@ def test_a_first_fit_imports_nothing_optional_or_slow():
         "print(*{'sklearn', 'dask', 'polars', 'matplotlib', 'statsmodels', 'joblib'}.intersection(sys.modules))"
     )
     assert not subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip()
+
+
+def test_ordered_classes_keep_their_order():
+    grade = pd.cut(BIRTHWT.bwt, [0, 2500, 3300, 9000], labels=["light", "middling", "heavy"])
+    estimator = BoostClassifier(family="propodds").fit(X, grade)
+    want = mb.gamboost("grade ~ .", X.assign(grade=grade), family="propodds").fitted("response")
+    assert_allclose(estimator.predict_proba(X), want[estimator.classes_])
+
+
+def test_a_tree_credits_the_columns_that_it_splits():
+    assert BoostRegressor(method="blackboost").fit(X, X.lwt).feature_importances_[1] > 0.99
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [({"formula": "bwt ~ age"}, "right-hand side"), ({"options": {"nu": 1}}, "cannot set 'nu'")],
+)
+def test_refusals(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        BoostRegressor(**arguments).fit(X, BIRTHWT.bwt)
