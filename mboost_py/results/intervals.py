@@ -78,7 +78,9 @@ class ConfintResult:
         return f"<ConfintResult: {100 * self._level:g}% intervals from {len(self._refits)} samples>"
 
     def _bands(self, fit: Fit) -> Bands:
-        if (fit.names, fit.formula, fit.path.risk[0]) != (self._fit.names, self._fit.formula, self._fit.path.risk[0]):
+        ours, theirs = (each.path.head(min(len(fit.path), len(self._fit.path))) for each in (self._fit, fit))
+        one, other = (np.r_[path.start, path.risk, path.params] for path in (ours, theirs))
+        if fit.names != self._fit.names or one.shape != other.shape or not np.allclose(one, other, 1e-6, 1e-12):
             raise ValueError("These intervals belong to another model. Call confint() on this one.")
         return Bands(self._limits, f"{100 * self._level:g}% pointwise bootstrap interval")
 

@@ -30,6 +30,8 @@ class Rows:
         """A column's name, or a value for each row of the data or each row used."""
         if isinstance(given, str) and given in self.table.columns:
             return self.table.columns[given]
+        if isinstance(given, str) and not self.spare.names:
+            raise DataError(f"The model keeps no column {given!r}. Give {argument} as an array, with a value per row.")
         labelled = isinstance(given, pd.Series | pd.DataFrame)
         for_all = given.index.equals(self.spare.index) if labelled else np.shape(given)[:1] != (self.table.n,)
         if for_all:

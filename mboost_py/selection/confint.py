@@ -37,7 +37,8 @@ def confint(
 ) -> ConfintResult:
     """Bootstrap intervals for the coefficients, and pointwise bands for the partial effects.
 
-    They describe the shrunken estimate, and do not correct its bias towards 0. A family that refuses counts
+    They describe the shrunken estimate, and do not correct its bias towards 0. Whole weights count as so many
+    cases; with other weights the rows are drawn evenly, and keep them. A family that refuses counts
     as weights is refitted to halves of the data, which vary about as much as bootstrap samples do.
 
     Parameters
@@ -69,14 +70,23 @@ def confint(
         samples = given_samples(training, folds, B, *((groups, strata) if hasattr(folds, "split") else (None, None)))
     count = len(samples) if samples is not None else 1000 if B is None else checks.whole("B", B, 2)
     sampler, length = Sampler.for_training(training, groups, strata), path_length(model, max_mstop)
-    outer: Iterable[np.ndarray] = (sampler.draw(kind, 1, rng)[0] for _ in range(count)) if samples is None else samples
+    outer = _drawn(sampler, kind, count, rng) if samples is None else samples
     refit = _Refit(problem, fit.learners, sampler, kind, B_mstop, length if B_mstop else model.mstop)
-    steps, paths = zip(*workers.map(_refitted, refit, zip(outer, rng.spawn(count), strict=True), count), strict=True)
+    jobs = zip(outer, rng.integers(2**63, size=count).tolist(), strict=True)
+    steps, paths = zip(*workers.map(_refitted, refit, jobs, count), strict=True)
     if B_mstop and length and steps.count(length) > count / 2:
         warn(
             f"{steps.count(length)} of {count} samples chose the last step, {length}, as their mstop. Raise max_mstop."
         )
     return ConfintResult(fit, [replace(fit, path=path) for path in paths], np.array(steps), level, terms)
+
+
+def _drawn(sampler: Sampler, kind: str, count: int, rng: np.random.Generator) -> Iterable[np.ndarray]:
+    if len(sampler.layers) > sampler.count / 4:
+        warn(
+            "With under four rows or groups per stratum the samples vary too little, and the intervals are too narrow."
+        )
+    return (sampler.replicate(rng) if kind == "bootstrap" else sampler.draw(kind, 1, rng)[0] for _ in range(count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +103,8 @@ class _Refit:
         return self.problem.is_small
 
 
-def _refitted(refit: _Refit, tick: Tick, w: np.ndarray, rng: np.random.Generator) -> tuple[int, Path]:
-    mstop = refit.length
+def _refitted(refit: _Refit, tick: Tick, w: np.ndarray, seed: int) -> tuple[int, Path]:
+    mstop, rng = refit.length, np.random.default_rng(seed)
     if refit.inner:
         samples = Sampler(w, refit.sampler.groups, refit.sampler.strata).draw(refit.kind, refit.inner, rng)
         mstop = int(np.argmin(sum(held_out_risk(refit.problem, tick, *fold, mstop) for fold in Folds(samples, w))))

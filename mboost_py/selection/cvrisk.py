@@ -8,6 +8,7 @@ import numpy as np
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import DataError, warn
+from ..results.base import Result
 from ..results.cv import CVResult, path_length
 from .folds import Folds, as_folds, default_type
 from .resampling import Workers
@@ -49,6 +50,8 @@ def cvrisk(
     -------
     CVResult
     """
+    if not isinstance(model, Result):
+        raise ValueError(f"cvrisk takes a fitted model, not {type(model).__name__}. Call gamboost or its like first.")
     training, workers = model._fit.needs_rows("Resampling"), Workers(n_jobs, progress)
     given = default_type(model._fit.family) if folds is None else folds
     chosen = as_folds(training, given, groups, strata, np.random.default_rng(seed))

@@ -103,11 +103,21 @@ class Sampler:
             return self._bootstrap(rng, B)
         return np.array([self._subsample(rng, prob) for _ in range(B)])
 
+    def replicate(self, rng: np.random.Generator) -> np.ndarray:
+        """A bootstrap sample that varies as the data do: whole weights count cases, and others stay with their rows."""
+        counted, counts = self.groups is None and not (self.w % 1).any(), np.zeros(len(self.mass))
+        for alive, _ in self.layers:
+            chances = self.mass[alive] if counted else np.ones(len(alive))
+            counts[alive] = _multinomial(rng, int(min(chances.sum(), 2**62)), chances, 1)[0]
+        return counts if counted else counts[self.unit] * self.w
+
     def _bootstrap(self, rng: np.random.Generator, B: int) -> np.ndarray:
         counts, pending = np.zeros((B, len(self.mass))), np.arange(B)
         for _ in range(100):  # in tiny data a sample can leave nothing out, and could then not be judged
             for alive, size in self.layers:
-                draws, chances = (size, self.mass[alive]) if self.groups is None else (len(alive), np.ones(len(alive)))
+                chances = self.mass[alive] if self.groups is None else np.ones(len(alive))
+                # Rows of weight 0 add no draws, unless the weights are themselves a bootstrap sample.
+                draws = int(np.clip(np.round(chances.sum()), len(alive), size))
                 counts[np.ix_(pending, alive)] = _multinomial(rng, draws, chances, len(pending))
             if not len(pending := np.flatnonzero(np.count_nonzero(counts, axis=1) == self.count)):
                 break
@@ -123,7 +133,7 @@ class Sampler:
 
 
 def _multinomial(rng: np.random.Generator, draws: int, chances: np.ndarray, count: int) -> Any:
-    if np.ptp(chances):
+    if np.ptp(chances) or draws > 2 * len(chances):
         return rng.multinomial(draws, chances / chances.sum(), count)
     units = len(chances)  # with equal chances, counting uniform draws is several times as fast
     return [np.bincount(rng.integers(units, size=draws), minlength=units) for _ in range(count)]

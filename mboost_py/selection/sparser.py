@@ -50,7 +50,7 @@ def deselect(
         owed[order] = owed[order].cumsum()
     kept = [j for j in fit.path.steps_of if owed[j] >= threshold]
     if not kept:
-        return BoostResult(fit.at(0))
+        return model[0]
     if (intercept := intercept_of(fit)) and intercept[0] < len(fit.learners):
         kept = sorted({*kept, intercept[0]})
     training = replace(training, problem=problem.with_learners(kept, problem.designs.subset(kept)))
@@ -62,7 +62,8 @@ def deselect(
             path=training.solve(Stop(len(fit.path)), progress),
             training=training,
             settings=fit.settings | {"Deselection": f"kept {len(kept)} of {len(fit.learners)} terms at tau = {tau:g}"},
-        )
+        ),
+        model.cv,
     )
 
 
@@ -96,4 +97,4 @@ def probing(model: Any, *, max_mstop: int | None = None, seed: Any = 0, progress
     path = replace(training, problem=shadowed).solve(Stop(length, barrier=count), progress)
     if len(path) == length:
         warn(f"No shuffled term was selected in {length} steps, so probing has not found its end. Raise max_mstop.")
-    return BoostResult(fit.at(len(path)))
+    return model[len(path)]

@@ -96,10 +96,14 @@ def _halves(
 ) -> np.ndarray:
     if folds is None or isinstance(folds, str):
         checks.choice("For stabsel, the type of folds", folds or "subsampling", ["subsampling"])
-        return Sampler.for_training(training, groups, strata).draw("subsampling", usual if B is None else B, rng)
-    halves = given_samples(training, folds, B, groups, strata)
+        halves = Sampler.for_training(training, groups, strata).draw("subsampling", usual if B is None else B, rng)
+    else:
+        halves = given_samples(training, folds, B, groups, strata)
     if not 0.4 <= (share := (halves[:, training.weights > 0] > 0).mean()) <= 0.55:
-        warn(f"The bound holds for halves, but these folds have {share:.0%} of the rows. Use cv(model, 'subsampling').")
+        warn(
+            f"The bound holds for halves, but these samples have {share:.0%} of the rows. "
+            "Use cv(model, 'subsampling') as folds, and larger strata."
+        )
     return halves
 
 

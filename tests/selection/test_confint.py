@@ -38,12 +38,19 @@ def test_a_band_belongs_to_the_sum_of_a_variables_terms():
     drawn = figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
     plt.close(figure)
     assert (drawn.min(), drawn.max()) == pytest.approx((band["lower"].min(), band["upper"].max()))
+    plt.close(model[5].plot_effects(ci=result))
     with pytest.raises(ValueError, match="another model"):
-        mb.gamboost(ADDITIVE, BODYFAT[:50]).plot_effects(ci=result)
+        mb.gamboost(ADDITIVE, BODYFAT, nu=0.5).plot_effects(ci=result)
+
+
+def test_rows_of_weight_zero_do_not_narrow_the_intervals():
+    padded = mb.glmboost("DEXfat ~ hipcirc", pd.concat([BODYFAT] * 4), weights=np.arange(284) < 71)
+    alone = mb.glmboost("DEXfat ~ hipcirc", BODYFAT)
+    assert_allclose(*(mb.confint(model, B=30, B_mstop=0).table for model in (padded, alone)))
 
 
 def test_each_sample_tunes_itself_on_its_own_rows():
-    model, seeds = mb.glmboost("DEXfat ~ .", BODYFAT), np.random.default_rng(5).spawn(9)
+    model, seeds = mb.glmboost("DEXfat ~ .", BODYFAT), np.random.default_rng(5).integers(2**63, size=9)
     with ignoring_boost_warnings():
         result = mb.confint(model, B_mstop=4, folds=FOLDS, seed=5)
         for w, seed, mstop in zip(FOLDS.T, seeds, result.mstop, strict=True):
@@ -56,6 +63,26 @@ def test_at_convergence_it_is_the_sandwich_interval():
     data = pd.DataFrame(rng.normal(size=(400, 3)), columns=list("xzy")).eval("y = x + y * abs(x)")
     table = mb.confint(mb.glmboost("y ~ x + z", data, nu=1, mstop=40), B_mstop=0).table
     assert_allclose(table[["lower", "upper"]], smf.ols("y ~ x + z", data).fit(cov_type="HC0").conf_int(), atol=0.02)
+
+
+def test_counts_are_cases_and_other_weights_stay_with_their_rows():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(
+        {"x": rng.normal(size=400), "w": rng.lognormal(sigma=0.7, size=400), "n": rng.integers(1, 9, 400)}
+    )
+    data["y"] = data.x + rng.normal(size=400)
+    sandwiches = {
+        "w": smf.wls("y ~ x", data, weights=data.w),
+        "n": smf.ols("y ~ x", data.loc[data.index.repeat(data.n)]),
+    }
+    for weights, sandwich in sandwiches.items():
+        slope = mb.confint(mb.glmboost("y ~ x", data, weights=weights, nu=1, mstop=20), B_mstop=0).table.loc["x"]
+        assert slope.upper - slope.lower == pytest.approx(3.92 * sandwich.fit(cov_type="HC0").bse["x"], rel=0.1)
+
+
+def test_tiny_strata_get_a_warning():
+    with pytest.warns(mb.BoostWarning, match="too narrow"):
+        mb.confint(mb.glmboost("DEXfat ~ hipcirc", BODYFAT), B=5, B_mstop=0, strata="age")
 
 
 def test_groups_widen_the_intervals_of_repeated_rows():
