@@ -32,6 +32,9 @@ class SparseColumns(Mapping[str, np.ndarray]):
         column[self.matrix.indices[stored]] = self.matrix.data[stored]
         return column
 
+    def take(self, names: Sequence[str]) -> sparse.csr_array:
+        return self.matrix[[self._positions[name] for name in names]]
+
     def __contains__(self, name: object) -> bool:
         return name in self._positions
 

@@ -39,4 +39,8 @@ def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sampl
     constant = (int(np.searchsorted(kept, ones[0])), float(low[ones[0]])) if len(ones) else None
     columns = Columns(names, tuple(((name, None, 0),) for name in names), means, constant)
     table = replace(sample.rows.table, columns=ChainMap(sample.rows.table.columns, SparseColumns(names, matrix)))  # type: ignore[arg-type]
-    return replace(sample, rows=replace(sample.rows, table=table)), columns, SparseDesigns(SparseStack(matrix, means))
+    return (
+        replace(sample, rows=replace(sample.rows, table=table)),
+        columns,
+        SparseDesigns(SparseStack.of(matrix, means)),
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiled import kernel
-from .set_kernels import SLACK, TIE
+from .set_kernels import SLACK, TIE  # compiled in: after changing them, touch this file too
 
 MOST_COARSE_ROWS = 16_384  # with more, a sum of 32 bits leaves the gradient too few digits
 
@@ -87,7 +87,7 @@ def best_column(
                 continue
         product = np.dot(columns[j], wu)
         bound[j] = abs(product) * scale[j]
-        if bound[j] > best * (1 + TIE):
+        if bound[j] > best * (1 + TIE / 2):  # the root of the gain
             winner, best, score = j, bound[j], product
             threshold = max(threshold, best)
     tally[0], tally[1], tally[2] = tally[0] + visits, tally[1] + 1, winner

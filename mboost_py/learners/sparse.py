@@ -17,6 +17,16 @@ class SparseStack(Stack):
     def __init__(self, columns: sparse.csr_array, means: np.ndarray) -> None:
         self.columns, self.means, self.starts = columns, means, np.arange(len(means) + 1)  # a column is a row here
 
+    @classmethod
+    def of(cls, columns: sparse.csr_array, means: np.ndarray) -> "SparseStack":
+        """A full column is centred at once: its mean may be huge beside its spread, and would cancel."""
+        counts = np.diff(columns.indptr)
+        if (now := np.where(counts == columns.shape[1], means, 0.0)).any():
+            columns = sparse.csr_array(
+                (columns.data - now.repeat(counts), columns.indices, columns.indptr), columns.shape
+            )
+        return cls(columns, means - now)
+
     def take(self, learners: Sequence[int], rows: Any = slice(None)) -> "SparseStack":
         return SparseStack(self.columns[list(learners)][:, rows], self.means[list(learners)])
 

@@ -36,7 +36,7 @@ def save(fit: Fit | AdaFit, cv: CVResult | None, path: str | os.PathLike[str], d
     encode = Encoder(KINDS)
     content = {"fit": encode(bare), "cv": encode(None if cv is None else cv.risk.to_numpy()), "rows": encode(rows)}
     text = json.dumps(content | {"shared": encode.shared}, separators=(",", ":"), allow_nan=False)
-    archive.write(Path(path), text.encode(), encode.buffer)
+    archive.write(Path(path).expanduser(), text.encode(), encode.buffer)
 
 
 def load(
@@ -62,7 +62,7 @@ def load(
     given = {Supplied("env", name): value for name, value in (env or {}).items()}
     if family is not None:
         given[Supplied("family", repr(as_family(family)))] = as_family(family)
-    text, buffer = archive.read(path := Path(path))
+    text, buffer = archive.read(path := Path(path).expanduser())
     try:
         content = json.loads(text)
         if not (missing := [need for need in dict.fromkeys(_needs(content)) if need not in given]):

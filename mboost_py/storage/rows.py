@@ -30,11 +30,17 @@ _SETTINGS = ("start", "penalties", "criterion", "standardize")  # those of a pro
 
 @dataclass(frozen=True, eq=False)
 class SavedSparse:
-    """The model's columns, in compressed form."""
+    """The columns of a sparse matrix, in compressed form."""
 
+    names: tuple[str, ...]
     values: np.ndarray
     rows: np.ndarray
     starts: np.ndarray
+
+    def columns(self, n: int) -> Any:
+        matrix = sparse.csr_array((self.values, self.rows, self.starts), (len(self.names), n), float)
+        matrix.check_format()
+        return SparseColumns(self.names, matrix)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +60,10 @@ class SavedRows:
     def of(cls, training: Training) -> "SavedRows":
         rows, problem, packed = training.rows, training.problem, None
         columns: Any = rows.table.columns
-        if isinstance(designs := getattr(problem, "designs", None), SparseDesigns):
-            matrix, columns = designs.all.columns, columns.maps[0]
-            packed = SavedSparse(matrix.data, matrix.indices, matrix.indptr)
+        if isinstance(columns, ChainMap):
+            given: Any = columns.maps[1]
+            columns = columns.maps[0]
+            packed = SavedSparse(given.names, given.matrix.data, given.matrix.indices, given.matrix.indptr)
         return cls(
             Table(rows.table.n, columns, rows.table.clocks),
             packed,
@@ -83,11 +90,10 @@ class SavedRows:
             matrix = fit.columns.matrix(self._inputs(fit, fit.columns))
             problem = AdaProblem(matrix, SortedColumns.of(matrix), outcome.y, fit.nu, fit.max_depth)
         else:
-            problem = self._problem(fit, designs := self._designs(fit), outcome)
+            problem = self._problem(fit, self._designs(fit), outcome)
             outcome = problem.outcome
-            if isinstance(designs, SparseDesigns):
-                columns: Any = SparseColumns(fit.learners.names, designs.all.columns)
-                table = replace(table, columns=ChainMap(dict(table.columns), columns))
+        if self.sparse is not None:
+            table = replace(table, columns=ChainMap(dict(table.columns), self.sparse.columns(n)))
         rows = Rows(table, self.keep, Source(pd.DataFrame(index=index)))
         return Training(problem, outcome, rows, self.weights, self.held_out, self.offset, self.groups, self.strata)
 
@@ -104,10 +110,8 @@ class SavedRows:
             return LearnerDesigns.of(fit.learners, self._inputs(fit, fit.learners))
         if self.sparse is None:
             return ColumnDesigns(fit.learners.matrix(self._inputs(fit, fit.learners)))
-        parts = self.sparse.values, self.sparse.rows, self.sparse.starts
-        matrix = sparse.csr_array(parts, (len(fit.learners), self.table.n), float)
-        matrix.check_format()
-        return SparseDesigns(SparseStack(matrix, fit.learners.means))
+        matrix = self.sparse.columns(self.table.n).take(fit.learners.names)
+        return SparseDesigns(SparseStack.of(matrix, fit.learners.means))
 
     def _inputs(self, fit: Fit | AdaFit, learners: Any) -> dict[str, Any]:
         return self._values(fit, list(dict.fromkeys(key for j in range(len(learners)) for key in learners.inputs(j))))

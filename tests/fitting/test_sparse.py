@@ -55,3 +55,10 @@ def test_it_never_becomes_dense():
 def test_gaps_in_it_are_refused():
     with pytest.raises(mb.DataError, match="missing or infinite in 1 values"):
         mb.glmboost(sparse.csr_array([[np.nan], [1], [2]]), [1, 2, 3])
+
+
+def test_a_full_column_far_from_zero_is_not_lost(tmp_path):
+    x = np.c_[X[:, :13], 1.7e9 + 600 * Y]
+    mb.deselect(model := mb.glmboost(sparse.csr_array(x), Y)).save(tmp_path / "model", data=True)
+    assert_allclose(model.risk, mb.glmboost(x, Y).risk, rtol=1e-6, atol=1e-12)
+    assert_allclose(mb.load(tmp_path / "model")[101].fitted(), Y, atol=1e-3)
