@@ -27,7 +27,8 @@ def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool) -> None:
     x, y, z = _visible(panel, panel.effect)
     limit = limit or 1.0
     levels = MaxNLocator(16, steps=[1, 2, 2.5, 5, 10], symmetric=True).tick_values(-limit, limit)
-    filled = ax.contourf(x, y, z, levels=levels, cmap=COLORMAP, gid="effect")
+    filled = ax.contourf(x, y, z, levels=levels, cmap=COLORMAP)
+    filled.set_gid("effect")
     filled.set_edgecolor("face")  # or vector formats show seams between the fills
     filled.set_linewidth(0.1)
     # An inset leaves the user's layout alone, but only a layout engine makes room for one.

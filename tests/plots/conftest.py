@@ -1,19 +1,7 @@
 import itertools
 
-import matplotlib as mpl
-import matplotlib.pyplot as plt
 import pytest
 from matplotlib.backends.backend_agg import RendererAgg
-
-
-@pytest.fixture(autouse=True)
-def clean_pyplot():
-    """Draw off screen, close the figures, and hold every plot to leaving rcParams alone."""
-    plt.switch_backend("Agg")
-    before = mpl.rcParams.copy()
-    yield
-    plt.close("all")
-    assert mpl.rcParams == before
 
 
 @pytest.fixture

@@ -1,0 +1,14 @@
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import pytest
+
+plt.switch_backend("Agg")
+
+
+@pytest.fixture(autouse=True)
+def clean_pyplot():
+    """Close the figures, and hold every plot to leaving rcParams alone."""
+    before = dict.copy(mpl.rcParams)
+    yield
+    plt.close("all")
+    assert dict.copy(mpl.rcParams) == before
