@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import unicodedata
 import warnings
 from collections.abc import Iterable
 from itertools import islice
@@ -37,7 +38,7 @@ def nearest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the choices closest to a name that was not found."""
     choices = list(choices)
     if alike := [choice for choice in choices if folded(choice) == folded(name)]:
-        return f"Did you mean {listing(alike)}? It differs only in spaces or letter case."
+        return f"Did you mean {listing(alike)}? It differs only in spaces or letter case, or in how it is typed."
     if close := difflib.get_close_matches(name[:200], choices):
         return f"Did you mean {listing(close)}?"
     return f"Choose from {listing(choices, 12)}." if choices else "There is nothing to choose from."
@@ -45,7 +46,7 @@ def nearest(name: str, choices: Iterable[str]) -> str:
 
 def folded(text: str) -> str:
     """Text without the differences that people overlook."""
-    return "".join(text.split()).strip("\ufeff").casefold()
+    return "".join(unicodedata.normalize("NFKC", text).split()).strip("\ufeff").rstrip(".").casefold()
 
 
 def _clip(text: str) -> str:

@@ -57,7 +57,7 @@ def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
 
 
 def by_blocks(function: Callable[[slice], Any], n: int) -> list[Any]:
-    """The function's result for every block of rows. A thread always gets the same ones, which its cache may hold."""
+    """The function's result for every block of rows. Each thread gets a run of neighbouring ones."""
     if n <= LARGE:
         return [function(slice(None))]
     count, helpers = 2 * ceil(n / (2 * _BLOCK)), _helpers.get()

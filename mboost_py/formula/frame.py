@@ -80,7 +80,8 @@ def model_frame(
         factor = frame.table.columns[name]
         if isinstance(factor, Factor) and factor.from_text and (twins := lookalike_levels(factor)):
             warn(
-                f"The levels {listing(twins)} of {name!r} differ only in spaces or letter case, and count as two. "
+                f"The levels {listing(twins)} of {name!r} differ only in spaces or letter case, or in how they are "
+                "typed, and count as two. "
                 "If they are one, clean the column with .str.strip() or .str.lower()."
             )
     return frame

@@ -62,7 +62,9 @@ def parse_expression(text: str) -> Node:
 class _Parser:
     def __init__(self, text: str) -> None:
         if not isinstance(text, str):
-            raise FormulaError(f"The formula must be text such as 'y ~ x', not {type(text).__name__}.")
+            raise FormulaError(
+                f"The formula must be text such as 'y ~ x', not {type(text).__name__}. Only glmboost takes a matrix."
+            )
         self.text = text
         found = (_Token(m.lastgroup or "", m[0], *m.span()) for m in _TOKEN.finditer(text))
         self.tokens = (token for token in found if token.kind != "space")

@@ -158,9 +158,8 @@ def effects_figure(
     working = _working_residuals(fit) if residuals else None
     panels = [panel for layout in layouts for panel in effects.panels(fit, layout, n, working, bands)]
     if asked is None:  # a tree need not use all of its variables
-        panels = [
-            panel for panel in panels if not panel.steps or np.ptp(panel.effect) > 1e-12 * np.abs(panel.effect).max()
-        ]
+        noise = 1e-12 * max((np.abs(panel.effect).max() for panel in panels), default=0.0)
+        panels = [panel for panel in panels if not panel.steps or np.ptp(panel.effect) > noise]
     for j in terms:
         if fit.recipe.widths.keys() & fit.columns(j):
             panels += effects.coefficient_panels(fit, j)

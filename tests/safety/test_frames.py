@@ -77,7 +77,7 @@ def test_a_wrongly_read_table_gets_its_cause(data, cause):
                 use()
 
 
-@pytest.mark.parametrize("spelling", ["White", "white "])
+@pytest.mark.parametrize("spelling", ["White", "white ", "white.", "\uff57hite"])
 def test_a_level_in_another_spelling_is_pointed_out(spelling):
     other = read(TEXT.replace("white", spelling, 3)).dropna()
     with pytest.warns(mb.BoostWarning, match="differ only in spaces or letter case"):
@@ -87,7 +87,7 @@ def test_a_level_in_another_spelling_is_pointed_out(spelling):
 
 
 def test_names_and_levels_stay_text_in_the_results_of_selection():
-    data = read().dropna().rename(columns={"age": "<b>", "lwt": "$x^$", "race": "a_b%"}).replace({"white": "{}"})
+    data = read(TEXT.replace("white", "{}")).dropna().rename(columns={"age": "<b>", "lwt": "$x^$", "race": "a_b%"})
     model = mb.glmboost("bwt ~ .", data)
     stable, intervals = (
         mb.stabsel(model, q=4, cutoff=1, assumption="none", max_mstop=999),
