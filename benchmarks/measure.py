@@ -20,13 +20,13 @@ class Skipped(Exception):
     """A peer is not installed, or did not finish."""
 
 
-def timed(job, clock=time.process_time, repeats=3):
-    """The median seconds of some runs, after one that compiles; and the job's result."""
+def timed(job, repeats=3):
+    """The median CPU seconds of some runs, after one that compiles; and the job's result."""
     result, seconds = job(), []
     for _ in range(repeats):
-        began = clock()
+        began = time.process_time()
         job()
-        seconds.append(clock() - began)
+        seconds.append(time.process_time() - began)
     return statistics.median(seconds), result
 
 

@@ -2,8 +2,9 @@
 
 import statistics
 import tempfile
-import time
 import tracemalloc
+from functools import partial
+from timeit import timeit
 
 import numpy as np
 from scipy import sparse
@@ -73,12 +74,13 @@ def cores():
     }
     lines = []
     for name, job in jobs.items():
-        (one, first), (two, second) = (
-            timed(lambda job=job: job(1), time.perf_counter),
-            timed(lambda job=job: job(2), time.perf_counter),
+        np.testing.assert_array_equal(job(1), job(2))
+        # In turns, since a shared machine's speed drifts.
+        one, two = np.transpose([[timeit(partial(job, n_jobs), number=1) for n_jobs in (1, 2)] for _ in range(11)])
+        low, middle, high = np.percentile(one / two, [0, 50, 100])
+        lines.append(
+            f"{name} {np.median(one):.2f} s on one, {middle:.2f} times as fast on two ({low:.2f} to {high:.2f})"
         )
-        np.testing.assert_array_equal(first, second)
-        lines.append(f"{name} {one:.2f} s on one, {one / two:.2f} times as fast on two, identical")
     return "; ".join(lines)
 
 

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain
 from math import ceil
@@ -32,39 +32,46 @@ def sharing_work(n_jobs: int | None, rows: int) -> Iterator[None]:
 
 
 def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-    """The function's result for every item. They are begun in order."""
-    if (helpers := _helpers.get()) is None or len(items) < 2:
-        return [function(item) for item in items]
-    (pool, count), errors = helpers, np.geterr()
-    count = min(count + 1, len(items))
-    results, waiting = [None] * len(items), iter(range(count, len(items)))
+    """The function's result for every item.
 
-    def work(first: int) -> None:
+    A thread has its own run of items, so that it finds them in its cache the next time. When that is done, it helps
+    with the others from their far ends, since cores seldom keep the same pace.
+    """
+    if (helpers := _helpers.get()) is None or (n := len(items)) < 2:
+        return [function(item) for item in items]
+    pool, count, errors = helpers[0], min(helpers[1] + 1, n), np.geterr()
+    results, runs = [None] * n, [deque(range(n * k // count, n * (k + 1) // count)) for k in range(count)]
+
+    def work(own: deque[int]) -> None:
         with np.errstate(**errors):  # type: ignore[arg-type]
-            for i in chain([first], waiting):
+            for i in chain(_drained(own.popleft), *(_drained(run.pop) for run in runs)):
                 results[i] = function(items[i])
 
     token = _helpers.set(None)
     try:
-        started = [pool.submit(work, first) for first in range(1, count)]
-        work(0)
+        started = [pool.submit(work, run) for run in runs[1:]]
+        work(runs[0])
         for helper in started:
             helper.result()
     finally:
-        deque(waiting, 0)  # after a failure or Ctrl-C, leave the helpers nothing to do
+        for run in runs:
+            run.clear()  # after a failure or Ctrl-C, leave the helpers nothing to do
         _helpers.reset(token)
     return results
 
 
 def by_blocks(function: Callable[[slice], Any], n: int) -> list[Any]:
-    """The function's result for every block of rows. Each thread gets a run of neighbouring ones."""
+    """The function's result for every block of rows."""
     if n <= LARGE:
         return [function(slice(None))]
-    count, helpers = 2 * ceil(n / (2 * _BLOCK)), _helpers.get()
-    blocks = [slice(n * i // count, n * (i + 1) // count) for i in range(count)]
-    threads = 1 if helpers is None else helpers[1] + 1
-    shares = [blocks[count * k // threads : count * (k + 1) // threads] for k in range(threads)]
-    return list(chain(*each(lambda share: [function(rows) for rows in share], shares)))
+    count = 2 * ceil(n / (2 * _BLOCK))
+    return each(function, [slice(n * i // count, n * (i + 1) // count) for i in range(count)])
+
+
+def _drained(pop: Callable[[], int]) -> Iterator[int]:
+    with suppress(IndexError):
+        while True:
+            yield pop()
 
 
 def _count(n_jobs: int | None) -> int:

@@ -70,6 +70,7 @@ class _Point(NamedTuple):
     f: np.ndarray  # a row per column of the predictor
     risk: float
     u: np.ndarray  # shaped like f
+    squares: float  # of u; not finite if any of it is not
 
 
 class GradientRun:
@@ -159,23 +160,25 @@ class GradientRun:
                 designs.add_fit(j, length, values, column)
             return self._at(f, s)
 
-        def part(rows: slice) -> float:
+        def part(rows: slice) -> tuple[float, float]:
             f[:, rows] = point.f[:, rows]
             for column, values in zip(f, params, strict=True):
                 designs.add_part(j, rows, length, values, column[rows])
-            risk, as_columns(u)[rows] = self.family.evaluate(take(self.y, rows), as_columns(f)[rows], self.w[rows], s)
-            return risk
+            risk, gradient = self.family.evaluate(take(self.y, rows), as_columns(f)[rows], self.w[rows], s)
+            as_columns(u)[rows] = gradient
+            return risk, np.vdot(gradient, gradient)
 
         u = np.empty_like(f)
-        return _Point(f, sum(threads.by_blocks(part, len(self.w))), u)
+        risks, squares = zip(*threads.by_blocks(part, len(self.w)), strict=True)
+        return _Point(f, sum(risks), u, sum(squares))
 
     def _at(self, f: np.ndarray, s: np.ndarray) -> _Point:
         risk, u = self.family.evaluate(self.y, as_columns(f), self.w, s)
-        return _Point(f, risk, u[None] if u.ndim == 1 else np.ascontiguousarray(u.T))
+        return _Point(f, risk, u[None] if u.ndim == 1 else np.ascontiguousarray(u.T), np.vdot(u, u))
 
     def _checked_gradient(self, point: _Point, step: int) -> np.ndarray:
         u = point.u
-        if not np.isfinite(np.vdot(u, u)):
+        if not np.isfinite(point.squares):
             u = np.where(self.w > 0, u, 0.0)  # rows without weight may stray anywhere
         elif np.isfinite(point.risk):
             return u
