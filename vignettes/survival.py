@@ -123,7 +123,7 @@ plt.show()
 # ## Interpretation
 #
 # At the same prognosis, hormonal therapy goes with a hazard that is about a third lower; the interval runs from about
-# a fifth to about a half. For the woman with two nodes, the chance of five years without recurrence rises from about
+# a quarter to about a half. For the woman with two nodes, the chance of five years without recurrence rises from about
 # 57% to 69%. With ten nodes it rises from about 22% to 37%. The therapy thus makes up for less than half of the gap
 # between the two.
 #
