@@ -26,7 +26,9 @@ def fit(x, term="x"):
 
 
 def with_gap(x):
-    return x.clone().scatter(3, None) if isinstance(x, pl.Series) else x.mask(x.index == 3)
+    if isinstance(x, pl.Series):
+        return x.gather(pl.Series(range(len(x))).scatter(3, None))  # polars 1.20 cannot scatter into every type
+    return x.mask(x.index == 3)
 
 
 NUMBERS = [

@@ -77,8 +77,8 @@ def test_one_mask_serves_weights_offset_and_folds(data):
 @pytest.mark.filterwarnings("ignore:.*last step:mboost_py.BoostWarning")
 def test_an_exposure_holds_in_fitting_resampling_and_prediction(data):
     model = mb.glmboost("count ~ x + offset(log(t))", data, family="poisson", mstop=500)
-    glm = sm.GLM(data["count"], sm.add_constant(data.x), sm.families.Poisson(), exposure=data.t).fit()
-    assert_allclose(model.coef(), np.asarray(glm.params), atol=1e-5)
+    glm = sm.GLM(data["count"], sm.add_constant(data.x), sm.families.Poisson(), exposure=data.t.to_numpy()).fit()
+    assert_allclose(model.coef(), glm.params, atol=1e-5)
     assert_allclose(model.predict(data.assign(t=2 * data.t), type="response"), 2 * glm.fittedvalues, rtol=1e-5)
 
     train = data.index < 60
