@@ -66,9 +66,14 @@ class _Boost(BaseEstimator):
         method, terms = _METHODS[checks.choice("method", self.method, _METHODS)], self.formula.strip().removeprefix("~")
         if re.match(r"[\w. ]+~", terms):
             raise FormulaError(f"The response comes as y, so give the right-hand side only, not {self.formula!r}.")
-        family = usual_family if self.family is None else self.family
-        own = {"family": family, "mstop": self.mstop, "nu": self.nu, "weights": w, "seed": self.random_state}
-        own["n_jobs"] = self.n_jobs
+        own = {
+            "family": usual_family if self.family is None else self.family,
+            "mstop": self.mstop,
+            "nu": self.nu,
+            "weights": w,
+            "seed": self.random_state,
+            "n_jobs": self.n_jobs,
+        }
         if taken := sorted(own.keys() & (self.options or {})):
             raise ValueError(f"options cannot set {listing(taken)}. Use the estimator's parameters, and sample_weight.")
         response = "y"

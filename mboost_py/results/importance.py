@@ -21,10 +21,11 @@ def by_column(fit: Fit) -> Counter[str]:
     """The fall in risk that each column of the data is owed: in a tree by its splits' gains, and otherwise evenly."""
     owed: Any = Counter()
     for step, (j, fall) in enumerate(zip(fit.path.selected.tolist(), -np.diff(fit.path.risk), strict=True)):
-        parts = [(fit.columns(j), 1.0)]
         if isinstance(tree := fit.learner(j), Tree):
             splits = [s for k in range(fit.path.predictors) for s in flat.splits(fit.path.update(step, k)[1])]
             parts = [(fit.recipe.columns([tree.keys[split.column]]), split.gain) for split in splits]
+        else:
+            parts = [(fit.columns(j), 1.0)]
         total = sum(gain for _, gain in parts) or 1.0
         for names, gain in parts:
             owed.update({name: fall * gain / total / len(names) for name in names})

@@ -85,15 +85,16 @@ class SavedRows:
             raise ValueError("the training rows are incomplete")
         table, strata = self.table, getattr(fit, "strata", ())
         outcome = outcome_of(fit.family, self._values(fit, [fit.response, *strata]), fit.response, strata)
+        given = None if self.sparse is None else self.sparse.columns(n)
         problem: Problem
         if isinstance(fit, AdaFit):
             matrix = fit.columns.matrix(self._inputs(fit, fit.columns))
             problem = AdaProblem(matrix, SortedColumns.of(matrix), outcome.y, fit.nu, fit.max_depth)
         else:
-            problem = self._problem(fit, self._designs(fit), outcome)
+            problem = self._problem(fit, self._designs(fit, given), outcome)
             outcome = problem.outcome
-        if self.sparse is not None:
-            table = replace(table, columns=ChainMap(dict(table.columns), self.sparse.columns(n)))
+        if given is not None:
+            table = replace(table, columns=ChainMap(dict(table.columns), given))
         rows = Rows(table, self.keep, Source(pd.DataFrame(index=index)))
         return Training(problem, outcome, rows, self.weights, self.held_out, self.offset, self.groups, self.strata)
 
@@ -105,13 +106,12 @@ class SavedRows:
         outcome = fit.family.for_scoring(outcome)
         return LikelihoodProblem(designs, fit.family, outcome, self.offset, mandatory, nu, **self.settings)
 
-    def _designs(self, fit: Fit) -> Designs:
+    def _designs(self, fit: Fit, given: SparseColumns | None) -> Designs:
         if not isinstance(fit.learners, Columns):
             return LearnerDesigns.of(fit.learners, self._inputs(fit, fit.learners))
-        if self.sparse is None:
+        if given is None:
             return ColumnDesigns(fit.learners.matrix(self._inputs(fit, fit.learners)))
-        matrix = self.sparse.columns(self.table.n).take(fit.learners.names)
-        return SparseDesigns(SparseStack.of(matrix, fit.learners.means))
+        return SparseDesigns(SparseStack.of(given.take(fit.learners.names), fit.learners.means))
 
     def _inputs(self, fit: Fit | AdaFit, learners: Any) -> dict[str, Any]:
         return self._values(fit, list(dict.fromkeys(key for j in range(len(learners)) for key in learners.inputs(j))))

@@ -59,7 +59,6 @@ def test_other_models_have_none():
 
 
 def test_the_band_is_two_errors_wide_and_its_label_fits_a_single_panel():
-    plt.switch_backend("Agg")
     model = mb.likboost("y ~ bbs(b)", DATA)
     figure, effect = model.plot_effects(), model.partial_effect("b")
     figure.canvas.draw()
