@@ -29,21 +29,21 @@ from .families import (
 )
 from .families.censoring import ipc_weights
 from .fitting.adaboost import adaboost
-from .fitting.gradient import blackboost, gamboost, glmboost, mboost
-from .fitting.likelihood import likboost
-from .learners.custom import BaseLearner
-from .results.adaboost import AdaBoostResult
-from .results.criteria import AICResult
-from .results.cv import CVResult
-from .results.intervals import ConfintResult
-from .results.model import BoostResult
-from .results.stability import StabselResult
+from .fitting.gamboost import blackboost, gamboost, glmboost, mboost
+from .fitting.likboost import likboost
+from .inspection.criteria import AICResult
+from .learners.custom_learner import BaseLearner
+from .resampling.folds import cv
+from .results.adaboost_result import AdaBoostResult
+from .results.boost_result import BoostResult
+from .results.confint_result import ConfintResult
+from .results.cv_result import CVResult
+from .results.stabsel_result import StabselResult
 from .selection.confint import confint
 from .selection.cvrisk import cvrisk
-from .selection.folds import cv
 from .selection.sparser import deselect, probing
 from .selection.stabsel import stabsel
-from .storage.models import load
+from .storage.files import load
 
 __version__ = "0.1.0"
 

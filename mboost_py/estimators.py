@@ -11,9 +11,9 @@ from .data.source import Source
 from .data.values import checked_weights
 from .errors import DataError, FormulaError, listing
 from .families import AUC
-from .fitting.gradient import blackboost, gamboost, glmboost
-from .fitting.likelihood import likboost
-from .results.importance import by_column
+from .fitting.gamboost import blackboost, gamboost, glmboost
+from .fitting.likboost import likboost
+from .inspection.importance import by_column
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

@@ -11,7 +11,7 @@ from ..compiled import kernel
 from ..data.values import as_factor
 from ..errors import DataError
 from ..families import Multinomial
-from ..families.base import Outcome
+from ..families.family import Outcome
 from ..trees import flat
 from ..trees.gini import TIE, Gini
 from ..trees.growing import grow

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import threads
 from ..errors import DataError
-from ..families.base import take, weighted_sum
-from ..learners.smoothing import Smoother
+from ..families.family import take, weighted_sum
+from ..linalg.smoothing import Smoother
 from .hat import Hat
 from .line import best_length
 from .path import Log, Path

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import limits
-from ..learners.stacks import Stack
+from ..solvers.stacks import Stack
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..learners.base import Update
+from ..learners.learner import Update
 
 
 @dataclass(frozen=True, eq=False)

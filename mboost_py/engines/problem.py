@@ -7,9 +7,9 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from ..families.base import BaseFamily, Outcome
-from ..learners.sets import Designs
-from ..learners.smoothing import Smoother
+from ..families.family import BaseFamily, Outcome
+from ..linalg.smoothing import Smoother
+from ..solvers.designs import Designs
 from .stopping import Stop
 
 Tick = Callable[[int], None]  # told of new steps, often; may raise to end the run

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ..errors import DataError
-from ..learners.squared import CANCELLATION, SquaredSteps, Steps, errors_along
-from ..learners.stacks import Stack
+from ..solvers.squared_steps import CANCELLATION, SquaredSteps, Steps, errors_along
+from ..solvers.stacks import Stack
 from .path import Path
 from .problem import Tick
 from .stopping import Stop, Watch

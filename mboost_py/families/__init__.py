@@ -3,16 +3,16 @@
 from typing import Any
 
 from ..errors import nearest
-from .base import BaseFamily
+from .binary_losses import AUC, AdaExp
 from .binomial import Binomial
 from .categorical import Multinomial, PropOdds
 from .continuous import ExpectReg, Gaussian, Huber, Laplace, QuantReg
 from .counts import Hurdle, NBinomial, Poisson
 from .cox import CoxPH, FineGray
-from .custom import Family as Family
+from .custom_loss import Family as Family
+from .family import BaseFamily
 from .glm import from_statsmodels
 from .lifetimes import Loglog, Lognormal, Weibull
-from .margins import AUC, AdaExp
 from .positive import RCG, GammaReg
 from .ranks import Cindex, Gehan
 

@@ -14,9 +14,9 @@ from .. import checks
 from ..compiled import kernel
 from ..errors import DataError
 from . import responses
-from .base import BaseFamily, HeldOutRisk, Outcome, weighted_mean, weighted_sum
+from .family import BaseFamily, HeldOutRisk, Outcome, weighted_mean, weighted_sum
 from .links import LINKS, Link, Student
-from .search import falling_root
+from .roots import falling_root
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,9 +10,9 @@ from scipy.special import expit, log_expit
 from ..data.values import Factor
 from ..errors import DataError, listing
 from . import responses
-from .base import BaseFamily, Outcome, weighted_mean, weighted_sum
 from .dispersion import keep_pair
-from .search import falling_root
+from .family import BaseFamily, Outcome, weighted_mean, weighted_sum
+from .roots import falling_root
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,9 +8,9 @@ import numpy as np
 from .. import checks
 from ..errors import DataError
 from . import responses
-from .base import NO_NUISANCE, BaseFamily, HeldOutRisk, Outcome, weighted_mean, weighted_sum
+from .family import NO_NUISANCE, BaseFamily, HeldOutRisk, Outcome, weighted_mean, weighted_sum
 from .quantiles import weighted_median, weighted_quantile
-from .search import falling_root
+from .roots import falling_root
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,9 +8,9 @@ from scipy.special import digamma, expit, gammaln, logsumexp, xlogy
 
 from ..errors import DataError
 from . import responses
-from .base import BaseFamily, Outcome, weighted_sum
 from .dispersion import Dispersed, trigamma
-from .search import falling_root, positive_root
+from .family import BaseFamily, Outcome, weighted_sum
+from .roots import falling_root, positive_root
 
 _FAINT = -100.0  # below this log(mu / size), the chance of a positive count is proportional to mu
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..data.values import Factor, Level, as_factor, label, plain
 from ..errors import DataError, listing, nearest
 from . import events
-from .base import BaseFamily, HeldOutRisk, Outcome
+from .family import BaseFamily, HeldOutRisk, Outcome
 from .risk_sets import RiskSets, Times
 
 _FEW_ROWS = 10  # a fold that holds out fewer says too little by its own risk sets

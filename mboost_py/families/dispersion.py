@@ -8,7 +8,7 @@ from scipy.special import zeta
 
 from .. import checks
 from ..errors import warn
-from .base import BaseFamily
+from .family import BaseFamily
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,7 +7,7 @@ import numpy as np
 from ..data.values import Factor, as_factor, as_vector
 from ..errors import DataError, listing
 from ..formula.functions import Surv
-from .base import BaseFamily
+from .family import BaseFamily
 from .responses import require
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from .. import checks
 from ..errors import DataError, warn
 from . import responses
-from .base import BaseFamily, Outcome, weighted_mean, weighted_sum
 from .binomial import Binomial, has_trials, read_trials
 from .continuous import Gaussian
 from .counts import Poisson
-from .search import falling_root
+from .family import BaseFamily, Outcome, weighted_mean, weighted_sum
+from .roots import falling_root
 
 # The classes of statsmodels, each with the name of its parameter. A subclass comes before its parent.
 FAMILIES = dict.fromkeys(("Gaussian", "Binomial", "Poisson", "Gamma", "InverseGaussian"), "")

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import erfcx, expit, log_ndtr
 
 from ..errors import DataError
-from .base import BaseFamily, Outcome, weighted_mean
 from .dispersion import Dispersed
 from .events import right_censored
-from .search import positive_root
+from .family import BaseFamily, Outcome, weighted_mean
+from .roots import positive_root
 
 
 def log_times(family: BaseFamily, response: Any, name: str) -> Outcome:

@@ -8,9 +8,9 @@ from scipy.special import betaln, digamma, expit, gammaln, logit, logsumexp
 
 from ..errors import warn
 from . import responses
-from .base import BaseFamily, Outcome, weighted_mean
 from .dispersion import Dispersed, keep_pair, trigamma
-from .search import positive_root
+from .family import BaseFamily, Outcome, weighted_mean
+from .roots import positive_root
 
 _SHAPES, _CORRELATIONS = (0.001, 100.0), (0.001, 0.99)  # R's bounds for RCG
 

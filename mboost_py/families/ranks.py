@@ -8,9 +8,9 @@ import numpy as np
 from .. import checks
 from ..compiled import kernel
 from ..errors import DataError, listing
-from .base import BaseFamily, HeldOutRisk, Outcome
 from .censoring import censoring_weights
 from .events import right_censored
+from .family import BaseFamily, HeldOutRisk, Outcome
 from .lifetimes import log_times, require_event
 
 _LARGER_FOLDS = "Hold out more rows at a time, or stratify the folds by the event."

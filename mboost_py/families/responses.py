@@ -7,7 +7,7 @@ import numpy as np
 from ..data.values import Factor, as_factor, as_numbers, doubt_about_text
 from ..errors import DataError, listing
 from ..formula.functions import Surv
-from .base import BaseFamily
+from .family import BaseFamily
 
 
 def one_column(family: BaseFamily, response: Any, name: str) -> Any:

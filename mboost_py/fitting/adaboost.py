@@ -11,13 +11,13 @@ from ..engines.adaboost import AdaProblem, Classes
 from ..errors import DataError
 from ..formula.contrasts import DUMMY
 from ..formula.terms import key_of
-from ..learners.columns import Columns, model_columns
-from ..results.adaboost import AdaBoostResult
-from ..results.votes import AdaFit
+from ..learners.model_matrix import Columns, model_columns
+from ..model.votes import AdaFit
+from ..results.adaboost_result import AdaBoostResult
 from ..trees.sorting import SortedColumns
+from .learner_terms import linear_columns, require_terms
 from .request import Request
 from .running import run_path, training_of
-from .terms import linear_columns, require_terms
 
 
 def adaboost(

@@ -12,16 +12,16 @@ from ..data.source import Source
 from ..data.values import Factor, Values, as_factor, as_vector, checked_weights
 from ..errors import DataError
 from ..families import as_family
-from ..families.base import BaseFamily, Outcome
+from ..families.family import BaseFamily, Outcome
 from ..formula.frame import ModelFrame, check_names, model_frame
 from ..formula.functions import interaction
 from ..formula.terms import Formula, key_of
 from ..formula.tree import Node
-from ..learners.columns import ROWS
-from ..results.fit import Offset
-from ..results.training import Rows
+from ..learners.model_matrix import ROWS
+from ..model.fit import Offset
+from ..model.training import Rows
+from ..resampling.workers import Workers
 from ..runtime import one_blas_thread
-from ..selection.resampling import Workers
 from ..threads import sharing_work
 
 _PER_ROW = ("weights", "oobweights", "offset", "groups", "strata")

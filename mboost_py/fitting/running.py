@@ -9,15 +9,15 @@ from ..engines.stopping import Stop
 from ..errors import warn
 from ..formula.terms import key_of
 from ..learners import settings
-from ..learners.columns import Columns
-from ..learners.sets import Learners
-from ..results.cv import CVResult
-from ..results.fit import Fit
-from ..results.model import BoostResult
-from ..results.training import Training
+from ..learners.lists import Learners
+from ..learners.model_matrix import Columns
+from ..model.fit import Fit
+from ..model.training import Training
+from ..resampling.folds import as_folds, default_type
+from ..results.boost_result import BoostResult
+from ..results.cv_result import CVResult
 from ..runtime import progress_bar
 from ..selection.cvrisk import tune
-from ..selection.folds import as_folds, default_type
 from .request import Request, Sample
 
 

@@ -1,1 +1,1 @@
-"""Base-learners: a description, its design on given rows, and its solver for given weights."""
+"""What a term is: a file per kind. A learner is plain data, and builds its design on given rows."""

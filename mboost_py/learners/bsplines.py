@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from ..data.values import Values
-from . import pieces, row_kernels
-from .base import Basis
-from .design import Design
+from ..linalg import pieces, row_kernels
+from ..linalg.design import Design
+from .learner import Basis
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,10 @@ import numpy as np
 from .. import limits
 from ..data.values import Factor, Level, Values, as_vector
 from ..formula.contrasts import Coding, code, default_contrast
-from . import pieces, settings
-from .base import Basis, Linear, Variable
-from .design import Design
+from ..linalg import pieces
+from ..linalg.design import Design
+from . import settings
+from .learner import Basis, Linear, Variable
 
 
 @dataclass(frozen=True, eq=False)

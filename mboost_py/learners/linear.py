@@ -11,10 +11,11 @@ from .. import checks
 from ..data.values import Factor, Level, Values, doubt_about_text, is_constant, label
 from ..errors import DataError, nearest, warn
 from ..formula.contrasts import DUMMY, TREATMENT, Coding, Contrast, as_contrast, code
-from . import pieces, settings
-from .base import Basis, Linear, Variable
+from ..linalg import pieces
+from ..linalg.design import Design
+from . import settings
 from .combined import varying
-from .design import Design
+from .learner import Basis, Linear, Variable
 from .settings import UNSET
 
 

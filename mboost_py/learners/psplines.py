@@ -11,9 +11,9 @@ from .. import checks, limits
 from ..data.values import Factor, as_vector
 from ..errors import DataError, listing
 from . import settings
-from .base import Basis, Variable
 from .bsplines import SplineBasis
 from .combined import Product, kronecker_sum
+from .learner import Basis, Variable
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ from scipy.special import gamma, kv
 from .. import checks
 from ..data.values import Values, as_vector
 from ..errors import DataError, listing
+from ..linalg.design import Design
 from . import settings
-from .base import Basis, Linear, Variable
 from .combined import varying
-from .design import Design
+from .learner import Basis, Linear, Variable
 from .settings import UNSET
 
 _SMOOTHNESS = {"Matern": 1.5, "Exponential": 0.5}

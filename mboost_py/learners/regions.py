@@ -12,8 +12,8 @@ from ..data.values import Factor, Level, label, plain
 from ..errors import DataError, listing, nearest
 from ..formula.functions import distinct
 from . import settings
-from .base import Basis, Linear, Variable
 from .combined import penalised_part, varying
+from .learner import Basis, Linear, Variable
 from .linear import Indicators
 from .settings import UNSET
 

@@ -14,16 +14,16 @@ from ..formula.functions import FUNCTIONS
 from ..formula.terms import key_of
 from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Node, unbracketed
-from . import operators
-from .base import Learner, Variable
-from .custom import BaseLearner, Custom
-from .given import buser
+from . import joined
+from .btree import btree
+from .custom_learner import BaseLearner, Custom
+from .learner import Learner, Variable
 from .linear import bols, brandom
 from .radial import brad
 from .regions import bmrf
 from .shapes import bmono
 from .splines import bbs, bspatial
-from .trees import btree
+from .user_matrix import buser
 
 LEARNERS: dict[str, Callable[..., Learner]] = {
     "bols": bols,
@@ -36,7 +36,7 @@ LEARNERS: dict[str, Callable[..., Learner]] = {
     "buser": buser,
     "btree": btree,
 }
-OPERATORS = {"%+%": operators.add, "%X%": operators.multiply}
+OPERATORS = {"%+%": joined.add, "%X%": joined.multiply}
 _REFUSED = {
     "bkernel": "bkernel() needs objects that exist only in R. Compute the kernel's matrix, and pass it to buser().",
     "%O%": "%O% is not supported. Expand the grid to a row per cell, and use %X%.",

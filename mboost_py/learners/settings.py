@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import checks, limits
 from ..errors import warn
-from .smoothing import Penalty, Smoother
+from ..linalg.smoothing import Penalty, Smoother
 
 UNSET: Any = object()
 

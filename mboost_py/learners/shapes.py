@@ -10,15 +10,15 @@ from scipy.linalg import solve_triangular
 from .. import checks
 from ..data.values import Factor, Level, Values
 from ..errors import DataError, warn
+from ..linalg.design import Design
+from ..linalg.smoothing import smoother
 from . import settings
-from .base import Basis, Fitter, Learner, Linear, Update, Variable
 from .bsplines import SplineBasis
 from .combined import varying
-from .design import Design
+from .learner import Basis, Fitter, Learner, Linear, Update, Variable
 from .linear import bols
 from .psplines import difference_matrix, pspline
 from .settings import UNSET
-from .smoothing import smoother
 
 # The order of the differences that a shape restricts, and their sign.
 _SHAPES = {"positive": (0, 1), "increasing": (1, 1), "convex": (2, 1), "none": (2, 0)}

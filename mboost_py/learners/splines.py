@@ -9,8 +9,8 @@ from .. import checks
 from ..data.values import Factor, doubt_about_text
 from ..errors import DataError, warn
 from . import settings
-from .base import Learner, Linear, Variable
 from .combined import Projected, penalised_part, varying
+from .learner import Learner, Linear, Variable
 from .linear import bols
 from .psplines import difference_matrix, pspline
 from .settings import UNSET

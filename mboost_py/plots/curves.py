@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from ..results.panel import Panel
+from ..inspection.panel import Panel
 from .canvas import Style, finite, ink, line_style, line_width, thin, zero_line
 from .scales import Continuous, Levels
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..results.panel import Panel
+from ..inspection.panel import Panel
 from .canvas import (
     add_legend,
     figure_of,

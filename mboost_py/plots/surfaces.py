@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy.ndimage import distance_transform_edt
 
-from ..results.panel import Panel
+from ..inspection.panel import Panel
 from .canvas import finite, line_width, thin
 from .scales import Continuous
 from .text import literal

@@ -1,1 +1,1 @@
-"""Fitted models, and the tables that they give."""
+"""The public result classes. They check arguments, and leave the work to the packages above."""

@@ -1,1 +1,1 @@
-"""Tuning, variable selection and uncertainty, all by refitting with new weights."""
+"""The public functions that refit a model: tuning, variable selection and bootstrap intervals."""

@@ -11,13 +11,13 @@ from ..engines.path import Log, Path
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import warn
-from ..learners.sets import Learners
-from ..results.cv import path_length
-from ..results.intervals import ConfintResult
-from ..results.which import positions
+from ..inspection.which import positions
+from ..learners.lists import Learners
+from ..resampling.folds import Folds, Sampler, default_type, given_samples
+from ..resampling.workers import Workers, componentwise
+from ..results.confint_result import ConfintResult
+from ..results.cv_result import path_length
 from .cvrisk import held_out_risk
-from .folds import Folds, Sampler, default_type, given_samples
-from .resampling import Workers, componentwise
 
 
 def confint(

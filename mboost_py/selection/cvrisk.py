@@ -8,10 +8,10 @@ import numpy as np
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import DataError, warn
-from ..results.base import Result
-from ..results.cv import CVResult, path_length
-from .folds import Folds, as_folds, default_type
-from .resampling import Workers
+from ..resampling.folds import Folds, as_folds, default_type
+from ..resampling.workers import Workers
+from ..results.cv_result import CVResult, path_length
+from ..results.result import Result
 
 FIRST_LENGTH, LONGEST = 100, 10_000
 

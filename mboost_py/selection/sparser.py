@@ -8,11 +8,11 @@ import numpy as np
 from .. import checks
 from ..engines.stopping import Stop
 from ..errors import warn
-from ..results.coefficients import intercept_of
-from ..results.cv import path_length
-from ..results.importance import reductions
-from ..results.model import BoostResult
-from .resampling import componentwise
+from ..inspection.coefficients import intercept_of
+from ..inspection.importance import reductions
+from ..resampling.workers import componentwise
+from ..results.boost_result import BoostResult
+from ..results.cv_result import path_length
 
 
 def deselect(

@@ -8,12 +8,12 @@ from .. import checks
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import warn
-from ..results.cv import path_length
-from ..results.stability import StabselResult
-from ..results.training import Training
+from ..model.training import Training
+from ..resampling.folds import Sampler, given_samples
+from ..resampling.workers import Workers, componentwise
+from ..results.cv_result import path_length
+from ..results.stabsel_result import StabselResult
 from .bounds import ASSUMPTIONS, Bound
-from .folds import Sampler, given_samples
-from .resampling import Workers, componentwise
 
 
 def stabsel(

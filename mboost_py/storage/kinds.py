@@ -17,26 +17,26 @@ from ..families import BUILT_IN
 from ..families.glm import GLM
 from ..formula.contrasts import Coding, Contrast
 from ..formula.recipe import Recipe
-from ..learners.base import Linear
+from ..inspection.survival import Baseline
 from ..learners.bsplines import SplineBasis
-from ..learners.columns import Centred, Column, Columns
+from ..learners.btree import Tree
 from ..learners.combined import Modifier, Product, Projected, Varying
-from ..learners.custom import Custom
+from ..learners.custom_learner import Custom
+from ..learners.joined import Beside
+from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
-from ..learners.operators import Beside
+from ..learners.lists import LearnerList
+from ..learners.model_matrix import Centred, Column, Columns
 from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
-from ..learners.sets import LearnerList
 from ..learners.shapes import Constrained
-from ..learners.smoothing import Penalty
-from ..learners.trees import Tree
-from ..results.fit import Fit, Offset
-from ..results.spans import Span
-from ..results.survival import Baseline
-from ..results.votes import AdaFit
+from ..linalg.smoothing import Penalty
+from ..model.fit import Fit, Offset
+from ..model.spans import Span
+from ..model.votes import AdaFit
 from ..trees import flat
 from ..trees.inference import Controls
-from .rows import SavedRows, SavedSparse
+from .saved_rows import SavedRows, SavedSparse
 
 _CLASSES: tuple[Any, ...] = (
     *(Fit, AdaFit, Path, VotePath, Recipe, Offset, Span, Baseline, Covariance),

@@ -7,8 +7,9 @@ from scipy.special import expit
 
 import mboost_py as mb
 from mboost_py import threads
-from mboost_py.learners import banded, squared
-from mboost_py.learners.smoothing import Penalty, smoother
+from mboost_py.linalg import banded
+from mboost_py.linalg.smoothing import Penalty, smoother
+from mboost_py.solvers import squared_steps
 from support import plain
 from support.recorded import ignoring_boost_warnings
 
@@ -78,7 +79,7 @@ def test_mixed_learners(n, groups, weights, loss):
 
 
 def test_a_full_cache_of_cross_products_changes_nothing(monkeypatch):
-    monkeypatch.setattr(squared, "_CACHE_BYTES", 50_000)
+    monkeypatch.setattr(squared_steps, "_CACHE_BYTES", 50_000)
     data = simulate(1200, 5, "gaussian", "counts").dropna()
     model = mb.gamboost("y ~ .", data, weights="w", mstop=150)
     assert_equals_plain_loop(model, [plain.spline(data[f"x{j}"]) for j in range(5)], data, "gaussian")

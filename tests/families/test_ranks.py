@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import mboost_py as mb
-from mboost_py.families.base import NO_NUISANCE
+from mboost_py.families.family import NO_NUISANCE
 
 FORMULA = "Surv(t, d) ~ x"
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from mboost_py.inspection.panel import Panel
 from mboost_py.plots.effects import draw_effects
-from mboost_py.results.panel import Panel
 
 X = np.linspace(0, 1, 5)
 CURVE = Panel((pd.Series(X, name="x"),), X**2, "effect")

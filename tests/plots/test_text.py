@@ -3,12 +3,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mboost_py.inspection.panel import Panel
 from mboost_py.plots.effects import draw_effects
 from mboost_py.plots.importance import draw_importance
 from mboost_py.plots.paths import draw_path
 from mboost_py.plots.risk import draw_curves
 from mboost_py.plots.text import literal
-from mboost_py.results.panel import Panel
 
 NAMES = ["$x$", "a_b%", "<b>", "{}", "_hidden", r"$\frac$", r"\$1"]
 LABEL = r"_$\frac$"

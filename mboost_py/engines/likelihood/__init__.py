@@ -1,0 +1,1 @@
+"""Likelihood-based boosting (Tutz & Binder 2006)."""

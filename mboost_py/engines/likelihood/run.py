@@ -1,0 +1,183 @@
+"""Likelihood-based boosting (Tutz & Binder 2006): the best of many penalised Newton steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ...errors import DataError
+from ...families.cox import PartialLikelihood
+from ...families.family import NO_NUISANCE, weighted_sum
+from ...linalg.design import Design
+from ...linalg.smoothing import Smoother
+from ...solvers.designs import Designs
+from ...solvers.stacks import DesignStack
+from ..gradient import HALVINGS, RISE
+from ..hat import Covariance, Hat
+from ..path import Log, Path
+from ..problem import Componentwise, Tick
+from ..stopping import Stop, Watch
+from .candidates import Candidate, Newton, Standardised, smooth_candidate
+from .contest import Contest
+from .scoring import IndependentRows, Point, SharedRiskSets
+
+_NEWTON_STEPS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class LikelihoodProblem(Componentwise):
+    mandatory: np.ndarray  # the unpenalised columns but the intercept, as rows
+    nu: float
+    penalties: np.ndarray | None  # per candidate
+    criterion: str
+    standardize: bool
+
+    @property
+    def advice_when_slow(self) -> str:
+        return "Raise nu." if self.penalties is None else "Lower the penalty."
+
+    def with_learners(self, positions: Sequence[int], designs: Designs) -> Self:
+        return replace(self, designs=designs, penalties=None if self.penalties is None else self.penalties[positions])
+
+    def prepare(self, w: np.ndarray) -> "LikelihoodRun":
+        return LikelihoodRun(self, w)
+
+    def trace(self, w: np.ndarray, path: Path) -> np.ndarray:
+        if self.family.ignores_shifts:
+            raise ValueError(f"With {self.family} the trace of the hat matrix has no justification. Use cvrisk().")
+        return self.prepare(w).replay(path)[0]
+
+    def saturated_risk(self, w: np.ndarray) -> float:
+        if self.family.ignores_shifts or self.family.dispersed:
+            return 0.0
+        y = self.family.weighted(self.outcome.y, w)
+        f = self.offset + self.family.start(y, w, self.offset, NO_NUISANCE)
+        return self.family.risk(y, f, w, NO_NUISANCE) - weighted_sum(w, self.family.deviance(y, f)) / 2
+
+
+class _State(NamedTuple):
+    point: Point
+    block: np.ndarray  # the coefficients of the intercept, if there is one, and of the stored mandatory columns
+
+
+class LikelihoodRun:
+    def __init__(self, problem: LikelihoodProblem, w: np.ndarray) -> None:
+        self.problem, self.w = problem, w
+        family, self.has_intercept = problem.family, not problem.family.ignores_shifts
+        y = family.weighted(problem.outcome.y, w)
+        x = Standardised.of(problem.mandatory, w, True, True)
+        if self.has_intercept:
+            x = Standardised(np.vstack([np.ones(len(w)), x.columns]), np.r_[0, x.shift], np.r_[1, x.scale])
+        self.block = Candidate.of_columns(x, np.zeros((len(x.scale),) * 2)) if len(x.scale) else None
+        self.start = family.start(y, w, problem.offset, NO_NUISANCE)
+        kind = IndependentRows if self.has_intercept else SharedRiskSets
+        self.first = self._started(_State(kind(family, y, w, problem.offset + self.start), np.zeros(len(x.scale))))
+        self.contest = self._contest()
+
+    def smoother(self, j: int) -> Smoother | None:
+        return self.contest[j].smoother
+
+    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        family, y = self.problem.family, self.problem.outcome.y
+        judge = family.added_risk if isinstance(family, PartialLikelihood) else family.held_out
+        oob_risk = None if held_out is None else judge(y, self.w, held_out)
+        log, watch, state = Log(), Watch(stop), self.first
+        while True:
+            log.risk.append(state.point.risk)
+            log.block.append(state.block)
+            if oob_risk:
+                log.oob_risk.append(oob_risk(state.point.f, NO_NUISANCE))
+            if (kept := watch.verdict(log.selected, log.oob_risk)) is not None:
+                return log.path(self.start, 1).head(kept)
+            if log.selected and self.block:
+                state = self._take(state, self.block, self.block.newton(state.point))[1]
+            j, step = self.contest.best(state.point)
+            length, state = self._take(state, self.contest[j], step)
+            log.add_step(j, length, [step.change / self.contest[j].scale])
+            tick(1)
+
+    def replay(self, path: Path) -> tuple[np.ndarray, Covariance]:
+        """The df at each step, and the covariance of the coefficients at the last."""
+        assert self.block is not None
+        state: Any = self.first
+        chosen = list(path.steps_of)
+        parts = [*(self.contest[j] for j in chosen), self.block]
+        hat = Hat(DesignStack([part.design for part in parts]), self.w)
+        hat.update(len(chosen), self.block.newton(state.point).inverse, state.point.per_row[1])
+        df = [hat.df]
+        for m, j in enumerate(path.selected.tolist()):
+            for place in [len(chosen)] * (m > 0) + [chosen.index(j)]:
+                step, v = parts[place].newton(state.point), state.point.per_row[1]
+                length, state = self._take(state, parts[place], step)
+                hat.update(place, length * step.inverse, v)
+            df.append(hat.df)
+        scale = np.concatenate([np.broadcast_to(part.scale, part.design.width) for part in parts])
+        spread = hat.coefficients / scale[:, None]
+        matrix = spread @ hat.stack.gram(state.point.weighted(state.point.per_row[1])) @ spread.T
+        terms = (*chosen, *range(self.contest.count, self.contest.count + self.block.design.width))
+        starts = np.r_[hat.stack.starts[:-2], hat.stack.starts[-2] : hat.stack.starts[-1] + 1]
+        return np.array(df), Covariance(terms, starts, state.point.dispersion(hat.df) * matrix)
+
+    def _started(self, state: _State) -> _State:
+        """The maximum of the likelihood in the unpenalised block; or for Cox, as in CoxBoost, one step towards it."""
+        rank = 0.0
+        for _ in range(_NEWTON_STEPS if self.block else 0):
+            assert self.block is not None
+            step, before = self.block.newton(state.point), state.point.f
+            if np.vdot(step.inverse, step.information) < rank - 0.5:  # some probabilities have reached 0 or 1
+                break
+            rank, state = np.vdot(step.inverse, step.information), self._take(state, self.block, step)[1]
+            f = state.point.f[self.w > 0]
+            if not self.has_intercept or np.abs(f - before[self.w > 0]).max() < 1e-10 * (1 + np.abs(f).max()):
+                return state
+        if self.block:
+            raise DataError(
+                "The fit of the mandatory terms does not converge: they may separate the classes, or mark rows whose "
+                "counts are all 0. Make them ordinary candidates."
+            )
+        return state
+
+    def _take(self, state: _State, candidate: Candidate, step: Newton) -> tuple[float, _State]:
+        """Halve the step for as long as it would raise the risk."""
+        point, direction = state.point, candidate.direction(step.change)
+        if not np.isfinite(point.risk + step.change.sum()):
+            raise DataError(
+                f"The likelihood of {point.family} is not finite. Check the response's scale and the offset."
+            )
+        for halvings in range(HALVINGS + 1):
+            moved = point.moved((length := 0.5**halvings) * direction)
+            if moved.risk <= point.risk + RISE * (0.5 + abs(point.risk)):
+                break
+        else:
+            return 0.0, state  # converged, as far as the risk's rounding can tell
+        change, block = length * step.change / candidate.scale, state.block.copy()
+        if candidate is self.block:
+            block += change
+        if self.has_intercept and candidate.shift is not None:
+            block[0] -= candidate.shift @ change
+        return length, _State(moved, block)
+
+    def _contest(self) -> Contest:
+        problem, point, shrink = self.problem, self.first.point, 1 / self.problem.nu - 1
+        given = problem.penalties
+        if given is None and not self.has_intercept:  # CoxBoost's rule
+            given = np.full(problem.designs.count, shrink * (self.w @ problem.outcome.y.event))
+
+        def standardised(columns: np.ndarray) -> Standardised:
+            return Standardised.of(columns, self.w, problem.standardize or not self.has_intercept, problem.standardize)
+
+        places, columns, others = problem.designs.single_columns()
+        groups = {}
+        for j, (learner, design) in others.items():
+            if learner.basis.centre is None:
+                own = None if problem.penalties is None else problem.penalties[j]
+                groups[j] = smooth_candidate(learner, design, point, problem.nu, own)
+            else:
+                x = standardised(design.matrix().T)
+                information = point.information(Design.of_matrix(x.columns.T))
+                penalty = shrink * information if given is None else given[j] * np.eye(design.width)
+                groups[j] = Candidate.of_columns(x, penalty)
+        x = standardised(columns)
+        penalties = shrink * point.column_information(x.columns) if given is None else given[places]
+        return Contest(x, penalties, places, groups, problem.criterion)

@@ -1,0 +1,130 @@
+"""A loss of the user's own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..data.values import Factor
+from ..errors import DataError
+from ..formula.functions import Surv
+from ..formula.operators import numeric
+from .family import BaseFamily, HeldOutRisk, Outcome, weighted_sum
+from .roots import falling_root
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Family(BaseFamily):
+    """Any loss, from its negative gradient.
+
+    The functions get read-only arrays: the response ``y``, the predictor ``f`` and the weights ``w``.
+    A categorical response comes as the positions of its levels (0 and 1 for two), and ``cbind()`` or
+    ``Surv()`` as a matrix. Several threads may call them at once.
+
+    Parameters
+    ----------
+    ngradient : callable
+        ``ngradient(y, f, w)`` gives the negative gradient for each row, not multiplied by ``w``.
+    loss, risk : callable
+        One of ``loss(y, f)``, for each row, and ``risk(y, f, w)``, in total.
+    start : float or callable, optional
+        The starting constant, or ``start(y, w)``. By default, and with an offset in place of
+        the callable, it is the constant that minimises the risk.
+    response : callable, optional
+        ``response(f)`` is the prediction on the scale of the response; by default ``f``.
+    name : str, optional
+    smooth : bool
+        Whether to halve a step that would raise the risk. Turn it off if the gradient jumps.
+
+    Examples
+    --------
+    >>> log_cosh = Family(lambda y, f, w: np.tanh(y - f), loss=lambda y, f: np.log(np.cosh(y - f)))
+    """
+
+    name: str
+    _ngradient: Callable[..., Any]
+    _loss: Callable[..., Any] | None
+    _risk: Callable[..., Any] | None
+    _start: Any
+    _response: Callable[..., Any] | None
+
+    def __init__(
+        self,
+        ngradient: Callable[..., Any],
+        loss: Callable[..., Any] | None = None,
+        risk: Callable[..., Any] | None = None,
+        start: float | Callable[..., float] | None = None,
+        response: Callable[..., Any] | None = None,
+        name: str | None = None,
+        smooth: bool = True,
+    ) -> None:
+        if loss is None and risk is None:
+            raise ValueError("A Family needs loss(y, f) or risk(y, f, w), to measure the fit.")
+        if not callable(ngradient) or not all(callable(f) for f in (loss, risk, response) if f is not None):
+            raise ValueError("ngradient, loss, risk and response must be functions.")
+        if start is not None and not callable(start):
+            start = checks.number("start", start)
+        vars(self).update(_ngradient=ngradient, _loss=loss, _risk=risk, _start=start, _response=response)
+        vars(self).update(name=name or "user-specified", smooth=checks.flag("smooth", smooth))
+
+    def __repr__(self) -> str:
+        return f"Family({self.name!r})"
+
+    def read(self, response: Any, name: str) -> Outcome:
+        if isinstance(response, Factor):
+            return Outcome(response.codes.astype(float), response.levels, response.codes)
+        if isinstance(response, Surv):
+            return Outcome(np.column_stack([_numbers(part) for part in response.parts()]))
+        return Outcome(response)
+
+    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return self._per_row("ngradient", self._ngradient(*_read_only(y, f, w)), f)
+
+    def risk(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
+        if self._risk is None:
+            assert self._loss is not None
+            return weighted_sum(w, self._per_row("loss", self._loss(*_read_only(y, f)), f))
+        if np.ndim(total := self._risk(*_read_only(y, f, w))):
+            raise ValueError(f"The risk of {self} must return one number. Pass values per row as loss=.")
+        return float(total)
+
+    def held_out(self, y: np.ndarray, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
+        return lambda f, s: self.risk(y, f, v, s)  # on all rows: the functions may hold arrays of their own
+
+    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        if isinstance(self._start, float):
+            return self._start
+        if self._start is not None and not offset.any():
+            return checks.number(f"The start of {self}", float(self._start(*_read_only(y, w))))
+
+        def risk(constant: float) -> float:
+            return float(np.nan_to_num(self.risk(y, offset + constant, w, s), nan=np.inf))
+
+        # The link is unknown, so begin from the better of two guesses.
+        guess = min(0.0, float(np.median((y.reshape(len(w), -1)[:, 0] - offset)[w > 0])), key=risk)
+        if np.isclose(risk(guess), [risk(guess - 1), risk(guess + 1)], rtol=1e-12, atol=0).all():
+            return guess
+        return falling_root(lambda c: weighted_sum(w, self.ngradient(y, offset + c, w, s)), guess)
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return f if self._response is None else self._per_row("response", self._response(*_read_only(f)), f)
+
+    def classify(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        if self._response is None:
+            raise DataError(f"To predict classes, {self} needs a response= that gives the event's probability.")
+        return super().classify(f, s)
+
+    def _per_row(self, role: str, values: Any, f: np.ndarray) -> np.ndarray:
+        if np.shape(values) != f.shape:
+            raise ValueError(f"The {role} of {self} must return one value per row, not the shape {np.shape(values)}.")
+        return np.array(values, float)
+
+
+def _numbers(part: Any) -> np.ndarray:
+    return part.codes.astype(float) if isinstance(part, Factor) and not part.logical else numeric(part)
+
+
+def _read_only(*arrays: np.ndarray) -> list[np.ndarray]:
+    return [np.broadcast_to(array, array.shape) for array in arrays]

@@ -1,0 +1,143 @@
+"""From a formula's terms to learners."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.values import Factor, Values, doubt_about_text, is_constant
+from ..errors import DataError, listing, warn
+from ..formula.calls import blamed
+from ..formula.terms import LinearTerms, Term, additive_terms, key_of
+from ..formula.tree import Name, Node, quoted
+from ..learners.btree import btree
+from ..learners.learner import Learner, Variable
+from ..learners.linear import bols, unreachable
+from ..learners.lists import LearnerList
+from ..learners.model_matrix import Columns, model_columns
+from ..learners.registry import read_learner, variable
+from ..learners.splines import bbs
+from .request import Request, Sample
+
+BareRule = Callable[[Variable], tuple[str, Learner]]  # a bare variable's learner, and the name of its kind
+
+
+def additive_learners(request: Request, bare_rule: BareRule) -> tuple[Sample, LearnerList]:
+    nodes = additive_terms(request.parsed.summands, request.dot)
+    calls = [read_learner(node, request.env) for node in nodes]
+    variables = [v for node, call in zip(nodes, calls, strict=True) for v in (call.row_nodes() if call else [node])]
+    sample = request.read([], variables, [node for call in calls if call for node in call.setting_nodes()])
+    frame = sample.frame
+    bare = {key_of(node): variable(node, frame) for node, call in zip(nodes, calls, strict=True) if not call}
+    useless = useless_variables(request, bare, frame.values)
+    learners: dict[str, Learner] = {}
+    for node, call in zip(nodes, calls, strict=True):
+        if call:
+            name, learner = str(node), call.build(frame)
+        elif key_of(node) in useless:
+            continue
+        else:
+            with blamed(node):
+                kind, learner = bare_rule(bare[key_of(node)])
+            name = f"{kind}({quoted(node.id) if isinstance(node, Name) else node})"
+        if learners.setdefault(name, learner) is not learner:
+            raise node.place.error(f"The learner {name} is in the formula twice. Remove one.")
+    require_terms(len(learners))
+    _warn_of_unreachable_fits(learners, sample)
+    return sample, LearnerList(tuple(learners), tuple(learners.values()))
+
+
+def smooth_or_linear(baselearner: str, dfbase: float) -> BareRule:
+    def rule(x: Variable) -> tuple[str, Learner]:
+        if baselearner == "btree":
+            return "btree", btree(x)
+        if (
+            baselearner == "bols"
+            or isinstance(x.value, Factor)
+            or x.value.ndim == 2
+            or _has_few_values(x.value, dfbase)
+        ):
+            return "bols", bols(x)
+        return "bbs", bbs(x, df=dfbase)
+
+    return rule
+
+
+def one_tree(request: Request, max_depth: int) -> tuple[Sample, LearnerList]:
+    nodes = additive_terms(request.parsed.summands, request.dot)
+    for node in nodes:
+        _refuse_learner(node, request)
+    sample = request.read([], nodes)
+    variables = {key_of(node): variable(node, sample.frame) for node in nodes}
+    useless = useless_variables(request, variables, sample.frame.values)
+    nodes = [node for node in nodes if key_of(node) not in useless]
+    require_terms(len(nodes))
+    tree = btree(*(variables[key_of(node)] for node in nodes), max_depth=max_depth)
+    return sample, LearnerList((f"btree({', '.join(map(str, nodes))})",), (tree,))
+
+
+def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sample, Columns]:
+    """The model matrix. With `keep_constant`, a constant column may stay as the intercept."""
+    expansion = LinearTerms(request.parsed, request.dot)
+    keys = dict.fromkeys(key for term in expansion.terms for key in term)
+    nodes = {key: node for key, node in expansion.nodes.items() if key in keys}
+    for node in nodes.values():
+        _refuse_learner(node, request)
+    sample = request.read([key for key in keys if key not in nodes], nodes.values())
+    values = sample.frame.values
+    ones = next((key for key in keys if keep_constant and _can_be_intercept(values[key])), None)
+    columns = model_columns(varying_terms(request, expansion.terms, values, ones), expansion.intercept, values)
+    require_terms(len(columns))
+    if ones is not None:
+        columns = replace(columns, constant=(columns.names.index(ones), float(values[ones][0])))
+    return sample, columns
+
+
+def varying_terms(request: Request, terms: list[Term], values: Values, spared: str | None = None) -> list[Term]:
+    keys = dict.fromkeys(key for term in terms for key in term if key != spared)
+    if not (useless := useless_variables(request, keys, values)):
+        return terms
+    if tangled := [term for term in terms if len(term) > 1 and not useless.isdisjoint(term)]:
+        warn(f"Left out the interactions of constant variables too: {listing(map(':'.join, tangled))}.")
+    return [term for term in terms if useless.isdisjoint(term)]
+
+
+def useless_variables(request: Request, keys: Iterable[str], values: Values) -> set[str]:
+    """Check bare variables: text that is no factor is an error, and a constant is left out."""
+    constant, response = [], key_of(request.parsed.response)
+    for key in keys:
+        if key == response:
+            raise request.parsed.response.place.error(f"The response {key!r} cannot be a term too. Leave it out.")
+        if doubt := doubt_about_text(values[key], key):
+            raise DataError(doubt)
+        if is_constant(values[key]):
+            constant.append(key)
+    if constant:
+        warn(f"Left out {listing(constant)}: constant on the rows used.")
+    return set(constant)
+
+
+def require_terms(count: int) -> None:
+    if not count:
+        raise DataError("There is nothing to select from: the formula has no term that varies. Add one.")
+
+
+def _refuse_learner(node: Node, request: Request) -> None:
+    if read_learner(node, request.env):
+        raise node.place.error(f"{request.algorithm} takes plain variables. For {node}, use gamboost.")
+
+
+def _can_be_intercept(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim == 1 and value[0] != 0 and is_constant(value)
+
+
+def _has_few_values(x: np.ndarray, most: float) -> bool:
+    return len(set(x[:50].tolist())) <= most and len(np.unique(x)) <= most
+
+
+def _warn_of_unreachable_fits(learners: dict[str, Learner], sample: Sample) -> None:
+    bases = {name: learner.basis_or_none for name, learner in learners.items()}
+    has_constant = any(basis is None or basis.spans_constant for basis in bases.values())
+    for name, basis in bases.items() if not sample.family.ignores_shifts else ():
+        if basis and (problem := unreachable(basis, sample.frame.values, has_constant)):
+            warn(f"{name}: {problem}")

@@ -1,0 +1,140 @@
+"""likboost."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..engines.likelihood.candidates import Standardised
+from ..engines.likelihood.run import LikelihoodProblem
+from ..errors import DataError, listing
+from ..families.cox import PartialLikelihood
+from ..families.family import BaseFamily
+from ..learners.model_matrix import Columns
+from ..results.boost_result import BoostResult
+from .gamboost import GAUSSIAN
+from .likelihood_terms import Terms, with_matrix
+from .request import Request
+from .running import boost
+
+
+def likboost(
+    formula: str,
+    data: Any,
+    *,
+    family: Any = GAUSSIAN,
+    mstop: int | str = 100,
+    nu: float = 0.1,
+    penalty: float | Sequence[float] | None = None,
+    mandatory: str | Sequence[str] = (),
+    criterion: str | None = None,
+    standardize: bool = True,
+    weights: Any = None,
+    offset: Any = None,
+    folds: Any = None,
+    groups: Any = None,
+    strata: Any = None,
+    oobweights: Any = None,
+    patience: int | None = None,
+    na_action: str = "omit",
+    env: Any = None,
+    seed: Any = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> BoostResult:
+    """Fit a model by likelihood-based boosting, the method of R's GAMBoost and CoxBoost.
+
+    In each step every candidate takes one penalised Newton step, and the best is kept. The intercept and
+    the mandatory terms are refitted throughout, without a penalty. As in CoxBoost, those of a Cox model begin
+    one Newton step from 0, and reach their estimates in the first few steps.
+
+    Parameters
+    ----------
+    formula : str
+        A bare number is a linear candidate, and a bare factor gives one for each dummy. Any learner that
+        is a design and a penalty, such as ``bols`` or ``bbs``, is one candidate.
+    family : family, class or str
+        `Gaussian`, `Binomial`, `Poisson`, `CoxPH`, `FineGray` or a GLM family of statsmodels.
+    nu : float
+        Without `penalty`, the first step is about this share of a full one.
+    penalty : float or sequence of float, optional
+        For all candidates, or for each. It takes the place of `nu` and of the terms' df and lambda.
+    mandatory : str or sequence of str
+        Linear terms of the formula that are always in the model, unpenalised.
+    criterion : {"deviance", "pscore", "score"}, optional
+        What the best candidate has: the smallest deviance (the default), the largest penalised score
+        statistic (the default for `CoxPH` and `FineGray`), or the largest plain one.
+    standardize : bool
+        Centre and scale the linear candidates. Coefficients are reported in the data's units either way.
+    data, mstop, weights, offset, folds, groups, strata, oobweights, patience, na_action, env, seed, n_jobs, progress
+        As in `gamboost`. Weights are never rescaled.
+
+    Returns
+    -------
+    BoostResult
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> data = mb.datasets.load("gbsg2")
+    >>> mb.likboost("Surv(time, cens) ~ .", data, family=mb.CoxPH(), mandatory="horTh").mandatory
+    ['horTh[T.yes]']
+    """
+    nu, standardize = checks.number("nu", nu, 0, 1, "(]"), checks.flag("standardize", standardize)
+    request = Request.of("likboost", locals())
+    cox = isinstance(request.family, PartialLikelihood)
+    if not cox and type(request.family).scoring is BaseFamily.scoring:
+        raise ValueError(
+            f"likboost cannot fit {request.family}. It takes Gaussian, Binomial, Poisson, CoxPH, FineGray and the "
+            "GLM families of statsmodels; for other losses use gamboost or glmboost."
+        )
+    default = "pscore" if cox else "deviance"
+    criterion = checks.choice("criterion", default if criterion is None else criterion, ("deviance", "pscore", "score"))
+    with request.cores():
+        terms = Terms(request)
+        sample = replace(terms.sample, outcome=terms.sample.family.for_scoring(terms.sample.outcome))
+        block, matrix = with_matrix(terms.take_mandatory(_names(mandatory)), terms.values, sample.weights)
+        _require_full_rank(block, matrix, sample.weights, sample.outcome.y.stratum if cox else None)
+        if not cox:
+            block = Columns(("Intercept", *block.names), ((), *block.parts), np.r_[0, block.means], (0, 1.0))
+        learners, designs = terms.candidates(centre=standardize or cox, keep_ridge=penalty is None)
+        penalties = None if penalty is None else _penalties(penalty, learners.names)
+        problem = LikelihoodProblem(
+            designs, sample.family, sample.outcome, sample.offset, matrix, nu, penalties, criterion, standardize
+        )
+        settings = {"Criterion": criterion}
+        if penalties is not None:
+            settings["Penalty"] = " to ".join(f"{p:g}" for p in np.unique([penalties.min(), penalties.max()]))
+        return boost(request, sample, problem, learners, block=block, settings=settings)
+
+
+def _names(given: Any) -> list[str]:
+    names = [given] if isinstance(given, str) or not np.iterable(given) else list(given)
+    if given is not None and not all(isinstance(name, str) for name in names):
+        raise ValueError(f"mandatory takes the names of terms, not {listing(names)}.")
+    return [] if given is None else list(dict.fromkeys(names))
+
+
+def _penalties(given: Any, names: Sequence[str]) -> np.ndarray:
+    penalties = checks.numbers("penalty", given)
+    if (penalties <= 0).any() or len(penalties) not in (1, len(names)):
+        raise ValueError(
+            f"penalty must be one positive number, or one for each of the {len(names)} candidates ({listing(names)})."
+        )
+    return np.resize(penalties, len(names))
+
+
+def _require_full_rank(block: Columns, matrix: np.ndarray, w: np.ndarray, strata: np.ndarray | None) -> None:
+    x = Standardised.of(matrix, w, True, True).columns
+    if strata is not None:  # the baseline hazards absorb each stratum's mean
+        for row in x:
+            row -= (np.bincount(strata, w * row) / np.maximum(np.bincount(strata, w), 1e-300))[strata]
+    kept = np.zeros(len(x))
+    kept[: len(w)] = np.abs(np.diagonal(np.linalg.qr((x * np.sqrt(w / w.sum())).T, mode="r")))
+    if dependent := [name for name, size in zip(block.names, kept, strict=True) if size < 1e-6]:
+        raise DataError(
+            f"The mandatory column {dependent[0]!r} is a combination of the others and a constant (in each stratum), "
+            "so it has no coefficient of its own. Leave it out."
+        )

@@ -1,0 +1,132 @@
+"""From a formula's terms to the candidates and the unpenalised block of likelihood boosting."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..data.values import Factor, Values
+from ..errors import DataError, nearest, warn
+from ..formula.contrasts import Coding
+from ..formula.terms import LinearTerms, key_of
+from ..inspection.which import normalised
+from ..learners.learner import Learner, Linear
+from ..learners.linear import LinearBasis
+from ..learners.lists import LearnerList, Learners
+from ..learners.model_matrix import Centred, Columns, Parts, centred, model_columns
+from ..learners.registry import read_learner
+from ..linalg.smoothing import Penalty
+from ..solvers.designs import ColumnDesigns, Designs, LearnerDesigns
+from .learner_terms import require_terms, varying_terms
+from .request import Request, Sample
+
+
+class Terms:
+    """The formula's plain columns and its learners, each with its place among the terms."""
+
+    def __init__(self, request: Request) -> None:
+        expansion = LinearTerms(request.parsed, request.dot)
+        keys = dict.fromkeys(key for term in expansion.terms for key in term)
+        nodes = {key: node for key, node in expansion.nodes.items() if key in keys}
+        calls = {key: call for key, node in nodes.items() if (call := read_learner(node, request.env))}
+        plain = [node for key, node in nodes.items() if key not in calls]
+        self._check(request, expansion, calls)
+        self.sample: Sample = request.read(
+            [key for key in keys if key not in nodes],
+            [*plain, *(node for call in calls.values() for node in call.row_nodes())],
+            [node for call in calls.values() for node in call.setting_nodes()],
+        )
+        frame = self.sample.frame
+        self.values, self.places = frame.values, {term: place for place, term in enumerate(expansion.terms)}
+        self.learners = {key: _as_candidate(key, call.build(frame)) for key, call in calls.items()}
+        terms = varying_terms(request, [term for term in expansion.terms if term[0] not in calls], self.values)
+        unordered = {key: replace(v, ordered=False) for key, v in self.values.items() if isinstance(v, Factor)}
+        columns = model_columns(terms, True, self.values | unordered)
+        self.columns = columns.subset(range(1, len(columns)))
+
+    def take_mandatory(self, wanted: Sequence[str]) -> Columns:
+        """Remove the terms, variables or columns of these names from the candidates."""
+        block: dict[str, Parts] = {}
+        taken: set[int] = set()
+        for name in wanted:
+            spellings, recipe = {name, normalised(name)}, self.sample.frame.recipe
+            found = [
+                j
+                for j, column in enumerate(self.columns.names)
+                if spellings & {column, ":".join(self.columns.inputs(j))}
+            ] or [j for j in range(len(self.columns)) if recipe.columns(self.columns.inputs(j)) == [name]]
+            lines = {
+                key: learner.basis
+                for key, learner in self.learners.items()
+                if isinstance(learner.basis, LinearBasis) and not learner.basis.random
+                if key in spellings or (not found and recipe.columns(learner.inputs) == [name])
+            }
+            if not found and not lines and not spellings & block.keys():
+                choices = [
+                    *self.columns.names,
+                    *(k for k, v in self.learners.items() if isinstance(v.basis, LinearBasis)),
+                ]
+                raise ValueError(
+                    f"mandatory names {name!r}, which is no linear term of the formula. {nearest(name, choices)}"
+                )
+            taken.update(found)
+            block |= {self.columns.names[j]: self.columns.parts[j] for j in found}
+            for key, basis in lines.items():
+                block |= _columns_of(basis)
+                del self.learners[key]
+        self.columns = self.columns.subset([j for j in range(len(self.columns)) if j not in taken])
+        if block and not len(self.columns) + len(self.learners):
+            raise DataError("Every term is mandatory, so there is no candidate to select. Add one to the formula.")
+        require_terms(len(self.columns) + len(self.learners))
+        return Columns(tuple(block), tuple(block.values()), np.zeros(len(block)))
+
+    def candidates(self, centre: bool, keep_ridge: bool) -> tuple[Learners, Designs]:
+        w = self.sample.weights
+        columns, matrix = with_matrix(self.columns, self.values, w if centre else None)
+        if not self.learners:
+            return columns, ColumnDesigns(matrix)
+        entries = [(self.places[columns.inputs(j)], columns.names[j], columns[j]) for j in range(len(columns))]
+        for key, learner in self.learners.items():
+            penalised = learner.penalty.df is not None or learner.penalty.lam > 0
+            if learner.basis.straight and not (penalised and keep_ridge):
+                basis = Centred.of(learner.basis, self.values, w if centre else None)
+                learner = Linear(basis, Penalty(np.zeros(basis.width), basis.width))
+            entries.append((self.places[key,], key, learner))
+        _, names, learners = zip(*sorted(entries, key=lambda entry: entry[0]), strict=True)
+        listed = LearnerList(names, learners)
+        return listed, LearnerDesigns.of(listed, self.values)
+
+    @staticmethod
+    def _check(request: Request, expansion: LinearTerms, calls: dict[str, Any]) -> None:
+        for term in expansion.terms:
+            if len(term) > 1 and (tangled := [key for key in term if key in calls]):
+                raise expansion.nodes[tangled[0]].place.error("A learner cannot be in an interaction. Use by= or %X%.")
+        seen = set()
+        for sign, node in request.parsed.summands:
+            if sign == "+" and key_of(node) in calls and key_of(node) in seen:
+                raise node.place.error(f"The learner {node} is in the formula twice. Remove one.")
+            seen.add(key_of(node))
+        if not expansion.intercept and not request.family.ignores_shifts:
+            warn("likboost always fits an intercept, so the formula's - 1 or + 0 changes nothing.")
+
+
+def with_matrix(columns: Columns, values: Values, w: np.ndarray | None) -> tuple[Columns, np.ndarray]:
+    """The columns as rows of a matrix; given weights, centred at their weighted means."""
+    matrix = columns.matrix(values)
+    return columns if w is None else centred(columns, matrix, matrix @ (w / w.sum())), matrix
+
+
+def _as_candidate(name: str, learner: Learner) -> Linear:
+    if learner.least_squares is None:
+        raise DataError(f"likboost needs learners that are a design and a penalty, and {name} is none. Use gamboost.")
+    return learner.least_squares
+
+
+def _columns_of(basis: LinearBasis) -> dict[str, Parts]:
+    parts = [
+        ((key, part if isinstance(part, Coding) else None, i),)
+        for key, part in basis.parts.items()
+        for i in range(len(part.suffixes if isinstance(part, Coding) else part.scale))
+    ]
+    return dict(zip(basis.names[basis.intercept :], parts, strict=True))

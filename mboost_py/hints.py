@@ -1,0 +1,37 @@
+"""Names for the types of arguments that many public functions share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Frame(Protocol):
+    """A data frame of another library than pandas."""
+
+    @property
+    def columns(self) -> Sequence[str]: ...
+
+
+@runtime_checkable
+class Splitter(Protocol):
+    """As scikit-learn's cross-validators."""
+
+    def split(
+        self, X: np.ndarray, y: np.ndarray | None, groups: np.ndarray | None = None
+    ) -> Iterable[tuple[np.ndarray, np.ndarray]]: ...
+
+
+Data: TypeAlias = pd.DataFrame | Frame | Mapping[str, ArrayLike]
+PerRow: TypeAlias = str | ArrayLike  # a column's name, or a value for each row
+Env: TypeAlias = Mapping[str, object]
+Seed: TypeAlias = int | np.random.Generator | None
+GivenFolds: TypeAlias = str | ArrayLike | Splitter
+Which: TypeAlias = int | str | Iterable[int | str]  # terms by position or name, or variables by name
+OneAxes: TypeAlias = "Axes | None"
+SomeAxes: TypeAlias = "Axes | Sequence[Axes] | None"

@@ -1,0 +1,1 @@
+"""The tables that a model gives: coefficients, effects, importance, criteria and summaries."""

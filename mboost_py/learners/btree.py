@@ -1,0 +1,106 @@
+"""btree: a regression tree as a learner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import checks
+from ..data.values import Factor, Level, Values, as_vector, doubt_about_text
+from ..errors import DataError, warn
+from ..trees import flat
+from ..trees.growing import grow
+from ..trees.inference import Controls, Inference
+from ..trees.sorting import SortedColumns
+from .learner import Fitter, Learner, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class TreeDesign:
+    matrix: np.ndarray  # the variables as rows; factors by their codes
+    counted: np.ndarray  # 0 where `by` switches the tree off, else 1
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "TreeDesign":
+        return TreeDesign(np.ascontiguousarray(self.matrix[:, rows]), self.counted[rows])
+
+    @cached_property
+    def sorted(self) -> SortedColumns:
+        """Only fitting needs this, and all steps and folds share it."""
+        return SortedColumns.of(self.matrix)
+
+
+@dataclass(frozen=True, eq=False)
+class Tree(Learner):
+    keys: tuple[str, ...]
+    factors: dict[str, tuple[Level, ...]]  # the levels of those variables, and of `by`, that are factors
+    unordered: np.ndarray  # for each variable, the number of its levels if they have no order, else 0
+    by: str | None
+    controls: Controls
+    stepwise = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.keys if self.by is None else tuple(dict.fromkeys([*self.keys, self.by]))
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return self.factors
+
+    def design(self, values: Values) -> TreeDesign:
+        def numbers(key: str) -> np.ndarray:
+            return values[key].codes_in(self.factors[key]) if key in self.factors else values[key]
+
+        counted = np.ones(len(values[self.keys[0]])) if self.by is None else numbers(self.by).astype(float)
+        if not np.isin(counted, (0, 1)).all():
+            raise DataError(f"The by of a tree must be 0 or 1, or have two levels. Recode {self.by!r}.")
+        return TreeDesign(np.array([numbers(key) for key in self.keys], float), counted)
+
+    def fitter(self, design: TreeDesign, w: np.ndarray) -> Fitter:
+        w = w * design.counted
+        return _Fitter(self, design, w, design.sorted.where(w > 0))
+
+    def add_fit(self, design: TreeDesign, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        out += length * design.counted * flat.predict(params, design.matrix)
+
+
+class _Fitter(NamedTuple):
+    tree: Tree
+    design: TreeDesign
+    w: np.ndarray
+    root: SortedColumns
+
+    def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
+        if not len(self.root.rows):
+            return 0.0, np.array([flat.LEAF, 0.0])
+        params = grow(
+            self.root, Inference(u, self.w, self.tree.unordered, self.tree.controls), self.tree.controls.max_depth
+        )
+        return (self.w @ u) ** 2 / self.w.sum() + sum(split.gain for split in flat.splits(params)), params
+
+
+def btree(
+    *variables: Variable,
+    by: Variable | None = None,
+    max_depth: Any = None,
+    tree_controls: Any = None,
+    nmax: Any = np.inf,
+) -> Tree:
+    if not isinstance(tree_controls, Controls | None):
+        raise ValueError("tree_controls must come from ctree_control(). For the depth alone, write max_depth = 2.")
+    if nmax != np.inf:
+        raise ValueError("nmax is not supported: a tree considers every value, and is fast without bins. Leave it out.")
+    controls = tree_controls or Controls()
+    if max_depth is not None:
+        controls = replace(controls, max_depth=checks.whole("max_depth", max_depth, 1))
+    factors = {}
+    for key, value in [*variables, *[by] * (by is not None)]:  # type: ignore[misc]
+        if not isinstance(value, Factor):
+            as_vector(value, f"In a tree, {key!r}")
+            continue
+        factors[key] = value.levels
+        if doubt := doubt_about_text(value, key):
+            warn(f"btree() takes {key!r} as a factor. {doubt}")
+    unordered = [len(factors[key]) if key in factors and not value.ordered else 0 for key, value in variables]
+    return Tree(tuple(key for key, _ in variables), factors, np.array(unordered, np.int64), by and by.key, controls)

@@ -1,0 +1,190 @@
+"""The roles that a base-learner plays.
+
+A learner is a description: small, plain data. It builds a design on given rows, which all folds share,
+and from that a fitter for given weights.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ..data.values import Level, Values
+from ..linalg.design import Design
+from ..linalg.smoothing import Penalty, Smoother, smoother
+
+Update = tuple[float, np.ndarray]  # a step's length, and the parameters of the full fit
+
+
+class Variable(NamedTuple):
+    """An argument of a learner that has a value per row."""
+
+    key: str
+    value: Any
+
+
+class Fitter(Protocol):
+    def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
+        """Fit u, given also w * u. Returns the fall in weighted squared error, and the fit's parameters."""
+
+
+class Learner(ABC):
+    stepwise = False  # its effects are drawn as steps
+
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[str, ...]:
+        """The keys of the variables that it reads."""
+
+    @abstractmethod
+    def design(self, values: Values) -> Any:
+        """Whatever fitting and predicting need to know about these rows."""
+
+    @abstractmethod
+    def fitter(self, design: Any, w: np.ndarray) -> Fitter: ...
+
+    @abstractmethod
+    def add_fit(self, design: Any, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        """Add `length` times a fit's values to `out`."""
+
+    def on_rows(self, design: Any, rows: np.ndarray | slice) -> Any:
+        """The design of some of its rows."""
+        return design[rows]
+
+    @property
+    def least_squares(self) -> "Linear | None":
+        """Itself, if its fit is a linear function of u. The fast paths and the trace of AIC need that."""
+        return None
+
+    @property
+    def basis_or_none(self) -> "Basis | None":
+        return None
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        """The factors for which it has no answer at other levels than these."""
+        return {}
+
+    def outside(self, values: Values) -> list[str]:
+        """The variables in which these rows make it extrapolate."""
+        return []
+
+    def merged(self, updates: list[Update]) -> list[Update]:
+        """Fewer updates with the same total."""
+        return updates
+
+
+class Basis(ABC):
+    """The columns of a linear learner."""
+
+    straight = False  # its coefficients are slopes and contrasts, which a reader can interpret
+    separable = False  # its effect is a sum of one effect per input
+    unordered_levels = False  # it stands for many exchangeable levels, best drawn in order of their effect
+
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[str, ...]: ...
+
+    @property
+    @abstractmethod
+    def names(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def design(self, values: Values) -> Design: ...
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    @property
+    def unscaling(self) -> np.ndarray | None:
+        """If the design is standardised for accuracy, the matrix that gives coefficients in the data's units."""
+        return None
+
+    @property
+    def centre(self) -> np.ndarray | None:
+        """What was subtracted from the columns, and is reported as part of the model's intercept."""
+        return None
+
+    @property
+    def modifiers(self) -> tuple[str, ...]:
+        """The inputs that are `by` variables."""
+        return ()
+
+    @property
+    def spans_constant(self) -> bool:
+        return False
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return {}
+
+    def outside(self, values: Values) -> list[str]:
+        return []
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Learner):
+    """Penalised least squares: a basis and a penalty."""
+
+    basis: Basis
+    penalty: Penalty  # on coefficients in the data's units
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.basis.inputs
+
+    @property
+    def least_squares(self) -> "Linear | None":
+        return self
+
+    @property
+    def basis_or_none(self) -> Basis:
+        return self.basis
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return self.basis.levels
+
+    @cached_property
+    def design_penalty(self) -> Penalty:
+        """The penalty on the coefficients of the design."""
+        if (unscaling := self.basis.unscaling) is None:
+            return self.penalty
+        return replace(self.penalty, matrix=unscaling.T @ self.penalty.square @ unscaling)
+
+    def outside(self, values: Values) -> list[str]:
+        return self.basis.outside(values)
+
+    def design(self, values: Values) -> Design:
+        return self.basis.design(values)
+
+    def smoother(self, design: Design, w: np.ndarray) -> Smoother:
+        diagonal = self.design_penalty.matrix.ndim == 1 and design.orthogonal
+        return smoother(design.gram_diagonal(w) if diagonal else design.gram(w), self.design_penalty)
+
+    def fitter(self, design: Design, w: np.ndarray) -> Fitter:
+        return LeastSquares(design, self.smoother(design, w))
+
+    def add_fit(self, design: Design, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        design.add_fit(length * params, out)
+
+    def merged(self, updates: list[Update]) -> list[Update]:
+        lengths, params = zip(*updates, strict=True)
+        return [(1.0, np.array(lengths) @ np.array(params))]
+
+
+class LeastSquares(NamedTuple):
+    design: Design
+    smoother: Smoother
+
+    def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
+        return self.from_scores(self.design.scores(wu))
+
+    def from_scores(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        times = np.multiply if self.smoother.root.ndim == 1 else np.dot
+        z = times(self.smoother.root, scores)
+        return z.dot(z), times(self.smoother.inverse, scores)

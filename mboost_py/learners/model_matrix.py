@@ -1,0 +1,217 @@
+"""A model matrix whose every column is a learner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..data.values import Factor, Level, Values
+from ..errors import DataError
+from ..formula.contrasts import DUMMY, Coding, code, default_contrast
+from ..formula.terms import Term
+from ..linalg.design import Design
+from ..linalg.smoothing import Penalty
+from .learner import Basis, Linear
+from .linear import suffixes
+
+Part = tuple[str, Coding | None, int]  # a variable, its coding if it is a factor, and which of its columns
+Parts = tuple[Part, ...]  # a column is their product; the intercept has none
+# The key under which the values hold anything with the right length, for the intercept's sake.
+# It is no column's name, as the empty one of a file's row labels would be.
+ROWS = "\0rows"
+_UNPENALISED = Penalty(np.zeros(1), 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Basis):
+    name: str
+    parts: Parts
+    mean: float
+
+    straight = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(key for key, _, _ in self.parts)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @property
+    def centre(self) -> np.ndarray:
+        return np.array([self.mean])
+
+    @property
+    def spans_constant(self) -> bool:
+        return not self.parts
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return {key: coding.levels for key, coding, _ in self.parts if coding}
+
+    def design(self, values: Values) -> Design:
+        return Design.of_matrix((np.zeros(len(values[ROWS])) + _column(self.parts, values) - self.mean)[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Centred(Basis):
+    """The columns of a straight basis in the data's units, without its intercept, less their means."""
+
+    basis: Basis
+    means: np.ndarray
+    straight = True
+
+    @classmethod
+    def of(cls, basis: Basis, values: Values, w: np.ndarray | None) -> "Centred":
+        raw = cls(basis, np.zeros(basis.width - ("Intercept" in basis.names)))
+        return raw if w is None else cls(basis, w @ raw.design(values).matrix() / w.sum())
+
+    @property
+    def separable(self) -> bool:  # type: ignore[override]
+        return self.basis.separable
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.basis.inputs
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for name in self.basis.names if name != "Intercept")
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.means
+
+    @property
+    def modifiers(self) -> tuple[str, ...]:
+        return self.basis.modifiers
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return self.basis.levels
+
+    def design(self, values: Values) -> Design:
+        x, unscaling = self.basis.design(values).matrix(), self.basis.unscaling
+        x = x if unscaling is None else x @ np.linalg.inv(unscaling)
+        return Design.of_matrix(x[:, [name != "Intercept" for name in self.basis.names]] - self.means)
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Ten thousand learners as three lists. One becomes an object only when it is asked for."""
+
+    names: tuple[str, ...]
+    parts: tuple[Parts, ...]
+    means: np.ndarray  # what is subtracted from each column
+    constant: tuple[int, float] | None = None  # the position and value of the column that is the intercept
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, position: int) -> Linear:
+        return Linear(Column(self.names[position], self.parts[position], float(self.means[position])), _UNPENALISED)
+
+    def inputs(self, position: int) -> tuple[str, ...]:
+        return tuple(key for key, _, _ in self.parts[position])
+
+    def subset(self, positions: Sequence[int]) -> "Columns":
+        names, parts = tuple(self.names[j] for j in positions), tuple(self.parts[j] for j in positions)
+        constant = None
+        if self.constant and self.constant[0] in positions:
+            constant = positions.index(self.constant[0]), self.constant[1]
+        return Columns(names, parts, self.means[list(positions)], constant)
+
+    def matrix(self, values: Values) -> np.ndarray:
+        """The columns, as rows."""
+        matrix = np.empty((len(self), len(values[ROWS])))
+        for row, parts in zip(matrix, self.parts, strict=True):
+            row[:] = _column(parts, values)
+        if self.means.any():
+            matrix -= self.means[:, None]
+        return matrix
+
+
+def model_columns(terms: Sequence[Term], intercept: bool, values: Values) -> Columns:
+    """Code the terms as R does: a factor gets contrasts if an earlier term covers the term without it."""
+    names, columns = ["Intercept"] * intercept, [()] * intercept  # type: list[str], list[Parts]
+    coder = _Coder(values, intercept)
+    n, own = len(values[ROWS]), len(values)
+    for term in terms:
+        if len(term) == 1 and getattr(values[term[0]], "ndim", 0) == 1:
+            names.append(term[0])
+            columns.append(((term[0], None, 0),))
+        else:
+            choices = [coder.choices(key, term) for key in term]
+            _check_size(len(names) + prod(map(len, choices)) - own, n, term)
+            for chosen in product(*reversed(choices)):  # the first variable runs fastest
+                names.append(":".join(name for name, _ in reversed(chosen)))
+                columns.append(tuple(part for _, part in reversed(chosen)))
+        coder.earlier.append(term)
+    if len(set(names)) < len(names):
+        twice = next(name for i, name in enumerate(names) if name in names[:i])
+        raise DataError(
+            f"Two columns of the model would be called {twice!r}. Rename the data's column, or leave it out."
+        )
+    return Columns(tuple(names), tuple(columns), np.zeros(len(names)), (0, 1.0) if intercept else None)
+
+
+def centred(columns: Columns, matrix: np.ndarray, means: np.ndarray) -> Columns:
+    """Centre all but the intercept, in place. Other constant columns become exactly 0, and never win."""
+    suspects = np.flatnonzero(matrix[:, 0] == matrix[:, -1])
+    flat = [j for j in suspects.tolist() if (matrix[j] == matrix[j, 0]).all()]
+    means[flat] = matrix[flat, 0]
+    if columns.constant:
+        means[columns.constant[0]] = 0
+    matrix -= means[:, None]
+    return replace(columns, means=means)
+
+
+class _Coder:
+    def __init__(self, values: Values, intercept: bool) -> None:
+        self.values, self.has_constant = values, intercept
+        self.earlier: list[Term] = []
+        self._with_key: dict[str, list[Term]] = {}
+        self._codings: dict[tuple[str, bool], Coding] = {}
+
+    def choices(self, key: str, term: Term) -> list[tuple[str, Part]]:
+        value = self.values[key]
+        if not isinstance(value, Factor):
+            width = 1 if value.ndim == 1 else value.shape[1]
+            return [(key + suffix, (key, None, i)) for i, suffix in enumerate(suffixes(width))]
+        full = not (self.has_constant and self._covered(set(term) - {key}))
+        self.has_constant = True  # without an intercept, the first factor takes its place
+        if (key, full) not in self._codings:
+            self._codings[key, full] = code(value, key, DUMMY if full else default_contrast(value))
+        coding = self._codings[key, full]
+        return [(key + suffix, (key, coding, i)) for i, suffix in enumerate(coding.suffixes)]
+
+    def _covered(self, margin: set[str]) -> bool:
+        while self.earlier:
+            for key in (term := self.earlier.pop()):
+                self._with_key.setdefault(key, []).append(term)
+        return not margin or any(margin.issubset(term) for term in self._with_key.get(min(margin), ()))
+
+
+def _check_size(added: int, n: int, term: Term) -> None:
+    if added > limits.COLUMNS or added * n > limits.CELLS:
+        raise DataError(
+            f"With {':'.join(term)!r} the formula adds {added:,} columns of {n:,} rows, over the limit of "
+            f"{limits.COLUMNS:,} columns or {limits.CELLS:,} values. Use fewer interactions or levels."
+        )
+
+
+def _column(parts: Parts, values: Values) -> Any:
+    column: Any = 1.0
+    for position, (key, coding, index) in enumerate(parts):
+        value = values[key]
+        if coding:
+            value = coding.matrix[value.codes_in(coding.levels), index]
+        elif value.ndim == 2:
+            value = value[:, index]
+        column = column * value if position else value
+    return column

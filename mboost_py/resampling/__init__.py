@@ -1,0 +1,1 @@
+"""Folds, the workers that refit on them, and the held-out risk."""

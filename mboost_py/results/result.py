@@ -1,0 +1,86 @@
+"""What the models of all algorithms have."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .. import checks
+from .cv_result import CVResult
+
+
+class Result:
+    __iter__ = None  # __getitem__ would make it iterable, without end
+    _fit: Any
+    _cv: CVResult | None
+
+    def __init__(self, fit: Any, cv: CVResult | None = None) -> None:
+        vars(self).update(_fit=fit, _cv=cv)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
+
+    def __getitem__(self, m: int) -> Self:
+        return type(self)(self._fit.at(checks.whole("In model[m], the number of steps", m)), self._cv)
+
+    @property
+    def mstop(self) -> int:
+        """The number of steps."""
+        return len(self._fit.path)
+
+    @property
+    def formula(self) -> str:
+        """The formula as it was given."""
+        return self._fit.formula
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows used."""
+        return self._fit.nobs
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows used."""
+        return self._fit.needs_rows("The index").rows.index
+
+    @property
+    def weights(self) -> pd.Series:
+        """The training weights. Gradient boosting scales fractional ones to a mean of 1, as R does."""
+        return pd.Series(self._fit.needs_rows("Reading the weights").weights, self.index, name="weights", copy=True)
+
+    @property
+    def risk(self) -> np.ndarray:
+        """The summed weighted loss of the training rows at steps 0 to `mstop`. AdaBoost's loss is 1 for an error."""
+        return read_only(self._fit.path.risk)
+
+    @property
+    def oob_risk(self) -> np.ndarray | None:
+        """The same for the held-out rows, if there are any."""
+        return None if self._fit.path.oob_risk is None else read_only(self._fit.path.oob_risk)
+
+    @property
+    def cv(self) -> CVResult | None:
+        """The resampling that chose `mstop`, after ``mstop="cv"``."""
+        return self._cv
+
+    def save(self, path: str | os.PathLike[str], *, data: bool = False) -> None:
+        """Write the model to a file that `load` opens, in this release and in every later one.
+
+        The file holds no code. If saving fails, an earlier file of that name stays whole.
+
+        Parameters
+        ----------
+        path : str or path
+        data : bool
+            Include the used columns of the training rows. ``fitted``, ``aic``, more steps and resampling need them.
+        """
+        from ..storage.files import save
+
+        save(self._fit, self._cv, path, data)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    copy = array.copy()
+    copy.flags.writeable = False
+    return copy

@@ -1,0 +1,1 @@
+"""The search for the learner that fits a gradient best: sets of designs, bounds and cross products."""

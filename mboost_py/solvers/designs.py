@@ -1,0 +1,130 @@
+"""The designs of a model's learners on the training rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..data.values import Values
+from ..learners.learner import Learner, Linear
+from ..learners.lists import LearnerList
+from ..learners.model_matrix import ROWS
+from ..linalg.design import Design
+from ..linalg.smoothing import smoother
+from ..threads import each
+from .search import AllAtOnce, ColumnSearch, OneByOne, Solver
+from .stacks import DenseStack, DesignStack, Stack
+
+_NARROW = 128  # coefficients up to which a learner's cross products with all others are worth keeping
+_FEW_ROWS, _SMALL_MATRIX = 1000, 2e7  # up to these sizes one dense matrix beats a call per learner
+
+
+class Designs(ABC):
+    """Built once, and shared by every fold and thread."""
+
+    count: int  # of learners
+    size: int  # rows times learners
+    are_linear = True  # every fit is a linear function of the gradient
+
+    @abstractmethod
+    def solver(self, w: np.ndarray) -> Solver: ...
+
+    @abstractmethod
+    def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None: ...
+
+    def add_part(self, j: int, rows: slice, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        """As `add_fit`, on some of the rows."""
+        self.stack([j], rows).add_fit(0, length * params, out)
+
+    @abstractmethod
+    def stack(self, positions: Sequence[int], rows: slice = slice(None)) -> Stack:
+        """The designs of some linear learners, side by side."""
+
+    @abstractmethod
+    def subset(self, positions: Sequence[int]) -> "Designs": ...
+
+    @abstractmethod
+    def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "Designs":
+        """These designs, and then a copy of each with its rows in a new order."""
+
+    def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
+        """The positions of the learners that are one plain column, those columns as rows, and the other learners."""
+        raise NotImplementedError
+
+
+class ColumnDesigns(Designs):
+    def __init__(self, columns: np.ndarray) -> None:
+        self.all = DenseStack(columns, np.arange(len(columns) + 1))
+        self.count, self.size = len(columns), columns.size
+
+    def solver(self, w: np.ndarray) -> Solver:
+        return ColumnSearch(self.all, w)
+
+    def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        self.all.add_fit(j, length * params, out)
+
+    def stack(self, positions: Sequence[int], rows: slice = slice(None)) -> Stack:
+        return self.all.take(positions, rows)
+
+    def subset(self, positions: Sequence[int]) -> "ColumnDesigns":
+        return ColumnDesigns(self.all.columns[list(positions)])
+
+    def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "ColumnDesigns":
+        return ColumnDesigns(np.array([*self.all.columns, *(column[shuffle()] for column in self.all.columns)]))
+
+    def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
+        return np.arange(self.count), self.all.columns, {}
+
+
+class LearnerDesigns(Designs):
+    def __init__(self, learners: Sequence[Learner], designs: Sequence[Any], n: int) -> None:
+        self.learners, self.designs, self.n = learners, designs, n
+        self.count, self.size = len(learners), n * len(learners)
+        self.linear = [linear for learner in learners if (linear := learner.least_squares)]
+        self.are_linear = len(self.linear) == len(learners)
+        self.all: Stack | None = None
+        if self.are_linear and max(design.width for design in designs) <= _NARROW:
+            self.all = stack = DesignStack(designs)
+            if n <= _FEW_ROWS and n * stack.starts[-1] <= _SMALL_MATRIX:
+                self.all = stack.dense()
+
+    @classmethod
+    def of(cls, learners: LearnerList, values: Values) -> "LearnerDesigns":
+        return cls(learners.learners, each(lambda one: one.design(values), learners.learners), len(values[ROWS]))
+
+    def solver(self, w: np.ndarray) -> Solver:
+        if not isinstance(self.all, DenseStack):
+            fitters = each(lambda j: self.learners[j].fitter(self.designs[j], w), range(self.count))
+            return OneByOne(fitters, w, self.all)
+        pairs = zip(self.all.grams(w), self.linear, strict=True)
+        smoothers = [smoother(gram, linear.design_penalty) for gram, linear in pairs]
+        return AllAtOnce.of(self.all, smoothers, w)
+
+    def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        if self.all is None:
+            self.learners[j].add_fit(self.designs[j], length, params, out)
+        else:
+            self.all.add_fit(j, length * params, out)
+
+    def add_part(self, j: int, rows: slice, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        self.learners[j].add_fit(self.learners[j].on_rows(self.designs[j], rows), length, params, out)
+
+    def stack(self, positions: Sequence[int], rows: slice = slice(None)) -> Stack:
+        return (self.all or DesignStack(self.designs)).take(positions, rows)
+
+    def subset(self, positions: Sequence[int]) -> "LearnerDesigns":
+        return LearnerDesigns([self.learners[j] for j in positions], [self.designs[j] for j in positions], self.n)
+
+    def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "LearnerDesigns":
+        pairs = zip(self.learners, self.designs, strict=True)
+        shadows = [learner.on_rows(design, shuffle()) for learner, design in pairs]
+        return LearnerDesigns([*self.learners] * 2, [*self.designs, *shadows], self.n)
+
+    def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
+        others = dict(enumerate(zip(self.linear, self.designs, strict=True)))
+        places = [
+            j for j, (learner, design) in others.items() if design.width == 1 and learner.basis.centre is not None
+        ]
+        columns = np.array([others.pop(j)[1].matrix()[:, 0] for j in places]).reshape(len(places), self.n)
+        return np.array(places, int), columns, others

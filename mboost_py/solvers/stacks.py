@@ -1,0 +1,130 @@
+"""The designs of several linear learners side by side, for the products that involve all of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..linalg.design import Design
+from ..threads import each
+from .column_kernels import MOST_COARSE_ROWS, round_columns, weighted_squares
+
+
+class Stack(ABC):
+    starts: np.ndarray  # learner j has the columns starts[j]:starts[j + 1]
+
+    @cached_property
+    def widths(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    @cached_property
+    def widest(self) -> int:
+        return int(self.widths.max())
+
+    @cached_property
+    def is_even(self) -> bool:
+        return bool(self.widths.min() == self.widest)
+
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        """Where each learner's entries begin, if a square matrix for each is stored end to end."""
+        return np.r_[0, np.cumsum(self.widths**2)]
+
+    def span(self, j: int) -> slice:
+        return slice(self.starts[j], self.starts[j + 1])
+
+    @abstractmethod
+    def take(self, learners: Sequence[int], rows: Any = slice(None)) -> "Stack": ...
+
+    @abstractmethod
+    def scores(self, v: np.ndarray) -> np.ndarray:
+        """X'v."""
+
+    @abstractmethod
+    def add_fit(self, j: int, coef: np.ndarray, out: np.ndarray) -> None:
+        """out += X_j @ coef."""
+
+    @abstractmethod
+    def cross(self, j: int, w: np.ndarray, known: Mapping[int, np.ndarray]) -> np.ndarray:
+        """X_j'WX. `known` has the same for other learners, from which symmetry may save work."""
+
+    def gram(self, w: np.ndarray) -> np.ndarray:
+        known: dict[int, np.ndarray] = {}
+        for j in range(len(self.starts) - 1):
+            known[j] = self.cross(j, w, known)
+        return np.vstack(list(known.values()))
+
+
+class DenseStack(Stack):
+    def __init__(self, columns: np.ndarray, starts: np.ndarray) -> None:
+        self.columns, self.starts = columns, starts  # a column is a row here, so that it is contiguous
+
+    def take(self, learners: Sequence[int], rows: Any = slice(None)) -> "DenseStack":
+        parts = [self.columns[self.span(j), rows] for j in learners]
+        return DenseStack(np.ascontiguousarray(np.concatenate(parts)), starts_of(map(len, parts)))
+
+    def scores(self, v: np.ndarray) -> np.ndarray:
+        return self.columns @ v
+
+    def add_fit(self, j: int, coef: np.ndarray, out: np.ndarray) -> None:
+        out += np.dot(coef, self.columns[self.span(j)])
+
+    def cross(self, j: int, w: np.ndarray, known: Mapping[int, np.ndarray]) -> np.ndarray:
+        return (self.columns[self.span(j)] * w) @ self.columns.T
+
+    def gram(self, w: np.ndarray) -> np.ndarray:
+        return (self.columns * w) @ self.columns.T
+
+    def grams(self, w: np.ndarray) -> list[np.ndarray]:
+        """X_j'WX_j of each learner."""
+        weighted = self.columns * w
+        if not self.is_even:
+            return [weighted[span] @ self.columns[span].T for span in map(self.span, range(len(self.widths)))]
+        shape = len(self.widths), self.widest, len(w)
+        return list(weighted.reshape(shape) @ self.columns.reshape(shape).transpose(0, 2, 1))
+
+    def squares(self, w: np.ndarray) -> np.ndarray:
+        """The diagonal of X'WX."""
+        weighted_squares(self.columns, w, out := np.empty(len(self.columns)))
+        return out
+
+    @cached_property
+    def coarse(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns rounded to a byte per value, and the unit of each; no values if they are too long or few."""
+        p, n = self.columns.shape
+        if n > MOST_COARSE_ROWS or p < 100:
+            return np.empty((p, 0), np.int8), np.zeros(p)
+        units, coarse = np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1)) / 127, np.empty((p, n), np.int8)
+        round_columns(self.columns, units, coarse)
+        return coarse, units
+
+
+class DesignStack(Stack):
+    def __init__(self, designs: Sequence[Design]) -> None:
+        self.designs, self.starts = designs, starts_of(design.width for design in designs)
+
+    def take(self, learners: Sequence[int], rows: Any = slice(None)) -> "DesignStack":
+        return DesignStack([self.designs[j][rows] for j in learners])
+
+    def scores(self, v: np.ndarray) -> np.ndarray:
+        return np.concatenate(each(lambda design: design.scores(v), self.designs))
+
+    def add_fit(self, j: int, coef: np.ndarray, out: np.ndarray) -> None:
+        self.designs[j].add_fit(coef, out)
+
+    def cross(self, j: int, w: np.ndarray, known: Mapping[int, np.ndarray]) -> np.ndarray:
+        def block(k: int) -> np.ndarray:
+            if k in known:
+                return known[k][:, self.span(j)].T
+            return self.designs[j].gram(w) if k == j else self.designs[j].cross(self.designs[k], w)
+
+        return np.hstack(each(block, range(len(self.designs))))
+
+    def dense(self) -> DenseStack:
+        return DenseStack(np.ascontiguousarray(np.vstack([design.matrix().T for design in self.designs])), self.starts)
+
+
+def starts_of(widths: Any) -> np.ndarray:
+    return np.cumsum([0, *widths])
