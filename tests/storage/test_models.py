@@ -10,7 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import mboost_py as mb
 from mboost_py.storage import archive
@@ -162,18 +162,3 @@ def test_another_process_predicts_the_same_bits(tmp_path):
         [sys.executable, "-c", script, *names], cwd=tmp_path, env=environment, capture_output=True, check=True
     )
     assert json.loads(done.stdout) == want
-
-
-@pytest.mark.parametrize("file", sorted(saved.RELEASED.glob("*/*.mboost")), ids=lambda f: f"{f.parent.name}/{f.stem}")
-def test_the_files_of_every_release_open(file):
-    name, rows = file.stem.removesuffix("+data"), saved.released_rows(file.parent)
-    model, want = saved.reopened(file, name), json.loads((file.parent / "predictions.json").read_text())[name]
-    assert_allclose(saved.predictions(model, name, rows[:4]), want, rtol=1e-11, atol=1e-13)
-    assert model.formula[:20] in model.summary().as_text()
-    plt.close(model.plot())
-    if file.stem != name:
-        assert_allclose(model[model.mstop + 1].risk[:3], model.risk[:3], rtol=1e-8)
-
-
-def test_the_present_version_has_its_files():
-    assert len(list((saved.RELEASED / str(archive.VERSION)).glob("*.mboost"))) >= len(saved.MODELS)

@@ -1,13 +1,9 @@
-"""Models of every kind for the tests of the saved format, and ways to look into a file.
-
-`python -m support.saved`, run in tests/, writes the files of a new format version. It never overwrites any.
-"""
+"""Models of every kind for the tests of the saved format, and ways to look into a file."""
 
 import json
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 import mboost_py as mb
@@ -69,21 +65,3 @@ def rewritten(path, change):
     text, arrays = archive.read(path)
     change(content := json.loads(text))
     archive.write(path, json.dumps(content).encode(), arrays)
-
-
-def released_rows(folder):
-    kinds = learners.frame(20).dtypes
-    return pd.read_csv(folder / "rows.csv")[kinds.index].astype(kinds)
-
-
-if __name__ == "__main__":
-    folder = RELEASED / str(archive.VERSION)
-    folder.mkdir()
-    learners.frame(60).to_csv(folder / "rows.csv", index=False, float_format="%.4g")
-    rows, expected = released_rows(folder), {}
-    for number, name in enumerate(MODELS | VARIANTS):
-        model = fitted(name, rows)
-        for with_data in (False, True) if name in MODELS else (number % 2 == 0,):
-            model.save(folder / f"{name}{'+data' * with_data}.mboost", data=with_data)
-        expected[name] = predictions(model, name, rows[:4]).tolist()
-    (folder / "predictions.json").write_text(json.dumps(expected) + "\n")

@@ -1,0 +1,61 @@
+"""The files of every release open, and answer as the models did before they were saved."""
+
+import json
+
+import matplotlib.pyplot as plt
+import pytest
+from numpy.testing import assert_allclose
+
+from support import answers, released, saved
+from support.recorded import ignoring_boost_warnings
+
+FOLDERS = sorted(folder for folder in saved.RELEASED.iterdir() if folder.is_dir())
+FILES = sorted(saved.RELEASED.glob("*/*.mboost"))
+READ, REFITTED = 1e-9, 1e-8  # a refit solves systems and searches for nuisance parameters anew
+
+
+def name_of(file):
+    return file.stem.removesuffix("+data")
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.stem}")
+def test_the_files_of_every_release_answer_as_their_models_did(file):
+    name, model = name_of(file), released.reopened(file)
+    new = released.new_rows(file.parent, name)
+    text = (file.parent / "expected" / f"{name}.json").read_text()
+    if file.stem == "Cindex-weighted":
+        text = text.replace(", ipcw=<60 values>", "")  # a value per row, which only data=True saves
+    expected = json.loads(text)
+    assert expected.keys() >= {"link", "response", "paths", "fitted"}
+    with ignoring_boost_warnings():
+        for question, want in expected.items():
+            needs_rows = question in answers.WITH_ROWS
+            if needs_rows and file.stem == name:
+                continue
+            got = answers.plain(answers.QUESTIONS[question](model, new))
+            answers.assert_same(got, want, REFITTED if needs_rows else READ, question)
+        assert " ".join(model.formula.split())[:20] in model.summary().as_text()
+        plt.close(model.plot())
+
+
+def test_the_first_files_predict_their_training_rows_as_recorded_with_them():
+    folder = saved.RELEASED / "1"
+    rows = released.rows_of(folder / "rows.csv")[:4]
+    for name, want in json.loads((folder / "predictions.json").read_text()).items():
+        for file in (folder / f"{name}.mboost", folder / f"{name}+data.mboost"):
+            got = saved.predictions(released.reopened(file), name, rows)
+            assert_allclose(got, want, rtol=1e-11, atol=1e-13, err_msg=file.name)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_folder_has_both_files_of_each_model_in_its_own_version(folder):
+    names = [file.stem for file in folder.glob("expected/*.json")]
+    files = list(folder.glob("*.mboost"))
+    assert {file.stem for file in files} == {name + ending for name in names for ending in ("", "+data")}
+    assert {str(released.version_of(file)) for file in files} == {folder.name}
+
+
+def test_the_present_version_has_its_files():
+    folder = saved.RELEASED / str(released.present_version())
+    missing = released.MODELS.keys() - set(map(name_of, folder.glob("*.mboost")))
+    assert not missing, f"Run `python -m support.released {folder.name}` in tests/."
