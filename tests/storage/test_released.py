@@ -26,7 +26,7 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
     if file.stem == "Cindex-weighted":
         text = text.replace(", ipcw=<60 values>", "")  # a value per row, which only data=True saves
     expected = json.loads(text)
-    assert expected.keys() >= {"link", "response", "paths", "fitted"}
+    assert expected.keys() >= {"link", "response", "paths", "fitted", "longer", "two folds"}
     with ignoring_boost_warnings():
         for question, want in expected.items():
             needs_rows = question in answers.WITH_ROWS

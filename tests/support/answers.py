@@ -104,9 +104,13 @@ WITH_ROWS = {
     "aic": lambda model, new: _thinned(model.aic().criterion, 3),
     "shorter curves": lambda model, new: _curves(_shorter(model))(times=TIMES),
     "resampled": lambda model, new: model.cv and mb.cvrisk(model, max_mstop=2, n_jobs=1).risk.mean(),
+    "two folds": lambda model, new: mb.cvrisk(model, mb.cv(model, "kfold", B=2), max_mstop=3, n_jobs=1).risk.mean(),
 }
 QUESTIONS = WITHOUT_ROWS | WITH_ROWS
-ALWAYS_ANSWERED = ("class", "settings", "paths", "summary", "link", "response", "shorter link", "varimp", "fitted")
+ALWAYS_ANSWERED = {
+    *("class", "settings", "paths", "summary", "link", "response", "shorter link", "varimp"),
+    *("fitted", "longer", "two folds"),
+}
 
 
 def of(model, new):
