@@ -26,7 +26,7 @@ def test_every_path_is_drawn_and_labelled(count, mstop, overlap):
     texts = labels(figure)
     assert len(texts) == count
     assert not overlap(texts)
-    for line, text in zip(figure.axes[0].lines, texts, strict=False):
+    for line, text in zip(figure.axes[0].lines[:count], texts, strict=True):
         assert_allclose(line.get_ydata(), path[text.get_text()])
         assert figure.bbox.contains(*text.get_window_extent().max)
 
@@ -38,7 +38,7 @@ def test_the_largest_that_fit_are_labelled(case, overlap):
     if case == "shrunk":
         figure.set_size_inches(4, 3)
     *names, note = texts = labels(figure)
-    assert not overlap(texts)
+    assert names and not overlap(texts)
     assert [text.get_text() for text in names] == list(path.iloc[-1].abs().nlargest(len(names)).index)
     assert note.get_text() == f"{path.shape[1] - len(names)} unlabelled"
     frame = figure.axes[0].bbox if case == "small axes" else figure.bbox

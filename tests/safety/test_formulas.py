@@ -1,6 +1,6 @@
 """No text becomes code, and any text ends in a model or in one of the package's errors."""
 
-import contextlib
+from functools import partial
 
 import numpy as np
 import pytest
@@ -51,23 +51,74 @@ EXPRESSIONS = st.recursive(
 TERMS = calls(LEARNERS, COLUMNS | EXPRESSIONS, CONSTANTS | EXPRESSIONS) | EXPRESSIONS
 
 
-def assert_model_or_own_error(method, formula):
-    with contextlib.suppress(mb.FormulaError, mb.DataError), ignoring_boost_warnings():
-        model = method(formula, DATA, mstop=2)
-        assert np.isfinite(model.risk).all() and np.isfinite(model.fitted()).all()
-        np.testing.assert_allclose(model.predict(DATA)[model.index], model.fitted(), rtol=1e-9)
+def fitted_formulas(formulas):
+    """Those of the random formulas that give a model. Each model is checked, and the rest end in our own errors."""
+    fitted = []
+
+    @seeded
+    @given(METHODS, formulas)
+    def attempt(method, formula):
+        with ignoring_boost_warnings():
+            try:
+                model = method(formula, DATA, mstop=2)
+            except (mb.FormulaError, mb.DataError):
+                return
+            assert_least_squares(model, formula)
+        fitted.append(formula)
+
+    attempt()
+    return fitted
 
 
-@seeded
-@given(METHODS, st.text() | st.text("xgv01.e ~+-*:/^()[],='`\"%<!\\\n#").map("real ~ {}".format))
-def test_any_text(method, formula):
-    assert_model_or_own_error(method, formula)
+def assert_least_squares(model, formula):
+    assert np.isfinite(model.risk).all() and np.isfinite(model.fitted()).all()
+    np.testing.assert_allclose(model.predict(DATA)[model.index], model.fitted(), rtol=1e-9)
+    assert model.risk[-1] <= model.risk[0] * (1 + 1e-9)
+    if formula.startswith("real ~"):
+        y = DATA.real[model.index]
+        np.testing.assert_allclose(model.risk[-1], ((y - model.fitted()) ** 2).sum(), rtol=1e-9)
 
 
-@seeded
-@given(METHODS, st.just("real") | EXPRESSIONS, TERMS | joined(TERMS))
-def test_any_formula_that_parses(method, response, terms):
-    assert_model_or_own_error(method, f"{response} ~ {terms}")
+def test_any_text():
+    pieces = st.lists(st.sampled_from([*"xgv01.e ~+-*:/^()[],='`\"%<!\\\n#", " + x", " + g", " + v"]), max_size=8)
+    texts = st.text() | pieces.map("".join).map("real ~ {}".format)
+    assert len(fitted_formulas(texts)) >= 0.02 * seeded.max_examples, "too few texts reached a model"
+
+
+def test_any_formula_that_parses():
+    formulas = st.builds("{} ~ {}".format, st.just("real") | EXPRESSIONS, TERMS | joined(TERMS))
+    assert len(fitted_formulas(formulas)) >= 0.04 * seeded.max_examples, "too few formulas reached a model"
+
+
+def applied(template, function, *operands):
+    """An expression's text and its values, from those of its operands."""
+    texts, values = zip(*operands, strict=True)
+    return template.format(*texts), function(*values)
+
+
+UNARY = {"sin({})": np.sin, "sqrt(abs({}))": lambda a: np.abs(a) ** 0.5, "(-{}^2)": lambda a: -(a**2)}
+BINARY = {
+    "({} + 2 * {})": lambda a, b: a + 2 * b,
+    "({} * {})": np.multiply,
+    "pmax({}, {} / 2)": lambda a, b: np.maximum(a, b / 2),
+}
+SOUND = st.recursive(
+    st.sampled_from([(name, DATA[name].to_numpy()) for name in ("x", "v")]),
+    lambda e: st.one_of(
+        *(st.builds(partial(applied, *rule), e) for rule in UNARY.items()),
+        *(st.builds(partial(applied, *rule), e, e) for rule in BINARY.items()),
+    ),
+    max_leaves=4,
+)
+
+
+@settings(seeded, max_examples=60)
+@given(METHODS, SOUND)
+def test_a_sound_expression_is_the_column_that_it_computes(method, expression):
+    text, values = expression
+    got = method(f"real ~ I({text} + count)", DATA, mstop=2)
+    want = method("real ~ column", DATA.assign(column=values + DATA["count"]), mstop=2)
+    np.testing.assert_allclose(got.fitted(), want.fitted(), rtol=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -96,6 +147,6 @@ def test_any_formula_that_parses(method, response, terms):
 @pytest.mark.parametrize("template", ["real ~ {}", "{} ~ x", "real ~ bbs(x, knots = {})", "real ~ x + offset({})"])
 def test_code_is_a_formula_error(code, template, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(mb.FormulaError):
+    with pytest.raises(mb.FormulaError, match=r"\n +\^"):  # which points at the place in the text
         mb.gamboost(template.format(code), DATA, env={"own": np.abs})
     assert not list(tmp_path.iterdir())
