@@ -57,6 +57,9 @@ case("core-brandom", "orthodont", "gamboost", "distance ~ bols(age) + brandom(Su
 columbus <- load_data("columbus")
 L <- as.matrix(read.csv(file.path(DATA, "columbus_laplacian.csv"))); rownames(L) <- colnames(L)
 anthro <- unname(as.matrix(load_data("bodyfat")[, 7:10]))
+shape_case <- function(id, shape)
+  case(id, "mcycle", "gamboost", sprintf("accel ~ bmono(times, constraint = '%s')", shape),
+       args = list(mstop = 50), newdata = crash)
 case("learner-cyclic", "mcycle", "gamboost", "accel ~ bbs(times, cyclic = TRUE, knots = 10, boundary.knots = c(0, 60))",
      newdata = data.frame(times = c(0, 1, 59, 60)))
 case("learner-spectral", "mcycle", "gamboost", "accel ~ bols(times) + bbs(times, center = 'spectralDecomp', df = 1)", newdata = crash)
@@ -65,9 +68,12 @@ case("learner-bspatial", "quakes", "gamboost", "depth ~ bspatial(lat, long, knot
 case("learner-bspatial-default", "quakes", "gamboost", "depth ~ bspatial(lat, long)", args = list(mstop = 50))
 case("learner-bspatial-centred", "quakes", "gamboost",
      "depth ~ bols(lat, long) + bspatial(lat, long, knots = list(lat = 4, long = 6), center = TRUE, df = 3)")
-for (shape in c("increasing", "decreasing", "convex", "concave", "positive", "negative"))
-  case(paste0("learner-bmono-", shape), "mcycle", "gamboost", sprintf("accel ~ bmono(times, constraint = '%s')", shape),
-       args = list(mstop = 50), newdata = crash)
+shape_case("learner-bmono-increasing", "increasing")
+shape_case("learner-bmono-decreasing", "decreasing")
+shape_case("learner-bmono-convex", "convex")
+shape_case("learner-bmono-concave", "concave")
+shape_case("learner-bmono-positive", "positive")
+shape_case("learner-bmono-negative", "negative")
 case("learner-bmono-iterative", "quakes", "gamboost",
      "mag ~ bmono(stations, type = 'iterative', boundary.constraints = TRUE)", args = list(mstop = 50))
 case("learner-bmono-ordered", "insurance", "gamboost", "Claims ~ bmono(Age, df = 3) + bmono(Group, constraint = 'decreasing', df = 3)")
@@ -115,14 +121,17 @@ case("family-rcg", "wpbc", "glmboost", "I(worst_concavity / 1.2) ~ mean_radius +
      "RCG()", args = list(mstop = 50), skip = c("selected", "coef"), tol = 5e-3)
 case("family-propodds", "mammoexp", "glmboost", "ME ~ .", "PropOdds()", more = both(response, with_nuisance),
      skip = "selected", tol = 2e-3)
-multinomial("family-multinomial", "iris", "Species", c("Sepal.Length", "Sepal.Width", "Petal.Width"), 100)
+multinomial_case("family-multinomial", "iris", "Species", c("Sepal.Length", "Sepal.Width", "Petal.Width"), 100)
 patients <- load_data("gbsg2")[c(1, 50, 300), 1:8]
 case("family-cox", "gbsg2", "glmboost", "Surv(time, cens) ~ .", "CoxPH()", newdata = patients, tol = 1e-9,
      more = both(curves(patients), resampled("kfold", 5)))
 case("family-cox-gam", "gbsg2", "gamboost", "Surv(time, cens) ~ bbs(age) + bbs(pnodes) + bbs(progrec) + bols(horTh)", "CoxPH()")
-for (name in c("Weibull", "Loglog", "Lognormal"))
-  case(paste0("family-", tolower(name)), "gbsg2", "glmboost", "Surv(time, cens) ~ .", paste0(name, "()"),
-       start = minimiser(get(name)(), relapse, c(0, 20)), more = with_nuisance, tol = 5e-4)
+lifetime_case <- function(id, family)
+  case(id, "gbsg2", "glmboost", "Surv(time, cens) ~ .", paste0(family, "()"),
+       start = minimiser(get(family)(), relapse, c(0, 20)), more = with_nuisance, tol = 5e-4)
+lifetime_case("family-weibull", "Weibull")
+lifetime_case("family-loglog", "Loglog")
+lifetime_case("family-lognormal", "Lognormal")
 case("family-gehan", "wpbc", "glmboost", untied, "Gehan()", offset = 0, tol = 1e-9)
 case("family-cindex", "wpbc", "glmboost", untied, "Cindex()", tol = 1e-9)
 case("family-aic-corrected", "bodyfat", "glmboost", "DEXfat ~ .", more = criterion("corrected"), tol = 1e-9)

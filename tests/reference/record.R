@@ -1,4 +1,4 @@
-# Records what R mboost computes, as JSON cases for test_recorded.py. Sourced by cases.R.
+# Records what R mboost computes, as JSON cases for test_recorded.py. Sourced by the other R scripts.
 suppressMessages({library(mboost); library(survival); library(jsonlite)})
 
 DATA <- file.path("..", "..", "data")
@@ -65,6 +65,22 @@ save_case <- function(out) {
   cat(out$id, "\n")
 }
 
+package_label <- function(package) paste(package, packageDescription(package)$Version)
+
+# Likelihood boosting is recorded from several packages, so each case names its own.
+save_likelihood <- function(id, data, dropna, formula, family, args, source, expect, tol = 1e-7) {
+  expect$fitted <- head(as.vector(expect$fitted), ROWS)
+  write_json(list(id = id, data = data, dropna = dropna, fit = "likboost", formula = formula, family = family,
+                  args = args, tol = tol, source = source, expect = expect),
+             file.path("cases", paste0(id, ".json")), auto_unbox = TRUE, digits = I(10))
+  cat(id, "\n")
+}
+
+formula_text <- function(response, terms) paste(response, "~", paste(terms, collapse = " + "))
+
+# R numbers all columns from 1. A case numbers from 0, and does not count the mandatory ones.
+candidate_numbers <- function(selected, columns, mandatory) match(columns[selected], setdiff(columns, mandatory)) - 1
+
 # R's slopes, with the intercept that makes design %*% coef the fit.
 linear_coef <- function(model, formula, d) {
   slopes <- unname(suppressMessages(coef(model, which = "")))[-1]
@@ -117,7 +133,7 @@ curves <- function(newdata) function(model, d) {
 }
 
 # R fits Multinomial() only through a Kronecker product with the classes.
-multinomial <- function(id, data, response, variables, mstop) {
+multinomial_case <- function(id, data, response, variables, mstop) {
   d <- load_data(data)
   classes <- factor(seq_len(nlevels(d[[response]]) - 1))
   terms <- sprintf("bols(%s, lambda = 0) %%O%% bols(classes, lambda = 0, contrasts.arg = 'contr.dummy')", variables)
