@@ -5,6 +5,7 @@ import statsmodels.api as sm
 from scipy import integrate, optimize, special, stats
 
 import mboost_py as mb
+from support.recorded import load_value
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def test_a_capped_shape_is_reported():
     with pytest.warns(mb.BoostWarning, match="shape of GammaReg.*upper bound, 100"):
         assert mb.glmboost("DEXfat ~ .", bodyfat, family="gammareg", nu=0.005).nuisance == 100
     wide = mb.glmboost("DEXfat ~ .", bodyfat, family=mb.GammaReg(nuirange=[0, 1000]), nu=0.005)
-    assert wide.nuisance == pytest.approx(115.4, abs=0.05)
+    assert wide.nuisance == pytest.approx(load_value("gamma-shape"), abs=0.05)
 
 
 def test_rcg_reaches_the_maximum_likelihood(data):

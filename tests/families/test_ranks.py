@@ -8,6 +8,7 @@ from scipy.special import expit
 
 import mboost_py as mb
 from mboost_py.families.base import NO_NUISANCE
+from support.recorded import load_value
 
 FORMULA = "Surv(t, d) ~ x"
 
@@ -45,7 +46,7 @@ def test_gehan_counts_a_weight_on_both_sides_of_a_pair():
     # R gives half of this with weights, and all of it with every row doubled.
     data = mb.datasets.load("wpbc")
     model = mb.glmboost("Surv(time, status == 'R') ~ tsize", data, family="gehan", weights=[2] * len(data), mstop=0)
-    assert model.risk[0] == pytest.approx(94.32, abs=0.005)
+    assert model.risk[0] == pytest.approx(load_value("gehan-doubled-risk"), abs=0.005)
     assert model.start == pytest.approx(np.log(125))
 
 

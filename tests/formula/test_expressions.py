@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support.recorded import load_value
 
 EXPRESSIONS = {
     "I(-x^2)": lambda d: -(d.x**2),
@@ -49,8 +50,7 @@ def test_splines_are_patsys_and_keep_their_knots(data, term):
 
 
 def test_poly_is_rs():
-    linear = np.array([-0.533152856603, -0.392849473286, -0.112242706653, 0.448970826613, 0.589274209930])
-    square = np.array([0.5243096829068, -0.0559942379803, -0.7317428826976, -0.1438033839041, 0.4072308216752])
+    linear, square = np.array(load_value("poly"))
     model = mb.glmboost("y ~ poly(x, 2)", {"x": [1, 2, 4, 8, 9], "y": 1 + 2 * linear + 3 * square}, nu=1)
     assert_allclose(model.coef(), [1, 2, 3])
 

@@ -8,35 +8,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support.recorded import load_value
 
 # The column names of R's model.matrix, with 1 for its intercept.
-MODEL_MATRIX = {
-    "a*b": "1 aq ar bv aq:bv ar:bv",
-    "a:b": "1 ap:bu aq:bu ar:bu ap:bv aq:bv ar:bv",
-    "a:b-1": "ap:bu aq:bu ar:bu ap:bv aq:bv ar:bv",
-    "0+a+b": "ap aq ar bv",
-    "x*a": "1 x aq ar x:aq x:ar",
-    "a:x": "1 ap:x aq:x ar:x",
-    "x:a+a": "1 aq ar x:ap x:aq x:ar",
-    "a/b": "1 aq ar ap:bv aq:bv ar:bv",
-    "a/x": "1 aq ar ap:x aq:x ar:x",
-    "b %in% a + a": "1 aq ar bv:ap bv:aq bv:ar",
-    "(a+b+x)^2": "1 aq ar bv x aq:bv ar:bv aq:x ar:x bv:x",
-    "a*b-a": "1 bv aq:bu ar:bu aq:bv ar:bv",
-    "x:z+z+x": "1 z x x:z",
-    "t": "1 tTRUE",
-    "t-1": "tFALSE tTRUE",
-    "x+a:x-1": "x x:ap x:aq x:ar",
-    "x:a+b-1": "bu bv x:ap x:aq x:ar",
-    "a*b*x-a:b:x": "1 aq ar bv x aq:bv ar:bv aq:x ar:x bv:x",
-    "a:b+a:x": "1 ap:bu aq:bu ar:bu ap:bv aq:bv ar:bv ap:x aq:x ar:x",
-    "x:z+x:a": "1 x:z x:aq x:ar",
-    "(a+b)/x": "1 aq ar bv ap:bu:x aq:bu:x ar:bu:x ap:bv:x aq:bv:x ar:bv:x",
-    "-1+x+1": "1 x",
-    "a:(x+z)": "1 ap:x aq:x ar:x ap:z aq:z ar:z",
-    "b:a+a+b": "1 aq ar bv bv:aq bv:ar",
-    "x - (-1)": "1 x",
-}
+MODEL_MATRIX = load_value("model-matrix")
 
 
 @pytest.mark.parametrize(("terms", "expected"), MODEL_MATRIX.items())

@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 
 import mboost_py as mb
 from support import plain
+from support.recorded import load_value
 
 MCYCLE = mb.datasets.load("mcycle")
 SHAPES = {"positive": (0, 1), "increasing": (1, 1), "convex": (2, 1)}
@@ -75,7 +76,7 @@ def test_a_step_solves_the_constrained_problem():
 
 def test_a_constrained_bbs_is_bmono():
     model = mb.gamboost("accel ~ bbs(times, constraint = 'increasing')", MCYCLE)
-    assert model.risk[-1] == pytest.approx(223148, abs=1)  # R's bmono; the risk of its bbs rises
+    assert model.risk[-1] == pytest.approx(load_value("monotone-risk"), abs=1)  # R's bmono; the risk of its bbs rises
     doubled = mb.gamboost("accel ~ bbs(times, constraint = 'increasing')", MCYCLE, weights=np.full(133, 2))
     assert_allclose(doubled.fitted(), model.fitted(), rtol=1e-7)
 

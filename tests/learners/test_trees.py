@@ -5,22 +5,24 @@ import pandas as pd
 import pytest
 
 import mboost_py as mb
+from support.recorded import load_value
 
 DATA = mb.datasets.load("gbsg2").assign(
     grp=lambda d: (d["age"] % 6).astype("category"), h=lambda d: d["horTh"] == "yes"
 )
 UNIVARIATE = 'partykit::ctree_control(maxdepth = 3, testtype = "Univariate", mincriterion = 0.2)'
+RISKS = load_value("tree-risks")
 
 
 @pytest.mark.parametrize(
     "term, weights, risk",
     [  # recorded from R mboost after 30 steps
-        ("btree(grp, tgrade, age, pnodes)", None, 255543887.418),
-        ("btree(grp, tgrade, age, pnodes)", np.resize([1, 2, 0, 3], len(DATA)), 382296879.473),
-        ("btree(grp, tgrade, age, pnodes, tree_controls = partykit::ctree_control(maxdepth = 3))", None, 257347696.428),
-        (f"btree(grp, age, pnodes, tree_controls = {UNIVARIATE})", None, 241051244.354),
-        ("btree(age, pnodes, by = h)", None, 266537577.937),
-        ("btree(grp, tgrade, age, pnodes, menostat, max_depth = 2)", None, 245225259.657),
+        ("btree(grp, tgrade, age, pnodes)", None, RISKS["plain"]),
+        ("btree(grp, tgrade, age, pnodes)", np.resize([1, 2, 0, 3], len(DATA)), RISKS["weighted"]),
+        ("btree(grp, tgrade, age, pnodes, tree_controls = partykit::ctree_control(maxdepth = 3))", None, RISKS["deep"]),
+        (f"btree(grp, age, pnodes, tree_controls = {UNIVARIATE})", None, RISKS["univariate"]),
+        ("btree(age, pnodes, by = h)", None, RISKS["by"]),
+        ("btree(grp, tgrade, age, pnodes, menostat, max_depth = 2)", None, RISKS["max_depth"]),
     ],
 )
 def test_factors_weights_and_controls_agree_with_r(term, weights, risk):

@@ -3,40 +3,23 @@ import pytest
 
 import mboost_py as mb
 from mboost_py.selection.bounds import Bound
-from support.recorded import ignoring_boost_warnings
+from support.recorded import ignoring_boost_warnings, load_value
 
 KINDS = ("none", "unimodal", "r-concave")
 
 
-@pytest.mark.parametrize(
-    ("p", "q", "cutoff", "recorded"),
-    [  # from R's stabs, as are the tables below
-        (100, 10, 0.6, (5, 2.631579, 1.141338)),
-        (100, 10, 0.75, (2, 1.020408, 0.285820)),
-        (100, 10, 0.9, (1.25, 0.431373, 0.075249)),
-        (1000, 30, 0.7, (2.25, 1.153846, 0.334497)),
-    ],
-)
+@pytest.mark.parametrize(("p", "q", "cutoff", "recorded"), load_value("stability-bounds"))
 def test_the_bounds(p, q, cutoff, recorded):
     none, unimodal, concave = (Bound(p, 50, kind).solved(q, cutoff, None)[2] for kind in KINDS)
     assert (none, unimodal) == pytest.approx(recorded[:2], abs=5e-7)
     assert recorded[2] - 5e-7 <= concave <= 1.01 * recorded[2]  # R's search stops short of the maximum
 
 
-@pytest.mark.parametrize(
-    ("p", "q", "cutoff", "pfer", "solved", "attained"),
-    [
-        (100, 10, None, 1, (1, 0.76, 0.62), (1, 0.98, 0.897)),
-        (57, 10, None, 1, (1, 0.87, 0.69), (1.75, 0.963, 0.941)),
-        (1000, 30, None, 0.5, (1, 0.87, 0.66), (0.9, 0.494, 0.475)),
-        (100, None, 0.75, 1, (7, 9, 17), (0.98, 0.827, 0.951)),
-        (1000, None, 0.9, 2, (40, 68, 153), (2, 1.99, 1.97)),
-    ],
-)
+@pytest.mark.parametrize(("p", "q", "cutoff", "pfer", "solved", "attained"), load_value("stability-solutions"))
 def test_solving_for_the_third(p, q, cutoff, pfer, solved, attained):
     with ignoring_boost_warnings():
         found = np.array([Bound(p, 50, kind).solved(q, cutoff, pfer) for kind in KINDS])
-    assert tuple(found[:, 0 if q is None else 1]) == solved
+    assert list(found[:, 0 if q is None else 1]) == solved
     assert found[:, 2] == pytest.approx(attained, rel=0.01)
 
 

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
 from support.learners import each_learner
+from support.recorded import load_value
 
 BODYFAT = mb.datasets.load("bodyfat")
 MODEL = mb.glmboost("DEXfat ~ .", BODYFAT)
@@ -14,7 +15,7 @@ def test_deselection_of_body_fat():
     kept = ["waistcirc", "hipcirc", "kneebreadth", "anthro3a", "anthro3b"]
     sparse, direct = mb.deselect(MODEL), mb.glmboost("DEXfat ~ " + " + ".join(kept), BODYFAT)
     assert sparse.terms == ["Intercept", *kept]
-    assert sparse.risk[-1] == pytest.approx(679.532637, abs=1e-6)
+    assert sparse.risk[-1] == pytest.approx(load_value("deselected-risk"), abs=1e-6)
     assert_allclose(sparse[150].coef(), direct[150].coef())
     assert_allclose(mb.cvrisk(sparse).risk, mb.cvrisk(direct).risk)
     assert_allclose(sparse.predict(BODYFAT[kept]), direct.fitted())

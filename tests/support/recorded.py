@@ -14,6 +14,7 @@ import pandas as pd
 import mboost_py as mb
 
 CASES = Path(__file__).parents[1] / "reference" / "cases"
+VALUES = CASES.with_name("values")
 
 
 def case_names(prefix=""):
@@ -24,6 +25,11 @@ def case_names(prefix=""):
 def load_case(name):
     """A case as a dict: the call to make, and under "expect" what it must give."""
     return json.loads((CASES / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def load_value(name):
+    """A single result of R's, as tests/reference/values.R records it."""
+    return json.loads((VALUES / f"{name}.json").read_text(encoding="utf-8"))["value"]
 
 
 def case_data(case):
