@@ -3,33 +3,32 @@
 import math
 from collections.abc import Collection
 from numbers import Real
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
 
 from .errors import listing, nearest
 
 
-def whole(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
+def whole(name: str, value: object, low: int = 0, high: float = math.inf) -> int:
     if not (_is_number(value) and low <= value <= high and value == int(value)):
         allowed = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
         raise ValueError(f"{name} must be a whole number {allowed}, not {listing([value])}.")
     return int(value)
 
 
-def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf, ends: str = "()") -> float:
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf, ends: str = "()") -> float:
     """A finite number in an interval; `ends` has the interval's brackets."""
-    if not (
-        _is_number(value)
-        and (value > low or (value == low and ends[0] == "["))
-        and (value < high or (value == high and ends[1] == "]"))
-    ):
-        interval = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
-        raise ValueError(f"{name} must be a number in {interval}, not {listing([value])}.")
-    return float(value)
+    if _is_number(value):
+        above = value >= low if ends[0] == "[" else value > low
+        below = value <= high if ends[1] == "]" else value < high
+        if above and below:
+            return float(value)
+    interval = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
+    raise ValueError(f"{name} must be a number in {interval}, not {listing([value])}.")
 
 
-def numbers(name: str, value: Any, ndim: int = 1) -> np.ndarray:
+def numbers(name: str, value: object, ndim: int = 1) -> np.ndarray:
     """A copy as a finite vector or matrix."""
     message = f"{name} must be a {'vector' if ndim == 1 else 'matrix'} of finite numbers."
     try:
@@ -41,17 +40,17 @@ def numbers(name: str, value: Any, ndim: int = 1) -> np.ndarray:
     return array
 
 
-def choice(name: str, value: Any, choices: Collection[str]) -> str:
+def choice(name: str, value: object, choices: Collection[str]) -> str:
     if not (isinstance(value, str) and value in choices):
         raise ValueError(f"{name} cannot be {listing([value])}. {nearest(str(value), choices)}")
     return value
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {listing([value])}.")
     return bool(value)
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)

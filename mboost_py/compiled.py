@@ -4,12 +4,14 @@ Kernels that call each other must share a file: Numba's cache does not notice ed
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 from numba import njit
 
+Returned = TypeVar("Returned")
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+
+def kernel(function: Callable[..., Returned]) -> Callable[..., Returned]:
     """Compile on first use, release the GIL, and cache on disk where that is possible."""
     try:
         return njit(function, nogil=True, cache=True, error_model="numpy")

@@ -22,9 +22,11 @@ class BoostWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a BoostWarning that points at the caller's own line."""
-    frame, level = inspect.currentframe(), 1
+    frame = inspect.currentframe()
+    level = 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith(("mboost_py.", "contextlib")):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, BoostWarning, stacklevel=level)
 
 

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -26,10 +25,11 @@ def one_blas_thread() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(total: int, unit: str, progress: bool | None) -> Iterator[Callable[[int], Any]]:
+def progress_bar(total: int, unit: str, progress: bool | None) -> Iterator[Callable[[int], None]]:
     """Gives the function that advances it."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (watched if progress is None else progress):
+    shown = watched if progress is None else progress
+    if not shown:
         yield lambda count: None
         return
     from tqdm import tqdm

@@ -7,40 +7,54 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain
 from math import ceil
-from typing import Any
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 LARGE = 65_536  # up to so many rows, waking a thread costs more than it saves
 _BLOCK = 131_072  # rows at most, so that several passes over them find them in the cache
 
-_helpers: ContextVar[tuple[ThreadPoolExecutor, int] | None] = ContextVar("helpers", default=None)
+Item = TypeVar("Item")
+Returned = TypeVar("Returned")
+
+
+class _Helpers(NamedTuple):
+    pool: ThreadPoolExecutor
+    threads: int  # with the one that hands out the work
+
+
+_helpers: ContextVar[_Helpers | None] = ContextVar("helpers", default=None)
 
 
 @contextmanager
 def sharing_work(n_jobs: int | None, rows: int) -> Iterator[None]:
     """Lets `each` use threads, but only when it is called from this one."""
-    if rows <= LARGE or (count := _count(n_jobs)) < 2:
+    threads = _count(n_jobs) if rows > LARGE else 1
+    if threads < 2:
         yield
         return
-    with ThreadPoolExecutor(count - 1) as pool:
-        token = _helpers.set((pool, count - 1))
+    with ThreadPoolExecutor(threads - 1) as pool:
+        token = _helpers.set(_Helpers(pool, threads))
         try:
             yield
         finally:
             _helpers.reset(token)
 
 
-def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+def each(function: Callable[[Item], Returned], items: Sequence[Item]) -> list[Returned]:
     """The function's result for every item.
 
     A thread has its own run of items, so that it finds them in its cache the next time. When that is done, it helps
     with the others from their far ends, since cores seldom keep the same pace.
     """
-    if (helpers := _helpers.get()) is None or (n := len(items)) < 2:
+    helpers = _helpers.get()
+    n = len(items)
+    if helpers is None or n < 2:
         return [function(item) for item in items]
-    pool, count, errors = helpers[0], min(helpers[1] + 1, n), np.geterr()
-    results, runs = [None] * n, [deque(range(n * k // count, n * (k + 1) // count)) for k in range(count)]
+    count = min(helpers.threads, n)
+    runs = [deque(range(n * k // count, n * (k + 1) // count)) for k in range(count)]
+    errors = np.geterr()  # each thread has its own
+    results: dict[int, Returned] = {}
 
     def work(own: deque[int]) -> None:
         with np.errstate(**errors):  # type: ignore[arg-type]
@@ -49,7 +63,7 @@ def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
 
     token = _helpers.set(None)
     try:
-        started = [pool.submit(work, run) for run in runs[1:]]
+        started = [helpers.pool.submit(work, run) for run in runs[1:]]
         work(runs[0])
         for helper in started:
             helper.result()
@@ -57,10 +71,10 @@ def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         for run in runs:
             run.clear()  # after a failure or Ctrl-C, leave the helpers nothing to do
         _helpers.reset(token)
-    return results
+    return [results[i] for i in range(n)]
 
 
-def by_blocks(function: Callable[[slice], Any], n: int) -> list[Any]:
+def by_blocks(function: Callable[[slice], Returned], n: int) -> list[Returned]:
     """The function's result for every block of rows."""
     if n <= LARGE:
         return [function(slice(None))]

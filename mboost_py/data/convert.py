@@ -1,13 +1,19 @@
 """One column of any type that pandas knows becomes numbers or a factor."""
 
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
+from scipy import sparse
 
 from ..errors import DataError, listing
 from .values import Factor, Value, label, logical, plain
+
+# Anything with a value, or a row of numbers, for each observation.
+Rows: TypeAlias = ArrayLike | pd.Series | pd.DataFrame | ExtensionArray | sparse.sparray | sparse.spmatrix
 
 _DAY = pd.Timedelta(days=1)
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
@@ -29,26 +35,28 @@ def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
         return np.full(len(column), np.nan), None
     if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind not in "iufb":
         return convert(_from_arrow(column), name)
-    kind = infer_dtype(column[~missing] if missing.any() else column)
+    present = column[~missing] if missing.any() else column
+    kind = infer_dtype(present)
     if kind in _NUMBERS:
-        return _spread(column[~missing].to_numpy(float), missing), None
+        return _spread(present.to_numpy(float), missing), None
     if kind == "boolean":
-        return logical(_spread(column[~missing].to_numpy(bool), missing) == 1, missing), None
+        return logical(_spread(present.to_numpy(bool), missing) == 1, missing), None
     if kind in _DATES:
         return _dates(column.dt.to_timestamp() if kind == "period" else column, name)
     if kind in ("timedelta64", "timedelta", "time"):
-        present = column[~missing].astype(str) if kind == "time" else column[~missing]
-        return _spread((pd.to_timedelta(present) / _DAY).to_numpy(float), missing), "duration"
-    if kind == "complex" or not pd.api.types.is_scalar(column[~missing].iloc[0]):
+        durations = pd.to_timedelta(present.astype(str) if kind == "time" else present)
+        return _spread((durations / _DAY).to_numpy(float), missing), "duration"
+    if kind == "complex" or not pd.api.types.is_scalar(present.iloc[0]):
         raise DataError(
-            f"The column {name!r} holds values such as {listing(column[~missing], 1)}. "
+            f"The column {name!r} holds values such as {listing(present, 1)}. "
             "Give real numbers, text, categories or times, one to a cell."
         )
-    codes, levels = pd.factorize(column if kind == "string" else column.map(label, "ignore"), sort=True)
+    texts = column if kind == "string" else column.map(label, "ignore")
+    codes, levels = pd.factorize(texts, sort=True)
     return Factor(codes.astype(np.int32), tuple(map(str, levels)), from_text=True), None
 
 
-def convert_array(values: Any, name: str) -> Value:
+def convert_array(values: Rows, name: str) -> Value:
     """Like `convert`, for anything with a value or a row of numbers per observation."""
     if np.ndim(values) == 1:
         return convert(pd.Series(values), name)[0]
@@ -61,14 +69,16 @@ def convert_array(values: Any, name: str) -> Value:
     return matrix[:, 0] if matrix.shape[1] == 1 else matrix
 
 
-def restore(value: Value, clock: str | None) -> Any:
+def restore(value: Value, clock: str | None) -> np.ndarray | pd.Categorical | pd.Index:
     """The way back, for tables and plots."""
     if isinstance(value, Factor):
         return value.to_pandas()
     if clock is None:
         return value
     elapsed = pd.to_timedelta(np.round(value * 86_400e6), unit="us")
-    return elapsed if clock == "duration" else pd.Timestamp(0, tz="UTC" if "zoned" in clock else None) + elapsed
+    if clock == "duration":
+        return elapsed
+    return pd.Timestamp(0, tz="UTC" if "zoned" in clock else None) + elapsed
 
 
 def _spread(present: np.ndarray, missing: np.ndarray) -> np.ndarray:
@@ -83,7 +93,8 @@ def _dates(column: pd.Series, name: str) -> tuple[np.ndarray, str]:
         moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
     except ValueError as error:
         raise DataError(f"The dates in {name!r} cannot be read ({error}). Correct them.") from None
-    return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D"), "zoned date" if zoned else "date"
+    days = (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+    return days, "zoned date" if zoned else "date"
 
 
 def _from_arrow(column: pd.Series) -> pd.Series:

@@ -1,16 +1,16 @@
 """The user's data, whatever its container, and clean copies of the columns that a model uses."""
 
 from collections import ChainMap, Counter
-from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from ..errors import DataError, listing, nearest
-from .convert import convert, convert_array
+from .containers import from_polars, has_index, is_polars_column, positional, split
+from .convert import Rows, convert, convert_array
 from .sparse import SparseColumns
 from .values import Value, is_missing
 
@@ -38,9 +38,9 @@ class Source:
 
     sparse: SparseColumns | None = None  # if the data are a sparse matrix
 
-    def __init__(self, data: Any, *, indexed: bool = True) -> None:
-        self.frame, self.arrays = _split(data)
-        self._indexed = indexed and _has_index(data)  # if not, a Series can only be matched by position
+    def __init__(self, data: object, *, indexed: bool = True) -> None:
+        self.frame, self.arrays = split(data)
+        self._indexed = indexed and has_index(data)  # if not, a Series can only be matched by position
         self.index: pd.Index = self.frame.index
         self.n = len(self.index)
         labels = [str(name) for name in self.frame.columns.tolist()]
@@ -53,9 +53,9 @@ class Source:
     def __contains__(self, name: str) -> bool:
         return name in self._position or name in self.arrays
 
-    def add(self, name: str, values: Any) -> None:
+    def add(self, name: str, values: Rows) -> None:
         """One more column, which `.` does not include."""
-        self.arrays[name] = _positional(values)
+        self.arrays[name] = positional(values)
 
     def without(self, names: Collection[str]) -> "Source":
         """The other columns, safe from later changes to the data. pandas 3 copies only when those happen."""
@@ -67,9 +67,9 @@ class Source:
         self._require(names)
         frame = self.frame.iloc[rows]
         dtypes = frame.dtypes.tolist()
-        floats = {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}
+        numeric_dtypes = {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}
         position = self._position
-        simple = [name for name in names if name in position and dtypes[position[name]] in floats]
+        simple = [name for name in names if name in position and dtypes[position[name]] in numeric_dtypes]
         block = _block(frame, [position[name] for name in simple])
         columns: dict[str, Value] = dict(zip(simple, block, strict=True))
         with np.errstate(all="ignore"):
@@ -85,10 +85,11 @@ class Source:
                 clocks[name] = clock
         for name in doubtful:
             refuse_infinity(columns[name], f"The column {name!r}")
-        gaps = {name: gap for name in doubtful if (gap := is_missing(columns[name])).any()}
+        missing = {name: is_missing(columns[name]) for name in doubtful}
+        gaps = {name: gap for name, gap in missing.items() if gap.any()}
         return Table(len(frame), columns, clocks, gaps)
 
-    def per_row(self, argument: str, given: Any) -> Value:
+    def per_row(self, argument: str, given: Rows) -> Value:
         """An argument that is a column's name, or has a value for each row."""
         if isinstance(given, str):
             return self.read([given]).columns[given]
@@ -96,7 +97,7 @@ class Source:
         refuse_infinity(value, argument)
         return value
 
-    def aligned(self, argument: str, given: Any) -> Any:
+    def aligned(self, argument: str, given: Rows) -> Rows:
         if np.ndim(given) == 0:
             raise DataError(f"{argument} must be a column name or one value per row, not {listing([given])}.")
         if self._indexed and isinstance(given, pd.Series | pd.DataFrame) and not given.index.equals(self.index):
@@ -108,7 +109,7 @@ class Source:
             given = given.reindex(self.index)
         if np.shape(given)[0] != self.n:
             raise DataError(f"{argument} has {np.shape(given)[0]} values, but the data have {self.n} rows.")
-        return _from_polars(given) if _is_polars(given) and np.ndim(given) == 1 else given
+        return from_polars(given) if is_polars_column(given) else given
 
     def explain_absence(self, name: str) -> str:
         """What to do about a name that is no column, with the likely cause if the file was read wrongly."""
@@ -136,7 +137,7 @@ class Source:
             raise DataError(f"Duplicate column names: {listing(sorted(repeated))}. Rename or drop the copies.")
 
 
-def matrix_source(matrix: Any, names: Sequence[str] | None = None) -> Source:
+def matrix_source(matrix: Rows, names: Sequence[str] | None = None) -> Source:
     """A frame as it is; the columns of anything else get `names`, or x0, x1, ..."""
     if hasattr(matrix, "columns") or isinstance(matrix, Mapping):
         return Source(matrix)
@@ -148,14 +149,18 @@ def matrix_source(matrix: Any, names: Sequence[str] | None = None) -> Source:
     names = names or [f"x{j}" for j in range(width)]
     if not sparse.issparse(matrix):
         return Source(pd.DataFrame(matrix, columns=names, copy=False), indexed=False)
-    source = Source(pd.DataFrame(index=range(matrix.shape[0])), indexed=False)
+    source = Source(pd.DataFrame(index=range(np.shape(matrix)[0])), indexed=False)
     source.sparse = SparseColumns.of(names, matrix)
-    source.arrays, source.names = ChainMap({}, source.sparse), list(names)  # type: ignore[arg-type]
+    source.arrays = ChainMap({}, source.sparse)  # type: ignore[arg-type]  # only the first is written to
+    source.names = list(names)
     return source
 
 
 def refuse_infinity(value: Value, name: str) -> None:
-    if isinstance(value, np.ndarray) and (infinite := np.isinf(value)).any():
+    if not isinstance(value, np.ndarray):
+        return
+    infinite = np.isinf(value)
+    if infinite.any():
         raise DataError(
             f"{name} is infinite in {infinite.sum()} of its values. Correct them, or set them to NaN to drop the rows."
         )
@@ -165,67 +170,7 @@ def _block(frame: pd.DataFrame, positions: list[int]) -> np.ndarray:
     """Many columns at once: pandas takes longer to hand over one column than to copy a short one."""
     block = np.empty((len(positions), len(frame)))
     step = max(1, _CELLS_AT_ONCE // max(len(frame), 1))
-    for i in range(0, len(positions), step):
-        block[i : i + step] = frame.iloc[:, positions[i : i + step]].to_numpy(float).T
+    for first in range(0, len(positions), step):
+        batch = slice(first, first + step)
+        block[batch] = frame.iloc[:, positions[batch]].to_numpy(float).T
     return block
-
-
-def _split(data: Any) -> tuple[pd.DataFrame, MutableMapping[str, Any]]:
-    """A frame, and the entries that are matrices."""
-    if isinstance(data, pd.DataFrame):
-        return data, {}
-    if _is_polars(data) and hasattr(data, "get_columns"):
-        data = {column.name: column for column in data.get_columns()}
-    if not isinstance(data, Mapping):
-        raise DataError(
-            f"The data must be a pandas or polars DataFrame or a mapping of arrays, not {type(data).__name__}."
-        )
-    entries = {str(name): _entry(values) for name, values in data.items()}
-    lengths = {np.shape(values)[0]: name for name, values in entries.items()}
-    if len(lengths) > 1:
-        found = ", ".join(f"{name!r} has {length}" for length, name in lengths.items())
-        raise DataError(f"The columns must have the same length, but {found}.")
-    indexes = [values.index for values in entries.values() if isinstance(values, pd.Series)]
-    index = indexes[0] if indexes else pd.RangeIndex(next(iter(lengths), 0))
-    if not all(index.equals(other) for other in indexes):
-        raise DataError("The Series in the data have different indexes. Join them in one DataFrame first.")
-    arrays = {name: _positional(entries.pop(name)) for name in list(entries) if np.ndim(entries[name]) > 1}
-    return pd.DataFrame(entries, index=index), arrays
-
-
-def _has_index(data: Any) -> bool:
-    if isinstance(data, Mapping):
-        return any(isinstance(values, pd.Series) for values in data.values())
-    return isinstance(data, pd.DataFrame)
-
-
-def _entry(values: Any) -> Any:
-    if _is_polars(values) and hasattr(values, "dtype"):
-        return _from_polars(values)
-    if isinstance(values, np.ma.MaskedArray):
-        return pd.Series(values).array if values.ndim == 1 else np.ma.filled(values.astype(float), np.nan)
-    return [values] if np.ndim(values) == 0 else values
-
-
-def _positional(values: Any) -> Any:
-    """Something whose rows can be sliced."""
-    if isinstance(values, pd.Series):
-        return values.array
-    return values.tocsr() if hasattr(values, "tocsr") else values.to_numpy() if hasattr(values, "columns") else values
-
-
-def _is_polars(data: Any) -> bool:
-    return type(data).__module__.startswith("polars.")
-
-
-def _from_polars(column: Any) -> Any:
-    """Without Arrow, and with text sorted as pandas sorts it; only an Enum declares an order."""
-    import polars
-
-    if column.dtype == polars.Enum:
-        return pd.Categorical(column.to_numpy(), column.dtype.categories.to_list())
-    if column.dtype.is_nested():
-        return pd.Series(column.to_list(), dtype=object).array
-    if getattr(column.dtype, "time_zone", None):
-        return pd.to_datetime(column.to_numpy(), utc=True)
-    return column.to_numpy()

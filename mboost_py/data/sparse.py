@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,10 +11,11 @@ from ..errors import DataError
 
 class SparseColumns(Mapping[str, np.ndarray]):
     def __init__(self, names: Sequence[str], matrix: sparse.csr_array) -> None:
-        self.names, self.matrix = tuple(names), matrix  # a column is a row here
+        self.names = tuple(names)
+        self.matrix = matrix  # a column is a row here
 
     @classmethod
-    def of(cls, names: Sequence[str], given: Any) -> "SparseColumns":
+    def of(cls, names: Sequence[str], given: sparse.sparray | sparse.spmatrix) -> "SparseColumns":
         if given.dtype.kind not in "biuf":
             raise DataError(f"X must hold real numbers, not {given.dtype}.")
         matrix = sparse.csr_array(given.T, dtype=float, copy=True)
@@ -27,7 +27,8 @@ class SparseColumns(Mapping[str, np.ndarray]):
         return cls(names, matrix)
 
     def __getitem__(self, name: str) -> np.ndarray:
-        stored = slice(*self.matrix.indptr[self._positions[name] :][:2])
+        row = self._positions[name]
+        stored = slice(self.matrix.indptr[row], self.matrix.indptr[row + 1])
         column = np.zeros(self.matrix.shape[1])
         column[self.matrix.indices[stored]] = self.matrix.data[stored]
         return column

@@ -14,18 +14,26 @@ Level = str | int | float | bool
 _NUMBER_LIKE = re.compile(r"\s*[-+<>$€£]?\s*[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s*[%€]?\s*")
 
 
+@dataclass(frozen=True)
+class Contrast:
+    """The way in which a factor's levels are to become columns."""
+
+    kind: str  # the name of patsy's class, or "Dummy" for all indicators
+    level: Level | None = None  # the reference or omitted level: a label, or else a position
+
+
 @dataclass(frozen=True, eq=False)
 class Factor:
     codes: np.ndarray  # positions in `levels`, or -1 where missing
     levels: tuple[Level, ...]
     ordered: bool = False
     from_text: bool = False  # nobody declared it a factor
-    contrast: Any = None  # asked for with C()
+    contrast: Contrast | None = None  # asked for with C()
 
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Any) -> "Factor":
+    def __getitem__(self, rows: slice | np.ndarray | list[np.intp]) -> "Factor":
         return replace(self, codes=self.codes[rows])
 
     @property
@@ -41,7 +49,8 @@ class Factor:
         if levels is self.levels:
             return self.codes
         position = {label(level): i for i, level in enumerate(levels)}
-        return np.array([*(position.get(text, -1) for text in self.labels), -1], np.int32)[self.codes]
+        new_codes = [position.get(text, -1) for text in self.labels]
+        return np.array([*new_codes, -1], np.int32)[self.codes]  # the last entry serves the code -1
 
     def with_levels(self, levels: Sequence[Level]) -> "Factor":
         return replace(self, codes=self.codes_in(levels), levels=tuple(levels))
@@ -51,6 +60,11 @@ class Factor:
         used = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
         return self if used.all() else self.with_levels([self.levels[i] for i in np.flatnonzero(used)])
 
+    def levels_outside(self, known: Sequence[Level]) -> list[Level]:
+        """The levels that occur, and match none of the known ones by label."""
+        labels = set(map(label, known))
+        return [level for level in self.trimmed().levels if label(level) not in labels]
+
     def to_pandas(self) -> pd.Categorical:
         return pd.Categorical.from_codes(self.codes, list(self.levels), ordered=self.ordered)
 
@@ -59,14 +73,14 @@ Value = np.ndarray | Factor  # an array has one or two axes, and NaN where missi
 Values = Mapping[str, Any]
 
 
-def label(level: Any) -> str:
+def label(level: object) -> str:
     """The text by which a level is matched and shown, so that 1, 1.0 and "1" are one level."""
     if isinstance(level, float) and level.is_integer():
         return str(int(level))
     return str(level)
 
 
-def plain(level: Any) -> Level:
+def plain(level: object) -> Level:
     """A level as data that can be saved."""
     if isinstance(level, np.number | np.bool_ | np.str_):
         level = level.item()
@@ -88,8 +102,9 @@ def as_factor(value: Value) -> Factor:
         return value
     if value.ndim != 1:
         raise DataError("A matrix cannot be a factor. Give a single column.")
-    codes, levels = pd.factorize(value, sort=True)
-    return Factor(codes.astype(np.int32), tuple(int(v) if v.is_integer() else v for v in levels.tolist()))
+    codes, numbers = pd.factorize(value, sort=True)
+    levels = tuple(int(level) if level.is_integer() else level for level in numbers.tolist())
+    return Factor(codes.astype(np.int32), levels)
 
 
 def as_numbers(value: Value, name: str) -> np.ndarray:
@@ -148,7 +163,8 @@ def lookalike_levels(factor: Factor) -> list[str]:
     """The first two levels that differ only in spaces or letter case."""
     seen: dict[str, str] = {}
     for text in factor.labels:
-        if (twin := seen.setdefault(folded(text), text)) != text:
+        twin = seen.setdefault(folded(text), text)
+        if twin != text:
             return [twin, text]
     return []
 
@@ -160,7 +176,8 @@ def _numbers_as_text(factor: Factor) -> str | None:
     numeric = np.array([bool(_NUMBER_LIKE.fullmatch(text)) for text in labels], bool)
     if not numeric.any() or numeric[factor.codes[factor.codes >= 0]].mean() <= 0.5:
         return None
-    if commas := [text for text, is_number in zip(labels, numeric, strict=True) if is_number and "," in text]:
+    commas = [text for text, is_number in zip(labels, numeric, strict=True) if is_number and "," in text]
+    if commas:
         return (
             f"It holds numbers with commas, such as {commas[0]!r}: read the file with decimal=',' "
             "(or thousands=','), or convert the column with pd.to_numeric."

@@ -4,10 +4,12 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import TypeVar
 
 from ..errors import DataError, FormulaError, nearest
 from .tree import Call, Node
+
+Returned = TypeVar("Returned")
 
 
 def python_name(keyword: str) -> str:
@@ -15,7 +17,7 @@ def python_name(keyword: str) -> str:
     return {"lambda": "lambda_", "from": "from_"}.get(keyword, keyword.replace(".", "_"))
 
 
-def keywords(call: Call, function: Callable[..., Any]) -> dict[str, Node]:
+def keywords(call: Call, function: Callable[..., object]) -> dict[str, Node]:
     """The call's keyword arguments under the function's own names."""
     known = keyword_names(function)
     found: dict[str, Node] = {}
@@ -24,13 +26,16 @@ def keywords(call: Call, function: Callable[..., Any]) -> dict[str, Node]:
         if name in found:
             raise node.place.error(f"The argument {keyword!r} is given twice. Remove one.")
         if name not in known:
-            spelt = [name.rstrip("_").replace("_", "." if "_" not in keyword else "_") for name in known]
+            separator = "_" if "_" in keyword else "."
+            spelt = [choice.rstrip("_").replace("_", separator) for choice in known]
             raise call.place.error(f"{call.function}() has no argument {keyword!r}. {nearest(keyword, spelt)}")
         found[name] = node
     return found
 
 
-def invoke(call: Call, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+def invoke(
+    call: Call, function: Callable[..., Returned], args: Sequence[object], kwargs: Mapping[str, object]
+) -> Returned:
     with blamed(call):
         return function(*args, **kwargs)
 
@@ -49,6 +54,7 @@ def blamed(node: Node) -> Iterator[None]:
 
 
 @cache
-def keyword_names(function: Callable[..., Any]) -> tuple[str, ...]:
+def keyword_names(function: Callable[..., object]) -> tuple[str, ...]:
     parameters = inspect.signature(function).parameters.values()
-    return tuple(p.name for p in parameters if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD))
+    kinds = (inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    return tuple(parameter.name for parameter in parameters if parameter.kind in kinds)

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import patsy
 
 from .. import checks, limits
-from ..data.values import Factor, Level, label
+from ..data.values import Contrast, Factor, Level, label
 from ..errors import DataError, nearest
 
 _R_NAMES = {
@@ -21,12 +20,6 @@ _R_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Contrast:
-    kind: str  # the name of patsy's class, or "Dummy" for all indicators
-    level: Level | None = None  # the reference or omitted level: a label, or else a position
-
-
 @dataclass(frozen=True, eq=False)
 class Coding:
     levels: tuple[Level, ...]
@@ -34,12 +27,13 @@ class Coding:
     suffixes: tuple[str, ...]
 
 
-DUMMY, TREATMENT = Contrast("Dummy"), Contrast("Treatment")
+DUMMY = Contrast("Dummy")
+TREATMENT = Contrast("Treatment")
 NAMED = {name: Contrast(kind, -1 if name == "contr.SAS" else None) for name, kind in _R_NAMES.items()}
 NAMED |= {kind: Contrast(kind) for kind in ("Treatment", "Sum", "Helmert", "Poly", "Diff")}
 
 
-def as_contrast(given: Any) -> Contrast:
+def as_contrast(given: object) -> Contrast:
     return given if isinstance(given, Contrast) else NAMED[checks.choice("The contrast", given, NAMED)]
 
 

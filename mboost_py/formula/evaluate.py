@@ -2,10 +2,10 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import limits
 from ..data.convert import convert_array
@@ -14,41 +14,50 @@ from ..errors import nearest
 from . import contrasts, operators
 from .calls import blamed, invoke, keywords
 from .functions import FUNCTIONS
-from .transforms import TRANSFORMS, Transform
+from .learning import Transform
+from .transforms import TRANSFORMS
 from .tree import Binary, Call, Constant, Name, Node, Sum, Unary
 
-CONSTANTS: dict[str, Any] = {"T": True, "F": False, "pi": np.pi, "np.pi": np.pi, "np.e": np.e}
+UsersFunction = Callable[..., ArrayLike]
+
+CONSTANTS: dict[str, object] = {"T": True, "F": False, "pi": np.pi, "np.pi": np.pi, "np.e": np.e}
 CONSTANTS |= {"np.inf": np.inf, "np.nan": np.nan, **contrasts.NAMED}
 
 
 class Evaluator:
-    """Evaluates on one table. `learned` and `functions` fill up in training, and are read in prediction."""
+    """Evaluates on one table. `learned` and `functions` fill up in training, and are read in prediction.
+
+    A value can be any object, since `env` can hold any. Each operator and function checks what it is given.
+    """
 
     def __init__(
         self,
-        columns: Mapping[str, Any],
-        learned: dict[str, Any],
-        functions: dict[str, Callable[..., Any]],
-        env: Mapping[str, Any],
+        columns: Mapping[str, object],
+        learned: dict[str, object],
+        functions: dict[str, UsersFunction],
+        env: Mapping[str, object],
     ) -> None:
-        self.columns, self.learned, self.functions, self.env = columns, learned, functions, env
+        self.columns = columns
+        self.learned = learned
+        self.functions = functions
+        self.env = env
         self.counted = 0  # the values of all sequences so far
 
-    def __call__(self, node: Node) -> Any:
+    def __call__(self, node: Node) -> object:
         with np.errstate(all="ignore"):  # the results are checked instead
             return self._value(node)
 
-    def _value(self, node: Node) -> Any:
+    def _value(self, node: Node) -> object:
         value = self._computed(node)
-        if getattr(node, "operator", None) == ":" or getattr(node, "function", None) == "seq":
-            self.counted += np.size(value)
+        if _is_sequence(node):
+            self.counted += np.asarray(value).size
             if self.counted > limits.SEQUENCE:
                 raise node.place.error(
                     f"The sequences add up to over the limit of {limits.SEQUENCE:,} values. Use fewer."
                 )
         return value
 
-    def _computed(self, node: Node) -> Any:
+    def _computed(self, node: Node) -> object:
         match node:
             case Constant():
                 return node.value
@@ -68,12 +77,12 @@ class Evaluator:
             total = self._combine(node, total, sign, operand)
         return total
 
-    def _combine(self, node: Node, left: Any, operator: str, operand: Node) -> Any:
+    def _combine(self, node: Node, left: object, operator: str, operand: Node) -> object:
         right = self._value(operand)
         with blamed(node):
             return operators.binary(operator, left, right)
 
-    def _lookup(self, name: Name) -> Any:
+    def _lookup(self, name: Name) -> object:
         if name.id in self.columns:
             return self.columns[name.id]
         if name.text not in self.learned and name.id in self.env:
@@ -84,9 +93,12 @@ class Evaluator:
             return CONSTANTS[name.id]
         raise name.place.error(f"There is no column {name.id!r}. {nearest(name.id, [*self.columns, *self.env])}")
 
-    def _call(self, call: Call) -> Any:
+    def _call(self, call: Call) -> object:
         name = call.function
-        if name in self.functions or callable(self.env.get(name)):
+        supplied = self.env.get(name)
+        if callable(supplied):
+            self.functions.setdefault(name, supplied)
+        if name in self.functions:
             return self._users_function(call)
         if name in TRANSFORMS:
             return self._transform(call, TRANSFORMS[name])
@@ -100,36 +112,41 @@ class Evaluator:
             raise call.place.error(f"{name}() cannot be used here. {choices} Pass your own functions in env.")
         return self._invoke(call, FUNCTIONS[name])
 
-    def _invoke(self, call: Call, function: Callable[..., Any]) -> Any:
+    def _invoke(self, call: Call, function: Callable[..., object]) -> object:
         kwargs = {name: self._value(node) for name, node in keywords(call, function).items()}
         return invoke(call, function, [self._value(node) for node in call.args], kwargs)
 
-    def _transform(self, call: Call, transform: Transform) -> Any:
+    def _transform(self, call: Call, transform: Transform) -> object:
         if not call.args:
             raise call.place.error(f"{call.function}() needs a column as its first argument.")
-        if (key := str(call)) not in self.learned:
+        key = str(call)
+        if key not in self.learned:
             self.learned[key] = self._invoke(call, transform.learn)
         if transform.apply is None:
             return self.learned[key]
-        return invoke(call, transform.apply, [self._value(call.args[0]), self.learned[key]], {})
+        return invoke(call, transform.apply, [self.learned[key], self._value(call.args[0])], {})
 
-    def _users_function(self, call: Call) -> Any:
-        if call.function not in self.functions:
-            self.functions[call.function] = self.env[call.function]
+    def _users_function(self, call: Call) -> object:
         args = [for_users(self._value(node)) for node in call.args]
         kwargs = {name: for_users(self._value(node)) for name, node in call.kwargs.items()}
         result = self.functions[call.function](*args, **kwargs)
         return result if np.ndim(result) == 0 else convert_array(result, str(call))
 
 
-def for_users(value: Any) -> Any:
+def _is_sequence(node: Node) -> bool:
+    if isinstance(node, Binary):
+        return node.operator == ":"
+    return isinstance(node, Call) and node.function == "seq"
+
+
+def for_users(value: object) -> object:
     """A value as users' code gets it: a copy, with whole numbers as they were typed."""
     if isinstance(value, Factor):
         return value.to_pandas()
     return int(value) if isinstance(value, float) and value.is_integer() else copy.copy(value)
 
 
-def _own_copy(value: Any) -> Any:
+def _own_copy(value: object) -> object:
     """Later changes to `env` must not reach the model."""
     if isinstance(value, np.generic):
         return plain(value)

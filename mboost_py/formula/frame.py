@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..data.source import Source, Table
-from ..data.values import Factor, is_missing, lookalike_levels
+from ..data.values import Factor, Value, is_missing, lookalike_levels
 from ..errors import DataError, listing, warn
 from .evaluate import CONSTANTS, Evaluator
-from .functions import Surv
+from .functions import Variable, parts_of
 from .recipe import Recipe, as_variable, refuse_undefined, tests_missingness
 from .terms import Formula, key_of
 from .tree import Call, Name, Node, unbracketed
@@ -22,16 +22,16 @@ class ModelFrame:
     values: dict[str, Any]  # the variables, by key
     recipe: Recipe
     keep: np.ndarray  # which of the data's rows these are
-    env: Mapping[str, Any]
+    env: Mapping[str, object]
 
-    def option(self, node: Node) -> Any:
+    def option(self, node: Node) -> object:
         """The value of a learner's setting. It is used once, so the recipe need not remember it."""
         if isinstance(node, Name) and node.text in ("T", "F"):
             return CONSTANTS[node.text]
         return Evaluator(self.table.columns, {}, {}, self.env)(node)
 
 
-def check_names(formula: Formula, source: Source, env: Mapping[str, Any]) -> None:
+def check_names(formula: Formula, source: Source, env: Mapping[str, object]) -> None:
     for name in formula.names():
         if name.id not in source and name.id not in env and name.id not in CONSTANTS:
             raise name.place.error(f"The data have no column {name.id!r}. {source.explain_absence(name.id)}")
@@ -42,8 +42,8 @@ def model_frame(
     columns: Iterable[str],
     nodes: Iterable[Node],
     settings: Iterable[Node],
-    arguments: Mapping[str, Any],
-    env: Mapping[str, Any],
+    arguments: Mapping[str, Value],
+    env: Mapping[str, object],
     na_action: str,
 ) -> ModelFrame:
     """Evaluate bare `columns` and the expressions in `nodes`.
@@ -52,23 +52,28 @@ def model_frame(
     """
     nodes = [unbracketed(node) for node in nodes]
     _adopt_rows(source, nodes, env)
-    bare = dict.fromkeys([*columns, *(n.id for n in nodes if isinstance(n, Name) and n.id in source)])
-    expressions = {key_of(n): n for n in nodes if not (isinstance(n, Name) and n.id in source)}
-    if clash := [node for key, node in expressions.items() if key in bare]:
-        raise clash[0].place.error("A column has the same name as this expression. Rename the column.")
+    named = [node.id for node in nodes if isinstance(node, Name) and node.id in source]
+    bare = dict.fromkeys([*columns, *named])
+    expressions = {key_of(node): node for node in nodes if not (isinstance(node, Name) and node.id in source)}
+    for key, node in expressions.items():
+        if key in bare:
+            raise node.place.error("A column has the same name as this expression. Rename the column.")
     sources = {key: _columns_in(node, source) for key, node in expressions.items()}
-    others = [name for names in (*sources.values(), *(_columns_in(n, source) for n in settings)) for name in names]
-    whole = source.read(bare | dict.fromkeys(others))
+    in_expressions = [name for names in sources.values() for name in names]
+    in_settings = [name for node in settings for name in _columns_in(node, source)]
+    whole = source.read(bare | dict.fromkeys(in_expressions + in_settings))
 
     strict = {name for key, node in expressions.items() if not tests_missingness(node) for name in sources[key]}
     gaps = {name: gap for name, gap in whole.gaps.items() if name in bare or name in strict}
     for name, value in arguments.items():
-        if (gap := is_missing(value)).any():
+        gap = is_missing(value)
+        if gap.any():
             gaps[name] = gap | gaps.get(name, False)  # a column may be called "weights" too
     while True:  # an expression such as cut() can add gaps, and then all must be learned without those rows
         keep = _complete_rows(gaps, source.n, na_action)
         frame = _evaluate(whole, keep, bare, expressions, sources, env)
-        found = {key: gap for key in expressions if (gap := _gap(frame.values[key])).any()}
+        missing = {key: _gap(frame.values[key]) for key in expressions}
+        found = {key: gap for key, gap in missing.items() if gap.any()}
         if not found:
             break
         for key, gap in found.items():
@@ -76,15 +81,21 @@ def model_frame(
             gaps[key][np.flatnonzero(keep)[gap]] = True
     if gaps:
         warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(gaps)}.")
+    _warn_of_lookalikes(frame)
+    return frame
+
+
+def _warn_of_lookalikes(frame: ModelFrame) -> None:
     for name in frame.recipe.factors:
         factor = frame.table.columns[name]
-        if isinstance(factor, Factor) and factor.from_text and (twins := lookalike_levels(factor)):
+        if not (isinstance(factor, Factor) and factor.from_text):
+            continue
+        if twins := lookalike_levels(factor):
             warn(
                 f"The levels {listing(twins)} of {name!r} differ only in spaces or letter case, or in how they are "
                 "typed, and count as two. "
                 "If they are one, clean the column with .str.strip() or .str.lower()."
             )
-    return frame
 
 
 def _evaluate(
@@ -93,29 +104,30 @@ def _evaluate(
     bare: Iterable[str],
     expressions: dict[str, Node],
     sources: dict[str, tuple[str, ...]],
-    env: Mapping[str, Any],
+    env: Mapping[str, object],
 ) -> ModelFrame:
     table = whole if keep.all() else whole.take(keep)
     columns = dict(table.columns)
     recipe = Recipe(sources, clocks=dict(table.clocks))
     for name, value in table.columns.items():
         if isinstance(value, Factor):
-            columns[name] = factor = value.trimmed()
+            factor = value.trimmed()
+            columns[name] = factor
             recipe.factors[name] = (factor.levels, factor.ordered)
         elif value.ndim == 2:
             recipe.widths[name] = value.shape[1]
-    values: dict[str, Any] = {name: columns[name] for name in bare}
+    values: dict[str, Variable] = {name: columns[name] for name in bare}
     evaluator = Evaluator(columns, recipe.learned, recipe.functions, env)
     for key, node in expressions.items():
-        value = as_variable(node, evaluator(node), table.n)
+        variable = as_variable(node, evaluator(node), table.n)
         if not sources[key]:
             raise node.place.error(f"{node} uses no column, so it has no value for new data. Add it to the data.")
-        refuse_undefined(node, value, [columns[name] for name in sources[key]])
-        values[key] = value.trimmed() if isinstance(value, Factor) else value
+        refuse_undefined(node, variable, [columns[name] for name in sources[key]])
+        values[key] = variable.trimmed() if isinstance(variable, Factor) else variable
     return ModelFrame(replace(table, columns=columns), values, recipe, keep, env)
 
 
-def _adopt_rows(source: Source, nodes: list[Node], env: Mapping[str, Any]) -> None:
+def _adopt_rows(source: Source, nodes: list[Node], env: Mapping[str, object]) -> None:
     """An entry of `env` with a value per row is a column: it loses the same rows, and new data must have it."""
     pending = list(nodes) if env else []
     while pending:
@@ -128,12 +140,11 @@ def _adopt_rows(source: Source, nodes: list[Node], env: Mapping[str, Any]) -> No
 
 
 def _columns_in(node: Node, source: Source) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(n.id for n in node.walk() if isinstance(n, Name) and n.id in source))
+    return tuple(dict.fromkeys(part.id for part in node.walk() if isinstance(part, Name) and part.id in source))
 
 
-def _gap(value: Any) -> np.ndarray:
-    parts = value.parts() if isinstance(value, Surv) else [value]
-    return np.any([is_missing(part) for part in parts], axis=0)
+def _gap(variable: Variable) -> np.ndarray:
+    return np.any([is_missing(part) for part in parts_of(variable)], axis=0)
 
 
 def _complete_rows(gaps: Mapping[str, np.ndarray], n: int, na_action: str) -> np.ndarray:

@@ -3,32 +3,38 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
 
 import numpy as np
 from scipy import special
 
 from .. import checks
-from ..data.values import Factor, as_factor, is_missing, label, logical, plain
+from ..data.values import Contrast, Factor, Level, Value, as_factor, is_missing, label, logical, plain
 from ..errors import listing
 from ..trees.inference import ctree_control
-from .contrasts import Contrast, as_contrast
-from .operators import conforming, elements, numeric, sequence
+from .contrasts import as_contrast
+from .operators import Numbers, conforming, elements, numeric, numeric_array, sequence
 
 
 @dataclass(frozen=True, eq=False)
 class Surv:
     """A survival response as it was written. The family checks it."""
 
-    start: Any
-    time: Any
-    status: Any
+    start: Value | None
+    time: Value
+    status: Value
 
-    def parts(self) -> list[Any]:
+    def parts(self) -> list[Value]:
         return [part for part in (self.start, self.time, self.status) if part is not None]
 
 
-def surv(time: Any, time2: Any = None, event: Any = None, type: str | None = None) -> Surv:
+Variable = Value | Surv  # what has a value for each row
+
+
+def parts_of(variable: Variable) -> list[Value]:
+    return variable.parts() if isinstance(variable, Surv) else [variable]
+
+
+def surv(time: Value, time2: Value | None = None, event: Value | None = None, type: str | None = None) -> Surv:
     if type is not None:
         checks.choice("type", type, ("right", "counting"))
     if time2 is not None and event is not None:
@@ -37,38 +43,45 @@ def surv(time: Any, time2: Any = None, event: Any = None, type: str | None = Non
     return Surv(None, time, np.ones(len(time)) if status is None else status)
 
 
-def factor(x: Any, levels: Any = None) -> Factor:
+def factor(x: object, levels: object = None) -> Factor:
     result = replace(as_factor(_column(x)), from_text=False)
     return result if levels is None else result.with_levels(distinct("levels", levels))
 
 
-def with_contrast(data: Any, contrast: Any = None, levels: Any = None) -> Factor:
+def with_contrast(data: object, contrast: object = None, levels: object = None) -> Factor:
     return replace(factor(data, levels), contrast=None if contrast is None else as_contrast(contrast))
 
 
-def combine(*items: Any) -> Any:
+def combine(*items: object) -> list[object] | np.ndarray:
     flat = [element for item in items for element in elements(item)]
     return flat if any(isinstance(element, str | Contrast | None) for element in flat) else np.array(flat, float)
 
 
-def cbind(*columns: Any) -> np.ndarray:
-    arrays = [numeric(column) for column in columns]
-    n = max((len(array) for array in arrays if np.ndim(array)), default=1)
-    return np.column_stack([array if np.ndim(array) else np.full(n, array) for array in arrays])
+def cbind(*columns: object) -> np.ndarray:
+    arrays = [numeric_array(column) for column in columns]
+    n = max((len(array) for array in arrays if array.ndim), default=1)
+    return np.column_stack([array if array.ndim else np.full(n, array) for array in arrays])
 
 
-def ifelse(test: Any, yes: Any, no: Any) -> Any:
-    if not any(isinstance(x, str) or (isinstance(x, Factor) and not x.logical) for x in (yes, no)):
-        test, yes, no = conforming(test, yes, no)
-        return np.where(np.isnan(test), np.nan, np.where(test != 0, yes, no))
-    test = numeric(_column(test))
-    branches = [x if isinstance(x, Factor) else _constant_factor(x, len(test)) for x in (yes, no)]
-    levels = sorted({text for branch in branches for text in branch.labels})
-    codes = np.where(test != 0, *(branch.codes_in(levels) for branch in branches))
-    return Factor(np.where(np.isnan(test), -1, codes).astype(np.int32), tuple(levels))
+def ifelse(test: object, yes: object, no: object) -> Value:
+    if _has_labels(yes) or _has_labels(no):
+        return _choose_labels(numeric(_column(test)), yes, no)
+    condition, if_true, if_false = conforming(test, yes, no)
+    return np.where(np.isnan(condition), np.nan, np.where(condition != 0, if_true, if_false))
 
 
-def interaction(*factors: Any) -> Factor:
+def _has_labels(x: object) -> bool:
+    return isinstance(x, str) or (isinstance(x, Factor) and not x.logical)
+
+
+def _choose_labels(condition: np.ndarray, yes: object, no: object) -> Factor:
+    if_true, if_false = (x if isinstance(x, Factor) else _constant_factor(x, len(condition)) for x in (yes, no))
+    levels = sorted({*if_true.labels, *if_false.labels})
+    codes = np.where(condition != 0, if_true.codes_in(levels), if_false.codes_in(levels))
+    return Factor(np.where(np.isnan(condition), -1, codes).astype(np.int32), tuple(levels))
+
+
+def interaction(*factors: object) -> Factor:
     """A level for each combination that occurs."""
     parts = [as_factor(_column(x)) for x in factors]
     codes = np.column_stack([part.codes for part in parts])
@@ -80,47 +93,51 @@ def interaction(*factors: Any) -> Factor:
     return Factor(joined, distinct("The combined levels", levels))
 
 
-def log(x: Any, base: Any = None) -> Any:
+def log(x: object, base: object = None) -> Numbers:
     return np.log(numeric(x)) / (1 if base is None else np.log(numeric(base)))
 
 
-def _round(x: Any, digits: Any = 0) -> Any:
+def _round(x: object, digits: object = 0) -> Numbers:
     return np.round(numeric(x), checks.whole("digits", digits, -15, 15))
 
 
-def _power(x: Any, exponent: Any) -> Any:
-    return np.power(*conforming(x, exponent))
+def _power(x: object, exponent: object) -> Numbers:
+    bases, exponents = conforming(x, exponent)
+    return np.power(bases, exponents)
 
 
-def _clip(x: Any, low: Any, high: Any) -> Any:
-    return np.clip(*conforming(x, low, high))
+def _clip(x: object, low: object, high: object) -> Numbers:
+    values, lowest, highest = conforming(x, low, high)
+    return np.clip(values, lowest, highest)
 
 
-def _is_na(x: Any) -> Factor:
-    return logical(is_missing(_column(x)), np.zeros(len(x), bool))
+def _is_na(x: object) -> Factor:
+    column = _column(x)
+    return logical(is_missing(column), np.zeros(len(column), bool))
 
 
-def _column(x: Any) -> Any:
+def _column(x: object) -> Value:
     if not isinstance(x, np.ndarray | Factor):
         raise ValueError(f"Expected a column, but found {listing([x])}.")
     return x
 
 
-def _constant_factor(level: Any, n: int) -> Factor:
-    if np.ndim(level):
+def _constant_factor(level: object, n: int) -> Factor:
+    if np.asarray(level).ndim:
         raise ValueError("The two results of ifelse() must both be numbers, or both be labels.")
-    missing = isinstance(level, float) and np.isnan(level)
-    return Factor(np.full(n, -1 if missing else 0, np.int32), () if missing else (plain(level),))
+    if isinstance(level, float) and np.isnan(level):
+        return Factor(np.full(n, -1, np.int32), ())
+    return Factor(np.zeros(n, np.int32), (plain(level),))
 
 
-def distinct(name: str, given: Any) -> tuple[Any, ...]:
+def distinct(name: str, given: object) -> tuple[Level, ...]:
     levels = tuple(map(plain, elements(given)))
     if len(set(map(label, levels))) < len(levels):
         raise ValueError(f"{name} must be distinct, but are {listing(levels)}.")
     return levels
 
 
-def _elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
+def _elementwise(function: Callable[[Numbers], Numbers]) -> Callable[[object], Numbers]:
     return lambda x: function(numeric(x))
 
 
@@ -132,7 +149,7 @@ _R_TO_NUMPY = {
     "asinh": "arcsinh",
 }
 _SHARED = "abs sqrt exp expm1 log1p log2 log10 sin cos tan sinh cosh tanh floor trunc sign".split()  # noqa: SIM905
-_NUMPY: dict[str, Callable[..., Any]] = {
+_NUMPY: dict[str, Callable[..., Numbers | Factor]] = {
     **{name: _elementwise(getattr(np, name)) for name in (*_SHARED, *_R_TO_NUMPY.values(), "log", "square", "cbrt")},
     "round": _round,
     "minimum": lambda *values: reduce(np.minimum, conforming(*values)),
@@ -144,7 +161,7 @@ _NUMPY: dict[str, Callable[..., Any]] = {
 }
 MISSINGNESS_TESTS = ("is.na", "isnan", "np.isnan")
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
+FUNCTIONS: dict[str, Callable[..., object]] = {
     **_NUMPY,
     **{f"np.{name}": function for name, function in _NUMPY.items()},
     **{name: _NUMPY[twin] for name, twin in _R_TO_NUMPY.items()},

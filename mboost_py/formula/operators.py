@@ -1,15 +1,18 @@
 """Arithmetic, comparisons and logic on the values of an expression."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias, overload
 
 import numpy as np
 
 from .. import limits
-from ..data.values import Factor, as_factor, as_numbers, is_missing, label, logical
+from ..data.values import Factor, Value, as_factor, as_numbers, is_missing, label, logical
 from ..errors import DataError, listing
 
-_ARITHMETIC: dict[str, Callable[..., Any]] = {
+Numbers: TypeAlias = np.ndarray | np.float64
+Truth: TypeAlias = Factor | bool | float  # the float is NaN, for a single answer that is missing
+Result: TypeAlias = Numbers | Truth  # of an operator or a transform
+
+_ARITHMETIC: dict[str, np.ufunc] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
@@ -19,7 +22,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "%%": np.mod,
     "%/%": np.floor_divide,
 }
-_COMPARISONS: dict[str, Callable[..., Any]] = {
+_COMPARISONS: dict[str, np.ufunc] = {
     "<": np.less,
     "<=": np.less_equal,
     ">": np.greater,
@@ -29,7 +32,11 @@ _COMPARISONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def numeric(value: Any) -> Any:
+@overload
+def numeric(value: Value) -> np.ndarray: ...
+@overload
+def numeric(value: object) -> Numbers: ...
+def numeric(value: object) -> Numbers:
     """A float or a float array."""
     if isinstance(value, Factor):
         return as_numbers(value, "The value")
@@ -42,67 +49,88 @@ def numeric(value: Any) -> Any:
     raise ValueError(f"Expected numbers, but found {listing([value])}.")
 
 
-def elements(value: Any) -> list[Any]:
+def numeric_array(value: object) -> np.ndarray:
+    """As `numeric`, with a single number as an array without axes."""
+    return np.asarray(numeric(value))
+
+
+def elements(value: object) -> list[object]:
     """A constant, or a vector of them, as a list."""
     if isinstance(value, Factor | dict):
         raise ValueError("Expected a constant or a vector such as c('a', 'b').")
-    return value if isinstance(value, list) else np.ravel(value).tolist()
+    return value if isinstance(value, list) else np.asarray(value).ravel().tolist()
 
 
-def binary(operator: str, left: Any, right: Any) -> Any:
+def binary(operator: str, left: object, right: object) -> Result:
     if operator in _ARITHMETIC:
         return _ARITHMETIC[operator](*conforming(left, right))
     if operator in _COMPARISONS:
-        a, b = _comparable(operator, left, right)
-        return truth(_COMPARISONS[operator](a, b), np.isnan(a) | np.isnan(b))
+        first, second = _comparable(operator, left, right)
+        return truth(_COMPARISONS[operator](first, second), np.isnan(first) | np.isnan(second))
     if operator in ("&", "|"):
-        a, b = conforming(left, right)
-        decided = (a == 0) | (b == 0) if operator == "&" else (abs(a) > 0) | (abs(b) > 0)
-        return truth(decided == (operator == "|"), ~decided & (np.isnan(a) | np.isnan(b)))
+        return _logic(operator, *conforming(left, right))
     if operator == "%in%":
         factor = left if isinstance(left, Factor) else as_factor(np.atleast_1d(numeric(left)))
-        return logical(factor.codes_in(elements(right)) >= 0, is_missing(factor))
+        return logical(factor.codes_in([label(element) for element in elements(right)]) >= 0, is_missing(factor))
     if operator == ":":
         return sequence(left, right)
     raise ValueError(f"The operator {operator} cannot be used on values. Use one of {listing(_ARITHMETIC, 8)}.")
 
 
-def unary(operator: str, value: Any) -> Any:
+def unary(operator: str, value: object) -> object:
     if operator == "(":
         return value
     x = numeric(value)
-    return truth(x == 0, np.isnan(x)) if operator == "!" else -x if operator == "-" else x
+    if operator == "!":
+        return truth(x == 0, np.isnan(x))
+    return -x if operator == "-" else x
 
 
-def sequence(from_: Any, to: Any, by: Any = None, length_out: Any = None, length: Any = None) -> np.ndarray:
+def sequence(
+    from_: object, to: object, by: float | None = None, length_out: float | None = None, length: float | None = None
+) -> np.ndarray:
     first, last = numeric(from_), numeric(to)
     if np.ndim(first) or np.ndim(last):
         raise ValueError("A sequence runs between two single numbers. For an interaction, use * inside I().")
     length = length if length_out is None else length_out
-    step = float(by) if by is not None else 1.0 if last >= first else -1.0
-    count = float(length) if length is not None else np.floor((last - first) / step + 1e-10) + 1
+    direction = 1.0 if last >= first else -1.0
+    step = direction if by is None else float(by)
+    count = float(length) if length is not None else float(np.floor((last - first) / step + 1e-10)) + 1
     if not 1 <= count <= limits.SEQUENCE:
         raise ValueError(f"A sequence must have from 1 to the limit of {limits.SEQUENCE:,} values, not {count:g}.")
     return first + step * np.arange(count) if length is None else np.linspace(first, last, int(count))
 
 
-def truth(true: Any, missing: Any) -> Any:
-    if np.ndim(true) > 1:
+def truth(true: np.ndarray | np.bool_, missing: np.ndarray | np.bool_) -> Truth:
+    if true.ndim > 1:
         raise ValueError("A matrix cannot be compared. Use a single column.")
-    return logical(true, missing) if np.ndim(true) else float("nan") if missing else bool(true)
+    if true.ndim == 1:
+        return logical(np.asarray(true), np.asarray(missing))
+    return float("nan") if missing else bool(true)
 
 
-def conforming(*values: Any) -> list[Any]:
+def conforming(*values: object) -> list[Numbers]:
     """Numbers that can be combined element by element; a vector meets a matrix row by row."""
-    arrays = [numeric(value) for value in values]
-    if len(lengths := {len(array) for array in arrays if np.ndim(array)}) > 1:
+    operands = [numeric(value) for value in values]
+    lengths = {length for operand in operands for length in operand.shape[:1]}
+    if len(lengths) > 1:
         raise ValueError(f"Vectors of different lengths ({listing(sorted(lengths))}) cannot be combined.")
-    if any(np.ndim(array) == 2 for array in arrays):
-        return [array[:, None] if np.ndim(array) == 1 else array for array in arrays]
-    return arrays
+    if any(operand.ndim == 2 for operand in operands):
+        return [operand.reshape(-1, 1) if operand.ndim == 1 else operand for operand in operands]
+    return operands
 
 
-def _comparable(operator: str, left: Any, right: Any) -> list[Any]:
+def _logic(operator: str, left: Numbers, right: Numbers) -> Truth:
+    """One side can settle the answer although the other is missing."""
+    missing = np.isnan(left) | np.isnan(right)
+    if operator == "&":
+        false = (left == 0) | (right == 0)
+        return truth(~false, missing & ~false)
+    true = (np.abs(left) > 0) | (np.abs(right) > 0)
+    return truth(true, missing & ~true)
+
+
+def _comparable(operator: str, left: object, right: object) -> list[Numbers]:
     """Both sides as numbers; levels become their ranks."""
     factors = [side for side in (left, right) if isinstance(side, Factor) and not side.logical]
     if not factors:
@@ -115,13 +143,13 @@ def _comparable(operator: str, left: Any, right: Any) -> list[Any]:
     return [_ranks(side, levels) for side in (left, right)]
 
 
-def _labels(side: Any) -> list[str]:
+def _labels(side: object) -> list[str]:
     if isinstance(side, np.ndarray | list):
         raise ValueError("A factor can be compared with one level or another factor. For several, use %in%.")
     return side.labels if isinstance(side, Factor) else [label(side)]
 
 
-def _ranks(side: Any, levels: list[str]) -> Any:
+def _ranks(side: object, levels: list[str]) -> Numbers:
     if not isinstance(side, Factor):
         return np.float64(levels.index(label(side)))
     codes = side.codes_in(levels)

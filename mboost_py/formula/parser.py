@@ -29,7 +29,14 @@ _TOKEN = re.compile(
       | (?P<stray>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_NOT, _COMPARISON, _SUM, _SPECIAL, _SIGN, _POWER = 3, 4, 5, 7, 9, 10
+
+# How tightly operators bind.
+_NOT = 3
+_COMPARISON = 4
+_SUM = 5
+_SPECIAL = 7  # %in% and its like
+_SIGN = 9
+_POWER = 10
 _BINDING = {"|": 1, "&": 2, "+": _SUM, "-": _SUM, "*": 6, "/": 6, ":": 8, "^": _POWER, "**": _POWER}
 _BINDING |= dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), _COMPARISON)
 
@@ -66,7 +73,7 @@ class _Parser:
                 f"The formula must be text such as 'y ~ x', not {type(text).__name__}. Only glmboost takes a matrix."
             )
         self.text = text
-        found = (_Token(m.lastgroup or "", m[0], *m.span()) for m in _TOKEN.finditer(text))
+        found = (_Token(match.lastgroup or "", match[0], *match.span()) for match in _TOKEN.finditer(text))
         self.tokens = (token for token in found if token.kind != "space")
         self.last = self.next = self.finish = _Token("end", "", len(text), len(text))
         self.depth = 0
@@ -83,12 +90,14 @@ class _Parser:
 
     def expression(self, binding: int = 0) -> Node:
         """Everything up to the next operator that binds no tighter than `binding`."""
-        start, depth = self.next.start, self.depth
+        start = self.next.start
+        depth = self.depth
         self.descend()
         node = self.operand()
         while (strength := self.strength()) > binding:
             if strength == _SUM:
-                signs, operands = ["+"], [node]
+                signs = ["+"]
+                operands = [node]
                 while self.strength() == _SUM:
                     signs.append(self.advance().text)
                     operands.append(self.expression(_SUM))

@@ -1,6 +1,6 @@
 """What a model remembers of its formula and data, in order to compute its variables on new rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..data.source import Table, refuse_infinity
-from ..data.values import Factor, Level, Value, as_factor, as_numbers, is_missing, label
+from ..data.values import Factor, Level, Value, as_factor, as_numbers, is_missing
 from ..errors import DataError, listing
-from .evaluate import CONSTANTS, Evaluator
-from .functions import FUNCTIONS, MISSINGNESS_TESTS, Surv
+from .evaluate import CONSTANTS, Evaluator, UsersFunction
+from .functions import FUNCTIONS, MISSINGNESS_TESTS, Surv, Variable, parts_of
 from .parser import parse_expression
 from .transforms import TRANSFORMS
 from .tree import Call, Name, Node
@@ -22,8 +22,8 @@ class Recipe:
     """A variable is known by its key: a column's name, or the text of an expression."""
 
     sources: dict[str, tuple[str, ...]] = field(default_factory=dict)  # expression -> the columns it reads
-    learned: dict[str, Any] = field(default_factory=dict)
-    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    learned: dict[str, object] = field(default_factory=dict)
+    functions: dict[str, UsersFunction] = field(default_factory=dict)
     factors: dict[str, tuple[tuple[Level, ...], bool]] = field(default_factory=dict)  # levels, ordered
     clocks: dict[str, str] = field(default_factory=dict)
     widths: dict[str, int] = field(default_factory=dict)  # of the columns that are matrices
@@ -36,7 +36,7 @@ class Recipe:
         keys = list(keys)
         columns = {name: self._conformed(name, table) for name in self.columns(keys)}
         evaluator = Evaluator(columns, self.learned, self.functions, {})
-        values = {}
+        values: dict[str, Any] = {}  # a Surv only if the response is asked for
         for key in keys:
             if key not in self.sources:
                 values[key] = columns[key]
@@ -64,10 +64,10 @@ class Recipe:
 
     def _conformed(self, name: str, table: Table) -> Value:
         """A column in the type, and with the order of levels, that it had in training."""
-        value, clock = table.columns[name], table.clocks.get(name)
+        value = table.columns[name]
         if name in self.factors:
             return _like_factor(value, *self.factors[name])
-        if clock != self.clocks.get(name) and not is_missing(value).all():
+        if table.clocks.get(name) != self.clocks.get(name) and not is_missing(value).all():
             raise DataError(
                 f"The column {name!r} held {self.clocks.get(name, 'number')}s in training, but not in the new "
                 "data. Convert it, for instance with pd.to_datetime, tz_localize or pd.to_numeric."
@@ -75,28 +75,32 @@ class Recipe:
         if isinstance(value, Factor) and is_missing(value).all():
             return np.full(table.n, np.nan)
         numbers = as_numbers(value, f"As in training, the column {name!r}")
-        if (width := 1 if numbers.ndim == 1 else numbers.shape[1]) != self.widths.get(name, 1):
+        width = 1 if numbers.ndim == 1 else numbers.shape[1]
+        if width != self.widths.get(name, 1):
             raise DataError(f"{name!r} had {self.widths.get(name, 1)} columns in training, but has {width} now.")
         return numbers
 
 
-def as_variable(node: Node, value: Any, n: int) -> Any:
+def as_variable(node: Node, value: object, n: int) -> Variable:
     """Check that an expression has a value per row."""
     if isinstance(value, Surv):
         for part in value.parts():
             as_variable(node, part, n)
         return value
-    is_array = (
-        isinstance(value, np.ndarray) and value.dtype == float and value.ndim in (1, 2) and value.shape[1:] != (0,)
-    )
-    if not ((is_array or isinstance(value, Factor)) and len(value) == n):
-        raise node.place.error(f"{node} must have a value for each of the {n} rows, but is {listing([value])}.")
-    return np.ascontiguousarray(value[:, 0]) if is_array and value.shape[1:] == (1,) else value
+    if isinstance(value, Factor) and len(value) == n:
+        return value
+    if isinstance(value, np.ndarray) and _has_columns_of_numbers(value) and len(value) == n:
+        return np.ascontiguousarray(value[:, 0]) if value.shape[1:] == (1,) else value
+    raise node.place.error(f"{node} must have a value for each of the {n} rows, but is {listing([value])}.")
 
 
-def refuse_undefined(node: Node, value: Any, inputs: list[Value]) -> None:
+def _has_columns_of_numbers(array: np.ndarray) -> bool:
+    return array.dtype == float and array.ndim in (1, 2) and array.shape[1:] != (0,)
+
+
+def refuse_undefined(node: Node, value: Variable, inputs: list[Value]) -> None:
     """Numbers may be missing where an input is, or where the formula says NA; log(-1) is an error."""
-    for part in value.parts() if isinstance(value, Surv) else [value]:
+    for part in parts_of(value):
         refuse_infinity(part, str(node))
         if isinstance(part, Factor) or any(_may_give_missing(inner) for inner in node.walk()):
             continue
@@ -123,6 +127,5 @@ def _like_factor(value: Value, levels: tuple[Level, ...], ordered: bool) -> Fact
     factor = as_factor(value)
     if all(isinstance(level, bool) for level in levels) and set(factor.levels) <= {0, 1}:
         factor = replace(factor, levels=tuple(map(bool, factor.levels)))
-    known = set(map(label, levels))
-    unseen = [level for level in factor.trimmed().levels if label(level) not in known]
+    unseen = factor.levels_outside(levels)
     return replace(factor.with_levels((*levels, *unseen)), ordered=ordered and not unseen, from_text=False)

@@ -32,8 +32,10 @@ class Formula:
                 formula.summands.append((sign, node))
             elif sign == "-" or node.kwargs or not node.args or (node.function == "offset" and node.args[1:]):
                 raise node.place.error(f"Write this as + {node.function}(expression).")
+            elif node.function == "offset":
+                formula.offsets.extend(node.args)
             else:
-                (formula.offsets if node.function == "offset" else formula.strata).extend(node.args)
+                formula.strata.extend(node.args)
         return formula
 
     def names(self) -> Iterator[Name]:
@@ -101,8 +103,10 @@ class LinearTerms:
     def _sum(self, summands: Iterable[tuple[str, Node]]) -> list[Term]:
         terms: dict[Term, None] = {}
         for sign, node in summands:
-            if (intercept := _intercept(node)) is not None:
-                self.intercept = intercept ^ (sign == "-") ^ self._removing
+            intercept = _intercept(node)
+            if intercept is not None:
+                subtracted = (sign == "-") != self._removing
+                self.intercept = not intercept if subtracted else intercept
             elif sign == "+":
                 terms |= dict.fromkeys(self._expand(node))
                 self._limit(len(terms), node.place)
@@ -121,8 +125,10 @@ class LinearTerms:
             return self._operation(node)
         if isinstance(node, Constant):
             raise node.place.error(f"{node} is not a term. Put arithmetic in I(), and a name in `backticks`.")
-        keys = self._dot if is_dot(node) else [key_of(node)]
-        if not is_dot(node):
+        if is_dot(node):
+            keys = self._dot
+        else:
+            keys = [key_of(node)]
             self.nodes[keys[0]] = node
         for key in keys:
             self._rank.setdefault(key, len(self._rank))
@@ -137,7 +143,8 @@ class LinearTerms:
             return self._product(left, [tuple(chain(*right))], node)
         if node.operator == "/":
             return left + self._product([tuple(chain(*left))], right, node)
-        return (left + right if node.operator == "*" else []) + self._product(left, right, node)
+        product = self._product(left, right, node)
+        return left + right + product if node.operator == "*" else product
 
     def _power(self, base: list[Term], node: Binary) -> list[Term]:
         match unbracketed(node.right):
@@ -151,7 +158,7 @@ class LinearTerms:
     def _product(self, left: list[Term], right: list[Term], node: Node) -> list[Term]:
         self._limit(len(left) * len(right) // 2, node.place)  # a square has each pair twice
         rank = self._rank.__getitem__
-        return list(dict.fromkeys(tuple(sorted({*a, *b}, key=rank)) for a in left for b in right))
+        return list(dict.fromkeys(tuple(sorted({*first, *second}, key=rank)) for first in left for second in right))
 
     def _limit(self, count: int, place: Place) -> None:
         if count > limits.COLUMNS + len(self._dot):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from ..errors import FormulaError
 
@@ -53,7 +52,7 @@ class Name(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Constant(Node):
-    value: Any
+    value: str | float | bool | None
     text: str
 
     def __str__(self) -> str:

@@ -16,7 +16,10 @@ from ..engines.path import Path
 from ..families import BUILT_IN
 from ..families.glm import GLM
 from ..formula.contrasts import Coding, Contrast
+from ..formula.factors import Intervals, Labelling
 from ..formula.recipe import Recipe
+from ..formula.regression_splines import BSplines, CubicSplines
+from ..formula.rescaling import FractionalPowers, Polynomials, Rescaling
 from ..inspection.survival import Baseline
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
@@ -41,6 +44,7 @@ from .saved_rows import SavedRows, SavedSparse
 _CLASSES: tuple[Any, ...] = (
     *(Fit, AdaFit, Path, VotePath, Recipe, Offset, Span, Baseline, Covariance),
     *(SavedRows, SavedSparse, Table, Factor, Coding, Contrast),
+    *(Rescaling, Polynomials, FractionalPowers, Intervals, Labelling, BSplines, CubicSplines),
     *(*BUILT_IN, GLM, Classes),
     *(LearnerList, Columns, Linear, Constrained, Tree, Controls, Custom, Penalty),
     *(Column, Centred, LinearBasis, Numbers, Indicators, SplineBasis, RadialBasis),

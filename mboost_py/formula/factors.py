@@ -1,0 +1,160 @@
+"""The transforms that make factors, rearrange their levels, or number them."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from .. import checks, limits
+from ..data.values import Factor, Level, label
+from ..errors import DataError, listing, nearest
+from .functions import distinct, factor
+from .learning import Transform, observed
+from .operators import Numbers, elements, numeric, numeric_array
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    edges: np.ndarray
+    labels: list[str]
+    right: bool  # an interval includes its right edge, or else its left
+    include_lowest: bool  # the one edge that this leaves out is included too
+    ordered: bool
+
+    def apply(self, x: object) -> Factor:
+        column = numeric_array(x)
+        count = len(self.labels)
+        codes = np.searchsorted(self.edges, column, "left" if self.right else "right") - 1
+        if self.include_lowest and self.right:
+            codes[column == self.edges[0]] = 0
+        elif self.include_lowest:
+            codes[column == self.edges[-1]] = count - 1
+        codes = np.where(codes < count, codes, -1)
+        return Factor(codes.astype(np.int32), tuple(self.labels), self.ordered)
+
+
+@dataclass(frozen=True)
+class Labelling:
+    levels: list[Level]  # as the data have them
+    labels: list[Level]  # what each becomes
+    ordered: bool
+    declared: bool  # the formula listed the levels
+
+    def apply(self, x: object) -> Factor:
+        """Values outside declared levels are missing. Other unseen ones stay, for the learner to judge."""
+        given = factor(x)
+        unseen = [] if self.declared else given.levels_outside(self.levels)
+        mistaken = set(map(label, unseen)).intersection(map(label, self.labels))
+        if mistaken:
+            raise DataError(f"The values {listing(sorted(mistaken))} are labels. Give the values that they stand for.")
+        codes = given.codes_in([*self.levels, *unseen])
+        return replace(given, codes=codes, levels=(*self.labels, *unseen), ordered=self.ordered and not unseen)
+
+
+def _cut(
+    x: object,
+    breaks: object,
+    labels: object = None,
+    include_lowest: object = False,
+    right: object = True,
+    ordered_result: object = False,
+) -> Intervals:
+    column = observed(x)
+    right = checks.flag("right", right)
+    include_lowest = checks.flag("include.lowest", include_lowest)
+    edges = _edges(column, breaks)
+    if labels is None:
+        names = _interval_names(edges, right, include_lowest)
+    else:
+        names = [label(name) for name in elements(labels)]
+    if len(set(names)) != len(names) or len(names) != len(edges) - 1:
+        raise ValueError(f"labels must be {len(edges) - 1} distinct names, one for each interval.")
+    return Intervals(edges, names, right, include_lowest, checks.flag("ordered_result", ordered_result))
+
+
+def _edges(x: np.ndarray, breaks: object) -> np.ndarray:
+    """`breaks` has the edges, or the number of equal intervals."""
+    if np.asarray(breaks).size == 1:
+        count = checks.whole("breaks", elements(breaks)[0], 2, limits.BASIS)
+        edges = np.linspace(x.min(), x.max(), count + 1)
+        margin = np.ptp(x) / 1000
+        edges[0] -= margin
+        edges[-1] += margin
+    else:
+        edges = np.sort(numeric_array(breaks))
+    if edges.ndim != 1 or len(edges) < 2 or not (np.diff(edges) > 0).all():
+        raise ValueError("The breaks must be distinct numbers.")
+    return edges
+
+
+def _interval_names(edges: np.ndarray, right: bool, include_lowest: bool) -> list[str]:
+    for digits in range(3, 18):  # 17 tell any two floats apart
+        texts = [f"{edge:.{digits}g}" for edge in edges]
+        if len(set(texts)) == len(texts):
+            break
+    names = [f"({low},{high}]" if right else f"[{low},{high})" for low, high in pairwise(texts)]
+    if include_lowest:
+        end = 0 if right else -1
+        names[end] = f"[{names[end][1:-1]}]"
+    return names
+
+
+def _factor(x: object, levels: object = None, labels: object = None, ordered: object = None) -> Labelling:
+    declared = levels is not None
+    given = factor(x, levels) if declared else factor(x).trimmed()
+    names = given.levels if labels is None else distinct("labels", labels)
+    if len(names) != len(given.levels):
+        raise ValueError(f"labels must name each of the {len(given.levels)} levels ({listing(given.levels)}).")
+    ordered = given.ordered if ordered is None else checks.flag("ordered", ordered)
+    return Labelling(list(given.levels), list(names), ordered, declared)
+
+
+def _ordered(x: object, levels: object = None, labels: object = None) -> Labelling:
+    return _factor(x, levels, labels, ordered=True)
+
+
+def _reference(x: object, ref: object) -> str:
+    labels = factor(x).labels
+    if isinstance(ref, int | float) and not isinstance(ref, bool):  # R's rule
+        position = checks.whole("ref, as a position (quote it to name a level),", ref, 1, len(labels))
+        return labels[position - 1]
+    if label(ref) not in labels:
+        raise DataError(f"There is no level {label(ref)!r}. {nearest(label(ref), labels)}")
+    return label(ref)
+
+
+def _relevelled(reference: str, x: object) -> Factor:
+    given = factor(x)
+    return given.with_levels(sorted(given.levels, key=lambda level: label(level) != reference))
+
+
+def _levels(x: object) -> list[str] | None:
+    """The labels to be numbered, or None if x has numbers already."""
+    if not isinstance(x, Factor):
+        return None
+    if x.from_text:
+        raise DataError("The column is text. Convert it with pd.to_numeric, or number its levels with factor().")
+    return None if x.logical else x.labels
+
+
+def _level_numbers(levels: list[str] | None, x: object) -> Numbers:
+    if levels is None:
+        return numeric(x)
+    given = factor(x)
+    codes = given.codes_in(levels)
+    unseen = given.levels_outside(levels)
+    if unseen:
+        raise DataError(f"The levels {listing(unseen)} were not in the training data.")
+    return np.where(codes < 0, np.nan, codes + 1.0)
+
+
+def _whole_numbers(levels: list[str] | None, x: object) -> Numbers:
+    return np.trunc(_level_numbers(levels, x))
+
+
+CUT = Transform(_cut, Intervals.apply)
+FACTOR = Transform(_factor, Labelling.apply)
+ORDERED = Transform(_ordered, Labelling.apply)
+RELEVEL = Transform(_reference, _relevelled)
+AS_NUMERIC = Transform(_levels, _level_numbers)
+AS_INTEGER = Transform(_levels, _whole_numbers)

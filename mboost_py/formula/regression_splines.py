@@ -1,0 +1,115 @@
+"""The transforms bs(), cr() and cc(). patsy places the knots, which are kept instead of its objects."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import patsy
+from patsy.mgcv_cubic_splines import CC, CR
+from patsy.splines import BS
+
+from .. import checks, limits
+from .learning import Transform, observed
+from .operators import numeric_array
+
+
+@dataclass(frozen=True, eq=False)
+class BSplines:
+    knots: np.ndarray  # with the bounds, repeated
+    degree: int
+    include_intercept: bool
+
+    def apply(self, x: object) -> np.ndarray:
+        return _skipping_missing(self._basis, x, self.knots[0])
+
+    def _basis(self, x: np.ndarray) -> np.ndarray:
+        """patsy refuses values beyond the bounds; here the basis continues linearly."""
+        from scipy.interpolate import BSpline
+
+        width = len(self.knots) - self.degree - 1
+        spline = BSpline(self.knots, np.eye(width), self.degree)
+        inside = np.clip(x, self.knots[0], self.knots[-1])
+        basis = spline(inside) + (x - inside)[:, None] * spline(inside, 1)
+        return basis if self.include_intercept else basis[:, 1:]
+
+
+@dataclass(frozen=True, eq=False)
+class CubicSplines:
+    """Cubic regression splines, natural or cyclic."""
+
+    knots: np.ndarray  # with the bounds
+    constraints: np.ndarray | None  # a row for each
+
+    def natural(self, x: object) -> np.ndarray:
+        return self._apply(patsy.cr, x)
+
+    def cyclic(self, x: object) -> np.ndarray:
+        return self._apply(patsy.cc, x)
+
+    def _apply(self, splines: Callable[..., np.ndarray], x: object) -> np.ndarray:
+        basis = partial(
+            splines,
+            knots=self.knots[1:-1],
+            lower_bound=self.knots[0],
+            upper_bound=self.knots[-1],
+            constraints=self.constraints,
+        )
+        return _skipping_missing(basis, x, self.knots[0])
+
+
+def _skipping_missing(basis: Callable[[np.ndarray], np.ndarray], x: object, stand_in: float) -> np.ndarray:
+    column = numeric_array(x)
+    finite = np.isfinite(column)
+    values = np.array(basis(np.where(finite, column, stand_in)))
+    values[~finite] = np.nan
+    return values
+
+
+def _place_knots(spline: BS | CR | CC, x: object, df: object, knots: object, **options: object) -> None:
+    count = None if df is None else checks.whole("df", df, 1, limits.BASIS)
+    inner = None if knots is None else checks.numbers("knots", knots)
+    column = observed(x)
+    width = count or np.asarray(inner).size
+    if len(column) * width > limits.CELLS:
+        raise ValueError(f"The basis would pass the limit of {limits.CELLS:,} values. Use fewer knots.")
+    spline.memorize_chunk(column, df=count, knots=inner, **options)
+    spline.memorize_finish()
+
+
+def _bs(
+    x: object,
+    df: object = None,
+    knots: object = None,
+    degree: object = 3,
+    include_intercept: object = False,
+    lower_bound: object = None,
+    upper_bound: object = None,
+) -> BSplines:
+    degree = checks.whole("degree", degree, 0, limits.DEGREE)
+    include_intercept = checks.flag("include_intercept", include_intercept)
+    spline = BS()
+    bounds = {"lower_bound": lower_bound, "upper_bound": upper_bound}
+    _place_knots(spline, x, df, knots, degree=degree, include_intercept=include_intercept, **bounds)
+    return BSplines(spline._all_knots, degree, include_intercept)
+
+
+def _regression_spline(kind: type[CR | CC]) -> Callable[..., CubicSplines]:
+    def learn(
+        x: object,
+        df: object = None,
+        knots: object = None,
+        lower_bound: object = None,
+        upper_bound: object = None,
+        constraints: object = None,
+    ) -> CubicSplines:
+        spline = kind()
+        _place_knots(spline, x, df, knots, lower_bound=lower_bound, upper_bound=upper_bound, constraints=constraints)
+        return CubicSplines(spline._all_knots, spline._constraints)
+
+    return learn
+
+
+B_SPLINES = Transform(_bs, BSplines.apply)
+NATURAL = Transform(_regression_spline(CR), CubicSplines.natural)
+CYCLIC = Transform(_regression_spline(CC), CubicSplines.cyclic)
