@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import checks
 from ..data.values import Factor, Level, Values, as_vector, doubt_about_text
 from ..errors import DataError, warn
+from ..linalg.pieces import Rows
 from ..trees import flat
 from ..trees.growing import grow
 from ..trees.inference import Controls, Inference
 from ..trees.sorting import SortedColumns
-from .learner import Fitter, Learner, Variable
+from .learner import Credit, Fitter, Learner, Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class TreeDesign:
     matrix: np.ndarray  # the variables as rows; factors by their codes
     counted: np.ndarray  # 0 where `by` switches the tree off, else 1
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "TreeDesign":
+    def __getitem__(self, rows: Rows) -> "TreeDesign":
         return TreeDesign(np.ascontiguousarray(self.matrix[:, rows]), self.counted[rows])
 
     @cached_property
@@ -32,7 +32,7 @@ class TreeDesign:
 
 
 @dataclass(frozen=True, eq=False)
-class Tree(Learner):
+class Tree(Learner[TreeDesign]):
     keys: tuple[str, ...]
     factors: dict[str, tuple[Level, ...]]  # the levels of those variables, and of `by`, that are factors
     unordered: np.ndarray  # for each variable, the number of its levels if they have no order, else 0
@@ -57,6 +57,9 @@ class Tree(Learner):
             raise DataError(f"The by of a tree must be 0 or 1, or have two levels. Recode {self.by!r}.")
         return TreeDesign(np.array([numbers(key) for key in self.keys], float), counted)
 
+    def on_rows(self, design: TreeDesign, rows: Rows) -> TreeDesign:
+        return design[rows]
+
     def fitter(self, design: TreeDesign, w: np.ndarray) -> Fitter:
         w = w * design.counted
         return _Fitter(self, design, w, design.sorted.where(w > 0))
@@ -64,8 +67,15 @@ class Tree(Learner):
     def add_fit(self, design: TreeDesign, length: float, params: np.ndarray, out: np.ndarray) -> None:
         out += length * design.counted * flat.predict(params, design.matrix)
 
+    def credit(self, params: np.ndarray) -> list[Credit]:
+        return [((self.keys[split.column],), split.gain) for split in flat.splits(params)]
 
-class _Fitter(NamedTuple):
+    def is_sound(self, params: np.ndarray) -> bool:
+        return flat.is_sound(params, len(self.keys))
+
+
+@dataclass(eq=False)
+class _Fitter(Fitter):
     tree: Tree
     design: TreeDesign
     w: np.ndarray
@@ -74,18 +84,18 @@ class _Fitter(NamedTuple):
     def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
         if not len(self.root.rows):
             return 0.0, np.array([flat.LEAF, 0.0])
-        params = grow(
-            self.root, Inference(u, self.w, self.tree.unordered, self.tree.controls), self.tree.controls.max_depth
-        )
-        return (self.w @ u) ** 2 / self.w.sum() + sum(split.gain for split in flat.splits(params)), params
+        rule = Inference(u, self.w, self.tree.unordered, self.tree.controls)
+        params = grow(self.root, rule, self.tree.controls.max_depth)
+        gain_of_mean = (self.w @ u) ** 2 / self.w.sum()
+        return gain_of_mean + sum(split.gain for split in flat.splits(params)), params
 
 
 def btree(
     *variables: Variable,
     by: Variable | None = None,
-    max_depth: Any = None,
-    tree_controls: Any = None,
-    nmax: Any = np.inf,
+    max_depth: object = None,
+    tree_controls: object = None,
+    nmax: object = np.inf,
 ) -> Tree:
     if not isinstance(tree_controls, Controls | None):
         raise ValueError("tree_controls must come from ctree_control(). For the depth alone, write max_depth = 2.")
@@ -95,12 +105,18 @@ def btree(
     if max_depth is not None:
         controls = replace(controls, max_depth=checks.whole("max_depth", max_depth, 1))
     factors = {}
-    for key, value in [*variables, *[by] * (by is not None)]:  # type: ignore[misc]
+    for key, value in variables if by is None else (*variables, by):
         if not isinstance(value, Factor):
             as_vector(value, f"In a tree, {key!r}")
             continue
         factors[key] = value.levels
         if doubt := doubt_about_text(value, key):
             warn(f"btree() takes {key!r} as a factor. {doubt}")
-    unordered = [len(factors[key]) if key in factors and not value.ordered else 0 for key, value in variables]
-    return Tree(tuple(key for key, _ in variables), factors, np.array(unordered, np.int64), by and by.key, controls)
+    keys = tuple(variable.key for variable in variables)
+    unordered = np.array([_unordered_levels(variable) for variable in variables], np.int64)
+    return Tree(keys, factors, unordered, None if by is None else by.key, controls)
+
+
+def _unordered_levels(variable: Variable) -> int:
+    value = variable.value
+    return len(value.levels) if isinstance(value, Factor) and not value.ordered else 0

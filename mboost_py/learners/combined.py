@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Pair(Basis):
     right: Basis
 
     @property
-    def straight(self) -> bool:  # type: ignore[override]
+    def straight(self) -> bool:
         return self.left.straight and self.right.straight
 
     @property
@@ -75,7 +76,7 @@ class Product(Pair):
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        pairs = ([name for name in (a, b) if name != "Intercept"] for a in self.left.names for b in self.right.names)
+        pairs = ([name for name in both if name != "Intercept"] for both in product(self.left.names, self.right.names))
         return tuple(":".join(pair) or "Intercept" for pair in pairs)
 
     @property
@@ -84,7 +85,8 @@ class Product(Pair):
 
     @cached_property
     def unscaling(self) -> np.ndarray | None:
-        return None if (sides := self.unscalings()) is None else np.kron(*sides)
+        sides = self.unscalings()
+        return None if sides is None else np.kron(*sides)
 
     def design(self, values: Values) -> Design:
         return self.left.design(values).times(self.right.design(values))
@@ -103,7 +105,7 @@ class Varying(Product):
         return tuple(key for key in self.left.inputs if key not in self.right.inputs)
 
     @property
-    def unordered_levels(self) -> bool:  # type: ignore[override]
+    def unordered_levels(self) -> bool:
         return self.right.unordered_levels
 
 
@@ -123,7 +125,7 @@ class Projected(Basis):
         return tuple(str(i) for i in range(self.matrix.shape[1]))
 
     @property
-    def unordered_levels(self) -> bool:  # type: ignore[override]
+    def unordered_levels(self) -> bool:
         return self.basis.unordered_levels
 
     @property
@@ -158,11 +160,13 @@ def varying(learner: Linear, by: Variable | None) -> Linear:
     else:
         as_vector(value, f"by = {key}")
         modifier = Modifier(key, None)
-    penalty, copies = learner.penalty, modifier.width
-    if penalty.matrix.ndim == 1 and learner.basis.unordered_levels and not getattr(value, "ordered", False):
+    penalty = learner.penalty
+    copies = modifier.width
+    if penalty.matrix.ndim == 1 and learner.basis.unordered_levels and not by.is_ordered_factor:
         settings.check_width(copies * learner.basis.width, limits.COEFFICIENTS)
         matrix = np.tile(penalty.matrix, copies)  # stays diagonal, so that its size does not matter
     else:
         settings.check_width(copies * learner.basis.width)
         matrix = np.kron(np.eye(copies), penalty.square)
-    return Linear(Varying(modifier, learner.basis), replace(penalty, matrix=matrix, nullity=copies * penalty.nullity))
+    penalty = replace(penalty, matrix=matrix, nullity=copies * penalty.nullity)
+    return Linear(Varying(modifier, learner.basis), penalty)

@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..data.values import Factor, Level, Values
 from ..errors import DataError
+from ..linalg.pieces import Rows
 from .learner import Fitter, Learner, Variable
 
 
@@ -37,7 +39,7 @@ class BaseLearner(ABC):
     """
 
     @abstractmethod
-    def fit(self, x: pd.DataFrame, u: np.ndarray, w: np.ndarray) -> Any:
+    def fit(self, x: pd.DataFrame, u: np.ndarray, w: np.ndarray) -> ArrayLike:
         """Fit the gradient by weighted least squares.
 
         Parameters
@@ -54,23 +56,26 @@ class BaseLearner(ABC):
         """
 
     @abstractmethod
-    def predict(self, x: pd.DataFrame, params: np.ndarray) -> Any:
+    def predict(self, x: pd.DataFrame, params: np.ndarray) -> ArrayLike:
         """The values of a fit, one for each row of `x`."""
 
 
 @dataclass(frozen=True, eq=False)
-class Custom(Learner):
+class Custom(Learner[pd.DataFrame]):
     name: str
-    kind: Any  # the user's class
-    settings: dict[str, Any]
+    kind: Any  # the user's class; on its way into a file, a stand-in that names it
+    settings: dict[str, object]
     written: dict[str, str]  # the text of each setting
     variables: dict[str, tuple[Level, ...] | None]  # with the levels of the factors
 
     @classmethod
-    def of(cls, name: str, kind: Any, written: dict[str, str], /, *variables: Variable, **settings: Any) -> "Custom":
-        if matrices := [key for key, value in variables if getattr(value, "ndim", 1) > 1]:
+    def of(
+        cls, name: str, kind: type[BaseLearner], written: dict[str, str], /, *variables: Variable, **settings: object
+    ) -> "Custom":
+        if matrices := [variable.key for variable in variables if variable.is_matrix]:
             raise DataError(f"{name}() takes single columns, but {matrices[0]!r} is a matrix. Pass each column.")
-        learner = cls(name, kind, settings, written, {key: getattr(value, "levels", None) for key, value in variables})
+        levels = {key: value.levels if isinstance(value, Factor) else None for key, value in variables}
+        learner = cls(name, kind, settings, written, levels)
         learner.instance  # noqa: B018  (wrong settings are refused here, with their place in the formula)
         return learner
 
@@ -88,10 +93,14 @@ class Custom(Learner):
 
     def design(self, values: Values) -> pd.DataFrame:
         columns = {key: values[key] for key in self.inputs}
-        factors = {k: v.with_levels(self.levels[k]).to_pandas() for k, v in columns.items() if isinstance(v, Factor)}
+        factors = {
+            key: value.with_levels(self.levels[key]).to_pandas()
+            for key, value in columns.items()
+            if isinstance(value, Factor)
+        }
         return pd.DataFrame(columns | factors)
 
-    def on_rows(self, design: pd.DataFrame, rows: np.ndarray | slice) -> pd.DataFrame:
+    def on_rows(self, design: pd.DataFrame, rows: Rows) -> pd.DataFrame:
         return design.iloc[rows].reset_index(drop=True)
 
     def fitter(self, design: pd.DataFrame, w: np.ndarray) -> Fitter:
@@ -107,7 +116,8 @@ class Custom(Learner):
         return values
 
 
-class _Fitter(NamedTuple):
+@dataclass(eq=False)
+class _Fitter(Fitter):
     learner: Custom
     design: pd.DataFrame
     w: np.ndarray
@@ -118,5 +128,6 @@ class _Fitter(NamedTuple):
             raise DataError(
                 f"The fit method of {self.learner.name}() must return its parameters as a vector of numbers."
             )
-        values = self.learner.values(self.design, params := params.astype(float))
+        params = params.astype(float)
+        values = self.learner.values(self.design, params)
         return float(values @ (2 * wu - self.w * values)), params

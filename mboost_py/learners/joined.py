@@ -20,7 +20,7 @@ class Beside(Pair):
     """The columns of the left, and then those of the right."""
 
     @property
-    def separable(self) -> bool:  # type: ignore[override]
+    def separable(self) -> bool:
         return all(side.separable or len(side.inputs) == 1 for side in (self.left, self.right))
 
     @cached_property
@@ -30,7 +30,13 @@ class Beside(Pair):
             for side in (self.left, self.right)
             for name in side.names
         ]
-        return tuple(name + ".1" * (name in names[: min(i, self.left.width)]) for i, name in enumerate(names))
+        on_left = set(names[: self.left.width])
+        seen: set[str] = set()
+        distinct = []
+        for name in names:
+            distinct.append(f"{name}.1" if name in seen and name in on_left else name)
+            seen.add(name)
+        return tuple(distinct)
 
     @property
     def spans_constant(self) -> bool:
@@ -38,30 +44,37 @@ class Beside(Pair):
 
     @cached_property
     def unscaling(self) -> np.ndarray | None:
-        return None if (sides := self.unscalings()) is None else block_diag(*sides)
+        sides = self.unscalings()
+        return None if sides is None else block_diag(*sides)
 
     def design(self, values: Values) -> Design:
         return self.left.design(values).beside(self.right.design(values))
 
 
 def add(left: Learner, right: Learner) -> Linear:
-    a, b = _operands("%+%", left, right)
-    settings.check_width(a.basis.width + b.basis.width)
-    (p, p_free), (q, q_free) = _weighted(a), _weighted(b)
-    df = (a.penalty.df or 0) + (b.penalty.df or 0)
-    return Linear(Beside(a.basis, b.basis), Penalty(block_diag(p, q), p_free + q_free, df or None, 1.0))
+    left, right = _operands("%+%", left, right)
+    settings.check_width(left.basis.width + right.basis.width)
+    left_matrix, left_nullity = _weighted(left)
+    right_matrix, right_nullity = _weighted(right)
+    df = (left.penalty.df or 0) + (right.penalty.df or 0)
+    penalty = Penalty(block_diag(left_matrix, right_matrix), left_nullity + right_nullity, df or None, 1.0)
+    return Linear(Beside(left.basis, right.basis), penalty)
 
 
 def multiply(left: Learner, right: Learner) -> Linear:
-    a, b = _operands("%X%", left, right)
-    if shared := set(a.inputs) & set(b.inputs):
+    left, right = _operands("%X%", left, right)
+    if shared := set(left.inputs) & set(right.inputs):
         raise ValueError(
             f"The two sides of %X% must have different variables, but both have {listing(sorted(shared))}."
         )
-    settings.check_width(a.basis.width * b.basis.width)
-    (p, p_free), (q, q_free) = _weighted(a), _weighted(b)
-    df = (a.penalty.df or 1) * (b.penalty.df or 1) if a.penalty.df or b.penalty.df else None
-    return Linear(Product(a.basis, b.basis), Penalty(kronecker_sum(p, q), p_free * q_free, df, 1.0))
+    settings.check_width(left.basis.width * right.basis.width)
+    left_matrix, left_nullity = _weighted(left)
+    right_matrix, right_nullity = _weighted(right)
+    df = None
+    if left.penalty.df or right.penalty.df:
+        df = (left.penalty.df or 1) * (right.penalty.df or 1)
+    penalty = Penalty(kronecker_sum(left_matrix, right_matrix), left_nullity * right_nullity, df, 1.0)
+    return Linear(Product(left.basis, right.basis), penalty)
 
 
 def _operands(operator: str, left: Learner, right: Learner) -> tuple[Linear, Linear]:

@@ -8,30 +8,49 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..data.values import Level, Values
+from ..data.values import Factor, Level, Value, Values
 from ..linalg.design import Design
+from ..linalg.pieces import Rows
 from ..linalg.smoothing import Penalty, Smoother, smoother
 
 Update = tuple[float, np.ndarray]  # a step's length, and the parameters of the full fit
+Credit = tuple[tuple[str, ...], float]  # the keys of some inputs, and their weight in a fit
+DesignT = TypeVar("DesignT")  # what a learner knows about given rows
 
 
 class Variable(NamedTuple):
     """An argument of a learner that has a value per row."""
 
     key: str
-    value: Any
+    value: Value
+
+    @property
+    def is_matrix(self) -> bool:
+        return not isinstance(self.value, Factor) and self.value.ndim > 1
+
+    @property
+    def is_ordered_factor(self) -> bool:
+        return isinstance(self.value, Factor) and self.value.ordered
 
 
-class Fitter(Protocol):
+class Fitter(ABC):
+    """A learner on given rows and weights."""
+
+    @property
+    def least_squares(self) -> "LeastSquares | None":
+        """Itself, if it is a linear smoother, whose gain a search can bound."""
+        return None
+
+    @abstractmethod
     def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
         """Fit u, given also w * u. Returns the fall in weighted squared error, and the fit's parameters."""
 
 
-class Learner(ABC):
+class Learner(ABC, Generic[DesignT]):
     stepwise = False  # its effects are drawn as steps
 
     @property
@@ -40,19 +59,19 @@ class Learner(ABC):
         """The keys of the variables that it reads."""
 
     @abstractmethod
-    def design(self, values: Values) -> Any:
+    def design(self, values: Values) -> DesignT:
         """Whatever fitting and predicting need to know about these rows."""
 
     @abstractmethod
-    def fitter(self, design: Any, w: np.ndarray) -> Fitter: ...
+    def fitter(self, design: DesignT, w: np.ndarray) -> Fitter: ...
 
     @abstractmethod
-    def add_fit(self, design: Any, length: float, params: np.ndarray, out: np.ndarray) -> None:
+    def add_fit(self, design: DesignT, length: float, params: np.ndarray, out: np.ndarray) -> None:
         """Add `length` times a fit's values to `out`."""
 
-    def on_rows(self, design: Any, rows: np.ndarray | slice) -> Any:
+    @abstractmethod
+    def on_rows(self, design: DesignT, rows: Rows) -> DesignT:
         """The design of some of its rows."""
-        return design[rows]
 
     @property
     def least_squares(self) -> "Linear | None":
@@ -76,13 +95,20 @@ class Learner(ABC):
         """Fewer updates with the same total."""
         return updates
 
+    def credit(self, params: np.ndarray) -> list[Credit]:
+        """The inputs to which one fit is owed, each with a weight."""
+        return [(self.inputs, 1.0)]
+
+    def is_sound(self, params: np.ndarray) -> bool:
+        """Whether parameters from a file are safe to use: compiled code trusts their size."""
+        basis = self.basis_or_none
+        if basis is None:
+            return True
+        return params.shape == (basis.width,) and params.dtype == np.float64 and bool(np.isfinite(params).all())
+
 
 class Basis(ABC):
     """The columns of a linear learner."""
-
-    straight = False  # its coefficients are slopes and contrasts, which a reader can interpret
-    separable = False  # its effect is a sum of one effect per input
-    unordered_levels = False  # it stands for many exchangeable levels, best drawn in order of their effect
 
     @property
     @abstractmethod
@@ -98,6 +124,21 @@ class Basis(ABC):
     @property
     def width(self) -> int:
         return len(self.names)
+
+    @property
+    def straight(self) -> bool:
+        """Whether its coefficients are slopes and contrasts, which a reader can interpret."""
+        return False
+
+    @property
+    def separable(self) -> bool:
+        """Whether its effect is a sum of one effect per input."""
+        return False
+
+    @property
+    def unordered_levels(self) -> bool:
+        """Whether it stands for many exchangeable levels, best drawn in order of their effect."""
+        return False
 
     @property
     def unscaling(self) -> np.ndarray | None:
@@ -125,9 +166,13 @@ class Basis(ABC):
     def outside(self, values: Values) -> list[str]:
         return []
 
+    def unreachable(self, values: Values, model_has_constant: bool) -> str | None:
+        """What it cannot fit for want of an intercept, if that is likely to surprise."""
+        return None
+
 
 @dataclass(frozen=True, eq=False)
-class Linear(Learner):
+class Linear(Learner[Design]):
     """Penalised least squares: a basis and a penalty."""
 
     basis: Basis
@@ -162,6 +207,9 @@ class Linear(Learner):
     def design(self, values: Values) -> Design:
         return self.basis.design(values)
 
+    def on_rows(self, design: Design, rows: Rows) -> Design:
+        return design[rows]
+
     def smoother(self, design: Design, w: np.ndarray) -> Smoother:
         diagonal = self.design_penalty.matrix.ndim == 1 and design.orthogonal
         return smoother(design.gram_diagonal(w) if diagonal else design.gram(w), self.design_penalty)
@@ -177,9 +225,14 @@ class Linear(Learner):
         return [(1.0, np.array(lengths) @ np.array(params))]
 
 
-class LeastSquares(NamedTuple):
+@dataclass(eq=False)
+class LeastSquares(Fitter):
     design: Design
     smoother: Smoother
+
+    @property
+    def least_squares(self) -> "LeastSquares":
+        return self
 
     def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
         return self.from_scores(self.design.scores(wu))

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from .. import checks
-from ..data.values import Factor, Level, Values, doubt_about_text, is_constant, label
+from ..data.values import Factor, Level, Values, as_numbers, doubt_about_text, is_constant, label
 from ..errors import DataError, nearest, warn
 from ..formula.contrasts import DUMMY, TREATMENT, Coding, Contrast, as_contrast, code
 from ..linalg import pieces
@@ -44,7 +43,8 @@ class LinearBasis(Basis):
     constant: np.ndarray | None  # coefficients that make the design's columns add up to 1
     random: bool = False  # an unseen level has the effect 0
 
-    straight = separable = True
+    straight = True
+    separable = True
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -52,11 +52,10 @@ class LinearBasis(Basis):
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        names = ["Intercept"] * self.intercept
+        names = ["Intercept"] if self.intercept else []
         for key, part in self.parts.items():
-            names += [
-                key + suffix for suffix in suffixes(part.suffixes if isinstance(part, Coding) else len(part.scale))
-            ]
+            endings = part.suffixes if isinstance(part, Coding) else suffixes(len(part.scale))
+            names += [key + ending for ending in endings]
         return tuple(names)
 
     @property
@@ -72,7 +71,8 @@ class LinearBasis(Basis):
         numeric = [(part, span) for _, part, span in self._spans() if isinstance(part, Numbers)]
         if not numeric:
             return None
-        shift, scale = np.zeros(self.width), np.ones(self.width)
+        shift = np.zeros(self.width)
+        scale = np.ones(self.width)
         for part, span in numeric:
             shift[span], scale[span] = part.shift, part.scale
         constant = np.zeros(self.width) if self.constant is None else self.constant / scale
@@ -82,7 +82,7 @@ class LinearBasis(Basis):
         n = len(values[self.inputs[0]])
         place = np.eye(self.width)
         found, features, rows = [], [], []
-        intercept = place[:1] * self.intercept
+        intercept = place[:1] if self.intercept else np.zeros((1, self.width))
         for key, part, span in self._spans():
             if isinstance(part, Coding):
                 codes = values[key].codes_in(part.levels)
@@ -92,15 +92,38 @@ class LinearBasis(Basis):
                 features.append((values[key].reshape(n, len(part.scale)) - part.shift) / part.scale)
                 rows.append(place[span])
         if intercept.any():
-            features, rows = [np.ones((n, 1)), *features], [intercept, *rows]
+            features = [np.ones((n, 1)), *features]
+            rows = [intercept, *rows]
         if features:
             found.append(pieces.dense_piece(np.hstack(features), np.vstack(rows)))
         return Design(tuple(found))
 
-    def _spans(self) -> list[tuple[str, Numbers | Coding, slice]]:
-        spans, start = [], int(self.intercept)
+    def unreachable(self, values: Values, model_has_constant: bool) -> str | None:
+        if self.spans_constant:
+            return None
         for key, part in self.parts.items():
-            spans.append((key, part, slice(start, start := start + _width(part))))
+            if isinstance(part, Coding):
+                base = np.flatnonzero(~part.matrix.any(axis=1))
+                if not model_has_constant and len(base):
+                    return (
+                        f"no learner has an intercept, so the level {label(part.levels[base[0]])!r} of {key!r} can "
+                        "never move from the starting value. Use contr.dummy, or add a column of ones and the term "
+                        "bols(ones, intercept = FALSE)."
+                    )
+            elif values[key].ndim == 1 and abs(values[key].mean()) > 0.01 * part.scale[0]:
+                return (
+                    f"{key!r} is not centred, so this learner is a line through {key} = 0, and the best line is out of "
+                    f"its reach. Use center({key})."
+                )
+        return None
+
+    def _spans(self) -> list[tuple[str, Numbers | Coding, slice]]:
+        spans = []
+        start = int(self.intercept)
+        for key, part in self.parts.items():
+            end = start + _width(part)
+            spans.append((key, part, slice(start, end)))
+            start = end
         return spans
 
 
@@ -137,10 +160,10 @@ class Indicators(Basis):
 def bols(
     *variables: Variable,
     by: Variable | None = None,
-    intercept: Any = True,
-    df: Any = None,
-    lambda_: Any = None,
-    contrasts_arg: Any = None,
+    intercept: object = True,
+    df: object = None,
+    lambda_: object = None,
+    contrasts_arg: object = None,
 ) -> Linear:
     for key, value in variables:
         if doubt := doubt_about_text(value, key):
@@ -153,28 +176,30 @@ def bols(
 def brandom(
     *variables: Variable,
     by: Variable | None = None,
-    intercept: Any = True,
-    df: Any = UNSET,
-    lambda_: Any = None,
-    contrasts_arg: Any = "contr.dummy",
+    intercept: object = True,
+    df: object = UNSET,
+    lambda_: object = None,
+    contrasts_arg: object = "contr.dummy",
 ) -> Linear:
+    levels = []
     for key, value in variables:
         if not isinstance(value, Factor):
             raise DataError(f"A random effect needs a factor, but {key!r} holds numbers. Write factor({key}).")
+        levels.append(value.levels)
     basis: Basis
     if len(variables) == 1 and contrasts_arg == "contr.dummy" and intercept is True:
-        basis = Indicators(variables[0].key, variables[0].value.levels, random=True)
+        basis = Indicators(variables[0].key, levels[0], random=True)
     else:
         basis = replace(linear_basis(variables, checks.flag("intercept", intercept), contrasts_arg), random=True)
     matrix = _ridge(basis, variables, by)
     return varying(Linear(basis, settings.penalty(matrix, 0, df, lambda_, 4, prefer="df")), by)
 
 
-def linear_basis(variables: Sequence[Variable], intercept: bool, contrasts: Any) -> LinearBasis:
+def linear_basis(variables: Sequence[Variable], intercept: bool, contrasts: object) -> LinearBasis:
     chosen = _contrasts(variables, contrasts)
     if DUMMY in chosen.values() and not intercept:
         raise ValueError("contr.dummy has no intercept to remove. Leave out intercept = FALSE.")
-    if len(variables) == 1 and getattr(variables[0].value, "ndim", 1) == 2:
+    if len(variables) == 1 and variables[0].is_matrix:
         return matrix_basis(variables[0])
     parts: dict[str, Numbers | Coding] = {}
     full = next((key for key, contrast in chosen.items() if contrast == DUMMY), None)
@@ -186,16 +211,20 @@ def linear_basis(variables: Sequence[Variable], intercept: bool, contrasts: Any)
         else:
             parts[key] = Numbers.of(value, centre=intercept)
     settings.check_width(sum(map(_width, parts.values())))
-    own = intercept and full is None
-    constant = np.concatenate([np.ones(int(own)), *(np.full(_width(p), float(k == full)) for k, p in parts.items())])
-    if not intercept and len(variables) == 1 and is_constant(variables[0].value):
-        return matrix_basis(variables[0])  # the user's own intercept
-    return LinearBasis(own, parts, constant if intercept else None)
+    if not intercept:
+        if len(variables) == 1 and is_constant(variables[0].value):
+            return matrix_basis(variables[0])  # the user's own intercept
+        return LinearBasis(False, parts, None)
+    # The constant is a column of its own, or else the sum of the columns of a factor that has all its levels.
+    constant = [np.full(_width(part), float(key == full)) for key, part in parts.items()]
+    if full is None:
+        constant.insert(0, np.ones(1))
+    return LinearBasis(full is None, parts, np.concatenate(constant))
 
 
 def matrix_basis(variable: Variable) -> LinearBasis:
     """A matrix is the design as it stands. A constant column in it can serve as the intercept."""
-    x = variable.value.reshape(len(variable.value), -1)
+    x = as_numbers(variable.value, repr(variable.key)).reshape(len(variable.value), -1)
     settings.check_width(x.shape[1])
     ones = np.flatnonzero((x == x[0]).all(axis=0) & (x[0] != 0))[:1]
     constant = np.where(np.arange(x.shape[1]) == ones[0], np.sign(x[0]), 0.0) if len(ones) else None
@@ -204,34 +233,19 @@ def matrix_basis(variable: Variable) -> LinearBasis:
 
 def unreachable(basis: Basis, values: Values, model_has_constant: bool) -> str | None:
     """What a linear learner without an intercept cannot fit, if that is likely to surprise."""
-    if not isinstance(basis, LinearBasis) or basis.spans_constant:
-        return None
-    for key, part in basis.parts.items():
-        if isinstance(part, Coding):
-            if not model_has_constant and len(base := np.flatnonzero(~part.matrix.any(axis=1))):
-                return (
-                    f"no learner has an intercept, so the level {label(part.levels[base[0]])!r} of {key!r} can "
-                    "never move from the starting value. Use contr.dummy, or add a column of ones and the term "
-                    "bols(ones, intercept = FALSE)."
-                )
-        elif values[key].ndim == 1 and abs(values[key].mean()) > 0.01 * part.scale[0]:
-            return (
-                f"{key!r} is not centred, so this learner is a line through {key} = 0, and the best line is out of "
-                f"its reach. Use center({key})."
-            )
-    return None
+    return basis.unreachable(values, model_has_constant)
 
 
-def suffixes(given: Sequence[str] | int) -> Sequence[str]:
+def suffixes(count: int) -> Sequence[str]:
     """The columns of a matrix are numbered from 0."""
-    return given if not isinstance(given, int) else [""] if given == 1 else [f"[{i}]" for i in range(given)]
+    return [""] if count == 1 else [f"[{i}]" for i in range(count)]
 
 
 def _width(part: Numbers | Coding) -> int:
     return len(part.suffixes if isinstance(part, Coding) else part.scale)
 
 
-def _contrasts(variables: Sequence[Variable], given: Any) -> dict[str, Contrast]:
+def _contrasts(variables: Sequence[Variable], given: object) -> dict[str, Contrast]:
     factors = {key: value for key, value in variables if isinstance(value, Factor)}
     by_key = given if isinstance(given, dict) else dict.fromkeys(factors, given)
     for key in by_key.keys() - factors.keys():
@@ -241,7 +255,7 @@ def _contrasts(variables: Sequence[Variable], given: Any) -> dict[str, Contrast]
 
 def _ridge(basis: Basis, variables: Sequence[Variable], by: Variable | None) -> np.ndarray:
     """The identity; but for one ordered factor, the squared differences of neighbouring coefficients."""
-    if by is not None or len(variables) > 1 or not getattr(variables[0].value, "ordered", False):
+    if by is not None or len(variables) > 1 or not variables[0].is_ordered_factor:
         return np.ones(basis.width)
     settings.check_width(basis.width)
     differences = np.eye(basis.width) - np.eye(basis.width, k=-1)

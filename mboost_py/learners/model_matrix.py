@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import prod
-from typing import Any
 
 import numpy as np
 
 from .. import limits
-from ..data.values import Factor, Level, Values
+from ..data.values import Factor, Level, Value, Values
 from ..errors import DataError
 from ..formula.contrasts import DUMMY, Coding, code, default_contrast
 from ..formula.terms import Term
@@ -68,11 +67,12 @@ class Centred(Basis):
 
     @classmethod
     def of(cls, basis: Basis, values: Values, w: np.ndarray | None) -> "Centred":
-        raw = cls(basis, np.zeros(basis.width - ("Intercept" in basis.names)))
+        width = basis.width - 1 if "Intercept" in basis.names else basis.width
+        raw = cls(basis, np.zeros(width))
         return raw if w is None else cls(basis, w @ raw.design(values).matrix() / w.sum())
 
     @property
-    def separable(self) -> bool:  # type: ignore[override]
+    def separable(self) -> bool:
         return self.basis.separable
 
     @property
@@ -96,8 +96,10 @@ class Centred(Basis):
         return self.basis.levels
 
     def design(self, values: Values) -> Design:
-        x, unscaling = self.basis.design(values).matrix(), self.basis.unscaling
-        x = x if unscaling is None else x @ np.linalg.inv(unscaling)
+        x = self.basis.design(values).matrix()
+        unscaling = self.basis.unscaling
+        if unscaling is not None:
+            x = x @ np.linalg.inv(unscaling)
         return Design.of_matrix(x[:, [name != "Intercept" for name in self.basis.names]] - self.means)
 
 
@@ -120,7 +122,8 @@ class Columns:
         return tuple(key for key, _, _ in self.parts[position])
 
     def subset(self, positions: Sequence[int]) -> "Columns":
-        names, parts = tuple(self.names[j] for j in positions), tuple(self.parts[j] for j in positions)
+        names = tuple(self.names[j] for j in positions)
+        parts = tuple(self.parts[j] for j in positions)
         constant = None
         if self.constant and self.constant[0] in positions:
             constant = positions.index(self.constant[0]), self.constant[1]
@@ -138,11 +141,13 @@ class Columns:
 
 def model_columns(terms: Sequence[Term], intercept: bool, values: Values) -> Columns:
     """Code the terms as R does: a factor gets contrasts if an earlier term covers the term without it."""
-    names, columns = ["Intercept"] * intercept, [()] * intercept  # type: list[str], list[Parts]
+    names = ["Intercept"] if intercept else []
+    columns: list[Parts] = [()] if intercept else []
     coder = _Coder(values, intercept)
-    n, own = len(values[ROWS]), len(values)
+    n = len(values[ROWS])
+    own = len(values)
     for term in terms:
-        if len(term) == 1 and getattr(values[term[0]], "ndim", 0) == 1:
+        if len(term) == 1 and _is_vector(values[term[0]]):
             names.append(term[0])
             columns.append(((term[0], None, 0),))
         else:
@@ -173,7 +178,8 @@ def centred(columns: Columns, matrix: np.ndarray, means: np.ndarray) -> Columns:
 
 class _Coder:
     def __init__(self, values: Values, intercept: bool) -> None:
-        self.values, self.has_constant = values, intercept
+        self.values = values
+        self.has_constant = intercept
         self.earlier: list[Term] = []
         self._with_key: dict[str, list[Term]] = {}
         self._codings: dict[tuple[str, bool], Coding] = {}
@@ -192,9 +198,14 @@ class _Coder:
 
     def _covered(self, margin: set[str]) -> bool:
         while self.earlier:
-            for key in (term := self.earlier.pop()):
+            term = self.earlier.pop()
+            for key in term:
                 self._with_key.setdefault(key, []).append(term)
         return not margin or any(margin.issubset(term) for term in self._with_key.get(min(margin), ()))
+
+
+def _is_vector(value: Value) -> bool:
+    return not isinstance(value, Factor) and value.ndim == 1
 
 
 def _check_size(added: int, n: int, term: Term) -> None:
@@ -205,8 +216,8 @@ def _check_size(added: int, n: int, term: Term) -> None:
         )
 
 
-def _column(parts: Parts, values: Values) -> Any:
-    column: Any = 1.0
+def _column(parts: Parts, values: Values) -> np.ndarray | float:
+    column: np.ndarray | float = 1.0
     for position, (key, coding, index) in enumerate(parts):
         value = values[key]
         if coding:

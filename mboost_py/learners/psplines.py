@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,12 +14,16 @@ from . import settings
 from .bsplines import SplineBasis
 from .combined import Product, kronecker_sum
 from .learner import Basis, Variable
+from .settings import Numeric
+
+PerVariable: TypeAlias = Numeric | dict[str, Numeric]
+SettingT = TypeVar("SettingT")
 
 
 @dataclass(frozen=True, eq=False)
 class Tensor(Product):
-    @property
-    def names(self) -> tuple[str, ...]:  # type: ignore[override]
+    @cached_property
+    def names(self) -> tuple[str, ...]:
         return tuple(map(str, range(self.left.width * self.right.width)))
 
 
@@ -31,20 +35,23 @@ class PSpline(NamedTuple):
 
 
 def pspline(
-    variables: Sequence[Variable], knots: Any, boundary: Any, degree: Any, differences: Any, cyclic: bool = False
+    variables: Sequence[Variable],
+    knots: PerVariable,
+    boundary: object,
+    degree: object,
+    differences: object,
+    cyclic: bool = False,
 ) -> PSpline:
     """`knots` and `boundary` serve all variables, or are mappings by variable."""
     if len(variables) > 2:
         raise ValueError("A spline takes one or two variables. Join more with %X%.")
-    each = zip(
-        variables,
-        _by_variable("knots", knots, variables),
-        _by_variable("boundary.knots", boundary, variables),
-        strict=True,
-    )
-    margins = [_margin(variable, count, ends, degree, cyclic) for variable, count, ends in each]
-    order = checks.whole("differences", differences, 0, min(limits.DEGREE, *(m.width - 1 for m in margins)))
-    penalties, nullity = [_roughness(m.width, order, cyclic) for m in margins], min(order, 1) if cyclic else order
+    all_knots: list[Numeric] = _by_variable("knots", knots, variables)
+    all_ends = _by_variable("boundary.knots", boundary, variables)
+    margins = [_margin(*each, degree, cyclic) for each in zip(variables, all_knots, all_ends, strict=True)]
+    highest = min(limits.DEGREE, *(margin.width - 1 for margin in margins))
+    order = checks.whole("differences", differences, 0, highest)
+    penalties = [_roughness(margin.width, order, cyclic) for margin in margins]
+    nullity = min(order, 1) if cyclic else order
     if len(margins) == 1:
         return PSpline(margins, margins[0], penalties[0], nullity)
     settings.check_width(margins[0].width * margins[1].width)
@@ -55,7 +62,7 @@ def difference_matrix(width: int, order: int) -> np.ndarray:
     return np.diff(np.eye(width), order, axis=0)
 
 
-def _by_variable(name: str, given: Any, variables: Sequence[Variable]) -> list[Any]:
+def _by_variable(name: str, given: SettingT | dict[str, SettingT], variables: Sequence[Variable]) -> list[SettingT]:
     keys = [variable.key for variable in variables]
     if not isinstance(given, dict):
         if isinstance(given, list) and any(np.ndim(item) for item in given):
@@ -66,10 +73,11 @@ def _by_variable(name: str, given: Any, variables: Sequence[Variable]) -> list[A
     return [given[key] for key in keys]
 
 
-def _margin(variable: Variable, knots: Any, boundary: Any, degree: Any, cyclic: bool) -> SplineBasis:
+def _margin(variable: Variable, knots: Numeric, boundary: object, degree: object, cyclic: bool) -> SplineBasis:
     if isinstance(variable.value, Factor) and not variable.value.from_text:
         raise DataError(f"A spline needs numbers, but {variable.key!r} is a factor. Use by= or %X% for it.")
-    key, x = variable.key, as_vector(variable.value, repr(variable.key))
+    key = variable.key
+    x = as_vector(variable.value, repr(variable.key))
     low, high = float(x.min()), float(x.max())
     if low == high:
         raise DataError(f"{key!r} is constant, and a spline needs variation. Leave it out.")
@@ -81,12 +89,13 @@ def _margin(variable: Variable, knots: Any, boundary: Any, degree: Any, cyclic: 
             )
         low, high = float(ends[0]), float(ends[1])
     degree = checks.whole("degree", degree, 0, limits.DEGREE)
-    if np.ndim(knots) == 0 or len(knots) == 1:
-        knots = checks.whole("The number of knots", knots[0] if np.ndim(knots) else knots)
-        settings.check_width(knots + degree + 1)
-        if (high - low) / (knots + 1) <= 4 * np.spacing(max(-low, high)):
+    entries = knots if settings.has_entries(knots) else [knots]
+    if len(entries) == 1:
+        count = checks.whole("The number of knots", entries[0])
+        settings.check_width(count + degree + 1)
+        if (high - low) / (count + 1) <= 4 * np.spacing(max(-low, high)):
             raise DataError(f"{key!r} varies only in its last digits, too little to place knots. Leave it out.")
-        return SplineBasis(key, low, high, knots, degree, cyclic)
+        return SplineBasis(key, low, high, count, degree, cyclic)
     places = np.sort(checks.numbers("knots", knots))
     settings.check_width(len(places) + degree + 1)
     if not (np.diff([low, *places, high]) > 0).all():

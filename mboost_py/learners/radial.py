@@ -1,7 +1,7 @@
 """brad: low-rank kriging with Matern's correlation (Kammann & Wand 2003)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from ..linalg.design import Design
 from . import settings
 from .combined import varying
 from .learner import Basis, Linear, Variable
-from .settings import UNSET
+from .settings import UNSET, Numeric
 
 _SMOOTHNESS = {"Matern": 1.5, "Exponential": 0.5}
 
@@ -43,32 +43,32 @@ class RadialBasis(Basis):
 def brad(
     *variables: Variable,
     by: Variable | None = None,
-    knots: Any = 100,
-    df: Any = UNSET,
-    lambda_: Any = None,
-    args: Any = None,
-    seed: Any = 0,
+    knots: Numeric | pd.DataFrame = 100,
+    df: object = UNSET,
+    lambda_: object = None,
+    args: object = None,
+    seed: object = 0,
 ) -> Linear:
     keys = tuple(variable.key for variable in variables)
     points = np.unique(np.column_stack([as_vector(value, repr(key)) for key, value in variables]), axis=0)
     if len(points) < 2:
         raise DataError(f"{listing(keys)} give a single point, and brad() needs variation. Leave it out.")
-    if np.ndim(knots) == 0:
-        settings.check_width(count := checks.whole("The number of knots", knots, 2))
-        centres = _spread_out(points, count, np.random.default_rng(checks.whole("seed", seed)))
-    else:
+    if settings.has_entries(knots):
         centres = _given_knots(knots, keys)
+    else:
+        count = checks.whole("The number of knots", knots, 2)
+        settings.check_width(count)
+        centres = _spread_out(points, count, np.random.default_rng(checks.whole("seed", seed)))
     smoothness, theta = _correlation(args)
     theta = theta or _diameter(points) / _reach(smoothness)
     values, vectors = np.linalg.eigh(_matern(_distances(centres, centres) / theta, smoothness))
     seen = values > 1e-13 * values[-1]
-    basis = RadialBasis(
-        keys, centres, theta, smoothness, (vectors[:, seen] / np.sqrt(values[seen])) @ vectors[:, seen].T
-    )
-    return varying(Linear(basis, settings.penalty(np.ones(len(centres)), 0, df, lambda_, 4, prefer="lambda")), by)
+    root = (vectors[:, seen] / np.sqrt(values[seen])) @ vectors[:, seen].T
+    penalty = settings.penalty(np.ones(len(centres)), 0, df, lambda_, 4, prefer="lambda")
+    return varying(Linear(RadialBasis(keys, centres, theta, smoothness, root), penalty), by)
 
 
-def _given_knots(knots: Any, keys: tuple[str, ...]) -> np.ndarray:
+def _given_knots(knots: Sequence[float] | pd.DataFrame, keys: tuple[str, ...]) -> np.ndarray:
     if isinstance(knots, pd.DataFrame) and set(keys) <= set(knots.columns):
         knots = knots[list(keys)]
     centres = checks.numbers("knots", np.reshape(knots, (len(knots), -1)), 2)
@@ -78,13 +78,13 @@ def _given_knots(knots: Any, keys: tuple[str, ...]) -> np.ndarray:
     return centres
 
 
-def _correlation(args: Any) -> tuple[float, float | None]:
+def _correlation(args: object) -> tuple[float, float | None]:
     """The smoothness and the range."""
     if not isinstance(args, dict | None):
         raise ValueError("args must be a list with names, such as list(smoothness = 2.5).")
     given = {
-        checks.choice("An entry of args", name, ("Covariance", "smoothness", "theta")): v
-        for name, v in (args or {}).items()
+        checks.choice("An entry of args", name, ("Covariance", "smoothness", "theta")): value
+        for name, value in (args or {}).items()
     }
     kind = checks.choice("Covariance", given.get("Covariance", "Matern"), _SMOOTHNESS)
     smoothness = given.get("smoothness", _SMOOTHNESS[kind]) if kind == "Matern" else _SMOOTHNESS[kind]
@@ -108,7 +108,8 @@ def _reach(smoothness: float) -> float:
 
 def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """From a random point, always on to the one that is farthest from all those taken."""
-    taken, gaps = [int(rng.integers(len(points)))], np.full(len(points), np.inf)
+    taken = [int(rng.integers(len(points)))]
+    gaps = np.full(len(points), np.inf)
     for _ in range(min(count, len(points)) - 1):
         gaps = np.minimum(gaps, _distances(points, points[taken[-1:]])[:, 0])
         taken.append(int(gaps.argmax()))

@@ -1,7 +1,7 @@
 """bmrf: effects of regions that are shrunk towards their neighbours'."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,16 +17,18 @@ from .learner import Basis, Linear, Variable
 from .linear import Indicators
 from .settings import UNSET
 
+Laplacian: TypeAlias = pd.DataFrame | sparse.sparray | np.ndarray | list  # a list may hold a matrix and its labels
+
 
 def bmrf(
     x: Variable,
-    bnd: Any = None,
+    bnd: Mapping[Level, Level | Iterable[Level]] | Laplacian | None = None,
     *,
-    labels: Any = None,
+    labels: object = None,
     by: Variable | None = None,
-    df: Any = UNSET,
-    lambda_: Any = None,
-    center: Any = False,
+    df: object = UNSET,
+    lambda_: object = None,
+    center: object = False,
 ) -> Linear:
     from scipy.sparse.csgraph import connected_components
 
@@ -43,40 +45,54 @@ def bmrf(
     nullity = int(connected_components(matrix != 0, directed=False)[0])
     if checks.flag("center", center):
         basis = penalised_part(basis, matrix, nullity)
-        matrix, nullity = np.ones(basis.width), 0
+        matrix = np.ones(basis.width)
+        nullity = 0
     return varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, 4, prefer="lambda")), by)
 
 
-def _from_neighbours(neighbours: Mapping[Any, Any]) -> tuple[tuple[Level, ...], np.ndarray]:
+def _from_neighbours(neighbours: Mapping[Level, Level | Iterable[Level]]) -> tuple[tuple[Level, ...], np.ndarray]:
     """A pair of neighbours may be listed from either side, or from both."""
     settings.check_width(len(neighbours))
     regions = distinct("The regions of bnd", list(neighbours))
     place = {label(region): i for i, region in enumerate(regions)}
     adjacent = np.zeros((len(regions),) * 2, bool)
     for i, others in enumerate(neighbours.values()):
-        for other in [others] if np.isscalar(others) else others:
-            if (name := label(plain(other))) not in place:
+        for other in _listed(others):
+            name = label(plain(other))
+            if name not in place:
                 raise DataError(f"In bnd, the neighbour {name!r} has no entry of its own. {nearest(name, place)}")
-            adjacent[i, place[name]] = adjacent[place[name], i] = i != place[name]
+            j = place[name]
+            if j != i:
+                adjacent[i, j] = adjacent[j, i] = True
     return regions, np.diag(adjacent.sum(axis=1, dtype=float)) - adjacent
 
 
-def _from_laplacian(given: Any, labels: Any) -> tuple[tuple[Level, ...], np.ndarray]:
-    if isinstance(given, list) and len(given) == 2 and getattr(given[0], "ndim", 0) == 2 and labels is None:
+def _listed(regions: Level | Iterable[Level]) -> Iterable[object]:
+    return [regions] if isinstance(regions, Level) or np.isscalar(regions) else regions
+
+
+def _is_matrix_and_labels(given: list[object]) -> bool:
+    return len(given) == 2 and isinstance(given[0], settings.Array) and given[0].ndim == 2
+
+
+def _from_laplacian(given: Laplacian | None, labels: object) -> tuple[tuple[Level, ...], np.ndarray]:
+    if labels is None and isinstance(given, list) and _is_matrix_and_labels(given):
         given, labels = given
     if isinstance(given, pd.DataFrame) and labels is None:
-        labels, rows = given.columns.tolist(), [label(plain(name)) for name in given.index]
-        if sorted(rows) == sorted(names := [label(plain(name)) for name in labels]):
+        labels = given.columns.tolist()
+        rows = [label(plain(name)) for name in given.index]
+        names = [label(plain(name)) for name in given.columns.tolist()]
+        if sorted(rows) == sorted(names):
             given = given.set_axis(rows).loc[names]
         elif not isinstance(given.index, pd.RangeIndex):
             raise DataError("The rows and the columns of bnd have different labels. Give both those of the regions.")
-    if labels is None or np.ndim(given) != 2:
+    if labels is None or given is None or np.ndim(given) != 2:
         raise ValueError(
             "bnd must be a DataFrame with a labelled Laplacian, a matrix together with labels = ..., "
             "or a mapping from each region to its neighbours. Pass it in env."
         )
     settings.check_width(max(np.shape(given)))
-    matrix = checks.numbers("bnd", given.toarray() if sparse.issparse(given) else given, 2)
+    matrix = settings.dense_matrix("bnd", given)
     regions = distinct("The regions of bnd", labels)
     if matrix.shape != (len(regions),) * 2:
         raise DataError(

@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 from ..errors import nearest
 from ..formula.calls import blamed, invoke, keyword_names, keywords
@@ -88,7 +87,7 @@ class Combination:
             return OPERATORS[self.node.operator](*sides)
 
 
-def read_learner(node: Node, env: Mapping[str, Any]) -> LearnerCall | Combination | None:
+def read_learner(node: Node, env: Mapping[str, object]) -> LearnerCall | Combination | None:
     """None if the term is a bare variable."""
     node = unbracketed(node)
     if isinstance(node, Binary) and node.operator in _REFUSED:
@@ -102,7 +101,8 @@ def read_learner(node: Node, env: Mapping[str, Any]) -> LearnerCall | Combinatio
     for name in _REFUSED.keys() & {node.function, *node.kwargs}:
         raise node.place.error(_REFUSED[name])
     if node.function not in LEARNERS:
-        if node.function not in (known := {*LEARNERS, *FUNCTIONS, *TRANSFORMS, *env}):
+        known = {*LEARNERS, *FUNCTIONS, *TRANSFORMS, *env}
+        if node.function not in known:
             raise node.place.error(
                 f"There is no learner or function {node.function}(). {nearest(node.function, sorted(known))}"
             )
@@ -111,22 +111,23 @@ def read_learner(node: Node, env: Mapping[str, Any]) -> LearnerCall | Combinatio
     node = _with_named_settings(node, function)
     settings = keywords(node, function)
     by = settings.pop("by", None)
-    return LearnerCall(
-        node, function, _variables(node), None if isinstance(by, Constant) and by.value is None else by, settings
-    )
+    if isinstance(by, Constant) and by.value is None:
+        by = None
+    return LearnerCall(node, function, _variables(node), by, settings)
 
 
-def _operand(node: Node, operator: str, env: Mapping[str, Any]) -> LearnerCall | Combination:
+def _operand(node: Node, operator: str, env: Mapping[str, object]) -> LearnerCall | Combination:
     if (learner := read_learner(node, env)) is None:
         raise node.place.error(f"{operator} joins learners. Write bols({node}) or bbs({node}).")
     return learner
 
 
-def _users_learner(call: Call, kind: Any) -> LearnerCall | None:
+def _users_learner(call: Call, kind: object) -> LearnerCall | None:
     if isinstance(kind, type) and issubclass(kind, BaseLearner):
 
-        def build(*variables: Variable, **settings: Any) -> Learner:
-            written, given = {k: str(v) for k, v in call.kwargs.items()}, {k: for_users(v) for k, v in settings.items()}
+        def build(*variables: Variable, **settings: object) -> Learner:
+            written = {name: str(node) for name, node in call.kwargs.items()}
+            given = {name: for_users(value) for name, value in settings.items()}
             return Custom.of(call.function, kind, written, *variables, **given)
 
         return LearnerCall(call, build, _variables(call), None, call.kwargs)
@@ -159,4 +160,5 @@ def _variables(call: Call) -> tuple[Node, ...]:
 
 
 def variable(node: Node, frame: ModelFrame) -> Variable:
-    return Variable(key := key_of(node), frame.values[key])
+    key = key_of(node)
+    return Variable(key, frame.values[key])

@@ -1,17 +1,43 @@
 """What all penalised learners do with their df, lambda and size."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Protocol, TypeAlias, TypeGuard, runtime_checkable
 
 import numpy as np
+from scipy import sparse
 
 from .. import checks, limits
 from ..errors import warn
 from ..linalg.smoothing import Penalty, Smoother
 
-UNSET: Any = object()
+UNSET = object()  # a df that was not written, as distinct from df = NULL
+
+Numeric: TypeAlias = float | Sequence[float] | np.ndarray  # what a setting such as `knots` ought to be
 
 
-def penalty(matrix: np.ndarray, nullity: int, df: Any, lam: Any, default_df: float | None, prefer: str) -> Penalty:
+@runtime_checkable
+class Array(Protocol):
+    """An array or a table of any library."""
+
+    @property
+    def ndim(self) -> int: ...
+
+
+def has_entries(setting: Numeric) -> TypeGuard[Sequence[float]]:
+    """Whether it is a vector or a matrix, as against a single value."""
+    return np.ndim(setting) > 0
+
+
+def dense_matrix(name: str, given: object) -> np.ndarray:
+    """A matrix of finite numbers, from a dense or a sparse one."""
+    if isinstance(given, sparse.sparray | sparse.spmatrix):
+        given = given.toarray()
+    return checks.numbers(name, given, 2)
+
+
+def penalty(
+    matrix: np.ndarray, nullity: int, df: object, lam: object, default_df: float | None, prefer: str
+) -> Penalty:
     """A lambda overrides the default df. If both are written, R lets `prefer` win."""
     if df is UNSET:
         df = default_df if lam is None else None

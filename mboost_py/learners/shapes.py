@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -11,13 +10,14 @@ from .. import checks
 from ..data.values import Factor, Level, Values
 from ..errors import DataError, warn
 from ..linalg.design import Design
+from ..linalg.pieces import Rows
 from ..linalg.smoothing import smoother
 from . import settings
 from .bsplines import SplineBasis
 from .combined import varying
 from .learner import Basis, Fitter, Learner, Linear, Update, Variable
 from .linear import bols
-from .psplines import difference_matrix, pspline
+from .psplines import PerVariable, difference_matrix, pspline
 from .settings import UNSET
 
 # The order of the differences that a shape restricts, and their sign.
@@ -26,7 +26,7 @@ _SHAPES |= {"negative": (0, -1), "decreasing": (1, -1), "concave": (2, -1)}
 
 
 @dataclass(frozen=True, eq=False)
-class Constrained(Learner):
+class Constrained(Learner[Design]):
     """A linear learner whose coefficients b obey rows @ b >= 0."""
 
     linear: Linear
@@ -52,6 +52,9 @@ class Constrained(Learner):
     def design(self, values: Values) -> Design:
         return self.linear.design(values)
 
+    def on_rows(self, design: Design, rows: Rows) -> Design:
+        return design[rows]
+
     def fitter(self, design: Design, w: np.ndarray) -> Fitter:
         return _Fitter(self, design, w)
 
@@ -62,14 +65,18 @@ class Constrained(Learner):
         return self.linear.merged(updates)
 
 
-class _Fitter:
+class _Fitter(Fitter):
     """Works in coordinates z = L'b, with LL' the penalised Gram matrix, where the fit is a projection on a cone."""
 
     def __init__(self, learner: Constrained, design: Design, w: np.ndarray) -> None:
-        self.design, self.softness, self.gram = design, learner.softness, design.gram(w)
-        penalty, size = learner.linear.penalty, self.gram.trace() or 1.0
+        self.design = design
+        self.softness = learner.softness
+        self.gram = design.gram(w)
+        penalty = learner.linear.penalty
+        size = self.gram.trace() or 1.0
         # Coefficients that no row sees must stay free to follow their neighbours, so lambda is never quite 0.
-        lam = np.clip(smoother(self.gram, penalty).lam, *(size / penalty.size * np.array([1e-10, 1e9])))
+        least, most = size / penalty.size * np.array([1e-10, 1e9])
+        lam = np.clip(smoother(self.gram, penalty).lam, least, most)
         matrix = self.gram + lam * penalty.square + learner.boundary.T @ learner.boundary
         matrix += np.diag(1e-14 * matrix.diagonal())
         self.whiten = solve_triangular(np.linalg.cholesky(matrix), np.eye(len(matrix)), lower=True)
@@ -86,16 +93,20 @@ class _Fitter:
     def _projected(self, z: np.ndarray) -> np.ndarray:
         from scipy.optimize import nnls
 
-        normals, size = self.normals / np.linalg.norm(self.normals, axis=0), np.linalg.norm(z)
+        normals = self.normals / np.linalg.norm(self.normals, axis=0)
+        size = np.linalg.norm(z)
         return z + size * normals @ nnls(normals, -z / size, maxiter=100 * normals.shape[1])[0]
 
     def _pushed(self, z: np.ndarray, strength: float, rounds: int) -> np.ndarray:
         """Eilers' (2005) asymmetric penalty."""
-        moved, violated = z, z @ self.normals <= 0
+        moved = z
+        violated = z @ self.normals <= 0
         for _ in range(rounds - 1):
             active = self.normals[:, violated]
             moved = np.linalg.lstsq(np.eye(len(z)) + strength * active @ active.T, z, rcond=None)[0]
-            if np.array_equal(violated, violated := moved @ self.normals <= 0):
+            before = violated
+            violated = moved @ self.normals <= 0
+            if np.array_equal(before, violated):
                 return moved
         warn(f"bmono(type = 'iterative') did not settle in {rounds} rounds. Raise niter, or use type = 'quad.prog'.")
         return moved
@@ -104,22 +115,23 @@ class _Fitter:
 def bmono(
     *variables: Variable,
     by: Variable | None = None,
-    constraint: Any = "increasing",
-    type: Any = "quad.prog",
-    knots: Any = 20,
-    boundary_knots: Any = None,
-    degree: Any = 3,
-    differences: Any = 2,
-    df: Any = UNSET,
-    lambda_: Any = None,
-    lambda2: Any = 1e6,
-    niter: Any = 10,
-    intercept: Any = True,
-    contrasts_arg: Any = None,
-    boundary_constraints: Any = False,
-    cons_arg: Any = None,
+    constraint: object = "increasing",
+    type: object = "quad.prog",
+    knots: PerVariable = 20,
+    boundary_knots: object = None,
+    degree: object = 3,
+    differences: object = 2,
+    df: object = UNSET,
+    lambda_: object = None,
+    lambda2: object = 1e6,
+    niter: object = 10,
+    intercept: object = True,
+    contrasts_arg: object = None,
+    boundary_constraints: object = False,
+    cons_arg: object = None,
 ) -> Constrained:
-    shapes, (key, value) = _shapes(constraint, variables), variables[0]
+    shapes = _shapes(constraint, variables)
+    key, value = variables[0]
     bounded = checks.flag("boundary.constraints", boundary_constraints)
     if bounded and (len(variables) > 1 or isinstance(value, Factor)):
         raise ValueError("boundary.constraints are for a spline of one variable. Leave them out.")
@@ -128,7 +140,9 @@ def bmono(
             raise DataError(f"A shape needs an order, but {key!r} has none. Write ordered({key}, levels = c(...)).")
         plain = bols(*variables, intercept=intercept, contrasts_arg=contrasts_arg)
         levels = Factor(np.arange(len(value.levels), dtype=np.int32), value.levels)
-        basis, matrix, nullity = plain.basis, plain.penalty.square, 0
+        basis = plain.basis
+        matrix = plain.penalty.square
+        nullity = 0
         rows = _rows(shapes[0], np.ones(len(levels) - 1)) @ plain.design({key: levels}).matrix()
     else:
         margins, basis, matrix, nullity = pspline(variables, knots, boundary_knots, degree, differences)
@@ -147,7 +161,7 @@ def bmono(
     )
 
 
-def _shapes(given: Any, variables: Sequence[Variable]) -> list[str]:
+def _shapes(given: object, variables: Sequence[Variable]) -> list[str]:
     keys = [variable.key for variable in variables]
     if isinstance(given, dict) and set(given) == set(keys):
         given = [given[key] for key in keys]
@@ -170,17 +184,18 @@ def _rows(shape: str, spacing: np.ndarray) -> np.ndarray:
     return sign * (np.diff(differences / spacing[:, None], axis=0) if order == 2 else differences)
 
 
-def _boundary(spline: SplineBasis, order: int, given: Any) -> np.ndarray:
+def _boundary(spline: SplineBasis, order: int, given: object) -> np.ndarray:
     if not isinstance(given, dict | None):
         raise ValueError("cons.arg must be a list with names, such as list(n = c(2, 2)).")
     options = {"lambda": 1e6, "n": max(1, (spline.width - spline.degree - 1) // 10), "diff_order": order}
     for name, value in (given or {}).items():
         name = checks.choice("An entry of cons.arg", name.rstrip("_"), options)
-        options[name] = options[name] if value is None else value
-    differences = difference_matrix(
-        spline.width, checks.whole("diff_order", options["diff_order"], 0, spline.width - 1)
-    )
-    if len(counts := checks.numbers("n", options["n"])) not in (1, 2):
+        if value is not None:
+            options[name] = value
+    order = checks.whole("diff_order", options["diff_order"], 0, spline.width - 1)
+    differences = difference_matrix(spline.width, order)
+    counts = checks.numbers("n", options["n"])
+    if len(counts) not in (1, 2):
         raise ValueError("In cons.arg, n must be one or two numbers.")
     first, last = (checks.whole("n", count, 0, len(differences)) for count in counts[[0, -1]])
     rows = np.vstack([differences[:first], differences[max(first, len(differences) - last) :]])

@@ -1,7 +1,6 @@
 """bbs and bspatial: smooth curves and surfaces."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from . import settings
 from .combined import Projected, penalised_part, varying
 from .learner import Learner, Linear, Variable
 from .linear import bols
-from .psplines import difference_matrix, pspline
+from .psplines import PerVariable, difference_matrix, pspline
 from .settings import UNSET
 from .shapes import bmono
 
@@ -22,16 +21,16 @@ def _spline(
     /,
     *variables: Variable,
     by: Variable | None = None,
-    knots: Any = 20,
-    boundary_knots: Any = None,
-    degree: Any = 3,
-    differences: Any = 2,
-    df: Any = UNSET,
-    lambda_: Any = None,
-    center: Any = False,
-    cyclic: Any = False,
-    constraint: Any = "none",
-    deriv: Any = 0,
+    knots: PerVariable = 20,
+    boundary_knots: object = None,
+    degree: object = 3,
+    differences: object = 2,
+    df: object = UNSET,
+    lambda_: object = None,
+    center: object = False,
+    cyclic: object = False,
+    constraint: object = "none",
+    deriv: object = 0,
 ) -> Learner:
     key, value = variables[0]
     if isinstance(center, str):
@@ -39,7 +38,8 @@ def _spline(
     else:
         checks.flag("center", center)
     shaped = checks.choice("constraint", constraint, ("none", "increasing", "decreasing")) != "none"
-    if checks.flag("cyclic", cyclic) + bool(center) + shaped > 1:
+    cyclic = checks.flag("cyclic", cyclic)
+    if [cyclic, bool(center), shaped].count(True) > 1:
         raise ValueError("cyclic, center and constraint exclude each other. Keep one of them.")
     if checks.whole("deriv", deriv):
         raise ValueError(
@@ -47,8 +47,17 @@ def _spline(
         )
     if shaped:
         df = default_df if df is UNSET and lambda_ is None else df
-        options = {"knots": knots, "boundary_knots": boundary_knots, "degree": degree, "differences": differences}
-        return bmono(*variables, by=by, constraint=constraint, df=df, lambda_=lambda_, **options)
+        return bmono(
+            *variables,
+            by=by,
+            constraint=constraint,
+            knots=knots,
+            boundary_knots=boundary_knots,
+            degree=degree,
+            differences=differences,
+            df=df,
+            lambda_=lambda_,
+        )
     if len(variables) == 1 and isinstance(value, Factor):
         if doubt := doubt_about_text(value, key):
             raise DataError(doubt)
@@ -61,10 +70,12 @@ def _spline(
             basis = penalised_part(basis, matrix, nullity)
         else:
             basis = Projected(basis, np.linalg.pinv(difference_matrix(basis.width, nullity)))
-        matrix, nullity = np.ones(basis.width), 0
+        matrix = np.ones(basis.width)
+        nullity = 0
     learner = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, default_df, prefer="lambda")), by)
     settings.check_df_is_attainable(learner.penalty)
     return learner
 
 
-bbs, bspatial = partial(_spline, 4), partial(_spline, 6)
+bbs = partial(_spline, 4)
+bspatial = partial(_spline, 6)

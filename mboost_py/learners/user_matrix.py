@@ -1,11 +1,8 @@
 """buser: a design and a penalty as the user gives them."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
-from .. import checks
 from ..data.values import as_numbers
 from ..linalg.smoothing import Penalty
 from . import settings
@@ -15,7 +12,14 @@ from .linear import matrix_basis
 from .settings import UNSET
 
 
-def buser(X: Variable, K: Any = None, *, by: Variable | None = None, df: Any = UNSET, lambda_: Any = None) -> Linear:
+def buser(
+    X: Variable,
+    K: np.ndarray | sparse.sparray | None = None,
+    *,
+    by: Variable | None = None,
+    df: object = UNSET,
+    lambda_: object = None,
+) -> Linear:
     if not isinstance(X.value, np.ndarray):
         as_numbers(X.value, repr(X.key))
         raise ValueError(f"buser() needs a matrix of numbers. Write as.numeric({X.key}).")
@@ -24,7 +28,7 @@ def buser(X: Variable, K: Any = None, *, by: Variable | None = None, df: Any = U
         return varying(Linear(basis, Penalty(np.ones(basis.width), 0)), by)
     if np.shape(K) != (basis.width,) * 2:
         raise ValueError(f"K must be {basis.width} x {basis.width}, to suit {X.key}, but has the shape {np.shape(K)}.")
-    matrix = checks.numbers("K", K.toarray() if sparse.issparse(K) else K, 2)
+    matrix = settings.dense_matrix("K", K)
     values = np.linalg.eigvalsh(matrix)
     noise = 1e-12 * np.abs(values).max()
     if np.abs(matrix - matrix.T).max() > 1e3 * noise or values[0] < -1e3 * noise:

@@ -7,8 +7,10 @@ import numpy as np
 
 from ..compiled import kernel
 
-WIDEST, DECLINED = 64, -1.0
-_BAND, _LEAST_PIVOT = 5, 1e-6
+WIDEST = 64
+DECLINED = -1.0
+_BAND = 5
+_LEAST_PIVOT = 1e-6
 
 
 @kernel

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from . import pieces
-from .pieces import Piece
+from .pieces import Matrix, Piece, Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +21,7 @@ class Design:
     def __len__(self) -> int:
         return len(self.pieces[0].cell)
 
-    def __getitem__(self, rows: Any) -> "Design":
+    def __getitem__(self, rows: Rows) -> "Design":
         return Design(tuple(piece[rows] for piece in self.pieces))
 
     @property
@@ -72,7 +71,7 @@ class Design:
                 total += pieces.dense(piece.spread() @ piece.expand)
         return total
 
-    def transformed(self, matrix: Any) -> "Design":
+    def transformed(self, matrix: Matrix) -> "Design":
         """X @ matrix."""
         return Design(tuple(pieces.transformed(piece, matrix) for piece in self.pieces))
 
@@ -82,4 +81,6 @@ class Design:
 
     def beside(self, other: "Design") -> "Design":
         place = sparse.eye_array(self.width + other.width, format="csr")
-        return Design(self.transformed(place[: self.width]).pieces + other.transformed(place[self.width :]).pieces)
+        left = self.transformed(place[: self.width])
+        right = other.transformed(place[self.width :])
+        return Design(left.pieces + right.pieces)

@@ -5,12 +5,15 @@ powers of its position in a spline's interval, or a 1 at a factor's level. `expa
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
 from . import row_kernels as kernels
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
+Rows: TypeAlias = np.ndarray | slice
 
 _DENSE_SIZE = 100_000  # entries up to which NumPy's matrices beat sparse ones
 _HANKEL = np.add.outer(np.arange(4), np.arange(4))
@@ -18,11 +21,11 @@ _HANKEL = np.add.outer(np.arange(4), np.arange(4))
 
 @dataclass(frozen=True, eq=False)
 class Local:
-    """Any features, written out."""
+    """Arbitrary features, written out."""
 
     cell: np.ndarray  # int32
     features: np.ndarray  # (rows, order)
-    expand: Any  # (cells * order, width)
+    expand: Matrix  # (cells * order, width)
 
     @property
     def order(self) -> int:
@@ -32,7 +35,7 @@ class Local:
     def cells(self) -> int:
         return self.expand.shape[0] // self.order
 
-    def __getitem__(self, rows: Any) -> "Local":
+    def __getitem__(self, rows: Rows) -> "Local":
         return Local(self.cell[rows], self.features[rows], self.expand)
 
     def local(self) -> "Local":
@@ -54,9 +57,10 @@ class Local:
 
     def spread(self) -> sparse.csr_array:
         """F itself."""
-        n, k = self.features.shape
-        columns = self.cell.astype(np.int64)[:, None] * k + np.arange(k)
-        return sparse.csr_array((self.features.ravel(), columns.ravel(), np.arange(n + 1) * k), (n, self.cells * k))
+        n, order = self.features.shape
+        columns = self.cell.astype(np.int64)[:, None] * order + np.arange(order)
+        row_starts = np.arange(n + 1) * order
+        return sparse.csr_array((self.features.ravel(), columns.ravel(), row_starts), (n, self.cells * order))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +69,7 @@ class Cubic:
 
     cell: np.ndarray  # uint8
     t: np.ndarray
-    expand: Any
+    expand: Matrix
     order = 4
 
     @property
@@ -76,7 +80,7 @@ class Cubic:
     def arrays(self) -> tuple[np.ndarray, ...]:
         return self.cell, self.t, np.ascontiguousarray(dense(self.expand))
 
-    def __getitem__(self, rows: Any) -> "Cubic":
+    def __getitem__(self, rows: Rows) -> "Cubic":
         return Cubic(self.cell[rows], self.t[rows], self.expand)
 
     def local(self) -> Local:
@@ -106,17 +110,18 @@ def powers(t: np.ndarray, count: int) -> np.ndarray:
     return out
 
 
-def dense_piece(features: np.ndarray, expand: Any) -> Local:
+def dense_piece(features: np.ndarray, expand: Matrix) -> Local:
     return Local(np.zeros(len(features), np.int32), np.ascontiguousarray(features, float), expand)
 
 
-def factor_piece(codes: np.ndarray, expand: Any) -> Local:
+def factor_piece(codes: np.ndarray, expand: Matrix) -> Local:
     """A row of `expand` per level. A row whose code is -1 is zero."""
     return Local(np.maximum(codes, 0).astype(np.int32), (codes >= 0).astype(float)[:, None], expand)
 
 
 def gram(piece: Piece, w: np.ndarray) -> np.ndarray:
-    blocks, expand = piece.blocks(w), piece.expand
+    blocks = piece.blocks(w)
+    expand = piece.expand
     if isinstance(expand, np.ndarray):
         return expand.T @ (blocks @ expand.reshape(piece.cells, piece.order, -1)).reshape(expand.shape)
     index = np.arange(piece.cells + 1)
@@ -144,19 +149,19 @@ def product(left: Piece, right: Piece) -> Local:
     return Local(a.cell * b.cells + b.cell, features, compact(expand))
 
 
-def transformed(piece: Piece, matrix: Any) -> Piece:
+def transformed(piece: Piece, matrix: Matrix) -> Piece:
     return replace(piece, expand=compact(piece.expand @ matrix))
 
 
-def identity(size: int) -> Any:
+def identity(size: int) -> Matrix:
     return np.eye(size) if size * size <= _DENSE_SIZE else sparse.eye_array(size, format="csr")
 
 
-def compact(matrix: Any) -> Any:
+def compact(matrix: Matrix) -> Matrix:
     return dense(matrix) if matrix.shape[0] * matrix.shape[1] <= _DENSE_SIZE else matrix
 
 
-def dense(matrix: Any) -> np.ndarray:
+def dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 

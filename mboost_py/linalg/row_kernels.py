@@ -1,20 +1,26 @@
 """Compiled passes over the rows of a design. They trust their callers for all shapes."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 
 from ..compiled import kernel
 
 
 @intrinsic
-def _add_four(typing: Any, array: Any, at: Any, scale: Any, values: Any) -> Any:
+def _add_four(
+    typing: Context, array: types.Array, at: types.Integer, scale: types.Float, values: types.UniTuple
+) -> tuple[Signature, Callable[..., ir.Value]]:
     """array[at : at + 4] += scale * values as one vector operation, which Numba does not find by itself."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
+    ) -> ir.Value:
         array, at, scale, values = arguments
         vector = ir.VectorType(ir.DoubleType(), 4)
         scales, terms = ir.Constant(vector, ir.Undefined), ir.Constant(vector, ir.Undefined)

@@ -65,7 +65,8 @@ def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
     if gram.ndim == 1:
         both = gram + balance * penalty.matrix
         both[both == 0] = 1
-        e, vectors = gram / both, both**-0.5
+        e = gram / both
+        vectors = both**-0.5
     else:
         e, vectors = _spectrum(gram, penalty.square * balance, penalty.nullity)
     factors = np.zeros((2, len(e)))
@@ -81,16 +82,19 @@ def _unpenalised(gram: np.ndarray, penalty: Penalty) -> Smoother:
     """Least squares. Where that is not unique, the limit lambda -> 0: the solution with the smallest b'Kb."""
     if gram.ndim == 1:
         inverse = np.divide(1, gram, out=np.zeros_like(gram), where=gram > 0)
-        return Smoother(np.sqrt(inverse), inverse, float(rank := int((gram > 0).sum())), 0.0, rank)
+        rank = int((gram > 0).sum())
+        return Smoother(np.sqrt(inverse), inverse, float(rank), 0.0, rank)
     values, vectors = np.linalg.eigh(gram)
     seen = values > _NEGLIGIBLE * values[-1]
-    basis, null = vectors[:, seen] / np.sqrt(values[seen]), vectors[:, ~seen]
+    basis = vectors[:, seen] / np.sqrt(values[seen])
+    null = vectors[:, ~seen]
     root = np.zeros_like(gram)
     root[: basis.shape[1]] = basis.T
     if null.size and penalty.size:
         pull = null.T @ penalty.square
         basis = basis - null @ pseudo_inverse(pull @ null, np.abs(penalty.matrix).max()) @ pull @ basis
-    return Smoother(root, basis @ basis.T, float(seen.sum()), 0.0, int(seen.sum()))
+    rank = int(seen.sum())
+    return Smoother(root, basis @ basis.T, float(rank), 0.0, rank)
 
 
 def pseudo_inverse(matrix: np.ndarray, scale: float | None = None) -> np.ndarray:

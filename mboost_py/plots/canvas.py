@@ -18,7 +18,7 @@ from .text import literal
 NOTHING_SELECTED = "No term has been selected."
 MAX_POINTS = 2000
 
-Style = dict[str, Any]
+Style = dict[str, Any]  # matplotlib's keyword arguments, each of a type of its own
 
 
 class ShownOnce(Figure):
@@ -44,7 +44,7 @@ def given_axes(ax: Axes | Sequence[Axes] | np.ndarray, count: int) -> list[Axes]
             raise TypeError(f"ax must be a matplotlib Axes or a sequence of them, not {type(item).__name__}.")
     if len(axes) != count:
         raise ValueError(
-            f"ax holds {len(axes)} Axes, but the plot has {count} panel{'s' * (count != 1)}. "
+            f"ax holds {len(axes)} Axes, but the plot has {count} {'panel' if count == 1 else 'panels'}. "
             "Pass one Axes per panel, or leave ax out."
         )
     return axes

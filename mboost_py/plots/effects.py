@@ -104,7 +104,7 @@ def _band_keys(panels: Sequence[Panel]) -> dict[int, tuple[Artist, object]]:
 
 
 def _legend(ax: Axes, panel: Panel, groups: list[tuple[Artist, object]], key: tuple[Artist, object] | None) -> None:
-    columns = 1 if len(groups) <= 4 else 2 if len(groups) <= 8 else 3
+    columns = min(3, max(1, math.ceil(len(groups) / 4)))
     room = 0.6 * size_in_points(ax)[0] / columns
     size = 0.8 * font_size("legend.fontsize")
     entries: list[tuple[Artist, object]] = [(handle, shorten(name, room, size)) for handle, name in groups]

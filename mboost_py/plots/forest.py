@@ -13,7 +13,9 @@ def draw_intervals(table: pd.DataFrame, *, xlabel: str, ax: Axes | None = None) 
     """From the columns estimate, lower and upper."""
     if table.empty:
         return say_nothing_selected(single_axes(ax, 0.6, 0.3))
-    ax, rows, colour = _with_rows(ax, table.index, xlabel), np.arange(len(table)), line_style(0)["color"]
+    ax = _with_rows(ax, table.index, xlabel)
+    rows = np.arange(len(table))
+    colour = line_style(0)["color"]
     ax.hlines(rows, finite(table["lower"]), finite(table["upper"]), color=colour, gid="intervals")
     ax.plot(finite(table["estimate"]), rows, "o", color=colour, gid="estimates")
     zero_line(ax, vertical=True)
@@ -25,7 +27,9 @@ def draw_probabilities(
 ) -> Figure:
     if values.empty:
         return say_nothing_selected(single_axes(ax, 0.6, 0.3))
-    ax, rows, colour = _with_rows(ax, values.index, xlabel), np.arange(len(values)), line_style(0)["color"]
+    ax = _with_rows(ax, values.index, xlabel)
+    rows = np.arange(len(values))
+    colour = line_style(0)["color"]
     ax.hlines(rows, 0, values, color=ink(), alpha=0.15)
     ax.plot(values[selected], rows[selected], "o", color=colour, gid="selected")
     ax.plot(values[~selected], rows[~selected], "o", color=ink(), alpha=0.4, gid="others")

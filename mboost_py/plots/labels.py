@@ -41,7 +41,9 @@ class EndLabels(Artist):
 
     def __init__(self, ax: Axes, lines: Sequence[Line2D], names: Sequence[str], total: int, size: float) -> None:
         super().__init__()
-        self.ax, self.total, self.size = ax, total, size
+        self.ax = ax
+        self.total = total
+        self.size = size
         self.ends = np.array([np.asarray(line.get_xydata())[-1] for line in lines])
         self.texts = [Text(text=literal(name), color=ink()) for name in names]
         self.leaders = [
@@ -58,7 +60,8 @@ class EndLabels(Artist):
     def arrange(self) -> list[Artist]:
         """Place as many labels as fit, and return all that there is to draw."""
         em = self.size * self.ax.figure.dpi / 72
-        gap, box = LINE_HEIGHT * em, self.ax.bbox
+        gap = LINE_HEIGHT * em
+        box = self.ax.bbox
         ends = self.ax.transData.transform(self.ends)
         in_view = np.flatnonzero([box.padded(1).contains(*end) for end in ends])
         slots = int(box.height // gap)

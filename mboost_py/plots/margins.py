@@ -28,7 +28,8 @@ def draw_errors(rates: pd.DataFrame, bound: pd.Series, *, ax: Axes | None = None
 def draw_margins(distribution: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     """Draw a cumulative distribution for each column, which is a step."""
     ax = single_axes(ax, 0.9, 0.8)
-    margins, entries = np.r_[-1, distribution.index, 1], []
+    margins = np.r_[-1, distribution.index, 1]
+    entries = []
     for i, step in enumerate(distribution):
         (line,) = ax.step(margins, np.r_[0, distribution[step], 1], where="post", gid="curve", **line_style(i))
         entries.append((line, f"step {step}"))

@@ -47,12 +47,13 @@ def draw_path(
     slots = min(most, int(height / (LINE_HEIGHT * size)))
     labelled = count if count <= slots else max(1, slots - 1)
 
-    steps, values = finite(path.index), finite(path)
+    steps = finite(path.index)
+    values = finite(path)
     order = np.argsort(-np.abs(values[-1]), kind="stable")
     named, rest = order[:labelled], order[labelled:]
-    style: Style = {"linewidth": line_width(1 if min(count, most) <= 15 else 0.7)} | (
-        {"marker": "o"} if len(steps) == 1 else {}
-    )
+    style: Style = {"linewidth": line_width(1 if min(count, most) <= 15 else 0.7)}
+    if len(steps) == 1:
+        style["marker"] = "o"
     lines = [ax.plot(steps, values[:, j], gid="path", **line_style(i) | style)[0] for i, j in enumerate(named)]
     if len(rest):
         segments = [np.column_stack([steps, values[:, j]]) for j in rest]

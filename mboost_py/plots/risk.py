@@ -32,7 +32,7 @@ def draw_folds(
     ax.add_collection(folds)
     mean = _curve(ax, steps, finite(risk.mean()), line_style(0) | {"linewidth": line_width(1.4), "zorder": 3})
     entries = [
-        (folds, f"{len(risk):,} fold{'s' * (len(risk) != 1)}"),
+        (folds, f"{len(risk):,} {'fold' if len(risk) == 1 else 'folds'}"),
         (mean, "mean"),
         (_mark(ax, mstop, "--"), f"minimum: step {mstop}"),
         (_mark(ax, mstop_1se, ":"), f"one-SE rule: step {mstop_1se}"),

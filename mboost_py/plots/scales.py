@@ -79,7 +79,8 @@ class Levels:
         ax.set_xlim(-margin, count - 1 + margin)
         if room < 0.65 * size * LINE_HEIGHT:
             ax.set_xticks([])
-            ax.set_xlabel(f"{literal(self.name)} ({count:,} levels{', sorted' * self.sorted})")
+            note = ", sorted" if self.sorted else ""
+            ax.set_xlabel(f"{literal(self.name)} ({count:,} levels{note})")
             return
         crowded = max(text_width(shorten(level, width, size), size) for level in self.levels) > 0.85 * room
         size = min(0.8 * size if crowded else size, room / LINE_HEIGHT)
@@ -102,7 +103,8 @@ def axes_for_rows(ax: Axes | None, count: int) -> Axes:
 
 def name_rows(ax: Axes, names: Sequence[object], xlabel: str) -> None:
     """Label the rows at 0, 1, ... from the top."""
-    width, size = 0.55 * size_in_points(ax)[0], font_size("ytick.labelsize")
+    width = 0.55 * size_in_points(ax)[0]
+    size = font_size("ytick.labelsize")
     ax.set_yticks(range(len(names)), [literal(shorten(name, width, size)) for name in names])
     ax.tick_params(axis="y", which="both", length=0)
     ax.set(xlabel=literal(xlabel), ylim=(len(names) - 0.35, -0.65))

@@ -43,13 +43,13 @@ def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool) -> None:
         hatched.set(edgecolor=MARKS, linewidth=0, gid="band")
     if panel.observed is not None and (rug or panel.residuals is not None):
         rows = thin(len(panel.observed[0]))
-        u, v = (values[rows] for values in _observed(panel))
+        seen_x, seen_y = (values[rows] for values in _observed(panel))
         size = (mpl.rcParams["lines.markersize"] * (0.33 if len(rows) <= 500 else 0.2)) ** 2
         if panel.residuals is None:
-            ax.scatter(u, v, size, color=MARKS, alpha=0.45, linewidths=0, gid="rug")
+            ax.scatter(seen_x, seen_y, size, color=MARKS, alpha=0.45, linewidths=0, gid="rug")
         else:
             fill = filled.to_rgba(panel.residuals[rows])
-            ax.scatter(u, v, 4 * size, fill, edgecolors=MARKS, linewidths=line_width(0.15), gid="residuals")
+            ax.scatter(seen_x, seen_y, 4 * size, fill, edgecolors=MARKS, linewidths=line_width(0.15), gid="residuals")
     ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
     for grid, axis in zip(panel.axes, (ax.xaxis, ax.yaxis), strict=True):
         Continuous(grid).label(axis)
@@ -70,7 +70,7 @@ def _visible(panel: Panel, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     z = np.array([np.interp(fine_y, y, column) for column in z.T]).T
     if panel.observed is not None:
         # Binning lets every row count, where a sample would blank out sparse regions.
-        u, v = _observed(panel)
-        counts = np.histogram2d(v, u, bins=RESOLUTION, range=[(y[0], y[-1]), (x[0], x[-1])])[0]
+        seen_x, seen_y = _observed(panel)
+        counts = np.histogram2d(seen_y, seen_x, bins=RESOLUTION, range=[(y[0], y[-1]), (x[0], x[-1])])[0]
         z[distance_transform_edt(counts == 0) > TOO_FAR * RESOLUTION] = np.nan
     return fine_x, fine_y, z

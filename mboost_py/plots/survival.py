@@ -11,7 +11,8 @@ MAX_NAMED = 10
 
 def draw_survival(curves: pd.DataFrame, *, ylabel: str, steps: bool, ax: Axes | None = None) -> Figure:
     """Draw a curve per column against time. A few get colours and names; many are a grey bundle."""
-    ax, count = single_axes(ax, 0.9, 0.8), curves.shape[1]
+    ax = single_axes(ax, 0.9, 0.8)
+    count = curves.shape[1]
     bundle = {"color": ink(), "alpha": max(0.05, min(0.5, 2 / max(count, 1) ** 0.5)), "linewidth": line_width(0.45)}
     shape: Style = {"drawstyle": "steps-post" if steps else "default", "gid": "curve"}
     lines = [

@@ -1,6 +1,6 @@
 """Names from the user's data, made safe and short enough to draw."""
 
-from typing import Any
+from typing import Literal
 
 import matplotlib as mpl
 from matplotlib.font_manager import FontProperties
@@ -30,7 +30,9 @@ def literal(name: object) -> str:
     return text.replace("$", r"\$") if mpl.rcParams["text.parse_math"] else text
 
 
-def font_size(setting: Any) -> float:
+def font_size(
+    setting: Literal["font.size", "axes.labelsize", "xtick.labelsize", "ytick.labelsize", "legend.fontsize"],
+) -> float:
     """The size in points that an rcParam such as "xtick.labelsize" stands for."""
     return FontProperties(size=mpl.rcParams[setting]).get_size_in_points()
 
@@ -47,7 +49,10 @@ def shorten(name: object, width: float, size: float) -> str:
     """
     text = short = " ".join(str(name).splitlines())
     keep = len(text)
-    while keep > 4 and (needed := text_width(short, size)) > width:
+    while keep > 4:
+        needed = text_width(short, size)
+        if needed <= width:
+            break
         keep = max(4, min(keep - 1, int(keep * width / needed)))
         short = text[: keep - keep // 2] + "…" + text[-(keep // 2) :]
     return short

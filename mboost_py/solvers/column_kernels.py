@@ -1,11 +1,25 @@
 """The compiled search among single dense columns, which reads as little of them as it can."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..compiled import kernel
-from .set_kernels import SLACK, TIE  # compiled in: after changing them, touch this file too
 
 MOST_COARSE_ROWS = 16_384  # with more, a sum of 32 bits leaves the gradient too few digits
+
+
+class ColumnData(NamedTuple):
+    """The leading arguments of `best_column` and `steps_on_rows`."""
+
+    columns: np.ndarray
+    coarse: np.ndarray
+    units: np.ndarray
+    scale: np.ndarray
+    w: np.ndarray
+    # Arguments, since Numba's cache would keep the old value of a constant from another file.
+    tie: float
+    relative_slack: float
 
 
 @kernel
@@ -32,6 +46,8 @@ def best_column(
     units: np.ndarray,
     scale: np.ndarray,
     w: np.ndarray,
+    tie: float,
+    relative_slack: float,
     u: np.ndarray,
     memory: np.ndarray,
     bounds: np.ndarray,
@@ -53,7 +69,7 @@ def best_column(
         drift += w[i] * (u[i] - anchor[i]) ** 2
         largest, total = max(largest, abs(wu[i])), total + abs(wu[i])
         last[i] = u[i]
-    slack = SLACK * np.sqrt(size)
+    slack = relative_slack * np.sqrt(size)
     moved, drift = np.sqrt(moved) + slack, np.sqrt(drift) + slack
 
     rounded = np.zeros(coarse.shape[1], np.int16)
@@ -87,7 +103,7 @@ def best_column(
                 continue
         product = np.dot(columns[j], wu)
         bound[j] = abs(product) * scale[j]
-        if bound[j] > best * (1 + TIE / 2):  # the root of the gain
+        if bound[j] > best * (1 + tie / 2):  # the root of the gain
             winner, best, score = j, bound[j], product
             threshold = max(threshold, best)
     tally[0], tally[1], tally[2] = tally[0] + visits, tally[1] + 1, winner
@@ -107,6 +123,8 @@ def steps_on_rows(
     units: np.ndarray,
     scale: np.ndarray,
     w: np.ndarray,
+    tie: float,
+    relative_slack: float,
     residual: np.ndarray,
     memory: np.ndarray,
     bounds: np.ndarray,
@@ -117,7 +135,7 @@ def steps_on_rows(
 ) -> None:
     """Squared-error steps with more columns than rows, where cross products would cost more than they save."""
     for m in range(len(selected)):
-        j, score = best_column(columns, coarse, units, scale, w, residual, memory, bounds)
+        j, score = best_column(columns, coarse, units, scale, w, tie, relative_slack, residual, memory, bounds)
         selected[m], params[m, 0] = j, score * scale[j] * scale[j]
         step, total = nu * params[m, 0], 0.0
         for i in range(len(w)):

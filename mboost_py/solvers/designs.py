@@ -56,7 +56,8 @@ class Designs(ABC):
 class ColumnDesigns(Designs):
     def __init__(self, columns: np.ndarray) -> None:
         self.all = DenseStack(columns, np.arange(len(columns) + 1))
-        self.count, self.size = len(columns), columns.size
+        self.count = len(columns)
+        self.size = columns.size
 
     def solver(self, w: np.ndarray) -> Solver:
         return ColumnSearch(self.all, w)
@@ -79,9 +80,12 @@ class ColumnDesigns(Designs):
 
 class LearnerDesigns(Designs):
     def __init__(self, learners: Sequence[Learner], designs: Sequence[Any], n: int) -> None:
-        self.learners, self.designs, self.n = learners, designs, n
-        self.count, self.size = len(learners), n * len(learners)
-        self.linear = [linear for learner in learners if (linear := learner.least_squares)]
+        self.learners = learners
+        self.designs = designs  # each of the type that its learner builds
+        self.n = n
+        self.count = len(learners)
+        self.size = n * len(learners)
+        self.linear = [learner.least_squares for learner in learners if learner.least_squares]
         self.are_linear = len(self.linear) == len(learners)
         self.all: Stack | None = None
         if self.are_linear and max(design.width for design in designs) <= _NARROW:

@@ -5,16 +5,16 @@ A gradient has a row per column of the predictor. Each learner is fitted to ever
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from functools import partial, reduce
 
 import numpy as np
 
+from ..learners.learner import Fitter
 from ..linalg.row_kernels import weighted_changes
 from ..linalg.smoothing import Smoother
 from ..threads import by_blocks, each
 from . import set_kernels as kernels
-from .column_kernels import best_column
+from .column_kernels import ColumnData, best_column
 from .squared_steps import OnRows, OnScores, SquaredSteps
 from .stacks import DenseStack, Stack
 
@@ -46,40 +46,47 @@ class OneByOne(Solver):
     it was last fitted, or since all were. Other learners have no such bound, and are always fitted.
     """
 
-    def __init__(self, fitters: Sequence[Any], w: np.ndarray, stack: Stack | None) -> None:
-        self.fitters, self.w, self.stack = fitters, w, stack
-        self.smoothers: list[Smoother | None] = [getattr(fitter, "smoother", None) for fitter in fitters]
-        self.unbounded = [j for j, smoother in enumerate(self.smoothers) if smoother is None]
-        self.bounded = np.array([smoother is not None for smoother in self.smoothers])
+    def __init__(self, fitters: Sequence[Fitter], w: np.ndarray, stack: Stack | None) -> None:
+        self.fitters = fitters
+        self.w = w
+        self.stack = stack
+        self.linear = {j: fitter.least_squares for j, fitter in enumerate(fitters) if fitter.least_squares}
+        self.unbounded = [j for j in range(len(fitters)) if j not in self.linear]
+        self.bounded = np.array([j in self.linear for j in range(len(fitters))])
         self.bounds, self.anchored = np.full((2, len(fitters)), np.inf)
         self.likely = self.bounded  # to be needed in the next step
-        self.last: np.ndarray | None = (
-            None  # the gradient of the last step; `anchor` is the last that all were fitted to
-        )
+        # The gradient of the last step. `anchor` is the last that all were fitted to.
+        self.last: np.ndarray | None = None
         self.spent = self.steps = 0  # fits and steps since then
 
     def best(self, u: np.ndarray) -> Choice:
         if self.last is None:
-            self.last, self.anchor, self.wu = u, u, np.empty_like(u)
+            self.last = u
+            self.anchor = u
+            self.wu = np.empty_like(u)
         fits, moved = self._first_pass(u, self.last)
-        fits |= zip(
-            self.unbounded, each(lambda j: list(map(self.fitters[j].fit, u, self.wu)), self.unbounded), strict=True
-        )
+        unbounded_fits = each(lambda j: list(map(self.fitters[j].fit, u, self.wu)), self.unbounded)
+        fits |= zip(self.unbounded, unbounded_fits, strict=True)
 
         left = self.bounded & ~self.likely
         needed = left & (self.bounds**2 >= max(map(_gain, fits.values()), default=0.0))
         cost = int(np.count_nonzero(needed | self.likely))
-        self.spent, self.steps = self.spent + cost, self.steps + 1
+        self.spent += cost
+        self.steps += 1
         # Fitting all pays once a step costs more than the average since that was last done.
         complete = cost == np.count_nonzero(self.bounded) or cost * self.steps >= _OVERDUE * self.spent
         if rest := np.flatnonzero(left if complete else needed).tolist():
             fits |= self._fits(rest, by_blocks(partial(self._scores, rest), len(self.w)))
         if complete:
-            self.anchor, self.anchored, self.spent, self.steps = u, self.bounds.copy(), len(self.fitters), 1
+            self.anchor = u
+            self.anchored = self.bounds.copy()
+            self.spent = len(self.fitters)
+            self.steps = 1
 
         gains = {j: _gain(fit) for j, fit in fits.items()}
         lead = max(gains.values())
-        self.last, self.likely = u, self.bounded & ((self.bounds + moved) ** 2 >= lead * (1 - kernels.SLACK))
+        self.last = u
+        self.likely = self.bounded & ((self.bounds + moved) ** 2 >= lead * (1 - kernels.SLACK))
         winner = min(j for j, gain in gains.items() if gain >= lead - kernels.TIE * abs(lead))
         return winner, [params for _, params in fits[winner]]
 
@@ -87,7 +94,7 @@ class OneByOne(Solver):
         """Weight the gradient, loosen the bounds, and fit the likely learners while the rows are in the cache."""
         likely = np.flatnonzero(self.likely).tolist()
 
-        def part(rows: slice) -> tuple[list[Any], list[np.ndarray]]:
+        def part(rows: slice) -> tuple[list[tuple[float, float, float]], list[np.ndarray]]:
             columns = zip(u[:, rows], last[:, rows], self.anchor[:, rows], self.wu[:, rows], strict=True)
             return [weighted_changes(self.w[rows], *column) for column in columns], self._scores(likely, rows)
 
@@ -98,19 +105,20 @@ class OneByOne(Solver):
 
     def _scores(self, learners: list[int], rows: slice) -> list[np.ndarray]:
         columns = list(self.wu[:, rows])
-        return [self.fitters[j].design.scores(column, rows) for j in learners for column in columns]
+        return [self.linear[j].design.scores(column, rows) for j in learners for column in columns]
 
     def _fits(self, learners: list[int], blocks: Sequence[list[np.ndarray]]) -> dict[int, Fits]:
-        scores = iter(blocks[0] if len(blocks) == 1 else map(sum, zip(*blocks, strict=True)))
-        fits = {j: [self.fitters[j].from_scores(next(scores)) for _ in range(len(self.wu))] for j in learners}
+        totals = blocks[0] if len(blocks) == 1 else [reduce(np.add, parts) for parts in zip(*blocks, strict=True)]
+        scores = iter(totals)
+        fits = {j: [self.linear[j].from_scores(next(scores)) for _ in range(len(self.wu))] for j in learners}
         self.bounds[learners] = np.sqrt([_gain(fits[j]) for j in learners])
         return fits
 
     def smoother(self, j: int) -> Smoother | None:
-        return self.smoothers[j]
+        return self.linear[j].smoother if j in self.linear else None
 
     def squared_steps(self) -> SquaredSteps | None:
-        smoothers = [smoother for smoother in self.smoothers if smoother is not None]
+        smoothers = [fitter.smoother for fitter in self.linear.values()]
         return AllAtOnce.of(self.stack, smoothers, self.w).squared_steps() if self.stack else None
 
 
@@ -118,14 +126,18 @@ class AllAtOnce(Solver):
     """One product gives the scores of all learners, and one compiled loop their gains."""
 
     def __init__(self, stack: Stack, roots: np.ndarray, inverses: np.ndarray, w: np.ndarray) -> None:
-        self.stack, self.roots, self.inverses, self.w = stack, roots, inverses, w
+        self.stack = stack
+        self.roots = roots
+        self.inverses = inverses
+        self.w = w
         self.blocks = stack.blocks
         self.smoothers: Sequence[Smoother] = ()
 
     @classmethod
     def of(cls, stack: Stack, smoothers: Sequence[Smoother], w: np.ndarray) -> "AllAtOnce":
         roots = np.concatenate([_square(smoother.root).T.ravel() for smoother in smoothers])
-        solver = cls(stack, roots, np.concatenate([_square(smoother.inverse).ravel() for smoother in smoothers]), w)
+        inverses = np.concatenate([_square(smoother.inverse).ravel() for smoother in smoothers])
+        solver = cls(stack, roots, inverses, w)
         solver.smoothers = smoothers
         return solver
 
@@ -154,8 +166,9 @@ class ColumnSearch(AllAtOnce):
 
     def __init__(self, stack: DenseStack, w: np.ndarray) -> None:
         super().__init__(stack, *column_forms(stack.squares(w)), w)
-        self.data = (stack.columns, *stack.coarse, self.roots, w)
-        self.memory, self.bounds = np.zeros((3, len(w))), np.zeros((3, max(len(self.roots), 3)))
+        self.data = ColumnData(stack.columns, *stack.coarse, self.roots, w, kernels.TIE, kernels.SLACK)
+        self.memory = np.zeros((3, len(w)))
+        self.bounds = np.zeros((3, max(len(self.roots), 3)))
 
     def best(self, u: np.ndarray) -> Choice:
         if len(u) > 1:

@@ -3,8 +3,6 @@
 Learner j owns the coefficients starts[j]:starts[j + 1], and a square block of `roots` and `inverses`.
 """
 
-from typing import Any
-
 import numpy as np
 
 from ..compiled import kernel
@@ -14,7 +12,9 @@ SLACK = 1e-9  # what rounding may take from a bound
 
 
 @kernel
-def _add_rows(rows: Any, first: int, coef: Any, at: int, count: int, scale: float, out: Any, to: int, n: int) -> None:
+def _add_rows(
+    rows: np.ndarray, first: int, coef: np.ndarray, at: int, count: int, scale: float, out: np.ndarray, to: int, n: int
+) -> None:
     """out[to:][:n] += scale * coef[at:][:count] @ M, for a matrix M that is stored flat, by rows, from `first`.
 
     On arrays this short, slicing or a test for negative positions would cost as much as the arithmetic.

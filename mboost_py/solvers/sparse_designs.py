@@ -1,11 +1,11 @@
 """The columns of a sparse matrix as learners. Their centring is never carried out, since it would fill them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from ..linalg.pieces import Rows
 from .designs import Designs
 from .search import AllAtOnce, Solver, column_forms
 from .stacks import Stack
@@ -15,19 +15,22 @@ _CANCELLED = 1e-12  # what rounding leaves of the squares of a column that is co
 
 class SparseStack(Stack):
     def __init__(self, columns: sparse.csr_array, means: np.ndarray) -> None:
-        self.columns, self.means, self.starts = columns, means, np.arange(len(means) + 1)  # a column is a row here
+        self.columns = columns  # a column is a row here
+        self.means = means
+        self.starts = np.arange(len(means) + 1)
 
     @classmethod
     def of(cls, columns: sparse.csr_array, means: np.ndarray) -> "SparseStack":
         """A full column is centred at once: its mean may be huge beside its spread, and would cancel."""
         counts = np.diff(columns.indptr)
-        if (now := np.where(counts == columns.shape[1], means, 0.0)).any():
+        now = np.where(counts == columns.shape[1], means, 0.0)
+        if now.any():
             columns = sparse.csr_array(
                 (columns.data - now.repeat(counts), columns.indices, columns.indptr), columns.shape
             )
         return cls(columns, means - now)
 
-    def take(self, learners: Sequence[int], rows: Any = slice(None)) -> "SparseStack":
+    def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "SparseStack":
         return SparseStack(self.columns[list(learners)][:, rows], self.means[list(learners)])
 
     def scores(self, v: np.ndarray) -> np.ndarray:
@@ -39,7 +42,8 @@ class SparseStack(Stack):
         out -= coef[0] * self.means[j]
 
     def cross(self, j: int, w: np.ndarray, known: Mapping[int, np.ndarray]) -> np.ndarray:
-        self.add_fit(j, np.ones(1), column := np.zeros(len(w)))
+        column = np.zeros(len(w))
+        self.add_fit(j, np.ones(1), column)
         return self.scores(w * column)[None]
 
     def squares(self, w: np.ndarray) -> np.ndarray:
@@ -50,7 +54,9 @@ class SparseStack(Stack):
 
 class SparseDesigns(Designs):
     def __init__(self, stack: SparseStack) -> None:
-        self.all, self.count, self.size = stack, len(stack.means), stack.columns.nnz
+        self.all = stack
+        self.count = len(stack.means)
+        self.size = stack.columns.nnz
 
     def solver(self, w: np.ndarray) -> Solver:
         return AllAtOnce(self.all, *column_forms(self.all.squares(w)), w)
@@ -67,7 +73,8 @@ class SparseDesigns(Designs):
     def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "SparseDesigns":
         shadows = self.all.columns.copy()
         for rows in np.split(shadows.indices, shadows.indptr[1:-1]):
-            order, places = shuffle(), np.empty(shadows.shape[1], int)
+            order = shuffle()
+            places = np.empty(shadows.shape[1], int)
             places[order] = np.arange(len(order))
             rows[:] = places[rows]
         both = sparse.csr_array(sparse.vstack([self.all.columns, shadows]))

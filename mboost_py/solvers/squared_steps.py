@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import set_kernels as kernels
-from .column_kernels import steps_on_rows
+from .column_kernels import ColumnData, steps_on_rows
 from .stacks import DenseStack, Stack
 
 _CACHE_BYTES = 200e6  # for cross products
@@ -52,15 +52,18 @@ class OnScores(SquaredSteps):
         self, stack: Stack, roots: np.ndarray, inverses: np.ndarray, blocks: np.ndarray, w: np.ndarray
     ) -> None:
         super().__init__(stack, 2 * len(roots))
-        self.forms, self.w = (roots, inverses, blocks), w
+        self.forms = (roots, inverses, blocks)
+        self.w = w
         total = int(stack.starts[-1])
         self.known: dict[int, np.ndarray] = {}
         self.used = 0
         if isinstance(stack, DenseStack) and total * total * len(w) < _CHEAP_GRAM:
-            self.crosses, self.slots = stack.gram(w), stack.starts[:-1]
+            self.crosses = stack.gram(w)
+            self.slots = stack.starts[:-1]
         else:
             rows = max(min(total, int(_CACHE_BYTES / 8 / total)), stack.widest)
-            self.crosses, self.slots = np.empty((rows, total)), np.full(len(stack.starts) - 1, -1)
+            self.crosses = np.empty((rows, total))
+            self.slots = np.full(len(stack.starts) - 1, -1)
 
     def restart(self, residual: np.ndarray) -> None:
         self.scores = self.stack.scores(self.w * residual)
@@ -75,8 +78,11 @@ class OnScores(SquaredSteps):
     def _cache(self, j: int) -> None:
         block = self.stack.cross(j, self.w, self.known)
         if self.used + len(block) > len(self.crosses):
-            self.slots[:], self.known, self.used = -1, {}, 0
-        self.slots[j], self.known[j] = self.used, self.crosses[self.used : self.used + len(block)]
+            self.slots[:] = -1
+            self.known = {}
+            self.used = 0
+        self.slots[j] = self.used
+        self.known[j] = self.crosses[self.used : self.used + len(block)]
         self.known[j][:] = block
         self.used += len(block)
 
@@ -84,9 +90,10 @@ class OnScores(SquaredSteps):
 class OnRows(SquaredSteps):
     """Keeps the residual itself, which is the smaller state when there are more columns than rows."""
 
-    def __init__(self, stack: Stack, data: tuple[np.ndarray, ...], search: tuple[np.ndarray, ...]) -> None:
-        super().__init__(stack, data[0].size)
-        self.data, self.search = data, search
+    def __init__(self, stack: Stack, data: ColumnData, search: tuple[np.ndarray, ...]) -> None:
+        super().__init__(stack, data.columns.size)
+        self.data = data
+        self.search = search
 
     def restart(self, residual: np.ndarray) -> None:
         self.residual = residual.copy()
@@ -105,7 +112,9 @@ def errors_along(stack: Stack, steps: Steps, nu: float, residual: np.ndarray, v:
         return risk
     rows = np.flatnonzero(v)
     learners, order = np.unique(steps.selected, return_inverse=True)
-    part, residual, v = stack.take(learners.tolist(), rows), residual[rows], v[rows]
+    part = stack.take(learners.tolist(), rows)
+    residual = residual[rows]
+    v = v[rows]
     risk = np.full(len(order) + 1, (v * residual) @ residual)
     kernels.replay_errors(part.scores(v * residual), part.starts, part.gram(v).ravel(), nu, order, steps.params, risk)
     return np.maximum(risk, 0)

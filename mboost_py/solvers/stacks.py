@@ -1,13 +1,13 @@
 """The designs of several linear learners side by side, for the products that involve all of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ..linalg.design import Design
+from ..linalg.pieces import Rows
 from ..threads import each
 from .column_kernels import MOST_COARSE_ROWS, round_columns, weighted_squares
 
@@ -36,7 +36,7 @@ class Stack(ABC):
         return slice(self.starts[j], self.starts[j + 1])
 
     @abstractmethod
-    def take(self, learners: Sequence[int], rows: Any = slice(None)) -> "Stack": ...
+    def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "Stack": ...
 
     @abstractmethod
     def scores(self, v: np.ndarray) -> np.ndarray:
@@ -59,9 +59,10 @@ class Stack(ABC):
 
 class DenseStack(Stack):
     def __init__(self, columns: np.ndarray, starts: np.ndarray) -> None:
-        self.columns, self.starts = columns, starts  # a column is a row here, so that it is contiguous
+        self.columns = columns  # a column is a row here, so that it is contiguous
+        self.starts = starts
 
-    def take(self, learners: Sequence[int], rows: Any = slice(None)) -> "DenseStack":
+    def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "DenseStack":
         parts = [self.columns[self.span(j), rows] for j in learners]
         return DenseStack(np.ascontiguousarray(np.concatenate(parts)), starts_of(map(len, parts)))
 
@@ -87,7 +88,8 @@ class DenseStack(Stack):
 
     def squares(self, w: np.ndarray) -> np.ndarray:
         """The diagonal of X'WX."""
-        weighted_squares(self.columns, w, out := np.empty(len(self.columns)))
+        out = np.empty(len(self.columns))
+        weighted_squares(self.columns, w, out)
         return out
 
     @cached_property
@@ -96,16 +98,18 @@ class DenseStack(Stack):
         p, n = self.columns.shape
         if n > MOST_COARSE_ROWS or p < 100:
             return np.empty((p, 0), np.int8), np.zeros(p)
-        units, coarse = np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1)) / 127, np.empty((p, n), np.int8)
+        units = np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1)) / 127
+        coarse = np.empty((p, n), np.int8)
         round_columns(self.columns, units, coarse)
         return coarse, units
 
 
 class DesignStack(Stack):
     def __init__(self, designs: Sequence[Design]) -> None:
-        self.designs, self.starts = designs, starts_of(design.width for design in designs)
+        self.designs = designs
+        self.starts = starts_of(design.width for design in designs)
 
-    def take(self, learners: Sequence[int], rows: Any = slice(None)) -> "DesignStack":
+    def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "DesignStack":
         return DesignStack([self.designs[j][rows] for j in learners])
 
     def scores(self, v: np.ndarray) -> np.ndarray:
@@ -126,5 +130,5 @@ class DesignStack(Stack):
         return DenseStack(np.ascontiguousarray(np.vstack([design.matrix().T for design in self.designs])), self.starts)
 
 
-def starts_of(widths: Any) -> np.ndarray:
+def starts_of(widths: Iterable[int]) -> np.ndarray:
     return np.cumsum([0, *widths])

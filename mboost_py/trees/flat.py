@@ -50,10 +50,14 @@ def is_sound(tree: np.ndarray, columns: int, leaves: Container[float] | None = N
     """Whether an array from outside is a tree on so many columns, so that `predict` stays inside it."""
     if tree.ndim != 1 or tree.dtype != float or not np.isfinite(tree).all():
         return False
-    at, pending = 0, [float(len(tree))]  # where each open right branch must begin
+    at = 0
+    pending = [float(len(tree))]  # where each open right branch must begin
     while pending and at + LEAF_SIZE <= len(tree):
         if tree[at] == LEAF:
-            if (leaves is not None and tree[at + 1] not in leaves) or pending.pop() != (at := at + LEAF_SIZE):
+            if leaves is not None and tree[at + 1] not in leaves:
+                return False
+            at += LEAF_SIZE
+            if pending.pop() != at:
                 return False
         elif at + FLAGS <= len(tree) and 0 <= tree[at] < columns and tree[at + FLAG_COUNT] >= 0:
             pending.append(tree[at + RIGHT])

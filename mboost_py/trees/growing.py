@@ -31,7 +31,8 @@ def grow(root: SortedColumns, rule: Rule, max_depth: int) -> np.ndarray:
         elif (split := rule.split(node)) is None:
             tree += [LEAF, rule.leaf(node.rows)]
         else:
-            rows, side = node.order[split.column], split.sends_left(node.values[split.column])
+            rows = node.order[split.column]
+            side = split.sends_left(node.values[split.column])
             link = len(tree) + RIGHT
             tree += split.record()
             if depth + 1 == max_depth:

@@ -5,7 +5,7 @@ preferred for having many possible splits.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
@@ -29,27 +29,30 @@ class Controls:
 
 
 def ctree_control(
-    teststat: Any = "quadratic",
-    testtype: Any = "Bonferroni",
-    alpha: Any = 0.05,
-    mincriterion: Any = None,
-    minsplit: Any = 20,
-    minbucket: Any = 7,
-    stump: Any = False,
-    maxdepth: Any = np.inf,
-    saveinfo: Any = False,
+    teststat: object = "quadratic",
+    testtype: object = "Bonferroni",
+    alpha: object = 0.05,
+    mincriterion: object = None,
+    minsplit: object = 20,
+    minbucket: object = 7,
+    stump: object = False,
+    maxdepth: object = np.inf,
+    saveinfo: object = False,
 ) -> Controls:
     """With the defaults of R's partykit."""
     checks.choice("teststat", teststat, ("quad", "quadratic"))
-    return Controls(
-        1 if checks.flag("stump", stump) else checks.whole("maxdepth", 2**31 if maxdepth == np.inf else maxdepth, 1),
-        checks.number("minsplit", minsplit, 0, ends="[)"),
-        checks.number("minbucket", minbucket, 0, ends="[)"),
-        checks.choice("testtype", testtype, ("Bonferroni", "Univariate", "Teststatistic")),
-        1 - checks.number("alpha", alpha, 0, 1, "[]")
-        if mincriterion is None
-        else checks.number("mincriterion", mincriterion),
-    )
+    if checks.flag("stump", stump):
+        max_depth = 1
+    else:
+        max_depth = checks.whole("maxdepth", 2**31 if maxdepth == np.inf else maxdepth, 1)
+    min_split = checks.number("minsplit", minsplit, 0, ends="[)")
+    min_bucket = checks.number("minbucket", minbucket, 0, ends="[)")
+    test = checks.choice("testtype", testtype, ("Bonferroni", "Univariate", "Teststatistic"))
+    if mincriterion is None:
+        min_criterion = 1 - checks.number("alpha", alpha, 0, 1, "[]")
+    else:
+        min_criterion = checks.number("mincriterion", mincriterion)
+    return Controls(max_depth, min_split, min_bucket, test, min_criterion)
 
 
 class Inference(NamedTuple):
@@ -80,7 +83,8 @@ class Inference(NamedTuple):
 
     def _ranking(self, statistics: np.ndarray, df: np.ndarray) -> list[int]:
         """The columns that pass the test, best first. Among equals the earliest comes first."""
-        criterion, keys = statistics, [-np.round(statistics / (statistics.max() or 1), 12)]
+        criterion = statistics
+        keys = [-np.round(statistics / (statistics.max() or 1), 12)]
         if self.controls.test != "Teststatistic":
             p = chdtrc(np.maximum(df, 1), statistics)
             criterion = (1 - p) ** (np.count_nonzero(df) if self.controls.test == "Bonferroni" else 1)
@@ -90,17 +94,23 @@ class Inference(NamedTuple):
         ]
 
     def _subset(self, j: int, node: SortedColumns, mean: float, least: float) -> Split | None:
-        rows, codes = node.order[j], node.values[j].astype(int)
+        rows = node.order[j]
+        codes = node.values[j].astype(int)
         weights = np.bincount(codes, self.w[rows], self.level_counts[j])
-        sums, present = np.bincount(codes, self.w[rows] * (self.u[rows] - mean)), np.flatnonzero(weights)
+        sums = np.bincount(codes, self.w[rows] * (self.u[rows] - mean))
+        present = np.flatnonzero(weights)
         present = present[np.argsort(sums[present] / weights[present], kind="stable")]
-        parts, subsets = np.array([weights[present], sums[present]]), None
+        parts = np.array([weights[present], sums[present]])
         if len(present) <= _FEW_LEVELS:
             subsets = np.arange(1, 2 ** (len(present) - 1))[:, None] >> np.arange(len(present)) & 1
-        left, total = parts.cumsum(axis=1)[:, :-1] if subsets is None else parts @ subsets.T
+            left, total = parts @ subsets.T
+        else:
+            subsets = None
+            left, total = parts.cumsum(axis=1)[:, :-1]
         right = weights.sum() - left
         gains = np.where(np.minimum(left, right) >= least, total**2 * (1 / left + 1 / right), -1)
-        if gains[best := gains.argmax()] < 0:
+        best = gains.argmax()
+        if gains[best] < 0:
             return None
         goes_left = np.full(len(weights), left[best] >= right[best])  # levels that are absent join the larger side
         goes_left[present] = np.arange(len(present)) <= best if subsets is None else subsets[best]

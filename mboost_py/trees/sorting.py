@@ -17,7 +17,8 @@ class SortedColumns:
     @classmethod
     def of(cls, matrix: np.ndarray) -> "SortedColumns":
         """From a matrix that has the columns as its rows."""
-        order, values = np.empty(matrix.shape, np.uint32), np.empty(matrix.shape)
+        order = np.empty(matrix.shape, np.uint32)
+        values = np.empty(matrix.shape)
         for j, column in enumerate(matrix):
             order[j] = np.argsort(column, kind="stable")
             values[j] = column[order[j]]
