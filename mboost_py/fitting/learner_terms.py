@@ -12,7 +12,7 @@ from ..formula.terms import LinearTerms, Term, additive_terms, key_of
 from ..formula.tree import Name, Node, quoted
 from ..learners.btree import btree
 from ..learners.learner import Learner, Variable
-from ..learners.linear import bols, unreachable
+from ..learners.linear import bols
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns, model_columns
 from ..learners.registry import read_learner, variable
@@ -139,5 +139,5 @@ def _warn_of_unreachable_fits(learners: dict[str, Learner], sample: Sample) -> N
     bases = {name: learner.basis_or_none for name, learner in learners.items()}
     has_constant = any(basis is None or basis.spans_constant for basis in bases.values())
     for name, basis in bases.items() if not sample.family.ignores_shifts else ():
-        if basis and (problem := unreachable(basis, sample.frame.values, has_constant)):
+        if basis and (problem := basis.unreachable(sample.frame.values, has_constant)):
             warn(f"{name}: {problem}")

@@ -231,11 +231,6 @@ def matrix_basis(variable: Variable) -> LinearBasis:
     return LinearBasis(False, {variable.key: Numbers.of(x, centre=constant is not None)}, constant)
 
 
-def unreachable(basis: Basis, values: Values, model_has_constant: bool) -> str | None:
-    """What a linear learner without an intercept cannot fit, if that is likely to surprise."""
-    return basis.unreachable(values, model_has_constant)
-
-
 def suffixes(count: int) -> Sequence[str]:
     """The columns of a matrix are numbered from 0."""
     return [""] if count == 1 else [f"[{i}]" for i in range(count)]
