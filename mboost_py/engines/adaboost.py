@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from ..compiled import kernel
 from ..data.values import as_factor
 from ..errors import DataError
 from ..families import Multinomial
-from ..families.family import Outcome
+from ..families.family import Outcome, Response
 from ..trees import flat
 from ..trees.gini import TIE, Gini
 from ..trees.growing import grow
@@ -27,7 +26,7 @@ _LEAST_WEIGHT = np.finfo(float).eps
 class Classes(Multinomial):
     """Stands in for a family: it reads the response, and its errors name the function that was called."""
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         if isinstance(response, np.ndarray) and response.ndim == 1:
             factor = as_factor(response)
             if len(factor.levels) > 2 and (response % 1).any():
@@ -75,7 +74,7 @@ class VotePath:
 
 
 @dataclass(frozen=True, eq=False)
-class AdaProblem(Problem):
+class AdaProblem(Problem[VotePath]):
     matrix: np.ndarray  # the columns, as rows
     columns: SortedColumns
     y: np.ndarray
@@ -107,18 +106,26 @@ class AdaRun:
         return None
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
-        problem, count, y = self.problem, len(self.classes), self.y
-        w, floor = self.w / self.w.sum(), _LEAST_WEIGHT * (self.w > 0)
-        poll, watch, ending = Poll(len(y), count), Watch(stop), None
+        problem = self.problem
+        count = len(self.classes)
+        y = self.y
+        w = self.w / self.w.sum()
+        floor = _LEAST_WEIGHT * (self.w > 0)
+        poll = Poll(len(y), count)
+        watch = Watch(stop)
+        ending: str | None = None
         trees: list[np.ndarray] = []
         alphas: list[float] = []
-        errors, risk, oob_risk = [], [], []
+        errors: list[float] = []
+        risk: list[float] = []
+        oob_risk: list[float] = []
         while True:
             mistaken = poll.leader != y
             risk.append(self.w @ mistaken)
             if held_out is not None:
                 oob_risk.append(held_out @ mistaken)
-            if (kept := watch.verdict(range(len(trees)), oob_risk)) is not None or ending:
+            kept = watch.verdict(range(len(trees)), oob_risk)
+            if kept is not None or ending:
                 break
             np.maximum(w, floor, out=w)
             tree = grow(self.root, Gini(y.view(np.uint32), w, count), problem.max_depth)
@@ -126,7 +133,8 @@ class AdaRun:
             wrong = choices != y
             error = (w @ wrong) / w.sum()
             if error == 0:
-                alpha, ending = 1 + sum(alphas), PERFECT  # it outvotes all the others together
+                alpha = 1 + sum(alphas)
+                ending = PERFECT  # it outvotes all the others together
             elif error >= 1 - 1 / count - TIE:
                 ending = CHANCE
                 break
@@ -158,7 +166,8 @@ class Poll:
     """The votes so far by row and class, and each row's leading class. A tie goes to the earlier one."""
 
     def __init__(self, n: int, classes: int) -> None:
-        self.votes, self.leader = np.zeros((n, classes)), np.zeros(n, np.int32)
+        self.votes = np.zeros((n, classes))
+        self.leader = np.zeros(n, np.int32)
 
     def add(self, choices: np.ndarray, alpha: float) -> None:
         """The tree abstains where its choice is NaN."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from .. import threads
 from ..errors import DataError
-from ..families.family import take, weighted_sum
+from ..families.abilities import RowSum, SquaredError, Traceable
+from ..families.family import as_columns, take, weighted_sum
 from ..linalg.smoothing import Smoother
 from .hat import Hat
 from .line import best_length
@@ -31,14 +32,17 @@ class GradientProblem(Componentwise):
     def advice_when_slow(self) -> str:
         if self.nu is None:
             return "Use a fixed nu, or learners with more df."
-        if self.family.squared or not self.family.has_best_step:
+        if isinstance(self.family, SquaredError) or not self.family.has_best_step:
             return "Raise nu."
         return "The steps are too short for these data: use nu='auto', or raise nu."
 
     def weights(self, w: np.ndarray) -> np.ndarray:
         """R's rule: whole numbers are counts of cases, and others are scaled to a mean of 1."""
         whole = np.floor(w)
-        if (whole == w).all() or ((w - whole < 1.5e-8) & ((whole > 0) | (w == 0))).all():
+        if (whole == w).all():
+            return w
+        nearly_whole = (w - whole < 1.5e-8) & ((whole > 0) | (w == 0))
+        if nearly_whole.all():
             return w
         return w * (np.count_nonzero(w) / w.sum())
 
@@ -46,21 +50,27 @@ class GradientProblem(Componentwise):
         return GradientRun(self, w)
 
     def trace(self, w: np.ndarray, path: Path) -> np.ndarray:
-        family, y, f = self.family, self.family.weighted(self.outcome.y, w), self.offset + path.start
-        if path.predictors > 1 or (v := family.working_weights(y, f)) is None:
+        family = self.family
+        y = self.family.weighted(self.outcome.y, w)
+        f = self.offset + path.start
+        if not (isinstance(family, Traceable) and family.has_hat_matrix):
             raise ValueError(f"With {family} the trace of the hat matrix has no justification. Use cvrisk().")
         chosen, places = np.unique(path.selected, return_inverse=True)
         designs = self.designs.subset(chosen.tolist())
         if not self.designs.are_linear:
             raise ValueError("Trees, constraints and custom learners have no hat matrix, and so no df. Use cvrisk().")
-        solver, hat, df = designs.solver(w), Hat(designs.stack(range(len(chosen))), w), [0.0]
+        solver = designs.solver(w)
+        hat = Hat(designs.stack(range(len(chosen))), w)
+        df = [0.0]
+        v = family.working_weights(y, f)
+        varies = not isinstance(family, SquaredError)
         for step, j in enumerate(places.tolist()):
             length, params = path.update(step, 0)
-            if not family.squared:
+            if varies:
                 designs.add_fit(j, length, params, f)
                 v = family.working_weights(y, f)
             smoother = solver.smoother(j)
-            assert smoother is not None and v is not None
+            assert smoother is not None
             hat.update(j, length / family.stride * smoother.inverse, v)
             df.append(hat.df)
         return np.array(df)
@@ -75,23 +85,31 @@ class _Point(NamedTuple):
 
 class GradientRun:
     def __init__(self, problem: GradientProblem, w: np.ndarray) -> None:
-        self.problem, self.family, self.w = problem, problem.family, w
+        self.problem = problem
+        self.family = problem.family
+        self.w = w
         self.y = self.family.weighted(problem.outcome.y, w)
         self.solver = problem.designs.solver(w)
+        self.by_blocks = isinstance(self.family, RowSum) and len(w) > threads.LARGE
         self.guess = 0.0  # at the best length of the next step
 
     def smoother(self, j: int) -> Smoother | None:
         return self.solver.smoother(j)
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
-        problem, family = self.problem, self.family
+        problem = self.problem
+        family = self.family
         s = family.first_nuisance(self.y)
         start = family.start(self.y, self.w, problem.offset, s) if problem.start is None else problem.start
-        if family.squared and problem.nu and (steps := self.solver.squared_steps()):
-            return squared_path(steps, self.y - problem.offset - start, start, self.w, held_out, problem.nu, stop, tick)
+        if isinstance(family, SquaredError) and problem.nu:
+            steps = self.solver.squared_steps()
+            if steps:
+                residual = self.y - problem.offset - start
+                return squared_path(steps, residual, start, self.w, held_out, problem.nu, stop, tick)
 
         oob_risk = None if held_out is None else family.held_out(problem.outcome.y, self.w, held_out)
-        log, watch = Log(), Watch(stop)
+        log = Log()
+        watch = Watch(stop)
         point = self._at(np.tile(problem.offset + start, (problem.outcome.predictors, 1)), s)
         while True:
             if len(s):
@@ -102,7 +120,8 @@ class GradientRun:
             if oob_risk:
                 log.oob_risk.append(oob_risk(as_columns(point.f), s))
             u = self._checked_gradient(point, len(log.selected))
-            if (kept := watch.verdict(log.selected, log.oob_risk)) is not None:
+            kept = watch.verdict(log.selected, log.oob_risk)
+            if kept is not None:
                 return log.path(start, len(u)).head(kept)
             j, params = self.solver.best(u)
             length, point = self._step(point, j, params, s)
@@ -111,11 +130,12 @@ class GradientRun:
 
     def _step(self, point: _Point, j: int, params: list[np.ndarray], s: np.ndarray) -> tuple[float, _Point]:
         """Go along a learner's fit, but not so far that the risk rises."""
-
-        nu, noise = self.problem.nu, np.sqrt(RISE) * abs(point.risk) + RISE
+        nu = self.problem.nu
+        noise = np.sqrt(RISE) * abs(point.risk) + RISE
         full = AUTO_SHARE * self._best_length(point, j, params, s) if nu is None else nu * self.family.stride
         for halvings in range(HALVINGS + 1):
-            moved = self._moved(point, j, length := full / 2**halvings, params, s)
+            length = full / 2**halvings
+            moved = self._moved(point, j, length, params, s)
             if not self.family.smooth or moved.risk <= point.risk + RISE * abs(point.risk):
                 break
         else:
@@ -129,7 +149,8 @@ class GradientRun:
                     f"With {self.family}, a step still raises the risk after {HALVINGS} halvings. "
                     "Lower nu, or rescale the response."
                 )
-            length, moved = 0.0, point  # converged, as far as the risk's rounding can tell
+            length = 0.0
+            moved = point  # converged, as far as the risk's rounding can tell
         if halvings and moved.risk >= point.risk and self._moved(point, j, -full, params, s).risk < point.risk - noise:
             raise DataError(
                 f"With {self.family}, the risk falls against the direction of the step. "
@@ -147,14 +168,17 @@ class GradientRun:
             return weighted_sum(self.w, (moved.u * direction).sum(axis=0)) if math.isfinite(moved.risk) else -np.inf
 
         # The first guess has the units of the answer, so that the search is the same in any units.
-        self.guess = self.guess or abs(point.risk / (descent(0.0) or 1.0)) / 16 or 1.0
+        if not self.guess:
+            slope = descent(0.0) or 1.0
+            self.guess = abs(point.risk / slope) / 16 or 1.0
         length = best_length(descent, self.guess)
         self.guess = length or self.guess
         return length
 
     def _moved(self, point: _Point, j: int, length: float, params: list[np.ndarray], s: np.ndarray) -> _Point:
-        designs, f = self.problem.designs, np.empty_like(point.f)
-        if not (self.family.by_rows and len(self.w) > threads.LARGE):
+        designs = self.problem.designs
+        f = np.empty_like(point.f)
+        if not self.by_blocks:
             f[:] = point.f
             for column, values in zip(f, params, strict=True):
                 designs.add_fit(j, length, values, column)
@@ -188,8 +212,3 @@ class GradientRun:
                 "Check the scale of the response, the offset and the start, or lower nu."
             )
         return u
-
-
-def as_columns(f: np.ndarray) -> np.ndarray:
-    """The predictor as families and users see it."""
-    return f[0] if len(f) == 1 else f.T

@@ -27,15 +27,18 @@ class Hat:
                 f"The selected terms have {width:,} coefficients, over the limit of {limits.BASIS:,} for degrees of "
                 "freedom and standard errors. Use cvrisk() and confint()."
             )
-        self.stack, self.w = stack, w
-        self.hat, self.coefficients = np.zeros((width, width)), np.zeros((width, width))
+        self.stack = stack
+        self.w = w
+        self.hat = np.zeros((width, width))
+        self.coefficients = np.zeros((width, width))
         self._v: np.ndarray | None = None
         self._crosses: dict[int, np.ndarray] = {}
 
     def cross(self, j: int, v: np.ndarray) -> np.ndarray:
         """X_j'WVX. It is kept for as long as the working weights v stay the same."""
         if self._v is None or not np.array_equal(v, self._v):
-            self._v, self._crosses = v, {}
+            self._v = v
+            self._crosses = {}
         if j not in self._crosses:
             self._crosses[j] = self.stack.cross(j, np.where(self.w > 0, self.w * v, 0.0), self._crosses)
         return self._crosses[j]

@@ -41,7 +41,8 @@ class Path:
     def update(self, step: int, predictor: int) -> Update:
         """Steps count from 0 here."""
         at = step * self.predictors + predictor
-        return self.lengths[step], self.params[self.ends[at - 1] if at else 0 : self.ends[at]]
+        first = self.ends[at - 1] if at else 0
+        return self.lengths[step], self.params[first : self.ends[at]]
 
     @cached_property
     def steps_of(self) -> dict[int, list[int]]:

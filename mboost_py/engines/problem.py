@@ -1,35 +1,38 @@
 """Everything about a fit but its weights. Resampling is new weights and nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self
+from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
 from ..families.family import BaseFamily, Outcome
 from ..linalg.smoothing import Smoother
 from ..solvers.designs import Designs
+from .hat import Covariance
+from .path import Path
 from .stopping import Stop
 
 Tick = Callable[[int], None]  # told of new steps, often; may raise to end the run
+PathType = TypeVar("PathType", covariant=True)
 
 
 def ignore_ticks(steps: int) -> None:
     pass
 
 
-class Run(Protocol):
+class Run(Protocol[PathType]):
     """A problem made ready for given weights."""
 
     def smoother(self, j: int) -> Smoother | None:
         """What learner j became under these weights, if it is a linear smoother."""
 
-    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Any:
+    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> PathType:
         """The steps. With held-out weights, their summed risk is recorded as `oob_risk`."""
 
 
-class Problem(ABC):
+class Problem(ABC, Generic[PathType]):
     @property
     def advice_when_slow(self) -> str:
         return "Raise nu."
@@ -40,27 +43,21 @@ class Problem(ABC):
         """Whether a fit is mostly Python, so that threads would only take turns."""
 
     @abstractmethod
-    def prepare(self, w: np.ndarray) -> Run: ...
+    def prepare(self, w: np.ndarray) -> Run[PathType]: ...
 
     def weights(self, w: np.ndarray) -> np.ndarray:
         """The weights as the algorithm uses them."""
         return w
 
-    def trace(self, w: np.ndarray, path: Any) -> np.ndarray:
-        """The degrees of freedom at steps 0 to mstop: the trace of the hat matrix."""
-        raise NotImplementedError
-
-    def saturated_risk(self, w: np.ndarray) -> float:
-        """What the information criteria measure the risk from."""
-        return 0.0
-
-    def solve(self, w: np.ndarray, stop: Stop, held_out: np.ndarray | None = None, tick: Tick = ignore_ticks) -> Any:
+    def solve(
+        self, w: np.ndarray, stop: Stop, held_out: np.ndarray | None = None, tick: Tick = ignore_ticks
+    ) -> PathType:
         with np.errstate(all="ignore"):  # the engines check their results instead
             return self.prepare(self.weights(w)).path(stop, held_out, tick)
 
 
 @dataclass(frozen=True, eq=False)
-class Componentwise(Problem):
+class Componentwise(Problem[Path]):
     """Each step updates one of some learners."""
 
     designs: Designs
@@ -72,6 +69,23 @@ class Componentwise(Problem):
     def is_small(self) -> bool:
         return self.designs.size < 200_000
 
-    def with_learners(self, positions: Sequence[int], designs: Designs) -> Self:
-        """With other designs, which take the settings of the learners at these positions."""
-        return replace(self, designs=designs)
+    @property
+    def has_covariance(self) -> bool:
+        """Whether `covariance` gives one, which is costly to find out by asking."""
+        return False
+
+    @abstractmethod
+    def trace(self, w: np.ndarray, path: Path) -> np.ndarray:
+        """The degrees of freedom at steps 0 to mstop: the trace of the hat matrix."""
+
+    def saturated_risk(self, w: np.ndarray) -> float:
+        """What the information criteria measure the risk from."""
+        return 0.0
+
+    def covariance(self, w: np.ndarray, path: Path) -> Covariance | None:
+        """Of the coefficients at the end of the path, if the algorithm has an approximation to it."""
+        return None
+
+    def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> Self:
+        """With a copy of each learner after the originals, its rows in an order that `shuffle` gives."""
+        return replace(self, designs=self.designs.with_shadows(shuffle))

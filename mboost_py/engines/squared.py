@@ -25,7 +25,9 @@ def squared_path(
     tick: Tick,
 ) -> Path:
     """Runs in stretches. Each begins from the residual on the rows, which wipes out accumulated rounding."""
-    watch, steps, oob_risk = Watch(stop), runner.blank(0), np.empty(0)
+    watch = Watch(stop)
+    steps = runner.blank(0)
+    oob_risk = np.empty(0)
     lagging: Steps | None = None  # what has not been taken from the residual yet
 
     def renew() -> None:
@@ -49,16 +51,30 @@ def squared_path(
             if held_out is not None:
                 oob_risk[-1] = _squares(held_out, residual)
 
-    (winners, padded, risk), oob = steps, None if held_out is None else oob_risk
-    widths, none = runner.stack.widths[winners], np.empty((len(risk), 0))
+    winners, padded, risk = steps
+    widths = runner.stack.widths[winners]
+    none = np.empty((len(risk), 0))
     params = padded.ravel() if runner.stack.is_even else padded[np.arange(padded.shape[1]) < widths[:, None]]
-    path = Path(start, 1, winners, np.full(len(winners), nu), params, widths.cumsum(), risk, oob, none, none)
+    path = Path(
+        start=start,
+        predictors=1,
+        selected=winners,
+        lengths=np.full(len(winners), nu),
+        params=params,
+        ends=widths.cumsum(),
+        risk=risk,
+        oob_risk=None if held_out is None else oob_risk,
+        nuisance=none,
+        block=none,
+    )
     return path if kept == len(path) else path.head(kept)
 
 
 def _stretch(runner: SquaredSteps, residual: np.ndarray, risk: float, count: int, nu: float, tick: Tick) -> Steps:
     runner.restart(residual)
-    steps, done, floor = runner.blank(count), 0, CANCELLATION * risk
+    steps = runner.blank(count)
+    done = 0
+    floor = CANCELLATION * risk
     steps.risk[0] = risk
     at_once = 1 + int(_WORK_PER_CALL / runner.step_cost)
     while done < count and not (done and steps.risk[done] < floor):

@@ -22,21 +22,27 @@ class Watch:
     """Follows one run, and says how many of its steps to keep once it should end."""
 
     def __init__(self, stop: Stop) -> None:
-        self.stop, self.seen, self.best = stop, 0, 0
+        self.stop = stop
+        self.seen = 0
+        self.best = 0
         self.chosen: set[int] = set()
 
     @property
     def stretch(self) -> int:
         """How many steps to take before the next verdict, without overshooting the end by much."""
-        stop, left = self.stop, self.stop.mstop - self.seen
+        stop = self.stop
+        left = self.stop.mstop - self.seen
         if stop.distinct is not None:
-            return min(left, (stop.distinct - len(self.chosen)) * (1 + self.seen // (len(self.chosen) + 1)) + 4)
+            missing = stop.distinct - len(self.chosen)
+            steps_per_entry = 1 + self.seen // (len(self.chosen) + 1)
+            return min(left, missing * steps_per_entry + 4)
         return min(left, 32 + self.seen // 2) if stop.early else left
 
     def verdict(self, selected: Sequence[int] | np.ndarray, oob_risk: Sequence[float] | np.ndarray) -> int | None:
         """Given all steps so far; None to go on."""
         stop = self.stop
-        for m in range(self.seen + 1, len(selected) + 1) if stop.early else ():
+        unseen = range(self.seen + 1, len(selected) + 1) if stop.early else ()
+        for m in unseen:
             if stop.barrier is not None and selected[m - 1] >= stop.barrier:
                 return m - 1
             self.chosen.add(selected[m - 1])

@@ -1,7 +1,5 @@
 """The losses, one file per kind of response."""
 
-from typing import Any
-
 from ..errors import nearest
 from .binary_losses import AUC, AdaExp
 from .binomial import Binomial
@@ -11,7 +9,7 @@ from .counts import Hurdle, NBinomial, Poisson
 from .cox import CoxPH, FineGray
 from .custom_loss import Family as Family
 from .family import BaseFamily
-from .glm import from_statsmodels
+from .glm import StatsmodelsFamily, from_statsmodels
 from .lifetimes import Loglog, Lognormal, Weibull
 from .positive import RCG, GammaReg
 from .ranks import Cindex, Gehan
@@ -23,19 +21,29 @@ BUILT_IN: tuple[type[BaseFamily], ...] = (
     *(CoxPH, FineGray, Weibull, Loglog, Lognormal, Gehan, Cindex),
 )
 
+FamilyLike = BaseFamily | StatsmodelsFamily | type[BaseFamily] | type[StatsmodelsFamily] | str
 
-def as_family(given: Any) -> BaseFamily:
+
+def as_family(given: FamilyLike) -> BaseFamily:
     """From an instance, a class, a name in any letter case, or a GLM family of statsmodels."""
     if isinstance(given, str):
-        by_name = {family.__name__.lower(): family for family in BUILT_IN}
-        if given.lower() not in by_name:
-            raise ValueError(f"There is no family {given!r}. {nearest(given.lower(), by_name)}")
-        given = by_name[given.lower()]
-    kind = given if isinstance(given, type) else type(given)
-    if any(base.__module__.startswith("statsmodels.genmod.families.family") for base in kind.__mro__):
-        return from_statsmodels(given() if given is kind else given)
-    if given is kind and kind in BUILT_IN:
+        return _named(given)
+    if isinstance(given, type) and (given in BUILT_IN or _is_of_statsmodels(given)):
         given = given()
-    if not isinstance(given, BaseFamily):
+    if isinstance(given, BaseFamily):
+        return given
+    if isinstance(given, type) or not _is_of_statsmodels(type(given)):
         raise ValueError(f"family must be a family such as Gaussian(), or its name, not {given!r}.")
-    return given
+    return from_statsmodels(given)
+
+
+def _named(name: str) -> BaseFamily:
+    by_name = {family.__name__.lower(): family for family in BUILT_IN}
+    if name.lower() not in by_name:
+        raise ValueError(f"There is no family {name!r}. {nearest(name.lower(), by_name)}")
+    return by_name[name.lower()]()
+
+
+def _is_of_statsmodels(kind: type) -> bool:
+    """Told by name, because statsmodels is slow to import."""
+    return any(base.__module__.startswith("statsmodels.genmod.families.family") for base in kind.__mro__)

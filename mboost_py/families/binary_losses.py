@@ -1,22 +1,20 @@
 """Losses for two classes that are no likelihoods. The response is encoded as -1 and 1."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, logsumexp
 
 from . import responses
+from .abilities import RowSum, ShiftInvariant
 from .binomial import require_both
-from .family import BaseFamily, HeldOutRisk, Outcome, weighted_mean, weighted_sum
+from .family import BaseFamily, HeldOutRisk, Outcome, Response, weighted_mean, weighted_sum
 from .links import capped_exp
 
 
 @dataclass(frozen=True, repr=False)
-class _Signed(BaseFamily):
-    likelihood = False
-
-    def read(self, response: Any, name: str) -> Outcome:
+class _Signed(BaseFamily[np.ndarray]):
+    def read(self, response: Response, name: str) -> Outcome:
         factor = responses.two_classes(self, response, name)
         return Outcome(2.0 * factor.codes - 1, factor.levels, factor.codes)
 
@@ -25,7 +23,7 @@ class _Signed(BaseFamily):
 
 
 @dataclass(frozen=True, repr=False)
-class AdaExp(_Signed):
+class AdaExp(_Signed, RowSum[np.ndarray]):
     """AdaBoost's exponential loss. The predictor estimates half the log-odds of the second level."""
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
@@ -50,7 +48,7 @@ class AdaExp(_Signed):
 
 
 @dataclass(frozen=True, repr=False)
-class AUC(_Signed):
+class AUC(_Signed, ShiftInvariant[np.ndarray]):
     """One minus the area under the ROC curve. The predictor is a score that ranks the second level higher.
 
     A pair of rows counts with the product of their weights, and half if it is tied. The gradient is that of
@@ -59,7 +57,6 @@ class AUC(_Signed):
     """
 
     smooth = False
-    ignores_shifts = True
     has_best_step = False
 
     def weighted(self, y: np.ndarray, w: np.ndarray) -> np.ndarray:
@@ -67,18 +64,22 @@ class AUC(_Signed):
         return y
 
     def risk(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
-        high, low = _ranked(f, w * (y > 0)), _ranked(f, w * (y < 0))
-        below, scores = _sums(w[high]), f[high]
+        high = _ranked(f, w * (y > 0))
+        low = _ranked(f, w * (y < 0))
+        below = _sums(w[high])
+        scores = f[high]
         wrong = below[np.searchsorted(scores, f[low], "left")] + below[np.searchsorted(scores, f[low], "right")]
         return float(w[low] @ wrong / (2 * below[-1] * w[low].sum()))
 
     def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         order = np.argsort(f)  # searching for sorted values is several times faster
-        g, y, w = (f[order] - weighted_mean(w, f)) / _spread(f, w), y[order], w[order]
+        scores = (f[order] - weighted_mean(w, f)) / _spread(f, w)
+        y, w = y[order], w[order]
         u = np.empty(len(f))
         for sign in (-1, 1):
-            own, other = y == sign, (y != sign) & (w > 0)
-            u[order[own]] = sign * _triangle_sums(g[own], g[other], w[other])
+            own = y == sign
+            other = (y != sign) & (w > 0)
+            u[order[own]] = sign * _triangle_sums(scores[own], scores[other], w[other])
         return u
 
     def held_out(self, y: np.ndarray, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
@@ -104,7 +105,8 @@ def _spread(f: np.ndarray, w: np.ndarray) -> float:
 
 def _triangle_sums(at: np.ndarray, x: np.ndarray, w: np.ndarray) -> np.ndarray:
     """For each point, the sum of w * max(0, 1 - |point - x|) over the sorted x."""
-    mass, moment = _sums(w), _sums(w * x)
+    mass = _sums(w)
+    moment = _sums(w * x)
     left, peak, right = (np.searchsorted(x, at + shift) for shift in (-1, 0, 1))
     rising = (1 - at) * (mass[peak] - mass[left]) + (moment[peak] - moment[left])
     falling = (1 + at) * (mass[right] - mass[peak]) - (moment[right] - moment[peak])

@@ -5,7 +5,7 @@ the successes, the failures, and the log of the binomial coefficient.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
 from scipy.special import expit, gammaln, xlogy
@@ -14,13 +14,16 @@ from .. import checks
 from ..compiled import kernel
 from ..errors import DataError
 from . import responses
-from .family import BaseFamily, HeldOutRisk, Outcome, weighted_mean, weighted_sum
+from .abilities import Scorable, Traceable
+from .family import BaseFamily, HeldOutRisk, Outcome, Parts, Response, weighted_mean, weighted_sum
 from .links import LINKS, Link, Student
 from .roots import falling_root
 
+Encoded = np.ndarray | Parts
+
 
 @dataclass(frozen=True, repr=False)
-class Binomial(BaseFamily):
+class Binomial(Scorable[Encoded], Traceable[Encoded]):
     """The likelihood of a response with two levels, or of ``cbind(successes, failures)``.
 
     The second level is the event. It is the predicted class where its probability exceeds 1/2.
@@ -40,7 +43,6 @@ class Binomial(BaseFamily):
     type: str = "adaboost"
     link: str = "logit"
     df: float | None = None
-    by_rows = True
 
     def __post_init__(self) -> None:
         checks.choice("type", self.type, ("adaboost", "glm"))
@@ -55,8 +57,12 @@ class Binomial(BaseFamily):
         return 2.0 if self._is_halved else 1.0
 
     @property
-    def concave(self) -> bool:  # type: ignore[override]
+    def concave(self) -> bool:
         return self.link in ("logit", "probit", "cloglog", "loglog")
+
+    @property
+    def has_hat_matrix(self) -> bool:
+        return self.link == "logit"
 
     @property
     def _gain(self) -> float:
@@ -71,45 +77,50 @@ class Binomial(BaseFamily):
     def _link(self) -> Link:
         return LINKS[self.link] if self.df is None else Student(self.df)
 
-    def _is_plain(self, y: Any) -> bool:
+    def _is_plain(self, y: Encoded) -> TypeGuard[np.ndarray]:
+        """Whether the compiled loops apply: the logit link, and one trial per row."""
         return self.link == "logit" and not isinstance(y, tuple)
 
-    def for_response(self, response: Any) -> BaseFamily:
+    def for_response(self, response: Response) -> BaseFamily:
         return replace(self, type="glm") if has_trials(response) else self
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         if has_trials(response):
             hits, misses = read_trials(self, response, name)
             return Outcome((hits, misses, gammaln(hits + misses + 1) - gammaln(hits + 1) - gammaln(misses + 1)))
         factor = responses.two_classes(self, response, name)
         return Outcome(factor.codes.astype(float), factor.levels, factor.codes)
 
-    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def loss(self, y: Encoded, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         if self._is_plain(y):
             against = (1 - 2 * y) * f
             return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(f)))
-        (hits, misses, log_choose), (log_p, log_q) = _counts(y), self._link.logs(f)
+        hits, misses, log_choose = _counts(y)
+        log_p, log_q = self._link.logs(f)
         return -log_choose - _times(hits, log_p) - _times(misses, log_q)
 
-    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return self.evaluate(y, f, w, s)[1] if self._is_plain(y) else self._gain * self.scoring(y, f)[0]
+    def ngradient(self, y: Encoded, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        if self._is_plain(y):
+            return self.evaluate(y, f, w, s)[1]
+        return self._gain * self.scoring(y, f)[0]
 
-    def evaluate(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+    def evaluate(self, y: Encoded, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
         if not self._is_plain(y):
             return super().evaluate(y, f, w, s)
         u = np.copysign(f, -1)
         np.exp(u, out=u)  # NumPy's is vectorised, and Numba's is not
         return _logistic(y, f, w, self._gain, u), u
 
-    def scoring(self, y: Any, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def scoring(self, y: Encoded, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self._is_plain(y):
             score, information = np.empty((2, len(f)))
             _logistic_scoring(y, f, score, information)
             return score, information
-        (hits, misses, _), (rise, fall) = _counts(y), self._link.rates(f)
+        hits, misses, _ = _counts(y)
+        rise, fall = self._link.rates(f)
         return _times(hits, rise) - _times(misses, fall), (hits + misses) * _times(rise, fall)
 
-    def deviance(self, y: Any, f: np.ndarray) -> np.ndarray:
+    def deviance(self, y: Encoded, f: np.ndarray) -> np.ndarray:
         loss = self.loss(y, f, np.empty(0))
         if not isinstance(y, tuple):
             return 2 * loss
@@ -117,14 +128,14 @@ class Binomial(BaseFamily):
         trials = np.maximum(hits + misses, 1)
         return 2 * np.maximum(loss + log_choose + xlogy(hits, hits / trials) + xlogy(misses, misses / trials), 0)
 
-    def held_out(self, y: Any, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
+    def held_out(self, y: Encoded, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         risk = super().held_out(y, w, v)
         if self.link != "log":
             return risk
         # Only training rows are kept from failing at p = 1, and one infinite loss would outweigh all folds.
         return lambda f, s: risk(np.minimum(f, -np.finfo(float).eps), s)
 
-    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+    def start(self, y: Encoded, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         hits, misses, _ = _counts(y)
         require_both(self, w, hits, misses)
         guess = self.first_guess(y, w)
@@ -133,7 +144,7 @@ class Binomial(BaseFamily):
         guess -= offset[w > 0].max() if self.link == "log" else weighted_mean(w, offset)  # so that p < 1
         return falling_root(lambda c: weighted_sum(w, self.scoring(y, offset + c)[0]), guess)
 
-    def first_guess(self, y: Any, w: np.ndarray) -> float:
+    def first_guess(self, y: Encoded, w: np.ndarray) -> float:
         hits, misses, _ = _counts(y)
         if self.link == "logit":
             return float(np.log(w @ hits) - np.log(w @ misses))  # exactly 0 for balanced classes
@@ -142,16 +153,17 @@ class Binomial(BaseFamily):
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return expit(f) if self.link == "logit" else np.exp(self._link.logs(f)[0])
 
-    def working_weights(self, y: Any, f: np.ndarray) -> np.ndarray | None:
-        return self.stride**2 * self.scoring(y, f)[1] if self.link == "logit" else None
+    def working_weights(self, y: Encoded, f: np.ndarray) -> np.ndarray:
+        return self.stride**2 * self.scoring(y, f)[1]
 
-    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        (hits, misses, _), (rise, fall) = _counts(y), self._link.rates(f)
+    def working_residuals(self, y: Encoded, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        hits, misses, _ = _counts(y)
+        rise, fall = self._link.rates(f)
         with np.errstate(divide="ignore", over="ignore"):
             return (_times(hits, 1 / fall) - _times(misses, 1 / rise)) / np.maximum(hits + misses, 1)
 
 
-def has_trials(response: Any) -> bool:
+def has_trials(response: Response) -> TypeGuard[np.ndarray]:
     return isinstance(response, np.ndarray) and response.ndim == 2
 
 
@@ -170,8 +182,11 @@ def require_both(family: BaseFamily, w: np.ndarray, hits: np.ndarray, misses: np
         raise DataError(f"{family} needs both classes among the rows of positive weight.")
 
 
-def _counts(y: Any) -> tuple[np.ndarray, np.ndarray, Any]:
-    return y if isinstance(y, tuple) else (y, 1 - y, 0.0)
+def _counts(y: Encoded) -> tuple[np.ndarray, np.ndarray, np.ndarray | float]:
+    """The successes, the failures, and the log of the binomial coefficient."""
+    if isinstance(y, tuple):
+        return y[0], y[1], y[2]
+    return y, 1 - y, 0.0
 
 
 def _times(count: np.ndarray, value: np.ndarray) -> np.ndarray:

@@ -1,22 +1,22 @@
 """Losses for a response with several classes, ordered or not."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_banded
 from scipy.special import expit, log_expit
 
-from ..data.values import Factor
+from ..data.values import Factor, Level, label
 from ..errors import DataError, listing
 from . import responses
+from .abilities import LogLikelihood, RowSum
 from .dispersion import keep_pair
-from .family import BaseFamily, Outcome, weighted_mean, weighted_sum
+from .family import BaseFamily, Outcome, Response, weighted_mean, weighted_sum
 from .roots import falling_root
 
 
 @dataclass(frozen=True, repr=False)
-class PropOdds(BaseFamily):
+class PropOdds(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
     """The proportional odds model for ordered classes: ``P(y <= k) = expit(theta[k] - f)``.
 
     The response is an ordered categorical, or whole numbers. A larger predictor f means a higher class.
@@ -45,7 +45,7 @@ class PropOdds(BaseFamily):
                 "but the logs of the first gaps between thresholds."
             )
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         factor = _classes(self, response, name, "ordered")
         if isinstance(response, Factor) and not (factor.ordered or factor.logical):
             raise DataError(
@@ -86,12 +86,13 @@ class PropOdds(BaseFamily):
         return s
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        cuts, f = _cuts(s), f[:, None]
+        cuts = _cuts(s)
+        f = f[:, None]
         return expit(cuts[1:] - f) * expit(f - cuts[:-1]) * -np.expm1(-np.diff(cuts))
 
 
 @dataclass(frozen=True, repr=False)
-class Multinomial(BaseFamily):
+class Multinomial(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
     """The multinomial logit model for unordered classes.
 
     Each class but the last has a predictor: its log-odds against the last. In a step, every learner is fitted
@@ -100,7 +101,7 @@ class Multinomial(BaseFamily):
     sign is the opposite of that of `Binomial`.
     """
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         factor = _classes(self, response, name, "factor")
         return Outcome(factor.codes, factor.levels, factor.codes, len(factor.levels) - 1)
 
@@ -127,11 +128,16 @@ class Multinomial(BaseFamily):
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.exp(_log_probabilities(f)).T
 
+    def facts(self, response: str, levels: tuple[Level, ...] | None) -> dict[str, str]:
+        return {} if levels is None else {"Reference": f"{response} = {label(levels[-1])}"}
 
-def _classes(family: BaseFamily, response: Any, name: str, maker: str) -> Factor:
-    if isinstance(responses.one_column(family, response, name), Factor):
+
+def _classes(family: BaseFamily, response: Response, name: str, maker: str) -> Factor:
+    response = responses.one_column(family, response, name)
+    if isinstance(response, Factor):
         return responses.classes(family, response.trimmed(), name)
-    if (fractional := response != np.round(response)).any():
+    fractional = response != np.round(response)
+    if fractional.any():
         raise DataError(
             f"{family} needs classes, but the response {name!r} holds {listing(response[fractional].tolist(), 3)}. "
             f"If every value is a class, wrap it in {maker}(). Otherwise choose another family."
@@ -164,7 +170,8 @@ def _by_thresholds(
     """The gradient of the risk, and the three diagonals of its Hessian."""
     below, above = _tails(y, f, thresholds)
     odds = 1 / np.expm1(np.minimum(np.diff(_cuts(thresholds)), 700))
-    push, stiffness = totals * odds, totals * odds * (1 + odds)  # with which a class holds its thresholds apart
+    push = totals * odds
+    stiffness = totals * odds * (1 + odds)  # with which a class holds its thresholds apart
     gradient = (np.bincount(y, w * below) + push)[1:] - (np.bincount(y, w * above) + push)[:-1]
     diagonal = (np.bincount(y, w * below * (1 - below)) + stiffness)[1:]
     diagonal += (np.bincount(y, w * above * (1 - above)) + stiffness)[:-1]

@@ -1,8 +1,7 @@
 """Weights that make up for censoring."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import checks
 from ..errors import DataError, listing
@@ -10,7 +9,7 @@ from ..errors import DataError, listing
 MAX_WEIGHT = 5
 
 
-def ipc_weights(time: Any, event: Any, *, max_weight: float = MAX_WEIGHT) -> np.ndarray:
+def ipc_weights(time: ArrayLike, event: ArrayLike, *, max_weight: float = MAX_WEIGHT) -> np.ndarray:
     """Inverse probability of censoring weights (van der Laan & Robins 2003).
 
     With them, a loss for complete data can be fitted to censored times, provided that censoring
@@ -49,7 +48,8 @@ def ipc_weights(time: Any, event: Any, *, max_weight: float = MAX_WEIGHT) -> np.
         raise DataError(f"time and event need a value per row, but have {len(time)} and {len(event)} values.")
     if (time < 0).any():
         raise DataError(f"time must be 0 or more, but holds {listing(time[time < 0].tolist(), 3)}.")
-    if (other := np.setdiff1d(event, (0, 1))).size:
+    other = np.setdiff1d(event, (0, 1))
+    if other.size:
         raise DataError(
             f"event must be 0 or 1, but holds {listing(other.tolist(), 3)}. Write a comparison such as status == 2."
         )
@@ -65,7 +65,7 @@ def censoring_weights(time: np.ndarray, event: np.ndarray, max_weight: float = M
     return event * np.minimum(inverse[place], max_weight)
 
 
-def _column(name: str, values: Any, cure: str) -> np.ndarray:
+def _column(name: str, values: ArrayLike, cure: str) -> np.ndarray:
     try:
         if np.asarray(values).dtype.kind in "mM":  # NumPy would count nanoseconds, and take NaT for a number
             raise ValueError

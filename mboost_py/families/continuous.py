@@ -1,23 +1,21 @@
 """Losses for a response on the real line."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .. import checks
 from ..errors import DataError
 from . import responses
-from .family import NO_NUISANCE, BaseFamily, HeldOutRisk, Outcome, weighted_mean, weighted_sum
+from .abilities import RowSum, SquaredError
+from .family import NO_NUISANCE, BaseFamily, HeldOutRisk, Outcome, Response, weighted_mean, weighted_sum
 from .quantiles import weighted_median, weighted_quantile
 from .roots import falling_root
 
 
 @dataclass(frozen=True, repr=False)
-class _Continuous(BaseFamily):
-    likelihood = False
-
-    def read(self, response: Any, name: str) -> Outcome:
+class _Continuous(BaseFamily[np.ndarray]):
+    def read(self, response: Response, name: str) -> Outcome:
         return Outcome(responses.numbers(self, response, name))
 
     def working_residuals(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
@@ -25,36 +23,17 @@ class _Continuous(BaseFamily):
 
 
 @dataclass(frozen=True, repr=False)
-class Gaussian(_Continuous):
+class Gaussian(_Continuous, SquaredError):
     """Squared error, for the conditional mean."""
 
-    likelihood = True
-    squared = dispersed = concave = True
-    smooth = False  # least squares steps cannot overshoot, so there is nothing to check
-
-    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return (y - f) ** 2
-
-    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return y - f
-
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
-        r = y - offset
-        mean = weighted_mean(w, r)
-        return mean + weighted_mean(w, r - mean)  # the second pass makes a constant's residuals exactly 0
-
-    def working_weights(self, y: np.ndarray, f: np.ndarray) -> np.ndarray:
-        return np.ones(len(f))
-
-    def scoring(self, y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return y - f, np.ones(len(f))
-
-    def deviance(self, y: np.ndarray, f: np.ndarray) -> np.ndarray:
-        return (y - f) ** 2
+        residuals = y - offset
+        mean = weighted_mean(w, residuals)
+        return mean + weighted_mean(w, residuals - mean)  # the second pass makes a constant's residuals exactly 0
 
 
 @dataclass(frozen=True, repr=False)
-class Laplace(_Continuous):
+class Laplace(_Continuous, RowSum[np.ndarray]):
     """Absolute error, for the conditional median.
 
     The gradient is a sign, so a step moves the fit by about ``nu`` in the units of the response.
@@ -92,7 +71,7 @@ class Huber(_Continuous):
             vars(self).update(d=checks.number("d", self.d, low=0))
 
     @property
-    def smooth(self) -> bool:  # type: ignore[override]
+    def smooth(self) -> bool:
         return self.d is not None
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
@@ -105,23 +84,26 @@ class Huber(_Continuous):
         return np.clip(y - f, -d, d)
 
     def risk(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
-        return super().risk(y, f, w, _settled(y - f, w, s))
+        # No RowSum: until d has settled, it is measured on all rows.
+        return weighted_sum(w, self.loss(y, f, _settled(y - f, w, s)))
 
     def held_out(self, y: np.ndarray, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         # The training rows' d shrinks as they are overfitted, and would take the held-out loss down with it.
         risk = super().held_out(y, w, v)
-        return risk if self.d else lambda f, s: risk(f, np.array([weighted_median(v, np.abs(y - f))]))
+        if self.d:
+            return risk
+        return lambda f, s: risk(f, np.array([weighted_median(v, np.abs(y - f))]))
 
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
-        r = y - offset
-        d = self.d or _median_deviation(w, r)
-        if d == 0 and np.ptp(r[w > 0]) > 0:
+        residuals = y - offset
+        d = self.d or _median_deviation(w, residuals)
+        if d == 0 and np.ptp(residuals[w > 0]) > 0:
             raise DataError(
                 f"{self} cannot choose d, because more than half of the response has one value. "
                 "Give d, the size of residual beyond which a row counts as an outlier."
             )
-        median = weighted_median(w, r)
-        return median + d * falling_root(lambda c: weighted_sum(w, np.clip(r - median - c * d, -d, d)), 0.0)
+        median = weighted_median(w, residuals)
+        return median + d * falling_root(lambda c: weighted_sum(w, np.clip(residuals - median - c * d, -d, d)), 0.0)
 
     def first_nuisance(self, y: np.ndarray) -> np.ndarray:
         return NO_NUISANCE if self.d else np.full(2, np.inf)  # unsettled: d needs the weights and the offset
@@ -129,12 +111,12 @@ class Huber(_Continuous):
     def next_nuisance(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         if self.d:
             return s
-        r = y - f
-        return np.array([weighted_median(w, np.abs(r)), _settled(r, w, s)[0]])
+        residuals = y - f
+        return np.array([weighted_median(w, np.abs(residuals)), _settled(residuals, w, s)[0]])
 
 
 @dataclass(frozen=True, repr=False)
-class QuantReg(_Continuous):
+class QuantReg(_Continuous, RowSum[np.ndarray]):
     """The check loss, for a conditional quantile.
 
     The gradient ignores the size of a residual, so a step moves the fit by less than ``nu`` in the units
@@ -169,7 +151,7 @@ class QuantReg(_Continuous):
 
 
 @dataclass(frozen=True, repr=False)
-class ExpectReg(_Continuous):
+class ExpectReg(_Continuous, RowSum[np.ndarray]):
     """Asymmetric squared error, for a conditional expectile. The fit starts at the mean.
 
     Parameters
@@ -193,10 +175,10 @@ class ExpectReg(_Continuous):
         return Gaussian().start(y, w, offset, s)
 
 
-def _settled(r: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+def _settled(residuals: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
     """Before its first update, Huber's d is measured about the median, which no starting constant changes."""
-    return np.full(2, _median_deviation(w, r)) if np.isinf(s).any() else s
+    return np.full(2, _median_deviation(w, residuals)) if np.isinf(s).any() else s
 
 
-def _median_deviation(w: np.ndarray, r: np.ndarray) -> float:
-    return weighted_median(w, np.abs(r - weighted_median(w, r)))
+def _median_deviation(w: np.ndarray, residuals: np.ndarray) -> float:
+    return weighted_median(w, np.abs(residuals - weighted_median(w, residuals)))

@@ -1,64 +1,91 @@
 """Losses for counts, all with a log link."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import digamma, expit, gammaln, logsumexp, xlogy
 
 from ..errors import DataError
 from . import responses
+from .abilities import Scorable, Traceable
 from .dispersion import Dispersed, trigamma
-from .family import BaseFamily, Outcome, weighted_sum
+from .family import BaseFamily, Outcome, Parts, Response, weighted_sum
 from .roots import falling_root, positive_root
 
 _FAINT = -100.0  # below this log(mu / size), the chance of a positive count is proportional to mu
 
 
 @dataclass(frozen=True, repr=False)
-class Poisson(BaseFamily):
+class Poisson(Scorable[Parts], Traceable[Parts]):
     """The Poisson likelihood. Put the log of an exposure in ``offset()``."""
 
-    concave = by_rows = True
+    concave = True
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         y = responses.counts(self, responses.numbers(self, response, name), name)
         return Outcome((y, gammaln(y + 1)))
 
-    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         count, log_factorial = y
         return np.exp(f) - count * f + log_factorial
 
-    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return y[0] - np.exp(f)
 
-    def evaluate(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
-        (count, log_factorial), mu = y, np.exp(f)
+    def evaluate(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+        count, log_factorial = y
+        mu = np.exp(f)
         return weighted_sum(w, mu - count * f + log_factorial), count - mu
 
-    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+    def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return _log_rate(self, y[0], w, offset)
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.exp(f)
 
-    def working_weights(self, y: Any, f: np.ndarray) -> np.ndarray:
+    def working_weights(self, y: Parts, f: np.ndarray) -> np.ndarray:
         return np.exp(f)
 
-    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return y[0] * np.exp(-f) - 1
 
-    def scoring(self, y: Any, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def scoring(self, y: Parts, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mu = np.exp(f)
         return y[0] - mu, mu
 
-    def deviance(self, y: Any, f: np.ndarray) -> np.ndarray:
+    def deviance(self, y: Parts, f: np.ndarray) -> np.ndarray:
         count = y[0]
         return 2 * (xlogy(count, count) - count * f - count + np.exp(f))
 
 
 @dataclass(frozen=True, repr=False)
-class NBinomial(Dispersed):
+class _Overdispersed(Dispersed[Parts]):
+    """No RowSum, because the weighted response holds tallies that belong to no row."""
+
+    @abstractmethod
+    def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """Per row."""
+
+    def risk(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
+        return weighted_sum(w, self.loss(y, f, s))
+
+    def weighted(self, y: Parts, w: np.ndarray) -> Parts:
+        """Add the distinct counts and their weights, so that the search needs few of the costly gamma functions."""
+        count, log_factorial = y
+        distinct, position = np.unique(count, return_inverse=True)
+        return count, log_factorial, distinct, np.bincount(position, w)
+
+    def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        """Without an offset it is the log of the mean count, as in R, although truncation moves the minimum."""
+        rate = _log_rate(self, y[0], w, offset)
+        if not offset.any():
+            return rate
+        return falling_root(lambda c: weighted_sum(w, self.ngradient(y, offset + c, w, s)), rate)
+
+
+@dataclass(frozen=True, repr=False)
+class NBinomial(_Overdispersed):
     """The negative binomial likelihood, for counts with mean mu and variance ``mu + mu**2 / size``.
 
     The size is estimated anew after every step, and is the model's ``nuisance``.
@@ -71,32 +98,26 @@ class NBinomial(Dispersed):
 
     parameter = "size"
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         y = responses.counts(self, responses.numbers(self, response, name), name)
         return Outcome((y, gammaln(y + 1)))
 
-    def weighted(self, y: Any, w: np.ndarray) -> Any:
-        return _tallied(y, w)
-
-    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return _loss(y, f, s[0])
 
-    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         z = f - np.log(s[0])
         return y[0] * expit(-z) - s[0] * expit(z)
 
-    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
-        return _start(self, y, w, offset, s)
-
-    def next_nuisance(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def next_nuisance(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.array([positive_root(lambda size: _by_log_size(y, f, w, size), s[0], *self.bounds)])
 
-    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return y[0] * np.exp(-f) - 1
 
 
 @dataclass(frozen=True, repr=False)
-class Hurdle(Dispersed):
+class Hurdle(_Overdispersed):
     """The negative binomial likelihood without zeros: the positive part of a hurdle model.
 
     Fit it to the rows with a positive count, and model whether a count is positive with `Binomial`.
@@ -113,7 +134,7 @@ class Hurdle(Dispersed):
     parameter = "dispersion"
     near_zero = "The counts vary no more than Poisson counts would, so this is a truncated Poisson model."
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         y = responses.numbers(self, response, name)
         if (y == 0).any():
             raise DataError(
@@ -123,29 +144,25 @@ class Hurdle(Dispersed):
         y = responses.counts(self, y, name, least=1)
         return Outcome((y, gammaln(y + 1)))
 
-    def weighted(self, y: Any, w: np.ndarray) -> Any:
-        return _tallied(y, w)
-
-    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        size, z = 1 / s[0], f + np.log(s[0])
+    def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        size = 1 / s[0]
+        z = f + np.log(s[0])
         log_positive = np.log(-np.expm1(-size * _softplus(np.maximum(z, _FAINT)))) + np.minimum(z - _FAINT, 0)
         return _loss(y, f, size) + log_positive
 
-    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        size, z = 1 / s[0], np.maximum(f + np.log(s[0]), _FAINT)
+    def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        size = 1 / s[0]
+        z = np.maximum(f + np.log(s[0]), _FAINT)
         return y[0] * expit(-z) + size * expit(z) / np.expm1(-size * _softplus(z))
 
-    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
-        return _start(self, y, w, offset, s)
-
-    def next_nuisance(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def next_nuisance(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         def local(dispersion: float) -> tuple[float, float]:
             slope, curvature = _by_log_size(y, f, w, 1 / dispersion, truncated=True)
             return -slope, curvature
 
         return np.array([positive_root(local, s[0], *self.bounds)])
 
-    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         positive = -np.expm1(-_softplus(f + np.log(s[0])) / s[0])
         return y[0] * positive * np.exp(-f) - 1
 
@@ -156,31 +173,18 @@ def _log_rate(family: BaseFamily, count: np.ndarray, w: np.ndarray, offset: np.n
     return float(np.log(w @ count) - logsumexp(offset, b=w))
 
 
-def _start(family: BaseFamily, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
-    """Without an offset it is the log of the mean count, as in R, although truncation moves the minimum."""
-    rate = _log_rate(family, y[0], w, offset)
-    if not offset.any():
-        return rate
-    return falling_root(lambda c: weighted_sum(w, family.ngradient(y, offset + c, w, s)), rate)
-
-
-def _tallied(y: Any, w: np.ndarray) -> Any:
-    """Add the distinct counts and their weights, so that the search needs few of the costly gamma functions."""
-    distinct, position = np.unique(y[0], return_inverse=True)
-    return y[0], y[1], distinct, np.bincount(position, w)
-
-
 def _softplus(z: np.ndarray) -> np.ndarray:
     return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))
 
 
-def _loss(y: Any, f: np.ndarray, size: float) -> np.ndarray:
-    count, z = y[0], f - np.log(size)
+def _loss(y: Parts, f: np.ndarray, size: float) -> np.ndarray:
+    count = y[0]
+    z = f - np.log(size)
     constant = gammaln(size) - gammaln(count + size) + y[1]
     return constant + size * _softplus(z) + count * _softplus(-z)
 
 
-def _by_log_size(y: Any, f: np.ndarray, w: np.ndarray, size: float, truncated: bool = False) -> tuple[float, float]:
+def _by_log_size(y: Parts, f: np.ndarray, w: np.ndarray, size: float, truncated: bool = False) -> tuple[float, float]:
     """The first two derivatives of the risk with respect to the log of the size."""
     count, _, distinct, tally = y
     z = np.maximum(f - np.log(size), _FAINT)
@@ -188,7 +192,8 @@ def _by_log_size(y: Any, f: np.ndarray, w: np.ndarray, size: float, truncated: b
     h = size * _softplus(z)  # the loss of a zero
     dh = h - size * p
     ddh = dh - size * p**2
-    slope, curvature = dh + count * q, ddh + count * p * q
+    slope = dh + count * q
+    curvature = ddh + count * p * q
     if truncated:
         odds = np.exp(-h) / -np.expm1(-h)  # of a zero
         slope += odds * dh

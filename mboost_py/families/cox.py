@@ -1,22 +1,24 @@
 """Partial likelihoods: Cox's, and Fine and Gray's for competing risks."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from ..data.values import Factor, Level, as_factor, label, plain
 from ..errors import DataError, listing, nearest
 from . import events
-from .family import BaseFamily, HeldOutRisk, Outcome
+from .abilities import LogLikelihood, ShiftInvariant, SurvivalCurves
+from .baseline import Baseline
+from .family import HeldOutRisk, Outcome, Response, weighted_mean
 from .risk_sets import RiskSets, Times
 
 _FEW_ROWS = 10  # a fold that holds out fewer says too little by its own risk sets
 
 
 @dataclass(frozen=True, repr=False)
-class PartialLikelihood(BaseFamily):
-    ignores_shifts = concave = True
+class PartialLikelihood(ShiftInvariant[RiskSets], LogLikelihood[RiskSets], SurvivalCurves[RiskSets]):
+    concave = True
+    stepwise = True
 
     def stratified(self, outcome: Outcome, strata: Factor) -> Outcome:
         return replace(outcome, y=replace(outcome.y, strata=strata))
@@ -49,11 +51,23 @@ class PartialLikelihood(BaseFamily):
 
     def added_risk(self, y: Times, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         """What the held-out rows add to the risk of the training rows (Verweij & van Houwelingen 1993)."""
-        both, training = RiskSets(y, w + v), RiskSets(y, w)
+        both = RiskSets(y, w + v)
+        training = RiskSets(y, w)
         return lambda f, s: both.at(f).risk - training.at(f).risk
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.exp(f)
+
+    def baseline(self, y: Times, times: np.ndarray, f: np.ndarray, w: np.ndarray) -> Baseline:
+        sets = self.weighted(y, w)
+        log_jumps = np.log(sets.term_weights) - sets.at(f).log_totals
+        levels = None if y.strata is None else y.strata.levels
+        return Baseline(weighted_mean(w, f), sets.term_times, sets.term_strata, log_jumps, levels)
+
+    def survival(
+        self, baseline: Baseline, times: np.ndarray, f: np.ndarray, strata: np.ndarray, s: np.ndarray
+    ) -> np.ndarray:
+        return np.exp(-baseline.cumulative_hazard(times, f, strata))
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,7 +79,8 @@ class CoxPH(PartialLikelihood):
     Breslow in gradient boosting and Efron in `likboost`, as in R's mboost and CoxBoost.
     """
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
+        response = events.as_surv(self, response, name)
         entry, time = events.interval(self, response, name)
         event = events.events(self, response, name)
         return Outcome(Times(entry, time, event), codes=event.astype(int))
@@ -85,14 +100,18 @@ class FineGray(PartialLikelihood):
 
     cause: Level = 1
 
+    competing = True
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "cause", plain(self.cause))
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
+        response = events.as_surv(self, response, name)
         entry, time = events.interval(self, response, name)
         if entry is not None:
             raise DataError(f"{self} cannot model the start times in {name}. Use Surv(time, status).")
-        status, cause = as_factor(response.status), label(self.cause)
+        status = as_factor(response.status)
+        cause = label(self.cause)
         if status.logical:
             status = replace(status, levels=tuple(map(int, status.levels)))
         labels = status.labels

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data.values import Factor
 from ..errors import DataError
 from ..formula.functions import Surv
 from ..formula.operators import numeric
-from .family import BaseFamily, HeldOutRisk, Outcome, weighted_sum
+from .abilities import LogLikelihood
+from .family import HeldOutRisk, Outcome, Response, weighted_sum
 from .roots import falling_root
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Family(BaseFamily):
+class Family(LogLikelihood[np.ndarray]):
     """Any loss, from its negative gradient.
 
     The functions get read-only arrays: the response ``y``, the predictor ``f`` and the weights ``w``.
@@ -43,26 +44,29 @@ class Family(BaseFamily):
     >>> log_cosh = Family(lambda y, f, w: np.tanh(y - f), loss=lambda y, f: np.log(np.cosh(y - f)))
     """
 
+    # Only the user knows whether the loss is a log-likelihood, so it is taken for one.
     name: str
-    _ngradient: Callable[..., Any]
-    _loss: Callable[..., Any] | None
-    _risk: Callable[..., Any] | None
-    _start: Any
-    _response: Callable[..., Any] | None
+    _ngradient: Callable[..., ArrayLike]
+    _loss: Callable[..., ArrayLike] | None
+    _risk: Callable[..., float] | None
+    _start: float | Callable[..., float] | None
+    _response: Callable[..., ArrayLike] | None
+
+    smooth = True  # each instance has its own
 
     def __init__(
         self,
-        ngradient: Callable[..., Any],
-        loss: Callable[..., Any] | None = None,
-        risk: Callable[..., Any] | None = None,
+        ngradient: Callable[..., ArrayLike],
+        loss: Callable[..., ArrayLike] | None = None,
+        risk: Callable[..., float] | None = None,
         start: float | Callable[..., float] | None = None,
-        response: Callable[..., Any] | None = None,
+        response: Callable[..., ArrayLike] | None = None,
         name: str | None = None,
         smooth: bool = True,
     ) -> None:
         if loss is None and risk is None:
             raise ValueError("A Family needs loss(y, f) or risk(y, f, w), to measure the fit.")
-        if not callable(ngradient) or not all(callable(f) for f in (loss, risk, response) if f is not None):
+        if not callable(ngradient) or not all(callable(given) for given in (loss, risk, response) if given is not None):
             raise ValueError("ngradient, loss, risk and response must be functions.")
         if start is not None and not callable(start):
             start = checks.number("start", start)
@@ -72,7 +76,7 @@ class Family(BaseFamily):
     def __repr__(self) -> str:
         return f"Family({self.name!r})"
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         if isinstance(response, Factor):
             return Outcome(response.codes.astype(float), response.levels, response.codes)
         if isinstance(response, Surv):
@@ -86,7 +90,8 @@ class Family(BaseFamily):
         if self._risk is None:
             assert self._loss is not None
             return weighted_sum(w, self._per_row("loss", self._loss(*_read_only(y, f)), f))
-        if np.ndim(total := self._risk(*_read_only(y, f, w))):
+        total = self._risk(*_read_only(y, f, w))
+        if np.ndim(total):
             raise ValueError(f"The risk of {self} must return one number. Pass values per row as loss=.")
         return float(total)
 
@@ -103,7 +108,8 @@ class Family(BaseFamily):
             return float(np.nan_to_num(self.risk(y, offset + constant, w, s), nan=np.inf))
 
         # The link is unknown, so begin from the better of two guesses.
-        guess = min(0.0, float(np.median((y.reshape(len(w), -1)[:, 0] - offset)[w > 0])), key=risk)
+        residuals = y.reshape(len(w), -1)[:, 0] - offset
+        guess = min(0.0, float(np.median(residuals[w > 0])), key=risk)
         if np.isclose(risk(guess), [risk(guess - 1), risk(guess + 1)], rtol=1e-12, atol=0).all():
             return guess
         return falling_root(lambda c: weighted_sum(w, self.ngradient(y, offset + c, w, s)), guess)
@@ -116,13 +122,13 @@ class Family(BaseFamily):
             raise DataError(f"To predict classes, {self} needs a response= that gives the event's probability.")
         return super().classify(f, s)
 
-    def _per_row(self, role: str, values: Any, f: np.ndarray) -> np.ndarray:
+    def _per_row(self, role: str, values: ArrayLike, f: np.ndarray) -> np.ndarray:
         if np.shape(values) != f.shape:
             raise ValueError(f"The {role} of {self} must return one value per row, not the shape {np.shape(values)}.")
         return np.array(values, float)
 
 
-def _numbers(part: Any) -> np.ndarray:
+def _numbers(part: np.ndarray | Factor) -> np.ndarray:
     return part.codes.astype(float) if isinstance(part, Factor) and not part.logical else numeric(part)
 
 

@@ -1,18 +1,21 @@
 """What the families with a log link and one positive nuisance parameter share."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 from scipy.special import zeta
 
 from .. import checks
 from ..errors import warn
-from .family import BaseFamily
+from .abilities import LogLikelihood
+from .family import BaseFamily, Y
+
+_Numbers = TypeVar("_Numbers", float, np.ndarray)
 
 
 @dataclass(frozen=True, repr=False)
-class Dispersed(BaseFamily):
+class Dispersed(LogLikelihood[Y]):
     nuirange: tuple[float, float] = (0, 100)
 
     parameter: ClassVar[str]  # what users call the nuisance parameter
@@ -29,7 +32,7 @@ class Dispersed(BaseFamily):
         low, high = self.nuirange
         return low or 1e-6 * min(high, 1), high
 
-    def first_nuisance(self, y: Any) -> np.ndarray:
+    def first_nuisance(self, y: Y) -> np.ndarray:
         return np.ones(1)
 
     def review(self, s: np.ndarray) -> None:
@@ -52,5 +55,5 @@ def keep_pair(family: BaseFamily, name: str) -> tuple[float, float]:
     return values[0], values[1]
 
 
-def trigamma(x: Any) -> Any:
+def trigamma(x: _Numbers) -> _Numbers:
     return zeta(2, x)

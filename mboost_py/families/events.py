@@ -1,28 +1,31 @@
 """Survival responses, checked. Their errors name the family and the response."""
 
-from typing import Any
-
 import numpy as np
 
 from ..data.values import Factor, as_factor, as_vector
 from ..errors import DataError, listing
 from ..formula.functions import Surv
-from .family import BaseFamily
+from .family import BaseFamily, Response
 from .responses import require
 
 
-def right_censored(family: BaseFamily, response: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
+def as_surv(family: BaseFamily, response: Response, name: str) -> Surv:
+    if not isinstance(response, Surv):
+        raise DataError(f"{family} needs a response such as Surv(time, event), not {name!r}.")
+    return response
+
+
+def right_censored(family: BaseFamily, response: Response, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The times, and 1 for an event or 0 for censoring."""
+    response = as_surv(family, response, name)
     entry, time = interval(family, response, name)
     if entry is not None:
         raise DataError(f"{family} cannot model the start times in {name}. Use Surv(time, event), or CoxPH().")
     return time, events(family, response, name)
 
 
-def interval(family: BaseFamily, response: Any, name: str) -> tuple[np.ndarray | None, np.ndarray]:
+def interval(family: BaseFamily, response: Surv, name: str) -> tuple[np.ndarray | None, np.ndarray]:
     """The times of entry, if there are any, and of exit."""
-    if not isinstance(response, Surv):
-        raise DataError(f"{family} needs a response such as Surv(time, event), not {name!r}.")
     time = as_vector(response.time, f"For {family}, the time in {name}")
     if response.start is None:
         require(family, time, name, time >= 0, "times of 0 or more")
@@ -36,12 +39,11 @@ def events(family: BaseFamily, response: Surv, name: str) -> np.ndarray:
     """From 0 and 1, False and True, R's 1 and 2, or a declared factor whose second level is the event."""
     given = response.status
     status = as_factor(given).trimmed()
-    declared = isinstance(given, Factor) and not given.from_text and len(given.levels) == 2
     if set(status.levels) <= {0, 1}:
         event = np.array(status.levels, float)[status.codes]
     elif status.levels == (1, 2):
         event = status.codes.astype(float)
-    elif declared:
+    elif isinstance(given, Factor) and not given.from_text and len(given.levels) == 2:
         event = given.codes.astype(float)
     else:
         raise DataError(

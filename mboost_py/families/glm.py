@@ -1,17 +1,18 @@
 """The GLM families of statsmodels. A response is encoded as its values and their numbers of trials."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from .. import checks
 from ..errors import DataError, warn
 from . import responses
+from .abilities import Scorable
 from .binomial import Binomial, has_trials, read_trials
 from .continuous import Gaussian
 from .counts import Poisson
-from .family import BaseFamily, Outcome, weighted_mean, weighted_sum
+from .family import BaseFamily, Outcome, Parts, Response, weighted_mean, weighted_sum
 from .roots import falling_root
 
 # The classes of statsmodels, each with the name of its parameter. A subclass comes before its parent.
@@ -27,8 +28,17 @@ BINOMIAL_LINKS = {name: name.lower() for name in ("Logit", "Probit", "CLogLog", 
 CURE = "Write its loss and gradient as a Family()."
 
 
+class StatsmodelsFamily(Protocol):
+    """As much of one as is read here."""
+
+    @property
+    def link(self) -> Any: ...
+
+    def variance(self, mu: np.ndarray, /) -> np.ndarray: ...
+
+
 @dataclass(frozen=True, repr=False)
-class GLM(BaseFamily):
+class GLM(Scorable[Parts]):
     """Half the deviance of a statsmodels family. The risk is infinite where the link gives no valid mean.
 
     Parameters
@@ -59,7 +69,7 @@ class GLM(BaseFamily):
         return f"GLM({self.family}, link={link}{parameter})"
 
     @property
-    def dispersed(self) -> bool:  # type: ignore[override]
+    def dispersed(self) -> bool:
         return self.family not in ("Binomial", "Poisson", "NegativeBinomial")
 
     @property
@@ -75,7 +85,7 @@ class GLM(BaseFamily):
         """Whether the response and its mean may have either sign."""
         return self.family == "Gaussian" or (self.family == "Tweedie" and self.family_parameter == 0)
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         if self.family == "Binomial" and has_trials(response):
             hits, misses = read_trials(self, response, name)
             return Outcome((hits / np.maximum(hits + misses, 1), hits + misses))
@@ -91,27 +101,31 @@ class GLM(BaseFamily):
             responses.require(self, y, name, y >= 0, "numbers from 0")
         return Outcome((y, np.ones(len(y))))
 
-    def deviance(self, y: Any, f: np.ndarray) -> np.ndarray:
-        (values, trials), (mu, valid) = y, self._means(f)
+    def deviance(self, y: Parts, f: np.ndarray) -> np.ndarray:
+        values, trials = y
+        mu, valid = self._means(f)
         with np.errstate(all="ignore"):
             deviance = trials * self._model.resid_dev(values, mu) ** 2
         return np.where(valid & ~np.isnan(deviance), deviance, np.inf)
 
-    def scoring(self, y: Any, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        (values, trials), (mu, valid), model = y, self._means(f), self._model
+    def scoring(self, y: Parts, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        values, trials = y
+        mu, valid = self._means(f)
+        model = self._model
         with np.errstate(all="ignore"):
             slope = np.where(valid, model.link.inverse_deriv(f), np.nan)
             rate = trials * slope / model.variance(mu)
             return rate * (values - mu), rate * slope
 
-    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return self.deviance(y, f) / 2
 
-    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return self.scoring(y, f)[0]
 
-    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
-        guess, used = self.first_guess(y, w), offset[w > 0]
+    def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        guess = self.first_guess(y, w)
+        used = offset[w > 0]
         if not used.any():
             return guess
         guesses = guess - np.array([weighted_mean(w, offset), used.min(), used.max()])
@@ -120,7 +134,7 @@ class GLM(BaseFamily):
             raise DataError(f"With this offset, no start gives {self} a valid mean in every row. Use another link.")
         return falling_root(lambda c: weighted_sum(w, self.ngradient(y, offset + c, w, s)), guesses[np.argmin(risks)])
 
-    def first_guess(self, y: Any, w: np.ndarray) -> float:
+    def first_guess(self, y: Parts, w: np.ndarray) -> float:
         values, trials = y
         with np.errstate(all="ignore"):
             mean = np.array([(w * trials) @ values / (w @ trials)])
@@ -139,7 +153,7 @@ class GLM(BaseFamily):
             warn(f"Some predictions lie where {self} has no valid mean. A link such as Log or Logit avoids that.")
         return mu
 
-    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         score, information = self.scoring(y, f)
         return np.divide(score, information, out=np.zeros(len(f)), where=information > 0)
 
@@ -156,7 +170,7 @@ class GLM(BaseFamily):
         return mu, valid
 
 
-def from_statsmodels(family: Any) -> BaseFamily:
+def from_statsmodels(family: StatsmodelsFamily) -> BaseFamily:
     """The family of this package with the same likelihood if there is one, else a GLM."""
     from statsmodels.genmod import families
 
@@ -172,7 +186,11 @@ def from_statsmodels(family: Any) -> BaseFamily:
         raise ValueError(f"This {name} family has a variance function of its own. {CURE}")
     if name == "Binomial" and link in BINOMIAL_LINKS:
         return Binomial(type="glm", link=BINOMIAL_LINKS[link])
-    return {("Gaussian", "Identity"): Gaussian(), ("Poisson", "Log"): Poisson()}.get((name, link), glm)
+    if (name, link) == ("Gaussian", "Identity"):
+        return Gaussian()
+    if (name, link) == ("Poisson", "Log"):
+        return Poisson()
+    return glm
 
 
 def _link_name(link: Any) -> str:
@@ -185,7 +203,7 @@ def _link_name(link: Any) -> str:
     return "Identity" if name == "Power" and link.power == 1 else name
 
 
-def _from_distribution(given: Any) -> Binomial:
+def _from_distribution(given: object) -> Binomial:
     """For a CDFLink with a distribution of SciPy in its standard form."""
     name = getattr(getattr(given, "dist", given), "name", None)
     arguments = [*getattr(given, "args", ()), *getattr(given, "kwds", {}).values()]
@@ -196,7 +214,7 @@ def _from_distribution(given: Any) -> Binomial:
     raise ValueError(f"A CDFLink needs SciPy's norm, logistic, cauchy or t(df), without location or scale. {CURE}")
 
 
-def _parameter(owner: Any, name: str) -> float | None:
+def _parameter(owner: object, name: str) -> float | None:
     return float(getattr(owner, name)) if name else None
 
 

@@ -2,24 +2,28 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import erfcx, expit, log_ndtr
 
 from ..errors import DataError
+from .abilities import RowSum, SurvivalCurves
+from .baseline import Baseline
 from .dispersion import Dispersed
 from .events import right_censored
-from .family import BaseFamily, Outcome, weighted_mean
+from .family import BaseFamily, Outcome, Parts, Response, weighted_mean
 from .roots import positive_root
 
+_CURVE_POINTS = 101
 
-def log_times(family: BaseFamily, response: Any, name: str) -> Outcome:
+
+def log_times(family: BaseFamily, response: Response, name: str) -> Outcome:
     """The logs of the times, and the events. As in R, a time of 0 counts as a tenth of the smallest other one."""
     time, event = right_censored(family, response, name)
     if not time.any():
         raise DataError(f"{family} needs positive times, but every time in {name} is 0.")
-    return Outcome((np.log(np.where(time > 0, time, time[time > 0].min() / 10)), event), codes=event.astype(int))
+    positive = np.where(time > 0, time, time[time > 0].min() / 10)
+    return Outcome((np.log(positive), event), codes=event.astype(int))
 
 
 def require_event(family: BaseFamily, event: np.ndarray, w: np.ndarray) -> None:
@@ -30,7 +34,7 @@ def require_event(family: BaseFamily, event: np.ndarray, w: np.ndarray) -> None:
 
 
 @dataclass(frozen=True, repr=False)
-class Lifetime(Dispersed):
+class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
     """Subclasses describe the standardised error e."""
 
     parameter = "scale"
@@ -47,39 +51,51 @@ class Lifetime(Dispersed):
     def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first and second derivatives of `_surprise`."""
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         return log_times(self, response, name)
 
-    def weighted(self, y: Any, w: np.ndarray) -> Any:
+    def weighted(self, y: Parts, w: np.ndarray) -> Parts:
         require_event(self, y[1], w)
         return y
 
-    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         log_time, event = y
         return self._surprise((log_time - f) / s[0], event) + event * np.log(s[0])
 
-    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         log_time, event = y
         return self._derivatives((log_time - f) / s[0], event)[0] / s[0]
 
-    def first_guess(self, y: Any, w: np.ndarray) -> float:
+    def first_guess(self, y: Parts, w: np.ndarray) -> float:
         return weighted_mean(w, y[0])
 
-    def next_nuisance(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def next_nuisance(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         """The risk is convex in 1 / s, so it has one minimum."""
         used = slice(None) if w.all() else w > 0
-        r, event, w = (y[0] - f)[used], y[1][used], w[used]
+        residuals = (y[0] - f)[used]
+        event = y[1][used]
+        w = w[used]
         events = w @ event
 
         def local(scale: float) -> tuple[float, float]:
-            e = r / scale
+            e = residuals / scale
             first, second = self._derivatives(e, event)
-            slope, curvature = 1 - w @ (first * e) / events, 1 + w @ (second * e * e) / events
+            slope = 1 - w @ (first * e) / events
+            curvature = 1 + w @ (second * e * e) / events
             if not np.isfinite(curvature):  # only too small a scale overflows
                 return -1.0, 0.0
             return np.arcsinh(slope), curvature / np.hypot(1, slope)  # Newton's method would crawl down an exponential
 
         return np.array([positive_root(local, s[0], *self.bounds)])
+
+    def baseline(self, y: Parts, times: np.ndarray, f: np.ndarray, w: np.ndarray) -> Baseline:
+        grid = np.linspace(0, times[w > 0].max(), _CURVE_POINTS)
+        return Baseline(weighted_mean(w, f), grid, np.empty(0, int), np.empty(0))
+
+    def survival(
+        self, baseline: Baseline, times: np.ndarray, f: np.ndarray, strata: np.ndarray, s: np.ndarray
+    ) -> np.ndarray:
+        return self.survivor(times, f, s)
 
     def survivor(self, times: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         """S(t | f), with a row per time and a column per subject."""
@@ -87,7 +103,7 @@ class Lifetime(Dispersed):
             e = (np.log(np.maximum(times, 0))[:, None] - f) / s[0]
             return np.exp(self._log_survivor(e))
 
-    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return s[0] ** 2 * self.ngradient(y, f, w, s)
 
 

@@ -96,7 +96,8 @@ class Student:
         return np.where(f < 0, small, large), np.where(f < 0, large, small)
 
     def rates(self, f: np.ndarray) -> Pair:
-        (log_p, log_q), log_density = self.logs(f), self._log_density(f)
+        log_p, log_q = self.logs(f)
+        log_density = self._log_density(f)
         return np.exp(log_density - log_p), np.exp(log_density - log_q)
 
     def _log_density(self, x: np.ndarray) -> np.ndarray:
@@ -104,9 +105,11 @@ class Student:
         return -(df + 1) / 2 * np.log1p(x**2 / df) - np.log(df) / 2 - betaln(df / 2, 0.5)
 
     def _log_tail(self, x: np.ndarray) -> np.ndarray:
-        df, tail = self.df, stdtr(self.df, -x)
+        df = self.df
+        tail = stdtr(self.df, -x)
         logs = np.log(np.maximum(tail, 1e-290))
-        if (far := tail < 1e-290).any():  # there x > 36, so a few terms of the hypergeometric series are exact
+        far = tail < 1e-290
+        if far.any():  # there x > 36, so a few terms of the hypergeometric series are exact
             x = x[far]
             series = 1 + np.cumprod([-(2 * k + 1) * df / (df + 2 * k + 2) / x**2 for k in range(6)], axis=0).sum(axis=0)
             logs[far] = self._log_density(x) + np.log((x / df + 1 / x) * series)

@@ -1,22 +1,22 @@
 """Losses for a positive response, and for one between 0 and 1."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.special import betaln, digamma, expit, gammaln, logit, logsumexp
 
 from ..errors import warn
 from . import responses
+from .abilities import LogLikelihood, RowSum
 from .dispersion import Dispersed, keep_pair, trigamma
-from .family import BaseFamily, Outcome, weighted_mean
+from .family import Outcome, Parts, Response, weighted_mean
 from .roots import positive_root
 
 _SHAPES, _CORRELATIONS = (0.001, 100.0), (0.001, 0.99)  # R's bounds for RCG
 
 
 @dataclass(frozen=True, repr=False)
-class GammaReg(Dispersed):
+class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     """The gamma likelihood with a log link, for a positive response with variance ``mu**2 / shape``.
 
     The shape is estimated anew after every step, and is the model's ``nuisance``. The gradient grows with
@@ -31,7 +31,7 @@ class GammaReg(Dispersed):
 
     parameter = "shape"
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         y = responses.numbers(self, response, name)
         responses.require(self, y, name, y > 0, "positive numbers")
         return Outcome(np.log(y))
@@ -59,7 +59,7 @@ class GammaReg(Dispersed):
 
 
 @dataclass(frozen=True, repr=False)
-class RCG(BaseFamily):
+class RCG(RowSum[Parts], LogLikelihood[Parts]):
     """The ratio of correlated gamma variables (Weinhold et al. 2016), for a response between 0 and 1.
 
     A larger predictor f means a *smaller* response: its median is ``1 / (1 + exp(f))``, and
@@ -79,34 +79,37 @@ class RCG(BaseFamily):
         keep_pair(self, "nuirange")
         keep_pair(self, "offrange")
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         y = responses.numbers(self, response, name)
         responses.require(self, y, name, (y > 0) & (y < 1), "numbers strictly between 0 and 1")
         return Outcome((logit(y), np.log(y) + np.log1p(-y)))
 
-    def loss(self, y: Any, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        (shape, rho), log_m = s, _log_closeness(y[0] + f)
+    def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        shape, rho = s
+        log_m = _log_closeness(y[0] + f)
         constant = betaln(shape, 0.5) + np.log(2) - shape * np.log1p(-rho)
         return constant + y[1] - shape * log_m + (shape + 0.5) * np.log1p(-rho * np.exp(log_m))
 
-    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        (shape, rho), t = s, np.tanh((y[0] + f) / 2)
+    def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        shape, rho = s
+        t = np.tanh((y[0] + f) / 2)
         return t * (0.5 - (shape + 0.5) / (1 - rho * (1 - t**2)))
 
-    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+    def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         """Without an offset it is 0, as in R."""
         return super().start(y, w, offset, s) if offset.any() else 0.0
 
-    def first_guess(self, y: Any, w: np.ndarray) -> float:
+    def first_guess(self, y: Parts, w: np.ndarray) -> float:
         return -weighted_mean(w, y[0])
 
-    def first_nuisance(self, y: Any) -> np.ndarray:
+    def first_nuisance(self, y: Parts) -> np.ndarray:
         return np.array([1, 0.2])
 
-    def next_nuisance(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def next_nuisance(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         """The best shape for a correlation depends on one sum, so only the correlation is searched on the rows."""
         log_m = _log_closeness(y[0] + f)
-        m, mean_log_m = np.exp(log_m), weighted_mean(w, log_m)
+        m = np.exp(log_m)
+        mean_log_m = weighted_mean(w, log_m)
 
         def best_shape(rho: float) -> float:
             misfit = weighted_mean(w, np.log1p(-rho * m)) - np.log1p(-rho) - mean_log_m
@@ -116,7 +119,8 @@ class RCG(BaseFamily):
             return trigamma(shape) - trigamma(shape + 0.5)
 
         def local(rho: float) -> tuple[float, float]:
-            shape, r = best_shape(rho), m / (1 - rho * m)
+            shape = best_shape(rho)
+            r = m / (1 - rho * m)
             mean_r = weighted_mean(w, r)
             curvature = shape / (1 - rho) ** 2 - (shape + 0.5) * weighted_mean(w, r**2)
             if shape not in _SHAPES:
@@ -128,7 +132,8 @@ class RCG(BaseFamily):
 
     def review(self, s: np.ndarray) -> None:
         parameters = zip(("shape", "correlation"), s, (_SHAPES, _CORRELATIONS), strict=True)
-        if ended := [f"the {name} is {value:g}" for name, value, bounds in parameters if value in bounds]:
+        ended = [f"the {name} is {value:g}" for name, value, bounds in parameters if value in bounds]
+        if ended:
             warn(
                 f"The nuisance parameters of {self} ended on a bound: {' and '.join(ended)}. "
                 "The data hardly tell the two apart, so do not interpret them singly."
@@ -152,7 +157,7 @@ class RCG(BaseFamily):
             total += mass * expit(x - f)
         return np.minimum(total, 1)
 
-    def working_residuals(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return -y[0] - f
 
 

@@ -1,23 +1,24 @@
 """Losses that compare survival times in pairs, and so assume no distribution."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from .. import checks
 from ..compiled import kernel
 from ..errors import DataError, listing
+from .abilities import ShiftInvariant
 from .censoring import censoring_weights
 from .events import right_censored
-from .family import BaseFamily, HeldOutRisk, Outcome
+from .family import BaseFamily, HeldOutRisk, Outcome, Parts, Response
 from .lifetimes import log_times, require_event
 
 _LARGER_FOLDS = "Hold out more rows at a time, or stratify the folds by the event."
 
 
 @dataclass(frozen=True, repr=False)
-class Gehan(BaseFamily):
+class Gehan(ShiftInvariant[Parts]):
     """Gehan's rank loss for an accelerated failure time model (Johnson & Long 2011).
 
     The response is ``Surv(time, event)``. The predictor is log time up to a constant, which the loss
@@ -26,26 +27,24 @@ class Gehan(BaseFamily):
     """
 
     smooth = False
-    ignores_shifts = True
-    likelihood = False
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         return log_times(self, response, name)
 
-    def weighted(self, y: Any, w: np.ndarray) -> Any:
+    def weighted(self, y: Parts, w: np.ndarray) -> Parts:
         require_event(self, y[1], w)
         return y
 
-    def start(self, y: Any, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+    def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return 0.0 if offset.any() else float(y[0][w > 0].max())
 
-    def risk(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
+    def risk(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
         return self.evaluate(y, f, w, s)[0]
 
-    def ngradient(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return self.evaluate(y, f, w, s)[1]
 
-    def evaluate(self, y: Any, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+    def evaluate(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
         log_time, event = y
         residuals, place = np.unique(log_time - f, return_inverse=True)
         events_below = np.cumsum(np.bincount(place, w * event))
@@ -54,7 +53,7 @@ class Gehan(BaseFamily):
         risk = np.diff(residuals) @ (events_below[:-1] * rows_above[1:])  # each gap, times the pairs that span it
         return float(risk / total), (events_below[place] - event * rows_above[place]) * (w > 0) / total
 
-    def held_out(self, y: Any, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
+    def held_out(self, y: Parts, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         if np.count_nonzero(v) < 2 or not v @ y[1] > 0:
             raise DataError(f"{self} needs an event and another row among those held out. {_LARGER_FOLDS}")
         return super().held_out(y, w, v)
@@ -70,7 +69,7 @@ class _Pairs(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Cindex(BaseFamily):
+class Cindex(ShiftInvariant[_Pairs]):
     """Minus a smoothed version of Uno's concordance index (Mayr & Schmid 2014).
 
     The response is ``Surv(time, event)``, and a larger predictor means longer survival. Weights must be
@@ -90,10 +89,7 @@ class Cindex(BaseFamily):
     ipcw: Any = 1
 
     smooth = False
-    ignores_shifts = True
-    likelihood = False
     has_best_step = False
-    takes_counts = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sigma", checks.number("sigma", self.sigma, 0))
@@ -102,10 +98,19 @@ class Cindex(BaseFamily):
             raise ValueError("ipcw must be 1, or a weight of 0 or more for each row, not all of them 0.")
         object.__setattr__(self, "ipcw", 1 if (ipcw == 1).all() else tuple(ipcw.tolist()))
 
+    @property
+    def resampling(self) -> Literal["subsampling"]:
+        return "subsampling"
+
+    def without_rows(self) -> tuple[BaseFamily, dict[str, str]]:
+        if self.ipcw == 1:
+            return self, {}
+        return replace(self, ipcw=1), {"ipcw": "given, and not saved"}
+
     def __repr__(self) -> str:
         return super().__repr__() if self.ipcw == 1 else f"Cindex(sigma={self.sigma}, ipcw=<{len(self.ipcw)} values>)"
 
-    def read(self, response: Any, name: str) -> Outcome:
+    def read(self, response: Response, name: str) -> Outcome:
         time, event = right_censored(self, response, name)
         if self.ipcw != 1 and len(self.ipcw) != len(time):
             raise DataError(
@@ -114,10 +119,10 @@ class Cindex(BaseFamily):
             )
         return Outcome((time, event), codes=event.astype(int))
 
-    def weighted(self, y: Any, w: np.ndarray) -> _Pairs:
+    def weighted(self, y: Parts, w: np.ndarray) -> _Pairs:
         return self._pairs(y, w, "of positive weight. Check the weights, or stratify the folds.")
 
-    def held_out(self, y: Any, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
+    def held_out(self, y: Parts, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         pairs = self._pairs(y, v, f"held out. {_LARGER_FOLDS}")
         return lambda f, s: self.risk(pairs, f, v, s)
 
@@ -128,7 +133,8 @@ class Cindex(BaseFamily):
         return self.evaluate(y, f, w, s)[1]
 
     def evaluate(self, y: _Pairs, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
-        slope, u = np.zeros(len(y.rows)), np.zeros(len(f))
+        slope = np.zeros(len(y.rows))
+        u = np.zeros(len(f))
         concordance = _concordance(f[y.rows] / self.sigma, y.first, y.later, y.weight, slope)
         u[y.rows] = slope / self.sigma
         return -concordance, u
@@ -136,15 +142,17 @@ class Cindex(BaseFamily):
     def working_residuals(self, y: _Pairs, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return len(y.rows) * self.sigma**2 * self.ngradient(y, f, w, s)  # u is in units of 1 / (n sigma)
 
-    def _pairs(self, y: Any, w: np.ndarray, which: str) -> _Pairs:
-        if (other := np.setdiff1d(w, (0, 1))).size:
+    def _pairs(self, y: Parts, w: np.ndarray, which: str) -> _Pairs:
+        other = np.setdiff1d(w, (0, 1))
+        if other.size:
             raise DataError(
                 f"{self} needs weights of 0 or 1, not {listing(other.tolist(), 3)}. "
                 "Leave the weights out, and resample with 'subsampling' or 'kfold'."
             )
         rows = np.flatnonzero(w)
         rows = rows[np.argsort(y[0][rows], kind="stable")]
-        time, event = y[0][rows], y[1][rows]
+        time = y[0][rows]
+        event = y[1][rows]
         ipcw = censoring_weights(time, event) if self.ipcw == 1 else np.array(self.ipcw)[rows]
         first, later = np.searchsorted(time, time, "left"), np.searchsorted(time, time, "right")
         total = ipcw**2 @ (len(rows) - later + (later - first - 1) / 2)

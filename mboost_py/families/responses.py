@@ -1,16 +1,14 @@
 """Checks of the response that several families share. Their errors name the family and the response."""
 
-from typing import Any
-
 import numpy as np
 
 from ..data.values import Factor, as_factor, as_numbers, doubt_about_text
 from ..errors import DataError, listing
 from ..formula.functions import Surv
-from .family import BaseFamily
+from .family import BaseFamily, Response
 
 
-def one_column(family: BaseFamily, response: Any, name: str) -> Any:
+def one_column(family: BaseFamily, response: Response, name: str) -> np.ndarray | Factor:
     if isinstance(response, Surv):
         raise DataError(f"{family} cannot model the survival times {name}. Use a family such as CoxPH() or Weibull().")
     if isinstance(response, np.ndarray) and response.ndim != 1:
@@ -18,7 +16,7 @@ def one_column(family: BaseFamily, response: Any, name: str) -> Any:
     return response
 
 
-def numbers(family: BaseFamily, response: Any, name: str) -> np.ndarray:
+def numbers(family: BaseFamily, response: Response, name: str) -> np.ndarray:
     try:
         return as_numbers(one_column(family, response, name), f"For {family}, the response {name!r}")
     except DataError as error:
@@ -41,7 +39,7 @@ def require(family: BaseFamily, y: np.ndarray, name: str, valid: np.ndarray, wha
         )
 
 
-def classes(family: BaseFamily, response: Any, name: str) -> Factor:
+def classes(family: BaseFamily, response: Response, name: str) -> Factor:
     factor = as_factor(one_column(family, response, name))
     if len(factor.levels) < 2:
         raise DataError(f"{family} needs two classes, but the response {name!r} is always {listing(factor.levels)}.")
@@ -50,7 +48,7 @@ def classes(family: BaseFamily, response: Any, name: str) -> Factor:
     return factor
 
 
-def two_classes(family: BaseFamily, response: Any, name: str) -> Factor:
+def two_classes(family: BaseFamily, response: Response, name: str) -> Factor:
     factor = classes(family, response, name)
     if len(factor.levels) > 2:
         raise DataError(

@@ -7,7 +7,7 @@ risks only change the edges.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,9 +43,13 @@ class RiskSets:
     """The graph for given weights. Its first nodes are the rows."""
 
     def __init__(self, times: Times, w: np.ndarray) -> None:
-        self.times, self.w, self.size = times, w, len(w)
-        self._edges: list[Any] = []
-        rows, dies, stratum = np.arange(len(w)), (times.event > 0) & (w > 0), times.stratum
+        self.times = times
+        self.w = w
+        self.size = len(w)
+        self._edges: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        rows = np.arange(len(w))
+        dies = (times.event > 0) & (w > 0)
+        stratum = times.stratum
 
         # A slot is a time with events. Keys order them by stratum, and then by time.
         clock, tick = np.unique(times.exit, return_inverse=True)
@@ -60,17 +64,21 @@ class RiskSets:
             end = end - dies  # an event reaches its own slot through the node of the ties
         joined = np.flatnonzero(np.diff(keys // len(clock)) == 0)  # the slots whose successor is of their stratum
 
-        whole, late = (first == opening) & (end > first), (first > opening) & (end > first)
-        feeds = [(self._chain(len(keys), rows[whole], end[whole] - 1, 1.0, joined[::-1] + 1, -1), np.ones(len(keys)))]
+        whole = (first == opening) & (end > first)
+        late = (first > opening) & (end > first)
+        from_the_start = self._chain(len(keys), rows[whole], end[whole] - 1, 1.0, joined[::-1] + 1, -1)
+        feeds = [(from_the_start, np.ones(len(keys)))]
         if late.any():
             feeds.append((self._tree(len(keys), rows[late], first[late], end[late]), np.ones(len(keys))))
         if times.competing is not None:
-            uncensored, stay = _uncensored(times, w, base + tick, len(clock)), times.competing & (after < closing)
+            uncensored = _uncensored(times, w, base + tick, len(clock))
+            stay = times.competing & (after < closing)
             at_slots = np.bincount(slot, uncensored[dies]) / np.bincount(slot)
             feeds.append((self._chain(len(keys), rows[stay], after[stay], 1 / uncensored[stay], joined, 1), at_slots))
 
         counts = np.bincount(slot) if times.efron else np.ones(len(keys), int)
-        ties, of_term = self._nodes(len(keys) * times.efron), np.repeat(np.arange(len(keys)), counts)
+        ties = self._nodes(len(keys) * times.efron)
+        of_term = np.repeat(np.arange(len(keys)), counts)
         terms = self._nodes(len(of_term))
         for nodes, factors in feeds:
             self._connect(nodes[of_term], terms, factors[of_term])
@@ -79,14 +87,20 @@ class RiskSets:
             self._connect(rows[dies], ties[slot])
             self._connect(ties[of_term], terms, 1 - turn / counts[of_term])
         self.term_weights = (np.bincount(slot, w[dies]) / counts)[of_term]
-        self.term_strata, self.term_times = keys[of_term] // len(clock), clock[keys[of_term] % len(clock)]
+        self.term_strata = keys[of_term] // len(clock)
+        self.term_times = clock[keys[of_term] % len(clock)]
         self.sources, self.targets, self.factors = (np.concatenate(part) for part in zip(*self._edges, strict=True))
         del self._edges
 
     def at(self, f: np.ndarray) -> Sums:
-        scales, totals, shares = np.full(self.size, f.min()), np.zeros(self.size), np.zeros(self.size)
-        flows, terms, n = np.empty(len(self.factors)), self._terms, len(f)
-        scales[:n], totals[:n] = f, self.w
+        scales = np.full(self.size, f.min())
+        totals = np.zeros(self.size)
+        shares = np.zeros(self.size)
+        flows = np.empty(len(self.factors))
+        terms = self._terms
+        n = len(f)
+        scales[:n] = f
+        totals[:n] = self.w
         _accumulate(self.sources, self.targets, self.factors, scales, totals, flows)
         shares[terms] = self.term_weights / totals[terms]
         _share_out(self.sources, self.targets, flows, shares)
@@ -110,11 +124,13 @@ class RiskSets:
         self.size += count
         return np.arange(self.size - count, self.size)
 
-    def _connect(self, sources: np.ndarray, targets: np.ndarray, factors: Any = 1.0) -> None:
+    def _connect(self, sources: np.ndarray, targets: np.ndarray, factors: np.ndarray | float = 1.0) -> None:
         """All edges into a node must come before those out of it."""
         self._edges.append((sources, targets, np.broadcast_to(factors, len(sources))))
 
-    def _chain(self, count: int, rows: Any, slots: Any, factors: Any, links: np.ndarray, step: int) -> np.ndarray:
+    def _chain(
+        self, count: int, rows: np.ndarray, slots: np.ndarray, factors: np.ndarray | float, links: np.ndarray, step: int
+    ) -> np.ndarray:
         """A running sum: the rows enter at their slots, and each of `links` passes its sum one step on."""
         nodes = self._nodes(count)
         self._connect(rows, nodes[slots], factors)
@@ -123,8 +139,11 @@ class RiskSets:
 
     def _tree(self, count: int, rows: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """A segment tree, in which each row enters the few nodes that cover its slots low:high."""
-        nodes, low, high = self._nodes(2 * count), low + count, high + count
-        while (open_ := low < high).any():
+        nodes = self._nodes(2 * count)
+        low = low + count
+        high = high + count
+        while (low < high).any():
+            open_ = low < high
             left, right = open_ & (low % 2 == 1), open_ & (high % 2 == 1)
             self._connect(rows[left], nodes[low[left]])
             self._connect(rows[right], nodes[high[right] - 1])

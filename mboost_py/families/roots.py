@@ -11,7 +11,8 @@ def falling_root(slope: Callable[[float], float], guess: float) -> float:
     """Where a function that falls crosses zero: the minimum of a risk, given its negative derivative."""
     from scipy.optimize import brentq
 
-    near, value = guess, slope(guess)
+    near = guess
+    value = slope(guess)
     if value == 0:
         return guess
     reach = np.copysign(max(1e-3, 1e-3 * abs(guess)), value)
@@ -22,7 +23,8 @@ def falling_root(slope: Callable[[float], float], guess: float) -> float:
         elif np.sign(beyond) == -np.sign(value):
             return float(brentq(slope, near, near + reach, xtol=1e-15 * abs(reach), maxiter=500))
         else:
-            near, reach = near + reach, 3 * reach
+            near = near + reach
+            reach = 3 * reach
     raise DataError(
         "No constant minimises the risk, so there is no starting value. The response may not vary on the rows "
         "of positive weight. Check it, or give start=."
@@ -35,14 +37,17 @@ def positive_root(local: Callable[[float], tuple[float, float]], guess: float, l
     `local(x)` gives the function and its derivative with respect to log x. Newton's steps are taken on that
     scale, and give way to bisection if they leave the interval that is known to hold the root.
     """
-    x, below, above = min(max(guess, low), high), 0.0, np.inf
+    x = min(max(guess, low), high)
+    below = 0.0
+    above = np.inf
     for _ in range(200):
         value, slope = local(x)
         if value == 0 or np.isnan(value):
             break
         below, above = (below, x) if value > 0 else (x, above)
         step = -value / slope if abs(value) < 2 * slope else -2 * np.sign(value)
-        last, x = x, min(max(x * np.exp(step), low), high)
+        last = x
+        x = min(max(x * np.exp(step), low), high)
         if x != last and not below < x < above:
             x = np.sqrt(below * above)
         if abs(x - last) <= 1e-7 * last:  # Newton's method leaves an error of about the square of this

@@ -9,6 +9,7 @@ from ..data.source import matrix_source
 from ..engines.gradient import GradientProblem
 from ..errors import warn
 from ..families import Gaussian
+from ..families.abilities import ShiftInvariant, SquaredError
 from ..formula.tree import quoted
 from ..learners.lists import Learners
 from ..results.boost_result import BoostResult
@@ -224,5 +225,5 @@ def _matrix_call(x: Any, y: Any) -> tuple[str, Any]:
 
 def _needs_intercept(sample: Sample, start: float | None) -> bool:
     """With equal weights, the mean is the least squares intercept of centred columns."""
-    exact = sample.family.squared and start is None and np.ptp(sample.weights) == 0
-    return not (exact or sample.family.ignores_shifts)
+    exact = isinstance(sample.family, SquaredError) and start is None and np.ptp(sample.weights) == 0
+    return not (exact or isinstance(sample.family, ShiftInvariant))

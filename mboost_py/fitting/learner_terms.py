@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data.values import Factor, Values, doubt_about_text, is_constant
 from ..errors import DataError, listing, warn
+from ..families.abilities import ShiftInvariant
 from ..formula.calls import blamed
 from ..formula.terms import LinearTerms, Term, additive_terms, key_of
 from ..formula.tree import Name, Node, quoted
@@ -138,6 +139,6 @@ def _has_few_values(x: np.ndarray, most: float) -> bool:
 def _warn_of_unreachable_fits(learners: dict[str, Learner], sample: Sample) -> None:
     bases = {name: learner.basis_or_none for name, learner in learners.items()}
     has_constant = any(basis is None or basis.spans_constant for basis in bases.values())
-    for name, basis in bases.items() if not sample.family.ignores_shifts else ():
+    for name, basis in bases.items() if not isinstance(sample.family, ShiftInvariant) else ():
         if basis and (problem := unreachable(basis, sample.frame.values, has_constant)):
             warn(f"{name}: {problem}")

@@ -10,8 +10,8 @@ from .. import checks
 from ..engines.likelihood.candidates import Standardised
 from ..engines.likelihood.run import LikelihoodProblem
 from ..errors import DataError, listing
+from ..families.abilities import Scorable
 from ..families.cox import PartialLikelihood
-from ..families.family import BaseFamily
 from ..learners.model_matrix import Columns
 from ..results.boost_result import BoostResult
 from .gamboost import GAUSSIAN
@@ -85,7 +85,7 @@ def likboost(
     nu, standardize = checks.number("nu", nu, 0, 1, "(]"), checks.flag("standardize", standardize)
     request = Request.of("likboost", locals())
     cox = isinstance(request.family, PartialLikelihood)
-    if not cox and type(request.family).scoring is BaseFamily.scoring:
+    if not cox and not isinstance(request.family, Scorable):
         raise ValueError(
             f"likboost cannot fit {request.family}. It takes Gaussian, Binomial, Poisson, CoxPH, FineGray and the "
             "GLM families of statsmodels; for other losses use gamboost or glmboost."

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..data.values import Factor, Values
 from ..errors import DataError, nearest, warn
+from ..families.abilities import ShiftInvariant
 from ..formula.contrasts import Coding
 from ..formula.terms import LinearTerms, key_of
 from ..inspection.which import normalised
@@ -107,7 +108,7 @@ class Terms:
             if sign == "+" and key_of(node) in calls and key_of(node) in seen:
                 raise node.place.error(f"The learner {node} is in the formula twice. Remove one.")
             seen.add(key_of(node))
-        if not expansion.intercept and not request.family.ignores_shifts:
+        if not expansion.intercept and not isinstance(request.family, ShiftInvariant):
             warn("likboost always fits an intercept, so the formula's - 1 or + 0 changes nothing.")
 
 

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..engines.problem import Componentwise
 from ..errors import DataError, warn
+from ..families.abilities import LogLikelihood, SquaredError
 from ..learners.model_matrix import Columns
 from ..model.fit import Fit
 from ..model.training import Training
@@ -58,7 +60,7 @@ class AICResult:
 
 
 def information_criterion(fit: Fit, method: str | None, df: str) -> AICResult:
-    training, gaussian = fit.needs_rows("aic()"), fit.family.squared
+    training, gaussian = fit.needs_rows("aic()"), isinstance(fit.family, SquaredError)
     method = checks.choice("method", method or ("corrected" if gaussian else "classical"), _NAMES)
     if method in ("corrected", "gMDL") and not gaussian:
         raise ValueError(f"{_NAMES[method]} is for Gaussian(), not {fit.family}. Use 'classical' or 'bic'.")
@@ -66,6 +68,7 @@ def information_criterion(fit: Fit, method: str | None, df: str) -> AICResult:
         raise ValueError("A model without steps has no criterion. Give max_mstop.")
     with one_blas_thread(), np.errstate(all="ignore"):
         if checks.choice("df", df, ("trace", "actset")) == "trace":
+            assert isinstance(training.problem, Componentwise)
             freedom = training.problem.trace(training.weights, fit.path)[1:]
         else:
             freedom = _active_set(fit, training)
@@ -73,7 +76,7 @@ def information_criterion(fit: Fit, method: str | None, df: str) -> AICResult:
     if np.isposinf(values).all():
         raise DataError(f"There are too few observations for the {_NAMES[method]} of this model. Use cvrisk().")
     result = AICResult(method, values, freedom)
-    if not fit.family.likelihood:
+    if not isinstance(fit.family, LogLikelihood):
         warn(f"The risk of {fit.family} is no log-likelihood, so the criterion has no justification. Use cvrisk().")
     if result.mstop == len(fit.path):
         warn(f"The criterion is smallest at the last step, {result.mstop}. Raise max_mstop to find its minimum.")
@@ -90,7 +93,8 @@ def _active_set(fit: Fit, training: Training) -> np.ndarray:
 def _criterion(fit: Fit, training: Training, method: str, df: np.ndarray) -> np.ndarray:
     risk, n = fit.path.risk[1:], training.weights.sum()
     price = np.log(n) if method == "bic" else 2
-    if not fit.family.dispersed:
+    if not (isinstance(fit.family, LogLikelihood) and fit.family.dispersed):
+        assert isinstance(training.problem, Componentwise)
         return 2 * (risk - training.problem.saturated_risk(training.weights)) + price * df
     if method == "corrected":  # Hurvich, Simonoff & Tsai (1998)
         return np.where(df + 2 < n, np.log(risk / n) + (1 + df / n) / (1 - (df + 2) / n), np.inf)
@@ -98,5 +102,5 @@ def _criterion(fit: Fit, training: Training, method: str, df: np.ndarray) -> np.
         variance, explained = risk / (n - df), training.outcome.y @ training.outcome.y - risk
         values = np.log(variance) + df / n * np.log(explained / (df * variance))
         return np.where(np.isnan(values), np.inf, values)
-    deviance = risk if fit.family.squared else 2 * risk
+    deviance = risk if isinstance(fit.family, SquaredError) else 2 * risk
     return n * np.log(deviance / n) + price * (df + 1)

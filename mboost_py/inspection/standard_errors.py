@@ -7,7 +7,7 @@ import numpy as np
 from .. import limits
 from ..data.source import Table
 from ..engines.hat import Covariance
-from ..engines.likelihood.run import LikelihoodProblem
+from ..engines.problem import Componentwise
 from ..errors import warn
 from ..model.fit import Fit
 from ..model.prediction import Placer
@@ -20,14 +20,14 @@ def covariance_of(fit: Fit) -> Covariance | None:
     if fit.training is None:
         return fit.saved_covariance
     problem = fit.training.problem
-    if not isinstance(problem, LikelihoodProblem) or fit.family.ignores_shifts:
+    if not isinstance(problem, Componentwise) or not problem.has_covariance:
         return None
     if sum(basis.width for j in fit.active if (basis := fit.learner(j).basis_or_none)) > limits.BASIS:
         warn(f"There are no standard errors for a model of over {limits.BASIS:,} coefficients. Use confint().")
         return None
     with one_blas_thread(), np.errstate(all="ignore"):
-        covariance = problem.prepare(fit.training.weights).replay(fit.path)[1]
-    if not np.isfinite(covariance.matrix).all():
+        covariance = problem.covariance(fit.training.weights, fit.path)
+    if covariance is not None and not np.isfinite(covariance.matrix).all():
         warn("There are no standard errors: the df use up the sum of the weights, which count as repeated rows.")
         return None
     return covariance

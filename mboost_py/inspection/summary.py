@@ -3,7 +3,6 @@
 import pandas as pd
 
 from ..data.values import label
-from ..families import Multinomial
 from ..formula.parser import evenly_spaced
 from ..model.fit import Fit
 from ..results.cv_result import CVResult
@@ -17,10 +16,7 @@ _TITLES = {"likboost": "Likelihood-based boosting"}
 def summarise(fit: Fit, cv: CVResult | None) -> Summary:
     path = fit.path
     facts = {"Formula": evenly_spaced(fit.formula), "Family": repr(fit.family)}
-    if fit.levels is not None and isinstance(fit.family, Multinomial):
-        facts["Reference"] = f"{fit.response} = {label(fit.levels[-1])}"
-    elif fit.levels is not None and len(fit.levels) == 2:
-        facts["Event"] = f"{fit.response} = {label(fit.levels[1])}"
+    facts |= fit.family.facts(fit.response, fit.levels)
     facts["Rows"] = f"{fit.nobs} used, {fit.dropped} dropped for missing values"
     facts["Steps"] = f"mstop = {len(path)}" + ("" if "Penalty" in fit.settings else f", nu = {fit.nu}")
     facts |= fit.settings

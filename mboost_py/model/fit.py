@@ -20,7 +20,7 @@ from .spans import Span, span_of
 from .training import Training
 
 if TYPE_CHECKING:
-    from ..inspection.survival import Baseline
+    from ..families.baseline import Baseline
 
 NO_COLUMNS = Columns((), (), np.empty(0))
 

@@ -10,8 +10,8 @@ import pandas as pd
 from .. import checks
 from ..data.source import Source, Table, matrix_source
 from ..data.values import Factor, as_vector, is_missing, label
-from ..engines.gradient import as_columns
 from ..errors import DataError, listing, nearest, warn
+from ..families.family import as_columns
 from ..learners.learner import Learner, Update
 from ..learners.model_matrix import ROWS
 from .fit import Fit

@@ -159,7 +159,7 @@ class Folds:
 
 
 def default_type(family: BaseFamily) -> str:
-    return "bootstrap" if family.takes_counts else "subsampling"
+    return family.resampling
 
 
 def as_folds(training: Training, folds: Any, groups: Any, strata: Any, rng: np.random.Generator) -> Folds:

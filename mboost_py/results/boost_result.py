@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..engines.gradient import as_columns
 from ..families.cox import FineGray
-from ..families.family import BaseFamily
+from ..families.family import BaseFamily, as_columns
 from ..inspection.coefficients import coefficient_paths, coefficients
 from ..inspection.criteria import AICResult, information_criterion
 from ..inspection.effects import effect_table

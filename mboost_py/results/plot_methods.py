@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..engines.gradient import as_columns
 from ..families.cox import FineGray, PartialLikelihood
+from ..families.family import as_columns
 from ..inspection import effects
 from ..inspection.coefficients import coefficient_paths, intercept_of, is_linear, is_straight
 from ..inspection.importance import importance

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import checks
+from ..engines.likelihood.run import LikelihoodProblem
 from ..engines.stopping import Stop
 from ..errors import warn
 from ..inspection.coefficients import intercept_of
@@ -53,7 +54,10 @@ def deselect(
         return model[0]
     if (intercept := intercept_of(fit)) and intercept[0] < len(fit.learners):
         kept = sorted({*kept, intercept[0]})
-    training = replace(training, problem=problem.with_learners(kept, problem.designs.subset(kept)))
+    problem = replace(problem, designs=problem.designs.subset(kept))
+    if isinstance(problem, LikelihoodProblem) and problem.penalties is not None:
+        problem = replace(problem, penalties=problem.penalties[kept])
+    training = replace(training, problem=problem)
     return BoostResult(
         replace(
             fit,
@@ -93,7 +97,7 @@ def probing(model: Any, *, max_mstop: int | None = None, seed: Any = 0, progress
         return rows
 
     # The shadow of an intercept is the intercept again, and loses every tie to it.
-    shadowed = problem.with_learners([*range(count)] * 2, problem.designs.with_shadows(shuffle))
+    shadowed = problem.with_shadows(shuffle)
     path = replace(training, problem=shadowed).solve(Stop(length, barrier=count), progress)
     if len(path) == length:
         warn(f"No shuffled term was selected in {length} steps, so probing has not found its end. Raise max_mstop.")

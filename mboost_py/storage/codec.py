@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from ..families.baseline import Baseline
 from ..formula.contrasts import Coding
-from ..inspection.survival import Baseline
 
 _DTYPES = ("<f8", "<f4", "<i8", "<i4", "<i2", "|i1", "<u8", "<u4", "<u2", "|u1", "|b1")
 

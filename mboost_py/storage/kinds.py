@@ -14,10 +14,10 @@ from ..engines.adaboost import Classes, VotePath
 from ..engines.hat import Covariance
 from ..engines.path import Path
 from ..families import BUILT_IN
+from ..families.baseline import Baseline
 from ..families.glm import GLM
 from ..formula.contrasts import Coding, Contrast
 from ..formula.recipe import Recipe
-from ..inspection.survival import Baseline
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
 from ..learners.combined import Modifier, Product, Projected, Varying

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import DataError
-from ..families import Cindex
 from ..formula.parser import parse_expression
 from ..formula.terms import key_of
 from ..inspection.effects import layouts
@@ -26,8 +25,8 @@ def without_rows(fit: Fit | AdaFit) -> Fit | AdaFit:
     if isinstance(fit, AdaFit) or fit.training is None:
         return replace(fit, training=None)
     terms = range(len(fit.names)) if len(fit.names) <= _MANY_TERMS else fit.active
-    if isinstance(fit.family, Cindex) and fit.family.ipcw != 1:  # a value per row
-        fit = replace(fit, family=replace(fit.family, ipcw=1), settings=fit.settings | {"ipcw": "given, and not saved"})
+    family, notes = fit.family.without_rows()
+    fit = replace(fit, family=family, settings=fit.settings | notes)
     return replace(
         fit,
         training=None,

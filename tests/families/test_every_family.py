@@ -11,6 +11,8 @@ from scipy import stats
 
 import mboost_py as mb
 from mboost_py.families import BUILT_IN, as_family
+from mboost_py.families.abilities import RowSum, ShiftInvariant
+from mboost_py.families.family import take
 from support.families import CASES, LINEAR, each_family, simulated
 from support.recorded import ignoring_boost_warnings
 
@@ -80,6 +82,40 @@ def test_the_start_minimises_the_weighted_risk_or_follows_its_rule(case):
         with np.errstate(all="ignore"):
             below, at, above = (family.risk(y, f + h, w, family.first_nuisance(y)) for h in (-1e-5, 0, 1e-5))
         assert min(below, above) >= at - 1e-14 * abs(at)
+
+
+def having(ability):
+    cases = [case for case in CASES if isinstance(as_family(case.make()), ability)]
+    return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
+
+
+@having(RowSum)
+def test_blocks_of_rows_add_up_to_the_whole(case):
+    w = case.weights().astype(float)
+    model, y = ingredients(case, w)
+    family, (f, s) = model.family, somewhere(model, y, w)
+    with np.errstate(all="ignore"):
+        risk, u = family.evaluate(y, f, w, s)
+        blocks = [family.evaluate(take(y, rows), f[rows], w[rows], s) for rows in (slice(3), slice(3, None))]
+    assert_allclose(sum(part for part, _ in blocks), risk, rtol=1e-12)
+    assert_allclose(np.concatenate([part for _, part in blocks]), u, rtol=1e-12)
+
+
+@having(RowSum)
+def test_a_fit_by_blocks_is_the_same_fit(case, monkeypatch):
+    whole = case.fit(terms=LINEAR)
+    monkeypatch.setattr("mboost_py.threads.LARGE", 10)
+    by_blocks = case.fit(terms=LINEAR)
+    assert_allclose(by_blocks.risk, whole.risk, rtol=1e-9)
+    assert_allclose(by_blocks.fitted(), whole.fitted(), rtol=0, atol=1e-8)
+
+
+@having(ShiftInvariant)
+def test_a_shift_changes_no_risk(case):
+    w = case.weights().astype(float)
+    model, y = ingredients(case, w)
+    f, s = somewhere(model, y, w)
+    assert_allclose(model.family.risk(y, f + 3, w, s), model.family.risk(y, f, w, s), rtol=1e-10)
 
 
 @each_family
@@ -157,7 +193,7 @@ def test_from_fit_to_report(case):
     assert "bbs(x)" in model.selected
 
     with ignoring_boost_warnings():  # the path is too short to reach its minimum
-        held_out = mb.cvrisk(model, mb.cv(model, "bootstrap" if model.family.takes_counts else "subsampling", 3)).risk
+        held_out = mb.cvrisk(model, mb.cv(model, model.family.resampling, 3)).risk
     assert held_out.shape == (3, 31)
     assert np.isfinite(held_out).all(axis=None)
     assert held_out.mean().min() < held_out.mean().iloc[0]

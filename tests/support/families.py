@@ -76,7 +76,7 @@ class Case:
     def weights(self, n=120):
         """Whole numbers that the family accepts, zeros among them."""
         w = np.random.default_rng(1).choice([0, 1, 1, 2], n)
-        return w if as_family(self.make()).takes_counts else np.minimum(w, 1)
+        return w if as_family(self.make()).resampling == "bootstrap" else np.minimum(w, 1)
 
 
 def _zero(data, w):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import null_space
 
+from ...families.abilities import ShiftInvariant
 from ...learners.learner import Linear
 from ...linalg.design import Design
 from ...linalg.smoothing import Smoother, pseudo_inverse, smoother
@@ -29,7 +30,8 @@ class Standardised(NamedTuple):
         varies = spread > 1e-13 * np.abs(means)
         scale = np.where(varies & rescale, spread, 1.0)
         if not centre:
-            centred[:], means[:] = columns, 0
+            centred[:] = columns
+            means[:] = 0
         centred *= (varies / scale)[:, None]
         return cls(centred, means, scale)
 
@@ -75,13 +77,15 @@ class Candidate:
     def penalty_inverse(self) -> np.ndarray | None:
         """No Newton step is longer than this would make it. None if the penalty leaves a direction free."""
         inverse = self.inverted(self.penalty)
-        free = (self.design.width if self.allowed is None else self.allowed.shape[1]) - np.vdot(inverse, self.penalty)
+        directions = self.design.width if self.allowed is None else self.allowed.shape[1]
+        free = directions - np.vdot(inverse, self.penalty)
         return inverse if free < 0.5 else None
 
 
 def smooth_candidate(learner: Linear, design: Design, start: Point, nu: float, penalty: float | None) -> Candidate:
     """With a penalty, R's rule. Without, P = (1/nu - 1) F + (lambda/nu) K, for a first step of nu times a full one."""
-    own, shiftless = learner.design_penalty, start.family.ignores_shifts
+    own = learner.design_penalty
+    shiftless = isinstance(start.family, ShiftInvariant)
     level = np.ones((1, design.width))
     has_level = own.matrix.ndim == 2 and learner.basis.spans_constant and np.allclose(level @ own.matrix, 0)
     if shiftless:  # any constraint gives the same likelihood, and this one centres the effect

@@ -7,6 +7,7 @@ U'P^-1 U, which needs no information; and if the log-likelihood is concave, it i
 import numpy as np
 
 from ...errors import DataError
+from ...families.abilities import SquaredError
 from ...solvers.set_kernels import SLACK, TIE
 from .candidates import Candidate, Newton, Standardised, invert, times
 from .scoring import Point
@@ -18,7 +19,11 @@ class Contest:
     def __init__(
         self, x: Standardised, penalties: np.ndarray, places: np.ndarray, groups: dict[int, Candidate], criterion: str
     ) -> None:
-        self.x, self.penalties, self.places, self.groups, self.criterion = x, penalties, places, groups, criterion
+        self.x = x
+        self.penalties = penalties
+        self.places = places
+        self.groups = groups
+        self.criterion = criterion
         self.count = len(places) + len(groups)
         self.constant = np.zeros(self.count, bool)
         self.constant[places] = ~x.columns.any(axis=1)
@@ -47,14 +52,18 @@ class Contest:
 
         tried: dict[int, tuple[float, Newton]] = {}
         lead = -np.inf
-        while bounds[j := int(bounds.argmax())] * (1 + SLACK) >= lead and bounds[j] > -np.inf:
+        while True:
+            j = int(bounds.argmax())
+            may_win = bounds[j] * (1 + SLACK) >= lead and bounds[j] > -np.inf
+            if not may_win:
+                break
             tried[j] = self._trial(self[j], point, scores.get(j), lead if bounded else -np.inf)
-            lead, bounds[j] = max(lead, tried[j][0]), -np.inf
+            lead = max(lead, tried[j][0])
+            bounds[j] = -np.inf
             if bounded and len(tried) == 1:  # the single columns still in the running get their exact scores at once
                 near = np.flatnonzero((bounds[self.places] * (1 + SLACK) >= lead) & ~self.constant[self.places])
-                information = point.column_information(
-                    self.x.columns[near] if len(near) < len(single) else self.x.columns
-                )
+                columns = self.x.columns[near] if len(near) < len(single) else self.x.columns
+                information = point.column_information(columns)
                 penalties = 0 if self.criterion == "score" else self.penalties[near]
                 bounds[self.places[near]] = single[near] ** 2 * invert(information + penalties)
             if lead == 0:  # nothing is left to fit
@@ -71,7 +80,7 @@ class Contest:
         pscore = step.scores @ step.change
         if self.criterion == "pscore" or pscore * (1 + SLACK) < lead:
             return pscore, step
-        if point.family.squared:
+        if isinstance(point.family, SquaredError):
             return pscore - step.change @ times(step.information, step.change) / 2, step
         gain = point.risk - point.moved(candidate.direction(step.change)).risk
         return gain if np.isfinite(gain) else -np.finfo(float).max / 2, step

@@ -1,17 +1,16 @@
 """Likelihood-based boosting (Tutz & Binder 2006): the best of many penalised Newton steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ...errors import DataError
-from ...families.cox import PartialLikelihood
+from ...families.abilities import Scorable, ShiftInvariant
 from ...families.family import NO_NUISANCE, weighted_sum
 from ...linalg.design import Design
 from ...linalg.smoothing import Smoother
-from ...solvers.designs import Designs
 from ...solvers.stacks import DesignStack
 from ..gradient import HALVINGS, RISE
 from ..hat import Covariance, Hat
@@ -20,7 +19,7 @@ from ..problem import Componentwise, Tick
 from ..stopping import Stop, Watch
 from .candidates import Candidate, Newton, Standardised, smooth_candidate
 from .contest import Contest
-from .scoring import IndependentRows, Point, SharedRiskSets
+from .scoring import IndependentRows, Point, point_at
 
 _NEWTON_STEPS = 100
 
@@ -37,19 +36,27 @@ class LikelihoodProblem(Componentwise):
     def advice_when_slow(self) -> str:
         return "Raise nu." if self.penalties is None else "Lower the penalty."
 
-    def with_learners(self, positions: Sequence[int], designs: Designs) -> Self:
-        return replace(self, designs=designs, penalties=None if self.penalties is None else self.penalties[positions])
+    @property
+    def has_covariance(self) -> bool:
+        return isinstance(self.family, Scorable)
+
+    def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> Self:
+        penalties = None if self.penalties is None else np.tile(self.penalties, 2)
+        return replace(super().with_shadows(shuffle), penalties=penalties)
 
     def prepare(self, w: np.ndarray) -> "LikelihoodRun":
         return LikelihoodRun(self, w)
 
     def trace(self, w: np.ndarray, path: Path) -> np.ndarray:
-        if self.family.ignores_shifts:
+        if not isinstance(self.family, Scorable):
             raise ValueError(f"With {self.family} the trace of the hat matrix has no justification. Use cvrisk().")
         return self.prepare(w).replay(path)[0]
 
+    def covariance(self, w: np.ndarray, path: Path) -> Covariance | None:
+        return self.prepare(w).replay(path)[1] if self.has_covariance else None
+
     def saturated_risk(self, w: np.ndarray) -> float:
-        if self.family.ignores_shifts or self.family.dispersed:
+        if not isinstance(self.family, Scorable) or self.family.dispersed:
             return 0.0
         y = self.family.weighted(self.outcome.y, w)
         f = self.offset + self.family.start(y, w, self.offset, NO_NUISANCE)
@@ -60,35 +67,44 @@ class _State(NamedTuple):
     point: Point
     block: np.ndarray  # the coefficients of the intercept, if there is one, and of the stored mandatory columns
 
+    @property
+    def rows(self) -> IndependentRows:
+        """The point, where only a likelihood of independent rows will do."""
+        assert isinstance(self.point, IndependentRows)
+        return self.point
+
 
 class LikelihoodRun:
     def __init__(self, problem: LikelihoodProblem, w: np.ndarray) -> None:
-        self.problem, self.w = problem, w
-        family, self.has_intercept = problem.family, not problem.family.ignores_shifts
+        self.problem = problem
+        self.w = w
+        family = problem.family
+        self.has_intercept = not isinstance(problem.family, ShiftInvariant)
         y = family.weighted(problem.outcome.y, w)
-        x = Standardised.of(problem.mandatory, w, True, True)
+        x = Standardised.of(problem.mandatory, w, centre=True, rescale=True)
         if self.has_intercept:
             x = Standardised(np.vstack([np.ones(len(w)), x.columns]), np.r_[0, x.shift], np.r_[1, x.scale])
         self.block = Candidate.of_columns(x, np.zeros((len(x.scale),) * 2)) if len(x.scale) else None
         self.start = family.start(y, w, problem.offset, NO_NUISANCE)
-        kind = IndependentRows if self.has_intercept else SharedRiskSets
-        self.first = self._started(_State(kind(family, y, w, problem.offset + self.start), np.zeros(len(x.scale))))
+        point = point_at(family, y, w, problem.offset + self.start)
+        self.first = self._started(_State(point, np.zeros(len(x.scale))))
         self.contest = self._contest()
 
     def smoother(self, j: int) -> Smoother | None:
         return self.contest[j].smoother
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
-        family, y = self.problem.family, self.problem.outcome.y
-        judge = family.added_risk if isinstance(family, PartialLikelihood) else family.held_out
-        oob_risk = None if held_out is None else judge(y, self.w, held_out)
-        log, watch, state = Log(), Watch(stop), self.first
+        oob_risk = None if held_out is None else self.first.point.held_out(self.problem.outcome.y, held_out)
+        log = Log()
+        watch = Watch(stop)
+        state = self.first
         while True:
             log.risk.append(state.point.risk)
             log.block.append(state.block)
             if oob_risk:
                 log.oob_risk.append(oob_risk(state.point.f, NO_NUISANCE))
-            if (kept := watch.verdict(log.selected, log.oob_risk)) is not None:
+            kept = watch.verdict(log.selected, log.oob_risk)
+            if kept is not None:
                 return log.path(self.start, 1).head(kept)
             if log.selected and self.block:
                 state = self._take(state, self.block, self.block.newton(state.point))[1]
@@ -100,58 +116,64 @@ class LikelihoodRun:
     def replay(self, path: Path) -> tuple[np.ndarray, Covariance]:
         """The df at each step, and the covariance of the coefficients at the last."""
         assert self.block is not None
-        state: Any = self.first
+        state = self.first
         chosen = list(path.steps_of)
         parts = [*(self.contest[j] for j in chosen), self.block]
         hat = Hat(DesignStack([part.design for part in parts]), self.w)
-        hat.update(len(chosen), self.block.newton(state.point).inverse, state.point.per_row[1])
+        hat.update(len(chosen), self.block.newton(state.point).inverse, state.rows.per_row[1])
         df = [hat.df]
         for m, j in enumerate(path.selected.tolist()):
-            for place in [len(chosen)] * (m > 0) + [chosen.index(j)]:
-                step, v = parts[place].newton(state.point), state.point.per_row[1]
+            places = [len(chosen), chosen.index(j)] if m else [chosen.index(j)]  # the block is refitted between steps
+            for place in places:
+                step = parts[place].newton(state.point)
+                v = state.rows.per_row[1]
                 length, state = self._take(state, parts[place], step)
                 hat.update(place, length * step.inverse, v)
             df.append(hat.df)
         scale = np.concatenate([np.broadcast_to(part.scale, part.design.width) for part in parts])
         spread = hat.coefficients / scale[:, None]
-        matrix = spread @ hat.stack.gram(state.point.weighted(state.point.per_row[1])) @ spread.T
+        matrix = spread @ hat.stack.gram(state.point.weighted(state.rows.per_row[1])) @ spread.T
         terms = (*chosen, *range(self.contest.count, self.contest.count + self.block.design.width))
         starts = np.r_[hat.stack.starts[:-2], hat.stack.starts[-2] : hat.stack.starts[-1] + 1]
-        return np.array(df), Covariance(terms, starts, state.point.dispersion(hat.df) * matrix)
+        return np.array(df), Covariance(terms, starts, state.rows.dispersion(hat.df) * matrix)
 
     def _started(self, state: _State) -> _State:
         """The maximum of the likelihood in the unpenalised block; or for Cox, as in CoxBoost, one step towards it."""
+        if self.block is None:
+            return state
         rank = 0.0
-        for _ in range(_NEWTON_STEPS if self.block else 0):
-            assert self.block is not None
-            step, before = self.block.newton(state.point), state.point.f
+        for _ in range(_NEWTON_STEPS):
+            step = self.block.newton(state.point)
+            before = state.point.f
             if np.vdot(step.inverse, step.information) < rank - 0.5:  # some probabilities have reached 0 or 1
                 break
-            rank, state = np.vdot(step.inverse, step.information), self._take(state, self.block, step)[1]
+            rank = np.vdot(step.inverse, step.information)
+            state = self._take(state, self.block, step)[1]
             f = state.point.f[self.w > 0]
             if not self.has_intercept or np.abs(f - before[self.w > 0]).max() < 1e-10 * (1 + np.abs(f).max()):
                 return state
-        if self.block:
-            raise DataError(
-                "The fit of the mandatory terms does not converge: they may separate the classes, or mark rows whose "
-                "counts are all 0. Make them ordinary candidates."
-            )
-        return state
+        raise DataError(
+            "The fit of the mandatory terms does not converge: they may separate the classes, or mark rows whose "
+            "counts are all 0. Make them ordinary candidates."
+        )
 
     def _take(self, state: _State, candidate: Candidate, step: Newton) -> tuple[float, _State]:
         """Halve the step for as long as it would raise the risk."""
-        point, direction = state.point, candidate.direction(step.change)
+        point = state.point
+        direction = candidate.direction(step.change)
         if not np.isfinite(point.risk + step.change.sum()):
             raise DataError(
                 f"The likelihood of {point.family} is not finite. Check the response's scale and the offset."
             )
         for halvings in range(HALVINGS + 1):
-            moved = point.moved((length := 0.5**halvings) * direction)
+            length = 0.5**halvings
+            moved = point.moved(length * direction)
             if moved.risk <= point.risk + RISE * (0.5 + abs(point.risk)):
                 break
         else:
             return 0.0, state  # converged, as far as the risk's rounding can tell
-        change, block = length * step.change / candidate.scale, state.block.copy()
+        change = length * step.change / candidate.scale
+        block = state.block.copy()
         if candidate is self.block:
             block += change
         if self.has_intercept and candidate.shift is not None:
@@ -159,10 +181,13 @@ class LikelihoodRun:
         return length, _State(moved, block)
 
     def _contest(self) -> Contest:
-        problem, point, shrink = self.problem, self.first.point, 1 / self.problem.nu - 1
+        problem = self.problem
+        point = self.first.point
+        shrink = 1 / self.problem.nu - 1
         given = problem.penalties
-        if given is None and not self.has_intercept:  # CoxBoost's rule
-            given = np.full(problem.designs.count, shrink * (self.w @ problem.outcome.y.event))
+        usual = point.usual_information()
+        if given is None and usual is not None:
+            given = np.full(problem.designs.count, shrink * usual)
 
         def standardised(columns: np.ndarray) -> Standardised:
             return Standardised.of(columns, self.w, problem.standardize or not self.has_intercept, problem.standardize)

@@ -2,23 +2,28 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, Self
 
 import numpy as np
 
-from ...families.family import NO_NUISANCE, BaseFamily, weighted_sum
-from ...families.risk_sets import RiskSets
+from ...families.abilities import LogLikelihood, Scorable
+from ...families.cox import PartialLikelihood
+from ...families.family import NO_NUISANCE, BaseFamily, HeldOutRisk, Y, weighted_sum
+from ...families.risk_sets import RiskSets, Sums, Times
 from ...linalg.design import Design
 
 _CELLS_AT_ONCE = 250_000
 _CANCELLED = 1e-12  # rounding leaves less information than this in a column that is constant in every risk set
 
 
-class Point(ABC):
-    def __init__(self, family: BaseFamily, y: Any, w: np.ndarray, f: np.ndarray) -> None:
-        self.family, self.y, self.w, self.f = family, y, w, f
+class Point(ABC, Generic[Y]):
+    def __init__(self, family: LogLikelihood[Y], y: Y, w: np.ndarray, f: np.ndarray) -> None:
+        self.family = family
+        self.y = y
+        self.w = w
+        self.f = f
 
-    def moved(self, change: np.ndarray) -> "Point":
+    def moved(self, change: np.ndarray) -> Self:
         return type(self)(self.family, self.y, self.w, self.f + change)
 
     @property
@@ -38,13 +43,23 @@ class Point(ABC):
     def column_information(self, columns: np.ndarray) -> np.ndarray:
         """About each column by itself. They are given as rows."""
 
+    @abstractmethod
+    def held_out(self, y: Any, v: np.ndarray) -> HeldOutRisk:
+        """How to judge the model under the weights v. Here y has not been through the family's `weighted`."""
+
+    @abstractmethod
+    def usual_information(self) -> float | None:
+        """What the default penalties take any standardised column to hold, or None to measure each."""
+
     def weighted(self, values: np.ndarray) -> np.ndarray:
         """Rows of weight 0 may stray anywhere."""
         product = self.w * values
         return product if np.isfinite(product.sum()) else np.where(self.w > 0, product, 0.0)
 
 
-class IndependentRows(Point):
+class IndependentRows(Point[Y]):
+    family: Scorable[Y]
+
     @cached_property
     def risk(self) -> float:
         return self.family.risk(self.y, self.f, self.w, NO_NUISANCE)
@@ -63,10 +78,18 @@ class IndependentRows(Point):
         return self.weighted(self.per_row[1])
 
     def information(self, design: Design, diagonal: bool = False) -> np.ndarray:
-        return (design.gram_diagonal if diagonal and design.orthogonal else design.gram)(self._curvature)
+        if diagonal and design.orthogonal:
+            return design.gram_diagonal(self._curvature)
+        return design.gram(self._curvature)
 
     def column_information(self, columns: np.ndarray) -> np.ndarray:
         return np.einsum("ji,ji,i->j", columns, columns, self._curvature)
+
+    def held_out(self, y: Y, v: np.ndarray) -> HeldOutRisk:
+        return self.family.held_out(y, self.w, v)
+
+    def usual_information(self) -> None:
+        return None
 
     def dispersion(self, df: float) -> float:
         """Pearson's estimate, if the family has a dispersion."""
@@ -77,11 +100,11 @@ class IndependentRows(Point):
         return weighted_sum(self.w, score**2 / information) / spare if spare > 0 else np.inf
 
 
-class SharedRiskSets(Point):
-    y: RiskSets
+class SharedRiskSets(Point[RiskSets]):
+    family: PartialLikelihood
 
     @cached_property
-    def _sums(self) -> Any:
+    def _sums(self) -> Sums:
         return self.y.at(self.f)
 
     @property
@@ -104,10 +127,25 @@ class SharedRiskSets(Point):
         return information * np.outer(varies, varies)
 
     def column_information(self, columns: np.ndarray) -> np.ndarray:
-        squares, step = np.einsum("ji,ji,i->j", columns, columns, self._expected), 1 + _CELLS_AT_ONCE // self.y.size
+        squares = np.einsum("ji,ji,i->j", columns, columns, self._expected)
+        step = 1 + _CELLS_AT_ONCE // self.y.size
         information = squares.copy()
         for j in range(0, len(columns), step):
-            information[j : j + step] -= (
-                self.y.term_weights @ self.y.term_means(self._sums, columns[j : j + step].T) ** 2
-            )
+            means = self.y.term_means(self._sums, columns[j : j + step].T)
+            information[j : j + step] -= self.y.term_weights @ means**2
         return np.where(information > _CANCELLED * squares, information, 0.0)
+
+    def held_out(self, y: Times, v: np.ndarray) -> HeldOutRisk:
+        return self.family.added_risk(y, self.w, v)
+
+    def usual_information(self) -> float:
+        """CoxBoost's rule: the number of events."""
+        return self.w @ self.y.times.event
+
+
+def point_at(family: BaseFamily, y: Any, w: np.ndarray, f: np.ndarray) -> Point:
+    """The kind of point that suits the family."""
+    if isinstance(family, Scorable):
+        return IndependentRows(family, y, w, f)
+    assert isinstance(family, PartialLikelihood)
+    return SharedRiskSets(family, y, w, f)

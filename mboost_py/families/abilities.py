@@ -1,0 +1,116 @@
+"""What some families can do and others cannot. A family derives from each ability that it has."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from .baseline import Baseline
+from .family import BaseFamily, Y, weighted_sum
+
+
+class RowSum(BaseFamily[Y]):
+    """The risk is a sum of `loss` over the rows, and `evaluate` may be given any block of them.
+
+    So `weighted` must add nothing to y that `take` cannot cut into rows.
+    """
+
+    @abstractmethod
+    def loss(self, y: Y, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """Per row."""
+
+    def risk(self, y: Y, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
+        return weighted_sum(w, self.loss(y, f, s))
+
+
+class ShiftInvariant(BaseFamily[Y]):
+    """A constant added to f changes nothing, so there is no intercept to fit."""
+
+    def start(self, y: Y, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        return 0.0
+
+
+class LogLikelihood(BaseFamily[Y]):
+    """The risk is minus a log-likelihood, or the squared error, so information criteria are justified."""
+
+    @property
+    def dispersed(self) -> bool:
+        """Whether the likelihood has a dispersion that the risk leaves out."""
+        return False
+
+    @property
+    def concave(self) -> bool:
+        """Whether the log-likelihood is known to be concave in f."""
+        return False
+
+
+class Scorable(RowSum[Y], LogLikelihood[Y]):
+    """Each row has an expected information, so likelihood boosting can take Newton's steps."""
+
+    @abstractmethod
+    def scoring(self, y: Y, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's score and expected information, at a dispersion of 1."""
+
+    @abstractmethod
+    def deviance(self, y: Y, f: np.ndarray) -> np.ndarray:
+        """Per row."""
+
+
+class Traceable(BaseFamily[Y]):
+    """Gradient boosting has an approximate hat matrix, whose trace gives the degrees of freedom."""
+
+    @property
+    def has_hat_matrix(self) -> bool:
+        """Whether that holds with this instance's settings."""
+        return True
+
+    @abstractmethod
+    def working_weights(self, y: Y, f: np.ndarray) -> np.ndarray:
+        """The diagonal D in the recursion for the hat matrix."""
+
+
+class SquaredError(Scorable[np.ndarray], Traceable[np.ndarray]):
+    """The loss is (y - f)^2 and u is y - f, so the engines can follow the risk without looking at the rows."""
+
+    smooth = False  # least squares steps cannot overshoot, so there is nothing to check
+    dispersed = True
+    concave = True
+
+    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return (y - f) ** 2
+
+    def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return y - f
+
+    def working_weights(self, y: np.ndarray, f: np.ndarray) -> np.ndarray:
+        return np.ones(len(f))
+
+    def scoring(self, y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return y - f, np.ones(len(f))
+
+    def deviance(self, y: np.ndarray, f: np.ndarray) -> np.ndarray:
+        return (y - f) ** 2
+
+
+class SurvivalCurves(BaseFamily[Y]):
+    """The model gives each subject a probability of lasting beyond any time."""
+
+    @property
+    def stepwise(self) -> bool:
+        """Whether the curves jump at the times of the events, and are flat between them."""
+        return False
+
+    @property
+    def competing(self) -> bool:
+        """Whether a curve is 1 minus the cumulative incidence of one among several causes."""
+        return False
+
+    @abstractmethod
+    def baseline(self, y: Any, times: np.ndarray, f: np.ndarray, w: np.ndarray) -> Baseline:
+        """From the training rows: y as `read` encoded it, and the times as the response gave them."""
+
+    @abstractmethod
+    def survival(
+        self, baseline: Baseline, times: np.ndarray, f: np.ndarray, strata: np.ndarray, s: np.ndarray
+    ) -> np.ndarray:
+        """A row per time and a column per subject. `strata` are positions in the baseline's levels, -1 if missing."""
