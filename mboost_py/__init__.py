@@ -31,19 +31,19 @@ from .families.censoring import ipc_weights
 from .fitting.adaboost import adaboost
 from .fitting.gamboost import blackboost, gamboost, glmboost, mboost
 from .fitting.likboost import likboost
-from .inspection.criteria import AICResult
 from .learners.custom_learner import BaseLearner
-from .resampling.folds import cv
 from .results.adaboost_result import AdaBoostResult
+from .results.aic_result import AICResult
 from .results.boost_result import BoostResult
 from .results.confint_result import ConfintResult
 from .results.cv_result import CVResult
+from .results.loading import load
 from .results.stabsel_result import StabselResult
 from .selection.confint import confint
 from .selection.cvrisk import cvrisk
+from .selection.samples import cv
 from .selection.sparser import deselect, probing
 from .selection.stabsel import stabsel
-from .storage.files import load
 
 __version__ = "0.1.0"
 

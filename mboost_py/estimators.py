@@ -1,19 +1,23 @@
 """Boosting for scikit-learn's pipelines and searches. It needs the extra ``mboost_py[sklearn]``."""
 
 import re
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from . import checks
 from .data.source import Source
 from .data.values import checked_weights
 from .errors import DataError, FormulaError, listing
-from .families import AUC
+from .families import AUC, FamilyLike
 from .fitting.gamboost import blackboost, gamboost, glmboost
 from .fitting.likboost import likboost
+from .hints import Data, Seed
 from .inspection.importance import by_column
+from .results.boost_result import BoostResult
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -30,7 +34,9 @@ except ImportError as error:
 
 __all__ = ["BoostClassifier", "BoostRegressor"]
 
-_METHODS: dict[str, Any] = {method.__name__: method for method in (gamboost, glmboost, likboost, blackboost)}
+_METHODS: dict[str, Callable[..., BoostResult]] = {
+    method.__name__: method for method in (gamboost, glmboost, likboost, blackboost)
+}
 
 
 class _Boost(BaseEstimator):
@@ -39,30 +45,32 @@ class _Boost(BaseEstimator):
         formula: str = ".",
         *,
         method: str = "gamboost",
-        family: Any = None,
+        family: FamilyLike | None = None,
         mstop: int | str = 100,
         nu: float | str = 0.1,
-        options: dict[str, Any] | None = None,
-        random_state: Any = 0,
+        options: dict[str, object] | None = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.formula, self.method, self.family, self.mstop, self.nu = formula, method, family, mstop, nu
         self.options, self.random_state, self.n_jobs = options, random_state, n_jobs
 
-    def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    def _rows(
+        self, X: Data | ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
         """Those of positive weight: in scikit-learn the others must not even place knots."""
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         frame = self._frame(X, reset=True)
-        y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        w = np.ones(len(y)) if sample_weight is None else checks.numbers("sample_weight", sample_weight)
-        check_consistent_length(frame, y, w)
+        target = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        w = np.ones(len(target)) if sample_weight is None else checks.numbers("sample_weight", sample_weight)
+        check_consistent_length(frame, target, w)
         if not w.any():
             raise DataError("The sample weights are all zero. Give some rows a positive weight.")
         used = checked_weights("sample_weight", w) > 0
-        return frame[used], y[used], w[used]
+        return frame[used], target[used], w[used]
 
-    def _boost(self, frame: pd.DataFrame, y: Any, w: np.ndarray, usual_family: str) -> Self:
+    def _boost(self, frame: pd.DataFrame, y: ArrayLike, w: np.ndarray, usual_family: str) -> Self:
         method, terms = _METHODS[checks.choice("method", self.method, _METHODS)], self.formula.strip().removeprefix("~")
         if re.match(r"[\w. ]+~", terms):
             raise FormulaError(f"The response comes as y, so give the right-hand side only, not {self.formula!r}.")
@@ -86,14 +94,14 @@ class _Boost(BaseEstimator):
         self.feature_importances_ = shares / (shares.sum() or 1)
         return self
 
-    def _predict(self, X: Any, type: str) -> np.ndarray:
+    def _predict(self, X: Data | ArrayLike, type: str) -> np.ndarray:
         check_is_fitted(self)
         values = self.model_.predict(self._frame(X, reset=False), type)
         if values.isna().any(axis=None):
             raise DataError("X has missing values (NaN) in a selected variable. Impute them first.")
         return values.to_numpy(copy=True)
 
-    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+    def _frame(self, X: Data | ArrayLike, reset: bool) -> pd.DataFrame:
         if hasattr(X, "columns"):  # a frame keeps its factors and dates
             frame = Source(validate_data(self, X, reset=reset, skip_check_array=True)).frame
         else:
@@ -136,11 +144,11 @@ class BoostRegressor(RegressorMixin, _Boost):
     ['bols(age)', 'bbs(hipcirc)']
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Data | ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model to a frame or an array."""
         return self._boost(*self._rows(X, y, sample_weight), "gaussian")
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data | ArrayLike) -> np.ndarray:
         """Predict on the scale of the response."""
         return self._predict(X, "response")
 
@@ -153,7 +161,7 @@ class BoostClassifier(ClassifierMixin, _Boost):
     the sorted one.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Data | ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model to a frame or an array."""
         declared = getattr(getattr(y, "dtype", None), "categories", None)
         frame, y, w = self._rows(X, y, sample_weight)
@@ -166,14 +174,14 @@ class BoostClassifier(ClassifierMixin, _Boost):
         classes = pd.Categorical(y, levels, ordered=True)
         return self._boost(frame, classes, w, "binomial" if count == 2 else "multinomial")
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Data | ArrayLike) -> np.ndarray:
         """The probabilities, with a column for each of ``classes_``."""
         p = self._predict(X, "response")
         if isinstance(self.model_.family, AUC) or not ((p >= 0) & (p <= 1)).all():
             raise ValueError(f"{self.model_.family} gives no probabilities. Use decision_function().")
         return p[:, self._columns] if p.ndim == 2 else np.column_stack([1 - p, p])
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Data | ArrayLike) -> np.ndarray:
         """For two classes the log-odds of the second, or the score of `AUC`; for more, the log of each probability."""
         check_is_fitted(self)
         if isinstance(self.model_.family, AUC):
@@ -181,6 +189,6 @@ class BoostClassifier(ClassifierMixin, _Boost):
         logs = np.log(np.maximum(self.predict_proba(X), np.finfo(float).tiny))
         return logs if len(self.classes_) > 2 else logs[:, 1] - logs[:, 0]
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data | ArrayLike) -> np.ndarray:
         """The likeliest class."""
         return self._predict(X, "class").astype(self.classes_.dtype)

@@ -1,7 +1,7 @@
 """Everything about a fit but its weights. Resampling is new weights and nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, replace
 from typing import Generic, Protocol, Self, TypeVar
 
@@ -15,7 +15,7 @@ from .path import Path
 from .stopping import Stop
 
 Tick = Callable[[int], None]  # told of new steps, often; may raise to end the run
-PathType = TypeVar("PathType", covariant=True)
+PathType = TypeVar("PathType", bound=Sized, covariant=True)
 
 
 def ignore_ticks(steps: int) -> None:

@@ -1,41 +1,43 @@
 """adaboost."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from .. import checks
 from ..data.values import Factor, Values
-from ..engines.adaboost import AdaProblem, Classes
+from ..engines.adaboost import Classes
 from ..errors import DataError
 from ..formula.contrasts import DUMMY
 from ..formula.terms import key_of
+from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..learners.model_matrix import Columns, model_columns
+from ..model.methods import Voting
 from ..model.votes import AdaFit
+from ..resampling.workers import Workers
 from ..results.adaboost_result import AdaBoostResult
-from ..trees.sorting import SortedColumns
 from .learner_terms import linear_columns, require_terms
+from .options import Options
 from .request import Request
-from .running import run_path, training_of
+from .running import run_path
 
 
 def adaboost(
     formula: str,
-    data: Any,
+    data: Data,
     *,
     mstop: int | str = 100,
     nu: float = 1.0,
     max_depth: int = 1,
-    weights: Any = None,
-    folds: Any = None,
-    groups: Any = None,
-    strata: Any = None,
-    oobweights: Any = None,
+    weights: PerRow | None = None,
+    folds: GivenFolds | None = None,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
-    env: Any = None,
-    seed: Any = 0,
+    env: Env | None = None,
+    seed: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
 ) -> AdaBoostResult:
@@ -71,36 +73,34 @@ def adaboost(
     >>> model.selected
     ['Petal.Length', 'Petal.Width']
     """
-    nu, max_depth = checks.number("nu", nu, 0, 1, "(]"), checks.whole("max_depth", max_depth, 1)
-    request = Request.of("adaboost", locals() | {"family": Classes()})
+    method = Voting(checks.number("nu", nu, 0, 1, "(]"), checks.whole("max_depth", max_depth, 1))
+    options = Options(
+        mstop=mstop,
+        weights=weights,
+        offset=None,
+        folds=folds,
+        groups=groups,
+        strata=strata,
+        oobweights=oobweights,
+        patience=patience,
+        na_action=na_action,
+        env=env,
+        seed=seed,
+        workers=Workers(n_jobs, progress),
+    )
+    request = Request("adaboost", formula, data, Classes(), options)
     for name, nodes in (("offset", request.parsed.offsets), ("strata", request.parsed.strata)):
         if nodes:
             raise nodes[0].place.error(f"adaboost cannot use {name}(). Leave it out, or make it an ordinary term.")
     with request.cores():
         sample, contrasts = linear_columns(request)
         response, y = key_of(request.parsed.response), sample.outcome.y
-        if np.ptp(y[sample.weights > 0]) == 0:
+        if np.ptp(y[sample.rows.weights > 0]) == 0:
             raise DataError(f"adaboost needs two classes, but the weights leave only one of {response!r}. Change them.")
-        columns = _with_every_level(contrasts, sample.frame.values)
-        matrix = columns.matrix(sample.frame.values)
-        problem = AdaProblem(matrix, SortedColumns.of(matrix), y, nu, max_depth)
-        training = training_of(sample, problem)
-        path, cv = run_path(request, training, problem.prepare(training.weights))
-    fit = AdaFit(
-        formula=formula,
-        response=response,
-        levels=sample.outcome.levels or (),
-        family=sample.family,
-        nu=nu,
-        max_depth=max_depth,
-        recipe=sample.frame.recipe,
-        columns=columns,
-        path=path,
-        nobs=len(y),
-        dropped=request.source.n - len(y),
-        training=training,
-    )
-    return AdaBoostResult(fit, cv)
+        description = sample.description(method, _with_every_level(contrasts, sample.frame.values))
+        training = sample.training(description)
+        path, cv = run_path(request, training, training.problem.prepare(training.weights))
+    return AdaBoostResult(AdaFit(description, path, training), cv)
 
 
 def _with_every_level(columns: Columns, values: Values) -> Columns:

@@ -1,28 +1,24 @@
 """The learners of glmboost: the columns of a model matrix, dense or sparse."""
 
-from collections import ChainMap
 from dataclasses import replace
 
 import numpy as np
 
 from ..data.sparse import SparseColumns
 from ..errors import listing, warn
-from ..learners.model_matrix import Columns, centred
-from ..solvers.designs import ColumnDesigns, Designs
-from ..solvers.sparse_designs import SparseDesigns, SparseStack
+from ..learners.model_matrix import Columns
 from .learner_terms import linear_columns, require_terms
 from .request import Request, Sample
 
 
-def column_designs(request: Request, center: bool, from_matrix: bool) -> tuple[Sample, Columns, Designs]:
+def column_learners(request: Request, center: bool, from_matrix: bool) -> tuple[Sample, Columns]:
     if request.source.sparse is not None:
         return _sparse(request, request.source.sparse, center)
     sample, columns = linear_columns(request, keep_constant=from_matrix)
-    matrix = columns.matrix(sample.frame.values)
-    return sample, centred(columns, matrix, matrix.mean(axis=1)) if center else columns, ColumnDesigns(matrix)
+    return sample, columns.centred(sample.frame.values) if center else columns
 
 
-def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sample, Columns, Designs]:
+def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sample, Columns]:
     """The rules are those of a dense matrix: the first constant column is the intercept, and others are left out."""
     sample = request.read([], [])
     matrix = given.matrix if sample.frame.keep.all() else given.matrix[:, np.flatnonzero(sample.frame.keep)]
@@ -38,9 +34,4 @@ def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sampl
     means = np.where(center & (low < high)[kept], matrix.sum(axis=1) / matrix.shape[1], 0.0)
     constant = (int(np.searchsorted(kept, ones[0])), float(low[ones[0]])) if len(ones) else None
     columns = Columns(names, tuple(((name, None, 0),) for name in names), means, constant)
-    table = replace(sample.rows.table, columns=ChainMap(sample.rows.table.columns, SparseColumns(names, matrix)))  # type: ignore[arg-type]
-    return (
-        replace(sample, rows=replace(sample.rows, table=table)),
-        columns,
-        SparseDesigns(SparseStack.of(matrix, means)),
-    )
+    return replace(sample, rows=replace(sample.rows, sparse=SparseColumns(names, matrix))), columns

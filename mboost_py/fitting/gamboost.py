@@ -1,21 +1,24 @@
 """gamboost, glmboost and blackboost."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import checks
-from ..data.source import matrix_source
-from ..engines.gradient import GradientProblem
+from ..data.source import Source, matrix_source
 from ..errors import warn
-from ..families import Gaussian
+from ..families import FamilyLike, Gaussian, as_family
 from ..families.abilities import ShiftInvariant, SquaredError
+from ..families.family import BaseFamily
 from ..formula.tree import quoted
-from ..learners.lists import Learners
+from ..hints import Data, Env, GivenFolds, PerRow, Seed
+from ..model.methods import Gradient
+from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
-from ..solvers.designs import Designs, LearnerDesigns
-from .column_terms import column_designs
+from .column_terms import column_learners
 from .learner_terms import additive_learners, one_tree, smooth_or_linear
+from .options import Options
 from .request import Request, Sample
 from .running import boost
 
@@ -24,24 +27,24 @@ GAUSSIAN = Gaussian()
 
 def gamboost(
     formula: str,
-    data: Any,
+    data: Data,
     *,
-    family: Any = GAUSSIAN,
+    family: FamilyLike = GAUSSIAN,
     mstop: int | str = 100,
     nu: float | str = 0.1,
-    weights: Any = None,
-    offset: Any = None,
+    weights: PerRow | None = None,
+    offset: PerRow | None = None,
     start: float | None = None,
     baselearner: str = "bbs",
     dfbase: float = 4,
-    folds: Any = None,
-    groups: Any = None,
-    strata: Any = None,
-    oobweights: Any = None,
+    folds: GivenFolds | None = None,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
-    env: Any = None,
-    seed: Any = 0,
+    env: Env | None = None,
+    seed: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
 ) -> BoostResult:
@@ -95,37 +98,51 @@ def gamboost(
     >>> model.selected
     ['bols(age)', 'bbs(hipcirc)']
     """
-    request = Request.of("gamboost", locals())
-    rule = smooth_or_linear(
-        checks.choice("baselearner", baselearner, ("bbs", "bols", "btree")), checks.number("dfbase", dfbase, 0)
+    options = Options(
+        mstop=mstop,
+        weights=weights,
+        offset=offset,
+        folds=folds,
+        groups=groups,
+        strata=strata,
+        oobweights=oobweights,
+        patience=patience,
+        na_action=na_action,
+        env=env,
+        seed=seed,
+        workers=Workers(n_jobs, progress),
     )
+    request = Request("gamboost", formula, data, as_family(family), options)
+    method = _method(request.family, nu, start)
+    baselearner = checks.choice("baselearner", baselearner, ("bbs", "bols", "btree"))
+    rule = smooth_or_linear(baselearner, checks.number("dfbase", dfbase, 0))
     with request.cores():
         sample, learners = additive_learners(request, rule)
-        return _boost(request, sample, LearnerDesigns.of(learners, sample.frame.values), learners)
+        return boost(sample, sample.description(method, learners))
 
 
 mboost = gamboost
 
 
 def glmboost(
-    formula: Any,
-    data: Any,
+    formula: str | ArrayLike,
+    data: Data | ArrayLike,
     *,
-    family: Any = GAUSSIAN,
+    family: FamilyLike = GAUSSIAN,
     mstop: int | str = 100,
     nu: float | str = 0.1,
     center: bool = True,
-    weights: Any = None,
-    offset: Any = None,
+    weights: PerRow | None = None,
+    offset: PerRow | None = None,
     start: float | None = None,
-    folds: Any = None,
-    groups: Any = None,
-    strata: Any = None,
-    oobweights: Any = None,
+    folds: GivenFolds | None = None,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
-    env: Any = None,
-    seed: Any = 0,
+    env: Env | None = None,
+    seed: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
 ) -> BoostResult:
@@ -148,40 +165,54 @@ seed, n_jobs, progress
     -------
     BoostResult
     """
+    options = Options(
+        mstop=mstop,
+        weights=weights,
+        offset=offset,
+        folds=folds,
+        groups=groups,
+        strata=strata,
+        oobweights=oobweights,
+        patience=patience,
+        na_action=na_action,
+        env=env,
+        seed=seed,
+        workers=Workers(n_jobs, progress),
+    )
     from_matrix = not isinstance(formula, str) and np.ndim(formula) > 0
-    if from_matrix:
-        formula, data = _matrix_call(formula, data)
-    request = Request.of("glmboost", locals())
+    text, source = _matrix_call(formula, data) if from_matrix else (formula, data)
+    request = Request("glmboost", text, source, as_family(family), options)  # type: ignore[arg-type]
+    method = _method(request.family, nu, start)
     with request.cores():
-        sample, columns, designs = column_designs(request, checks.flag("center", center), from_matrix)
+        sample, columns = column_learners(request, checks.flag("center", center), from_matrix)
         if center and columns.constant is None and _needs_intercept(sample, start):
             warn(
                 "The columns are centred and none is an intercept, so the level of the fit cannot move from "
                 "its start. Add an intercept (to a matrix, a column of ones), or use center=False."
             )
         names = tuple(request.source.names) if from_matrix else None
-        return _boost(request, sample, designs, columns, matrix_columns=names)
+        return boost(sample, replace(sample.description(method, columns), matrix_columns=names))
 
 
 def blackboost(
     formula: str,
-    data: Any,
+    data: Data,
     *,
-    family: Any = GAUSSIAN,
+    family: FamilyLike = GAUSSIAN,
     mstop: int | str = 100,
     nu: float | str = 0.1,
     max_depth: int = 2,
-    weights: Any = None,
-    offset: Any = None,
+    weights: PerRow | None = None,
+    offset: PerRow | None = None,
     start: float | None = None,
-    folds: Any = None,
-    groups: Any = None,
-    strata: Any = None,
-    oobweights: Any = None,
+    folds: GivenFolds | None = None,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
-    env: Any = None,
-    seed: Any = 0,
+    env: Env | None = None,
+    seed: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
 ) -> BoostResult:
@@ -202,19 +233,36 @@ seed, n_jobs, progress
     BoostResult
         It has one term. The ``partial_effect`` of a variable is its partial dependence.
     """
-    request = Request.of("blackboost", locals())
+    options = Options(
+        mstop=mstop,
+        weights=weights,
+        offset=offset,
+        folds=folds,
+        groups=groups,
+        strata=strata,
+        oobweights=oobweights,
+        patience=patience,
+        na_action=na_action,
+        env=env,
+        seed=seed,
+        workers=Workers(n_jobs, progress),
+    )
+    request = Request("blackboost", formula, data, as_family(family), options)
+    method = _method(request.family, nu, start)
     with request.cores():
         sample, learners = one_tree(request, checks.whole("max_depth", max_depth, 1))
-        return _boost(request, sample, LearnerDesigns.of(learners, sample.frame.values), learners)
+        return boost(sample, sample.description(method, learners))
 
 
-def _boost(request: Request, sample: Sample, designs: Designs, learners: Learners, **extras: Any) -> BoostResult:
-    nu = None if request.nu == "auto" else request.nu
-    problem = GradientProblem(designs, sample.family, sample.outcome, sample.offset, nu, request.start)
-    return boost(request, sample, problem, learners, **extras)
+def _method(family: BaseFamily, nu: float | str, start: float | None) -> Gradient:
+    if not (isinstance(nu, str) and nu == "auto"):
+        nu = checks.number("nu", nu, 0, 1, "(]")
+    elif not family.has_best_step:
+        raise ValueError(f"The risk of {family} ignores the scale of the fit, so nu='auto' has no meaning.")
+    return Gradient(nu, None if start is None else checks.number("start", start))
 
 
-def _matrix_call(x: Any, y: Any) -> tuple[str, Any]:
+def _matrix_call(x: ArrayLike, y: Data | ArrayLike) -> tuple[str, Source]:
     """The formula and data that mean the same."""
     source, name = matrix_source(x), "y"
     while name in source:
@@ -225,5 +273,5 @@ def _matrix_call(x: Any, y: Any) -> tuple[str, Any]:
 
 def _needs_intercept(sample: Sample, start: float | None) -> bool:
     """With equal weights, the mean is the least squares intercept of centred columns."""
-    exact = isinstance(sample.family, SquaredError) and start is None and np.ptp(sample.weights) == 0
+    exact = isinstance(sample.family, SquaredError) and start is None and np.ptp(sample.rows.weights) == 0
     return not (exact or isinstance(sample.family, ShiftInvariant))

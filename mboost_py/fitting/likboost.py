@@ -2,45 +2,48 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from .. import checks
 from ..engines.likelihood.candidates import Standardised
-from ..engines.likelihood.run import LikelihoodProblem
 from ..errors import DataError, listing
+from ..families import FamilyLike, as_family
 from ..families.abilities import Scorable
 from ..families.cox import PartialLikelihood
+from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..learners.model_matrix import Columns
+from ..model.methods import Likelihood
+from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .gamboost import GAUSSIAN
-from .likelihood_terms import Terms, with_matrix
+from .likelihood_terms import Terms
+from .options import Options
 from .request import Request
 from .running import boost
 
 
 def likboost(
     formula: str,
-    data: Any,
+    data: Data,
     *,
-    family: Any = GAUSSIAN,
+    family: FamilyLike = GAUSSIAN,
     mstop: int | str = 100,
     nu: float = 0.1,
     penalty: float | Sequence[float] | None = None,
     mandatory: str | Sequence[str] = (),
     criterion: str | None = None,
     standardize: bool = True,
-    weights: Any = None,
-    offset: Any = None,
-    folds: Any = None,
-    groups: Any = None,
-    strata: Any = None,
-    oobweights: Any = None,
+    weights: PerRow | None = None,
+    offset: PerRow | None = None,
+    folds: GivenFolds | None = None,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
-    env: Any = None,
-    seed: Any = 0,
+    env: Env | None = None,
+    seed: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
 ) -> BoostResult:
@@ -83,7 +86,21 @@ def likboost(
     ['horTh[T.yes]']
     """
     nu, standardize = checks.number("nu", nu, 0, 1, "(]"), checks.flag("standardize", standardize)
-    request = Request.of("likboost", locals())
+    options = Options(
+        mstop=mstop,
+        weights=weights,
+        offset=offset,
+        folds=folds,
+        groups=groups,
+        strata=strata,
+        oobweights=oobweights,
+        patience=patience,
+        na_action=na_action,
+        env=env,
+        seed=seed,
+        workers=Workers(n_jobs, progress),
+    )
+    request = Request("likboost", formula, data, as_family(family), options)
     cox = isinstance(request.family, PartialLikelihood)
     if not cox and not isinstance(request.family, Scorable):
         raise ValueError(
@@ -94,30 +111,30 @@ def likboost(
     criterion = checks.choice("criterion", default if criterion is None else criterion, ("deviance", "pscore", "score"))
     with request.cores():
         terms = Terms(request)
-        sample = replace(terms.sample, outcome=terms.sample.family.for_scoring(terms.sample.outcome))
-        block, matrix = with_matrix(terms.take_mandatory(_names(mandatory)), terms.values, sample.weights)
-        _require_full_rank(block, matrix, sample.weights, sample.outcome.y.stratum if cox else None)
+        sample, w = terms.sample, terms.sample.rows.weights
+        block = terms.take_mandatory(_names(mandatory)).centred(terms.values, w)
+        _require_full_rank(block, block.matrix(terms.values), w, sample.outcome.y.stratum if cox else None)
         if not cox:
             block = Columns(("Intercept", *block.names), ((), *block.parts), np.r_[0, block.means], (0, 1.0))
-        learners, designs = terms.candidates(centre=standardize or cox, keep_ridge=penalty is None)
+        learners = terms.candidates(centre=standardize or cox, keep_ridge=penalty is None)
         penalties = None if penalty is None else _penalties(penalty, learners.names)
-        problem = LikelihoodProblem(
-            designs, sample.family, sample.outcome, sample.offset, matrix, nu, penalties, criterion, standardize
-        )
-        settings = {"Criterion": criterion}
+        notes = {"Criterion": criterion}
         if penalties is not None:
-            settings["Penalty"] = " to ".join(f"{p:g}" for p in np.unique([penalties.min(), penalties.max()]))
-        return boost(request, sample, problem, learners, block=block, settings=settings)
+            notes["Penalty"] = " to ".join(f"{p:g}" for p in np.unique([penalties.min(), penalties.max()]))
+        description = sample.description(Likelihood(nu, penalties, criterion, standardize), learners)
+        return boost(sample, replace(description, block=block, notes=notes))
 
 
-def _names(given: Any) -> list[str]:
+def _names(given: str | Sequence[str] | None) -> list[str]:
+    if given is None:
+        return []
     names = [given] if isinstance(given, str) or not np.iterable(given) else list(given)
-    if given is not None and not all(isinstance(name, str) for name in names):
+    if not all(isinstance(name, str) for name in names):
         raise ValueError(f"mandatory takes the names of terms, not {listing(names)}.")
-    return [] if given is None else list(dict.fromkeys(names))
+    return list(dict.fromkeys(map(str, names)))
 
 
-def _penalties(given: Any, names: Sequence[str]) -> np.ndarray:
+def _penalties(given: float | Sequence[float], names: Sequence[str]) -> np.ndarray:
     penalties = checks.numbers("penalty", given)
     if (penalties <= 0).any() or len(penalties) not in (1, len(names)):
         raise ValueError(

@@ -1,12 +1,11 @@
 """From a formula's terms to the candidates and the unpenalised block of likelihood boosting."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ..data.values import Factor, Values
+from ..data.values import Factor
 from ..errors import DataError, nearest, warn
 from ..families.abilities import ShiftInvariant
 from ..formula.contrasts import Coding
@@ -15,10 +14,9 @@ from ..inspection.which import normalised
 from ..learners.learner import Learner, Linear
 from ..learners.linear import LinearBasis
 from ..learners.lists import LearnerList, Learners
-from ..learners.model_matrix import Centred, Columns, Parts, centred, model_columns
+from ..learners.model_matrix import Centred, Columns, Parts, model_columns
 from ..learners.registry import read_learner
 from ..linalg.smoothing import Penalty
-from ..solvers.designs import ColumnDesigns, Designs, LearnerDesigns
 from .learner_terms import require_terms, varying_terms
 from .request import Request, Sample
 
@@ -82,11 +80,11 @@ class Terms:
         require_terms(len(self.columns) + len(self.learners))
         return Columns(tuple(block), tuple(block.values()), np.zeros(len(block)))
 
-    def candidates(self, centre: bool, keep_ridge: bool) -> tuple[Learners, Designs]:
-        w = self.sample.weights
-        columns, matrix = with_matrix(self.columns, self.values, w if centre else None)
+    def candidates(self, centre: bool, keep_ridge: bool) -> Learners:
+        w = self.sample.rows.weights
+        columns = self.columns.centred(self.values, w) if centre else self.columns
         if not self.learners:
-            return columns, ColumnDesigns(matrix)
+            return columns
         entries = [(self.places[columns.inputs(j)], columns.names[j], columns[j]) for j in range(len(columns))]
         for key, learner in self.learners.items():
             penalised = learner.penalty.df is not None or learner.penalty.lam > 0
@@ -95,11 +93,10 @@ class Terms:
                 learner = Linear(basis, Penalty(np.zeros(basis.width), basis.width))
             entries.append((self.places[key,], key, learner))
         _, names, learners = zip(*sorted(entries, key=lambda entry: entry[0]), strict=True)
-        listed = LearnerList(names, learners)
-        return listed, LearnerDesigns.of(listed, self.values)
+        return LearnerList(names, learners)
 
     @staticmethod
-    def _check(request: Request, expansion: LinearTerms, calls: dict[str, Any]) -> None:
+    def _check(request: Request, expansion: LinearTerms, calls: Collection[str]) -> None:
         for term in expansion.terms:
             if len(term) > 1 and (tangled := [key for key in term if key in calls]):
                 raise expansion.nodes[tangled[0]].place.error("A learner cannot be in an interaction. Use by= or %X%.")
@@ -110,12 +107,6 @@ class Terms:
             seen.add(key_of(node))
         if not expansion.intercept and not isinstance(request.family, ShiftInvariant):
             warn("likboost always fits an intercept, so the formula's - 1 or + 0 changes nothing.")
-
-
-def with_matrix(columns: Columns, values: Values, w: np.ndarray | None) -> tuple[Columns, np.ndarray]:
-    """The columns as rows of a matrix; given weights, centred at their weighted means."""
-    matrix = columns.matrix(values)
-    return columns if w is None else centred(columns, matrix, matrix @ (w / w.sum())), matrix
 
 
 def _as_candidate(name: str, learner: Learner) -> Linear:

@@ -1,115 +1,154 @@
-"""Coefficients in the units of the data, at the last step or at all of them."""
+"""Coefficients in the units of the data: of a model, or at every step of its path."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..learners.learner import Basis
 from ..learners.model_matrix import Columns
-from ..model.fit import Fit
-from ..model.prediction import class_labels
+from ..model.additive import Additive
+from ..model.boosted import Fit
+from ..model.description import Description
 
 INTERCEPT = "Intercept"
+_LONE = -1  # in place of a position, for an intercept that is no term
 
 
-def coefficients(fit: Fit, positions: Sequence[int] | None) -> pd.Series | pd.DataFrame:
-    index, values = _collect(fit, positions, staged=False)
-    if fit.path.predictors == 1:
+class _Stages(NamedTuple):
+    """One model, or one for each step."""
+
+    start: np.ndarray  # by stage and predictor
+    active: Collection[int]
+    of_term: Callable[[int], np.ndarray]  # by stage, coefficient and predictor
+
+
+def coefficients(
+    description: Description, additive: Additive, positions: Sequence[int] | None = None
+) -> pd.Series | pd.DataFrame:
+    stages = _Stages(additive.start[None], additive.terms, lambda j: term_coefficients(description, additive, j)[None])
+    index, values = _collect(description, stages, positions)
+    if additive.predictors == 1:
         return pd.Series(values[0, :, 0], index, name="coef")
-    return pd.DataFrame(values[0], index, class_labels(fit, fit.path.predictors))
+    return pd.DataFrame(values[0], index, description.class_labels(additive.predictors))
 
 
 def coefficient_paths(fit: Fit, positions: Sequence[int] | None) -> pd.DataFrame:
-    index, values = _collect(fit, positions, staged=True)
-    if fit.path.predictors > 1:
-        classes = class_labels(fit, fit.path.predictors).to_frame(index=False)
+    path = fit.path
+    start = np.full((len(path) + 1, path.predictors), path.start)
+    index, values = _collect(
+        fit.description, _Stages(start, dict.fromkeys(fit.active), partial(_along, fit)), positions
+    )
+    if path.predictors > 1:
+        classes = fit.description.class_labels(path.predictors).to_frame(index=False)
         index = pd.MultiIndex.from_frame(index.to_frame(index=False).merge(classes, how="cross"))
     return pd.DataFrame(values.reshape(len(values), -1), pd.RangeIndex(len(values), name="step"), index, copy=False)
 
 
-def is_linear(fit: Fit) -> bool:
+def term_coefficients(description: Description, additive: Additive, j: int) -> np.ndarray:
+    """By coefficient and predictor."""
+    basis = required_basis(description, j)
+    values = np.zeros((basis.width, additive.predictors))
+    if j in additive.terms:
+        for k, updates in enumerate(additive.terms[j].updates):
+            values[:, k] = sum(length * params for length, params in updates)
+    return _unscaled(basis, values)
+
+
+def is_linear(description: Description) -> bool:
     """Whether the model is a model matrix times one vector."""
-    return isinstance(fit.learners, Columns) or (
-        fit.algorithm == "likboost" and is_straight(fit, range(len(fit.learners)))
-    )
+    if description.is_columnwise:
+        return True
+    return description.method.fits_intercept and is_straight(description, range(len(description.learners)))
 
 
-def is_straight(fit: Fit, positions: Sequence[int]) -> bool:
-    return all(basis is not None and basis.straight for basis in (fit.learner(j).basis_or_none for j in positions))
+def is_straight(description: Description, positions: Iterable[int]) -> bool:
+    return all(basis is not None and basis.straight for basis in map(description.basis, positions))
 
 
-def intercept_of(fit: Fit) -> tuple[int, float] | None:
-    """The term that is a constant column, and its value."""
-    for first, columns in ((len(fit.learners), fit.block), (0, fit.learners)):
-        if isinstance(columns, Columns) and columns.constant is not None:
-            return first + columns.constant[0], columns.constant[1]
-    return None
+def required_basis(description: Description, j: int) -> Basis:
+    if (basis := description.basis(j)) is None:
+        raise ValueError(f"{description.names[j]} has no coefficients. Look at its partial_effect() instead.")
+    return basis
 
 
-def term_coefficients(fit: Fit, j: int, staged: bool) -> np.ndarray:
-    """By step (or the last alone), coefficient, and column of the predictor."""
-    basis, path = _basis(fit, j), fit.path
-    if j >= len(fit.learners):
-        return path.block[0 if staged else -1 :, [j - len(fit.learners)], None].copy()
-    values = np.zeros((len(path) + 1 if staged else 1, basis.width, path.predictors))
-    for step in path.steps_of.get(j, ()):
+def short_labels(index: pd.Index) -> pd.Index:
+    """One text for each coefficient, without its term if that is not needed to tell them apart."""
+    if not isinstance(index, pd.MultiIndex):
+        return index
+    short = index.droplevel("term") if "term" in index.names else index
+    keys = short if short.is_unique else index
+    return pd.Index([": ".join(map(str, key)) if isinstance(key, tuple) else key for key in keys])
+
+
+def _along(fit: Fit, j: int) -> np.ndarray:
+    path, basis = fit.path, required_basis(fit.description, j)
+    if j in fit.description.block_positions:
+        return path.block[:, [j - len(fit.description.learners)], None]
+    changes = np.zeros((len(path) + 1, basis.width, path.predictors))
+    for step in path.steps_of[j]:
         for k in range(path.predictors):
             length, params = path.update(step, k)
-            values[step + 1 if staged else 0, :, k] += length * params
-    values = values.cumsum(axis=0)
+            changes[step + 1, :, k] = length * params
+    return _unscaled(basis, changes.cumsum(axis=0))
+
+
+def _unscaled(basis: Basis, values: np.ndarray) -> np.ndarray:
     return values if basis.unscaling is None else basis.unscaling @ values
 
 
-def _collect(fit: Fit, positions: Sequence[int] | None, staged: bool) -> tuple[pd.Index, np.ndarray]:
-    count = len(fit.learners)
-    chosen = [*range(count, len(fit.names)), *range(count)] if positions is None else list(positions)
-    if isinstance(fit.learners, Columns):
-        labels = [[fit.names[j]] for j in chosen]
+def _collect(description: Description, stages: _Stages, asked: Sequence[int] | None) -> tuple[pd.Index, np.ndarray]:
+    chosen = _chosen(description, asked)
+    terms = [description.names[j] for j in chosen]
+    labels: list[Sequence[str]]
+    if description.is_columnwise:
+        labels = [[name] for name in terms]
     else:
-        chosen = [j for j in chosen if positions is not None or fit.learner(j).basis_or_none]
-        labels = [list(_basis(fit, j).names) for j in chosen]
-    terms = [fit.names[j] for j in chosen]
+        labels = [required_basis(description, j).names for j in chosen]
 
-    constant, intercept = _constant_part(fit, staged), intercept_of(fit)
-    lone = constant is not None and intercept is None and positions is None and _has_constant_part(fit)
-    if lone:
-        chosen, terms, labels = [-1, *chosen], [INTERCEPT, *terms], [[INTERCEPT], *labels]
+    # An additive model of gradient boosting reports its start apart.
+    has_constant = description.is_columnwise or description.method.fits_intercept
+    intercept, unit = description.intercept or (_LONE, 1.0)
+    if has_constant and intercept == _LONE and asked is None and _has_level(description, stages):
+        chosen, terms, labels = [_LONE, *chosen], [INTERCEPT, *terms], [[INTERCEPT], *labels]
+
     starts = np.cumsum([0, *map(len, labels)])
-    values = np.zeros((len(fit.path) + 1 if staged else 1, starts[-1], fit.path.predictors))
-    active = set(fit.active)
+    values = np.zeros((len(stages.start), starts[-1], stages.start.shape[1]))
     for j, first, end in zip(chosen, starts, starts[1:], strict=False):
-        if j in active:
-            values[:, first:end] = term_coefficients(fit, j, staged)
-        if constant is not None and j == (intercept[0] if intercept else -1):
-            values[:, first] += constant / (intercept[1] if intercept else 1)
+        if j in stages.active:
+            values[:, first:end] = stages.of_term(j)
+        if has_constant and j == intercept:
+            values[:, first] += _constant_part(description, stages) / unit
 
     names = [name for group in labels for name in group]
-    if is_linear(fit):
+    if is_linear(description):
         return pd.Index(names, name="coefficient"), values
     owners = np.repeat(np.arange(len(terms)), np.diff(starts))
     codes, distinct = pd.factorize(pd.Index(names, dtype=object))
     return pd.MultiIndex([terms, distinct], [owners, codes], names=["term", "coefficient"]), values
 
 
-def _constant_part(fit: Fit, staged: bool) -> np.ndarray | None:
-    """The start, less what centring took from the columns. An additive gradient model leaves it out."""
-    if not (isinstance(fit.learners, Columns) or fit.algorithm == "likboost"):
-        return None
-    total = np.full((len(fit.path) + 1 if staged else 1, fit.path.predictors), fit.path.start)
-    for j in fit.active:
-        if (centre := _basis(fit, j).centre) is not None:
-            total -= centre @ term_coefficients(fit, j, staged)
+def _chosen(description: Description, asked: Sequence[int] | None) -> list[int]:
+    """By default all terms that have coefficients, the unpenalised ones first."""
+    if asked is not None:
+        return list(asked)
+    everything = [*description.block_positions, *range(len(description.learners))]
+    return everything if description.is_columnwise else [j for j in everything if description.basis(j)]
+
+
+def _constant_part(description: Description, stages: _Stages) -> np.ndarray:
+    """The start, less what centring took from the columns."""
+    total = stages.start.copy()
+    for j in stages.active:
+        if (centre := required_basis(description, j).centre) is not None:
+            total -= centre @ stages.of_term(j)
     return total
 
 
-def _has_constant_part(fit: Fit) -> bool:
-    return bool(
-        fit.path.start or not isinstance(fit.learners, Columns) or fit.learners.means.any() or fit.block.means.any()
-    )
-
-
-def _basis(fit: Fit, j: int) -> Basis:
-    if (basis := fit.learner(j).basis_or_none) is None:
-        raise ValueError(f"{fit.names[j]} has no coefficients. Look at its partial_effect() instead.")
-    return basis
+def _has_level(description: Description, stages: _Stages) -> bool:
+    """Whether the constant part can be anything but 0."""
+    if not isinstance(description.learners, Columns):
+        return True
+    return bool(stages.start.any() or description.learners.means.any() or description.block.means.any())

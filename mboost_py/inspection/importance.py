@@ -1,44 +1,72 @@
-"""How much each term or variable lowered the risk."""
+"""How much each term or variable contributed along a path."""
 
-from collections import Counter
-from typing import Any
+from collections import defaultdict
 
 import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..learners.btree import Tree
-from ..model.fit import Fit
+from ..model.boosted import Fit
+from ..model.description import Description
+from ..model.votes import AdaFit
 from ..trees import flat
 
 
 def reductions(fit: Fit) -> np.ndarray:
     """The fall in risk in each learner's steps."""
-    return np.bincount(fit.path.selected, -np.diff(fit.path.risk), len(fit.learners))
+    return np.bincount(fit.path.selected, -np.diff(fit.path.risk), len(fit.description.learners))
 
 
-def by_column(fit: Fit) -> Counter[str]:
+def by_column(fit: Fit) -> defaultdict[str, float]:
     """The fall in risk that each column of the data is owed: in a tree by its splits' gains, and otherwise evenly."""
-    owed: Any = Counter()
-    for step, (j, fall) in enumerate(zip(fit.path.selected.tolist(), -np.diff(fit.path.risk), strict=True)):
-        if isinstance(tree := fit.learner(j), Tree):
-            splits = [s for k in range(fit.path.predictors) for s in flat.splits(fit.path.update(step, k)[1])]
-            parts = [(fit.recipe.columns([tree.keys[split.column]]), split.gain) for split in splits]
-        else:
-            parts = [(fit.columns(j), 1.0)]
+    description, path = fit.description, fit.path
+    owed: defaultdict[str, float] = defaultdict(float)
+    for step, (j, fall) in enumerate(zip(path.selected.tolist(), -np.diff(path.risk), strict=True)):
+        learner = description.learner(j)
+        parts = [part for k in range(path.predictors) for part in learner.credit(path.update(step, k)[1])]
         total = sum(gain for _, gain in parts) or 1.0
-        for names, gain in parts:
-            owed.update({name: fall * gain / total / len(names) for name in names})
+        for keys, gain in parts:
+            names = description.recipe.columns(keys)
+            for name in names:
+                owed[name] += fall * gain / total / len(names)
     return owed
 
 
 def importance(fit: Fit, by: str = "term") -> pd.DataFrame:
-    path, count = fit.path, len(fit.learners)
-    reduction = reductions(fit) / fit.nobs
-    frequency = np.bincount(path.selected, minlength=count) / max(len(path), 1)
-    table = pd.DataFrame({"reduction": reduction, "frequency": frequency}, pd.Index(fit.learners.names, name="term"))
-    if checks.choice("by", by, ("term", "variable")) == "variable":
-        variables = [", ".join(sorted(fit.columns(j))) or fit.names[j] for j in range(count)]
-        table = table.groupby(pd.Index(variables, name="variable"), sort=False).sum()
+    description, path = fit.description, fit.path
+    reduction = reductions(fit) / description.nobs
+    frequency = np.bincount(path.selected, minlength=len(reduction)) / max(len(path), 1)
+    table = pd.DataFrame({"reduction": reduction, "frequency": frequency}, _labels(description, by))
+    if by == "variable":
+        table = table.groupby(level=0, sort=False).sum()
     table.insert(1, "share", table["reduction"] / (table["reduction"].abs().sum() or 1))
     return table
+
+
+def falls_by_step(fit: Fit, terms: list[int]) -> pd.DataFrame:
+    """The fall in risk per observation that each of some terms has brought so far."""
+    description, path = fit.description, fit.path
+    falls = np.diff(path.risk, prepend=path.risk[0]) / -description.nobs
+    winners = np.r_[-1, path.selected]
+    boosted = [j for j in terms if j not in description.block_positions]
+    return pd.DataFrame({description.names[j]: np.cumsum(falls * (winners == j)) for j in boosted})
+
+
+def vote_importance(fit: AdaFit, by: str = "term") -> pd.DataFrame:
+    group, labels = _labels(fit.description, by).factorize()
+    alpha, trees = np.zeros((2, len(labels)))
+    for tree, columns, vote in zip(fit.path.trees, fit.path.columns, fit.path.alpha, strict=True):
+        # Splits that all gain nothing share the vote equally.
+        gains = np.array([split.gain for split in flat.splits(tree)]) + np.finfo(float).tiny
+        np.add.at(alpha, group[columns], vote * (gains / gains.sum()))
+        trees[group[columns]] += 1
+    table = {"alpha": alpha, "share": alpha / (alpha.sum() or 1), "frequency": trees / max(len(fit.path), 1)}
+    return pd.DataFrame(table, labels.rename(by))
+
+
+def _labels(description: Description, by: str) -> pd.Index:
+    """For each learner its name, or the names of its columns."""
+    names = list(description.learners.names)
+    if checks.choice("by", by, ("term", "variable")) == "variable":
+        names = [", ".join(sorted(description.columns(j))) or name for j, name in enumerate(names)]
+    return pd.Index(names, name=by)

@@ -1,4 +1,4 @@
-"""Approximate standard errors of effects, which only likelihood boosting has."""
+"""Standard errors of effects, from the covariance of their coefficients."""
 
 from collections.abc import Sequence
 
@@ -7,41 +7,44 @@ import numpy as np
 from .. import limits
 from ..data.source import Table
 from ..engines.hat import Covariance
-from ..engines.problem import Componentwise
 from ..errors import warn
-from ..model.fit import Fit
-from ..model.prediction import Placer
+from ..model.boosted import Fit
+from ..model.description import Description
+from ..model.placing import Placer
 from ..runtime import one_blas_thread
-
-BAND_LABEL = "± 2 approximate standard errors, not a confidence band"
 
 
 def covariance_of(fit: Fit) -> Covariance | None:
+    """Only likelihood boosting has one, and it is approximate."""
     if fit.training is None:
-        return fit.saved_covariance
-    problem = fit.training.problem
-    if not isinstance(problem, Componentwise) or not problem.has_covariance:
+        return fit.stand_ins.covariance
+    problem = fit.problem("Standard errors")
+    if not problem.has_covariance:
         return None
-    if sum(basis.width for j in fit.active if (basis := fit.learner(j).basis_or_none)) > limits.BASIS:
+    if sum(basis.width for j in fit.active if (basis := fit.description.basis(j))) > limits.BASIS:
         warn(f"There are no standard errors for a model of over {limits.BASIS:,} coefficients. Use confint().")
         return None
     with one_blas_thread(), np.errstate(all="ignore"):
         covariance = problem.covariance(fit.training.weights, fit.path)
-    if covariance is not None and not np.isfinite(covariance.matrix).all():
+    if covariance is None or not np.isfinite(covariance.matrix).all():
         warn("There are no standard errors: the df use up the sum of the weights, which count as repeated rows.")
         return None
     return covariance
 
 
-def standard_errors(fit: Fit, covariance: Covariance, terms: Sequence[int], table: Table) -> np.ndarray:
+def standard_errors(description: Description, covariance: Covariance, terms: Sequence[int], table: Table) -> np.ndarray:
     """Of the sum of these terms at each row."""
-    columns, places = [np.zeros((table.n, 0))], [np.zeros(0, int)]
+    blocks = [np.zeros((table.n, 0))]
+    used: list[int] = []
     for j in set(terms).intersection(covariance.terms):
-        at, placed = covariance.terms.index(j), Placer(fit).place(fit.learner(j), table)
-        places.append(np.arange(covariance.starts[at], covariance.starts[at + 1]))
-        columns.append(np.full((table.n, len(places[-1])), np.nan))
+        at = covariance.terms.index(j)
+        places = range(covariance.starts[at], covariance.starts[at + 1])
+        block = np.full((table.n, len(places)), np.nan)
+        placed = Placer(description.recipe).place(description.learner(j), table)
         if placed.design is not None:
-            columns[-1][slice(None) if placed.rows is None else placed.rows] = placed.design.matrix()
-    x, used = np.hstack(columns), np.concatenate(places)
+            block[slice(None) if placed.rows is None else placed.rows] = placed.design.matrix()
+        blocks.append(block)
+        used += places
+    x = np.hstack(blocks)
     with np.errstate(all="ignore"):
         return np.sqrt(np.maximum(np.einsum("ip,ip->i", x @ covariance.matrix[np.ix_(used, used)], x), 0))

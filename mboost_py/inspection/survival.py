@@ -1,66 +1,73 @@
 """Survival curves and cumulative incidences."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import checks
-from ..data.values import label
+from ..data.values import as_vector, label
 from ..errors import DataError, listing, nearest
 from ..families.abilities import SurvivalCurves
 from ..families.baseline import Baseline
-from ..formula.functions import interaction
-from ..model.fit import Fit
+from ..formula.functions import Surv, interaction
+from ..hints import Data, PerRow
+from ..model.fitted import Model
 from ..model.prediction import Predictor
 
 
-def has_curves(fit: Fit) -> bool:
-    return isinstance(fit.family, SurvivalCurves)
+def curve_family(model: Model) -> SurvivalCurves:
+    family = model.description.family
+    if not isinstance(family, SurvivalCurves):
+        raise ValueError(f"{family} gives no survival curves. Use CoxPH(), Weibull(), Loglog() or Lognormal().")
+    return family
 
 
-def baseline_of(fit: Fit) -> Baseline:
-    if fit.saved_baseline is not None:
-        return fit.saved_baseline
-    training = fit.needs_rows("The baseline at another number of steps")
-    f, w = Predictor(fit, None).link()[0], training.weights
-    assert isinstance(fit.family, SurvivalCurves)
-    response: Any = fit.recipe.evaluate([fit.response], training.rows.table)[fit.response]
-    return fit.family.baseline(training.outcome.y, response.time, f, w)
+def baseline_of(model: Model) -> Baseline:
+    if model.stand_ins.baseline is not None:
+        return model.stand_ins.baseline
+    training = model.needs_rows("The baseline at another number of steps")
+    predictor, key = Predictor(model), model.description.response
+    response: object = predictor.variables([key])[key]
+    assert isinstance(response, Surv)
+    return curve_family(model).baseline(
+        training.outcome.y, as_vector(response.time, key), predictor.link()[0], training.weights
+    )
 
 
-def survival_curves(fit: Fit, newdata: Any, times: Any, offset: Any) -> pd.DataFrame:
-    if not isinstance(fit.family, SurvivalCurves):
-        raise ValueError(f"{fit.family} gives no survival curves. Use CoxPH(), Weibull(), Loglog() or Lognormal().")
+def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None, offset: PerRow | None) -> pd.DataFrame:
+    family = curve_family(model)
     with np.errstate(all="ignore"):
-        baseline = baseline_of(fit)
+        baseline = baseline_of(model)
         times = np.unique(baseline.times) if times is None else checks.numbers("times", times)
         if (times < 0).any() and baseline.times.min() >= 0:
             raise ValueError(f"times cannot be negative, but hold {times.min():g}.")
         if newdata is not None:
-            predictor = Predictor(fit, newdata)
-            f, strata, columns = predictor.link(offset)[0], _strata(fit, baseline, predictor), predictor.index
+            predictor = Predictor(model, newdata)
+            subjects = predictor.index
+            f = predictor.link(offset)[0]
+            strata = _strata(predictor, baseline)
         elif offset is not None:
             raise ValueError("offset belongs to the rows of newdata. Give those too.")
         else:
-            columns = pd.Index(baseline.levels or ["reference"], name=", ".join(fit.strata) or None)
-            f, strata = np.full(len(columns), baseline.reference), np.arange(len(columns))
-        values = fit.family.survival(baseline, times, f, strata, fit.path.nuisance[-1])
+            subjects = pd.Index(baseline.levels or ["reference"], name=", ".join(model.description.strata) or None)
+            f = np.full(len(subjects), baseline.reference)
+            strata = np.arange(len(subjects))
+        values = family.survival(baseline, times, f, strata, model.additive.nuisance)
     values[:, np.isnan(f)] = np.nan
-    return pd.DataFrame(values, pd.Index(times, name="time"), columns)
+    return pd.DataFrame(values, pd.Index(times, name="time"), subjects)
 
 
-def _strata(fit: Fit, baseline: Baseline, predictor: Predictor) -> np.ndarray:
+def _strata(predictor: Predictor, baseline: Baseline) -> np.ndarray:
     """Each new row's stratum, or -1 if that is missing."""
     if baseline.levels is None:
         return np.zeros(len(predictor.index), int)
-    assert predictor.source is not None
-    values = fit.recipe.evaluate(fit.strata, predictor.source.read(fit.recipe.columns(fit.strata)))
-    factor = interaction(*(values[key] for key in fit.strata))
+    keys = predictor.description.strata
+    values = predictor.variables(keys)
+    factor = interaction(*(values[key] for key in keys))
     codes = factor.codes_in(baseline.levels)
     if unseen := factor[(codes < 0) & (factor.codes >= 0)].trimmed().labels:
         raise DataError(
-            f"The strata {listing(unseen)} of {listing(fit.strata)} were not in the training data, so they have no "
+            f"The strata {listing(unseen)} of {listing(keys)} were not in the training data, so they have no "
             f"baseline hazard. {nearest(unseen[0], map(label, baseline.levels))}"
         )
     return codes

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,7 +62,7 @@ class BaseLearner(ABC):
 @dataclass(frozen=True, eq=False)
 class Custom(Learner[pd.DataFrame]):
     name: str
-    kind: Any  # the user's class; on its way into a file, a stand-in that names it
+    kind: type[BaseLearner]
     settings: dict[str, object]
     written: dict[str, str]  # the text of each setting
     variables: dict[str, tuple[Level, ...] | None]  # with the levels of the factors

@@ -138,6 +138,17 @@ class Columns:
             matrix -= self.means[:, None]
         return matrix
 
+    def centred(self, values: Values, w: np.ndarray | None = None) -> "Columns":
+        """All but the intercept, at their weighted means. Other constant columns become exactly 0, and never win."""
+        matrix = self.matrix(values)
+        means = matrix.mean(axis=1) if w is None else matrix @ (w / w.sum())
+        suspects = np.flatnonzero(matrix[:, 0] == matrix[:, -1])
+        flat = [j for j in suspects.tolist() if (matrix[j] == matrix[j, 0]).all()]
+        means[flat] = matrix[flat, 0]
+        if self.constant:
+            means[self.constant[0]] = 0
+        return replace(self, means=means)
+
 
 def model_columns(terms: Sequence[Term], intercept: bool, values: Values) -> Columns:
     """Code the terms as R does: a factor gets contrasts if an earlier term covers the term without it."""
@@ -163,17 +174,6 @@ def model_columns(terms: Sequence[Term], intercept: bool, values: Values) -> Col
             f"Two columns of the model would be called {twice!r}. Rename the data's column, or leave it out."
         )
     return Columns(tuple(names), tuple(columns), np.zeros(len(names)), (0, 1.0) if intercept else None)
-
-
-def centred(columns: Columns, matrix: np.ndarray, means: np.ndarray) -> Columns:
-    """Centre all but the intercept, in place. Other constant columns become exactly 0, and never win."""
-    suspects = np.flatnonzero(matrix[:, 0] == matrix[:, -1])
-    flat = [j for j in suspects.tolist() if (matrix[j] == matrix[j, 0]).all()]
-    means[flat] = matrix[flat, 0]
-    if columns.constant:
-        means[columns.constant[0]] = 0
-    matrix -= means[:, None]
-    return replace(columns, means=means)
 
 
 class _Coder:

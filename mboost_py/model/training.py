@@ -1,46 +1,23 @@
-"""What a model keeps of its training rows. A model that was saved without them has none of this."""
+"""A model's problem on its training rows. Fitting, loading, lengthening and resampling all get it from here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ..data.source import Source, Table
-from ..data.values import Factor, Value, as_factor, is_missing
+from ..data.values import Factor, Values, is_missing
 from ..engines.problem import Problem
 from ..engines.stopping import Stop
 from ..errors import DataError
-from ..families.family import Outcome
+from ..families.family import BaseFamily, Outcome
+from ..formula.functions import interaction
+from ..learners.model_matrix import ROWS
 from ..runtime import one_blas_thread, progress_bar
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    table: Table  # the columns that the formula uses, on the rows used
-    keep: np.ndarray  # which of the data's rows those are
-    spare: Source  # the other columns, on all rows: resampling may name one later
-
-    @property
-    def index(self) -> pd.Index:
-        # Always a new object, because the name of an index can be changed in place.
-        return self.spare.index.copy() if self.keep.all() else self.spare.index[self.keep]
-
-    def per_row(self, argument: str, given: Any) -> Value:
-        """A column's name, or a value for each row of the data or each row used."""
-        if isinstance(given, str) and given in self.table.columns:
-            return self.table.columns[given]
-        if isinstance(given, str) and not self.spare.names:
-            raise DataError(f"The model keeps no column {given!r}. Give {argument} as an array, with a value per row.")
-        labelled = isinstance(given, pd.Series | pd.DataFrame)
-        for_all = given.index.equals(self.spare.index) if labelled else np.shape(given)[:1] != (self.table.n,)
-        if for_all:
-            value = self.spare.per_row(argument, given)[self.keep]
-        else:
-            value = Source(pd.DataFrame(index=self.index)).per_row(argument, given)
-        if is_missing(value).any():
-            raise DataError(f"{argument} is missing for {is_missing(value).sum()} of the rows used. Fill it in.")
-        return value
+from .description import Description
+from .methods import Materials
+from .rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +25,50 @@ class Training:
     problem: Problem
     outcome: Outcome
     rows: Rows
-    weights: np.ndarray
-    held_out: np.ndarray | None
-    offset: np.ndarray
-    groups: Factor | None  # defaults for resampling
-    strata: Factor | None
+
+    @classmethod
+    def of(
+        cls, description: Description, rows: Rows, values: Values | None = None, outcome: Outcome | None = None
+    ) -> "Training":
+        """The variables and the response are computed from the rows, unless the caller has them at hand."""
+        family = description.family
+        if values is None:
+            values = _variables(description, rows)
+        if outcome is None:
+            outcome = outcome_of(family, values, description.response, description.strata)
+        outcome = description.method.outcome(family, outcome)
+        materials = Materials(
+            description.learners, description.block, family, outcome, rows.offset, values, rows.sparse
+        )
+        return cls(description.method.problem(materials), outcome, rows)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """As the algorithm uses them."""
+        return self.problem.weights(self.rows.weights)
 
     def solve(self, stop: Stop, progress: bool | None = None) -> Any:
-        """A new path on these rows."""
+        """A new path on these rows, of the problem's own kind."""
         with one_blas_thread(), progress_bar(stop.mstop, "step", progress) as tick:
-            return self.problem.solve(self.weights, stop, self.held_out, tick)
+            return self.problem.solve(self.weights, stop, self.rows.held_out, tick)
 
-    def factor(self, argument: str, given: Any) -> Factor | None:
-        """Groups or strata for resampling; by default those that the model was fitted with."""
-        return getattr(self, argument) if given is None else as_factor(self.rows.per_row(argument, given))
+
+def required(training: Training | None, purpose: str) -> Training:
+    if training is None:
+        raise DataError(f"{purpose} needs the training rows, which this file lacks. Save the model with data=True.")
+    return training
+
+
+def outcome_of(family: BaseFamily, values: Values, response: str, strata: Sequence[str]) -> Outcome:
+    outcome = family.read(values[response], response)
+    return family.stratified(outcome, interaction(*(values[key] for key in strata))) if strata else outcome
+
+
+def _variables(description: Description, rows: Rows) -> Values:
+    terms = description.positions if rows.sparse is None else ()  # sparse columns are used as they are
+    keys = [description.response, *description.strata, *(key for j in terms for key in description.inputs(j))]
+    values = description.recipe.evaluate(dict.fromkeys(keys), rows.dense)
+    if any(is_missing(value).any() for value in values.values() if isinstance(value, np.ndarray | Factor)):
+        raise DataError("The variables have gaps on the training rows. Pass the functions that it was fitted with.")
+    trimmed = {key: value.trimmed() for key, value in values.items() if isinstance(value, Factor)}
+    return values | trimmed | {ROWS: np.empty(rows.dense.n, bool)}

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol, TypeVar
 
 from .. import checks
-from ..engines.problem import Componentwise, Tick
+from ..engines.problem import Tick
 from ..errors import DataError
-from ..model.fit import Fit
-from ..model.training import Training
-from ..results.boost_result import BoostResult
 from ..runtime import one_blas_thread, progress_bar
 
-Task = Callable[..., Any]  # (shared, tick, *arguments) -> something small
+Answer = TypeVar("Answer")  # something small
+Task = Callable[..., Answer]  # of what is shared, a tick and a job's arguments
+Job = tuple[object, ...]
+
+
+class Shared(Protocol):
+    @property
+    def is_small(self) -> bool:
+        """Whether a task is mostly Python, so that threads would only take turns."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class Workers:
         if self.progress is not None:
             checks.flag("progress", self.progress)
 
-    def map(self, task: Task, shared: Any, jobs: Iterable[tuple[Any, ...]], count: int) -> list[Any]:
+    def map(self, task: Task[Answer], shared: Shared, jobs: Iterable[Job], count: int) -> list[Answer]:
         """The task's result for every job, in order. A failure ends all of them."""
         switch, results = _Switch(), []
         with one_blas_thread(), progress_bar(count, "resample", self.progress) as advance:
@@ -38,7 +43,9 @@ class Workers:
                 switch.off = True  # threads cannot be interrupted, so they look at this between steps
         return results
 
-    def _results(self, task: Task, shared: Any, switch: "_Switch", jobs: Any) -> Iterable[Any]:
+    def _results(
+        self, task: Task[Answer], shared: Shared, switch: "_Switch", jobs: Iterable[tuple[int, Job]]
+    ) -> Iterable[Answer]:
         if self.n_jobs != 1:
             from joblib import Parallel, delayed
 
@@ -58,21 +65,9 @@ class _Switch:
             raise InterruptedError
 
 
-def _attempt(task: Task, shared: Any, tick: Tick, number: int, arguments: tuple[Any, ...]) -> Any:
+def _attempt(task: Task[Answer], shared: Shared, tick: Tick, number: int, arguments: Job) -> Answer:
     try:
         with one_blas_thread():
             return task(shared, tick, *arguments)
     except DataError as error:
         raise DataError(f"Resample {number} failed: {error} Stratified or larger samples may avoid this.") from error
-
-
-def componentwise(model: Any, caller: str) -> tuple[Fit, Training, Componentwise]:
-    """The parts of a model that selects among learners."""
-    if not isinstance(model, BoostResult):
-        raise ValueError(
-            f"{caller} takes a model from gamboost, glmboost or likboost, not {type(model).__name__}. "
-            "For AdaBoost's loss with single learners, use gamboost with family=AdaExp()."
-        )
-    training = model._fit.needs_rows(caller)
-    assert isinstance(training.problem, Componentwise)
-    return model._fit, training, training.problem

@@ -1,13 +1,16 @@
 """The AdaBoost model that users hold."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import checks
-from ..data.values import label
+from ..data.values import Level, label
 from ..formula.parser import evenly_spaced
+from ..hints import Data, OneAxes, PerRow
+from ..inspection.importance import vote_importance
 from ..model.votes import AdaFit, Voter
 from .result import Result, read_only
 
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
     from ..inspection.summary_tables import Summary
 
 
-class AdaBoostResult(Result):
+class AdaBoostResult(Result[AdaFit]):
     """A weighted vote of classification trees, as `adaboost` returns it. It is immutable.
 
     ``model[m]`` is a new model with m trees, fitted further if need be and if the fit has not ended early.
@@ -25,24 +28,22 @@ class AdaBoostResult(Result):
     matplotlib Figure, which they neither show nor save.
     """
 
-    _fit: AdaFit
-
     def __repr__(self) -> str:
         counts = f"mstop={self.mstop}, {len(self.selected)} of {len(self.terms)} terms selected"
-        return f"<AdaBoostResult: {len(self.classes)} classes of {self._fit.response}, {counts}>"
+        return f"<AdaBoostResult: {len(self.classes)} classes of {self._fit.description.response}, {counts}>"
 
     @property
     def nu(self) -> float:
         """The factor that shrinks each vote."""
-        return self._fit.nu
+        return self._fit.method.nu
 
     @property
     def max_depth(self) -> int:
         """The most splits on the way to a leaf."""
-        return self._fit.max_depth
+        return self._fit.method.max_depth
 
     @property
-    def classes(self) -> list[Any]:
+    def classes(self) -> list[Level]:
         """The levels of the response that occur in rows of positive weight."""
         return self._fit.classes
 
@@ -78,7 +79,9 @@ class AdaBoostResult(Result):
         """The predictions for the training rows."""
         return self.predict(type=type)
 
-    def predict(self, newdata: Any = None, type: str = "class", *, unseen: str = "raise") -> pd.Series | pd.DataFrame:
+    def predict(
+        self, newdata: Data | None = None, type: str = "class", *, unseen: str = "raise"
+    ) -> pd.Series | pd.DataFrame:
         """Predict one row for each row given, with NaN where a value that is needed is missing.
 
         Parameters
@@ -95,12 +98,14 @@ class AdaBoostResult(Result):
         *_, last = voter.stages()
         return voter.present(*last, type)
 
-    def predict_path(self, newdata: Any = None, type: str = "class", *, unseen: str = "raise") -> pd.DataFrame:
+    def predict_path(self, newdata: Data | None = None, type: str = "class", *, unseen: str = "raise") -> pd.DataFrame:
         """As `predict`, with a column, or one per class, for each step from 0 to `mstop`."""
         voter = Voter(self._fit, newdata, unseen)
         return pd.concat([voter.present(*stage, type) for stage in voter.stages()], axis=1, keys=self._steps)
 
-    def error_path(self, newdata: Any = None, *, weights: Any = None, unseen: str = "raise") -> pd.Series:
+    def error_path(
+        self, newdata: Data | None = None, *, weights: PerRow | None = None, unseen: str = "raise"
+    ) -> pd.Series:
         """The misclassification rate at each step from 0 to `mstop`.
 
         Parameters
@@ -132,7 +137,7 @@ class AdaBoostResult(Result):
             logs = np.logaddexp(np.log1p(-error) - half, np.log(error) + half)
             return pd.Series(np.exp(np.r_[0, logs.cumsum()]), self._steps, name="bound")
 
-    def margins(self, newdata: Any = None, *, step: int | None = None, unseen: str = "raise") -> pd.Series:
+    def margins(self, newdata: Data | None = None, *, step: int | None = None, unseen: str = "raise") -> pd.Series:
         """By how much each row's own class leads the best other one, as a share of all votes.
 
         A margin lies in [-1, 1], and is negative where the prediction is wrong.
@@ -150,7 +155,9 @@ class AdaBoostResult(Result):
         voter = Voter(self._fit.at(step), newdata, unseen)
         return pd.Series(voter.margins([step])[step], voter.index, name="margin")
 
-    def margin_distribution(self, newdata: Any = None, *, steps: Any = None, unseen: str = "raise") -> pd.DataFrame:
+    def margin_distribution(
+        self, newdata: Data | None = None, *, steps: ArrayLike | None = None, unseen: str = "raise"
+    ) -> pd.DataFrame:
         """The share of the rows with at most a given margin, with a row per margin and a column per step.
 
         Parameters
@@ -181,23 +188,22 @@ class AdaBoostResult(Result):
         by : {"term", "variable"}
             By variable, the terms that use the same columns of the data count as one.
         """
-        return self._fit.importance(by)
+        return vote_importance(self._fit, by)
 
     def summary(self) -> "Summary":
         """The settings and the selected terms, as text, HTML (``as_html``) or LaTeX (``as_latex``)."""
         from ..inspection.summary_tables import Summary
 
-        fit, path, cv = self._fit, self._fit.path, self._cv
+        fit, path, about = self._fit, self._fit.path, self._fit.description
         facts = {
-            "Formula": evenly_spaced(fit.formula),
+            "Formula": evenly_spaced(about.formula),
             "Classes": ", ".join(map(label, fit.classes)),
-            "Rows": f"{fit.nobs} used, {fit.dropped} dropped for missing values",
-            "Steps": f"mstop = {len(path)}, nu = {fit.nu}, max_depth = {fit.max_depth}",
+            "Rows": f"{about.nobs} used, {about.dropped} dropped for missing values",
+            "Steps": f"mstop = {len(path)}, nu = {self.nu}, max_depth = {self.max_depth}",
         }
         if path.ending:
             facts["Ended"] = path.ending
-        if cv is not None:
-            facts["Resampling"] = f"best mstop = {cv.mstop} of {cv.risk.shape[1] - 1}, on {len(cv.risk)} folds"
+        facts |= self._tuning_facts()
         facts["Training error"] = f"{path.risk[-1] / path.weight:.4g}"
         facts["Error bound"] = f"{min(self.error_bound().iloc[-1], 1):.4g}"
         if path.oob_risk is not None:
@@ -207,7 +213,7 @@ class AdaBoostResult(Result):
         title = "Discrete AdaBoost" if len(fit.classes) == 2 else "AdaBoost by SAMME"
         return Summary(f"{title} (adaboost)", facts, table, ["Share is a term's part of all votes."])
 
-    def plot(self, newdata: Any = None, *, unseen: str = "raise", ax: Any = None) -> "Figure":
+    def plot(self, newdata: Data | None = None, *, unseen: str = "raise", ax: OneAxes = None) -> "Figure":
         """Draw the training error and its bound by step, and the error of any held-out rows and of `newdata`."""
         from ..plots.margins import draw_errors
 
@@ -221,14 +227,14 @@ class AdaBoostResult(Result):
         return draw_errors(pd.DataFrame(curves, self._steps), self.error_bound(), ax=ax)
 
     def plot_margins(
-        self, newdata: Any = None, *, steps: Any = None, unseen: str = "raise", ax: Any = None
+        self, newdata: Data | None = None, *, steps: ArrayLike | None = None, unseen: str = "raise", ax: OneAxes = None
     ) -> "Figure":
         """Draw the curves of `margin_distribution`."""
         from ..plots.margins import draw_margins
 
         return draw_margins(self.margin_distribution(newdata, steps=steps, unseen=unseen), ax=ax)
 
-    def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: Any = None) -> "Figure":
+    def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> "Figure":
         """Draw each selected term's or variable's share of the votes."""
         from ..plots.importance import draw_importance
 

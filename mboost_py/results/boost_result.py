@@ -1,22 +1,27 @@
 """The fitted model that users hold."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import checks
-from ..families.cox import FineGray
-from ..families.family import BaseFamily, as_columns
+from ..families.abilities import SurvivalCurves
+from ..families.family import BaseFamily
+from ..hints import Data, PerRow, Which
 from ..inspection.coefficients import coefficient_paths, coefficients
-from ..inspection.criteria import AICResult, information_criterion
+from ..inspection.criteria import information_criterion
 from ..inspection.effects import effect_table
 from ..inspection.importance import importance
+from ..inspection.residuals import negative_gradient
+from ..inspection.standard_errors import covariance_of
 from ..inspection.survival import survival_curves
-from ..inspection.which import named_variables, positions
-from ..model.fit import Fit
-from ..model.prediction import Predictor, class_labels, present
-from .cv_result import path_length
+from ..inspection.which import named_variables, positions, positions_if_given
+from ..model.boosted import Fit
+from ..model.methods import without_intercept
+from ..model.prediction import Predictor, present
+from .aic_result import AICResult
 from .plot_methods import Plotting
 from .result import Result, read_only
 
@@ -24,7 +29,7 @@ if TYPE_CHECKING:
     from ..inspection.summary_tables import Summary
 
 
-class BoostResult(Result, Plotting):
+class BoostResult(Result[Fit], Plotting):
     """A boosted model, as the fitting functions return it. It is immutable.
 
     ``model[m]`` is a new model with m steps, fitted further if need be. Wherever a method takes
@@ -32,33 +37,30 @@ class BoostResult(Result, Plotting):
     that uses it), or a list of them.
     """
 
-    _fit: Fit
-
     def __repr__(self) -> str:
-        fit = self._fit
+        about = self._fit.description
         counts = f"mstop={self.mstop}, {len(self.selected)} of {len(self.terms)} terms selected"
-        return f"<BoostResult: {fit.algorithm} of {fit.response}, {fit.family}, {counts}>"
+        return f"<BoostResult: {about.algorithm} of {about.response}, {about.family}, {counts}>"
 
     @property
     def nu(self) -> float | str:
         """The step length."""
-        return self._fit.nu
+        return self._fit.description.method.nu
 
     @property
     def family(self) -> BaseFamily:
         """The loss."""
-        return self._fit.family
+        return self._fit.description.family
 
     @property
     def terms(self) -> list[str]:
         """The names of the learners."""
-        return list(self._fit.learners.names)
+        return list(self._fit.description.learners.names)
 
     @property
     def mandatory(self) -> list[str]:
         """The columns that `likboost` fits without a penalty, apart from the intercept."""
-        block = self._fit.block
-        return list(block.names[block.constant is not None :])
+        return list(without_intercept(self._fit.description.block).names)
 
     @property
     def start(self) -> float:
@@ -68,7 +70,7 @@ class BoostResult(Result, Plotting):
     @property
     def selected(self) -> list[str]:
         """The names of the terms that were ever chosen, in the order of `terms`."""
-        return [self._fit.names[j] for j in self._fit.path.steps_of]
+        return [self._fit.description.names[j] for j in self._fit.path.steps_of]
 
     @property
     def selection_path(self) -> np.ndarray:
@@ -87,18 +89,15 @@ class BoostResult(Result, Plotting):
 
     def resid(self) -> pd.Series | pd.DataFrame:
         """The negative gradient on the training rows: for `Gaussian`, the residuals."""
-        fit, training = self._fit, self._fit.needs_rows("resid()")
-        f, w, s = as_columns(Predictor(fit, None).link()), training.weights, fit.path.nuisance[-1]
-        with np.errstate(all="ignore"):
-            u = fit.family.ngradient(fit.family.weighted(training.outcome.y, w), f, w, s)
-        return present(fit, np.atleast_2d(u.T), s, "link", self.index)
+        model = self._fit.model
+        return present(model.description, negative_gradient(model), model.additive.nuisance, "link", self.index)
 
     def predict(
         self,
-        newdata: Any = None,
+        newdata: Data | None = None,
         type: str = "link",
-        which: Any = None,
-        offset: Any = None,
+        which: Which | None = None,
+        offset: PerRow | None = None,
         unseen: str = "raise",
     ) -> pd.Series | pd.DataFrame:
         """Predict one row for each row given, with NaN where a value that is needed is missing.
@@ -115,43 +114,45 @@ class BoostResult(Result, Plotting):
         unseen : {"raise", "zero"}
             What a term does at a level that it has not seen. In ``brandom`` it is always 0.
         """
-        fit = self._fit
-        predictor = Predictor(fit, newdata, unseen)
+        model, description = self._fit.model, self._fit.description
+        predictor = Predictor(model, newdata, unseen)
         if which is None:
-            return present(fit, predictor.link(offset), fit.path.nuisance[-1], type, predictor.index)
+            return present(description, predictor.link(offset), model.additive.nuisance, type, predictor.index)
         if type != "link" or offset is not None:
             raise ValueError(
                 "Single terms exist on the scale of the link only. With which=, leave out type and offset."
             )
-        terms = positions(fit, which)
-        names = pd.Index([fit.names[j] for j in terms], name="term")
+        terms = positions(description, which)
+        names = pd.Index([description.names[j] for j in terms], name="term")
         return self._wide(predictor.terms(terms), names, predictor.index)
 
     def predict_path(
-        self, newdata: Any = None, type: str = "link", *, offset: Any = None, unseen: str = "raise"
+        self, newdata: Data | None = None, type: str = "link", *, offset: PerRow | None = None, unseen: str = "raise"
     ) -> pd.DataFrame:
         """As `predict`, with a column for each step from 0 to `mstop`."""
         fit, steps = self._fit, pd.RangeIndex(self.mstop + 1, name="step")
-        predictor = Predictor(fit, newdata, unseen)
-        staged = predictor.staged(offset)
+        predictor = Predictor(fit.model, newdata, unseen)
+        staged = predictor.staged(fit.path, offset)
         if type == "link":
             return self._wide(staged, steps, predictor.index)
-        columns = [present(fit, f, s, type, predictor.index) for f, s in zip(staged, fit.path.nuisance, strict=True)]
+        stages = zip(staged, fit.path.nuisance, strict=True)
+        columns = [present(fit.description, f, s, type, predictor.index) for f, s in stages]
         return pd.concat(columns, axis=1, keys=steps)
 
-    def coef(self, which: Any = None) -> pd.Series | pd.DataFrame:
+    def coef(self, which: Which | None = None) -> pd.Series | pd.DataFrame:
         """The coefficients, in the units of the data, with 0 for what was never selected.
 
         A linear model has one per column, with the start and the centring folded into ``Intercept``.
         An additive model's are indexed by term and coefficient, and leave out `start`.
         """
-        return coefficients(self._fit, None if which is None else positions(self._fit, which))
+        description = self._fit.description
+        return coefficients(description, self._fit.model.additive, positions_if_given(description, which))
 
-    def coef_path(self, which: Any = None) -> pd.DataFrame:
+    def coef_path(self, which: Which | None = None) -> pd.DataFrame:
         """As `coef`, with a row for each step from 0 to `mstop`."""
-        return coefficient_paths(self._fit, None if which is None else positions(self._fit, which))
+        return coefficient_paths(self._fit, positions_if_given(self._fit.description, which))
 
-    def partial_effect(self, which: Any, newdata: Any = None, n: int = 100) -> pd.DataFrame:
+    def partial_effect(self, which: Which, newdata: Data | None = None, n: int = 100) -> pd.DataFrame:
         """The summed ``effect`` of some terms, beside their variables.
 
         Without `newdata` the table is a grid: all levels of the factors, and `n` points for each of at
@@ -161,8 +162,9 @@ class BoostResult(Result, Plotting):
         After `likboost`, except for survival times, ``se`` is an approximate pointwise standard error. It
         treats the selection as fixed and ignores the bias of shrinkage, so it gives no confidence interval.
         """
-        named = named_variables(which)
-        return effect_table(self._fit, positions(self._fit, which), named, newdata, checks.whole("n", n, 2))
+        fit = self._fit
+        terms, n = positions(fit.description, which), checks.whole("n", n, 2)
+        return effect_table(fit.model, terms, named_variables(which), newdata, n, covariance_of(fit))
 
     def varimp(self, by: str = "term") -> pd.DataFrame:
         """The ``reduction`` in risk per observation, its ``share`` and the selection ``frequency``.
@@ -190,9 +192,11 @@ class BoostResult(Result, Plotting):
         max_mstop : int, optional
             As in `cvrisk`.
         """
-        return information_criterion(self._fit.at(path_length(self, max_mstop)), method, df)
+        return AICResult(*information_criterion(self._fit.at(self._path_length(max_mstop)), method, df))
 
-    def survival(self, newdata: Any = None, times: Any = None, *, offset: Any = None) -> pd.DataFrame:
+    def survival(
+        self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: PerRow | None = None
+    ) -> pd.DataFrame:
         """Survival probabilities, with a row per time and a column per subject.
 
         Parameters
@@ -205,23 +209,30 @@ class BoostResult(Result, Plotting):
         offset : str, float or array, optional
             As in `predict`.
         """
-        if isinstance(self.family, FineGray):
+        if self._has_competing_risks:
             raise ValueError("With competing risks, one cause has no survival curve. Use cumulative_incidence().")
-        return survival_curves(self._fit, newdata, times, offset)
+        return survival_curves(self._fit.model, newdata, times, offset)
 
-    def cumulative_incidence(self, newdata: Any = None, times: Any = None, *, offset: Any = None) -> pd.DataFrame:
+    def cumulative_incidence(
+        self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: PerRow | None = None
+    ) -> pd.DataFrame:
         """For `FineGray`, the probability of having failed from its cause. The arguments are those of `survival`."""
-        if not isinstance(self.family, FineGray):
+        if not self._has_competing_risks:
             raise ValueError(f"cumulative_incidence() is for FineGray(), not {self.family}. Use 1 - survival().")
-        return 1 - survival_curves(self._fit, newdata, times, offset)
+        return 1 - survival_curves(self._fit.model, newdata, times, offset)
 
     def summary(self) -> "Summary":
         """The settings and the selected terms, as text, HTML (``as_html``) or LaTeX (``as_latex``)."""
         from ..inspection.summary import summarise
 
-        return summarise(self._fit, self._cv)
+        return summarise(self._fit, self._tuning_facts())
+
+    @property
+    def _has_competing_risks(self) -> bool:
+        return isinstance(self.family, SurvivalCurves) and self.family.competing
 
     def _wide(self, values: np.ndarray, outer: pd.Index, index: pd.Index) -> pd.DataFrame:
         count = values.shape[1]
-        columns = outer if count == 1 else pd.MultiIndex.from_product([outer, class_labels(self._fit, count)])
+        classes = self._fit.description.class_labels(count)
+        columns = outer if count == 1 else pd.MultiIndex.from_product([outer, classes])
         return pd.DataFrame(values.reshape(len(columns), len(index)).T, index, columns, copy=False)

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..inspection.coefficients import INTERCEPT, coefficients, is_linear, is_straight
-from ..inspection.effects import Bands, points, tidy
+from ..hints import Data, OneAxes, SomeAxes, Which
+from ..inspection.coefficients import INTERCEPT, coefficients, is_linear, is_straight, short_labels
+from ..inspection.effects import points, tidy
 from ..inspection.grids import POINTS, Grid, summed_effect, summed_effects
+from ..inspection.layouts import Bands, effect_panels
 from ..inspection.which import named_variables, positions
-from ..model.fit import Fit
-from .plot_methods import effects_figure
+from ..model.additive import Additive
+from ..model.boosted import Fit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,10 +25,11 @@ class ConfintResult:
     """What `confint` returns. ``model.plot_effects(ci=result)`` draws its bands."""
 
     def __init__(
-        self, fit: Fit, refits: Sequence[Fit], mstop: np.ndarray, level: float, terms: Sequence[int] | None
+        self, fit: Fit, refits: Sequence[Additive], mstop: np.ndarray, level: float, terms: Sequence[int] | None
     ) -> None:
         self._fit, self._refits, self._mstop, self._level, self._asked = fit, refits, mstop, level, terms
-        self._terms = range(len(fit.names)) if terms is None else terms
+        self._model, self._description = fit.model, fit.description
+        self._terms = fit.description.positions if terms is None else terms
 
     @property
     def level(self) -> float:
@@ -41,34 +44,33 @@ class ConfintResult:
     @property
     def table(self) -> pd.DataFrame:
         """`coefficients` for a linear model. For any other, `partial_effect` of each term, under a ``term`` column."""
-        return (self._coefficients if is_linear(self._fit) else self._effects).copy()
+        return (self._coefficients if is_linear(self._description) else self._effects).copy()
 
     @property
     def coefficients(self) -> pd.DataFrame:
         """For the linear terms: the ``estimate``, ``lower``, ``upper``, and the ``frequency`` of samples not at 0."""
         return self._coefficients.copy()
 
-    def partial_effect(self, which: Any, newdata: Any = None, n: int = 100) -> pd.DataFrame:
+    def partial_effect(self, which: Which, newdata: Data | None = None, n: int = 100) -> pd.DataFrame:
         """As the model's ``partial_effect``, with the pointwise ``lower`` and ``upper`` limits of the sum."""
-        terms = positions(self._fit, which)
-        return self._effect(terms, *points(self._fit, terms, named_variables(which), newdata, checks.whole("n", n, 2)))
+        terms, n = positions(self._description, which), checks.whole("n", n, 2)
+        return self._effect(terms, *points(self._model, terms, named_variables(which), newdata, n))
 
-    def plot(self, *, ax: Any = None) -> "Figure":
+    def plot(self, *, ax: SomeAxes = None) -> "Figure":
         """`plot_coefficients` for a linear model; for any other, the effects with their bands."""
-        if is_linear(self._fit):
-            return self.plot_coefficients(ax=ax)
-        return effects_figure(self._fit, self._asked, self._bands(self._fit), ax=ax)
+        from ..plots.effects import draw_effects
 
-    def plot_coefficients(self, *, max_terms: int = 30, ax: Any = None) -> "Figure":
+        if is_linear(self._description):
+            return self.plot_coefficients(ax=ax)  # type: ignore[arg-type]
+        return draw_effects(effect_panels(self._model, self._asked, self._bands(self._fit)), ax=ax)
+
+    def plot_coefficients(self, *, max_terms: int = 30, ax: OneAxes = None) -> "Figure":
         """Draw a forest plot of the coefficients that are selected most often, without intercepts."""
         from ..plots.forest import draw_intervals
 
         table = self._coefficients
         table = table[table.index.get_level_values("coefficient") != INTERCEPT]
-        if isinstance(table.index, pd.MultiIndex):
-            short = table.index.droplevel("term") if "term" in table.index.names else table.index
-            keys = short if short.is_unique else table.index
-            table = table.set_axis([": ".join(map(str, key)) if isinstance(key, tuple) else key for key in keys])
+        table = table.set_axis(short_labels(table.index))
         often = table["frequency"].rank(method="first", ascending=False) <= checks.whole("max_terms", max_terms, 1)
         return draw_intervals(
             table[often], xlabel=f"coefficient, with {100 * self._level:g}% bootstrap interval", ax=ax
@@ -80,46 +82,47 @@ class ConfintResult:
     def _bands(self, fit: Fit) -> Bands:
         ours, theirs = (each.path.head(min(len(fit.path), len(self._fit.path))) for each in (self._fit, fit))
         one, other = (np.r_[path.start, path.risk, path.params] for path in (ours, theirs))
-        if fit.names != self._fit.names or one.shape != other.shape or not np.allclose(one, other, 1e-6, 1e-12):
+        alike = fit.description.names == self._description.names and one.shape == other.shape
+        if not (alike and np.allclose(one, other, 1e-6, 1e-12)):
             raise ValueError("These intervals belong to another model. Call confint() on this one.")
         return Bands(self._limits, f"{100 * self._level:g}% pointwise bootstrap interval")
 
     def _limits(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
-        return self._quantiles(summed_effects(self._refits, terms, grid))
+        return self._quantiles(summed_effects(self._model, self._refits, terms, grid))
 
     def _quantiles(self, draws: np.ndarray) -> np.ndarray:
         return np.quantile(draws, [(1 - self._level) / 2, (1 + self._level) / 2], axis=0)
 
     def _effect(self, terms: Sequence[int], grid: Grid, frame: pd.DataFrame) -> pd.DataFrame:
         lower, upper = self._limits(terms, grid)
-        return tidy(self._fit, frame, {"effect": summed_effect(self._fit, terms, grid), "lower": lower, "upper": upper})
+        effect = summed_effect(self._model, terms, grid)
+        return tidy(self._model, frame, {"effect": effect, "lower": lower, "upper": upper})
 
     @cached_property
     def _effects(self) -> pd.DataFrame:
-        fit, tables = self._fit, {}
-        for j in self._terms:
-            if fit.recipe.widths.keys() & (columns := fit.columns(j)):  # a matrix has no grid but its own rows
-                rows = fit.needs_rows("confint").rows.table.read(columns, slice(None))
-                tables[fit.names[j]] = self._effect(
-                    [j], Grid(rows, tuple(columns)), pd.DataFrame({"row": range(rows.n)})
-                )
-            else:
-                tables[fit.names[j]] = self._effect([j], *points(fit, [j], (), None, POINTS))
+        tables = {self._description.names[j]: self._effect([j], *self._points(j)) for j in self._terms}
         table = pd.concat(tables, names=["term"]).rename(columns={"term": "term_"}).reset_index("term")
         last = ["effect", "lower", "upper"]
         return table[[*table.columns.drop(last), *last]].reset_index(drop=True)
 
+    def _points(self, j: int) -> tuple[Grid, pd.DataFrame]:
+        columns = self._description.columns(j)
+        if self._description.recipe.widths.keys().isdisjoint(columns):
+            return points(self._model, [j], (), None, POINTS)
+        rows = self._model.needs_rows("confint").rows.table.read(columns, slice(None))  # a matrix has no other grid
+        return Grid(rows, tuple(columns)), pd.DataFrame({"row": range(rows.n)})
+
     @cached_property
     def _coefficients(self) -> pd.DataFrame:
-        terms = self._asked if is_linear(self._fit) else [j for j in self._terms if is_straight(self._fit, [j])]
-        estimate = _flat(self._fit, terms)
-        draws = np.array([_flat(fit, terms).reindex(estimate.index, fill_value=0) for fit in self._refits])
+        description = self._description
+        terms = self._asked if is_linear(description) else [j for j in self._terms if is_straight(description, [j])]
+
+        def flat(additive: Additive) -> pd.Series:
+            values = coefficients(description, additive, terms)
+            return values if values.ndim == 1 else values.stack(future_stack=True)
+
+        estimate = flat(self._model.additive)
+        draws = np.array([flat(refit).reindex(estimate.index, fill_value=0) for refit in self._refits])
         lower, upper = self._quantiles(draws)
-        return pd.DataFrame(
-            {"estimate": estimate, "lower": lower, "upper": upper, "frequency": draws.astype(bool).mean(0)}
-        )
-
-
-def _flat(fit: Fit, terms: Sequence[int] | None) -> pd.Series:
-    values = coefficients(fit, terms)
-    return values if values.ndim == 1 else values.stack(future_stack=True)
+        frequency = draws.astype(bool).mean(axis=0)
+        return pd.DataFrame({"estimate": estimate, "lower": lower, "upper": upper, "frequency": frequency})

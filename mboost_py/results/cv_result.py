@@ -1,11 +1,11 @@
 """The held-out risk of resampled fits."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from .. import checks
+from ..hints import OneAxes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,7 +35,7 @@ class CVResult:
         error = at_best.std(ddof=1) / np.sqrt(len(at_best)) if len(at_best) > 1 else 0.0
         return int(np.argmax(mean <= mean[self.mstop] + error))
 
-    def plot(self, *, ax: Any = None) -> "Figure":
+    def plot(self, *, ax: OneAxes = None) -> "Figure":
         """Draw the folds' curves, their mean and the chosen step."""
         from ..plots.risk import draw_folds
 
@@ -45,9 +45,10 @@ class CVResult:
         folds, steps = self._risk.shape
         return f"<CVResult: mstop={self.mstop}, mstop_1se={self.mstop_1se}; {folds} folds, {steps - 1} steps>"
 
+    @property
+    def _length(self) -> int:
+        return self._risk.shape[1] - 1
 
-def path_length(model: Any, max_mstop: int | None) -> int:
-    """By default, the longest path that tuning has examined."""
-    if max_mstop is not None:
-        return checks.whole("max_mstop", max_mstop)
-    return model.mstop if model.cv is None else max(model.mstop, model.cv.risk.shape[1] - 1)
+    def _facts(self) -> dict[str, str]:
+        """For a model's summary."""
+        return {"Resampling": f"best mstop = {self.mstop} of {self._length}, on {len(self._risk)} folds"}

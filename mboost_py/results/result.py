@@ -1,24 +1,29 @@
 """What the models of all algorithms have."""
 
 import os
-from typing import Any, Self
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..model.boosted import Fit
+from ..model.votes import AdaFit
+from ..storage.files import save
 from .cv_result import CVResult
 
+FitType = TypeVar("FitType", Fit, AdaFit)
 
-class Result:
+
+class Result(Generic[FitType]):
     __iter__ = None  # __getitem__ would make it iterable, without end
-    _fit: Any
+    _fit: FitType
     _cv: CVResult | None
 
-    def __init__(self, fit: Any, cv: CVResult | None = None) -> None:
+    def __init__(self, fit: FitType, cv: CVResult | None = None) -> None:
         vars(self).update(_fit=fit, _cv=cv)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
 
     def __getitem__(self, m: int) -> Self:
@@ -32,12 +37,12 @@ class Result:
     @property
     def formula(self) -> str:
         """The formula as it was given."""
-        return self._fit.formula
+        return self._fit.description.formula
 
     @property
     def nobs(self) -> int:
         """The number of rows used."""
-        return self._fit.nobs
+        return self._fit.description.nobs
 
     @property
     def index(self) -> pd.Index:
@@ -75,9 +80,16 @@ class Result:
         data : bool
             Include the used columns of the training rows. ``fitted``, ``aic``, more steps and resampling need them.
         """
-        from ..storage.files import save
+        save(self._fit, None if self._cv is None else self._cv._risk, path, data)
 
-        save(self._fit, self._cv, path, data)
+    def _path_length(self, max_mstop: int | None) -> int:
+        """By default, the longest path that tuning has examined."""
+        if max_mstop is not None:
+            return checks.whole("max_mstop", max_mstop)
+        return self.mstop if self._cv is None else max(self.mstop, self._cv._length)
+
+    def _tuning_facts(self) -> dict[str, str]:
+        return {} if self._cv is None else self._cv._facts()
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

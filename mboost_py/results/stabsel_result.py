@@ -1,12 +1,13 @@
 """How often each term was selected in subsamples."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..hints import OneAxes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -85,14 +86,14 @@ class StabselResult:
             "Stability selection", facts, table.assign(selected=np.where(best.index.isin(selected), "yes", ""))
         )
 
-    def plot(self, *, max_terms: int = 20, ax: Any = None) -> "Figure":
+    def plot(self, *, max_terms: int = 20, ax: OneAxes = None) -> "Figure":
         """Draw the largest probabilities against the cutoff."""
         from ..plots.forest import draw_probabilities
 
         best = self._ranked(checks.whole("max_terms", max_terms, 1))
         return draw_probabilities(best, best.index.isin(self.selected), self._cutoff, xlabel=_LABEL, ax=ax)
 
-    def plot_path(self, *, ax: Any = None) -> "Figure":
+    def plot_path(self, *, ax: OneAxes = None) -> "Figure":
         """Draw `path`, up to the step at which the last fit ended."""
         from ..plots.paths import draw_path
 

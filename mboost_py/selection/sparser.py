@@ -1,23 +1,22 @@
 """Sparser models without resampling: deselection and probing."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from .. import checks
-from ..engines.likelihood.run import LikelihoodProblem
 from ..engines.stopping import Stop
 from ..errors import warn
-from ..inspection.coefficients import intercept_of
+from ..hints import Seed
 from ..inspection.importance import reductions
-from ..resampling.workers import componentwise
+from ..model.boosted import Fit
+from ..model.training import Training
 from ..results.boost_result import BoostResult
-from ..results.cv_result import path_length
+from .componentwise import componentwise
 
 
 def deselect(
-    model: Any, tau: float = 0.01, *, method: str = "attributable", progress: bool | None = None
+    model: BoostResult, tau: float = 0.01, *, method: str = "attributable", progress: bool | None = None
 ) -> BoostResult:
     """Refit a tuned model without the terms that lowered its risk least (Stroemer et al. 2022).
 
@@ -43,7 +42,7 @@ def deselect(
     >>> mb.deselect(mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))).selected
     ['waistcirc', 'hipcirc', 'kneebreadth', 'anthro3a', 'anthro3b']
     """
-    fit, training, problem = componentwise(model, "deselect")
+    fit, training = componentwise(model, "deselect")
     tau, owed = checks.number("tau", tau, 0, 1, "[)"), reductions(fit)
     threshold = tau * owed.sum()
     if checks.choice("method", method, ("attributable", "cumulative")) == "cumulative":
@@ -52,26 +51,20 @@ def deselect(
     kept = [j for j in fit.path.steps_of if owed[j] >= threshold]
     if not kept:
         return model[0]
-    if (intercept := intercept_of(fit)) and intercept[0] < len(fit.learners):
+    count = len(fit.description.learners)
+    if (intercept := fit.description.intercept) and intercept[0] < count:
         kept = sorted({*kept, intercept[0]})
-    problem = replace(problem, designs=problem.designs.subset(kept))
-    if isinstance(problem, LikelihoodProblem) and problem.penalties is not None:
-        problem = replace(problem, penalties=problem.penalties[kept])
-    training = replace(training, problem=problem)
+    note = {"Deselection": f"kept {len(kept)} of {count} terms at tau = {tau:g}"}
+    description = fit.description.keeping(kept).noting(note)
+    training = Training.of(description, training.rows)
     return BoostResult(
-        replace(
-            fit,
-            learners=fit.learners.subset(kept),
-            df=fit.df[kept],
-            path=training.solve(Stop(len(fit.path)), progress),
-            training=training,
-            settings=fit.settings | {"Deselection": f"kept {len(kept)} of {len(fit.learners)} terms at tau = {tau:g}"},
-        ),
-        model.cv,
+        Fit(description, training.solve(Stop(len(fit.path)), progress), fit.df[kept], training), model.cv
     )
 
 
-def probing(model: Any, *, max_mstop: int | None = None, seed: Any = 0, progress: bool | None = None) -> BoostResult:
+def probing(
+    model: BoostResult, *, max_mstop: int | None = None, seed: Seed = 0, progress: bool | None = None
+) -> BoostResult:
     """Stop just before a shuffled copy of a term would be selected (Thomas et al. 2017).
 
     It takes one fit and no tuning. There is no bound on the errors, and the result depends on the seed.
@@ -87,17 +80,17 @@ def probing(model: Any, *, max_mstop: int | None = None, seed: Any = 0, progress
     BoostResult
         The model at that step. It may have no terms.
     """
-    fit, training, problem = componentwise(model, "probing")
-    count, length, rng = len(fit.learners), path_length(model, max_mstop), np.random.default_rng(seed)
+    fit, training = componentwise(model, "probing")
+    count, length, rng = len(fit.description.learners), model._path_length(max_mstop), np.random.default_rng(seed)
     used = np.flatnonzero(training.weights)
 
     def shuffle() -> np.ndarray:
-        rows = np.arange(fit.nobs)
+        rows = np.arange(model.nobs)
         rows[used] = rng.permutation(used)
         return rows
 
     # The shadow of an intercept is the intercept again, and loses every tie to it.
-    shadowed = problem.with_shadows(shuffle)
+    shadowed = fit.problem("probing").with_shadows(shuffle)
     path = replace(training, problem=shadowed).solve(Stop(length, barrier=count), progress)
     if len(path) == length:
         warn(f"No shuffled term was selected in {length} steps, so probing has not found its end. Raise max_mstop.")

@@ -1,23 +1,24 @@
 """Stability selection: which learners enter early in nearly every half of the data."""
 
-from typing import Any
-
 import numpy as np
 
 from .. import checks
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import warn
+from ..hints import GivenFolds, PerRow, Seed
 from ..model.training import Training
-from ..resampling.folds import Sampler, given_samples
-from ..resampling.workers import Workers, componentwise
-from ..results.cv_result import path_length
+from ..resampling.folds import given_samples
+from ..resampling.sampler import Sampler
+from ..resampling.workers import Workers
+from ..results.boost_result import BoostResult
 from ..results.stabsel_result import StabselResult
 from .bounds import ASSUMPTIONS, Bound
+from .componentwise import componentwise
 
 
 def stabsel(
-    model: Any,
+    model: BoostResult,
     *,
     cutoff: float | None = None,
     q: int | None = None,
@@ -25,11 +26,11 @@ def stabsel(
     sampling: str = "SS",
     assumption: str | None = None,
     B: int | None = None,
-    folds: Any = None,
+    folds: GivenFolds | None = None,
     max_mstop: int | None = None,
-    groups: Any = None,
-    strata: Any = None,
-    seed: Any = 0,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    seed: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool | None = None,
 ) -> StabselResult:
@@ -68,8 +69,8 @@ def stabsel(
     >>> mb.stabsel(mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat")), q=3, pfer=1).selected
     ['waistcirc', 'hipcirc']
     """
-    (fit, training, problem), workers = componentwise(model, "stabsel"), Workers(n_jobs, progress)
-    paired, p = checks.choice("sampling", sampling, ("SS", "MB")) == "SS", len(fit.learners)
+    (_, training), workers = componentwise(model, "stabsel"), Workers(n_jobs, progress)
+    paired, p = checks.choice("sampling", sampling, ("SS", "MB")) == "SS", len(model.terms)
     assumption = checks.choice("assumption", assumption or ("unimodal" if paired else "none"), ASSUMPTIONS)
     if assumption != "none" and not paired:
         raise ValueError(
@@ -84,15 +85,21 @@ def stabsel(
     halves = _halves(training, folds, B, 50 if paired else 100, groups, strata, np.random.default_rng(seed))
     q, cutoff, pfer = Bound(p, len(halves), assumption).solved(q, cutoff, pfer)
     samples = [*halves, *(training.weights * (halves == 0) if paired else ())]
-    stop = Stop(path_length(model, max_mstop), distinct=q)
-    entries = workers.map(_entries, problem, ((w, stop) for w in samples), len(samples))
+    stop = Stop(model._path_length(max_mstop), distinct=q)
+    entries = workers.map(_entries, training.problem, ((w, stop) for w in samples), len(samples))
     if short := sum(entry.shape[1] < q for entry in entries):
         warn(f"{short} of {len(samples)} fits have fewer than q = {q} terms after {stop.mstop} steps. Raise max_mstop.")
-    return StabselResult(fit.learners.names, entries, stop.mstop, q, cutoff, pfer, sampling, assumption)
+    return StabselResult(model.terms, entries, stop.mstop, q, cutoff, pfer, sampling, assumption)
 
 
 def _halves(
-    training: Training, folds: Any, B: int | None, usual: int, groups: Any, strata: Any, rng: np.random.Generator
+    training: Training,
+    folds: GivenFolds | None,
+    B: int | None,
+    usual: int,
+    groups: PerRow | None,
+    strata: PerRow | None,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     if folds is None or isinstance(folds, str):
         checks.choice("For stabsel, the type of folds", folds or "subsampling", ["subsampling"])

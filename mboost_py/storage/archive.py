@@ -11,8 +11,9 @@ from pathlib import Path
 
 from .. import limits
 from ..errors import DataError
+from .schema import VERSION
 
-FORMAT, VERSION = "mboost_py model", 1
+FORMAT = "mboost_py model"
 _HEADER, _HEADER_BYTES = "header.json", 10_000
 _CHUNK = 1 << 24
 
@@ -42,8 +43,8 @@ def write(path: Path, text: bytes, arrays: bytes | bytearray) -> None:
         unfinished.unlink(missing_ok=True)
 
 
-def read(path: Path) -> tuple[bytearray, bytearray]:
-    """The text and the arrays, as they were written."""
+def read(path: Path) -> tuple[bytearray, bytearray, int]:
+    """The text and the arrays, as they were written, and the version of their format."""
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -56,7 +57,7 @@ def read(path: Path) -> tuple[bytearray, bytearray]:
                         f"{VERSION}. Upgrade to a newer release."
                     )
                 text, arrays = (_verified(archive, name, header["members"][name]) for name in _limits())
-                return text, arrays
+                return text, arrays, header["version"]
         except DataError:
             raise
         except (

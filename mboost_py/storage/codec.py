@@ -1,4 +1,4 @@
-"""Plain data and listed dataclasses, to and from JSON and one buffer of arrays.
+"""Plain data and the schema's records, to and from JSON and one buffer of arrays.
 
 Whatever JSON lacks is an object with one key, which says what it is.
 """
@@ -6,21 +6,25 @@ Whatever JSON lacks is an object with one key, which says what it is.
 import math
 import types
 import typing
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from ..families.baseline import Baseline
 from ..formula.contrasts import Coding
+from .schema import RECORDS
+from .soundness import check
+from .upgrades import Json
 
 _DTYPES = ("<f8", "<f4", "<i8", "<i4", "<i2", "|i1", "<u8", "<u4", "<u2", "|u1", "|b1")
+_NAMES = {record.kind: name for name, record in RECORDS.items()}
+_ATTRIBUTES = {name: record.attributes() for name, record in RECORDS.items()}
 
 
 class Unsavable(TypeError):
-    """A value is neither plain data nor of a listed class."""
+    """A value is neither plain data nor a record."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,15 @@ class Supplied:
 
 
 class Encoder:
-    def __init__(self, kinds: Mapping[str, type]) -> None:
-        self.names = {kind: name for name, kind in kinds.items()}
+    def __init__(self, supplied: Mapping[int, Supplied]) -> None:
+        self.supplied = supplied  # by the id of what each stands for
         self.buffer = bytearray()
-        self.shared: list[Any] = []  # a factor's coding serves each of its columns
-        self._seen: dict[int, tuple[Any, Any]] = {}  # holds on to the value, so that its id stays its own
+        self.shared: list[Json] = []  # a factor's coding serves each of its columns
+        self._seen: dict[int, tuple[object, Json]] = {}  # holds on to the value, so that its id stays its own
 
-    def __call__(self, value: Any) -> Any:
+    def __call__(self, value: Any) -> Json:
+        if stand_in := self.supplied.get(id(value)):
+            return {stand_in.argument: stand_in.name}
         if isinstance(value, np.number | np.bool_ | np.str_):
             value = value.item()
         if type(value) is float and not math.isfinite(value):
@@ -51,27 +57,27 @@ class Encoder:
             return {"tuple": [self(item) for item in value]}
         if type(value) is dict:
             return {"dict": [[self(key), self(item)] for key, item in value.items()]}
-        if type(value) is Supplied:
-            return {value.argument: value.name}
         if type(value) not in (np.ndarray, Coding):
-            return self._object(value)
+            return self._record(value)
         if id(value) not in self._seen:
             self._seen[id(value)] = value, self._array(value) if type(value) is np.ndarray else self._share(value)
         return self._seen[id(value)][1]
 
-    def _object(self, value: Any) -> Any:
-        if type(value) not in self.names:
+    def _record(self, value: object) -> Json:
+        if type(value) not in _NAMES:
             raise Unsavable(type(value).__name__)
-        return {self.names[type(value)]: {field.name: self(getattr(value, field.name)) for field in fields(value)}}
+        name = _NAMES[type(value)]
+        return {name: {field: self(getattr(value, attribute)) for field, attribute in _ATTRIBUTES[name].items()}}
 
-    def _share(self, value: Any) -> Any:
-        self.shared.append(self._object(value))
+    def _share(self, value: object) -> Json:
+        self.shared.append(self._record(value))
         return {"shared": len(self.shared) - 1}
 
-    def _array(self, array: np.ndarray) -> Any:
+    def _array(self, array: np.ndarray) -> Json:
         if (dtype := array.dtype.newbyteorder("<").str) not in _DTYPES:
             raise Unsavable(f"an array of {array.dtype}")
-        order: Any = "F" if np.isfortran(array) else "C"  # the layout decides the order of sums, and so their last bit
+        # The layout decides the order of sums, and so their last bit.
+        order: Literal["C", "F"] = "F" if np.isfortran(array) else "C"
         self.buffer += bytes(-len(self.buffer) % 8)
         first = len(self.buffer)
         self.buffer += array.astype(dtype, copy=False).tobytes(order)
@@ -79,19 +85,16 @@ class Encoder:
 
 
 class Decoder:
-    """Builds nothing but the listed classes, and has `check` look at each before anything uses it."""
+    """Builds nothing but the schema's records, and checks each before anything uses it."""
 
-    def __init__(
-        self, kinds: Mapping[str, type], check: Callable[[Any], None], supply: Callable[[Supplied], Any], buffer: Any
-    ) -> None:
-        self.kinds, self.check, self.supply, self.buffer = kinds, check, supply, buffer
-        self.shared: list[Any] = []
+    def __init__(self, buffer: bytearray, shared: list[Json], supplied: Mapping[Supplied, object]) -> None:
+        self.buffer, self.supplied = buffer, supplied
         self._arrays: dict[str, np.ndarray] = {}
+        self.shared: list[object] = []
+        for entry in shared:
+            self.shared.append(self(entry))
 
-    def share(self, entries: list[Any]) -> None:
-        self.shared = [self._object("Coding", entry["Coding"]) for entry in entries]
-
-    def __call__(self, node: Any) -> Any:
+    def __call__(self, node: Json) -> Any:
         if not isinstance(node, dict):
             return [self(item) for item in node] if isinstance(node, list) else node
         ((tag, content),) = node.items()
@@ -105,30 +108,39 @@ class Decoder:
             case "shared":
                 return self.shared[content]
             case "env" | "family":
-                return self.supply(Supplied(tag, content))
+                return self.supplied[Supplied(tag, content)]
             case "array":
                 dtype, shape, order, first = content
                 if dtype not in _DTYPES or first % 8 or first < 0 or max(shape, default=0) > len(self.buffer):
                     raise ValueError("an array has a wrong type or size")
                 return self._arrays.setdefault(str(content), np.ndarray(shape, dtype, self.buffer, first, order=order))
-        return self._object(tag, content)
+        return self._record(tag, content)
 
-    def _object(self, name: str, content: dict[str, Any]) -> Any:
-        kind = self.kinds[name]
-        values = {field: self(node) for field, node in content.items()}
-        for field, value in values.items():
-            if not _conforms(value, _hints(kind)[field]):
-                raise TypeError(f"{name}.{field} has the wrong type")
-        self.check(made := kind(**values))
+    def _record(self, name: str, content: Json) -> object:
+        kind, attributes = RECORDS[name].kind, _ATTRIBUTES[name]
+        if content.keys() != attributes.keys():
+            raise ValueError(f"a {name} has the wrong fields")
+        values = {attribute: self(content[field]) for field, attribute in attributes.items()}
+        for field, attribute in attributes.items():
+            if not _conforms(values[attribute], _hints(kind)[attribute]):
+                raise TypeError(f"the {field} of a {name} has the wrong type")
+        check(made := kind(**values))
         return made
 
 
-@cache
-def _hints(kind: type) -> dict[str, Any]:
-    return typing.get_type_hints(kind, localns={"Baseline": Baseline})
+def needs(node: Json) -> Iterator[Supplied]:
+    """All that must be supplied to decode this."""
+    if isinstance(node, dict) and len(node) == 1 and (argument := next(iter(node))) in ("env", "family"):
+        yield Supplied(argument, node[argument])
+    elif isinstance(node, dict | list):
+        for item in node.values() if isinstance(node, dict) else node:
+            yield from needs(item)
 
 
-def _conforms(value: Any, hint: Any) -> bool:
+_hints = cache(typing.get_type_hints)
+
+
+def _conforms(value: object, hint: Any) -> bool:
     origin, parts = typing.get_origin(hint), typing.get_args(hint)
     if origin in (types.UnionType, typing.Union):
         return any(_conforms(value, part) for part in parts)

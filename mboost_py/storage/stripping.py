@@ -1,82 +1,56 @@
-"""What a file holds in the place of the training rows, and of the user's own code."""
+"""What a file holds in the place of the training rows."""
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from ..errors import DataError
-from ..formula.parser import parse_expression
-from ..formula.terms import key_of
-from ..inspection.effects import layouts
-from ..inspection.grids import POINTS, Grid, columns_of, default_axes, is_averaged, summed_effect
+from ..families.abilities import SurvivalCurves
+from ..inspection.grids import POINTS, Grid, default_axes, is_averaged, summed_effect
+from ..inspection.layouts import layouts
 from ..inspection.standard_errors import covariance_of
-from ..inspection.survival import baseline_of, has_curves
-from ..learners.custom_learner import Custom
-from ..learners.lists import LearnerList
-from ..model.fit import Fit
-from ..model.votes import AdaFit
-from .codec import Encoder, Supplied, Unsavable
-from .kinds import KINDS
+from ..inspection.survival import baseline_of
+from ..model.boosted import Fit
+from ..model.fitted import Model
+from ..model.stand_ins import StandIns
 
 _MANY_TERMS = 2000  # with more, only the selected ones can be drawn without the rows
 
 
-def without_rows(fit: Fit | AdaFit) -> Fit | AdaFit:
-    if isinstance(fit, AdaFit) or fit.training is None:
-        return replace(fit, training=None)
-    terms = range(len(fit.names)) if len(fit.names) <= _MANY_TERMS else fit.active
-    family, notes = fit.family.without_rows()
-    fit = replace(fit, family=family, settings=fit.settings | notes)
-    return replace(
-        fit,
-        training=None,
-        saved_spans={name: fit.span(name) for name in columns_of(fit, terms)},
-        saved_baseline=baseline_of(fit) if has_curves(fit) else None,
-        saved_covariance=covariance_of(fit),
-        saved_dependence={
-            (j, grid.varied, grid.table.n): summed_effect(fit, [j], grid)
-            for j in fit.active
-            for grid in _averaged(fit, j)
+def without_rows(fit: Fit) -> Fit:
+    if fit.training is None:
+        return fit
+    family, notes = fit.description.family.without_rows()
+    description = replace(fit.description, family=family).noting(notes)
+    stand_ins = replace(stand_ins_for(fit.model), covariance=covariance_of(fit))
+    return replace(fit, description=description, training=None, stand_ins=stand_ins)
+
+
+def stand_ins_for(model: Model) -> StandIns:
+    description, active = model.description, list(model.additive.terms)
+    terms = description.positions if len(description.names) <= _MANY_TERMS else active
+    return StandIns(
+        spans={name: model.span(name) for name in description.columns_of(terms)},
+        baseline=baseline_of(model) if isinstance(description.family, SurvivalCurves) else None,
+        dependence={
+            (j, grid.varied, grid.table.n): summed_effect(model, [j], grid)
+            for j in active
+            for grid in _averaged(model, j)
         },
     )
 
 
-def without_code(fit: Any) -> Any:
-    """With a `Supplied` in the place of all that is no plain data."""
-    recipe = fit.recipe
-    functions = {name: Supplied("env", name) for name in recipe.functions}
-    learned = {text: _plain_or_supplied(value, text) for text, value in recipe.learned.items()}
-    fit = replace(fit, recipe=replace(recipe, functions=functions, learned=learned))
-    if type(fit.family) not in KINDS.values():
-        fit = replace(fit, family=Supplied("family", repr(fit.family)))
-    if isinstance(getattr(fit, "learners", None), LearnerList):
-        fit = replace(fit, learners=replace(fit.learners, learners=tuple(map(_described, fit.learners.learners))))
-    return fit
-
-
-def _averaged(fit: Fit, j: int) -> list[Grid]:
+def _averaged(model: Model, j: int) -> list[Grid]:
     """The grids on which the plots and `partial_effect` need a term's partial dependence, at their default size."""
-    if fit.learner(j).basis_or_none:
+    description = model.description
+    if description.basis(j):
         return []
-    grids = [layout.grid(fit, POINTS) for layout in layouts(fit, fit.active) if j in layout.terms]
-    requests = [([k for k in range(len(fit.names)) if name in fit.columns(k)], [name]) for name in fit.columns(j)]
-    for terms, named in [([j], []), *requests]:
+    grids = [layout.grid(model, POINTS) for layout in layouts(model, list(model.additive.terms)) if j in layout.terms]
+    by_variable = [
+        ([k for k in description.positions if name in description.columns(k)], [name])
+        for name in description.columns(j)
+    ]
+    for terms, named in [([j], []), *by_variable]:
         with suppress(DataError):  # too large to be asked for
-            grids += [layout.grid(fit, POINTS) for layout in layouts(fit, terms, named) if j in layout.terms]
-            grids.append(Grid.of(fit, terms, default_axes(fit, terms, named), POINTS))
-    return list({(grid.varied, grid.table.n): grid for grid in grids if is_averaged(fit, j, grid)}.values())
-
-
-def _described(learner: Any) -> Any:
-    if not isinstance(learner, Custom):
-        return learner
-    settings = {name: _plain_or_supplied(value, learner.written[name]) for name, value in learner.settings.items()}
-    return replace(learner, kind=Supplied("env", learner.name), settings=settings)
-
-
-def _plain_or_supplied(value: Any, text: str) -> Any:
-    try:
-        Encoder(KINDS)(value)
-    except Unsavable:
-        return Supplied("env", key_of(parse_expression(text)))
-    return value
+            grids += [layout.grid(model, POINTS) for layout in layouts(model, terms, named) if j in layout.terms]
+            grids.append(Grid.of(model, terms, default_axes(model, terms, named), POINTS))
+    return list({(grid.varied, grid.table.n): grid for grid in grids if is_averaged(description, j, grid)}.values())

@@ -65,8 +65,8 @@ def test_scoring_and_deviance_agree_with_statsmodels(data, family, has_trials):
     np.testing.assert_allclose(score / information, (glm.endog - mu) * glm.family.link.deriv(mu))
     np.testing.assert_allclose(score / information, family.working_residuals(y, f, n, NONE))
     np.testing.assert_allclose(family.deviance(y, f), glm.family.resid_dev(glm.endog, mu) ** 2, atol=1e-12)
-    weights = family.working_weights(y, f)
-    assert weights == pytest.approx(information) if family.link == "logit" else weights is None
+    assert family.has_hat_matrix == (family.link == "logit")
+    assert family.working_weights(y, f) == pytest.approx(information)
 
 
 def test_the_default_type_scales_the_gradient_but_not_the_score():

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pickle
+import re
 import zipfile
 from functools import cache
 
@@ -61,7 +62,7 @@ def test_a_foreign_file(path, content):
 
 
 def test_a_newer_file(path):
-    rezipped(path, lambda name, content: content.replace(b'"version": 1', b'"version": 99'))
+    rezipped(path, lambda name, content: re.sub(rb'"version": \d+', b'"version": 99', content))
     with pytest.raises(mb.DataError, match="version 99.*Upgrade"):
         mb.load(path)
 
@@ -86,7 +87,7 @@ def test_a_file_that_unpacks_past_the_limit(path, monkeypatch):
     "code", ["__import__('os').getcwd()", "np.load(v)", "v.__class__", "lambda: v", "[i for i in v]", "eval(v)"]
 )
 def test_code_in_a_file_is_a_formula_error(path, code):
-    text, arrays = archive.read(path)
+    text, arrays, _ = archive.read(path)
     archive.write(path, text.replace(b'"log(v)"', json.dumps(code).encode()), arrays)
     with pytest.raises(mb.FormulaError):
         mb.load(path)

@@ -62,6 +62,6 @@ def predictions(model, name, data):
 
 def rewritten(path, change):
     """Apply a function to a file's JSON, and give the file the checksums that go with that."""
-    text, arrays = archive.read(path)
+    text, arrays, _ = archive.read(path)
     change(content := json.loads(text))
     archive.write(path, json.dumps(content).encode(), arrays)

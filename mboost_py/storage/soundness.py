@@ -1,65 +1,37 @@
-"""The classes that a file may hold, under names that never change, and what each must satisfy.
+"""What the records in a file must satisfy.
 
 The checksum finds accidents. These checks are for files made by hand: compiled code trusts all sizes and positions.
 """
-
-from typing import Any
 
 import numpy as np
 
 from .. import limits
 from ..data.source import Table
 from ..data.values import Factor
-from ..engines.adaboost import Classes, VotePath
-from ..engines.hat import Covariance
-from ..engines.path import Path
-from ..families import BUILT_IN
-from ..families.baseline import Baseline
-from ..families.glm import GLM
-from ..formula.contrasts import Coding, Contrast
-from ..formula.factors import Intervals, Labelling
+from ..formula.contrasts import Coding
+from ..formula.parser import parse_formula
 from ..formula.recipe import Recipe
-from ..formula.regression_splines import BSplines, CubicSplines
-from ..formula.rescaling import FractionalPowers, Polynomials, Rescaling
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
-from ..learners.combined import Modifier, Product, Projected, Varying
-from ..learners.custom_learner import Custom
-from ..learners.joined import Beside
+from ..learners.combined import Product
 from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
 from ..learners.lists import LearnerList
-from ..learners.model_matrix import Centred, Column, Columns
-from ..learners.psplines import Tensor
-from ..learners.radial import RadialBasis
-from ..learners.shapes import Constrained
-from ..linalg.smoothing import Penalty
-from ..model.fit import Fit, Offset
-from ..model.spans import Span
+from ..learners.model_matrix import Columns
+from ..model.boosted import Fit
+from ..model.description import Description
+from ..model.methods import Likelihood, Voting
 from ..model.votes import AdaFit
 from ..trees import flat
-from ..trees.inference import Controls
-from .saved_rows import SavedRows, SavedSparse
-
-_CLASSES: tuple[Any, ...] = (
-    *(Fit, AdaFit, Path, VotePath, Recipe, Offset, Span, Baseline, Covariance),
-    *(SavedRows, SavedSparse, Table, Factor, Coding, Contrast),
-    *(Rescaling, Polynomials, FractionalPowers, Intervals, Labelling, BSplines, CubicSplines),
-    *(*BUILT_IN, GLM, Classes),
-    *(LearnerList, Columns, Linear, Constrained, Tree, Controls, Custom, Penalty),
-    *(Column, Centred, LinearBasis, Numbers, Indicators, SplineBasis, RadialBasis),
-    *(Modifier, Product, Tensor, Varying, Beside, Projected),
-)
-KINDS: dict[str, type] = {kind.__name__: kind for kind in _CLASSES}
 
 
-def check(made: Any) -> None:
+def check(made: object) -> None:
     """Its parts have been checked before it."""
     if not _is_sound(made):
         raise ValueError(f"the parts of a {type(made).__name__} do not fit together")
 
 
-def _is_sound(x: Any) -> Any:
+def _is_sound(x: object) -> object:
     match x:
         case Factor():
             return x.codes.dtype == np.int32 and x.codes.ndim == 1 and _within(x.codes + 1, len(x.levels) + 1)
@@ -93,9 +65,15 @@ def _is_sound(x: Any) -> Any:
             return len(x.names) == len(x.parts) and _finite(x.means, len(x.names))
         case Recipe():
             x.check()
+        case Description():
+            parse_formula(x.formula)
+            penalties = x.method.penalties if isinstance(x.method, Likelihood) else None
+            return penalties is None or _finite(penalties, len(x.learners))
         case Fit():
             return _is_sound_fit(x)
         case AdaFit():
+            if not (isinstance(x.description.method, Voting) and x.description.is_columnwise):
+                return False
             count, steps = len(x.path.classes), len(x.path)
             trees = all(flat.is_sound(tree, len(x.columns), range(count)) for tree in x.path.trees)
             numbers = _finite(x.path.alpha, steps) and _finite(x.path.error, steps) and _finite(x.path.risk, steps + 1)
@@ -104,28 +82,24 @@ def _is_sound(x: Any) -> Any:
 
 
 def _is_sound_fit(fit: Fit) -> bool:
-    path, steps = fit.path, len(fit.path)
+    path, steps, description = fit.path, len(fit.path), fit.description
     sizes = np.diff(path.ends, prepend=0)
     if not (
-        1 <= path.predictors <= len(fit.levels or [0])
-        and _within(path.selected, len(fit.learners))
+        1 <= path.predictors <= len(description.levels or [0])
+        and _within(path.selected, len(description.learners))
         and _within(path.ends, len(path.params) + 1)
         and sizes.shape == (steps * path.predictors,)
         and _finite(path.lengths, steps)
         and _finite(path.risk, steps + 1)
-        and _finite(path.block, steps + 1, len(fit.block))
+        and _finite(path.block, steps + 1, len(description.block))
         and len(path.nuisance) == steps + 1
-        and len(fit.df) == len(fit.learners)
+        and len(fit.df) == len(description.learners)
         and np.isfinite(path.start)
+        and not isinstance(description.method, Voting)
     ):
         return False
-    for j, learner in ((j, fit.learners[j]) for j in path.steps_of):
-        for _, params in (update for k in range(path.predictors) for update in path.updates(j, k)):
-            if isinstance(learner, Tree) and not flat.is_sound(params, len(learner.keys)):
-                return False
-            if learner.basis_or_none and not _finite(params, learner.basis_or_none.width):
-                return False
-    return True
+    updates = ((j, update) for j in path.steps_of for k in range(path.predictors) for update in path.updates(j, k))
+    return all(description.learner(j).is_sound(params) for j, (_, params) in updates)
 
 
 def _finite(array: np.ndarray, *shape: int) -> bool:

@@ -1,0 +1,60 @@
+"""The arguments that all fitting functions share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .. import checks
+from ..engines.stopping import Stop
+from ..hints import Env, GivenFolds, PerRow, Seed
+from ..resampling.workers import Workers
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Options:
+    """See `gamboost`. No field has a default, so that a fitting function cannot forget to pass one on."""
+
+    mstop: int | str
+    weights: PerRow | None
+    offset: PerRow | None
+    folds: GivenFolds | None
+    groups: PerRow | None
+    strata: PerRow | None
+    oobweights: PerRow | None
+    patience: int | None
+    na_action: str
+    env: Env | None
+    seed: Seed
+    workers: Workers
+
+    def __post_init__(self) -> None:
+        if self.is_tuned:
+            if self.patience is not None:
+                raise ValueError("patience and mstop='cv' are two ways to stop. Choose one.")
+        else:
+            self.stop()
+            if self.folds is not None:
+                raise ValueError("folds are used only with mstop='cv'. Add that, or call cvrisk() on the model.")
+        checks.choice("na_action", self.na_action, ("omit", "raise"))
+        if not isinstance(self.env, Mapping | None):
+            raise ValueError(f"env must be a mapping from names to values, not {type(self.env).__name__}.")
+
+    @property
+    def is_tuned(self) -> bool:
+        return isinstance(self.mstop, str) and self.mstop == "cv"
+
+    @property
+    def per_row(self) -> dict[str, PerRow]:
+        """Those that were given of the arguments with a value for each row."""
+        arguments = {
+            "weights": self.weights,
+            "oobweights": self.oobweights,
+            "offset": self.offset,
+            "groups": self.groups,
+            "strata": self.strata,
+        }
+        return {name: value for name, value in arguments.items() if value is not None}
+
+    def stop(self) -> Stop:
+        """Of a fit that is not tuned."""
+        patience = None if self.patience is None else checks.whole("patience", self.patience, 1)
+        return Stop(checks.whole("mstop, unless it is 'cv',", self.mstop), patience)

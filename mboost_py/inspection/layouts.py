@@ -1,0 +1,196 @@
+"""Partial effects, arranged in the panels of a plot."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..data.convert import restore
+from ..data.source import Table
+from ..data.values import Factor, as_factor, label
+from ..engines.hat import Covariance
+from ..model.fitted import Model
+from .coefficients import required_basis, term_coefficients
+from .grids import POINTS, Grid, modifiers, multipliers, summed_effect
+from .panel import Panel
+from .standard_errors import standard_errors
+
+_SURFACE_POINTS = 60  # along each side, at most
+
+
+class Bands(NamedTuple):
+    limits: Callable[[Sequence[int], Grid], np.ndarray]  # of a sum of terms: by side, predictor and row
+    label: str
+
+
+@dataclass
+class Layout:
+    """The terms that one panel adds up."""
+
+    axes: tuple[str, ...]
+    multiplier: tuple[str, ...]
+    terms: list[int] = field(default_factory=list)
+    groups: dict[str, None] = field(default_factory=dict)
+
+    def grid(self, model: Model, n: int) -> Grid:
+        points = n if len(self.axes) == 1 else min(n, _SURFACE_POINTS)
+        return Grid.of(model, self.terms, [*self.groups, *self.axes], points)
+
+
+def effect_panels(
+    model: Model,
+    asked: Sequence[int] | None,
+    bands: Bands | None,
+    named: Sequence[str] = (),
+    residuals: np.ndarray | None = None,
+    n: int = POINTS,
+) -> list[Panel]:
+    """By default of all terms that contribute. `residuals` are those of the rows of positive weight."""
+    description, active = model.description, model.additive.terms
+    terms = list(active) if asked is None else asked
+    found = layouts(model, [j for j in terms if j in active], named)
+    shown = {name for layout in found for name in (*layout.axes, *layout.groups)}
+    found += layouts(model, [j for j in terms if j not in active and shown.isdisjoint(description.columns(j))], named)
+    panels = [panel for layout in found for panel in _panels(model, layout, n, residuals, bands)]
+    if asked is None:  # a tree need not use all of its variables
+        noise = 1e-12 * max((np.abs(panel.effect).max() for panel in panels), default=0.0)
+        panels = [panel for panel in panels if not panel.steps or np.ptp(panel.effect) > noise]
+    for j in terms:
+        if description.recipe.widths.keys() & description.columns(j):
+            panels += _coefficient_panels(model, j)
+    return panels
+
+
+def error_bands(model: Model, covariance: Covariance) -> Bands:
+    def limits(terms: Sequence[int], grid: Grid) -> np.ndarray:
+        reach = 2 * standard_errors(model.description, covariance, terms, grid.table)
+        return summed_effect(model, terms, grid) + np.array([[-reach], [reach]])
+
+    return Bands(limits, "± 2 approximate standard errors, not a confidence band")
+
+
+def layouts(model: Model, terms: Sequence[int], named: Sequence[str] = ()) -> list[Layout]:
+    """A panel per variable, or pair of continuous variables. Discrete partners give it several curves."""
+    found: dict[tuple[tuple[str, ...], tuple[str, ...]], Layout] = {}
+    for j in terms:
+        columns = model.description.columns(j)
+        if not columns or any(model.span(name).values is None for name in columns):
+            continue
+        units = tuple(multipliers(model, [j]))
+        each_axes, partners = _axes(model, j, units, named)
+        for axes in each_axes:
+            layout = found.setdefault((axes, units), Layout(axes, units))
+            layout.terms.append(j)
+            layout.groups |= {name: None for name in partners if name not in axes and model.span(name).discrete}
+    return list(found.values())
+
+
+def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> tuple[list[tuple[str, ...]], list[str]]:
+    """The axes of each panel that shows a term, and the columns that may divide its curves into groups."""
+    columns, basis = model.description.columns(j), model.description.basis(j)
+    by = modifiers(model.description, j)
+    own = [name for name in columns if name not in by]
+    continuous = [name for name in columns if name not in units and not model.span(name).discrete]
+    if basis is None and (asked := [name for name in own if name in named]):
+        return [(name,) for name in asked], by
+    falls_apart = len(columns) > 2 if basis is None else basis.separable and len(basis.inputs) > 1
+    if falls_apart or len(continuous) > 2:
+        return [(name,) for name in own], by
+    return [tuple(continuous or own[:1])], columns
+
+
+def _panels(model: Model, layout: Layout, n: int, residuals: np.ndarray | None, bands: Bands | None) -> Iterator[Panel]:
+    """One panel, unless there are several classes, or a surface for each of several groups."""
+    grid = layout.grid(model, n)
+    rows = _observed(model, layout)
+    limits = None if bands is None else bands.limits(layout.terms, grid)
+    partial = None
+    if residuals is not None and rows and not layout.multiplier and len(layout.axes) == 1:
+        partial = _effect_on_rows(model, layout, grid, rows) + residuals
+    learners = [model.description.learner(j) for j in layout.terms]
+    for k, effect in enumerate(summed_effect(model, layout.terms, grid)):
+        panel = Panel(
+            axes=tuple(_series(model, name, grid.table) for name in layout.axes),
+            effect=effect,
+            label=f"coefficient of {' × '.join(layout.multiplier)}" if layout.multiplier else "partial effect",
+            title=_class_title(model, k),
+            groups=_groups(layout, grid.table),
+            band=None if limits is None else (limits[0, k], limits[1, k]),
+            band_label=bands.label if bands else "",
+            observed=tuple(_series(model, name, rows) for name in layout.axes) if rows else None,
+            observed_groups=_groups(layout, rows) if rows else None,
+            residuals=None if partial is None else partial[k],
+            steps=all(learner.stepwise for learner in learners),
+            sort=any(learner.basis_or_none and learner.basis_or_none.unordered_levels for learner in learners),
+        )
+        yield from _by_group(panel) if len(layout.axes) == 2 else [panel]
+
+
+def _by_group(surface: Panel) -> Iterator[Panel]:
+    """Surfaces cannot share a panel, as curves do."""
+    if surface.groups is None:
+        yield surface
+        return
+    for level in surface.groups.cat.categories:
+        shown = (surface.groups == level).to_numpy()
+        observed = surface.observed
+        if observed is not None:
+            observed = tuple(axis[surface.observed_groups == level] for axis in observed)
+        yield replace(
+            surface,
+            axes=tuple(axis[shown] for axis in surface.axes),
+            effect=surface.effect[shown],
+            title=", ".join(filter(None, [surface.title, f"{surface.groups.name} = {level}"])),
+            groups=None,
+            band=None if surface.band is None else (surface.band[0][shown], surface.band[1][shown]),
+            observed=observed,
+            observed_groups=None,
+        )
+
+
+def _coefficient_panels(model: Model, j: int) -> Iterator[Panel]:
+    """A term that reads a matrix has no axis but its columns."""
+    names = required_basis(model.description, j).names
+    axis = pd.Series(pd.Categorical(names, names), name=model.description.names[j])
+    for k, values in enumerate(term_coefficients(model.description, model.additive, j).T):
+        yield Panel((axis,), values, "coefficient", _class_title(model, k))
+
+
+def _class_title(model: Model, k: int) -> str:
+    if model.additive.predictors == 1:
+        return ""
+    return f"class {label(model.description.class_labels(k + 1)[k])}"
+
+
+def _observed(model: Model, layout: Layout) -> Table | None:
+    if model.training is None:
+        return None
+    columns = model.training.rows.table.read([*layout.axes, *layout.groups], slice(None))
+    return columns.take(model.training.weights > 0)
+
+
+def _effect_on_rows(model: Model, layout: Layout, grid: Grid, rows: Table) -> np.ndarray:
+    """With the other columns held as in the grid."""
+    held = {name: value[np.zeros(rows.n, int)] for name, value in grid.table.columns.items()}
+    table = Table(rows.n, held | dict(rows.columns), rows.clocks)
+    return summed_effect(model, layout.terms, Grid(table, grid.varied))
+
+
+def _series(model: Model, name: str, table: Table) -> pd.Series:
+    value, span = table.columns[name], model.span(name)
+    if span.discrete and name not in table.clocks and not isinstance(value, Factor):
+        assert span.values is not None
+        value = as_factor(value).with_levels(as_factor(span.values).levels)
+    return pd.Series(restore(value, table.clocks.get(name)), name=name)
+
+
+def _groups(layout: Layout, table: Table) -> pd.Series | None:
+    if not layout.groups:
+        return None
+    factors = [as_factor(table.columns[name]) for name in layout.groups]
+    labels = pd.MultiIndex.from_product([factor.labels for factor in factors]).map(", ".join)
+    sizes = [len(factor.levels) for factor in factors]
+    codes = np.ravel_multi_index([factor.codes for factor in factors], sizes, mode="clip")
+    return pd.Series(pd.Categorical.from_codes(codes, labels), name=", ".join(layout.groups))

@@ -1,0 +1,49 @@
+"""A model together with the path that led to it. `BoostResult` is its public face."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..engines.path import Path
+from ..engines.problem import Componentwise
+from ..engines.stopping import Stop
+from .additive import Additive
+from .description import Description
+from .fitted import Model
+from .stand_ins import StandIns
+from .training import Training, required
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    description: Description
+    path: Path
+    df: np.ndarray  # per learner; NaN where it has no meaning
+    training: Training | None = None
+    stand_ins: StandIns = StandIns()
+
+    @cached_property
+    def model(self) -> Model:
+        """At the last step."""
+        return Model(self.description, Additive.of(self.description, self.path), self.training, self.stand_ins)
+
+    @property
+    def active(self) -> list[int]:
+        """The terms that contribute."""
+        return [*self.path.steps_of, *self.description.block_positions]
+
+    def needs_rows(self, purpose: str) -> Training:
+        return required(self.training, purpose)
+
+    def problem(self, purpose: str) -> Componentwise:
+        problem = self.needs_rows(purpose).problem
+        assert isinstance(problem, Componentwise)
+        return problem
+
+    def at(self, m: int) -> "Fit":
+        """The same model after m steps."""
+        if m == len(self.path):
+            return self
+        path = self.path.head(m) if m < len(self.path) else self.needs_rows("Taking more steps").solve(Stop(m))
+        return replace(self, path=path, stand_ins=StandIns(self.stand_ins.spans))

@@ -1,0 +1,102 @@
+"""What a model is before any step is taken: small, plain data that holds no rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..data.values import Level
+from ..families.family import BaseFamily
+from ..formula.recipe import Recipe
+from ..learners.learner import Basis, Learner
+from ..learners.lists import Learners
+from ..learners.model_matrix import Columns
+from .methods import Method
+
+NO_COLUMNS = Columns((), (), np.empty(0))
+
+
+@dataclass(frozen=True)
+class Offset:
+    """How to find the known part of the predictor for new rows."""
+
+    keys: tuple[str, ...] = ()  # variables that add up to it
+    constant: float = 0.0
+    must_be_given: bool = False  # it came as an array
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """A term's position counts the learners first, and then the unpenalised columns of `block`."""
+
+    algorithm: str  # the function that was called
+    method: Method
+    formula: str
+    response: str
+    levels: tuple[Level, ...] | None
+    family: BaseFamily
+    recipe: Recipe
+    learners: Learners
+    nobs: int
+    dropped: int
+    offset: Offset = Offset()
+    strata: tuple[str, ...] = ()  # the variables in strata()
+    block: Columns = NO_COLUMNS
+    matrix_columns: tuple[str, ...] | None = None  # if it was fitted to a matrix, so that new data may be one
+    notes: dict[str, str] = field(default_factory=dict)  # for the summary
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return self.learners.names + self.block.names
+
+    @property
+    def positions(self) -> range:
+        return range(len(self.names))
+
+    @property
+    def block_positions(self) -> range:
+        return range(len(self.learners), len(self.names))
+
+    @property
+    def is_columnwise(self) -> bool:
+        """Whether the learners are the columns of a model matrix."""
+        return isinstance(self.learners, Columns)
+
+    @property
+    def intercept(self) -> tuple[int, float] | None:
+        """The term that is a constant column, and its value."""
+        for first, columns in ((len(self.learners), self.block), (0, self.learners)):
+            if isinstance(columns, Columns) and columns.constant is not None:
+                return first + columns.constant[0], columns.constant[1]
+        return None
+
+    def learner(self, j: int) -> Learner:
+        return self.learners[j] if j < len(self.learners) else self.block[j - len(self.learners)]
+
+    def basis(self, j: int) -> Basis | None:
+        """None for a term without coefficients, such as a tree."""
+        return self.learner(j).basis_or_none
+
+    def inputs(self, j: int) -> tuple[str, ...]:
+        """The keys of the variables that a term reads."""
+        return self.learners.inputs(j) if j < len(self.learners) else self.block.inputs(j - len(self.learners))
+
+    def columns(self, j: int) -> list[str]:
+        """The data's columns that a term reads."""
+        return self.recipe.columns(self.inputs(j))
+
+    def columns_of(self, terms: Iterable[int]) -> list[str]:
+        return list(dict.fromkeys(name for j in terms for name in self.columns(j)))
+
+    def class_labels(self, count: int) -> pd.Index:
+        """For the first few columns of the predictor."""
+        return pd.Index(list(self.levels or range(count))[:count], name="class")
+
+    def keeping(self, positions: Sequence[int]) -> "Description":
+        """With some of the learners."""
+        return replace(self, learners=self.learners.subset(positions), method=self.method.keeping(positions))
+
+    def noting(self, notes: dict[str, str]) -> "Description":
+        return replace(self, notes=self.notes | notes)

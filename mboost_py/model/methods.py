@@ -1,0 +1,119 @@
+"""The settings of each algorithm, and the problem that they make of a model's parts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from ..data.sparse import SparseColumns
+from ..data.values import Values
+from ..engines.adaboost import AdaProblem
+from ..engines.gradient import GradientProblem
+from ..engines.likelihood.run import LikelihoodProblem
+from ..engines.problem import Problem
+from ..families.family import BaseFamily, Outcome
+from ..learners.lists import Learners
+from ..learners.model_matrix import Columns
+from ..solvers.designs import ColumnDesigns, Designs, LearnerDesigns
+from ..solvers.sparse_designs import SparseDesigns, SparseStack
+from ..trees.sorting import SortedColumns
+
+
+@dataclass(frozen=True, eq=False)
+class Materials:
+    """A model's parts, and its variables on the training rows."""
+
+    learners: Learners
+    block: Columns
+    family: BaseFamily
+    outcome: Outcome
+    offset: np.ndarray
+    values: Values
+    sparse: SparseColumns | None
+
+    def designs(self) -> Designs:
+        if not isinstance(self.learners, Columns):
+            return LearnerDesigns.of(self.learners, self.values)
+        if self.sparse is None:
+            return ColumnDesigns(self.learners.matrix(self.values))
+        return SparseDesigns(SparseStack.of(self.sparse.take(self.learners.names), self.learners.means))
+
+
+class Method(ABC):
+    title: ClassVar[str]
+    fits_intercept: ClassVar[bool] = False  # whatever the learners are
+    nu: float | str
+
+    @abstractmethod
+    def problem(self, materials: Materials) -> Problem: ...
+
+    def outcome(self, family: BaseFamily, outcome: Outcome) -> Outcome:
+        """The response as this algorithm reads it."""
+        return outcome
+
+    def keeping(self, positions: Sequence[int]) -> Self:
+        """The settings for some of the learners."""
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Gradient(Method):
+    nu: float | str
+    start: float | None = None
+
+    title = "Gradient boosting"
+
+    def problem(self, materials: Materials) -> GradientProblem:
+        nu = None if self.nu == "auto" else float(self.nu)
+        designs = materials.designs()
+        return GradientProblem(designs, materials.family, materials.outcome, materials.offset, nu, self.start)
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood(Method):
+    nu: float
+    penalties: np.ndarray | None  # per candidate
+    criterion: str
+    standardize: bool
+
+    title = "Likelihood-based boosting"
+    fits_intercept = True
+
+    def problem(self, materials: Materials) -> LikelihoodProblem:
+        return LikelihoodProblem(
+            designs=materials.designs(),
+            family=materials.family,
+            outcome=materials.outcome,
+            offset=materials.offset,
+            mandatory=without_intercept(materials.block).matrix(materials.values),
+            nu=self.nu,
+            penalties=self.penalties,
+            criterion=self.criterion,
+            standardize=self.standardize,
+        )
+
+    def outcome(self, family: BaseFamily, outcome: Outcome) -> Outcome:
+        return family.for_scoring(outcome)
+
+    def keeping(self, positions: Sequence[int]) -> Self:
+        return self if self.penalties is None else replace(self, penalties=self.penalties[list(positions)])
+
+
+@dataclass(frozen=True, eq=False)
+class Voting(Method):
+    nu: float
+    max_depth: int
+
+    title = "AdaBoost"
+
+    def problem(self, materials: Materials) -> AdaProblem:
+        assert isinstance(materials.learners, Columns)
+        matrix = materials.learners.matrix(materials.values)
+        return AdaProblem(matrix, SortedColumns.of(matrix), materials.outcome.y, self.nu, self.max_depth)
+
+
+def without_intercept(block: Columns) -> Columns:
+    """In a block of unpenalised columns, the intercept comes first."""
+    return block if block.constant is None else block.subset(range(1, len(block)))

@@ -1,0 +1,64 @@
+"""The training rows: all that a fit was given with a value per row."""
+
+from collections import ChainMap
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..data.source import Source, Table
+from ..data.sparse import SparseColumns
+from ..data.values import Factor, Value, as_factor, is_missing
+from ..errors import DataError
+from ..hints import PerRow
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    dense: Table  # the columns that the formula uses, on the rows used
+    keep: np.ndarray  # which of the data's rows those are
+    spare: Source  # the other columns, on all rows: resampling may name one later
+    weights: np.ndarray  # as they were given
+    held_out: np.ndarray | None
+    offset: np.ndarray
+    groups: Factor | None  # this and the next: defaults for resampling
+    strata: Factor | None
+    sparse: SparseColumns | None = None
+
+    @cached_property
+    def table(self) -> Table:
+        """All columns that are used. A sparse one becomes dense when it is read."""
+        if self.sparse is None:
+            return self.dense
+        return replace(self.dense, columns=ChainMap(self.dense.columns, self.sparse))  # type: ignore[arg-type]
+
+    @property
+    def index(self) -> pd.Index:
+        # Always a new object, because the name of an index can be changed in place.
+        return self.spare.index.copy() if self.keep.all() else self.spare.index[self.keep]
+
+    def per_row(self, argument: str, given: PerRow) -> Value:
+        """A column's name, or a value for each row of the data or each row used."""
+        if isinstance(given, str) and given in self.table.columns:
+            return self.table.columns[given]
+        if isinstance(given, str) and not self.spare.names:
+            raise DataError(f"The model keeps no column {given!r}. Give {argument} as an array, with a value per row.")
+        if isinstance(given, pd.Series | pd.DataFrame):
+            for_all = given.index.equals(self.spare.index)
+        else:
+            for_all = np.shape(given)[:1] != (self.table.n,)
+        if for_all:
+            value = self.spare.per_row(argument, given)[self.keep]
+        else:
+            value = Source(pd.DataFrame(index=self.index)).per_row(argument, given)
+        if is_missing(value).any():
+            raise DataError(f"{argument} is missing for {is_missing(value).sum()} of the rows used. Fill it in.")
+        return value
+
+    def units(self, groups: PerRow | None, strata: PerRow | None) -> tuple[Factor | None, Factor | None]:
+        """The groups and strata of a resampling; by default those that the model was fitted with."""
+        return (
+            self.groups if groups is None else as_factor(self.per_row("groups", groups)),
+            self.strata if strata is None else as_factor(self.per_row("strata", strata)),
+        )

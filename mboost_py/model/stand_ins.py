@@ -1,0 +1,21 @@
+"""What a model that was saved without its rows has in their place."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..engines.hat import Covariance
+from ..families.baseline import Baseline
+from .spans import Span
+
+GridKey = tuple[int, tuple[str, ...], int]  # a term, the columns that vary, and the number of points
+
+
+@dataclass(frozen=True, eq=False)
+class StandIns:
+    """All but the spans hold at one number of steps only."""
+
+    spans: dict[str, Span] = field(default_factory=dict)
+    baseline: Baseline | None = None
+    covariance: Covariance | None = None
+    dependence: dict[GridKey, np.ndarray] = field(default_factory=dict)

@@ -1,0 +1,83 @@
+"""Drawing training weights: bootstrap samples, subsamples and k folds."""
+
+import numpy as np
+import pandas as pd
+
+from .. import checks
+from ..data.values import Factor
+from ..errors import DataError
+from ..hints import PerRow
+from ..model.training import Training
+
+DEFAULT_COUNTS = {"bootstrap": 25, "kfold": 10, "subsampling": 25}
+
+
+class Sampler:
+    """Draws units: the groups if there are any, and otherwise the rows."""
+
+    def __init__(self, w: np.ndarray, groups: Factor | None = None, strata: Factor | None = None) -> None:
+        self.w, self.groups, self.strata = w, groups, strata
+        self.unit = np.arange(len(w)) if groups is None else groups.codes
+        self.mass = np.bincount(self.unit, w)
+        stratum = np.zeros(len(self.mass), int) if strata is None else strata.codes
+        if groups is not None and strata is not None:  # a group belongs to the stratum of most of its rows
+            commonest = pd.DataFrame({"unit": self.unit, "stratum": stratum}).value_counts().reset_index()
+            commonest = commonest.drop_duplicates("unit").set_index("unit")["stratum"]
+            stratum = commonest.reindex(range(len(self.mass)), fill_value=0).to_numpy()
+        layers = np.split(np.argsort(stratum, kind="stable"), np.bincount(stratum).cumsum()[:-1])
+        self.layers = [(alive, len(layer)) for layer in layers if len(alive := layer[self.mass[layer] > 0])]
+        self.count = sum(len(alive) for alive, _ in self.layers)
+
+    @classmethod
+    def for_training(cls, training: Training, groups: PerRow | None, strata: PerRow | None) -> "Sampler":
+        return cls(training.weights, *training.rows.units(groups, strata))
+
+    def draw(self, type: str, B: int | None, rng: np.random.Generator, prob: float = 0.5) -> np.ndarray:
+        """A row per sample."""
+        checks.choice("The type of folds", type, DEFAULT_COUNTS)
+        B = DEFAULT_COUNTS[type] if B is None else checks.whole("B", B, 2 if type == "kfold" else 1)
+        if self.count < (B if type == "kfold" else 2):
+            units = "rows" if self.groups is None else "groups"
+            raise DataError(f"There are only {self.count} {units} of positive weight, too few for {B} {type} samples.")
+        if type == "kfold":
+            fold = np.full(len(self.mass), -1)
+            fold[np.concatenate([rng.permutation(alive) for alive, _ in self.layers])] = np.arange(self.count) % B
+            return self.w * (fold[self.unit] != np.arange(B)[:, None])
+        if type == "bootstrap":
+            return self._bootstrap(rng, B)
+        return np.array([self._subsample(rng, prob) for _ in range(B)])
+
+    def replicate(self, rng: np.random.Generator) -> np.ndarray:
+        """A bootstrap sample that varies as the data do: whole weights count cases, and others stay with their rows."""
+        counted, counts = self.groups is None and not (self.w % 1).any(), np.zeros(len(self.mass))
+        for alive, _ in self.layers:
+            chances = self.mass[alive] if counted else np.ones(len(alive))
+            counts[alive] = _multinomial(rng, int(min(chances.sum(), 2**62)), chances, 1)[0]
+        return counts if counted else counts[self.unit] * self.w
+
+    def _bootstrap(self, rng: np.random.Generator, B: int) -> np.ndarray:
+        counts, pending = np.zeros((B, len(self.mass))), np.arange(B)
+        for _ in range(100):  # in tiny data a sample can leave nothing out, and could then not be judged
+            for alive, size in self.layers:
+                chances = self.mass[alive] if self.groups is None else np.ones(len(alive))
+                # Rows of weight 0 add no draws, unless the weights are themselves a bootstrap sample.
+                draws = int(np.clip(np.round(chances.sum()), len(alive), size))
+                counts[np.ix_(pending, alive)] = _multinomial(rng, draws, chances, len(pending))
+            if not len(pending := np.flatnonzero(np.count_nonzero(counts, axis=1) == self.count)):
+                break
+        return counts if self.groups is None else counts[:, self.unit] * self.w
+
+    def _subsample(self, rng: np.random.Generator, prob: float) -> np.ndarray:
+        chosen = np.zeros(len(self.mass), bool)
+        for alive, _ in self.layers:
+            chosen[rng.permutation(alive)[: int(len(alive) * prob + 1e-9)]] = True
+        if not chosen.any():
+            raise DataError(f"A share of {prob:g} leaves no rows in a subsample. Raise prob, or use fewer strata.")
+        return self.w * chosen[self.unit]
+
+
+def _multinomial(rng: np.random.Generator, draws: int, chances: np.ndarray, count: int) -> np.ndarray:
+    if np.ptp(chances) or draws > 2 * len(chances):
+        return rng.multinomial(draws, chances / chances.sum(), count)
+    units = len(chances)  # with equal chances, counting uniform draws is several times as fast
+    return np.array([np.bincount(rng.integers(units, size=draws), minlength=units) for _ in range(count)])

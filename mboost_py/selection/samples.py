@@ -1,0 +1,68 @@
+"""cv: training weights for resampled fits."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from .. import checks
+from ..data.source import Source
+from ..data.values import Factor, as_factor, checked_weights, is_missing
+from ..errors import DataError
+from ..hints import PerRow, Seed
+from ..resampling.sampler import Sampler
+from ..results.result import Result
+
+
+def cv(
+    model_or_weights_or_n: Result | ArrayLike,
+    type: str = "bootstrap",
+    B: int | None = None,
+    *,
+    prob: float = 0.5,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    seed: Seed = 0,
+) -> np.ndarray:
+    """Draw training weights for resampling. A row of weight 0 is held out.
+
+    Parameters
+    ----------
+    model_or_weights_or_n : model, array or int
+        The rows and their weights. Rows of weight 0 stay out of every sample.
+    type : {"bootstrap", "kfold", "subsampling"}
+    B : int, optional
+        The number of samples: by default 10 for "kfold" and otherwise 25.
+    prob : float
+        The share of the rows in a subsample.
+    groups, strata : array or str, optional
+        The rows of a group stay together, and each stratum is sampled by itself. With a model
+        these can be column names, and default to those that it was fitted with.
+    seed : int, Generator or None
+
+    Returns
+    -------
+    ndarray
+        A row per observation and a column per sample.
+    """
+    given = model_or_weights_or_n
+    if isinstance(given, Result):
+        sampler = Sampler.for_training(given._fit.needs_rows("Resampling"), groups, strata)
+    else:
+        w = (
+            checks.numbers("weights", given)
+            if np.ndim(given)
+            else np.ones(checks.whole("The number of rows", given, 2))
+        )
+        source = Source(pd.DataFrame(index=given.index if isinstance(given, pd.Series) else range(len(w))))
+        units = _factor(source, "groups", groups), _factor(source, "strata", strata)
+        sampler = Sampler(checked_weights("weights", w), *units)
+    return sampler.draw(type, B, np.random.default_rng(seed), checks.number("prob", prob, 0, 1)).T
+
+
+def _factor(source: Source, argument: str, given: PerRow | None) -> Factor | None:
+    if given is None:
+        return None
+    factor = as_factor(source.per_row(argument, given))
+    if is_missing(factor).any():
+        raise DataError("groups and strata cannot have missing values. Fill them in.")
+    return factor

@@ -1,0 +1,141 @@
+"""The saved format: each kind of record, the class that stands for it, and its fields in that class's order.
+
+The names here are the file's own, so classes and their fields can be renamed freely. To add, remove or reorder
+anything, raise `VERSION` and add a step to `upgrades`.
+"""
+
+from dataclasses import fields
+from typing import NamedTuple
+
+from .. import families
+from ..data.source import Table
+from ..data.values import Factor
+from ..engines.adaboost import Classes, VotePath
+from ..engines.hat import Covariance
+from ..engines.path import Path
+from ..families.baseline import Baseline
+from ..families.glm import GLM
+from ..formula.contrasts import Coding, Contrast
+from ..formula.factors import Intervals, Labelling
+from ..formula.recipe import Recipe
+from ..formula.regression_splines import BSplines, CubicSplines
+from ..formula.rescaling import FractionalPowers, Polynomials, Rescaling
+from ..learners.bsplines import SplineBasis
+from ..learners.btree import Tree
+from ..learners.combined import Modifier, Product, Projected, Varying
+from ..learners.custom_learner import Custom
+from ..learners.joined import Beside
+from ..learners.learner import Linear
+from ..learners.linear import Indicators, LinearBasis, Numbers
+from ..learners.lists import LearnerList
+from ..learners.model_matrix import Centred, Column, Columns
+from ..learners.psplines import Tensor
+from ..learners.radial import RadialBasis
+from ..learners.shapes import Constrained
+from ..linalg.smoothing import Penalty
+from ..model.boosted import Fit
+from ..model.description import Description, Offset
+from ..model.methods import Gradient, Likelihood, Voting
+from ..model.spans import Span
+from ..model.stand_ins import StandIns
+from ..model.votes import AdaFit
+from ..trees.inference import Controls
+from .saved_rows import SavedRows, SavedSparse
+
+VERSION = 2
+
+
+class Record(NamedTuple):
+    kind: type
+    fields: str = ""  # "-" for one that is not saved
+
+    def attributes(self) -> dict[str, str]:
+        """From the file's names to the class's."""
+        pairs = zip(self.fields.split(), fields(self.kind), strict=True)
+        return {name: field.name for name, field in pairs if name != "-"}
+
+
+RECORDS = {
+    # Models
+    "fit": Record(Fit, "description path df - stand-ins"),
+    "ada-fit": Record(AdaFit, "description path -"),
+    "description": Record(
+        Description,
+        "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
+        "matrix-columns notes",
+    ),
+    "gradient": Record(Gradient, "nu start"),
+    "likelihood": Record(Likelihood, "nu penalties criterion standardize"),
+    "voting": Record(Voting, "nu max-depth"),
+    "offset": Record(Offset, "keys constant must-be-given"),
+    "path": Record(Path, "start predictors selected lengths params ends risk oob-risk nuisance block"),
+    "vote-path": Record(VotePath, "classes trees alpha error risk oob-risk weight oob-weight ending"),
+    # Rows, and what stands in for them
+    "saved-rows": Record(SavedRows, "table sparse keep index weights held-out offset groups strata"),
+    "saved-sparse": Record(SavedSparse, "names values rows starts"),
+    "table": Record(Table, "n columns clocks gaps"),
+    "factor": Record(Factor, "codes levels ordered from-text contrast"),
+    "stand-ins": Record(StandIns, "spans baseline covariance dependence"),
+    "span": Record(Span, "values discrete typical"),
+    "baseline": Record(Baseline, "reference times strata log-jumps levels"),
+    "covariance": Record(Covariance, "terms starts matrix"),
+    # What a formula learned from the data
+    "recipe": Record(Recipe, "sources learned functions factors clocks widths"),
+    "coding": Record(Coding, "levels matrix suffixes"),
+    "contrast": Record(Contrast, "kind level"),
+    "rescaling": Record(Rescaling, "shift scale"),
+    "polynomials": Record(Polynomials, "mean constant recurrence"),
+    "fractional-powers": Record(FractionalPowers, "shift scale powers"),
+    "intervals": Record(Intervals, "edges labels right include-lowest ordered"),
+    "labelling": Record(Labelling, "levels labels ordered declared"),
+    "b-splines": Record(BSplines, "knots degree include-intercept"),
+    "cubic-splines": Record(CubicSplines, "knots constraints"),
+    # Learners
+    "learner-list": Record(LearnerList, "names learners"),
+    "columns": Record(Columns, "names parts means constant"),
+    "linear": Record(Linear, "basis penalty"),
+    "penalty": Record(Penalty, "matrix nullity df lam"),
+    "constrained": Record(Constrained, "linear rows boundary softness"),
+    "tree": Record(Tree, "keys factors unordered by controls"),
+    "controls": Record(Controls, "max-depth min-split min-bucket test min-criterion"),
+    "custom": Record(Custom, "name kind settings written variables"),
+    # Bases
+    "column": Record(Column, "name parts mean"),
+    "centred": Record(Centred, "basis means"),
+    "linear-basis": Record(LinearBasis, "intercept parts constant random"),
+    "numbers": Record(Numbers, "shift scale"),
+    "indicators": Record(Indicators, "key known random"),
+    "spline-basis": Record(SplineBasis, "key low high knots degree cyclic"),
+    "radial-basis": Record(RadialBasis, "keys knots theta smoothness root"),
+    "modifier": Record(Modifier, "key coding"),
+    "product": Record(Product, "left right"),
+    "tensor": Record(Tensor, "left right"),
+    "varying": Record(Varying, "left right"),
+    "beside": Record(Beside, "left right"),
+    "projected": Record(Projected, "basis matrix"),
+    # Families
+    "gaussian": Record(families.Gaussian),
+    "laplace": Record(families.Laplace),
+    "huber": Record(families.Huber, "d"),
+    "quant-reg": Record(families.QuantReg, "tau qoffset"),
+    "expect-reg": Record(families.ExpectReg, "tau"),
+    "binomial": Record(families.Binomial, "type link df"),
+    "ada-exp": Record(families.AdaExp),
+    "auc": Record(families.AUC),
+    "prop-odds": Record(families.PropOdds, "nuirange offrange"),
+    "multinomial": Record(families.Multinomial),
+    "poisson": Record(families.Poisson),
+    "nbinomial": Record(families.NBinomial, "nuirange"),
+    "hurdle": Record(families.Hurdle, "nuirange"),
+    "gamma-reg": Record(families.GammaReg, "nuirange"),
+    "rcg": Record(families.RCG, "nuirange offrange"),
+    "cox-ph": Record(families.CoxPH),
+    "fine-gray": Record(families.FineGray, "cause"),
+    "weibull": Record(families.Weibull, "nuirange"),
+    "loglog": Record(families.Loglog, "nuirange"),
+    "lognormal": Record(families.Lognormal, "nuirange"),
+    "gehan": Record(families.Gehan),
+    "cindex": Record(families.Cindex, "sigma ipcw"),
+    "glm": Record(GLM, "family link family-parameter link-parameter"),
+    "classes": Record(Classes),
+}

@@ -1,0 +1,94 @@
+"""From each version of the format to the next, on plain JSON. A step knows no class, and once released stays."""
+
+import re
+from typing import Any
+
+Json = Any
+
+_VALUE_TAGS = ("float", "tuple", "dict", "array", "shared", "env", "family")
+
+
+def upgraded(content: Json, version: int) -> Json:
+    for step in _STEPS[version - 1 :]:
+        content = step(content)
+    return content
+
+
+def _to_version_2(content: Json) -> Json:
+    """Records get names of their own, a model's description stands apart from its path, and no list is a record."""
+    content = {part: _renamed(node) for part, node in content.items()}
+    ((kind, old),) = content["fit"].items()
+    settings = dict(content["rows"]["saved-rows"].pop("settings")["dict"]) if content["rows"] else {}
+    for entry in old["recipe"]["recipe"]["learned"]["dict"]:
+        entry[1] = _learned(*entry)
+    content["fit"] = {kind: _ada_fit(old) if kind == "ada-fit" else _fit(old, settings)}
+    return content
+
+
+def _renamed(node: Json) -> Json:
+    if isinstance(node, list):
+        return [_renamed(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    ((tag, content),) = node.items()
+    if tag in _VALUE_TAGS:
+        return {tag: _renamed(content)}
+    name = re.sub("(?<=[a-z])(?=[A-Z])", "-", tag).lower()
+    return {name: {field.replace("_", "-"): _renamed(value) for field, value in content.items()}}
+
+
+def _fit(old: Json, settings: Json) -> Json:
+    """Only a file with rows had the settings that a refit needs."""
+    if old["algorithm"] == "likboost":
+        unused = {"penalties": None, "criterion": dict(old["settings"]["dict"])["Criterion"], "standardize": True}
+        method = {"likelihood": {"nu": old["nu"], **unused, **settings}}
+    else:
+        method = {"gradient": {"nu": old["nu"], "start": None, **settings}}
+    kept = "algorithm formula response levels family recipe learners nobs dropped offset strata block matrix-columns"
+    description = {field: old[field] for field in kept.split()} | {"method": method, "notes": old["settings"]}
+    stand_ins = {field: old[f"saved-{field}"] for field in ("spans", "baseline", "covariance", "dependence")}
+    return {
+        "description": {"description": description},
+        "path": old["path"],
+        "df": old["df"],
+        "stand-ins": {"stand-ins": stand_ins},
+    }
+
+
+def _ada_fit(old: Json) -> Json:
+    nothing: Json = {"tuple": []}
+    no_means = {"array": ["<f8", [0], "C", 0]}
+    description = {field: old[field] for field in ("formula", "response", "levels", "family", "recipe", "nobs")}
+    description |= {
+        "algorithm": "adaboost",
+        "method": {"voting": {"nu": old["nu"], "max-depth": old["max-depth"]}},
+        "learners": old["columns"],
+        "dropped": old["dropped"],
+        "offset": {"offset": {"keys": nothing, "constant": 0.0, "must-be-given": False}},
+        "strata": nothing,
+        "block": {"columns": {"names": nothing, "parts": nothing, "means": no_means, "constant": None}},
+        "matrix-columns": None,
+        "notes": {"dict": []},
+    }
+    return {"description": {"description": description}, "path": old["path"]}
+
+
+def _learned(call: str, value: Json) -> Json:
+    records = {
+        "scale center standardize": "rescaling shift scale",
+        "poly": "polynomials mean constant recurrence",
+        "FP": "fractional-powers shift scale powers",
+        "cut": "intervals edges labels right include-lowest ordered",
+        "factor as.factor ordered as.ordered": "labelling levels labels ordered declared",
+        "bs": "b-splines knots degree include-intercept",
+        "cr cc": "cubic-splines knots constraints",
+    }
+    function, bracket, _ = call.partition("(")
+    for functions, record in records.items():
+        if bracket and function in functions.split() and isinstance(value, list):
+            name, *fields = record.split()
+            return {name: dict(zip(fields, value, strict=True))}
+    return value
+
+
+_STEPS = [_to_version_2]

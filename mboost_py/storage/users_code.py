@@ -1,0 +1,49 @@
+"""The user's own functions, learners and families, which a file names and does not hold."""
+
+from collections.abc import Iterable, Iterator
+
+from ..errors import listing
+from ..formula.parser import parse_expression
+from ..formula.terms import key_of
+from ..learners.custom_learner import Custom
+from ..learners.lists import LearnerList
+from ..model.description import Description
+from .codec import Encoder, Supplied, Unsavable
+
+
+def users_code(description: Description) -> dict[int, Supplied]:
+    """By the id of each object."""
+    return {id(value): stand_in for value, stand_in in _candidates(description) if not _is_plain(value)}
+
+
+def how_to_supply(missing: Iterable[Supplied]) -> str:
+    missing = list(dict.fromkeys(missing))
+    names = [need.name for need in missing if need.argument == "env"]
+    cures = [f"{listing(names, 50)} in env="] if names else []
+    cures += [f"{need.name} as family=" for need in missing if need.argument == "family"]
+    return f"Pass {', and '.join(cures)}."
+
+
+def _candidates(description: Description) -> Iterator[tuple[object, Supplied]]:
+    yield description.family, Supplied("family", repr(description.family))
+    for name, function in description.recipe.functions.items():
+        yield function, Supplied("env", name)
+    for text, value in description.recipe.learned.items():
+        yield value, _from_env(text)
+    for learner in description.learners.learners if isinstance(description.learners, LearnerList) else ():
+        if isinstance(learner, Custom):
+            yield learner.kind, Supplied("env", learner.name)
+            for name, value in learner.settings.items():
+                yield value, _from_env(learner.written[name])
+
+
+def _from_env(text: str) -> Supplied:
+    return Supplied("env", key_of(parse_expression(text)))
+
+
+def _is_plain(value: object) -> bool:
+    try:
+        Encoder({})(value)
+    except Unsavable:
+        return False
+    return True
