@@ -32,6 +32,8 @@ def numbers(name: str, value: object, ndim: int = 1) -> np.ndarray:
     """A copy as a finite vector or matrix."""
     message = f"{name} must be a {'vector' if ndim == 1 else 'matrix'} of finite numbers."
     try:
+        if np.asarray(value).dtype.kind in "mM":  # NumPy would count nanoseconds
+            raise TypeError
         array = np.array(value, dtype=float, ndmin=1)
     except (TypeError, ValueError):
         raise ValueError(message) from None

@@ -15,7 +15,7 @@ from ..trees import flat
 from ..trees.gini import TIE, Gini
 from ..trees.growing import grow
 from ..trees.sorting import SortedColumns
-from .problem import Problem, Tick
+from .problem import Problem, Run, Tick
 from .stopping import Stop, Watch
 
 PERFECT, CHANCE = "the last tree makes no error", "the next tree is no better than chance"
@@ -95,15 +95,12 @@ class AdaProblem(Problem[VotePath]):
 
 
 @dataclass(frozen=True, eq=False)
-class AdaRun:
+class AdaRun(Run[VotePath]):
     problem: AdaProblem
     root: SortedColumns
     classes: np.ndarray
     y: np.ndarray
     w: np.ndarray
-
-    def smoother(self, j: int) -> None:
-        return None
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
         problem = self.problem

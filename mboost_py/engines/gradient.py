@@ -1,7 +1,9 @@
 """Gradient boosting (Buehlmann & Hothorn 2007): fit the negative gradient, and take a short step."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,18 +11,17 @@ import numpy as np
 from .. import threads
 from ..errors import DataError
 from ..families.abilities import RowSum, SquaredError, Traceable
-from ..families.family import as_columns, take, weighted_sum
+from ..families.family import NO_NUISANCE, as_columns, take, weighted_sum
 from ..linalg.smoothing import Smoother
 from .hat import Hat
-from .line import best_length
+from .line import AUTO_SHARE, Line
 from .path import Log, Path
-from .problem import Componentwise, Tick
+from .problem import Componentwise, Run, Tick
 from .squared import squared_path
+from .step_review import CURE, overshoots, too_short
 from .stopping import Stop, Watch
 
-AUTO_SHARE = 0.1  # of the best length
-HALVINGS = 30
-RISE = 1e-10  # a relative rise in risk that is more than rounding
+_KINK = 1e-3  # a best length this far below the usual one
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,12 @@ class GradientProblem(Componentwise):
         if nearly_whole.all():
             return w
         return w * (np.count_nonzero(w) / w.sum())
+
+    def doubt_about(self, risk: Sequence[float] | np.ndarray) -> str | None:
+        family = self.family
+        if self.nu is None or not family.may_overshoot or not overshoots(np.array(risk)):
+            return None
+        return f"With {family} and nu = {self.nu:g}, the steps are too long for this response: the risk rises. {CURE}"
 
     def prepare(self, w: np.ndarray) -> "GradientRun":
         return GradientRun(self, w)
@@ -83,7 +90,7 @@ class _Point(NamedTuple):
     squares: float  # of u; not finite if any of it is not
 
 
-class GradientRun:
+class GradientRun(Run[Path]):
     def __init__(self, problem: GradientProblem, w: np.ndarray) -> None:
         self.problem = problem
         self.family = problem.family
@@ -92,6 +99,7 @@ class GradientRun:
         self.solver = problem.designs.solver(w)
         self.by_blocks = isinstance(self.family, RowSum) and len(w) > threads.LARGE
         self.guess = 0.0  # at the best length of the next step
+        self.met_kink = False
 
     def smoother(self, j: int) -> Smoother | None:
         return self.solver.smoother(j)
@@ -99,22 +107,16 @@ class GradientRun:
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
         problem = self.problem
         family = self.family
-        s = family.first_nuisance(self.y)
-        start = family.start(self.y, self.w, problem.offset, s) if problem.start is None else problem.start
-        if isinstance(family, SquaredError) and problem.nu:
-            steps = self.solver.squared_steps()
-            if steps:
-                residual = self.y - problem.offset - start
-                return squared_path(steps, residual, start, self.w, held_out, problem.nu, stop, tick)
+        if isinstance(family, SquaredError) and problem.nu and (steps := self.solver.squared_steps()):
+            start = self._start(NO_NUISANCE)
+            residual = self.y - problem.offset - start
+            return squared_path(steps, residual, start, self.w, held_out, problem.nu, stop, tick)
 
         oob_risk = None if held_out is None else family.held_out(problem.outcome.y, self.w, held_out)
         log = Log()
         watch = Watch(stop)
-        point = self._at(np.tile(problem.offset + start, (problem.outcome.predictors, 1)), s)
+        start, s, point = self._first
         while True:
-            if len(s):
-                s = family.next_nuisance(self.y, as_columns(point.f), self.w, s)
-                point = self._at(point.f, s)
             log.risk.append(point.risk)
             log.nuisance.append(s)
             if oob_risk:
@@ -124,56 +126,55 @@ class GradientRun:
             if kept is not None:
                 return log.path(start, len(u)).head(kept)
             j, params = self.solver.best(u)
-            length, point = self._step(point, j, params, s)
+            length, point = self._step(_Line(self, point, j, params, s))
             log.add_step(j, length, params)
+            if len(s):
+                s = family.next_nuisance(self.y, as_columns(point.f), self.w, s)
+                point = self._at(point.f, s)
             tick(1)
 
-    def _step(self, point: _Point, j: int, params: list[np.ndarray], s: np.ndarray) -> tuple[float, _Point]:
-        """Go along a learner's fit, but not so far that the risk rises."""
+    def doubt(self, steps: int) -> str | None:
+        nu, family = self.problem.nu, self.family
+        if nu is None or isinstance(family, SquaredError) or not family.has_best_step or not steps:
+            return None
+        _, s, point = self._first
+        line = _Line(self, point, *self.solver.best(self._checked_gradient(point, 0)), s)
+        if too_short(line, nu * family.stride, nu, steps):
+            return f"With {family} and nu = {nu:g}, the steps are far too short for this response. {CURE}"
+        return (
+            self.problem.doubt_about([point.risk, line.at(nu * family.stride).risk]) if family.may_overshoot else None
+        )
+
+    @cached_property
+    def _first(self) -> tuple[float, np.ndarray, _Point]:
+        """The start, and the nuisance parameters and the point there."""
+        problem, family = self.problem, self.family
+        s = family.first_nuisance(self.y)
+        start = self._start(s)
+        f = np.tile(problem.offset + start, (problem.outcome.predictors, 1))
+        if len(s):
+            s = family.next_nuisance(self.y, as_columns(f), self.w, s)
+        return start, s, self._at(f, s)
+
+    def _start(self, s: np.ndarray) -> float:
+        problem = self.problem
+        return self.family.start(self.y, self.w, problem.offset, s) if problem.start is None else problem.start
+
+    def _step(self, line: "_Line") -> tuple[float, _Point]:
         nu = self.problem.nu
-        noise = np.sqrt(RISE) * abs(point.risk) + RISE
-        full = AUTO_SHARE * self._best_length(point, j, params, s) if nu is None else nu * self.family.stride
-        for halvings in range(HALVINGS + 1):
-            length = full / 2**halvings
-            moved = self._moved(point, j, length, params, s)
-            if not self.family.smooth or moved.risk <= point.risk + RISE * abs(point.risk):
-                break
-        else:
-            if not np.isfinite(moved.risk):
-                raise DataError(
-                    f"With {self.family}, even the shortest step makes the risk infinite. If the fit has reached the "
-                    "edge of the link's domain, use a log or logit link; otherwise rescale the response."
-                )
-            if not moved.risk <= point.risk + noise:
-                raise DataError(
-                    f"With {self.family}, a step still raises the risk after {HALVINGS} halvings. "
-                    "Lower nu, or rescale the response."
-                )
-            length = 0.0
-            moved = point  # converged, as far as the risk's rounding can tell
-        if halvings and moved.risk >= point.risk and self._moved(point, j, -full, params, s).risk < point.risk - noise:
-            raise DataError(
-                f"With {self.family}, the risk falls against the direction of the step. "
-                "Check that ngradient is the negative gradient of the loss."
-            )
-        return length, moved
+        full = AUTO_SHARE * self._best_length(line) if nu is None else nu * self.family.stride
+        return line.halved(full, abs(line.origin.risk)) if self.family.smooth else (full, line.at(full))
 
-    def _best_length(self, point: _Point, j: int, params: list[np.ndarray], s: np.ndarray) -> float:
-        direction = np.zeros_like(point.f)
-        for row, values in zip(direction, params, strict=True):
-            self.problem.designs.add_fit(j, 1.0, values, row)
-
-        def descent(length: float) -> float:
-            moved = self._at(point.f + length * direction, s) if length else point
-            return weighted_sum(self.w, (moved.u * direction).sum(axis=0)) if math.isfinite(moved.risk) else -np.inf
-
-        # The first guess has the units of the answer, so that the search is the same in any units.
-        if not self.guess:
-            slope = descent(0.0) or 1.0
-            self.guess = abs(point.risk / slope) / 16 or 1.0
-        length = best_length(descent, self.guess)
+    def _best_length(self, line: "_Line") -> float:
+        length = line.best_length(self.guess)
         self.guess = length or self.guess
-        return length
+        if self.family.smooth:
+            return length
+        # At a kink the risk may rise along the best fit, and yet fall beyond. From then on, steps stride over kinks.
+        squares = weighted_sum(self.w, (line.origin.u**2).sum(axis=0))
+        usual = abs(line.origin.risk) / squares if squares else 0.0
+        self.met_kink |= length < _KINK * usual
+        return max(length, usual / 2) if self.met_kink else length
 
     def _moved(self, point: _Point, j: int, length: float, params: list[np.ndarray], s: np.ndarray) -> _Point:
         designs = self.problem.designs
@@ -212,3 +213,25 @@ class GradientRun:
                 "Check the scale of the response, the offset and the start, or lower nu."
             )
         return u
+
+
+class _Line(Line[_Point]):
+    def __init__(self, run: GradientRun, origin: _Point, j: int, params: list[np.ndarray], s: np.ndarray) -> None:
+        self.run, self.origin, self.family = run, origin, run.family
+        self.j, self.params, self.s = j, params, s
+
+    def at(self, length: float) -> _Point:
+        return self.run._moved(self.origin, self.j, length, self.params, self.s)
+
+    def descent(self, length: float) -> float:
+        moved = self.run._at(self.origin.f + length * self._direction, self.s) if length else self.origin
+        if not math.isfinite(moved.risk):
+            return -math.inf
+        return weighted_sum(self.run.w, (moved.u * self._direction).sum(axis=0))
+
+    @cached_property
+    def _direction(self) -> np.ndarray:
+        direction = np.zeros_like(self.origin.f)
+        for row, values in zip(direction, self.params, strict=True):
+            self.run.problem.designs.add_fit(self.j, 1.0, values, row)
+        return direction

@@ -1,30 +1,91 @@
-"""The length of step that minimises the risk along a fit."""
+"""How far to go along a fit."""
 
 import math
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from typing import Generic, Protocol, TypeVar
 
 from ..errors import DataError
 
+AUTO_SHARE = 0.1  # of the best length
+HALVINGS = 30
+RISE = 1e-10  # a relative rise in risk that is more than rounding
 # The search ends where the slope has fallen to this part of its first value. That settles which end of a flat
 # stretch is meant, and gives a finite length where the risk only approaches its lower bound.
 _LEVEL = 1e-12
 
 
-def best_length(descent: Callable[[float], float], guess: float) -> float:
-    """`descent` is minus the risk's slope at a length. Only ratios of lengths matter, so units do not."""
-    from scipy.optimize import brentq
+class HasRisk(Protocol):
+    @property
+    def risk(self) -> float: ...
 
-    first = descent(0.0)
-    if not first > 0:
-        return 0.0
 
-    def excess(ratio: float) -> float:
-        share = descent(ratio * guess) / first
-        return (-1 if math.isnan(share) else min(max(share, -1e6), 1e6)) - _LEVEL
+State = TypeVar("State", bound=HasRisk)
 
-    low, high = 0.0, 1.0
-    while excess(high) > 0:
-        low, high = high, 2 * high
-        if high > 1e60:
-            raise DataError("The risk falls without end along a step, so nu='auto' finds no length. Give nu a number.")
-    return guess * float(brentq(excess, low, high, xtol=1e-30, rtol=1e-14, maxiter=500))
+
+class Line(ABC, Generic[State]):
+    """The states along one learner's fit."""
+
+    origin: State
+    family: object  # to name in errors
+
+    @abstractmethod
+    def at(self, length: float) -> State: ...
+
+    @abstractmethod
+    def descent(self, length: float) -> float:
+        """Minus the risk's slope."""
+
+    def halved(self, full: float, size: float) -> tuple[float, State]:
+        """The step, halved until it does not raise the risk. `size` is what a rise is measured against."""
+        risk = self.origin.risk
+        noise = math.sqrt(RISE) * size + RISE
+        for halvings in range(HALVINGS + 1):
+            length = full / 2**halvings
+            moved = self.at(length)
+            if moved.risk <= risk + RISE * size:
+                break
+        else:
+            if not math.isfinite(moved.risk):
+                raise DataError(
+                    f"With {self.family}, even the shortest step makes the risk infinite. If the fit has reached the "
+                    "edge of the link's domain, use a log or logit link; otherwise rescale the response."
+                )
+            if not moved.risk <= risk + noise:
+                raise DataError(
+                    f"With {self.family}, a step still raises the risk after {HALVINGS} halvings. "
+                    "Lower nu, or rescale the response."
+                )
+            length, moved = 0.0, self.origin  # converged, as far as the risk's rounding can tell
+        if halvings and moved.risk >= risk and self.at(-full).risk < risk - noise:
+            raise DataError(
+                f"With {self.family}, the risk falls against the direction of the step. "
+                "Check that ngradient is the negative gradient of the loss."
+            )
+        return length, moved
+
+    def best_length(self, guess: float = 0.0, longest: float = math.inf) -> float:
+        """At the nearest minimum of the risk. Only ratios of lengths matter, so units do not."""
+        from scipy.optimize import brentq
+
+        first = self.descent(0.0)
+        if not first > 0:
+            return 0.0
+        guess = min(guess or abs(self.origin.risk / first) / 16 or 1.0, longest)
+        known = {0.0: 1 - _LEVEL}
+
+        def excess(ratio: float) -> float:
+            if ratio not in known:
+                share = self.descent(ratio * guess) / first
+                known[ratio] = (-1 if math.isnan(share) else min(max(share, -1e6), 1e6)) - _LEVEL
+            return known[ratio]
+
+        low, high = 0.0, 1.0
+        while excess(high) > 0:
+            if high >= longest / guess:
+                return longest
+            low, high = high, min(2 * high, longest / guess)
+            if high > 1e60:
+                raise DataError(
+                    "The risk falls without end along a step, so nu='auto' finds no length. Give nu a number."
+                )
+        return guess * float(brentq(excess, low, high, xtol=1e-30, rtol=1e-14, maxiter=500))

@@ -1,7 +1,7 @@
 """Everything about a fit but its weights. Resampling is new weights and nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sized
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic, Protocol, Self, TypeVar
 
@@ -15,19 +15,34 @@ from .path import Path
 from .stopping import Stop
 
 Tick = Callable[[int], None]  # told of new steps, often; may raise to end the run
-PathType = TypeVar("PathType", bound=Sized, covariant=True)
+PathType = TypeVar("PathType", bound="Steps", covariant=True)
+
+
+class Steps(Protocol):
+    """What the paths of all engines have."""
+
+    @property
+    def risk(self) -> np.ndarray: ...
+
+    def __len__(self) -> int: ...
 
 
 def ignore_ticks(steps: int) -> None:
     pass
 
 
-class Run(Protocol[PathType]):
+class Run(ABC, Generic[PathType]):
     """A problem made ready for given weights."""
 
     def smoother(self, j: int) -> Smoother | None:
         """What learner j became under these weights, if it is a linear smoother."""
+        return None
 
+    def doubt(self, steps: int) -> str | None:
+        """Why so many steps are likely to end far from what was asked for, if they are."""
+        return None
+
+    @abstractmethod
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> PathType:
         """The steps. With held-out weights, their summed risk is recorded as `oob_risk`."""
 
@@ -48,6 +63,10 @@ class Problem(ABC, Generic[PathType]):
     def weights(self, w: np.ndarray) -> np.ndarray:
         """The weights as the algorithm uses them."""
         return w
+
+    def doubt_about(self, risk: np.ndarray) -> str | None:
+        """What the training risk along a path shows to be wrong."""
+        return None
 
     def solve(
         self, w: np.ndarray, stop: Stop, held_out: np.ndarray | None = None, tick: Tick = ignore_ticks

@@ -73,6 +73,7 @@ class SquaredError(Scorable[np.ndarray], Traceable[np.ndarray]):
     """The loss is (y - f)^2 and u is y - f, so the engines can follow the risk without looking at the rows."""
 
     smooth = False  # least squares steps cannot overshoot, so there is nothing to check
+    may_overshoot = False
     dispersed = True
     concave = True
 

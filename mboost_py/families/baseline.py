@@ -16,6 +16,7 @@ class Baseline:
     strata: np.ndarray  # of each jump
     log_jumps: np.ndarray  # at a predictor of 0
     levels: tuple[Level, ...] | None = None  # of the strata
+    ends: np.ndarray | None = None  # of the follow-up in each stratum, if the curves know nothing beyond it
 
     def cumulative_hazard(self, times: np.ndarray, f: np.ndarray, strata: np.ndarray) -> np.ndarray:
         """A row per time, and a column per subject."""

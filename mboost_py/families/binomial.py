@@ -12,7 +12,7 @@ from scipy.special import expit, gammaln, xlogy
 
 from .. import checks
 from ..compiled import kernel
-from ..errors import DataError
+from ..errors import DataError, warn
 from . import responses
 from .abilities import Scorable, Traceable
 from .family import BaseFamily, HeldOutRisk, Outcome, Parts, Response, weighted_mean, weighted_sum
@@ -151,6 +151,8 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
         return self._link.predictor((w @ hits) / (w @ (hits + misses)))
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        if self.link == "log" and (count := np.count_nonzero(f > 1e-8)):
+            warn(f"{count} predictions of {self} exceed 1, and are given as 1. The logit link avoids that.")
         return expit(f) if self.link == "logit" else np.exp(self._link.logs(f)[0])
 
     def working_weights(self, y: Encoded, f: np.ndarray) -> np.ndarray:

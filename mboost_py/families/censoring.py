@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
+from ..data.arguments import times_or_numbers
 from ..errors import DataError, listing
 
 MAX_WEIGHT = 5
@@ -42,7 +43,7 @@ def ipc_weights(time: ArrayLike, event: ArrayLike, *, max_weight: float = MAX_WE
     """
     if not (isinstance(max_weight, float) and max_weight == np.inf):
         max_weight = checks.number("max_weight", max_weight, 1, ends="[)")
-    time = _column("time", time, "Give durations as numbers, and drop rows where they are missing.")
+    time = _column("time", time, "Give durations or numbers, and drop rows where they are missing.")
     event = _column("event", event, "Write a comparison such as status == 'dead', and drop rows where it is missing.")
     if len(time) != len(event):
         raise DataError(f"time and event need a value per row, but have {len(time)} and {len(event)} values.")
@@ -67,8 +68,6 @@ def censoring_weights(time: np.ndarray, event: np.ndarray, max_weight: float = M
 
 def _column(name: str, values: ArrayLike, cure: str) -> np.ndarray:
     try:
-        if np.asarray(values).dtype.kind in "mM":  # NumPy would count nanoseconds, and take NaT for a number
-            raise ValueError
-        return checks.numbers(name, values)
+        return times_or_numbers(name, values)[0]
     except ValueError:
         raise DataError(f"{name} must be one column of finite numbers. {cure}") from None

@@ -66,6 +66,8 @@ class Huber(_Continuous):
 
     d: float | None = None
 
+    may_overshoot = False  # its gradient has the units of the response
+
     def __post_init__(self) -> None:
         if self.d is not None:
             vars(self).update(d=checks.number("d", self.d, low=0))

@@ -18,12 +18,12 @@ _FAINT = -100.0  # below this log(mu / size), the chance of a positive count is 
 
 @dataclass(frozen=True, repr=False)
 class Poisson(Scorable[Parts], Traceable[Parts]):
-    """The Poisson likelihood. Put the log of an exposure in ``offset()``."""
+    """The Poisson likelihood. Put the log of an exposure in ``offset()``, or give rates and weight them by it."""
 
     concave = True
 
     def read(self, response: Response, name: str) -> Outcome:
-        y = responses.counts(self, responses.numbers(self, response, name), name)
+        y = responses.counts_or_rates(self, responses.numbers(self, response, name), name)
         return Outcome((y, gammaln(y + 1)))
 
     def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:

@@ -62,7 +62,9 @@ class PartialLikelihood(ShiftInvariant[RiskSets], LogLikelihood[RiskSets], Survi
         sets = self.weighted(y, w)
         log_jumps = np.log(sets.term_weights) - sets.at(f).log_totals
         levels = None if y.strata is None else y.strata.levels
-        return Baseline(weighted_mean(w, f), sets.term_times, sets.term_strata, log_jumps, levels)
+        ends = np.full(len(levels or [0]), -np.inf)
+        np.maximum.at(ends, y.stratum[w > 0], times[w > 0])
+        return Baseline(weighted_mean(w, f), sets.term_times, sets.term_strata, log_jumps, levels, ends)
 
     def survival(
         self, baseline: Baseline, times: np.ndarray, f: np.ndarray, strata: np.ndarray, s: np.ndarray
@@ -124,6 +126,7 @@ class FineGray(PartialLikelihood):
             )
         else:
             censoring = labels[0]
+            events.review_declared_order(labels, name)
         if cause == censoring or cause not in labels:
             causes = [text for text in labels if text != censoring]
             raise DataError(f"For {self}, {cause!r} is no cause of failure in {name}. {nearest(cause, causes)}")

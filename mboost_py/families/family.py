@@ -47,6 +47,11 @@ class BaseFamily(ABC, Generic[Y]):
         return True
 
     @property
+    def may_overshoot(self) -> bool:
+        """Whether a step of fixed length can be far too long, with no halving to stop it."""
+        return not self.smooth and self.has_best_step
+
+    @property
     def resampling(self) -> Literal["bootstrap", "subsampling"]:
         """The default kind of folds. The bootstrap needs a family that takes counts as weights."""
         return "bootstrap"

@@ -94,7 +94,7 @@ class GLM(Scorable[Parts]):
             return Outcome((factor.codes.astype(float), np.ones(len(factor.codes))), factor.levels, factor.codes)
         y = responses.numbers(self, response, name)
         if self.family in ("Poisson", "NegativeBinomial"):
-            y = responses.counts(self, y, name)
+            y = responses.counts_or_rates(self, y, name)
         elif self.family in ("Gamma", "InverseGaussian") or (self.family_parameter or 0) >= 2:
             responses.require(self, y, name, y > 0, "positive numbers")
         elif not self._is_real:
@@ -150,7 +150,8 @@ class GLM(Scorable[Parts]):
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         mu, valid = self._means(f)
         if not valid.all():
-            warn(f"Some predictions lie where {self} has no valid mean. A link such as Log or Logit avoids that.")
+            count = np.count_nonzero(~valid)
+            warn(f"{count} predictions lie where {self} has no valid mean. A link such as Log or Logit avoids that.")
         return mu
 
     def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:

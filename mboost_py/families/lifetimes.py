@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import erfcx, expit, log_ndtr
 
-from ..errors import DataError
+from ..errors import DataError, warn
 from .abilities import RowSum, SurvivalCurves
 from .baseline import Baseline
 from .dispersion import Dispersed
@@ -22,7 +22,12 @@ def log_times(family: BaseFamily, response: Response, name: str) -> Outcome:
     time, event = right_censored(family, response, name)
     if not time.any():
         raise DataError(f"{family} needs positive times, but every time in {name} is 0.")
-    positive = np.where(time > 0, time, time[time > 0].min() / 10)
+    least = time[time > 0].min() / 10
+    if zeros := np.count_nonzero(time == 0):
+        warn(
+            f"{zeros} times in {name} are 0, which {family} cannot have. They count as {least:g}: correct or drop them."
+        )
+    positive = np.where(time > 0, time, least)
     return Outcome((np.log(positive), event), codes=event.astype(int))
 
 

@@ -7,6 +7,8 @@ from ..errors import DataError, listing
 from ..formula.functions import Surv
 from .family import BaseFamily, Response
 
+_CORRECT = "Correct those values, or choose another family."
+
 
 def one_column(family: BaseFamily, response: Response, name: str) -> np.ndarray | Factor:
     if isinstance(response, Surv):
@@ -27,15 +29,24 @@ def numbers(family: BaseFamily, response: Response, name: str) -> np.ndarray:
 
 def counts(family: BaseFamily, y: np.ndarray, name: str, least: int = 0) -> np.ndarray:
     whole = np.round(y)
-    require(family, y, name, (np.abs(y - whole) < 1e-8) & (whole >= least), f"whole numbers from {least}")
+    what = f"whole numbers from {least}"
+    require(family, y, name, whole >= least, what)
+    require(family, y, name, np.abs(y - whole) < 1e-8, what, "If they are rates, give the counts and their exposure.")
     return whole
 
 
-def require(family: BaseFamily, y: np.ndarray, name: str, valid: np.ndarray, what: str) -> None:
+def counts_or_rates(family: BaseFamily, y: np.ndarray, name: str) -> np.ndarray:
+    """A rate, weighted by its exposure, has the Poisson likelihood of its count."""
+    whole = np.round(y)
+    y = np.where((np.abs(y - whole) < 1e-8) & (whole > 0), whole, y)
+    require(family, y, name, y > -1e-8, "counts or rates from 0")
+    return np.maximum(y, 0)
+
+
+def require(family: BaseFamily, y: np.ndarray, name: str, valid: np.ndarray, what: str, cure: str = _CORRECT) -> None:
     if not valid.all():
         raise DataError(
-            f"{family} needs {what}, but the response {name!r} holds {listing(y[~valid].tolist(), 3)}. "
-            "Correct those values, or choose another family."
+            f"{family} needs {what}, but the response {name!r} holds {listing(y[~valid].tolist(), 3)}. {cure}"
         )
 
 

@@ -27,12 +27,14 @@ def adaboost(
     data: Data,
     *,
     mstop: int | str = 100,
+    max_mstop: int | None = None,
     nu: float = 1.0,
     max_depth: int = 1,
     weights: PerRow | None = None,
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
+    resample: str | None = None,
     oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
@@ -59,7 +61,7 @@ def adaboost(
         Shrinks each tree's vote; in (0, 1].
     max_depth : int
         The most splits on the way to a leaf. 1 gives stumps.
-    weights, folds, groups, strata, oobweights, patience, na_action, env, seed, n_jobs, progress
+    max_mstop, weights, folds, groups, strata, resample, oobweights, patience, na_action, env, seed, n_jobs, progress
         As in `gamboost`. The risk is the weight of the misclassified rows.
 
     Returns
@@ -76,11 +78,13 @@ def adaboost(
     method = Voting(checks.number("nu", nu, 0, 1, "(]"), checks.whole("max_depth", max_depth, 1))
     options = Options(
         mstop=mstop,
+        max_mstop=max_mstop,
         weights=weights,
         offset=None,
         folds=folds,
         groups=groups,
         strata=strata,
+        resample=resample,
         oobweights=oobweights,
         patience=patience,
         na_action=na_action,

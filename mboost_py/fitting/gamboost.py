@@ -17,7 +17,7 @@ from ..model.methods import Gradient
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .column_terms import column_learners
-from .learner_terms import additive_learners, one_tree, smooth_or_linear
+from .learner_terms import additive_learners, has_bare_variables, one_tree, smooth_or_linear
 from .options import Options
 from .request import Request, Sample
 from .running import boost
@@ -31,6 +31,7 @@ def gamboost(
     *,
     family: FamilyLike = GAUSSIAN,
     mstop: int | str = 100,
+    max_mstop: int | None = None,
     nu: float | str = 0.1,
     weights: PerRow | None = None,
     offset: PerRow | None = None,
@@ -40,6 +41,7 @@ def gamboost(
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
+    resample: str | None = None,
     oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
@@ -58,9 +60,11 @@ def gamboost(
         A pandas or polars frame, or a mapping of arrays. It is never changed.
     family : family, class or str
         The loss.
-    mstop : int or "cv"
+    mstop : int, "cv" or "1se"
         The number of steps. "cv" chooses it as `cvrisk` would, on a path that is lengthened until
-        its minimum is clearly inside it, or up to 10,000 steps.
+        its minimum is clearly inside it. "1se" takes the fewest steps within a standard error of that minimum.
+    max_mstop : int, optional
+        The most steps that tuning tries; by default 10,000.
     nu : float or "auto"
         The step length, in (0, 1]. "auto" takes a tenth of the step that minimises the risk along the
         chosen fit, so that the path does not depend on the units of the response.
@@ -76,6 +80,10 @@ def gamboost(
         The df of the splines of bare variables.
     folds, groups, strata, seed, n_jobs, progress
         As in `cvrisk`. The model keeps `groups` and `strata` as defaults for later resampling.
+        Neither changes the model: for that, use ``brandom(g)`` or Cox's ``strata(g)`` in the formula.
+    resample : {"rows", "cases"}, optional
+        What all resampling of this model draws. By default it is whole rows, which is right for exposures and
+        survey weights. With "cases", a whole weight stands for so many independent cases, as in a frequency table.
     oobweights : str or array, optional
         The weights of held-out rows, whose risk becomes ``oob_risk``. Without `weights`, the model
         is trained on the other rows.
@@ -100,11 +108,13 @@ def gamboost(
     """
     options = Options(
         mstop=mstop,
+        max_mstop=max_mstop,
         weights=weights,
         offset=offset,
         folds=folds,
         groups=groups,
         strata=strata,
+        resample=resample,
         oobweights=oobweights,
         patience=patience,
         na_action=na_action,
@@ -118,6 +128,8 @@ def gamboost(
     rule = smooth_or_linear(baselearner, checks.number("dfbase", dfbase, 0))
     with request.cores():
         sample, learners = additive_learners(request, rule)
+        if (baselearner, dfbase) != ("bbs", 4) and not has_bare_variables(request):
+            warn("baselearner and dfbase apply to bare variables, and the formula has none. Write df= in each term.")
         return boost(sample, sample.description(method, learners))
 
 
@@ -130,6 +142,7 @@ def glmboost(
     *,
     family: FamilyLike = GAUSSIAN,
     mstop: int | str = 100,
+    max_mstop: int | None = None,
     nu: float | str = 0.1,
     center: bool = True,
     weights: PerRow | None = None,
@@ -138,6 +151,7 @@ def glmboost(
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
+    resample: str | None = None,
     oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
@@ -157,8 +171,8 @@ def glmboost(
     center : bool
         Subtract its mean from every column but the intercept. Coefficients are reported for the
         columns as they were.
-    family, mstop, nu, weights, offset, start, folds, groups, strata, oobweights, patience, na_action, env, \
-seed, n_jobs, progress
+    family, mstop, max_mstop, nu, weights, offset, start, folds, groups, strata, resample, oobweights, patience, \
+na_action, env, seed, n_jobs, progress
         As in `gamboost`.
 
     Returns
@@ -167,11 +181,13 @@ seed, n_jobs, progress
     """
     options = Options(
         mstop=mstop,
+        max_mstop=max_mstop,
         weights=weights,
         offset=offset,
         folds=folds,
         groups=groups,
         strata=strata,
+        resample=resample,
         oobweights=oobweights,
         patience=patience,
         na_action=na_action,
@@ -200,6 +216,7 @@ def blackboost(
     *,
     family: FamilyLike = GAUSSIAN,
     mstop: int | str = 100,
+    max_mstop: int | None = None,
     nu: float | str = 0.1,
     max_depth: int = 2,
     weights: PerRow | None = None,
@@ -208,6 +225,7 @@ def blackboost(
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
+    resample: str | None = None,
     oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
@@ -224,8 +242,8 @@ def blackboost(
         A response and a sum of plain variables.
     max_depth : int
         The most splits on the way to a leaf, and so the highest order of interaction.
-    data, family, mstop, nu, weights, offset, start, folds, groups, strata, oobweights, patience, na_action, env, \
-seed, n_jobs, progress
+    data, family, mstop, max_mstop, nu, weights, offset, start, folds, groups, strata, resample, oobweights, \
+patience, na_action, env, seed, n_jobs, progress
         As in `gamboost`.
 
     Returns
@@ -235,11 +253,13 @@ seed, n_jobs, progress
     """
     options = Options(
         mstop=mstop,
+        max_mstop=max_mstop,
         weights=weights,
         offset=offset,
         folds=folds,
         groups=groups,
         strata=strata,
+        resample=resample,
         oobweights=oobweights,
         patience=patience,
         na_action=na_action,

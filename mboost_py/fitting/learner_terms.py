@@ -20,6 +20,7 @@ from ..learners.registry import read_learner, variable
 from ..learners.splines import bbs
 from .request import Request, Sample
 
+_MANY_LEVELS = 30
 BareRule = Callable[[Variable], tuple[str, Learner]]  # a bare variable's learner, and the name of its kind
 
 
@@ -45,7 +46,13 @@ def additive_learners(request: Request, bare_rule: BareRule) -> tuple[Sample, Le
             raise node.place.error(f"The learner {name} is in the formula twice. Remove one.")
     require_terms(len(learners))
     _warn_of_unreachable_fits(learners, sample)
+    if len(learners) > 1:
+        _warn_of_large_factors(bare.values())
     return sample, LearnerList(tuple(learners), tuple(learners.values()))
+
+
+def has_bare_variables(request: Request) -> bool:
+    return not all(read_learner(node, request.env) for node in additive_terms(request.parsed.summands, request.dot))
 
 
 def smooth_or_linear(baselearner: str, dfbase: float) -> BareRule:
@@ -134,6 +141,15 @@ def _can_be_intercept(value: object) -> bool:
 
 def _has_few_values(x: np.ndarray, most: float) -> bool:
     return len(set(x[:50].tolist())) <= most and len(np.unique(x)) <= most
+
+
+def _warn_of_large_factors(bare: Iterable[Variable]) -> None:
+    for key, value in bare:
+        if isinstance(value, Factor) and len(value.levels) > _MANY_LEVELS:
+            warn(
+                f"The factor {key!r} has {len(value.levels)} levels. With so many df it wins steps by chance, and "
+                f"crowds out the other terms. Write brandom({quoted(key)}), or bols({quoted(key)}) to keep it as it is."
+            )
 
 
 def _warn_of_unreachable_fits(learners: dict[str, Learner], sample: Sample) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import checks
 from ..engines.likelihood.candidates import Standardised
-from ..errors import DataError, listing
+from ..errors import DataError, listing, warn
 from ..families import FamilyLike, as_family
 from ..families.abilities import Scorable
 from ..families.cox import PartialLikelihood
@@ -29,6 +29,7 @@ def likboost(
     *,
     family: FamilyLike = GAUSSIAN,
     mstop: int | str = 100,
+    max_mstop: int | None = None,
     nu: float = 0.1,
     penalty: float | Sequence[float] | None = None,
     mandatory: str | Sequence[str] = (),
@@ -39,6 +40,7 @@ def likboost(
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
+    resample: str | None = None,
     oobweights: PerRow | None = None,
     patience: int | None = None,
     na_action: str = "omit",
@@ -71,7 +73,8 @@ def likboost(
         statistic (the default for `CoxPH` and `FineGray`), or the largest plain one.
     standardize : bool
         Centre and scale the linear candidates. Coefficients are reported in the data's units either way.
-    data, mstop, weights, offset, folds, groups, strata, oobweights, patience, na_action, env, seed, n_jobs, progress
+    data, mstop, max_mstop, weights, offset, folds, groups, strata, resample, oobweights, patience, na_action, env, \
+seed, n_jobs, progress
         As in `gamboost`. Weights are never rescaled.
 
     Returns
@@ -88,11 +91,13 @@ def likboost(
     nu, standardize = checks.number("nu", nu, 0, 1, "(]"), checks.flag("standardize", standardize)
     options = Options(
         mstop=mstop,
+        max_mstop=max_mstop,
         weights=weights,
         offset=offset,
         folds=folds,
         groups=groups,
         strata=strata,
+        resample=resample,
         oobweights=oobweights,
         patience=patience,
         na_action=na_action,
@@ -107,6 +112,8 @@ def likboost(
             f"likboost cannot fit {request.family}. It takes Gaussian, Binomial, Poisson, CoxPH, FineGray and the "
             "GLM families of statsmodels; for other losses use gamboost or glmboost."
         )
+    if penalty is not None and nu != 0.1:
+        warn("penalty takes the place of nu, which is not used. Leave out one of them.")
     default = "pscore" if cox else "deviance"
     criterion = checks.choice("criterion", default if criterion is None else criterion, ("deviance", "pscore", "score"))
     with request.cores():
@@ -122,7 +129,7 @@ def likboost(
         if penalties is not None:
             notes["Penalty"] = " to ".join(f"{p:g}" for p in np.unique([penalties.min(), penalties.max()]))
         description = sample.description(Likelihood(nu, penalties, criterion, standardize), learners)
-        return boost(sample, replace(description, block=block, notes=notes))
+        return boost(sample, replace(description, block=block, notes=description.notes | notes))
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .. import checks
 from ..engines.stopping import Stop
 from ..hints import Env, GivenFolds, PerRow, Seed
+from ..resampling.tuning import LONGEST
 from ..resampling.workers import Workers
 
 
@@ -14,11 +15,13 @@ class Options:
     """See `gamboost`. No field has a default, so that a fitting function cannot forget to pass one on."""
 
     mstop: int | str
+    max_mstop: int | None
     weights: PerRow | None
     offset: PerRow | None
     folds: GivenFolds | None
     groups: PerRow | None
     strata: PerRow | None
+    resample: str | None
     oobweights: PerRow | None
     patience: int | None
     na_action: str
@@ -34,13 +37,21 @@ class Options:
             self.stop()
             if self.folds is not None:
                 raise ValueError("folds are used only with mstop='cv'. Add that, or call cvrisk() on the model.")
+            if self.max_mstop is not None:
+                raise ValueError("max_mstop caps the tuning of mstop='cv'. Add that, or leave it out.")
+        if self.resample is not None:
+            checks.choice("resample", self.resample, ("rows", "cases"))
         checks.choice("na_action", self.na_action, ("omit", "raise"))
         if not isinstance(self.env, Mapping | None):
             raise ValueError(f"env must be a mapping from names to values, not {type(self.env).__name__}.")
 
     @property
     def is_tuned(self) -> bool:
-        return isinstance(self.mstop, str) and self.mstop == "cv"
+        return isinstance(self.mstop, str) and self.mstop in ("cv", "1se")
+
+    @property
+    def longest(self) -> int:
+        return LONGEST if self.max_mstop is None else checks.whole("max_mstop", self.max_mstop, 1)
 
     @property
     def per_row(self) -> dict[str, PerRow]:
@@ -57,4 +68,4 @@ class Options:
     def stop(self) -> Stop:
         """Of a fit that is not tuned."""
         patience = None if self.patience is None else checks.whole("patience", self.patience, 1)
-        return Stop(checks.whole("mstop, unless it is 'cv',", self.mstop), patience)
+        return Stop(checks.whole("mstop, unless it is 'cv' or '1se',", self.mstop), patience)

@@ -9,7 +9,8 @@ import numpy as np
 from .. import checks
 from ..data.source import Source
 from ..data.values import Factor, Value, as_factor, as_vector, checked_weights
-from ..errors import DataError
+from ..errors import DataError, warn
+from ..families.cox import PartialLikelihood
 from ..families.family import BaseFamily, Outcome
 from ..formula.frame import ModelFrame, check_names, model_frame
 from ..formula.terms import Formula, key_of
@@ -21,6 +22,7 @@ from ..model.description import Description, Offset
 from ..model.methods import Method
 from ..model.rows import Rows
 from ..model.training import Training, outcome_of
+from ..resampling.sampler import DEFAULT_COUNTS, require_cases
 from ..runtime import one_blas_thread
 from ..threads import sharing_work
 from .options import Options
@@ -43,6 +45,8 @@ class Request:
     def dot(self) -> list[str]:
         """The columns that `.` stands for. One that stratifies the folds may well be a term too."""
         named = [given for name, given in self.options.per_row.items() if isinstance(given, str) and name != "strata"]
+        if isinstance(folds := self.options.folds, str) and folds not in DEFAULT_COUNTS:
+            named.append(folds)
         return self.parsed.dot(self.source.names, named)
 
     def read(self, columns: Iterable[str], nodes: Iterable[Node], settings: Iterable[Node] = ()) -> "Sample":
@@ -71,8 +75,21 @@ class Request:
         outcome = outcome_of(family, frame.values, response, [key_of(node) for node in formula.strata])
         weights, held_out = self._weights(kept, frame.table.n)
         spare = source.without(frame.table.columns)
-        rows = Rows(frame.table, frame.keep, spare, weights, held_out, offset, *_units(kept))
+        rows = Rows(frame.table, frame.keep, spare, weights, held_out, offset, *_units(kept), self.options.resample)
+        if rows.resample == "cases":
+            require_cases(rows.weights, rows.groups, rows.strata)
+        if "strata" in kept and isinstance(family, PartialLikelihood) and not formula.strata:
+            self._warn_of_strata(frame)
         return Sample(self, frame, rows, family, outcome, Offset(tuple(keys), constant, "offset" in kept))
+
+    def _warn_of_strata(self, frame: ModelFrame) -> None:
+        """Unless they are the status, which can only be meant for the folds."""
+        name = self.options.strata if isinstance(self.options.strata, str) else "g"
+        if name not in frame.recipe.columns([key_of(self.parsed.response)]):
+            warn(
+                "strata= stratifies only the resamples, and the model has one baseline hazard. "
+                f"For one in each stratum, write strata({name}) in the formula."
+            )
 
     def _weights(self, kept: Mapping[str, Value], n: int) -> tuple[np.ndarray, np.ndarray | None]:
         weights, held_out = (
@@ -121,7 +138,19 @@ class Sample:
             dropped=request.source.n - self.frame.table.n,
             offset=self.offset,
             strata=tuple(map(key_of, request.parsed.strata)),
+            notes=self._weight_notes(method),
         )
+
+    def _weight_notes(self, method: Method) -> dict[str, str]:
+        w = self.rows.weights
+        if np.isin(w, (0, 1)).all():
+            return {}
+        if (w % 1).any():
+            reading = "relative, scaled to a mean of 1" if method.scales_weights else "used as they are"
+        else:
+            reading = f"counts of cases, {w.sum():,.0f} in all"
+        unit = "groups" if self.rows.groups is not None else self.rows.resample or "rows"
+        return {"Weights": f"{reading}; resampling draws {unit}"}
 
     def training(self, description: Description) -> Training:
         return Training.of(description, self.rows, self.frame.values, self.outcome)

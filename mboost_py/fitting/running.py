@@ -11,12 +11,14 @@ from ..learners.model_matrix import Columns
 from ..model.boosted import Fit
 from ..model.description import Description
 from ..model.training import Training
-from ..resampling.folds import as_folds
+from ..resampling.given_folds import as_folds
 from ..resampling.tuning import tune
 from ..results.boost_result import BoostResult
 from ..results.cv_result import CVResult
 from ..runtime import progress_bar
 from .request import Request, Sample
+
+_TUNED_STEPS = 500  # a tuned path must be many times as long as its first fit needs
 
 
 def boost(sample: Sample, description: Description) -> BoostResult:
@@ -31,13 +33,18 @@ def boost(sample: Sample, description: Description) -> BoostResult:
 
 def run_path(request: Request, training: Training, run: Run[PathType]) -> tuple[PathType, CVResult | None]:
     options, cv = request.options, None
+    with np.errstate(all="ignore"):
+        if doubt := run.doubt(_TUNED_STEPS if options.is_tuned else options.stop().mstop):
+            warn(doubt)
     if options.is_tuned:
         given = request.family.resampling if options.folds is None else options.folds
         folds = as_folds(training, given, None, None, np.random.default_rng(options.seed))
-        cv = CVResult(tune(training.problem, folds, options.workers))
-    stop = options.stop() if cv is None else Stop(cv.mstop)
+        cv = CVResult(tune(training.problem, folds, options.workers, options.longest))
+    stop = options.stop() if cv is None else Stop(cv.mstop_1se if options.mstop == "1se" else cv.mstop)
     with np.errstate(all="ignore"), progress_bar(stop.mstop, "step", options.workers.progress) as tick:
         path = run.path(stop, training.rows.held_out, tick)
+    if not doubt and (doubt := training.problem.doubt_about(path.risk)):
+        warn(doubt)
     if stop.patience is not None and stop.mstop and len(path) == stop.mstop:
         warn(f"The held-out risk is still falling at the last step, {stop.mstop}. Raise mstop to find its minimum.")
     return path, cv

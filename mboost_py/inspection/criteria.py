@@ -7,6 +7,7 @@ import numpy as np
 from .. import checks
 from ..errors import DataError, warn
 from ..families.abilities import LogLikelihood, SquaredError
+from ..families.family import weighted_sum
 from ..model.boosted import Fit
 from ..runtime import one_blas_thread
 
@@ -63,7 +64,7 @@ def _values(fit: Fit, method: str, df: np.ndarray) -> np.ndarray:
         return np.where(df + 2 < n, np.log(risk / n) + (1 + df / n) / (1 - (df + 2) / n), np.inf)
     if method == "gMDL":  # Hansen & Yu (2001)
         variance = risk / (n - df)
-        explained = problem.outcome.y @ problem.outcome.y - risk
+        explained = weighted_sum(w, (problem.outcome.y - problem.offset) ** 2) - risk
         values = np.log(variance) + df / n * np.log(explained / (df * variance))
         return np.where(np.isnan(values), np.inf, values)
     deviance = risk if isinstance(family, SquaredError) else 2 * risk

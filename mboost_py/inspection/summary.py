@@ -3,10 +3,11 @@
 import pandas as pd
 
 from ..data.values import label
+from ..families.abilities import ShiftInvariant
 from ..formula.parser import evenly_spaced
 from ..model.boosted import Fit
 from ..model.methods import without_intercept
-from .coefficients import coefficients, is_linear, is_straight
+from .coefficients import INTERCEPT, coefficients, is_linear, is_straight
 from .importance import importance
 from .summary_tables import Summary
 
@@ -23,7 +24,8 @@ def summarise(fit: Fit, tuning: dict[str, str]) -> Summary:
     if mandatory := without_intercept(description.block).names:
         facts["Mandatory"] = ", ".join(mandatory)
     facts |= tuning
-    facts["Start"] = f"{path.start:.6g}"
+    if not isinstance(description.family, ShiftInvariant):
+        facts["Start"] = f"{path.start:.6g}"
     facts["Risk"] = f"{path.risk[0]:.6g} at the start, {path.risk[-1]:.6g} at the end"
     if path.oob_risk is not None:
         facts["Held-out risk"] = f"{path.oob_risk[0]:.6g} at the start, {path.oob_risk[-1]:.6g} at the end"
@@ -44,6 +46,8 @@ def term_table(fit: Fit) -> pd.DataFrame:
         coef = pd.DataFrame(coefficients(description, additive))
         if table.index.isin(coef.index).all():
             shown = coef.index.isin(table.index) | coef.any(axis=1)
+            if isinstance(description.family, ShiftInvariant):
+                shown &= coef.index != INTERCEPT
             return table.reindex(coef.index[shown]).join(_named(coef))
     pieces = [table.iloc[:0]]
     for j in [*description.block_positions, *selected]:
@@ -52,6 +56,8 @@ def term_table(fit: Fit) -> pd.DataFrame:
             pieces.append(row)
             continue
         coef = _named(pd.DataFrame(coefficients(description, additive, [j])))
+        if isinstance(description.family, ShiftInvariant):
+            coef = coef[coef.index.get_level_values("coefficient") != INTERCEPT]
         if len(coef) == 1:
             pieces.append(row.join(coef.set_axis(row.index)))
         else:

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .. import checks
+from ..data.arguments import times_or_numbers
+from ..data.convert import restore
 from ..data.values import as_vector, label
-from ..errors import DataError, listing, nearest
+from ..errors import DataError, listing, nearest, warn
 from ..families.abilities import SurvivalCurves
 from ..families.baseline import Baseline
 from ..formula.functions import Surv, interaction
@@ -38,7 +39,8 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
     family = curve_family(model)
     with np.errstate(all="ignore"):
         baseline = baseline_of(model)
-        times = np.unique(baseline.times) if times is None else checks.numbers("times", times)
+        asked = times is not None
+        times, clock = _times(model, times) if asked else (np.unique(baseline.times), None)
         if (times < 0).any() and baseline.times.min() >= 0:
             raise ValueError(f"times cannot be negative, but hold {times.min():g}.")
         if newdata is not None:
@@ -54,7 +56,27 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
             strata = np.arange(len(subjects))
         values = family.survival(baseline, times, f, strata, model.additive.nuisance)
     values[:, np.isnan(f)] = np.nan
-    return pd.DataFrame(values, pd.Index(times, name="time"), subjects)
+    if asked and family.stepwise:
+        _warn_of_late_times(baseline, times, strata)
+    return pd.DataFrame(values, pd.Index(restore(times, clock), name="time"), subjects)
+
+
+def _times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str | None]:
+    times, clock = times_or_numbers("times", given)
+    recipe = model.description.recipe
+    if clock and recipe.clocks.keys().isdisjoint(recipe.columns([model.description.response])):
+        raise DataError(f"times holds {clock}s, but the model's times are plain numbers. Give numbers in their units.")
+    return times, clock
+
+
+def _warn_of_late_times(baseline: Baseline, times: np.ndarray, strata: np.ndarray) -> None:
+    """A file of format 1 knows only the last event."""
+    end = baseline.times.max() if baseline.ends is None else baseline.ends[strata[strata >= 0]].min(initial=np.inf)
+    if late := np.count_nonzero(times > end):
+        warn(
+            f"{late} of the times lie beyond the follow-up, which ends at {end:g}. The data say nothing there, and the "
+            "curves repeat their last value. Ask for earlier times, or extrapolate with a model such as Weibull()."
+        )
 
 
 def _strata(predictor: Predictor, baseline: Baseline) -> np.ndarray:

@@ -63,6 +63,10 @@ class Pair(Basis):
     def outside(self, values: Values) -> list[str]:
         return self.left.outside(values) + self.right.outside(values)
 
+    @property
+    def random_factors(self) -> tuple[str, ...]:
+        return self.left.random_factors + self.right.random_factors
+
     def unscalings(self) -> list[np.ndarray] | None:
         sides = (self.left, self.right)
         if all(side.unscaling is None for side in sides):

@@ -141,6 +141,11 @@ class Basis(ABC):
         return False
 
     @property
+    def random_factors(self) -> tuple[str, ...]:
+        """The inputs whose levels are taken as a sample of many."""
+        return ()
+
+    @property
     def unscaling(self) -> np.ndarray | None:
         """If the design is standardised for accuracy, the matrix that gives coefficients in the data's units."""
         return None

@@ -66,6 +66,10 @@ class LinearBasis(Basis):
     def levels(self) -> Mapping[str, Sequence[Level]]:
         return {key: part.levels for key, part in self.parts.items() if isinstance(part, Coding) and not self.random}
 
+    @property
+    def random_factors(self) -> tuple[str, ...]:
+        return self.inputs if self.random else ()
+
     @cached_property
     def unscaling(self) -> np.ndarray | None:
         numeric = [(part, span) for _, part, span in self._spans() if isinstance(part, Numbers)]
@@ -152,6 +156,10 @@ class Indicators(Basis):
     @property
     def levels(self) -> Mapping[str, Sequence[Level]]:
         return {} if self.random else {self.key: self.known}
+
+    @property
+    def random_factors(self) -> tuple[str, ...]:
+        return self.inputs if self.random else ()
 
     def design(self, values: Values) -> Design:
         return Design((pieces.factor_piece(values[self.key].codes_in(self.known), pieces.identity(len(self.known))),))

@@ -1,23 +1,26 @@
 """The basis and the difference penalty of a P-spline of one or two variables (Eilers & Marx 1996)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from .. import checks, limits
+from ..data.arguments import times_or_numbers
 from ..data.values import Factor, as_vector
-from ..errors import DataError, listing
+from ..errors import DataError, listing, warn
 from . import settings
 from .bsplines import SplineBasis
 from .combined import Product, kronecker_sum
-from .learner import Basis, Variable
+from .learner import Basis, Linear, Variable
 from .settings import Numeric
 
 PerVariable: TypeAlias = Numeric | dict[str, Numeric]
 SettingT = TypeVar("SettingT")
+_PERIODS = (1, 2 * np.pi, 7, 12, 24, 52, 60, 168, 360, 365, 1440)
+_SHORT_CYCLE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +61,15 @@ def pspline(
     return PSpline(margins, Tensor(*margins), kronecker_sum(*penalties), nullity**2)
 
 
+def with_attainable_df(learner: Linear, spline: Basis, is_default: bool) -> Linear:
+    """Each copy of the spline that `by` makes has an unpenalised part. A default below those gives way to 2 df more."""
+    penalty = learner.penalty
+    if is_default and penalty.df is not None and penalty.df < penalty.nullity:
+        penalty = replace(penalty, df=penalty.nullity + 2 * (learner.basis.width // spline.width))
+    settings.check_df_is_attainable(penalty)
+    return replace(learner, penalty=penalty)
+
+
 def difference_matrix(width: int, order: int) -> np.ndarray:
     return np.diff(np.eye(width), order, axis=0)
 
@@ -82,12 +94,14 @@ def _margin(variable: Variable, knots: Numeric, boundary: object, degree: object
     if low == high:
         raise DataError(f"{key!r} is constant, and a spline needs variation. Leave it out.")
     if boundary is not None:
-        ends = checks.numbers("boundary.knots", boundary)
+        ends = times_or_numbers("boundary.knots", boundary)[0]
         if len(ends) != 2 or ends[0] > low or ends[1] < high:
             raise ValueError(
                 f"boundary.knots must be two numbers that enclose {key!r}, which runs from {low} to {high}."
             )
         low, high = float(ends[0]), float(ends[1])
+    elif cyclic:
+        _review_period(key, x)
     degree = checks.whole("degree", degree, 0, limits.DEGREE)
     entries = knots if settings.has_entries(knots) else [knots]
     if len(entries) == 1:
@@ -96,11 +110,25 @@ def _margin(variable: Variable, knots: Numeric, boundary: object, degree: object
         if (high - low) / (count + 1) <= 4 * np.spacing(max(-low, high)):
             raise DataError(f"{key!r} varies only in its last digits, too little to place knots. Leave it out.")
         return SplineBasis(key, low, high, count, degree, cyclic)
-    places = np.sort(checks.numbers("knots", knots))
+    places = np.sort(times_or_numbers("knots", knots)[0])
     settings.check_width(len(places) + degree + 1)
     if not (np.diff([low, *places, high]) > 0).all():
         raise ValueError(f"The knots must be distinct, and lie strictly between {low} and {high}.")
     return SplineBasis(key, low, high, tuple(places.tolist()), degree, cyclic)
+
+
+def _review_period(key: str, x: np.ndarray) -> None:
+    """Values on a grid, such as months, usually end one step short of a full turn."""
+    values = np.unique(x)
+    low, high, step = values[0], values[-1], np.diff(values).min()
+    steps = (values - low) / step
+    if not np.allclose(steps, steps.round(), rtol=0, atol=1e-6) or np.isclose(high - low, _PERIODS).any():
+        return
+    if np.isclose(high - low + step, _PERIODS).any() or (step == 1 and high - low < _SHORT_CYCLE):
+        warn(
+            f"A cyclic spline takes the ends of {key!r}, {low:g} and {high:g}, for the same point. If they are "
+            f"neighbours, give the whole period: boundary.knots = c({low:g}, {high + step:g})."
+        )
 
 
 @lru_cache(maxsize=8)

@@ -17,7 +17,7 @@ from .bsplines import SplineBasis
 from .combined import varying
 from .learner import Basis, Fitter, Learner, Linear, Update, Variable
 from .linear import bols
-from .psplines import PerVariable, difference_matrix, pspline
+from .psplines import PerVariable, difference_matrix, pspline, with_attainable_df
 from .settings import UNSET
 
 # The order of the differences that a shape restricts, and their sign.
@@ -152,7 +152,7 @@ def bmono(
             rows = np.vstack([np.kron(rows, np.eye(margins[1].width)), np.kron(np.eye(margins[0].width), each[1])])
     boundary = _boundary(margins[0], _SHAPES[shapes[0]][0], cons_arg) if bounded else rows[:0]
     linear = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, 4, prefer="lambda")), by)
-    settings.check_df_is_attainable(linear.penalty)
+    linear = with_attainable_df(linear, basis, df is UNSET and lambda_ is None)
     softness = checks.number("lambda2", lambda2, 0), checks.whole("niter", niter, 1, 1000)
     exact = checks.choice("type", type, ("quad.prog", "iterative")) == "quad.prog"
     copies = np.eye(linear.basis.width // basis.width)

@@ -11,7 +11,7 @@ from . import settings
 from .combined import Projected, penalised_part, varying
 from .learner import Learner, Linear, Variable
 from .linear import bols
-from .psplines import PerVariable, difference_matrix, pspline
+from .psplines import PerVariable, difference_matrix, pspline, with_attainable_df
 from .settings import UNSET
 from .shapes import bmono
 
@@ -46,7 +46,7 @@ def _spline(
             "The derivative of a basis cannot be fitted. Leave out deriv, and difference partial_effect()."
         )
     if shaped:
-        df = default_df if df is UNSET and lambda_ is None else df
+        df = default_df if df is UNSET and lambda_ is None and default_df != 4 else df  # 4 is bmono's own
         return bmono(
             *variables,
             by=by,
@@ -73,8 +73,7 @@ def _spline(
         matrix = np.ones(basis.width)
         nullity = 0
     learner = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, default_df, prefer="lambda")), by)
-    settings.check_df_is_attainable(learner.penalty)
-    return learner
+    return with_attainable_df(learner, basis, df is UNSET and lambda_ is None)
 
 
 bbs = partial(_spline, 4)

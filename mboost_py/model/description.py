@@ -10,6 +10,7 @@ import pandas as pd
 from ..data.values import Level
 from ..families.family import BaseFamily
 from ..formula.recipe import Recipe
+from ..formula.terms import Formula
 from ..learners.learner import Basis, Learner
 from ..learners.lists import Learners
 from ..learners.model_matrix import Columns
@@ -71,6 +72,12 @@ class Description:
             if isinstance(columns, Columns) and columns.constant is not None:
                 return first + columns.constant[0], columns.constant[1]
         return None
+
+    @property
+    def offset_beside_argument(self) -> tuple[str, ...]:
+        """The formula's offsets, if the fit had an argument `offset` too."""
+        offset, written = self.offset, len(Formula.parse(self.formula).offsets)
+        return offset.keys[:written] if offset.must_be_given or offset.constant or offset.keys[written:] else ()
 
     def learner(self, j: int) -> Learner:
         return self.learners[j] if j < len(self.learners) else self.block[j - len(self.learners)]

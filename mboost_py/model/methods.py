@@ -44,6 +44,7 @@ class Materials:
 class Method(ABC):
     title: ClassVar[str]
     fits_intercept: ClassVar[bool] = False  # whatever the learners are
+    scales_weights: ClassVar[bool] = False  # fractional ones, to a mean of 1
     nu: float | str
 
     @abstractmethod
@@ -64,6 +65,7 @@ class Gradient(Method):
     start: float | None = None
 
     title = "Gradient boosting"
+    scales_weights = True
 
     def problem(self, materials: Materials) -> GradientProblem:
         nu = None if self.nu == "auto" else float(self.nu)

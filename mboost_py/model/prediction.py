@@ -67,24 +67,29 @@ class Predictor:
         return np.cumsum(changes, axis=0, out=changes)
 
     def offset(self, given: PerRow | None) -> np.ndarray:
-        """One that is given takes the place of the model's own."""
+        """One that is given takes the place of the fit's argument, or if there was none, of the formula's."""
         if given is not None:
-            if np.ndim(given) == 0 and not isinstance(given, str):
-                return np.full(len(self.index), checks.number("offset", given))
-            return as_vector((self.source or self.rows).per_row("offset", given), "offset")
+            return self._given_offset(given) + self._sum_of(self.description.offset_beside_argument)
         if self.source is None:
             return self.rows.offset
         known = self.description.offset
         if known.must_be_given:
             raise DataError("The model was fitted with an array as its offset. Pass offset= for the new rows too.")
-        values = self.variables(known.keys)
-        parts = (as_vector(values[key], f"The offset {key!r}") for key in known.keys)
-        return np.full(len(self.index), known.constant) + sum(parts)
+        return known.constant + self._sum_of(known.keys)
 
     def variables(self, keys: Sequence[str]) -> dict[str, Value]:
         """On all rows at once."""
         recipe = self.description.recipe
         return recipe.evaluate(keys, self._read(recipe.columns(keys), slice(None))) if keys else {}
+
+    def _given_offset(self, given: PerRow) -> np.ndarray | float:
+        if np.ndim(given) == 0 and not isinstance(given, str):
+            return checks.number("offset", given)
+        return as_vector((self.source or self.rows).per_row("offset", given), "offset")
+
+    def _sum_of(self, keys: Sequence[str]) -> np.ndarray:
+        values = self.variables(keys)
+        return sum((as_vector(values[key], f"The offset {key!r}") for key in keys), np.zeros(len(self.index)))
 
     def _blocks(self, positions: Iterable[int]) -> Iterator[tuple[slice, Table]]:
         names = self.description.columns_of(positions)

@@ -24,6 +24,7 @@ class Rows:
     offset: np.ndarray
     groups: Factor | None  # this and the next: defaults for resampling
     strata: Factor | None
+    resample: str | None = None  # "rows" or "cases", if the user said which
     sparse: SparseColumns | None = None
 
     @cached_property

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import factorial
 
 from .. import checks
 from ..data.values import Factor
 from ..errors import DataError
 from ..hints import PerRow
 from ..model.training import Training
+from .folds import Folds
 
 DEFAULT_COUNTS = {"bootstrap": 25, "kfold": 10, "subsampling": 25}
 
@@ -30,12 +32,19 @@ class Sampler:
 
     @classmethod
     def for_training(cls, training: Training, groups: PerRow | None, strata: PerRow | None) -> "Sampler":
-        return cls(training.weights, *training.rows.units(groups, strata))
+        kind = CaseSampler if training.rows.resample == "cases" else Sampler
+        return kind(training.weights, *training.rows.units(groups, strata))
+
+    def within(self, w: np.ndarray) -> "Sampler":
+        """For samples of a sample."""
+        return type(self)(w, self.groups, self.strata)
+
+    def folds(self, type: str, B: int | None, rng: np.random.Generator) -> Folds:
+        return Folds(self.draw(type, B, rng), self.w)
 
     def draw(self, type: str, B: int | None, rng: np.random.Generator, prob: float = 0.5) -> np.ndarray:
         """A row per sample."""
-        checks.choice("The type of folds", type, DEFAULT_COUNTS)
-        B = DEFAULT_COUNTS[type] if B is None else checks.whole("B", B, 2 if type == "kfold" else 1)
+        B = _count(type, B)
         if self.count < (B if type == "kfold" else 2):
             units = "rows" if self.groups is None else "groups"
             raise DataError(f"There are only {self.count} {units} of positive weight, too few for {B} {type} samples.")
@@ -74,6 +83,43 @@ class Sampler:
         if not chosen.any():
             raise DataError(f"A share of {prob:g} leaves no rows in a subsample. Raise prob, or use fewer strata.")
         return self.w * chosen[self.unit]
+
+
+class CaseSampler(Sampler):
+    """Draws the cases that whole weights count, so that a row can be on both sides of a fold."""
+
+    def __init__(self, w: np.ndarray, groups: Factor | None = None, strata: Factor | None = None) -> None:
+        require_cases(w, groups, strata)
+        super().__init__(w)
+        self.count = int(w.sum())
+
+    def draw(self, type: str, B: int | None, rng: np.random.Generator, prob: float = 0.5) -> np.ndarray:
+        return self.folds(type, B, rng, prob).training
+
+    def folds(self, type: str, B: int | None, rng: np.random.Generator, prob: float = 0.5) -> Folds:
+        """Each case is placed independently, which takes no longer for a billion cases than for ten."""
+        B, cases = _count(type, B), self.w.astype(np.int64)
+        if type == "bootstrap":
+            copies = np.arange(20)
+            by_copies = rng.multinomial(cases, np.exp(-1) / factorial(copies), (B, len(cases)))
+            return Folds((by_copies @ copies).astype(float), self.w, by_copies[..., 0].astype(float))
+        if type == "kfold":
+            held_out = rng.multinomial(cases, np.full(B, 1 / B)).T.astype(float, order="C")
+        else:
+            held_out = rng.binomial(cases, 1 - prob, (B, len(cases))).astype(float)
+        return Folds(self.w - held_out, self.w, held_out)
+
+
+def require_cases(w: np.ndarray, groups: Factor | None, strata: Factor | None) -> None:
+    if (w % 1).any() or w.sum() > 2**53:
+        raise DataError("resample='cases' needs weights that are whole numbers. Round them, or resample rows.")
+    if groups is not None or strata is not None:
+        raise ValueError("resample='cases' splits rows, so it takes no groups or strata. Leave out one or the other.")
+
+
+def _count(type: str, B: int | None) -> int:
+    checks.choice("The type of folds", type, DEFAULT_COUNTS)
+    return DEFAULT_COUNTS[type] if B is None else checks.whole("B", B, 2 if type == "kfold" else 1)
 
 
 def _multinomial(rng: np.random.Generator, draws: int, chances: np.ndarray, count: int) -> np.ndarray:

@@ -13,14 +13,15 @@ from .workers import Workers
 FIRST_LENGTH, LONGEST = 100, 10_000
 
 
-def tune(problem: Problem, folds: Folds, workers: Workers) -> np.ndarray:
+def tune(problem: Problem, folds: Folds, workers: Workers, longest: int = LONGEST) -> np.ndarray:
     """Double the path until the minimum is clearly inside it."""
-    length = FIRST_LENGTH
+    length = min(FIRST_LENGTH, longest)
     while not _settled(risk := fold_risks(problem, folds, length, workers)):
-        if length == LONGEST:
-            warn(f"The held-out risk is still falling near the cap of {LONGEST:,} steps. {problem.advice_when_slow}")
+        if length == longest:
+            cure = f"{problem.advice_when_slow} Or raise max_mstop."
+            warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")
             break
-        length = min(2 * length, LONGEST)
+        length = min(2 * length, longest)
     return risk
 
 

@@ -201,6 +201,7 @@ class AdaBoostResult(Result[AdaFit]):
             "Rows": f"{about.nobs} used, {about.dropped} dropped for missing values",
             "Steps": f"mstop = {len(path)}, nu = {self.nu}, max_depth = {self.max_depth}",
         }
+        facts |= about.notes
         if path.ending:
             facts["Ended"] = path.ending
         facts |= self._tuning_facts()

@@ -110,7 +110,8 @@ class BoostResult(Result[Fit], Plotting):
         which : int, str or list, optional
             Give these terms' contributions to the link, one column each, without start and offset.
         offset : str, float or array, optional
-            Takes the place of the model's offset. Required if that was given as an array.
+            Takes the place of the fit's `offset` argument, and is required if that was an array. An ``offset()`` in the
+            formula is added to it; if the fit had only that, it is replaced.
         unseen : {"raise", "zero"}
             What a term does at a level that it has not seen. In ``brandom`` it is always 0.
         """
@@ -206,6 +207,7 @@ class BoostResult(Result[Fit], Plotting):
             each stratum, at the mean predictor.
         times : array, optional
             By default the times of the events; for a parametric model, a grid up to the last time.
+            If the model's times are durations, these may be too; numbers then count days.
         offset : str, float or array, optional
             As in `predict`.
         """

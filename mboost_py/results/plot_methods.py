@@ -128,6 +128,8 @@ class Plotting:
         model = self._fit.model
         family = curve_family(model)
         curves = survival_curves(model, newdata, times, offset).sort_index()
+        if isinstance(curves.index, pd.TimedeltaIndex):
+            curves.index = pd.Index(curves.index / pd.Timedelta(days=1), name="time in days")
         if times is None and curves.index[0] > 0:
             curves = pd.concat([survival_curves(model, newdata, [0], offset), curves])
         if family.competing:

@@ -13,7 +13,7 @@ from ..hints import GivenFolds, PerRow, Seed, Splitter, Which
 from ..inspection.which import positions_if_given
 from ..model.additive import Additive
 from ..model.description import Description
-from ..resampling.folds import Folds, given_samples
+from ..resampling.given_folds import given_samples
 from ..resampling.sampler import Sampler
 from ..resampling.tuning import held_out_risk
 from ..resampling.workers import Workers
@@ -77,6 +77,10 @@ def confint(
         units = (groups, strata) if isinstance(folds, Splitter) else (None, None)
         samples = given_samples(training, folds, B, *units)
         count = len(samples)
+        if (samples <= sampler.w).all() and samples.sum() > 0.7 * count * sampler.w.sum():
+            warn("These samples share most of their rows, so the intervals are too narrow. Use bootstraps or halves.")
+    if sampler.groups is None and (folds is None or isinstance(folds, str)):
+        _warn_of_random_effects(fit.description)
     refit = _Refit(training.problem, fit.description, sampler, kind, B_mstop, length if B_mstop else model.mstop)
     jobs = zip(samples, rng.integers(2**63, size=count).tolist(), strict=True)
     steps, refits = zip(*workers.map(_refitted, refit, jobs, count), strict=True)
@@ -85,6 +89,16 @@ def confint(
             f"{steps.count(length)} of {count} samples chose the last step, {length}, as their mstop. Raise max_mstop."
         )
     return ConfintResult(fit, refits, np.array(steps), level, terms)
+
+
+def _warn_of_random_effects(description: Description) -> None:
+    bases = () if description.is_columnwise else map(description.basis, description.positions)
+    if keys := [key for basis in bases if basis for key in basis.random_factors]:
+        name = description.recipe.columns(keys)[0]
+        warn(
+            f"The model has a random effect of {name!r}, but single rows are resampled, so the intervals ignore how "
+            f"its levels vary. Pass groups={name!r}."
+        )
 
 
 def _drawn(sampler: Sampler, kind: str, count: int, rng: np.random.Generator) -> Iterable[np.ndarray]:
@@ -112,6 +126,6 @@ class _Refit:
 def _refitted(refit: _Refit, tick: Tick, w: np.ndarray, seed: int) -> tuple[int, Additive]:
     mstop, rng = refit.length, np.random.default_rng(seed)
     if refit.inner:
-        samples = Sampler(w, refit.sampler.groups, refit.sampler.strata).draw(refit.kind, refit.inner, rng)
-        mstop = int(np.argmin(sum(held_out_risk(refit.problem, tick, *fold, mstop) for fold in Folds(samples, w))))
+        folds = refit.sampler.within(w).folds(refit.kind, refit.inner, rng)
+        mstop = int(np.argmin(sum(held_out_risk(refit.problem, tick, *fold, mstop) for fold in folds)))
     return mstop, Additive.of(refit.description, refit.problem.solve(w, Stop(mstop), None, tick))

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..errors import warn
 from ..hints import GivenFolds, PerRow, Seed
-from ..resampling.folds import as_folds
+from ..resampling.given_folds import as_folds
 from ..resampling.tuning import fold_risks
 from ..resampling.workers import Workers
 from ..results.cv_result import CVResult
@@ -28,10 +28,11 @@ def cvrisk(
     ----------
     model : BoostResult or AdaBoostResult
         The risk of an AdaBoost model is its misclassification rate.
-    folds : str, array or splitter, optional
-        One of the types of `cv` (by default 25 bootstrap samples), a matrix of training weights with a
-        row per row of the data or per row used, or a scikit-learn splitter. Rows that a splitter
-        leaves out of both parts count in neither.
+    folds : str, int, array, splitter or iterable, optional
+        One of the types of `cv` (by default 25 bootstrap samples); a number of folds; a label per row, or the
+        column that holds them; a matrix of training weights; a scikit-learn splitter; or pairs of training and
+        test positions. Arrays have a row per row of the data or per row used. A vector of only 0 and 1 is one
+        fold's weights. Rows that a split leaves out of both parts count in neither.
     max_mstop : int, optional
         By default the longest path examined while the model was tuned, else its ``mstop``.
     groups, strata, seed

@@ -9,6 +9,7 @@ from ..data.source import Source
 from ..data.values import Factor, as_factor, checked_weights, is_missing
 from ..errors import DataError
 from ..hints import PerRow, Seed
+from ..resampling.given_folds import sampler_of
 from ..resampling.sampler import Sampler
 from ..results.result import Result
 
@@ -46,7 +47,12 @@ def cv(
     """
     given = model_or_weights_or_n
     if isinstance(given, Result):
-        sampler = Sampler.for_training(given._fit.needs_rows("Resampling"), groups, strata)
+        training = given._fit.needs_rows("Resampling")
+        if training.rows.resample == "cases" and type == "bootstrap":
+            raise ValueError(
+                "A matrix cannot say which cases a bootstrap sample leaves out. Pass folds='bootstrap' in its place."
+            )
+        sampler = sampler_of(training, groups, strata)
     else:
         w = (
             checks.numbers("weights", given)

@@ -8,8 +8,7 @@ from ..engines.stopping import Stop
 from ..errors import warn
 from ..hints import GivenFolds, PerRow, Seed
 from ..model.training import Training
-from ..resampling.folds import given_samples
-from ..resampling.sampler import Sampler
+from ..resampling.given_folds import given_samples, sampler_of
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from ..results.stabsel_result import StabselResult
@@ -84,7 +83,9 @@ def stabsel(
 
     halves = _halves(training, folds, B, 50 if paired else 100, groups, strata, np.random.default_rng(seed))
     q, cutoff, pfer = Bound(p, len(halves), assumption).solved(q, cutoff, pfer)
-    samples = [*halves, *(training.weights * (halves == 0) if paired else ())]
+    if q > (rows := np.count_nonzero(halves, axis=1).min()) and training.rows.resample != "cases":
+        raise ValueError(f"q = {q} is more than a half of the data can support: it has {rows} rows. Lower q or pfer.")
+    samples = [*halves, *(_complements(training, halves) if paired else ())]
     stop = Stop(model._path_length(max_mstop), distinct=q)
     entries = workers.map(_entries, training.problem, ((w, stop) for w in samples), len(samples))
     if short := sum(entry.shape[1] < q for entry in entries):
@@ -103,15 +104,22 @@ def _halves(
 ) -> np.ndarray:
     if folds is None or isinstance(folds, str):
         checks.choice("For stabsel, the type of folds", folds or "subsampling", ["subsampling"])
-        halves = Sampler.for_training(training, groups, strata).draw("subsampling", usual if B is None else B, rng)
+        halves = sampler_of(training, groups, strata).draw("subsampling", usual if B is None else B, rng)
     else:
         halves = given_samples(training, folds, B, groups, strata)
-    if not 0.4 <= (share := (halves[:, training.weights > 0] > 0).mean()) <= 0.55:
+    w = training.weights
+    share = halves.sum(axis=1).mean() / w.sum() if training.rows.resample == "cases" else (halves[:, w > 0] > 0).mean()
+    if not 0.4 <= share <= 0.55:
         warn(
             f"The bound holds for halves, but these samples have {share:.0%} of the rows. "
             "Use cv(model, 'subsampling') as folds, and larger strata."
         )
     return halves
+
+
+def _complements(training: Training, halves: np.ndarray) -> np.ndarray:
+    w = training.weights
+    return np.maximum(w - halves, 0) if training.rows.resample == "cases" else w * (halves == 0)
 
 
 def _entries(problem: Problem, tick: Tick, w: np.ndarray, stop: Stop) -> np.ndarray:

@@ -41,6 +41,7 @@ class SavedRows:
     offset: np.ndarray
     groups: Factor | None
     strata: Factor | None
+    resample: str | None
 
     @classmethod
     def of(cls, rows: Rows) -> "SavedRows":
@@ -50,7 +51,8 @@ class SavedRows:
             packed = SavedSparse(rows.sparse.names, matrix.data, matrix.indices, matrix.indptr)
         table = Table(rows.dense.n, rows.dense.columns, rows.dense.clocks)
         levels = tuple(_labels(index.get_level_values(k)) for k in range(index.nlevels))
-        return cls(table, packed, rows.keep, levels, rows.weights, rows.held_out, rows.offset, rows.groups, rows.strata)
+        per_row = rows.weights, rows.held_out, rows.offset, rows.groups, rows.strata
+        return cls(table, packed, rows.keep, levels, *per_row, rows.resample)
 
     def rows(self, n: int) -> Rows:
         levels = [_index(*level) for level in self.index]
@@ -65,7 +67,7 @@ class SavedRows:
         spare = Source(pd.DataFrame(index=index))
         columns = None if self.sparse is None else self.sparse.columns(n)
         per_row = self.weights, self.held_out, self.offset, self.groups, self.strata
-        return Rows(self.table, self.keep, spare, *per_row, columns)
+        return Rows(self.table, self.keep, spare, *per_row, self.resample, columns)
 
 
 def _labels(level: pd.Index) -> IndexLevel:

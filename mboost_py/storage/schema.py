@@ -71,13 +71,13 @@ RECORDS = {
     "path": Record(Path, "start predictors selected lengths params ends risk oob-risk nuisance block"),
     "vote-path": Record(VotePath, "classes trees alpha error risk oob-risk weight oob-weight ending"),
     # Rows, and what stands in for them
-    "saved-rows": Record(SavedRows, "table sparse keep index weights held-out offset groups strata"),
+    "saved-rows": Record(SavedRows, "table sparse keep index weights held-out offset groups strata resample"),
     "saved-sparse": Record(SavedSparse, "names values rows starts"),
     "table": Record(Table, "n columns clocks gaps"),
     "factor": Record(Factor, "codes levels ordered from-text contrast"),
     "stand-ins": Record(StandIns, "spans baseline covariance dependence"),
     "span": Record(Span, "values discrete typical"),
-    "baseline": Record(Baseline, "reference times strata log-jumps levels"),
+    "baseline": Record(Baseline, "reference times strata log-jumps levels ends"),
     "covariance": Record(Covariance, "terms starts matrix"),
     # What a formula learned from the data
     "recipe": Record(Recipe, "sources learned functions factors clocks widths"),

@@ -19,6 +19,10 @@ def _to_version_2(content: Json) -> Json:
     content = {part: _renamed(node) for part, node in content.items()}
     ((kind, old),) = content["fit"].items()
     settings = dict(content["rows"]["saved-rows"].pop("settings")["dict"]) if content["rows"] else {}
+    if content["rows"]:
+        content["rows"]["saved-rows"]["resample"] = None
+    if old.get("saved-baseline"):
+        old["saved-baseline"]["baseline"]["ends"] = None
     for entry in old["recipe"]["recipe"]["learned"]["dict"]:
         entry[1] = _learned(*entry)
     content["fit"] = {kind: _ada_fit(old) if kind == "ada-fit" else _fit(old, settings)}

@@ -12,10 +12,10 @@ from ...families.family import NO_NUISANCE, weighted_sum
 from ...linalg.design import Design
 from ...linalg.smoothing import Smoother
 from ...solvers.stacks import DesignStack
-from ..gradient import HALVINGS, RISE
 from ..hat import Covariance, Hat
+from ..line import HALVINGS, RISE
 from ..path import Log, Path
-from ..problem import Componentwise, Tick
+from ..problem import Componentwise, Run, Tick
 from ..stopping import Stop, Watch
 from .candidates import Candidate, Newton, Standardised, smooth_candidate
 from .contest import Contest
@@ -74,7 +74,7 @@ class _State(NamedTuple):
         return self.point
 
 
-class LikelihoodRun:
+class LikelihoodRun(Run[Path]):
     def __init__(self, problem: LikelihoodProblem, w: np.ndarray) -> None:
         self.problem = problem
         self.w = w
