@@ -1,19 +1,42 @@
 """How inner loops are compiled.
 
-Kernels that call each other must share a file: Numba's cache does not notice edits in other files.
+A kernel may use no name from another of our files: Numba's cache does not notice edits there.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from numba import njit
+from numba.core.caching import FunctionCache
 
 Returned = TypeVar("Returned")
 
 
 def kernel(function: Callable[..., Returned]) -> Callable[..., Returned]:
     """Compile on first use, release the GIL, and cache on disk where that is possible."""
-    try:
-        return njit(function, nogil=True, cache=True, error_model="numpy")
-    except RuntimeError:  # nowhere to write
-        return njit(function, nogil=True, error_model="numpy")
+    compiled = njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # nowhere to write
+        compiled._cache = _DispensableCache(function)  # as cache=True does, which takes no other class
+    return compiled
+
+
+class _DispensableCache(FunctionCache):
+    """Numba's own lets a full disk or a damaged file end the call. Here they cost only a compilation."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged pickle can raise anything
+            self._forget()
+            return None
+
+    def save_overload(self, signature: object, result: object) -> None:
+        try:
+            super().save_overload(signature, result)
+        except Exception:
+            self._forget()  # the index is written first, and may now point to the code of an older source
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            self.flush()

@@ -5,37 +5,83 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import TYPE_CHECKING
 
 from threadpoolctl import ThreadpoolController
 
-_limited = threading.Lock()
+if TYPE_CHECKING:
+    from threadpoolctl import _ThreadpoolLimiter
+
+
+class _ProcessLimit:
+    """Holds from the start of the first of overlapping fits to the end of the last.
+
+    Some BLAS have one setting for the process and others one per thread, and threadpoolctl may let no other thread
+    undo what a living one has set. So threads that end at once set and undo it: they reach only the first kind.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders: set[int] = set()
+        self._undo = ExitStack()
+
+    def is_held(self) -> bool:
+        """By the calling thread."""
+        return threading.get_ident() in self._holders
+
+    def hold(self) -> None:
+        with self._lock:
+            self._holders.add(threading.get_ident())
+            if len(self._holders) == 1:
+                _on_another_thread(lambda: self._undo.callback(limit_blas().restore_original_limits))
+
+    def release(self) -> None:
+        with self._lock:
+            self._holders.discard(threading.get_ident())
+            if not self._holders:
+                _on_another_thread(self._undo.close)
+
+
+_process_limit = _ProcessLimit()
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """BLAS's own threads would fight with ours, and its sums vary with their number.
-
-    The setting is global to the process, and threadpoolctl lets only the thread that made it undo it.
-    """
+    """BLAS's own threads would fight with ours, and its sums vary with their number."""
     with ExitStack() as stack:
-        if _limited.acquire(blocking=False):
-            stack.callback(_limited.release)
-            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
+        if not _process_limit.is_held():
+            stack.callback(_process_limit.release)
+            _process_limit.hold()
+            stack.enter_context(limit_blas())
         yield
+
+
+def limit_blas() -> "_ThreadpoolLimiter":
+    """Takes effect at once, and for a BLAS with a setting per thread only in the calling one."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+def shows_bar(progress: bool | None) -> bool:
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return watched if progress is None else progress
 
 
 @contextmanager
 def progress_bar(total: int, unit: str, progress: bool | None) -> Iterator[Callable[[int], None]]:
     """Gives the function that advances it."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    shown = watched if progress is None else progress
-    if not shown:
+    if not shows_bar(progress):
         yield lambda count: None
         return
     from tqdm import tqdm
 
     with tqdm(total=total, unit=unit, delay=0 if progress else 1, leave=bool(progress)) as bar:
         yield bar.update
+
+
+def _on_another_thread(action: Callable[[], object]) -> None:
+    thread = threading.Thread(target=action)
+    thread.start()
+    thread.join()
 
 
 @cache

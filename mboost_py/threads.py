@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from .runtime import limit_blas, one_blas_thread
+
 LARGE = 65_536  # up to so many rows, waking a thread costs more than it saves
 _BLOCK = 131_072  # rows at most, so that several passes over them find them in the cache
 
@@ -33,7 +35,7 @@ def sharing_work(n_jobs: int | None, rows: int) -> Iterator[None]:
     if threads < 2:
         yield
         return
-    with ThreadPoolExecutor(threads - 1) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(threads - 1, initializer=limit_blas) as pool:
         token = _helpers.set(_Helpers(pool, threads))
         try:
             yield
@@ -89,8 +91,7 @@ def _drained(pop: Callable[[], int]) -> Iterator[int]:
 
 
 def _count(n_jobs: int | None) -> int:
-    if n_jobs is None or n_jobs > 0:
-        return int(n_jobs or 1)
-    from joblib import cpu_count
+    from joblib import effective_n_jobs, parallel_config
 
-    return int(cpu_count() + 1 + n_jobs)
+    with parallel_config(backend="threading"):  # the cores of this machine, even if a cluster does the resampling
+        return int(effective_n_jobs(n_jobs))

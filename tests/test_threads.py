@@ -1,8 +1,9 @@
 import threading
 
+import joblib
 import pytest
 
-from mboost_py.threads import LARGE, each, sharing_work
+from mboost_py.threads import LARGE, _count, each, sharing_work
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 5])
@@ -24,3 +25,10 @@ def test_a_free_thread_takes_over_from_a_busy_one():
 def test_a_failure_is_not_taken_for_the_end_of_the_work(failing):
     with sharing_work(2, LARGE + 1), pytest.raises(IndexError):
         each(lambda i: [0][int(i == failing)], range(8))
+
+
+@pytest.mark.parametrize("backend", ["loky", "sequential"])
+def test_threads_are_counted_as_joblib_counts_them_whatever_does_the_resampling(backend):
+    with joblib.parallel_config(backend=backend, n_jobs=3):
+        assert [_count(n_jobs) for n_jobs in (None, 2, -1, -1000)] == [3, 2, joblib.cpu_count(), 1]
+    assert _count(None) == 1
