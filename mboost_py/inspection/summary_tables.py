@@ -1,6 +1,8 @@
-"""statsmodels' summary tables, with cells that stay text in HTML and LaTeX."""
+"""statsmodels' summary tables, with cells that stay text in HTML, LaTeX and CSV."""
 
+import csv
 import html
+import io
 import textwrap
 from collections.abc import Callable, Sequence
 
@@ -8,19 +10,13 @@ import pandas as pd
 from statsmodels.iolib import summary
 from statsmodels.iolib.table import SimpleTable
 
-_LATEX = {symbol: "\\" + symbol for symbol in "#$%&_{}"} | {"[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
-_LATEX |= {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}"}
+from .escapes import for_latex, for_spreadsheet
+
 _TEXT_FORMAT = {"table_dec_above": "=", "table_dec_below": "=", "header_dec_below": "-", "colsep": "  "}
 
 
 class Summary(summary.Summary):
-    """Prints as text, shows as HTML in a notebook, and has as_text(), as_html() and as_latex()."""
+    """Prints as text, shows as HTML in a notebook, and has as_text(), as_html(), as_latex() and as_csv()."""
 
     def __init__(self, title: str, facts: dict[str, str], table: pd.DataFrame, notes: Sequence[str] = ()) -> None:
         super().__init__()
@@ -41,6 +37,20 @@ class Summary(summary.Summary):
     def as_latex(self) -> str:
         tables = (table.as_latex_tabular(replacements={}) for table in self._build(_latex))
         return "\n\n".join([*tables, *map(_latex, self._notes)])
+
+    def as_csv(self) -> str:
+        """The title and the facts, the table, and the notes, with an empty line between them."""
+        rows = [[self._title], *([name + ":", value] for name, value in self._facts.items())]
+        if len(self._table):
+            rows += [[], ["", *map(str, self._table.columns)]]
+            rows += [[str(name), *map(_cell, values)] for name, *values in self._table.itertuples()]
+        if self._notes:
+            rows += [[], *([note] for note in self._notes)]
+        text = io.StringIO()
+        # Every cell is quoted, since some spreadsheets split at semicolons and tabs too.
+        writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        writer.writerows(map(for_spreadsheet, row) for row in rows)
+        return text.getvalue()
 
     def _build(self, escape: Callable[[str], str]) -> list[SimpleTable]:
         rows = [
@@ -65,4 +75,4 @@ def _cell(value: object) -> str:
 
 
 def _latex(text: str) -> str:
-    return text.translate(str.maketrans(_LATEX))
+    return for_latex(text).replace("\n", " ")
