@@ -4,10 +4,13 @@ import hashlib
 import json
 import os
 import shutil
-import uuid
+import tempfile
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from .. import limits
 from ..errors import DataError
@@ -25,22 +28,9 @@ def write(path: Path, text: bytes, arrays: bytes | bytearray) -> None:
         _check_size(name, len(content))
     digests = {name: {"bytes": len(content), "sha256": _digest(content)} for name, content in members.items()}
     header = json.dumps({"format": FORMAT, "version": VERSION, "members": digests}, indent=2).encode()
-    path = path.resolve()
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to save the model in. Create it first.")
-    unfinished = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with unfinished.open("xb") as file:
-            with zipfile.ZipFile(file, "w") as archive:
-                for name, content in {_HEADER: header, **members}.items():
-                    archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, unfinished)
-        os.replace(unfinished, path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with _replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, content in {_HEADER: header, **members}.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def read(path: Path) -> tuple[bytearray, bytearray, int]:
@@ -78,6 +68,32 @@ def damaged(path: Path, cause: Exception) -> DataError:
         f"{path.name!r} is not a model that mboost_py saved, or was cut short or altered since ({str(cause)[:200]}). "
         "Get a fresh copy, or fit and save the model again."
     )
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that only its owner can read until it is whole, and that then moves to the path."""
+    if path.is_dir():
+        raise IsADirectoryError(f"{str(path)!r} is a folder. Add a name for the model's file.")
+    if path.exists() and not path.is_file():
+        raise FileExistsError(f"{str(path)!r} is a pipe, socket or device. Save the model to a regular file.")
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to save the model in. Create it first.")
+    descriptor, name = tempfile.mkstemp(".tmp", ".", path.parent)
+    unfinished = Path(name)
+    ordinary = unfinished.with_suffix(".empty")
+    try:
+        with open(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        ordinary.touch(exist_ok=False)  # shows a new file's permissions: the umask cannot be read without setting it
+        shutil.copymode(path if path.exists() else ordinary, unfinished)
+        os.replace(unfinished, path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+        ordinary.unlink(missing_ok=True)
 
 
 def _limits() -> dict[str, int]:
