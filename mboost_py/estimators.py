@@ -1,7 +1,7 @@
 """Boosting for scikit-learn's pipelines and searches. It needs the extra ``mboost_py[sklearn]``."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from . import checks
 from .data.source import Source
 from .data.values import checked_weights
 from .errors import DataError, FormulaError, listing
-from .families import AUC, FamilyLike
+from .families import AUC, Family, FamilyLike, as_family
 from .fitting.gamboost import blackboost, gamboost, glmboost
 from .fitting.likboost import likboost
 from .hints import Data, Seed
@@ -21,11 +21,13 @@ from .results.boost_result import BoostResult
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.metaestimators import available_if
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import (
         check_array,
         check_consistent_length,
         check_is_fitted,
+        check_random_state,
         column_or_1d,
         validate_data,
     )
@@ -39,6 +41,23 @@ _METHODS: dict[str, Callable[..., BoostResult]] = {
 }
 
 
+def _seed(random_state: Seed | np.random.RandomState) -> Seed:
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    return random_state
+
+
+def _unused_name(frame: pd.DataFrame, terms: str, options: dict[str, object]) -> str:
+    """A name for the target by which neither the formula nor an option, such as an offset, can reach it."""
+    env = options.get("env")
+    taken = {*frame.columns, *re.findall(r"\w+", terms), *(env if isinstance(env, Mapping) else ())}
+    taken |= {value for value in options.values() if isinstance(value, str)}
+    name = "y" if "y" not in taken else "target"
+    while name in taken:
+        name += "_"
+    return name
+
+
 class _Boost(BaseEstimator):
     def __init__(
         self,
@@ -49,7 +68,7 @@ class _Boost(BaseEstimator):
         mstop: int | str = 100,
         nu: float | str = 0.1,
         options: dict[str, object] | None = None,
-        random_state: Seed = 0,
+        random_state: Seed | np.random.RandomState = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.formula, self.method, self.family, self.mstop, self.nu = formula, method, family, mstop, nu
@@ -79,14 +98,12 @@ class _Boost(BaseEstimator):
             "mstop": self.mstop,
             "nu": self.nu,
             "weights": w,
-            "seed": self.random_state,
+            "seed": _seed(self.random_state),
             "n_jobs": self.n_jobs,
         }
         if taken := sorted(own.keys() & (self.options or {})):
             raise ValueError(f"options cannot set {listing(taken)}. Use the estimator's parameters, and sample_weight.")
-        response = "y"
-        while response in frame:
-            response += "_"
+        response = _unused_name(frame, terms, self.options or {})
         arguments = {"na_action": "raise"} | own | (self.options or {})
         self.model_ = method(f"{response} ~ {terms}", frame.assign(**{response: y}), **arguments)
         owed = by_column(self.model_._fit)
@@ -125,8 +142,8 @@ class BoostRegressor(RegressorMixin, _Boost):
         As in `gamboost`.
     options : dict, optional
         Further arguments of the method, such as ``{"dfbase": 6}``. Give values per row as names of columns.
-    random_state : int, Generator or None
-        The seed of the folds of ``mstop="cv"``.
+    random_state : int, Generator, RandomState or None
+        The seed of the folds of ``mstop="cv"``. None draws it from NumPy's global state, as scikit-learn does.
 
     Attributes
     ----------
@@ -158,12 +175,14 @@ class BoostClassifier(ClassifierMixin, _Boost):
 
     The parameters and attributes are those of `BoostRegressor`, and ``classes_``. By default the family is
     `Binomial` for two classes and `Multinomial` for more. `PropOdds` takes the order of a categorical y, or else
-    the sorted one.
+    the sorted one. There is no `predict_proba` with `AUC`, or with a `Family` that has no ``response``.
     """
 
     def fit(self, X: Data | ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model to a frame or an array."""
-        declared = getattr(getattr(y, "dtype", None), "categories", None)
+        categories = getattr(getattr(y, "dtype", None), "categories", ())
+        # Those of pandas' Categorical and polars' Enum. Polars' Categorical has no order of its own.
+        declared = pd.Index(categories.to_list()) if hasattr(categories, "to_list") else None
         frame, y, w = self._rows(X, y, sample_weight)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
@@ -174,19 +193,31 @@ class BoostClassifier(ClassifierMixin, _Boost):
         classes = pd.Categorical(y, levels, ordered=True)
         return self._boost(frame, classes, w, "binomial" if count == 2 else "multinomial")
 
-    def predict_proba(self, X: Data | ArrayLike) -> np.ndarray:
-        """The probabilities, with a column for each of ``classes_``."""
+    def _has_probabilities(self) -> bool:
+        family = self.model_.family if hasattr(self, "model_") else as_family(self.family or "binomial")
+        return family._response is not None if isinstance(family, Family) else not isinstance(family, AUC)
+
+    def _by_class(self, X: Data | ArrayLike) -> np.ndarray:
         p = self._predict(X, "response")
-        if isinstance(self.model_.family, AUC) or not ((p >= 0) & (p <= 1)).all():
-            raise ValueError(f"{self.model_.family} gives no probabilities. Use decision_function().")
         return p[:, self._columns] if p.ndim == 2 else np.column_stack([1 - p, p])
 
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Data | ArrayLike) -> np.ndarray:
+        """The probabilities, with a column for each of ``classes_``."""
+        p = self._by_class(X)
+        if not ((p >= 0) & (p <= 1)).all():
+            raise ValueError(f"{self.model_.family} gives values that are no probabilities. Use decision_function().")
+        return p
+
     def decision_function(self, X: Data | ArrayLike) -> np.ndarray:
-        """For two classes the log-odds of the second, or the score of `AUC`; for more, the log of each probability."""
+        """For two classes the log-odds of the second; for more, the log of each probability.
+
+        A family without probabilities gives its predictor.
+        """
         check_is_fitted(self)
-        if isinstance(self.model_.family, AUC):
+        if not self._has_probabilities():
             return self._predict(X, "link")
-        logs = np.log(np.maximum(self.predict_proba(X), np.finfo(float).tiny))
+        logs = np.log(np.maximum(self._by_class(X), np.finfo(float).tiny))
         return logs if len(self.classes_) > 2 else logs[:, 1] - logs[:, 0]
 
     def predict(self, X: Data | ArrayLike) -> np.ndarray:

@@ -80,3 +80,61 @@ def test_a_tree_credits_the_columns_that_it_splits():
 def test_refusals(arguments, message):
     with pytest.raises(ValueError, match=message):
         BoostRegressor(**arguments).fit(X, BIRTHWT.bwt)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"formula": "bols(age) + bols(y)"},
+        {"formula": "bols(age) + bols(`y`)"},
+        {"formula": "bols(age) + offset(y)"},
+        {"formula": "bols(age, by = y) + bols(target)"},
+        {"options": {"offset": "y"}},
+        {"options": {"strata": "y"}},
+    ],
+)
+def test_the_target_is_no_feature(arguments):
+    with pytest.raises(ValueError, match="'y'"):
+        BoostRegressor(**arguments).fit(X, BIRTHWT.bwt)
+
+
+def test_a_y_of_the_users_own_is_not_the_target():
+    want = BoostRegressor("bols(I(2 * lwt))").fit(X, BIRTHWT.bwt).predict(X)
+    in_env = BoostRegressor("bols(I(y * lwt))", options={"env": {"y": 2}})
+    assert_allclose(in_env.fit(X, BIRTHWT.bwt).predict(X), want)
+    frame = X.assign(y=2 * X.lwt)
+    assert_allclose(BoostRegressor("bols(y)").fit(frame, BIRTHWT.bwt).predict(frame), want)
+
+
+@pytest.mark.parametrize("family", ["auc", mb.AUC, mb.Family(lambda y, f, w: 9 * y - f, lambda y, f: (9 * y - f) ** 2)])
+def test_a_family_without_probabilities_has_no_predict_proba(family):
+    y, estimator = BIRTHWT.bwt < 2900, BoostClassifier(family=family, mstop=20)
+    assert not hasattr(estimator, "predict_proba") and hasattr(BoostClassifier(), "predict_proba")
+    assert not hasattr(make_pipeline(estimator).fit(X, y), "predict_proba")
+    assert_allclose(estimator.decision_function(X), estimator.model_.fitted("link"))
+
+
+def test_a_random_state_is_taken_as_scikit_learn_takes_it(monkeypatch):
+    def default_rng(seed, modern=np.random.default_rng):
+        assert not isinstance(seed, np.random.RandomState)  # NumPy 1.26 refuses it
+        return modern(seed)
+
+    def risk(random_state):
+        estimator = BoostRegressor(method="glmboost", mstop="cv", random_state=random_state)
+        return estimator.fit(X, BIRTHWT.bwt).model_.cv.risk
+
+    monkeypatch.setattr(np.random, "default_rng", default_rng)
+    monkeypatch.setattr(np.random.mtrand, "_rand", np.random.RandomState(1))  # the global state
+    state = np.random.RandomState(1)
+    assert risk(state).equals(first := risk(None)) and not risk(state).equals(first)
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_classes_from_polars(ordered):
+    grade = pd.cut(BIRTHWT.bwt, [0, 2500, 3300, 9000], labels=["light", "middling", "heavy"])
+    y = pl.Series(list(grade), dtype=pl.Enum(list(grade.cat.categories)) if ordered else pl.Categorical)
+    got, want = (
+        BoostClassifier(family="propodds", mstop=5).fit(X, target).predict_proba(X)
+        for target in (y, grade if ordered else list(grade))
+    )
+    assert_allclose(got, want)
