@@ -1,30 +1,41 @@
-"""The containers that users bring (pandas, polars, mappings, masked arrays), as a pandas frame and matrices."""
+"""The containers that users bring (pandas, polars, Arrow, mappings, masked arrays), as columns that pandas holds."""
 
-from collections.abc import Mapping, MutableMapping
-from typing import TYPE_CHECKING, Any, TypeGuard
+from collections.abc import Mapping, Sized
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from pandas.api.extensions import ExtensionArray
+from scipy import sparse
 
 from ..errors import DataError
-from .convert import Rows
 
 if TYPE_CHECKING:
     import polars
 
+# Anything with a value, or a row of numbers, for each observation.
+Rows: TypeAlias = ArrayLike | pd.Series | pd.DataFrame | ExtensionArray | sparse.sparray | sparse.spmatrix
 
-def split(data: object) -> tuple[pd.DataFrame, MutableMapping[str, Any]]:
-    """A frame, and the entries that are matrices."""
-    if isinstance(data, pd.DataFrame):
-        return data, {}
-    if _is_polars(data) and hasattr(data, "get_columns"):
-        data = {column.name: column for column in data.get_columns()}
+
+def entries_of(data: Any) -> dict[str, Rows]:
+    """The columns and matrices of anything but a pandas frame, as they are."""
+    if _is_from("polars", data) and hasattr(data, "get_columns"):
+        return {column.name: column for column in data.get_columns()}
+    if _is_from("pyarrow", data) and hasattr(data, "column_names"):
+        if len(set(data.column_names)) < len(data.column_names):
+            raise DataError("The table has duplicate column names. Rename or drop the copies.")
+        return dict(zip(data.column_names, data.columns, strict=True))
     if not isinstance(data, Mapping):
         raise DataError(
-            f"The data must be a pandas or polars DataFrame or a mapping of arrays, not {type(data).__name__}."
+            "The data must be a pandas or polars DataFrame, an Arrow table or a mapping of arrays, "
+            f"not {type(data).__name__}."
         )
-    entries = {str(name): _entry(values) for name, values in data.items()}
-    lengths = {np.shape(values)[0]: name for name, values in entries.items()}
+    return {str(name): values if shape_of(values) else [values] for name, values in data.items()}
+
+
+def shared_index(entries: Mapping[str, Rows]) -> pd.Index:
+    lengths = {shape_of(values)[0]: name for name, values in entries.items()}
     if len(lengths) > 1:
         found = ", ".join(f"{name!r} has {length}" for length, name in lengths.items())
         raise DataError(f"The columns must have the same length, but {found}.")
@@ -32,9 +43,7 @@ def split(data: object) -> tuple[pd.DataFrame, MutableMapping[str, Any]]:
     index = indexes[0] if indexes else pd.RangeIndex(next(iter(lengths), 0))
     if not all(index.equals(other) for other in indexes):
         raise DataError("The Series in the data have different indexes. Join them in one DataFrame first.")
-    matrices = {name: positional(values) for name, values in entries.items() if np.ndim(values) > 1}
-    columns = {name: values for name, values in entries.items() if name not in matrices}
-    return pd.DataFrame(columns, index=index), matrices
+    return index
 
 
 def has_index(data: object) -> bool:
@@ -43,41 +52,57 @@ def has_index(data: object) -> bool:
     return isinstance(data, pd.DataFrame)
 
 
-def _entry(values: Rows) -> Rows:
-    if is_polars_column(values):
-        return from_polars(values)
-    if isinstance(values, np.ma.MaskedArray):
-        return pd.Series(values).array if values.ndim == 1 else np.ma.filled(values.astype(float), np.nan)
-    return [values] if np.ndim(values) == 0 else values
+def shape_of(values: Any) -> tuple[int, ...]:
+    """Ragged lists count as one column."""
+    if _is_from("pyarrow", values) and not hasattr(values, "shape") and isinstance(values, Sized):
+        return (len(values),)
+    try:
+        return np.shape(values)
+    except ValueError:
+        return (len(values),)
 
 
-def positional(values: Rows) -> Rows:
-    """Something whose rows can be sliced."""
-    if isinstance(values, pd.Series):
+def positional(values: Any) -> Rows:
+    """Something whose rows can be sliced. No whole number becomes a float for the sake of a gap."""
+    if isinstance(values, pd.Series | pd.Index):
         return values.array
     if hasattr(values, "tocsr"):
         return values.tocsr()
-    if hasattr(values, "columns") and hasattr(values, "to_numpy"):
-        return values.to_numpy()
+    if len(shape_of(values)) > 1:
+        return _matrix(values)
+    if _is_from("polars", values):
+        return _from_polars(values)
+    if _is_from("pyarrow", values):
+        return pd.arrays.ArrowExtensionArray(values)
+    if isinstance(values, np.ndarray) and not values.dtype.isnative:
+        values = values.astype(values.dtype.newbyteorder())
+    if isinstance(values, np.ma.MaskedArray):
+        return pd.Series(values.astype(object) if values.dtype.kind in "iuSU" else values).array
+    if isinstance(values, list | tuple):
+        return pd.Series(values, dtype=object).array
     return values
 
 
-def is_polars_column(values: object) -> TypeGuard["polars.Series"]:
-    return _is_polars(values) and hasattr(values, "dtype")
+def _matrix(values: Any) -> Rows:
+    if isinstance(values, np.ma.MaskedArray):
+        return np.ma.filled(values.astype(float), np.nan)
+    return values.to_numpy() if hasattr(values, "columns") and hasattr(values, "to_numpy") else values
 
 
-def _is_polars(data: object) -> bool:
-    return type(data).__module__.startswith("polars.")
+def _is_from(library: str, data: object) -> bool:
+    return type(data).__module__.startswith(library + ".")
 
 
-def from_polars(column: "polars.Series") -> Rows:
+def _from_polars(column: "polars.Series") -> Rows:
     """Without Arrow, and with text sorted as pandas sorts it; only an Enum declares an order."""
     import polars
 
-    if isinstance(column.dtype, polars.Enum):
-        return pd.Categorical(column.to_numpy(), column.dtype.categories.to_list())
-    if column.dtype.is_nested():
+    dtype = column.dtype
+    if isinstance(dtype, polars.Enum):
+        return pd.Categorical(column.to_numpy(), dtype.categories.to_list())
+    beyond_numpy = dtype.is_integer() and (column.has_nulls() or str(dtype).endswith("128"))
+    if dtype.is_nested() or beyond_numpy:
         return pd.Series(column.to_list(), dtype=object).array
-    if getattr(column.dtype, "time_zone", None):
-        return pd.to_datetime(column.to_numpy(), utc=True)
+    if zone := getattr(dtype, "time_zone", None):
+        return pd.to_datetime(column.to_numpy(), utc=True).tz_convert(zone).array
     return column.to_numpy()

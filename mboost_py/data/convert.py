@@ -1,21 +1,17 @@
 """One column of any type that pandas knows becomes numbers or a factor."""
 
-from typing import TypeAlias
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
-from scipy import sparse
 
 from ..errors import DataError, listing
-from .values import Factor, Value, label, logical, plain
+from .containers import Rows, positional, shape_of
+from .times import as_times, from_dates, from_durations
+from .values import Factor, LongIntegers, Value, is_long, label, logical, plain
 
-# Anything with a value, or a row of numbers, for each observation.
-Rows: TypeAlias = ArrayLike | pd.Series | pd.DataFrame | ExtensionArray | sparse.sparray | sparse.spmatrix
-
-_DAY = pd.Timedelta(days=1)
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _DATES = {"datetime64", "datetime", "date", "period"}
 
@@ -23,9 +19,13 @@ _DATES = {"datetime64", "datetime", "date", "period"}
 def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
     """The column's values and, if it holds times, its clock.
 
-    Times are days since 1970 or midnight. The clock is "date", "zoned date" or "duration".
+    Times are days since 1970 or midnight. The module `times` describes the clocks.
     """
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind not in "iub":
+        return convert(_from_arrow(column), name)
+    if isinstance(column.dtype, pd.SparseDtype):
+        return convert(column.sparse.to_dense(), name)
+    if isinstance(column.dtype, pd.CategoricalDtype) and len(column.cat.categories):
         levels = tuple(map(plain, column.cat.categories))
         if len(set(map(label, levels))) < len(levels):
             raise DataError(f"Two levels of {name!r} print alike ({listing(levels)}). Rename one of them.")
@@ -33,20 +33,19 @@ def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
     missing = column.isna().to_numpy()
     if missing.all():
         return np.full(len(column), np.nan), None
-    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind not in "iufb":
-        return convert(_from_arrow(column), name)
     present = column[~missing] if missing.any() else column
     kind = infer_dtype(present)
     if kind in _NUMBERS:
-        return _spread(present.to_numpy(float), missing), None
+        return _numbers(present, missing), None
     if kind == "boolean":
         return logical(_spread(present.to_numpy(bool), missing) == 1, missing), None
     if kind in _DATES:
-        return _dates(column.dt.to_timestamp() if kind == "period" else column, name)
+        days, clock = from_dates(present, name)
+        return _spread(days, missing), clock
     if kind in ("timedelta64", "timedelta", "time"):
-        durations = pd.to_timedelta(present.astype(str) if kind == "time" else present)
-        return _spread((durations / _DAY).to_numpy(float), missing), "duration"
-    if kind == "complex" or not pd.api.types.is_scalar(present.iloc[0]):
+        durations = pd.to_timedelta(present.astype(str)) if kind == "time" else present
+        return _spread(from_durations(durations), missing), "duration"
+    if kind == "complex" or _is_nested(present.iloc[0]):
         raise DataError(
             f"The column {name!r} holds values such as {listing(present, 1)}. "
             "Give real numbers, text, categories or times, one to a cell."
@@ -58,10 +57,23 @@ def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
 
 def convert_array(values: Rows, name: str) -> Value:
     """Like `convert`, for anything with a value or a row of numbers per observation."""
-    if np.ndim(values) == 1:
-        return convert(pd.Series(values), name)[0]
+    return convert_rows(values, name)[0]
+
+
+def convert_rows(values: Rows, name: str) -> tuple[Value, str | None]:
+    """Like `convert_array`, with the clock."""
+    values = positional(values)
+    if isinstance(values, np.ndarray) and values.shape[1:] == (1,) and values.dtype != bool:
+        values = np.asarray(values)[:, 0]
+    if len(shape_of(values)) == 1:
+        return convert(pd.Series(values), name)
+    return _matrix(values, name), None
+
+
+def _matrix(values: Rows, name: str) -> np.ndarray:
     try:
-        matrix = np.array(values.toarray() if hasattr(values, "toarray") else values, float, order="C")
+        cells = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+        matrix = None if cells.dtype.kind in "cmM" else np.array(cells, float, order="C")
     except (TypeError, ValueError):
         matrix = None
     if matrix is None or matrix.ndim != 2:
@@ -69,16 +81,25 @@ def convert_array(values: Rows, name: str) -> Value:
     return matrix[:, 0] if matrix.shape[1] == 1 else matrix
 
 
-def restore(value: Value, clock: str | None) -> np.ndarray | pd.Categorical | pd.Index:
+def restore(value: Value, clock: str | None) -> np.ndarray | ExtensionArray | pd.Index:
     """The way back, for tables and plots."""
+    if isinstance(value, LongIntegers):
+        return pd.Series(value.levels).convert_dtypes().array.take(value.codes, allow_fill=True)
     if isinstance(value, Factor):
         return value.to_pandas()
-    if clock is None:
-        return value
-    elapsed = pd.to_timedelta(np.round(value * 86_400e6), unit="us")
-    if clock == "duration":
-        return elapsed
-    return pd.Timestamp(0, tz="UTC" if "zoned" in clock else None) + elapsed
+    return value if clock is None else as_times(value, clock)
+
+
+def _numbers(present: pd.Series, missing: np.ndarray) -> Value:
+    numbers = present.to_numpy(float)
+    if infer_dtype(present) == "floating" or not is_long(numbers) or np.isinf(numbers).any():
+        return _spread(numbers, missing)
+    positions, distinct = pd.factorize(present, sort=True)
+    if any(number != int(number) for number in distinct):
+        return _spread(numbers, missing)
+    codes = np.full(len(missing), -1, np.int32)
+    codes[~missing] = positions
+    return LongIntegers(codes, tuple(map(int, distinct)))
 
 
 def _spread(present: np.ndarray, missing: np.ndarray) -> np.ndarray:
@@ -87,14 +108,8 @@ def _spread(present: np.ndarray, missing: np.ndarray) -> np.ndarray:
     return full
 
 
-def _dates(column: pd.Series, name: str) -> tuple[np.ndarray, str]:
-    zoned = getattr(column.dropna().iloc[0], "tzinfo", None) is not None
-    try:
-        moments = pd.to_datetime(column, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
-    except ValueError as error:
-        raise DataError(f"The dates in {name!r} cannot be read ({error}). Correct them.") from None
-    days = (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
-    return days, "zoned date" if zoned else "date"
+def _is_nested(cell: object) -> bool:
+    return isinstance(cell, Collection) and not isinstance(cell, str | bytes)
 
 
 def _from_arrow(column: pd.Series) -> pd.Series:

@@ -1,20 +1,23 @@
 """The user's data, whatever its container, and clean copies of the columns that a model uses."""
 
+import copy
 from collections import ChainMap, Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from ..errors import DataError, listing, nearest
-from .containers import from_polars, has_index, is_polars_column, positional, split
-from .convert import Rows, convert, convert_array
+from .containers import Rows, entries_of, has_index, positional, shape_of, shared_index
+from .convert import convert, convert_array, convert_rows
 from .sparse import SparseColumns
-from .values import Value, is_missing
+from .values import Value, is_long, is_missing, warn_of_rounded_labels
 
 _CELLS_AT_ONCE = 2_000_000  # bounds the temporary copies that pandas makes
+_LABELS = ("groups", "strata")  # the arguments whose values only name things
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +42,19 @@ class Source:
     sparse: SparseColumns | None = None  # if the data are a sparse matrix
 
     def __init__(self, data: object, *, indexed: bool = True) -> None:
-        self.frame, self.arrays = split(data)
+        self.arrays: MutableMapping[str, Any] = {}  # matrices, and columns that were added
+        self._columns: pd.DataFrame | dict[str, Any]
+        if isinstance(data, pd.DataFrame):
+            self._columns, self.index = data, data.index
+            labels = [str(name) for name in data.columns.tolist()]
+        else:
+            entries = entries_of(data)
+            self.index = shared_index(entries)
+            self.arrays = {name: positional(rows) for name, rows in entries.items() if len(shape_of(rows)) > 1}
+            self._columns = {name: values for name, values in entries.items() if name not in self.arrays}
+            labels = list(self._columns)
         self._indexed = indexed and has_index(data)  # if not, a Series can only be matched by position
-        self.index: pd.Index = self.frame.index
         self.n = len(self.index)
-        labels = [str(name) for name in self.frame.columns.tolist()]
         self._position = {name: i for i, name in enumerate(labels)}
         self._repeated = set()
         if len(self._position) < len(labels):
@@ -53,34 +64,47 @@ class Source:
     def __contains__(self, name: str) -> bool:
         return name in self._position or name in self.arrays
 
+    @property
+    def frame(self) -> pd.DataFrame:
+        """All columns, as pandas holds them."""
+        if isinstance(self._columns, pd.DataFrame):
+            return self._columns
+        return self._part(list(self._position), slice(None))[0]
+
     def add(self, name: str, values: Rows) -> None:
         """One more column, which `.` does not include."""
         self.arrays[name] = positional(values)
 
     def without(self, names: Collection[str]) -> "Source":
         """The other columns, safe from later changes to the data. pandas 3 copies only when those happen."""
-        rest = [i for name, i in self._position.items() if name not in names and name not in self._repeated]
-        return Source(self.frame.iloc[:, rest].copy(deep=pd.__version__.startswith("2.")))
+        rest = {name: i for name, i in self._position.items() if name not in names and name not in self._repeated}
+        if isinstance(self._columns, pd.DataFrame):
+            return Source(self._columns.iloc[:, list(rest.values())].copy(deep=pd.__version__.startswith("2.")))
+        spare = Source({name: copy.copy(self._columns[name]) for name in rest})
+        spare.index, spare.n, spare._indexed = self.index, self.n, True
+        return spare
 
     def read(self, names: Iterable[str], rows: slice = slice(None)) -> Table:
         names = list(names)
         self._require(names)
-        frame = self.frame.iloc[rows]
+        frame, position = self._part(names, rows)
         dtypes = frame.dtypes.tolist()
         numeric_dtypes = {dtype for dtype in set(dtypes) if isinstance(dtype, np.dtype) and dtype.kind in "iuf"}
-        position = self._position
         simple = [name for name in names if name in position and dtypes[position[name]] in numeric_dtypes]
         block = _block(frame, [position[name] for name in simple])
         columns: dict[str, Value] = dict(zip(simple, block, strict=True))
+        for name in simple:
+            if dtypes[position[name]].kind != "f" and is_long(np.asarray(columns[name])):
+                del columns[name]
         with np.errstate(all="ignore"):
             doubtful = [simple[i] for i in np.flatnonzero(~np.isfinite(block.sum(axis=1)))]
         clocks = {}
         for name in [name for name in names if name not in columns]:
             doubtful.append(name)
             if name in self.arrays:
-                columns[name] = convert_array(self.arrays[name][rows], repr(name))
-                continue
-            columns[name], clock = convert(frame.iloc[:, position[name]], name)
+                columns[name], clock = convert_rows(self.arrays[name][rows], repr(name))
+            else:
+                columns[name], clock = convert(frame.iloc[:, position[name]], name)
             if clock:
                 clocks[name] = clock
         for name in doubtful:
@@ -92,13 +116,16 @@ class Source:
     def per_row(self, argument: str, given: Rows) -> Value:
         """An argument that is a column's name, or has a value for each row."""
         if isinstance(given, str):
-            return self.read([given]).columns[given]
-        value = convert_array(self.aligned(argument, given), argument)
-        refuse_infinity(value, argument)
+            value = self.read([given]).columns[given]
+        else:
+            value = convert_array(self.aligned(argument, given), argument)
+            refuse_infinity(value, argument)
+        if argument in _LABELS:
+            warn_of_rounded_labels(value, argument)
         return value
 
     def aligned(self, argument: str, given: Rows) -> Rows:
-        if np.ndim(given) == 0:
+        if not shape_of(given):
             raise DataError(f"{argument} must be a column name or one value per row, not {listing([given])}.")
         if self._indexed and isinstance(given, pd.Series | pd.DataFrame) and not given.index.equals(self.index):
             if not (given.index.is_unique and self.index.isin(given.index).all()):
@@ -107,9 +134,9 @@ class Source:
                     "Give it the same index, or pass .to_numpy() to match by position."
                 )
             given = given.reindex(self.index)
-        if np.shape(given)[0] != self.n:
-            raise DataError(f"{argument} has {np.shape(given)[0]} values, but the data have {self.n} rows.")
-        return from_polars(given) if is_polars_column(given) else given
+        if shape_of(given)[0] != self.n:
+            raise DataError(f"{argument} has {shape_of(given)[0]} values, but the data have {self.n} rows.")
+        return given if isinstance(given, pd.Series | pd.DataFrame) else positional(given)
 
     def explain_absence(self, name: str) -> str:
         """What to do about a name that is no column, with the likely cause if the file was read wrongly."""
@@ -120,7 +147,8 @@ class Source:
                         f"The header {listing([column])} looks like several names: "
                         f"read the file with sep={separator!r}."
                     )
-        head = self.frame.iloc[:5, :200]  # under a title of one cell, pandas takes all other columns as the index
+        head = self._part(list(self._position)[:200], slice(5))[0].iloc[:, :200]
+        # Under a title of one cell, pandas takes all other columns as the index.
         top = [*head.to_numpy(object).ravel(), *head.index.to_frame().to_numpy(object).ravel()]
         if any(isinstance(cell, str) and cell.strip() == name for cell in top):
             return (
@@ -128,6 +156,15 @@ class Source:
                 "read the file with skiprows= or header=."
             )
         return nearest(name, self.names)
+
+    def _part(self, names: list[str], rows: slice) -> tuple[pd.DataFrame, dict[str, int]]:
+        """A frame that has these columns on these rows, and their positions in it."""
+        if isinstance(self._columns, pd.DataFrame):
+            return self._columns.iloc[rows], self._position
+        columns = self._columns
+        columns |= {name: positional(columns[name]) for name in names if name in columns}
+        part = {name: columns[name][rows] for name in names if name in columns}
+        return pd.DataFrame(part, self.index[rows]), {name: i for i, name in enumerate(part)}
 
     def _require(self, names: list[str]) -> None:
         for name in names:

@@ -1,6 +1,5 @@
 """The two kinds of value that a model sees: float arrays and factors."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError, folded, listing
+from ..errors import DataError, folded, listing, warn
+from .text import conversion_advice
 
 Level = str | int | float | bool
-_NUMBER_LIKE = re.compile(r"\s*[-+<>$€£]?\s*[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s*[%€]?\s*")
+_EXACT = 2**53  # beyond it, floats skip whole numbers
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,13 @@ class Factor:
         return pd.Categorical.from_codes(self.codes, list(self.levels), ordered=self.ordered)
 
 
+class LongIntegers(Factor):
+    """Whole numbers that floats would round, until their use shows whether they are labels or amounts.
+
+    No model holds one: `as_factor` or `as_numbers` settles it.
+    """
+
+
 Value = np.ndarray | Factor  # an array has one or two axes, and NaN where missing
 Values = Mapping[str, Any]
 
@@ -97,7 +104,21 @@ def is_missing(value: Value) -> np.ndarray:
     return np.isnan(value) if value.ndim == 1 else np.isnan(value).sum(axis=1) > 0
 
 
+def is_long(numbers: np.ndarray) -> bool:
+    return bool((np.abs(numbers) >= _EXACT).any())
+
+
+def warn_of_rounded_labels(value: Value, name: str) -> None:
+    if isinstance(value, np.ndarray) and is_long(value):
+        warn(
+            f"The labels in {name} are floats of 16 digits or more, so different ones may have been rounded to the "
+            "same. Read them as text or as whole numbers, with dtype=str or dtype='Int64'."
+        )
+
+
 def as_factor(value: Value) -> Factor:
+    if isinstance(value, LongIntegers):
+        return Factor(value.codes, value.levels)
     if isinstance(value, Factor):
         return value
     if value.ndim != 1:
@@ -111,7 +132,7 @@ def as_numbers(value: Value, name: str) -> np.ndarray:
     """Numbers as they are, and logical values as 0 and 1."""
     if not isinstance(value, Factor):
         return value
-    if value.logical:
+    if value.logical or isinstance(value, LongIntegers):
         return np.array([*value.levels, np.nan], float)[value.codes]
     raise DataError(
         f"{name} must hold numbers, but is a factor with the levels {listing(value.levels)}. "
@@ -148,13 +169,14 @@ def doubt_about_text(value: Value, name: str) -> str | None:
     """Why a column of text is probably not meant as a factor."""
     if not (isinstance(value, Factor) and value.from_text):
         return None
-    cure = f"wrap it in factor() if it is one, or leave it out with `- {name}`."
+    removal = f"`- {name}`" if name.replace(".", "_").isidentifier() else f"- Q({name!r})"
+    cure = f"wrap it in factor() if it is one, or leave it out with {removal}."
     if cause := _numbers_as_text(value):
         return f"The column {name!r} is text. {cause} Otherwise {cure}"
     if len(value) >= 10 and len(value.levels) > 0.9 * len(value):
         return (
             f"The column {name!r} is text that differs in nearly every row ({listing(value.levels, 2)}), like "
-            f"an identifier or a date. Convert it (pd.to_datetime, pd.to_numeric), {cure}"
+            f"an identifier or a date. Convert it with pd.to_datetime and its format= if it holds dates, {cure}"
         )
     return None
 
@@ -172,18 +194,5 @@ def lookalike_levels(factor: Factor) -> list[str]:
 def _numbers_as_text(factor: Factor) -> str | None:
     if not factor.from_text:
         return None
-    labels = factor.labels
-    numeric = np.array([bool(_NUMBER_LIKE.fullmatch(text)) for text in labels], bool)
-    if not numeric.any() or numeric[factor.codes[factor.codes >= 0]].mean() <= 0.5:
-        return None
-    commas = [text for text, is_number in zip(labels, numeric, strict=True) if is_number and "," in text]
-    if commas:
-        return (
-            f"It holds numbers with commas, such as {commas[0]!r}: read the file with decimal=',' "
-            "(or thousands=','), or convert the column with pd.to_numeric."
-        )
-    example = labels[int(np.argmin(numeric))]
-    return (
-        f"It is mostly numbers, and holds {example!r}: convert it with pd.to_numeric(..., errors='coerce'), "
-        "or read the file with na_values=."
-    )
+    counts = np.bincount(factor.codes + 1, minlength=len(factor.levels) + 1)[1:]
+    return conversion_advice(pd.Series(factor.labels, dtype=object), counts)

@@ -6,11 +6,16 @@ from itertools import pairwise
 import numpy as np
 
 from .. import checks, limits
-from ..data.values import Factor, Level, label
+from ..data.matching import matched
+from ..data.values import Factor, Level, LongIntegers, label
 from ..errors import DataError, listing, nearest
 from .functions import distinct, factor
 from .learning import Transform, observed
 from .operators import Numbers, elements, numeric, numeric_array
+from .tree import Call, Name, Node, unbracketed
+
+# How many of each function's first arguments are labels; None for all.
+_TAKE_LABELS = {"factor": 1, "as.factor": 1, "ordered": 1, "as.ordered": 1, "relevel": 1, "C": 1, "interaction": None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,7 @@ class Labelling:
 
     def apply(self, x: object) -> Factor:
         """Values outside declared levels are missing. Other unseen ones stay, for the learner to judge."""
-        given = factor(x)
+        given = matched(factor(x), self.levels)
         unseen = [] if self.declared else given.levels_outside(self.levels)
         mistaken = set(map(label, unseen)).intersection(map(label, self.labels))
         if mistaken:
@@ -130,7 +135,7 @@ def _relevelled(reference: str, x: object) -> Factor:
 
 def _levels(x: object) -> list[str] | None:
     """The labels to be numbered, or None if x has numbers already."""
-    if not isinstance(x, Factor):
+    if not isinstance(x, Factor) or isinstance(x, LongIntegers):
         return None
     if x.from_text:
         raise DataError("The column is text. Convert it with pd.to_numeric, or number its levels with factor().")
@@ -150,6 +155,13 @@ def _level_numbers(levels: list[str] | None, x: object) -> Numbers:
 
 def _whole_numbers(levels: list[str] | None, x: object) -> Numbers:
     return np.trunc(_level_numbers(levels, x))
+
+
+def label_uses(node: Node) -> list[str]:
+    """A name for each time that it stands where only its labels count, as in factor(id)."""
+    calls = [part for part in node.walk() if isinstance(part, Call) and part.function in _TAKE_LABELS]
+    arguments = [unbracketed(argument) for call in calls for argument in call.args[: _TAKE_LABELS[call.function]]]
+    return [argument.id for argument in arguments if isinstance(argument, Name)]
 
 
 CUT = Transform(_cut, Intervals.apply)

@@ -1,19 +1,31 @@
 """The variables of a formula on the rows that a fit uses: one mask of missing rows for everything."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ..data.containers import shape_of
 from ..data.source import Source, Table
-from ..data.values import Factor, Value, is_missing, lookalike_levels
+from ..data.values import (
+    Factor,
+    LongIntegers,
+    Value,
+    as_factor,
+    as_numbers,
+    is_missing,
+    lookalike_levels,
+    warn_of_rounded_labels,
+)
 from ..errors import DataError, listing, warn
 from .evaluate import CONSTANTS, Evaluator
+from .factors import label_uses
 from .functions import Variable, parts_of
 from .recipe import Recipe, as_variable, refuse_undefined, tests_missingness
 from .terms import Formula, key_of
-from .tree import Call, Name, Node, unbracketed
+from .tree import Call, Name, Node, quoted, unbracketed
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +57,15 @@ def model_frame(
     arguments: Mapping[str, Value],
     env: Mapping[str, object],
     na_action: str,
+    strata: Iterable[Node] = (),
 ) -> ModelFrame:
     """Evaluate bare `columns` and the expressions in `nodes`.
 
     `settings` are the learners' other arguments, and `arguments` the weights and the like, for all rows.
+    `strata` are those of the nodes that only label rows.
     """
     nodes = [unbracketed(node) for node in nodes]
+    columns = list(columns)
     _adopt_rows(source, nodes, env)
     named = [node.id for node in nodes if isinstance(node, Name) and node.id in source]
     bare = dict.fromkeys([*columns, *named])
@@ -62,6 +77,10 @@ def model_frame(
     in_expressions = [name for names in sources.values() for name in names]
     in_settings = [name for node in settings for name in _columns_in(node, source)]
     whole = source.read(bare | dict.fromkeys(in_expressions + in_settings))
+    uses = Counter([*columns, *(part.id for node in nodes for part in node.walk() if isinstance(part, Name))])
+    as_labels = Counter(name for node in nodes for name in label_uses(node))
+    as_labels.update(node.id for node in strata if isinstance(node, Name))
+    whole = _settle_long_integers(whole, {name: as_labels[name] == uses[name] for name in as_labels})
 
     strict = {name for key, node in expressions.items() if not tests_missingness(node) for name in sources[key]}
     gaps = {name: gap for name, gap in whole.gaps.items() if name in bare or name in strict}
@@ -85,6 +104,27 @@ def model_frame(
     return frame
 
 
+def _settle_long_integers(table: Table, only_labels: Mapping[str, bool]) -> Table:
+    """They stay exact if they are nothing but labels. `only_labels` has the columns that are labels anywhere."""
+    columns = dict(table.columns)
+    for name, value in table.columns.items():
+        if isinstance(value, LongIntegers):
+            columns[name] = as_factor(value) if only_labels.get(name) else _amounts(value, name)
+        elif name in only_labels:
+            warn_of_rounded_labels(value, repr(name))
+    return replace(table, columns=columns)
+
+
+def _amounts(value: LongIntegers, name: str) -> np.ndarray:
+    count, left = len(value.levels), len(set(map(float, value.levels)))
+    if left < 0.99 * count:  # a few of many time stamps may well meet
+        warn(
+            f"The {count:,} different values of {name!r} are too long for arithmetic, which rounds them to {left:,}. "
+            f"If they are labels, use them only as factor({quoted(name)}). If not, subtract the smallest in the data."
+        )
+    return as_numbers(value, name)
+
+
 def _warn_of_lookalikes(frame: ModelFrame) -> None:
     for name in frame.recipe.factors:
         factor = frame.table.columns[name]
@@ -94,7 +134,7 @@ def _warn_of_lookalikes(frame: ModelFrame) -> None:
             warn(
                 f"The levels {listing(twins)} of {name!r} differ only in spaces or letter case, or in how they are "
                 "typed, and count as two. "
-                "If they are one, clean the column with .str.strip() or .str.lower()."
+                f"If they are one, clean the column, for instance with .replace({twins[1]!r}, {twins[0]!r})."
             )
 
 
@@ -109,15 +149,18 @@ def _evaluate(
     table = whole if keep.all() else whole.take(keep)
     columns = dict(table.columns)
     recipe = Recipe(sources, clocks=dict(table.clocks))
+    computed_with = {name for names in sources.values() for name in names}
+    declared = {}
     for name, value in table.columns.items():
         if isinstance(value, Factor):
-            factor = value.trimmed()
-            columns[name] = factor
+            columns[name] = factor = value.trimmed()
+            if name in computed_with and not value.from_text:  # as in R, an unused level keeps its rank
+                declared[name] = factor = value
             recipe.factors[name] = (factor.levels, factor.ordered)
         elif value.ndim == 2:
             recipe.widths[name] = value.shape[1]
     values: dict[str, Variable] = {name: columns[name] for name in bare}
-    evaluator = Evaluator(columns, recipe.learned, recipe.functions, env)
+    evaluator = Evaluator(columns | declared, recipe.learned, recipe.functions, env)
     for key, node in expressions.items():
         variable = as_variable(node, evaluator(node), table.n)
         if not sources[key]:
@@ -135,7 +178,8 @@ def _adopt_rows(source: Source, nodes: list[Node], env: Mapping[str, object]) ->
         pending.extend(node.args if isinstance(node, Call) else node.children())
         if isinstance(node, Name) and node.id in env and node.id not in source:
             value = env[node.id]
-            if (hasattr(value, "shape") or isinstance(value, list)) and np.shape(value)[:1] == (source.n,):
+            is_array = isinstance(value, list) or hasattr(value, "shape") or hasattr(value, "__array__")
+            if is_array and shape_of(value)[:1] == (source.n,):
                 source.add(node.id, source.aligned(node.id, value))
 
 

@@ -7,14 +7,27 @@ from typing import Any
 
 import numpy as np
 
+from ..data.convert import restore
+from ..data.matching import matched, numbers_behind
 from ..data.source import Table, refuse_infinity
-from ..data.values import Factor, Level, Value, as_factor, as_numbers, is_missing
+from ..data.times import kind_of
+from ..data.values import Factor, Level, LongIntegers, Value, as_factor, as_numbers, is_missing
 from ..errors import DataError, listing
 from .evaluate import CONSTANTS, Evaluator, UsersFunction
+from .factors import label_uses
 from .functions import FUNCTIONS, MISSINGNESS_TESTS, Surv, Variable, parts_of
 from .parser import parse_expression
 from .transforms import TRANSFORMS
 from .tree import Call, Name, Node
+
+_CONVERSIONS = {  # by the kind in training, and that in the new data where it matters
+    ("number", None): "the same arithmetic that gave those numbers",
+    ("duration", None): "pd.to_timedelta, and name the unit of any numbers",
+    ("date", None): "pd.to_datetime",
+    ("date", "zoned date"): ".dt.tz_localize(None)",
+    ("zoned date", None): "pd.to_datetime and .dt.tz_localize(zone)",
+    ("zoned date", "date"): ".dt.tz_localize(zone)",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,16 +75,23 @@ class Recipe:
     def _nodes(self) -> dict[str, Node]:
         return {key: parse_expression(key) for key in self.sources}
 
+    @cached_property
+    def _labelled(self) -> set[str]:
+        return {name for node in self._nodes.values() for name in label_uses(node)}
+
     def _conformed(self, name: str, table: Table) -> Value:
         """A column in the type, and with the order of levels, that it had in training."""
-        value = table.columns[name]
+        value, clock = table.columns[name], table.clocks.get(name)
         if name in self.factors:
-            return _like_factor(value, *self.factors[name])
-        if table.clocks.get(name) != self.clocks.get(name) and not is_missing(value).all():
+            return _like_factor(value, clock, *self.factors[name])
+        now, then = kind_of(clock), kind_of(self.clocks.get(name))
+        if now != then and not is_missing(value).all():
             raise DataError(
-                f"The column {name!r} held {self.clocks.get(name, 'number')}s in training, but not in the new "
-                "data. Convert it, for instance with pd.to_datetime, tz_localize or pd.to_numeric."
+                f"The column {name!r} held {then}s in training, but not in the new data. "
+                f"Convert it with {_CONVERSIONS.get((then, now)) or _CONVERSIONS[then, None]}."
             )
+        if isinstance(value, Factor) and name in self._labelled:
+            value = numbers_behind(value)
         if isinstance(value, Factor) and is_missing(value).all():
             return np.full(table.n, np.nan)
         numbers = as_numbers(value, f"As in training, the column {name!r}")
@@ -87,6 +107,8 @@ def as_variable(node: Node, value: object, n: int) -> Variable:
         for part in value.parts():
             as_variable(node, part, n)
         return value
+    if isinstance(value, LongIntegers):
+        value = as_numbers(value, str(node))
     if isinstance(value, Factor) and len(value) == n:
         return value
     if isinstance(value, np.ndarray) and _has_columns_of_numbers(value) and len(value) == n:
@@ -123,9 +145,10 @@ def _may_give_missing(node: Node) -> bool:
     return getattr(node, "text", "") in ("NA", "np.nan")
 
 
-def _like_factor(value: Value, levels: tuple[Level, ...], ordered: bool) -> Factor:
+def _like_factor(value: Value, clock: str | None, levels: tuple[Level, ...], ordered: bool) -> Factor:
     factor = as_factor(value)
-    if all(isinstance(level, bool) for level in levels) and set(factor.levels) <= {0, 1}:
-        factor = replace(factor, levels=tuple(map(bool, factor.levels)))
+    if clock:
+        factor = replace(factor, levels=tuple(map(str, restore(np.array(factor.levels, float), clock))))
+    factor = matched(factor, levels)
     unseen = factor.levels_outside(levels)
     return replace(factor.with_levels((*levels, *unseen)), ordered=ordered and not unseen, from_text=False)

@@ -1,17 +1,22 @@
 """Learners on rows that may be new, and so may have gaps, unseen levels and values out of range."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from ..data.matching import matched
 from ..data.source import Table
-from ..data.values import Factor, Level, Values, is_missing, label
-from ..errors import DataError, listing, nearest, warn
+from ..data.values import Factor, Level, Values, as_factor, is_missing, label
+from ..errors import DataError, folded, listing, nearest, warn
+from ..formula.contrasts import Coding
 from ..formula.recipe import Recipe
-from ..learners.learner import Learner, Update
-from ..learners.model_matrix import ROWS
+from ..learners.combined import Product, Projected
+from ..learners.joined import Beside
+from ..learners.learner import Basis, Learner, Update
+from ..learners.linear import Indicators, LinearBasis
+from ..learners.model_matrix import ROWS, Centred
 from .additive import Term
 
 
@@ -36,14 +41,21 @@ class Placed:
 
 @dataclass
 class Placer:
-    """Places learners on tables, and collects where they extrapolate so that it is said once."""
+    """Places learners on tables, and collects what is doubtful there so that it is said once."""
 
     recipe: Recipe
     unseen: str = "raise"
     outside: dict[str, None] = field(default_factory=dict)
+    # For each factor of a random effect: the levels that it knows, and those that the rows have had.
+    random: dict[str, tuple[Sequence[Level], dict[str, None]]] = field(default_factory=dict)
 
     def place(self, learner: Learner, table: Table) -> Placed:
         values = self.recipe.evaluate(learner.inputs, table)
+        random = _random_levels(learner.basis_or_none)
+        for key, levels in {**learner.levels, **random}.items():
+            values[key] = factor = matched(as_factor(values[key]), levels)
+            if key in random:
+                self.random.setdefault(key, (levels, {}))[1].update(dict.fromkeys(factor.trimmed().labels))
         missing = np.zeros(table.n, bool)
         for value in values.values():
             missing |= is_missing(value)
@@ -67,6 +79,8 @@ class Placer:
     def report(self) -> None:
         if self.outside:
             warn(f"Values of {listing(self.outside)} lie outside the range of a spline, which is continued linearly.")
+        for key, (levels, met) in self.random.items() if self.unseen == "raise" else ():
+            _warn_of_mismatch(key, list(map(label, levels)), list(met))
 
     def _known(self, learner: Learner, values: Values, among: np.ndarray) -> np.ndarray:
         """Those of some rows whose levels the learner has seen."""
@@ -77,6 +91,40 @@ class Placer:
                 raise DataError(_unseen_message(key, factor[unknown], levels))
             among = among & ~unknown
         return among
+
+
+def _random_levels(basis: Basis | None) -> Mapping[str, Sequence[Level]]:
+    """The factors whose unseen levels contribute 0, with the levels that are known."""
+    match basis:
+        case Indicators(random=True):
+            return {basis.key: basis.known}
+        case LinearBasis(random=True):
+            return {key: part.levels for key, part in basis.parts.items() if isinstance(part, Coding)}
+        case Product() | Beside():
+            return {**_random_levels(basis.left), **_random_levels(basis.right)}
+        case Projected() | Centred():
+            return _random_levels(basis.basis)
+    return {}
+
+
+def _warn_of_mismatch(key: str, known: list[str], met: list[str]) -> None:
+    """New levels are ordinary in a random effect, unless they are all new or look like known ones."""
+    labels = set(known)
+    new = [text for text in met if text not in labels]
+    if not new:
+        return
+    spellings = {folded(text): text for text in known}
+    cure = "Spell the labels as in training, or pass unseen='zero' to predict if they are new."
+    if len(new) == len(met):
+        warn(
+            f"No level of {key!r} ({listing(new, 3)}) is among those of the training data ({listing(known, 3)}), "
+            f"so its random effect is 0 in every row. {cure}"
+        )
+    elif alike := [text for text in new if folded(text) in spellings]:
+        warn(
+            f"The level {listing(alike[:1])} of {key!r} is not quite the {listing([spellings[folded(alike[0])]])} of "
+            f"the training data, so its random effect is 0. {cure}"
+        )
 
 
 def _unseen_message(key: str, strangers: Factor, levels: Sequence[Level]) -> str:

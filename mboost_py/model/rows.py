@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ..data.containers import shape_of
 from ..data.source import Source, Table
 from ..data.sparse import SparseColumns
 from ..data.values import Factor, Value, as_factor, is_missing
@@ -47,7 +48,7 @@ class Rows:
         if isinstance(given, pd.Series | pd.DataFrame):
             for_all = given.index.equals(self.spare.index)
         else:
-            for_all = np.shape(given)[:1] != (self.table.n,)
+            for_all = shape_of(given)[:1] != (self.table.n,)
         if for_all:
             value = self.spare.per_row(argument, given)[self.keep]
         else:

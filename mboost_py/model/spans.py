@@ -26,7 +26,7 @@ def span_of(name: str, table: Table, recipe: Recipe) -> Span:
     column = table.columns[name]
     if isinstance(column, Factor):
         levels = Factor(np.arange(len(column.levels), dtype=np.int32), column.levels, column.ordered)
-        return Span(levels, True, levels[[np.bincount(column.codes).argmax()]])
+        return Span(levels, True, levels[[np.bincount(column.codes[column.codes >= 0], minlength=1).argmax()]])
     if column.ndim == 2:
         return Span(None, False, None)
     ends = np.array([np.nanmin(column), np.nanmax(column)])

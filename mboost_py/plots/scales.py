@@ -1,6 +1,7 @@
 """Columns of any type as positions along an axis, and the ticks that go with them."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import matplotlib as mpl
 import matplotlib.dates as mdates
@@ -14,6 +15,17 @@ from .canvas import single_axes, size_in_points
 from .text import LINE_HEIGHT, font_size, literal, shorten, text_width
 
 _UNITS = {"days": 86400.0, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
+_CALENDAR = [datetime(1, 1, 2), datetime(9999, 12, 31)]  # what matplotlib can name in every zone
+
+
+class _DateLocator(mdates.AutoDateLocator):
+    """Places ticks only within the calendar, which the margins of an axis may overstep."""
+
+    def viewlim_to_dt(self) -> tuple[datetime, datetime]:
+        assert self.axis is not None
+        ends = np.clip(np.sort(self.axis.get_view_interval()), *mdates.date2num(_CALENDAR))
+        first, last = mdates.num2date(ends, self.tz)
+        return first, last
 
 
 class Continuous:
@@ -22,23 +34,26 @@ class Continuous:
     def __init__(self, grid: pd.Series) -> None:
         self.name = grid.name
         self.kind = grid.dtype.kind
+        self.zone = grid.dt.tz if self.kind == "M" else None
         longest = grid.dt.total_seconds().abs().max() if self.kind == "m" else 0.0
         self.unit = next((unit for unit, seconds in _UNITS.items() if longest >= 3 * seconds), "seconds")
 
     def positions(self, values: pd.Series) -> np.ndarray:
-        if self.kind == "M":  # on the clock of the column's own time zone
-            return np.asarray(mdates.date2num(values.dt.tz_localize(None).to_numpy()))
+        if self.kind == "M":  # in UTC, where no hour occurs twice
+            return np.asarray(mdates.date2num(values.to_numpy("datetime64[us]")))
         if self.kind == "m":
             values = values.dt.total_seconds() / _UNITS[self.unit]
         return values.to_numpy(dtype=float, na_value=np.nan)
 
     def label(self, axis: Axis) -> None:
-        axis.set_label_text(literal(self.name) + (f" ({self.unit})" if self.kind == "m" else ""))
+        note = self.unit if self.kind == "m" else self.zone
+        axis.set_label_text(literal(f"{self.name} ({note})" if note else self.name))
         if self.kind == "M":
-            axis.axis_date("UTC")
-            locator = mdates.AutoDateLocator("UTC", minticks=3, maxticks=7)
+            zone = self.zone or "UTC"
+            axis.axis_date(zone)
+            locator = _DateLocator(zone, minticks=3, maxticks=7)
             axis.set_major_locator(locator)
-            axis.set_major_formatter(mdates.ConciseDateFormatter(locator, "UTC"))
+            axis.set_major_formatter(mdates.ConciseDateFormatter(locator, zone))
         elif isinstance(axis, XAxis):
             space_ticks(axis)
 

@@ -1,0 +1,87 @@
+"""Which labels of new rows are those of the training data, although their type has changed on the way."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+
+from ..errors import DataError, listing
+from .values import Factor, Level, Value, label
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:\d\d.*))?")
+_TRUTHS = {"true": 1, "false": 0}
+
+
+def matched(factor: Factor, known: Sequence[Level]) -> Factor:
+    """With the known spelling for each level that has one: "001" for 1, or 0.1 for the nearest float32."""
+    labels = set(map(label, known)) if factor.levels is not known else None
+    if labels is None or labels.issuperset(factor.labels):
+        return factor
+    strangers = factor.levels_outside(known)
+    by_meaning = defaultdict(list)
+    for level in known if strangers else ():
+        for meaning in _meanings(level):
+            by_meaning[meaning].append(level)
+    renamed = {}
+    for level in strangers:
+        twins = list(
+            {label(twin): twin for m in _meanings(level) for twin in by_meaning[m] if _same(level, twin)}.values()
+        )
+        if len(twins) > 1:
+            raise DataError(
+                f"The label {level!r} may be any of {listing(twins)}. Give it in the type it had in training."
+            )
+        renamed[level] = twins[0] if twins else level
+    spelled = replace(factor, levels=tuple(renamed.get(level, level) for level in factor.levels))
+    return spelled.with_levels(list({label(level): level for level in spelled.levels}.values()))
+
+
+def numbers_behind(factor: Factor) -> Value:
+    """The numbers that the labels spell, if they all do."""
+    numbers = [_number(level) for level in factor.levels]
+    return factor if None in numbers else np.array([*numbers, np.nan], float)[factor.codes]
+
+
+def _number(level: Level) -> int | float | None:
+    if not isinstance(level, str):
+        return level
+    if not _NUMBER.fullmatch(level):
+        return _TRUTHS.get(level.lower())
+    exact = Decimal(level)
+    return int(exact) if exact == exact.to_integral_value() else float(exact)
+
+
+def _meanings(level: Level) -> list[Hashable]:
+    """Levels that may be the same have one of these in common."""
+    if isinstance(level, str) and (moment := _MOMENT.fullmatch(level)):
+        return [(moment[1], moment[2] or "00:00:00")]
+    number = _number(level)
+    if number is None:
+        return []
+    if isinstance(number, int) or not abs(number) < 2**53 or number.is_integer():
+        return [number]
+    return [("near", _single(number)), ("near", _single(_from_half(number)))]
+
+
+def _same(new: Level, known: Level) -> bool:
+    """For levels with a meaning in common. As text, "01" and "1" are two labels."""
+    first, second = _number(new), _number(known)
+    if first is None or second is None:
+        return True
+    if isinstance(new, str) and isinstance(known, str):
+        return False
+    return any(a in (b, _single(b)) or _from_half(a) == b for a, b in ((first, second), (second, first)))
+
+
+def _single(number: float) -> float:
+    return number if isinstance(number, int) else float(np.float32(number))
+
+
+def _from_half(number: float) -> float:
+    """The short decimal that a float16 stands for; any other number as it is."""
+    is_half = abs(number) < 1024 and float(np.float16(number)) == number
+    return float(str(np.float16(number))) if is_half else number
