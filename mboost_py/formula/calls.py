@@ -33,6 +33,24 @@ def keywords(call: Call, function: Callable[..., object]) -> dict[str, Node]:
     return found
 
 
+def arguments(call: Call, function: Callable[..., object]) -> tuple[tuple[Node, ...], dict[str, Node]]:
+    """As in R, the arguments without a name fill the places that those with one leave free."""
+    named = keywords(call, function)
+    parameters = inspect.signature(function).parameters.values()
+    if any(parameter.kind == parameter.VAR_POSITIONAL for parameter in parameters):
+        return call.args, named
+    free = [name for name in keyword_names(function) if name not in named]
+    if len(call.args) > len(free):
+        spelt = ", ".join(name.rstrip("_") for name in keyword_names(function)) or "no argument"
+        surplus = call.args[len(free)]
+        raise surplus.place.error(f"{call.function}() has no place for the argument {surplus}. It takes {spelt}.")
+    named |= dict(zip(free, call.args, strict=False))
+    for parameter in parameters:
+        if parameter.default is parameter.empty and parameter.name not in named:
+            raise call.place.error(f"{call.function}() needs the argument {parameter.name.rstrip('_')!r}.")
+    return (), named
+
+
 def invoke(
     call: Call, function: Callable[..., Returned], args: Sequence[object], kwargs: Mapping[str, object]
 ) -> Returned:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ from ..data.convert import convert_array
 from ..data.values import Factor, plain
 from ..errors import nearest
 from . import contrasts, operators
-from .calls import blamed, invoke, keywords
+from .calls import arguments, blamed, invoke, keyword_names
 from .functions import FUNCTIONS
 from .learning import Transform
+from .smooths import refuse_foreign_smooth
 from .transforms import TRANSFORMS
-from .tree import Binary, Call, Constant, Name, Node, Sum, Unary
+from .tree import Binary, Call, Constant, Name, Node, Sum, Unary, unbracketed
 
 UsersFunction = Callable[..., ArrayLike]
 
@@ -108,17 +110,23 @@ class Evaluator:
             entries = {key: self._value(node) for key, node in call.kwargs.items()}
             return entries or [self._value(node) for node in call.args]
         if name not in FUNCTIONS:
+            refuse_foreign_smooth(call)
             choices = nearest(name, [*FUNCTIONS, *TRANSFORMS, *self.env])
             raise call.place.error(f"{name}() cannot be used here. {choices} Pass your own functions in env.")
         return self._invoke(call, FUNCTIONS[name])
 
     def _invoke(self, call: Call, function: Callable[..., object]) -> object:
-        kwargs = {name: self._value(node) for name, node in keywords(call, function).items()}
-        return invoke(call, function, [self._value(node) for node in call.args], kwargs)
+        unnamed, named = arguments(call, function)
+        kwargs = {name: self._argument(call, node) for name, node in named.items()}
+        return invoke(call, function, [self._argument(call, node) for node in unnamed], kwargs)
+
+    def _argument(self, call: Call, node: Node) -> object:
+        value = self._value(node)
+        return _typed_as_written(value, node) if call.function in ("as.numeric", "as.integer") else value
 
     def _transform(self, call: Call, transform: Transform) -> object:
-        if not call.args:
-            raise call.place.error(f"{call.function}() needs a column as its first argument.")
+        if not call.args or keyword_names(transform.learn)[0] in call.kwargs:
+            raise call.place.error(f"{call.function}() needs a column as its first argument, without a name.")
         key = str(call)
         if key not in self.learned:
             self.learned[key] = self._invoke(call, transform.learn)
@@ -131,6 +139,18 @@ class Evaluator:
         kwargs = {name: for_users(self._value(node)) for name, node in call.kwargs.items()}
         result = self.functions[call.function](*args, **kwargs)
         return result if np.ndim(result) == 0 else convert_array(result, str(call))
+
+
+def _typed_as_written(value: object, node: Node) -> object:
+    """A Factor holds logical values, text and factors alike. R numbers each in its own way."""
+    node = unbracketed(node)
+    if not (isinstance(value, Factor) and isinstance(node, Call)):
+        return value
+    if node.function in ("ifelse", "where", "np.where"):
+        return replace(value, from_text=True)
+    if node.function in ("factor", "as.factor", "ordered", "as.ordered", "relevel", "C"):
+        return replace(value, levels=tuple(value.labels))
+    return value
 
 
 def _is_sequence(node: Node) -> bool:

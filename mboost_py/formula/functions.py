@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import product
+from math import prod
 
 import numpy as np
 from scipy import special
 
-from .. import checks
+from .. import checks, limits
 from ..data.values import Contrast, Factor, Level, Value, as_factor, is_missing, label, logical, plain
 from ..errors import listing
 from ..trees.inference import ctree_control
 from .contrasts import as_contrast
-from .operators import Numbers, conforming, elements, numeric, numeric_array, sequence
+from .operators import Numbers, conforming, elements, is_na, numeric, numeric_array, sequence
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +55,11 @@ def with_contrast(data: object, contrast: object = None, levels: object = None) 
 
 
 def combine(*items: object) -> list[object] | np.ndarray:
-    flat = [element for item in items for element in elements(item)]
-    return flat if any(isinstance(element, str | Contrast | None) for element in flat) else np.array(flat, float)
+    flat = [element for item in items for element in elements(item) if element is not None]
+    kinds = {type(element) for element in flat if not is_na(element)}
+    if kinds == {bool} or any(isinstance(element, str | Contrast) for element in flat):
+        return flat
+    return np.array(flat, float)
 
 
 def cbind(*columns: object) -> np.ndarray:
@@ -82,7 +87,7 @@ def _choose_labels(condition: np.ndarray, yes: object, no: object) -> Factor:
 
 
 def interaction(*factors: object) -> Factor:
-    """A level for each combination that occurs."""
+    """A level for each combination that occurs. The last factor varies fastest, as in R's strata()."""
     parts = [as_factor(_column(x)) for x in factors]
     codes = np.column_stack([part.codes for part in parts])
     complete = (codes >= 0).all(axis=1)
@@ -93,8 +98,24 @@ def interaction(*factors: object) -> Factor:
     return Factor(joined, distinct("The combined levels", levels))
 
 
+def _crossed(*factors: object) -> Factor:
+    """R's interaction(): the first factor varies fastest, and combinations that do not occur are levels too."""
+    parts = [as_factor(_column(x)) for x in factors]
+    occurring = interaction(*parts)
+    if prod(len(part.levels) for part in parts) <= limits.COLUMNS:
+        backwards = product(*(part.labels for part in reversed(parts)))
+        return occurring.with_levels(list(dict.fromkeys(".".join(reversed(labels)) for labels in backwards)))
+    # Too many to list, so only those that occur.
+    codes = occurring.codes[np.lexsort([part.codes for part in parts])]
+    return occurring.with_levels([occurring.levels[code] for code in dict.fromkeys(codes[codes >= 0].tolist())])
+
+
 def log(x: object, base: object = None) -> Numbers:
-    return np.log(numeric(x)) / (1 if base is None else np.log(numeric(base)))
+    if base is None:
+        return np.log(numeric(x))
+    values, bases = conforming(x, base)
+    # As a quotient, log(1000, 10) falls short of 3.
+    return np.select([bases == 10, bases == 2], [np.log10(values), np.log2(values)], np.log(values) / np.log(bases))[()]
 
 
 def _round(x: object, digits: object = 0) -> Numbers:
@@ -125,7 +146,7 @@ def _column(x: object) -> Value:
 def _constant_factor(level: object, n: int) -> Factor:
     if np.asarray(level).ndim:
         raise ValueError("The two results of ifelse() must both be numbers, or both be labels.")
-    if isinstance(level, float) and np.isnan(level):
+    if is_na(level):
         return Factor(np.full(n, -1, np.int32), ())
     return Factor(np.zeros(n, np.int32), (plain(level),))
 
@@ -180,7 +201,7 @@ FUNCTIONS: dict[str, Callable[..., object]] = {
     "cbind": cbind,
     "Surv": surv,
     "ctree_control": ctree_control,
-    "interaction": interaction,
+    "interaction": _crossed,
     "C": with_contrast,
     "Treatment": lambda reference=None: Contrast("Treatment", reference),
     "Sum": lambda omit=None: Contrast("Sum", omit),

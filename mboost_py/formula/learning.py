@@ -26,3 +26,8 @@ def observed(x: object) -> np.ndarray:
     if column.ndim != 1 or np.isinf(column).any() or np.isnan(column).all():
         raise DataError("Its argument must be one column of finite numbers.")
     return column[~np.isnan(column)]
+
+
+def average(values: np.ndarray) -> np.float64:
+    """Summed in extended precision as in R, so that a value that equals the mean on paper does so here."""
+    return np.float64(values.mean(dtype=np.longdouble))

@@ -1,10 +1,11 @@
 """Arithmetic, comparisons and logic on the values of an expression."""
 
+from dataclasses import replace
 from typing import TypeAlias, overload
 
 import numpy as np
 
-from .. import limits
+from .. import checks, limits
 from ..data.values import Factor, Value, as_factor, as_numbers, is_missing, label, logical
 from ..errors import DataError, listing
 
@@ -61,6 +62,10 @@ def elements(value: object) -> list[object]:
     return value if isinstance(value, list) else np.asarray(value).ravel().tolist()
 
 
+def is_na(constant: object) -> bool:
+    return isinstance(constant, float) and bool(np.isnan(constant))
+
+
 def binary(operator: str, left: object, right: object) -> Result:
     if operator in _ARITHMETIC:
         return _ARITHMETIC[operator](*conforming(left, right))
@@ -70,8 +75,7 @@ def binary(operator: str, left: object, right: object) -> Result:
     if operator in ("&", "|"):
         return _logic(operator, *conforming(left, right))
     if operator == "%in%":
-        factor = left if isinstance(left, Factor) else as_factor(np.atleast_1d(numeric(left)))
-        return logical(factor.codes_in([label(element) for element in elements(right)]) >= 0, is_missing(factor))
+        return _among(left, right)
     if operator == ":":
         return sequence(left, right)
     raise ValueError(f"The operator {operator} cannot be used on values. Use one of {listing(_ARITHMETIC, 8)}.")
@@ -87,18 +91,27 @@ def unary(operator: str, value: object) -> object:
 
 
 def sequence(
-    from_: object, to: object, by: float | None = None, length_out: float | None = None, length: float | None = None
+    from_: object, to: object, by: object = None, length_out: object = None, length: object = None
 ) -> np.ndarray:
     first, last = numeric(from_), numeric(to)
     if np.ndim(first) or np.ndim(last):
         raise ValueError("A sequence runs between two single numbers. For an interaction, use * inside I().")
     length = length if length_out is None else length_out
-    direction = 1.0 if last >= first else -1.0
-    step = direction if by is None else float(by)
-    count = float(length) if length is not None else float(np.floor((last - first) / step + 1e-10)) + 1
+    if length is not None:
+        return np.linspace(first, last, _count(np.ceil(checks.number("length.out", length))))
+    # R's two allowances for an end that rounding has moved.
+    if by is None:
+        count = _count(np.floor(abs(last - first) + 2.0**-23) + 1)
+        return first + np.sign(last - first) * np.arange(count)
+    step = checks.number("by", by)
+    count = _count(np.floor((last - first) / step + 1e-10) + 1)
+    return np.clip(first + step * np.arange(count), *sorted([first, last]))
+
+
+def _count(count: float) -> int:
     if not 1 <= count <= limits.SEQUENCE:
         raise ValueError(f"A sequence must have from 1 to the limit of {limits.SEQUENCE:,} values, not {count:g}.")
-    return first + step * np.arange(count) if length is None else np.linspace(first, last, int(count))
+    return int(count)
 
 
 def truth(true: np.ndarray | np.bool_, missing: np.ndarray | np.bool_) -> Truth:
@@ -130,12 +143,40 @@ def _logic(operator: str, left: Numbers, right: Numbers) -> Truth:
     return truth(true, missing & ~true)
 
 
+def _among(left: object, right: object) -> Factor:
+    """Never missing: a gap matches NA, and nothing else."""
+    factor = left if isinstance(left, Factor) else as_factor(np.atleast_1d(numeric(left)))
+    table = [element for element in elements(right) if element is not None]
+    holds_text = isinstance(left, Factor) and not left.logical
+    if holds_text or any(isinstance(element, str) for element in table):
+        labels = {text for element in table if not is_na(element) for text in _spellings(element)}
+        matches = [not labels.isdisjoint(_spellings(level)) for level in factor.levels]
+    else:
+        numbers = set(table)
+        matches = [level in numbers for level in factor.levels]
+    found = np.array([*matches, any(map(is_na, table))])  # the last entry serves the code -1
+    return logical(found[factor.codes], np.zeros(len(factor), bool))
+
+
+def _spellings(level: object) -> list[str]:
+    """As text, a logical value is Python's word or R's."""
+    return [label(level), label(level).upper()] if isinstance(level, bool) else [label(level)]
+
+
+def _spelt_like(side: object, known: list[str]) -> object:
+    """Logical values in the spelling that the known labels have."""
+    if isinstance(side, Factor) and side.logical:
+        return replace(side, levels=tuple(label(_spelt_like(level, known)) for level in side.levels))
+    return next((text for text in _spellings(side) if text in known), side) if isinstance(side, bool) else side
+
+
 def _comparable(operator: str, left: object, right: object) -> list[Numbers]:
     """Both sides as numbers; levels become their ranks."""
     factors = [side for side in (left, right) if isinstance(side, Factor) and not side.logical]
     if not factors:
         return conforming(left, right)
     known = factors[0].labels
+    left, right = (_spelt_like(side, known) for side in (left, right))
     others = [text for side in (left, right) for text in _labels(side)]
     levels = list(dict.fromkeys(known + others))
     if operator not in ("==", "!=") and not (factors[0].ordered and len(levels) == len(known)):
@@ -144,13 +185,15 @@ def _comparable(operator: str, left: object, right: object) -> list[Numbers]:
 
 
 def _labels(side: object) -> list[str]:
-    if isinstance(side, np.ndarray | list):
+    if isinstance(side, np.ndarray | list | None):
         raise ValueError("A factor can be compared with one level or another factor. For several, use %in%.")
-    return side.labels if isinstance(side, Factor) else [label(side)]
+    if isinstance(side, Factor):
+        return side.labels
+    return [] if is_na(side) else [label(side)]
 
 
 def _ranks(side: object, levels: list[str]) -> Numbers:
     if not isinstance(side, Factor):
-        return np.float64(levels.index(label(side)))
+        return np.float64(np.nan if is_na(side) else levels.index(label(side)))
     codes = side.codes_in(levels)
     return np.where(codes < 0, np.nan, codes)

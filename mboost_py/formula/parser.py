@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .. import limits
 from ..errors import FormulaError
 from .tree import (
+    COMPARISONS,
     NAME_PATTERN,
     RESERVED,
     RESERVED_NUMBERS,
@@ -20,7 +21,7 @@ from .tree import (
 )
 
 _TOKEN = re.compile(
-    rf"""(?P<space>\s+|\#[^\n]*|(?:mboost|partykit|survival)::)
+    rf"""(?P<space>\s+|\#[^\n]*|(?:base|stats|splines|mboost|partykit|survival|mgcv|gam|rms)::)
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
       | (?P<name>{NAME_PATTERN})
       | (?P<backticks>`(?:[^`\\]|\\.)*`)
@@ -38,7 +39,7 @@ _SPECIAL = 7  # %in% and its like
 _SIGN = 9
 _POWER = 10
 _BINDING = {"|": 1, "&": 2, "+": _SUM, "-": _SUM, "*": 6, "/": 6, ":": 8, "^": _POWER, "**": _POWER}
-_BINDING |= dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), _COMPARISON)
+_BINDING |= dict.fromkeys(COMPARISONS, _COMPARISON)
 
 
 class _Token(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import checks, limits
 from ..errors import DataError
-from .learning import Transform, observed
+from .learning import Transform, average, observed
 from .operators import numeric_array
 
 _CONSTANT = "A constant cannot be scaled. Leave the term out."
@@ -59,7 +59,7 @@ class FractionalPowers:
 def _scale(x: object, center: object = True, scale: object = True) -> Rescaling:
     column = observed(x)
     if center is True:
-        shift = float(column.mean())
+        shift = float(average(column))
     elif center is False:
         shift = 0.0
     else:

@@ -6,6 +6,7 @@ from itertools import chain
 
 from .. import limits
 from .parser import parse_formula
+from .refusals import refuse_misleading
 from .tree import Binary, Call, Constant, Name, Node, Place, Sum, Unary, quoted, unbracketed
 
 Term = tuple[str, ...]  # the keys of the variables that are multiplied
@@ -25,6 +26,7 @@ class Formula:
         response, right = parse_formula(text)
         formula = cls(text, unbracketed(response), [], [], [])
         for node in chain(formula.response.walk(), right.walk()):
+            refuse_misleading(node)
             if isinstance(node, Call) and node.function == "Surv" and node is not formula.response:
                 raise node.place.error("Surv() is a response. Put it left of the ~, by itself.")
         for sign, node in _signed(right):

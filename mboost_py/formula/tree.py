@@ -9,6 +9,7 @@ from ..errors import FormulaError
 NAME_PATTERN = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 RESERVED = {"TRUE": True, "True": True, "FALSE": False, "False": False, "NULL": None, "None": None}
 RESERVED_NUMBERS = {"NA": float("nan"), "Inf": float("inf")}
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _NAME = re.compile(NAME_PATTERN)
 
 

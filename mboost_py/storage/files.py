@@ -16,6 +16,7 @@ from ..model.votes import AdaFit
 from ..runtime import one_blas_thread
 from . import archive
 from .codec import Decoder, Encoder, Supplied, needs
+from .corrections import warn_of_corrections
 from .saved_rows import SavedRows
 from .stripping import without_rows
 from .upgrades import Json, upgraded
@@ -43,7 +44,7 @@ def read(path: Path, supplied: Mapping[Supplied, object]) -> tuple[Savable, np.n
         content = upgraded(json.loads(text), version)
         if not (missing := [need for need in needs(content) if need not in supplied]):
             with one_blas_thread(), np.errstate(all="ignore"):
-                return _rebuilt(content, Decoder(buffer, content["shared"], supplied))
+                return _rebuilt(content, Decoder(buffer, content["shared"], supplied), version, path)
     except FormulaError:
         raise
     except _MALFORMED as error:
@@ -51,10 +52,11 @@ def read(path: Path, supplied: Mapping[Supplied, object]) -> tuple[Savable, np.n
     raise DataError(f"The model in {path.name!r} uses code of your own. {how_to_supply(missing)}")
 
 
-def _rebuilt(content: Json, decode: Decoder) -> tuple[Savable, np.ndarray | None]:
+def _rebuilt(content: Json, decode: Decoder, version: int, path: Path) -> tuple[Savable, np.ndarray | None]:
     fit, risk, rows = (decode(content[part]) for part in ("fit", "cv", "rows"))
     if not isinstance(fit, Savable):
         raise TypeError("it holds no model")
+    warn_of_corrections(fit.description, version, path.name)
     if rows is not None:
         fit = replace(fit, training=Training.of(fit.description, rows.rows(fit.description.nobs)))
     return fit, None if risk is None else np.ascontiguousarray(risk, float).reshape(len(risk), -1)
