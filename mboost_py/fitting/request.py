@@ -62,7 +62,9 @@ class Request:
             constant = checks.number("offset", given.pop("offset"))
         arguments = {name: source.per_row(name, value) for name, value in given.items()}
         nodes = [formula.response, *nodes, *formula.offsets, *formula.strata]
-        frame = model_frame(source, columns, nodes, settings, arguments, self.env, self.options.na_action)
+        frame = model_frame(
+            source, columns, nodes, settings, arguments, self.env, self.options.na_action, formula.strata
+        )
         frame.values[ROWS] = np.empty(frame.table.n, bool)
         kept = {name: value[frame.keep] for name, value in arguments.items()}
 

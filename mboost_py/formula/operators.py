@@ -6,7 +6,7 @@ from typing import TypeAlias, overload
 import numpy as np
 
 from .. import checks, limits
-from ..data.values import Factor, Value, as_factor, as_numbers, is_missing, label, logical
+from ..data.values import Factor, Value, as_factor, as_numbers, label, logical
 from ..errors import DataError, listing
 
 Numbers: TypeAlias = np.ndarray | np.float64
@@ -93,9 +93,10 @@ def unary(operator: str, value: object) -> object:
 def sequence(
     from_: object, to: object, by: object = None, length_out: object = None, length: object = None
 ) -> np.ndarray:
-    first, last = numeric(from_), numeric(to)
-    if np.ndim(first) or np.ndim(last):
+    ends = numeric(from_), numeric(to)
+    if any(map(np.ndim, ends)):
         raise ValueError("A sequence runs between two single numbers. For an interaction, use * inside I().")
+    first, last = map(np.float64, map(float, ends))
     length = length if length_out is None else length_out
     if length is not None:
         return np.linspace(first, last, _count(np.ceil(checks.number("length.out", length))))
@@ -105,7 +106,7 @@ def sequence(
         return first + np.sign(last - first) * np.arange(count)
     step = checks.number("by", by)
     count = _count(np.floor((last - first) / step + 1e-10) + 1)
-    return np.clip(first + step * np.arange(count), *sorted([first, last]))
+    return np.clip(first + step * np.arange(count), min(first, last), max(first, last))
 
 
 def _count(count: float) -> int:

@@ -14,7 +14,9 @@ def refuse_misleading(node: Node) -> None:
                 f"Comparisons cannot be chained. Write {left} & {left.right} {node.operator} {node.right}."
             )
         case Constant(value=str()) if escape := _ESCAPE.search(node.text):
-            raise node.place.error(f"{escape[1]} is not read here. Write the character itself, or \\\\ for a backslash.")
+            raise node.place.error(
+                f"{escape[1]} is not read here. Write the character itself, or \\\\ for a backslash."
+            )
         case Call(function="seq") if len(node.children()) > 3:
             raise node.place.error("seq() takes from, to, and one of by and length.out.")
         case Call(function="Surv"):

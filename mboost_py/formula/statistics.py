@@ -10,12 +10,12 @@ from .learning import Transform, average, observed
 from .operators import Numbers, numeric_array
 
 Statistic = Callable[[np.ndarray], Numbers]
-_QUARTILES = (0, 0.25, 0.5, 0.75, 1)
+_QUARTILES = np.linspace(0, 1, 5)
 
 
 def _values(columns: Sequence[object], na_rm: object) -> np.ndarray:
     """All values in one vector. A gap that is not skipped makes them all missing, and so any statistic."""
-    if not (np.ndim(na_rm) == 0 and na_rm in (True, False)):
+    if not (np.isscalar(na_rm) and na_rm in (True, False)):
         raise ValueError(f"na.rm must be TRUE or FALSE, not {listing([na_rm])}.")
     values = np.concatenate([numeric_array(column).ravel() for column in columns])
     missing = np.isnan(values)
@@ -64,7 +64,7 @@ def _quantile(x: object, probs: object = _QUARTILES, na_rm: object = True) -> Nu
     return np.where(below == above, below, (1 - weight) * below + weight * above)[()]
 
 
-def _numpys_quantile(x: object, probs: Sequence[float] = _QUARTILES, na_rm: object = True) -> Numbers:
+def _numpys_quantile(x: object, probs: np.ndarray = _QUARTILES, na_rm: object = True) -> Numbers:
     return np.quantile(_values([x], na_rm), probs)
 
 

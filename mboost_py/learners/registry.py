@@ -10,6 +10,7 @@ from ..formula.calls import blamed, invoke, keyword_names, keywords
 from ..formula.evaluate import for_users
 from ..formula.frame import ModelFrame
 from ..formula.functions import FUNCTIONS
+from ..formula.smooths import refuse_foreign_smooth
 from ..formula.terms import key_of
 from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Node, unbracketed
@@ -103,6 +104,7 @@ def read_learner(node: Node, env: Mapping[str, object]) -> LearnerCall | Combina
     if node.function not in LEARNERS:
         known = {*LEARNERS, *FUNCTIONS, *TRANSFORMS, *env}
         if node.function not in known:
+            refuse_foreign_smooth(node)
             raise node.place.error(
                 f"There is no learner or function {node.function}(). {nearest(node.function, sorted(known))}"
             )

@@ -1,7 +1,6 @@
 """Labels at the ends of lines that never collide."""
 
 from collections.abc import Sequence
-from statistics import fmean
 
 import numpy as np
 from matplotlib.artist import Artist, allow_rasterization
@@ -10,6 +9,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox, IdentityTransform
+from scipy.optimize import isotonic_regression
 
 from .canvas import ink, line_width
 from .text import LINE_HEIGHT, literal
@@ -21,13 +21,8 @@ def spread(wanted: np.ndarray, gap: float, low: float, high: float) -> np.ndarra
     """Positions within [low, high] near the wanted ones, in their order and at least `gap` apart."""
     order = np.argsort(wanted, kind="stable")
     ladder = gap * np.arange(len(wanted))
-    # Less the ladder, the positions need only be monotone: pooling violators moves them least.
-    pools: list[list[float]] = []
-    for value in wanted[order] - ladder:
-        pools.append([value])
-        while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
-            pools[-2:] = [pools[-2] + pools[-1]]
-    slack = [fmean(pool) for pool in pools for _ in pool]
+    # Less the ladder, the positions need only be monotone.
+    slack = isotonic_regression(wanted[order] - ladder).x
     positions = np.empty(len(wanted))
     positions[order] = np.clip(slack, low, high - gap * (len(wanted) - 1)) + ladder
     return positions

@@ -6,19 +6,9 @@ import matplotlib as mpl
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-LINE_HEIGHT = 1.25  # in font sizes
+from ..inspection.escapes import for_latex
 
-_TEX_ESCAPES = str.maketrans(
-    {character: "\\" + character for character in "#$%&_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
+LINE_HEIGHT = 1.25  # in font sizes
 
 
 def literal(name: object) -> str:
@@ -26,7 +16,7 @@ def literal(name: object) -> str:
     # Escapes, unlike parse_math=False, survive when matplotlib makes its tick labels anew.
     text = "" if name is None else str(name)
     if mpl.rcParams["text.usetex"]:
-        return text.translate(_TEX_ESCAPES)
+        return for_latex(text)
     return text.replace("$", r"\$") if mpl.rcParams["text.parse_math"] else text
 
 

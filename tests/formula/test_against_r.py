@@ -1,5 +1,7 @@
 """Every function and operator gives what R gave in tests/reference/functions.R, or is refused."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,3 +82,52 @@ def test_an_expression_has_rs_value(expression):
     if len(want["values"]) == len(DATA) * want.get("columns", 1) and not expression.startswith(("Surv", "quantile")):
         for row in (slice(0, 1), slice(3, 5)):  # as new data, which have other means and levels
             assert_as_recorded(evaluated(expression, learned, row), want, row)
+
+
+@pytest.mark.parametrize("expression", ERRORS)
+def test_what_r_refuses_is_refused(expression):
+    assert ERRORS[expression]["kind"] == "error"
+    formula = f"{expression} ~ z" if expression.startswith("Surv") else f"v ~ z + I(z * ({expression}))"
+    rows = DATA if "gap" in expression else DATA.dropna()
+    with pytest.raises((mb.FormulaError, mb.DataError)):
+        mb.glmboost(
+            formula.replace("gap", "ifelse(is.na(gap), NA, gap)"),
+            rows,
+            family="coxph" if "Surv" in formula else "gaussian",
+        )
+
+
+def test_every_function_of_r_is_recorded():
+    nodes = [node for expression in VALUES for node in parse_expression(expression).walk()]
+    recorded = {node.function for node in nodes if isinstance(node, Call)}
+    ours = {name for name in [*FUNCTIONS, *TRANSFORMS] if not name.startswith("np.")}
+    assert ours - recorded == set()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "mean(x, weights = z)",
+        "quantile(x, 0.5, type = 6)",
+        "pmin(x, z, na.rm = TRUE)",
+        "pnorm(x, 1)",
+        "cut(x, 3, dig.lab = 2)",
+    ],
+)
+def test_an_argument_that_we_lack_is_refused(call):
+    with pytest.raises(mb.FormulaError, match="argument"):
+        mb.glmboost(f"v ~ z + I(as.numeric({call}) * z)", DATA)
+
+
+def test_rounding_to_digits_is_numpys():
+    assert_array_equal(evaluated("round(c(0.15, 0.25, 0.35), 1)", {}), [0.2, 0.2, 0.4])
+
+
+@pytest.mark.parametrize(
+    ("term", "ours"),
+    [("s(x)", "bbs(x)"), ("s(x, z)", "bspatial(x, z)"), ("s(g, bs = 're')", "brandom(g)"), ("pb(x)", "bbs(x)")],
+)
+@pytest.mark.parametrize("fit", [mb.gamboost, mb.glmboost])
+def test_another_packages_smooth_points_to_ours(fit, term, ours):
+    with pytest.raises(mb.FormulaError, match=re.escape(f"write {ours} as a term")):
+        fit(f"v ~ {term}", DATA)

@@ -8,10 +8,12 @@ import json
 import sys
 import tempfile
 import zipfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from statsmodels.genmod import families as glm
 
 import mboost_py as mb
@@ -193,6 +195,8 @@ MODELS |= {
     "adaboost-weighted": lambda d: mb.adaboost("grade ~ x + patchy + site", d, weights="v", nu=0.5, mstop=5),
     "adaboost-perfect": lambda d: mb.adaboost("I(x > 0) ~ x + z", d, mstop=5),
 }
+# The files that warn on loading, by version and model, with the function that they name.
+CORRECTED = {("1", "statistics"): "%in%", ("1", "expressions"): "%in%"}
 
 
 def rows_of(file):
@@ -219,7 +223,9 @@ def new_rows(folder, name):
 
 def reopened(file):
     own_loss = file.stem.removesuffix("+data") == "held-out"
-    return mb.load(file, env=ENV, family=saved.LOG_COSH if own_loss else None)
+    corrected = CORRECTED.get((file.parent.name, file.stem.removesuffix("+data")))
+    with pytest.warns(mb.BoostWarning, match=f"corrected after.*{corrected}") if corrected else nullcontext():
+        return mb.load(file, env=ENV, family=saved.LOG_COSH if own_loss else None)
 
 
 def version_of(file):
