@@ -15,6 +15,8 @@ def too_short(line: Line, full: float, nu: float, steps: int) -> bool:
     if not (steps and line.descent(beyond) > 0):
         return False
     best = line.best_length(beyond, 1e15 * beyond)
+    if line.descent(2 * best) >= 0:  # there is no minimum, as with separated classes, so no length would reach it
+        return False
     return bool(line.at(best).risk < line.origin.risk - _WORTHWHILE * abs(line.origin.risk))
 
 

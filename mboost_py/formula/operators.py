@@ -1,7 +1,8 @@
 """Arithmetic, comparisons and logic on the values of an expression."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias, overload
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 
@@ -13,14 +14,14 @@ Numbers: TypeAlias = np.ndarray | np.float64
 Truth: TypeAlias = Factor | bool | float  # the float is NaN, for a single answer that is missing
 Result: TypeAlias = Numbers | Truth  # of an operator or a transform
 
-_ARITHMETIC: dict[str, np.ufunc] = {
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
     "/": np.divide,
     "^": np.power,
     "**": np.power,
-    "%%": np.mod,
+    "%%": lambda x, y: np.mod(np.mod(x, y), y),  # a tiny negative x would otherwise round up to y
     "%/%": np.floor_divide,
 }
 _COMPARISONS: dict[str, np.ufunc] = {
@@ -144,7 +145,7 @@ def _logic(operator: str, left: Numbers, right: Numbers) -> Truth:
     return truth(true, missing & ~true)
 
 
-def _among(left: object, right: object) -> Factor:
+def _among(left: object, right: object) -> Truth:
     """Never missing: a gap matches NA, and nothing else."""
     factor = left if isinstance(left, Factor) else as_factor(np.atleast_1d(numeric(left)))
     table = [element for element in elements(right) if element is not None]
@@ -156,7 +157,8 @@ def _among(left: object, right: object) -> Factor:
         numbers = set(table)
         matches = [level in numbers for level in factor.levels]
     found = np.array([*matches, any(map(is_na, table))])  # the last entry serves the code -1
-    return logical(found[factor.codes], np.zeros(len(factor), bool))
+    codes = factor.codes if isinstance(left, Factor) or np.ndim(numeric(left)) else factor.codes[0]
+    return truth(found[codes], np.zeros_like(codes, bool))
 
 
 def _spellings(level: object) -> list[str]:

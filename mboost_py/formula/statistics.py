@@ -10,7 +10,7 @@ from .learning import Transform, average, observed
 from .operators import Numbers, numeric_array
 
 Statistic = Callable[[np.ndarray], Numbers]
-_QUARTILES = np.linspace(0, 1, 5)
+_QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 
 
 def _values(columns: Sequence[object], na_rm: object) -> np.ndarray:
@@ -42,6 +42,8 @@ def _numpys(statistic: Statistic) -> Transform[Numbers]:
 
 
 def _mean(x: object, trim: object = 0, na_rm: object = True) -> Numbers:
+    if isinstance(trim, bool):  # R refuses it, but here this place has always taken na.rm
+        trim, na_rm = 0, trim
     values = _values([x], na_rm)
     share = checks.number("trim", trim, 0, ends="[)")
     if share >= 0.5:
@@ -53,7 +55,7 @@ def _mean(x: object, trim: object = 0, na_rm: object = True) -> Numbers:
 def _quantile(x: object, probs: object = _QUARTILES, na_rm: object = True) -> Numbers:
     """Positions count from 1 as in R: their rounding decides on which side of a quantile an equal value falls."""
     values = np.sort(_values([x], na_rm))
-    shares = numeric_array(probs)
+    shares = numeric_array(np.array(probs) if probs is _QUARTILES else probs)
     if not ((shares >= 0) & (shares <= 1)).all():
         raise ValueError(f"probs must be from 0 to 1, not {listing(shares.ravel().tolist())}.")
     if np.isnan(values).any():
@@ -64,7 +66,7 @@ def _quantile(x: object, probs: object = _QUARTILES, na_rm: object = True) -> Nu
     return np.where(below == above, below, (1 - weight) * below + weight * above)[()]
 
 
-def _numpys_quantile(x: object, probs: np.ndarray = _QUARTILES, na_rm: object = True) -> Numbers:
+def _numpys_quantile(x: object, probs: Sequence[float] = _QUARTILES, na_rm: object = True) -> Numbers:
     return np.quantile(_values([x], na_rm), probs)
 
 

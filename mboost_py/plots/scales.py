@@ -27,6 +27,16 @@ class _DateLocator(mdates.AutoDateLocator):
         first, last = mdates.num2date(ends, self.tz)
         return first, last
 
+    def tick_values(self, vmin: datetime, vmax: datetime) -> np.ndarray:  # type: ignore[override]
+        try:
+            ticks = super().tick_values(vmin, vmax)
+        except (OverflowError, ValueError):  # the next round year is past the calendar
+            ticks = []
+        return np.asarray(ticks if len(ticks) else mdates.date2num([vmin, vmax]))
+
+    def __call__(self) -> np.ndarray:  # type: ignore[override]
+        return self.tick_values(*self.viewlim_to_dt())
+
 
 class Continuous:
     """An axis of numbers, dates or durations."""

@@ -57,6 +57,8 @@ def test_equals_the_plain_loop(seed):
     w = data.w.to_numpy() * rng.choice([1, 0.7]) if weighted else np.ones(len(data))
     penalty = None if "by=" in right else [None, None, 80.0, list(rng.uniform(20, 200, len(terms)))][rng.integers(4)]
     settings = {"penalty": penalty, "standardize": bool(standardize), "nu": rng.choice([0.1, 0.4])}
+    if penalty is not None:
+        settings["nu"] = 0.1  # any other gets a warning, since it is not used
     if kind in GLMS:
         left, family, likelihood = GLMS[kind][0] + " ~ ", GLMS[kind][1], plain.Glm(kind, data[GLMS[kind][0]], w)
     else:

@@ -116,7 +116,8 @@ def test_the_log_link_keeps_probabilities_below_one():
     data = mb.datasets.load("menarche")
     model = mb.glmboost("cbind(Menarche, Total - Menarche) ~ Age", data, family=mb.Binomial(link="log"))
     assert np.isfinite(model.risk).all()
-    assert model.predict({"Age": [40.0]}, type="response").item() == 1
+    with pytest.warns(mb.BoostWarning, match="exceed 1"):
+        assert model.predict({"Age": [40.0]}, type="response").item() == 1
 
 
 @pytest.mark.parametrize(

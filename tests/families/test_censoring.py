@@ -41,7 +41,7 @@ def test_columns_of_a_frame_and_samples_with_one_status():
         ([1, -2], [1, 0], "0 or more, but holds -2"),
         ([1, np.nan], [1, 0], "time must be one column"),
         ([[1, 2]], [1, 0], "time must be one column"),
-        (pd.to_timedelta([1, None], unit="D"), [1, 0], "durations as numbers"),
+        (pd.to_timedelta([1, None], unit="D"), [1, 0], "drop rows where they are missing"),
         ([1, 2], [1, 2], "0 or 1, but holds 2"),
         ([1, 2], ["dead", "alive"], "Write a comparison"),
         ([1, 2], pd.Series([True, None], dtype="boolean"), "event must be one column"),

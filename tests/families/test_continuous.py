@@ -90,7 +90,7 @@ def test_expectiles_are_a_fixed_point_of_weighted_least_squares(data):
 
 @pytest.mark.parametrize("family", FAMILIES, ids=repr)
 def test_the_response_scale_is_the_predictor(data, family):
-    model = mb.glmboost(FORMULA, data, family=family, mstop=5)
+    model = mb.glmboost(FORMULA, data, family=family, mstop=5, nu="auto")
     np.testing.assert_array_equal(model.fitted("response"), model.fitted())
     with pytest.raises(mb.DataError, match=f"{type(family).__name__}.*'race'"):
         mb.glmboost("race ~ age", mb.datasets.load("birthwt"), family=family)

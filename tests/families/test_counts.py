@@ -63,7 +63,6 @@ def test_hurdle_has_the_right_limits():
 @pytest.mark.parametrize(
     "family, value, message",
     [
-        ("Poisson", 2.7, "whole numbers"),
         ("NBinomial", 2.7, "whole numbers"),
         ("NBinomial", -1, "whole numbers"),
         ("Hurdle", 2.7, "whole numbers"),

@@ -110,7 +110,7 @@ def test_families_changed_by_the_user_are_refused():
         ("count", families.Gamma(), "Gamma.*positive numbers"),
         ("count", families.Tweedie(var_power=2), "Tweedie.*positive numbers"),
         ("z", families.Tweedie(var_power=1.5), "Tweedie.*numbers from 0"),
-        ("size", families.NegativeBinomial(alpha=1), "NegativeBinomial.*whole numbers"),
+        ("I(-size)", families.NegativeBinomial(alpha=1), "NegativeBinomial.*from 0"),
         ("I(-size)", families.Gaussian(links.Log()), "Gaussian.*cannot start"),
         ("I(0 * count)", families.Tweedie(var_power=1.5), "Tweedie.*cannot start"),
     ],

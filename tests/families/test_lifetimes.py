@@ -90,10 +90,11 @@ def test_the_unit_of_time_only_moves_the_start(kind):
 @each_family
 def test_zero_times_count_as_a_tenth_of_the_smallest(kind):
     data = simulated(kind)
-    models = [
-        mb.glmboost(FORMULA, data.assign(t=data.t.mask(data.index < 2, value)), family=kind(), mstop=10)
-        for value in (0, data.t[2:].min() / 10)
-    ]
+    with pytest.warns(mb.BoostWarning, match="2 times in Surv"):
+        models = [
+            mb.glmboost(FORMULA, data.assign(t=data.t.mask(data.index < 2, value)), family=kind(), mstop=10)
+            for value in (0, data.t[2:].min() / 10)
+        ]
     assert_allclose(models[0].risk, models[1].risk, equal_nan=False)
 
 

@@ -161,7 +161,7 @@ def test_an_uncentred_line_goes_through_the_origin(data):
 
 def test_too_few_df_for_by_gives_the_smallest_that_works(data):
     with pytest.raises(ValueError, match=r"df ?= ?\d") as caught:
-        mb.gamboost("y ~ bbs(x, by=f)", data)
+        mb.gamboost("y ~ bbs(x, by=f, df=4)", data)
     smallest = max(map(int, re.findall(r"df ?= ?(\d+)", str(caught.value))))
     with pytest.warns(mb.BoostWarning, match="only a polynomial"):
         assert mb.gamboost(f"y ~ bbs(x, by=f, df={smallest})", data).selected
@@ -174,7 +174,7 @@ def test_too_few_df_for_by_gives_the_smallest_that_works(data):
     ("spoil", "cause"),
     [
         (lambda d: d.assign(t=d.t - 2), "negative"),
-        (lambda d: d.assign(count=d["count"].astype(float).mask(d.index == 3, 2.7)), "2.7"),
+        (lambda d: d.assign(count=d["count"].astype(float).mask(d.index == 3, -2.7)), "-2.7"),
         (lambda d: d.assign(x=d.x.mask(d.index == 3, np.inf)), "'x' is infinite"),
         (lambda d: d.assign(x=np.nan), "No rows are left.*'x'"),
         (lambda d: d.iloc[:0], "no rows"),

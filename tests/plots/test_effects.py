@@ -104,7 +104,7 @@ def test_dates_and_durations(rendered):
     waits = pd.Series(pd.to_timedelta(10 * X, unit="h"), name="wait")
     figure = draw_effects([replace(CURVE, axes=(grid,), observed=(grid,)) for grid in (dates, waits)])
     assert {"2022", "wait (hours)"} <= set(rendered(figure))
-    assert figure.axes[0].lines[0].get_xdata()[0] == mdates.datestr2num("2020-01-01")
+    assert figure.axes[0].lines[0].get_xdata()[0] == mdates.datestr2num("2020-01-01 00:00+09:00")
     assert_allclose(figure.axes[1].lines[0].get_xdata(), 10 * X)
 
 

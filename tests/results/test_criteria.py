@@ -81,7 +81,7 @@ def test_corrected_aic_is_infinite_without_spare_observations():
     ],
 )
 def test_refusals(fit, family, arguments, message):
-    with pytest.raises(ValueError, match=message):
+    with ignoring_boost_warnings(), pytest.raises(ValueError, match=message):
         fit("I(bwt < 2500) ~ age + lwt", BIRTHWT, family=family, mstop=5).aic(**arguments)
 
 

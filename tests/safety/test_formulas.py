@@ -136,7 +136,7 @@ def test_a_sound_expression_is_the_column_that_it_computes(method, expression):
         "eval('x')",
         "getattr(x, 'T')",
         "system('touch made')",
-        "base::log(x)",
+        "base::system(x)",
         "f'{x}'",
         "own.__globals__",
         "own.__call__(x)",

@@ -61,10 +61,10 @@ def test_wild_weights_give_the_fits_of_plain_algebra():
     assert_allclose(mb.glmboost("real ~ x + z", DATA, weights=WILD, mstop=50).risk, risk)
 
 
-def assert_sound(model, data, overflows=False):
+def assert_sound(model, data, overflows=False, capped=False):
     """Everything is finite, but for an overflow that is warned of, and the stored model is the one that was fitted."""
     assert all(np.isfinite(table).all(axis=None) for table in (model.risk, model.fitted(), model.varimp()))
-    with warning_of(overflows and OVERFLOW):
+    with warning_of(overflows and OVERFLOW, capped and "exceed 1"):
         values = np.r_[np.ravel(model.resid()), np.ravel(model.predict(data, "response"))]
     assert not np.isnan(values).any() and np.isinf(values).any() == overflows
     assert np.isfinite(model.coef() if model.terms[0] in ("x", "Intercept", "bols(x)") else 0).all(axis=None)
@@ -100,6 +100,14 @@ NO_SPREAD = {  # the rows that count leave a parameter of dispersion nothing to 
     "constant": ["NBinomial", "Hurdle", "RCG", "GammaReg"],
     "perfect": ["GammaReg"],
 }
+UNSUITED_STEPS = {  # where the start or an early step fits exactly, a step of fixed length can only do harm
+    **{("perfect", name): "too long" for name in ("Laplace", "QuantReg", "Gehan")},
+    **{("constant", name): "too long" for name in ("QuantReg", "Gehan")},
+    ("ties", "Gehan"): "too long",
+    (ONE_ROW, "QuantReg"): "too long",
+    ("wild weights", "Binomial-cauchit"): "too short",
+    ("perfect", "CoxPH-strata"): "too short",
+}
 # As the scale falls to 0 these end in an error about the step length, which is not the cause and so is not pinned.
 EXACT_TIMES = [("constant", "Lognormal"), ("perfect", "Weibull"), ("perfect", "Loglog"), ("perfect", "Lognormal")]
 FAMILY = {case.name: case for case in families.CASES}
@@ -119,9 +127,11 @@ def test_a_family_refuses_what_it_cannot_fit(kind, name):
     ("kind", "name"), [case for case in product(HARD, FAMILY) if case not in [*REFUSED, *EXACT_TIMES]]
 )
 def test_every_family(kind, name):
-    with warning_of(kind in FEW_VALUES and UNPENALISED, name in NO_SPREAD.get(kind, ()) and ON_A_BOUND):
+    bounded = name in NO_SPREAD.get(kind, ()) and ON_A_BOUND
+    with warning_of(kind in FEW_VALUES and UNPENALISED, bounded, UNSUITED_STEPS.get((kind, name))):
         model = fit_family(name, HARD[kind])
-    assert_sound(model, HARD[kind].data, overflows=(kind, name) == (ONE_ROW, "Weibull"))
+    capped = (kind, name) == ("perfect", "Binomial-log")
+    assert_sound(model, HARD[kind].data, overflows=(kind, name) == (ONE_ROW, "Weibull"), capped=capped)
     grows = (kind, name) == ("huge weights", "AUC")  # its gradient is a sum over the cases of the other class
     assert_same_as_twin(model, lambda twin: fit_family(name, twin), HARD[kind].backwards() if grows else TWINS[kind])
     if model.family.smooth:
@@ -240,7 +250,8 @@ def test_likboost(kind, family, setting):
         with pytest.raises(mb.DataError, match=cause):
             fit_likboost(family, setting, HARD[kind])
         return
-    with warning_of(kind in FEW_VALUES and setting != "penalty" and UNPENALISED):
+    idle_nu = setting == "penalty" and "nu" in HARD[kind].options and "takes the place of nu"
+    with warning_of(kind in FEW_VALUES and setting != "penalty" and UNPENALISED, idle_nu):
         model = fit_likboost(family, setting, HARD[kind])
     assert_sound(model, HARD[kind].data, overflows=(kind, family) == ("perfect", "coxph") and setting != "penalty")
     # likboost takes weights as they are, so their size matters beside a ridge penalty, which Cox models always have.
@@ -289,7 +300,7 @@ def test_every_learner(kind, term):
         with pytest.raises(error, match=cause):
             fit_learner(term, hard)
         return
-    with warning_of(lacks_df(kind, term) and UNPENALISED):
+    with warning_of(lacks_df(kind, term) and UNPENALISED, kind == "ties" and "cyclic" in term and "boundary.knots"):
         model = fit_learner(term, hard)
     assert_sound(model, hard.data)
     twin = hard.backwards() if term.startswith(WITH_UNITS.get(kind, ())) else TWINS[kind]

@@ -107,6 +107,7 @@ def test_the_forest_plot_shows_what_was_asked_for():
 
 @each_learner
 def test_a_sample_that_is_the_data_gives_the_estimate(case):
-    result = mb.confint(case.fit(), B_mstop=0, folds=np.ones((120, 2)))
+    with pytest.warns(mb.BoostWarning, match="share most of their rows"):
+        result = mb.confint(case.fit(), B_mstop=0, folds=np.ones((120, 2)))
     assert_allclose(result.table["lower"], result.table["effect"], atol=1e-10)
     plt.close(result.plot())

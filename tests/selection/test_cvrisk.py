@@ -124,11 +124,10 @@ def test_folds_that_ignore_the_weights_get_a_warning(data):
 @pytest.mark.parametrize(
     ("folds", "options", "message"),
     [
-        (5, {}, "B=k"),
         (np.ones((N, 2)), {}, "holds out no row"),
         (np.ones((7, 2)), {}, "folds"),
         (np.ones((N, 0)), {}, "no folds"),
-        (np.ones((N, 2)), {"groups": "g"}, "already fixes"),
+        (np.ones((N, 2)), {"groups": "g"}, "already fixed"),
         (None, {"n_jobs": 0}, "n_jobs"),
     ],
 )

@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import pytest
 from numpy.testing import assert_allclose
 
+from mboost_py.families.abilities import ShiftInvariant
 from support import answers, released, saved
 from support.recorded import ignoring_boost_warnings
 
@@ -26,6 +27,8 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
     if file.stem == "Cindex-weighted":
         text = text.replace(", ipcw=<60 values>", "")  # a value per row, which only data=True saves
     expected = json.loads(text)
+    if isinstance(model.family, ShiftInvariant):
+        expected["summary"].pop("Start", None)  # it has no meaning there, and is no longer shown
     assert expected.keys() >= {"link", "response", "paths", "fitted", "longer", "two folds"}
     with ignoring_boost_warnings():
         for question, want in expected.items():
