@@ -28,16 +28,35 @@ from .families import (
     Weibull,
 )
 from .families.censoring import ipc_weights
+from .families.distributions import (
+    BCCG,
+    BCT,
+    ZAGA,
+    ZINBLSS,
+    BetaLSS,
+    FamilyLSS,
+    GammaLSS,
+    GaussianLSS,
+    LogLogLSS,
+    LogNormalLSS,
+    NBinomialLSS,
+    StudentTLSS,
+    WeibullLSS,
+    ZIPoLSS,
+)
 from .fitting.adaboost import adaboost
 from .fitting.gamboost import blackboost, gamboost, glmboost, mboost
 from .fitting.likboost import likboost
+from .fitting.lss import gamboostLSS, glmboostLSS, mboostLSS
 from .learners.custom_learner import BaseLearner
 from .results.adaboost_result import AdaBoostResult
 from .results.aic_result import AICResult
 from .results.boost_result import BoostResult
 from .results.confint_result import ConfintResult
-from .results.cv_result import CVResult
+from .results.cv_result import CVResult, CyclicCVResult
 from .results.loading import load
+from .results.lss_result import LSSResult
+from .results.parameter_view import ParameterView
 from .results.stabsel_result import StabselResult
 from .selection.confint import confint
 from .selection.cvrisk import cvrisk
@@ -52,7 +71,10 @@ __all__ = [
     "AUC",
     "AdaBoostResult",
     "AdaExp",
+    "BCCG",
+    "BCT",
     "BaseLearner",
+    "BetaLSS",
     "Binomial",
     "BoostResult",
     "BoostWarning",
@@ -60,27 +82,41 @@ __all__ = [
     "Cindex",
     "ConfintResult",
     "CoxPH",
+    "CyclicCVResult",
     "DataError",
     "ExpectReg",
     "Family",
+    "FamilyLSS",
     "FineGray",
     "FormulaError",
+    "GammaLSS",
     "GammaReg",
     "Gaussian",
+    "GaussianLSS",
     "Gehan",
     "Huber",
     "Hurdle",
+    "LSSResult",
     "Laplace",
+    "LogLogLSS",
+    "LogNormalLSS",
     "Loglog",
     "Lognormal",
     "Multinomial",
     "NBinomial",
+    "NBinomialLSS",
+    "ParameterView",
     "Poisson",
     "PropOdds",
     "QuantReg",
     "RCG",
     "StabselResult",
+    "StudentTLSS",
     "Weibull",
+    "WeibullLSS",
+    "ZAGA",
+    "ZINBLSS",
+    "ZIPoLSS",
     "adaboost",
     "blackboost",
     "confint",
@@ -89,11 +125,14 @@ __all__ = [
     "datasets",
     "deselect",
     "gamboost",
+    "gamboostLSS",
     "glmboost",
+    "glmboostLSS",
     "ipc_weights",
     "likboost",
     "load",
     "mboost",
+    "mboostLSS",
     "probing",
     "stabsel",
 ]

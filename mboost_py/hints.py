@@ -29,6 +29,8 @@ class Splitter(Protocol):
 
 Data: TypeAlias = pd.DataFrame | Frame | Mapping[str, ArrayLike]
 PerRow: TypeAlias = str | ArrayLike  # a column's name, or a value for each row
+Offsets: TypeAlias = PerRow | Mapping[str, PerRow]  # by parameter, in a distributional model
+Counts: TypeAlias = int | Mapping[str, int]  # of steps; by parameter, in a cyclic model
 Env: TypeAlias = Mapping[str, object]
 Seed: TypeAlias = int | np.random.Generator | None
 GivenFolds: TypeAlias = int | str | ArrayLike | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]

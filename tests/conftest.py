@@ -1,8 +1,12 @@
+import signal
+
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pytest
 
 plt.switch_backend("Agg")
+# A shell starts a background job with Ctrl-C ignored, and the tests that interrupt a fit would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,6 @@
 """Gradient boosting (Buehlmann & Hothorn 2007): fit the negative gradient, and take a short step."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -24,6 +23,17 @@ from .stopping import Stop, Watch
 _KINK = 1e-3  # a best length this far below the usual one
 
 
+def counts_or_relative(w: np.ndarray) -> np.ndarray:
+    """R's rule: whole numbers are counts of cases, and others are scaled to a mean of 1."""
+    whole = np.floor(w)
+    if (whole == w).all():
+        return w
+    nearly_whole = (w - whole < 1.5e-8) & ((whole > 0) | (w == 0))
+    if nearly_whole.all():
+        return w
+    return w * (np.count_nonzero(w) / w.sum())
+
+
 @dataclass(frozen=True, eq=False)
 class GradientProblem(Componentwise):
     nu: float | None  # None to search for each step's length
@@ -38,20 +48,7 @@ class GradientProblem(Componentwise):
         return "The steps are too short for these data: use nu='auto', or raise nu."
 
     def weights(self, w: np.ndarray) -> np.ndarray:
-        """R's rule: whole numbers are counts of cases, and others are scaled to a mean of 1."""
-        whole = np.floor(w)
-        if (whole == w).all():
-            return w
-        nearly_whole = (w - whole < 1.5e-8) & ((whole > 0) | (w == 0))
-        if nearly_whole.all():
-            return w
-        return w * (np.count_nonzero(w) / w.sum())
-
-    def doubt_about(self, risk: Sequence[float] | np.ndarray) -> str | None:
-        family = self.family
-        if self.nu is None or not family.may_overshoot or not overshoots(np.array(risk)):
-            return None
-        return f"With {family} and nu = {self.nu:g}, the steps are too long for this response: the risk rises. {CURE}"
+        return counts_or_relative(w)
 
     def prepare(self, w: np.ndarray) -> "GradientRun":
         return GradientRun(self, w)
@@ -133,17 +130,24 @@ class GradientRun(Run[Path]):
                 point = self._at(point.f, s)
             tick(1)
 
-    def doubt(self, steps: int) -> str | None:
+    def doubt(self, stop: Stop) -> str | None:
         nu, family = self.problem.nu, self.family
-        if nu is None or isinstance(family, SquaredError) or not family.has_best_step or not steps:
+        if nu is None or isinstance(family, SquaredError) or not family.has_best_step or not stop.mstop:
             return None
         _, s, point = self._first
         line = _Line(self, point, *self.solver.best(self._checked_gradient(point, 0)), s)
-        if too_short(line, nu * family.stride, nu, steps):
+        if too_short(line, nu * family.stride, nu, stop.mstop):
             return f"With {family} and nu = {nu:g}, the steps are far too short for this response. {CURE}"
-        return (
-            self.problem.doubt_about([point.risk, line.at(nu * family.stride).risk]) if family.may_overshoot else None
-        )
+        return self._rise(np.array([point.risk, line.at(nu * family.stride).risk])) if family.may_overshoot else None
+
+    def doubt_about(self, path: Path) -> str | None:
+        return self._rise(path.risk) if self.family.may_overshoot else None
+
+    def _rise(self, risk: np.ndarray) -> str | None:
+        nu, family = self.problem.nu, self.family
+        if nu is None or not overshoots(risk):
+            return None
+        return f"With {family} and nu = {nu:g}, the steps are too long for this response: the risk rises. {CURE}"
 
     @cached_property
     def _first(self) -> tuple[float, np.ndarray, _Point]:

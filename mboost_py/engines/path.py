@@ -1,7 +1,8 @@
 """The path is the model: what each step did. Everything else derives from it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -24,7 +25,11 @@ class Path:
     def __len__(self) -> int:
         return len(self.selected)
 
-    def head(self, m: int) -> "Path":
+    @property
+    def start_by_predictor(self) -> np.ndarray:
+        return np.full(self.predictors, self.start)
+
+    def head(self, m: int) -> Self:
         ends = self.ends[: m * self.predictors]
         return replace(
             self,
@@ -54,6 +59,29 @@ class Path:
 
     def updates(self, j: int, predictor: int) -> list[Update]:
         return [self.update(step, predictor) for step in self.steps_of.get(j, [])]
+
+
+@dataclass(frozen=True, eq=False)
+class JointPath(Path):
+    """Each step belongs to one of several parameters, whose learners stand in one list. `start` is not used."""
+
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, path: Path, starts: np.ndarray) -> "JointPath":
+        return cls(**{each.name: getattr(path, each.name) for each in fields(path)}, starts=starts)
+
+    @property
+    def start_by_predictor(self) -> np.ndarray:
+        return self.starts
+
+    def among(self, steps: np.ndarray) -> Path:
+        """Some steps as a path of their own, along which the risk falls by what they achieved."""
+        log = Log(risk=list(self.risk[0] + np.cumsum([0, *np.diff(self.risk)[steps]])))
+        for step in steps.tolist():
+            length, params = self.update(step, 0)
+            log.add_step(self.selected[step], length, [params])
+        return log.path(0.0, 1)
 
 
 @dataclass

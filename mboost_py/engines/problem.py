@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -38,9 +38,17 @@ class Run(ABC, Generic[PathType]):
         """What learner j became under these weights, if it is a linear smoother."""
         return None
 
-    def doubt(self, steps: int) -> str | None:
+    def doubt(self, stop: Stop) -> str | None:
         """Why so many steps are likely to end far from what was asked for, if they are."""
         return None
+
+    def doubt_about(self, path: Any) -> str | None:
+        """What the path that it has just taken shows to be wrong."""
+        return None
+
+    def held_out_at(self, candidates: np.ndarray, held_out: np.ndarray, tick: Tick) -> np.ndarray:
+        """The summed held-out risk at each row of counts, if the problem has `counted` parameters."""
+        raise NotImplementedError
 
     @abstractmethod
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> PathType:
@@ -53,6 +61,16 @@ class Problem(ABC, Generic[PathType]):
         return "Raise nu."
 
     @property
+    def counted(self) -> tuple[str, ...]:
+        """The parameters that each have a number of steps of their own, if there are any."""
+        return ()
+
+    @property
+    def has_covariance(self) -> bool:
+        """Whether `Componentwise.covariance` gives one, which is costly to find out by asking."""
+        return False
+
+    @property
     @abstractmethod
     def is_small(self) -> bool:
         """Whether a fit is mostly Python, so that threads would only take turns."""
@@ -63,10 +81,6 @@ class Problem(ABC, Generic[PathType]):
     def weights(self, w: np.ndarray) -> np.ndarray:
         """The weights as the algorithm uses them."""
         return w
-
-    def doubt_about(self, risk: np.ndarray) -> str | None:
-        """What the training risk along a path shows to be wrong."""
-        return None
 
     def solve(
         self, w: np.ndarray, stop: Stop, held_out: np.ndarray | None = None, tick: Tick = ignore_ticks
@@ -87,11 +101,6 @@ class Componentwise(Problem[Path]):
     @property
     def is_small(self) -> bool:
         return self.designs.size < 200_000
-
-    @property
-    def has_covariance(self) -> bool:
-        """Whether `covariance` gives one, which is costly to find out by asking."""
-        return False
 
     @abstractmethod
     def trace(self, w: np.ndarray, path: Path) -> np.ndarray:

@@ -1,7 +1,8 @@
 """When a run ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -12,6 +13,21 @@ class Stop:
     patience: int | None = None  # steps without a new minimum of the held-out risk
     distinct: int | None = None  # end with the step that brings in this many learners
     barrier: int | None = None  # end before a learner at this position or a later one is selected
+    counts: tuple[int, ...] | None = None  # if parameters take turns, the steps of each. They add up to mstop
+
+    @classmethod
+    def at_counts(cls, counts: Iterable[int]) -> "Stop":
+        counts = tuple(map(int, counts))
+        return cls(sum(counts), counts=counts)
+
+    @property
+    def length(self) -> int:
+        """In rounds, if parameters take turns."""
+        return self.mstop if self.counts is None else max(self.counts)
+
+    def round_ends(self) -> Iterator[int]:
+        """The steps after which the held-out risk is judged."""
+        return (sum(min(own, rounds) for own in self.counts or [rounds]) for rounds in count(1))
 
     @property
     def early(self) -> bool:
@@ -26,6 +42,8 @@ class Watch:
         self.seen = 0
         self.best = 0
         self.chosen: set[int] = set()
+        self.round_ends = stop.round_ends()
+        self.due = next(self.round_ends)
 
     @property
     def stretch(self) -> int:
@@ -48,7 +66,8 @@ class Watch:
             self.chosen.add(selected[m - 1])
             if len(self.chosen) == stop.distinct:
                 return m
-            if stop.patience is not None:
+            if stop.patience is not None and m == self.due:
+                self.due = next(self.round_ends)
                 if oob_risk[m] < oob_risk[self.best]:
                     self.best = m
                 if m - self.best >= stop.patience:

@@ -8,6 +8,7 @@ from .continuous import ExpectReg, Gaussian, Huber, Laplace, QuantReg
 from .counts import Hurdle, NBinomial, Poisson
 from .cox import CoxPH, FineGray
 from .custom_loss import Family as Family
+from .distributions import known_distribution
 from .family import BaseFamily
 from .glm import StatsmodelsFamily, from_statsmodels
 from .lifetimes import Loglog, Lognormal, Weibull
@@ -26,6 +27,8 @@ FamilyLike = BaseFamily | StatsmodelsFamily | type[BaseFamily] | type[Statsmodel
 
 def as_family(given: FamilyLike) -> BaseFamily:
     """From an instance, a class, a name in any letter case, or a GLM family of statsmodels."""
+    if distribution := known_distribution(given):
+        raise ValueError(f"{distribution} has a predictor for each parameter. Use gamboostLSS or glmboostLSS.")
     if isinstance(given, str):
         return _named(given)
     if isinstance(given, type) and (given in BUILT_IN or _is_of_statsmodels(given)):

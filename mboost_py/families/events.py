@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ..data.values import Factor, as_factor, as_vector
+from ..data.matching import matched
+from ..data.values import Factor, Level, as_factor, as_vector
 from ..errors import DataError, listing, warn
 from ..formula.functions import Surv
 from .family import BaseFamily, Response
@@ -67,3 +69,26 @@ def events(family: BaseFamily, response: Surv, name: str) -> np.ndarray:
     if not event.any():
         raise DataError(f"{family} has nothing to fit: {name} has no event. Check how the status is coded.")
     return event
+
+
+def statuses_of(response: object) -> tuple[Level, ...] | None:
+    """The values of a survival response's status, with that of censoring first."""
+    if not isinstance(response, Surv):
+        return None
+    levels = as_factor(response.status).levels
+    return (0, 1) if set(levels) <= {0, 1} else levels
+
+
+def new_events(response: Surv, statuses: tuple[Level, ...] | None, name: str) -> np.ndarray:
+    """Each row's position in `statuses`, or NaN. New rows alone need not show how they are coded."""
+    status = as_factor(response.status)
+    known = statuses or statuses_of(response) or ()
+    if status.logical:
+        status = replace(status, levels=tuple(int(x) if isinstance(x, bool) else x for x in status.levels))
+    status = matched(status, known)
+    if unseen := status.trimmed().levels_outside(known):
+        raise DataError(
+            f"The status in {name} holds {listing(unseen)}, but in training it had {listing(known)}. Code it alike."
+        )
+    codes = status.codes_in(known)
+    return np.where(codes < 0, np.nan, codes)

@@ -17,7 +17,7 @@ from ..model.methods import Gradient
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .column_terms import column_learners
-from .learner_terms import additive_learners, has_bare_variables, one_tree, smooth_or_linear
+from .learner_terms import AdditiveTerms, one_tree, read_terms, require_terms, smooth_or_linear, warn_of_idle_rule
 from .options import Options
 from .request import Request, Sample
 from .running import boost
@@ -124,12 +124,12 @@ def gamboost(
     )
     request = Request("gamboost", formula, data, as_family(family), options)
     method = _method(request.family, nu, start)
-    baselearner = checks.choice("baselearner", baselearner, ("bbs", "bols", "btree"))
-    rule = smooth_or_linear(baselearner, checks.number("dfbase", dfbase, 0))
+    terms = AdditiveTerms(request, request.parsed, smooth_or_linear(baselearner, dfbase))
     with request.cores():
-        sample, learners = additive_learners(request, rule)
-        if (baselearner, dfbase) != ("bbs", 4) and not has_bare_variables(request):
-            warn("baselearner and dfbase apply to bare variables, and the formula has none. Write df= in each term.")
+        sample = read_terms(request, terms)
+        learners = terms.learners(sample)
+        require_terms(len(learners))
+        warn_of_idle_rule([terms], baselearner, dfbase)
         return boost(sample, sample.description(method, learners))
 
 

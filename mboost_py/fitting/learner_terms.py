@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from .. import checks
 from ..data.values import Factor, Values, doubt_about_text, is_constant
 from ..errors import DataError, listing, warn
 from ..families.abilities import ShiftInvariant
 from ..formula.calls import blamed
-from ..formula.terms import LinearTerms, Term, additive_terms, key_of
+from ..formula.terms import Formula, LinearTerms, Term, additive_terms, key_of
 from ..formula.tree import Name, Node, quoted
 from ..learners.btree import btree
 from ..learners.learner import Learner, Variable
@@ -24,38 +25,82 @@ _MANY_LEVELS = 30
 BareRule = Callable[[Variable], tuple[str, Learner]]  # a bare variable's learner, and the name of its kind
 
 
-def additive_learners(request: Request, bare_rule: BareRule) -> tuple[Sample, LearnerList]:
-    nodes = additive_terms(request.parsed.summands, request.dot)
-    calls = [read_learner(node, request.env) for node in nodes]
-    variables = [v for node, call in zip(nodes, calls, strict=True) for v in (call.row_nodes() if call else [node])]
-    sample = request.read([], variables, [node for call in calls if call for node in call.setting_nodes()])
-    frame = sample.frame
-    bare = {key_of(node): variable(node, frame) for node, call in zip(nodes, calls, strict=True) if not call}
-    useless = useless_variables(request, bare, frame.values)
-    learners: dict[str, Learner] = {}
-    for node, call in zip(nodes, calls, strict=True):
-        if call:
-            name, learner = str(node), call.build(frame)
-        elif key_of(node) in useless:
-            continue
-        else:
-            with blamed(node):
-                kind, learner = bare_rule(bare[key_of(node)])
-            name = f"{kind}({quoted(node.id) if isinstance(node, Name) else node})"
-        if learners.setdefault(name, learner) is not learner:
-            raise node.place.error(f"The learner {name} is in the formula twice. Remove one.")
-    require_terms(len(learners))
-    _warn_of_unreachable_fits(learners, sample)
-    if len(learners) > 1:
-        _warn_of_large_factors(bare.values())
-    return sample, LearnerList(tuple(learners), tuple(learners.values()))
+class AdditiveTerms:
+    """The variables that a sum of learners needs, and then the learners."""
+
+    def __init__(self, request: Request, formula: Formula, bare_rule: BareRule) -> None:
+        self.bare_rule = bare_rule
+        self.terms = [(node, read_learner(node, request.env)) for node in additive_terms(formula.summands, request.dot)]
+        self.columns: list[str] = []
+        self.nodes = [v for node, call in self.terms for v in (call.row_nodes() if call else [node])]
+        self.settings = [node for _, call in self.terms if call for node in call.setting_nodes()]
+
+    @property
+    def has_bare_variables(self) -> bool:
+        return not all(call for _, call in self.terms)
+
+    def learners(self, sample: Sample) -> LearnerList:
+        frame = sample.frame
+        bare = {key_of(node): variable(node, frame) for node, call in self.terms if not call}
+        useless = useless_variables(sample.request, bare, frame.values)
+        learners: dict[str, Learner] = {}
+        for node, call in self.terms:
+            if call:
+                name, learner = str(node), call.build(frame)
+            elif key_of(node) in useless:
+                continue
+            else:
+                with blamed(node):
+                    kind, learner = self.bare_rule(bare[key_of(node)])
+                name = f"{kind}({quoted(node.id) if isinstance(node, Name) else node})"
+            if learners.setdefault(name, learner) is not learner:
+                raise node.place.error(f"The learner {name} is in the formula twice. Remove one.")
+        _warn_of_unreachable_fits(learners, sample)
+        if len(learners) > 1:
+            _warn_of_large_factors(bare.values())
+        return LearnerList(tuple(learners), tuple(learners.values()))
 
 
-def has_bare_variables(request: Request) -> bool:
-    return not all(read_learner(node, request.env) for node in additive_terms(request.parsed.summands, request.dot))
+class ColumnTerms:
+    """The same for a model matrix."""
+
+    def __init__(self, request: Request, formula: Formula) -> None:
+        self.expansion = LinearTerms(formula, request.dot)
+        self.keys = dict.fromkeys(key for term in self.expansion.terms for key in term)
+        self.columns = [key for key in self.keys if key not in self.expansion.nodes]
+        self.nodes = [node for key, node in self.expansion.nodes.items() if key in self.keys]
+        self.settings: list[Node] = []
+        for node in self.nodes:
+            _refuse_learner(node, request)
+
+    def learners(self, sample: Sample, keep_constant: bool = False) -> Columns:
+        """With `keep_constant`, a constant column may stay as the intercept."""
+        values = sample.frame.values
+        ones = next((key for key in self.keys if keep_constant and _can_be_intercept(values[key])), None)
+        terms = varying_terms(sample.request, self.expansion.terms, values, ones)
+        columns = model_columns(terms, self.expansion.intercept, values)
+        if ones is None:
+            return columns
+        return replace(columns, constant=(columns.names.index(ones), float(values[ones][0])))
+
+
+def read_terms(request: Request, *sides: AdditiveTerms | ColumnTerms) -> Sample:
+    return request.read(
+        [name for side in sides for name in side.columns],
+        [node for side in sides for node in side.nodes],
+        [node for side in sides for node in side.settings],
+    )
+
+
+def warn_of_idle_rule(sides: Iterable[AdditiveTerms], baselearner: str, dfbase: float) -> None:
+    if (baselearner, dfbase) != ("bbs", 4) and not any(side.has_bare_variables for side in sides):
+        warn("baselearner and dfbase apply to bare variables, and the formula has none. Write df= in each term.")
 
 
 def smooth_or_linear(baselearner: str, dfbase: float) -> BareRule:
+    checks.choice("baselearner", baselearner, ("bbs", "bols", "btree"))
+    dfbase = checks.number("dfbase", dfbase, 0)
+
     def rule(x: Variable) -> tuple[str, Learner]:
         if baselearner == "btree":
             return "btree", btree(x)
@@ -85,19 +130,10 @@ def one_tree(request: Request, max_depth: int) -> tuple[Sample, LearnerList]:
 
 
 def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sample, Columns]:
-    """The model matrix. With `keep_constant`, a constant column may stay as the intercept."""
-    expansion = LinearTerms(request.parsed, request.dot)
-    keys = dict.fromkeys(key for term in expansion.terms for key in term)
-    nodes = {key: node for key, node in expansion.nodes.items() if key in keys}
-    for node in nodes.values():
-        _refuse_learner(node, request)
-    sample = request.read([key for key in keys if key not in nodes], nodes.values())
-    values = sample.frame.values
-    ones = next((key for key in keys if keep_constant and _can_be_intercept(values[key])), None)
-    columns = model_columns(varying_terms(request, expansion.terms, values, ones), expansion.intercept, values)
+    terms = ColumnTerms(request, request.parsed)
+    sample = read_terms(request, terms)
+    columns = terms.learners(sample, keep_constant)
     require_terms(len(columns))
-    if ones is not None:
-        columns = replace(columns, constant=(columns.names.index(ones), float(values[ones][0])))
     return sample, columns
 
 

@@ -1,11 +1,11 @@
 """The arguments that all fitting functions share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import checks
 from ..engines.stopping import Stop
-from ..hints import Env, GivenFolds, PerRow, Seed
+from ..hints import Env, GivenFolds, Offsets, PerRow, Seed
 from ..resampling.tuning import LONGEST
 from ..resampling.workers import Workers
 
@@ -14,10 +14,10 @@ from ..resampling.workers import Workers
 class Options:
     """See `gamboost`. No field has a default, so that a fitting function cannot forget to pass one on."""
 
-    mstop: int | str
+    mstop: int | str | Stop  # a Stop if parameters take turns
     max_mstop: int | None
     weights: PerRow | None
-    offset: PerRow | None
+    offset: Offsets | None
     folds: GivenFolds | None
     groups: PerRow | None
     strata: PerRow | None
@@ -55,11 +55,10 @@ class Options:
 
     @property
     def per_row(self) -> dict[str, PerRow]:
-        """Those that were given of the arguments with a value for each row."""
+        """Those that were given of the arguments with a value for each row, but for the offset."""
         arguments = {
             "weights": self.weights,
             "oobweights": self.oobweights,
-            "offset": self.offset,
             "groups": self.groups,
             "strata": self.strata,
         }
@@ -68,4 +67,6 @@ class Options:
     def stop(self) -> Stop:
         """Of a fit that is not tuned."""
         patience = None if self.patience is None else checks.whole("patience", self.patience, 1)
+        if isinstance(self.mstop, Stop):
+            return replace(self.mstop, patience=patience)
         return Stop(checks.whole("mstop, unless it is 'cv' or '1se',", self.mstop), patience)

@@ -3,19 +3,20 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from .. import checks
 from ..data.source import Source
 from ..data.values import Factor, Value, as_factor, as_vector, checked_weights
 from ..errors import DataError, warn
 from ..families.cox import PartialLikelihood
+from ..families.events import statuses_of
 from ..families.family import BaseFamily, Outcome
 from ..formula.frame import ModelFrame, check_names, model_frame
 from ..formula.terms import Formula, key_of
 from ..formula.tree import Node
-from ..hints import Data
+from ..hints import Data, PerRow
 from ..learners.lists import Learners
 from ..learners.model_matrix import ROWS
 from ..model.description import Description, Offset
@@ -25,6 +26,7 @@ from ..model.training import Training, outcome_of
 from ..resampling.sampler import DEFAULT_COUNTS, require_cases
 from ..runtime import one_blas_thread
 from ..threads import sharing_work
+from .offsets import GivenOffset
 from .options import Options
 
 
@@ -44,22 +46,23 @@ class Request:
     @property
     def dot(self) -> list[str]:
         """The columns that `.` stands for. One that stratifies the folds may well be a term too."""
-        named = [given for name, given in self.options.per_row.items() if isinstance(given, str) and name != "strata"]
+        arguments = [given for name, given in self.options.per_row.items() if name != "strata"]
+        named = [given for given in [*arguments, *(part.given for part in self.offsets)] if isinstance(given, str)]
         if isinstance(folds := self.options.folds, str) and folds not in DEFAULT_COUNTS:
             named.append(folds)
         return self.parsed.dot(self.source.names, named)
 
+    @property
+    def offsets(self) -> list[GivenOffset]:
+        """For each predictor that has one of its own."""
+        return [GivenOffset("offset", self.parsed.offsets, cast(PerRow | None, self.options.offset))]
+
     def read(self, columns: Iterable[str], nodes: Iterable[Node], settings: Iterable[Node] = ()) -> "Sample":
         """Evaluate the terms' variables together with everything else that has a value per row."""
-        formula, source, given = self.parsed, self.source, self.options.per_row
+        formula, source, offsets = self.parsed, self.source, self.offsets
         check_names(formula, source, self.env)
-        keys, constant = [key_of(node) for node in formula.offsets], 0.0
-        if isinstance(column := given.get("offset"), str):
-            del given["offset"]
-            keys.append(column)
-            columns = [*columns, column]
-        elif "offset" in given and np.ndim(given["offset"]) == 0:
-            constant = checks.number("offset", given.pop("offset"))
+        columns = [*columns, *(part.given for part in offsets if isinstance(part.given, str))]
+        given = self.options.per_row | {part.name: part.given for part in offsets if part.is_array}
         arguments = {name: source.per_row(name, value) for name, value in given.items()}
         nodes = [formula.response, *nodes, *formula.offsets, *formula.strata]
         frame = model_frame(
@@ -68,10 +71,7 @@ class Request:
         frame.values[ROWS] = np.empty(frame.table.n, bool)
         kept = {name: value[frame.keep] for name, value in arguments.items()}
 
-        offset = np.full(frame.table.n, constant)
-        for name, value in [*((key, frame.values[key]) for key in keys), ("offset", kept.get("offset"))]:
-            if value is not None:
-                offset += as_vector(value, f"The offset {name!r}")
+        offset = self._stacked([part.on_rows(frame, kept) for part in offsets])
         response = key_of(formula.response)
         family = self.family.for_response(frame.values[response])
         outcome = outcome_of(family, frame.values, response, [key_of(node) for node in formula.strata])
@@ -82,7 +82,10 @@ class Request:
             require_cases(rows.weights, rows.groups, rows.strata)
         if "strata" in kept and isinstance(family, PartialLikelihood) and not formula.strata:
             self._warn_of_strata(frame)
-        return Sample(self, frame, rows, family, outcome, Offset(tuple(keys), constant, "offset" in kept))
+        return Sample(self, frame, rows, family, outcome, tuple(part.described for part in offsets))
+
+    def _stacked(self, offsets: list[np.ndarray]) -> np.ndarray:
+        return offsets[0]
 
     def _warn_of_strata(self, frame: ModelFrame) -> None:
         """Unless they are the status, which can only be meant for the folds."""
@@ -123,7 +126,7 @@ class Sample:
     rows: Rows
     family: BaseFamily
     outcome: Outcome
-    offset: Offset
+    offsets: tuple[Offset, ...]
 
     def description(self, method: Method, learners: Learners) -> Description:
         request = self.request
@@ -138,9 +141,10 @@ class Sample:
             learners=learners,
             nobs=self.frame.table.n,
             dropped=request.source.n - self.frame.table.n,
-            offset=self.offset,
+            offset=self.offsets[0],
             strata=tuple(map(key_of, request.parsed.strata)),
             notes=self._weight_notes(method),
+            statuses=statuses_of(self.frame.values[key_of(request.parsed.response)]),
         )
 
     def _weight_notes(self, method: Method) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """From a description to a result: choose the number of steps, run, and wrap."""
 
+from typing import Any
+
 import numpy as np
 
 from ..engines.problem import PathType, Run
@@ -7,14 +9,13 @@ from ..engines.stopping import Stop
 from ..errors import warn
 from ..learners import settings
 from ..learners.lists import Learners
-from ..learners.model_matrix import Columns
 from ..model.boosted import Fit
 from ..model.description import Description
 from ..model.training import Training
 from ..resampling.given_folds import as_folds
 from ..resampling.tuning import tune
 from ..results.boost_result import BoostResult
-from ..results.cv_result import CVResult
+from ..results.cv_result import CVResult, cv_result
 from ..runtime import progress_bar
 from .request import Request, Sample
 
@@ -22,28 +23,35 @@ _TUNED_STEPS = 500  # a tuned path must be many times as long as its first fit n
 
 
 def boost(sample: Sample, description: Description) -> BoostResult:
+    path, df, training, cv = boosted(sample, description)
+    description.family.review(path.nuisance[-1])
+    return BoostResult(Fit(description, path, df, training), cv)
+
+
+def boosted(sample: Sample, description: Description) -> tuple[Any, np.ndarray, Training, CVResult | None]:
+    """The path, of the problem's own kind, and each learner's df."""
     training = sample.training(description)
     with np.errstate(all="ignore"):
         run = training.problem.prepare(training.weights)
     df = _reviewed_df(description.learners, run)
     path, cv = run_path(sample.request, training, run)
-    description.family.review(path.nuisance[-1])
-    return BoostResult(Fit(description, path, df, training), cv)
+    return path, df, training, cv
 
 
 def run_path(request: Request, training: Training, run: Run[PathType]) -> tuple[PathType, CVResult | None]:
     options, cv = request.options, None
+    stop = Stop(_TUNED_STEPS) if options.is_tuned else options.stop()
     with np.errstate(all="ignore"):
-        if doubt := run.doubt(_TUNED_STEPS if options.is_tuned else options.stop().mstop):
+        if doubt := run.doubt(stop):
             warn(doubt)
     if options.is_tuned:
         given = request.family.resampling if options.folds is None else options.folds
         folds = as_folds(training, given, None, None, np.random.default_rng(options.seed))
-        cv = CVResult(tune(training.problem, folds, options.workers, options.longest))
-    stop = options.stop() if cv is None else Stop(cv.mstop_1se if options.mstop == "1se" else cv.mstop)
+        cv = cv_result(tune(training.problem, folds, options.workers, options.longest))
+        stop = cv._chosen(within_error=options.mstop == "1se")
     with np.errstate(all="ignore"), progress_bar(stop.mstop, "step", options.workers.progress) as tick:
         path = run.path(stop, training.rows.held_out, tick)
-    if not doubt and (doubt := training.problem.doubt_about(path.risk)):
+    if not doubt and (doubt := run.doubt_about(path)):
         warn(doubt)
     if stop.patience is not None and stop.mstop and len(path) == stop.mstop:
         warn(f"The held-out risk is still falling at the last step, {stop.mstop}. Raise mstop to find its minimum.")
@@ -51,10 +59,11 @@ def run_path(request: Request, training: Training, run: Run[PathType]) -> tuple[
 
 
 def _reviewed_df(learners: Learners, run: Run) -> np.ndarray:
-    if isinstance(learners, Columns):
+    if learners.are_columns:
         return np.ones(len(learners))
     df = np.full(len(learners), np.nan)
-    for j, learner in enumerate(learners.learners):
+    for j in range(len(learners)):
+        learner = learners[j]
         if (smoother := run.smoother(j)) is not None and (linear := learner.least_squares):
             settings.review(learners.names[j], linear.penalty, smoother)
             df[j] = smoother.df

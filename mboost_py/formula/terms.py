@@ -40,6 +40,12 @@ class Formula:
                 formula.strata.extend(node.args)
         return formula
 
+    def without_offsets(self) -> "Formula":
+        if not self.offsets:
+            return self
+        terms = " ".join(f"{sign} ({node})" if _is_sum(node) else f"{sign} {node}" for sign, node in self.summands)
+        return Formula.parse(f"{self.response} ~ {terms.removeprefix('+ ') or 1}")
+
     def names(self) -> Iterator[Name]:
         """Every name in the formula but the dot."""
         for root in (self.response, *(node for _, node in self.summands), *self.offsets, *self.strata):

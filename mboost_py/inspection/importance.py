@@ -32,14 +32,16 @@ def by_column(fit: Fit) -> defaultdict[str, float]:
     return owed
 
 
-def importance(fit: Fit, by: str = "term") -> pd.DataFrame:
+def importance(fit: Fit, by: str = "term", whole: Fit | None = None) -> pd.DataFrame:
+    """`whole` is the model that shares and frequencies refer to, if this is one parameter of it."""
     description, path = fit.description, fit.path
     reduction = reductions(fit) / description.nobs
-    frequency = np.bincount(path.selected, minlength=len(reduction)) / max(len(path), 1)
+    frequency = np.bincount(path.selected, minlength=len(reduction)) / max(len((whole or fit).path), 1)
     table = pd.DataFrame({"reduction": reduction, "frequency": frequency}, _labels(description, by))
     if by == "variable":
         table = table.groupby(level=0, sort=False).sum()
-    table.insert(1, "share", table["reduction"] / (table["reduction"].abs().sum() or 1))
+    total = table["reduction"].abs().sum() if whole is None else np.abs(reductions(whole)).sum() / description.nobs
+    table.insert(1, "share", table["reduction"] / (total or 1))
     return table
 
 

@@ -18,14 +18,13 @@ def covariance_of(fit: Fit) -> Covariance | None:
     """Only likelihood boosting has one, and it is approximate."""
     if fit.training is None:
         return fit.stand_ins.covariance
-    problem = fit.problem("Standard errors")
-    if not problem.has_covariance:
+    if not fit.training.problem.has_covariance:
         return None
     if sum(basis.width for j in fit.active if (basis := fit.description.basis(j))) > limits.BASIS:
         warn(f"There are no standard errors for a model of over {limits.BASIS:,} coefficients. Use confint().")
         return None
     with one_blas_thread(), np.errstate(all="ignore"):
-        covariance = problem.covariance(fit.training.weights, fit.path)
+        covariance = fit.problem("Standard errors").covariance(fit.training.weights, fit.path)
     if covariance is None or not np.isfinite(covariance.matrix).all():
         warn("There are no standard errors: the df use up the sum of the weights, which count as repeated rows.")
         return None

@@ -6,17 +6,20 @@ from ..data.values import label
 from ..families.abilities import ShiftInvariant
 from ..formula.parser import evenly_spaced
 from ..model.boosted import Fit
+from ..model.description import Description
+from ..model.joint import JointFit
 from ..model.methods import without_intercept
 from .coefficients import INTERCEPT, coefficients, is_linear, is_straight
 from .importance import importance
+from .parameters import scale_of
 from .summary_tables import Summary
+
+_NOTES = ["Share is a term's part of the fall in risk."]
 
 
 def summarise(fit: Fit, tuning: dict[str, str]) -> Summary:
     description, path = fit.description, fit.path
-    facts = {"Formula": evenly_spaced(description.formula), "Family": repr(description.family)}
-    facts |= description.family.facts(description.response, description.levels)
-    facts["Rows"] = f"{description.nobs} used, {description.dropped} dropped for missing values"
+    facts = {"Formula": evenly_spaced(description.formula), **sample_facts(description)}
     facts["Steps"] = f"mstop = {len(path)}"
     if "Penalty" not in description.notes:  # which takes the place of nu
         facts["Steps"] += f", nu = {description.method.nu}"
@@ -26,21 +29,52 @@ def summarise(fit: Fit, tuning: dict[str, str]) -> Summary:
     facts |= tuning
     if not isinstance(description.family, ShiftInvariant):
         facts["Start"] = f"{path.start:.6g}"
-    facts["Risk"] = f"{path.risk[0]:.6g} at the start, {path.risk[-1]:.6g} at the end"
+    return Summary(title_of(description), facts | _path_facts(fit), term_table(fit), _NOTES)
+
+
+def summarise_jointly(fit: JointFit, tuning: dict[str, str]) -> Summary:
+    description, method = fit.description, fit.description.method
+    facts = sample_facts(description)
+    facts["Steps"] = f"{len(fit.path)} {'cyclic' if method.cyclic else 'non-cyclic'} updates, nu = {method.nu}"
+    if method.stabilization != "none":
+        facts["Stabilization"] = method.stabilization
+    facts |= description.notes | tuning | _path_facts(fit)
+    blocks = []
+    for part in fit.parts:
+        facts[f"Formula of {part.description.response}"] = evenly_spaced(part.description.formula)
+        heading = f"{scale_of(part)}: start {part.path.start:.6g}, {len(part.path)} updates"
+        table = term_table(part, fit)
+        blocks += [table.iloc[:0].reindex([heading]), table.rename(lambda name: f"  {name}")]
+    return Summary(title_of(description), facts, pd.concat(blocks), _NOTES)
+
+
+def title_of(description: Description) -> str:
+    return f"{description.method.title} ({description.algorithm})"
+
+
+def sample_facts(description: Description) -> dict[str, str]:
+    return {
+        "Family": repr(description.family),
+        **description.family.facts(description.response, description.levels),
+        "Rows": f"{description.nobs} used, {description.dropped} dropped for missing values",
+    }
+
+
+def _path_facts(fit: Fit) -> dict[str, str]:
+    path = fit.path
+    facts = {"Risk": f"{path.risk[0]:.6g} at the start, {path.risk[-1]:.6g} at the end"}
     if path.oob_risk is not None:
         facts["Held-out risk"] = f"{path.oob_risk[0]:.6g} at the start, {path.oob_risk[-1]:.6g} at the end"
     if path.nuisance.size:
         facts["Nuisance"] = ", ".join(f"{value:.6g}" for value in path.nuisance[-1])
-    facts["Selected"] = f"{len(path.steps_of)} of {len(description.learners)} terms"
-    title = f"{description.method.title} ({description.algorithm})"
-    return Summary(title, facts, term_table(fit), ["Share is a term's part of the fall in risk."])
+    return facts | {"Selected": f"{len(path.steps_of)} of {len(fit.description.learners)} terms"}
 
 
-def term_table(fit: Fit) -> pd.DataFrame:
+def term_table(fit: Fit, whole: Fit | None = None) -> pd.DataFrame:
     """A row for each selected term, with the coefficients of the linear ones."""
     description, additive = fit.description, fit.model.additive
     selected = list(fit.path.steps_of)
-    table = importance(fit).assign(df=fit.df)[["df", "frequency", "share"]].iloc[selected]
+    table = importance(fit, "term", whole).assign(df=fit.df)[["df", "frequency", "share"]].iloc[selected]
     table = table.assign(**{name: table[name].map("{:.3f}".format) for name in ("frequency", "share")})
     if is_linear(description):
         coef = pd.DataFrame(coefficients(description, additive))

@@ -11,9 +11,11 @@ from ..errors import DataError, listing, nearest, warn
 from ..families.abilities import SurvivalCurves
 from ..families.baseline import Baseline
 from ..formula.functions import Surv, interaction
-from ..hints import Data, PerRow
+from ..hints import Data, Offsets, PerRow
 from ..model.fitted import Model
+from ..model.joint import JointFit
 from ..model.prediction import Predictor
+from .forecasts import Forecast
 
 
 def curve_family(model: Model) -> SurvivalCurves:
@@ -59,6 +61,27 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
     if asked and family.stepwise:
         _warn_of_late_times(baseline, times, strata)
     return pd.DataFrame(values, pd.Index(restore(times, clock), name="time"), subjects)
+
+
+def distribution_curves(
+    fit: JointFit, newdata: Data | None, times: ArrayLike | None, offset: Offsets | None
+) -> pd.DataFrame:
+    if newdata is None and offset is not None:
+        raise ValueError("offset belongs to the rows of newdata. Give those too.")
+    if times is None:
+        fit.needs_rows("A default for times")
+        times = np.linspace(0, Forecast(fit, None).observed()[0].max(), 101)
+    grid, clock = _times(fit.model, times)
+    if (grid < 0).any():
+        raise ValueError(f"times cannot be negative, but hold {grid.min():g}.")
+    forecast, index = Forecast(fit, newdata, offset), pd.Index(restore(grid, clock), name="time")
+    with np.errstate(all="ignore"):
+        if newdata is not None:
+            return pd.DataFrame(
+                forecast.of_law(lambda law: law.sf(grid[:, None]), width=len(grid)), index, forecast.index
+            )
+        theta = forecast.family.natural(np.average(forecast.f, 1, forecast.weights)[:, None])
+        return pd.DataFrame(forecast.family.law(theta).sf(grid[:, None]), index, ["reference"])
 
 
 def _times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str | None]:

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from .learner import Learner
 from .model_matrix import Columns
@@ -11,6 +14,17 @@ from .model_matrix import Columns
 class LearnerList:
     names: tuple[str, ...]
     learners: tuple[Learner, ...]
+
+    are_columns = False
+
+    @classmethod
+    def intercept_only(cls) -> "LearnerList":
+        column = Columns.intercept_only()
+        return cls(column.names, (column[0],))
+
+    @property
+    def intercepts(self) -> list[int]:
+        return [j for j, learner in enumerate(self.learners) if not learner.inputs]
 
     def __len__(self) -> int:
         return len(self.names)
@@ -25,4 +39,58 @@ class LearnerList:
         return LearnerList(tuple(self.names[j] for j in positions), tuple(self.learners[j] for j in positions))
 
 
-Learners = LearnerList | Columns
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The learners of several parameters, one parameter after the other."""
+
+    parameters: tuple[str, ...]
+    parts: tuple[LearnerList | Columns, ...]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        pairs = zip(self.parameters, self.parts, strict=True)
+        return tuple(f"{parameter}: {name}" for parameter, part in pairs for name in part.names)
+
+    @property
+    def are_columns(self) -> bool:
+        return all(part.are_columns for part in self.parts)
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.parts)), [len(part) for part in self.parts])
+
+    @property
+    def intercepts(self) -> list[int]:
+        return [self.span(k)[j] for k, part in enumerate(self.parts) for j in part.intercepts]
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    def __getitem__(self, position: int) -> Learner:
+        part, own = self._find(position)
+        return part[own]
+
+    def inputs(self, position: int) -> tuple[str, ...]:
+        part, own = self._find(position)
+        return part.inputs(own)
+
+    def span(self, k: int) -> range:
+        first = sum(map(len, self.parts[:k]))
+        return range(first, first + len(self.parts[k]))
+
+    def split(self, positions: Sequence[int]) -> list[list[int]]:
+        """For each parameter, its own among these, as positions in its part."""
+        spans = map(self.span, range(len(self.parts)))
+        return [[j - span.start for j in positions if j in span] for span in spans]
+
+    def subset(self, positions: Sequence[int]) -> "Pool":
+        """A parameter that is left with no learner gets an intercept."""
+        pairs = zip(self.parts, self.split(positions), strict=True)
+        return Pool(self.parameters, tuple(part.subset(own) if own else part.intercept_only() for part, own in pairs))
+
+    def _find(self, position: int) -> tuple[LearnerList | Columns, int]:
+        k = int(self.owners[position])
+        return self.parts[k], position - self.span(k).start
+
+
+Learners = LearnerList | Columns | Pool

@@ -112,6 +112,16 @@ class Columns:
     means: np.ndarray  # what is subtracted from each column
     constant: tuple[int, float] | None = None  # the position and value of the column that is the intercept
 
+    are_columns = True
+
+    @classmethod
+    def intercept_only(cls) -> "Columns":
+        return cls(("Intercept",), ((),), np.zeros(1), (0, 1.0))
+
+    @property
+    def intercepts(self) -> list[int]:
+        return [self.constant[0]] if self.constant else []
+
     def __len__(self) -> int:
         return len(self.names)
 

@@ -34,11 +34,10 @@ class Additive:
     @classmethod
     def of(cls, description: Description, path: Path) -> "Additive":
         """At the end of a path."""
-        predictors = range(path.predictors)
-        terms = {j: Term.of(description.learner(j), [path.updates(j, k) for k in predictors]) for j in path.steps_of}
+        terms = {j: Term.of(description.learner(j), description.updates(path, j)) for j in path.steps_of}
         for j, coefficient in zip(description.block_positions, path.block[-1], strict=True):
             terms[j] = Term(description.learner(j), ([(1.0, np.array([coefficient]))],))
-        return cls(np.full(path.predictors, path.start), terms, path.nuisance[-1])
+        return cls(path.start_by_predictor, terms, path.nuisance[-1])
 
     @classmethod
     def sum(cls, parts: Sequence["Additive"]) -> "Additive":

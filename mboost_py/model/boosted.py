@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -33,6 +34,11 @@ class Fit:
         """The terms that contribute."""
         return [*self.path.steps_of, *self.description.block_positions]
 
+    @property
+    def stop(self) -> Stop:
+        """What would give this path again."""
+        return Stop(len(self.path))
+
     def needs_rows(self, purpose: str) -> Training:
         return required(self.training, purpose)
 
@@ -41,9 +47,16 @@ class Fit:
         assert isinstance(problem, Componentwise)
         return problem
 
-    def at(self, m: int) -> "Fit":
-        """The same model after m steps."""
-        if m == len(self.path):
+    def begins_with(self, stop: Stop) -> bool:
+        """Whether the path of a fresh fit would be the first part of this one."""
+        return stop.mstop <= len(self.path)
+
+    def at(self, stop: Stop) -> Self:
+        """The same model after other steps."""
+        if stop == self.stop:
             return self
-        path = self.path.head(m) if m < len(self.path) else self.needs_rows("Taking more steps").solve(Stop(m))
+        if self.begins_with(stop):
+            path = self.path.head(stop.mstop)
+        else:
+            path = self.needs_rows("Taking more steps").solve(stop)
         return replace(self, path=path, stand_ins=StandIns(self.stand_ins.spans))

@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ..data.values import Level
+from ..engines.path import Path
 from ..families.family import BaseFamily
 from ..formula.recipe import Recipe
 from ..formula.terms import Formula
-from ..learners.learner import Basis, Learner
+from ..hints import PerRow
+from ..learners.learner import Basis, Learner, Update
 from ..learners.lists import Learners
 from ..learners.model_matrix import Columns
 from .methods import Method
@@ -47,6 +50,7 @@ class Description:
     block: Columns = NO_COLUMNS
     matrix_columns: tuple[str, ...] | None = None  # if it was fitted to a matrix, so that new data may be one
     notes: dict[str, str] = field(default_factory=dict)  # for the summary
+    statuses: tuple[Level, ...] | None = None  # of a Surv() response, with censoring first
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -79,6 +83,14 @@ class Description:
         offset, written = self.offset, len(Formula.parse(self.formula).offsets)
         return offset.keys[:written] if offset.must_be_given or offset.constant or offset.keys[written:] else ()
 
+    def with_offsets(self, given: Any) -> Sequence[tuple["Description", PerRow | None]]:
+        """The predictors that have an offset of their own, each with its part of the argument `offset`."""
+        return [(self, given)]
+
+    def updates(self, path: Path, j: int) -> list[list[Update]]:
+        """What a path has added to a term, by predictor."""
+        return [path.updates(j, k) for k in range(path.predictors)]
+
     def learner(self, j: int) -> Learner:
         return self.learners[j] if j < len(self.learners) else self.block[j - len(self.learners)]
 
@@ -101,9 +113,9 @@ class Description:
         """For the first few columns of the predictor."""
         return pd.Index(list(self.levels or range(count))[:count], name="class")
 
-    def keeping(self, positions: Sequence[int]) -> "Description":
+    def keeping(self, positions: Sequence[int]) -> Self:
         """With some of the learners."""
         return replace(self, learners=self.learners.subset(positions), method=self.method.keeping(positions))
 
-    def noting(self, notes: dict[str, str]) -> "Description":
+    def noting(self, notes: dict[str, str]) -> Self:
         return replace(self, notes=self.notes | notes)

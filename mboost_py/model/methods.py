@@ -11,10 +11,12 @@ from ..data.sparse import SparseColumns
 from ..data.values import Values
 from ..engines.adaboost import AdaProblem
 from ..engines.gradient import GradientProblem
+from ..engines.joint import JointProblem
 from ..engines.likelihood.run import LikelihoodProblem
 from ..engines.problem import Problem
+from ..families.distributions.distribution import Distribution
 from ..families.family import BaseFamily, Outcome
-from ..learners.lists import Learners
+from ..learners.lists import Learners, Pool
 from ..learners.model_matrix import Columns
 from ..solvers.designs import ColumnDesigns, Designs, LearnerDesigns
 from ..solvers.sparse_designs import SparseDesigns, SparseStack
@@ -34,6 +36,7 @@ class Materials:
     sparse: SparseColumns | None
 
     def designs(self) -> Designs:
+        assert not isinstance(self.learners, Pool)
         if not isinstance(self.learners, Columns):
             return LearnerDesigns.of(self.learners, self.values)
         if self.sparse is None:
@@ -45,7 +48,7 @@ class Method(ABC):
     title: ClassVar[str]
     fits_intercept: ClassVar[bool] = False  # whatever the learners are
     scales_weights: ClassVar[bool] = False  # fractional ones, to a mean of 1
-    nu: float | str
+    nu: float | str | dict[str, float]
 
     @abstractmethod
     def problem(self, materials: Materials) -> Problem: ...
@@ -71,6 +74,36 @@ class Gradient(Method):
         nu = None if self.nu == "auto" else float(self.nu)
         designs = materials.designs()
         return GradientProblem(designs, materials.family, materials.outcome, materials.offset, nu, self.start)
+
+
+@dataclass(frozen=True, eq=False)
+class Distributional(Method):
+    nu: float | str | dict[str, float]
+    start: dict[str, float]
+    stabilization: str
+    cyclic: bool
+
+    title = "Distributional boosting"
+    scales_weights = True
+
+    def problem(self, materials: Materials) -> JointProblem:
+        pool, family = materials.learners, materials.family
+        assert isinstance(pool, Pool) and isinstance(family, Distribution)
+        if materials.offset.shape[:-1] != (len(pool.parts),):
+            raise ValueError("each parameter needs an offset")
+        distinct = {part.names: part for part in pool.parts}  # with one formula for all, the designs are shared
+        built = {names: replace(materials, learners=part).designs() for names, part in distinct.items()}
+        nu = self.nu if isinstance(self.nu, dict) else dict.fromkeys(family.parameters, self.nu)
+        return JointProblem(
+            designs=tuple(built[part.names] for part in pool.parts),
+            family=family,
+            outcome=materials.outcome,
+            offset=materials.offset,
+            nu=None if self.nu == "auto" else tuple(float(nu[name]) for name in family.parameters),
+            starts=np.array([self.start.get(name, np.nan) for name in family.parameters]),
+            stabilization=self.stabilization,
+            cyclic=self.cyclic,
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,10 @@ from .. import checks
 from ..data.source import Source, Table, matrix_source
 from ..data.values import Value, as_vector
 from ..engines.path import Path
-from ..errors import DataError, warn
+from ..errors import DataError, listing, warn
 from ..families.family import as_columns
-from ..hints import Data, PerRow
+from ..formula.functions import Variable
+from ..hints import Data, Offsets, PerRow
 from .description import Description
 from .fitted import Model
 from .placing import Placer
@@ -31,7 +32,7 @@ class Predictor:
             self.rows = model.needs_rows("Prediction without new data").rows
         self.index = (self.source or self.rows).index
 
-    def link(self, offset: PerRow | None = None) -> np.ndarray:
+    def link(self, offset: Offsets | None = None) -> np.ndarray:
         f = self.offset(offset) + self.additive.start[:, None]
         for rows, table in self._blocks(self.additive.terms):
             for term in self.additive.terms.values():
@@ -66,21 +67,34 @@ class Predictor:
         self.placer.report()
         return np.cumsum(changes, axis=0, out=changes)
 
-    def offset(self, given: PerRow | None) -> np.ndarray:
+    def offset(self, given: Offsets | None) -> np.ndarray:
         """One that is given takes the place of the fit's argument, or if there was none, of the formula's."""
-        if given is not None:
-            return self._given_offset(given) + self._sum_of(self.description.offset_beside_argument)
-        if self.source is None:
-            return self.rows.offset
-        known = self.description.offset
-        if known.must_be_given:
-            raise DataError("The model was fitted with an array as its offset. Pass offset= for the new rows too.")
-        return known.constant + self._sum_of(known.keys)
+        return np.array([self._offset(k, *part) for k, part in enumerate(self.description.with_offsets(given))])
 
     def variables(self, keys: Sequence[str]) -> dict[str, Value]:
         """On all rows at once."""
         recipe = self.description.recipe
         return recipe.evaluate(keys, self._read(recipe.columns(keys), slice(None))) if keys else {}
+
+    def response(self) -> Variable:
+        key = self.description.response
+        if self.source and (
+            absent := [name for name in self.description.recipe.columns([key]) if name not in self.source]
+        ):
+            raise DataError(
+                f"This needs the response {key}, but the new data have no column {listing(absent)}. Add it."
+            )
+        return self.variables([key])[key]
+
+    def _offset(self, k: int, description: Description, given: PerRow | None) -> np.ndarray:
+        if given is not None:
+            return self._given_offset(given) + self._sum_of(description.offset_beside_argument)
+        if self.source is None:
+            return np.atleast_2d(self.rows.offset)[k]
+        known = description.offset
+        if known.must_be_given:
+            raise DataError("The model was fitted with an array as its offset. Pass offset= for the new rows too.")
+        return known.constant + self._sum_of(known.keys)
 
     def _given_offset(self, given: PerRow) -> np.ndarray | float:
         if np.ndim(given) == 0 and not isinstance(given, str):

@@ -55,11 +55,15 @@ class AdaFit:
     def needs_rows(self, purpose: str) -> Training:
         return required(self.training, purpose)
 
-    def at(self, m: int) -> "AdaFit":
-        """The same model after m steps, or after as many as there can be."""
-        if m <= len(self.path) or self.path.ending:
-            return replace(self, path=self.path.head(min(m, len(self.path))))
-        return replace(self, path=self.needs_rows("Taking more steps").solve(Stop(m)))
+    @property
+    def stop(self) -> Stop:
+        return Stop(len(self.path))
+
+    def at(self, stop: Stop) -> "AdaFit":
+        """The same model after other steps, or after as many as there can be."""
+        if stop.mstop <= len(self.path) or self.path.ending:
+            return replace(self, path=self.path.head(min(stop.mstop, len(self.path))))
+        return replace(self, path=self.needs_rows("Taking more steps").solve(stop))
 
 
 class Voter:

@@ -1,5 +1,6 @@
 """What all plots share. Sizes and colours derive from rcParams, which are only ever read."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -13,6 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import ColorType
 
+from ..hints import SomeAxes
 from .text import literal
 
 NOTHING_SELECTED = "No term has been selected."
@@ -53,6 +55,18 @@ def given_axes(ax: Axes | Sequence[Axes] | np.ndarray, count: int) -> list[Axes]
 def single_axes(ax: Axes | None, width: float = 1, height: float = 1) -> Axes:
     """The user's Axes, or that of a new figure."""
     return new_figure(width, height).add_subplot() if ax is None else given_axes(ax, 1)[0]
+
+
+def panel_axes(ax: SomeAxes, count: int, width: float, height: float, most: int = 5) -> list[Axes]:
+    """The user's Axes, or a new grid of panels of this size, with at most so many in a row."""
+    if ax is not None:
+        return given_axes(ax, count)
+    if count == 1:
+        return [single_axes(None, max(width, 0.8), max(height, 0.8))]
+    columns = min(most, count if count <= 3 else math.ceil(math.sqrt(count)))
+    rows = math.ceil(count / columns)
+    figure = new_figure(width * columns, height * rows)
+    return [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
 
 
 def figure_of(ax: Axes) -> Figure:
@@ -98,6 +112,13 @@ def thin(count: int) -> np.ndarray:
         return np.arange(count)
     # Taking every k-th row would miss whole groups of data that is laid out periodically.
     return np.random.default_rng(0).choice(count, MAX_POINTS, replace=False)
+
+
+def scatter(ax: Axes, x: np.ndarray, y: np.ndarray, *, gid: str, alpha: float = 0.4, thinned: bool = True) -> None:
+    """Rows of data, in the neutral colour."""
+    rows = thin(len(x)) if thinned else np.arange(len(x))
+    size = (mpl.rcParams["lines.markersize"] * (0.55 if len(rows) <= 500 else 0.35)) ** 2
+    ax.scatter(x[rows], y[rows], size, color=ink(), alpha=alpha, linewidths=0, gid=gid)
 
 
 def zero_line(ax: Axes, *, vertical: bool = False) -> Line2D:

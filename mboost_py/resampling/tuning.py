@@ -1,25 +1,32 @@
-"""The held-out risk of each fold at each step."""
+"""The held-out risk of each fold: at each step, or at each candidate for the counts of a cyclic model."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import DataError, warn
+from .candidates import Candidates, is_settled, searched
 from .folds import Folds
 from .workers import Workers
 
 FIRST_LENGTH, LONGEST = 100, 10_000
+Risks = np.ndarray | Candidates  # an array has a row per fold and a column per step
 
 
-def tune(problem: Problem, folds: Folds, workers: Workers, longest: int = LONGEST) -> np.ndarray:
+def tune(problem: Problem, folds: Folds, workers: Workers, longest: int = LONGEST) -> Risks:
     """Double the path until the minimum is clearly inside it."""
     length = min(FIRST_LENGTH, longest)
-    while not _settled(risk := fold_risks(problem, folds, length, workers)):
+    if problem.counted:
+        tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), length, longest)
+        if tried.best.max() == longest:
+            _warn_of_cap(problem, longest)
+        return tried
+    while not is_settled(risk := fold_risks(problem, folds, length, workers), np.arange(length + 1)):
         if length == longest:
-            cure = f"{problem.advice_when_slow} Or raise max_mstop."
-            warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")
+            _warn_of_cap(problem, longest)
             break
         length = min(2 * length, longest)
     return risk
@@ -35,17 +42,41 @@ def fold_risks(problem: Problem, folds: Folds, length: int, workers: Workers) ->
     return risk
 
 
+def candidate_risks(problem: Problem, folds: Folds, workers: Workers, counts: np.ndarray) -> np.ndarray:
+    return np.array(workers.map(_held_out_at, problem, ((*fold, counts) for fold in folds), len(folds)))
+
+
+def best_stop(problem: Problem, folds: Folds, longest: int, tick: Tick) -> Stop:
+    """For a job that tunes by itself, on paths of a given length."""
+    if not problem.counted:
+        return Stop(int(np.argmin(sum(held_out_risk(problem, tick, *fold, longest) for fold in folds))))
+
+    def judge(counts: np.ndarray) -> np.ndarray:
+        return np.array([_held_out_at(problem, tick, *fold, counts) for fold in folds])
+
+    return Stop.at_counts(searched(problem.counted, judge, longest, longest).best)
+
+
 def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:
-    if not (total := v.sum()):
-        raise DataError("It holds out no row of positive weight, so it cannot be judged.")
+    total = _held_out_weight(v)
     risk = problem.solve(w, Stop(length), v, tick).oob_risk / total
     if not math.isfinite(risk[0]) or math.isnan(risk.min()):
         raise DataError("The risk of its held-out rows is not a finite number.")
     return risk if len(risk) > length else np.pad(risk, (0, length + 1 - len(risk)), "edge")  # it ended early
 
 
-def _settled(risk: np.ndarray) -> bool:
-    """Whether the last quarter of the path gains nothing, or next to nothing, on the rest."""
-    mean = risk.mean(axis=0)
-    early, best = mean[: 1 + 3 * len(mean) // 4].min(), mean.min()
-    return bool(early - best <= 1e-6 * (mean[0] - best))
+def _held_out_at(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    total = _held_out_weight(v)
+    with np.errstate(all="ignore"):
+        return problem.prepare(problem.weights(w)).held_out_at(counts, v, tick) / total
+
+
+def _held_out_weight(v: np.ndarray) -> float:
+    if not (total := v.sum()):
+        raise DataError("It holds out no row of positive weight, so it cannot be judged.")
+    return total
+
+
+def _warn_of_cap(problem: Problem, longest: int) -> None:
+    cure = f"{problem.advice_when_slow} Or raise max_mstop."
+    warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")

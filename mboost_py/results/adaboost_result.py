@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data.values import Level, label
+from ..engines.stopping import Stop
 from ..formula.parser import evenly_spaced
 from ..hints import Data, OneAxes, PerRow
 from ..inspection.importance import vote_importance
@@ -152,7 +153,7 @@ class AdaBoostResult(Result[AdaFit]):
             As in `predict`.
         """
         step = self.mstop if step is None else checks.whole("step", step, 0, self.mstop)
-        voter = Voter(self._fit.at(step), newdata, unseen)
+        voter = Voter(self._fit.at(Stop(step)), newdata, unseen)
         return pd.Series(voter.margins([step])[step], voter.index, name="margin")
 
     def margin_distribution(
@@ -172,7 +173,7 @@ class AdaBoostResult(Result[AdaFit]):
         steps = sorted({checks.whole("Each step", step, 0, self.mstop) for step in np.ravel(steps).tolist()})
         if not steps:
             raise ValueError("steps is empty. Name at least one step, or leave it out.")
-        voter = Voter(self._fit.at(steps[-1]), newdata, unseen)
+        voter = Voter(self._fit.at(Stop(steps[-1])), newdata, unseen)
         w = voter.weights()
         mass = {m: pd.Series(w[w > 0]).groupby(margins[w > 0]).sum() for m, margins in voter.margins(steps).items()}
         table = pd.DataFrame(mass).sort_index().fillna(0).cumsum()

@@ -70,7 +70,7 @@ class ConfintResult:
 
         table = self._coefficients
         table = table[table.index.get_level_values("coefficient") != INTERCEPT]
-        table = table.set_axis(short_labels(table.index))
+        table = self._labelled(table)
         often = table["frequency"].rank(method="first", ascending=False) <= checks.whole("max_terms", max_terms, 1)
         return draw_intervals(
             table[often], xlabel=f"coefficient, with {100 * self._level:g}% bootstrap interval", ax=ax
@@ -78,6 +78,9 @@ class ConfintResult:
 
     def __repr__(self) -> str:
         return f"<ConfintResult: {100 * self._level:g}% intervals from {len(self._refits)} samples>"
+
+    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.set_axis(short_labels(table.index))
 
     def _bands(self, fit: Fit) -> Bands:
         ours, theirs = (each.path.head(min(len(fit.path), len(self._fit.path))) for each in (self._fit, fit))

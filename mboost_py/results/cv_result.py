@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..hints import OneAxes
+from ..engines.stopping import Stop
+from ..hints import OneAxes, SomeAxes
+from ..resampling.candidates import Candidates
+from ..resampling.tuning import Risks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,14 +29,12 @@ class CVResult:
     @property
     def mstop(self) -> int:
         """The first step with the smallest mean risk."""
-        return int(self._risk.mean(axis=0).argmin())
+        return self._chosen(False).mstop
 
     @property
     def mstop_1se(self) -> int:
         """The first step whose mean risk is within one standard error of the smallest."""
-        mean, at_best = self._risk.mean(axis=0), self._risk[:, self.mstop]
-        error = at_best.std(ddof=1) / np.sqrt(len(at_best)) if len(at_best) > 1 else 0.0
-        return int(np.argmax(mean <= mean[self.mstop] + error))
+        return self._chosen(True).mstop
 
     def plot(self, *, ax: OneAxes = None) -> "Figure":
         """Draw the folds' curves, their mean and the chosen step."""
@@ -46,9 +47,80 @@ class CVResult:
         return f"<CVResult: mstop={self.mstop}, mstop_1se={self.mstop_1se}; {folds} folds, {steps - 1} steps>"
 
     @property
-    def _length(self) -> int:
-        return self._risk.shape[1] - 1
+    def _record(self) -> Risks:
+        return self._risk
+
+    def _chosen(self, within_error: bool) -> Stop:
+        return Stop(int(self._good(within_error).argmax()))
+
+    def _good(self, within_error: bool) -> np.ndarray:
+        """Which columns have the smallest mean, or one that is within a standard error of it."""
+        mean = self._risk.mean(axis=0)
+        at_best = self._risk[:, mean.argmin()]
+        error = at_best.std(ddof=1) / np.sqrt(len(at_best)) if within_error and len(at_best) > 1 else 0.0
+        return mean <= mean.min() + error
+
+    def _covering(self, stop: Stop) -> Stop:
+        """At least as long as this, and as all that was tried."""
+        return Stop(max(stop.mstop, self._risk.shape[1] - 1))
 
     def _facts(self) -> dict[str, str]:
         """For a model's summary."""
-        return {"Resampling": f"best mstop = {self.mstop} of {self._length}, on {len(self._risk)} folds"}
+        folds, steps = self._risk.shape
+        return {"Resampling": f"best mstop = {self.mstop} of {steps - 1}, on {folds} folds"}
+
+
+class CyclicCVResult(CVResult):
+    """What `cvrisk` returns for a cyclic distributional model: the held-out risk at each candidate for the counts."""
+
+    def __init__(self, candidates: Candidates) -> None:
+        super().__init__(candidates.risk)
+        self._candidates = candidates
+
+    @property
+    def risk(self) -> pd.DataFrame:
+        """The risk per unit of held-out weight, with a row per fold and a column per candidate."""
+        columns = pd.MultiIndex.from_arrays(self._candidates.counts.T, names=self._candidates.parameters)
+        return super().risk.set_axis(columns, axis=1)
+
+    @property
+    def mstop(self) -> dict[str, int]:  # type: ignore[override]
+        """The first candidate with the smallest mean risk."""
+        return self._by_name(self._chosen(False))
+
+    @property
+    def mstop_1se(self) -> dict[str, int]:  # type: ignore[override]
+        """The candidate with the fewest updates whose mean risk is within one standard error of the smallest."""
+        return self._by_name(self._chosen(True))
+
+    def plot(self, *, ax: SomeAxes = None) -> "Figure":
+        """Draw a heat map of the mean risk for each pair of parameters, at the best counts of the others."""
+        from ..plots.candidates import draw_candidates
+
+        return draw_candidates(self.risk.mean(), self.mstop, ax=ax)
+
+    def __repr__(self) -> str:
+        folds, count = self._risk.shape
+        return f"<CyclicCVResult: mstop={self.mstop}; {folds} folds, {count} candidates>"
+
+    @property
+    def _record(self) -> Risks:
+        return self._candidates
+
+    def _chosen(self, within_error: bool) -> Stop:
+        good = self._candidates.counts[self._good(within_error)]
+        return Stop.at_counts(good[good.sum(axis=1).argmin() if within_error else 0])
+
+    def _covering(self, stop: Stop) -> Stop:
+        return Stop.at_counts(np.maximum(self._candidates.counts.max(axis=0), stop.counts or 0))
+
+    def _by_name(self, stop: Stop) -> dict[str, int]:
+        return dict(zip(self._candidates.parameters, stop.counts or (), strict=True))
+
+    def _facts(self) -> dict[str, str]:
+        folds, count = self._risk.shape
+        return {"Resampling": f"best mstop = {self.mstop} of {count} candidates, on {folds} folds"}
+
+
+def cv_result(risks: Risks) -> CVResult:
+    return CyclicCVResult(risks) if isinstance(risks, Candidates) else CVResult(risks)

@@ -6,18 +6,21 @@ from pathlib import Path
 
 from ..errors import DataError
 from ..families import FamilyLike, as_family
+from ..families.distributions import known_distribution
 from ..hints import Env
 from ..model.boosted import Fit
+from ..model.joint import JointFit
 from ..storage.codec import Supplied
 from ..storage.files import read
 from .adaboost_result import AdaBoostResult
 from .boost_result import BoostResult
-from .cv_result import CVResult
+from .cv_result import cv_result
+from .lss_result import LSSResult
 
 
 def load(
     path: str | os.PathLike[str], *, env: Env | None = None, family: FamilyLike | None = None
-) -> BoostResult | AdaBoostResult:
+) -> BoostResult | LSSResult | AdaBoostResult:
     """Open a model that ``model.save`` wrote, in this release or an earlier one. No code in the file is run.
 
     Parameters
@@ -25,23 +28,25 @@ def load(
     path : str or path
     env : mapping, optional
         The functions and learners of your own that the model uses, under the same names as in the fit.
-    family : Family, optional
+    family : Family or FamilyLSS, optional
         The loss, if it is your own.
 
     Returns
     -------
-    BoostResult or AdaBoostResult
+    BoostResult, LSSResult or AdaBoostResult
         Unless it was saved with ``data=True``, whatever needs the training rows raises an error that says so.
     """
     if not isinstance(env, Mapping | None):
         raise ValueError(f"env must be a mapping from names to values, not {type(env).__name__}.")
     supplied = {Supplied("env", name): value for name, value in (env or {}).items()}
     if family is not None:
-        family = as_family(family)
+        family = known_distribution(family) or as_family(family)
         supplied[Supplied("family", repr(family))] = family
     path = Path(path).expanduser()
     fit, risk = read(path, supplied)
     if family is not None and repr(family) != repr(fit.description.family):
         raise DataError(f"The model in {path.name!r} has the family {fit.description.family}. Leave out family=.")
-    cv = None if risk is None else CVResult(risk)
+    cv = None if risk is None else cv_result(risk)
+    if isinstance(fit, JointFit):
+        return LSSResult(fit, cv)
     return BoostResult(fit, cv) if isinstance(fit, Fit) else AdaBoostResult(fit, cv)

@@ -1,21 +1,32 @@
 """What the models of all algorithms have."""
 
 import os
-from typing import Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..engines.stopping import Stop
+from ..hints import Counts, OneAxes
 from ..model.boosted import Fit
+from ..model.joint import JointFit
 from ..model.votes import AdaFit
 from ..storage.files import save
 from .cv_result import CVResult
 
-FitType = TypeVar("FitType", Fit, AdaFit)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FitType = TypeVar("FitType", Fit, JointFit, AdaFit)
 
 
-class Result(Generic[FitType]):
+class Immutable:
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
+
+
+class Result(Immutable, Generic[FitType]):
     __iter__ = None  # __getitem__ would make it iterable, without end
     _fit: FitType
     _cv: CVResult | None
@@ -23,11 +34,8 @@ class Result(Generic[FitType]):
     def __init__(self, fit: FitType, cv: CVResult | None = None) -> None:
         vars(self).update(_fit=fit, _cv=cv)
 
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
-
-    def __getitem__(self, m: int) -> Self:
-        return type(self)(self._fit.at(checks.whole("In model[m], the number of steps", m)), self._cv)
+    def __getitem__(self, m: Counts) -> Self:
+        return type(self)(self._fit.at(self._stop_at(m, "In model[m], the number of steps")), self._cv)
 
     @property
     def mstop(self) -> int:
@@ -80,13 +88,31 @@ class Result(Generic[FitType]):
         data : bool
             Include the used columns of the training rows. ``fitted``, ``aic``, more steps and resampling need them.
         """
-        save(self._fit, None if self._cv is None else self._cv._risk, path, data)
+        save(self._fit, None if self._cv is None else self._cv._record, path, data)
 
-    def _path_length(self, max_mstop: int | None) -> int:
+    def _stop_at(self, steps: object, name: str) -> Stop:
+        return Stop(checks.whole(name, steps))
+
+    def _longest(self, max_mstop: object) -> Stop:
         """By default, the longest path that tuning has examined."""
         if max_mstop is not None:
-            return checks.whole("max_mstop", max_mstop)
-        return self.mstop if self._cv is None else max(self.mstop, self._cv._length)
+            return self._stop_at(max_mstop, "max_mstop")
+        own = self._fit.stop
+        return own if self._cv is None else self._cv._covering(own)
+
+    def _risk_figure(self, ax: OneAxes) -> "Figure":
+        from ..plots.risk import draw_curves
+
+        if self._cv is not None:
+            return self._cv.plot(ax=ax)
+        path, training = self._fit.path, self._fit.training
+        if path.oob_risk is None:
+            return draw_curves(pd.DataFrame({"training": path.risk}), ylabel="training risk", ax=ax)
+        curves, ylabel = pd.DataFrame({"training": path.risk, "held out": path.oob_risk}), "risk"
+        if training is not None and training.rows.held_out is not None:
+            curves /= [training.weights.sum(), training.rows.held_out.sum()]
+            ylabel = "risk per observation"
+        return draw_curves(curves, ylabel=ylabel, mark=int(path.oob_risk.argmin()), ax=ax)
 
     def _tuning_facts(self) -> dict[str, str]:
         return {} if self._cv is None else self._cv._facts()

@@ -15,15 +15,17 @@ from ..model.additive import Additive
 from ..model.description import Description
 from ..resampling.given_folds import given_samples
 from ..resampling.sampler import Sampler
-from ..resampling.tuning import held_out_risk
+from ..resampling.tuning import best_stop
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from ..results.confint_result import ConfintResult
+from ..results.joint_confint_result import JointConfintResult
+from ..results.lss_result import LSSResult
 from .componentwise import componentwise
 
 
 def confint(
-    model: BoostResult,
+    model: BoostResult | LSSResult,
     level: float = 0.95,
     *,
     B: int | None = None,
@@ -45,7 +47,7 @@ def confint(
 
     Parameters
     ----------
-    model : BoostResult
+    model : BoostResult or LSSResult
     level : float
     B : int, optional
         The number of samples: by default 1000, or that of `folds`.
@@ -66,7 +68,7 @@ def confint(
     workers, rng = Workers(n_jobs, progress), np.random.default_rng(seed)
     level, B_mstop = checks.number("level", level, 0, 1), checks.whole("B_mstop", B_mstop)
     terms = positions_if_given(fit.description, which)
-    sampler, length = Sampler.for_training(training, groups, strata), model._path_length(max_mstop)
+    sampler, length = Sampler.for_training(training, groups, strata), model._longest(max_mstop).length
     kind: str = fit.description.family.resampling
     samples: Iterable[np.ndarray]
     if folds is None or isinstance(folds, str):
@@ -81,18 +83,18 @@ def confint(
             warn("These samples share most of their rows, so the intervals are too narrow. Use bootstraps or halves.")
     if sampler.groups is None and (folds is None or isinstance(folds, str)):
         _warn_of_random_effects(fit.description)
-    refit = _Refit(training.problem, fit.description, sampler, kind, B_mstop, length if B_mstop else model.mstop)
+    refit = _Refit(training.problem, fit.description, sampler, kind, B_mstop, Stop(length) if B_mstop else fit.stop)
     jobs = zip(samples, rng.integers(2**63, size=count).tolist(), strict=True)
-    steps, refits = zip(*workers.map(_refitted, refit, jobs, count), strict=True)
-    if B_mstop and length and steps.count(length) > count / 2:
-        warn(
-            f"{steps.count(length)} of {count} samples chose the last step, {length}, as their mstop. Raise max_mstop."
-        )
-    return ConfintResult(fit, refits, np.array(steps), level, terms)
+    stops, refits = zip(*workers.map(_refitted, refit, jobs, count), strict=True)
+    if B_mstop and length and (capped := sum(stop.length == length for stop in stops)) > count / 2:
+        warn(f"{capped} of {count} samples chose the last step, {length}, as their mstop. Raise max_mstop.")
+    steps = np.array([stop.counts or stop.mstop for stop in stops])
+    kind_of_result = JointConfintResult if isinstance(model, LSSResult) else ConfintResult
+    return kind_of_result(fit, refits, steps, level, terms)
 
 
 def _warn_of_random_effects(description: Description) -> None:
-    bases = () if description.is_columnwise else map(description.basis, description.positions)
+    bases = () if description.learners.are_columns else map(description.basis, description.positions)
     if keys := [key for basis in bases if basis for key in basis.random_factors]:
         name = description.recipe.columns(keys)[0]
         warn(
@@ -116,16 +118,16 @@ class _Refit:
     sampler: Sampler
     kind: str
     inner: int
-    length: int
+    stop: Stop
 
     @property
     def is_small(self) -> bool:
         return self.problem.is_small
 
 
-def _refitted(refit: _Refit, tick: Tick, w: np.ndarray, seed: int) -> tuple[int, Additive]:
-    mstop, rng = refit.length, np.random.default_rng(seed)
+def _refitted(refit: _Refit, tick: Tick, w: np.ndarray, seed: int) -> tuple[Stop, Additive]:
+    stop = refit.stop
     if refit.inner:
-        folds = refit.sampler.within(w).folds(refit.kind, refit.inner, rng)
-        mstop = int(np.argmin(sum(held_out_risk(refit.problem, tick, *fold, mstop) for fold in folds)))
-    return mstop, Additive.of(refit.description, refit.problem.solve(w, Stop(mstop), None, tick))
+        folds = refit.sampler.within(w).folds(refit.kind, refit.inner, np.random.default_rng(seed))
+        stop = best_stop(refit.problem, folds, stop.length, tick)
+    return stop, Additive.of(refit.description, refit.problem.solve(w, stop, None, tick))

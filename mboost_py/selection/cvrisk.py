@@ -1,13 +1,16 @@
 """The number of steps, by the held-out risk of resampled fits."""
 
 import numpy as np
+import pandas as pd
 
-from ..errors import warn
+from .. import checks
+from ..errors import listing, warn
 from ..hints import GivenFolds, PerRow, Seed
+from ..resampling.candidates import Candidates
 from ..resampling.given_folds import as_folds
-from ..resampling.tuning import fold_risks
+from ..resampling.tuning import LONGEST, candidate_risks, fold_risks, tune
 from ..resampling.workers import Workers
-from ..results.cv_result import CVResult
+from ..results.cv_result import CVResult, cv_result
 from ..results.result import Result
 
 
@@ -16,6 +19,7 @@ def cvrisk(
     folds: GivenFolds | None = None,
     *,
     max_mstop: int | None = None,
+    grid: pd.DataFrame | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
     seed: Seed = 0,
@@ -26,7 +30,7 @@ def cvrisk(
 
     Parameters
     ----------
-    model : BoostResult or AdaBoostResult
+    model : BoostResult, LSSResult or AdaBoostResult
         The risk of an AdaBoost model is its misclassification rate.
     folds : str, int, array, splitter or iterable, optional
         One of the types of `cv` (by default 25 bootstrap samples); a number of folds; a label per row, or the
@@ -35,6 +39,9 @@ def cvrisk(
         fold's weights. Rows that a split leaves out of both parts count in neither.
     max_mstop : int, optional
         By default the longest path examined while the model was tuned, else its ``mstop``.
+    grid : DataFrame, optional
+        For a cyclic distributional model: the counts to try, with a column per parameter and a row per candidate.
+        Without it they are searched for, up to `max_mstop` or 10,000.
     groups, strata, seed
         As in `cv`.
     n_jobs : int
@@ -51,8 +58,30 @@ def cvrisk(
     training, workers = model._fit.needs_rows("Resampling"), Workers(n_jobs, progress)
     given = model._fit.description.family.resampling if folds is None else folds
     chosen = as_folds(training, given, groups, strata, np.random.default_rng(seed))
-    length = model._path_length(max_mstop)
-    result = CVResult(fold_risks(training.problem, chosen, length, workers))
+    problem = training.problem
+    if grid is not None:
+        if max_mstop is not None:
+            raise ValueError("grid and max_mstop both say which counts to try. Give one.")
+        counts = _counts(grid, problem.counted)
+        return cv_result(Candidates(problem.counted, counts, candidate_risks(problem, chosen, workers, counts)))
+    if problem.counted:
+        return cv_result(
+            tune(problem, chosen, workers, LONGEST if max_mstop is None else model._longest(max_mstop).length)
+        )
+    length = model._longest(max_mstop).mstop
+    result = CVResult(fold_risks(problem, chosen, length, workers))
     if length and result.mstop == length:
         warn(f"The held-out risk is smallest at the last step, {length}. Raise max_mstop to find its minimum.")
     return result
+
+
+def _counts(grid: pd.DataFrame, parameters: tuple[str, ...]) -> np.ndarray:
+    if not parameters:
+        raise ValueError("grid is for models of gamboostLSS with method='cyclic'. For this one, use max_mstop.")
+    table = pd.DataFrame(grid)
+    if sorted(map(str, table.columns)) != sorted(parameters) or table.empty:
+        raise ValueError(
+            f"grid needs a row per candidate and the columns {listing(parameters)}, but has {listing(table.columns)}."
+        )
+    rows = table[list(parameters)].to_numpy().tolist()
+    return np.array([[checks.whole("Each entry of grid", count) for count in row] for row in rows], np.int64)

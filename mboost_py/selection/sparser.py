@@ -1,6 +1,7 @@
 """Sparser models without resampling: deselection and probing."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,20 +10,23 @@ from ..engines.stopping import Stop
 from ..errors import warn
 from ..hints import Seed
 from ..inspection.importance import reductions
-from ..model.boosted import Fit
+from ..learners.lists import Learners
 from ..model.training import Training
 from ..results.boost_result import BoostResult
+from ..results.lss_result import LSSResult
 from .componentwise import componentwise
+
+Deselected = TypeVar("Deselected", BoostResult, LSSResult)
 
 
 def deselect(
-    model: BoostResult, tau: float = 0.01, *, method: str = "attributable", progress: bool | None = None
-) -> BoostResult:
+    model: Deselected, tau: float = 0.01, *, method: str = "attributable", progress: bool | None = None
+) -> Deselected:
     """Refit a tuned model without the terms that lowered its risk least (Stroemer et al. 2022).
 
     Parameters
     ----------
-    model : BoostResult
+    model : BoostResult or LSSResult
     tau : float
         A share of the whole fall in risk.
     method : {"attributable", "cumulative"}
@@ -32,9 +36,9 @@ def deselect(
 
     Returns
     -------
-    BoostResult
-        With the same mstop, and only the terms that were kept. An intercept always is. If there is none to
-        keep, it is ``model[0]``.
+    BoostResult or LSSResult
+        With the same mstop, and only the terms that were kept. An intercept always is, and a parameter that loses
+        all its terms gets one. If there is no term to keep, it is ``model[0]``.
 
     Examples
     --------
@@ -48,18 +52,18 @@ def deselect(
     if checks.choice("method", method, ("attributable", "cumulative")) == "cumulative":
         order = np.argsort(owed, kind="stable")
         owed[order] = owed[order].cumsum()
-    kept = [j for j in fit.path.steps_of if owed[j] >= threshold]
+    kept: list[int] = [j for j in fit.path.steps_of if owed[j] >= threshold]
     if not kept:
         return model[0]
-    count = len(fit.description.learners)
-    if (intercept := fit.description.intercept) and intercept[0] < count:
-        kept = sorted({*kept, intercept[0]})
-    note = {"Deselection": f"kept {len(kept)} of {count} terms at tau = {tau:g}"}
+    learners: Learners = fit.description.learners
+    kept = sorted({*kept, *learners.intercepts})
+    note = {"Deselection": f"kept {len(kept)} of {len(learners)} terms at tau = {tau:g}"}
     description = fit.description.keeping(kept).noting(note)
     training = Training.of(description, training.rows)
-    return BoostResult(
-        Fit(description, training.solve(Stop(len(fit.path)), progress), fit.df[kept], training), model.cv
-    )
+    known = dict(zip(learners.names, fit.df, strict=True))
+    df = np.array([known.get(name, 1.0) for name in description.learners.names])  # a new intercept has 1
+    path = training.solve(fit.stop, progress)
+    return type(model)(type(fit)(description, path, df, training), model.cv)  # type: ignore[arg-type]
 
 
 def probing(
@@ -80,8 +84,10 @@ def probing(
     BoostResult
         The model at that step. It may have no terms.
     """
+    if isinstance(model, LSSResult):
+        raise ValueError("probing takes a model with one predictor. For gamboostLSS, use stabsel or deselect.")
     fit, training = componentwise(model, "probing")
-    count, length, rng = len(fit.description.learners), model._path_length(max_mstop), np.random.default_rng(seed)
+    count, length, rng = len(fit.description.learners), model._longest(max_mstop).mstop, np.random.default_rng(seed)
     used = np.flatnonzero(training.weights)
 
     def shuffle() -> np.ndarray:

@@ -1,5 +1,7 @@
 """Stability selection: which learners enter early in nearly every half of the data."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .. import checks
@@ -11,13 +13,14 @@ from ..model.training import Training
 from ..resampling.given_folds import given_samples, sampler_of
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
+from ..results.lss_result import LSSResult
 from ..results.stabsel_result import StabselResult
 from .bounds import ASSUMPTIONS, Bound
 from .componentwise import componentwise
 
 
 def stabsel(
-    model: BoostResult,
+    model: BoostResult | LSSResult,
     *,
     cutoff: float | None = None,
     q: int | None = None,
@@ -39,7 +42,8 @@ def stabsel(
 
     Parameters
     ----------
-    model : BoostResult
+    model : BoostResult or LSSResult
+        The terms of all parameters of a distributional model are one pool.
     cutoff : float, optional
         A term is selected if at least this share of the fits has it.
     q : int, optional
@@ -86,7 +90,7 @@ def stabsel(
     if q > (rows := np.count_nonzero(halves, axis=1).min()) and training.rows.resample != "cases":
         raise ValueError(f"q = {q} is more than a half of the data can support: it has {rows} rows. Lower q or pfer.")
     samples = [*halves, *(_complements(training, halves) if paired else ())]
-    stop = Stop(model._path_length(max_mstop), distinct=q)
+    stop = replace(model._longest(max_mstop), distinct=q)
     entries = workers.map(_entries, training.problem, ((w, stop) for w in samples), len(samples))
     if short := sum(entry.shape[1] < q for entry in entries):
         warn(f"{short} of {len(samples)} fits have fewer than q = {q} terms after {stop.mstop} steps. Raise max_mstop.")

@@ -13,6 +13,8 @@ from ..errors import DataError, FormulaError
 from ..model.boosted import Fit
 from ..model.training import Training
 from ..model.votes import AdaFit
+from ..resampling.candidates import Candidates
+from ..resampling.tuning import Risks
 from ..runtime import one_blas_thread
 from . import archive
 from .codec import Decoder, Encoder, Supplied, needs
@@ -27,7 +29,7 @@ Savable = Fit | AdaFit
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
-def save(fit: Savable, risk: np.ndarray | None, path: str | os.PathLike[str], data: bool) -> None:
+def save(fit: Savable, risk: Risks | None, path: str | os.PathLike[str], data: bool) -> None:
     rows = SavedRows.of(fit.needs_rows("Saving with data=True").rows) if checks.flag("data", data) else None
     if rows is None and isinstance(fit, Fit):
         with np.errstate(all="ignore"):
@@ -38,7 +40,7 @@ def save(fit: Savable, risk: np.ndarray | None, path: str | os.PathLike[str], da
     archive.write(Path(path).expanduser(), text.encode(), encode.buffer)
 
 
-def read(path: Path, supplied: Mapping[Supplied, object]) -> tuple[Savable, np.ndarray | None]:
+def read(path: Path, supplied: Mapping[Supplied, object]) -> tuple[Savable, Risks | None]:
     text, buffer, version = archive.read(path)
     try:
         content = upgraded(json.loads(text), version)
@@ -52,11 +54,13 @@ def read(path: Path, supplied: Mapping[Supplied, object]) -> tuple[Savable, np.n
     raise DataError(f"The model in {path.name!r} uses code of your own. {how_to_supply(missing)}")
 
 
-def _rebuilt(content: Json, decode: Decoder, version: int, path: Path) -> tuple[Savable, np.ndarray | None]:
+def _rebuilt(content: Json, decode: Decoder, version: int, path: Path) -> tuple[Savable, Risks | None]:
     fit, risk, rows = (decode(content[part]) for part in ("fit", "cv", "rows"))
     if not isinstance(fit, Savable):
         raise TypeError("it holds no model")
     warn_of_corrections(fit.description, version, path.name)
     if rows is not None:
         fit = replace(fit, training=Training.of(fit.description, rows.rows(fit.description.nobs)))
-    return fit, None if risk is None else np.ascontiguousarray(risk, float).reshape(len(risk), -1)
+    return fit, risk if isinstance(risk, Candidates | None) else np.ascontiguousarray(risk, float).reshape(
+        len(risk), -1
+    )

@@ -57,7 +57,7 @@ class SavedRows:
     def rows(self, n: int) -> Rows:
         levels = [_index(*level) for level in self.index]
         index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
-        numbers = [x for x in (self.weights, self.held_out, self.offset) if x is not None]
+        numbers = [x for x in (self.weights, self.held_out, *np.atleast_2d(self.offset)) if x is not None]
         if not (
             all(x.shape == (n,) and x.dtype == float and np.isfinite(x).all() for x in numbers)
             and all(len(x) == n and x.codes.min() >= 0 for x in (self.groups, self.strata) if x is not None)

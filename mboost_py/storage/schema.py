@@ -12,7 +12,8 @@ from ..data.source import Table
 from ..data.values import Factor
 from ..engines.adaboost import Classes, VotePath
 from ..engines.hat import Covariance
-from ..engines.path import Path
+from ..engines.path import JointPath, Path
+from ..families import distributions
 from ..families.baseline import Baseline
 from ..families.glm import GLM
 from ..formula.contrasts import Coding, Contrast
@@ -27,7 +28,7 @@ from ..learners.custom_learner import Custom
 from ..learners.joined import Beside
 from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
-from ..learners.lists import LearnerList
+from ..learners.lists import LearnerList, Pool
 from ..learners.model_matrix import Centred, Column, Columns
 from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
@@ -35,10 +36,12 @@ from ..learners.shapes import Constrained
 from ..linalg.smoothing import Penalty
 from ..model.boosted import Fit
 from ..model.description import Description, Offset
-from ..model.methods import Gradient, Likelihood, Voting
+from ..model.joint import JointDescription, JointFit
+from ..model.methods import Distributional, Gradient, Likelihood, Voting
 from ..model.spans import Span
 from ..model.stand_ins import StandIns
 from ..model.votes import AdaFit
+from ..resampling.candidates import Candidates
 from ..trees.inference import Controls
 from .saved_rows import SavedRows, SavedSparse
 
@@ -62,8 +65,19 @@ RECORDS = {
     "description": Record(
         Description,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
-        "matrix-columns notes",
+        "matrix-columns notes statuses",
     ),
+    "joint-fit": Record(JointFit, "description path df - stand-ins"),
+    "joint-description": Record(
+        JointDescription,
+        "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
+        "matrix-columns notes statuses written formulas offsets",
+    ),
+    "distributional": Record(Distributional, "nu start stabilization cyclic"),
+    "joint-path": Record(
+        JointPath, "start predictors selected lengths params ends risk oob-risk nuisance block starts"
+    ),
+    "candidates": Record(Candidates, "parameters counts risk"),
     "gradient": Record(Gradient, "nu start"),
     "likelihood": Record(Likelihood, "nu penalties criterion standardize"),
     "voting": Record(Voting, "nu max-depth"),
@@ -92,6 +106,7 @@ RECORDS = {
     "cubic-splines": Record(CubicSplines, "knots constraints"),
     # Learners
     "learner-list": Record(LearnerList, "names learners"),
+    "pool": Record(Pool, "parameters parts"),
     "columns": Record(Columns, "names parts means constant"),
     "linear": Record(Linear, "basis penalty"),
     "penalty": Record(Penalty, "matrix nullity df lam"),
@@ -138,4 +153,17 @@ RECORDS = {
     "cindex": Record(families.Cindex, "sigma ipcw"),
     "glm": Record(GLM, "family link family-parameter link-parameter"),
     "classes": Record(Classes),
+    "gaussian-lss": Record(distributions.GaussianLSS, "stabilization"),
+    "student-t-lss": Record(distributions.StudentTLSS, "stabilization"),
+    "gamma-lss": Record(distributions.GammaLSS, "stabilization"),
+    "beta-lss": Record(distributions.BetaLSS, "stabilization"),
+    "zaga": Record(distributions.ZAGA, "stabilization"),
+    "bccg": Record(distributions.BCCG, "stabilization mu-link"),
+    "bct": Record(distributions.BCT, "stabilization mu-link"),
+    "nbinomial-lss": Record(distributions.NBinomialLSS, "stabilization"),
+    "zipo-lss": Record(distributions.ZIPoLSS, "stabilization"),
+    "zinb-lss": Record(distributions.ZINBLSS, "stabilization"),
+    "weibull-lss": Record(distributions.WeibullLSS, "stabilization"),
+    "loglog-lss": Record(distributions.LogLogLSS, "stabilization"),
+    "lognormal-lss": Record(distributions.LogNormalLSS, "stabilization"),
 }

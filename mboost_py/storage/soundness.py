@@ -8,6 +8,7 @@ import numpy as np
 from .. import limits
 from ..data.source import Table
 from ..data.values import Factor
+from ..engines.path import Path
 from ..formula.contrasts import Coding
 from ..formula.parser import parse_formula
 from ..formula.recipe import Recipe
@@ -20,8 +21,10 @@ from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns
 from ..model.boosted import Fit
 from ..model.description import Description
+from ..model.joint import JointFit
 from ..model.methods import Likelihood, Voting
 from ..model.votes import AdaFit
+from ..resampling.candidates import Candidates
 from ..trees import flat
 
 
@@ -69,8 +72,15 @@ def _is_sound(x: object) -> object:
             parse_formula(x.formula)
             penalties = x.method.penalties if isinstance(x.method, Likelihood) else None
             return penalties is None or _finite(penalties, len(x.learners))
+        case JointFit():
+            about, count = x.description, len(x.description.family.parameters)
+            sizes = {len(about.formulas), len(about.offsets), len(about.learners.parts)}
+            named = about.learners.parameters == about.family.parameters
+            return named and sizes == {count} and _finite(x.path.starts, count) and _is_sound_fit(x)
         case Fit():
-            return _is_sound_fit(x)
+            return type(x.description) is Description and type(x.path) is Path and _is_sound_fit(x)
+        case Candidates():
+            return x.risk.ndim == 2 and x.counts.shape == (x.risk.shape[1], len(x.parameters)) and x.risk.size
         case AdaFit():
             if not (isinstance(x.description.method, Voting) and x.description.is_columnwise):
                 return False

@@ -11,6 +11,7 @@ from ..inspection.standard_errors import covariance_of
 from ..inspection.survival import baseline_of
 from ..model.boosted import Fit
 from ..model.fitted import Model
+from ..model.joint import JointFit
 from ..model.stand_ins import StandIns
 
 _MANY_TERMS = 2000  # with more, only the selected ones can be drawn without the rows
@@ -21,7 +22,9 @@ def without_rows(fit: Fit) -> Fit:
         return fit
     family, notes = fit.description.family.without_rows()
     description = replace(fit.description, family=family).noting(notes)
-    stand_ins = replace(stand_ins_for(fit.model), covariance=covariance_of(fit))
+    stand_ins = replace(
+        _pooled(fit) if isinstance(fit, JointFit) else stand_ins_for(fit.model), covariance=covariance_of(fit)
+    )
     return replace(fit, description=description, training=None, stand_ins=stand_ins)
 
 
@@ -37,6 +40,15 @@ def stand_ins_for(model: Model) -> StandIns:
             for grid in _averaged(model, j)
         },
     )
+
+
+def _pooled(fit: JointFit) -> StandIns:
+    pooled = StandIns()
+    for k, part in enumerate(fit.parts):
+        own, first = stand_ins_for(part.model), fit.description.learners.span(k).start
+        pooled.spans.update(own.spans)
+        pooled.dependence.update({(first + j, varied, n): values for (j, varied, n), values in own.dependence.items()})
+    return pooled
 
 
 def _averaged(model: Model, j: int) -> list[Grid]:

@@ -50,6 +50,7 @@ def _fit(old: Json, settings: Json) -> Json:
         method = {"gradient": {"nu": old["nu"], "start": None, **settings}}
     kept = "algorithm formula response levels family recipe learners nobs dropped offset strata block matrix-columns"
     description = {field: old[field] for field in kept.split()} | {"method": method, "notes": old["settings"]}
+    description["statuses"] = None
     stand_ins = {field: old[f"saved-{field}"] for field in ("spans", "baseline", "covariance", "dependence")}
     return {
         "description": {"description": description},
@@ -73,6 +74,7 @@ def _ada_fit(old: Json) -> Json:
         "block": {"columns": {"names": nothing, "parts": nothing, "means": no_means, "constant": None}},
         "matrix-columns": None,
         "notes": {"dict": []},
+        "statuses": None,
     }
     return {"description": {"description": description}, "path": old["path"]}
 

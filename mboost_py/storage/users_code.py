@@ -6,7 +6,6 @@ from ..errors import listing
 from ..formula.parser import parse_expression
 from ..formula.terms import key_of
 from ..learners.custom_learner import Custom
-from ..learners.lists import LearnerList
 from ..model.description import Description
 from .codec import Encoder, Supplied, Unsavable
 
@@ -30,8 +29,8 @@ def _candidates(description: Description) -> Iterator[tuple[object, Supplied]]:
         yield function, Supplied("env", name)
     for text, value in description.recipe.learned.items():
         yield value, _from_env(text)
-    for learner in description.learners.learners if isinstance(description.learners, LearnerList) else ():
-        if isinstance(learner, Custom):
+    for j in () if description.learners.are_columns else description.positions:
+        if isinstance(learner := description.learner(j), Custom):
             yield learner.kind, Supplied("env", learner.name)
             for name, value in learner.settings.items():
                 yield value, _from_env(learner.written[name])

@@ -34,7 +34,8 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
                 continue
             got = answers.plain(answers.QUESTIONS[question](model, new))
             answers.assert_same(got, want, REFITTED if needs_rows else READ, question)
-        assert " ".join(model.formula.split())[:20] in model.summary().as_text()
+        formula = model.formula["mu"] if isinstance(model.formula, dict) else model.formula
+        assert " ".join(formula.split())[:20] in model.summary().as_text()
         plt.close(model.plot())
 
 

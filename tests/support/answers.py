@@ -21,12 +21,16 @@ def _attributes(model, names):
     return {name: getattr(model, name) for name in names if hasattr(model, name)}
 
 
+def _steps(model):
+    return min(model.mstop.values()) if isinstance(model.mstop, dict) else model.mstop
+
+
 def _shorter(model):
-    return model[model.mstop // 2]
+    return model[_steps(model) // 2]
 
 
 def _longer(model, new):
-    longer = model[model.mstop + 3]
+    longer = model[_steps(model) + 3]
     held_out = None if longer.oob_risk is None else longer.oob_risk[-4:]
     return {"risk": longer.risk[-4:], "oob_risk": held_out, "link": longer.predict(**new, type="link")}
 
@@ -94,6 +98,9 @@ WITHOUT_ROWS = {
     "curves": lambda model, new: _curves(model)(**new, times=TIMES),
     "reference curves": lambda model, new: _thinned(_curves(model)()),
     "cv": lambda model, new: {"mstop": model.cv.mstop, "risk": _thinned(model.cv.risk.T)},
+    "quantiles": lambda model, new: model.quantile(**new, q=[0.1, 0.8]),
+    "log scores": lambda model, new: model.log_score(**new),
+    "effects by parameter": lambda model, new: {k: _effects(model.parameter(k), new) for k in model.parameters},
     "margins": lambda model, new: model.margins(**new),
 }
 WITH_ROWS = {

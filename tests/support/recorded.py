@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import mboost_py as mb
 
@@ -49,10 +50,10 @@ def case_newdata(case):
 
 def fit_case(case, **overrides):
     """Fit the case's model. `overrides` replace its arguments, `data` and `formula` included."""
-    arguments = {"formula": case["formula"], "data": case_data(case), **case["args"]}
+    arguments = {"formula": case["formula"], "data": case_data(case), **case.get("args", {})}
     if case.get("family"):
         # A call such as "Huber(d = 2)" reads the same in R and in Python.
-        arguments["family"] = eval(case["family"], dict(vars(mb)))
+        arguments["family"] = eval(case["family"], dict(vars(mb), stats=stats))
     if "env" in case:
         arguments["env"] = {name: _matrix(**spec) for name, spec in case["env"].items()}
     arguments |= overrides

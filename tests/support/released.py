@@ -17,7 +17,7 @@ import pytest
 from statsmodels.genmod import families as glm
 
 import mboost_py as mb
-from support import answers, learners, saved
+from support import answers, distributions, learners, saved
 from support.recorded import ignoring_boost_warnings
 
 
@@ -194,7 +194,20 @@ MODELS |= {
     "adaboost-held-out": lambda d: mb.adaboost("binary ~ x + z + day", d, oobweights="on", mstop=5),
     "adaboost-weighted": lambda d: mb.adaboost("grade ~ x + patchy + site", d, weights="v", nu=0.5, mstop=5),
     "adaboost-perfect": lambda d: mb.adaboost("I(x > 0) ~ x + z", d, mstop=5),
+}MODELS |= {f"lss-{i}": lambda d, case=case: case.fit(d, mstop=5) for i, case in enumerate(distributions.CASES[:-2])}
+MODELS |= {
+    "lss-learners": lambda d: mb.gamboostLSS(
+        {"mu": "real ~ bbs(x, knots = 3) + offset(z)", "sigma": "~ btree(x, v) + brandom(region)"},
+        d,
+        nu={"mu": 0.3, "sigma": 0.1},
+        stabilization="L2",
+        start={"sigma": 0.2},
+        offset={"sigma": "share"},
+        mstop=12,
+    ),
+    "lss-cyclic": lambda d: _tuned(mb.glmboostLSS, "real ~ x + g", d, method="cyclic", nu="auto", max_mstop=20),
 }
+
 # The files that warn on loading, by version and model, with the function that they name.
 CORRECTED = {("1", "statistics"): "%in%", ("1", "expressions"): "%in%"}
 

@@ -1,0 +1,204 @@
+"""Gradient boosting of several parameters at once (Mayr et al. 2012; Thomas et al. 2018).
+
+Within a parameter a learner is chosen as ever, by squared error. The parameters take turns, or compete by risk.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from ..errors import DataError, listing
+from ..families.distributions.distribution import Distribution
+from ..families.distributions.starts import joint_starts
+from ..families.family import Outcome, weighted_mean, weighted_sum
+from ..families.quantiles import weighted_median
+from ..linalg.smoothing import Smoother
+from ..solvers.designs import Designs
+from .gradient import counts_or_relative
+from .joint_steps import Direction, Likelihood, ParameterLine, State, Step
+from .path import JointPath, Log
+from .problem import Problem, Run, Tick
+from .step_review import CURE
+from .stopping import Stop, Watch
+
+_SHORT = 30  # a best length, where that of least squares is 1
+_RUNAWAY = 15  # from the start, on the scale of a log or logit
+
+
+@dataclass(frozen=True, eq=False)
+class JointProblem(Problem[JointPath]):
+    designs: tuple[Designs, ...]  # this and the rest: by parameter
+    family: Distribution
+    outcome: Outcome
+    offset: np.ndarray
+    nu: tuple[float, ...] | None  # None to search for each step's length
+    starts: np.ndarray  # NaN where it is not given
+    stabilization: str
+    cyclic: bool
+
+    @property
+    def advice_when_slow(self) -> str:
+        return "Use learners with more df." if self.nu is None else "Use nu='auto', or raise nu."
+
+    @property
+    def is_small(self) -> bool:
+        return sum(designs.size for designs in self.designs) < 200_000
+
+    @property
+    def counted(self) -> tuple[str, ...]:
+        return self.family.parameters if self.cyclic else ()
+
+    def weights(self, w: np.ndarray) -> np.ndarray:
+        return counts_or_relative(w)
+
+    def prepare(self, w: np.ndarray) -> "JointRun":
+        return JointRun(self, w)
+
+
+class JointRun(Run[JointPath]):
+    def __init__(self, problem: JointProblem, w: np.ndarray) -> None:
+        self.problem, self.family, self.w = problem, problem.family, w
+        self.likelihood = Likelihood(self.family, self.family.weighted(problem.outcome.y, w), w)
+        self.solvers = [designs.solver(w) for designs in problem.designs]
+        self.firsts = np.cumsum([0, *(designs.count for designs in problem.designs)])
+        self.parameters = range(len(self.solvers))
+        self.last: State | None = None  # where the last path ended
+
+    def smoother(self, j: int) -> Smoother | None:
+        k = self._owner(j)
+        return self.solvers[k].smoother(j - self.firsts[k])
+
+    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
+        log, watch, state = Log(), Watch(stop), self._first
+        steps = self._competing(state) if stop.counts is None else self._in_turn(state, stop.counts)
+        while True:
+            log.risk.append(state.risk)
+            if held_out is not None:
+                log.oob_risk.append(state.risk_under(held_out))
+            if (kept := watch.verdict(log.selected, log.oob_risk)) is not None:
+                self.last = state if kept == len(log.selected) else None
+                return JointPath.of(log.path(0.0, 1), self._starts).head(kept)
+            direction, length, state = next(steps)
+            log.add_step(self.firsts[direction.k] + direction.j, length, [direction.params])
+            tick(1)
+
+    def held_out_at(self, candidates: np.ndarray, held_out: np.ndarray, tick: Tick) -> np.ndarray:
+        """Candidates share their rounds for as long as the same parameters are active in them."""
+        risks = np.empty(len(candidates))
+        pending = [(self._first, 0, np.arange(len(candidates)))]
+        while pending:
+            origin, rounds, members = pending.pop()
+            groups = defaultdict(list)
+            for member, active in zip(members, (candidates[members] > rounds).tolist(), strict=True):
+                groups[tuple(active)].append(member)
+            for active, group in groups.items():
+                if not any(active):
+                    risks[group] = origin.risk_under(held_out)
+                    continue
+                until = candidates[np.ix_(group, active)].min()
+                for step in self._in_turn(origin, np.multiply(active, until - rounds).tolist()):
+                    state = step.state
+                    tick(1)
+                pending.append((state, until, np.array(group)))
+        return risks
+
+    def doubt(self, stop: Stop) -> str | None:
+        if self.problem.nu is None:
+            return None
+        counts = stop.counts or [stop.mstop] * len(self.solvers)
+        stuck = [name for k, name in enumerate(self.family.parameters) if counts[k] and self._crawls(k, counts[k])]
+        if not stuck:
+            return None
+        return f"With {self.family}, the steps are far too short for {listing(stuck)}, which can hardly move. {CURE}"
+
+    def doubt_about(self, path: JointPath) -> str | None:
+        names, nu = self.family.parameters, self.problem.nu
+        if runaways := [names[k] for k in self.parameters if self._has_run_away(k)]:
+            return (
+                f"The fit diverges: in some rows, {listing(runaways)} runs towards the end of its range. "
+                "Lower mstop or tune it, or give that parameter fewer or smoother terms."
+            )
+        if nu is None or not len(path):
+            return None
+        owners = self._owner(path.selected)
+        halved = (path.lengths < np.array(nu)[owners]) & (np.diff(path.risk) < -1e-6 * self.w.sum())
+        if jumpy := [name for k, name in enumerate(names) if halved[owners == k].sum() > (owners == k).sum() / 4]:
+            return f"With {self.family}, the steps are too long for {listing(jumpy)}, and had to be halved. {CURE}"
+        return None
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return joint_starts(self.family, self.likelihood.y, self.w, self.problem.offset, self.problem.starts)
+
+    @cached_property
+    def _first(self) -> State:
+        state = self.likelihood.at(list(self.problem.offset + self._starts[:, None]))
+        if not np.isfinite(state.risk):
+            raise DataError(f"The risk of {self.family} is not finite at the start. Check start and offset.")
+        return state
+
+    def _in_turn(self, state: State, counts: Sequence[int]) -> Iterator[Step]:
+        for rounds in range(max(counts)):
+            for k in self.parameters:
+                if counts[k] > rounds:
+                    step = self._step(state, self._fit(state, k))
+                    state = step.state
+                    yield step
+
+    def _competing(self, state: State) -> Iterator[Step]:
+        """As in R, at a fixed nu a parameter that did not make the last update offers its fit from before that."""
+        earlier: dict[int, Direction] = {}
+        for _ in count():
+            fits = [self._fit(state, k) for k in self.parameters]
+            offers = [self._stale(state, earlier.get(fit.k)) or self._step(state, fit) for fit in fits]
+            k = min(self.parameters, key=lambda k: offers[k].state.risk)
+            step = offers[k] if offers[k].direction is fits[k] else self._step(state, fits[k])
+            if self.problem.nu is not None:
+                earlier = {fit.k: fit for fit in fits if fit.k != k}
+            state = step.state
+            yield step
+
+    def _stale(self, state: State, direction: Direction | None) -> Step | None:
+        if direction is None or self.problem.nu is None:
+            return None
+        return ParameterLine(self.likelihood, state, direction).tried(self.problem.nu[direction.k])
+
+    def _step(self, state: State, direction: Direction) -> Step:
+        nu = self.problem.nu
+        return ParameterLine(self.likelihood, state, direction).step(None if nu is None else nu[direction.k])
+
+    def _fit(self, state: State, k: int) -> Direction:
+        j, (params,) = self.solvers[k].best(self._stabilised(self.likelihood.gradient(state, k))[None])
+        values = np.zeros(len(self.w))
+        self.problem.designs[k].add_fit(j, 1.0, params, values)
+        return Direction(k, j, params, values)
+
+    def _stabilised(self, u: np.ndarray) -> np.ndarray:
+        if self.problem.nu is None or self.problem.stabilization == "none":
+            return u
+        if self.problem.stabilization == "L2":
+            return u / np.clip(np.sqrt(weighted_mean(self.w, u * u)), 1e-4, 1e4)
+        return u / max(weighted_median(self.w, np.abs(u - weighted_median(self.w, u))), 1e-4)
+
+    def _crawls(self, k: int, steps: int) -> bool:
+        """Whether all steps together cover under half the way to the minimum along the first fit."""
+        assert self.problem.nu is not None
+        line = ParameterLine(self.likelihood, self._first, self._fit(self._first, k))
+        if not line.descent(0.0) > 1e-12 * weighted_sum(self.w, np.abs(line.direction.values * line.u)):
+            return False
+        best = line.best()
+        gain = self._first.risk - line.at(best).risk
+        matters = gain > 3 or (line.has_units and gain > 1e-6)  # a shape may well be flat, and then is no loss
+        return bool(matters and best > max(_SHORT, 2 * steps * self.problem.nu[k]))
+
+    def _has_run_away(self, k: int) -> bool:
+        if self.last is None or list(self.family.links.values())[k] == "identity":
+            return False
+        return bool(np.abs(self.last.f[k] - self._first.f[k])[self.w > 0].max() > _RUNAWAY)
+
+    def _owner(self, j: np.ndarray | int) -> np.ndarray:
+        return np.searchsorted(self.firsts, j, "right") - 1

@@ -1,0 +1,148 @@
+"""The Box-Cox distributions of growth charts (Cole & Green 1992; Rigby & Stasinopoulos 2006).
+
+((y / mu)^nu - 1) / (nu sigma) is a standard normal or t, truncated so that y is positive.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import boxcox, inv_boxcox, log_ndtr, stdtr
+
+from ... import checks
+from ..family import Outcome, Parts, Response
+from . import likelihoods
+from .distribution import DEGREES, Distribution, Rows
+from .laws import NODE_WEIGHTS, NODES, Law
+
+_NO_TAU = np.empty(0)
+_STEP = 1e-4  # in log tau: the difference is then good to about 1e-9
+
+
+@dataclass(frozen=True, repr=False)
+class BCCG(Distribution):
+    """The Box-Cox normal distribution of positive numbers: the LMS method of growth charts.
+
+    ``mu`` is about the median, ``sigma`` (log link) about the coefficient of variation, and ``nu`` the power that
+    makes the response symmetric.
+
+    Parameters
+    ----------
+    mu_link : {"identity", "log"}
+    stabilization : {"none", "MAD", "L2"}
+        As in `gamboostLSS`.
+    """
+
+    mu_link: str = "identity"
+
+    bounds = {"nu": (-3, 3), "tau": DEGREES}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.choice("mu_link", self.mu_link, ("identity", "log"))
+
+    @property
+    def links(self) -> Mapping[str, str]:
+        return {"mu": self.mu_link, "sigma": "log", "nu": "identity"}
+
+    def read(self, response: Response, name: str) -> Outcome:
+        y = self._numbers(response, name)
+        self._require(y, name, y > 0, "positive numbers")
+        return self._outcome(np.log(y))
+
+    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+        mu, sigma, nu = theta[:3]
+        log_mu = f[0] if self.mu_link == "log" else np.log(mu)
+        self._fill(y[0], log_mu, theta, 1 / (sigma * np.abs(nu)), out)
+        if self.mu_link == "identity":
+            out[1:2] /= mu
+
+    def _fill(self, log_y: np.ndarray, log_mu: np.ndarray, theta: Rows, cut: np.ndarray, out: np.ndarray) -> None:
+        likelihoods.box_cox(log_y, log_mu, *theta[1:], _NO_TAU, log_ndtr(cut), out)
+
+    def guess(self, y: Parts, w: np.ndarray) -> Sequence[float]:
+        mean, spread = self._moments(y[0], w)
+        return (mean if self.mu_link == "log" else np.exp(mean), np.log(spread), 0.1, 2.0)[: len(self.links)]
+
+    def undefined(self, theta: Rows) -> tuple[np.ndarray, str]:
+        return theta[0] <= 0, "mu is not positive there: use mu_link='log'."
+
+    def law(self, theta: Rows) -> Law:
+        from scipy import stats
+
+        return BoxCox(*theta, standard=stats.norm(), tau=np.inf)
+
+
+@dataclass(frozen=True, repr=False)
+class BCT(BCCG):
+    """The Box-Cox t distribution: `BCCG` with heavy tails, whose degrees of freedom are ``tau`` (log link).
+
+    Parameters
+    ----------
+    mu_link : {"identity", "log"}
+    stabilization : {"none", "MAD", "L2"}
+        As in `gamboostLSS`.
+    """
+
+    @property
+    def links(self) -> Mapping[str, str]:
+        return {**super().links, "tau": "log"}
+
+    def _fill(self, log_y: np.ndarray, log_mu: np.ndarray, theta: Rows, cut: np.ndarray, out: np.ndarray) -> None:
+        def log_mass(shift: float) -> np.ndarray:
+            return np.log1p(-stdtr(theta[3] * np.exp(shift), -cut))
+
+        likelihoods.box_cox(log_y, log_mu, *theta[1:], log_mass(0), out)
+        if len(out) > 1:
+            out[4] -= (log_mass(_STEP) - log_mass(-_STEP)) / (2 * _STEP)
+
+    def law(self, theta: Rows) -> Law:
+        from scipy import stats
+
+        return BoxCox(*theta[:3], standard=stats.t(theta[3]), tau=theta[3])
+
+
+class BoxCox(Law):
+    def __init__(self, *theta: np.ndarray, standard: Any, tau: np.ndarray | float) -> None:
+        self.mu, self.sigma, self.nu = theta
+        self.standard, self.tau = standard, tau
+        lost = standard.sf(1 / (self.sigma * np.abs(self.nu)))
+        self.below, self.above, self.mass = lost * (self.nu > 0), lost * (self.nu < 0), 1 - lost
+
+    def logpdf(self, x: np.ndarray) -> np.ndarray:
+        jacobian = self.nu * np.log(x / self.mu) - np.log(x * self.sigma)
+        return np.where(x <= 0, -np.inf, jacobian + self.standard.logpdf(self._z(x)) - np.log(self.mass))
+
+    def cdf(self, x: np.ndarray) -> np.ndarray:
+        return np.where(x <= 0, 0, np.clip((self.standard.cdf(self._z(x)) - self.below) / self.mass, 0, 1))
+
+    def sf(self, x: np.ndarray) -> np.ndarray:
+        return np.where(x <= 0, 1, np.clip((self.standard.sf(self._z(x)) - self.above) / self.mass, 0, 1))
+
+    def ppf(self, q: np.ndarray) -> np.ndarray:
+        return self._y(self.standard.ppf(self.below + q * self.mass))
+
+    def mean(self) -> np.ndarray:
+        return np.where(self._lacks(1), np.inf, (NODE_WEIGHTS * self._at_nodes()).sum(axis=0))
+
+    def variance(self) -> np.ndarray:
+        y = self._at_nodes()
+        return np.where(self._lacks(2), np.inf, (NODE_WEIGHTS * (y - (NODE_WEIGHTS * y).sum(axis=0)) ** 2).sum(axis=0))
+
+    def _z(self, x: np.ndarray) -> np.ndarray:
+        return boxcox(x / self.mu, self.nu) / self.sigma
+
+    def _y(self, z: np.ndarray) -> np.ndarray:
+        """Rounding can put z just past the end of its range."""
+        past = self.nu * self.sigma * z <= -1
+        return np.where(past, np.where(self.nu > 0, 0, np.inf), self.mu * inv_boxcox(self.sigma * z, self.nu))
+
+    def _at_nodes(self) -> np.ndarray:
+        """The upper half comes from the upper tail, where probabilities keep their digits."""
+        half = len(NODES) // 2
+        upper = self._y(self.standard.isf(self.above + NODES[half::-1] * self.mass))
+        return np.nan_to_num(np.vstack([self.ppf(NODES[:half]), upper]), posinf=0)
+
+    def _lacks(self, moment: int) -> np.ndarray:
+        return ((-moment <= self.nu) & (self.nu < 0)) | ((self.nu >= 0) & (self.nu * self.tau <= moment))

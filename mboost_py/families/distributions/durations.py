@@ -1,0 +1,93 @@
+"""Distributions of censored times. mu and sigma are the location and scale of log t, whose density the risk has."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..events import right_censored
+from ..family import Outcome, Parts, Response
+from ..lifetimes import require_event
+from . import likelihoods
+from .distribution import Distribution, Rows
+from .laws import Frozen, Law
+
+
+@dataclass(frozen=True, repr=False)
+class Duration(Distribution):
+    error: ClassVar[int]
+
+    @property
+    def links(self) -> Mapping[str, str]:
+        return {"mu": "identity", "sigma": "log"}
+
+    def read(self, response: Response, name: str) -> Outcome:
+        time, event = right_censored(self, response, name)
+        self._require(time, name, time > 0, "positive times")
+        return Outcome((np.log(time), event), codes=event.astype(int), predictors=2)
+
+    def weighted(self, y: Parts, w: np.ndarray) -> Parts:
+        require_event(self, y[1], w)
+        return y
+
+    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+        likelihoods.log_time(self.error, *y, *theta, f[1], out)
+
+    def guess(self, y: Parts, w: np.ndarray) -> Sequence[float]:
+        mean, spread = self._moments(y[0], w)
+        return mean, np.log(spread)
+
+
+@dataclass(frozen=True, repr=False)
+class WeibullLSS(Duration):
+    """Weibull times, for a response ``Surv(time, event)``: log time has the location ``mu`` and scale ``sigma``.
+
+    Parameters
+    ----------
+    stabilization : {"none", "MAD", "L2"}
+        As in `gamboostLSS`.
+    """
+
+    error = likelihoods.WEIBULL
+
+    def law(self, theta: Rows) -> Law:
+        from scipy import stats
+
+        return Frozen(stats.weibull_min(1 / theta[1], scale=np.exp(theta[0])))
+
+
+@dataclass(frozen=True, repr=False)
+class LogLogLSS(Duration):
+    """Log-logistic times, for a response ``Surv(time, event)``: log time has the location ``mu`` and scale ``sigma``.
+
+    Parameters
+    ----------
+    stabilization : {"none", "MAD", "L2"}
+        As in `gamboostLSS`.
+    """
+
+    error = likelihoods.LOGISTIC
+
+    def law(self, theta: Rows) -> Law:
+        from scipy import stats
+
+        return Frozen(stats.fisk(1 / theta[1], scale=np.exp(theta[0])))
+
+
+@dataclass(frozen=True, repr=False)
+class LogNormalLSS(Duration):
+    """Log-normal times, for a response ``Surv(time, event)``: log time has the mean ``mu`` and the spread ``sigma``.
+
+    Parameters
+    ----------
+    stabilization : {"none", "MAD", "L2"}
+        As in `gamboostLSS`.
+    """
+
+    error = likelihoods.NORMAL
+
+    def law(self, theta: Rows) -> Law:
+        from scipy import stats
+
+        return Frozen(stats.lognorm(theta[1], scale=np.exp(theta[0])))

@@ -1,0 +1,60 @@
+"""How an observed response sits in its distribution."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from .laws import NODE_WEIGHTS, NODES, Law
+
+_COUNTS = 500  # a range of counts up to this wide is summed one by one
+_TAIL = 1e-7
+
+
+def log_density(law: Law, y: np.ndarray, event: np.ndarray) -> np.ndarray:
+    return law.logpdf(y) if event.all() else np.where(event, law.logpdf(y), law.logsf(y))
+
+
+def tails(law: Law, y: np.ndarray, event: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The probability integral transform, and 1 minus it. `draws` place it within an atom, or past a censored time."""
+    below, above = law.cdf(y), law.sf(y)
+    shift = np.where(event, -law.atom(y), above) * draws
+    return np.clip(below + shift, 0, 1), np.clip(above - shift, 0, 1)
+
+
+def normal_scores(below: np.ndarray, above: np.ndarray) -> np.ndarray:
+    tiny = np.finfo(float).tiny
+    return np.where(below <= above, ndtri(np.maximum(below, tiny)), -ndtri(np.maximum(above, tiny)))
+
+
+def crps(law: Law, y: np.ndarray) -> np.ndarray:
+    return _summed(law, y) if law.on_integers else _integrated(law, y)
+
+
+def _integrated(law: Law, y: np.ndarray) -> np.ndarray:
+    """Twice the pinball loss, integrated over all quantiles. It has kinks at y and at the end of any zeros."""
+    zeros = law.atom(np.zeros(len(y)))
+    kinks = np.sort([np.zeros(len(y)), law.cdf(y), np.ones(len(y)), *([zeros] if zeros.any() else [])], axis=0)
+    total = np.zeros(len(y))
+    for low, width in zip(kinks, np.diff(kinks, axis=0), strict=False):
+        p = np.clip(low + width * NODES, 1e-30, 1 - 1e-15)
+        excess = law.ppf(p) - y
+        pinball = np.where(np.isinf(excess), 0, ((excess > 0) - p) * excess)
+        total += 2 * width * (NODE_WEIGHTS * pinball).sum(axis=0)
+    return total
+
+
+def _summed(law: Law, y: np.ndarray) -> np.ndarray:
+    """Over a wide range the sum is smooth, so it is taken from fewer counts by the trapezoid rule."""
+    low, high = law.ppf(np.array([[_TAIL], [1 - _TAIL]]))
+    widest = np.nanmax(high - low, initial=0)
+    if widest <= _COUNTS:
+        counts = low + np.arange(widest + 1)[:, None]
+    else:
+        even = np.linspace(0, 1, 2 * _COUNTS)[:, None]
+        counts = low + np.round(np.vstack([even * (high - low), (high - low + 1) ** even - 1]))
+    step = np.ceil(y)
+    counts = np.sort(np.vstack([counts, low - 1, step - 1, step]), axis=0)
+    cdf = law.cdf(counts)
+    squares = (cdf - (counts >= step)) ** 2
+    left, right = squares[:-1], squares[1:]
+    total = (np.diff(counts, axis=0) * (left + right) + left - right).sum(axis=0) / 2
+    return total + (step - y) * (1 - 2 * law.cdf(step - 1))  # if y lies between two counts

@@ -1,0 +1,219 @@
+"""gamboostLSS and glmboostLSS."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+
+from .. import checks
+from ..errors import warn
+from ..families.distributions import DistributionLike, GaussianLSS, as_distribution
+from ..families.distributions.distribution import STABILIZATIONS, Distribution
+from ..hints import Counts, Data, Env, GivenFolds, Offsets, PerRow, Seed
+from ..learners.lists import LearnerList, Pool
+from ..learners.model_matrix import Columns
+from ..model.joint import JointDescription, JointFit
+from ..model.methods import Distributional
+from ..resampling.workers import Workers
+from ..results.lss_result import LSSResult, stop_at
+from .joint_request import Formulas, JointRequest
+from .learner_terms import AdditiveTerms, ColumnTerms, read_terms, smooth_or_linear, warn_of_idle_rule
+from .options import Options
+from .request import Sample
+from .running import boosted
+
+GAUSSIAN = GaussianLSS()
+StepLengths = float | str | Mapping[str, float]
+
+
+def gamboostLSS(
+    formula: Formulas,
+    data: Data,
+    *,
+    family: DistributionLike = GAUSSIAN,
+    mstop: Counts | str = 100,
+    max_mstop: int | None = None,
+    nu: StepLengths = 0.1,
+    method: str = "noncyclic",
+    stabilization: str = "none",
+    weights: PerRow | None = None,
+    offset: Offsets | None = None,
+    start: Mapping[str, float] | None = None,
+    baselearner: str = "bbs",
+    dfbase: float = 4,
+    folds: GivenFolds | None = None,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    resample: str | None = None,
+    oobweights: PerRow | None = None,
+    patience: int | None = None,
+    na_action: str = "omit",
+    env: Env | None = None,
+    seed: Seed = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> LSSResult:
+    """Fit an additive predictor to every parameter of the response's distribution: location, scale and shape.
+
+    Parameters
+    ----------
+    formula : str or mapping
+        One for all parameters, or one for each by name, such as ``{"mu": "y ~ bbs(x)", "sigma": "~ z"}``. A parameter
+        that is left out, or given ``"~ 1"``, is a constant, which is boosted too.
+    family : family, class or str
+        The distribution, such as `GaussianLSS`, `BCCG` or a `FamilyLSS` of your own.
+    mstop : int, mapping, "cv" or "1se"
+        The number of updates of all parameters together; with ``method="cyclic"``, of each.
+    nu : float, mapping or "auto"
+        The step length, in (0, 1], for all parameters or for each. "auto" takes a tenth of each best step. Prefer
+        it unless you need R's numbers: with a fixed length, the path depends on the units of the response.
+    method : {"noncyclic", "cyclic"}
+        Whether each update goes to the parameter that lowers the risk most, or they take turns.
+    stabilization : {"none", "MAD", "L2"}
+        At a fixed `nu`, divide each gradient by its median absolute deviation or its root mean square.
+    offset : mapping, str or array, optional
+        By parameter, on the scale of its link. A plain value belongs to the first parameter, and so does
+        ``offset()`` in a single formula.
+    start : mapping, optional
+        Constants on the scale of the link, for some or all parameters. The others are the most likely, given those.
+    data, max_mstop, weights, baselearner, dfbase, folds, groups, strata, resample, oobweights, patience, na_action, \
+env, seed, n_jobs, progress
+        As in `gamboost`. `patience` counts updates, and judges a cyclic fit at the ends of rounds.
+
+    Returns
+    -------
+    LSSResult
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.gamboostLSS("accel ~ bbs(times, df = 8)", mb.datasets.load("mcycle"), nu="auto")
+    >>> model.interval({"times": [10, 30]}).round().to_numpy().tolist()
+    """
+    distribution = as_distribution(family)
+    settings = _method(distribution, nu, method, stabilization, start)
+    options = Options(
+        mstop=mstop if isinstance(mstop, str) else stop_at(distribution, settings.cyclic, mstop, "mstop"),
+        max_mstop=max_mstop,
+        weights=weights,
+        offset=offset,
+        folds=folds,
+        groups=groups,
+        strata=strata,
+        resample=resample,
+        oobweights=oobweights,
+        patience=patience,
+        na_action=na_action,
+        env=env,
+        seed=seed,
+        workers=Workers(n_jobs, progress),
+    )
+    request = JointRequest("gamboostLSS", formula, data, distribution, options)
+    rule = smooth_or_linear(baselearner, dfbase)
+    sides = {part.text: AdditiveTerms(request, part, rule) for part in request.formulas}
+    with request.cores():
+        sample = read_terms(request, *sides.values())
+        warn_of_idle_rule(sides.values(), baselearner, dfbase)
+        learners = {text: side.learners(sample) or LearnerList.intercept_only() for text, side in sides.items()}
+        return _boost(request, sample, settings, learners)
+
+
+mboostLSS = gamboostLSS
+
+
+def glmboostLSS(
+    formula: Formulas,
+    data: Data,
+    *,
+    family: DistributionLike = GAUSSIAN,
+    mstop: Counts | str = 100,
+    max_mstop: int | None = None,
+    nu: StepLengths = 0.1,
+    center: bool = True,
+    method: str = "noncyclic",
+    stabilization: str = "none",
+    weights: PerRow | None = None,
+    offset: Offsets | None = None,
+    start: Mapping[str, float] | None = None,
+    folds: GivenFolds | None = None,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    resample: str | None = None,
+    oobweights: PerRow | None = None,
+    patience: int | None = None,
+    na_action: str = "omit",
+    env: Env | None = None,
+    seed: Seed = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> LSSResult:
+    """Fit a linear predictor to every parameter of the response's distribution, with a learner for each column.
+
+    Parameters
+    ----------
+    center : bool
+        As in `glmboost`.
+    formula, data, family, mstop, max_mstop, nu, method, stabilization, weights, offset, start, folds, groups, strata, \
+resample, oobweights, patience, na_action, env, seed, n_jobs, progress
+        As in `gamboostLSS`, with the formulas of `glmboost`.
+
+    Returns
+    -------
+    LSSResult
+    """
+    distribution = as_distribution(family)
+    settings = _method(distribution, nu, method, stabilization, start)
+    options = Options(
+        mstop=mstop if isinstance(mstop, str) else stop_at(distribution, settings.cyclic, mstop, "mstop"),
+        max_mstop=max_mstop,
+        weights=weights,
+        offset=offset,
+        folds=folds,
+        groups=groups,
+        strata=strata,
+        resample=resample,
+        oobweights=oobweights,
+        patience=patience,
+        na_action=na_action,
+        env=env,
+        seed=seed,
+        workers=Workers(n_jobs, progress),
+    )
+    request = JointRequest("glmboostLSS", formula, data, distribution, options)
+    sides = {part.text: ColumnTerms(request, part) for part in request.formulas}
+    with request.cores():
+        sample = read_terms(request, *sides.values())
+        learners = {text: side.learners(sample) or Columns.intercept_only() for text, side in sides.items()}
+        if checks.flag("center", center):
+            learners = {text: columns.centred(sample.frame.values) for text, columns in learners.items()}
+            if any(columns.constant is None for columns in learners.values()):
+                warn("The columns are centred and none is an intercept, so a level cannot move. Use center=False.")
+        return _boost(request, sample, settings, learners)
+
+
+def _method(
+    family: Distribution, nu: StepLengths, method: str, stabilization: str, start: Mapping[str, float] | None
+) -> Distributional:
+    lengths: float | str | dict[str, float]
+    if isinstance(nu, Mapping):
+        lengths = {name: checks.number("nu", value, 0, 1, "(]") for name, value in family.for_each("nu", nu).items()}
+    else:
+        lengths = nu if isinstance(nu, str) and nu == "auto" else checks.number("nu", nu, 0, 1, "(]")
+    if not isinstance(start, Mapping | None):
+        raise ValueError(f"start must map parameters to constants, such as {{{family.parameters[0]!r}: 0}}.")
+    family.named("start", start or {})
+    starts = {name: checks.number(f"The start of {name!r}", value) for name, value in (start or {}).items()}
+    asked = {checks.choice("stabilization", stabilization, STABILIZATIONS), family.stabilization} - {"none"}
+    if len(asked) > 1:
+        raise ValueError(f"stabilization is {stabilization!r}, but the family is {family}. Give it once.")
+    cyclic = checks.choice("method", method, ("noncyclic", "cyclic")) == "cyclic"
+    return Distributional(lengths, starts, min(asked, default="none"), cyclic)
+
+
+def _boost(
+    request: JointRequest, sample: Sample, method: Distributional, learners: Mapping[str, LearnerList | Columns]
+) -> LSSResult:
+    texts = tuple(part.text for part in request.formulas)
+    whole = sample.description(method, Pool(request.family.parameters, tuple(learners[text] for text in texts)))
+    shared = {each.name: getattr(whole, each.name) for each in fields(whole)}
+    description = JointDescription(**shared, written=request.written, formulas=texts, offsets=sample.offsets)
+    path, df, training, cv = boosted(sample, description)
+    return LSSResult(JointFit(description, path, df, training), cv)

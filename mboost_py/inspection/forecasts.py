@@ -1,0 +1,103 @@
+"""The distribution that a distributional model gives each of some rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from .. import checks
+from ..data.arguments import times_or_numbers
+from ..data.containers import shape_of
+from ..data.values import as_vector
+from ..errors import warn
+from ..families.distributions import scores
+from ..families.events import new_events
+from ..formula.functions import Surv
+from ..hints import Data, Offsets, PerRow, Seed
+from ..model.joint import JointFit
+from ..model.prediction import Predictor
+
+_CELLS = 2_000_000
+
+
+class Forecast:
+    """Its results are NaN for rows with a gap, and have the rows as their last axis."""
+
+    def __init__(
+        self, fit: JointFit, newdata: Data | None, offset: Offsets | None = None, unseen: str = "raise"
+    ) -> None:
+        self.description, self.family = fit.description, fit.description.family
+        self.predictor = Predictor(fit.model, newdata, unseen)
+        self.index = self.predictor.index
+        self.f = self.predictor.link(offset)
+        with np.errstate(all="ignore"):
+            self.theta = np.array(self.family.natural(self.f))
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.predictor.rows.weights if self.predictor.source is None else np.ones(len(self.index))
+
+    def of_law(self, function: Callable[..., np.ndarray], *per_row: np.ndarray, width: int = 1) -> np.ndarray:
+        """A function of the law and of these rows' values, a block at a time. It needs `width` cells a row."""
+        known = self.defined() & ~np.isnan(np.vstack([self.theta, *per_row])).any(axis=0)
+        rows, size = np.flatnonzero(known), max(1, _CELLS // width)
+        with np.errstate(all="ignore"):
+            parts = [
+                function(self.family.law(self.theta[:, block]), *(values[block] for values in per_row))
+                for block in np.split(rows, range(size, len(rows), size))
+            ]
+        out = np.full((*parts[0].shape[:-1], len(known)), np.nan)
+        out[..., rows] = np.concatenate(parts, axis=-1)
+        return out
+
+    def moment(self, name: str) -> np.ndarray:
+        values = self.of_law(lambda law: law.mean() if name == "mean" else law.variance(), width=200)
+        if infinite := np.count_nonzero(np.isinf(values)):
+            warn(f"The {name} does not exist in {infinite} rows, whose tails are too heavy. Use quantile().")
+        return values
+
+    def quantiles(self, q: np.ndarray) -> np.ndarray:
+        return self.of_law(lambda law: law.ppf(q[:, None]), width=len(q))
+
+    def observed(self, y: PerRow | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The given values or else the response, and 0 where that is censored."""
+        n, key = len(self.index), self.description.response
+        if y is not None and (isinstance(y, str) or shape_of(y)):
+            return as_vector((self.predictor.source or self.predictor.rows).per_row("y", y), "y"), np.ones(n)
+        if y is not None:
+            value = y if isinstance(y, float) and np.isinf(y) else times_or_numbers("y", [y])[0][0]
+            return np.full(n, value), np.ones(n)
+        response: object = self.predictor.response()
+        if isinstance(response, Surv):
+            return as_vector(response.time, key), new_events(response, self.description.statuses, key)
+        return as_vector(response, f"The response {key!r}"), np.ones(n)  # type: ignore[arg-type]
+
+    def log_density(self, y: PerRow | None = None) -> np.ndarray:
+        return self.of_law(scores.log_density, *self.observed(y))
+
+    def crps(self, y: PerRow | None = None) -> np.ndarray:
+        values, event = self.observed(y)
+        return self.of_law(scores.crps, np.where(event == 1, values, np.nan), width=2000)
+
+    def tails(self, seed: Seed) -> np.ndarray:
+        draws = np.random.default_rng(seed).random(len(self.index))
+        return self.of_law(lambda *arguments: np.array(scores.tails(*arguments)), *self.observed(), draws)
+
+    def residuals(self, seed: Seed) -> np.ndarray:
+        return scores.normal_scores(*self.tails(seed))
+
+    def series(self, values: np.ndarray, name: str) -> pd.Series:
+        return pd.Series(values, self.index, name=name)
+
+    def defined(self) -> np.ndarray:
+        undefined, cure = self.family.undefined(self.theta) or (np.zeros(len(self.index), bool), "")
+        if undefined.any():
+            warn(f"{undefined.sum()} rows have no distribution, and get NaN. {cure}")
+        return ~undefined
+
+
+def probabilities(name: str, given: object) -> np.ndarray:
+    q = checks.numbers(name, given)
+    if not (len(q) and ((q >= 0) & (q <= 1)).all()):
+        raise ValueError(f"{name} must hold probabilities from 0 to 1.")
+    return q

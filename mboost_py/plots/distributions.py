@@ -1,0 +1,113 @@
+"""Centile charts, worm plots and histograms of the probability integral transform."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy import stats
+
+from ..hints import SomeAxes
+from ..inspection.centiles import Chart
+from .canvas import (
+    figure_of,
+    finite,
+    ink,
+    level_line,
+    line_style,
+    line_width,
+    panel_axes,
+    scatter,
+    single_axes,
+    size_in_points,
+    thin,
+    zero_line,
+)
+from .curves import BAND_ALPHA
+from .labels import EndLabels
+from .scales import Continuous
+from .text import font_size, literal, shorten
+
+_Z = 1.96
+
+
+def draw_centiles(chart: Chart, *, ax: Axes | None = None) -> Figure:
+    ax, color = single_axes(ax, 1, 0.9), line_style(0)["color"]
+    is_factor = isinstance(chart.x.dtype, pd.CategoricalDtype)
+
+    def positions(values: pd.Series) -> np.ndarray:
+        return pd.Categorical(values, chart.x).codes if is_factor else Continuous(chart.x).positions(values)
+
+    if chart.observed is not None:
+        x, y = chart.observed
+        jitter = np.random.default_rng(0).uniform(-0.15, 0.15, len(y)) if is_factor else 0
+        scatter(ax, positions(x) + jitter, y, gid="observed")
+    middle = np.argmin([abs(float(name[:-1]) - 50) for name in chart.curves])
+    lines = [
+        ax.plot(
+            positions(chart.x),
+            curve,
+            color=color,
+            lw=line_width(1.3 if i == middle else 0.7),
+            marker="o" if is_factor else "",
+            gid="centile",
+        )[0]
+        for i, curve in enumerate(finite(chart.curves).T)
+    ]
+    if is_factor:
+        room = size_in_points(ax)[0] / len(chart.x)
+        ax.set_xticks(
+            range(len(chart.x)), [literal(shorten(level, room, font_size("xtick.labelsize"))) for level in chart.x]
+        )
+        ax.set_xlabel(literal(chart.x.name))
+    else:
+        Continuous(chart.x).label(ax.xaxis)
+    ax.set_ylabel(literal(chart.response))
+    EndLabels(ax, lines, list(chart.curves), len(lines), 0.8 * font_size("font.size"))
+    return figure_of(ax)
+
+
+def draw_worms(groups: Mapping[str, pd.Series], *, ax: SomeAxes = None) -> Figure:
+    axes = panel_axes(ax, len(groups), 0.55, 0.55)
+    for (title, residuals), each in zip(groups.items(), axes, strict=True):
+        draw_worm(each, residuals.to_numpy())
+        size = font_size("axes.labelsize")
+        each.set_title(literal(shorten(title, size_in_points(each)[0], size)), fontsize=size)
+    return figure_of(axes[0])
+
+
+def draw_worm(ax: Axes, residuals: np.ndarray) -> None:
+    n = max(len(residuals), 1)
+    z = stats.norm.ppf((np.arange(len(residuals)) + 0.5) / n)
+    deviations = np.sort(residuals) - z
+    grid = np.linspace(-1, 1, 201) * (np.abs(z).max(initial=0) + 0.3)
+    band = _Z * np.sqrt(stats.norm.cdf(grid) * stats.norm.sf(grid) / n) / stats.norm.pdf(grid)
+    ax.fill_between(grid, -band, band, color=line_style(0)["color"], alpha=BAND_ALPHA, linewidth=0, gid="band")
+    zero_line(ax)
+    shown = np.union1d(thin(len(z)), np.flatnonzero(np.abs(z) > 3))  # the tails are what matters
+    scatter(ax, z[shown], deviations[shown], gid="worm", alpha=0.8, thinned=False)
+    reach = 1.1 * max(np.abs(deviations).max(initial=0), 3 * band.min())
+    ax.set(xlabel="normal quantile", ylabel="deviation", xlim=(grid[0], grid[-1]), ylim=(-reach, reach))
+
+
+def draw_pit(pit: np.ndarray, w: np.ndarray, *, ax: Axes | None = None) -> Figure:
+    ax = single_axes(ax, 0.8, 0.7)
+    used = ~np.isnan(pit) & (w > 0)
+    n = max(used.sum(), 1)
+    bins = int(np.clip(np.sqrt(n) / 2, 5, 20))
+    ax.hist(
+        pit[used],
+        bins,
+        range=(0, 1),
+        density=True,
+        weights=w[used],
+        color=line_style(0)["color"],
+        rwidth=0.95,
+        gid="pit",
+    )
+    reach = _Z * np.sqrt((bins - 1) / n)
+    ax.axhspan(max(1 - reach, 0), 1 + reach, color=ink(), alpha=0.15, linewidth=0, gid="band")
+    level_line(ax, 1).set_zorder(2)
+    ax.set(xlabel="cdf at the response", ylabel="density, with its 95% range if uniform", xlim=(0, 1))
+    return figure_of(ax)

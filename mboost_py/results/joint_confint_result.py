@@ -1,0 +1,85 @@
+"""Intervals from the bootstrap refits of a distributional model."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ..hints import Data, SomeAxes, Which
+from ..inspection.coefficients import is_straight, short_labels
+from ..inspection.layouts import Bands
+from ..inspection.parameters import parameter_panels
+from ..inspection.which import positions
+from ..model.boosted import Fit
+from ..model.joint import JointFit
+from .confint_result import ConfintResult
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class JointConfintResult(ConfintResult):
+    """Joins the intervals of the parameters, under a ``parameter`` column."""
+
+    _fit: JointFit
+
+    @property
+    def mstop(self) -> pd.Series | pd.DataFrame:
+        if self._mstop.ndim == 1:
+            return super().mstop
+        return pd.DataFrame(self._mstop, columns=list(self._parts), copy=True).rename_axis("sample")
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self._joined(lambda part: part.table, [part for part in self._parts.values() if part._terms])
+
+    def partial_effect(self, which: Which, newdata: Data | None = None, n: int = 100) -> pd.DataFrame:
+        split = self._fit.description.learners.split(positions(self._description, which))
+        own = dict(zip(self._parts.values(), split, strict=True))
+        return self._joined(lambda part: part.partial_effect(own[part], newdata, n), [p for p in own if own[p]])
+
+    def plot(self, *, ax: SomeAxes = None) -> "Figure":
+        from ..plots.effects import draw_effects
+
+        if self._description.learners.are_columns:
+            return self.plot_coefficients(ax=ax)  # type: ignore[arg-type]
+        return draw_effects(parameter_panels(self._fit, self._asked, self._bands), ax=ax)
+
+    @cached_property
+    def _parts(self) -> dict[str, ConfintResult]:
+        about = self._fit.description
+        split = about.learners.split(self._terms)
+        return {
+            part.description.response: ConfintResult(
+                part,
+                [about.part_of(refit, k) for refit in self._refits],
+                self._mstop,
+                self._level,
+                None if self._asked is None else split[k],
+            )
+            for k, part in enumerate(self._fit.parts)
+        }
+
+    @cached_property
+    def _coefficients(self) -> pd.DataFrame:
+        parts = [part for part in self._parts.values() if any(is_straight(part._description, [j]) for j in part._terms)]
+        if not parts:
+            return next(iter(self._parts.values()))._coefficients.assign(parameter="")
+        return self._joined(lambda part: part._coefficients, parts)
+
+    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.set_axis(table["parameter"].to_numpy() + ": " + short_labels(table.index).to_numpy())
+
+    def _bands(self, fit: Fit) -> Bands:
+        return self._parts.get(fit.description.response, next(iter(self._parts.values())))._bands(fit)
+
+    def _joined(
+        self, table_of: Callable[[ConfintResult], pd.DataFrame], parts: Sequence[ConfintResult]
+    ) -> pd.DataFrame:
+        tables = {
+            part._description.response: table_of(part).rename(columns={"parameter": "parameter_"}) for part in parts
+        }
+        table = pd.concat(tables, names=["parameter"]).reset_index("parameter")
+        last = [name for name in ("effect", "lower", "upper") if "effect" in table]
+        return table[[*table.columns.drop(last), *last]]

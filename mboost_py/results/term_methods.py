@@ -1,0 +1,54 @@
+"""What every model with terms has."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..hints import OneAxes
+from ..inspection.importance import importance
+from ..model.boosted import Fit
+from .result import read_only
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Terms:
+    _fit: Fit
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of the learners."""
+        return list(self._fit.description.learners.names)
+
+    @property
+    def selected(self) -> list[str]:
+        """The names of the terms that were ever chosen, in the order of `terms`."""
+        return [self._fit.description.names[j] for j in self._fit.path.steps_of]
+
+    @property
+    def selection_path(self) -> np.ndarray:
+        """For each step, the winner's position in `terms`."""
+        return read_only(self._fit.path.selected)
+
+    def varimp(self, by: str = "term") -> pd.DataFrame:
+        """The ``reduction`` in risk per observation, its ``share`` and the selection ``frequency``.
+
+        Parameters
+        ----------
+        by : {"term", "variable"}
+            By variable, the terms that use the same columns are added up.
+        """
+        return self._importance(by)
+
+    def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> "Figure":
+        """Draw the fall in risk that is owed to each selected term or variable."""
+        from ..plots.importance import draw_importance
+
+        table = self._importance(by)
+        values = table.loc[table["frequency"] > 0, "reduction"]
+        return draw_importance(values, xlabel="fall in risk per observation", max_bars=max_bars, ax=ax)
+
+    def _importance(self, by: str) -> pd.DataFrame:
+        return importance(self._fit, by)
