@@ -5,8 +5,8 @@
 #
 # `gagurine` has the concentration of glycosaminoglycans (GAG) in the urine of 314 children. A paediatrician needs the
 # normal range at each age, not the mean. The Box-Cox normal distribution is the usual one for such charts. Its median
-# `mu`, relative spread `sigma` and skewness `nu` each get a predictor of their own. Most of the change is in the first
-# years, so the splines run over the root of age.
+# `mu`, relative spread `sigma` and skewness `nu` each get a curve. Most of the change is in the first years, so the
+# splines run over the root of age.
 
 # %%
 import matplotlib.pyplot as plt
@@ -15,7 +15,7 @@ import pandas as pd
 import mboost_py as mb
 
 children = mb.datasets.load("gagurine")
-settings = {"nu": "auto", "mstop": "cv", "folds": 5}
+settings = {"nu": "auto", "mstop": "cv", "folds": 3}
 chart = mb.gamboostLSS("GAG ~ bbs(sqrt(Age))", children, family=mb.BCCG(mu_link="log"), **settings)
 print(chart.summary())
 print(chart.quantile(pd.DataFrame({"Age": [1, 5, 15]}, index=[1, 5, 15]), [0.03, 0.5, 0.97]).round(1))
@@ -32,8 +32,9 @@ chart.plot_worm("Age")
 plt.show()
 
 # %% [markdown]
-# The middle of each worm is flat. Some ends leave the band, so a few children lie farther out than a normal tail
-# allows. `BCT` has heavier tails, and would be the next model to try if the outer centiles matter.
+# The worms stay near their bands, but all slope downwards, so the chart is a little too wide. In the oldest group the
+# worm also lies low, so the median is too high there. Both are the price of stopping early, which draws every curve
+# towards a constant. One child of seven lies far below all the others, and its record deserves a second look.
 #
 # ## How many articles does a doctoral student write?
 #

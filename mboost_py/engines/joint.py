@@ -26,7 +26,7 @@ from .step_review import CURE
 from .stopping import Stop, Watch
 
 _SHORT = 30  # a best length, where that of least squares is 1
-_RUNAWAY = 15  # from the start, on the scale of a log or logit
+_RUNAWAY, _COLLAPSE = 15, 7  # from the start, on the scale of a log or logit; and for the spread, which comes second
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,9 +196,11 @@ class JointRun(Run[JointPath]):
         return bool(matters and best > max(_SHORT, 2 * steps * self.problem.nu[k]))
 
     def _has_run_away(self, k: int) -> bool:
-        if self.last is None or list(self.family.links.values())[k] == "identity":
+        link = self.likelihood.links[k]
+        if self.last is None or link == "identity":
             return False
-        return bool(np.abs(self.last.f[k] - self._first.f[k])[self.w > 0].max() > _RUNAWAY)
+        farthest = _COLLAPSE if (k, link) == (1, "log") else _RUNAWAY
+        return bool(np.abs(self.last.f[k] - self._first.f[k])[self.w > 0].max() > farthest)
 
     def _owner(self, j: np.ndarray | int) -> np.ndarray:
         return np.searchsorted(self.firsts, j, "right") - 1

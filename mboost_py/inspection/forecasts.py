@@ -80,7 +80,7 @@ class Forecast:
         return self.of_law(scores.crps, np.where(event == 1, values, np.nan), width=2000)
 
     def tails(self, seed: Seed) -> np.ndarray:
-        draws = np.random.default_rng(seed).random(len(self.index))
+        draws = own_stream(seed).random(len(self.index))
         return self.of_law(lambda *arguments: np.array(scores.tails(*arguments)), *self.observed(), draws)
 
     def residuals(self, seed: Seed) -> np.ndarray:
@@ -94,6 +94,11 @@ class Forecast:
         if undefined.any():
             warn(f"{undefined.sum()} rows have no distribution, and get NaN. {cure}")
         return ~undefined
+
+
+def own_stream(seed: Seed) -> np.random.Generator:
+    """Data that were simulated from the same seed must not be correlated with these draws."""
+    return np.random.default_rng(seed).spawn(1)[0]
 
 
 def probabilities(name: str, given: object) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy import stats
 
 from ..hints import SomeAxes
 from ..inspection.centiles import Chart
+from ..inspection.forecasts import own_stream
 from .canvas import (
     figure_of,
     finite,
@@ -41,7 +42,7 @@ def draw_centiles(chart: Chart, *, ax: Axes | None = None) -> Figure:
 
     if chart.observed is not None:
         x, y = chart.observed
-        jitter = np.random.default_rng(0).uniform(-0.15, 0.15, len(y)) if is_factor else 0
+        jitter = own_stream(0).uniform(-0.15, 0.15, len(y)) if is_factor else 0
         scatter(ax, positions(x) + jitter, y, gid="observed")
     middle = np.argmin([abs(float(name[:-1]) - 50) for name in chart.curves])
     lines = [
@@ -74,6 +75,9 @@ def draw_worms(groups: Mapping[str, pd.Series], *, ax: SomeAxes = None) -> Figur
         draw_worm(each, residuals.to_numpy())
         size = font_size("axes.labelsize")
         each.set_title(literal(shorten(title, size_in_points(each)[0], size)), fontsize=size)
+    limits = max((each.get_ylim() for each in axes), key=lambda ends: ends[1])
+    for each in axes:
+        each.set_ylim(limits)
     return figure_of(axes[0])
 
 
@@ -109,5 +113,5 @@ def draw_pit(pit: np.ndarray, w: np.ndarray, *, ax: Axes | None = None) -> Figur
     reach = _Z * np.sqrt((bins - 1) / n)
     ax.axhspan(max(1 - reach, 0), 1 + reach, color=ink(), alpha=0.15, linewidth=0, gid="band")
     level_line(ax, 1).set_zorder(2)
-    ax.set(xlabel="cdf at the response", ylabel="density, with its 95% range if uniform", xlim=(0, 1))
+    ax.set(xlabel="cdf at the response", ylabel="density", xlim=(0, 1))
     return figure_of(ax)

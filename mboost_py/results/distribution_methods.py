@@ -12,7 +12,7 @@ from ..errors import warn
 from ..families.distributions.durations import Duration
 from ..hints import Data, Offsets, OneAxes, PerRow, Seed, SomeAxes
 from ..inspection.centiles import centile_chart, quartiles_or_levels
-from ..inspection.forecasts import Forecast, probabilities
+from ..inspection.forecasts import Forecast, own_stream, probabilities
 from ..inspection.survival import distribution_curves
 from ..model.joint import JointFit
 
@@ -128,7 +128,7 @@ class Distributions:
         unseen: str = "raise",
     ) -> pd.DataFrame:
         """Draw `n` responses for each row, with a column per draw."""
-        forecast, rng = Forecast(self._fit, newdata, offset, unseen), np.random.default_rng(seed)
+        forecast, rng = Forecast(self._fit, newdata, offset, unseen), own_stream(seed)
         n, rows = checks.whole("n", n, 1), np.zeros(len(forecast.index))
         draws = forecast.of_law(lambda law, block: law.ppf(rng.random((len(block), n)).T), rows, width=n)
         return pd.DataFrame(draws.T, forecast.index, pd.RangeIndex(n, name="draw"))
@@ -205,7 +205,10 @@ class Distributions:
         return draw_worms({name: group.dropna() for name, group in groups}, ax=ax)
 
     def plot_pit(self, newdata: Data | None = None, *, seed: Seed = 0, ax: OneAxes = None) -> "Figure":
-        """Draw a histogram of `pit`: flat if the model is right, a U if it is too narrow, and a hump if too wide."""
+        """Draw a histogram of `pit`, over the band in which 95% of the bars end if the model is right.
+
+        A U means that the distributions are too narrow, and a hump that they are too wide.
+        """
         from ..plots.distributions import draw_pit
 
         forecast = Forecast(self._fit, newdata)

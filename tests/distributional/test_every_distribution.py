@@ -107,7 +107,7 @@ def test_weights_are_copies(case, settings):
 @pytest.mark.parametrize("given", [False, True])
 def test_starts_jointly_minimise_the_risk(case, given):
     names, offset = case.family.parameters, 0.1 * (DATA["z"].clip(-2, 2) + 2)
-    fixed = {names[-1]: 0.4} if given and len(names) > 1 else {}
+    fixed = {names[-1]: 2 if "tau" in names else 0.4} if given and len(names) > 1 else {}
     model = case.fit(mstop=0, offset=offset, start=fixed)
     f = model.fitted().to_numpy().T.copy()
     assert_allclose(f[0], model.start[names[0]] + offset)
@@ -116,7 +116,7 @@ def test_starts_jointly_minimise_the_risk(case, given):
     for name, slope in zip(names, case.family.filled(encoded(model), f)[1:].mean(axis=1), strict=True):
         low, high = case.family.bounds.get(name, (-np.inf, np.inf))
         if name in fixed:
-            assert model.start[name] == 0.4
+            assert model.start[name] == fixed[name]
         elif model.start[name] in (low, high):
             assert (slope > 0) == (model.start[name] == high)
         else:
@@ -126,12 +126,12 @@ def test_starts_jointly_minimise_the_risk(case, given):
 @each_distribution
 def test_a_long_linear_fit_ends_at_the_maximum_likelihood(case):
     names, rows = case.family.parameters, simulated(300)
-    rows["count"] *= rows["z"] > -0.7  # true extra zeros
-    rows["amount"] *= np.exp(0.2 * np.random.default_rng(0).standard_t(3, 300))  # and heavy tails
-    rows["amount"] = rows["amount"] ** 0.3
+    rng = np.random.default_rng(0)
+    rows["count"] = rng.negative_binomial(4, 4 / (4 + np.exp(2 + rows["x"]))) * (rows["z"] > -0.7)
+    rows["amount"] = (9 + 2 * rows["x"] + 0.6 * rng.standard_t(4, 300)) ** 2
     formula = dict.fromkeys(names[:2], f"{case.response} ~ x")
     settings = {"family": case.family, "method": "cyclic", "nu": "auto"}
-    model = mb.glmboostLSS(formula, rows, mstop=80 if isinstance(case.family, mb.FamilyLSS) else 500, **settings)
+    model = mb.glmboostLSS(formula, rows, mstop=250, **settings)
     coef, x = model.coef(), rows["x"].to_numpy()
 
     def risk(beta):
@@ -148,7 +148,7 @@ def test_a_long_linear_fit_ends_at_the_maximum_likelihood(case):
 @each_distribution
 @pytest.mark.parametrize("data", [False, True])
 def test_a_saved_model_is_the_same(case, data, tmp_path):
-    model = case.fit(method=mb.glmboostLSS, terms="x + g")
+    model = case.fit(function=mb.glmboostLSS, terms="x + g")
     model.save(tmp_path / "model", data=data)
     if isinstance(case.family, mb.FamilyLSS):
         with pytest.raises(mb.DataError, match="as family="):

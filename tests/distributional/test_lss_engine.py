@@ -97,7 +97,7 @@ def test_steps_that_are_too_long_are_halved_with_a_warning(method):
 def test_a_diverging_path_is_pointed_out():
     rows = DATA.assign(real=DATA["real"].where(DATA["g"] != "a", 2.0))  # no spread in one group
     with pytest.warns(mb.BoostWarning, match="diverges.*'sigma'"):
-        mb.gamboostLSS("real ~ g", rows, nu="auto", mstop=150)
+        mb.gamboostLSS("real ~ g", rows, nu="auto", mstop=200)
 
 
 def test_starts_are_joint_and_belong_to_each_fit():

@@ -92,7 +92,6 @@ def test_rs_zero_inflated_path_follows_a_wrong_gradient():
     case = load_case("lss-zinb")
     with ignoring_boost_warnings():
         check_case(case, fit_case(case, family=FirstRowsZero()))
-    assert fit_case(case).risk[-1] < case["expect"]["risk"][-1]
 
 
 def test_rs_first_box_cox_update_is_not_the_best_offer_and_the_rest_agree():

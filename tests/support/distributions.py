@@ -10,9 +10,14 @@ import mboost_py as mb
 from support.families import simulated
 
 LOGISTIC = mb.FamilyLSS(
-    {"mu": "identity", "sigma": "log"}, lambda mu, sigma: stats.logistic(mu, sigma), name="logistic"
+    {"mu": "identity", "sigma": "log"},
+    lambda mu, sigma: stats.logistic(mu, sigma),
+    logpdf=lambda y, mu, sigma: -2 * np.log(2 * np.cosh((y - mu) / sigma / 2)) - np.log(sigma),
+    name="logistic",
 )
-GEOMETRIC = mb.FamilyLSS({"p": "logit"}, lambda p: stats.geom(p), name="geometric")
+GEOMETRIC = mb.FamilyLSS(
+    {"p": "logit"}, lambda p: stats.geom(p), logpdf=lambda y, p: stats.geom.logpmf(y, p), name="geometric"
+)
 
 
 @dataclass(frozen=True)
@@ -24,9 +29,9 @@ class Case:
     def name(self):
         return repr(self.family)
 
-    def fit(self, data=None, terms="bols(x) + bols(g)", method=mb.gamboostLSS, **arguments):
+    def fit(self, data=None, terms="bols(x) + bols(g)", function=mb.gamboostLSS, **arguments):
         arguments = {"family": self.family, "mstop": 8, "nu": "auto"} | arguments
-        return method(f"{self.response} ~ {terms}", simulated() if data is None else data, **arguments)
+        return function(f"{self.response} ~ {terms}", simulated() if data is None else data, **arguments)
 
     def observed(self, data):
         """The response, and whether it is not censored."""

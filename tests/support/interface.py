@@ -58,7 +58,7 @@ def _entries(name, value):
     if inspect.isclass(value) and issubclass(value, Exception):
         bases = [base.__name__ for base in (ValueError, UserWarning) if issubclass(value, base)]
         return {name: ""} | {f"{name} is a {base}": "" for base in bases}
-    if inspect.ismodule(value) or name.endswith("Result"):  # the constructors of results are private
+    if inspect.ismodule(value) or name.endswith(("Result", "View")):  # the constructors of results are private
         return {name: ""}
     return {name: parameters(value)}
 
@@ -73,6 +73,9 @@ def _examples():
             model,
             mb.adaboost("I(DEXfat > 30) ~ age", data, mstop=2),
             model.aic(),
+            cyclic := mb.glmboostLSS("DEXfat ~ age", data, method="cyclic", mstop=2),
+            cyclic.parameter("mu"),
+            mb.cvrisk(cyclic, 2, max_mstop=1, n_jobs=1),
             mb.cvrisk(model, mb.cv(model, B=2), n_jobs=1),
             mb.stabsel(model, q=2, cutoff=0.9, B=2, assumption="none", n_jobs=1),
             mb.confint(model, B=3, B_mstop=0, n_jobs=1),

@@ -146,9 +146,9 @@ def _with_matrix_column(data):
     return mb.gamboost("real ~ bols(M, df = 2)", data, env={"M": saved.as_matrix(data)}, mstop=4)
 
 
-def _tuned(method, formula, data, **arguments):
+def _tuned(function, formula, data, **arguments):
     folds = mb.cv(len(data), "kfold", B=3)
-    return method(formula, data, mstop="cv", folds=folds, n_jobs=1, **arguments)
+    return function(formula, data, mstop="cv", folds=folds, n_jobs=1, **arguments)
 
 
 MODELS = saved.MODELS | saved.VARIANTS
@@ -194,7 +194,8 @@ MODELS |= {
     "adaboost-held-out": lambda d: mb.adaboost("binary ~ x + z + day", d, oobweights="on", mstop=5),
     "adaboost-weighted": lambda d: mb.adaboost("grade ~ x + patchy + site", d, weights="v", nu=0.5, mstop=5),
     "adaboost-perfect": lambda d: mb.adaboost("I(x > 0) ~ x + z", d, mstop=5),
-}MODELS |= {f"lss-{i}": lambda d, case=case: case.fit(d, mstop=5) for i, case in enumerate(distributions.CASES[:-2])}
+}
+MODELS |= {f"lss-{i}": lambda d, case=case: case.fit(d, mstop=5) for i, case in enumerate(distributions.CASES[:-2])}
 MODELS |= {
     "lss-learners": lambda d: mb.gamboostLSS(
         {"mu": "real ~ bbs(x, knots = 3) + offset(z)", "sigma": "~ btree(x, v) + brandom(region)"},
