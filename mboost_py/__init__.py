@@ -45,12 +45,14 @@ from .families.distributions import (
     ZIPoLSS,
 )
 from .fitting.adaboost import adaboost
+from .fitting.autoboost import autoboost
 from .fitting.gamboost import blackboost, gamboost, glmboost, mboost
 from .fitting.likboost import likboost
 from .fitting.lss import gamboostLSS, glmboostLSS, mboostLSS
 from .learners.custom_learner import BaseLearner
 from .results.adaboost_result import AdaBoostResult
 from .results.aic_result import AICResult
+from .results.auto_result import AutoResult
 from .results.boost_result import BoostResult
 from .results.confint_result import ConfintResult
 from .results.cv_result import CVResult, CyclicCVResult
@@ -71,6 +73,7 @@ __all__ = [
     "AUC",
     "AdaBoostResult",
     "AdaExp",
+    "AutoResult",
     "BCCG",
     "BCT",
     "BaseLearner",
@@ -118,6 +121,7 @@ __all__ = [
     "ZINBLSS",
     "ZIPoLSS",
     "adaboost",
+    "autoboost",
     "blackboost",
     "confint",
     "cv",

@@ -13,14 +13,17 @@ from .data.source import Source
 from .data.values import checked_weights
 from .errors import DataError, FormulaError, listing
 from .families import AUC, Family, FamilyLike, as_family
+from .fitting.autoboost import autoboost
 from .fitting.gamboost import blackboost, gamboost, glmboost
 from .fitting.likboost import likboost
 from .hints import Data, Seed
 from .inspection.importance import by_column
+from .results.auto_result import AutoResult
 from .results.boost_result import BoostResult
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils import Tags
     from sklearn.utils.metaestimators import available_if
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import (
@@ -36,8 +39,8 @@ except ImportError as error:
 
 __all__ = ["BoostClassifier", "BoostRegressor"]
 
-_METHODS: dict[str, Callable[..., BoostResult]] = {
-    method.__name__: method for method in (gamboost, glmboost, likboost, blackboost)
+_METHODS: dict[str, Callable[..., BoostResult | AutoResult]] = {
+    method.__name__: method for method in (gamboost, glmboost, likboost, blackboost, autoboost)
 }
 
 
@@ -74,6 +77,17 @@ class _Boost(BaseEstimator):
         self.formula, self.method, self.family, self.mstop, self.nu = formula, method, family, mstop, nu
         self.options, self.random_state, self.n_jobs = options, random_state, n_jobs
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._takes_gaps
+        return tags
+
+    @property
+    def _takes_gaps(self) -> bool:
+        return self.method == "autoboost" or (
+            isinstance(self.options, dict) and self.options.get("na_action") == "keep"
+        )
+
     def _rows(
         self, X: Data | ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
@@ -105,6 +119,10 @@ class _Boost(BaseEstimator):
             raise ValueError(f"options cannot set {listing(taken)}. Use the estimator's parameters, and sample_weight.")
         response = _unused_name(frame, terms, self.options or {})
         arguments = {"na_action": "raise"} | own | (self.options or {})
+        if method is autoboost:
+            if (arguments.pop("mstop"), arguments.pop("nu")) != (100, 0.1):
+                raise ValueError("autoboost chooses its own steps. Leave mstop and nu as they are.")
+            del arguments["na_action"]
         self.model_ = method(f"{response} ~ {terms}", frame.assign(**{response: y}), **arguments)
         owed = by_column(self.model_._fit)
         shares = np.maximum([owed[name] for name in frame.columns], 0.0)
@@ -122,7 +140,10 @@ class _Boost(BaseEstimator):
         if hasattr(X, "columns"):  # a frame keeps its factors and dates
             frame = Source(validate_data(self, X, reset=reset, skip_check_array=True)).frame
         else:
-            frame = pd.DataFrame(validate_data(self, X, reset=reset, ensure_min_samples=2 if reset else 1))
+            finite = "allow-nan" if self._takes_gaps else True
+            frame = pd.DataFrame(
+                validate_data(self, X, reset=reset, ensure_min_samples=2 if reset else 1, ensure_all_finite=finite)
+            )
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
         return frame.set_axis(names, axis=1)
 

@@ -40,6 +40,7 @@ class Source:
     """Reads columns on demand, so that unused ones can hold anything."""
 
     sparse: SparseColumns | None = None  # if the data are a sparse matrix
+    unbounded: Collection[str] = ()  # the columns that may be infinite
 
     def __init__(self, data: object, *, indexed: bool = True) -> None:
         self.arrays: MutableMapping[str, Any] = {}  # matrices, and columns that were added
@@ -107,7 +108,7 @@ class Source:
                 columns[name], clock = convert(frame.iloc[:, position[name]], name)
             if clock:
                 clocks[name] = clock
-        for name in doubtful:
+        for name in [name for name in doubtful if name not in self.unbounded]:
             refuse_infinity(columns[name], f"The column {name!r}")
         missing = {name: is_missing(columns[name]) for name in doubtful}
         gaps = {name: gap for name, gap in missing.items() if gap.any()}

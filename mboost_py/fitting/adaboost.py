@@ -101,7 +101,10 @@ def adaboost(
         response, y = key_of(request.parsed.response), sample.outcome.y
         if np.ptp(y[sample.rows.weights > 0]) == 0:
             raise DataError(f"adaboost needs two classes, but the weights leave only one of {response!r}. Change them.")
-        description = sample.description(method, _with_every_level(contrasts, sample.frame.values))
+        columns = _with_every_level(contrasts, sample.frame.values)
+        if request.keeps_gaps:
+            columns = columns.with_gaps_at_both_ends(sample.frame.values)
+        description = sample.description(method, columns)
         training = sample.training(description)
         path, cv = run_path(request, training, training.problem.prepare(training.weights))
     return AdaBoostResult(AdaFit(description, path, training), cv)
@@ -109,7 +112,8 @@ def adaboost(
 
 def _with_every_level(columns: Columns, values: Values) -> Columns:
     """The same terms without an intercept or reference levels, so that one split can set any level apart."""
-    terms = list(dict.fromkeys(filter(None, map(columns.inputs, range(len(columns))))))
+    own = [j for j, name in enumerate(columns.names) if name in columns.fills or not columns[j].takes_gaps]
+    terms = list(dict.fromkeys(filter(None, map(columns.inputs, own))))
     require_terms(len(terms))
     values = {key: replace(x, contrast=DUMMY) if isinstance(x, Factor) else x for key, x in values.items()}
     return model_columns(terms, False, values)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.sparse import SparseColumns
-from ..errors import listing, warn
+from ..errors import DataError, listing, warn
 from ..learners.model_matrix import Columns
 from .learner_terms import linear_columns, require_terms
 from .request import Request, Sample
@@ -20,6 +20,8 @@ def column_learners(request: Request, center: bool, from_matrix: bool) -> tuple[
 
 def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sample, Columns]:
     """The rules are those of a dense matrix: the first constant column is the intercept, and others are left out."""
+    if request.keeps_gaps and np.isnan(given.matrix.data).any():
+        raise DataError("na_action='keep' cannot fill the gaps of a sparse matrix. Make it dense.")
     sample = request.read([], [])
     matrix = given.matrix if sample.frame.keep.all() else given.matrix[:, np.flatnonzero(sample.frame.keep)]
     low, high = matrix.min(axis=1).toarray().ravel(), matrix.max(axis=1).toarray().ravel()

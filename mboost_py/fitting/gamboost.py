@@ -90,8 +90,9 @@ def gamboost(
     patience : int, optional
         End after this many steps without a new minimum of ``oob_risk``, and return the model at the
         minimum. Without `oobweights`, the rows of weight 0 are held out.
-    na_action : {"omit", "raise"}
-        Whether rows with a missing value in a used variable are dropped, with a warning.
+    na_action : {"omit", "raise", "keep"}
+        What becomes of a row with a missing value in a used variable: it is dropped with a warning, or is an error.
+        "keep" drops it only if it lacks its response, weight or offset, and lets each term learn what its gaps mean.
     env : mapping, optional
         Further names that the formula may use: constants, knots, matrices and functions.
 

@@ -6,18 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from .. import checks
-from ..data.values import Factor, Values, doubt_about_text, is_constant
+from ..data.values import Factor, Value, Values, doubt_about_text, is_constant, is_missing
 from ..errors import DataError, listing, warn
 from ..families.abilities import ShiftInvariant
 from ..formula.calls import blamed
 from ..formula.terms import Formula, LinearTerms, Term, additive_terms, key_of
 from ..formula.tree import Name, Node, quoted
 from ..learners.btree import btree
+from ..learners.gaps import taking_gaps
 from ..learners.learner import Learner, Variable
 from ..learners.linear import bols
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns, model_columns
-from ..learners.registry import read_learner, variable
+from ..learners.registry import Combination, LearnerCall, read_learner, variable
 from ..learners.splines import bbs
 from .request import Request, Sample
 
@@ -46,12 +47,14 @@ class AdditiveTerms:
         learners: dict[str, Learner] = {}
         for node, call in self.terms:
             if call:
-                name, learner = str(node), call.build(frame)
+                name, learner = str(node), written_learner(call, sample)
             elif key_of(node) in useless:
                 continue
             else:
                 with blamed(node):
-                    kind, learner = self.bare_rule(bare[key_of(node)])
+                    complete = frame.complete_in([key_of(node)]) if sample.request.keeps_gaps else frame
+                    kind, learner = self.bare_rule(variable(node, complete))
+                learner = learner if complete is frame else taking_gaps(learner, frame.values)
                 name = f"{kind}({quoted(node.id) if isinstance(node, Name) else node})"
             if learners.setdefault(name, learner) is not learner:
                 raise node.place.error(f"The learner {name} is in the formula twice. Remove one.")
@@ -79,9 +82,18 @@ class ColumnTerms:
         ones = next((key for key in self.keys if keep_constant and _can_be_intercept(values[key])), None)
         terms = varying_terms(sample.request, self.expansion.terms, values, ones)
         columns = model_columns(terms, self.expansion.intercept, values)
+        if sample.request.keeps_gaps:
+            columns = columns.filling_gaps(values)
         if ones is None:
             return columns
         return replace(columns, constant=(columns.names.index(ones), float(values[ones][0])))
+
+
+def written_learner(call: LearnerCall | Combination, sample: Sample) -> Learner:
+    frame = sample.frame
+    complete = frame.complete_in(map(key_of, call.row_nodes())) if sample.request.keeps_gaps else frame
+    learner = call.build(complete)
+    return learner if complete is frame else taking_gaps(learner, frame.values)
 
 
 def read_terms(request: Request, *sides: AdditiveTerms | ColumnTerms) -> Sample:
@@ -126,7 +138,9 @@ def one_tree(request: Request, max_depth: int) -> tuple[Sample, LearnerList]:
     nodes = [node for node in nodes if key_of(node) not in useless]
     require_terms(len(nodes))
     tree = btree(*(variables[key_of(node)] for node in nodes), max_depth=max_depth)
-    return sample, LearnerList((f"btree({', '.join(map(str, nodes))})",), (tree,))
+    has_gaps = any(is_missing(sample.frame.values[key]).any() for key in tree.inputs)
+    learner = taking_gaps(tree, sample.frame.values) if has_gaps else tree
+    return sample, LearnerList((f"btree({', '.join(map(str, nodes))})",), (learner,))
 
 
 def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sample, Columns]:
@@ -154,7 +168,7 @@ def useless_variables(request: Request, keys: Iterable[str], values: Values) -> 
             raise request.parsed.response.place.error(f"The response {key!r} cannot be a term too. Leave it out.")
         if doubt := doubt_about_text(values[key], key):
             raise DataError(doubt)
-        if is_constant(values[key]):
+        if _is_uninformative(values[key]) if request.keeps_gaps else is_constant(values[key]):
             constant.append(key)
     if constant:
         warn(f"Left out {listing(constant)}: constant on the rows used.")
@@ -169,6 +183,12 @@ def require_terms(count: int) -> None:
 def _refuse_learner(node: Node, request: Request) -> None:
     if read_learner(node, request.env):
         raise node.place.error(f"{request.algorithm} takes plain variables. For {node}, use gamboost.")
+
+
+def _is_uninformative(value: Value) -> bool:
+    """One value and gaps counts too: is.na() says that better."""
+    gaps = is_missing(value)
+    return is_constant(value) if not gaps.any() else bool(gaps.all()) or is_constant(value[~gaps])
 
 
 def _can_be_intercept(value: object) -> bool:

@@ -17,7 +17,7 @@ from ..learners.lists import LearnerList, Learners
 from ..learners.model_matrix import Centred, Columns, Parts, model_columns
 from ..learners.registry import read_learner
 from ..linalg.smoothing import Penalty
-from .learner_terms import require_terms, varying_terms
+from .learner_terms import require_terms, varying_terms, written_learner
 from .request import Request, Sample
 
 
@@ -38,11 +38,13 @@ class Terms:
         )
         frame = self.sample.frame
         self.values, self.places = frame.values, {term: place for place, term in enumerate(expansion.terms)}
-        self.learners = {key: _as_candidate(key, call.build(frame)) for key, call in calls.items()}
+        self.learners = {key: _as_candidate(key, written_learner(call, self.sample)) for key, call in calls.items()}
         terms = varying_terms(request, [term for term in expansion.terms if term[0] not in calls], self.values)
         unordered = {key: replace(v, ordered=False) for key, v in self.values.items() if isinstance(v, Factor)}
         columns = model_columns(terms, True, self.values | unordered)
         self.columns = columns.subset(range(1, len(columns)))
+        if request.keeps_gaps:
+            self.columns = self.columns.filling_gaps(self.values)
 
     def take_mandatory(self, wanted: Sequence[str]) -> Columns:
         """Remove the terms, variables or columns of these names from the candidates."""
@@ -78,14 +80,17 @@ class Terms:
         if block and not len(self.columns) + len(self.learners):
             raise DataError("Every term is mandatory, so there is no candidate to select. Add one to the formula.")
         require_terms(len(self.columns) + len(self.learners))
-        return Columns(tuple(block), tuple(block.values()), np.zeros(len(block)))
+        return Columns(tuple(block), tuple(block.values()), np.zeros(len(block)), fills=self.columns.fills)
 
     def candidates(self, centre: bool, keep_ridge: bool) -> Learners:
         w = self.sample.rows.weights
         columns = self.columns.centred(self.values, w) if centre else self.columns
         if not self.learners:
             return columns
-        entries = [(self.places[columns.inputs(j)], columns.names[j], columns[j]) for j in range(len(columns))]
+        entries = [
+            (self.places.get(columns.inputs(j), len(self.places)), columns.names[j], columns[j])
+            for j in range(len(columns))
+        ]
         for key, learner in self.learners.items():
             penalised = learner.penalty.df is not None or learner.penalty.lam > 0
             if learner.basis.straight and not (penalised and keep_ridge):

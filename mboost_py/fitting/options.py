@@ -41,7 +41,7 @@ class Options:
                 raise ValueError("max_mstop caps the tuning of mstop='cv'. Add that, or leave it out.")
         if self.resample is not None:
             checks.choice("resample", self.resample, ("rows", "cases"))
-        checks.choice("na_action", self.na_action, ("omit", "raise"))
+        checks.choice("na_action", self.na_action, ("omit", "raise", "keep"))
         if not isinstance(self.env, Mapping | None):
             raise ValueError(f"env must be a mapping from names to values, not {type(self.env).__name__}.")
 

@@ -53,6 +53,10 @@ class Request:
         return self.parsed.dot(self.source.names, named)
 
     @property
+    def keeps_gaps(self) -> bool:
+        return self.options.na_action == "keep"
+
+    @property
     def offsets(self) -> list[GivenOffset]:
         """For each predictor that has one of its own."""
         return [GivenOffset("offset", self.parsed.offsets, cast(PerRow | None, self.options.offset))]
@@ -65,8 +69,12 @@ class Request:
         given = self.options.per_row | {part.name: part.given for part in offsets if part.is_array}
         arguments = {name: source.per_row(name, value) for name, value in given.items()}
         nodes = [formula.response, *nodes, *formula.offsets, *formula.strata]
+        required = [
+            *map(key_of, [formula.response, *formula.strata]),
+            *(key for part in offsets for key in part.described.keys),
+        ]
         frame = model_frame(
-            source, columns, nodes, settings, arguments, self.env, self.options.na_action, formula.strata
+            source, columns, nodes, settings, arguments, self.env, self.options.na_action, formula.strata, required
         )
         frame.values[ROWS] = np.empty(frame.table.n, bool)
         kept = {name: value[frame.keep] for name, value in arguments.items()}
@@ -144,6 +152,7 @@ class Sample:
             offset=self.offsets[0],
             strata=tuple(map(key_of, request.parsed.strata)),
             notes=self._weight_notes(method),
+            keeps_gaps=request.keeps_gaps,
             statuses=statuses_of(self.frame.values[key_of(request.parsed.response)]),
         )
 

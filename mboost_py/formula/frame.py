@@ -1,7 +1,7 @@
 """The variables of a formula on the rows that a fit uses: one mask of missing rows for everything."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -36,6 +36,18 @@ class ModelFrame:
     keep: np.ndarray  # which of the data's rows these are
     env: Mapping[str, object]
 
+    def complete_in(self, keys: Iterable[str]) -> "ModelFrame":
+        """These variables alone, on the rows that have them all."""
+        values = {key: self.values[key] for key in keys}
+        complete = ~np.any([is_missing(value) for value in values.values()], axis=0)
+        if complete.all():
+            return self
+        if not complete.any():
+            raise DataError(f"No row has a value of {listing(values)}. Leave out that term.")
+        values = {key: value[complete] for key, value in values.items()}
+        trimmed = {key: value.trimmed() for key, value in values.items() if isinstance(value, Factor)}
+        return replace(self, table=self.table.take(complete), values=values | trimmed)
+
     def option(self, node: Node) -> object:
         """The value of a learner's setting. It is used once, so the recipe need not remember it."""
         if isinstance(node, Name) and node.text in ("T", "F"):
@@ -58,11 +70,13 @@ def model_frame(
     env: Mapping[str, object],
     na_action: str,
     strata: Iterable[Node] = (),
+    required: Collection[str] = (),
 ) -> ModelFrame:
     """Evaluate bare `columns` and the expressions in `nodes`.
 
     `settings` are the learners' other arguments, and `arguments` the weights and the like, for all rows.
-    `strata` are those of the nodes that only label rows.
+    `strata` are those of the nodes that only label rows. With na_action="keep", only the variables whose keys are
+    `required` must be complete.
     """
     nodes = [unbracketed(node) for node in nodes]
     columns = list(columns)
@@ -82,8 +96,15 @@ def model_frame(
     as_labels.update(node.id for node in strata if isinstance(node, Name))
     whole = _settle_long_integers(whole, {name: as_labels[name] == uses[name] for name in as_labels})
 
-    strict = {name for key, node in expressions.items() if not tests_missingness(node) for name in sources[key]}
-    gaps = {name: gap for name, gap in whole.gaps.items() if name in bare or name in strict}
+    needed = [key for key in [*bare, *expressions] if na_action != "keep" or key in required]
+    strict = {key for key in needed if key in bare}
+    strict.update(
+        name
+        for key in needed
+        if key in expressions and not tests_missingness(expressions[key])
+        for name in sources[key]
+    )
+    gaps = {name: gap for name, gap in whole.gaps.items() if name in strict}
     for name, value in arguments.items():
         gap = is_missing(value)
         if gap.any():
@@ -91,7 +112,7 @@ def model_frame(
     while True:  # an expression such as cut() can add gaps, and then all must be learned without those rows
         keep = _complete_rows(gaps, source.n, na_action)
         frame = _evaluate(whole, keep, bare, expressions, sources, env)
-        missing = {key: _gap(frame.values[key]) for key in expressions}
+        missing = {key: _gap(frame.values[key]) for key in needed if key in expressions}
         found = {key: gap for key, gap in missing.items() if gap.any()}
         if not found:
             break
@@ -99,7 +120,9 @@ def model_frame(
             gaps[key] = gaps.get(key, np.zeros(source.n, bool)).copy()
             gaps[key][np.flatnonzero(keep)[gap]] = True
     if gaps:
-        warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(gaps)}.")
+        essential = {*arguments, *required, *(name for key in required for name in sources.get(key, ()))}
+        cure = "" if essential.issuperset(gaps) else " na_action='keep' keeps rows that lack only covariates."
+        warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(gaps)}.{cure}")
     _warn_of_lookalikes(frame)
     return frame
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.description import Description
 from ..model.votes import AdaFit
@@ -17,10 +18,16 @@ def reductions(fit: Fit) -> np.ndarray:
     return np.bincount(fit.path.selected, -np.diff(fit.path.risk), len(fit.description.learners))
 
 
-def by_column(fit: Fit) -> defaultdict[str, float]:
+def by_column(fit: Fit | AutoFit) -> defaultdict[str, float]:
     """The fall in risk that each column of the data is owed: in a tree by its splits' gains, and otherwise evenly."""
-    description, path = fit.description, fit.path
+    description = fit.description
     owed: defaultdict[str, float] = defaultdict(float)
+    if isinstance(fit, AutoFit):
+        for j in fit.active:
+            for name in description.columns(j):
+                owed[name] += fit.report.reductions[j] / len(description.columns(j))
+        return owed
+    path = fit.path
     for step, (j, fall) in enumerate(zip(path.selected.tolist(), -np.diff(path.risk), strict=True)):
         learner = description.learner(j)
         parts = [part for k in range(path.predictors) for part in learner.credit(path.update(step, k)[1])]
@@ -37,11 +44,17 @@ def importance(fit: Fit, by: str = "term", whole: Fit | None = None) -> pd.DataF
     description, path = fit.description, fit.path
     reduction = reductions(fit) / description.nobs
     frequency = np.bincount(path.selected, minlength=len(reduction)) / max(len((whole or fit).path), 1)
+    total = None if whole is None else np.abs(reductions(whole)).sum() / description.nobs
+    return importance_table(description, reduction, frequency, by, total)
+
+
+def importance_table(
+    description: Description, reduction: np.ndarray, frequency: np.ndarray, by: str, total: float | None = None
+) -> pd.DataFrame:
     table = pd.DataFrame({"reduction": reduction, "frequency": frequency}, _labels(description, by))
     if by == "variable":
         table = table.groupby(level=0, sort=False).sum()
-    total = table["reduction"].abs().sum() if whole is None else np.abs(reductions(whole)).sum() / description.nobs
-    table.insert(1, "share", table["reduction"] / (total or 1))
+    table.insert(1, "share", table["reduction"] / (total or table["reduction"].abs().sum() or 1))
     return table
 
 

@@ -73,7 +73,7 @@ def error_bands(model: Model, covariance: Covariance) -> Bands:
 
 def layouts(model: Model, terms: Sequence[int], named: Sequence[str] = ()) -> list[Layout]:
     """A panel per variable, or pair of continuous variables. Discrete partners give it several curves."""
-    found: dict[tuple[tuple[str, ...], tuple[str, ...]], Layout] = {}
+    found: dict[object, Layout] = {}
     for j in terms:
         columns = model.description.columns(j)
         if not columns or any(model.span(name).values is None for name in columns):
@@ -81,10 +81,26 @@ def layouts(model: Model, terms: Sequence[int], named: Sequence[str] = ()) -> li
         units = tuple(multipliers(model, [j]))
         each_axes, partners = _axes(model, j, units, named)
         for axes in each_axes:
-            layout = found.setdefault((axes, units), Layout(axes, units))
+            layout = found.setdefault((axes, units, j if _stands_alone(model, j) else None), Layout(axes, units))
             layout.terms.append(j)
             layout.groups |= {name: None for name in partners if name not in axes and model.span(name).discrete}
     return list(found.values())
+
+
+def _stands_alone(model: Model, j: int) -> bool:
+    return (basis := model.description.basis(j)) is not None and basis.stands_alone
+
+
+def _at_gap(model: Model, layout: Layout, grid: Grid) -> np.ndarray | None:
+    """The effect where a curve's variable is missing, if training has taught the terms any."""
+    if len(layout.axes) > 1 or layout.groups or len(grid.table.columns) > 1:
+        return None
+    ((name, value),) = grid.table.columns.items()
+    gap = replace(value, codes=np.full(1, -1, np.int32)) if isinstance(value, Factor) else np.full(1, np.nan)
+    if not all(model.description.learner(j).takes_gaps for j in layout.terms):
+        return None
+    effect = summed_effect(model, layout.terms, Grid(Table(1, {name: gap}, grid.table.clocks), grid.varied))[:, 0]
+    return effect if effect.any() else None
 
 
 def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> tuple[list[tuple[str, ...]], list[str]]:
@@ -110,12 +126,17 @@ def _panels(model: Model, layout: Layout, n: int, residuals: np.ndarray | None, 
     if residuals is not None and rows and not layout.multiplier and len(layout.axes) == 1:
         partial = _effect_on_rows(model, layout, grid, rows) + residuals
     learners = [model.description.learner(j) for j in layout.terms]
+    alone = _stands_alone(model, layout.terms[0])
+    name = model.description.names[layout.terms[0]]
+    at_gap = _at_gap(model, layout, grid)
     for k, effect in enumerate(summed_effect(model, layout.terms, grid)):
         panel = Panel(
             axes=tuple(_series(model, name, grid.table) for name in layout.axes),
             effect=effect,
             label=f"coefficient of {' × '.join(layout.multiplier)}" if layout.multiplier else "partial effect",
-            title=_class_title(model, k),
+            title=", ".join(filter(None, [_class_title(model, k), *([name] if alone and layout.groups else [])])),
+            gap=None if at_gap is None else at_gap[k],
+            histogram=alone,
             groups=_groups(layout, grid.table),
             band=None if limits is None else (limits[0, k], limits[1, k]),
             band_label=bands.label if bands else "",
@@ -193,4 +214,5 @@ def _groups(layout: Layout, table: Table) -> pd.Series | None:
     labels = pd.MultiIndex.from_product([factor.labels for factor in factors]).map(", ".join)
     sizes = [len(factor.levels) for factor in factors]
     codes = np.ravel_multi_index([factor.codes for factor in factors], sizes, mode="clip")
+    codes[np.any([factor.codes < 0 for factor in factors], axis=0)] = -1
     return pd.Series(pd.Categorical.from_codes(codes, labels), name=", ".join(layout.groups))

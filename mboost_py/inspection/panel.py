@@ -38,6 +38,10 @@ class Panel:
         Whether the effect is a step function.
     sort
         Whether to order the levels of a categorical axis by their effect.
+    gap
+        The effect where the variable is missing.
+    histogram
+        Whether to show the observed values as a histogram in place of a rug.
     """
 
     axes: tuple[pd.Series, ...]
@@ -52,3 +56,5 @@ class Panel:
     residuals: np.ndarray | None = None
     steps: bool = False
     sort: bool = False
+    gap: float | None = None
+    histogram: bool = False

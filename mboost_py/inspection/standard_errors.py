@@ -8,17 +8,18 @@ from .. import limits
 from ..data.source import Table
 from ..engines.hat import Covariance
 from ..errors import warn
+from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.description import Description
 from ..model.placing import Placer
 from ..runtime import one_blas_thread
 
 
-def covariance_of(fit: Fit) -> Covariance | None:
+def covariance_of(fit: Fit | AutoFit) -> Covariance | None:
     """Only likelihood boosting has one, and it is approximate."""
     if fit.training is None:
         return fit.stand_ins.covariance
-    if not fit.training.problem.has_covariance:
+    if not (fit.training.problem.has_covariance and isinstance(fit, Fit)):
         return None
     if sum(basis.width for j in fit.active if (basis := fit.description.basis(j))) > limits.BASIS:
         warn(f"There are no standard errors for a model of over {limits.BASIS:,} coefficients. Use confint().")

@@ -5,12 +5,13 @@ import pandas as pd
 from ..data.values import label
 from ..families.abilities import ShiftInvariant
 from ..formula.parser import evenly_spaced
+from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.description import Description
 from ..model.joint import JointFit
 from ..model.methods import without_intercept
 from .coefficients import INTERCEPT, coefficients, is_linear, is_straight
-from .importance import importance
+from .importance import importance, importance_table
 from .parameters import scale_of
 from .summary_tables import Summary
 
@@ -46,6 +47,23 @@ def summarise_jointly(fit: JointFit, tuning: dict[str, str]) -> Summary:
         table = term_table(part, fit)
         blocks += [table.iloc[:0].reindex([heading]), table.rename(lambda name: f"  {name}")]
     return Summary(title_of(description), facts, pd.concat(blocks), _NOTES)
+
+
+def summarise_average(fit: AutoFit) -> Summary:
+    description, report = fit.description, fit.report
+    facts = {"Formula": evenly_spaced(description.formula), **sample_facts(description), **description.notes}
+    facts["Model"] = f"the average of {report.folds} fits, each without some of the rows; {report.sweeps} sweeps"
+    stages = zip(["for a constant", "with curves", "with pairs"], report.risk, strict=False)
+    facts["Held-out loss"] = ", ".join(f"{risk:.6g} {stage}" for stage, risk in stages)
+    if fit.nuisance.size:
+        facts["Nuisance"] = ", ".join(f"{value:.6g}" for value in fit.nuisance)
+    table = importance_table(description, report.reductions, report.frequencies, "term")
+    table = table.iloc[fit.active].sort_values("share", ascending=False, kind="stable")[["share"]]
+    notes = [
+        "Share is a term's part of what the risk would rise by, if each term in turn were held at its mean.",
+        "The held-out loss is per row, and is that of the single fits. It chose their length, so it is a little low.",
+    ]
+    return Summary(title_of(description), facts, table.map("{:.3f}".format), notes)
 
 
 def title_of(description: Description) -> str:

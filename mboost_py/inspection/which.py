@@ -43,7 +43,12 @@ def _matches(description: Description, item: object) -> list[int]:
         raise ValueError(f"which takes positions and names of terms or variables, not {item!r}.")
     everything, tidied = description.positions, normalised(item)
     found = (
-        [j for j in everything if item in description.columns(j)]
+        [
+            j
+            for j in everything
+            if description.names[j] == item and (basis := description.basis(j)) and basis.stands_alone
+        ]
+        or [j for j in everything if item in description.columns(j)]
         or [j for j in everything if description.names[j] == item]
         or [j for j in everything if description.names[j] == tidied]
         or [j for j in everything if tidied in description.inputs(j)]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import checks
-from ..data.values import Factor, Level, Values, as_vector, doubt_about_text
+from ..data.values import Factor, Level, Values, as_vector, doubt_about_text, is_missing
 from ..errors import DataError, warn
 from ..linalg.pieces import Rows
 from ..trees import flat
@@ -48,14 +48,16 @@ class Tree(Learner[TreeDesign]):
     def levels(self) -> Mapping[str, Sequence[Level]]:
         return self.factors
 
-    def design(self, values: Values) -> TreeDesign:
-        def numbers(key: str) -> np.ndarray:
-            return values[key].codes_in(self.factors[key]) if key in self.factors else values[key]
+    def numbers(self, key: str, values: Values) -> np.ndarray:
+        return values[key].codes_in(self.factors[key]) if key in self.factors else values[key]
 
-        counted = np.ones(len(values[self.keys[0]])) if self.by is None else numbers(self.by).astype(float)
+    def design(self, values: Values) -> TreeDesign:
+        counted = np.ones(len(values[self.keys[0]]))
+        if self.by is not None:
+            counted = np.where(is_missing(values[self.by]), 0.0, self.numbers(self.by, values))
         if not np.isin(counted, (0, 1)).all():
             raise DataError(f"The by of a tree must be 0 or 1, or have two levels. Recode {self.by!r}.")
-        return TreeDesign(np.array([numbers(key) for key in self.keys], float), counted)
+        return TreeDesign(np.array([self.numbers(key, values) for key in self.keys], float), counted)
 
     def on_rows(self, design: TreeDesign, rows: Rows) -> TreeDesign:
         return design[rows]

@@ -74,6 +74,11 @@ class Learner(ABC, Generic[DesignT]):
         """The design of some of its rows."""
 
     @property
+    def takes_gaps(self) -> bool:
+        """Whether `design` has an answer for rows with missing values."""
+        return self.basis_or_none is not None and self.basis_or_none.takes_gaps
+
+    @property
     def least_squares(self) -> "Linear | None":
         """Itself, if its fit is a linear function of u. The fast paths and the trace of AIC need that."""
         return None
@@ -109,6 +114,12 @@ class Learner(ABC, Generic[DesignT]):
 
 class Basis(ABC):
     """The columns of a linear learner."""
+
+    stands_alone = False  # it holds all that the model has of its variables' joint effect, so it is shown by itself
+
+    @property
+    def takes_gaps(self) -> bool:
+        return False
 
     @property
     @abstractmethod

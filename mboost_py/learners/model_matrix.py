@@ -1,14 +1,15 @@
 """A model matrix whose every column is a learner."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 
 import numpy as np
 
 from .. import limits
-from ..data.values import Factor, Level, Value, Values
+from ..data.values import Factor, Level, Value, Values, is_missing
 from ..errors import DataError
 from ..formula.contrasts import DUMMY, Coding, code, default_contrast
 from ..formula.terms import Term
@@ -22,6 +23,7 @@ Parts = tuple[Part, ...]  # a column is their product; the intercept has none
 # The key under which the values hold anything with the right length, for the intercept's sake.
 # It is no column's name, as the empty one of a file's row labels would be.
 ROWS = "\0rows"
+_GAPS = -1  # in place of a column's number: the indicator of the variable's gaps
 _UNPENALISED = Penalty(np.zeros(1), 1)
 
 
@@ -30,8 +32,13 @@ class Column(Basis):
     name: str
     parts: Parts
     mean: float
+    fill: float = math.nan  # what a gap counts as
 
     straight = True
+
+    @property
+    def takes_gaps(self) -> bool:
+        return not math.isnan(self.fill) or _marks_gaps(self.parts)
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -54,7 +61,9 @@ class Column(Basis):
         return {key: coding.levels for key, coding, _ in self.parts if coding}
 
     def design(self, values: Values) -> Design:
-        return Design.of_matrix((np.zeros(len(values[ROWS])) + _column(self.parts, values) - self.mean)[:, None])
+        return Design.of_matrix(
+            (np.zeros(len(values[ROWS])) + _column(self.parts, values, self.fill) - self.mean)[:, None]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +83,10 @@ class Centred(Basis):
     @property
     def separable(self) -> bool:
         return self.basis.separable
+
+    @property
+    def takes_gaps(self) -> bool:
+        return self.basis.takes_gaps
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -111,6 +124,7 @@ class Columns:
     parts: tuple[Parts, ...]
     means: np.ndarray  # what is subtracted from each column
     constant: tuple[int, float] | None = None  # the position and value of the column that is the intercept
+    fills: dict[str, float] = field(default_factory=dict)  # by name: what a gap counts as
 
     are_columns = True
 
@@ -126,7 +140,9 @@ class Columns:
         return len(self.names)
 
     def __getitem__(self, position: int) -> Linear:
-        return Linear(Column(self.names[position], self.parts[position], float(self.means[position])), _UNPENALISED)
+        name = self.names[position]
+        column = Column(name, self.parts[position], float(self.means[position]), self.fills.get(name, math.nan))
+        return Linear(column, _UNPENALISED)
 
     def inputs(self, position: int) -> tuple[str, ...]:
         return tuple(key for key, _, _ in self.parts[position])
@@ -137,16 +153,42 @@ class Columns:
         constant = None
         if self.constant and self.constant[0] in positions:
             constant = positions.index(self.constant[0]), self.constant[1]
-        return Columns(names, parts, self.means[list(positions)], constant)
+        return Columns(names, parts, self.means[list(positions)], constant, self.fills)
 
     def matrix(self, values: Values) -> np.ndarray:
         """The columns, as rows."""
         matrix = np.empty((len(self), len(values[ROWS])))
-        for row, parts in zip(matrix, self.parts, strict=True):
-            row[:] = _column(parts, values)
+        for row, name, parts in zip(matrix, self.names, self.parts, strict=True):
+            row[:] = _column(parts, values, self.fills.get(name, math.nan))
         if self.means.any():
             matrix -= self.means[:, None]
         return matrix
+
+    def filling_gaps(self, values: Values) -> "Columns":
+        """A gap counts as its column's mean, and each variable that has gaps gets a column that marks them."""
+        gappy = self._gappy(values)
+        fills = {self.names[j]: float(np.nanmean(_column(self.parts[j], values))) for j in gappy}
+        keys = dict.fromkeys(key for j in gappy for key in self.inputs(j) if is_missing(values[key]).any())
+        marks = {f"is.na({key})": ((key, None, _GAPS),) for key in keys}
+        return self._extended({name: parts for name, parts in marks.items() if name not in self.names}, fills)
+
+    def with_gaps_at_both_ends(self, values: Values) -> "Columns":
+        """For trees: a gap lies below all values of its column, and above all those of a copy."""
+        fills, copies = {}, {}
+        for j in self._gappy(values):
+            copy = f"{self.names[j]} (gaps high)"
+            fills[self.names[j]], fills[copy] = beyond_ends(np.asarray(_column(self.parts[j], values)))
+            copies[copy] = self.parts[j]
+        return self._extended(copies, fills)
+
+    def _gappy(self, values: Values) -> list[int]:
+        keys = {key for parts in self.parts for key, _, _ in parts}
+        incomplete = {key for key in keys if is_missing(values[key]).any()}
+        return [j for j in range(len(self)) if not incomplete.isdisjoint(self.inputs(j))]
+
+    def _extended(self, more: dict[str, Parts], fills: dict[str, float]) -> "Columns":
+        means = np.pad(self.means, (0, len(more)))
+        return Columns((*self.names, *more), (*self.parts, *more.values()), means, self.constant, self.fills | fills)
 
     def centred(self, values: Values, w: np.ndarray | None = None) -> "Columns":
         """All but the intercept, at their weighted means. Other constant columns become exactly 0, and never win."""
@@ -226,13 +268,26 @@ def _check_size(added: int, n: int, term: Term) -> None:
         )
 
 
-def _column(parts: Parts, values: Values) -> np.ndarray | float:
+def beyond_ends(x: np.ndarray) -> tuple[float, float]:
+    """Just below and just above the values that are there."""
+    low, high = np.nanmin(x), np.nanmax(x)
+    margin = (high - low) / 100 or 1
+    return float(low - margin), float(high + margin)
+
+
+def _marks_gaps(parts: Parts) -> bool:
+    return len(parts) == 1 and parts[0][2] == _GAPS
+
+
+def _column(parts: Parts, values: Values, fill: float = math.nan) -> np.ndarray | float:
+    if _marks_gaps(parts):
+        return is_missing(values[parts[0][0]]).astype(float)
     column: np.ndarray | float = 1.0
     for position, (key, coding, index) in enumerate(parts):
         value = values[key]
         if coding:
-            value = coding.matrix[value.codes_in(coding.levels), index]
+            value = np.where(value.codes < 0, np.nan, coding.matrix[value.codes_in(coding.levels), index])
         elif value.ndim == 2:
             value = value[:, index]
         column = column * value if position else value
-    return column
+    return column if math.isnan(fill) else np.where(np.isnan(column), fill, column)

@@ -37,6 +37,19 @@ class Penalty:
         return float(len(diagonal) * np.sqrt(positive.max()) * np.sqrt(positive.min())) if len(positive) else 0.0
 
 
+class GapPenalty(Penalty):
+    """The last coefficient is that of an indicator of gaps, on whose rows the other columns are 0.
+
+    `df` and `lam` are those of the others. The indicator takes this share of its least squares fit, which is half a df.
+    """
+
+    share = 1 - 0.5**0.5
+
+    @cached_property
+    def others(self) -> Penalty:
+        return Penalty(_without_last(self.matrix), self.nullity, self.df, self.lam)
+
+
 class Smoother(NamedTuple):
     """For scores g = X'Wu the fit has the coefficients inverse @ g, and lowers the error by |root @ g|^2.
 
@@ -51,6 +64,8 @@ class Smoother(NamedTuple):
 
 
 def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
+    if isinstance(penalty, GapPenalty):
+        return _with_gap(gram, penalty)
     if penalty.df and gram.ndim == 2 and len(gram) <= banded.WIDEST:
         root, inverse = np.zeros(gram.shape), np.zeros(gram.shape)
         lam = banded.banded_smoother(gram, penalty.square, penalty.nullity, penalty.df, root, inverse)
@@ -76,6 +91,19 @@ def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
     root = np.zeros_like(gram)
     root[: len(e)] = (vectors * factors[0]).T
     return Smoother(root, (vectors * factors[1]) @ vectors.T, df, ratio * balance, rank)
+
+
+def _with_gap(gram: np.ndarray, penalty: GapPenalty) -> Smoother:
+    others, weight = smoother(_without_last(gram), penalty.others), gram.flat[-1]
+    root, inverse = np.pad(others.root, (0, 1)), np.pad(others.inverse, (0, 1))
+    if weight > 0:
+        root.flat[-1] = np.sqrt(penalty.share * (2 - penalty.share) / weight)
+        inverse.flat[-1] = penalty.share / weight
+    return others._replace(root=root, inverse=inverse)
+
+
+def _without_last(matrix: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(matrix[:-1] if matrix.ndim == 1 else matrix[:-1, :-1])
 
 
 def _unpenalised(gram: np.ndarray, penalty: Penalty) -> Smoother:

@@ -51,6 +51,7 @@ class Description:
     matrix_columns: tuple[str, ...] | None = None  # if it was fitted to a matrix, so that new data may be one
     notes: dict[str, str] = field(default_factory=dict)  # for the summary
     statuses: tuple[Level, ...] | None = None  # of a Surv() response, with censoring first
+    keeps_gaps: bool = False  # if so, a gap for which a term has no answer contributes its mean
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -108,6 +109,15 @@ class Description:
 
     def columns_of(self, terms: Iterable[int]) -> list[str]:
         return list(dict.fromkeys(name for j in terms for name in self.columns(j)))
+
+    @cached_property
+    def unbounded_columns(self) -> frozenset[str]:
+        """Those that are only ever put into bins, so that infinity is a value like any other."""
+        if not self.method.forgives:
+            return frozenset()
+        binned = [j for j in self.positions if (basis := self.basis(j)) and basis.stands_alone]
+        others = {*self.columns_of(set(self.positions).difference(binned)), *self.recipe.columns(self.recipe.sources)}
+        return frozenset(self.columns_of(binned)).difference(others, self.offset.keys)
 
     def class_labels(self, count: int) -> pd.Index:
         """For the first few columns of the predictor."""

@@ -36,7 +36,10 @@ class JointDescription(Description):
     @cached_property
     def parts(self) -> list[Description]:
         """Of each parameter by itself, which stands for its response."""
-        shared = {name: getattr(self, name) for name in ("algorithm", "method", "levels", "recipe", "nobs", "dropped")}
+        shared = {
+            name: getattr(self, name)
+            for name in ("algorithm", "method", "levels", "recipe", "nobs", "dropped", "keeps_gaps")
+        }
         own = zip(self.family.links.items(), self.formulas, self.learners.parts, self.offsets, strict=True)
         return [
             Description(
@@ -102,5 +105,6 @@ class JointFit(Fit):
             training = replace(training, rows=replace(training.rows, offset=training.rows.offset[k]))
         saved = self.stand_ins.dependence.items()
         dependence = {(j - own.start, *grid): values for (j, *grid), values in saved if j in own}
-        stand_ins = StandIns(self.stand_ins.spans, dependence=dependence)  # type: ignore[arg-type]
+        means = {j - own.start: values[[k]] for j, values in self.stand_ins.means.items() if j in own}
+        stand_ins = StandIns(self.stand_ins.spans, None, None, dependence, means)  # type: ignore[arg-type]
         return Fit(self.description.parts[k], path, self.df[own.start : own.stop], training, stand_ins)

@@ -14,9 +14,10 @@ from ..engines.gradient import GradientProblem
 from ..engines.joint import JointProblem
 from ..engines.likelihood.run import LikelihoodProblem
 from ..engines.problem import Problem
+from ..engines.sweeps.ground import SweepProblem
 from ..families.distributions.distribution import Distribution
 from ..families.family import BaseFamily, Outcome
-from ..learners.lists import Learners, Pool
+from ..learners.lists import LearnerList, Learners, Pool
 from ..learners.model_matrix import Columns
 from ..solvers.designs import ColumnDesigns, Designs, LearnerDesigns
 from ..solvers.sparse_designs import SparseDesigns, SparseStack
@@ -48,6 +49,7 @@ class Method(ABC):
     title: ClassVar[str]
     fits_intercept: ClassVar[bool] = False  # whatever the learners are
     scales_weights: ClassVar[bool] = False  # fractional ones, to a mean of 1
+    forgives: ClassVar[bool] = False  # new data whatever they hold, such as an unseen level
     nu: float | str | dict[str, float]
 
     @abstractmethod
@@ -134,6 +136,23 @@ class Likelihood(Method):
 
     def keeping(self, positions: Sequence[int]) -> Self:
         return self if self.penalties is None else replace(self, penalties=self.penalties[list(positions)])
+
+
+@dataclass(frozen=True, eq=False)
+class Automatic(Method):
+    pairs: tuple[tuple[str, str], ...] | None  # None to search for them
+    most_pairs: int
+    monotone: dict[str, int]  # 1 for increasing, and -1
+    seed: int
+
+    title = "Automatic boosting"
+    scales_weights = True
+    forgives = True
+    nu = "auto"
+
+    def problem(self, materials: Materials) -> SweepProblem:
+        assert isinstance(materials.learners, LearnerList)
+        return SweepProblem(materials.learners, materials.values, materials.family, materials.outcome, materials.offset)
 
 
 @dataclass(frozen=True, eq=False)

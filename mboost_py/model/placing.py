@@ -1,6 +1,6 @@
 """Learners on rows that may be new, and so may have gaps, unseen levels and values out of range."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..errors import DataError, folded, listing, nearest, warn
 from ..formula.contrasts import Coding
 from ..formula.recipe import Recipe
 from ..learners.combined import Product, Projected
+from ..learners.gaps import WithGap
 from ..learners.joined import Beside
 from ..learners.learner import Basis, Learner, Update
 from ..learners.linear import Indicators, LinearBasis
@@ -29,14 +30,14 @@ class Placed:
     rows: np.ndarray | None  # None for all
     missing: np.ndarray
 
-    def add(self, updates: Sequence[Update], out: np.ndarray) -> None:
+    def add(self, updates: Sequence[Update], out: np.ndarray, at_gap: float = np.nan) -> None:
         part = out if self.rows is None else np.zeros(len(self.rows))
         if len(part):
             for length, params in updates:
                 self.learner.add_fit(self.design, length, params, part)
         if self.rows is not None:
             out[self.rows] += part
-            out[self.missing] = np.nan
+            out[self.missing] += at_gap
 
 
 @dataclass
@@ -46,6 +47,7 @@ class Placer:
     recipe: Recipe
     unseen: str = "raise"
     outside: dict[str, None] = field(default_factory=dict)
+    new_gaps: dict[str, None] = field(default_factory=dict)
     # For each factor of a random effect: the levels that it knows, and those that the rows have had.
     random: dict[str, tuple[Sequence[Level], dict[str, None]]] = field(default_factory=dict)
 
@@ -57,7 +59,7 @@ class Placer:
             if key in random:
                 self.random.setdefault(key, (levels, {}))[1].update(dict.fromkeys(factor.trimmed().labels))
         missing = np.zeros(table.n, bool)
-        for value in values.values():
+        for value in () if learner.takes_gaps else values.values():
             missing |= is_missing(value)
         usable = self._known(learner, values, ~missing)
         values[ROWS] = usable
@@ -69,14 +71,20 @@ class Placer:
         self.outside |= dict.fromkeys(learner.outside(values))
         return Placed(learner, learner.design(values), rows, missing)
 
-    def add_term(self, term: Term, table: Table, out: np.ndarray) -> None:
-        """`out` has a row per predictor."""
+    def add_term(self, term: Term, table: Table, out: np.ndarray, mean: Callable[[], np.ndarray] | None = None) -> None:
+        """`out` has a row per predictor. A gap for which the term has no answer gives its `mean`, or else NaN."""
         placed = self.place(term.learner, table)
-        for updates, row in zip(term.updates, out, strict=True):
+        at_gaps = np.full(len(out), np.nan)
+        if mean is not None and placed.missing.any():
+            at_gaps = mean()
+            self.new_gaps |= dict.fromkeys(self.recipe.columns(term.learner.inputs))
+        for updates, row, at_gap in zip(term.updates, out, at_gaps, strict=True):
             if updates:
-                placed.add(updates, row)
+                placed.add(updates, row, at_gap)
 
     def report(self) -> None:
+        if self.new_gaps:
+            warn(f"The terms of {listing(self.new_gaps)} had no gaps in training. At a gap they contribute their mean.")
         if self.outside:
             warn(f"Values of {listing(self.outside)} lie outside the range of a spline, which is continued linearly.")
         for key, (levels, met) in self.random.items() if self.unseen == "raise" else ():
@@ -102,7 +110,7 @@ def _random_levels(basis: Basis | None) -> Mapping[str, Sequence[Level]]:
             return {key: part.levels for key, part in basis.parts.items() if isinstance(part, Coding)}
         case Product() | Beside():
             return {**_random_levels(basis.left), **_random_levels(basis.right)}
-        case Projected() | Centred():
+        case Projected() | Centred() | WithGap():
             return _random_levels(basis.basis)
     return {}
 

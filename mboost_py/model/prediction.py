@@ -1,6 +1,7 @@
 """A model's predictors on new data, or on the training rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,9 @@ class Predictor:
     def __init__(self, model: Model, newdata: Data | None = None, unseen: str = "raise") -> None:
         self.description = model.description
         self.additive = model.additive
-        self.placer = Placer(model.description.recipe, checks.choice("unseen", unseen, ("raise", "zero")))
+        self.model = model
+        checks.choice("unseen", unseen, ("raise", "zero"))
+        self.placer = Placer(model.description.recipe, "zero" if model.description.method.forgives else unseen)
         self.source = None if newdata is None else new_source(newdata, model.description)
         if self.source is None:
             self.rows = model.needs_rows("Prediction without new data").rows
@@ -35,8 +38,8 @@ class Predictor:
     def link(self, offset: Offsets | None = None) -> np.ndarray:
         f = self.offset(offset) + self.additive.start[:, None]
         for rows, table in self._blocks(self.additive.terms):
-            for term in self.additive.terms.values():
-                self.placer.add_term(term, table, f[:, rows])
+            for j in self.additive.terms:
+                self._add(j, table, f[:, rows])
         self.placer.report()
         return f
 
@@ -47,7 +50,7 @@ class Predictor:
         for rows, table in self._blocks(j for j in positions if j in terms):
             for effect, j in zip(effects, positions, strict=True):
                 if j in terms:
-                    self.placer.add_term(terms[j], table, effect[:, rows])
+                    self._add(j, table, effect[:, rows])
         self.placer.report()
         return effects
 
@@ -59,6 +62,11 @@ class Predictor:
         for rows, table in self._blocks(self.additive.terms):
             for j, term in self.additive.terms.items():
                 placed = self.placer.place(term.learner, table)
+                if self.description.keeps_gaps and placed.missing.any():
+                    raise DataError(
+                        f"{self.description.names[j]} had no gaps in training, so it has no path at one. "
+                        "Use model[m].predict()."
+                    )
                 for step in path.steps_of.get(j, ()):
                     for k in range(path.predictors):
                         placed.add([path.update(step, k)], changes[step + 1, k, rows])
@@ -85,6 +93,10 @@ class Predictor:
                 f"This needs the response {key}, but the new data have no column {listing(absent)}. Add it."
             )
         return self.variables([key])[key]
+
+    def _add(self, j: int, table: Table, out: np.ndarray) -> None:
+        mean = partial(term_mean, self.model, j) if self.description.keeps_gaps else None
+        self.placer.add_term(self.additive.terms[j], table, out, mean)
 
     def _offset(self, k: int, description: Description, given: PerRow | None) -> np.ndarray:
         if given is not None:
@@ -117,9 +129,19 @@ class Predictor:
 
 
 def new_source(newdata: Data, description: Description) -> Source:
-    if description.matrix_columns is None:
-        return Source(newdata)
-    return matrix_source(newdata, description.matrix_columns)
+    if description.matrix_columns is not None:
+        return matrix_source(newdata, description.matrix_columns)
+    source = Source(newdata)
+    source.unbounded = description.unbounded_columns
+    return source
+
+
+def term_mean(model: Model, j: int) -> np.ndarray:
+    """Over the training rows, by predictor."""
+    if j in model.stand_ins.means:
+        return model.stand_ins.means[j]
+    weights = model.needs_rows("A term's mean at another number of steps").weights
+    return np.average(Predictor(model).terms([j])[0], axis=1, weights=weights)
 
 
 def present(

@@ -29,11 +29,12 @@ def span_of(name: str, table: Table, recipe: Recipe) -> Span:
         return Span(levels, True, levels[[np.bincount(column.codes[column.codes >= 0], minlength=1).argmax()]])
     if column.ndim == 2:
         return Span(None, False, None)
-    ends = np.array([np.nanmin(column), np.nanmax(column)])
+    column = column[np.isfinite(column)]
+    ends = np.array([column.min(), column.max()])
     made_of_it = recipe.evaluate([key for key, sources in recipe.sources.items() if sources == (name,)], table)
     level_count = max((len(v.trimmed().levels) for v in made_of_it.values() if isinstance(v, Factor)), default=0)
     if level_count or np.isin(column, ends).all():
-        distinct, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        distinct, counts = np.unique(column, return_counts=True)
         if len(distinct) <= max(level_count, 2):  # a 0/1 column, or the x of factor(x)
             return Span(distinct, True, distinct[[counts.argmax()]])
-    return Span(ends, False, np.array([np.nanmean(column)]))
+    return Span(ends, False, np.array([column.mean()]))

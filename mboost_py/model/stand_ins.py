@@ -19,3 +19,4 @@ class StandIns:
     baseline: Baseline | None = None
     covariance: Covariance | None = None
     dependence: dict[GridKey, np.ndarray] = field(default_factory=dict)
+    means: dict[int, np.ndarray] = field(default_factory=dict)  # of each term, by predictor

@@ -68,7 +68,12 @@ def _variables(description: Description, rows: Rows) -> Values:
     terms = description.positions if rows.sparse is None else ()  # sparse columns are used as they are
     keys = [description.response, *description.strata, *(key for j in terms for key in description.inputs(j))]
     values = description.recipe.evaluate(dict.fromkeys(keys), rows.dense)
-    if any(is_missing(value).any() for value in values.values() if isinstance(value, np.ndarray | Factor)):
+    needed = (
+        [values[key] for key in (description.response, *description.strata)]
+        if description.keeps_gaps
+        else values.values()
+    )
+    if any(is_missing(value).any() for value in needed if isinstance(value, np.ndarray | Factor)):
         raise DataError("The variables have gaps on the training rows. Pass the functions that it was fitted with.")
     trimmed = {key: value.trimmed() for key, value in values.items() if isinstance(value, Factor)}
     return values | trimmed | {ROWS: np.empty(rows.dense.n, bool)}

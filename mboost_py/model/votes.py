@@ -77,12 +77,16 @@ class Voter:
         active = fit.path.active
         used = fit.columns.subset(active)
         values = self._values(key for j in range(len(used)) for key in used.inputs(j))
-        self.missing = {key: is_missing(value) for key, value in values.items()}
+        filled = {key for j, name in enumerate(used.names) if name in used.fills for key in used.inputs(j)}
+        self.missing = {key: is_missing(value) & (key not in filled) for key, value in values.items()}
         self.strange = dict(self.missing)
+        if fit.description.keeps_gaps and (new_gaps := [key for key, gaps in self.missing.items() if gaps.any()]):
+            warn(f"{listing(new_gaps)} had no gaps in training. At a gap, the trees that split there abstain.")
+            self.missing = {key: np.zeros_like(gaps) for key, gaps in self.missing.items()}
         for key, coding in {key: coding for parts in used.parts for key, coding, _ in parts if coding}.items():
             factor = as_factor(values[key])
-            self.strange[key] = factor.codes_in(coding.levels) < 0
-            new = self.strange[key] & ~self.missing[key]
+            new = (factor.codes_in(coding.levels) < 0) & (factor.codes >= 0)
+            self.strange[key] = self.strange[key] | new
             if unseen == "raise" and new.any():
                 raise DataError(
                     f"{key!r} has levels that the model has not seen: {listing(factor[new].trimmed().labels)}. "

@@ -49,7 +49,9 @@ def draw_effect(ax: Axes, panel: Panel, *, rug: bool) -> list[tuple[Artist, obje
         if panel.residuals is not None:
             _residuals(ax, panel, observed, groups, shifts, jitter=0.3 * slot)
         if rug and isinstance(scale, Continuous):
-            _rug(ax, observed)
+            (_histogram if panel.histogram else _rug)(ax, observed)
+    if panel.gap is not None:
+        _mark_gap(ax, panel.gap)
     zero_line(ax)
     if isinstance(scale, Levels):
         scale.label(ax)
@@ -133,6 +135,22 @@ def _residuals(ax: Axes, panel: Panel, x: np.ndarray, groups: pd.Index, shifts: 
         own = codes == code
         shift = shifts[code] if coloured else 0.0
         ax.scatter(x[own] + shift, y[own], size**2, color=color, alpha=alpha, linewidths=0, gid="residuals")
+
+
+def _mark_gap(ax: Axes, effect: float) -> None:
+    color = line_style(1)["color"]
+    ax.axhline(effect, 0.88, 1, color=color, marker="D", markevery=[1], clip_on=False, gid="gap")
+    place: Style = {"xycoords": ax.get_yaxis_transform(), "xytext": (-4, 4), "textcoords": "offset points"}
+    ax.annotate("missing", (1, effect), ha="right", color=color, fontsize="small", **place)
+    ax.set_ymargin(0.12)
+
+
+def _histogram(ax: Axes, x: np.ndarray) -> None:
+    counts, edges = np.histogram(x[np.isfinite(x)], 30)
+    heights = np.r_[0.2 * counts / counts.max(initial=1), 0]
+    transform, limits = ax.get_xaxis_transform(), ax.dataLim.frozen()
+    ax.fill_between(edges, heights, step="post", color=ink(), alpha=0.15, lw=0, transform=transform, gid="histogram")
+    ax.dataLim.set(limits)
 
 
 def _rug(ax: Axes, x: np.ndarray) -> None:

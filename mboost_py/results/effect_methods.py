@@ -13,6 +13,7 @@ from ..inspection.layouts import Bands, effect_panels, error_bands
 from ..inspection.residuals import working_residuals
 from ..inspection.standard_errors import covariance_of
 from ..inspection.which import named_variables, positions, positions_if_given
+from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.prediction import Predictor, present
 from .confint_result import ConfintResult
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 class Effects:
     """Every plot method returns a matplotlib Figure, which it neither shows nor saves."""
 
-    _fit: Fit
+    _fit: Fit | AutoFit
 
     def fitted(self, type: str = "link") -> pd.Series | pd.DataFrame:
         """The predictions for the training rows."""
@@ -131,7 +132,7 @@ class Effects:
         return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
 
     def _bands(self, ci: ConfintResult | None, se: bool) -> Bands | None:
-        if isinstance(ci, ConfintResult):
+        if isinstance(ci, ConfintResult) and isinstance(self._fit, Fit):
             return ci._bands(self._fit)
         if ci is not None:
             raise ValueError(f"ci must be the result of confint(model), not {type(ci).__name__}.")

@@ -8,11 +8,13 @@ from ..errors import DataError
 from ..families import FamilyLike, as_family
 from ..families.distributions import known_distribution
 from ..hints import Env
+from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.joint import JointFit
 from ..storage.codec import Supplied
 from ..storage.files import read
 from .adaboost_result import AdaBoostResult
+from .auto_result import AutoResult
 from .boost_result import BoostResult
 from .cv_result import cv_result
 from .lss_result import LSSResult
@@ -20,7 +22,7 @@ from .lss_result import LSSResult
 
 def load(
     path: str | os.PathLike[str], *, env: Env | None = None, family: FamilyLike | None = None
-) -> BoostResult | LSSResult | AdaBoostResult:
+) -> BoostResult | LSSResult | AutoResult | AdaBoostResult:
     """Open a model that ``model.save`` wrote, in this release or an earlier one. No code in the file is run.
 
     Parameters
@@ -33,7 +35,7 @@ def load(
 
     Returns
     -------
-    BoostResult, LSSResult or AdaBoostResult
+    BoostResult, LSSResult, AutoResult or AdaBoostResult
         Unless it was saved with ``data=True``, whatever needs the training rows raises an error that says so.
     """
     if not isinstance(env, Mapping | None):
@@ -47,6 +49,8 @@ def load(
     if family is not None and repr(family) != repr(fit.description.family):
         raise DataError(f"The model in {path.name!r} has the family {fit.description.family}. Leave out family=.")
     cv = None if risk is None else cv_result(risk)
+    if isinstance(fit, AutoFit):
+        return AutoResult(fit)
     if isinstance(fit, JointFit):
         return LSSResult(fit, cv)
     return BoostResult(fit, cv) if isinstance(fit, Fit) else AdaBoostResult(fit, cv)

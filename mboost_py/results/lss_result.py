@@ -16,7 +16,7 @@ from .confint_result import ConfintResult
 from .distribution_methods import Distributions
 from .parameter_view import ParameterView
 from .result import Result
-from .term_methods import Terms
+from .term_methods import Selections
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..inspection.summary_tables import Summary
 
 
-class LSSResult(Result[JointFit], Terms, Distributions):
+class LSSResult(Result[JointFit], Selections, Distributions):
     """A distributional model, as `gamboostLSS` and `glmboostLSS` return it. It is immutable.
 
     Its `terms` are those of all parameters, named like ``"sigma: bbs(x)"``, and its steps are the updates of all.

@@ -8,15 +8,18 @@ from ..hints import Data, OneAxes, PerRow, Which
 from ..inspection.coefficients import INTERCEPT, coefficient_paths, is_linear, is_straight, short_labels
 from ..inspection.importance import falls_by_step
 from ..inspection.which import positions, positions_if_given
+from ..model.boosted import Fit
 from ..model.prediction import Predictor, present
 from .effect_methods import Effects
-from .term_methods import Terms
+from .term_methods import Selections
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Paths(Terms, Effects):
+class Paths(Selections, Effects):
+    _fit: Fit
+
     @property
     def start(self) -> float:
         """The constant that the predictor starts from."""

@@ -12,7 +12,8 @@ from ..hints import Counts, OneAxes
 from ..model.boosted import Fit
 from ..model.joint import JointFit
 from ..model.votes import AdaFit
-from ..storage.files import save
+from ..resampling.tuning import Risks
+from ..storage.files import Savable, save
 from .cv_result import CVResult
 
 if TYPE_CHECKING:
@@ -26,21 +27,8 @@ class Immutable:
         raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
 
 
-class Result(Immutable, Generic[FitType]):
-    __iter__ = None  # __getitem__ would make it iterable, without end
-    _fit: FitType
-    _cv: CVResult | None
-
-    def __init__(self, fit: FitType, cv: CVResult | None = None) -> None:
-        vars(self).update(_fit=fit, _cv=cv)
-
-    def __getitem__(self, m: Counts) -> Self:
-        return type(self)(self._fit.at(self._stop_at(m, "In model[m], the number of steps")), self._cv)
-
-    @property
-    def mstop(self) -> int:
-        """The number of steps."""
-        return len(self._fit.path)
+class Fitted(Immutable):
+    _fit: Savable
 
     @property
     def formula(self) -> str:
@@ -62,6 +50,42 @@ class Result(Immutable, Generic[FitType]):
         """The training weights. Gradient boosting scales fractional ones to a mean of 1, as R does."""
         return pd.Series(self._fit.needs_rows("Reading the weights").weights, self.index, name="weights", copy=True)
 
+    def save(self, path: str | os.PathLike[str], *, data: bool = False) -> None:
+        """Write the model to a file that `load` opens, in this release and in every later one.
+
+        The file holds no code. If saving fails, an earlier file of that name stays whole.
+
+        Parameters
+        ----------
+        path : str or path
+        data : bool
+            Include the used columns of the training rows. ``fitted``, ``aic``, more steps and resampling need them.
+        """
+        save(self._fit, self._tuning_record, path, data)
+
+    @property
+    def _tuning_record(self) -> Risks | None:
+        return None
+
+
+class Result(Fitted, Generic[FitType]):
+    """A model that one path of steps has led to."""
+
+    __iter__ = None  # __getitem__ would make it iterable, without end
+    _fit: FitType
+    _cv: CVResult | None
+
+    def __init__(self, fit: FitType, cv: CVResult | None = None) -> None:
+        vars(self).update(_fit=fit, _cv=cv)
+
+    def __getitem__(self, m: Counts) -> Self:
+        return type(self)(self._fit.at(self._stop_at(m, "In model[m], the number of steps")), self._cv)
+
+    @property
+    def mstop(self) -> int:
+        """The number of steps."""
+        return len(self._fit.path)
+
     @property
     def risk(self) -> np.ndarray:
         """The summed weighted loss of the training rows at steps 0 to `mstop`. AdaBoost's loss is 1 for an error."""
@@ -77,18 +101,9 @@ class Result(Immutable, Generic[FitType]):
         """The resampling that chose `mstop`, after ``mstop="cv"``."""
         return self._cv
 
-    def save(self, path: str | os.PathLike[str], *, data: bool = False) -> None:
-        """Write the model to a file that `load` opens, in this release and in every later one.
-
-        The file holds no code. If saving fails, an earlier file of that name stays whole.
-
-        Parameters
-        ----------
-        path : str or path
-        data : bool
-            Include the used columns of the training rows. ``fitted``, ``aic``, more steps and resampling need them.
-        """
-        save(self._fit, None if self._cv is None else self._cv._record, path, data)
+    @property
+    def _tuning_record(self) -> Risks | None:
+        return None if self._cv is None else self._cv._record
 
     def _stop_at(self, steps: object, name: str) -> Stop:
         return Stop(checks.whole(name, steps))

@@ -1,5 +1,6 @@
 """What every model with terms has."""
 
+from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from ..hints import OneAxes
 from ..inspection.importance import importance
+from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from .result import read_only
 
@@ -14,8 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Terms:
-    _fit: Fit
+class Terms(ABC):
+    _fit: Fit | AutoFit
 
     @property
     def terms(self) -> list[str]:
@@ -25,12 +27,7 @@ class Terms:
     @property
     def selected(self) -> list[str]:
         """The names of the terms that were ever chosen, in the order of `terms`."""
-        return [self._fit.description.names[j] for j in self._fit.path.steps_of]
-
-    @property
-    def selection_path(self) -> np.ndarray:
-        """For each step, the winner's position in `terms`."""
-        return read_only(self._fit.path.selected)
+        return [self._fit.description.names[j] for j in self._fit.active if j < len(self._fit.description.learners)]
 
     def varimp(self, by: str = "term") -> pd.DataFrame:
         """The ``reduction`` in risk per observation, its ``share`` and the selection ``frequency``.
@@ -49,6 +46,20 @@ class Terms:
         table = self._importance(by)
         values = table.loc[table["frequency"] > 0, "reduction"]
         return draw_importance(values, xlabel="fall in risk per observation", max_bars=max_bars, ax=ax)
+
+    @abstractmethod
+    def _importance(self, by: str) -> pd.DataFrame: ...
+
+
+class Selections(Terms):
+    """Of a model whose terms were chosen one step at a time."""
+
+    _fit: Fit
+
+    @property
+    def selection_path(self) -> np.ndarray:
+        """For each step, the winner's position in `terms`."""
+        return read_only(self._fit.path.selected)
 
     def _importance(self, by: str) -> pd.DataFrame:
         return importance(self._fit, by)

@@ -12,6 +12,7 @@ from ..resampling.tuning import LONGEST, candidate_risks, fold_risks, tune
 from ..resampling.workers import Workers
 from ..results.cv_result import CVResult, cv_result
 from ..results.result import Result
+from .componentwise import refuse_average
 
 
 def cvrisk(
@@ -53,6 +54,7 @@ def cvrisk(
     -------
     CVResult
     """
+    refuse_average(model, "cvrisk")
     if not isinstance(model, Result):
         raise ValueError(f"cvrisk takes a fitted model, not {type(model).__name__}. Call gamboost or its like first.")
     training, workers = model._fit.needs_rows("Resampling"), Workers(n_jobs, progress)

@@ -11,11 +11,11 @@ from ..errors import DataError
 from ..hints import PerRow, Seed
 from ..resampling.given_folds import sampler_of
 from ..resampling.sampler import Sampler
-from ..results.result import Result
+from ..results.result import Fitted
 
 
 def cv(
-    model_or_weights_or_n: Result | ArrayLike,
+    model_or_weights_or_n: Fitted | ArrayLike,
     type: str = "bootstrap",
     B: int | None = None,
     *,
@@ -46,7 +46,7 @@ def cv(
         A row per observation and a column per sample.
     """
     given = model_or_weights_or_n
-    if isinstance(given, Result):
+    if isinstance(given, Fitted):
         training = given._fit.needs_rows("Resampling")
         if training.rows.resample == "cases" and type == "bootstrap":
             raise ValueError(

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import checks
 from ..errors import DataError, FormulaError
+from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.training import Training
 from ..model.votes import AdaFit
@@ -24,14 +25,14 @@ from .stripping import without_rows
 from .upgrades import Json, upgraded
 from .users_code import how_to_supply, users_code
 
-Savable = Fit | AdaFit
+Savable = Fit | AdaFit | AutoFit
 # What a structure that was made by hand can raise while it is rebuilt.
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 def save(fit: Savable, risk: Risks | None, path: str | os.PathLike[str], data: bool) -> None:
     rows = SavedRows.of(fit.needs_rows("Saving with data=True").rows) if checks.flag("data", data) else None
-    if rows is None and isinstance(fit, Fit):
+    if rows is None and not isinstance(fit, AdaFit):
         with np.errstate(all="ignore"):
             fit = without_rows(fit)
     encode = Encoder(users_code(fit.description))

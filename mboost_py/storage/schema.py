@@ -23,8 +23,10 @@ from ..formula.regression_splines import BSplines, CubicSplines
 from ..formula.rescaling import FractionalPowers, Polynomials, Rescaling
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
+from ..learners.cells import Cells, Groups, Ranges
 from ..learners.combined import Modifier, Product, Projected, Varying
 from ..learners.custom_learner import Custom
+from ..learners.gaps import SkippingGaps, TreeWithGaps, WithGap
 from ..learners.joined import Beside
 from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
@@ -33,11 +35,12 @@ from ..learners.model_matrix import Centred, Column, Columns
 from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
 from ..learners.shapes import Constrained
-from ..linalg.smoothing import Penalty
+from ..linalg.smoothing import GapPenalty, Penalty
+from ..model.averaged import AutoFit, Report
 from ..model.boosted import Fit
 from ..model.description import Description, Offset
 from ..model.joint import JointDescription, JointFit
-from ..model.methods import Distributional, Gradient, Likelihood, Voting
+from ..model.methods import Automatic, Distributional, Gradient, Likelihood, Voting
 from ..model.spans import Span
 from ..model.stand_ins import StandIns
 from ..model.votes import AdaFit
@@ -65,18 +68,21 @@ RECORDS = {
     "description": Record(
         Description,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
-        "matrix-columns notes statuses",
+        "matrix-columns notes statuses keeps-gaps",
     ),
     "joint-fit": Record(JointFit, "description path df - stand-ins"),
     "joint-description": Record(
         JointDescription,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
-        "matrix-columns notes statuses written formulas offsets",
+        "matrix-columns notes statuses keeps-gaps written formulas offsets",
     ),
     "distributional": Record(Distributional, "nu start stabilization cyclic"),
     "joint-path": Record(
         JointPath, "start predictors selected lengths params ends risk oob-risk nuisance block starts"
     ),
+    "auto-fit": Record(AutoFit, "description start updates nuisance report - stand-ins"),
+    "automatic": Record(Automatic, "pairs most-pairs monotone seed"),
+    "report": Record(Report, "risk sweeps folds reductions frequencies"),
     "candidates": Record(Candidates, "parameters counts risk"),
     "gradient": Record(Gradient, "nu start"),
     "likelihood": Record(Likelihood, "nu penalties criterion standardize"),
@@ -89,7 +95,7 @@ RECORDS = {
     "saved-sparse": Record(SavedSparse, "names values rows starts"),
     "table": Record(Table, "n columns clocks gaps"),
     "factor": Record(Factor, "codes levels ordered from-text contrast"),
-    "stand-ins": Record(StandIns, "spans baseline covariance dependence"),
+    "stand-ins": Record(StandIns, "spans baseline covariance dependence means"),
     "span": Record(Span, "values discrete typical"),
     "baseline": Record(Baseline, "reference times strata log-jumps levels ends"),
     "covariance": Record(Covariance, "terms starts matrix"),
@@ -107,15 +113,22 @@ RECORDS = {
     # Learners
     "learner-list": Record(LearnerList, "names learners"),
     "pool": Record(Pool, "parameters parts"),
-    "columns": Record(Columns, "names parts means constant"),
+    "columns": Record(Columns, "names parts means constant fills"),
     "linear": Record(Linear, "basis penalty"),
     "penalty": Record(Penalty, "matrix nullity df lam"),
+    "gap-penalty": Record(GapPenalty, "matrix nullity df lam"),
+    "skipping-gaps": Record(SkippingGaps, "learner"),
+    "tree-with-gaps": Record(TreeWithGaps, "keys factors unordered by controls fills"),
     "constrained": Record(Constrained, "linear rows boundary softness"),
     "tree": Record(Tree, "keys factors unordered by controls"),
     "controls": Record(Controls, "max-depth min-split min-bucket test min-criterion"),
     "custom": Record(Custom, "name kind settings written variables"),
     # Bases
-    "column": Record(Column, "name parts mean"),
+    "column": Record(Column, "name parts mean fill"),
+    "with-gap": Record(WithGap, "basis"),
+    "cells": Record(Cells, "axes"),
+    "ranges": Record(Ranges, "key cuts"),
+    "groups": Record(Groups, "key levels bins"),
     "centred": Record(Centred, "basis means"),
     "linear-basis": Record(LinearBasis, "intercept parts constant random"),
     "numbers": Record(Numbers, "shift scale"),

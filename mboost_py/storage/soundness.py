@@ -14,15 +14,18 @@ from ..formula.parser import parse_formula
 from ..formula.recipe import Recipe
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
+from ..learners.cells import Cells, Groups, Ranges
 from ..learners.combined import Product
+from ..learners.gaps import TreeWithGaps
 from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns
+from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.description import Description
 from ..model.joint import JointFit
-from ..model.methods import Likelihood, Voting
+from ..model.methods import Automatic, Likelihood, Voting
 from ..model.votes import AdaFit
 from ..resampling.candidates import Candidates
 from ..trees import flat
@@ -57,6 +60,18 @@ def _is_sound(x: object) -> object:
         case Linear():
             shapes = [(x.basis.width,), (x.basis.width,) * 2]
             return any(_finite(x.penalty.matrix, *shape) for shape in shapes) and x.penalty.nullity >= 0
+        case Ranges():
+            return _finite(x.cuts, len(x.cuts))
+        case Groups():
+            return x.levels and _within(x.bins, len(x.levels)) and len(x.bins) == len(x.levels)
+        case Cells():
+            return x.axes and x.width <= limits.COEFFICIENTS
+        case AutoFit():
+            return _is_sound_average(x)
+        case TreeWithGaps():
+            counts = zip(x.unordered.tolist(), x.keys, strict=True)
+            known = all(n in (0, len(x.factors.get(key, ())) + 1) for n, key in counts)
+            return x.keys and x.unordered.dtype == np.int64 and known and _finite(x.fills, len(x.keys))
         case Tree():
             counts = zip(x.unordered.tolist(), x.keys, strict=True)
             return (
@@ -110,6 +125,21 @@ def _is_sound_fit(fit: Fit) -> bool:
         return False
     updates = ((j, update) for j in path.steps_of for k in range(path.predictors) for update in path.updates(j, k))
     return all(description.learner(j).is_sound(params) for j, (_, params) in updates)
+
+
+def _is_sound_average(fit: AutoFit) -> bool:
+    description, count = fit.description, len(fit.description.learners)
+    if not (
+        isinstance(description.method, Automatic)
+        and 1 <= len(fit.start) <= len(description.levels or [0])
+        and _finite(fit.start, len(fit.start))
+        and _finite(fit.report.reductions, count)
+        and _finite(fit.report.frequencies, count)
+        and all(0 <= j < count and len(own) == len(fit.start) for j, own in fit.updates.items())
+    ):
+        return False
+    updates = ((j, update) for j, by_predictor in fit.updates.items() for own in by_predictor for update in own)
+    return all(np.isfinite(length) and description.learner(j).is_sound(params) for j, (length, params) in updates)
 
 
 def _finite(array: np.ndarray, *shape: int) -> bool:

@@ -2,6 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
 
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
@@ -9,23 +12,25 @@ from ..inspection.grids import POINTS, Grid, default_axes, is_averaged, summed_e
 from ..inspection.layouts import layouts
 from ..inspection.standard_errors import covariance_of
 from ..inspection.survival import baseline_of
+from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.fitted import Model
 from ..model.joint import JointFit
+from ..model.prediction import term_mean
 from ..model.stand_ins import StandIns
 
+Stripped = TypeVar("Stripped", bound=Fit | AutoFit)
 _MANY_TERMS = 2000  # with more, only the selected ones can be drawn without the rows
 
 
-def without_rows(fit: Fit) -> Fit:
+def without_rows(fit: Stripped) -> Stripped:
     if fit.training is None:
         return fit
     family, notes = fit.description.family.without_rows()
     description = replace(fit.description, family=family).noting(notes)
-    stand_ins = replace(
-        _pooled(fit) if isinstance(fit, JointFit) else stand_ins_for(fit.model), covariance=covariance_of(fit)
-    )
-    return replace(fit, description=description, training=None, stand_ins=stand_ins)
+    stand_ins = _pooled(fit) if isinstance(fit, JointFit) else stand_ins_for(fit.model)
+    stand_ins = replace(stand_ins, covariance=covariance_of(fit))
+    return replace(fit, description=description, training=None, stand_ins=stand_ins)  # type: ignore[return-value]
 
 
 def stand_ins_for(model: Model) -> StandIns:
@@ -34,6 +39,7 @@ def stand_ins_for(model: Model) -> StandIns:
     return StandIns(
         spans={name: model.span(name) for name in description.columns_of(terms)},
         baseline=baseline_of(model) if isinstance(description.family, SurvivalCurves) else None,
+        means=_means(model),
         dependence={
             (j, grid.varied, grid.table.n): summed_effect(model, [j], grid)
             for j in active
@@ -42,8 +48,12 @@ def stand_ins_for(model: Model) -> StandIns:
     )
 
 
+def _means(model: Model) -> dict[int, np.ndarray]:
+    return {j: term_mean(model, j) for j in model.additive.terms if model.description.keeps_gaps}
+
+
 def _pooled(fit: JointFit) -> StandIns:
-    pooled = StandIns()
+    pooled = StandIns(means=_means(fit.model))
     for k, part in enumerate(fit.parts):
         own, first = stand_ins_for(part.model), fit.description.learners.span(k).start
         pooled.spans.update(own.spans)

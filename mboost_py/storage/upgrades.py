@@ -38,7 +38,8 @@ def _renamed(node: Json) -> Json:
     if tag in _VALUE_TAGS:
         return {tag: _renamed(content)}
     name = re.sub("(?<=[a-z])(?=[A-Z])", "-", tag).lower()
-    return {name: {field.replace("_", "-"): _renamed(value) for field, value in content.items()}}
+    added: Json = {"columns": {"fills": {"dict": []}}, "column": {"fill": {"float": "nan"}}}.get(name, {})
+    return {name: {field.replace("_", "-"): _renamed(value) for field, value in content.items()} | added}
 
 
 def _fit(old: Json, settings: Json) -> Json:
@@ -50,13 +51,13 @@ def _fit(old: Json, settings: Json) -> Json:
         method = {"gradient": {"nu": old["nu"], "start": None, **settings}}
     kept = "algorithm formula response levels family recipe learners nobs dropped offset strata block matrix-columns"
     description = {field: old[field] for field in kept.split()} | {"method": method, "notes": old["settings"]}
-    description["statuses"] = None
+    description |= {"statuses": None, "keeps-gaps": False}
     stand_ins = {field: old[f"saved-{field}"] for field in ("spans", "baseline", "covariance", "dependence")}
     return {
         "description": {"description": description},
         "path": old["path"],
         "df": old["df"],
-        "stand-ins": {"stand-ins": stand_ins},
+        "stand-ins": {"stand-ins": stand_ins | {"means": {"dict": []}}},
     }
 
 
@@ -71,10 +72,13 @@ def _ada_fit(old: Json) -> Json:
         "dropped": old["dropped"],
         "offset": {"offset": {"keys": nothing, "constant": 0.0, "must-be-given": False}},
         "strata": nothing,
-        "block": {"columns": {"names": nothing, "parts": nothing, "means": no_means, "constant": None}},
+        "block": {
+            "columns": {"names": nothing, "parts": nothing, "means": no_means, "constant": None, "fills": {"dict": []}}
+        },
         "matrix-columns": None,
         "notes": {"dict": []},
         "statuses": None,
+        "keeps-gaps": False,
     }
     return {"description": {"description": description}, "path": old["path"]}
 

@@ -6,6 +6,7 @@ from ..errors import listing
 from ..formula.parser import parse_expression
 from ..formula.terms import key_of
 from ..learners.custom_learner import Custom
+from ..learners.gaps import SkippingGaps
 from ..model.description import Description
 from .codec import Encoder, Supplied, Unsavable
 
@@ -30,7 +31,8 @@ def _candidates(description: Description) -> Iterator[tuple[object, Supplied]]:
     for text, value in description.recipe.learned.items():
         yield value, _from_env(text)
     for j in () if description.learners.are_columns else description.positions:
-        if isinstance(learner := description.learner(j), Custom):
+        learner = description.learner(j)
+        if isinstance(learner := learner.learner if isinstance(learner, SkippingGaps) else learner, Custom):
             yield learner.kind, Supplied("env", learner.name)
             for name, value in learner.settings.items():
                 yield value, _from_env(learner.written[name])

@@ -10,7 +10,7 @@ from scipy.linalg import null_space
 from ...families.abilities import ShiftInvariant
 from ...learners.learner import Linear
 from ...linalg.design import Design
-from ...linalg.smoothing import Smoother, pseudo_inverse, smoother
+from ...linalg.smoothing import GapPenalty, Penalty, Smoother, pseudo_inverse, smoother
 from .scoring import Point
 
 
@@ -85,6 +85,10 @@ class Candidate:
 def smooth_candidate(learner: Linear, design: Design, start: Point, nu: float, penalty: float | None) -> Candidate:
     """With a penalty, R's rule. Without, P = (1/nu - 1) F + (lambda/nu) K, for a first step of nu times a full one."""
     own = learner.design_penalty
+    slowness = np.full(design.width, 1 / nu - 1)
+    if isinstance(own, GapPenalty):  # its indicator is unpenalised, and takes shorter steps instead
+        slowness[-1] = 1 / (nu * own.share) - 1
+        own = Penalty(own.matrix, own.nullity + 1, own.df and own.df + 1, own.lam)
     shiftless = isinstance(start.family, ShiftInvariant)
     level = np.ones((1, design.width))
     has_level = own.matrix.ndim == 2 and learner.basis.spans_constant and np.allclose(level @ own.matrix, 0)
@@ -103,9 +107,10 @@ def smooth_candidate(learner: Linear, design: Design, start: Point, nu: float, p
         reduced = replace(own, matrix=allowed.T @ roughness @ allowed, nullity=own.nullity - 1, df=df)
         full = smoother(allowed.T @ information @ allowed, reduced)
         full = full._replace(df=full.df + 1, rank=full.rank + 1)
+    full = full._replace(df=full.df - (own is not learner.design_penalty))
     if np.isinf(full.lam):
-        return Candidate(design, (1 / nu - 1) * information, null_space(np.vstack([barred, roughness])), smoother=full)
-    return Candidate(design, (1 / nu - 1) * information + full.lam / nu * roughness, allowed, smoother=full)
+        return Candidate(design, slowness * information, null_space(np.vstack([barred, roughness])), smoother=full)
+    return Candidate(design, slowness * information + full.lam / nu * roughness, allowed, smoother=full)
 
 
 def invert(matrix: np.ndarray) -> np.ndarray:

@@ -1,0 +1,64 @@
+"""From the folds' models to one, in which a pair holds only what its two curves cannot (Lengerich et al. 2020)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .ground import Ground
+from .member import Snapshot
+from .sweep_kernels import SIDE
+
+Pair = tuple[int, int]
+
+
+class Tables(NamedTuple):
+    """Each is centred on the training rows, and has a first axis for the predictors."""
+
+    level: np.ndarray  # what centring took out
+    curves: list[np.ndarray]
+    pairs: dict[Pair, np.ndarray]  # the largest first
+    frequencies: dict[Pair, float]  # the share of the folds that chose each
+
+
+def pure_tables(ground: Ground, snapshots: Sequence[Snapshot]) -> Tables:
+    binned, sides = ground.binned, ground.sides
+    mean = np.mean([snapshot.effects[:, : binned.starts[-1]] for snapshot in snapshots], axis=0)
+    curves = [mean[:, binned.span(j)] for j in range(len(binned.codes))]
+    pairs: dict[Pair, np.ndarray] = defaultdict(float)  # type: ignore[arg-type]
+    for snapshot in snapshots:
+        tables = snapshot.effects[:, binned.starts[-1] :].reshape(len(mean), -1, SIDE * SIDE).swapaxes(0, 1)
+        for (a, b), table in zip(snapshot.pairs.tolist(), tables, strict=True):
+            shape = sides.counts[a], sides.counts[b]
+            pairs[a, b] = pairs[a, b] + table[:, : np.prod(shape)].reshape(-1, *shape) / len(snapshots)
+    sizes = {}
+    for (a, b), table in pairs.items():
+        weights = np.bincount(sides.codes[a] * sides.counts[b] + sides.codes[b], ground.w, table[0].size).reshape(
+            table[0].shape
+        )
+        across, along = _purified(table, weights)
+        curves[a] += across[:, ground.groups[a]]
+        curves[b] += along[:, ground.groups[b]]
+        sizes[a, b] = np.float32((weights * table**2).sum() / ground.w.sum())
+    level = np.zeros(len(mean))
+    for curve, weights in zip(curves, binned.weights, strict=True):
+        centre = curve @ weights / weights.sum()
+        curve[:] = np.where(weights > 0, curve - centre[:, None], 0)
+        level += centre
+    counts = Counter((a, b) for snapshot in snapshots for a, b in snapshot.pairs.tolist())
+    ranked = sorted((pair for pair in pairs if sizes[pair] > 0), key=lambda pair: -sizes[pair])
+    return Tables(
+        level, curves, {pair: pairs[pair] for pair in ranked}, {pair: counts[pair] / len(snapshots) for pair in ranked}
+    )
+
+
+def _purified(table: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Take the best additive fit out of a table, in place, and return its two parts."""
+    by_row, by_column = weights.sum(axis=1), weights.sum(axis=0)
+    gram = np.block([[np.diag(by_row), weights], [weights.T, np.diag(by_column)]])
+    scores = np.hstack([(table * weights).sum(axis=2), (table * weights).sum(axis=1)])
+    across, along = np.split(np.linalg.lstsq(gram, scores.T, rcond=1e-12)[0].T, [len(by_row)], axis=1)
+    table -= across[:, :, None] + along[:, None, :]
+    table *= np.outer(by_row > 0, by_column > 0)  # a gap that training never had
+    return across, along

@@ -1,0 +1,212 @@
+"""autoboost."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import checks
+from ..data.values import Factor
+from ..engines.sweeps.binning import bins_of
+from ..engines.sweeps.curvature import gradient_rows
+from ..errors import DataError, nearest
+from ..families import Binomial, CoxPH, FamilyLike, Gaussian, Multinomial, PropOdds, as_family
+from ..families.family import BaseFamily, Response, as_columns
+from ..formula.functions import Surv
+from ..formula.terms import additive_terms, key_of
+from ..formula.tree import Name
+from ..hints import Data, Env, PerRow, Seed
+from ..learners.cells import binned_learner
+from ..learners.learner import Learner
+from ..learners.lists import LearnerList
+from ..learners.registry import read_learner
+from ..model.methods import Automatic
+from ..resampling.averaging import averaged
+from ..resampling.workers import Workers
+from ..results.auto_result import AutoResult
+from .learner_terms import require_terms, written_learner
+from .options import Options
+from .request import Request, Sample
+from .screening import readable, usable, warn_of_leaks
+
+_MOST_PAIRS = 30
+_SIGNS = {"increasing": 1, "decreasing": -1}
+
+
+def autoboost(
+    formula: str,
+    data: Data,
+    *,
+    family: FamilyLike | None = None,
+    interactions: str | int | Sequence[tuple[str, str]] = "auto",
+    monotone: Mapping[str, str] | None = None,
+    weights: PerRow | None = None,
+    offset: PerRow | None = None,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    env: Env | None = None,
+    seed: Seed = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> AutoResult:
+    """Fit a readable model to a raw table, with no setting to choose: a curve per variable, and maps of some pairs.
+
+    It takes gaps, outliers, dates and large factors, and leaves out identifiers, free text and constants with a
+    warning. In new data, a level or gap that it has not seen contributes the term's mean, and a curve is flat past
+    the training range.
+
+    Parameters
+    ----------
+    formula : str
+        A response and a sum of variables, such as ``"y ~ ."``. A learner that is written out is used as it is.
+    family : family, class or str, optional
+        By default it follows the response: `Gaussian` for a number, `Binomial` for two classes or 0 and 1,
+        `Multinomial` for more, `PropOdds` for ordered ones, and `CoxPH` for ``Surv()``.
+    interactions : "auto", int or list of pairs
+        The most pairs to keep, with 0 for none; or the pairs to try. Pairs stay only if held-out rows gain by them.
+    monotone : mapping, optional
+        From variables to "increasing" or "decreasing". They enter no pair, so it holds for the whole predictor.
+    groups : str or array, optional
+        The rows of a group are never split between folds.
+    data, weights, offset, strata, env, seed, n_jobs, progress
+        As in `gamboost`.
+
+    Returns
+    -------
+    AutoResult
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.autoboost("stations ~ .", mb.datasets.load("quakes"), family="poisson")
+    >>> model.varimp()["share"].idxmax()
+    'mag'
+    """
+    options = Options(
+        mstop=0,
+        max_mstop=None,
+        weights=weights,
+        offset=offset,
+        folds=None,
+        groups=groups,
+        strata=strata,
+        resample=None,
+        oobweights=None,
+        patience=None,
+        na_action="keep",
+        env=env,
+        seed=seed,
+        workers=Workers(n_jobs, progress),
+    )
+    request = Request("autoboost", formula, data, _ByResponse() if family is None else as_family(family), options)
+    with request.cores():
+        sample, variables, learners, notes = _read(request)
+        signs = _signs(monotone, variables, learners, sample)
+        pairs, most = _pairs(interactions, variables, signs)
+        method = Automatic(pairs, most, signs, int(np.random.default_rng(seed).integers(2**62)))
+        description = sample.description(method, LearnerList(tuple(learners), tuple(learners.values()))).noting(notes)
+        training = sample.training(description)
+        fit = averaged(description, training, training.weights, options.workers)
+        _warn_of_leaks(sample, variables, training.weights)
+    description.family.review(fit.nuisance)
+    return AutoResult(fit)
+
+
+@dataclass(frozen=True, repr=False)
+class _ByResponse(Gaussian):
+    def for_response(self, response: Response) -> BaseFamily:
+        if isinstance(response, Surv):
+            return CoxPH()
+        if isinstance(response, Factor) and len(response.trimmed().levels) > 2:
+            return PropOdds() if response.ordered else Multinomial()
+        if isinstance(response, Factor) or response.ndim == 2 or np.isin(response, (0, 1)).all():
+            return Binomial().for_response(response)
+        if not np.ptp(response):
+            raise DataError(f"There is nothing to fit: the response is {response[0]:g} in every row.")
+        return Gaussian()
+
+
+def _read(request: Request) -> tuple[Sample, list[str], dict[str, Learner], dict[str, str]]:
+    """The sample, the bare variables that are of use, all terms by name, and lines for the summary."""
+    source, formula = request.source, request.parsed
+    calls = [(node, read_learner(node, request.env)) for node in additive_terms(formula.summands, request.dot)]
+    columns = [node.id for node, _ in calls if isinstance(node, Name) and node.id in source]
+    inside = [formula.response, *formula.offsets, *(node for node, _ in calls if not isinstance(node, Name))]
+    source.unbounded = set(columns).difference(
+        [part.id for node in inside for part in node.walk() if isinstance(part, Name)],
+        [given for given in (*request.options.per_row.values(), request.options.offset) if isinstance(given, str)],
+    )
+    unreadable = set(columns).difference(readable(source, columns))
+    calls = [(node, call) for node, call in calls if key_of(node) not in unreadable]
+    nodes = [each for node, call in calls for each in (call.row_nodes() if call else [node])]
+    sample = request.read([], nodes, [node for _, call in calls if call for node in call.setting_nodes()])
+    values, w = sample.frame.values, sample.rows.weights
+    bare = [key_of(node) for node, call in calls if not call]
+    if key_of(formula.response) in bare:
+        raise formula.response.place.error("The response cannot be a term too. Leave it out.")
+    variables, notes = usable(bare, values, w)
+    learners: dict[str, Learner] = {}
+    for node, call in calls:
+        if call:
+            learners[str(node)] = written_learner(call, sample)
+        elif (key := key_of(node)) in variables:
+            learners[key] = binned_learner(bins_of(key, values[key], w))
+    require_terms(len(learners))
+    return sample, variables, learners, notes
+
+
+def _known(argument: str, name: object, variables: Sequence[str]) -> str:
+    if not isinstance(name, str) or name not in variables:
+        raise ValueError(
+            f"{argument} names {name!r}, which is no variable of the model. {nearest(str(name), variables)}"
+        )
+    return name
+
+
+def _signs(
+    monotone: Mapping[str, str] | None, variables: Sequence[str], learners: Mapping[str, Learner], sample: Sample
+) -> dict[str, int]:
+    if not isinstance(monotone, Mapping | None):
+        raise ValueError("monotone must map variables to 'increasing' or 'decreasing'.")
+    signs, recipe = {}, sample.frame.recipe
+    for name, direction in (monotone or {}).items():
+        value = sample.frame.values[_known("monotone", name, variables)]
+        if isinstance(value, Factor) and not value.ordered and len(value.levels) > 2:
+            raise DataError(f"monotone names {name!r}, whose levels have no order. Make it an ordered categorical.")
+        if sample.outcome.predictors > 1:
+            raise ValueError(f"monotone has no meaning with {sample.family}. For ordered classes, use PropOdds().")
+        own = set(recipe.columns([name]))
+        for other, learner in learners.items():
+            if other != name and not own.isdisjoint(recipe.columns(learner.inputs)):
+                raise ValueError(f"{name!r} cannot be monotone while the term {other} uses it too. Leave out one.")
+        signs[name] = _SIGNS[checks.choice(f"The direction of {name!r}", direction, _SIGNS)]
+    return signs
+
+
+def _pairs(
+    interactions: object, variables: Sequence[str], signs: Mapping[str, int]
+) -> tuple[tuple[tuple[str, str], ...] | None, int]:
+    if isinstance(interactions, str):
+        checks.choice("interactions", interactions, ["auto"])
+        return None, _MOST_PAIRS
+    if not isinstance(interactions, Iterable):
+        return None, checks.whole("interactions", interactions)
+    pairs = {}
+    for given in interactions:
+        pair = given.split(":") if isinstance(given, str) else list(given) if isinstance(given, Iterable) else [given]
+        if len(pair) != 2 or pair[0] == pair[1]:
+            raise ValueError(f"interactions must list pairs of variables, such as [('a', 'b')], not {given!r}.")
+        a, b = (_known("interactions", name, variables) for name in pair)
+        if tied := signs.keys() & {a, b}:
+            raise ValueError(f"{tied.pop()!r} is monotone, so it cannot be in a pair. Leave out one or the other.")
+        pairs[frozenset(pair)] = a, b
+    return tuple(pairs.values()), len(pairs)
+
+
+def _warn_of_leaks(sample: Sample, variables: Sequence[str], w: np.ndarray) -> None:
+    family, values = sample.family, sample.frame.values
+    with np.errstate(all="ignore"):
+        y = family.weighted(sample.outcome.y, w)
+        s = family.first_nuisance(y)
+        f = np.tile(sample.rows.offset + family.start(y, w, sample.rows.offset, s), (sample.outcome.predictors, 1))
+        warn_of_leaks(variables, values, gradient_rows(family.ngradient(y, as_columns(f), w, s), w), w)

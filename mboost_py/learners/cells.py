@@ -1,0 +1,139 @@
+"""A value for each bin of a variable, or for each pair of bins of two: the terms of autoboost."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from ..data.matching import matched
+from ..data.values import Factor, Level, Value, Values, as_factor, label
+from ..linalg import pieces
+from ..linalg.design import Design
+from ..linalg.smoothing import Penalty
+from .learner import Basis, Linear
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """The bins of a number. The outer ones have no end, and a last one is for gaps."""
+
+    key: str
+    cuts: np.ndarray
+
+    @classmethod
+    def of(cls, key: str, x: np.ndarray, w: np.ndarray, most: int) -> "Ranges":
+        """Of about equal weight. They part between values, so that units and shifts do not matter."""
+        seen = np.isfinite(x) & (w > 0)
+        values, places = np.unique(x[seen], return_inverse=True)
+        after = thinned(np.bincount(places, w[seen]), most)
+        return cls(key, values[after] + _PAST_HALF * (values[after + 1] - values[after]))
+
+    @property
+    def count(self) -> int:
+        return len(self.cuts) + 2
+
+    @property
+    def names(self) -> list[str]:
+        ends = [f"{end:.12g}" for end in (-np.inf, *self.cuts, np.inf)]
+        return [*(f"{low} to {high}" for low, high in zip(ends, ends[1:], strict=False)), "gap"]
+
+    def codes(self, x: Value) -> np.ndarray:
+        assert not isinstance(x, Factor)
+        return np.where(np.isnan(x), self.count - 1, np.searchsorted(self.cuts, x))
+
+    def merged(self, groups: np.ndarray) -> "Ranges":
+        """`groups` has the new bin of each present one."""
+        return Ranges(self.key, self.cuts[np.diff(groups[:-1]) > 0])
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """The bins of a factor: each level's, and a last one for gaps."""
+
+    key: str
+    levels: tuple[Level, ...]
+    bins: np.ndarray
+
+    @property
+    def count(self) -> int:
+        return int(self.bins.max()) + 2
+
+    @property
+    def names(self) -> list[str]:
+        members: list[list[str]] = [[] for _ in range(self.count - 1)]
+        for level, place in zip(self.levels, self.bins, strict=True):
+            members[place].append(label(level))
+        return [*(first + (f" and {len(rest)} more" if rest else "") for first, *rest in members), "gap"]
+
+    def codes(self, x: Value) -> np.ndarray:
+        """-1 for a level that is not known."""
+        factor = matched(as_factor(x), self.levels)
+        return np.where(factor.codes < 0, self.count - 1, np.r_[self.bins, -1][factor.codes_in(self.levels)])
+
+    def merged(self, groups: np.ndarray) -> "Groups":
+        return Groups(self.key, self.levels, groups[self.bins])
+
+
+Bins = Ranges | Groups
+_PAST_HALF = 0.500001  # a new value midway between two old ones then falls to the same side in all units
+
+
+def thinned(weights: np.ndarray, most: int) -> np.ndarray:
+    """After which of some ordered cells to cut, for at most so many bins.
+
+    Half of the cuts are even in weight. The others are even in the cells, which keeps rare values apart beside a
+    frequent one, or crowd at both ends, where the rows are few and effects often steep.
+    """
+    if len(weights) <= most:
+        return np.arange(len(weights) - 1)
+    inner = np.linspace(0, 1, most // 2 + 1)[1:-1]
+    by_weight = np.searchsorted(np.cumsum(weights) / weights.sum(), inner + 1e-9)
+    by_cell = ((1 - np.cos(np.pi * inner)) / 2 * (len(weights) - 1)).astype(int)
+    return np.unique(np.minimum(np.r_[by_weight, by_cell], len(weights) - 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(Basis):
+    """A row with an unknown level is in no cell, and so gets 0: the mean of a centred term."""
+
+    axes: tuple[Bins, ...]
+
+    takes_gaps = True
+    stands_alone = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(axis.key for axis in self.axes)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(axis.count for axis in self.axes)
+
+    @property
+    def width(self) -> int:
+        return prod(self.shape)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        by_axis = ([f"{axis.key}[{name}]" for name in axis.names] for axis in self.axes)
+        return tuple(map(":".join, product(*by_axis)))
+
+    @property
+    def unordered_levels(self) -> bool:
+        return len(self.axes) == 1 and isinstance(self.axes[0], Groups) and self.width > 30
+
+    @property
+    def spans_constant(self) -> bool:
+        return True
+
+    def design(self, values: Values) -> Design:
+        codes = np.array([axis.codes(values[axis.key]) for axis in self.axes])
+        cells = np.where((codes < 0).any(axis=0), -1, np.ravel_multi_index(tuple(codes), self.shape, mode="clip"))
+        return Design((pieces.factor_piece(cells, pieces.identity(self.width)),))
+
+
+def binned_learner(*axes: Bins) -> Linear:
+    basis = Cells(axes)
+    return Linear(basis, Penalty(np.zeros(basis.width), basis.width))

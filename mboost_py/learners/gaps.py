@@ -1,0 +1,199 @@
+"""Learners that have an answer where their variables are missing: na_action="keep"."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..data.values import Level, Values, is_missing
+from ..linalg import pieces
+from ..linalg.design import Design
+from ..linalg.pieces import Rows
+from ..linalg.smoothing import GapPenalty
+from .btree import Tree, TreeDesign
+from .learner import Basis, Fitter, Learner, Linear, Update
+from .model_matrix import ROWS, beyond_ends
+
+
+def taking_gaps(learner: Learner, values: Values) -> Learner:
+    """From a learner that was built on the complete rows."""
+    if isinstance(learner, Tree):
+        return TreeWithGaps.of(learner, values)
+    if (linear := learner.least_squares) is None:
+        return SkippingGaps(learner)
+    penalty = linear.penalty
+    return Linear(
+        WithGap(linear.basis), GapPenalty(np.pad(penalty.matrix, (0, 1)), penalty.nullity, penalty.df, penalty.lam)
+    )
+
+
+def _complete(keys: Sequence[str], values: Values) -> tuple[np.ndarray, Values]:
+    """Which rows have all of these variables, and the variables there."""
+    complete = ~np.any([is_missing(values[key]) for key in keys], axis=0)
+    return complete, {key: values[key][complete] for key in keys} | {ROWS: complete[complete]}
+
+
+@dataclass(frozen=True, eq=False)
+class WithGap(Basis):
+    """One more column marks the gaps, at which the others are 0."""
+
+    basis: Basis
+
+    takes_gaps = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.basis.inputs
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return (*self.basis.names, f"is.na({', '.join(self.inputs)})")
+
+    @property
+    def straight(self) -> bool:
+        return self.basis.straight
+
+    @property
+    def separable(self) -> bool:
+        return self.basis.separable
+
+    @property
+    def unordered_levels(self) -> bool:
+        return self.basis.unordered_levels
+
+    @property
+    def random_factors(self) -> tuple[str, ...]:
+        return self.basis.random_factors
+
+    @property
+    def modifiers(self) -> tuple[str, ...]:
+        return self.basis.modifiers
+
+    @property
+    def spans_constant(self) -> bool:
+        return self.basis.spans_constant
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return self.basis.levels
+
+    @cached_property
+    def unscaling(self) -> np.ndarray | None:
+        if self.basis.unscaling is None:
+            return None
+        matrix = np.pad(self.basis.unscaling, (0, 1))
+        matrix[-1, -1] = 1
+        return matrix
+
+    def outside(self, values: Values) -> list[str]:
+        return self.basis.outside(_complete(self.inputs, values)[1])
+
+    def design(self, values: Values) -> Design:
+        complete, present = _complete(self.inputs, values)
+        place = sparse.eye_array(self.width, format="csr")
+        gaps = Design((pieces.factor_piece(np.where(complete, -1, 0), place[[self.width - 1]]),))
+        if not complete.any():
+            return gaps
+        borrowed = self.basis.design(present)[np.maximum(np.cumsum(complete) - 1, 0)]
+        switched_off = borrowed.times(Design.of_matrix(complete[:, None].astype(float)))
+        return Design(switched_off.transformed(place[: self.width - 1]).pieces + gaps.pieces)
+
+
+class _Split(NamedTuple):
+    complete: np.ndarray
+    design: Any  # on those rows; None if there are none
+
+
+@dataclass(frozen=True, eq=False)
+class SkippingGaps(Learner[_Split]):
+    """A shape, or a user's learner, on the complete rows. A last parameter is the value at the gaps."""
+
+    learner: Learner
+
+    takes_gaps = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.learner.inputs
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return self.learner.levels
+
+    @cached_property
+    def basis_or_none(self) -> Basis | None:
+        return None if self.learner.basis_or_none is None else WithGap(self.learner.basis_or_none)
+
+    def outside(self, values: Values) -> list[str]:
+        return self.learner.outside(_complete(self.inputs, values)[1])
+
+    def design(self, values: Values) -> _Split:
+        complete, present = _complete(self.inputs, values)
+        return _Split(complete, self.learner.design(present) if complete.any() else None)
+
+    def on_rows(self, design: _Split, rows: Rows) -> _Split:
+        complete = design.complete[rows]
+        return _Split(complete, self.learner.on_rows(design.design, (np.cumsum(design.complete) - 1)[rows][complete]))
+
+    def fitter(self, design: _Split, w: np.ndarray) -> Fitter:
+        return _Fitter(self.learner.fitter(design.design, w[design.complete]), design.complete, w @ ~design.complete)
+
+    def add_fit(self, design: _Split, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        values = np.zeros(np.count_nonzero(design.complete))
+        if len(values):
+            self.learner.add_fit(design.design, length, params[:-1], values)
+        out[design.complete] += values
+        out[~design.complete] += length * params[-1]
+
+    def merged(self, updates: list[Update]) -> list[Update]:
+        inner = self.learner.merged([(length, params[:-1]) for length, params in updates])
+        if len(inner) > 1 or inner[0][0] != 1:
+            return updates
+        return [(1.0, np.r_[inner[0][1], sum(length * params[-1] for length, params in updates)])]
+
+    def is_sound(self, params: np.ndarray) -> bool:
+        return len(params) > 0 and self.learner.is_sound(params[:-1])
+
+
+@dataclass(eq=False)
+class _Fitter(Fitter):
+    inner: Fitter
+    complete: np.ndarray
+    gap_weight: float
+
+    def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
+        gain, params = self.inner.fit(u[self.complete], wu[self.complete])
+        total = wu @ ~self.complete
+        value = GapPenalty.share * total / self.gap_weight if self.gap_weight else 0.0
+        return gain + value * (2 * total - value * self.gap_weight), np.r_[params, value]
+
+
+@dataclass(frozen=True, eq=False)
+class TreeWithGaps(Tree):
+    """An ordered variable is offered twice, with its gaps at either end. For any other, they are one more level."""
+
+    fills: np.ndarray  # for each of `keys`
+
+    takes_gaps = True
+
+    @classmethod
+    def of(cls, tree: Tree, values: Values) -> "TreeWithGaps":
+        entries = []
+        for key, count in zip(tree.keys, tree.unordered.tolist(), strict=True):
+            gaps = is_missing(values[key])
+            x = np.where(gaps, np.nan, tree.numbers(key, values))
+            if count:
+                entries.append((key, count + 1, count))
+            else:
+                entries += [(key, 0, fill) for fill in (beyond_ends(x) if gaps.any() else [x.mean()])]
+        keys, unordered, fills = zip(*entries, strict=True)
+        return cls(keys, tree.factors, np.array(unordered, np.int64), tree.by, tree.controls, np.array(fills, float))
+
+    def design(self, values: Values) -> TreeDesign:
+        design = super().design(values)
+        for row, key, fill in zip(design.matrix, self.keys, self.fills, strict=True):
+            row[is_missing(values[key])] = fill
+        return design
