@@ -1,5 +1,6 @@
 """Timing in this process, in a fresh one, and in R."""
 
+import importlib
 import json
 import os
 import resource
@@ -18,6 +19,13 @@ R_SECONDS, R_BYTES = 400, 6e9
 
 class Skipped(Exception):
     """A peer is not installed, or did not finish."""
+
+
+def optional(module):
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise Skipped(f"{module} is not installed") from None
 
 
 def timed(job, repeats=3):

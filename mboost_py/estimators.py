@@ -156,7 +156,7 @@ class BoostRegressor(RegressorMixin, _Boost):
     formula : str
         The right-hand side, such as ``"bols(age) + bbs(hipcirc)"``; by default all columns. Those of an array are
         called x0, x1, ...
-    method : {"gamboost", "glmboost", "likboost", "blackboost"}
+    method : {"gamboost", "glmboost", "likboost", "blackboost", "autoboost"}
     family : family, class or str, optional
         By default `Gaussian`.
     mstop, nu, n_jobs

@@ -53,8 +53,8 @@ def summarise_average(fit: AutoFit) -> Summary:
     description, report = fit.description, fit.report
     facts = {"Formula": evenly_spaced(description.formula), **sample_facts(description), **description.notes}
     facts["Model"] = f"the average of {report.folds} fits, each without some of the rows; {report.sweeps} sweeps"
-    stages = zip(["for a constant", "with curves", "with pairs"], report.risk, strict=False)
-    facts["Held-out loss"] = ", ".join(f"{risk:.6g} {stage}" for stage, risk in stages)
+    stages = zip(["constant", "curves", "pairs"], report.risk, strict=False)
+    facts["Held-out loss"] = ", ".join(f"{risk:.5g} ({stage})" for stage, risk in stages)
     if fit.nuisance.size:
         facts["Nuisance"] = ", ".join(f"{value:.6g}" for value in fit.nuisance)
     table = importance_table(description, report.reductions, report.frequencies, "term")

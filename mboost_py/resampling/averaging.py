@@ -27,6 +27,7 @@ from .sampler import Sampler
 from .workers import Workers
 
 FEWEST_ROWS = 10
+_LEAST_SHARE = 0.005
 
 
 def averaged(description: Description, training: Training, w: np.ndarray, workers: Workers) -> AutoFit:
@@ -49,7 +50,7 @@ def averaged(description: Description, training: Training, w: np.ndarray, worker
             )
             stages += ensemble.with_pairs(stages[0], given, method.most_pairs, tick)
     snapshots = stages[-1].later
-    tables = pure_tables(ground, snapshots)
+    tables = pure_tables(ground, snapshots, _LEAST_SHARE if method.pairs is None else 0.0)
     terms, frequencies = _terms(description, ground, tables, snapshots, method.most_pairs)
     start = np.mean([member.start for member in ensemble.members]) + tables.level
     held_out = sum(member.held_out.sum() for member in ensemble.members)

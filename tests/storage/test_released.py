@@ -29,7 +29,7 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
     expected = json.loads(text)
     if isinstance(model.family, ShiftInvariant):
         expected["summary"].pop("Start", None)  # it has no meaning there, and is no longer shown
-    assert expected.keys() >= {"link", "response", "paths", "fitted", "longer", "two folds"}
+    assert expected.keys() >= answers.required_of(model)
     with ignoring_boost_warnings():
         for question, want in expected.items():
             needs_rows = question in answers.WITH_ROWS

@@ -45,7 +45,7 @@ def _effects(model, new):
 
 
 def _contributions(model, new):
-    if not isinstance(model, mb.BoostResult):
+    if not isinstance(model, mb.BoostResult | mb.AutoResult):
         raise ValueError("A vote has no terms that add up.")
     return model.predict(new["newdata"], which=model.selected).to_numpy()[:3].ravel()
 
@@ -120,6 +120,10 @@ ALWAYS_ANSWERED = {
 }
 
 
+def required_of(model):
+    return ALWAYS_ANSWERED - ({"shorter link", "longer", "two folds"} if isinstance(model, mb.AutoResult) else set())
+
+
 def of(model, new):
     """The answers to all questions that apply to this model."""
     found = {}
@@ -127,7 +131,7 @@ def of(model, new):
         try:
             found[name] = plain(question(model, new))
         except (AttributeError, ValueError):
-            if name in ALWAYS_ANSWERED:
+            if name in required_of(model):
                 raise
     return found
 

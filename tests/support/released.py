@@ -131,8 +131,8 @@ def _gamboost(terms, data, **arguments):
     return mb.gamboost(f"real ~ {terms}", data, env=ENV, **arguments)
 
 
-def _with_every_term(terms, data):
-    model = _gamboost(terms, data, mstop=25, nu=1)
+def _with_every_term(terms, data, **arguments):
+    model = _gamboost(terms, data, mstop=25, nu=1, **arguments)
     assert model.selected == model.terms, f"Only {model.selected} are selected."
     return model
 
@@ -206,6 +206,19 @@ MODELS |= {
         offset={"sigma": "share"},
         mstop=12,
     ),
+    "auto": lambda d: mb.autoboost(
+        "I(real + 3 * x * z) ~ x + z + patchy + g + dose + day + bbs(v, knots = 3)",
+        d,
+        interactions=[("x", "z"), ("x", "g")],
+        monotone={"dose": "increasing"},
+    ),
+    "auto-classes": lambda d: mb.autoboost("label ~ x + site", d, interactions=0),
+    "auto-cox": lambda d: mb.autoboost("Surv(time, event) ~ x + strata(site)", d),
+    "kept-gaps": lambda d: _with_every_term(
+        "bbs(patchy, knots = 3) + bmono(I(-patchy), knots = 3) + btree(patchy, g) + bols(x)", d, na_action="keep"
+    ),
+    "kept-columns": lambda d: mb.glmboost("real ~ patchy * g + x", d, na_action="keep", nu=1, mstop=20),
+    "kept-votes": lambda d: mb.adaboost("binary ~ patchy + x", d, na_action="keep", mstop=9),
     "lss-cyclic": lambda d: _tuned(mb.glmboostLSS, "real ~ x + g", d, method="cyclic", nu="auto", max_mstop=20),
 }
 

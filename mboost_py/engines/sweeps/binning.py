@@ -50,7 +50,7 @@ class Binned:
         """Each bin's place on the side of a pair. Levels that must share one are those of like effect."""
         weights = self.weights[j][:-1]
         is_sorted = self.positions[j] is not None or len(weights) < SIDE
-        order = np.arange(len(weights)) if is_sorted else np.argsort(effect[:-1].round(10), kind="stable")
+        order = np.arange(len(weights)) if is_sorted else np.argsort(effect[:-1].astype(np.float32), kind="stable")
         groups = np.empty(len(weights), int)
         groups[order] = np.searchsorted(thinned(weights[order], SIDE - 1), np.arange(len(weights)))
         return np.r_[groups, groups.max() + 1]

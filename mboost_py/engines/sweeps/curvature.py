@@ -10,7 +10,7 @@ _NUDGE, _FLOOR = 1e-6, 1e-3  # relative to the predictor, and to the mean curvat
 
 def gradient_rows(u: np.ndarray, w: np.ndarray) -> np.ndarray:
     """A row per predictor. Rows without weight may stray anywhere."""
-    return np.where(w > 0, np.atleast_2d(u.T), 0.0)
+    return np.where(w > 0, u[None] if u.ndim == 1 else u.T, 0.0)
 
 
 class Curvature:

@@ -1,5 +1,6 @@
 """The model of one fold, as it grows."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from .ground import Ground
 from .sweep_kernels import SIDE, Progress, Rows, Taste
 
 _FIRST_STEP, _LONGEST_STEP, _DOUBLING = 0.05, 0.6, 8  # of Newton's. Late steps are small, so they can be bolder
-_HALVINGS = 20
+_HALVINGS, _REFRESH = 20, 3  # the curvature changes slowly, so it serves several sweeps
 _SEARCHED_ROWS = 50_000
 
 
@@ -84,9 +85,11 @@ class Member:
         for mark in marks:
             while self.sweeps < mark:
                 self._sweep(ground, fitters)
-            risk = np.nan_to_num(judge(as_columns(self.f), self.s), nan=np.inf, posinf=np.inf)
+            risk = judge(as_columns(self.f), self.s)
             updates = [[list(own) for own in by_predictor] for by_predictor in self.updates]
-            snapshots.append(Snapshot(float(risk), self.effects.copy(), self.pairs, updates, self.s))
+            snapshots.append(
+                Snapshot(math.inf if math.isnan(risk) else risk, self.effects.copy(), self.pairs, updates, self.s)
+            )
         return snapshots
 
     def _sweep(self, ground: Ground, fitters: list) -> None:
@@ -117,10 +120,9 @@ class Member:
             self._evaluate(ground, nuisance=True)
 
     def _rows(self) -> list[Rows]:
-        curvatures = self.curvature.at(self.f, self.s, self.u, self.risk)
-        return [
-            Rows(self.w * u, c, f, c.sum() / self.w.sum()) for u, c, f in zip(self.u, curvatures, self.f, strict=True)
-        ]
+        if self.sweeps % _REFRESH == 0 or not self.curvature.by_row:
+            self.c = [(c, c.sum() / self.w.sum()) for c in self.curvature.at(self.f, self.s, self.u, self.risk)]
+        return [Rows(self.w * u, c, f, row) for u, (c, row), f in zip(self.u, self.c, self.f, strict=True)]
 
     def _move_cells(self, ground: Ground, k: int, rows: Rows, nu: float) -> None:
         progress = Progress(self.effects[k], self.scores[k], self.waits[k])

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from .ground import Ground
 from .member import Snapshot
 from .sweep_kernels import SIDE
 
 Pair = tuple[int, int]
+_KINKS = 10
 
 
 class Tables(NamedTuple):
@@ -22,7 +24,8 @@ class Tables(NamedTuple):
     frequencies: dict[Pair, float]  # the share of the folds that chose each
 
 
-def pure_tables(ground: Ground, snapshots: Sequence[Snapshot]) -> Tables:
+def pure_tables(ground: Ground, snapshots: Sequence[Snapshot], least_share: float) -> Tables:
+    """A pair is dropped if it has less than this share of the variance of all pairs."""
     binned, sides = ground.binned, ground.sides
     mean = np.mean([snapshot.effects[:, : binned.starts[-1]] for snapshot in snapshots], axis=0)
     curves = [mean[:, binned.span(j)] for j in range(len(binned.codes))]
@@ -37,7 +40,11 @@ def pure_tables(ground: Ground, snapshots: Sequence[Snapshot]) -> Tables:
         weights = np.bincount(sides.codes[a] * sides.counts[b] + sides.codes[b], ground.w, table[0].size).reshape(
             table[0].shape
         )
-        across, along = _purified(table, weights)
+        across, along = _purified(
+            table,
+            weights,
+            *(_shapes(weights.sum(axis=k), binned.positions[j] is not None) for k, j in ((1, a), (0, b))),
+        )
         curves[a] += across[:, ground.groups[a]]
         curves[b] += along[:, ground.groups[b]]
         sizes[a, b] = np.float32((weights * table**2).sum() / ground.w.sum())
@@ -47,18 +54,32 @@ def pure_tables(ground: Ground, snapshots: Sequence[Snapshot]) -> Tables:
         curve[:] = np.where(weights > 0, curve - centre[:, None], 0)
         level += centre
     counts = Counter((a, b) for snapshot in snapshots for a, b in snapshot.pairs.tolist())
-    ranked = sorted((pair for pair in pairs if sizes[pair] > 0), key=lambda pair: -sizes[pair])
+    ranked = sorted(
+        (pair for pair in pairs if sizes[pair] > least_share * sum(sizes.values())), key=lambda pair: -sizes[pair]
+    )
     return Tables(
         level, curves, {pair: pairs[pair] for pair in ranked}, {pair: counts[pair] / len(snapshots) for pair in ranked}
     )
 
 
-def _purified(table: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Take the best additive fit out of a table, in place, and return its two parts."""
-    by_row, by_column = weights.sum(axis=1), weights.sum(axis=0)
-    gram = np.block([[np.diag(by_row), weights], [weights.T, np.diag(by_column)]])
-    scores = np.hstack([(table * weights).sum(axis=2), (table * weights).sum(axis=1)])
-    across, along = np.split(np.linalg.lstsq(gram, scores.T, rcond=1e-12)[0].T, [len(by_row)], axis=1)
+def _shapes(weights: np.ndarray, ordered: bool) -> np.ndarray:
+    """A column for each shape along a side that belongs to its curve.
+
+    For a number they are broken lines. A value for each bin would put the noise of small bins into the curve.
+    """
+    if not ordered or len(weights) <= _KINKS + 1:
+        return np.eye(len(weights))
+    ranks = np.cumsum(weights[:-1]) - weights[:-1] / 2
+    kinks = np.linspace(ranks[0], ranks[-1], _KINKS)
+    return block_diag(np.transpose([np.interp(ranks, kinks, peak) for peak in np.eye(_KINKS)]), 1)
+
+
+def _purified(table: np.ndarray, weights: np.ndarray, one: np.ndarray, other: np.ndarray) -> list[np.ndarray]:
+    """Take the best additive fit of these shapes out of a table, in place, and return its two parts."""
+    by_row, by_column, shapes = weights.sum(axis=1), weights.sum(axis=0), block_diag(one, other)
+    gram = shapes.T @ np.block([[np.diag(by_row), weights], [weights.T, np.diag(by_column)]]) @ shapes
+    scores = np.hstack([(table * weights).sum(axis=2), (table * weights).sum(axis=1)]) @ shapes
+    across, along = np.split((shapes @ np.linalg.lstsq(gram, scores.T, rcond=1e-12)[0]).T, [len(by_row)], axis=1)
     table -= across[:, :, None] + along[:, None, :]
     table *= np.outer(by_row > 0, by_column > 0)  # a gap that training never had
-    return across, along
+    return [across, along]

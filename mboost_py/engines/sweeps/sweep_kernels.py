@@ -15,7 +15,7 @@ SPLINES = 24  # coefficients of a curve's smoothers
 WAVES = 6  # of a pair's, along each side
 _THRIFT = 1.6  # the power of the df. From 1 up to here the test loss fell, and then it was level
 _STUMP_CUTS, _TREE_CUTS = 32, 12  # tried in one step; the next step tries others, which smooths the sum
-_STUMP_RIDGE, _TREE_RIDGE = 0.5, 8.0  # in rows
+_STUMP_RIDGE, _TREE_RIDGE = 0.5, 7.9  # in rows, and the least of a leaf. Not whole, or rounding would decide
 _TREE_DF = 0.6  # for each unit of the log of the number of cells
 _DUE, LONGEST_WAIT = 0.5, 16  # a term is looked at once it has earned this much of a step, or waited so many sweeps
 
