@@ -27,7 +27,7 @@ from .sampler import Sampler
 from .workers import Workers
 
 FEWEST_ROWS = 10
-_LEAST_SHARE = 0.005
+_LEAST_SHARE = 0.0005  # of the pairs' variance. Ten times as much already costs accuracy
 
 
 def averaged(description: Description, training: Training, w: np.ndarray, workers: Workers) -> AutoFit:

@@ -44,7 +44,8 @@ def drawn(ax, gid):
 
 
 def test_it_finds_curves_gaps_and_the_pair(model):
-    assert model.terms == [*DATA.columns[1:], "a:b"]
+    found = [*DATA.columns[1:], "a:b"]
+    assert model.terms[: len(found)] == found and model.varimp()["share"].drop(found).sum() < 0.005
     assert np.std(NEW["y"] - model.predict(NEW)) < 0.58
     assert model.varimp()["share"].idxmax() == "a:b"
     assert_allclose(np.diff(model.partial_effect("patchy", {"patchy": [0, np.nan]})["effect"]), 2, atol=0.15)
