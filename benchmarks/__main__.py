@@ -8,7 +8,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # befo
 
 import mboost_py as mb  # noqa: E402
 
-from . import against_python, against_r, automatic, distributional, scale, selection  # noqa: E402
+from . import against_python, against_r, automatic, distributional, judging, scale, selection  # noqa: E402
 from .measure import Skipped  # noqa: E402
 
 GROUPS = {
@@ -18,6 +18,7 @@ GROUPS = {
     "scale": scale.SCALE,
     "distributional": distributional.DISTRIBUTIONAL,
     "automatic": automatic.AUTOMATIC,
+    "judging": judging.JUDGING,
     "simulations": selection.SIMULATIONS,
 }
 ALL = {name: job for group in GROUPS.values() for name, job in group.items()}

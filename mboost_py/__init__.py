@@ -56,12 +56,14 @@ from .results.auto_result import AutoResult
 from .results.boost_result import BoostResult
 from .results.confint_result import ConfintResult
 from .results.cv_result import CVResult, CyclicCVResult
+from .results.evaluation import Evaluation
 from .results.loading import load
 from .results.lss_result import LSSResult
 from .results.parameter_view import ParameterView
 from .results.stabsel_result import StabselResult
 from .selection.confint import confint
 from .selection.cvrisk import cvrisk
+from .selection.evaluate import evaluate
 from .selection.samples import cv
 from .selection.sparser import deselect, probing
 from .selection.stabsel import stabsel
@@ -87,6 +89,7 @@ __all__ = [
     "CoxPH",
     "CyclicCVResult",
     "DataError",
+    "Evaluation",
     "ExpectReg",
     "Family",
     "FamilyLSS",
@@ -128,6 +131,7 @@ __all__ = [
     "cvrisk",
     "datasets",
     "deselect",
+    "evaluate",
     "gamboost",
     "gamboostLSS",
     "glmboost",

@@ -35,5 +35,6 @@ Env: TypeAlias = Mapping[str, object]
 Seed: TypeAlias = int | np.random.Generator | None
 GivenFolds: TypeAlias = int | str | ArrayLike | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
 Which: TypeAlias = int | str | Iterable[int | str]  # terms by position or name, or variables by name
+Reference: TypeAlias = bool | Mapping[str, object] | None  # by variable; True for medians and first levels
 OneAxes: TypeAlias = "Axes | None"
 SomeAxes: TypeAlias = "Axes | Sequence[Axes] | None"

@@ -13,10 +13,12 @@ DATA = Path(__file__).parents[1] / "data"
 FACTORS = json.loads((DATA / "factors.json").read_text())
 SHAPES = {
     "airquality": (153, 6),
+    "biochemists": (915, 6),
     "birthwt": (189, 10),
     "bodyfat": (71, 10),
     "columbus": (49, 8),
     "columbus_laplacian": (49, 49),
+    "gagurine": (314, 2),
     "gbsg2": (686, 10),
     "insurance": (64, 5),
     "iris": (150, 5),
@@ -79,7 +81,7 @@ def test_misspelt_name_suggests_the_nearest(name, nearest):
 
 @pytest.mark.parametrize("name", ["zzz", "", "factors", "../data/iris", None])
 def test_unknown_name_lists_the_valid_ones(name):
-    with pytest.raises(ValueError, match="The data sets are: airquality, birthwt"):
+    with pytest.raises(ValueError, match="The data sets are: airquality, biochemists"):
         datasets.load(name)
 
 

@@ -120,6 +120,36 @@ smooth.plot_survival(women).axes[0].set(xlabel="years", ylabel="recurrence-free 
 plt.show()
 
 # %% [markdown]
+# ## For the paper
+#
+# Hazard ratios against the median patient, as a table and as curves.
+
+# %%
+at = {"age": [35, 45, 53, 65], "pnodes": [1, 3, 10], "progrec": [0, 32.5, 300], "tsize": [10, 25, 50]}
+print(smooth.effects_table(at)[["term", "level", "effect", "rows"]].round(2))
+smooth.plot_effects(["age", "pnodes"], scale="ratio")
+plt.show()
+
+# %% [markdown]
+# Scores on the rows that a model has seen flatter it. `evaluate` repeats the tuning and the fit in each of five
+# folds, and scores the women who were left out.
+
+# %%
+print(mb.evaluate(smooth, 5, times=[1, 3, 5]).summary())
+
+# %% [markdown]
+# To see whether the predicted risks are right, we fit to two thirds of the women, and compare the risk at three years
+# of the others with their Kaplan-Meier estimate; a few of them lie beyond the range of the two thirds, as a warning
+# says. The scaled Schoenfeld residuals check that the hazards are proportional.
+
+# %%
+train = gbsg2.sample(frac=2 / 3, random_state=1)
+partial = mb.likboost(formula, train, family=mb.CoxPH(), mandatory="horTh", nu=0.3, mstop=smooth.mstop)
+partial.plot_calibration(gbsg2.drop(train.index), time=3)
+smooth.plot_diagnostics()
+plt.show()
+
+# %% [markdown]
 # ## Interpretation
 #
 # At the same prognosis, hormonal therapy goes with a hazard that is about a third lower; the interval runs from about
@@ -127,7 +157,7 @@ plt.show()
 # 57% to 69%. With ten nodes it rises from about 22% to 37%. The therapy thus makes up for less than half of the gap
 # between the two.
 #
-# The model assumes one hazard ratio for all women and all times, and we have checked neither. The treatment effect is
+# The model assumes one hazard ratio of the therapy for all women, which we have not checked. That effect is
 # unpenalised, but it is adjusted for shrunken effects of the recorded factors only, so some confounding may remain.
 # The survival curves come without bands, and their coarse steps at the right show how few women are still
 # followed.

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +14,14 @@ from ..families.family import NO_NUISANCE, as_columns, take, weighted_sum
 from ..linalg.smoothing import Smoother
 from .hat import Hat
 from .line import AUTO_SHARE, Line
+from .mandatory import Block
 from .path import Log, Path
 from .problem import Componentwise, Run, Tick
 from .squared import squared_path
 from .step_review import CURE, overshoots, too_short
 from .stopping import Stop, Watch
 
+_TURNS = 10  # that the mandatory terms and the nuisance parameters take at the start
 _KINK = 1e-3  # a best length this far below the usual one
 
 
@@ -38,6 +40,7 @@ def counts_or_relative(w: np.ndarray) -> np.ndarray:
 class GradientProblem(Componentwise):
     nu: float | None  # None to search for each step's length
     start: float | None
+    mandatory: np.ndarray  # its columns, as rows
 
     @property
     def advice_when_slow(self) -> str:
@@ -59,6 +62,8 @@ class GradientProblem(Componentwise):
         f = self.offset + path.start
         if not (isinstance(family, Traceable) and family.has_hat_matrix):
             raise ValueError(f"With {family} the trace of the hat matrix has no justification. Use cvrisk().")
+        if len(self.mandatory):
+            raise ValueError("With mandatory terms, gradient boosting has no hat matrix. Use cvrisk(), or likboost.")
         chosen, places = np.unique(path.selected, return_inverse=True)
         designs = self.designs.subset(chosen.tolist())
         if not self.designs.are_linear:
@@ -97,6 +102,7 @@ class GradientRun(Run[Path]):
         self.by_blocks = isinstance(self.family, RowSum) and len(w) > threads.LARGE
         self.guess = 0.0  # at the best length of the next step
         self.met_kink = False
+        self.block = Block(problem.mandatory, w, self.family) if len(problem.mandatory) else None
 
     def smoother(self, j: int) -> Smoother | None:
         return self.solver.smoother(j)
@@ -104,7 +110,12 @@ class GradientRun(Run[Path]):
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
         problem = self.problem
         family = self.family
-        if isinstance(family, SquaredError) and problem.nu and (steps := self.solver.squared_steps()):
+        if (
+            isinstance(family, SquaredError)
+            and problem.nu
+            and not self.block
+            and (steps := self.solver.squared_steps())
+        ):
             start = self._start(NO_NUISANCE)
             residual = self.y - problem.offset - start
             return squared_path(steps, residual, start, self.w, held_out, problem.nu, stop, tick)
@@ -112,8 +123,10 @@ class GradientRun(Run[Path]):
         oob_risk = None if held_out is None else family.held_out(problem.outcome.y, self.w, held_out)
         log = Log()
         watch = Watch(stop)
-        start, s, point = self._first
+        start, s, point, coefficients = self._first
         while True:
+            if self.block:
+                log.block.append(coefficients)
             log.risk.append(point.risk)
             log.nuisance.append(s)
             if oob_risk:
@@ -125,6 +138,9 @@ class GradientRun(Run[Path]):
             j, params = self.solver.best(u)
             length, point = self._step(_Line(self, point, j, params, s))
             log.add_step(j, length, params)
+            if self.block:
+                point, change = self.block.fitted(point, partial(self._at, s=s))
+                coefficients = coefficients + change
             if len(s):
                 s = family.next_nuisance(self.y, as_columns(point.f), self.w, s)
                 point = self._at(point.f, s)
@@ -134,7 +150,7 @@ class GradientRun(Run[Path]):
         nu, family = self.problem.nu, self.family
         if nu is None or isinstance(family, SquaredError) or not family.has_best_step or not stop.mstop:
             return None
-        _, s, point = self._first
+        _, s, point, _ = self._first
         line = _Line(self, point, *self.solver.best(self._checked_gradient(point, 0)), s)
         if too_short(line, nu * family.stride, nu, stop.mstop):
             return f"With {family} and nu = {nu:g}, the steps are far too short for this response. {CURE}"
@@ -150,15 +166,20 @@ class GradientRun(Run[Path]):
         return f"With {family} and nu = {nu:g}, the steps are too long for this response: the risk rises. {CURE}"
 
     @cached_property
-    def _first(self) -> tuple[float, np.ndarray, _Point]:
-        """The start, and the nuisance parameters and the point there."""
+    def _first(self) -> tuple[float, np.ndarray, _Point, np.ndarray]:
+        """The start; and the nuisance parameters, the point and the mandatory coefficients there."""
         problem, family = self.problem, self.family
         s = family.first_nuisance(self.y)
         start = self._start(s)
         f = np.tile(problem.offset + start, (problem.outcome.predictors, 1))
         if len(s):
             s = family.next_nuisance(self.y, as_columns(f), self.w, s)
-        return start, s, self._at(f, s)
+        point, coefficients = self._at(f, s), np.zeros(len(problem.mandatory))
+        for _ in range(_TURNS if len(s) else 1) if self.block else ():
+            point, change = self.block.fitted(point, partial(self._at, s=s))  # type: ignore[union-attr]
+            s, coefficients = family.next_nuisance(self.y, as_columns(point.f), self.w, s), coefficients + change
+            point = self._at(point.f, s)
+        return start, s, point, coefficients
 
     def _start(self, s: np.ndarray) -> float:
         problem = self.problem

@@ -20,7 +20,7 @@ class Path:
     risk: np.ndarray  # this and the rest: at steps 0..mstop
     oob_risk: np.ndarray | None
     nuisance: np.ndarray
-    block: np.ndarray  # coefficients of the unpenalised columns, which only likelihood boosting has
+    block: np.ndarray  # coefficients of the mandatory columns
 
     def __len__(self) -> int:
         return len(self.selected)

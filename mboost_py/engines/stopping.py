@@ -25,6 +25,10 @@ class Stop:
         """In rounds, if parameters take turns."""
         return self.mstop if self.counts is None else max(self.counts)
 
+    def none(self) -> "Stop":
+        """No steps, counted as these are."""
+        return Stop(0) if self.counts is None else Stop.at_counts([0] * len(self.counts))
+
     def round_ends(self) -> Iterator[int]:
         """The steps after which the held-out risk is judged."""
         return (sum(min(own, rounds) for own in self.counts or [rounds]) for rounds in count(1))

@@ -26,6 +26,8 @@ class _Signed(BaseFamily[np.ndarray]):
 class AdaExp(_Signed, RowSum[np.ndarray]):
     """AdaBoost's exponential loss. The predictor estimates half the log-odds of the second level."""
 
+    has_probabilities = True
+
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return capped_exp(-y * f)
 
@@ -58,6 +60,8 @@ class AUC(_Signed, ShiftInvariant[np.ndarray]):
 
     smooth = False
     has_best_step = False
+    has_mean = False
+    risk_is_mean = True
 
     def weighted(self, y: np.ndarray, w: np.ndarray) -> np.ndarray:
         require_both(self, w, y > 0, y < 0)

@@ -5,7 +5,7 @@ the successes, the failures, and the log of the binomial coefficient.
 """
 
 from dataclasses import dataclass, replace
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 from scipy.special import expit, gammaln, xlogy
@@ -17,6 +17,7 @@ from . import responses
 from .abilities import Scorable, Traceable
 from .family import BaseFamily, HeldOutRisk, Outcome, Parts, Response, weighted_mean, weighted_sum
 from .links import LINKS, Link, Student
+from .meaning import statsmodels_family
 from .roots import falling_root
 
 Encoded = np.ndarray | Parts
@@ -43,6 +44,8 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
     type: str = "adaboost"
     link: str = "logit"
     df: float | None = None
+
+    has_probabilities = True
 
     def __post_init__(self) -> None:
         checks.choice("type", self.type, ("adaboost", "glm"))
@@ -163,6 +166,13 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
         rise, fall = self._link.rates(f)
         with np.errstate(divide="ignore", over="ignore"):
             return (_times(hits, 1 / fall) - _times(misses, 1 / rise)) / np.maximum(hits + misses, 1)
+
+    @property
+    def ratio(self) -> str | None:
+        return {"logit": "odds ratio", "log": "risk ratio", "cloglog": "hazard ratio"}.get(self.link)
+
+    def glm(self, s: np.ndarray) -> Any:
+        return statsmodels_family("Binomial")
 
 
 def has_trials(response: Response) -> TypeGuard[np.ndarray]:

@@ -36,6 +36,9 @@ class PropOdds(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
     nuirange: tuple[float, float] = (-0.5, -1)
     offrange: tuple[float, float] = (-5, 5)
 
+    has_probabilities = True
+    ratio = "odds ratio"
+
     def __post_init__(self) -> None:
         keep_pair(self, "offrange")
         first, last = keep_pair(self, "nuirange")
@@ -100,6 +103,9 @@ class Multinomial(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
     to all predictors. With two classes there is one predictor, the log-odds of the *first* class, so its
     sign is the opposite of that of `Binomial`.
     """
+
+    has_probabilities = True
+    ratio = "odds ratio"
 
     def read(self, response: Response, name: str) -> Outcome:
         factor = _classes(self, response, name, "factor")

@@ -66,6 +66,19 @@ def censoring_weights(time: np.ndarray, event: np.ndarray, max_weight: float = M
     return event * np.minimum(inverse[place], max_weight)
 
 
+def uncensored(
+    time: np.ndarray, is_censored: np.ndarray, w: np.ndarray, at: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The Kaplan-Meier chance of not being censored just before each of `at`, and just after. Events come first."""
+    distinct, place = np.unique(time, return_inverse=True)
+    leaving, censored = np.bincount(place, w), np.bincount(place, w * is_censored)
+    later = np.r_[np.cumsum(leaving[:0:-1])[::-1], 0]
+    curve = np.cumprod(np.r_[1, np.divide(later, later + censored, out=np.ones(len(later)), where=censored > 0)])
+    order, before, after = np.argsort(at), np.empty(len(at)), np.empty(len(at))  # a sorted search stays in the cache
+    before[order], after[order] = (curve[np.searchsorted(distinct, at[order], side)] for side in ("left", "right"))  # type: ignore[call-overload]
+    return before, after
+
+
 def _column(name: str, values: ArrayLike, cure: str) -> np.ndarray:
     try:
         return times_or_numbers(name, values)[0]

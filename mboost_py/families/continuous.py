@@ -1,6 +1,7 @@
 """Losses for a response on the real line."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..errors import DataError
 from . import responses
 from .abilities import RowSum, SquaredError
 from .family import NO_NUISANCE, BaseFamily, HeldOutRisk, Outcome, Response, weighted_mean, weighted_sum
+from .meaning import statsmodels_family
 from .quantiles import weighted_median, weighted_quantile
 from .roots import falling_root
 
@@ -31,6 +33,9 @@ class Gaussian(_Continuous, SquaredError):
         mean = weighted_mean(w, residuals)
         return mean + weighted_mean(w, residuals - mean)  # the second pass makes a constant's residuals exactly 0
 
+    def glm(self, s: np.ndarray) -> Any:
+        return statsmodels_family("Gaussian")
+
 
 @dataclass(frozen=True, repr=False)
 class Laplace(_Continuous, RowSum[np.ndarray]):
@@ -40,6 +45,7 @@ class Laplace(_Continuous, RowSum[np.ndarray]):
     """
 
     smooth = False
+    quantile = 0.5
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.abs(y - f)
@@ -150,6 +156,10 @@ class QuantReg(_Continuous, RowSum[np.ndarray]):
 
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return weighted_quantile(w, y - offset, self.qoffset)
+
+    @property
+    def quantile(self) -> float:
+        return self.tau
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import digamma, expit, gammaln, logsumexp, xlogy
@@ -11,6 +12,7 @@ from . import responses
 from .abilities import Scorable, Traceable
 from .dispersion import Dispersed, trigamma
 from .family import BaseFamily, Outcome, Parts, Response, weighted_sum
+from .meaning import statsmodels_family
 from .roots import falling_root, positive_root
 
 _FAINT = -100.0  # below this log(mu / size), the chance of a positive count is proportional to mu
@@ -21,6 +23,9 @@ class Poisson(Scorable[Parts], Traceable[Parts]):
     """The Poisson likelihood. Put the log of an exposure in ``offset()``, or give rates and weight them by it."""
 
     concave = True
+    counts_events = True
+    least = 0.0
+    ratio = "rate ratio"
 
     def read(self, response: Response, name: str) -> Outcome:
         y = responses.counts_or_rates(self, responses.numbers(self, response, name), name)
@@ -57,6 +62,9 @@ class Poisson(Scorable[Parts], Traceable[Parts]):
     def deviance(self, y: Parts, f: np.ndarray) -> np.ndarray:
         count = y[0]
         return 2 * (xlogy(count, count) - count * f - count + np.exp(f))
+
+    def glm(self, s: np.ndarray) -> Any:
+        return statsmodels_family("Poisson")
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,6 +105,9 @@ class NBinomial(_Overdispersed):
     """
 
     parameter = "size"
+    counts_events = True
+    least = 0.0
+    ratio = "rate ratio"
 
     def read(self, response: Response, name: str) -> Outcome:
         y = responses.counts(self, responses.numbers(self, response, name), name)
@@ -114,6 +125,9 @@ class NBinomial(_Overdispersed):
 
     def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return y[0] * np.exp(-f) - 1
+
+    def glm(self, s: np.ndarray) -> Any:
+        return statsmodels_family("NegativeBinomial", alpha=1 / s[0])
 
 
 @dataclass(frozen=True, repr=False)
@@ -133,6 +147,8 @@ class Hurdle(_Overdispersed):
 
     parameter = "dispersion"
     near_zero = "The counts vary no more than Poisson counts would, so this is a truncated Poisson model."
+    least = 1.0
+    ratio = "rate ratio"
 
     def read(self, response: Response, name: str) -> Outcome:
         y = responses.numbers(self, response, name)
@@ -165,6 +181,10 @@ class Hurdle(_Overdispersed):
     def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         positive = -np.expm1(-_softplus(f + np.log(s[0])) / s[0])
         return y[0] * positive * np.exp(-f) - 1
+
+    def expected(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """Given that the count is positive."""
+        return np.exp(f) / -np.expm1(-_softplus(f + np.log(s[0])) / s[0])
 
 
 def _log_rate(family: BaseFamily, count: np.ndarray, w: np.ndarray, offset: np.ndarray) -> float:

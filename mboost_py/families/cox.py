@@ -19,6 +19,8 @@ _FEW_ROWS = 10  # a fold that holds out fewer says too little by its own risk se
 class PartialLikelihood(ShiftInvariant[RiskSets], LogLikelihood[RiskSets], SurvivalCurves[RiskSets]):
     concave = True
     stepwise = True
+    ranks_times = 1
+    ratio = "hazard ratio"
 
     def stratified(self, outcome: Outcome, strata: Factor) -> Outcome:
         return replace(outcome, y=replace(outcome.y, strata=strata))
@@ -103,6 +105,7 @@ class FineGray(PartialLikelihood):
     cause: Level = 1
 
     competing = True
+    ratio = "subdistribution hazard ratio"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cause", plain(self.cause))

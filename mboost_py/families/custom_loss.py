@@ -127,6 +127,11 @@ class Family(LogLikelihood[np.ndarray]):
             raise ValueError(f"The {role} of {self} must return one value per row, not the shape {np.shape(values)}.")
         return np.array(values, float)
 
+    @property
+    def has_probabilities(self) -> bool:
+        """Asked only if the response has classes."""
+        return self._response is not None
+
 
 def _numbers(part: np.ndarray | Factor) -> np.ndarray:
     return part.codes.astype(float) if isinstance(part, Factor) and not part.logical else numeric(part)

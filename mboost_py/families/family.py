@@ -7,7 +7,7 @@ check the results instead. What only some families can do is in `abilities`.
 """
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, Generic, Literal, TypeVar
@@ -17,6 +17,7 @@ import numpy as np
 from ..data.values import Factor, Level, label
 from ..errors import DataError
 from ..formula.functions import Surv
+from .meaning import Meaning
 from .roots import falling_root
 
 NO_NUISANCE = np.empty(0)
@@ -35,7 +36,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, repr=False)
-class BaseFamily(ABC, Generic[Y]):
+class BaseFamily(Meaning, Generic[Y]):
     @property
     def smooth(self) -> bool:
         """Whether u is the gradient of the risk, so that a step that raises the risk is too long."""

@@ -170,6 +170,25 @@ class GLM(Scorable[Parts]):
             valid &= (mu > 0) & (mu < (1 if self.family == "Binomial" else np.inf))
         return mu, valid
 
+    def glm(self, s: np.ndarray) -> Any:
+        return self._model
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.family == "Binomial"
+
+    @property
+    def counts_events(self) -> bool:
+        return self.family in ("Poisson", "NegativeBinomial")
+
+    @property
+    def least(self) -> float:
+        return -np.inf if self._is_real else 0.0
+
+    @property
+    def ratio(self) -> str | None:
+        return None if self.link != "Log" else "rate ratio" if self.counts_events else "ratio of means"
+
 
 def from_statsmodels(family: StatsmodelsFamily) -> BaseFamily:
     """The family of this package with the same likelihood if there is one, else a GLM."""

@@ -44,6 +44,8 @@ class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
 
     parameter = "scale"
     near_zero = "The times are fitted exactly: check them, or lower mstop."
+    ranks_times = -1
+    ratio = "time ratio"
 
     @abstractmethod
     def _log_survivor(self, e: np.ndarray) -> np.ndarray: ...
@@ -110,6 +112,10 @@ class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
 
     def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return s[0] ** 2 * self.ngradient(y, f, w, s)
+
+    def cumulative_hazard(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """At each row's own time."""
+        return -self._log_survivor((y[0] - f) / s[0])
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,6 +1,7 @@
 """Losses for a positive response, and for one between 0 and 1."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import betaln, digamma, expit, gammaln, logit, logsumexp
@@ -10,6 +11,7 @@ from . import responses
 from .abilities import LogLikelihood, RowSum
 from .dispersion import Dispersed, keep_pair, trigamma
 from .family import Outcome, Parts, Response, weighted_mean
+from .meaning import statsmodels_family
 from .roots import positive_root
 
 _SHAPES, _CORRELATIONS = (0.001, 100.0), (0.001, 0.99)  # R's bounds for RCG
@@ -30,6 +32,8 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     """
 
     parameter = "shape"
+    least = 0.0
+    ratio = "ratio of means"
 
     def read(self, response: Response, name: str) -> Outcome:
         y = responses.numbers(self, response, name)
@@ -56,6 +60,9 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
 
     def working_residuals(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.expm1(y - f)
+
+    def glm(self, s: np.ndarray) -> Any:
+        return statsmodels_family("Gamma")
 
 
 @dataclass(frozen=True, repr=False)

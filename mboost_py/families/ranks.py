@@ -27,6 +27,8 @@ class Gehan(ShiftInvariant[Parts]):
     """
 
     smooth = False
+    ranks_times = -1
+    ratio = "time ratio"
 
     def read(self, response: Response, name: str) -> Outcome:
         return log_times(self, response, name)
@@ -90,6 +92,8 @@ class Cindex(ShiftInvariant[_Pairs]):
 
     smooth = False
     has_best_step = False
+    ranks_times = -1
+    risk_is_mean = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sigma", checks.number("sigma", self.sigma, 0))

@@ -19,7 +19,7 @@ from ..results.adaboost_result import AdaBoostResult
 from .learner_terms import linear_columns, require_terms
 from .options import Options
 from .request import Request
-from .running import run_path
+from .running import origin, run_path
 
 
 def adaboost(
@@ -107,7 +107,8 @@ def adaboost(
         description = sample.description(method, columns)
         training = sample.training(description)
         path, cv = run_path(request, training, training.problem.prepare(training.weights))
-    return AdaBoostResult(AdaFit(description, path, training), cv)
+    fit = AdaFit(description, path, training)
+    return AdaBoostResult(fit, cv, origin(request, fit, cv))
 
 
 def _with_every_level(columns: Columns, values: Values) -> Columns:

@@ -1,5 +1,6 @@
 """gamboost, glmboost and blackboost."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,9 @@ from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .column_terms import column_learners
 from .learner_terms import AdditiveTerms, one_tree, read_terms, require_terms, smooth_or_linear, warn_of_idle_rule
+from .mandatory_terms import names_of, with_mandatory
 from .options import Options
+from .random_terms import with_random_learners
 from .request import Request, Sample
 from .running import boost
 
@@ -38,6 +41,7 @@ def gamboost(
     start: float | None = None,
     baselearner: str = "bbs",
     dfbase: float = 4,
+    mandatory: str | Sequence[str] = (),
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
@@ -78,6 +82,10 @@ def gamboost(
         `dfbase` distinct values gets a ``bols``.
     dfbase : float
         The df of the splines of bare variables.
+    mandatory : str or sequence of str
+        Linear terms, or their variables, that are refitted without shrinkage after every step, together with an
+        intercept. A bare variable among them is a line. lme4's ``(1 | g)`` and ``(x | g)`` are corrected random
+        effects, whose intercept and slope are mandatory.
     folds, groups, strata, seed, n_jobs, progress
         As in `cvrisk`. The model keeps `groups` and `strata` as defaults for later resampling.
         Neither changes the model: for that, use ``brandom(g)`` or Cox's ``strata(g)`` in the formula.
@@ -125,13 +133,18 @@ def gamboost(
     )
     request = Request("gamboost", formula, data, as_family(family), options)
     method = _method(request.family, nu, start)
-    terms = AdditiveTerms(request, request.parsed, smooth_or_linear(baselearner, dfbase))
+    request.parsed, slopes = with_random_learners(request.parsed, request.source)
+    wanted = [*names_of(mandatory), *(slopes or ())]
+    terms = AdditiveTerms(request, request.parsed, smooth_or_linear(baselearner, dfbase, lines=wanted))
     with request.cores():
         sample = read_terms(request, terms)
         learners = terms.learners(sample)
         require_terms(len(learners))
         warn_of_idle_rule([terms], baselearner, dfbase)
-        return boost(sample, sample.description(method, learners))
+        description = sample.description(method, learners)
+        return boost(
+            sample, with_mandatory(description, sample, wanted) if wanted or slopes is not None else description
+        )
 
 
 mboost = gamboost
@@ -146,6 +159,7 @@ def glmboost(
     max_mstop: int | None = None,
     nu: float | str = 0.1,
     center: bool = True,
+    mandatory: str | Sequence[str] = (),
     weights: PerRow | None = None,
     offset: PerRow | None = None,
     start: float | None = None,
@@ -172,8 +186,8 @@ def glmboost(
     center : bool
         Subtract its mean from every column but the intercept. Coefficients are reported for the
         columns as they were.
-    family, mstop, max_mstop, nu, weights, offset, start, folds, groups, strata, resample, oobweights, patience, \
-na_action, env, seed, n_jobs, progress
+    family, mstop, max_mstop, nu, mandatory, weights, offset, start, folds, groups, strata, resample, oobweights, \
+patience, na_action, env, seed, n_jobs, progress
         As in `gamboost`.
 
     Returns
@@ -202,13 +216,16 @@ na_action, env, seed, n_jobs, progress
     method = _method(request.family, nu, start)
     with request.cores():
         sample, columns = column_learners(request, checks.flag("center", center), from_matrix)
-        if center and columns.constant is None and _needs_intercept(sample, start):
+        wanted = names_of(mandatory)
+        if center and columns.constant is None and not wanted and _needs_intercept(sample, start):
             warn(
                 "The columns are centred and none is an intercept, so the level of the fit cannot move from "
                 "its start. Add an intercept (to a matrix, a column of ones), or use center=False."
             )
         names = tuple(request.source.names) if from_matrix else None
-        return boost(sample, replace(sample.description(method, columns), matrix_columns=names))
+        description = replace(sample.description(method, columns), matrix_columns=names)
+        has_intercept = center or columns.constant is not None
+        return boost(sample, with_mandatory(description, sample, wanted, has_intercept) if wanted else description)
 
 
 def blackboost(

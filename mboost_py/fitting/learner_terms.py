@@ -1,6 +1,6 @@
 """From a formula's terms to learners."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +13,13 @@ from ..formula.calls import blamed
 from ..formula.terms import Formula, LinearTerms, Term, additive_terms, key_of
 from ..formula.tree import Name, Node, quoted
 from ..learners.btree import btree
+from ..learners.corrected import Corrected
 from ..learners.gaps import taking_gaps
 from ..learners.learner import Learner, Variable
 from ..learners.linear import bols
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns, model_columns
-from ..learners.registry import Combination, LearnerCall, read_learner, variable
+from ..learners.registry import LEARNERS, Combination, LearnerCall, read_learner, variable
 from ..learners.splines import bbs
 from .request import Request, Sample
 
@@ -40,6 +41,15 @@ class AdditiveTerms:
     def has_bare_variables(self) -> bool:
         return not all(call for _, call in self.terms)
 
+    @property
+    def _fixed_keys(self) -> list[str]:
+        """The variables that have a fixed effect of their own."""
+        bare = [node for node, call in self.terms if not call]
+        calls = [
+            call for _, call in self.terms if isinstance(call, LearnerCall) and call.function is not LEARNERS["brandom"]
+        ]
+        return list(map(key_of, [*bare, *(node for call in calls for node in call.variables)]))
+
     def learners(self, sample: Sample) -> LearnerList:
         frame = sample.frame
         bare = {key_of(node): variable(node, frame) for node, call in self.terms if not call}
@@ -47,7 +57,7 @@ class AdditiveTerms:
         learners: dict[str, Learner] = {}
         for node, call in self.terms:
             if call:
-                name, learner = str(node), written_learner(call, sample)
+                name, learner = str(node), written_learner(call, sample, self._fixed_keys)
             elif key_of(node) in useless:
                 continue
             else:
@@ -89,10 +99,12 @@ class ColumnTerms:
         return replace(columns, constant=(columns.names.index(ones), float(values[ones][0])))
 
 
-def written_learner(call: LearnerCall | Combination, sample: Sample) -> Learner:
+def written_learner(call: LearnerCall | Combination, sample: Sample, fixed_keys: Iterable[str] = ()) -> Learner:
     frame = sample.frame
     complete = frame.complete_in(map(key_of, call.row_nodes())) if sample.request.keeps_gaps else frame
     learner = call.build(complete)
+    if isinstance(learner, Corrected):
+        learner = learner.beside(fixed_keys, complete.values)
     return learner if complete is frame else taking_gaps(learner, frame.values)
 
 
@@ -109,11 +121,13 @@ def warn_of_idle_rule(sides: Iterable[AdditiveTerms], baselearner: str, dfbase: 
         warn("baselearner and dfbase apply to bare variables, and the formula has none. Write df= in each term.")
 
 
-def smooth_or_linear(baselearner: str, dfbase: float) -> BareRule:
+def smooth_or_linear(baselearner: str, dfbase: float, lines: Collection[str] = ()) -> BareRule:
     checks.choice("baselearner", baselearner, ("bbs", "bols", "btree"))
     dfbase = checks.number("dfbase", dfbase, 0)
 
     def rule(x: Variable) -> tuple[str, Learner]:
+        if x.key in lines:
+            return "bols", bols(x)
         if baselearner == "btree":
             return "btree", btree(x)
         if (

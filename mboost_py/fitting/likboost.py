@@ -6,18 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from .. import checks
-from ..engines.likelihood.candidates import Standardised
-from ..errors import DataError, listing, warn
+from ..errors import listing, warn
 from ..families import FamilyLike, as_family
 from ..families.abilities import Scorable
 from ..families.cox import PartialLikelihood
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
-from ..learners.model_matrix import Columns
 from ..model.methods import Likelihood
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .gamboost import GAUSSIAN
 from .likelihood_terms import Terms
+from .mandatory_terms import names_of
 from .options import Options
 from .request import Request
 from .running import boost
@@ -118,11 +117,7 @@ seed, n_jobs, progress
     criterion = checks.choice("criterion", default if criterion is None else criterion, ("deviance", "pscore", "score"))
     with request.cores():
         terms = Terms(request)
-        sample, w = terms.sample, terms.sample.rows.weights
-        block = terms.take_mandatory(_names(mandatory)).centred(terms.values, w)
-        _require_full_rank(block, block.matrix(terms.values), w, sample.outcome.y.stratum if cox else None)
-        if not cox:
-            block = Columns(("Intercept", *block.names), ((), *block.parts), np.r_[0, block.means], (0, 1.0))
+        sample, block = terms.sample, terms.take_mandatory(names_of(mandatory))
         learners = terms.candidates(centre=standardize or cox, keep_ridge=penalty is None)
         penalties = None if penalty is None else _penalties(penalty, learners.names)
         notes = {"Criterion": criterion}
@@ -132,15 +127,6 @@ seed, n_jobs, progress
         return boost(sample, replace(description, block=block, notes=description.notes | notes))
 
 
-def _names(given: str | Sequence[str] | None) -> list[str]:
-    if given is None:
-        return []
-    names = [given] if isinstance(given, str) or not np.iterable(given) else list(given)
-    if not all(isinstance(name, str) for name in names):
-        raise ValueError(f"mandatory takes the names of terms, not {listing(names)}.")
-    return list(dict.fromkeys(map(str, names)))
-
-
 def _penalties(given: float | Sequence[float], names: Sequence[str]) -> np.ndarray:
     penalties = checks.numbers("penalty", given)
     if (penalties <= 0).any() or len(penalties) not in (1, len(names)):
@@ -148,17 +134,3 @@ def _penalties(given: float | Sequence[float], names: Sequence[str]) -> np.ndarr
             f"penalty must be one positive number, or one for each of the {len(names)} candidates ({listing(names)})."
         )
     return np.resize(penalties, len(names))
-
-
-def _require_full_rank(block: Columns, matrix: np.ndarray, w: np.ndarray, strata: np.ndarray | None) -> None:
-    x = Standardised.of(matrix, w, True, True).columns
-    if strata is not None:  # the baseline hazards absorb each stratum's mean
-        for row in x:
-            row -= (np.bincount(strata, w * row) / np.maximum(np.bincount(strata, w), 1e-300))[strata]
-    kept = np.zeros(len(x))
-    kept[: len(w)] = np.abs(np.diagonal(np.linalg.qr((x * np.sqrt(w / w.sum())).T, mode="r")))
-    if dependent := [name for name, size in zip(block.names, kept, strict=True) if size < 1e-6]:
-        raise DataError(
-            f"The mandatory column {dependent[0]!r} is a combination of the others and a constant (in each stratum), "
-            "so it has no coefficient of its own. Leave it out."
-        )

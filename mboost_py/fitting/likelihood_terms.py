@@ -6,18 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.values import Factor
-from ..errors import DataError, nearest, warn
+from ..errors import DataError, warn
 from ..families.abilities import ShiftInvariant
-from ..formula.contrasts import Coding
 from ..formula.terms import LinearTerms, key_of
-from ..inspection.which import normalised
 from ..learners.learner import Learner, Linear
-from ..learners.linear import LinearBasis
 from ..learners.lists import LearnerList, Learners
-from ..learners.model_matrix import Centred, Columns, Parts, model_columns
+from ..learners.model_matrix import Centred, Columns, model_columns
 from ..learners.registry import read_learner
 from ..linalg.smoothing import Penalty
 from .learner_terms import require_terms, varying_terms, written_learner
+from .mandatory_terms import as_block, split_off
 from .request import Request, Sample
 
 
@@ -48,39 +46,10 @@ class Terms:
 
     def take_mandatory(self, wanted: Sequence[str]) -> Columns:
         """Remove the terms, variables or columns of these names from the candidates."""
-        block: dict[str, Parts] = {}
-        taken: set[int] = set()
-        for name in wanted:
-            spellings, recipe = {name, normalised(name)}, self.sample.frame.recipe
-            found = [
-                j
-                for j, column in enumerate(self.columns.names)
-                if spellings & {column, ":".join(self.columns.inputs(j))}
-            ] or [j for j in range(len(self.columns)) if recipe.columns(self.columns.inputs(j)) == [name]]
-            lines = {
-                key: learner.basis
-                for key, learner in self.learners.items()
-                if isinstance(learner.basis, LinearBasis) and not learner.basis.random
-                if key in spellings or (not found and recipe.columns(learner.inputs) == [name])
-            }
-            if not found and not lines and not spellings & block.keys():
-                choices = [
-                    *self.columns.names,
-                    *(k for k, v in self.learners.items() if isinstance(v.basis, LinearBasis)),
-                ]
-                raise ValueError(
-                    f"mandatory names {name!r}, which is no linear term of the formula. {nearest(name, choices)}"
-                )
-            taken.update(found)
-            block |= {self.columns.names[j]: self.columns.parts[j] for j in found}
-            for key, basis in lines.items():
-                block |= _columns_of(basis)
-                del self.learners[key]
-        self.columns = self.columns.subset([j for j in range(len(self.columns)) if j not in taken])
-        if block and not len(self.columns) + len(self.learners):
-            raise DataError("Every term is mandatory, so there is no candidate to select. Add one to the formula.")
+        split = split_off(wanted, self.columns, self.learners, self.sample.frame.recipe)
+        self.columns, self.learners = split.columns, {key: self.learners[key] for key in split.learners}
         require_terms(len(self.columns) + len(self.learners))
-        return Columns(tuple(block), tuple(block.values()), np.zeros(len(block)), fills=self.columns.fills)
+        return as_block(split.block, self.sample)
 
     def candidates(self, centre: bool, keep_ridge: bool) -> Learners:
         w = self.sample.rows.weights
@@ -118,12 +87,3 @@ def _as_candidate(name: str, learner: Learner) -> Linear:
     if learner.least_squares is None:
         raise DataError(f"likboost needs learners that are a design and a penalty, and {name} is none. Use gamboost.")
     return learner.least_squares
-
-
-def _columns_of(basis: LinearBasis) -> dict[str, Parts]:
-    parts = [
-        ((key, part if isinstance(part, Coding) else None, i),)
-        for key, part in basis.parts.items()
-        for i in range(len(part.suffixes if isinstance(part, Coding) else part.scale))
-    ]
-    return dict(zip(basis.names[basis.intercept :], parts, strict=True))

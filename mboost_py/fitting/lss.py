@@ -18,7 +18,7 @@ from .joint_request import Formulas, JointRequest
 from .learner_terms import AdditiveTerms, ColumnTerms, read_terms, smooth_or_linear, warn_of_idle_rule
 from .options import Options
 from .request import Sample
-from .running import boosted
+from .running import boosted, origin
 
 GAUSSIAN = GaussianLSS()
 StepLengths = float | str | Mapping[str, float]
@@ -219,4 +219,5 @@ def _boost(
     shared = {each.name: getattr(whole, each.name) for each in fields(whole)}
     description = JointDescription(**shared, written=request.written, formulas=texts, offsets=sample.offsets)
     path, df, training, cv = boosted(sample, description)
-    return LSSResult(JointFit(description, path, df, training), cv)
+    fit = JointFit(description, path, df, training)
+    return LSSResult(fit, cv, origin(sample.request, fit, cv))

@@ -28,6 +28,7 @@ from ..runtime import one_blas_thread
 from ..threads import sharing_work
 from .offsets import GivenOffset
 from .options import Options
+from .random_terms import refuse_random_terms
 
 
 class Request:
@@ -65,6 +66,7 @@ class Request:
         """Evaluate the terms' variables together with everything else that has a value per row."""
         formula, source, offsets = self.parsed, self.source, self.offsets
         check_names(formula, source, self.env)
+        refuse_random_terms(formula, source, self.algorithm)
         columns = [*columns, *(part.given for part in offsets if isinstance(part.given, str))]
         given = self.options.per_row | {part.name: part.given for part in offsets if part.is_array}
         arguments = {name: source.per_row(name, value) for name, value in given.items()}

@@ -12,7 +12,10 @@ from ..learners.lists import Learners
 from ..model.boosted import Fit
 from ..model.description import Description
 from ..model.training import Training
+from ..model.votes import AdaFit
 from ..resampling.given_folds import as_folds
+from ..resampling.procedures import Procedure, Steps, Tuning
+from ..resampling.sampler import DEFAULT_COUNTS
 from ..resampling.tuning import tune
 from ..results.boost_result import BoostResult
 from ..results.cv_result import CVResult, cv_result
@@ -25,7 +28,18 @@ _TUNED_STEPS = 500  # a tuned path must be many times as long as its first fit n
 def boost(sample: Sample, description: Description) -> BoostResult:
     path, df, training, cv = boosted(sample, description)
     description.family.review(path.nuisance[-1])
-    return BoostResult(Fit(description, path, df, training), cv)
+    fit = Fit(description, path, df, training)
+    return BoostResult(fit, cv, origin(sample.request, fit, cv))
+
+
+def origin(request: Request, fit: Fit | AdaFit, cv: CVResult | None) -> Procedure:
+    """Folds that were given row by row are repeated as so many k folds."""
+    options = request.options
+    if cv is None:
+        return Steps(fit, options.stop())
+    given = request.family.resampling if options.folds is None else options.folds
+    kind = given if isinstance(given, str) and given in DEFAULT_COUNTS else "kfold"
+    return Tuning(fit, kind, max(len(cv._risk), 2), options.longest, options.mstop == "1se")
 
 
 def boosted(sample: Sample, description: Description) -> tuple[Any, np.ndarray, Training, CVResult | None]:

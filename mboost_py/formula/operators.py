@@ -21,7 +21,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "/": np.divide,
     "^": np.power,
     "**": np.power,
-    "%%": lambda x, y: np.mod(np.mod(x, y), y),  # a tiny negative x would otherwise round up to y
+    "%%": lambda x, y: np.where(np.isinf(y), np.mod(x, y), np.mod(np.mod(x, y), y)),  # a tiny negative x rounds up to y
     "%/%": np.floor_divide,
 }
 _COMPARISONS: dict[str, np.ufunc] = {

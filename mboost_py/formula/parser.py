@@ -26,7 +26,7 @@ _TOKEN = re.compile(
       | (?P<name>{NAME_PATTERN})
       | (?P<backticks>`(?:[^`\\]|\\.)*`)
       | (?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-      | (?P<symbol>%[^%\s]*%|\*\*|[<>=!]=|[-+*/^:~<>!&|=(),\[\]])
+      | (?P<symbol>%[^%\s]*%|\*\*|\|\||[<>=!]=|[-+*/^:~<>!&|=(),\[\]])
       | (?P<stray>.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -38,7 +38,7 @@ _SUM = 5
 _SPECIAL = 7  # %in% and its like
 _SIGN = 9
 _POWER = 10
-_BINDING = {"|": 1, "&": 2, "+": _SUM, "-": _SUM, "*": 6, "/": 6, ":": 8, "^": _POWER, "**": _POWER}
+_BINDING = {"|": 1, "||": 1, "&": 2, "+": _SUM, "-": _SUM, "*": 6, "/": 6, ":": 8, "^": _POWER, "**": _POWER}
 _BINDING |= dict.fromkeys(COMPARISONS, _COMPARISON)
 
 

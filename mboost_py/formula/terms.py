@@ -29,7 +29,7 @@ class Formula:
             refuse_misleading(node)
             if isinstance(node, Call) and node.function == "Surv" and node is not formula.response:
                 raise node.place.error("Surv() is a response. Put it left of the ~, by itself.")
-        for sign, node in _signed(right):
+        for sign, node in summands_of(right):
             if not (isinstance(node, Call) and node.function in ("offset", "strata")):
                 formula.summands.append((sign, node))
             elif sign == "-" or node.kwargs or not node.args or (node.function == "offset" and node.args[1:]):
@@ -83,7 +83,7 @@ def additive_terms(summands: Iterable[tuple[str, Node]], dot: list[str]) -> list
         if is_dot(node):
             members: list[Node] = [Name(node.place, name, quoted(name)) for name in dot]
         else:
-            members = additive_terms(_signed(node), dot) if _is_sum(node) else [node]
+            members = additive_terms(summands_of(node), dot) if _is_sum(node) else [node]
         if sign == "-":
             for member in members:
                 if terms.pop(key_of(member), None) is None and not isinstance(member, Name):
@@ -128,7 +128,7 @@ class LinearTerms:
     def _expand(self, node: Node) -> list[Term]:
         node = unbracketed(node)
         if _is_sum(node):
-            return self._sum(_signed(node))
+            return self._sum(summands_of(node))
         if isinstance(node, Binary) and node.operator in _ALGEBRA:
             return self._operation(node)
         if isinstance(node, Constant):
@@ -173,7 +173,7 @@ class LinearTerms:
             raise place.error(f"This expands past the limit of {limits.COLUMNS:,} terms. Use fewer interactions.")
 
 
-def _signed(node: Node) -> Iterator[tuple[str, Node]]:
+def summands_of(node: Node) -> Iterator[tuple[str, Node]]:
     """The summands of a sum. Brackets are opened unless they hold a minus, which acts inside them only."""
     node = unbracketed(node)
     pairs = zip(node.signs, node.operands, strict=True) if isinstance(node, Sum) else [("+", node)]
@@ -181,7 +181,7 @@ def _signed(node: Node) -> Iterator[tuple[str, Node]]:
         if sign == "+" and isinstance(operand, Unary) and operand.operator in "+-":
             sign, operand = operand.operator, operand.operand
         operand = unbracketed(operand)
-        inner = list(_signed(operand)) if _is_sum(operand) else []
+        inner = list(summands_of(operand)) if _is_sum(operand) else []
         if inner and all(inner_sign == "+" for inner_sign, _ in inner):
             yield from ((sign, member) for _, member in inner)
         else:

@@ -108,8 +108,8 @@ def _collect(description: Description, stages: _Stages, asked: Sequence[int] | N
     else:
         labels = [required_basis(description, j).names for j in chosen]
 
-    # An additive model of gradient boosting reports its start apart.
-    has_constant = description.is_columnwise or description.method.fits_intercept
+    # An additive model of gradient boosting reports its start apart, unless its intercept is mandatory.
+    has_constant = description.is_columnwise or description.method.fits_intercept or bool(description.block.constant)
     intercept, unit = description.intercept or (_LONE, 1.0)
     if has_constant and intercept == _LONE and asked is None and _has_level(description, stages):
         chosen, terms, labels = [_LONE, *chosen], [INTERCEPT, *terms], [[INTERCEPT], *labels]
@@ -142,7 +142,7 @@ def _constant_part(description: Description, stages: _Stages) -> np.ndarray:
     """The start, less what centring took from the columns."""
     total = stages.start.copy()
     for j in stages.active:
-        if (centre := required_basis(description, j).centre) is not None:
+        if (basis := description.basis(j)) and (centre := basis.centre) is not None:
             total -= centre @ stages.of_term(j)
     return total
 

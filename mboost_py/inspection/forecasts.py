@@ -77,7 +77,10 @@ class Forecast:
 
     def crps(self, y: PerRow | None = None) -> np.ndarray:
         values, event = self.observed(y)
-        return self.of_law(scores.crps, np.where(event == 1, values, np.nan), width=2000)
+        return self.crps_at(np.where(event == 1, values, np.nan))
+
+    def crps_at(self, values: np.ndarray) -> np.ndarray:
+        return self.of_law(scores.crps, values, width=2000)
 
     def tails(self, seed: Seed) -> np.ndarray:
         draws = own_stream(seed).random(len(self.index))

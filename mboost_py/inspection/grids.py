@@ -1,7 +1,7 @@
 """Grids of the variables behind some terms, and the terms' summed effect there."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import prod
 
 import numpy as np
@@ -27,14 +27,18 @@ class Grid:
 
     table: Table
     varied: tuple[str, ...]
+    against: Table | None = None  # for each point, the reference whose effect is subtracted
+    is_usual: bool = False  # so that a saved partial dependence belongs to it
 
     @classmethod
-    def of(cls, model: Model, terms: Sequence[int], varied: Sequence[str], n: int) -> "Grid":
+    def of(
+        cls, model: Model, terms: Sequence[int], varied: Sequence[str], n: int, given: Mapping[str, Value] | None = None
+    ) -> "Grid":
         """A continuous `by` variable is held at 1, so that the effect is its coefficient; others at their mean."""
         description = model.description
         if matrices := [name for name in description.columns_of(terms) if model.span(name).values is None]:
             raise DataError(f"The matrix {listing(matrices)} has no grid. Pass newdata, or use predict(which=).")
-        axes = {name: model.span(name).grid(n) for name in varied}
+        axes = {name: given[name] if given and name in given else model.span(name).grid(n) for name in varied}
         size = prod(map(len, axes.values()))
         if size > _MOST_POINTS:
             raise DataError(f"A grid of {listing(varied)} would have {size:,} points. Lower n, or pass newdata.")
@@ -46,7 +50,7 @@ class Grid:
             typical = np.ones(1) if name in units else model.span(name).typical
             assert typical is not None
             values[name] = typical[np.zeros(size, int)]
-        return cls(Table(size, values, description.recipe.clocks), tuple(varied))
+        return cls(Table(size, values, description.recipe.clocks), tuple(varied), None, not given)
 
     def frame(self) -> pd.DataFrame:
         columns = {name: restore(value, self.table.clocks.get(name)) for name, value in self.table.columns.items()}
@@ -60,12 +64,18 @@ def summed_effect(model: Model, terms: Sequence[int], grid: Grid) -> np.ndarray:
 
 def summed_effects(model: Model, additives: Sequence[Additive], terms: Sequence[int], grid: Grid) -> np.ndarray:
     """For each of some refits of a model."""
+    if grid.against is not None:
+        here, there = (
+            summed_effects(model, additives, terms, replace(grid, table=table, against=None, is_usual=False))
+            for table in (grid.table, grid.against)
+        )
+        return here - there
     description = model.description
     effects = np.zeros((len(additives), additives[0].predictors, grid.table.n))
     for j in sorted(set(terms)):
         if not any(j in additive.terms for additive in additives):
             continue
-        if (saved := model.stand_ins.dependence.get((j, grid.varied, grid.table.n))) is not None:
+        if grid.is_usual and (saved := model.stand_ins.dependence.get((j, grid.varied, grid.table.n))) is not None:
             effects += saved
             continue
         table, shares = _against_rows(model, j, grid) if is_averaged(description, j, grid) else (grid.table, np.ones(1))

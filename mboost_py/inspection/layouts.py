@@ -1,6 +1,6 @@
 """Partial effects, arranged in the panels of a plot."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,10 +11,12 @@ from ..data.convert import restore
 from ..data.source import Table
 from ..data.values import Factor, as_factor, label
 from ..engines.hat import Covariance
+from ..formula.tree import quoted
 from ..model.fitted import Model
 from .coefficients import required_basis, term_coefficients
 from .grids import POINTS, Grid, modifiers, multipliers, summed_effect
 from .panel import Panel
+from .references import Framing
 from .standard_errors import standard_errors
 
 _SURFACE_POINTS = 60  # along each side, at most
@@ -34,13 +36,22 @@ class Layout:
     terms: list[int] = field(default_factory=list)
     groups: dict[str, None] = field(default_factory=dict)
 
-    def grid(self, model: Model, n: int) -> Grid:
+    def grid(self, framing: Framing, n: int) -> Grid:
         points = n if len(self.axes) == 1 else min(n, _SURFACE_POINTS)
-        return Grid.of(model, self.terms, [*self.groups, *self.axes], points)
+        return framing.grid(
+            self.terms, [*self.groups, *self.axes], points, self.axes if self.is_logged(framing.model) else ()
+        )
+
+    def is_logged(self, model: Model) -> bool:
+        """Whether it is a curve whose variable enters by its log alone."""
+        about, (name, *others) = model.description, self.axes
+        keys = {key for j in self.terms for key in about.inputs(j) if name in about.recipe.columns([key])}
+        logs = {f"{log}({quoted(name)})" for log in ("log", "log2", "log10")}
+        return not others and not model.span(name).discrete and keys <= logs
 
 
 def effect_panels(
-    model: Model,
+    framing: Framing,
     asked: Sequence[int] | None,
     bands: Bands | None,
     named: Sequence[str] = (),
@@ -48,12 +59,13 @@ def effect_panels(
     n: int = POINTS,
 ) -> list[Panel]:
     """By default of all terms that contribute. `residuals` are those of the rows of positive weight."""
+    model = framing.model
     description, active = model.description, model.additive.terms
     terms = list(active) if asked is None else asked
     found = layouts(model, [j for j in terms if j in active], named)
     shown = {name for layout in found for name in (*layout.axes, *layout.groups)}
     found += layouts(model, [j for j in terms if j not in active and shown.isdisjoint(description.columns(j))], named)
-    panels = [panel for layout in found for panel in _panels(model, layout, n, residuals, bands)]
+    panels = [panel for layout in found for panel in _panels(framing, layout, n, residuals, bands)]
     if asked is None:  # a tree need not use all of its variables
         noise = 1e-12 * max((np.abs(panel.effect).max() for panel in panels), default=0.0)
         panels = [panel for panel in panels if not panel.steps or np.ptp(panel.effect) > noise]
@@ -65,7 +77,7 @@ def effect_panels(
 
 def error_bands(model: Model, covariance: Covariance) -> Bands:
     def limits(terms: Sequence[int], grid: Grid) -> np.ndarray:
-        reach = 2 * standard_errors(model.description, covariance, terms, grid.table)
+        reach = 2 * standard_errors(model.description, covariance, terms, grid)
         return summed_effect(model, terms, grid) + np.array([[-reach], [reach]])
 
     return Bands(limits, "± 2 approximate standard errors, not a confidence band")
@@ -84,23 +96,38 @@ def layouts(model: Model, terms: Sequence[int], named: Sequence[str] = ()) -> li
             layout = found.setdefault((axes, units, j if _stands_alone(model, j) else None), Layout(axes, units))
             layout.terms.append(j)
             layout.groups |= {name: None for name in partners if name not in axes and model.span(name).discrete}
+    for layout in found.values():
+        if layout.groups and not layout.multiplier and not _stands_alone(model, layout.terms[0]):
+            layout.terms += [j for j in _main_effects(model, layout.groups) if j not in layout.terms]
     return list(found.values())
+
+
+def _main_effects(model: Model, groups: Collection[str]) -> list[int]:
+    """With them, the curves of the groups cross where the predictions do."""
+    about = model.description
+    return [
+        j
+        for j in model.additive.terms
+        if about.basis(j) and about.columns(j) and set(about.columns(j)).issubset(groups)
+    ]
 
 
 def _stands_alone(model: Model, j: int) -> bool:
     return (basis := model.description.basis(j)) is not None and basis.stands_alone
 
 
-def _at_gap(model: Model, layout: Layout, grid: Grid) -> np.ndarray | None:
+def _at_gap(framing: Framing, layout: Layout, grid: Grid) -> np.ndarray | None:
     """The effect where a curve's variable is missing, if training has taught the terms any."""
     if len(layout.axes) > 1 or layout.groups or len(grid.table.columns) > 1:
         return None
+    model = framing.model
     ((name, value),) = grid.table.columns.items()
     gap = replace(value, codes=np.full(1, -1, np.int32)) if isinstance(value, Factor) else np.full(1, np.nan)
     if not all(model.description.learner(j).takes_gaps for j in layout.terms):
         return None
-    effect = summed_effect(model, layout.terms, Grid(Table(1, {name: gap}, grid.table.clocks), grid.varied))[:, 0]
-    return effect if effect.any() else None
+    at_gap = Grid(Table(1, {name: gap}, grid.table.clocks), grid.varied)
+    effect = summed_effect(model, layout.terms, at_gap)[:, 0]
+    return summed_effect(model, layout.terms, framing.against(at_gap))[:, 0] if effect.any() else None
 
 
 def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> tuple[list[tuple[str, ...]], list[str]]:
@@ -117,23 +144,27 @@ def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> t
     return [tuple(continuous or own[:1])], columns
 
 
-def _panels(model: Model, layout: Layout, n: int, residuals: np.ndarray | None, bands: Bands | None) -> Iterator[Panel]:
+def _panels(
+    framing: Framing, layout: Layout, n: int, residuals: np.ndarray | None, bands: Bands | None
+) -> Iterator[Panel]:
     """One panel, unless there are several classes, or a surface for each of several groups."""
-    grid = layout.grid(model, n)
+    model, grid = framing.model, layout.grid(framing, n)
     rows = _observed(model, layout)
     limits = None if bands is None else bands.limits(layout.terms, grid)
     partial = None
     if residuals is not None and rows and not layout.multiplier and len(layout.axes) == 1:
-        partial = _effect_on_rows(model, layout, grid, rows) + residuals
+        partial = _effect_on_rows(framing, layout, grid, rows) + residuals
     learners = [model.description.learner(j) for j in layout.terms]
     alone = _stands_alone(model, layout.terms[0])
     name = model.description.names[layout.terms[0]]
-    at_gap = _at_gap(model, layout, grid)
+    at_gap = _at_gap(framing, layout, grid)
     for k, effect in enumerate(summed_effect(model, layout.terms, grid)):
         panel = Panel(
             axes=tuple(_series(model, name, grid.table) for name in layout.axes),
             effect=effect,
-            label=f"coefficient of {' × '.join(layout.multiplier)}" if layout.multiplier else "partial effect",
+            label=_label(framing, layout),
+            is_ratio=framing.ratio is not None,
+            is_logged=layout.is_logged(model),
             title=", ".join(filter(None, [_class_title(model, k), *([name] if alone and layout.groups else [])])),
             gap=None if at_gap is None else at_gap[k],
             histogram=alone,
@@ -147,6 +178,12 @@ def _panels(model: Model, layout: Layout, n: int, residuals: np.ndarray | None, 
             sort=any(learner.basis_or_none and learner.basis_or_none.unordered_levels for learner in learners),
         )
         yield from _by_group(panel) if len(layout.axes) == 2 else [panel]
+
+
+def _label(framing: Framing, layout: Layout) -> str:
+    if not layout.multiplier:
+        return framing.ratio or "partial effect"
+    return f"{f'{framing.ratio} per unit' if framing.ratio else 'coefficient'} of {' × '.join(layout.multiplier)}"
 
 
 def _by_group(surface: Panel) -> Iterator[Panel]:
@@ -192,11 +229,11 @@ def _observed(model: Model, layout: Layout) -> Table | None:
     return columns.take(model.training.weights > 0)
 
 
-def _effect_on_rows(model: Model, layout: Layout, grid: Grid, rows: Table) -> np.ndarray:
+def _effect_on_rows(framing: Framing, layout: Layout, grid: Grid, rows: Table) -> np.ndarray:
     """With the other columns held as in the grid."""
     held = {name: value[np.zeros(rows.n, int)] for name, value in grid.table.columns.items()}
     table = Table(rows.n, held | dict(rows.columns), rows.clocks)
-    return summed_effect(model, layout.terms, Grid(table, grid.varied))
+    return summed_effect(framing.model, layout.terms, framing.against(Grid(table, grid.varied)))
 
 
 def _series(model: Model, name: str, table: Table) -> pd.Series:

@@ -58,3 +58,5 @@ class Panel:
     sort: bool = False
     gap: float | None = None
     histogram: bool = False
+    is_ratio: bool = False  # the values are logs, to be shown as ratios
+    is_logged: bool = False  # the variable gets a log axis

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ..hints import Reference
 from ..model.boosted import Fit
 from ..model.joint import JointFit
 from .grids import POINTS
 from .layouts import Bands, effect_panels
 from .panel import Panel
+from .references import Framing
 
 
 def parameter_panels(
@@ -16,13 +18,21 @@ def parameter_panels(
     bands: Callable[[Fit], Bands | None],
     named: Sequence[str] = (),
     n: int = POINTS,
+    reference: Reference = None,
 ) -> list[Panel]:
     """Each parameter has a label, and so a scale, of its own."""
     split = fit.description.learners.split(asked or [])
     return [
         replace(panel, label=f"{panel.label.replace('partial effect', 'effect')} on {scale_of(part)}")
         for part, own in zip(fit.parts, split, strict=True)
-        for panel in effect_panels(part.model, None if asked is None else own, bands(part), named, None, n)
+        for panel in effect_panels(
+            Framing.of(part.model, reference, None, fit.model),
+            None if asked is None else own,
+            bands(part),
+            named,
+            None,
+            n,
+        )
     ]
 
 

@@ -1,27 +1,174 @@
 """Residuals of the training rows."""
 
-import numpy as np
+from typing import Any
 
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+
+from .. import checks
+from ..data.values import Factor, as_vector
+from ..families.abilities import SurvivalCurves
+from ..families.cox import PartialLikelihood
+from ..families.distributions import scores
+from ..families.distributions.laws import Frozen
 from ..families.family import as_columns
+from ..families.lifetimes import Lifetime
+from ..formula.functions import Surv
+from ..hints import Seed
 from ..model.fitted import Model
 from ..model.prediction import Predictor
+from .coefficients import INTERCEPT, term_coefficients
+from .columns import columns_at
+from .forecasts import own_stream
+
+TYPES = ("gradient", "response", "pearson", "deviance", "quantile", "martingale", "schoenfeld")
 
 
-def negative_gradient(model: Model) -> np.ndarray:
-    """A row per predictor."""
-    training, family = model.needs_rows("resid()"), model.description.family
-    f = as_columns(Predictor(model).link())
-    w = training.weights
+class Residuals:
+    """Each method gives a value per row, or else says why that has no meaning."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.family, self.s = model, model.description.family, model.additive.nuisance
+        self.training = model.needs_rows("resid()")
+        self.predictor = Predictor(model)
+        self.f, self.w = as_columns(self.predictor.link()), self.training.weights
+
+    def of_type(self, type: str, seed: Seed) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return self.quantile(seed) if checks.choice("type", type, TYPES) == "quantile" else getattr(self, type)()
+
+    def gradient(self) -> np.ndarray:
+        return self.family.ngradient(self._weighted(), self.f, self.w, self.s)
+
+    def working(self) -> np.ndarray:
+        """On the scale of the link, for the rows of positive weight."""
+        with np.errstate(all="ignore"):
+            return self.family.working_residuals(self._weighted(), self.f, self.w, self.s)[self.w > 0].T
+
+    def response(self) -> np.ndarray:
+        y, mean = self.observed()[0], self.family.expected(self.f, self.s)
+        return (np.eye(mean.shape[1])[y.astype(int)] if mean.ndim == 2 else y) - mean
+
+    def pearson(self) -> np.ndarray:
+        variance = self._glm("pearson").variance(self.family.expected(self.f, self.s))
+        return self.response() * np.sqrt(self.precision() / variance)
+
+    def deviance(self) -> np.ndarray:
+        if isinstance(self.family, PartialLikelihood):
+            event, martingale = self.training.outcome.y.event, self.martingale()
+            return np.sign(martingale) * np.sqrt(np.maximum(-2 * (martingale + xlogy(event, event - martingale)), 0))
+        mean = self.family.expected(self.f, self.s)
+        return self._glm("deviance").resid_dev(self.observed()[0], mean, self.precision())
+
+    def martingale(self) -> np.ndarray:
+        self._require(isinstance(self.family, PartialLikelihood), "martingale")
+        return self.gradient()
+
+    def quantile(self, seed: Seed) -> np.ndarray:
+        """Dunn & Smyth (1996). At an atom, or past a censored time, they are drawn at random."""
+        draws = own_stream(seed).random(len(self.w))
+        if isinstance(self.family, SurvivalCurves):
+            self._require(not self.family.competing, "quantile")
+            event = self.training.outcome.codes == 1
+            if isinstance(self.family, Lifetime):
+                hazard = self.family.cumulative_hazard(self.training.outcome.y, self.f, self.s)
+            else:
+                hazard = event - self.martingale()
+            hazard = hazard - np.where(event, 0, np.log1p(-draws))
+            return scores.normal_scores(-np.expm1(-hazard), np.exp(-hazard))
+        law, y = self._law()
+        return scores.normal_scores(*scores.tails(Frozen(law), y, np.ones(len(y)), draws))
+
+    def schoenfeld(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """For each event, its columns less their mean among those at risk; and the columns' coefficients.
+
+        A term that is no line or factor has its effect as its one column, and 1 as the coefficient.
+        """
+        self._require(isinstance(self.family, PartialLikelihood), "schoenfeld")
+        columns, coefficients = self._columns()
+        sets, y = self._weighted(), self.training.outcome.y
+        events = np.flatnonzero(y.event * self.w)
+        x = columns.to_numpy(float)
+        means = pd.DataFrame(sets.term_means(sets.at(self.f), x)).groupby([sets.term_strata, sets.term_times]).mean()
+        expected = means.loc[list(zip(y.stratum[events], y.exit[events], strict=True))].to_numpy()
+        return pd.DataFrame(x[events] - expected, events, columns.columns), coefficients
+
+    def observed(self) -> tuple[np.ndarray, np.ndarray]:
+        """The response as a number, a share of successes or a class's position; and each row's trials."""
+        response, ones = self.predictor.response(), np.ones(len(self.w))
+        self._require(not isinstance(response, Surv) and self.family.has_mean, "response")
+        if self.model.description.levels is not None:
+            return np.asarray(self.training.outcome.codes, float), ones
+        if isinstance(response, np.ndarray) and response.ndim == 2:
+            return response[:, 0] / np.maximum(response.sum(axis=1), 1), response.sum(axis=1)
+        assert isinstance(response, np.ndarray | Factor)
+        return as_vector(response, "The response"), ones
+
+    def precision(self) -> np.ndarray:
+        """What divides a row's variance: its trials, and its weight unless that counts cases."""
+        (y, trials), given = self.observed(), self.training.rows.weights
+        are_rates = self.family.counts_events and (y % 1).any()
+        return trials * (given if are_rates or (given % 1).any() else 1)
+
+    def dispersion(self) -> float:
+        """Pearson's, with a df taken off for each term."""
+        given = self.training.rows.weights
+        cases = given if (self.precision() == self.observed()[1]).all() else given > 0
+        return float(
+            cases @ np.where(given > 0, self.pearson(), 0) ** 2 / max(cases.sum() - len(self.model.additive.terms), 1)
+        )
+
+    def _law(self) -> tuple[Any, np.ndarray]:
+        """Each row's distribution, and its value. A rate times its weight is a count."""
+        glm, mean, (y, size) = self._glm("quantile"), self.family.expected(self.f, self.s), self.observed()
+        self._require(hasattr(glm, "get_distribution"), "quantile")
+        if self.family.has_probabilities:
+            return glm.get_distribution(mean, n_trials=size), (y * size).round()
+        if not self.family.counts_events:
+            return glm.get_distribution(mean, self.dispersion(), self.precision()), y
+        size = self.precision() if (y % 1).any() else size
+        self._require(np.allclose(y * size, (y * size).round()), "quantile")
+        return glm.get_distribution(mean * size), (y * size).round()
+
+    def _columns(self) -> tuple[pd.DataFrame, np.ndarray]:
+        about, table = self.model.description, self.training.rows.table
+        columns, coefficients = {}, {}
+        for j in self.model.additive.terms:
+            basis = about.basis(j)
+            if basis is None or not basis.straight or basis.unordered_levels:
+                columns[about.names[j]], coefficients[about.names[j]] = self.predictor.terms([j])[0, 0], 1.0
+                continue
+            x = columns_at(about, j, table)
+            for name, column, value in zip(
+                basis.names, x.T, term_coefficients(about, self.model.additive, j)[:, 0], strict=True
+            ):
+                if name != INTERCEPT:
+                    columns[name], coefficients[name] = column, coefficients.get(name, 0.0) + value
+        if not columns:
+            raise ValueError("Schoenfeld residuals belong to terms, and none has been selected. Raise mstop.")
+        return pd.DataFrame(columns), np.array(list(coefficients.values()))
+
+    def _weighted(self) -> Any:
+        return self.family.weighted(self.training.outcome.y, self.w)
+
+    def _glm(self, type: str) -> Any:
+        self._require((glm := self.family.glm(self.s)) is not None, type)
+        return glm
+
+    def _require(self, condition: bool, type: str) -> None:
+        if not condition:
+            usual = "martingale" if isinstance(self.family, PartialLikelihood) else "gradient"
+            raise NoSuchResiduals(f"With {self.family}, these rows have no {type} residuals. Use type={usual!r}.")
+
+
+class NoSuchResiduals(ValueError):
+    pass
+
+
+def count_dispersion(model: Model) -> float | None:
+    """None unless the model is one of counts, and has its rows or what stands in for them."""
+    if model.training is None or not model.description.family.counts_events:
+        return model.stand_ins.dispersion
     with np.errstate(all="ignore"):
-        u = family.ngradient(family.weighted(training.outcome.y, w), f, w, model.additive.nuisance)
-    return np.atleast_2d(u.T)
-
-
-def working_residuals(model: Model) -> np.ndarray:
-    """On the scale of the link, for the rows of positive weight."""
-    training, family = model.needs_rows("Drawing partial residuals"), model.description.family
-    f = as_columns(Predictor(model).link())
-    w = training.weights
-    with np.errstate(all="ignore"):
-        residuals = family.working_residuals(family.weighted(training.outcome.y, w), f, w, model.additive.nuisance)
-    return residuals[w > 0].T
+        return Residuals(model).dispersion()

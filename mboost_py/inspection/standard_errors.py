@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import limits
-from ..data.source import Table
 from ..engines.hat import Covariance
 from ..errors import warn
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.description import Description
-from ..model.placing import Placer
 from ..runtime import one_blas_thread
+from .columns import design_at
+from .grids import Grid
 
 
 def covariance_of(fit: Fit | AutoFit) -> Covariance | None:
@@ -32,19 +32,16 @@ def covariance_of(fit: Fit | AutoFit) -> Covariance | None:
     return covariance
 
 
-def standard_errors(description: Description, covariance: Covariance, terms: Sequence[int], table: Table) -> np.ndarray:
-    """Of the sum of these terms at each row."""
-    blocks = [np.zeros((table.n, 0))]
+def standard_errors(description: Description, covariance: Covariance, terms: Sequence[int], grid: Grid) -> np.ndarray:
+    """Of the sum of these terms at each point."""
+    blocks = [np.zeros((grid.table.n, 0))]
     used: list[int] = []
     for j in set(terms).intersection(covariance.terms):
         at = covariance.terms.index(j)
-        places = range(covariance.starts[at], covariance.starts[at + 1])
-        block = np.full((table.n, len(places)), np.nan)
-        placed = Placer(description.recipe).place(description.learner(j), table)
-        if placed.design is not None:
-            block[slice(None) if placed.rows is None else placed.rows] = placed.design.matrix()
-        blocks.append(block)
-        used += places
+        used += range(covariance.starts[at], covariance.starts[at + 1])
+        blocks.append(design_at(description, j, grid.table))
+        if grid.against is not None:
+            blocks[-1] -= design_at(description, j, grid.against)
     x = np.hstack(blocks)
     with np.errstate(all="ignore"):
         return np.sqrt(np.maximum(np.einsum("ip,ip->i", x @ covariance.matrix[np.ix_(used, used)], x), 0))

@@ -4,15 +4,18 @@ import pandas as pd
 
 from ..data.values import label
 from ..families.abilities import ShiftInvariant
+from ..families.counts import Poisson
 from ..formula.parser import evenly_spaced
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.description import Description
+from ..model.fitted import Model
 from ..model.joint import JointFit
 from ..model.methods import without_intercept
 from .coefficients import INTERCEPT, coefficients, is_linear, is_straight
 from .importance import importance, importance_table
 from .parameters import scale_of
+from .residuals import count_dispersion
 from .summary_tables import Summary
 
 _NOTES = ["Share is a term's part of the fall in risk."]
@@ -30,7 +33,8 @@ def summarise(fit: Fit, tuning: dict[str, str]) -> Summary:
     facts |= tuning
     if not isinstance(description.family, ShiftInvariant):
         facts["Start"] = f"{path.start:.6g}"
-    return Summary(title_of(description), facts | _path_facts(fit), term_table(fit), _NOTES)
+    spread, advice = _dispersion(fit.model)
+    return Summary(title_of(description), facts | _path_facts(fit) | spread, term_table(fit), [*_NOTES, *advice])
 
 
 def summarise_jointly(fit: JointFit, tuning: dict[str, str]) -> Summary:
@@ -63,7 +67,8 @@ def summarise_average(fit: AutoFit) -> Summary:
         "Share is a term's part of what the risk would rise by, if each term in turn were held at its mean.",
         "The held-out loss is per row, and is that of the single fits. It chose their length, so it is a little low.",
     ]
-    return Summary(title_of(description), facts, table.map("{:.3f}".format), notes)
+    spread, advice = _dispersion(fit.model)
+    return Summary(title_of(description), facts | spread, table.map("{:.3f}".format), [*notes, *advice])
 
 
 def title_of(description: Description) -> str:
@@ -76,6 +81,20 @@ def sample_facts(description: Description) -> dict[str, str]:
         **description.family.facts(description.response, description.levels),
         "Rows": f"{description.nobs} used, {description.dropped} dropped for missing values",
     }
+
+
+def _dispersion(model: Model) -> tuple[dict[str, str], list[str]]:
+    """A line for a model of counts, and advice if they vary by more than chance would explain."""
+    if (dispersion := count_dispersion(model)) is None:
+        return {}, []
+    is_large = dispersion > max(1.5, 1 + 3 * (2 / model.description.nobs) ** 0.5)
+    others = (
+        "NBinomial()"
+        if isinstance(model.description.family, Poisson)
+        else "gamboostLSS with NBinomialLSS() or ZINBLSS()"
+    )
+    advice = f"The counts vary more than this family allows. If more steps do not mend that, try {others}."
+    return {"Dispersion": f"{dispersion:.3g} (Pearson; about 1 if the family is right)"}, [advice] * is_large
 
 
 def _path_facts(fit: Fit) -> dict[str, str]:

@@ -42,7 +42,7 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
     with np.errstate(all="ignore"):
         baseline = baseline_of(model)
         asked = times is not None
-        times, clock = _times(model, times) if asked else (np.unique(baseline.times), None)
+        times, clock = asked_times(model, times) if asked else (np.unique(baseline.times), None)
         if (times < 0).any() and baseline.times.min() >= 0:
             raise ValueError(f"times cannot be negative, but hold {times.min():g}.")
         if newdata is not None:
@@ -63,6 +63,12 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
     return pd.DataFrame(values, pd.Index(restore(times, clock), name="time"), subjects)
 
 
+def curves_at(model: Model, predictor: Predictor, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """For some of the predictor's rows, whose link is f."""
+    baseline = baseline_of(model)
+    return curve_family(model).survival(baseline, times, f, _strata(predictor, baseline)[rows], model.additive.nuisance)
+
+
 def distribution_curves(
     fit: JointFit, newdata: Data | None, times: ArrayLike | None, offset: Offsets | None
 ) -> pd.DataFrame:
@@ -71,7 +77,7 @@ def distribution_curves(
     if times is None:
         fit.needs_rows("A default for times")
         times = np.linspace(0, Forecast(fit, None).observed()[0].max(), 101)
-    grid, clock = _times(fit.model, times)
+    grid, clock = asked_times(fit.model, times)
     if (grid < 0).any():
         raise ValueError(f"times cannot be negative, but hold {grid.min():g}.")
     forecast, index = Forecast(fit, newdata, offset), pd.Index(restore(grid, clock), name="time")
@@ -84,7 +90,7 @@ def distribution_curves(
         return pd.DataFrame(forecast.family.law(theta).sf(grid[:, None]), index, ["reference"])
 
 
-def _times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str | None]:
+def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str | None]:
     times, clock = times_or_numbers("times", given)
     recipe = model.description.recipe
     if clock and recipe.clocks.keys().isdisjoint(recipe.columns([model.description.response])):

@@ -15,7 +15,6 @@ from ..linalg.design import Design
 from . import settings
 from .combined import varying
 from .learner import Basis, Linear, Variable
-from .settings import UNSET
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,13 +180,13 @@ def bols(
     return varying(Linear(basis, settings.penalty(matrix, 0, df, lambda_, None, prefer="df")), by)
 
 
-def brandom(
-    *variables: Variable,
-    by: Variable | None = None,
-    intercept: object = True,
-    df: object = UNSET,
-    lambda_: object = None,
-    contrasts_arg: object = "contr.dummy",
+def random_ridge(
+    variables: Sequence[Variable],
+    by: Variable | None,
+    intercept: object,
+    df: object,
+    lambda_: object,
+    contrasts_arg: object,
 ) -> Linear:
     levels = []
     for key, value in variables:

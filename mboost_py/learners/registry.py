@@ -16,9 +16,10 @@ from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Node, unbracketed
 from . import joined
 from .btree import btree
+from .corrected import brandom
 from .custom_learner import BaseLearner, Custom
 from .learner import Learner, Variable
-from .linear import bols, brandom
+from .linear import bols
 from .radial import brad
 from .regions import bmrf
 from .shapes import bmono

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..engines.path import JointPath, Path
 from ..engines.stopping import Stop
@@ -53,6 +54,9 @@ class JointDescription(Description):
 
     def updates(self, path: Path, j: int) -> list[list[Update]]:
         return [path.updates(j, 0) if k == self.learners.owners[j] else [] for k in range(len(self.formulas))]
+
+    def class_labels(self, count: int) -> pd.Index:
+        return pd.Index(self.family.parameters[:count], name="parameter")
 
     def part_of(self, additive: Additive, k: int) -> Additive:
         own = self.learners.span(k)

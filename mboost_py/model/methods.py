@@ -1,6 +1,7 @@
 """The settings of each algorithm, and the problem that they make of a model's parts."""
 
 from abc import ABC, abstractmethod
+from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -75,7 +76,10 @@ class Gradient(Method):
     def problem(self, materials: Materials) -> GradientProblem:
         nu = None if self.nu == "auto" else float(self.nu)
         designs = materials.designs()
-        return GradientProblem(designs, materials.family, materials.outcome, materials.offset, nu, self.start)
+        mandatory = materials.block.matrix(with_sparse(materials.values, materials.sparse))
+        return GradientProblem(
+            designs, materials.family, materials.outcome, materials.offset, nu, self.start, mandatory
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +170,10 @@ class Voting(Method):
         assert isinstance(materials.learners, Columns)
         matrix = materials.learners.matrix(materials.values)
         return AdaProblem(matrix, SortedColumns.of(matrix), materials.outcome.y, self.nu, self.max_depth)
+
+
+def with_sparse(values: Values, sparse: SparseColumns | None) -> Values:
+    return values if sparse is None else ChainMap(values, sparse)  # type: ignore[arg-type]
 
 
 def without_intercept(block: Columns) -> Columns:

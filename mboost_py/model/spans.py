@@ -14,6 +14,14 @@ class Span:
     values: Value | None  # the two ends, or all values if `discrete`; None for a matrix
     discrete: bool
     typical: Value | None  # the mean, or the most frequent value, as a column of length 1
+    median: np.ndarray | None = None  # of a continuous column; a file of format 1 has none
+
+    @property
+    def reference(self) -> Value | None:
+        """The first level, or the median."""
+        if self.discrete and self.values is not None:
+            return self.values[np.zeros(1, int)]
+        return self.typical if self.median is None else self.median
 
     def grid(self, n: int) -> Value:
         assert self.values is not None
@@ -37,4 +45,4 @@ def span_of(name: str, table: Table, recipe: Recipe) -> Span:
         distinct, counts = np.unique(column, return_counts=True)
         if len(distinct) <= max(level_count, 2):  # a 0/1 column, or the x of factor(x)
             return Span(distinct, True, distinct[[counts.argmax()]])
-    return Span(ends, False, np.array([column.mean()]))
+    return Span(ends, False, np.array([column.mean()]), np.array([np.median(column)]))

@@ -20,3 +20,4 @@ class StandIns:
     covariance: Covariance | None = None
     dependence: dict[GridKey, np.ndarray] = field(default_factory=dict)
     means: dict[int, np.ndarray] = field(default_factory=dict)  # of each term, by predictor
+    dispersion: float | None = None  # of counts

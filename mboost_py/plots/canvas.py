@@ -121,10 +121,10 @@ def scatter(ax: Axes, x: np.ndarray, y: np.ndarray, *, gid: str, alpha: float = 
     ax.scatter(x[rows], y[rows], size, color=ink(), alpha=alpha, linewidths=0, gid=gid)
 
 
-def zero_line(ax: Axes, *, vertical: bool = False) -> Line2D:
-    """Mark zero, behind the data."""
+def zero_line(ax: Axes, *, vertical: bool = False, at: float = 0) -> Line2D:
+    """Mark where there is no effect, behind the data."""
     draw = ax.axvline if vertical else ax.axhline
-    return draw(0, color=ink(), alpha=0.4, linewidth=line_width(0.45), linestyle="-", zorder=0.9, gid="zero")
+    return draw(at, color=ink(), alpha=0.4, linewidth=line_width(0.45), linestyle="-", zorder=0.9, gid="zero")
 
 
 def level_line(ax: Axes, level: float, *, vertical: bool = False) -> Line2D:

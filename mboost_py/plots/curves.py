@@ -1,5 +1,7 @@
 """The effect of one variable: curves over numbers and dates, dots over levels."""
 
+from dataclasses import replace
+
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from matplotlib.collections import LineCollection
 
 from ..inspection.panel import Panel
 from .canvas import Style, finite, ink, line_style, line_width, thin, zero_line
+from .logarithmic import log_axis, ratio_axis
 from .scales import Continuous, Levels
 
 MAX_NAMED_GROUPS = 12
@@ -23,7 +26,7 @@ def has_levels(panel: Panel) -> bool:
 
 def draw_effect(ax: Axes, panel: Panel, *, rug: bool) -> list[tuple[Artist, object]]:
     """Draw a panel of one variable, and return the legend entries of its groups."""
-    grid = panel.axes[0]
+    panel, grid = _as_ratios(panel) if panel.is_ratio else panel, panel.axes[0]
     scale = Levels(grid, panel.effect if panel.sort else None) if has_levels(panel) else Continuous(grid)
     x = scale.positions(grid)
     groups = _named_groups(panel)
@@ -52,12 +55,23 @@ def draw_effect(ax: Axes, panel: Panel, *, rug: bool) -> list[tuple[Artist, obje
             (_histogram if panel.histogram else _rug)(ax, observed)
     if panel.gap is not None:
         _mark_gap(ax, panel.gap)
-    zero_line(ax)
+    if panel.is_ratio:
+        ratio_axis(ax)
+    else:
+        zero_line(ax)
     if isinstance(scale, Levels):
         scale.label(ax)
     else:
         scale.label(ax.xaxis)
+    if panel.is_logged:
+        log_axis(ax, vertical=False)
     return list(zip(handles, groups, strict=False))
+
+
+def _as_ratios(panel: Panel) -> Panel:
+    with np.errstate(over="ignore"):
+        logs = {name: getattr(panel, name) for name in ("effect", "band", "residuals", "gap")}
+        return replace(panel, **{name: np.exp(values) for name, values in logs.items() if values is not None})
 
 
 def _named_groups(panel: Panel) -> pd.Index:

@@ -3,11 +3,12 @@
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy.ndimage import distance_transform_edt
 
 from ..inspection.panel import Panel
 from .canvas import finite, line_width, thin
+from .logarithmic import RoundNumbers
 from .scales import Continuous
 from .text import literal
 
@@ -34,7 +35,16 @@ def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool) -> None:
     # An inset leaves the user's layout alone, but only a layout engine makes room for one.
     inset = ax.inset_axes((1.04, 0, 0.05, 1)) if ax.figure.figure.get_layout_engine() else None
     ticks = MaxNLocator(6, steps=[1, 2, 5, 10], symmetric=True)
-    ax.figure.colorbar(filled, ax=ax, cax=inset, label=literal(panel.label), ticks=ticks)
+    bar = ax.figure.colorbar(filled, ax=ax, cax=inset, label=literal(panel.label), ticks=ticks)
+    if panel.is_ratio:
+        bar.set_ticks(
+            [
+                np.log(ratio)
+                for ratio in RoundNumbers().tick_values(*np.exp([-limit, limit]))
+                if abs(np.log(ratio)) <= limit
+            ]
+        )
+        bar.formatter = FuncFormatter(lambda value, _: f"{np.exp(value):.3g}")
 
     if panel.band is not None:
         lower, upper = (_visible(panel, side)[2] for side in panel.band)

@@ -17,19 +17,37 @@ Risks = np.ndarray | Candidates  # an array has a row per fold and a column per 
 
 
 def tune(problem: Problem, folds: Folds, workers: Workers, longest: int = LONGEST) -> Risks:
-    """Double the path until the minimum is clearly inside it."""
+    risks, is_capped = tuned(problem, folds, workers, longest)
+    if is_capped:
+        cure = f"{problem.advice_when_slow} Or raise max_mstop."
+        warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")
+    return risks
+
+
+def tuned(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tuple[Risks, bool]:
+    """Double the path until the minimum is clearly inside it. Also whether the cap ended that."""
     length = min(FIRST_LENGTH, longest)
     if problem.counted:
         tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), length, longest)
-        if tried.best.max() == longest:
-            _warn_of_cap(problem, longest)
-        return tried
+        return tried, tried.best.max() == longest
     while not is_settled(risk := fold_risks(problem, folds, length, workers), np.arange(length + 1)):
         if length == longest:
-            _warn_of_cap(problem, longest)
-            break
+            return risk, True
         length = min(2 * length, longest)
-    return risk
+    return risk, False
+
+
+def chosen_stop(risks: Risks, within_error: bool) -> Stop:
+    """The first with the smallest mean risk, or the shortest within a standard error of that."""
+    risk = risks.risk if isinstance(risks, Candidates) else risks
+    mean = risk.mean(axis=0)
+    at_best = risk[:, mean.argmin()]
+    error = at_best.std(ddof=1) / np.sqrt(len(at_best)) if within_error and len(at_best) > 1 else 0.0
+    is_good = mean <= mean.min() + error
+    if not isinstance(risks, Candidates):
+        return Stop(int(is_good.argmax()))
+    good = risks.counts[is_good]
+    return Stop.at_counts(good[good.sum(axis=1).argmin() if within_error else 0])
 
 
 def fold_risks(problem: Problem, folds: Folds, length: int, workers: Workers) -> np.ndarray:
@@ -75,8 +93,3 @@ def _held_out_weight(v: np.ndarray) -> float:
     if not (total := v.sum()):
         raise DataError("It holds out no row of positive weight, so it cannot be judged.")
     return total
-
-
-def _warn_of_cap(problem: Problem, longest: int) -> None:
-    cure = f"{problem.advice_when_slow} Or raise max_mstop."
-    warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")

@@ -10,9 +10,11 @@ from .. import checks
 from ..data.values import Level, label
 from ..engines.stopping import Stop
 from ..formula.parser import evenly_spaced
-from ..hints import Data, OneAxes, PerRow
+from ..hints import Data, Offsets, OneAxes, PerRow
+from ..inspection.explanations import vote_explanation
 from ..inspection.importance import vote_importance
 from ..model.votes import AdaFit, Voter
+from .judging_methods import Explaining, Judging
 from .result import Result, read_only
 
 if TYPE_CHECKING:
@@ -21,13 +23,15 @@ if TYPE_CHECKING:
     from ..inspection.summary_tables import Summary
 
 
-class AdaBoostResult(Result[AdaFit]):
+class AdaBoostResult(Result[AdaFit], Judging, Explaining):
     """A weighted vote of classification trees, as `adaboost` returns it. It is immutable.
 
     ``model[m]`` is a new model with m trees, fitted further if need be and if the fit has not ended early.
     At step 0 no tree has voted, so all classes tie and the first is predicted. The plot methods return a
     matplotlib Figure, which they neither show nor save.
     """
+
+    _fit: AdaFit
 
     def __repr__(self) -> str:
         counts = f"mstop={self.mstop}, {len(self.selected)} of {len(self.terms)} terms selected"
@@ -247,3 +251,8 @@ class AdaBoostResult(Result[AdaFit]):
     @property
     def _steps(self) -> pd.Index:
         return pd.RangeIndex(self.mstop + 1, name="step")
+
+    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str) -> pd.DataFrame:
+        if offset is not None:
+            raise ValueError("adaboost has no offset. Leave it out.")
+        return vote_explanation(self._fit, newdata, unseen)

@@ -7,6 +7,7 @@ import pandas as pd
 from ..hints import Which
 from ..inspection.importance import importance_table
 from ..model.averaged import AutoFit
+from ..resampling.procedures import Averaging, Procedure
 from .effect_methods import Effects
 from .response_methods import Responses
 from .result import Fitted
@@ -62,3 +63,6 @@ class AutoResult(Fitted, Terms, Effects, Responses):
     def _importance(self, by: str) -> pd.DataFrame:
         report = self._fit.report
         return importance_table(self._fit.description, report.reductions, report.frequencies, by)
+
+    def _procedure(self) -> Procedure:
+        return Averaging(self._fit)

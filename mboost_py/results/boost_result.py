@@ -39,7 +39,7 @@ class BoostResult(Result[Fit], Paths, Responses):
 
     @property
     def mandatory(self) -> list[str]:
-        """The columns that `likboost` fits without a penalty, apart from the intercept."""
+        """The columns that are fitted without shrinkage, apart from the intercept."""
         return list(without_intercept(self._fit.description.block).names)
 
     def aic(self, method: str | None = None, df: str = "trace", max_mstop: int | None = None) -> AICResult:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..hints import Data, OneAxes, SomeAxes, Which
+from ..hints import Data, OneAxes, Reference, SomeAxes, Which
 from ..inspection.coefficients import INTERCEPT, coefficients, is_linear, is_straight, short_labels
 from ..inspection.effects import points, tidy
 from ..inspection.grids import POINTS, Grid, summed_effect, summed_effects
 from ..inspection.layouts import Bands, effect_panels
+from ..inspection.references import Framing
 from ..inspection.which import named_variables, positions
 from ..model.additive import Additive
 from ..model.boosted import Fit
@@ -51,10 +52,20 @@ class ConfintResult:
         """For the linear terms: the ``estimate``, ``lower``, ``upper``, and the ``frequency`` of samples not at 0."""
         return self._coefficients.copy()
 
-    def partial_effect(self, which: Which, newdata: Data | None = None, n: int = 100) -> pd.DataFrame:
+    def partial_effect(
+        self,
+        which: Which,
+        newdata: Data | None = None,
+        n: int = 100,
+        *,
+        reference: Reference = None,
+        scale: str | None = None,
+    ) -> pd.DataFrame:
         """As the model's ``partial_effect``, with the pointwise ``lower`` and ``upper`` limits of the sum."""
         terms, n = positions(self._description, which), checks.whole("n", n, 2)
-        return self._effect(terms, *points(self._model, terms, named_variables(which), newdata, n))
+        framing = Framing.of(self._model, reference, scale)
+        table = self._effect(terms, *points(framing, terms, named_variables(which), newdata, n))
+        return table.assign(**{name: framing.scaled(table[name]) for name in ("effect", "lower", "upper")})
 
     def plot(self, *, ax: SomeAxes = None) -> "Figure":
         """`plot_coefficients` for a linear model; for any other, the effects with their bands."""
@@ -62,7 +73,7 @@ class ConfintResult:
 
         if is_linear(self._description):
             return self.plot_coefficients(ax=ax)  # type: ignore[arg-type]
-        return draw_effects(effect_panels(self._model, self._asked, self._bands(self._fit)), ax=ax)
+        return draw_effects(effect_panels(Framing(self._model), self._asked, self._bands(self._fit)), ax=ax)
 
     def plot_coefficients(self, *, max_terms: int = 30, ax: OneAxes = None) -> "Figure":
         """Draw a forest plot of the coefficients that are selected most often, without intercepts."""
@@ -111,7 +122,7 @@ class ConfintResult:
     def _points(self, j: int) -> tuple[Grid, pd.DataFrame]:
         columns = self._description.columns(j)
         if self._description.recipe.widths.keys().isdisjoint(columns):
-            return points(self._model, [j], (), None, POINTS)
+            return points(Framing(self._model), [j], (), None, POINTS)
         rows = self._model.needs_rows("confint").rows.table.read(columns, slice(None))  # a matrix has no other grid
         return Grid(rows, tuple(columns)), pd.DataFrame({"row": range(rows.n)})
 

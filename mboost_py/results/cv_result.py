@@ -8,7 +8,7 @@ import pandas as pd
 from ..engines.stopping import Stop
 from ..hints import OneAxes, SomeAxes
 from ..resampling.candidates import Candidates
-from ..resampling.tuning import Risks
+from ..resampling.tuning import Risks, chosen_stop
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,14 +51,7 @@ class CVResult:
         return self._risk
 
     def _chosen(self, within_error: bool) -> Stop:
-        return Stop(int(self._good(within_error).argmax()))
-
-    def _good(self, within_error: bool) -> np.ndarray:
-        """Which columns have the smallest mean, or one that is within a standard error of it."""
-        mean = self._risk.mean(axis=0)
-        at_best = self._risk[:, mean.argmin()]
-        error = at_best.std(ddof=1) / np.sqrt(len(at_best)) if within_error and len(at_best) > 1 else 0.0
-        return mean <= mean.min() + error
+        return chosen_stop(self._record, within_error)
 
     def _covering(self, stop: Stop) -> Stop:
         """At least as long as this, and as all that was tried."""
@@ -106,10 +99,6 @@ class CyclicCVResult(CVResult):
     @property
     def _record(self) -> Risks:
         return self._candidates
-
-    def _chosen(self, within_error: bool) -> Stop:
-        good = self._candidates.counts[self._good(within_error)]
-        return Stop.at_counts(good[good.sum(axis=1).argmin() if within_error else 0])
 
     def _covering(self, stop: Stop) -> Stop:
         return Stop.at_counts(np.maximum(self._candidates.counts.max(axis=0), stop.counts or 0))

@@ -12,15 +12,17 @@ from ..errors import warn
 from ..families.distributions.durations import Duration
 from ..hints import Data, Offsets, OneAxes, PerRow, Seed, SomeAxes
 from ..inspection.centiles import centile_chart, quartiles_or_levels
+from ..inspection.checking import joint_diagnostics
 from ..inspection.forecasts import Forecast, own_stream, probabilities
 from ..inspection.survival import distribution_curves
 from ..model.joint import JointFit
+from .judging_methods import Judging
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Distributions:
+class Distributions(Judging):
     """``newdata``, ``offset`` and ``unseen`` mean the same in all methods, and are described at `predict`."""
 
     _fit: JointFit
@@ -149,6 +151,12 @@ class Distributions:
         """The normal quantiles of `pit` (Dunn & Smyth 1996), which are standard normal if the model is right."""
         forecast = Forecast(self._fit, newdata, offset, unseen)
         return forecast.series(forecast.residuals(seed), "resid")
+
+    def plot_diagnostics(self, *, seed: Seed = 0, ax: SomeAxes = None) -> "Figure":
+        """Draw `resid` against the predicted median and against normal quantiles, and observed against predicted."""
+        from ..plots.checks import draw_clouds
+
+        return draw_clouds(joint_diagnostics(self._fit, seed), ax=ax)
 
     def survival(
         self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: Offsets | None = None

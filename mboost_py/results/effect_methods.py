@@ -1,28 +1,33 @@
 """The methods of one additive predictor, however it was fitted."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..hints import Data, PerRow, SomeAxes, Which
+from ..hints import Data, Offsets, PerRow, Reference, SomeAxes, Which
 from ..inspection.coefficients import coefficients
 from ..inspection.effects import effect_table
+from ..inspection.explanations import explanation
 from ..inspection.layouts import Bands, effect_panels, error_bands
-from ..inspection.residuals import working_residuals
+from ..inspection.rating import rating_table
+from ..inspection.references import Framing
+from ..inspection.residuals import Residuals
 from ..inspection.standard_errors import covariance_of
 from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.prediction import Predictor, present
 from .confint_result import ConfintResult
+from .judging_methods import Explaining
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Effects:
+class Effects(Explaining):
     """Every plot method returns a matplotlib Figure, which it neither shows nor saves."""
 
     _fit: Fit | AutoFit
@@ -75,7 +80,15 @@ class Effects:
         description = self._fit.description
         return coefficients(description, self._fit.model.additive, positions_if_given(description, which))
 
-    def partial_effect(self, which: Which, newdata: Data | None = None, n: int = 100) -> pd.DataFrame:
+    def partial_effect(
+        self,
+        which: Which,
+        newdata: Data | None = None,
+        n: int = 100,
+        *,
+        reference: Reference = None,
+        scale: str | None = None,
+    ) -> pd.DataFrame:
         """The summed ``effect`` of some terms, beside their variables.
 
         Without `newdata` the table is a grid: all levels of the factors, and `n` points for each of at
@@ -84,10 +97,33 @@ class Effects:
 
         After `likboost`, except for survival times, ``se`` is an approximate pointwise standard error. It
         treats the selection as fixed and ignores the bias of shrinkage, so it gives no confidence interval.
+        It stays on the scale of the link. `reference` and `scale` are those of `plot_effects`; a reference is one
+        more point of the grid.
         """
         fit = self._fit
         terms, n = positions(fit.description, which), checks.whole("n", n, 2)
-        return effect_table(fit.model, terms, named_variables(which), newdata, n, covariance_of(fit))
+        framing = Framing.of(fit.model, reference, scale)
+        return effect_table(framing, terms, named_variables(which), newdata, n, covariance_of(fit))
+
+    def effects_table(
+        self, at: Mapping[str, object] | None = None, reference: Reference = True, scale: str | None = None
+    ) -> pd.DataFrame:
+        """The whole model as a rating table: a prediction is the base times, or plus, one row of each block.
+
+        A block is the sum of the terms that read the same variables. Its rows have a ``term``, a ``level``, the
+        ``effect`` and its ``scale``, the training ``rows`` and any ``exposure`` behind them, and the variables.
+
+        Parameters
+        ----------
+        at : mapping, optional
+            The values to list, by variable. By default all levels; and of a number all values if it has at most ten,
+            or else five quantiles and its reference.
+        reference : bool or mapping
+            As in `plot_effects`. The base is the prediction there, without an offset; in a Cox model it is 1.
+        scale : {"link", "ratio"}, optional
+            By default ratios, if the family has them.
+        """
+        return rating_table(self._fit.model, at or {}, reference, scale)
 
     def plot_effects(
         self,
@@ -99,6 +135,8 @@ class Effects:
         residuals: bool = False,
         sharey: bool = True,
         n: int = 100,
+        reference: Reference = None,
+        scale: str | None = None,
         ax: SomeAxes = None,
     ) -> "Figure":
         """Draw a panel per variable, with the sum of its terms.
@@ -119,6 +157,11 @@ class Effects:
             Put all panels on one scale.
         n : int
             Points along a curve.
+        reference : True or mapping, optional
+            Show contrasts with these values of the variables. True, like a variable that is left out, means the median
+            or the first level.
+        scale : {"link", "ratio"}, optional
+            "ratio" shows the contrasts as hazard, odds or rate ratios.
         ax : Axes or sequence of Axes, optional
             One for each panel.
         """
@@ -127,9 +170,12 @@ class Effects:
         model = self._fit.model
         terms, n = positions_if_given(model.description, which), checks.whole("n", n, 2)
         bands = self._bands(ci, se)
-        working = working_residuals(model) if residuals else None
-        panels = effect_panels(model, terms, bands, named_variables(which), working, n)
+        working = Residuals(model).working() if residuals else None
+        panels = effect_panels(Framing.of(model, reference, scale), terms, bands, named_variables(which), working, n)
         return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
+
+    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str) -> pd.DataFrame:
+        return explanation(self._fit.model, newdata, offset, unseen)
 
     def _bands(self, ci: ConfintResult | None, se: bool) -> Bands | None:
         if isinstance(ci, ConfintResult) and isinstance(self._fit, Fit):

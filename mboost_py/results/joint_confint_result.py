@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ..hints import Data, SomeAxes, Which
+from ..hints import Data, Reference, SomeAxes, Which
 from ..inspection.coefficients import is_straight, short_labels
 from ..inspection.layouts import Bands
 from ..inspection.parameters import parameter_panels
@@ -34,10 +34,21 @@ class JointConfintResult(ConfintResult):
     def table(self) -> pd.DataFrame:
         return self._joined(lambda part: part.table, [part for part in self._parts.values() if part._terms])
 
-    def partial_effect(self, which: Which, newdata: Data | None = None, n: int = 100) -> pd.DataFrame:
+    def partial_effect(
+        self,
+        which: Which,
+        newdata: Data | None = None,
+        n: int = 100,
+        *,
+        reference: Reference = None,
+        scale: str | None = None,
+    ) -> pd.DataFrame:
         split = self._fit.description.learners.split(positions(self._description, which))
         own = dict(zip(self._parts.values(), split, strict=True))
-        return self._joined(lambda part: part.partial_effect(own[part], newdata, n), [p for p in own if own[p]])
+        return self._joined(
+            lambda part: part.partial_effect(own[part], newdata, n, reference=reference, scale=scale),
+            [p for p in own if own[p]],
+        )
 
     def plot(self, *, ax: SomeAxes = None) -> "Figure":
         from ..plots.effects import draw_effects

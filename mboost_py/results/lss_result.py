@@ -8,12 +8,14 @@ import pandas as pd
 from .. import checks
 from ..engines.stopping import Stop
 from ..families.distributions.distribution import Distribution
-from ..hints import OneAxes, SomeAxes, Which
+from ..hints import Data, Offsets, OneAxes, Reference, SomeAxes, Which
+from ..inspection.explanations import explanation
 from ..inspection.parameters import parameter_panels, scale_of
 from ..inspection.which import named_variables, positions_if_given
 from ..model.joint import JointFit
 from .confint_result import ConfintResult
 from .distribution_methods import Distributions
+from .judging_methods import Explaining
 from .parameter_view import ParameterView
 from .result import Result
 from .term_methods import Selections
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from ..inspection.summary_tables import Summary
 
 
-class LSSResult(Result[JointFit], Selections, Distributions):
+class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
     """A distributional model, as `gamboostLSS` and `glmboostLSS` return it. It is immutable.
 
     Its `terms` are those of all parameters, named like ``"sigma: bbs(x)"``, and its steps are the updates of all.
@@ -101,6 +103,7 @@ class LSSResult(Result[JointFit], Selections, Distributions):
         rug: bool = True,
         sharey: bool = True,
         n: int = 100,
+        reference: Reference = None,
         ax: SomeAxes = None,
     ) -> "Figure":
         """Draw a panel for each variable of each parameter. The arguments are those of ``BoostResult.plot_effects``."""
@@ -113,6 +116,7 @@ class LSSResult(Result[JointFit], Selections, Distributions):
             lambda part: self.parameter(part.description.response)._bands(ci, False),
             named_variables(which),
             n,
+            reference,
         )
         return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
 
@@ -136,6 +140,9 @@ class LSSResult(Result[JointFit], Selections, Distributions):
         from ..inspection.summary import summarise_jointly
 
         return summarise_jointly(self._fit, self._tuning_facts())
+
+    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str) -> pd.DataFrame:
+        return explanation(self._fit.model, newdata, offset, unseen)
 
     def _importance(self, by: str) -> pd.DataFrame:
         tables = [

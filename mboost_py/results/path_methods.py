@@ -2,10 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from .. import checks
 from ..hints import Data, OneAxes, PerRow, Which
 from ..inspection.coefficients import INTERCEPT, coefficient_paths, is_linear, is_straight, short_labels
+from ..inspection.columns import spreads
 from ..inspection.importance import falls_by_step
 from ..inspection.which import positions, positions_if_given
 from ..model.boosted import Fit
@@ -46,10 +49,11 @@ class Paths(Selections, Effects):
         """`plot_path` for a linear model, and `plot_effects` for any other."""
         return (self.plot_path if is_linear(self._fit.description) else self.plot_effects)(*args, **kwargs)
 
-    def plot_path(self, which: Which | None = None, *, ax: OneAxes = None) -> "Figure":
+    def plot_path(self, which: Which | None = None, *, standardize: bool = False, ax: OneAxes = None) -> "Figure":
         """Draw the coefficients against the steps, without the intercept unless `which` names it.
 
-        If any term is a curve or a tree, it draws each term's part of the fall in risk instead.
+        If any term is a curve or a tree, it draws each term's part of the fall in risk instead. With `standardize`,
+        a coefficient is that of one standard deviation of its column, so that sizes compare.
         """
         from ..plots.paths import draw_path
 
@@ -59,6 +63,11 @@ class Paths(Selections, Effects):
         if not is_straight(description, terms):
             return draw_path(falls_by_step(fit, terms), ylabel="fall in risk per observation", ax=ax)
         table = coefficient_paths(fit, terms)
+        if checks.flag("standardize", standardize) and terms:
+            training = fit.needs_rows("Standardising")
+            scales = np.concatenate([spreads(description, j, training.rows.table, training.weights) for j in terms])
+            table *= scales.repeat(fit.path.predictors)
         if which is None and isinstance(table.columns, pd.MultiIndex):
             table = table.loc[:, table.columns.get_level_values("coefficient") != INTERCEPT]
-        return draw_path(table.set_axis(short_labels(table.columns), axis=1), ax=ax)
+        ylabel = "coefficient per standard deviation" if standardize else "coefficient"
+        return draw_path(table.set_axis(short_labels(table.columns), axis=1), ylabel=ylabel, ax=ax)

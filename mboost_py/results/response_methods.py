@@ -8,19 +8,21 @@ from numpy.typing import ArrayLike
 
 from ..families.abilities import SurvivalCurves
 from ..families.family import BaseFamily
-from ..hints import Data, OneAxes, PerRow
-from ..inspection.residuals import negative_gradient
+from ..hints import Data, OneAxes, PerRow, Seed, SomeAxes
+from ..inspection.checking import diagnostics
+from ..inspection.residuals import Residuals
 from ..inspection.survival import curve_family, survival_curves
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.prediction import present
+from .judging_methods import Judging
 from .result import read_only
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Responses:
+class Responses(Judging):
     _fit: Fit | AutoFit
 
     @property
@@ -34,16 +36,35 @@ class Responses:
         last = self._fit.model.additive.nuisance
         return None if len(last) == 0 else float(last[0]) if len(last) == 1 else read_only(last)
 
-    def resid(self) -> pd.Series | pd.DataFrame:
-        """The negative gradient on the training rows: for `Gaussian`, the residuals."""
-        model = self._fit.model
-        return present(
-            model.description,
-            negative_gradient(model),
-            model.additive.nuisance,
-            "link",
-            model.needs_rows("resid()").rows.index,
-        )
+    def resid(self, type: str = "gradient", *, seed: Seed = 0) -> pd.Series | pd.DataFrame:
+        """Residuals of the training rows.
+
+        Parameters
+        ----------
+        type : {"gradient", "response", "pearson", "deviance", "quantile", "martingale", "schoenfeld"}
+            The negative gradient is, for `Gaussian`, the usual residual. Quantile residuals are standard normal if the
+            model is right. The last two belong to Cox models; Schoenfeld's have a row per event and a column per
+            selected column, or curve.
+        seed : int or Generator, optional
+            For the quantile residuals of counts and censored times, which are randomised.
+        """
+        residuals, about = Residuals(self._fit.model), self._fit.description
+        index = residuals.predictor.index
+        if type == "schoenfeld":
+            with np.errstate(all="ignore"):
+                table = residuals.schoenfeld()[0]
+            return table.set_axis(index[table.index])
+        return present(about, np.atleast_2d(residuals.of_type(type, seed).T), residuals.s, "link", index)
+
+    def plot_diagnostics(self, *, seed: Seed = 0, ax: SomeAxes = None) -> "Figure":
+        """Draw the residuals against the fit and against normal quantiles, and observed against predicted.
+
+        For a Cox model it draws the scaled Schoenfeld residuals over time, for the twelve strongest columns. With
+        proportional hazards, their smooth is level. `seed` is that of `resid`.
+        """
+        from ..plots.checks import draw_clouds
+
+        return draw_clouds(diagnostics(self._fit.model, seed), ax=ax)
 
     def survival(
         self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: PerRow | None = None

@@ -1,6 +1,7 @@
 """What the models of all algorithms have."""
 
 import os
+from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 import numpy as np
@@ -12,7 +13,8 @@ from ..hints import Counts, OneAxes
 from ..model.boosted import Fit
 from ..model.joint import JointFit
 from ..model.votes import AdaFit
-from ..resampling.tuning import Risks
+from ..resampling.procedures import Procedure, Steps, Tuning
+from ..resampling.tuning import LONGEST, Risks
 from ..storage.files import Savable, save
 from .cv_result import CVResult
 
@@ -27,7 +29,7 @@ class Immutable:
         raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
 
 
-class Fitted(Immutable):
+class Fitted(Immutable, ABC):
     _fit: Savable
 
     @property
@@ -67,6 +69,10 @@ class Fitted(Immutable):
     def _tuning_record(self) -> Risks | None:
         return None
 
+    @abstractmethod
+    def _procedure(self) -> Procedure:
+        """What led to this model."""
+
 
 class Result(Fitted, Generic[FitType]):
     """A model that one path of steps has led to."""
@@ -74,9 +80,10 @@ class Result(Fitted, Generic[FitType]):
     __iter__ = None  # __getitem__ would make it iterable, without end
     _fit: FitType
     _cv: CVResult | None
+    _origin: Procedure | None
 
-    def __init__(self, fit: FitType, cv: CVResult | None = None) -> None:
-        vars(self).update(_fit=fit, _cv=cv)
+    def __init__(self, fit: FitType, cv: CVResult | None = None, origin: Procedure | None = None) -> None:
+        vars(self).update(_fit=fit, _cv=cv, _origin=origin)
 
     def __getitem__(self, m: Counts) -> Self:
         return type(self)(self._fit.at(self._stop_at(m, "In model[m], the number of steps")), self._cv)
@@ -104,6 +111,16 @@ class Result(Fitted, Generic[FitType]):
     @property
     def _tuning_record(self) -> Risks | None:
         return None if self._cv is None else self._cv._record
+
+    def _procedure(self) -> Procedure:
+        fit, cv = self._fit, self._cv
+        if self._origin is not None:
+            return self._origin
+        if "Deselection" in fit.description.notes:
+            raise ValueError("This model has forgotten the terms that deselect dropped. Pass what deselect returned.")
+        if cv is None or fit.stop not in (cv._chosen(False), cv._chosen(True)):
+            return Steps(fit, fit.stop)
+        return Tuning(fit, fit.description.family.resampling, len(cv.risk), LONGEST, fit.stop != cv._chosen(False))
 
     def _stop_at(self, steps: object, name: str) -> Stop:
         return Stop(checks.whole(name, steps))

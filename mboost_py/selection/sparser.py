@@ -1,6 +1,5 @@
 """Sparser models without resampling: deselection and probing."""
 
-from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -9,9 +8,7 @@ from .. import checks
 from ..engines.stopping import Stop
 from ..errors import warn
 from ..hints import Seed
-from ..inspection.importance import reductions
-from ..learners.lists import Learners
-from ..model.training import Training
+from ..resampling.procedures import Deselection, Probing, Steps
 from ..results.boost_result import BoostResult
 from ..results.lss_result import LSSResult
 from .componentwise import componentwise
@@ -46,24 +43,13 @@ def deselect(
     >>> mb.deselect(mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))).selected
     ['waistcirc', 'hipcirc', 'kneebreadth', 'anthro3a', 'anthro3b']
     """
-    fit, training = componentwise(model, "deselect")
-    tau, owed = checks.number("tau", tau, 0, 1, "[)"), reductions(fit)
-    threshold = tau * owed.sum()
-    if checks.choice("method", method, ("attributable", "cumulative")) == "cumulative":
-        order = np.argsort(owed, kind="stable")
-        owed[order] = owed[order].cumsum()
-    kept: list[int] = [j for j in fit.path.steps_of if owed[j] >= threshold]
-    if not kept:
-        return model[0]
-    learners: Learners = fit.description.learners
-    kept = sorted({*kept, *learners.intercepts})
-    note = {"Deselection": f"kept {len(kept)} of {len(learners)} terms at tau = {tau:g}"}
-    description = fit.description.keeping(kept).noting(note)
-    training = Training.of(description, training.rows)
-    known = dict(zip(learners.names, fit.df, strict=True))
-    df = np.array([known.get(name, 1.0) for name in description.learners.names])  # a new intercept has 1
-    path = training.solve(fit.stop, progress)
-    return type(model)(type(fit)(description, path, df, training), model.cv)  # type: ignore[arg-type]
+    fit, _ = componentwise(model, "deselect")
+    cumulative = checks.choice("method", method, ("attributable", "cumulative")) == "cumulative"
+    # Once terms are forgotten, their deselection cannot be repeated.
+    is_known = model._origin is not None or "Deselection" not in fit.description.notes
+    before = model._procedure() if is_known else Steps(fit, fit.stop)
+    origin = Deselection(before, checks.number("tau", tau, 0, 1, "[)"), cumulative)
+    return type(model)(origin.applied(fit, progress), model.cv, origin if is_known else None)  # type: ignore[arg-type]
 
 
 def probing(
@@ -87,17 +73,8 @@ def probing(
     if isinstance(model, LSSResult):
         raise ValueError("probing takes a model with one predictor. For gamboostLSS, use stabsel or deselect.")
     fit, training = componentwise(model, "probing")
-    count, length, rng = len(fit.description.learners), model._longest(max_mstop).mstop, np.random.default_rng(seed)
-    used = np.flatnonzero(training.weights)
-
-    def shuffle() -> np.ndarray:
-        rows = np.arange(model.nobs)
-        rows[used] = rng.permutation(used)
-        return rows
-
-    # The shadow of an intercept is the intercept again, and loses every tie to it.
-    shadowed = fit.problem("probing").with_shadows(shuffle)
-    path = replace(training, problem=shadowed).solve(Stop(length, barrier=count), progress)
-    if len(path) == length:
-        warn(f"No shuffled term was selected in {length} steps, so probing has not found its end. Raise max_mstop.")
-    return model[len(path)]
+    origin = Probing(fit, model._longest(max_mstop).mstop)
+    steps = origin.steps(training, np.random.default_rng(seed), progress)
+    if steps == origin.length:
+        warn(f"No shuffled term was selected in {steps} steps, so probing has not found its end. Raise max_mstop.")
+    return BoostResult(fit.at(Stop(steps)), model.cv, origin)

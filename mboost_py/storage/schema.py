@@ -25,6 +25,7 @@ from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
 from ..learners.cells import Cells, Groups, Ranges
 from ..learners.combined import Modifier, Product, Projected, Varying
+from ..learners.corrected import Corrected
 from ..learners.custom_learner import Custom
 from ..learners.gaps import SkippingGaps, TreeWithGaps, WithGap
 from ..learners.joined import Beside
@@ -95,8 +96,8 @@ RECORDS = {
     "saved-sparse": Record(SavedSparse, "names values rows starts"),
     "table": Record(Table, "n columns clocks gaps"),
     "factor": Record(Factor, "codes levels ordered from-text contrast"),
-    "stand-ins": Record(StandIns, "spans baseline covariance dependence means"),
-    "span": Record(Span, "values discrete typical"),
+    "stand-ins": Record(StandIns, "spans baseline covariance dependence means dispersion"),
+    "span": Record(Span, "values discrete typical median"),
     "baseline": Record(Baseline, "reference times strata log-jumps levels ends"),
     "covariance": Record(Covariance, "terms starts matrix"),
     # What a formula learned from the data
@@ -117,6 +118,7 @@ RECORDS = {
     "linear": Record(Linear, "basis penalty"),
     "penalty": Record(Penalty, "matrix nullity df lam"),
     "gap-penalty": Record(GapPenalty, "matrix nullity df lam"),
+    "corrected": Record(Corrected, "linear fixed"),
     "skipping-gaps": Record(SkippingGaps, "learner"),
     "tree-with-gaps": Record(TreeWithGaps, "keys factors unordered by controls fills"),
     "constrained": Record(Constrained, "linear rows boundary softness"),

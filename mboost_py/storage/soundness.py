@@ -16,6 +16,7 @@ from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
 from ..learners.cells import Cells, Groups, Ranges
 from ..learners.combined import Product
+from ..learners.corrected import Corrected
 from ..learners.gaps import TreeWithGaps
 from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
@@ -60,6 +61,8 @@ def _is_sound(x: object) -> object:
         case Linear():
             shapes = [(x.basis.width,), (x.basis.width,) * 2]
             return any(_finite(x.penalty.matrix, *shape) for shape in shapes) and x.penalty.nullity >= 0
+        case Corrected():
+            return x.fixed.ndim == 2 and _finite(x.fixed, x.linear.basis.width, x.fixed.shape[1])
         case Ranges():
             return _finite(x.cuts, len(x.cuts))
         case Groups():

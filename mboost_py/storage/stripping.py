@@ -10,6 +10,8 @@ from ..errors import DataError
 from ..families.abilities import SurvivalCurves
 from ..inspection.grids import POINTS, Grid, default_axes, is_averaged, summed_effect
 from ..inspection.layouts import layouts
+from ..inspection.references import Framing
+from ..inspection.residuals import count_dispersion
 from ..inspection.standard_errors import covariance_of
 from ..inspection.survival import baseline_of
 from ..model.averaged import AutoFit
@@ -40,6 +42,7 @@ def stand_ins_for(model: Model) -> StandIns:
         spans={name: model.span(name) for name in description.columns_of(terms)},
         baseline=baseline_of(model) if isinstance(description.family, SurvivalCurves) else None,
         means=_means(model),
+        dispersion=count_dispersion(model),
         dependence={
             (j, grid.varied, grid.table.n): summed_effect(model, [j], grid)
             for j in active
@@ -49,7 +52,7 @@ def stand_ins_for(model: Model) -> StandIns:
 
 
 def _means(model: Model) -> dict[int, np.ndarray]:
-    return {j: term_mean(model, j) for j in model.additive.terms if model.description.keeps_gaps}
+    return {j: term_mean(model, j) for j in model.additive.terms}
 
 
 def _pooled(fit: JointFit) -> StandIns:
@@ -66,13 +69,19 @@ def _averaged(model: Model, j: int) -> list[Grid]:
     description = model.description
     if description.basis(j):
         return []
-    grids = [layout.grid(model, POINTS) for layout in layouts(model, list(model.additive.terms)) if j in layout.terms]
+    grids = [
+        layout.grid(Framing(model), POINTS)
+        for layout in layouts(model, list(model.additive.terms))
+        if j in layout.terms
+    ]
     by_variable = [
         ([k for k in description.positions if name in description.columns(k)], [name])
         for name in description.columns(j)
     ]
     for terms, named in [([j], []), *by_variable]:
         with suppress(DataError):  # too large to be asked for
-            grids += [layout.grid(model, POINTS) for layout in layouts(model, terms, named) if j in layout.terms]
+            grids += [
+                layout.grid(Framing(model), POINTS) for layout in layouts(model, terms, named) if j in layout.terms
+            ]
             grids.append(Grid.of(model, terms, default_axes(model, terms, named), POINTS))
     return list({(grid.varied, grid.table.n): grid for grid in grids if is_averaged(description, j, grid)}.values())

@@ -38,7 +38,11 @@ def _renamed(node: Json) -> Json:
     if tag in _VALUE_TAGS:
         return {tag: _renamed(content)}
     name = re.sub("(?<=[a-z])(?=[A-Z])", "-", tag).lower()
-    added: Json = {"columns": {"fills": {"dict": []}}, "column": {"fill": {"float": "nan"}}}.get(name, {})
+    added: Json = {
+        "columns": {"fills": {"dict": []}},
+        "column": {"fill": {"float": "nan"}},
+        "span": {"median": None},
+    }.get(name, {})
     return {name: {field.replace("_", "-"): _renamed(value) for field, value in content.items()} | added}
 
 
@@ -57,7 +61,7 @@ def _fit(old: Json, settings: Json) -> Json:
         "description": {"description": description},
         "path": old["path"],
         "df": old["df"],
-        "stand-ins": {"stand-ins": stand_ins | {"means": {"dict": []}}},
+        "stand-ins": {"stand-ins": stand_ins | {"means": {"dict": []}, "dispersion": None}},
     }
 
 

@@ -139,9 +139,9 @@ def test_another_mstop_equals_a_fresh_fit(nu, method, m):
 @pytest.mark.parametrize("method", ["cyclic", "noncyclic"])
 def test_patience_returns_the_minimum_of_the_held_out_risk(method):
     held_out = np.arange(120) % 3 == 0
-    settings = {"method": method, "nu": "auto", "oobweights": held_out, "mstop": 150}
-    model, long = mb.gamboostLSS(FORMULA, DATA, patience=30, **settings), mb.gamboostLSS(FORMULA, DATA, **settings)
     stride = 2 if method == "cyclic" else 1
+    settings = {"method": method, "nu": "auto", "oobweights": held_out, "mstop": 150 // stride}
+    model, long = mb.gamboostLSS(FORMULA, DATA, patience=30, **settings), mb.gamboostLSS(FORMULA, DATA, **settings)
     assert 0 < len(model.selection_path) == stride * long.oob_risk[::stride].argmin() < 120
     assert_allclose(model.oob_risk[-1], model.log_score(DATA[held_out]).sum())
     alone = mb.gamboostLSS(FORMULA, DATA.assign(real=DATA["real"].mask(held_out, 1e6)), **settings)

@@ -37,7 +37,8 @@ def test_a_panel_per_variable_on_one_scale(model, rendered):
 def test_curves_add_up_the_terms_for_each_level(model):
     curves = drawn(model.plot_effects("x").axes[0], "effect")
     for curve, (_, table) in zip(curves, model.partial_effect("x").groupby("f", observed=True), strict=True):
-        assert_allclose(curve.get_xydata(), table[["x", "effect"]], atol=1e-12)
+        main = model.predict(table, which="bols(f)").to_numpy()
+        assert_allclose(curve.get_xydata(), table[["x", "effect"]] + main * [0, 1], atol=1e-12)
 
 
 def test_partial_residuals_are_effect_plus_residual(model, data):

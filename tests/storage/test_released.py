@@ -27,12 +27,12 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
     if file.stem == "Cindex-weighted":
         text = text.replace(", ipcw=<60 values>", "")  # a value per row, which only data=True saves
     expected = json.loads(text)
-    if isinstance(model.family, ShiftInvariant):
+    if isinstance(getattr(model, "family", None), ShiftInvariant):
         expected["summary"].pop("Start", None)  # it has no meaning there, and is no longer shown
     assert expected.keys() >= answers.required_of(model)
     with ignoring_boost_warnings():
         for question, want in expected.items():
-            needs_rows = question in answers.WITH_ROWS
+            needs_rows = question in answers.WITH_ROWS or (question == "reference curves" and name.startswith("lss"))
             if needs_rows and file.stem == name:
                 continue
             got = answers.plain(answers.QUESTIONS[question](model, new))

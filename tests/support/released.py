@@ -215,8 +215,9 @@ MODELS |= {
     "auto-classes": lambda d: mb.autoboost("label ~ x + site", d, interactions=0),
     "auto-cox": lambda d: mb.autoboost("Surv(time, event) ~ x + strata(site)", d),
     "kept-gaps": lambda d: _with_every_term(
-        "bbs(patchy, knots = 3) + bmono(I(-patchy), knots = 3) + btree(patchy, g) + bols(x)", d, na_action="keep"
+        "bbs(patchy, knots = 3) + bmono(x, by = patchy, knots = 3) + btree(patchy, g)", d, na_action="keep"
     ),
+    "mandatory": lambda d: mb.gamboost("count ~ bbs(z) + (x | g)", d, family=mb.Poisson(), mstop=20),
     "kept-columns": lambda d: mb.glmboost("real ~ patchy * g + x", d, na_action="keep", nu=1, mstop=20),
     "kept-votes": lambda d: mb.adaboost("binary ~ patchy + x", d, na_action="keep", mstop=9),
     "lss-cyclic": lambda d: _tuned(mb.glmboostLSS, "real ~ x + g", d, method="cyclic", nu="auto", max_mstop=20),

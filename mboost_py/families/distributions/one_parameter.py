@@ -24,3 +24,7 @@ class OneParameter(BaseFamily[np.ndarray]):
         raise ValueError(f"{self} has no loss or residuals of its own. Use the whole model's resid() or plot_worm().")
 
     read = ngradient = risk = _refuse  # type: ignore[assignment]
+
+    @property
+    def ratio(self) -> str | None:
+        return {"log": f"ratio of {self.name}", "logit": f"odds ratio of {self.name}"}.get(self.link)

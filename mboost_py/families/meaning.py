@@ -1,0 +1,64 @@
+"""What a family's predictor says about the response. Scores, residuals and tables ask this; no engine does."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+
+class Meaning(ABC):
+    @abstractmethod
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray: ...
+
+    def expected(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """What the observed response is compared with."""
+        return self.mean(f, s)
+
+    def glm(self, s: np.ndarray) -> Any:
+        """The family of statsmodels that has the same variance and deviance, if there is one."""
+        return None
+
+    @property
+    def ratio(self) -> str | None:
+        """What the exponential of a difference in f is called, if it has a meaning."""
+        return None
+
+    @property
+    def quantile(self) -> float | None:
+        """Which quantile f is, if it is one."""
+        return None
+
+    @property
+    def ranks_times(self) -> int:
+        """1 if a larger f means an earlier event, and -1 if a later one."""
+        return 0
+
+    @property
+    def has_mean(self) -> bool:
+        """Whether `mean` is on the scale of the response, and no mere score."""
+        return True
+
+    @property
+    def has_probabilities(self) -> bool:
+        return False
+
+    @property
+    def counts_events(self) -> bool:
+        """Whether the response is a count, so that an offset is the log of an exposure."""
+        return False
+
+    @property
+    def risk_is_mean(self) -> bool:
+        """Whether the risk is divided by the weights already."""
+        return False
+
+    @property
+    def least(self) -> float:
+        """A lower bound of the response."""
+        return -np.inf
+
+
+def statsmodels_family(name: str, **arguments: float) -> Any:
+    from statsmodels.genmod import families
+
+    return getattr(families, name)(**arguments)

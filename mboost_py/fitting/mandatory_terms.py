@@ -1,0 +1,125 @@
+"""Which of a model's lines and factors are fitted without shrinkage."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..engines.likelihood.candidates import Standardised
+from ..errors import DataError, listing, nearest
+from ..families.abilities import ShiftInvariant
+from ..families.cox import PartialLikelihood
+from ..formula.contrasts import Coding
+from ..formula.recipe import Recipe
+from ..inspection.which import normalised
+from ..learners.learner import Learner
+from ..learners.linear import LinearBasis
+from ..learners.lists import LearnerList
+from ..learners.model_matrix import Columns, Parts
+from ..model.description import NO_COLUMNS, Description
+from ..model.methods import with_sparse
+from .request import Sample
+
+
+def names_of(given: str | Sequence[str] | None) -> list[str]:
+    if given is None:
+        return []
+    names = [given] if isinstance(given, str) or not np.iterable(given) else list(given)
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError(f"mandatory takes the names of terms, not {listing(names)}.")
+    return list(dict.fromkeys(map(str, names)))
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    block: Columns  # without an intercept, and not centred
+    columns: Columns  # this and the next: what is left to select from
+    learners: dict[str, Learner]
+
+
+def split_off(wanted: Sequence[str], columns: Columns, learners: Mapping[str, Learner], recipe: Recipe) -> Split:
+    """A name is that of a term, of a column, or of a variable, which stands for its lines."""
+    block: dict[str, Parts] = {}
+    lines = {
+        name: basis
+        for name, learner in learners.items()
+        if isinstance(basis := learner.basis_or_none, LinearBasis) and not basis.random
+    }
+    taken: set[object] = set()
+    for name in wanted:
+        spellings = {name, normalised(name)}
+        found = [j for j, column in enumerate(columns.names) if spellings & {column, ":".join(columns.inputs(j))}]
+        found = found or [j for j in range(len(columns)) if recipe.columns(columns.inputs(j)) == [name]]
+        own = [key for key, basis in lines.items() if key in spellings or (not found and _is_of(basis, name, recipe))]
+        if not found and not own and not spellings & block.keys():
+            is_gappy = any(learners[key].takes_gaps and name in (key, *learners[key].inputs) for key in learners)
+            cure = "Fill its gaps first." if is_gappy else nearest(name, [*columns.names, *lines])
+            raise ValueError(f"mandatory names {name!r}, which is no linear term of the formula. {cure}")
+        taken.update(found, own)
+        block |= {columns.names[j]: columns.parts[j] for j in found if j not in columns.intercepts}
+        for key in own:
+            block |= _columns_of(lines[key])
+    left = columns.subset([j for j in range(len(columns)) if j not in taken])
+    others = {name: learner for name, learner in learners.items() if name not in taken}
+    if block and len(left) - len(left.intercepts) + len(others) == 0:
+        raise DataError("Every term is mandatory, so there is no candidate to select. Add one to the formula.")
+    return Split(Columns(tuple(block), tuple(block.values()), np.zeros(len(block)), fills=columns.fills), left, others)
+
+
+def as_block(columns: Columns, sample: Sample, has_intercept: bool = True) -> Columns:
+    """Centred and after an intercept, if the model has one."""
+    values, w, family = with_sparse(sample.frame.values, sample.rows.sparse), sample.rows.weights, sample.family
+    if has_intercept:
+        columns = columns.centred(values, w)
+        strata = sample.outcome.y.stratum if isinstance(family, PartialLikelihood) else None
+        _require_full_rank(columns, columns.matrix(values), w, strata)
+    if not has_intercept or isinstance(family, ShiftInvariant):
+        return columns
+    return Columns(
+        ("Intercept", *columns.names), ((), *columns.parts), np.r_[0, columns.means], (0, 1.0), columns.fills
+    )
+
+
+def with_mandatory(
+    description: Description, sample: Sample, wanted: Sequence[str], has_intercept: bool = True
+) -> Description:
+    """For gradient boosting."""
+    family, learners = sample.family, description.learners
+    if sample.outcome.predictors > 1 or not family.has_best_step:
+        raise ValueError(f"With {family}, mandatory terms have no single best fit. Leave them to be selected.")
+    if isinstance(learners, Columns):
+        split = split_off(wanted, learners, {}, description.recipe)
+        learners = split.columns.subset([j for j in range(len(split.columns)) if j not in split.columns.intercepts])
+    else:
+        split = split_off(
+            wanted, NO_COLUMNS, {name: learners[j] for j, name in enumerate(learners.names)}, description.recipe
+        )
+        learners = LearnerList(tuple(split.learners), tuple(split.learners.values()))
+    return replace(description, learners=learners, block=as_block(split.block, sample, has_intercept))
+
+
+def _require_full_rank(block: Columns, matrix: np.ndarray, w: np.ndarray, strata: np.ndarray | None) -> None:
+    x = Standardised.of(matrix, w, True, True).columns
+    if strata is not None:  # the baseline hazards absorb each stratum's mean
+        for row in x:
+            row -= (np.bincount(strata, w * row) / np.maximum(np.bincount(strata, w), 1e-300))[strata]
+    kept = np.zeros(len(x))
+    kept[: len(w)] = np.abs(np.diagonal(np.linalg.qr((x * np.sqrt(w / w.sum())).T, mode="r")))
+    if dependent := [name for name, size in zip(block.names, kept, strict=True) if size < 1e-6]:
+        raise DataError(
+            f"The mandatory column {dependent[0]!r} is a combination of the others and a constant (in each stratum), "
+            "so it has no coefficient of its own. Leave it out."
+        )
+
+
+def _is_of(basis: LinearBasis, name: str, recipe: Recipe) -> bool:
+    return basis.inputs == (normalised(name),) or recipe.columns(basis.inputs) == [name]
+
+
+def _columns_of(basis: LinearBasis) -> dict[str, Parts]:
+    parts = [
+        ((key, part if isinstance(part, Coding) else None, i),)
+        for key, part in basis.parts.items()
+        for i in range(len(part.suffixes if isinstance(part, Coding) else part.scale))
+    ]
+    return dict(zip(basis.names[basis.intercept :], parts, strict=True))

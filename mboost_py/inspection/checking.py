@@ -1,0 +1,171 @@
+"""The tables behind the plots that check a model: calibration and diagnostics."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from ..errors import DataError
+from ..families.cox import PartialLikelihood
+from ..families.quantiles import weighted_quantile
+from ..hints import Seed
+from ..model.fitted import Model
+from ..model.joint import JointFit
+from .forecasts import Forecast
+from .judging import AnyFit, Test, sheet_of
+from .residuals import NoSuchResiduals, Residuals
+from .sheets import ClassSheet, NumberSheet, TimeSheet
+
+_Z = 1.96
+_COLUMNS = ["predicted", "observed", "lower", "upper"]
+
+
+class Cloud(NamedTuple):
+    """Points, and what they should lie along: a level, or else the diagonal."""
+
+    x: pd.Series
+    y: pd.Series
+    level: float | None
+    smoothed: bool
+
+
+def calibration(fit: AnyFit, test: Test) -> tuple[dict[str, pd.DataFrame], str]:
+    """A table of bins for each class, or just one; and what it is that is predicted."""
+    sheet = sheet_of(fit, test)
+    if isinstance(sheet, TimeSheet):
+        if len(sheet.times) != 1:
+            raise ValueError("The calibration of survival belongs to one time. Give time=.")
+        return {"": _by_survival(sheet)}, f"probability of the event by {sheet.times[0]:g}"
+    if isinstance(sheet, ClassSheet) and sheet.are_probabilities:
+        shown = range(len(sheet.labels))[len(sheet.labels) == 2 :]
+        tables = {
+            sheet.labels[k]: _by_share(sheet.rating[:, k], sheet.counts[:, k], sheet.counts.sum(axis=1), sheet.w)
+            for k in shown
+        }
+        return tables, "probability" if len(tables) > 1 else f"probability of {sheet.labels[1]}"
+    if isinstance(fit, JointFit):
+        forecast = Forecast(fit, test.newdata, test.offset, test.unseen)
+        y, median = forecast.observed()[0], forecast.quantiles(np.array([0.5]))[0]
+        is_count = fit.description.family.law(forecast.theta).on_integers
+        predicted = forecast.moment("mean") if is_count else median
+        rows = ~np.isnan(y + predicted) & (forecast.weights > 0)
+        sheet = NumberSheet(forecast.weights[rows], 0, y[rows], predicted[rows], None, None if is_count else 0.5)
+    if not isinstance(sheet, NumberSheet):
+        raise ValueError(
+            f"{fit.description.family} predicts nothing on the scale of the response, so it has no calibration."
+        )
+    return {"": _by_number(sheet)}, "mean" if sheet.tau is None else f"{100 * sheet.tau:g}% quantile"
+
+
+def diagnostics(model: Model, seed: Seed) -> list[Cloud]:
+    residuals = Residuals(model)
+    if isinstance(residuals.family, PartialLikelihood):
+        return _hazards_over_time(residuals)
+    if residuals.f.ndim > 1:
+        raise ValueError(f"{residuals.family} has no one residual for a row. Use plot_calibration().")
+    try:
+        kind, values = "quantile", residuals.of_type("quantile", seed)
+    except NoSuchResiduals:
+        kind = "deviance" if residuals.family.glm(residuals.s) is not None else "gradient"
+        values = residuals.of_type(kind, seed)
+    clouds = _of_residuals(residuals.f, "predictor", values, kind, residuals.w > 0)
+    mean = residuals.family.expected(residuals.f, residuals.s)
+    try:
+        y = residuals.observed()[0]
+    except NoSuchResiduals:
+        return clouds
+    return clouds + ([_against_prediction(mean, "predicted", y, residuals.w > 0)] if mean.ndim == 1 else [])
+
+
+def joint_diagnostics(fit: JointFit, seed: Seed) -> list[Cloud]:
+    forecast = Forecast(fit, None)
+    (y, event), median, used = forecast.observed(), forecast.quantiles(np.array([0.5]))[0], forecast.weights > 0
+    clouds = _of_residuals(median, "predicted median", forecast.residuals(seed), "quantile", used)
+    return [*clouds, _against_prediction(median, "predicted median", y, used & (event == 1))]
+
+
+def _of_residuals(fit: np.ndarray, name: str, values: np.ndarray, kind: str, rows: np.ndarray) -> list[Cloud]:
+    residuals = pd.Series(values[rows], name=f"{kind} residual")
+    normal = ndtri((np.arange(len(residuals)) + 0.5) / len(residuals))
+    if kind != "quantile":  # which are not meant to be standard
+        normal = residuals.mean() + residuals.std() * normal
+    ranked = Cloud(pd.Series(normal, name="normal quantile"), residuals.sort_values(), None, False)
+    return [Cloud(pd.Series(fit[rows], name=name), residuals, 0.0, True), ranked]
+
+
+def _against_prediction(predicted: np.ndarray, name: str, y: np.ndarray, rows: np.ndarray) -> Cloud:
+    return Cloud(pd.Series(predicted[rows], name=name), pd.Series(y[rows], name="observed"), None, True)
+
+
+def _hazards_over_time(residuals: Residuals, most: int = 12) -> list[Cloud]:
+    """Scaled Schoenfeld residuals (Grambsch & Therneau 1994), whose mean is the coefficient at that time."""
+    with np.errstate(all="ignore"):
+        table, coefficients = residuals.schoenfeld()
+    w, r = residuals.w[table.index], table.to_numpy()
+    scale = np.sqrt(w @ r**2).clip(np.finfo(float).tiny)
+    scaled = coefficients + w.sum() * (r / scale) @ np.linalg.pinv((r / scale).T * w @ (r / scale), 1e-10) / scale
+    time = pd.Series(residuals.training.outcome.y.exit[table.index], name="time")
+    largest = np.sort(np.argsort(-np.abs(coefficients) * scale, kind="stable")[:most])
+    return [Cloud(time, pd.Series(scaled[:, k], name=table.columns[k]), coefficients[k], True) for k in largest]
+
+
+def _bins(predicted: np.ndarray, per_bin: int = 20) -> list[np.ndarray]:
+    """Up to ten, of about equal size. Equal predictions share a bin."""
+    edges = np.quantile(predicted, np.linspace(0, 1, np.clip(len(predicted) // per_bin, 2, 10) + 1)[1:-1])
+    codes = np.searchsorted(edges, predicted)
+    return [np.flatnonzero(codes == code) for code in np.unique(codes)]
+
+
+def _cases(w: np.ndarray) -> float:
+    """Whole weights count; of others, the effective number."""
+    return float(w.sum() ** 2 / (w @ w) if (w % 1).any() else w.sum())
+
+
+def _by_share(p: np.ndarray, hits: np.ndarray, trials: np.ndarray, w: np.ndarray) -> pd.DataFrame:
+    from statsmodels.stats.proportion import proportion_confint
+
+    table = []
+    for rows in _bins(p):
+        if total := w[rows] @ trials[rows]:
+            share, n = w[rows] @ hits[rows] / total, _cases(w[rows]) * total / w[rows].sum()
+            table.append(
+                [w[rows] * trials[rows] @ p[rows] / total, share, *proportion_confint(share * n, n, method="wilson")]
+            )
+    return pd.DataFrame(table, columns=_COLUMNS)
+
+
+def _by_number(sheet: NumberSheet) -> pd.DataFrame:
+    table = []
+    for rows in _bins(sheet.predicted):
+        w, y, predicted = sheet.w[rows], sheet.y[rows], sheet.predicted[rows]
+        centre, n = np.average(predicted, weights=w), _cases(w)
+        if sheet.tau is None:
+            observed = np.average(y, weights=w)
+            reach = _Z * np.sqrt(np.average((y - predicted + centre - observed) ** 2, weights=w) / max(n - 1, 1))
+            table.append([centre, observed, observed - reach, observed + reach])
+        else:
+            shares = sheet.tau + np.array([0, -1, 1]) * _Z * np.sqrt(sheet.tau * (1 - sheet.tau) / n)
+            table.append([centre, *(centre + weighted_quantile(w, y - predicted, q) for q in shares.clip(0, 1))])
+    return pd.DataFrame(table, columns=_COLUMNS)
+
+
+def _by_survival(sheet: TimeSheet) -> pd.DataFrame:
+    from statsmodels.duration.survfunc import CumIncidenceRight
+
+    (time,), predicted, table = sheet.times, 1 - sheet.curves[:, 0], []
+    if time > sheet.time.max():
+        raise DataError(f"The time {time:g} is past the follow-up, which ends at {sheet.time.max():g}.")
+    for rows in _bins(predicted, 40):
+        w, status = sheet.w[rows], sheet.event[rows] + 2 * sheet.competing[rows]
+        observed = error = 0.0
+        if (sheet.event[rows] & (sheet.time[rows] <= time)).any():
+            with np.errstate(all="ignore"):
+                curves = [CumIncidenceRight(sheet.time[rows], status, freq_weights=each) for each in (w, None)]
+            last = np.searchsorted(curves[0].times, time, "right") - 1
+            observed = curves[0].cinc[0][last]
+            error = np.nan_to_num(curves[1].cinc_se[0][last]) * np.sqrt(len(w) / _cases(w))
+        table.append(
+            [np.average(predicted[rows], weights=w), observed, *np.clip(observed + np.array([-_Z, _Z]) * error, 0, 1)]
+        )
+    return pd.DataFrame(table, columns=_COLUMNS)

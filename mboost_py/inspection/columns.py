@@ -1,0 +1,30 @@
+"""A term's columns, in the units of its coefficients."""
+
+import numpy as np
+
+from ..data.source import Table
+from ..model.description import Description
+from ..model.placing import Placer
+from .coefficients import required_basis
+
+
+def design_at(description: Description, j: int, table: Table) -> np.ndarray:
+    """As the learner sees it, with NaN where a value is missing."""
+    x = np.full((table.n, required_basis(description, j).width), np.nan)
+    placed = Placer(description.recipe).place(description.learner(j), table)
+    if placed.design is not None:
+        x[slice(None) if placed.rows is None else placed.rows] = placed.design.matrix()
+    return x
+
+
+def columns_at(description: Description, j: int, table: Table) -> np.ndarray:
+    x, unscaling = (
+        design_at(description, j, table.read(description.columns(j), slice(None))),
+        required_basis(description, j).unscaling,
+    )
+    return x if unscaling is None else x @ np.linalg.inv(unscaling)
+
+
+def spreads(description: Description, j: int, table: Table, w: np.ndarray) -> np.ndarray:
+    x = columns_at(description, j, table)
+    return np.sqrt(np.average((x - np.average(x, 0, w)) ** 2, 0, w))

@@ -1,0 +1,90 @@
+"""How well scores rank: the area under the ROC curve, and the concordance of survival times. In n log n."""
+
+import numpy as np
+
+from ..compiled import kernel
+
+
+def area_under_curve(score: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> float:
+    """Each row has a weight on either side. A tie counts half."""
+    _, places = np.unique(score, return_inverse=True)
+    above, below = np.bincount(places, positive), np.bincount(places, negative)
+    return float(above @ (np.cumsum(below) - below / 2) / (above.sum() * below.sum()))
+
+
+def concordant_pairs(
+    time: np.ndarray,
+    risk: np.ndarray,
+    as_first: np.ndarray,
+    as_second: np.ndarray,
+    is_event: np.ndarray,
+    stratum: np.ndarray,
+    entry: np.ndarray | None = None,
+) -> np.ndarray:
+    """The weight of the pairs in which the first to fail has the higher risk, and that of all pairs.
+
+    A pair is an event and a row of its stratum that is still at risk then, and does not fail then too. Its weight is
+    the product of `as_first` and `as_second`.
+    """
+    _, ranks = np.unique(risk, return_inverse=True)
+    leaving = _ordered(stratum, -time, is_event)
+    entering = leaving[:0] if entry is None else _ordered(stratum, -entry)
+    late = (np.empty(0) if entry is None else entry[entering]), stratum[entering], ranks[entering], as_second[entering]
+    rows = time[leaving], stratum[leaving], ranks[leaving], as_second[leaving]
+    return _sweep(rows, late, as_first[leaving], is_event[leaving], ranks.max() + 1)
+
+
+def _ordered(stratum: np.ndarray, key: np.ndarray, last: np.ndarray | None = None) -> np.ndarray:
+    order = np.argsort(key)
+    if stratum.any() or (np.diff(key[order]) == 0).any():
+        return np.lexsort([key, stratum] if last is None else [last, key, stratum])
+    return order
+
+
+@kernel
+def _add(tree: np.ndarray, rank: int, weight: float) -> None:
+    place = rank + 1
+    while place < len(tree):
+        tree[place] += weight
+        place += place & -place
+
+
+@kernel
+def _sweep(
+    rows: tuple[np.ndarray, ...], late: tuple[np.ndarray, ...], as_first: np.ndarray, is_event: np.ndarray, count: int
+) -> np.ndarray:
+    """Back in time, with those at risk in a Fenwick tree by the rank of their risk."""
+    time, stratum, ranks, weights = rows
+    entry, late_stratum, late_ranks, late_weights = late
+    tree, level = np.zeros(count + 1), np.zeros(count)
+    at_risk = concordant = total = 0.0
+    added = removed = opening = 0
+    for i in range(len(time)):
+        if stratum[i] != stratum[opening]:
+            for j in range(opening, added):
+                level[ranks[j]] = 0
+                place = ranks[j] + 1
+                while place <= count:
+                    tree[place] = 0
+                    place += place & -place
+            at_risk, added, opening = 0.0, i, i
+            removed = i if len(entry) else 0
+        if not is_event[i]:
+            continue
+        while added < i and not (is_event[added] and time[added] == time[i]):
+            _add(tree, ranks[added], weights[added])
+            level[ranks[added]] += weights[added]
+            at_risk += weights[added]
+            added += 1
+        while removed < len(entry) and late_stratum[removed] == stratum[i] and entry[removed] >= time[i]:
+            _add(tree, late_ranks[removed], -late_weights[removed])
+            level[late_ranks[removed]] -= late_weights[removed]
+            at_risk -= late_weights[removed]
+            removed += 1
+        lower, place = level[ranks[i]] / 2, ranks[i]
+        while place > 0:
+            lower += tree[place]
+            place -= place & -place
+        concordant += as_first[i] * lower
+        total += as_first[i] * at_risk
+    return np.array([concordant, total])

@@ -1,0 +1,175 @@
+"""From a model and rows with a response to the sheet that is scored."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..data.values import Factor, as_vector, checked_weights, label
+from ..errors import DataError
+from ..families.abilities import SurvivalCurves
+from ..families.censoring import uncensored
+from ..families.cox import PartialLikelihood
+from ..families.distributions.laws import DensityOnly
+from ..families.family import as_columns
+from ..families.risk_sets import Times
+from ..formula.functions import Surv
+from ..hints import Data, Offsets, PerRow
+from ..model.averaged import AutoFit
+from ..model.boosted import Fit
+from ..model.fitted import Model
+from ..model.joint import JointFit
+from ..model.observed import Observed
+from ..model.prediction import Predictor
+from ..model.votes import AdaFit, Voter
+from .forecasts import Forecast
+from .sheets import ClassSheet, LawSheet, NumberSheet, Sheet, TimeSheet, undefined
+from .survival import asked_times, curves_at
+
+AnyFit = Fit | AutoFit | AdaFit
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """The rows to judge by: new ones, or else the training rows."""
+
+    newdata: Data | None = None
+    weights: PerRow | None = None
+    offset: Offsets | None = None
+    unseen: str = "raise"
+    times: ArrayLike | None = None
+
+
+def sheet_of(fit: AnyFit, test: Test) -> Sheet:
+    with np.errstate(all="ignore"):
+        if isinstance(fit, AdaFit):
+            return _of_votes(fit, test)
+        if isinstance(fit, JointFit):
+            return _of_distribution(fit, test)
+        return _of_model(fit.model, test)
+
+
+def _of_model(model: Model, test: Test) -> Sheet:
+    family, s = model.description.family, model.additive.nuisance
+    predictor = Predictor(model, test.newdata, test.unseen)
+    f = predictor.link(test.offset)
+    seen = Observed.of(predictor, test.weights, ~np.isnan(f).any(axis=0))
+    f, w, loss = as_columns(f[:, seen.rows]), seen.w, _loss(seen, f[:, seen.rows], s)
+    if isinstance(seen.response, Surv):
+        if not family.ranks_times:
+            return Sheet(w, loss)
+        times = _times(model, test)
+        if len(times) and not isinstance(family, SurvivalCurves):
+            raise ValueError(f"{family} gives no survival curves, and so no Brier score. Leave out times.")
+        curves = curves_at(model, predictor, seen.rows, f, times).T if len(times) else np.empty((len(w), 0))
+        return _of_times(model, seen, loss, family.ranks_times * f, times, curves)
+    _refuse_times(test)
+    if isinstance(seen.response, Factor) or seen.response.ndim == 2:
+        return _of_classes(model, seen, f, loss)
+    glm, mean = family.glm(s), family.expected(f, s)
+    deviance = None if glm is None else glm.resid_dev(seen.response, mean) ** 2
+    return NumberSheet(w, loss, seen.response, mean, deviance, family.quantile)
+
+
+def _of_classes(model: Model, seen: Observed, f: np.ndarray, loss: float) -> Sheet:
+    family, s, response = model.description.family, model.additive.nuisance, seen.response
+    if isinstance(response, Factor):
+        labels, counts = tuple(response.labels), np.eye(len(response.levels))[response.codes]
+    elif np.shape(response)[1:] == (2,) and family.has_probabilities:  # type: ignore[arg-type]
+        labels, counts = ("failure", "success"), np.asarray(response)[:, ::-1]
+    else:
+        return Sheet(seen.w, loss)
+    rating = family.mean(f, s)
+    if rating.ndim == 1 and len(labels) > 2:
+        return Sheet(seen.w, loss)
+    predicted = family.classify(f, s) if family.has_probabilities else (f > 0).astype(int)
+    rating = rating if rating.ndim == 2 else np.column_stack([1 - rating, rating])
+    return ClassSheet(seen.w, loss, counts, rating, family.has_probabilities, predicted, labels)
+
+
+def _of_times(
+    model: Model, seen: Observed, loss: float, risk: np.ndarray, times: np.ndarray, curves: np.ndarray
+) -> TimeSheet:
+    rows = _survival_rows(seen)
+    before, at = None, np.empty((len(risk), 0))
+    if len(times) and rows.entry is not None:
+        raise DataError("The Brier score is not defined here for late entry. Leave out times.")
+    if model.training is not None or len(times):
+        model.needs_rows("The Brier score")
+        past = Observed.of(Predictor(model), None)
+        earlier = _survival_rows(past)
+        is_censored = (earlier.event == 0) & ~np.asarray(earlier.competing)
+        before, after = uncensored(earlier.exit, is_censored, past.w, np.r_[rows.exit, times])
+        before, at = before[: len(risk)], np.tile(after[len(risk) :] * (times <= earlier.exit.max()), (len(risk), 1))
+    event, competing = rows.event == 1, np.asarray(rows.competing)
+    return TimeSheet(
+        seen.w, loss, rows.exit, event, competing, rows.entry, rows.stratum, risk, before, tuple(times), curves, at
+    )
+
+
+def _survival_rows(seen: Observed) -> Times:
+    response, n = seen.response, len(seen.w)
+    assert isinstance(response, Surv) and isinstance(response.status, Factor)
+    if not isinstance(seen.description.family, PartialLikelihood):
+        return Times(None, np.asarray(response.time), response.status.codes, np.zeros(n, bool))
+    y = seen.outcome().y
+    competing = np.zeros(n, bool) if y.competing is None else y.competing[:n]
+    return Times(
+        None if y.entry is None else y.entry[:n], y.exit[:n], y.event[:n], competing, y.strata and y.strata[:n]
+    )
+
+
+def _of_distribution(fit: JointFit, test: Test) -> Sheet:
+    forecast = Forecast(fit, test.newdata, test.offset, test.unseen)
+    log_score = -forecast.log_density()
+    seen = Observed.of(forecast.predictor, test.weights, ~np.isnan(log_score))
+    law, log_score = forecast.family.law(forecast.theta[:, seen.rows]), log_score[seen.rows]
+    if isinstance(seen.response, Surv):
+        times, loss = _times(fit.model, test), _loss(seen, forecast.f[:, seen.rows], np.empty(0))
+        sheet = _of_times(fit.model, seen, loss, -law.ppf(np.array(0.5)), times, law.sf(times[:, None]).T)
+        return replace(sheet, log_score=log_score)
+    _refuse_times(test)
+    loss, y = float(np.average(log_score, weights=seen.w)), np.asarray(seen.response)
+    if isinstance(law, DensityOnly):
+        return LawSheet(seen.w, loss, log_score, None, None)
+    lower, upper = law.ppf(np.array([[0.05], [0.95]]))
+    wanted = np.full(len(forecast.index), np.nan)
+    wanted[seen.rows] = y
+    return LawSheet(seen.w, loss, log_score, forecast.crps_at(wanted)[seen.rows], (lower <= y) & (y <= upper))
+
+
+def _of_votes(fit: AdaFit, test: Test) -> Sheet:
+    _refuse_times(test)
+    if test.offset is not None:
+        raise ValueError("adaboost has no offset. Leave it out.")
+    voter = Voter(fit, test.newdata, test.unseen)
+    *_, (poll, missing) = voter.stages()
+    w = voter.weights(test.weights)
+    if test.newdata is None and test.weights is not None:
+        w = checked_weights(
+            "weights", as_vector(fit.needs_rows("Scoring").rows.per_row("weights", test.weights), "weights")
+        )
+    rows, truth = w > 0, voter.truth()[0]
+    labels = (*map(label, fit.classes), *(["a class without weight in training"] if (truth[rows] < 0).any() else []))
+    p = np.pad(voter.present(poll, missing, "response").to_numpy()[rows], ((0, 0), (0, len(labels) - len(fit.classes))))
+    wrong = np.average((poll.leader != truth)[rows], weights=w[rows])
+    return ClassSheet(w[rows], float(wrong), np.eye(len(labels))[truth[rows]], p, True, poll.leader[rows], labels)
+
+
+def _loss(seen: Observed, f: np.ndarray, s: np.ndarray) -> float:
+    family, outcome = seen.description.family, seen.outcome()
+    w, f = seen.padded(seen.w), as_columns(seen.padded(f))
+    try:
+        risk = family.risk(family.weighted(outcome.y, w), f, w, s)
+    except DataError as error:
+        return undefined("loss", str(error).rstrip("."))
+    return risk if family.risk_is_mean else risk / w.sum()
+
+
+def _times(model: Model, test: Test) -> np.ndarray:
+    return np.empty(0) if test.times is None else np.unique(asked_times(model, test.times)[0])
+
+
+def _refuse_times(test: Test) -> None:
+    if test.times is not None:
+        raise ValueError("times belongs to models of survival. Leave it out.")

@@ -1,0 +1,108 @@
+"""Effects as contrasts with a reference, and as ratios."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from .. import checks
+from ..data.matching import matched
+from ..data.source import Source, Table
+from ..data.times import kind_of
+from ..data.values import Factor, Value, as_factor, as_numbers, is_missing
+from ..errors import DataError, listing, nearest
+from ..hints import Reference
+from ..model.fitted import Model
+from .grids import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """How effects are to be shown."""
+
+    model: Model
+    given: dict[str, Value] = field(default_factory=dict)
+    defaults: bool = False  # whether variables that are not given are set against their median or first level
+    ratio: str | None = None
+
+    @classmethod
+    def of(cls, model: Model, reference: Reference, scale: str | None, whole: Model | None = None) -> "Framing":
+        """`whole` has all variables, if the model is one parameter's."""
+        family, ratio = model.description.family, None
+        if checks.choice("scale", scale or "link", ("link", "ratio")) == "ratio":
+            if (ratio := family.ratio) is None:
+                raise ValueError(f"The effects of {family} are no logs of ratios. Leave out scale.")
+            if reference is False:
+                raise ValueError("A ratio needs a reference. Leave out reference=False.")
+            reference = True if reference is None else reference
+        if not isinstance(reference, Mapping):
+            return cls(
+                model, {}, reference is not None and checks.flag("reference, unless it is a mapping,", reference), ratio
+            )
+        return cls(
+            model,
+            {name: values_of(whole or model, "reference", name, [value]) for name, value in reference.items()},
+            False,
+            ratio,
+        )
+
+    def anchors(self, varied: Sequence[str]) -> dict[str, Value]:
+        """The reference of each of these that has one. If none is given for any, all have their defaults."""
+        given = {name: self.given[name] for name in varied if name in self.given}
+        if given or not (self.defaults or self.given):
+            return given
+        return {name: self.anchor(name) for name in varied}
+
+    def anchor(self, name: str) -> Value:
+        value = self.given.get(name, self.model.span(name).reference)
+        if value is None:
+            raise DataError(f"The matrix {name!r} has no reference and no table. Use explain().")
+        return value
+
+    def grid(self, terms: Sequence[int], varied: Sequence[str], n: int, logged: Sequence[str] = ()) -> Grid:
+        """A reference is one of the points."""
+        anchors, axes = self.anchors(varied), {}
+        for name in {*anchors, *logged}:
+            if not (span := self.model.span(name)).discrete and span.values is not None:
+                low, high = np.asarray(span.values)
+                axis = np.geomspace(low, high, n) if name in logged else np.linspace(low, high, n)
+                axes[name] = np.union1d(axis, np.asarray(anchors.get(name, [])))
+        return self.against(Grid.of(self.model, terms, varied, n, axes))
+
+    def against(self, grid: Grid) -> Grid:
+        widths = self.model.description.recipe.widths
+        if not (anchors := self.anchors([name for name in grid.varied if name not in widths])):
+            return grid
+        moved = {name: value[np.zeros(grid.table.n, int)] for name, value in anchors.items()}
+        return replace(grid, against=Table(grid.table.n, {**grid.table.columns, **moved}, grid.table.clocks))
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        return values if self.ratio is None else np.exp(values)
+
+
+def values_of(model: Model, argument: str, name: object, given: object) -> Value:
+    """Values of one of the model's variables, in the form that its training column had."""
+    about = model.description
+    if name not in (known := about.columns_of(about.positions)):
+        raise ValueError(f"{argument} names {name!r}, which is no variable of the model. {nearest(str(name), known)}")
+    table = Source({name: pd.Series(given)}).read([name])
+    value, span = table.columns[name], model.span(name)
+    if is_missing(value).any() or not len(value):
+        raise DataError(f"{argument} has no value for {name!r}. Give one, or leave it out.")
+    if isinstance(span.values, Factor):
+        value = matched(as_factor(value), span.values.levels)
+        if strangers := value.levels_outside(span.values.levels):
+            raise DataError(
+                f"{argument} has {listing(strangers)}, which is no level of {name!r}. "
+                f"{nearest(str(strangers[0]), span.values.labels)}"
+            )
+        return replace(value.with_levels(span.values.levels), ordered=span.values.ordered)
+    if kind_of(table.clocks.get(name)) != (kind := kind_of(about.recipe.clocks.get(name))):
+        raise DataError(f"{argument} must give {kind}s for {name!r}, as in training.")
+    numbers = as_numbers(value, f"In {argument}, {name!r}")
+    if span.discrete and not np.isin(numbers, np.asarray(span.values)).all():
+        raise DataError(
+            f"{argument} has a value that is no level of {name!r}. It has {listing(np.asarray(span.values).tolist())}."
+        )
+    return numbers

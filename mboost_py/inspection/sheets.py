@@ -1,0 +1,150 @@
+"""What was predicted and what was observed, row by row, and the scores that follow. One kind for each response."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from ..errors import warn
+from .concordance import area_under_curve, concordant_pairs
+
+Scores = dict[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Every array has the rows as its first axis."""
+
+    w: np.ndarray
+    loss: float  # the family's own, per unit of weight
+
+    @classmethod
+    def joined(cls, sheets: Sequence[Self]) -> Self:
+        first = sheets[0]
+        names = [each.name for each in fields(first) if isinstance(getattr(first, each.name), np.ndarray)]
+        arrays = {name: np.concatenate([getattr(sheet, name) for sheet in sheets]) for name in names}
+        losses, totals = np.array([(sheet.loss, sheet.w.sum()) for sheet in sheets]).T
+        known = ~np.isnan(losses)
+        loss = np.average(losses[known], weights=totals[known]) if known.any() else np.nan
+        return replace(first, loss=float(loss), **arrays)  # type: ignore[arg-type]
+
+    def scores(self) -> Scores:
+        return {"loss": self.loss}
+
+    def mean_of(self, values: np.ndarray) -> float:
+        return float(self.w @ values / self.w.sum())
+
+
+def undefined(name: str, cause: str) -> float:
+    warn(f"{name} is NaN: {cause}.")
+    return np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class NumberSheet(Sheet):
+    y: np.ndarray
+    predicted: np.ndarray
+    deviance: np.ndarray | None
+    tau: float | None  # if a quantile is predicted
+
+    def scores(self) -> Scores:
+        errors, spread = self.y - self.predicted, self.mean_of((self.y - self.mean_of(self.y)) ** 2)
+        squares = self.mean_of(errors**2)
+        scores = super().scores() | {"rmse": np.sqrt(squares), "mae": self.mean_of(np.abs(errors))}
+        scores["r2"] = 1 - squares / spread if np.ptp(self.y) else undefined("r2", "the response is constant")
+        if self.deviance is not None:
+            scores["deviance"] = self.mean_of(self.deviance)
+        if self.tau is not None:
+            scores |= {"pinball": self.mean_of(errors * (self.tau - (errors < 0))), "below": self.mean_of(errors < 0)}
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class ClassSheet(Sheet):
+    counts: np.ndarray  # of the cases in each class; one, unless the response is cbind()
+    rating: np.ndarray  # of each class
+    are_probabilities: bool
+    predicted: np.ndarray
+    labels: tuple[str, ...]
+
+    def scores(self) -> Scores:
+        cases, scores, p = self.w[:, None] * self.counts, super().scores(), self.rating
+        total = cases.sum()
+        if self.are_probabilities:
+            scores["log_loss"] = -np.vdot(cases, np.log(p.clip(np.finfo(float).eps))) / total
+            squares = np.vdot(cases, 1 - 2 * p + (p**2).sum(axis=1, keepdims=True)) / total
+            scores["brier"] = squares / 2 if len(self.labels) == 2 else squares
+        return scores | {"auc": self._auc(cases), "accuracy": cases[np.arange(len(p)), self.predicted].sum() / total}
+
+    def _auc(self, cases: np.ndarray) -> float:
+        """With several classes, the mean over those that occur of each against the rest."""
+        present = np.flatnonzero(cases.sum(axis=0))
+        if len(present) < 2:
+            return undefined("auc", f"all rows are of one class, {self.labels[present[0]]!r}")
+        judged = present[1:] if len(self.labels) == 2 else present
+        return float(
+            np.mean([area_under_curve(self.rating[:, k], cases[:, k], cases.sum(axis=1) - cases[:, k]) for k in judged])
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TimeSheet(Sheet):
+    time: np.ndarray
+    event: np.ndarray
+    competing: np.ndarray
+    entry: np.ndarray | None
+    stratum: np.ndarray
+    risk: np.ndarray  # larger means sooner
+    uncensored: np.ndarray | None  # the chance of that just before the row's time, by the training rows
+    times: tuple[float, ...]
+    curves: np.ndarray  # at those times: the predicted chance of having had no event
+    uncensored_at: np.ndarray
+    log_score: np.ndarray | None = None
+
+    def scores(self) -> Scores:
+        scores = super().scores() | {"c_index": self._concordance("c_index", np.ones(len(self.w)))}
+        if self.log_score is not None:
+            scores["log_score"] = self.mean_of(self.log_score)
+        if self.entry is not None:  # the chance of being observed is then not that of being uncensored
+            return scores
+        if self.uncensored is None:
+            return scores | {"c_uno": undefined("c_uno", "it needs the training rows, so save with data=True")}
+        inverse = np.divide(1, self.uncensored, out=np.zeros(len(self.w)), where=self.uncensored > 0)
+        scores["c_uno"] = self._concordance("c_uno", inverse)
+        briers = [self._brier(k, inverse) for k in range(len(self.times))]
+        scores |= {f"brier@{t:g}": brier for t, brier in zip(self.times, briers, strict=True)}
+        if len(briers) > 1:
+            scores["ibs"] = np.diff(self.times) @ np.convolve(briers, [0.5, 0.5], "valid") / np.ptp(self.times)
+        return scores | ({"ibs": briers[0]} if len(briers) == 1 else {})
+
+    def _concordance(self, name: str, inverse: np.ndarray) -> float:
+        """Those who failed from another cause never have the event (Wolbers et al. 2014)."""
+        rows = self.event, self.stratum
+        pairs = concordant_pairs(self.time, self.risk, self.w * inverse**2, self.w, *rows, self.entry)
+        if self.competing.any():
+            earlier = np.where(self.competing, np.nextafter(-self.time, -np.inf), -self.time)
+            pairs += concordant_pairs(earlier, self.risk, self.w * inverse, self.w * inverse * self.competing, *rows)
+        if not pairs[1] > 1e-9 * self.w.min() ** 2:
+            return undefined(name, "there is no event at which another row is still at risk")
+        return float(pairs[0] / pairs[1])
+
+    def _brier(self, k: int, inverse: np.ndarray) -> float:
+        """Graf et al. (1999)."""
+        t, chance = self.times[k], self.uncensored_at[:, k]
+        lasts = self.time > t
+        if not (lasts.any() and chance.all()):
+            return undefined(f"brier@{t:g}", "that time is past the follow-up")
+        weights = np.where(lasts, 1 / chance, (self.event | self.competing) * inverse)
+        return self.mean_of(weights * ((lasts | self.competing) - self.curves[:, k]) ** 2)
+
+
+@dataclass(frozen=True, eq=False)
+class LawSheet(Sheet):
+    log_score: np.ndarray
+    crps: np.ndarray | None  # this and the next: None if the family has only a density
+    covered: np.ndarray | None
+
+    def scores(self) -> Scores:
+        by_row = {"log_score": self.log_score, "crps": self.crps, "coverage": self.covered}
+        return super().scores() | {name: self.mean_of(values) for name, values in by_row.items() if values is not None}

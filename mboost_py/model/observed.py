@@ -1,0 +1,89 @@
+"""The response of some rows, coded as in training."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..data.matching import matched
+from ..data.values import Factor, Value, as_factor, as_numbers, as_vector, checked_weights, is_missing
+from ..errors import DataError, listing, warn
+from ..families.events import new_events, statuses_of
+from ..families.family import Outcome
+from ..formula.functions import Surv, Variable, parts_of
+from .description import Description
+from .prediction import Predictor
+from .training import outcome_of
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """Only the rows that are complete and have weight."""
+
+    description: Description
+    rows: np.ndarray  # their positions
+    w: np.ndarray
+    response: Variable
+    strata: dict[str, Value]
+
+    @classmethod
+    def of(cls, predictor: Predictor, weights: object, usable: np.ndarray | bool = True) -> "Observed":
+        description, source = predictor.description, predictor.source
+        if weights is not None:
+            w = as_vector((source or predictor.rows).per_row("weights", weights), "weights")  # type: ignore[arg-type]
+        else:
+            w = np.ones(source.n) if source else predictor.model.needs_rows("Scoring").weights
+        response, strata = _as_in_training(predictor.response(), description), predictor.variables(description.strata)
+        complete = usable & ~np.any([is_missing(part) for part in [w, *parts_of(response), *strata.values()]], axis=0)
+        if not complete.any():
+            raise DataError("No row has both a response and a prediction. Fill in the missing values.")
+        if left := np.count_nonzero(~complete & (w != 0)):
+            warn(f"Left out {left} of the {len(w)} rows, which lack the response or a value that is needed.")
+        rows = np.flatnonzero(checked_weights("weights", np.where(complete, w, 0)))
+        if isinstance(response, Surv):  # in order of time, all that follows stays in the cache
+            rows = rows[np.argsort(np.asarray(response.time)[rows])]
+        return cls(description, rows, w[rows], _taken(response, rows), {key: x[rows] for key, x in strata.items()})
+
+    def outcome(self) -> Outcome:
+        """With a row added for each class or status, since a family cannot read a response that lacks one."""
+        about, response = self.description, self.response
+        labels = response.status if isinstance(response, Surv) else response
+        rows = np.r_[np.arange(len(self.w)), np.zeros(self._added, int)]
+        response = _taken(response, rows)
+        if isinstance(labels, Factor):
+            every = replace(labels, codes=np.r_[labels.codes, np.arange(self._added, dtype=np.int32)])
+            response = replace(response, status=every) if isinstance(response, Surv) else every
+        values = {about.response: response, **{key: value[rows] for key, value in self.strata.items()}}
+        return about.method.outcome(about.family, outcome_of(about.family, values, about.response, about.strata))
+
+    def padded(self, values: np.ndarray) -> np.ndarray:
+        """With zeros for the rows that `outcome` adds."""
+        return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, self._added)])
+
+    @property
+    def _added(self) -> int:
+        labels = self.response.status if isinstance(self.response, Surv) else self.response
+        return len(labels.levels) if isinstance(labels, Factor) else 0
+
+
+def _as_in_training(response: Variable, description: Description) -> Variable:
+    name, levels = description.response, description.levels
+    if isinstance(response, Surv):
+        statuses = description.statuses or statuses_of(response) or ()
+        codes = np.nan_to_num(new_events(response, statuses, name), nan=-1).astype(np.int32)
+        return replace(response, time=as_vector(response.time, name), status=Factor(codes, statuses))
+    if levels is None:
+        return as_numbers(response, f"The response {name!r}")
+    classes = matched(as_factor(response), levels)
+    if unseen := classes.trimmed().levels_outside(levels):
+        raise DataError(
+            f"The response {name!r} has classes that the model has not seen: {listing(unseen)}. "
+            f"It knows {listing(levels)}. Correct or drop those rows."
+        )
+    return Factor(classes.codes_in(levels).astype(np.int32), levels, ordered=True)
+
+
+def _taken(response: Variable, rows: np.ndarray) -> Variable:
+    if not isinstance(response, Surv):
+        return response[rows]
+    start = None if response.start is None else response.start[rows]
+    return replace(response, time=response.time[rows], status=response.status[rows], start=start)

@@ -1,0 +1,42 @@
+"""One row's prediction as a waterfall: from the base, a step for each term."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..hints import SomeAxes
+from .canvas import figure_of, ink, level_line, line_style, panel_axes
+from .scales import axes_for_rows, name_rows, space_ticks
+
+
+def draw_explanations(shares: Mapping[str, pd.Series], most: int, *, ax: SomeAxes = None) -> Figure:
+    """By the name of what is predicted. The first share is the base."""
+    rows = min(most + 1, max(map(len, shares.values()))) + 1
+    axes = (
+        [axes_for_rows(None, rows)]
+        if ax is None and len(shares) == 1
+        else panel_axes(ax, len(shares), 0.9, 0.2 + rows / 18, 2)
+    )
+    for (name, own), each in zip(shares.items(), axes, strict=True):
+        _draw_waterfall(each, own.iloc[0], own.iloc[1:], most, name)
+    return figure_of(axes[0])
+
+
+def _draw_waterfall(ax: Axes, base: float, shares: pd.Series, most: int, name: str) -> None:
+    ranked = shares.iloc[np.argsort(-shares.abs().to_numpy(), kind="stable")]
+    names, steps = list(ranked.index[:most]), ranked.to_numpy()[:most]
+    if len(ranked) > most:
+        names, steps = [*names, f"{len(ranked) - most:,} more"], np.r_[steps, ranked.iloc[most:].sum()]
+    ends = base + np.r_[0, np.cumsum(steps)]
+    colours = [line_style(int(step > 0))["color"] for step in steps]
+    bars = ax.barh(np.arange(len(steps)) + 1, steps, 0.7, ends[:-1], color=colours, gid="shares")
+    ax.bar_label(bars, [f"{step:+.3g}" for step in steps], padding=3, fontsize="small")
+    ax.plot(ends[[0, -1]], [0, len(steps) + 1], "o", color=ink(), gid="ends")
+    level_line(ax, base, vertical=True)
+    ax.use_sticky_edges = False
+    ax.margins(x=0.2)
+    name_rows(ax, [f"base: {base:.4g}", *names, f"prediction: {ends[-1]:.4g}"], name)
+    space_ticks(ax.xaxis)

@@ -1,0 +1,111 @@
+"""The held-out scores and predictions of a model's refits."""
+
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .. import checks
+from ..errors import BoostWarning, listing, warn
+from ..hints import Data, PerRow, SomeAxes
+from ..inspection.conformal import cv_plus
+from ..inspection.judging import AnyFit
+from ..inspection.sheets import NumberSheet, Sheet
+from ..model.prediction import Predictor
+from ..model.votes import AdaFit
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ..inspection.summary_tables import Summary
+
+
+class FoldResult(NamedTuple):
+    sheet: Sheet
+    rows: np.ndarray  # those held out
+    predictions: pd.Series | pd.DataFrame
+    fit: AnyFit
+
+
+class Evaluation:
+    """What `evaluate` returns."""
+
+    def __init__(self, fit: AnyFit, folds: Sequence[FoldResult], choices: Sequence[str]) -> None:
+        self._fit, self._folds, self._choices = fit, folds, choices
+        self._pooled = pd.Series(
+            type(folds[0].sheet).joined([fold.sheet for fold in folds]).scores(), name="score", dtype=float
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", BoostWarning)
+            self._scores = pd.DataFrame([fold.sheet.scores() for fold in folds]).rename_axis("fold")
+        if partly := self._scores.columns[self._scores.isna().any() & self._pooled.notna()].tolist():
+            warn(f"Some folds are too small to have {listing(partly)}, which is NaN there. Use pooled, or fewer folds.")
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The model's ``score`` on the held-out rows, with a row per fold."""
+        return self._scores.copy()
+
+    @property
+    def pooled(self) -> pd.Series:
+        """The scores of all held-out predictions together. ``loss`` is the weighted mean of the folds'."""
+        return self._pooled.copy()
+
+    @property
+    def predictions(self) -> pd.Series | pd.DataFrame:
+        """Each row's held-out prediction of ``type="response"``: the mean if there are several, and NaN if none."""
+        index = self._fit.needs_rows("evaluate").rows.index
+        by_position = pd.concat([fold.predictions.set_axis(fold.rows) for fold in self._folds]).groupby(level=0).mean()
+        return by_position.reindex(range(len(index))).set_axis(index)
+
+    def interval(
+        self, newdata: Data, level: float = 0.9, *, offset: PerRow | None = None, unseen: str = "raise"
+    ) -> pd.DataFrame:
+        """``lower`` and ``upper`` limits for a new row's response, by CV+ (Barber et al. 2021).
+
+        About the share `level` of new rows is covered, and at least 2 * `level` - 1, even if the model is wrong, as
+        long as they are drawn like the training rows. That holds on average, not for each kind of row. The limits widen
+        with the root of the family's variance. `newdata`, `offset` and `unseen` are those of ``predict``.
+        """
+        family, level = self._fit.description.family, checks.number("level", level, 0, 1)
+        parts = []
+        for sheet, _, _, fit in self._folds:
+            if not isinstance(sheet, NumberSheet) or isinstance(fit, AdaFit):
+                cure = "Use the model's own interval()." if hasattr(family, "parameters") else "Use its probabilities."
+                raise ValueError(f"CV+ intervals are for a model with one predictor of a number, not {family}. {cure}")
+            predictor, s = Predictor(fit.model, newdata, unseen), fit.model.additive.nuisance
+            mean, glm = family.expected(predictor.link(offset)[0], s), family.glm(s)
+            old, new = (
+                np.ones(len(mu)) if glm is None else np.sqrt(glm.variance(mu)) for mu in (sheet.predicted, mean)
+            )
+            parts.append((np.abs(sheet.y - sheet.predicted) / old, sheet.w, mean, new))
+        w = self._fit.needs_rows("evaluate").weights[np.unique(np.concatenate([fold.rows for fold in self._folds]))]
+        lower, upper = cv_plus(parts, level, w.sum())
+        if np.isinf(upper).all():
+            warn(f"{len(w)} held-out rows are too few for a level of {level:g}, so the limits are infinite.")
+        return pd.DataFrame({"lower": np.maximum(lower, family.least), "upper": upper}, predictor.index)
+
+    def summary(self) -> "Summary":
+        """The pooled scores, with their mean and spread between folds, as text, HTML or LaTeX."""
+        from ..inspection.summary_tables import Summary
+
+        about = self._fit.description
+        facts = {
+            "Model": f"{about.algorithm} of {about.response}, {about.family}",
+            "Folds": str(len(self._folds)),
+            "Repeated in each": ", ".join(["the fit", *self._choices]),
+        }
+        table = pd.DataFrame({"pooled": self._pooled, "mean of folds": self._scores.mean(), "sd": self._scores.std()})
+        return Summary("Held-out scores", facts, table)
+
+    def plot(self, *, ax: SomeAxes = None) -> "Figure":
+        """Draw a panel for each score, with its folds and the pooled value."""
+        from ..plots.checks import draw_scores
+
+        return draw_scores(self._scores, self._pooled, ax=ax)
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{name}={value:.4g}" for name, value in self._pooled.items())
+        return f"<Evaluation on {len(self._folds)} folds: {scores}>"

@@ -1,0 +1,112 @@
+"""Honest scores: the whole recipe, repeated in each fold."""
+
+import warnings
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..engines.problem import Tick
+from ..errors import BoostWarning, DataError
+from ..hints import GivenFolds, PerRow, Seed
+from ..inspection.forecasts import Forecast
+from ..inspection.judging import AnyFit, Test, sheet_of
+from ..model.joint import JointFit
+from ..model.prediction import Predictor, present
+from ..model.rows import Rows
+from ..model.votes import AdaFit, Voter
+from ..resampling.given_folds import as_folds
+from ..resampling.procedures import Procedure
+from ..resampling.workers import Workers
+from ..results.evaluation import Evaluation, FoldResult
+from ..results.result import Fitted
+
+
+def evaluate(
+    model: Fitted,
+    folds: GivenFolds = "kfold",
+    *,
+    times: ArrayLike | None = None,
+    groups: PerRow | None = None,
+    strata: PerRow | None = None,
+    seed: Seed = 0,
+    n_jobs: int | None = -1,
+    progress: bool | None = None,
+) -> Evaluation:
+    """Score a model on rows that took no part in any of its choices.
+
+    Each fold repeats the whole recipe on its own rows: ``mstop="cv"``, `patience`, `deselect`, `probing`, or all of
+    `autoboost`. So the scores are honest where the minimum of `cvrisk` is not. What you chose by hand, such as a
+    ``model[m]`` or the terms of the formula, is taken as given.
+
+    Parameters
+    ----------
+    model : BoostResult, AutoResult, LSSResult or AdaBoostResult
+    folds
+        As in `cvrisk`; by default ten folds, in each of which classes and events have their usual share.
+    times : array, optional
+        As in the model's ``score``.
+    groups, strata, seed, n_jobs, progress
+        As in `cvrisk`. The groups also hold for the tuning within a fold.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> mb.evaluate(model).pooled[["rmse", "r2"]].round(1).tolist()
+    [3.5, 0.9]
+    """
+    if not isinstance(model, Fitted):
+        raise ValueError(f"evaluate takes a fitted model, not {type(model).__name__}. Call gamboost or its like first.")
+    training, rng = model._fit.needs_rows("evaluate"), np.random.default_rng(seed)
+    rows = training.rows
+    is_drawn = isinstance(folds, int | str) and (folds == "kfold" or not isinstance(folds, str))
+    if is_drawn and strata is None and rows.strata is None and rows.resample != "cases":
+        strata = training.outcome.codes
+    chosen = as_folds(training, folds, groups, strata, rng)
+    procedure, rows = model._procedure(), replace(rows, groups=rows.units(groups, None)[0])
+    seeds = rng.integers(2**63, size=len(chosen)).tolist()
+    jobs = ((w, v, own) for (w, v), own in zip(chosen, seeds, strict=True))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "loss is NaN", BoostWarning)  # the result says in which folds
+        results = Workers(n_jobs, progress).map(
+            _fold, _Shared(procedure, rows, times, training.problem.is_small), jobs, len(chosen)
+        )
+    return Evaluation(model._fit, results, procedure.choices)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shared:
+    procedure: Procedure
+    rows: Rows
+    times: ArrayLike | None
+    is_small: bool
+
+
+def _fold(shared: _Shared, tick: Tick, w: np.ndarray, v: np.ndarray, seed: int) -> FoldResult:
+    if not v.any():
+        raise DataError("It holds out no row of positive weight, so it cannot be judged.")
+    fit, rows = (
+        shared.procedure.refit(replace(shared.rows, weights=w), np.random.default_rng(seed), tick),
+        np.flatnonzero(v),
+    )
+    sheet = sheet_of(fit, Test(weights=v, times=shared.times))
+    light = fit if fit.description.keeps_gaps else replace(fit, training=None)  # a new gap needs the terms' means
+    return FoldResult(sheet, rows, _predictions(fit).iloc[rows], light)
+
+
+def _predictions(fit: AnyFit) -> pd.Series | pd.DataFrame:
+    if isinstance(fit, AdaFit):
+        voter = Voter(fit, None)
+        *_, (poll, missing) = voter.stages()
+        return voter.present(poll, missing, "response")
+    if isinstance(fit, JointFit):
+        forecast = Forecast(fit, None)
+        return pd.DataFrame(forecast.theta.T, columns=pd.Index(forecast.family.parameters, name="parameter"))
+    predictor = Predictor(fit.model)
+    return present(fit.description, predictor.link(), fit.model.additive.nuisance, "response", predictor.index)

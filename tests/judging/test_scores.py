@@ -1,0 +1,154 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy import stats
+from sklearn import metrics
+
+import mboost_py as mb
+from support.families import LINEAR, each_family, simulated
+
+TRAIN, TEST = simulated(150), simulated(90, 1).assign(time=lambda d: np.ceil(4 * d.time) / 4)
+W = np.random.default_rng(2).integers(0, 4, len(TEST))
+REPEATED = TEST.loc[TEST.index.repeat(W)]
+
+
+def fit(response, family, terms="x + g", **arguments):
+    """With few distinct predictions, so that there are ties."""
+    return mb.glmboost(f"{response} ~ {terms.replace('x', 'round(2 * x)')}", TRAIN, family=family, **arguments)
+
+
+def assert_scores(got, **expected):
+    np.testing.assert_allclose(got[list(expected)], list(expected.values()), rtol=1e-9)
+
+
+@each_family
+def test_every_family_scores_its_own_risk_and_takes_weights_as_counts(case):
+    model = case.fit(TRAIN, LINEAR)
+    rows = 1 if case.name in ("AUC", "Cindex") else len(TRAIN)
+    if case.name != "Huber-adaptive":  # whose threshold trails the fit by a step
+        assert model.score()["loss"] == pytest.approx(model.risk[-1] / rows)
+    w = case.weights(len(TEST))
+    scores = model.score(TEST, weights=w)
+    assert scores.notna().all()
+    pd.testing.assert_series_equal(scores, model.score(TEST.loc[TEST.index.repeat(w)]))
+
+
+def test_numbers_as_in_scikit_learn():
+    def of(metric, model, y, **more):
+        return metric(TEST[y], model.predict(TEST, "response"), sample_weight=W, **more)
+
+    m = fit("real", mb.Gaussian())
+    rmse, mae = of(metrics.root_mean_squared_error, m, "real"), of(metrics.mean_absolute_error, m, "real")
+    assert_scores(m.score(TEST, weights=W), rmse=rmse, mae=mae, r2=of(metrics.r2_score, m, "real"), deviance=rmse**2)
+    for y, family, power in (
+        ("count", mb.Poisson(), 1),
+        ("amount", mb.GammaReg(), 2),
+        ("count", sm.families.Tweedie(var_power=1.5), 1.5),
+    ):
+        m = fit(y, family)
+        assert_scores(m.score(TEST, weights=W), deviance=of(metrics.mean_tweedie_deviance, m, y, power=power))
+    m = fit("real", mb.QuantReg(0.7))
+    below = np.average(TEST.real < m.predict(TEST), weights=W)
+    assert_scores(m.score(TEST, weights=W), pinball=of(metrics.mean_pinball_loss, m, "real", alpha=0.7), below=below)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: fit("binary", mb.Binomial()),
+        lambda: fit("label", mb.Multinomial()),
+        lambda: fit("grade", mb.PropOdds()),
+        lambda: mb.adaboost("label ~ x + g", TRAIN, mstop=5),
+        lambda: mb.autoboost("binary ~ x + g", TRAIN, interactions=0),
+        lambda: mb.likboost("binary ~ x + g", TRAIN, family=mb.Binomial()),
+    ],
+)
+def test_classes_as_in_scikit_learn(make):
+    model = make()
+    y, p = TEST[model.formula.split()[0]].cat.codes, model.predict(TEST, "response").to_numpy()
+    expected = {
+        "log_loss": metrics.log_loss(y, p, sample_weight=W),
+        "brier": metrics.brier_score_loss(y, p, sample_weight=W),
+        "auc": metrics.roc_auc_score(y, p, sample_weight=W, multi_class="ovr"),
+        "accuracy": metrics.accuracy_score(y, model.predict(TEST, "class").cat.codes, sample_weight=W),
+    }
+    assert_scores(model.score(TEST, weights=W), **expected)
+
+
+# Harrell's index was recorded from lifelines 0.30.3, which would hold pandas back if the tests installed it.
+@pytest.mark.parametrize(
+    ("family", "sign", "harrell"),
+    [(mb.CoxPH(), -1, 0.8152677279305355), (mb.Weibull(), 1, 0.8152677279305355)],
+    ids=str,
+)
+def test_survival_as_in_lifelines_and_by_definition(family, sign, harrell):
+    model, d, times = fit("Surv(time, event)", family), REPEATED, np.array([0.3, 0.6, 1.4])
+    lasting, t, event = sign * model.predict(d).to_numpy(), d.time.to_numpy(), d.event.to_numpy() == 1
+    curve = sm.SurvfuncRight(TRAIN.time, 1 - TRAIN.event)
+    before, at = (
+        np.r_[1, curve.surv_prob][np.searchsorted(curve.surv_times, each, "right")] for each in (t - 1e-9, times)
+    )
+    inverse = np.divide(event, before, out=np.zeros(len(t)), where=before > 0)
+    pairs = inverse[:, None] ** 2 * ((t[:, None] < t) | ((t[:, None] == t) & ~event))
+    uno = (pairs * (np.sign(lasting - lasting[:, None]) + 1) / 2).sum() / pairs.sum()
+    s, alive = model.survival(d, times).to_numpy(), t > times[:, None]
+    brier = np.where(alive, (1 - s) ** 2 / at[:, None], s**2 * inverse).mean(axis=1)
+    expected = {f"brier@{time}": value for time, value in zip(times, brier, strict=True)}
+    ibs = np.diff(times) @ (brier[1:] + brier[:-1]) / 2 / 1.1
+    got = model.score(TEST, weights=W, times=times)
+    assert_scores(got, c_index=harrell, c_uno=uno, ibs=ibs, **expected)
+
+
+def test_pairs_share_a_stratum_and_a_time_at_risk():
+    d = simulated(90, 1)
+    model = fit("Surv(entry, time, event)", mb.CoxPH(), "x + g + strata(site)")
+    f, t, entry, site = (
+        model.predict(d).to_numpy(),
+        d.time.to_numpy(),
+        d.entry.to_numpy(),
+        (d.site == "north").to_numpy(),
+    )
+    pairs = d.event.to_numpy()[:, None] * ((t[:, None] < t) & (t[:, None] > entry) & (site[:, None] == site))
+    assert_scores(model.score(d), c_index=(pairs * (np.sign(f[:, None] - f) + 1) / 2).sum() / pairs.sum())
+
+
+def test_a_distribution_by_closed_forms():
+    model = mb.glmboostLSS("real ~ x", TRAIN)
+    mu, sigma = model.predict(TEST, "response").to_numpy().T
+    z = (TEST.real - mu) / sigma
+    crps = sigma * (z * (2 * stats.norm.cdf(z) - 1) + 2 * stats.norm.pdf(z) - np.pi**-0.5)
+    by_row = [np.log(sigma) - stats.norm.logpdf(z), crps, abs(z) < stats.norm.ppf(0.95)]
+    got = model.score(TEST, weights=W)[["log_score", "crps", "coverage"]]
+    np.testing.assert_allclose(got, np.average(by_row, 1, W), rtol=1e-6)
+
+
+def test_offsets_and_loaded_models(tmp_path):
+    model = mb.glmboost("count ~ x + offset(z / 4)", TRAIN, family=mb.Poisson())
+    model.save(tmp_path / "model")
+    loaded = mb.load(tmp_path / "model")
+    assert_scores(
+        loaded.score(TEST), deviance=metrics.mean_poisson_deviance(TEST["count"], model.predict(TEST, "response"))
+    )
+    assert str(loaded.summary()) == str(model.summary())
+    with pytest.raises(mb.DataError, match="data=True"):
+        loaded.score()
+
+
+def test_rows_that_cannot_be_scored_say_why():
+    logistic, cox = fit("binary", mb.Binomial()), fit("Surv(time, event)", mb.CoxPH())
+    with pytest.raises(mb.DataError, match="no column 'binary'"):
+        logistic.score(TEST.drop(columns="binary"))
+    with pytest.raises(mb.DataError, match="has not seen: 'maybe'"):
+        logistic.score(TEST.assign(binary="maybe"))
+    with pytest.raises(ValueError, match="times belongs"):
+        logistic.score(times=[1])
+    with pytest.warns(mb.BoostWarning, match="auc is NaN: all rows are of one class, 'no'"):
+        assert logistic.score(TEST[TEST.binary == "no"]).isna().tolist() == [False, False, False, True, False]
+    with pytest.warns(mb.BoostWarning, match="is NaN: .*event"):
+        assert cox.score(TEST.assign(event=0)).isna().all()
+    with pytest.warns(mb.BoostWarning, match="brier@999 is NaN: that time is past the follow-up"):
+        assert np.isnan(cox.score(TEST, times=[999])["brier@999"])
+    with pytest.warns(mb.BoostWarning, match="Left out 1 of the 90 rows"):
+        gappy = logistic.score(TEST.assign(x=TEST.x.mask(TEST.index == 0)))
+    pd.testing.assert_series_equal(gappy, logistic.score(TEST[1:]))

@@ -1,0 +1,135 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import mboost_py as mb
+from support.families import each_family, simulated
+from support.learners import each_learner, frame
+
+DATA = frame()
+TERMS = "bbs(x) + bbs(x, by = g, df = 6) + bols(g) + bols(z, by = v)"
+COX = mb.likboost("Surv(time, event) ~ bbs(x) + g", DATA, family=mb.CoxPH())
+
+
+def assert_explains(model, new):
+    table = model.explain(new)
+    total = table.sum(axis=1) if table.columns.nlevels == 1 else table.T.groupby(level=0, sort=False).sum().T
+    np.testing.assert_allclose(total, model.predict(new), atol=1e-9)
+    shares = model.explain().drop(columns="base", level=None if table.columns.nlevels == 1 else 1)
+    np.testing.assert_allclose(np.average(shares, 0, model.weights), 0, atol=1e-9)
+
+
+def rated_and_predicted(model, row, **arguments):
+    at = {name: [row[name].iloc[0]] for name in model.effects_table().columns.intersection(row.columns)}
+    table = model.effects_table(at, **arguments)
+    effects = np.log(table.effect) if table.scale[0] != "link" else table.effect
+    total = effects.groupby(table["class"], observed=True).sum() if "class" in table else effects.sum()
+    return np.ravel(total), model.predict(row).to_numpy().ravel()
+
+
+@each_family
+def test_every_family_adds_up(case):
+    model = case.fit(DATA, TERMS, weights=case.weights())
+    assert_explains(model, DATA[:9])
+    (first, one), (second, other) = (rated_and_predicted(model, DATA[k : k + 1]) for k in (3, 4))
+    np.testing.assert_allclose(first - second, one - other, atol=1e-9)
+    np.testing.assert_allclose(*rated_and_predicted(model, DATA[3:4], reference=False), atol=1e-9)
+    if not case.response.startswith("Surv") and case.name != "AUC":
+        np.testing.assert_allclose(first, one, atol=1e-9)
+
+
+@each_learner
+def test_every_learner_adds_up(case):
+    model = case.fit()
+    assert_explains(model, DATA[:9])
+    if case.term.startswith("btree(x, g, dose"):
+        with pytest.raises(ValueError, match="joins 4 variables"):
+            model.effects_table()
+    else:
+        np.testing.assert_allclose(*rated_and_predicted(model, DATA[3:4]), atol=1e-9)
+
+
+MODELS = {
+    "glmboost": lambda: mb.glmboost("count ~ x * g + offset(log(v))", DATA, family=mb.Poisson(), mandatory="x"),
+    "likboost": lambda: mb.likboost("binary ~ bbs(x) + g", DATA, family=mb.Binomial()),
+    "blackboost": lambda: mb.blackboost("real ~ x + g", DATA),
+    "autoboost": lambda: mb.autoboost("real ~ x + g", DATA, interactions=["x:g"]),
+    "gamboostLSS": lambda: mb.gamboostLSS("real ~ bbs(x) + bols(g)", DATA),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_kind_of_model_adds_up_also_without_its_rows(name, tmp_path):
+    model = MODELS[name]()
+    assert_explains(model, DATA[:9])
+    model.save(tmp_path / "model")
+    loaded = mb.load(tmp_path / "model")
+    pd.testing.assert_frame_equal(loaded.explain(DATA[:9]), model.explain(DATA[:9]))
+    assert loaded.plot_explanation(DATA.iloc[3]).axes[0].patches
+    np.testing.assert_allclose(
+        *rated_and_predicted(loaded.parameter("sigma") if name == "gamboostLSS" else loaded, DATA[3:4].assign(v=1.0)),
+        atol=1e-9,
+    )
+
+
+def test_votes_add_up():
+    model = mb.adaboost("label ~ x + z", DATA, mstop=8)
+    votes = model.explain(DATA).T.groupby(level=0, sort=False).sum().T
+    np.testing.assert_allclose(votes.sum(axis=1), model.alpha.sum())
+    assert votes.idxmax(axis=1).tolist() == model.predict(DATA, "class").tolist()
+
+
+def test_the_table_counts_rows_and_exposure():
+    table = MODELS["glmboost"]().effects_table().set_index(["term", "level"])
+    np.testing.assert_allclose(
+        table.groupby("term")[["rows", "exposure"]].sum(), [[120, DATA.v.sum()]] * len(table.index.unique(0))
+    )
+    assert set(table.scale) == {"rate ratio"}
+
+
+def test_a_ratio_is_a_contrast_and_exactly_1_at_the_reference():
+    table = COX.partial_effect("x", reference={"x": 0.123}, scale="ratio").set_index("x")
+    assert table.effect[0.123] == 1
+    ends = COX.predict({"x": [0.123, table.index[0]], "g": ["a", "a"]}, "response")
+    assert table.effect.iloc[0] == pytest.approx(ends[1] / ends[0])
+    assert COX.partial_effect("x", reference=True).set_index("x").effect[DATA.x.median()] == 0
+    assert COX.partial_effect("g", scale="ratio").effect[0] == 1
+    logistic = MODELS["likboost"]()
+    assert logistic.partial_effect("x", reference={"x": 0.5}).set_index("x").se[0.5] == 0
+    bands = mb.confint(logistic, B=4, B_mstop=0, n_jobs=1).partial_effect("x", reference={"x": 0.5}, scale="ratio")
+    assert bands.set_index("x").loc[0.5].tolist() == [1, 1, 1]
+    ax = COX.plot_effects("x", scale="ratio").axes[0]
+    assert (ax.get_yscale(), ax.get_ylabel()) == ("log", "hazard ratio")
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), COX.partial_effect("x", scale="ratio").effect)
+
+
+@pytest.mark.parametrize(
+    ("reference", "message"),
+    [({"g": "d"}, "'d', which is no level of 'g'"), ({"xx": 1}, "no variable"), ({"x": np.nan}, "no value")],
+)
+def test_a_bad_reference_is_named(reference, message):
+    with pytest.raises(ValueError, match=message):
+        COX.effects_table(reference=reference)
+
+
+def test_no_ratio_without_a_log():
+    with pytest.raises(ValueError, match="no logs of ratios"):
+        MODELS["blackboost"]().plot_effects(scale="ratio")
+
+
+def test_curves_by_a_factor_differ_as_the_predictions_do():
+    d = simulated(400).assign(y=lambda d: d.real + 2 * (d.g == "c") - 3 * d.x * (d.g == "b"))
+    model = mb.gamboost("y ~ bbs(x) + bbs(x, by = g, center = TRUE, df = 2) + bols(g)", d, mstop=300)
+    lines = [line for line in model.plot_effects("x").axes[0].lines if line.get_gid() == "effect"]
+    for line, level in zip(lines, "abc", strict=True):
+        x, y = line.get_data()
+        np.testing.assert_allclose(y + model.start, model.predict({"x": x, "g": [level] * len(x)}))
+
+
+def test_a_log_gets_a_log_axis_and_paths_can_be_standardised():
+    model = mb.glmboost("real ~ log(amount) + x", DATA)
+    assert [ax.get_xscale() for ax in model.plot_effects().axes] == ["log", "linear"]
+    ends = sorted(
+        line.get_ydata()[-1] for line in model.plot_path(standardize=True).axes[0].lines if line.get_gid() == "path"
+    )
+    np.testing.assert_allclose(ends, sorted(model.coef()[1:] * [np.log(DATA.amount).std(ddof=0), DATA.x.std(ddof=0)]))
