@@ -8,7 +8,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # befo
 
 import mboost_py as mb  # noqa: E402
 
-from . import against_python, against_r, automatic, distributional, judging, scale, selection  # noqa: E402
+from . import against_python, against_r, automatic, distributional, inference, judging, scale, selection  # noqa: E402
 from .measure import Skipped  # noqa: E402
 
 GROUPS = {
@@ -19,6 +19,7 @@ GROUPS = {
     "distributional": distributional.DISTRIBUTIONAL,
     "automatic": automatic.AUTOMATIC,
     "judging": judging.JUDGING,
+    "inference": inference.INFERENCE,
     "simulations": selection.SIMULATIONS,
 }
 ALL = {name: job for group in GROUPS.values() for name, job in group.items()}

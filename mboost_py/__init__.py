@@ -57,6 +57,7 @@ from .results.boost_result import BoostResult
 from .results.confint_result import ConfintResult
 from .results.cv_result import CVResult, CyclicCVResult
 from .results.evaluation import Evaluation
+from .results.inference_result import Inference
 from .results.loading import load
 from .results.lss_result import LSSResult
 from .results.parameter_view import ParameterView
@@ -64,6 +65,7 @@ from .results.stabsel_result import StabselResult
 from .selection.confint import confint
 from .selection.cvrisk import cvrisk
 from .selection.evaluate import evaluate
+from .selection.infer import infer
 from .selection.samples import cv
 from .selection.sparser import deselect, probing
 from .selection.stabsel import stabsel
@@ -102,6 +104,7 @@ __all__ = [
     "Gehan",
     "Huber",
     "Hurdle",
+    "Inference",
     "LSSResult",
     "Laplace",
     "LogLogLSS",
@@ -136,6 +139,7 @@ __all__ = [
     "gamboostLSS",
     "glmboost",
     "glmboostLSS",
+    "infer",
     "ipc_weights",
     "likboost",
     "load",

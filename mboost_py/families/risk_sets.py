@@ -86,6 +86,7 @@ class RiskSets:
             turn = np.arange(len(terms)) - (counts.cumsum() - counts)[of_term]
             self._connect(rows[dies], ties[slot])
             self._connect(ties[of_term], terms, 1 - turn / counts[of_term])
+        self.events, self._event_slots, self._term_slots = rows[dies], slot, of_term
         self.term_weights = (np.bincount(slot, w[dies]) / counts)[of_term]
         self.term_strata = keys[of_term] // len(clock)
         self.term_times = clock[keys[of_term] % len(clock)]
@@ -115,6 +116,18 @@ class RiskSets:
         np.multiply(x, self.w[:, None], out=weighted[: len(x)])
         _carry(self.sources, self.targets, sums.flows, sums.totals, weighted)
         return weighted[self._terms] / sums.totals[self._terms, None]
+
+    def at_events(self, values: np.ndarray) -> np.ndarray:
+        """From a row per term to one for each of `events`: the mean over the terms of its time."""
+        firsts = np.flatnonzero(np.diff(self._term_slots, prepend=-1))
+        return (np.add.reduceat(values, firsts) / np.bincount(self._term_slots)[:, None])[self._event_slots]
+
+    def shared_out(self, sums: Sums, values: np.ndarray) -> np.ndarray:
+        """Each row's expected events per unit of weight, with those of each term multiplied by its value."""
+        shares = np.zeros(self.size)
+        shares[self._terms] = values * self.term_weights / sums.totals[self._terms]
+        _share_out(self.sources, self.targets, sums.flows, shares)
+        return shares[: len(self.w)]
 
     @property
     def _terms(self) -> slice:

@@ -1,5 +1,6 @@
 """Partial effects, arranged in the panels of a plot."""
 
+import functools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -22,9 +23,13 @@ from .standard_errors import standard_errors
 _SURFACE_POINTS = 60  # along each side, at most
 
 
+Effect = Callable[[Sequence[int], Grid], np.ndarray]
+
+
 class Bands(NamedTuple):
     limits: Callable[[Sequence[int], Grid], np.ndarray]  # of a sum of terms: by side, predictor and row
     label: str
+    effect: Effect | None = None  # if the bands lie about another estimate than the model's
 
 
 @dataclass
@@ -116,7 +121,7 @@ def _stands_alone(model: Model, j: int) -> bool:
     return (basis := model.description.basis(j)) is not None and basis.stands_alone
 
 
-def _at_gap(framing: Framing, layout: Layout, grid: Grid) -> np.ndarray | None:
+def _at_gap(framing: Framing, layout: Layout, grid: Grid, effect_of: Effect) -> np.ndarray | None:
     """The effect where a curve's variable is missing, if training has taught the terms any."""
     if len(layout.axes) > 1 or layout.groups or len(grid.table.columns) > 1:
         return None
@@ -127,7 +132,7 @@ def _at_gap(framing: Framing, layout: Layout, grid: Grid) -> np.ndarray | None:
         return None
     at_gap = Grid(Table(1, {name: gap}, grid.table.clocks), grid.varied)
     effect = summed_effect(model, layout.terms, at_gap)[:, 0]
-    return summed_effect(model, layout.terms, framing.against(at_gap))[:, 0] if effect.any() else None
+    return effect_of(layout.terms, framing.against(at_gap))[:, 0] if effect.any() else None
 
 
 def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> tuple[list[tuple[str, ...]], list[str]]:
@@ -157,8 +162,9 @@ def _panels(
     learners = [model.description.learner(j) for j in layout.terms]
     alone = _stands_alone(model, layout.terms[0])
     name = model.description.names[layout.terms[0]]
-    at_gap = _at_gap(framing, layout, grid)
-    for k, effect in enumerate(summed_effect(model, layout.terms, grid)):
+    effect_of = (bands and bands.effect) or functools.partial(summed_effect, model)
+    at_gap = _at_gap(framing, layout, grid, effect_of)
+    for k, effect in enumerate(effect_of(layout.terms, grid)):
         panel = Panel(
             axes=tuple(_series(model, name, grid.table) for name in layout.axes),
             effect=effect,

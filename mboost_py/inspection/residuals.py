@@ -87,12 +87,9 @@ class Residuals:
         """
         self._require(isinstance(self.family, PartialLikelihood), "schoenfeld")
         columns, coefficients = self._columns()
-        sets, y = self._weighted(), self.training.outcome.y
-        events = np.flatnonzero(y.event * self.w)
-        x = columns.to_numpy(float)
-        means = pd.DataFrame(sets.term_means(sets.at(self.f), x)).groupby([sets.term_strata, sets.term_times]).mean()
-        expected = means.loc[list(zip(y.stratum[events], y.exit[events], strict=True))].to_numpy()
-        return pd.DataFrame(x[events] - expected, events, columns.columns), coefficients
+        sets, x = self._weighted(), columns.to_numpy(float)
+        expected = sets.at_events(sets.term_means(sets.at(self.f), x))
+        return pd.DataFrame(x[sets.events] - expected, sets.events, columns.columns), coefficients
 
     def observed(self) -> tuple[np.ndarray, np.ndarray]:
         """The response as a number, a share of successes or a class's position; and each row's trials."""
@@ -164,6 +161,11 @@ class Residuals:
 
 class NoSuchResiduals(ValueError):
     pass
+
+
+def is_overdispersed(dispersion: float, df: float) -> bool:
+    """By more than chance would explain, and by enough to matter."""
+    return dispersion > max(1.2, 1 + 3 * (2 / df) ** 0.5)
 
 
 def count_dispersion(model: Model) -> float | None:

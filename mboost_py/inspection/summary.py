@@ -15,7 +15,7 @@ from ..model.methods import without_intercept
 from .coefficients import INTERCEPT, coefficients, is_linear, is_straight
 from .importance import importance, importance_table
 from .parameters import scale_of
-from .residuals import count_dispersion
+from .residuals import count_dispersion, is_overdispersed
 from .summary_tables import Summary
 
 _NOTES = ["Share is a term's part of the fall in risk."]
@@ -87,7 +87,7 @@ def _dispersion(model: Model) -> tuple[dict[str, str], list[str]]:
     """A line for a model of counts, and advice if they vary by more than chance would explain."""
     if (dispersion := count_dispersion(model)) is None:
         return {}, []
-    is_large = dispersion > max(1.5, 1 + 3 * (2 / model.description.nobs) ** 0.5)
+    is_large = is_overdispersed(dispersion, model.description.nobs)
     others = (
         "NBinomial()"
         if isinstance(model.description.family, Poisson)

@@ -125,6 +125,13 @@ def _unpenalised(gram: np.ndarray, penalty: Penalty) -> Smoother:
     return Smoother(root, basis @ basis.T, float(rank), 0.0, rank)
 
 
+def mixed_form(penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The directions that a penalty, or a diagonal one, leaves free; and the others, scaled to make it the identity."""
+    values, vectors = (penalty, np.eye(len(penalty))) if penalty.ndim == 1 else np.linalg.eigh(penalty)
+    free = values <= 10 * _NEGLIGIBLE * values.max()
+    return vectors[:, free], vectors[:, ~free] / np.sqrt(values[~free])
+
+
 def pseudo_inverse(matrix: np.ndarray, scale: float | None = None) -> np.ndarray:
     """Of a symmetric matrix, ignoring what is negligible beside `scale` or its largest eigenvalue."""
     values, vectors = np.linalg.eigh(matrix)

@@ -6,10 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .canvas import figure_of, finite, ink, level_line, line_style, say_nothing_selected, single_axes, zero_line
+from .logarithmic import ratio_axis
 from .scales import axes_for_rows, name_rows
 
 
-def draw_intervals(table: pd.DataFrame, *, xlabel: str, ax: Axes | None = None) -> Figure:
+def draw_intervals(table: pd.DataFrame, *, xlabel: str, is_ratio: bool = False, ax: Axes | None = None) -> Figure:
     """From the columns estimate, lower and upper."""
     if table.empty:
         return say_nothing_selected(single_axes(ax, 0.6, 0.3))
@@ -18,7 +19,10 @@ def draw_intervals(table: pd.DataFrame, *, xlabel: str, ax: Axes | None = None) 
     colour = line_style(0)["color"]
     ax.hlines(rows, finite(table["lower"]), finite(table["upper"]), color=colour, gid="intervals")
     ax.plot(finite(table["estimate"]), rows, "o", color=colour, gid="estimates")
-    zero_line(ax, vertical=True)
+    if is_ratio:
+        ratio_axis(ax, vertical=False)
+    else:
+        zero_line(ax, vertical=True)
     return figure_of(ax)
 
 

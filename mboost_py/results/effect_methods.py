@@ -21,6 +21,7 @@ from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.prediction import Predictor, present
 from .confint_result import ConfintResult
+from .inference_result import Inference
 from .judging_methods import Explaining
 
 if TYPE_CHECKING:
@@ -129,7 +130,7 @@ class Effects(Explaining):
         self,
         which: Which | None = None,
         *,
-        ci: ConfintResult | None = None,
+        ci: ConfintResult | Inference | None = None,
         se: bool = True,
         rug: bool = True,
         residuals: bool = False,
@@ -145,8 +146,8 @@ class Effects(Explaining):
         ----------
         which : int, str or list, optional
             Terms or variables; by default all that were selected.
-        ci : ConfintResult, optional
-            Draw these bootstrap bands, which `confint` made for this model.
+        ci : ConfintResult or Inference, optional
+            Draw the bootstrap bands that `confint` made for this model; or the refit of `infer` with its bands.
         se : bool
             After `likboost`, draw bands of two approximate standard errors: see `partial_effect`.
         rug : bool
@@ -169,6 +170,10 @@ class Effects(Explaining):
 
         model = self._fit.model
         terms, n = positions_if_given(model.description, which), checks.whole("n", n, 2)
+        if isinstance(ci, Inference):
+            if residuals:
+                raise ValueError("Partial residuals belong to the model, and not to the refit of infer. Leave out one.")
+            return draw_effects(ci._panels(model, which, reference, scale, n), rug=rug, sharey=sharey, ax=ax)
         bands = self._bands(ci, se)
         working = Residuals(model).working() if residuals else None
         panels = effect_panels(Framing.of(model, reference, scale), terms, bands, named_variables(which), working, n)

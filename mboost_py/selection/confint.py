@@ -41,9 +41,10 @@ def confint(
 ) -> ConfintResult:
     """Bootstrap intervals for the coefficients, and pointwise bands for the partial effects.
 
-    They describe the shrunken estimate, and do not correct its bias towards 0. Whole weights count as so many
-    cases; with other weights the rows are drawn evenly, and keep them. A family that refuses counts
-    as weights is refitted to halves of the data, which vary about as much as bootstrap samples do.
+    They describe the shrunken estimate, and do not correct its bias towards 0: for that, use `infer`.
+    Whole weights count as so many cases; with other weights the rows are drawn evenly, and keep them.
+    A family that refuses counts as weights is refitted to halves of the data, which vary about as much as bootstrap
+    samples do.
 
     Parameters
     ----------

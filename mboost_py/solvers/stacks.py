@@ -38,6 +38,10 @@ class Stack(ABC):
     @abstractmethod
     def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "Stack": ...
 
+    def matrix(self, j: int) -> np.ndarray:
+        """X_j itself, unless it is sparse."""
+        raise NotImplementedError
+
     @abstractmethod
     def scores(self, v: np.ndarray) -> np.ndarray:
         """X'v."""
@@ -65,6 +69,9 @@ class DenseStack(Stack):
     def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "DenseStack":
         parts = [self.columns[self.span(j), rows] for j in learners]
         return DenseStack(np.ascontiguousarray(np.concatenate(parts)), starts_of(map(len, parts)))
+
+    def matrix(self, j: int) -> np.ndarray:
+        return self.columns[self.span(j)].T
 
     def scores(self, v: np.ndarray) -> np.ndarray:
         return self.columns @ v
@@ -111,6 +118,9 @@ class DesignStack(Stack):
 
     def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "DesignStack":
         return DesignStack([self.designs[j][rows] for j in learners])
+
+    def matrix(self, j: int) -> np.ndarray:
+        return self.designs[j].matrix()
 
     def scores(self, v: np.ndarray) -> np.ndarray:
         return np.concatenate(each(lambda design: design.scores(v), self.designs))

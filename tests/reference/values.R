@@ -71,3 +71,7 @@ value("stability-bounds", "stabs",
 value("stability-solutions", "stabs",
       list(solved_cutoff(100, 10, 1), solved_cutoff(57, 10, 1), solved_cutoff(1000, 30, 0.5),
            solved_q(100, 0.75, 1), solved_q(1000, 0.9, 2)))
+
+## a Cox model's covariance by cluster
+clustered <- survival::coxph(Surv(time, cens) ~ pnodes + tsize + horTh, load_data("gbsg2"), cluster = age, ties = "breslow")
+value("cox-clustered", "survival", list(coef = unname(coef(clustered)), se = unname(sqrt(diag(vcov(clustered))))))

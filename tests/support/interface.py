@@ -73,6 +73,7 @@ def _examples():
             model,
             mb.adaboost("I(DEXfat > 30) ~ age", data, mstop=2),
             model.aic(),
+            mb.infer(model, "age"),
             mb.evaluate(model, 2, n_jobs=1),
             mb.autoboost("DEXfat ~ age", data),
             cyclic := mb.glmboostLSS("DEXfat ~ age", data, method="cyclic", mstop=2),

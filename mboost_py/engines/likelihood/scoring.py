@@ -11,6 +11,7 @@ from ...families.cox import PartialLikelihood
 from ...families.family import NO_NUISANCE, BaseFamily, HeldOutRisk, Y, weighted_sum
 from ...families.risk_sets import RiskSets, Sums, Times
 from ...linalg.design import Design
+from ...solvers.stacks import Stack
 
 _CELLS_AT_ONCE = 250_000
 _CANCELLED = 1e-12  # rounding leaves less information than this in a column that is constant in every risk set
@@ -34,6 +35,22 @@ class Point(ABC, Generic[Y]):
     @abstractmethod
     def score(self) -> np.ndarray:
         """Per row, weighted."""
+
+    @property
+    @abstractmethod
+    def curvature(self) -> np.ndarray:
+        """Per row, weighted: the information, or in a partial likelihood the expected events."""
+
+    @abstractmethod
+    def joint_information(self, stack: Stack) -> np.ndarray: ...
+
+    @abstractmethod
+    def row_scores(self, x: np.ndarray) -> np.ndarray:
+        """Each row's weighted part in the score of these columns."""
+
+    def pearson(self) -> float:
+        """The sum of the squared Pearson residuals."""
+        raise NotImplementedError
 
     @abstractmethod
     def information(self, design: Design, diagonal: bool = False) -> np.ndarray:
@@ -74,16 +91,16 @@ class IndependentRows(Point[Y]):
         return self.weighted(self.per_row[0])
 
     @cached_property
-    def _curvature(self) -> np.ndarray:
+    def curvature(self) -> np.ndarray:
         return self.weighted(self.per_row[1])
 
     def information(self, design: Design, diagonal: bool = False) -> np.ndarray:
         if diagonal and design.orthogonal:
-            return design.gram_diagonal(self._curvature)
-        return design.gram(self._curvature)
+            return design.gram_diagonal(self.curvature)
+        return design.gram(self.curvature)
 
     def column_information(self, columns: np.ndarray) -> np.ndarray:
-        return np.einsum("ji,ji,i->j", columns, columns, self._curvature)
+        return np.einsum("ji,ji,i->j", columns, columns, self.curvature)
 
     def held_out(self, y: Y, v: np.ndarray) -> HeldOutRisk:
         return self.family.held_out(y, self.w, v)
@@ -91,13 +108,22 @@ class IndependentRows(Point[Y]):
     def usual_information(self) -> None:
         return None
 
+    def joint_information(self, stack: Stack) -> np.ndarray:
+        return stack.gram(self.curvature)
+
+    def row_scores(self, x: np.ndarray) -> np.ndarray:
+        return self.score[:, None] * x
+
+    def pearson(self) -> float:
+        score, information = self.per_row
+        return weighted_sum(self.w, np.divide(score**2, information, out=np.zeros(len(score)), where=score != 0))
+
     def dispersion(self, df: float) -> float:
         """Pearson's estimate, if the family has a dispersion."""
         if not self.family.dispersed:
             return 1.0
-        score, information = self.per_row
         spare = self.w.sum() - df
-        return weighted_sum(self.w, score**2 / information) / spare if spare > 0 else np.inf
+        return self.pearson() / spare if spare > 0 else np.inf
 
 
 class SharedRiskSets(Point[RiskSets]):
@@ -112,28 +138,43 @@ class SharedRiskSets(Point[RiskSets]):
         return self._sums.risk
 
     @cached_property
-    def _expected(self) -> np.ndarray:
+    def curvature(self) -> np.ndarray:
         return self.weighted(self._sums.expected)
 
     @cached_property
     def score(self) -> np.ndarray:
-        return self.w * self.y.times.event - self._expected
+        return self.w * self.y.times.event - self.curvature
 
     def information(self, design: Design, diagonal: bool = False) -> np.ndarray:
         means = self.y.term_means(self._sums, design.matrix())
-        squares = design.gram(self._expected)
+        squares = design.gram(self.curvature)
         information = squares - (means.T * self.y.term_weights) @ means
         varies = information.diagonal() > _CANCELLED * squares.diagonal()
         return information * np.outer(varies, varies)
 
     def column_information(self, columns: np.ndarray) -> np.ndarray:
-        squares = np.einsum("ji,ji,i->j", columns, columns, self._expected)
+        squares = np.einsum("ji,ji,i->j", columns, columns, self.curvature)
         step = 1 + _CELLS_AT_ONCE // self.y.size
         information = squares.copy()
         for j in range(0, len(columns), step):
             means = self.y.term_means(self._sums, columns[j : j + step].T)
             information[j : j + step] -= self.y.term_weights @ means**2
         return np.where(information > _CANCELLED * squares, information, 0.0)
+
+    def joint_information(self, stack: Stack) -> np.ndarray:
+        means = np.empty((len(self.y.term_weights), stack.starts[-1]))
+        for j in range(len(stack.widths)):
+            means[:, stack.span(j)] = self.y.term_means(self._sums, stack.matrix(j))
+        means *= np.sqrt(self.y.term_weights)[:, None]
+        return stack.gram(self.curvature) - means.T @ means
+
+    def row_scores(self, x: np.ndarray) -> np.ndarray:
+        """Lin & Wei (1989)."""
+        means = self.y.term_means(self._sums, x)
+        expected = np.column_stack([self.y.shared_out(self._sums, column) for column in means.T])
+        scores = self.score[:, None] * x + self.w[:, None] * np.nan_to_num(expected)
+        scores[self.y.events] -= self.w[self.y.events, None] * self.y.at_events(means)
+        return scores
 
     def held_out(self, y: Times, v: np.ndarray) -> HeldOutRisk:
         return self.family.added_risk(y, self.w, v)

@@ -1,0 +1,111 @@
+"""The columns of all refitted terms side by side, without those that others already span."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..engines.likelihood.scoring import Point
+from ..errors import DataError, listing, warn
+from ..linalg.design import Design
+from ..model.description import Description
+from ..solvers.stacks import DesignStack, Stack, starts_of
+from .parts import Part
+
+_DENSE_CELLS, _SPANNED, _WIDEST = 2_000_000, 1e-10, 3000
+
+
+class JointDesign:
+    """An intercept if it is wanted, the lines and factors, and the other terms. Lines are centred and scaled."""
+
+    def __init__(self, parts: Sequence[Part], w: np.ndarray, has_intercept: bool) -> None:
+        self.parts, self.w = sorted(parts, key=lambda part: part.names is None), w
+        self.has_intercept = has_intercept
+        starts = starts_of([has_intercept, *(part.width for part in self.parts)])
+        self.spans = {
+            part.term: np.arange(a, b) for part, a, b in zip(self.parts, starts[1:], starts[2:], strict=False)
+        }
+        self.width = int(starts[-1])
+        if self.width > _WIDEST:
+            raise DataError(
+                f"infer would refit {self.width:,} coefficients, over its limit of {_WIDEST:,}. Use fewer knots, or "
+                "groups= in place of a large random effect."
+            )
+        lines = [part.design.matrix() @ part.matrix for part in self.parts if part.names is not None]
+        x = np.hstack([np.empty((len(w), 0)), *lines])
+        x -= np.average(x, 0, w)
+        x[:, np.ptp(x[w > 0], axis=0) == 0] = 0
+        spreads = np.sqrt(np.average(x**2, 0, w))
+        self.lines = np.arange(x.shape[1]) + has_intercept
+        self.scale = np.ones(self.width)  # a coefficient over this is in the units of its part
+        self.scale[self.lines] = np.where(spreads > 0, spreads, 1)
+        x = np.hstack([np.ones((len(w), int(has_intercept))), x / self.scale[self.lines]])
+        self.designs = [Design.of_matrix(x)] * bool(x.size)
+        self.designs += [
+            part.design.transformed(part.matrix) for part in self.parts if part.names is None and part.width
+        ]
+        self.stack: Stack = DesignStack(self.designs)
+        if len(w) * self.width <= _DENSE_CELLS and self.designs:
+            self.stack = DesignStack(self.designs).dense()
+
+    @cached_property
+    def penalised(self) -> dict[int, np.ndarray]:
+        """The columns that share a smoothing parameter, by term."""
+        return {part.term: self.spans[part.term][part.fixed :] for part in self.parts if part.fixed < part.width}
+
+    def times(self, coef: np.ndarray) -> np.ndarray:
+        out = np.zeros(len(self.w))
+        for k in range(len(self.designs)):
+            self.stack.add_fit(k, coef[self.stack.span(k)], out)
+        return out
+
+    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        size = max(1, _DENSE_CELLS // self.width)
+        for first in range(0, len(self.w), size):
+            rows = slice(first, first + size)
+            yield rows, np.hstack([design[rows].matrix() for design in self.designs])
+
+    def identified(self, point: Point, about: Description, asked: Collection[int]) -> "JointDesign":
+        """A column that its own variable's other columns span is dropped. So is any, if no asked term is involved."""
+        owners = {column: part for part in self.parts for column in self.spans[part.term][: part.fixed].tolist()}
+        fixed = JointDesign(
+            [part.keeping(np.arange(part.width) < part.fixed) for part in self.parts], self.w, self.has_intercept
+        )
+        columns, kept = [0] * self.has_intercept + list(owners), np.ones(self.width, bool)
+        for k, partners in _dependent(fixed._scaled_information(point)):
+            part, kept[columns[k]] = owners[columns[k]], False
+            others = {owners[columns[i]].term for i in partners if columns[i] in owners} - {part.term}
+            own = set(about.columns(part.term))
+            strangers = [j for j in sorted(others) if own.isdisjoint(about.columns(j))]
+            if strangers and any(j in asked for j in [part.term, *strangers]):
+                raise DataError(
+                    f"{about.names[part.term]} is collinear with {listing(about.names[j] for j in strangers)}, so "
+                    "their effects cannot be told apart. Leave one out of the model."
+                )
+        parts = [part.keeping(kept[self.spans[part.term]]) for part in self.parts]
+        names = {name for part in parts for name in part.names or ()}
+        if lost := [
+            name for part in self.parts if part.term in asked for name in part.names or () if name not in names
+        ]:
+            warn(f"{listing(lost)} has no estimate: it is constant, or collinear with other columns of its variables.")
+        return JointDesign(parts, self.w, self.has_intercept)
+
+    def _scaled_information(self, point: Point) -> np.ndarray:
+        if not self.width:
+            return np.empty((0, 0))
+        sizes = np.sqrt(self.stack.gram(point.curvature).diagonal()).clip(np.finfo(float).tiny ** 0.25)
+        return point.joint_information(self.stack) / sizes / sizes[:, None]
+
+
+def _dependent(matrix: np.ndarray) -> Iterator[tuple[int, list[int]]]:
+    """Each column that earlier ones span, with those. This is the sweep operator."""
+    left = matrix.copy()
+    swept: list[int] = []
+    for k in range(len(left)):
+        if not left[k, k] > _SPANNED:
+            yield k, [i for i in swept if abs(left[i, k]) > 1e-4]
+            continue
+        row = left[k] / left[k, k]
+        left -= np.outer(left[:, k], row)
+        left[k] = row
+        swept.append(k)

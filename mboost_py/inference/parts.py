@@ -1,0 +1,62 @@
+"""A term as the refit sees it: columns without a penalty, and then columns whose penalty is the identity."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..data.source import Table
+from ..inspection.coefficients import INTERCEPT
+from ..learners.cells import Cells
+from ..learners.corrected import Corrected
+from ..learners.learner import Learner, Linear
+from ..learners.shapes import Constrained
+from ..linalg.design import Design
+from ..linalg.smoothing import mixed_form
+from ..model.fitted import Model
+from ..model.placing import Placer
+from .binned import binned_form
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    term: int
+    design: Design  # the learner's own, on the training rows
+    matrix: np.ndarray  # from the refit's coefficients to the learner's
+    fixed: int
+    names: tuple[str, ...] | None  # of the columns, if they are slopes and contrasts
+
+    @property
+    def width(self) -> int:
+        return self.matrix.shape[1]
+
+    def keeping(self, kept: np.ndarray) -> "Part":
+        names = self.names and tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
+        return replace(self, matrix=self.matrix[:, kept], fixed=int(kept[: self.fixed].sum()), names=names)
+
+
+def as_linear(learner: Learner) -> Linear | None:
+    """Without any constraint."""
+    return learner.linear if isinstance(learner, Corrected | Constrained) else learner.least_squares
+
+
+def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:
+    about = model.description
+    if (linear := as_linear(about.learner(j))) is None:
+        raise ValueError(
+            f"infer cannot refit {about.names[j]}, which has no design and penalty. Use bbs or bols there."
+        )
+    basis, table = linear.basis, table.read(about.columns(j), slice(None))
+    design = Placer(about.recipe).place(linear, table).design
+    values = about.recipe.evaluate(basis.inputs, table)
+    if isinstance(basis, Cells):
+        return Part(j, design, *binned_form(basis, design.gram_diagonal(w), values))
+    is_penalised = linear.penalty.df is not None or linear.penalty.lam > 0
+    reads_matrix = any(isinstance(x, np.ndarray) and x.ndim == 2 for x in values.values())
+    if basis.straight and not basis.random_factors and not (is_penalised and reads_matrix):
+        in_units = np.eye(basis.width) if basis.unscaling is None else np.linalg.inv(basis.unscaling)
+        return Part(j, design, in_units, basis.width, basis.names).keeping(np.array(basis.names) != INTERCEPT)
+    fixed, penalised = mixed_form(linear.design_penalty.matrix)
+    if fixed.size:  # so that any constant comes last, and by itself
+        x = design.transformed(fixed).matrix()
+        fixed = fixed @ np.linalg.eigh(np.atleast_2d(np.cov(x.T, aweights=w)))[1][:, ::-1]
+    return Part(j, design, np.hstack([fixed, penalised]), fixed.shape[1], None)

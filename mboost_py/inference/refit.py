@@ -1,0 +1,91 @@
+"""The joint fit: Newton's method, with the smoothing chosen anew for each quadratic approximation."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..engines.likelihood.scoring import Point
+from ..errors import DataError, listing
+from ..model.description import Description
+from .joint_design import JointDesign
+from .likelihood import Likelihood
+from .reml import Smoothing, usual_logs
+
+_ROUNDS, _SETTLED = 60, 1e-7  # the latter in standard errors
+_DRIFT = 0.05  # a coefficient that still moves so far, at no gain, is on its way to infinity
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    design: JointDesign
+    likelihood: Likelihood
+    point: Point
+    smoothing: Smoothing
+    is_dispersed: bool
+    coef: np.ndarray
+
+    @property
+    def spare(self) -> float:
+        return self.likelihood.cases - float(self.smoothing.df.sum())
+
+    @property
+    def dispersion(self) -> float:
+        return self.smoothing.dispersion
+
+
+def refit(
+    design: JointDesign, likelihood: Likelihood, is_dispersed: bool, about: Description, asked: Collection[int]
+) -> Refit:
+    spans, coef = list(design.penalised.values()), np.zeros(design.width)
+    point = likelihood.at(likelihood.offset + likelihood.start)
+    information = point.joint_information(design.stack)
+    logs, df, step = usual_logs(information, spans), 0.0, coef
+    for rounds in range(_ROUNDS):
+        if rounds and not likelihood.is_quadratic:
+            information = point.joint_information(design.stack)
+        dispersion = point.pearson() / max(likelihood.cases - df, 1) if is_dispersed else 1.0
+        if rounds and dispersion < 1e-22 * np.mean(point.f**2) * likelihood.is_quadratic or not dispersion > 0:
+            raise DataError("The terms fit the response exactly, so there is no noise to judge them by.")
+        smoothing = Smoothing(
+            information, information @ coef + design.stack.scores(point.score), spans, dispersion, logs
+        )
+        try:
+            smoothing = smoothing.searched() if rounds else smoothing  # the first dispersion is far too large
+            step, logs, before, df = smoothing.coef - coef, smoothing.logs, df, float(smoothing.df.sum())
+        except np.linalg.LinAlgError:
+            break
+        gain = step @ (information @ step + smoothing.penalty * step) / dispersion
+        if rounds and gain < _SETTLED**2 + 1e-9 * bool(spans) and abs(df - before) < 1e-3:
+            _refuse_drift(design, step * (not likelihood.is_quadratic), about, asked)
+            return Refit(design, likelihood, point, smoothing, is_dispersed, coef)
+        coef, point = _moved(design, likelihood, point, coef, step, smoothing.penalty)
+        if (refreshed := likelihood.refreshed(point.f)) is not likelihood:
+            likelihood, point = refreshed, refreshed.at(point.f)
+    _refuse_drift(design, step * (not likelihood.is_quadratic), about, design.spans)
+    raise DataError("The refit and its smoothing do not converge. Use fewer terms or knots, or a log or logit link.")
+
+
+def _moved(
+    design: JointDesign, likelihood: Likelihood, point: Point, coef: np.ndarray, step: np.ndarray, penalty: np.ndarray
+) -> tuple[np.ndarray, Point]:
+    """The step, halved until it does no harm."""
+    change, before = design.times(step), likelihood.misfit(point) + penalty @ coef**2 / 2
+    for share in 0.5 ** np.arange(30):
+        there, moved = coef + share * step, point.moved(share * change)
+        if likelihood.misfit(moved) + penalty @ there**2 / 2 <= before + 1e-12 * abs(before):
+            return there, moved
+    return coef, point
+
+
+def _refuse_drift(design: JointDesign, step: np.ndarray, about: Description, terms: Collection[int]) -> None:
+    def drifts(j: int) -> bool:
+        own = np.zeros(design.width)
+        own[design.spans[j]] = step[design.spans[j]]
+        return bool(np.ptp(design.times(own)[design.w > 0]) > _DRIFT)
+
+    if np.abs(step).max() > 1e-4 and (drifting := [about.names[j] for j in terms if drifts(j)]):
+        raise DataError(
+            f"The estimate of {listing(drifting)} is infinite: it separates the classes, or some rows without "
+            "events from the rest. Merge rare levels, or leave it out."
+        )

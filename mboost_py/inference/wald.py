@@ -1,0 +1,46 @@
+"""Tests that a term is 0. Each gives its df, its statistic and its p-value."""
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+Test = tuple[float, float, float]
+
+
+def of_lines(coef: np.ndarray, covariance: np.ndarray, spare: float) -> Test:
+    if not len(coef) or np.linalg.matrix_rank(covariance, 1e-10 * covariance.diagonal().min()) < len(coef):
+        return len(coef), np.nan, np.nan
+    statistic = float(coef @ np.linalg.solve(covariance, coef))
+    return len(coef), statistic, _tail(statistic, len(coef), spare)
+
+
+def of_curve(coef: np.ndarray, covariance: np.ndarray, gram: np.ndarray, df: float, spare: float) -> Test:
+    """Wood (2013a): on the curve's values, in as many directions as it has df. A fraction mixes the last two."""
+    values, vectors = np.linalg.eigh(gram)
+    root = vectors * np.sqrt(values.clip(0))
+    variances, axes = np.linalg.eigh(root.T @ covariance @ root)
+    seen = variances > 1e-13 * variances[-1]
+    z = np.r_[(coef @ root @ axes[:, seen] / np.sqrt(variances[seen]))[::-1], 0]
+    df = float(np.clip(df, 1, seen.sum()))
+    whole, fraction = int(df), df % 1
+    statistic = z[:whole] @ z[:whole] + fraction * z[whole] ** 2
+    mixed = np.sqrt(2 * fraction * (1 - fraction)) * z[whole - 1] * z[whole]  # whose sign is arbitrary
+    return df, float(statistic), (_tail(statistic + mixed, df, spare) + _tail(statistic - mixed, df, spare)) / 2
+
+
+def of_variance(coef: np.ndarray, covariance: np.ndarray, shrinkage: np.ndarray, spare: float) -> Test:
+    """Wood (2013b), for a term that the penalty can remove whole.
+
+    Were it 0, the statistic would be a sum of chi-squares, each weighted by a df. Three of its moments are matched.
+    """
+    statistic, weights = (
+        float(coef @ np.linalg.solve(covariance, coef)),
+        (1 - np.linalg.eigvalsh(shrinkage)).clip(1e-100),
+    )
+    first, second, third = (np.sum(weights**k) for k in (1, 2, 3))
+    df = second * (second / third) ** 2
+    return float(first), statistic, _tail(df + (statistic - first) * second / third, df, spare)
+
+
+def _tail(statistic: float, df: float, spare: float) -> float:
+    statistic = max(statistic, 0)
+    return float(chdtrc(df, statistic) if np.isinf(spare) else fdtrc(df, spare, statistic / df))

@@ -1,0 +1,233 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import mboost_py as mb
+from mboost_py.inference.sandwich import sandwich
+from support.families import each_family, simulated
+from support.learners import each_learner, frame
+from support.recorded import ignoring_boost_warnings, load_value
+
+DATA = simulated(300).assign(cluster=np.arange(300) // 6, w=np.resize([1, 2, 0, 3], 300))
+NAMES, ALL = ["x", "z", "g[T.b]", "g[T.c]"], ["x", "z", "g"]
+
+
+def lines(response, data=DATA, groups=None, **arguments):
+    return mb.infer(mb.glmboost(f"{response} ~ x + z + g", data, mstop=5, **arguments), ALL, groups=groups)
+
+
+@pytest.mark.parametrize("groups", [None, "cluster"])
+def test_lines_are_those_of_ols(groups):
+    robust = {"cov_type": "cluster", "cov_kwds": {"groups": DATA.cluster}} if groups else {"cov_type": "HC3"}
+    theirs = smf.ols("real ~ x + z + g", DATA).fit(use_t=True, **robust)
+    expected = np.column_stack(
+        [theirs.params[NAMES], theirs.bse[NAMES], theirs.conf_int().loc[NAMES], theirs.pvalues[NAMES]]
+    )
+    assert_allclose(lines("real", groups=groups).table.loc[NAMES], expected, rtol=1e-7)
+    result = mb.infer(mb.gamboost("real ~ bols(x) + bols(z) + g", DATA), ALL, groups=groups)
+    assert_allclose(result.table.loc[NAMES], expected, rtol=1e-7)
+    assert result.tests.p_value["bols(g)"] == pytest.approx(theirs.f_test("g[T.b] = 0, g[T.c] = 0").pvalue)
+    assert_allclose(result.tests.p_holm, sm.stats.multipletests(result.tests.p_value, method="holm")[1])
+    assert result.variances["noise"] == pytest.approx(np.sqrt(theirs.scale))
+
+
+@pytest.mark.parametrize(
+    ("response", "ours", "theirs"),
+    [
+        ("rare", mb.Binomial(), sm.families.Binomial()),
+        ("rare", mb.Binomial(link="probit"), sm.families.Binomial(sm.families.links.Probit())),
+        ("count", mb.Poisson(), sm.families.Poisson()),
+        ("amount", mb.GammaReg(), sm.families.Gamma(sm.families.links.Log())),
+        ("count", sm.families.Tweedie(var_power=1.5), sm.families.Tweedie(var_power=1.5)),
+    ],
+    ids=["logit", "probit", "Poisson", "gamma", "Tweedie"],
+)
+def test_lines_are_those_of_a_glm_before_leverage(response, ours, theirs):
+    expected = smf.glm(f"{response} ~ x + z + g", DATA, family=theirs, offset=DATA.z / 4).fit(cov_type="HC0", tol=1e-13)
+    result = lines(response, family=ours, offset=DATA.z / 4)
+    fit = result._estimates.fit
+    plain = np.sqrt(sandwich(fit, fit.design.lines, None, corrects=False).diagonal()) / fit.design.scale[1:]
+    assert_allclose(result.table.estimate[NAMES], expected.params[NAMES], atol=1e-6)
+    assert_allclose(plain, expected.bse[NAMES], rtol=1e-5)
+    assert (result.table.se / plain).between(1, 1.1).all()
+
+
+def test_negative_binomial_as_in_statsmodels():
+    expected = smf.negativebinomial("count ~ x + z + g", DATA).fit(disp=0, method="newton").params[NAMES]
+    assert_allclose(lines("count", family=mb.NBinomial()).table.estimate, expected, atol=1e-5)
+
+
+def test_a_cox_model_by_cluster_as_in_r():
+    gbsg2, theirs = mb.datasets.load("gbsg2"), load_value("cox-clustered")
+    model, count = (
+        mb.glmboost("Surv(time, cens) ~ pnodes + tsize + horTh", gbsg2, family=mb.CoxPH()),
+        gbsg2.age.nunique(),
+    )
+    table = mb.infer(model, ["pnodes", "tsize", "horTh"], groups="age").table
+    assert_allclose(table.estimate, theirs["coef"], rtol=1e-6)
+    assert_allclose(table.se / np.sqrt(count / (count - 1) * 685 / 683), theirs["se"], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "formula", "family"),
+    [
+        ("gaussian", "bodyfat", "DEXfat ~ bols(age) + waistcirc + hipcirc + kneebreadth", mb.Gaussian()),
+        ("binomial", "gbsg2", "cens ~ horTh + age + tsize", mb.Binomial()),
+        ("gamma", "quakes", "stations ~ mag + depth", mb.GammaReg()),
+        ("cox", "gbsg2", "Surv(time, cens) ~ horTh + age + pnodes", mb.CoxPH()),
+    ],
+    ids=lambda given: given if isinstance(given, str) and given.islower() else "",
+)
+def test_curves_are_close_to_mgcvs(name, data, formula, family):
+    recorded, model = load_value(f"mgcv-{name}"), mb.gamboost(formula, mb.datasets.load(data), family=family)
+    result = mb.infer(model, model.terms)
+    for variable, theirs in recorded["curves"].items():
+        ours, se = result.curve(variable, n=15), np.array(theirs["se"])
+        assert np.abs((ours.effect - theirs["effect"]) / se).max() < 0.25
+        assert (ours.upper - ours.lower).sum() / (2 * 1.96 * se.sum()) == pytest.approx(1, abs=0.1)
+        assert (ours.lower_all < ours.lower).all() and (ours.upper < ours.upper_all).all()
+        z = stats.norm.isf(np.maximum([result.tests.p_value[f"bbs({variable})"], theirs["p"]], 1e-4))
+        assert z[0] == pytest.approx(z[1], abs=0.25)
+    assert_allclose(
+        result.table.estimate, [v for k, v in dict(recorded["lines"]).items() if "Intercept" not in k], rtol=0.03
+    )
+
+
+def test_variance_components_are_those_of_a_mixed_model():
+    teeth = mb.datasets.load("orthodont")
+    theirs = smf.mixedlm("distance ~ age + Sex", teeth, groups=teeth.Subject).fit()
+    result = mb.infer(mb.gamboost("distance ~ age + Sex + (1 | Subject)", teeth, mandatory=["age", "Sex"]))
+    assert_allclose(result.variances, np.sqrt([theirs.cov_re.iloc[0, 0], theirs.scale]), rtol=1e-3)
+    assert_allclose(result.table.estimate, theirs.fe_params[result.table.index], rtol=1e-6)
+    assert_allclose(result.table.se, theirs.bse_fe[result.table.index], rtol=0.2)
+    assert result.tests.p_value.max() < 0.01
+
+
+def test_a_confounder_that_boosting_misses_is_found():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 300))
+    x[:, 0] = x[:, 1] + 0.4 * x[:, 0]
+    y = 2 * x[:, 0] + 0.6 * x[:, 1] + rng.normal(size=200)
+    model = mb.glmboost(np.column_stack([x, np.ones(200)]), y, mstop=5)
+    result = mb.infer(model, "x0")
+    assert model.selected == ["x0"] and "double selection" in str(result.summary())
+    assert result.table.lower["x0"] < 2 < result.table.upper["x0"] < 2.45
+
+
+@pytest.mark.parametrize(
+    ("response", "family"),
+    [("real", mb.Gaussian()), ("rare", mb.Binomial()), ("Surv(time, event)", mb.CoxPH())],
+    ids=str,
+)
+def test_whole_weights_count_cases(response, family):
+    repeated = DATA.loc[DATA.index.repeat(DATA.w)]
+    assert_allclose(
+        lines(response, family=family, weights="w").table, lines(response, repeated, family=family).table, rtol=1e-5
+    )
+
+
+def test_other_weights_are_relative():
+    theirs = smf.wls("real ~ x + z + g", DATA, weights=DATA.w + 0.5).fit(cov_type="HC3")
+    assert_allclose(lines("real", weights=DATA.w + 0.5).table.se, theirs.bse[NAMES])
+
+
+SERVED = ("Gaussian", "Binomial", "Poisson", "NBinomial", "GammaReg", "GLM", "CoxPH")
+
+
+@each_family
+def test_every_family_finds_the_effect_or_is_refused_by_name(case):
+    model = case.fit(DATA)
+    if not case.name.startswith(SERVED):
+        with pytest.raises(ValueError, match=f"cannot serve {type(model.family).__name__}"):
+            mb.infer(model)
+        return
+    result = mb.infer(model, ["x", "z"])
+    assert result.tests.p_value["bbs(x)"] < 0.001 and result.tests.p_value["bols(z)"] > 0.01
+    assert ("allowed for" in str(result.summary())) == (case.name == "Poisson")
+
+
+@each_learner
+def test_every_learner_gets_bands_about_its_refit_or_is_refused_by_name(case):
+    model = case.fit(frame(200))
+    if case.term.startswith(("btree", "wave")):
+        with pytest.raises(ValueError, match="cannot refit"):
+            mb.infer(model)
+        return
+    result = mb.infer(model)
+    band = result.curve(model.terms[0], frame(200))
+    assert ((band.lower_all <= band.lower) & (band.lower <= band.effect)).all() and 0 <= result.tests.p_value.iloc[
+        0
+    ] <= 1
+    assert np.std(frame(200).real - band.effect) <= np.std(frame(200).real) + 1e-9
+    assert result.plot().axes
+
+
+@pytest.mark.parametrize("method", [mb.gamboost, mb.likboost, mb.autoboost])
+def test_after_any_method_also_with_gaps(method):
+    data = simulated(1500).assign(z=lambda d: d.z.mask(d.index % 5 == 0))
+    terms, keep = ("x + z + g", {}) if method is mb.autoboost else ("bbs(x) + bbs(z) + g", {"na_action": "keep"})
+    model = method(f"real ~ {terms}", data, **keep)
+    result = mb.infer(model, ALL)
+    band = result.curve("x", reference={"x": 0.0}).set_index("x")
+    assert (band.loc[0] == 0).all() and np.abs(band.effect - 1.5 * band.index).max() < 0.12
+    assert result.table.lower["g[T.b]"] < 0.3 < result.table.upper["g[T.b]"]
+    ax = model.plot_effects("x", ci=result).axes[0]
+    assert_allclose(ax.lines[0].get_ydata(), result.curve("x").effect)
+
+
+def test_ratios_and_text():
+    result = mb.infer(
+        mb.gamboost("rare ~ x + bols(`<z>`)", DATA.assign(**{"<z>": DATA.z}), family=mb.Binomial()), [0, 1]
+    )
+    assert_allclose(result.curve("x", scale="ratio").upper, np.exp(result.curve("x", reference=True).upper))
+    summary = result.summary(scale="ratio")
+    assert f"{np.exp(result.table.estimate.iloc[0]):.4g}" in str(summary) and "odds ratio" in str(summary)
+    assert "<z>" not in summary.as_html() and "The data chose" not in str(summary)
+    curve, forest = result.plot(scale="ratio").axes
+    assert curve.get_yscale() == forest.get_xscale() == "log"
+    assert "The data chose" in str(mb.infer(mb.glmboost("real ~ x", DATA)).summary())
+
+
+def test_a_line_beside_its_curve_and_a_level_of_one_row():
+    whole, split = (
+        mb.infer(mb.gamboost(f"real ~ {terms}", DATA), "x").curve("x") for terms in ("bbs(x)", "bols(x) + bbs(x)")
+    )
+    assert_allclose(whole, split, atol=1e-3)
+    table = lines("real", DATA.assign(g=np.where(DATA.index == 0, "rare", DATA.g))).table
+    assert table.se["g[T.rare]"] > DATA.real.sub(1.5 * DATA.x).std() * 0.9
+
+
+REFUSALS = {
+    "separates": ("y ~ x + z", DATA.assign(y=DATA.x > 0), mb.Binomial(), "x"),
+    "bols.g.* is infinite": ("y ~ bols(x) + g", DATA.assign(y=DATA["count"] * (DATA.g != "c")), mb.Poisson(), "g"),
+    "collinear with": ("real ~ bbs(x) + bols(twin)", DATA.assign(twin=2 * DATA.x), mb.Gaussian(), "twin"),
+    "too few": ("real ~ bols(x) + bols(z) + g", DATA[:9], mb.Gaussian(), ALL),
+    "exactly": ("y ~ bols(x) + bols(z)", DATA.assign(y=1 + DATA.x), mb.Gaussian(), "x"),
+}
+
+
+@pytest.mark.parametrize("message", REFUSALS)
+def test_no_interval_where_there_can_be_none(message):
+    formula, data, family, which = REFUSALS[message]
+    with ignoring_boost_warnings():
+        model = mb.gamboost(formula, data, family=family, baselearner="bols")
+    with pytest.raises(mb.DataError, match=message):
+        mb.infer(model, which)
+
+
+def test_misuse_is_named(tmp_path):
+    model = mb.gamboost("real ~ x + z", DATA)
+    with pytest.raises(ValueError, match="not among the terms"):
+        mb.infer(model, "x").curve("z")
+    with pytest.raises(ValueError, match="another model"):
+        mb.gamboost("amount ~ x", DATA).plot_effects(ci=mb.infer(model))
+    with pytest.warns(mb.BoostWarning, match="only 3 groups"):
+        mb.infer(model, groups="g")
+    with pytest.raises(ValueError, match="not LSSResult"):
+        mb.infer(mb.glmboostLSS("real ~ x", DATA))
+    model.save(tmp_path / "model", data=True)
+    pd.testing.assert_frame_equal(mb.infer(mb.load(tmp_path / "model")).curve("x"), mb.infer(model).curve("x"))
