@@ -8,7 +8,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # befo
 
 import mboost_py as mb  # noqa: E402
 
-from . import against_python, against_r, automatic, distributional, inference, judging, scale, selection  # noqa: E402
+from . import against_python, against_r, automatic, cliffs, distributional, inference, judging, scale, selection  # noqa: E402
 from .measure import Skipped  # noqa: E402
 
 GROUPS = {
@@ -16,6 +16,7 @@ GROUPS = {
     "variants": against_r.GENERALITY,
     "python": against_python.PEERS,
     "scale": scale.SCALE,
+    "cliffs": cliffs.CLIFFS,
     "distributional": distributional.DISTRIBUTIONAL,
     "automatic": automatic.AUTOMATIC,
     "judging": judging.JUDGING,

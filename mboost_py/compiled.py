@@ -3,19 +3,39 @@
 A kernel may use no name from another of our files: Numba's cache does not notice edits there.
 """
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
+from numpy.typing import DTypeLike
 
 Returned = TypeVar("Returned")
 
 
 def kernel(function: Callable[..., Returned]) -> Callable[..., Returned]:
     """Compile on first use, release the GIL, and cache on disk where that is possible."""
-    compiled = njit(function, nogil=True, error_model="numpy")
+    return _compiled(function, False)
+
+
+def summing(function: Callable[..., Returned]) -> Callable[..., Returned]:
+    """A kernel whose sums may be regrouped into vectors, as those of BLAS are. Infinity and NaN keep their meaning."""
+    return _compiled(function, {"reassoc", "contract"})
+
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike = float) -> np.ndarray:
+    """An empty array that begins with a line of the cache. Elsewhere a wide load reads two lines, at twice the cost."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    space = np.empty(size + 64, np.uint8)
+    first = -space.__array_interface__["data"][0] % 64
+    return space[first : first + size].view(dtype).reshape(shape)
+
+
+def _compiled(function: Callable[..., Returned], freedom: bool | set[str]) -> Callable[..., Returned]:
+    compiled = njit(function, nogil=True, error_model="numpy", fastmath=freedom)
     with suppress(RuntimeError):  # nowhere to write
         compiled._cache = _DispensableCache(function)  # as cache=True does, which takes no other class
     return compiled

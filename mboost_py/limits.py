@@ -7,5 +7,6 @@ BASIS = 5_000  # coefficients of one learner, unless it is a plain random effect
 DEGREE = 20  # of a spline, a polynomial or a difference penalty
 SEQUENCE = 1_000_000  # values that 1:n and seq() make, in one setting or in all variables
 COEFFICIENTS = 5_000_000  # of a random effect with by=
+CURVES = 250_000_000  # times x subjects in a table of survival curves
 FILE_TEXT = 100_000_000  # bytes of a saved model's description, unpacked
 FILE_ARRAYS = 4_000_000_000  # bytes of its arrays

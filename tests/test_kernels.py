@@ -16,7 +16,7 @@ def names_in(nodes):
 
 def kernels_of(module):
     functions = (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef))
-    return [node for node in functions if names_in(node.decorator_list) & {"kernel", "intrinsic", "njit"}]
+    return [node for node in functions if names_in(node.decorator_list) & {"kernel", "summing", "intrinsic", "njit"}]
 
 
 def borrowed_by_kernels(source):

@@ -42,14 +42,17 @@ class Factor:
 
     @property
     def labels(self) -> list[str]:
-        return [label(level) for level in self.levels]
+        return labels_of(self.levels)
 
     def codes_in(self, levels: Sequence[Level]) -> np.ndarray:
         """Positions among other levels, matched by label; -1 where there is none."""
         if levels is self.levels:
             return self.codes
-        position = {label(level): i for i, level in enumerate(levels)}
-        new_codes = [position.get(text, -1) for text in self.labels]
+        ours, theirs = self.labels, labels_of(levels)
+        if ours == theirs and len(set(ours)) == len(ours):
+            return self.codes.astype(np.int32)
+        position = dict(zip(theirs, range(len(theirs)), strict=True))
+        new_codes = [position.get(text, -1) for text in ours]
         return np.array([*new_codes, -1], np.int32)[self.codes]  # the last entry serves the code -1
 
     def with_levels(self, levels: Sequence[Level]) -> "Factor":
@@ -62,8 +65,8 @@ class Factor:
 
     def levels_outside(self, known: Sequence[Level]) -> list[Level]:
         """The levels that occur, and match none of the known ones by label."""
-        labels = set(map(label, known))
-        return [level for level in self.trimmed().levels if label(level) not in labels]
+        labels, used = set(labels_of(known)), self.trimmed()
+        return [level for level, text in zip(used.levels, used.labels, strict=True) if text not in labels]
 
     def to_pandas(self) -> pd.Categorical:
         return pd.Categorical.from_codes(self.codes, list(self.levels), ordered=self.ordered)
@@ -85,6 +88,10 @@ def label(level: object) -> str:
     if isinstance(level, float) and level.is_integer():
         return str(int(level))
     return str(level)
+
+
+def labels_of(levels: Sequence[Level]) -> list[str]:
+    return [level if type(level) is str else label(level) for level in levels]
 
 
 def plain(level: object) -> Level:

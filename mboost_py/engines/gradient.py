@@ -9,10 +9,11 @@ import numpy as np
 
 from .. import threads
 from ..errors import DataError
-from ..families.abilities import RowSum, SquaredError, Traceable
+from ..families.abilities import Kinked, RowSum, SquaredError, Traceable
 from ..families.family import NO_NUISANCE, as_columns, take, weighted_sum
 from ..linalg.smoothing import Smoother
 from .hat import Hat
+from .kinks import lowest_kink
 from .line import AUTO_SHARE, Line
 from .mandatory import Block
 from .path import Log, Path
@@ -108,27 +109,33 @@ class GradientRun(Run[Path]):
         return self.solver.smoother(j)
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
-        problem = self.problem
-        family = self.family
-        if (
-            isinstance(family, SquaredError)
-            and problem.nu
-            and not self.block
-            and (steps := self.solver.squared_steps())
-        ):
-            start = self._start(NO_NUISANCE)
-            residual = self.y - problem.offset - start
-            return squared_path(steps, residual, start, self.w, held_out, problem.nu, stop, tick)
+        return self._path(None, stop, held_out, tick)
+
+    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        return self._path(begun, stop, held_out, tick)
+
+    def _path(self, begun: Path | None, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        problem, family = self.problem, self.family
+        if isinstance(family, SquaredError) and not self.block and (steps := self.solver.squared_steps()):
+            start, steps.searches, nu = self._start(NO_NUISANCE), problem.nu is None, problem.nu or AUTO_SHARE
+            begun = begun if begun and (begun.lengths == nu).all() else None  # older files kept the searched lengths
+            return squared_path(steps, self.y - problem.offset - start, start, self.w, held_out, nu, stop, tick, begun)
 
         oob_risk = None if held_out is None else family.held_out(problem.outcome.y, self.w, held_out)
-        log = Log()
-        watch = Watch(stop)
+        if problem.nu is None and not family.smooth:  # a path does not say whether it has met a kink
+            begun = None
+        log, watch = Log.of(begun), Watch(stop)
         start, s, point, coefficients = self._first
+        if begun is not None:
+            f, s = point.f + (begun.block[-1] - coefficients) @ problem.mandatory, begun.nuisance[-1]
+            problem.add_steps(begun, f)
+            point, coefficients = self._at(f, s), begun.block[-1]
         while True:
             if self.block:
                 log.block.append(coefficients)
             log.risk.append(point.risk)
-            log.nuisance.append(s)
+            if len(s):
+                log.nuisance.append(s)
             if oob_risk:
                 log.oob_risk.append(oob_risk(as_columns(point.f), s))
             u = self._checked_gradient(point, len(log.selected))
@@ -191,7 +198,8 @@ class GradientRun(Run[Path]):
         return line.halved(full, abs(line.origin.risk)) if self.family.smooth else (full, line.at(full))
 
     def _best_length(self, line: "_Line") -> float:
-        length = line.best_length(self.guess)
+        is_kinked = isinstance(self.family, Kinked)
+        length = line.best_kink() if is_kinked else line.best_length(self.guess, is_smooth=self.family.smooth)
         self.guess = length or self.guess
         if self.family.smooth:
             return length
@@ -249,10 +257,25 @@ class _Line(Line[_Point]):
         return self.run._moved(self.origin, self.j, length, self.params, self.s)
 
     def descent(self, length: float) -> float:
-        moved = self.run._at(self.origin.f + length * self._direction, self.s) if length else self.origin
-        if not math.isfinite(moved.risk):
+        risk, u = self.origin.risk, as_columns(self.origin.u)
+        if length:
+            f = self._direction * length
+            f += self.origin.f
+            risk, u = self.run.family.evaluate(self.run.y, as_columns(f), self.run.w, self.s)
+        if not math.isfinite(risk):
             return -math.inf
-        return weighted_sum(self.run.w, (moved.u * self._direction).sum(axis=0))
+        slope = float(np.vdot(u.T, self._weighted_direction))
+        return slope if math.isfinite(slope) else weighted_sum(self.run.w, (u.T * self._direction).sum(axis=0))
+
+    def best_kink(self) -> float:
+        assert isinstance(self.family, Kinked)
+        return lowest_kink(
+            self.run.y - self.origin.f[0], self._direction[0], self.run.w, self.origin.u[0], *self.family.slopes
+        )
+
+    @cached_property
+    def _weighted_direction(self) -> np.ndarray:
+        return self.run.w * self._direction
 
     @cached_property
     def _direction(self) -> np.ndarray:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from .. import limits
+from ..linalg.levels import MANY
 from ..solvers.stacks import Stack
 
 
@@ -50,7 +52,10 @@ class Hat:
         left[:, span] += np.eye(len(left))
         change = inverse[:, None] * left if inverse.ndim == 1 else inverse @ left
         self.coefficients[span] += change
-        self.hat += self.cross(j, v).T @ change
+        cross = self.cross(j, v)
+        if len(cross) > MANY:  # among the levels of a factor, nearly all cross products are 0
+            cross = sparse.csr_array(cross) if np.count_nonzero(cross) < cross.size / 20 else cross
+        self.hat += cross.T @ change
 
     @property
     def df(self) -> float:

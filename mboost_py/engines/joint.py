@@ -73,8 +73,24 @@ class JointRun(Run[JointPath]):
         return self.solvers[k].smoother(j - self.firsts[k])
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
-        log, watch, state = Log(), Watch(stop), self._first
-        steps = self._competing(state) if stop.counts is None else self._in_turn(state, stop.counts)
+        steps = self._competing(self._first, {}) if stop.counts is None else self._in_turn(self._first, stop.counts)
+        return self._path(Log(), self._first, steps, stop, held_out, tick)
+
+    def continued(self, begun: JointPath, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
+        if stop.counts is not None:
+            return self.path(stop, held_out, tick)
+        f, earlier = [row.copy() for row in self._first.f], {}
+        for step, (j, k) in enumerate(zip(begun.selected.tolist(), self._owner(begun.selected).tolist(), strict=True)):
+            if step == len(begun) - 1 and self.problem.nu is not None:
+                earlier = {other: self._fit(self.likelihood.at(f), other) for other in self.parameters if other != k}
+            self.problem.designs[k].add_fit(j - self.firsts[k], *begun.update(step, 0), f[k])
+        state = self.likelihood.at(f)
+        return self._path(Log.of(begun), state, self._competing(state, earlier), stop, held_out, tick)
+
+    def _path(
+        self, log: Log, state: State, steps: Iterator[Step], stop: Stop, held_out: np.ndarray | None, tick: Tick
+    ) -> JointPath:
+        watch = Watch(stop)
         while True:
             log.risk.append(state.risk)
             if held_out is not None:
@@ -149,9 +165,8 @@ class JointRun(Run[JointPath]):
                     state = step.state
                     yield step
 
-    def _competing(self, state: State) -> Iterator[Step]:
+    def _competing(self, state: State, earlier: dict[int, Direction]) -> Iterator[Step]:
         """As in R, at a fixed nu a parameter that did not make the last update offers its fit from before that."""
-        earlier: dict[int, Direction] = {}
         for _ in count():
             fits = [self._fit(state, k) for k in self.parameters]
             offers = [self._stale(state, earlier.get(fit.k)) or self._step(state, fit) for fit in fits]

@@ -130,4 +130,4 @@ class ParameterLine(Line[State]):
         if not curvature > 0:
             return 0.0
         longest = math.inf if self.has_units else _FARTHEST / np.abs(values[w > 0]).max()
-        return self.best_length(self.descent(0.0) / curvature, longest)
+        return self.best_length(self.descent(0.0) / curvature, longest, is_smooth=True)

@@ -12,6 +12,7 @@ RISE = 1e-10  # a relative rise in risk that is more than rounding
 # The search ends where the slope has fallen to this part of its first value. That settles which end of a flat
 # stretch is meant, and gives a finite length where the risk only approaches its lower bound.
 _LEVEL = 1e-12
+_SECANTS, _CLOSE = 6, 1e-7  # after so small a move, a secant is within about 1e-11
 
 
 class HasRisk(Protocol):
@@ -63,7 +64,7 @@ class Line(ABC, Generic[State]):
             )
         return length, moved
 
-    def best_length(self, guess: float = 0.0, longest: float = math.inf) -> float:
+    def best_length(self, guess: float = 0.0, longest: float = math.inf, is_smooth: bool = False) -> float:
         """At the nearest minimum of the risk. Only ratios of lengths matter, so units do not."""
         from scipy.optimize import brentq
 
@@ -78,6 +79,15 @@ class Line(ABC, Generic[State]):
                 share = self.descent(ratio * guess) / first
                 known[ratio] = (-1 if math.isnan(share) else min(max(share, -1e6), 1e6)) - _LEVEL
             return known[ratio]
+
+        before, ratio = 0.0, 1.0
+        for _ in range(_SECANTS if is_smooth else 0):  # from a good guess, a few secants do
+            fall = (excess(before) - excess(ratio)) / (ratio - before)
+            if not fall > 0 or not 0 < ratio + excess(ratio) / fall < min(8, longest / guess):
+                break
+            before, ratio = ratio, ratio + excess(ratio) / fall
+            if abs(ratio - before) < _CLOSE * ratio and fall * ratio > 0.1:
+                return guess * ratio
 
         low, high = 0.0, 1.0
         while excess(high) > 0:

@@ -96,6 +96,18 @@ class Log:
     nuisance: list[np.ndarray] = field(default_factory=list)
     block: list[np.ndarray] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, path: Path | None) -> "Log":
+        """As it was just after the last step, before the state there was noted."""
+        if path is None:
+            return cls()
+        oob_risk = [] if path.oob_risk is None else path.oob_risk[:-1].tolist()
+        nuisance, block = (list(part[:-1]) if part.size else [] for part in (path.nuisance, path.block))
+        params = np.split(path.params, path.ends[:-1])
+        return cls(
+            path.selected.tolist(), path.lengths.tolist(), params, path.risk[:-1].tolist(), oob_risk, nuisance, block
+        )
+
     def add_step(self, j: int, length: float, params: list[np.ndarray]) -> None:
         self.selected.append(j)
         self.lengths.append(length)

@@ -54,6 +54,10 @@ class Run(ABC, Generic[PathType]):
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> PathType:
         """The steps. With held-out weights, their summed risk is recorded as `oob_risk`."""
 
+    def continued(self, begun: Any, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> PathType:
+        """The same as `path`, given its first steps. By default they are taken again."""
+        return self.path(stop, held_out, tick)
+
 
 class Problem(ABC, Generic[PathType]):
     @property
@@ -83,10 +87,17 @@ class Problem(ABC, Generic[PathType]):
         return w
 
     def solve(
-        self, w: np.ndarray, stop: Stop, held_out: np.ndarray | None = None, tick: Tick = ignore_ticks
+        self,
+        w: np.ndarray,
+        stop: Stop,
+        held_out: np.ndarray | None = None,
+        tick: Tick = ignore_ticks,
+        begun: Any = None,
     ) -> PathType:
+        """`begun` is a shorter path with the same weights."""
         with np.errstate(all="ignore"):  # the engines check their results instead
-            return self.prepare(self.weights(w)).path(stop, held_out, tick)
+            run = self.prepare(self.weights(w))
+            return run.continued(begun, stop, held_out, tick) if begun else run.path(stop, held_out, tick)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +116,12 @@ class Componentwise(Problem[Path]):
     @abstractmethod
     def trace(self, w: np.ndarray, path: Path) -> np.ndarray:
         """The degrees of freedom at steps 0 to mstop: the trace of the hat matrix."""
+
+    def add_steps(self, path: Path, f: np.ndarray) -> None:
+        """One by one, so that the rounding is that of the fit. `f` has a row per predictor."""
+        for step, j in enumerate(path.selected.tolist()):
+            for k, row in enumerate(f):
+                self.designs.add_fit(j, *path.update(step, k), row)
 
     def saturated_risk(self, w: np.ndarray) -> float:
         """What the information criteria measure the risk from."""

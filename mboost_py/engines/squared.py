@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..errors import DataError
-from ..solvers.squared_steps import CANCELLATION, SquaredSteps, Steps, errors_along
+from ..solvers.squared_steps import CANCELLATION, SquaredSteps, Steps, errors_along, subtract
 from ..solvers.stacks import Stack
 from .path import Path
 from .problem import Tick
@@ -23,21 +23,26 @@ def squared_path(
     nu: float,
     stop: Stop,
     tick: Tick,
+    begun: Path | None = None,
 ) -> Path:
     """Runs in stretches. Each begins from the residual on the rows, which wipes out accumulated rounding."""
     watch = Watch(stop)
     steps = runner.blank(0)
+    if begun is not None:
+        steps = _steps_of(begun, runner.stack)
+        subtract(runner.stack, steps, nu, residual)
     oob_risk = np.empty(0)
     lagging: Steps | None = None  # what has not been taken from the residual yet
 
     def renew() -> None:
         if lagging is not None:
-            _subtract(runner.stack, lagging, nu, residual)
+            runner.subtract(lagging, nu, residual)
         steps.risk[-1] = _squares(w, residual)
 
     renew()
     if held_out is not None:
-        oob_risk = np.array([_squares(held_out, residual)])
+        earlier = () if begun is None or begun.oob_risk is None else begun.oob_risk[:-1]
+        oob_risk = np.append(earlier, _squares(held_out, residual))
     while (kept := watch.verdict(steps.selected, oob_risk)) is None:
         if lagging is not None:
             renew()
@@ -84,12 +89,10 @@ def _stretch(runner: SquaredSteps, residual: np.ndarray, risk: float, count: int
     return steps.between(0, done)
 
 
-def _subtract(stack: Stack, steps: Steps, nu: float, residual: np.ndarray) -> None:
-    learners, places = np.unique(steps.selected, return_inverse=True)
-    totals = np.zeros((len(learners), steps.params.shape[1]))
-    np.add.at(totals, places, -nu * steps.params)
-    for j, total in zip(learners.tolist(), totals, strict=True):
-        stack.add_fit(j, total[: stack.widths[j]], residual)
+def _steps_of(path: Path, stack: Stack) -> Steps:
+    params = np.zeros((len(path), stack.widest))
+    params[np.arange(stack.widest) < stack.widths[path.selected, None]] = path.params
+    return Steps(path.selected, params, path.risk.copy())
 
 
 def _squares(w: np.ndarray, residual: np.ndarray) -> float:

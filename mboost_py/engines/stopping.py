@@ -64,10 +64,10 @@ class Watch:
         """Given all steps so far; None to go on."""
         stop = self.stop
         unseen = range(self.seen + 1, len(selected) + 1) if stop.early else ()
-        for m in unseen:
-            if stop.barrier is not None and selected[m - 1] >= stop.barrier:
+        for m, j in zip(unseen, map(int, selected[self.seen :]), strict=False):
+            if stop.barrier is not None and j >= stop.barrier:
                 return m - 1
-            self.chosen.add(selected[m - 1])
+            self.chosen.add(j)
             if len(self.chosen) == stop.distinct:
                 return m
             if stop.patience is not None and m == self.due:

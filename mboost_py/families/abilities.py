@@ -23,6 +23,17 @@ class RowSum(BaseFamily[Y]):
         return weighted_sum(w, self.loss(y, f, s))
 
 
+class Kinked(RowSum[np.ndarray]):
+    """The loss is one straight line in y - f below 0, and another above, so the best step ends at a kink."""
+
+    smooth = False
+
+    @property
+    @abstractmethod
+    def slopes(self) -> tuple[float, float]:
+        """u below and above."""
+
+
 class ShiftInvariant(BaseFamily[Y]):
     """A constant added to f changes nothing, so there is no intercept to fit."""
 

@@ -21,10 +21,12 @@ class Baseline:
     def cumulative_hazard(self, times: np.ndarray, f: np.ndarray, strata: np.ndarray) -> np.ndarray:
         """A row per time, and a column per subject."""
         hazard = np.full((len(times), len(f)), np.nan)
-        for stratum in np.unique(strata[strata >= 0]):
-            jumps = self.strata == stratum
-            subjects = strata == stratum
-            log_hazards = np.r_[-np.inf, np.logaddexp.accumulate(self.log_jumps[jumps])]
-            passed = np.searchsorted(self.times[jumps], times, "right")
-            hazard[:, subjects] = np.exp(log_hazards[passed, None] + f[subjects])
+        order = np.argsort(strata, kind="stable")
+        present, firsts = np.unique(strata[order], return_index=True)
+        ends = np.searchsorted(self.strata, [present, present + 1]).T
+        for stratum, subjects, (low, high) in zip(present, np.split(order, firsts[1:]), ends, strict=False):
+            if stratum >= 0:
+                log_hazards = np.r_[-np.inf, np.logaddexp.accumulate(self.log_jumps[low:high])]
+                passed = np.searchsorted(self.times[low:high], times, "right")
+                hazard[:, subjects] = np.exp(log_hazards[passed, None] + f[subjects])
         return hazard

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit, gammaln, xlogy
 
 from .. import checks
-from ..compiled import kernel
+from ..compiled import kernel, summing
 from ..errors import DataError, warn
 from . import responses
 from .abilities import Scorable, Traceable
@@ -110,8 +110,8 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
     def evaluate(self, y: Encoded, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
         if not self._is_plain(y):
             return super().evaluate(y, f, w, s)
-        u = np.copysign(f, -1)
-        np.exp(u, out=u)  # NumPy's is vectorised, and Numba's is not
+        u = np.abs(f)
+        np.exp(np.negative(u, out=u), out=u)  # NumPy's is vectorised, and Numba's is not
         return _logistic(y, f, w, self._gain, u), u
 
     def scoring(self, y: Encoded, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -206,23 +206,23 @@ def _times(count: np.ndarray, value: np.ndarray) -> np.ndarray:
     return count * np.where(count == 0, 0.0, value)
 
 
-@kernel
+@summing
 def _logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float, u: np.ndarray) -> float:
-    """The risk and u, which comes in as exp(-|f|)."""
-    risk = logs = 0.0
-    product = 1.0
-    for i in range(len(f)):
-        risk += w[i] * (abs(f[i]) + (1 - 2 * y[i]) * f[i]) / 2
-        if w[i] == 1 and u[i] > 1e-4:  # one logarithm serves many rows
-            product *= 1 + u[i]
-            if product > 1e100:
-                logs, product = logs + np.log(product), 1.0
-        elif w[i] != 0:
-            logs += w[i] * np.log1p(u[i])
+    """The risk and u, which comes in as exp(-|f|).
+
+    log(1 + e) is 2 atanh(e / (2 + e)), whose series the compiler can run on several rows at once.
+    """
+    risk = 0.0
     for i in range(len(f)):
         sign, e = 2 * y[i] - 1, u[i]
-        u[i] = gain * sign * (e if sign * f[i] > 0 else 1.0) / (1 + e)
-    return risk + logs + np.log(product)
+        both = 1 / ((1 + e) * (2 + e))
+        z = e * (1 + e) * both
+        square, series = z * z, 0.0
+        for k in range(33, 0, -2):
+            series = series * square + 2 / k
+        risk += w[i] * ((abs(f[i]) - sign * f[i]) / 2 + z * series)
+        u[i] = gain * sign * (e if sign * f[i] > 0 else 1.0) * (2 + e) * both
+    return risk
 
 
 @kernel

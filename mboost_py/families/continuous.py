@@ -8,7 +8,7 @@ import numpy as np
 from .. import checks
 from ..errors import DataError
 from . import responses
-from .abilities import RowSum, SquaredError
+from .abilities import Kinked, RowSum, SquaredError
 from .family import NO_NUISANCE, BaseFamily, HeldOutRisk, Outcome, Response, weighted_mean, weighted_sum
 from .meaning import statsmodels_family
 from .quantiles import weighted_median, weighted_quantile
@@ -38,13 +38,13 @@ class Gaussian(_Continuous, SquaredError):
 
 
 @dataclass(frozen=True, repr=False)
-class Laplace(_Continuous, RowSum[np.ndarray]):
+class Laplace(_Continuous, Kinked):
     """Absolute error, for the conditional median.
 
     The gradient is a sign, so a step moves the fit by about ``nu`` in the units of the response.
     """
 
-    smooth = False
+    slopes = -1.0, 1.0
     quantile = 0.5
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
@@ -124,7 +124,7 @@ class Huber(_Continuous):
 
 
 @dataclass(frozen=True, repr=False)
-class QuantReg(_Continuous, RowSum[np.ndarray]):
+class QuantReg(_Continuous, Kinked):
     """The check loss, for a conditional quantile.
 
     The gradient ignores the size of a residual, so a step moves the fit by less than ``nu`` in the units
@@ -141,8 +141,6 @@ class QuantReg(_Continuous, RowSum[np.ndarray]):
     tau: float = 0.5
     qoffset: float = 0.5
 
-    smooth = False
-
     def __post_init__(self) -> None:
         vars(self).update(
             tau=checks.number("tau", self.tau, 0, 1), qoffset=checks.number("qoffset", self.qoffset, 0, 1)
@@ -156,6 +154,10 @@ class QuantReg(_Continuous, RowSum[np.ndarray]):
 
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return weighted_quantile(w, y - offset, self.qoffset)
+
+    @property
+    def slopes(self) -> tuple[float, float]:
+        return self.tau - 1, self.tau
 
     @property
     def quantile(self) -> float:

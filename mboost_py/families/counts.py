@@ -10,6 +10,7 @@ from scipy.special import digamma, expit, gammaln, logsumexp, xlogy
 from ..errors import DataError
 from . import responses
 from .abilities import Scorable, Traceable
+from .count_kernels import sums
 from .dispersion import Dispersed, trigamma
 from .family import BaseFamily, Outcome, Parts, Response, weighted_sum
 from .meaning import statsmodels_family
@@ -117,8 +118,13 @@ class NBinomial(_Overdispersed):
         return _loss(y, f, s[0])
 
     def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        z = f - np.log(s[0])
-        return y[0] * expit(-z) - s[0] * expit(z)
+        return sums(y[0], f - np.log(s[0]), w, s[0])[0]
+
+    def evaluate(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+        count, log_factorial, distinct, tally = y
+        u, risk, _, _ = sums(count, f - np.log(s[0]), w, s[0])
+        risk += tally @ (gammaln(s[0]) - gammaln(distinct + s[0])) + w @ log_factorial
+        return risk if np.isfinite(risk) else self.risk(y, f, w, s), u
 
     def next_nuisance(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.array([positive_root(lambda size: _by_log_size(y, f, w, size), s[0], *self.bounds)])
@@ -208,16 +214,12 @@ def _by_log_size(y: Parts, f: np.ndarray, w: np.ndarray, size: float, truncated:
     """The first two derivatives of the risk with respect to the log of the size."""
     count, _, distinct, tally = y
     z = np.maximum(f - np.log(size), _FAINT)
-    p, q = expit(z), expit(-z)
-    h = size * _softplus(z)  # the loss of a zero
-    dh = h - size * p
-    ddh = dh - size * p**2
-    slope = dh + count * q
-    curvature = ddh + count * p * q
+    _, _, slope, curvature = sums(count, np.where(w > 0, z, 0), w, size)
     if truncated:
-        odds = np.exp(-h) / -np.expm1(-h)  # of a zero
-        slope += odds * dh
-        curvature += odds * (ddh - (1 + odds) * dh**2)
+        p, h = expit(z), size * _softplus(z)  # the latter is the loss of a zero
+        dh, odds = h - size * p, np.exp(-h) / -np.expm1(-h)
+        slope += weighted_sum(w, odds * dh)
+        curvature += weighted_sum(w, odds * (dh - size * p**2 - (1 + odds) * dh**2))
     first = size * (tally @ (digamma(size) - digamma(distinct + size)))
     second = first + size**2 * (tally @ (trigamma(size) - trigamma(distinct + size)))
-    return first + weighted_sum(w, slope), second + weighted_sum(w, curvature)
+    return first + slope, second + curvature

@@ -14,6 +14,8 @@ import numpy as np
 from ..compiled import kernel
 from ..data.values import Factor
 
+_NARROW = 200  # a range of f within which one scale serves all rows
+
 
 @dataclass(frozen=True, eq=False)
 class Times:
@@ -86,6 +88,7 @@ class RiskSets:
             turn = np.arange(len(terms)) - (counts.cumsum() - counts)[of_term]
             self._connect(rows[dies], ties[slot])
             self._connect(ties[of_term], terms, 1 - turn / counts[of_term])
+        self._event_weights = w * times.event
         self.events, self._event_slots, self._term_slots = rows[dies], slot, of_term
         self.term_weights = (np.bincount(slot, w[dies]) / counts)[of_term]
         self.term_strata = keys[of_term] // len(clock)
@@ -100,22 +103,27 @@ class RiskSets:
         flows = np.empty(len(self.factors))
         terms = self._terms
         n = len(f)
-        scales[:n] = f
+        level = f.max()  # taken from both sums, so that a shift of f costs no digits
         totals[:n] = self.w
-        _accumulate(self.sources, self.targets, self.factors, scales, totals, flows)
+        if level - scales[0] < _NARROW:
+            scales[:] = level
+            _accumulate_plainly(self.sources, self.targets, self.factors, np.exp(f - level), totals, flows)
+        else:
+            scales[:n], level = f, f[self.w > 0].max()
+            _accumulate(self.sources, self.targets, self.factors, scales, totals, flows)
         shares[terms] = self.term_weights / totals[terms]
         _share_out(self.sources, self.targets, flows, shares)
         log_totals = np.log(totals[terms]) + scales[terms]
-        level = f.max(where=self.w > 0, initial=-np.inf)  # taken from both sums, so that a shift of f costs no digits
-        risk = self.term_weights @ (log_totals - level) - (self.w * self.times.event) @ (f - level)
+        risk = self.term_weights @ (log_totals - level) - self._event_weights @ (f - level)
         return Sums(float(risk), shares[:n], log_totals, flows, totals)
 
     def term_means(self, sums: Sums, x: np.ndarray) -> np.ndarray:
         """For each term, the mean of the columns of x over its risk set."""
-        weighted = np.zeros((self.size, x.shape[1]))
-        np.multiply(x, self.w[:, None], out=weighted[: len(x)])
-        _carry(self.sources, self.targets, sums.flows, sums.totals, weighted)
-        return weighted[self._terms] / sums.totals[self._terms, None]
+        nodes = np.zeros((self.size - len(x), x.shape[1]))
+        _carry(self.sources, self.targets, sums.flows, sums.totals, np.ascontiguousarray(x), nodes)
+        means = nodes[-len(self.term_weights) :]
+        means /= sums.totals[self._terms, None]
+        return means
 
     def at_events(self, values: np.ndarray) -> np.ndarray:
         """From a row per term to one for each of `events`: the mean over the terms of its time."""
@@ -202,15 +210,38 @@ def _accumulate(
 
 
 @kernel
+def _accumulate_plainly(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    factors: np.ndarray,
+    relative: np.ndarray,
+    totals: np.ndarray,
+    flows: np.ndarray,
+) -> None:
+    """With one scale for all nodes but the rows, whose exp(f) on that scale is given."""
+    for e in range(len(sources)):
+        a, b = np.uint64(sources[e]), np.uint64(targets[e])
+        flows[e] = factors[e] * relative[a] if sources[e] < len(relative) else factors[e]
+        totals[b] += flows[e] * totals[a]
+
+
+@kernel
 def _share_out(sources: np.ndarray, targets: np.ndarray, flows: np.ndarray, shares: np.ndarray) -> None:
     for e in range(len(sources) - 1, -1, -1):
         shares[np.uint64(sources[e])] += flows[e] * shares[np.uint64(targets[e])]
 
 
 @kernel
-def _carry(sources: np.ndarray, targets: np.ndarray, flows: np.ndarray, totals: np.ndarray, x: np.ndarray) -> None:
+def _carry(
+    sources: np.ndarray, targets: np.ndarray, flows: np.ndarray, totals: np.ndarray, x: np.ndarray, nodes: np.ndarray
+) -> None:
+    """`nodes` are those after the rows, whose totals are their weights."""
     for e in range(len(sources)):
-        if totals[sources[e]] > 0:
-            source, target, flow = x[sources[e]], x[targets[e]], flows[e]
-            for j in range(len(source)):
-                target[j] += flow * source[j]
+        a, b = sources[e], np.uint64(targets[e] - len(x))
+        if totals[a] > 0 and a < len(x):
+            flow = flows[e] * totals[a]
+            for j in range(x.shape[1]):
+                nodes[b, j] += flow * x[np.uint64(a), j]
+        elif totals[a] > 0:
+            for j in range(x.shape[1]):
+                nodes[b, j] += flows[e] * nodes[np.uint64(a - len(x)), j]

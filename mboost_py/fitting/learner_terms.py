@@ -177,12 +177,13 @@ def varying_terms(request: Request, terms: list[Term], values: Values, spared: s
 def useless_variables(request: Request, keys: Iterable[str], values: Values) -> set[str]:
     """Check bare variables: text that is no factor is an error, and a constant is left out."""
     constant, response = [], key_of(request.parsed.response)
+    is_useless = _is_uninformative if request.keeps_gaps else is_constant
     for key in keys:
         if key == response:
             raise request.parsed.response.place.error(f"The response {key!r} cannot be a term too. Leave it out.")
         if doubt := doubt_about_text(values[key], key):
             raise DataError(doubt)
-        if _is_uninformative(values[key]) if request.keeps_gaps else is_constant(values[key]):
+        if is_useless(values[key]):
             constant.append(key)
     if constant:
         warn(f"Left out {listing(constant)}: constant on the rows used.")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .. import limits
 from ..data.arguments import times_or_numbers
 from ..data.convert import restore
 from ..data.values import as_vector, label
@@ -56,6 +57,7 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
             subjects = pd.Index(baseline.levels or ["reference"], name=", ".join(model.description.strata) or None)
             f = np.full(len(subjects), baseline.reference)
             strata = np.arange(len(subjects))
+        _check_size(len(times), len(f))
         values = family.survival(baseline, times, f, strata, model.additive.nuisance)
     values[:, np.isnan(f)] = np.nan
     if asked and family.stepwise:
@@ -81,6 +83,7 @@ def distribution_curves(
     if (grid < 0).any():
         raise ValueError(f"times cannot be negative, but hold {grid.min():g}.")
     forecast, index = Forecast(fit, newdata, offset), pd.Index(restore(grid, clock), name="time")
+    _check_size(len(grid), 1 if newdata is None else len(forecast.index))
     with np.errstate(all="ignore"):
         if newdata is not None:
             return pd.DataFrame(
@@ -96,6 +99,14 @@ def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str 
     if clock and recipe.clocks.keys().isdisjoint(recipe.columns([model.description.response])):
         raise DataError(f"times holds {clock}s, but the model's times are plain numbers. Give numbers in their units.")
     return times, clock
+
+
+def _check_size(times: int, subjects: int) -> None:
+    if times * subjects > limits.CURVES:
+        raise DataError(
+            f"Curves at {times:,} times for {subjects:,} subjects would take {times * subjects / 2**27:.1f} GiB. "
+            "Ask for a few with times=, or pass fewer rows."
+        )
 
 
 def _warn_of_late_times(baseline: Baseline, times: np.ndarray, strata: np.ndarray) -> None:

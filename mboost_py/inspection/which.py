@@ -1,6 +1,8 @@
 """Which terms a user means."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
@@ -14,7 +16,8 @@ from ..model.description import Description
 def positions(description: Description, which: Which) -> list[int]:
     """From a position, a term's name, a variable's exact name, or a list of them."""
     wanted = [which] if isinstance(which, str) or not isinstance(which, Iterable) else which
-    return list(dict.fromkeys(j for item in wanted for j in _matches(description, item)))
+    index = _Index(description)
+    return list(dict.fromkeys(j for item in wanted for j in _matches(index, item)))
 
 
 def positions_if_given(description: Description, which: Which | None) -> list[int] | None:
@@ -33,7 +36,34 @@ def normalised(text: str) -> str:
         return text
 
 
-def _matches(description: Description, item: object) -> list[int]:
+class _Index:
+    """The positions of the terms, by what they may be asked for. Each table is made when it is needed."""
+
+    def __init__(self, description: Description) -> None:
+        self.description = description
+
+    @cached_property
+    def by_name(self) -> dict[str, list[int]]:
+        return self._table(lambda j: [self.description.names[j]])
+
+    @cached_property
+    def by_column(self) -> dict[str, list[int]]:
+        return self._table(self.description.columns)
+
+    @cached_property
+    def by_input(self) -> dict[str, list[int]]:
+        return self._table(self.description.inputs)
+
+    def _table(self, keys_of: Callable[[int], Iterable[str]]) -> dict[str, list[int]]:
+        table = defaultdict(list)
+        for j in self.description.positions:
+            for key in keys_of(j):
+                table[key].append(j)
+        return table
+
+
+def _matches(index: _Index, item: object) -> list[int]:
+    description = index.description
     count = len(description.learners)
     if isinstance(item, Integral) and not isinstance(item, bool):
         if not 0 <= int(item) < count:
@@ -41,19 +71,14 @@ def _matches(description: Description, item: object) -> list[int]:
         return [int(item)]
     if not isinstance(item, str):
         raise ValueError(f"which takes positions and names of terms or variables, not {item!r}.")
-    everything, tidied = description.positions, normalised(item)
     found = (
-        [
-            j
-            for j in everything
-            if description.names[j] == item and (basis := description.basis(j)) and basis.stands_alone
-        ]
-        or [j for j in everything if item in description.columns(j)]
-        or [j for j in everything if description.names[j] == item]
-        or [j for j in everything if description.names[j] == tidied]
-        or [j for j in everything if tidied in description.inputs(j)]
+        [j for j in index.by_name[item] if (basis := description.basis(j)) and basis.stands_alone]
+        or index.by_column[item]
+        or index.by_name[item]
+        or index.by_name[tidied := normalised(item)]
+        or index.by_input[tidied]
     )
     if not found:
-        choices = dict.fromkeys([*description.names, *description.columns_of(everything)])
+        choices = dict.fromkeys([*description.names, *description.columns_of(description.positions)])
         raise ValueError(f"The model has no term or variable {item!r}. {nearest(item, choices)}")
     return found

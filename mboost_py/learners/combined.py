@@ -6,12 +6,15 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+from scipy import sparse
 
 from .. import limits
 from ..data.values import Factor, Level, Values, as_vector
 from ..formula.contrasts import Coding, code, default_contrast
 from ..linalg import pieces
 from ..linalg.design import Design
+from ..linalg.levels import blockwise
+from ..linalg.smoothing import Penalty, Smoother
 from . import settings
 from .learner import Basis, Linear, Variable
 
@@ -91,6 +94,20 @@ class Product(Pair):
     def unscaling(self) -> np.ndarray | None:
         sides = self.unscalings()
         return None if sides is None else np.kron(*sides)
+
+    @property
+    def has_levels(self) -> bool:
+        return self.left.unordered_levels or self.right.unordered_levels
+
+    def smoother_by_level(self, design: Design, w: np.ndarray, penalty: Penalty) -> Smoother | None:
+        if design.orthogonal or not (penalty.df or penalty.lam) or not penalty.matrix.all():
+            return None
+        sides = (
+            sparse.eye_array(side.width) if side.unscaling is None else side.unscaling
+            for side in (self.left, self.right)
+        )
+        unscaling = sparse.csr_array(sparse.kron(*sides))
+        return blockwise(design, w, sparse.csr_array(unscaling.T * penalty.matrix @ unscaling), penalty)
 
     def design(self, values: Values) -> Design:
         return self.left.design(values).times(self.right.design(values))

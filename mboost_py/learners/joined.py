@@ -9,6 +9,7 @@ from scipy.linalg import block_diag
 from ..data.values import Values
 from ..errors import listing
 from ..linalg.design import Design
+from ..linalg.levels import MANY
 from ..linalg.smoothing import Penalty
 from . import settings
 from .combined import Pair, Product, kronecker_sum
@@ -57,7 +58,9 @@ def add(left: Learner, right: Learner) -> Linear:
     left_matrix, left_nullity = _weighted(left)
     right_matrix, right_nullity = _weighted(right)
     df = (left.penalty.df or 0) + (right.penalty.df or 0)
-    penalty = Penalty(block_diag(left_matrix, right_matrix), left_nullity + right_nullity, df or None, 1.0)
+    penalty = Penalty(
+        block_diag(_square(left_matrix), _square(right_matrix)), left_nullity + right_nullity, df or None, 1.0
+    )
     return Linear(Beside(left.basis, right.basis), penalty)
 
 
@@ -73,8 +76,12 @@ def multiply(left: Learner, right: Learner) -> Linear:
     df = None
     if left.penalty.df or right.penalty.df:
         df = (left.penalty.df or 1) * (right.penalty.df or 1)
-    penalty = Penalty(kronecker_sum(left_matrix, right_matrix), left_nullity * right_nullity, df, 1.0)
-    return Linear(Product(left.basis, right.basis), penalty)
+    basis = Product(left.basis, right.basis)
+    if left_matrix.ndim == right_matrix.ndim == 1 and basis.has_levels and basis.width > MANY:
+        matrix = np.add.outer(left_matrix, right_matrix).ravel()
+    else:
+        matrix = kronecker_sum(_square(left_matrix), _square(right_matrix))
+    return Linear(basis, Penalty(matrix, left_nullity * right_nullity, df, 1.0))
 
 
 def _operands(operator: str, left: Learner, right: Learner) -> tuple[Linear, Linear]:
@@ -86,8 +93,12 @@ def _operands(operator: str, left: Learner, right: Learner) -> tuple[Linear, Lin
     return left.least_squares, right.least_squares
 
 
+def _square(matrix: np.ndarray) -> np.ndarray:
+    return np.diag(matrix) if matrix.ndim == 1 else matrix
+
+
 def _weighted(learner: Linear) -> tuple[np.ndarray, int]:
     """An operand's part of the penalty, and the dimension of its null space."""
     penalty = learner.penalty
     lam = 1.0 if penalty.df else penalty.lam
-    return lam * penalty.square, penalty.nullity if lam else learner.basis.width
+    return lam * penalty.matrix, penalty.nullity if lam else learner.basis.width

@@ -4,6 +4,7 @@ A learner is a description: small, plain data. It builds a design on given rows,
 and from that a fitter for given weights.
 """
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ import numpy as np
 
 from ..data.values import Factor, Level, Value, Values
 from ..linalg.design import Design
+from ..linalg.levels import MANY
 from ..linalg.pieces import Rows
 from ..linalg.smoothing import Penalty, Smoother, smoother
 
@@ -147,6 +149,11 @@ class Basis(ABC):
         return False
 
     @property
+    def has_levels(self) -> bool:
+        """Whether its columns fall into groups, one for each level of a factor."""
+        return self.unordered_levels
+
+    @property
     def unordered_levels(self) -> bool:
         """Whether it stands for many exchangeable levels, best drawn in order of their effect."""
         return False
@@ -181,6 +188,10 @@ class Basis(ABC):
 
     def outside(self, values: Values) -> list[str]:
         return []
+
+    def smoother_by_level(self, design: Design, w: np.ndarray, penalty: Penalty) -> Smoother | None:
+        """A faster way to the smoother for a diagonal penalty, if there is one."""
+        return None
 
     def unreachable(self, values: Values, model_has_constant: bool) -> str | None:
         """What it cannot fit for want of an intercept, if that is likely to surprise."""
@@ -226,7 +237,14 @@ class Linear(Learner[Design]):
     def on_rows(self, design: Design, rows: Rows) -> Design:
         return design[rows]
 
+    @property
+    def is_by_level(self) -> bool:
+        """Whether it is a ridge on so many levels that dense matrices are to be avoided."""
+        return self.basis.width > MANY and self.penalty.matrix.ndim == 1 and self.basis.has_levels
+
     def smoother(self, design: Design, w: np.ndarray) -> Smoother:
+        if self.is_by_level and (found := self.basis.smoother_by_level(design, w, self.penalty)):
+            return found
         diagonal = self.design_penalty.matrix.ndim == 1 and design.orthogonal
         return smoother(design.gram_diagonal(w) if diagonal else design.gram(w), self.design_penalty)
 
@@ -254,6 +272,6 @@ class LeastSquares(Fitter):
         return self.from_scores(self.design.scores(wu))
 
     def from_scores(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
-        times = np.multiply if self.smoother.root.ndim == 1 else np.dot
+        times = operator.mul if self.smoother.root.ndim == 1 else operator.matmul
         z = times(self.smoother.root, scores)
         return z.dot(z), times(self.smoother.inverse, scores)

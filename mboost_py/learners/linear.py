@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from .. import checks
 from ..data.values import Factor, Level, Values, as_numbers, doubt_about_text, is_constant, label
@@ -12,6 +13,8 @@ from ..errors import DataError, nearest, warn
 from ..formula.contrasts import DUMMY, TREATMENT, Coding, Contrast, as_contrast, code
 from ..linalg import pieces
 from ..linalg.design import Design
+from ..linalg.levels import MANY, one_way
+from ..linalg.smoothing import Penalty, Smoother
 from . import settings
 from .combined import varying
 from .learner import Basis, Linear, Variable
@@ -81,8 +84,28 @@ class LinearBasis(Basis):
         constant = np.zeros(self.width) if self.constant is None else self.constant / scale
         return (np.eye(self.width) - np.outer(constant, shift)) / scale
 
+    @cached_property
+    def has_levels(self) -> bool:
+        """Only as an intercept and the contrasts of one factor with its first level."""
+        coding, *others = self.parts.values()
+        if others or not (self.intercept and isinstance(coding, Coding) and len(coding.levels) == self.width):
+            return False
+        return bool(
+            (coding.matrix.diagonal(-1) == 1).all()
+            and coding.matrix.sum() == self.width - 1
+            and coding.matrix.min() == 0
+        )
+
+    def smoother_by_level(self, design: Design, w: np.ndarray, penalty: Penalty) -> Smoother | None:
+        return None if penalty.df or penalty.lam else one_way(design.pieces[0].blocks(w).ravel())
+
     def design(self, values: Values) -> Design:
         n = len(values[self.inputs[0]])
+        if self.has_levels and self.width > MANY:
+            ((key, coding),) = self.parts.items()
+            ones = np.ones((self.width, 1))
+            expand = sparse.hstack([ones, sparse.eye_array(self.width, self.width - 1, k=-1)], "csr")
+            return Design((pieces.factor_piece(values[key].codes_in(coding.levels), sparse.csr_array(expand)),))  # type: ignore[union-attr]
         place = np.eye(self.width)
         found, features, rows = [], [], []
         intercept = place[:1] if self.intercept else np.zeros((1, self.width))

@@ -158,8 +158,9 @@ class Columns:
     def matrix(self, values: Values) -> np.ndarray:
         """The columns, as rows."""
         matrix = np.empty((len(self), len(values[ROWS])))
-        for row, name, parts in zip(matrix, self.names, self.parts, strict=True):
-            row[:] = _column(parts, values, self.fills.get(name, math.nan))
+        for j, (name, parts) in enumerate(zip(self.names, self.parts, strict=True)):
+            is_plain = parts == ((name, None, 0),) and not self.fills  # as nearly all are in a wide frame
+            matrix[j] = values[name] if is_plain else _column(parts, values, self.fills.get(name, math.nan))
         if self.means.any():
             matrix -= self.means[:, None]
         return matrix

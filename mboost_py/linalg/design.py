@@ -1,6 +1,7 @@
 """One linear learner's design matrix X on given rows, as a sum of pieces."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy import sparse
 
 from . import pieces
 from .pieces import Matrix, Piece, Rows
+
+_MOST_KEPT = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,14 @@ class Design:
             else:
                 total += pieces.dense(piece.spread() @ piece.expand)
         return total
+
+    def kept_matrix(self) -> np.ndarray:
+        """For those who ask in every step. It must not be changed."""
+        return self._kept if len(self) * self.width <= _MOST_KEPT else self.matrix()
+
+    @cached_property
+    def _kept(self) -> np.ndarray:
+        return self.matrix()
 
     def transformed(self, matrix: Matrix) -> "Design":
         """X @ matrix."""

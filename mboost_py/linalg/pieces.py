@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from . import row_kernels as kernels
+from .cubic_kernels import cubic_moments, cubic_values
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Rows: TypeAlias = np.ndarray | slice
@@ -81,18 +82,18 @@ class Cubic:
         return self.cell, self.t, np.ascontiguousarray(dense(self.expand))
 
     def __getitem__(self, rows: Rows) -> "Cubic":
-        return Cubic(self.cell[rows], self.t[rows], self.expand)
+        return Cubic(np.ascontiguousarray(self.cell[rows]), np.ascontiguousarray(self.t[rows]), self.expand)
 
     def local(self) -> Local:
         return Local(self.cell.astype(np.int32), powers(self.t, 4), self.expand)
 
     def moments(self, v: np.ndarray, rows: slice) -> np.ndarray:
         out = np.zeros(self.expand.shape[0])
-        kernels.cubic_moments(self.cell[rows], self.t[rows], v, out)
+        cubic_moments(self.cell[rows], self.t[rows], np.ascontiguousarray(v, float), out)
         return out
 
     def add_values(self, coef: np.ndarray, out: np.ndarray) -> None:
-        kernels.cubic_values(self.cell, self.t, coef.reshape(-1, 4), out)
+        cubic_values(self.cell, self.t, np.ascontiguousarray(coef).reshape(-1, 4), out)
 
     def blocks(self, w: np.ndarray) -> np.ndarray:
         out = np.zeros((self.cells, 8))
@@ -101,6 +102,18 @@ class Cubic:
 
 
 Piece = Local | Cubic
+
+
+def as_cubic(piece: Piece) -> Cubic | None:
+    """If its features are one value for each row, perhaps after a 1. It must have at most 256 cells."""
+    if isinstance(piece, Cubic):
+        return piece
+    t = piece.features[:, -1]
+    if piece.order > 2 or (piece.features[:, :-1] != 1).any() or not np.abs(t).max() < 1e30:
+        return None
+    expand = np.zeros((piece.cells, 4, piece.expand.shape[1]))
+    expand[:, 2 - piece.order : 2] = dense(piece.expand).reshape(piece.cells, piece.order, -1)
+    return Cubic(piece.cell.astype(np.uint8), t, expand.reshape(4 * piece.cells, -1))
 
 
 def powers(t: np.ndarray, count: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from numba.core.base import BaseContext
 from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 
-from ..compiled import kernel
+from ..compiled import kernel, summing
 
 
 @intrinsic
@@ -58,21 +58,6 @@ def locate(x: np.ndarray, edges: np.ndarray, cell: np.ndarray, t: np.ndarray) ->
         else:
             cell[i] = 0 if value < low else k + 1
             t[i] = 2 * (value - (low if value < low else high)) / (high - low)
-
-
-@kernel
-def cubic_moments(cell: np.ndarray, t: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(v)):
-        x = t[i]
-        square = x * x
-        _add_four(out, 4 * np.intp(cell[i]), v[i], (1.0, x, square, square * x))
-
-
-@kernel
-def cubic_values(cell: np.ndarray, t: np.ndarray, coef: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(out)):
-        c, x = cell[i], t[i]
-        out[i] += coef[c, 0] + x * (coef[c, 1] + x * (coef[c, 2] + x * coef[c, 3]))
 
 
 @kernel
@@ -130,7 +115,7 @@ def local_cross(cell: np.ndarray, left: np.ndarray, right: np.ndarray, w: np.nda
                 out[c, a, b] += scale * right[i, b]
 
 
-@kernel
+@summing
 def weighted_changes(
     w: np.ndarray, u: np.ndarray, last: np.ndarray, anchor: np.ndarray, wu: np.ndarray
 ) -> tuple[float, float, float]:

@@ -6,7 +6,7 @@ G + cK and r = lambda / c, the matrix G + lambda K has the eigenvalues e + (1 - 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -56,8 +56,8 @@ class Smoother(NamedTuple):
     Both are vectors where they are diagonal.
     """
 
-    root: np.ndarray
-    inverse: np.ndarray
+    root: Any  # this and the next: a diagonal, or whatever matrix takes @
+    inverse: Any
     df: float
     lam: float
     rank: int  # an upper bound, unless the df that was asked for is out of reach
@@ -85,7 +85,7 @@ def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
     else:
         e, vectors = _spectrum(gram, penalty.square * balance, penalty.nullity)
     factors = np.zeros((2, len(e)))
-    ratio, df, rank = _shrinkage(e, penalty.df or -1.0, penalty.lam / balance, factors)
+    ratio, df, rank = shrinkage(e, penalty.df or -1.0, penalty.lam / balance, factors)
     if gram.ndim == 1:
         return Smoother(vectors * factors[0], vectors**2 * factors[1], df, ratio * balance, rank)
     root = np.zeros_like(gram)
@@ -156,7 +156,7 @@ def _spectrum(gram: np.ndarray, penalty: np.ndarray, nullity: int) -> tuple[np.n
 
 
 @kernel
-def _shrinkage(e: np.ndarray, df: float, ratio: float, factors: np.ndarray) -> tuple[float, float, int]:
+def shrinkage(e: np.ndarray, df: float, ratio: float, factors: np.ndarray) -> tuple[float, float, int]:
     """Find r for df, unless that is negative, and fill in the eigenvalues of `root` and `inverse`."""
     rank = free = 0
     for i in range(len(e)):

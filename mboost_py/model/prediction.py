@@ -118,8 +118,12 @@ class Predictor:
         return sum((as_vector(values[key], f"The offset {key!r}") for key in keys), np.zeros(len(self.index)))
 
     def _blocks(self, positions: Iterable[int]) -> Iterator[tuple[slice, Table]]:
-        names = self.description.columns_of(positions)
-        size = max(1, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(len(names), 1)))
+        about, positions = self.description, list(positions)
+        names = about.columns_of(positions)
+        # Every block matches all levels anew, so it must have more rows than those.
+        levels = [len(about.recipe.factors[name][0]) for name in names if name in about.recipe.factors]
+        widths = [] if about.is_columnwise else [basis.width for j in positions if (basis := about.basis(j))]
+        size = max(1, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(len(names), 1)), 8 * max([0, *levels, *widths]))
         for first in range(0, len(self.index), size):
             rows = slice(first, first + size)
             yield rows, self._read(names, rows)

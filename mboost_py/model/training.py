@@ -47,10 +47,10 @@ class Training:
         """As the algorithm uses them."""
         return self.problem.weights(self.rows.weights)
 
-    def solve(self, stop: Stop, progress: bool | None = None) -> Any:
+    def solve(self, stop: Stop, progress: bool | None = None, begun: Any = None) -> Any:
         """A new path on these rows, of the problem's own kind."""
         with one_blas_thread(), progress_bar(stop.mstop, "step", progress) as tick:
-            return self.problem.solve(self.weights, stop, self.rows.held_out, tick)
+            return self.problem.solve(self.weights, stop, self.rows.held_out, tick, begun)
 
 
 def required(training: Training | None, purpose: str) -> Training:

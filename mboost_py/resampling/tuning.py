@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from ..engines.path import Path
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import DataError, warn
@@ -13,6 +14,7 @@ from .folds import Folds
 from .workers import Workers
 
 FIRST_LENGTH, LONGEST = 100, 10_000
+_MOST_KEPT = 1_000_000  # parameters
 Risks = np.ndarray | Candidates  # an array has a row per fold and a column per step
 
 
@@ -30,11 +32,14 @@ def tuned(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tup
     if problem.counted:
         tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), length, longest)
         return tried, tried.best.max() == longest
-    while not is_settled(risk := fold_risks(problem, folds, length, workers), np.arange(length + 1)):
-        if length == longest:
-            return risk, True
+    paths: list[Path | None] = [None] * len(folds)
+    while True:
+        jobs = ((*fold, length, begun) for fold, begun in zip(folds, paths, strict=True))
+        risks, paths = map(list, zip(*workers.map(_lengthened, problem, jobs, len(folds)), strict=True))
+        settled = is_settled(risk := _reviewed(np.array(risks)), np.arange(length + 1))
+        if settled or length == longest:
+            return risk, not settled
         length = min(2 * length, longest)
-    return risk, False
 
 
 def chosen_stop(risks: Risks, within_error: bool) -> Stop:
@@ -51,7 +56,10 @@ def chosen_stop(risks: Risks, within_error: bool) -> Stop:
 
 
 def fold_risks(problem: Problem, folds: Folds, length: int, workers: Workers) -> np.ndarray:
-    risk = np.array(workers.map(held_out_risk, problem, ((*fold, length) for fold in folds), len(folds)))
+    return _reviewed(np.array(workers.map(held_out_risk, problem, ((*fold, length) for fold in folds), len(folds))))
+
+
+def _reviewed(risk: np.ndarray) -> np.ndarray:
     if (infinite := np.isinf(risk).any(axis=0)).any():
         warn(
             f"From step {infinite.argmax()}, some held-out rows have an infinite loss, and such steps cannot be "
@@ -76,11 +84,20 @@ def best_stop(problem: Problem, folds: Folds, longest: int, tick: Tick) -> Stop:
 
 
 def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:
-    total = _held_out_weight(v)
-    risk = problem.solve(w, Stop(length), v, tick).oob_risk / total
+    return _lengthened(problem, tick, w, v, length, None)[0]
+
+
+def _lengthened(
+    problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int, begun: Path | None
+) -> tuple[np.ndarray, Path | None]:
+    """The held-out risk, and the path to go on from, unless that is too large to keep for every fold."""
+    total, path = _held_out_weight(v), problem.solve(w, Stop(length), v, tick, begun)
+    risk = path.oob_risk / total
     if not math.isfinite(risk[0]) or math.isnan(risk.min()):
         raise DataError("The risk of its held-out rows is not a finite number.")
-    return risk if len(risk) > length else np.pad(risk, (0, length + 1 - len(risk)), "edge")  # it ended early
+    if len(risk) <= length:  # it ended early
+        risk = np.pad(risk, (0, length + 1 - len(risk)), "edge")
+    return risk, path if isinstance(path, Path) and path.params.size <= _MOST_KEPT else None
 
 
 def _held_out_at(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -2,21 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from .. import threads
 from ..data.values import Values
 from ..learners.learner import Learner, Linear
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import ROWS
 from ..linalg.design import Design
+from ..linalg.levels import MANY
 from ..linalg.smoothing import smoother
 from ..threads import each
-from .search import AllAtOnce, ColumnSearch, OneByOne, Solver
+from .search import AllAtOnce, ColumnSearch, Solver
+from .splines import Bank, SplineSearch
 from .stacks import DenseStack, DesignStack, Stack
 
-_NARROW = 128  # coefficients up to which a learner's cross products with all others are worth keeping
+_WIDE = 600  # coefficients up to which a learner's cross products are worth keeping; with many rows, up to twice that
 _FEW_ROWS, _SMALL_MATRIX = 1000, 2e7  # up to these sizes one dense matrix beats a call per learner
 
 
@@ -88,9 +92,10 @@ class LearnerDesigns(Designs):
         self.linear = [learner.least_squares for learner in learners if learner.least_squares]
         self.are_linear = len(self.linear) == len(learners)
         self.all: Stack | None = None
-        if self.are_linear and max(design.width for design in designs) <= _NARROW:
+        widest = max(design.width for design in designs) if self.are_linear else np.inf
+        if widest <= np.clip((30 * n) ** 0.5, _WIDE, 2 * _WIDE) and not any(each.is_by_level for each in self.linear):
             self.all = stack = DesignStack(designs)
-            if n <= _FEW_ROWS and n * stack.starts[-1] <= _SMALL_MATRIX:
+            if widest <= MANY and n <= _FEW_ROWS and n * stack.starts[-1] <= _SMALL_MATRIX:
                 self.all = stack.dense()
 
     @classmethod
@@ -100,10 +105,16 @@ class LearnerDesigns(Designs):
     def solver(self, w: np.ndarray) -> Solver:
         if not isinstance(self.all, DenseStack):
             fitters = each(lambda j: self.learners[j].fitter(self.designs[j], w), range(self.count))
-            return OneByOne(fitters, w, self.all)
+            return SplineSearch(fitters, w, self.all, lambda: self._bank)
         pairs = zip(self.all.grams(w), self.linear, strict=True)
         smoothers = [smoother(gram, linear.design_penalty) for gram, linear in pairs]
         return AllAtOnce.of(self.all, smoothers, w)
+
+    @cached_property
+    def _bank(self) -> Bank | None:
+        """With more rows, threads share the blocks, and Python's part is small."""
+        linear = {j: design for j, design in enumerate(self.designs) if self.learners[j].least_squares}
+        return Bank.of(linear) if self.n <= threads.LARGE else None
 
     def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
         if self.all is None:

@@ -9,6 +9,7 @@ from functools import partial, reduce
 
 import numpy as np
 
+from ..compiled import aligned
 from ..learners.learner import Fitter
 from ..linalg.row_kernels import weighted_changes
 from ..linalg.smoothing import Smoother
@@ -60,6 +61,12 @@ class OneByOne(Solver):
         self.spent = self.steps = 0  # fits and steps since then
 
     def best(self, u: np.ndarray) -> Choice:
+        found = self.contest(u, -np.inf)
+        assert found is not None
+        return found[0], found[2]
+
+    def contest(self, u: np.ndarray, floor: float) -> tuple[int, float, list[np.ndarray]] | None:
+        """The winner with its gain and parameters, unless that gain is below the floor."""
         if self.last is None:
             self.last = u
             self.anchor = u
@@ -69,7 +76,7 @@ class OneByOne(Solver):
         fits |= zip(self.unbounded, unbounded_fits, strict=True)
 
         left = self.bounded & ~self.likely
-        needed = left & (self.bounds**2 >= max(map(_gain, fits.values()), default=0.0))
+        needed = left & (self.bounds**2 >= max([floor, *map(_gain, fits.values())]))
         cost = int(np.count_nonzero(needed | self.likely))
         self.spent += cost
         self.steps += 1
@@ -84,11 +91,11 @@ class OneByOne(Solver):
             self.steps = 1
 
         gains = {j: _gain(fit) for j, fit in fits.items()}
-        lead = max(gains.values())
+        lead = max([floor, *gains.values()])
         self.last = u
         self.likely = self.bounded & ((self.bounds + moved) ** 2 >= lead * (1 - kernels.SLACK))
-        winner = min(j for j, gain in gains.items() if gain >= lead - kernels.TIE * abs(lead))
-        return winner, [params for _, params in fits[winner]]
+        winner = min((j for j, gain in gains.items() if gain >= lead - kernels.TIE * abs(lead)), default=None)
+        return None if winner is None else (winner, gains[winner], [params for _, params in fits[winner]])
 
     def _first_pass(self, u: np.ndarray, last: np.ndarray) -> tuple[dict[int, Fits], float]:
         """Weight the gradient, loosen the bounds, and fit the likely learners while the rows are in the cache."""
@@ -135,8 +142,9 @@ class AllAtOnce(Solver):
 
     @classmethod
     def of(cls, stack: Stack, smoothers: Sequence[Smoother], w: np.ndarray) -> "AllAtOnce":
-        roots = np.concatenate([_square(smoother.root).T.ravel() for smoother in smoothers])
-        inverses = np.concatenate([_square(smoother.inverse).ravel() for smoother in smoothers])
+        roots, inverses = aligned((2, stack.blocks[-1]))
+        np.concatenate([_square(smoother.root).T for smoother in smoothers], None, roots)
+        np.concatenate([_square(smoother.inverse) for smoother in smoothers], None, inverses)
         solver = cls(stack, roots, inverses, w)
         solver.smoothers = smoothers
         return solver
@@ -177,9 +185,9 @@ class ColumnSearch(AllAtOnce):
         return j, [score * self.inverses[j : j + 1]]
 
     def squared_steps(self) -> SquaredSteps:
-        if len(self.roots) <= len(self.w):
+        if len(self.roots) <= len(self.w) or not self.data.coarse.size:
             return super().squared_steps()
-        return OnRows(self.stack, self.data, (self.memory, self.bounds))
+        return OnRows(self.stack, self.data)
 
 
 def column_forms(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

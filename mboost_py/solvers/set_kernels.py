@@ -3,38 +3,86 @@
 Learner j owns the coefficients starts[j]:starts[j + 1], and a square block of `roots` and `inverses`.
 """
 
-import numpy as np
+from collections.abc import Callable, Sequence
 
-from ..compiled import kernel
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
+from numba.extending import intrinsic
+
+from ..compiled import kernel, summing
 
 TIE = 1e-12  # gains this close are equal, so that rounding cannot take a win from an earlier learner
 SLACK = 1e-9  # what rounding may take from a bound
+
+
+def _tile(width: int) -> Callable[..., None]:
+    """`_add_rows` on so many columns, whose sums stay in registers. `stride` is the length of a row of M."""
+
+    @intrinsic
+    def add(
+        typing: Context,
+        rows: types.Array,
+        first: types.Integer,
+        stride: types.Integer,
+        coef: types.Array,
+        at: types.Integer,
+        count: types.Integer,
+        scale: types.Float,
+        out: types.Array,
+        to: types.Integer,
+    ) -> tuple[Signature, Callable[..., ir.Value]]:
+        return types.void(
+            rows, types.intp, types.intp, coef, types.intp, types.intp, types.float64, out, types.intp
+        ), generate
+
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
+    ) -> ir.Value:
+        _, first, stride, _, at, count, scale, _, to = given
+        rows, coef, out = (context.make_array(signature.args[k])(context, builder, given[k]).data for k in (0, 3, 7))
+        vector = ir.VectorType(ir.DoubleType(), width)
+
+        def place(data: ir.Value, position: ir.Value) -> ir.Value:
+            return builder.bitcast(builder.gep(data, [position]), vector.as_pointer())
+
+        def plus(base: ir.Value, factor: ir.Value, values: ir.Value) -> ir.Value:
+            one = builder.insert_element(ir.Constant(vector, ir.Undefined), factor, ir.IntType(32)(0))
+            factors = builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(ir.IntType(32), width), None))
+            return builder.fadd(base, builder.fmul(factors, values, flags=["contract"]), flags=["contract"])
+
+        total = cgutils.alloca_once(builder, vector)
+        builder.store(ir.Constant(vector, None), total)
+        with cgutils.for_range(builder, count) as loop:
+            row = builder.load(place(rows, builder.add(first, builder.mul(loop.index, stride))), align=8)
+            factor = builder.load(builder.gep(coef, [builder.add(at, loop.index)]))
+            builder.store(plus(builder.load(total), factor, row), total)
+        builder.store(plus(builder.load(place(out, to), align=8), scale, builder.load(total)), place(out, to), align=8)
+        return context.get_dummy_value()
+
+    return add  # type: ignore[no-any-return]
+
+
+_add_24, _add_4, _add_1 = _tile(24), _tile(4), _tile(1)
 
 
 @kernel
 def _add_rows(
     rows: np.ndarray, first: int, coef: np.ndarray, at: int, count: int, scale: float, out: np.ndarray, to: int, n: int
 ) -> None:
-    """out[to:][:n] += scale * coef[at:][:count] @ M, for a matrix M that is stored flat, by rows, from `first`.
-
-    On arrays this short, slicing or a test for negative positions would cost as much as the arithmetic.
-    """
-    row, target, width, end = np.uint64(first), np.uint64(to), np.uint64(n), at + count
-    while at + 4 <= end:
-        a, b, c, d = scale * coef[at], scale * coef[at + 1], scale * coef[at + 2], scale * coef[at + 3]
-        third = row + width + width
-        for i in range(width):
-            pair = a * rows[row + i] + b * rows[row + width + i]
-            out[target + i] += pair + (c * rows[third + i] + d * rows[third + width + i])
-        row, at = third + width + width, at + 4
-    while at < end:
-        a = scale * coef[at]
-        for i in range(width):
-            out[target + i] += a * rows[row + i]
-        row, at = row + width, at + 1
+    """out[to:][:n] += scale * coef[at:][:count] @ M, for a matrix M that is stored flat, by rows, from `first`."""
+    for i in range(0, n - 23, 24):
+        _add_24(rows, first + i, n, coef, at, count, scale, out, to + i)
+    for i in range(n - n % 24, n - 3, 4):
+        _add_4(rows, first + i, n, coef, at, count, scale, out, to + i)
+    for i in range(n - n % 4, n):
+        _add_1(rows, first + i, n, coef, at, count, scale, out, to + i)
 
 
-@kernel
+@summing
 def add_gains(scores: np.ndarray, starts: np.ndarray, roots: np.ndarray, gains: np.ndarray) -> None:
     """Each block of `roots` is stored by columns."""
     if len(roots) == len(gains):
@@ -45,10 +93,41 @@ def add_gains(scores: np.ndarray, starts: np.ndarray, roots: np.ndarray, gains: 
     for j in range(len(gains)):
         first, width, total = starts[j], starts[j + 1] - starts[j], 0.0
         _add_rows(roots, at, scores, first, width, 1.0, z, first, width)
-        for a in range(first, first + width):
+        for a in range(np.uint64(first), np.uint64(first + width)):
             total += z[a] * z[a]
         gains[j] += total
         at += width * width
+
+
+@summing
+def _contending_gains(
+    scores: np.ndarray,
+    starts: np.ndarray,
+    roots: np.ndarray,
+    blocks: np.ndarray,
+    last: int,
+    bounds: np.ndarray,
+    z: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    """0 for a learner whose bound on the root of its gain rules it out. The last winner is looked at first."""
+    if len(roots) == len(gains):
+        for j in range(len(gains)):
+            gains[j] = (roots[j] * scores[j]) ** 2
+        return
+    lead = 0.0
+    for k in range(len(gains)):
+        j = last + k - len(gains) * (last + k >= len(gains))
+        total, width = 0.0, starts[j + 1] - starts[j]
+        if not bounds[j] < lead:
+            for a in range(width):
+                z[a] = 0.0
+            _add_rows(roots, blocks[j], scores, starts[j], width, 1.0, z, np.intp(0), width)
+            for a in range(width):
+                total += z[a] * z[a]
+            bounds[j] = np.sqrt(total)
+            lead = max(lead, bounds[j])
+        gains[j] = total
 
 
 @kernel
@@ -70,6 +149,7 @@ def steps_on_scores(
     crosses: np.ndarray,
     slots: np.ndarray,
     nu: float,
+    searches: bool,
     floor: float,
     selected: np.ndarray,
     params: np.ndarray,
@@ -78,13 +158,18 @@ def steps_on_scores(
     """Take steps without the rows: the scores move by the winner's cross products, found at its slot.
 
     Ends early when the risk falls under `floor`, or at a winner without a slot. Returns the steps done and
-    that winner, or -1. risk[m] is the risk before step m, and `params` begins as zeros.
+    that winner, or -1. risk[m] is the risk before step m, and `params` begins as zeros. If it `searches`, the
+    parameters are those of the best step along the fit.
     """
-    gains, flat = np.empty(len(slots)), params.reshape(-1)
+    gains, bounds, z, flat = (
+        np.empty(len(slots)),
+        np.full(len(slots), np.inf),
+        np.empty(params.shape[1]),
+        params.reshape(-1),
+    )
+    j = len(slots) - 1
     for m in range(len(selected)):
-        for j in range(len(gains)):
-            gains[j] = 0.0
-        add_gains(scores, starts, roots, gains)
+        _contending_gains(scores, starts, roots, blocks, j, bounds, z, gains)
         j = first_best(gains)
         if slots[j] < 0:
             return m, j
@@ -92,9 +177,16 @@ def steps_on_scores(
         _add_rows(inverses, blocks[j], scores, first, width, 1.0, flat, at, width)
         for a in range(width):
             along += params[m, a] * scores[first + a]
+        size = 2 * along - gains[j]  # the fit's sum of squares
+        best = along / size if searches and size > 0 else 1.0
+        for a in range(width if searches else 0):
+            params[m, a] *= best
         _add_rows(crosses, slots[j] * len(scores), flat, at, width, -nu, scores, np.intp(0), len(scores))
+        moved = nu * best * np.sqrt(abs(size)) + SLACK * np.sqrt(risk[0])
+        for k in range(len(bounds)):
+            bounds[k] += moved
         selected[m] = j
-        risk[m + 1] = risk[m] - nu * (2 * (1 - nu) * along + nu * gains[j])
+        risk[m + 1] = risk[m] - nu * best * (2 * along - nu * best * size)
         if risk[m + 1] < floor:
             return m + 1, -1
     return len(selected), -1
@@ -122,7 +214,7 @@ def replay_errors(
         risk[m + 1] = risk[m] - nu * change
 
 
-@kernel
+@summing
 def replay_on_rows(
     columns: np.ndarray,
     starts: np.ndarray,

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..compiled import aligned
 from . import set_kernels as kernels
-from .column_kernels import ColumnData, steps_on_rows
+from .column_kernels import ColumnData, Screen, coarse_products, steps_on_rows
 from .stacks import DenseStack, Stack
 
 _CACHE_BYTES = 200e6  # for cross products
@@ -30,6 +31,8 @@ class Steps(NamedTuple):
 
 
 class SquaredSteps(ABC):
+    searches = False  # whether a step is a share of the best one along the fit. For a single column that is the fit
+
     def __init__(self, stack: Stack, step_cost: int) -> None:
         self.stack = stack
         self.step_cost = step_cost  # multiplications, roughly
@@ -40,6 +43,10 @@ class SquaredSteps(ABC):
     @abstractmethod
     def advance(self, steps: Steps, nu: float, floor: float) -> int:
         """Fill in steps from the risk in steps.risk[0], and return how many. May end under a risk of `floor`."""
+
+    def subtract(self, steps: Steps, nu: float, residual: np.ndarray) -> None:
+        """Take from the residual the steps since the last restart."""
+        subtract(self.stack, steps, nu, residual)
 
     def blank(self, count: int) -> Steps:
         return Steps(np.zeros(count, np.int64), np.zeros((count, self.stack.widest)), np.zeros(count + 1))
@@ -62,7 +69,7 @@ class OnScores(SquaredSteps):
             self.slots = stack.starts[:-1]
         else:
             rows = max(min(total, int(_CACHE_BYTES / 8 / total)), stack.widest)
-            self.crosses = np.empty((rows, total))
+            self.crosses = aligned((rows, total))
             self.slots = np.full(len(stack.starts) - 1, -1)
 
     def restart(self, residual: np.ndarray) -> None:
@@ -70,7 +77,7 @@ class OnScores(SquaredSteps):
 
     def advance(self, steps: Steps, nu: float, floor: float) -> int:
         state = (self.scores, self.stack.starts, *self.forms, self.crosses.ravel(), self.slots)
-        done, newcomer = kernels.steps_on_scores(*state, nu, floor, *steps)
+        done, newcomer = kernels.steps_on_scores(*state, nu, self.searches, floor, *steps)
         if newcomer >= 0:
             self._cache(newcomer)
         return done
@@ -90,17 +97,31 @@ class OnScores(SquaredSteps):
 class OnRows(SquaredSteps):
     """Keeps the residual itself, which is the smaller state when there are more columns than rows."""
 
-    def __init__(self, stack: Stack, data: ColumnData, search: tuple[np.ndarray, ...]) -> None:
-        super().__init__(stack, data.columns.size)
-        self.data = data
-        self.search = search
+    def __init__(self, stack: Stack, data: ColumnData) -> None:
+        super().__init__(stack, data.columns.size // 8)
+        self.data, p = data, len(data.scale)
+        slots = max(1, min(len(data.w), int(_CACHE_BYTES / 4 / p)))
+        crosses = aligned((slots, p), np.float32)
+        self.screen = Screen(np.empty(p), np.zeros(1), crosses, np.empty(slots), np.full(slots + 1, -1))
 
     def restart(self, residual: np.ndarray) -> None:
         self.residual = residual.copy()
+        self.screen.doubt[0] = coarse_products(self.data.coarse, self.data.w * residual, self.screen.scores)
 
     def advance(self, steps: Steps, nu: float, floor: float) -> int:
-        steps_on_rows(*self.data, self.residual, *self.search, nu, *steps)
+        steps_on_rows(*self.data, self.residual, self.screen, nu, *steps)
         return len(steps.selected)
+
+    def subtract(self, steps: Steps, nu: float, residual: np.ndarray) -> None:
+        residual[:] = self.residual
+
+
+def subtract(stack: Stack, steps: Steps, nu: float, residual: np.ndarray) -> None:
+    learners, places = np.unique(steps.selected, return_inverse=True)
+    totals = np.zeros((len(learners), steps.params.shape[1]))
+    np.add.at(totals, places, -nu * steps.params)
+    for j, total in zip(learners.tolist(), totals, strict=True):
+        stack.add_fit(j, total[: stack.widths[j]], residual)
 
 
 def errors_along(stack: Stack, steps: Steps, nu: float, residual: np.ndarray, v: np.ndarray) -> np.ndarray:

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ..compiled import aligned
 from ..linalg.design import Design
 from ..linalg.pieces import Rows
 from ..threads import each
-from .column_kernels import MOST_COARSE_ROWS, round_columns, weighted_squares
+from .column_kernels import LANES, MOST_COARSE_ROWS, coarse_products, round_columns, weighted_squares
 
 
 class Stack(ABC):
@@ -83,7 +84,9 @@ class DenseStack(Stack):
         return (self.columns[self.span(j)] * w) @ self.columns.T
 
     def gram(self, w: np.ndarray) -> np.ndarray:
-        return (self.columns * w) @ self.columns.T
+        rows = np.flatnonzero(w)
+        used = self.columns if len(rows) == len(w) else self.columns.take(rows, axis=1)
+        return np.matmul(used * w[rows], used.T, out=aligned((len(used),) * 2))
 
     def grams(self, w: np.ndarray) -> list[np.ndarray]:
         """X_j'WX_j of each learner."""
@@ -99,6 +102,14 @@ class DenseStack(Stack):
         weighted_squares(self.columns, w, out)
         return out
 
+    def largest_scores(self, v: np.ndarray) -> np.ndarray:
+        """An upper bound on |X'v|, from the coarse columns if there are any."""
+        coarse, units = self.coarse
+        if not coarse.size:
+            return np.abs(self.scores(v))
+        doubt = coarse_products(coarse, v, scores := np.empty(len(units)))
+        return (np.abs(scores) + doubt + 0.51 * np.abs(v).sum()) * units
+
     @cached_property
     def coarse(self) -> tuple[np.ndarray, np.ndarray]:
         """The columns rounded to a byte per value, and the unit of each; no values if they are too long or few."""
@@ -106,7 +117,8 @@ class DenseStack(Stack):
         if n > MOST_COARSE_ROWS or p < 100:
             return np.empty((p, 0), np.int8), np.zeros(p)
         units = np.maximum(self.columns.max(axis=1), -self.columns.min(axis=1)) / 127
-        coarse = np.empty((p, n), np.int8)
+        coarse = aligned((p, -(-n // LANES) * LANES), np.int8)
+        coarse[:, n:] = 0
         round_columns(self.columns, units, coarse)
         return coarse, units
 

@@ -7,10 +7,12 @@ from scipy.special import expit
 
 import mboost_py as mb
 from mboost_py import threads
+from mboost_py.engines.kinks import lowest_kink
 from mboost_py.linalg import banded
 from mboost_py.linalg.smoothing import Penalty, smoother
 from mboost_py.solvers import squared_steps
 from support import plain
+from support.families import simulated
 from support.recorded import ignoring_boost_warnings
 
 FAMILIES = {"gaussian": mb.Gaussian(), "logit": mb.Binomial(type="glm"), "poisson": mb.Poisson()}
@@ -144,3 +146,85 @@ def test_the_banded_smoother_is_the_general_one(df, rows, monkeypatch):
     general = smoother(gram, penalty)
     for got, want in ((fast.inverse, general.inverse), (fast.root.T @ fast.root, general.root.T @ general.root)):
         np.testing.assert_allclose(got, want, atol=1e-8 * np.abs(want).max())
+
+
+@every_loss
+@all_weights
+def test_factors_of_many_levels_and_a_wide_surface(weights, loss):
+    data = simulate(1500, 5, loss, weights).dropna().reset_index(drop=True)
+    data = data.assign(g=data.index % 150, h=data.index // 20)
+    data["w"] *= ~data.g.isin([0, 7] if weights == "counts" else [7])  # levels without weight
+    levels, slopes = (pd.get_dummies(data[name]).to_numpy(float) for name in "gh")
+    first, second = plain.spline(data.x0, 8), plain.spline(data.x1, 8)
+    roughness = np.kron(first.penalty, np.eye(12)) + np.kron(np.eye(12), second.penalty)
+    terms = {
+        "bols(factor(g))": plain.Term(np.column_stack([np.ones(len(data)), levels[:, 1:]])),
+        "brandom(factor(h), df = 30) %X% bols(x1)": plain.Term(rowwise(slopes, plain.line(data.x1).x), np.eye(150), 30),
+        "bspatial(x0, x1, knots = 8)": plain.Term(rowwise(first.x, second.x), roughness, 6),
+    }
+    for text, term in terms.items():
+        model = mb.gamboost(f"y ~ {text} + bols(x2)", data, family=FAMILIES[loss], weights="w", mstop=25)
+        assert_equals_plain_loop(model, [term, plain.line(data.x2)], data, loss)
+
+
+def rowwise(left, right):
+    return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
+
+
+@pytest.mark.parametrize("term", ["bols(factor(g))", "bols(x1) %X% brandom(factor(g), df = 20)"])
+def test_the_df_of_many_levels_are_those_of_dense_matrices(term, monkeypatch):
+    data = simulate(1500, 5, "gaussian", "counts").dropna().assign(g=lambda d: d.index % 140)
+
+    def df():
+        with ignoring_boost_warnings():
+            return mb.gamboost(f"y ~ {term} + bbs(x0)", data, weights="w", mstop=30).aic().df
+
+    fast = df()
+    monkeypatch.setattr("mboost_py.learners.learner.MANY", 10_000)
+    np.testing.assert_allclose(fast, df(), rtol=1e-8)
+
+
+@every_loss
+@pytest.mark.parametrize("nudge", [0, 1e-9])
+def test_the_compiled_search_keeps_ties_and_near_ties(loss, nudge):
+    data = simulate(1501, 5, loss, "counts").dropna()
+    data = data.assign(twin=data.x0 + nudge * data.x3, other=data.x1)
+    formula = "y ~ bbs(x0) + bbs(twin) + bols(x1, x2) + bols(other, x2) + bols(x4)"
+    model = mb.gamboost(formula, data, family=FAMILIES[loss], weights="w", mstop=60)
+    plane = plain.Term(np.column_stack([plain.line(data.x1).x, data.x2]))
+    assert_equals_plain_loop(
+        model, [plain.spline(data.x0), plain.spline(data.twin), plane, plane, plain.line(data.x4)], data, loss
+    )
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1, 1e100])
+def test_the_screen_of_wide_data_loses_no_winner_when_its_slots_are_reused(scale, monkeypatch):
+    monkeypatch.setattr(squared_steps, "_CACHE_BYTES", 5000)
+    data = simulate(40, 300, "gaussian", "counts").dropna()
+    data = data.assign(x7=data.x0 + 1e-8 * data.x9, x8=data.x1 * scale, y=data.y * scale)
+    model = mb.glmboost("y ~ .", data, weights="w", mstop=200)
+    data["x8"] = data.x1  # the plain loop's pinv cannot take such sizes
+    assert_equals_plain_loop(model, plain.columns(data.filter(like="x")), data, "gaussian")
+
+
+@pytest.mark.parametrize("tau", [0.1, 0.5])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_lowest_kink_is_the_first_minimum(tau, seed):
+    rng = np.random.default_rng(seed)
+    residual, w = rng.integers(-4, 9, 41).astype(float), rng.integers(0, 3, 41).astype(float)
+    direction = np.round(residual / 4 + rng.normal(size=41))
+    lengths = np.unique(np.r_[0, (residual[direction != 0] / direction[direction != 0]).clip(0)])
+    risks = np.array([w @ ((r := residual - length * direction) * (tau - (r < 0))) for length in lengths])
+    found = lowest_kink(residual, direction, w, tau - (residual < 0), tau - 1, tau)
+    assert found == lengths[np.argmax(risks < risks.min() + 1e-10)]
+
+
+def test_the_bounds_of_a_cox_model_lose_no_winner(monkeypatch):
+    def fit():
+        return mb.likboost(
+            "Surv(time, event) ~ bbs(x) + bbs(z) + bbs(amount) + g", simulated(), family=mb.CoxPH(), nu=0.3
+        )
+
+    bounded = fit()
+    monkeypatch.setattr("mboost_py.engines.likelihood.scoring.SharedRiskSets.share_kept", lambda self, f: 0.0)
+    np.testing.assert_array_equal(bounded.selection_path, fit().selection_path)

@@ -100,7 +100,7 @@ def test_rs_first_box_cox_update_is_not_the_best_offer_and_the_rest_agree():
     assert model.risk[1] < want["risk"][1] - 2
     run = model._fit.training.problem.prepare(model.weights.to_numpy())
     first = run._step(run._first, run._fit(run._first, want["selected"][0]))
-    steps = [first, *islice(run._competing(first.state), 149)]
+    steps = [first, *islice(run._competing(first.state, {}), 149)]
     assert_same([step.direction.k for step in steps], want["selected"], "selected")
     assert_close([step.state.risk for step in steps], want["risk"][1:], case["tol"], "risk")
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import null_space
+from scipy.linalg import lapack, null_space
 
 from ...families.abilities import ShiftInvariant
 from ...learners.learner import Linear
@@ -117,6 +117,11 @@ def invert(matrix: np.ndarray) -> np.ndarray:
     """A generalised inverse that does not depend on the units of the columns."""
     if matrix.size == len(matrix):
         return np.divide(1, matrix, out=np.zeros_like(matrix), where=matrix > 0)
+    root, failed = lapack.dpotrf(matrix, lower=True)
+    if not failed:
+        root = lapack.dtrtri(root, lower=True)[0]
+        if (inverse := root.T @ root).diagonal() @ matrix.diagonal() < 1e6:  # far from singular
+            return inverse
     diagonal = matrix.diagonal()
     scale = np.where(diagonal > 0, diagonal, np.inf) ** -0.5
     return pseudo_inverse(matrix * scale * scale[:, None]) * scale * scale[:, None]

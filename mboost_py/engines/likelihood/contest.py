@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import DataError
 from ...families.abilities import SquaredError
 from ...solvers.set_kernels import SLACK, TIE
+from ...solvers.stacks import DenseStack
 from .candidates import Candidate, Newton, Standardised, invert, times
 from .scoring import Point
 
@@ -29,6 +30,8 @@ class Contest:
         self.constant[places] = ~x.columns.any(axis=1)
         if self.constant.all():
             raise DataError("Every candidate is constant on the rows of positive weight. Add a term that varies.")
+        self._stack = DenseStack(x.columns, np.arange(len(places) + 1))
+        self._earlier: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # f and the inverse at a group's last trial
         self._singles: dict[int, Candidate] = {}
 
     def __getitem__(self, j: int) -> Candidate:
@@ -40,32 +43,39 @@ class Contest:
 
     def best(self, point: Point) -> tuple[int, Newton]:
         bounded = self.criterion != "deviance" or point.family.concave
-        single = self.x.columns @ point.score
         scores = {j: group.design.scores(point.score) for j, group in self.groups.items()}
         bounds = np.full(self.count, np.inf)
         if bounded and self.criterion != "score":
-            bounds[self.places] = np.where(self.penalties > 0, single**2 / self.penalties, np.inf)
+            bounds[self.places] = np.where(
+                self.penalties > 0, self._stack.largest_scores(point.score) ** 2 / self.penalties, np.inf
+            )
             for j, group in self.groups.items():
                 if group.penalty_inverse is not None:
                     bounds[j] = scores[j] @ times(group.penalty_inverse, scores[j])
         bounds[self.constant] = -np.inf
 
         tried: dict[int, tuple[float, Newton]] = {}
-        lead = -np.inf
+        lead, loose = -np.inf, dict(self._earlier)
         while True:
             j = int(bounds.argmax())
             may_win = bounds[j] * (1 + SLACK) >= lead and bounds[j] > -np.inf
             if not may_win:
                 break
+            if j in loose:  # the inverse is convex in the share of the information that is left
+                f, inverse = loose.pop(j)
+                bounds[j] += point.share_kept(f) * (scores[j] @ times(inverse, scores[j]) - bounds[j]) * (1 - 1e-6)
+                continue
             tried[j] = self._trial(self[j], point, scores.get(j), lead if bounded else -np.inf)
+            if j in scores and np.isfinite(bounds[j]) and point.share_kept(point.f):
+                self._earlier[j] = point.f, tried[j][1].inverse
             lead = max(lead, tried[j][0])
             bounds[j] = -np.inf
             if bounded and len(tried) == 1:  # the single columns still in the running get their exact scores at once
                 near = np.flatnonzero((bounds[self.places] * (1 + SLACK) >= lead) & ~self.constant[self.places])
-                columns = self.x.columns[near] if len(near) < len(single) else self.x.columns
+                columns = self.x.columns[near] if len(near) < len(self.places) else self.x.columns
                 information = point.column_information(columns)
                 penalties = 0 if self.criterion == "score" else self.penalties[near]
-                bounds[self.places[near]] = single[near] ** 2 * invert(information + penalties)
+                bounds[self.places[near]] = (columns @ point.score) ** 2 * invert(information + penalties)
             if lead == 0:  # nothing is left to fit
                 bounds[bounds == 0] = -np.inf
         winner = min(j for j, (merit, _) in tried.items() if merit >= lead - TIE * abs(lead))

@@ -94,13 +94,27 @@ class LikelihoodRun(Run[Path]):
         return self.contest[j].smoother
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        return self._path(Log(), self.first, stop, held_out, tick)
+
+    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        problem, block = self.problem, begun.block[-1]
+        f = (
+            problem.offset
+            + self.start
+            + block[self.has_intercept :] @ problem.mandatory
+            + block[: self.has_intercept].sum()
+        )
+        problem.add_steps(begun, f[None])
+        point = point_at(problem.family, self.first.point.y, self.w, f)
+        return self._path(Log.of(begun), _State(point, block), stop, held_out, tick)
+
+    def _path(self, log: Log, state: _State, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
         oob_risk = None if held_out is None else self.first.point.held_out(self.problem.outcome.y, held_out)
-        log = Log()
         watch = Watch(stop)
-        state = self.first
         while True:
             log.risk.append(state.point.risk)
-            log.block.append(state.block)
+            if self.block:
+                log.block.append(state.block)
             if oob_risk:
                 log.oob_risk.append(oob_risk(state.point.f, NO_NUISANCE))
             kept = watch.verdict(log.selected, log.oob_risk)

@@ -48,6 +48,10 @@ class Point(ABC, Generic[Y]):
     def row_scores(self, x: np.ndarray) -> np.ndarray:
         """Each row's weighted part in the score of these columns."""
 
+    def share_kept(self, f: np.ndarray) -> float:
+        """The information here is at least this share of that at f."""
+        return 0.0
+
     def pearson(self) -> float:
         """The sum of the squared Pearson residuals."""
         raise NotImplementedError
@@ -146,7 +150,7 @@ class SharedRiskSets(Point[RiskSets]):
         return self.w * self.y.times.event - self.curvature
 
     def information(self, design: Design, diagonal: bool = False) -> np.ndarray:
-        means = self.y.term_means(self._sums, design.matrix())
+        means = self.y.term_means(self._sums, design.kept_matrix())
         squares = design.gram(self.curvature)
         information = squares - (means.T * self.y.term_weights) @ means
         varies = information.diagonal() > _CANCELLED * squares.diagonal()
@@ -178,6 +182,10 @@ class SharedRiskSets(Point[RiskSets]):
 
     def held_out(self, y: Times, v: np.ndarray) -> HeldOutRisk:
         return self.family.added_risk(y, self.w, v)
+
+    def share_kept(self, f: np.ndarray) -> float:
+        """No row's share of a risk set has fallen by more."""
+        return float(np.exp(-np.ptp(self.f - f)))
 
     def usual_information(self) -> float:
         """CoxBoost's rule: the number of events."""

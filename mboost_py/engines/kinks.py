@@ -1,0 +1,31 @@
+"""The best step on a loss that is two straight lines: a weighted quantile of the kinks, found without sorting."""
+
+import numpy as np
+
+from ..compiled import kernel
+
+
+@kernel
+def lowest_kink(
+    residual: np.ndarray, direction: np.ndarray, w: np.ndarray, u: np.ndarray, below: float, above: float
+) -> float:
+    """The first length at which the risk stops falling. u is `below` or `above` where the residual is so."""
+    kinks, jumps, count, descent = np.empty(len(w) + 1), np.empty(len(w) + 1), 0, 0.0
+    for i in range(len(w)):
+        pull = w[i] * direction[i]
+        descent += pull * u[i]
+        kinks[count], jumps[count] = residual[i] / direction[i], pull * (u[i] - (below if pull > 0 else above))
+        count += jumps[count] > 0
+    left, found = descent * (1 - 1e-12), 0.0
+    while count and left > 0:
+        pivot, before, at = kinks[count // 2], 0.0, 0.0
+        for i in range(count):
+            before += jumps[i] * (kinks[i] < pivot)
+            at += jumps[i] * (kinks[i] == pivot)
+        side, kept, found = 1.0 if before < left else -1.0, 0, pivot
+        left -= (before + at) * (side > 0)
+        for i in range(count):
+            kinks[kept], jumps[kept] = kinks[i], jumps[i]
+            kept += side * (kinks[i] - pivot) > 0
+        count = kept
+    return found

@@ -1,0 +1,85 @@
+"""Splines, lines and small factors, searched in one compiled call, beside any other learners."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled import aligned
+from ..learners.learner import Fitter
+from ..linalg.cubic_kernels import best_spline
+from ..linalg.design import Design
+from ..linalg.pieces import Cubic, as_cubic, dense
+from .search import Choice, OneByOne
+from .set_kernels import SLACK, TIE
+from .stacks import Stack
+
+_MOST_VALUES = 3e7  # rows times learners, since they are copied
+_MOST_CELLS, _WIDEST = 64, 64  # all are padded to the largest
+
+
+class Bank(NamedTuple):
+    """The rows of the learners that are one cubic piece. All folds share it."""
+
+    positions: list[int]
+    cells: np.ndarray
+    t: np.ndarray
+    expands: list[np.ndarray]
+
+    @classmethod
+    def of(cls, designs: dict[int, Design]) -> "Bank | None":
+        if sum(map(len, designs.values())) > _MOST_VALUES:
+            return None
+        pieces: dict[int, Cubic] = {}
+        for j, design in designs.items():
+            first, *rest = design.pieces
+            if not rest and first.cells <= _MOST_CELLS and design.width <= _WIDEST and (cubic := as_cubic(first)):
+                pieces[j] = cubic
+        if not pieces:
+            return None
+        cells = np.array([piece.cell for piece in pieces.values()])
+        t = np.stack([piece.t for piece in pieces.values()], out=aligned(cells.shape))
+        return cls(list(pieces), cells, t, [dense(piece.expand) for piece in pieces.values()])
+
+
+class SplineSearch(OneByOne):
+    """For a gradient of one row. The bank is made when it is first needed, which on the squared error it never is."""
+
+    def __init__(
+        self, fitters: Sequence[Fitter], w: np.ndarray, stack: Stack | None, bank: Callable[[], Bank | None]
+    ) -> None:
+        super().__init__(fitters, w, stack)
+        self._bank = bank
+
+    def best(self, u: np.ndarray) -> Choice:
+        if len(u) > 1 or (banked := self._banked) is None:
+            return super().best(u)
+        k, gain = best_spline(banked.bank.cells, banked.bank.t, banked.forms, self.w, TIE, SLACK, u[0], *banked.state)
+        j, expand = banked.bank.positions[k], banked.bank.expands[k]
+        if banked.others and (rival := banked.rest.contest(u, gain)):
+            place, lead, params = rival
+            if lead > gain * (1 + TIE) or banked.others[place] < j:
+                return banked.others[place], params
+        return j, [self.linear[j].from_scores(banked.state[2][k, : len(expand)] @ expand)[1]]
+
+    @cached_property
+    def _banked(self) -> "_Banked | None":
+        if (bank := self._bank()) is None:
+            return None
+        count = len(bank.positions)
+        forms = np.zeros((count, *np.max([expand.shape[::-1] for expand in bank.expands], axis=0)))
+        for form, j, expand in zip(forms, bank.positions, bank.expands, strict=True):
+            root = self.linear[j].smoother.root
+            form[: expand.shape[1], : len(expand)] = (expand * root).T if root.ndim == 1 else root @ expand.T
+        others = sorted(set(range(len(self.fitters))).difference(bank.positions))
+        state = np.zeros((3, len(self.w))), np.zeros((3, max(count, 2))), np.zeros((count, forms.shape[2]))
+        return _Banked(bank, forms, state, others, OneByOne([self.fitters[j] for j in others], self.w, None))
+
+
+class _Banked(NamedTuple):
+    bank: Bank
+    forms: np.ndarray
+    state: tuple[np.ndarray, ...]
+    others: list[int]
+    rest: OneByOne
