@@ -8,7 +8,18 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # befo
 
 import mboost_py as mb  # noqa: E402
 
-from . import against_python, against_r, automatic, cliffs, distributional, inference, judging, scale, selection  # noqa: E402
+from . import (
+    against_python,
+    against_r,
+    automatic,
+    cliffs,
+    distributional,
+    inference,
+    judging,
+    partitions,
+    scale,
+    selection,
+)  # noqa: E402
 from .measure import Skipped  # noqa: E402
 
 GROUPS = {
@@ -21,6 +32,7 @@ GROUPS = {
     "automatic": automatic.AUTOMATIC,
     "judging": judging.JUDGING,
     "inference": inference.INFERENCE,
+    "partitions": partitions.PARTITIONS,
     "simulations": selection.SIMULATIONS,
 }
 ALL = {name: job for group in GROUPS.values() for name, job in group.items()}

@@ -4,7 +4,9 @@ import difflib
 import inspect
 import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 
 
@@ -20,8 +22,23 @@ class BoostWarning(UserWarning):
     """The result stands, but may not be what was meant."""
 
 
+_is_silenced = ContextVar("is_silenced", default=False)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Without our warnings, in this thread alone."""
+    token = _is_silenced.set(True)
+    try:
+        yield
+    finally:
+        _is_silenced.reset(token)
+
+
 def warn(message: str) -> None:
     """Issue a BoostWarning that points at the caller's own line."""
+    if _is_silenced.get():
+        return
     frame = inspect.currentframe()
     level = 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith(("mboost_py.", "contextlib")):

@@ -9,7 +9,9 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "mboost_py"
 BASICS = ["errors", "limits", "hints", "checks", "compiled", "runtime", "threads", "datasets"]
-PACKAGES = "data linalg trees formula learners families solvers engines model inspection resampling inference plots"
+PACKAGES = (
+    "data linalg trees formula learners families solvers engines model inspection resampling inference partitions plots"
+)
 PACKAGES += " storage"
 ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "estimators"]
 

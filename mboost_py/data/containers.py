@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 Rows: TypeAlias = ArrayLike | pd.Series | pd.DataFrame | ExtensionArray | sparse.sparray | sparse.spmatrix
 
 
+def is_partitioned(data: object) -> bool:
+    return hasattr(data, "map_partitions") and hasattr(data, "columns")
+
+
 def entries_of(data: Any) -> dict[str, Rows]:
     """The columns and matrices of anything but a pandas frame, as they are."""
     if _is_from("polars", data) and hasattr(data, "get_columns"):
@@ -26,6 +30,10 @@ def entries_of(data: Any) -> dict[str, Rows]:
         if len(set(data.column_names)) < len(data.column_names):
             raise DataError("The table has duplicate column names. Rename or drop the copies.")
         return dict(zip(data.column_names, data.columns, strict=True))
+    if is_partitioned(data):
+        raise DataError(
+            "Only gamboost, glmboost, predict and score take a Dask DataFrame. Take a sample, and .compute() it."
+        )
     if not isinstance(data, Mapping):
         raise DataError(
             "The data must be a pandas or polars DataFrame, an Arrow table or a mapping of arrays, "

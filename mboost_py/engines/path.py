@@ -108,6 +108,12 @@ class Log:
             path.selected.tolist(), path.lengths.tolist(), params, path.risk[:-1].tolist(), oob_risk, nuisance, block
         )
 
+    def add_state(self, risk: float, nuisance: np.ndarray, block: np.ndarray, oob_risk: float | None) -> None:
+        self.risk.append(risk)
+        self.nuisance += [nuisance] if len(nuisance) else []
+        self.block += [block] if len(block) else []
+        self.oob_risk += [] if oob_risk is None else [oob_risk]
+
     def add_step(self, j: int, length: float, params: list[np.ndarray]) -> None:
         self.selected.append(j)
         self.lengths.append(length)

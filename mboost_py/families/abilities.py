@@ -1,6 +1,8 @@
 """What some families can do and others cannot. A family derives from each ability that it has."""
 
 from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,24 @@ class Kinked(RowSum[np.ndarray]):
     @abstractmethod
     def slopes(self) -> tuple[float, float]:
         """u below and above."""
+
+    @property
+    def first_quantile(self) -> float:
+        """The one that is the start."""
+        return 0.5
+
+
+class SummedNuisance(BaseFamily[Y]):
+    """The risk is a sum over the rows, and so is all that the search for its nuisance parameters needs."""
+
+    @abstractmethod
+    def nuisance_sums(self, y: Y, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def best_nuisance(self, sums: Callable[[np.ndarray], np.ndarray], s: np.ndarray) -> np.ndarray: ...
+
+    def next_nuisance(self, y: Y, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return self.best_nuisance(partial(self.nuisance_sums, y, f, w), s)
 
 
 class ShiftInvariant(BaseFamily[Y]):

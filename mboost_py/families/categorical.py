@@ -1,5 +1,6 @@
 """Losses for a response with several classes, ordered or not."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +10,14 @@ from scipy.special import expit, log_expit
 from ..data.values import Factor, Level, label
 from ..errors import DataError, listing
 from . import responses
-from .abilities import LogLikelihood, RowSum
+from .abilities import LogLikelihood, RowSum, SummedNuisance
 from .dispersion import keep_pair
 from .family import BaseFamily, Outcome, Response, weighted_mean, weighted_sum
 from .roots import falling_root
 
 
 @dataclass(frozen=True, repr=False)
-class PropOdds(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
+class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.ndarray]):
     """The proportional odds model for ordered classes: ``P(y <= k) = expit(theta[k] - f)``.
 
     The response is an ordered categorical, or whole numbers. A larger predictor f means a higher class.
@@ -76,15 +77,24 @@ class PropOdds(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
         return np.cumsum(np.r_[delta[0], np.exp(delta[1:])])
 
     def next_nuisance(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        """The risk is convex in the thresholds. Newton's steps are damped so that it falls and they keep order."""
         y, f, w = _with_every_class(y, f, w, len(s) + 1)
-        totals = np.bincount(y, w)
+        return super().next_nuisance(y, f, w, s)
+
+    def nuisance_sums(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        every = np.arange(len(s) + 1)
+        y, f, w = np.r_[y, every], np.r_[f, 0 * every], np.r_[w, 0 * every]
+        gradient, bands = _by_thresholds(y, f, w, s, np.bincount(y, w))
+        return np.r_[w.sum(), gradient, bands.ravel()]
+
+    def best_nuisance(self, sums: Callable[[np.ndarray], np.ndarray], s: np.ndarray) -> np.ndarray:
+        """The risk is convex in the thresholds. Newton's steps are damped so that it falls and they keep order."""
         for _ in range(1000):
-            gradient, bands = _by_thresholds(y, f, w, s, totals)
+            found = sums(s)
+            gradient, bands = found[1 : len(s) + 1], found[len(s) + 1 :].reshape(3, -1)
             step = -solve_banded((1, 1), bands, gradient, check_finite=False)
             size = max(np.abs(step).max(), np.abs(np.diff(step) / np.diff(s)).max(initial=0))
             s = s + step / (1 + size)
-            if not -gradient @ step > 1e-13 * totals.sum():
+            if not -gradient @ step > 1e-13 * found[0]:
                 break
         return s
 
@@ -136,6 +146,9 @@ class Multinomial(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
 
     def facts(self, response: str, levels: tuple[Level, ...] | None) -> dict[str, str]:
         return {} if levels is None else {"Reference": f"{response} = {label(levels[-1])}"}
+
+    def start_as(self, has_offset: bool) -> float:
+        return 0.0
 
 
 def _classes(family: BaseFamily, response: Response, name: str, maker: str) -> Factor:

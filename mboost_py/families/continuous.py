@@ -163,6 +163,10 @@ class QuantReg(_Continuous, Kinked):
     def quantile(self) -> float:
         return self.tau
 
+    @property
+    def first_quantile(self) -> float:
+        return self.qoffset
+
 
 @dataclass(frozen=True, repr=False)
 class ExpectReg(_Continuous, RowSum[np.ndarray]):
@@ -187,6 +191,9 @@ class ExpectReg(_Continuous, RowSum[np.ndarray]):
 
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return Gaussian().start(y, w, offset, s)
+
+    def start_as(self, has_offset: bool) -> BaseFamily:
+        return Gaussian()
 
 
 def _settled(residuals: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:

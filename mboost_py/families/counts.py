@@ -1,6 +1,7 @@
 """Losses for counts, all with a log link."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,6 +93,12 @@ class _Overdispersed(Dispersed[Parts]):
             return rate
         return falling_root(lambda c: weighted_sum(w, self.ngradient(y, offset + c, w, s)), rate)
 
+    def start_as(self, has_offset: bool) -> BaseFamily:
+        return self if has_offset else Poisson()
+
+    def best_nuisance(self, sums: Callable[[np.ndarray], np.ndarray], s: np.ndarray) -> np.ndarray:
+        return np.array([positive_root(lambda trial: tuple(sums(np.array([trial]))), s[0], *self.bounds)])
+
 
 @dataclass(frozen=True, repr=False)
 class NBinomial(_Overdispersed):
@@ -126,8 +133,8 @@ class NBinomial(_Overdispersed):
         risk += tally @ (gammaln(s[0]) - gammaln(distinct + s[0])) + w @ log_factorial
         return risk if np.isfinite(risk) else self.risk(y, f, w, s), u
 
-    def next_nuisance(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return np.array([positive_root(lambda size: _by_log_size(y, f, w, size), s[0], *self.bounds)])
+    def nuisance_sums(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.array(_by_log_size(y, f, w, s[0]))
 
     def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return y[0] * np.exp(-f) - 1
@@ -177,12 +184,8 @@ class Hurdle(_Overdispersed):
         z = np.maximum(f + np.log(s[0]), _FAINT)
         return y[0] * expit(-z) + size * expit(z) / np.expm1(-size * _softplus(z))
 
-    def next_nuisance(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        def local(dispersion: float) -> tuple[float, float]:
-            slope, curvature = _by_log_size(y, f, w, 1 / dispersion, truncated=True)
-            return -slope, curvature
-
-        return np.array([positive_root(local, s[0], *self.bounds)])
+    def nuisance_sums(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.array(_by_log_size(y, f, w, 1 / s[0], truncated=True)) * [-1, 1]
 
     def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         positive = -np.expm1(-_softplus(f + np.log(s[0])) / s[0])

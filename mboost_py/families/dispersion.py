@@ -8,14 +8,14 @@ from scipy.special import zeta
 
 from .. import checks
 from ..errors import warn
-from .abilities import LogLikelihood
+from .abilities import LogLikelihood, SummedNuisance
 from .family import BaseFamily, Y
 
 _Numbers = TypeVar("_Numbers", float, np.ndarray)
 
 
 @dataclass(frozen=True, repr=False)
-class Dispersed(LogLikelihood[Y]):
+class Dispersed(SummedNuisance[Y], LogLikelihood[Y]):
     nuirange: tuple[float, float] = (0, 100)
 
     parameter: ClassVar[str]  # what users call the nuisance parameter

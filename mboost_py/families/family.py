@@ -101,6 +101,10 @@ class BaseFamily(Meaning, Generic[Y]):
         guess = self.first_guess(y, w) - weighted_mean(w, offset)
         return falling_root(lambda c: weighted_sum(w, self.ngradient(y, offset + c, w, s)), guess)
 
+    def start_as(self, has_offset: bool) -> "BaseFamily | float":
+        """The family at whose best constant this one starts, or else the start."""
+        return self
+
     def first_guess(self, y: Y, w: np.ndarray) -> float:
         """Where the search for the start begins, if there were no offset."""
         return 0.0

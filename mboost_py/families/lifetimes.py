@@ -1,6 +1,7 @@
 """Accelerated failure time models (Schmid & Hothorn 2008): log t = f + s e, for an error e of known distribution."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from .abilities import RowSum, SurvivalCurves
 from .baseline import Baseline
 from .dispersion import Dispersed
 from .events import right_censored
-from .family import BaseFamily, Outcome, Parts, Response, weighted_mean
+from .family import BaseFamily, Outcome, Parts, Response, weighted_mean, weighted_sum
 from .roots import positive_root
 
 _CURVE_POINTS = 101
@@ -76,19 +77,17 @@ class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
     def first_guess(self, y: Parts, w: np.ndarray) -> float:
         return weighted_mean(w, y[0])
 
-    def next_nuisance(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def nuisance_sums(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        e = (y[0] - f) / s[0]
+        first, second = self._derivatives(e, y[1])
+        return np.array([weighted_sum(w, first * e), weighted_sum(w, second * e * e), w @ y[1]])
+
+    def best_nuisance(self, sums: Callable[[np.ndarray], np.ndarray], s: np.ndarray) -> np.ndarray:
         """The risk is convex in 1 / s, so it has one minimum."""
-        used = slice(None) if w.all() else w > 0
-        residuals = (y[0] - f)[used]
-        event = y[1][used]
-        w = w[used]
-        events = w @ event
 
         def local(scale: float) -> tuple[float, float]:
-            e = residuals / scale
-            first, second = self._derivatives(e, event)
-            slope = 1 - w @ (first * e) / events
-            curvature = 1 + w @ (second * e * e) / events
+            first, second, events = sums(np.array([scale]))
+            slope, curvature = 1 - first / events, 1 + second / events
             if not np.isfinite(curvature):  # only too small a scale overflows
                 return -1.0, 0.0
             return np.arcsinh(slope), curvature / np.hypot(1, slope)  # Newton's method would crawl down an exponential

@@ -1,5 +1,6 @@
 """Losses for a positive response, and for one between 0 and 1."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from ..errors import warn
 from . import responses
 from .abilities import LogLikelihood, RowSum
 from .dispersion import Dispersed, keep_pair, trigamma
-from .family import Outcome, Parts, Response, weighted_mean
+from .family import Outcome, Parts, Response, weighted_mean, weighted_sum
 from .meaning import statsmodels_family
 from .roots import positive_root
 
@@ -50,8 +51,11 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return float(logsumexp(y - offset, b=w) - np.log(w.sum()))
 
-    def next_nuisance(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        misfit = weighted_mean(w, _half_deviance(y - f))
+    def nuisance_sums(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.array([weighted_sum(w, _half_deviance(y - f)), w.sum()])
+
+    def best_nuisance(self, sums: Callable[[np.ndarray], np.ndarray], s: np.ndarray) -> np.ndarray:
+        misfit = np.divide(*sums(s))
 
         def local(shape: float) -> tuple[float, float]:
             return digamma(shape) - np.log(shape) + misfit, shape * trigamma(shape) - 1

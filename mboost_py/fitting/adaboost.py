@@ -19,7 +19,7 @@ from ..results.adaboost_result import AdaBoostResult
 from .learner_terms import linear_columns, require_terms
 from .options import Options
 from .request import Request
-from .running import origin, run_path
+from .running import origin, run_on
 
 
 def adaboost(
@@ -106,7 +106,7 @@ def adaboost(
             columns = columns.with_gaps_at_both_ends(sample.frame.values)
         description = sample.description(method, columns)
         training = sample.training(description)
-        path, cv = run_path(request, training, training.problem.prepare(training.weights))
+        path, cv = run_on(request, training, training.problem.prepare(training.weights))
     fit = AdaFit(description, path, training)
     return AdaBoostResult(fit, cv, origin(request, fit, cv))
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
+from ..data.containers import is_partitioned
 from ..data.source import Source, matrix_source
 from ..errors import warn
 from ..families import FamilyLike, Gaussian, as_family
@@ -14,6 +15,7 @@ from ..families.abilities import ShiftInvariant, SquaredError
 from ..families.family import BaseFamily
 from ..formula.tree import quoted
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
+from ..model.description import Description
 from ..model.methods import Gradient
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
@@ -61,7 +63,8 @@ def gamboost(
     formula : str
         A response and a sum of learners, such as ``"y ~ bols(x) + bbs(z)"``.
     data : DataFrame or mapping
-        A pandas or polars frame, or a mapping of arrays. It is never changed.
+        A pandas or polars frame, or a mapping of arrays. It is never changed. The rows of a Dask DataFrame stay on
+        the workers, and arguments with a value per row are then names of its columns.
     family : family, class or str
         The loss.
     mstop : int, "cv" or "1se"
@@ -131,10 +134,12 @@ def gamboost(
         seed=seed,
         workers=Workers(n_jobs, progress),
     )
-    request = Request("gamboost", formula, data, as_family(family), options)
+    request = _request("gamboost", formula, data, family, options, names_of(mandatory))
     method = _method(request.family, nu, start)
     request.parsed, slopes = with_random_learners(request.parsed, request.source)
     wanted = [*names_of(mandatory), *(slopes or ())]
+    if baselearner == "btree" and is_partitioned(data):
+        raise ValueError("baselearner='btree' cannot be used on partitions. Use 'bbs'.")
     terms = AdditiveTerms(request, request.parsed, smooth_or_linear(baselearner, dfbase, lines=wanted))
     with request.cores():
         sample = read_terms(request, terms)
@@ -142,7 +147,7 @@ def gamboost(
         require_terms(len(learners))
         warn_of_idle_rule([terms], baselearner, dfbase)
         description = sample.description(method, learners)
-        return boost(
+        return _boost(
             sample, with_mandatory(description, sample, wanted) if wanted or slopes is not None else description
         )
 
@@ -212,7 +217,7 @@ patience, na_action, env, seed, n_jobs, progress
     )
     from_matrix = not isinstance(formula, str) and np.ndim(formula) > 0
     text, source = _matrix_call(formula, data) if from_matrix else (formula, data)
-    request = Request("glmboost", text, source, as_family(family), options)  # type: ignore[arg-type]
+    request = _request("glmboost", text, source, family, options, names_of(mandatory), center)  # type: ignore[arg-type]
     method = _method(request.family, nu, start)
     with request.cores():
         sample, columns = column_learners(request, checks.flag("center", center), from_matrix)
@@ -225,7 +230,7 @@ patience, na_action, env, seed, n_jobs, progress
         names = tuple(request.source.names) if from_matrix else None
         description = replace(sample.description(method, columns), matrix_columns=names)
         has_intercept = center or columns.constant is not None
-        return boost(sample, with_mandatory(description, sample, wanted, has_intercept) if wanted else description)
+        return _boost(sample, with_mandatory(description, sample, wanted, has_intercept) if wanted else description)
 
 
 def blackboost(
@@ -290,6 +295,28 @@ patience, na_action, env, seed, n_jobs, progress
     with request.cores():
         sample, learners = one_tree(request, checks.whole("max_depth", max_depth, 1))
         return boost(sample, sample.description(method, learners))
+
+
+def _request(
+    algorithm: str,
+    formula: str,
+    data: Data,
+    family: FamilyLike,
+    options: Options,
+    mandatory: list[str],
+    centres: bool = False,
+) -> Request:
+    if not is_partitioned(data):
+        return Request(algorithm, formula, data, as_family(family), options)
+    if mandatory:
+        raise ValueError("mandatory cannot be used on partitions. Leave it out, or fit a sample in memory.")
+    from .partitioned import PartitionedRequest
+
+    return PartitionedRequest(algorithm, formula, data, as_family(family), options, centres)
+
+
+def _boost(sample: Sample, description: Description) -> BoostResult:
+    return getattr(sample.request, "boost", boost)(sample, description)  # type: ignore[no-any-return]
 
 
 def _method(family: BaseFamily, nu: float | str, start: float | None) -> Gradient:

@@ -68,7 +68,8 @@ class AdditiveTerms:
                 name = f"{kind}({quoted(node.id) if isinstance(node, Name) else node})"
             if learners.setdefault(name, learner) is not learner:
                 raise node.place.error(f"The learner {name} is in the formula twice. Remove one.")
-        _warn_of_unreachable_fits(learners, sample)
+        if sample.request.has_all_rows:
+            _warn_of_unreachable_fits(learners, sample)
         if len(learners) > 1:
             _warn_of_large_factors(bare.values())
         return LearnerList(tuple(learners), tuple(learners.values()))

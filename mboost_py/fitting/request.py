@@ -35,6 +35,7 @@ class Request:
     def __init__(self, algorithm: str, formula: str, data: Data | Source, family: BaseFamily, options: Options) -> None:
         self.algorithm, self.formula, self.family, self.options = algorithm, formula, family, options
         self.env = options.env or {}
+        self.learned: dict[str, object] = {}
         self.parsed = Formula.parse(formula)
         self.source = data if isinstance(data, Source) else Source(data)
 
@@ -76,7 +77,16 @@ class Request:
             *(key for part in offsets for key in part.described.keys),
         ]
         frame = model_frame(
-            source, columns, nodes, settings, arguments, self.env, self.options.na_action, formula.strata, required
+            source,
+            columns,
+            nodes,
+            settings,
+            arguments,
+            self.env,
+            self.options.na_action,
+            formula.strata,
+            required,
+            self.learned,
         )
         frame.values[ROWS] = np.empty(frame.table.n, bool)
         kept = {name: value[frame.keep] for name, value in arguments.items()}
@@ -93,6 +103,10 @@ class Request:
         if "strata" in kept and isinstance(family, PartialLikelihood) and not formula.strata:
             self._warn_of_strata(frame)
         return Sample(self, frame, rows, family, outcome, tuple(part.described for part in offsets))
+
+    @property
+    def has_all_rows(self) -> bool:
+        return True
 
     def _stacked(self, offsets: list[np.ndarray]) -> np.ndarray:
         return offsets[0]

@@ -1,5 +1,6 @@
 """From a description to a result: choose the number of steps, run, and wrap."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,11 @@ from ..model.votes import AdaFit
 from ..resampling.given_folds import as_folds
 from ..resampling.procedures import Procedure, Steps, Tuning
 from ..resampling.sampler import DEFAULT_COUNTS
-from ..resampling.tuning import tune
+from ..resampling.tuning import Risks, tune
 from ..results.boost_result import BoostResult
 from ..results.cv_result import CVResult, cv_result
 from ..runtime import progress_bar
+from .options import Options
 from .request import Request, Sample
 
 _TUNED_STEPS = 500  # a tuned path must be many times as long as its first fit needs
@@ -47,24 +49,35 @@ def boosted(sample: Sample, description: Description) -> tuple[Any, np.ndarray, 
     training = sample.training(description)
     with np.errstate(all="ignore"):
         run = training.problem.prepare(training.weights)
-    df = _reviewed_df(description.learners, run)
-    path, cv = run_path(sample.request, training, run)
+    df = reviewed_df(description.learners, run)
+    path, cv = run_on(sample.request, training, run)
     return path, df, training, cv
 
 
-def run_path(request: Request, training: Training, run: Run[PathType]) -> tuple[PathType, CVResult | None]:
-    options, cv = request.options, None
+def run_on(request: Request, training: Training, run: Run[PathType]) -> tuple[PathType, CVResult | None]:
+    options = request.options
+
+    def risks() -> Risks:
+        given = request.family.resampling if options.folds is None else options.folds
+        folds = as_folds(training, given, None, None, np.random.default_rng(options.seed))
+        return tune(training.problem, folds, options.workers, options.longest)
+
+    return run_path(options, run, risks, training.rows.held_out)
+
+
+def run_path(
+    options: Options, run: Run[PathType], risks: Callable[[], Risks], held_out: Any
+) -> tuple[PathType, CVResult | None]:
+    cv = None
     stop = Stop(_TUNED_STEPS) if options.is_tuned else options.stop()
     with np.errstate(all="ignore"):
         if doubt := run.doubt(stop):
             warn(doubt)
     if options.is_tuned:
-        given = request.family.resampling if options.folds is None else options.folds
-        folds = as_folds(training, given, None, None, np.random.default_rng(options.seed))
-        cv = cv_result(tune(training.problem, folds, options.workers, options.longest))
+        cv = cv_result(risks())
         stop = cv._chosen(within_error=options.mstop == "1se")
     with np.errstate(all="ignore"), progress_bar(stop.mstop, "step", options.workers.progress) as tick:
-        path = run.path(stop, training.rows.held_out, tick)
+        path = run.path(stop, held_out, tick)
     if not doubt and (doubt := run.doubt_about(path)):
         warn(doubt)
     if stop.patience is not None and stop.mstop and len(path) == stop.mstop:
@@ -72,7 +85,7 @@ def run_path(request: Request, training: Training, run: Run[PathType]) -> tuple[
     return path, cv
 
 
-def _reviewed_df(learners: Learners, run: Run) -> np.ndarray:
+def reviewed_df(learners: Learners, run: Run) -> np.ndarray:
     if learners.are_columns:
         return np.ones(len(learners))
     df = np.full(len(learners), np.nan)

@@ -71,12 +71,13 @@ def model_frame(
     na_action: str,
     strata: Iterable[Node] = (),
     required: Collection[str] = (),
+    learned: Mapping[str, object] | None = None,
 ) -> ModelFrame:
     """Evaluate bare `columns` and the expressions in `nodes`.
 
     `settings` are the learners' other arguments, and `arguments` the weights and the like, for all rows.
     `strata` are those of the nodes that only label rows. With na_action="keep", only the variables whose keys are
-    `required` must be complete.
+    `required` must be complete. `learned` is what transforms have learned elsewhere.
     """
     nodes = [unbracketed(node) for node in nodes]
     columns = list(columns)
@@ -111,7 +112,7 @@ def model_frame(
             gaps[name] = gap | gaps.get(name, False)  # a column may be called "weights" too
     while True:  # an expression such as cut() can add gaps, and then all must be learned without those rows
         keep = _complete_rows(gaps, source.n, na_action)
-        frame = _evaluate(whole, keep, bare, expressions, sources, env)
+        frame = _evaluate(whole, keep, bare, expressions, sources, env, learned or {})
         missing = {key: _gap(frame.values[key]) for key in needed if key in expressions}
         found = {key: gap for key, gap in missing.items() if gap.any()}
         if not found:
@@ -122,7 +123,7 @@ def model_frame(
     if gaps:
         essential = {*arguments, *required, *(name for key in required for name in sources.get(key, ()))}
         cure = "" if essential.issuperset(gaps) else " na_action='keep' keeps rows that lack only covariates."
-        warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(gaps)}.{cure}")
+        warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(_sums(gaps))}.{cure}")
     _warn_of_lookalikes(frame)
     return frame
 
@@ -168,10 +169,11 @@ def _evaluate(
     expressions: dict[str, Node],
     sources: dict[str, tuple[str, ...]],
     env: Mapping[str, object],
+    learned: Mapping[str, object],
 ) -> ModelFrame:
     table = whole if keep.all() else whole.take(keep)
     columns = dict(table.columns)
-    recipe = Recipe(sources, clocks=dict(table.clocks))
+    recipe = Recipe(sources, dict(learned), clocks=dict(table.clocks))
     computed_with = {name for names in sources.values() for name in names}
     declared = {}
     for name, value in table.columns.items():
@@ -218,17 +220,32 @@ def _complete_rows(gaps: Mapping[str, np.ndarray], n: int, na_action: str) -> np
     keep = np.ones(n, bool)
     for gap in gaps.values():
         keep &= ~gap
-    if gaps and na_action == "raise":
-        raise DataError(f"There are missing values in {_counts(gaps)}. Fill them in, or use na_action='omit'.")
-    if gaps and not keep.any():
-        raise DataError(
-            f"No rows are left without missing values in {_counts(gaps)}. Fill in or leave out those columns."
-        )
-    if n == 0:
-        raise DataError("The data have no rows.")
+    _require_rows(_sums(gaps), n, int(keep.sum()), na_action)
     return keep
 
 
-def _counts(gaps: Mapping[str, np.ndarray]) -> str:
-    worst = sorted(gaps, key=lambda name: -gaps[name].sum())
-    return ", ".join(f"{name!r} ({gaps[name].sum()})" for name in worst[:10]) + (", ..." if worst[10:] else "")
+def report_gaps(counts: Mapping[str, int], n: int, used: int, na_action: str) -> None:
+    """For rows that were counted elsewhere."""
+    _require_rows(counts, n, used, na_action)
+    if counts:
+        warn(f"Dropped {n - used} of {n} rows for missing values in {_counts(counts)}.")
+
+
+def _require_rows(counts: Mapping[str, int], n: int, used: int, na_action: str) -> None:
+    if counts and na_action == "raise":
+        raise DataError(f"There are missing values in {_counts(counts)}. Fill them in, or use na_action='omit'.")
+    if counts and not used:
+        raise DataError(
+            f"No rows are left without missing values in {_counts(counts)}. Fill in or leave out those columns."
+        )
+    if n == 0:
+        raise DataError("The data have no rows.")
+
+
+def _sums(gaps: Mapping[str, np.ndarray]) -> dict[str, int]:
+    return {name: int(gap.sum()) for name, gap in gaps.items()}
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    worst = sorted(counts, key=lambda name: -counts[name])
+    return ", ".join(f"{name!r} ({counts[name]})" for name in worst[:10]) + (", ..." if worst[10:] else "")

@@ -32,7 +32,7 @@ class Observed:
             w = as_vector((source or predictor.rows).per_row("weights", weights), "weights")  # type: ignore[arg-type]
         else:
             w = np.ones(source.n) if source else predictor.model.needs_rows("Scoring").weights
-        response, strata = _as_in_training(predictor.response(), description), predictor.variables(description.strata)
+        response, strata = as_in_training(predictor.response(), description), predictor.variables(description.strata)
         complete = usable & ~np.any([is_missing(part) for part in [w, *parts_of(response), *strata.values()]], axis=0)
         if not complete.any():
             raise DataError("No row has both a response and a prediction. Fill in the missing values.")
@@ -65,7 +65,7 @@ class Observed:
         return len(labels.levels) if isinstance(labels, Factor) else 0
 
 
-def _as_in_training(response: Variable, description: Description) -> Variable:
+def as_in_training(response: Variable, description: Description) -> Variable:
     name, levels = description.response, description.levels
     if isinstance(response, Surv):
         statuses = description.statuses or statuses_of(response) or ()

@@ -55,7 +55,10 @@ class Training:
 
 def required(training: Training | None, purpose: str) -> Training:
     if training is None:
-        raise DataError(f"{purpose} needs the training rows, which this file lacks. Save the model with data=True.")
+        raise DataError(
+            f"{purpose} needs the training rows, which this model lacks. Save the model with data=True; or if they are "
+            "in partitions, fit a sample in memory."
+        )
     return training
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..data.containers import is_partitioned
 from ..hints import Data, Offsets, PerRow, Reference, SomeAxes, Which
 from ..inspection.coefficients import coefficients
 from ..inspection.effects import effect_table
@@ -20,6 +21,7 @@ from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.prediction import Predictor, present
+from ..storage.stripping import without_rows
 from .confint_result import ConfintResult
 from .inference_result import Inference
 from .judging_methods import Explaining
@@ -60,6 +62,10 @@ class Effects(Explaining):
         unseen : {"raise", "zero"}
             What a term does at a level that it has not seen. In ``brandom`` it is always 0.
         """
+        if is_partitioned(newdata):
+            from ..partitions.answers import lazily
+
+            return lazily(_Predicting(self._fit).predict, newdata, type, which, offset, unseen)  # type: ignore[no-any-return]
         model, description = self._fit.model, self._fit.description
         predictor = Predictor(model, newdata, unseen)
         if which is None:
@@ -195,3 +201,10 @@ class Effects(Explaining):
         classes = self._fit.description.class_labels(count)
         columns = outer if count == 1 else pd.MultiIndex.from_product([outer, classes])
         return pd.DataFrame(values.reshape(len(columns), len(index)).T, index, columns, copy=False)
+
+
+class _Predicting(Effects):
+    """What is sent to the workers: a model without its rows."""
+
+    def __init__(self, fit: Fit | AutoFit) -> None:
+        self._fit = without_rows(fit)

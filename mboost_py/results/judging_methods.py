@@ -1,16 +1,20 @@
 """How any model is judged, and how it explains a prediction."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from .. import checks
+from ..data.containers import is_partitioned
 from ..errors import DataError
 from ..hints import Data, Offsets, OneAxes, PerRow, SomeAxes
 from ..inspection.checking import calibration
 from ..inspection.judging import AnyFit, Test, sheet_of
+from ..model.votes import AdaFit
+from ..storage.stripping import without_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,8 +45,13 @@ class Judging:
         offset, unseen
             As in `predict`.
         """
-        sheet = sheet_of(self._fit, Test(newdata, weights, offset, unseen, times))
-        return pd.Series(sheet.scores(), dtype=float, name="score")
+        test = Test(newdata, weights, offset, unseen, times)
+        if is_partitioned(newdata):
+            from ..partitions.answers import summed_scores
+
+            light = replace(self._fit, training=None) if isinstance(self._fit, AdaFit) else without_rows(self._fit)
+            return pd.Series(summed_scores(light, test), name="score")
+        return pd.Series(sheet_of(self._fit, test).scores(), dtype=float, name="score")
 
     def plot_calibration(
         self,

@@ -11,6 +11,7 @@ from ..resampling.given_folds import as_folds
 from ..resampling.tuning import LONGEST, candidate_risks, fold_risks, tune
 from ..resampling.workers import Workers
 from ..results.cv_result import CVResult, cv_result
+from ..results.partitioned_result import PartitionedResult
 from ..results.result import Result
 from .componentwise import refuse_average
 
@@ -57,6 +58,10 @@ def cvrisk(
     refuse_average(model, "cvrisk")
     if not isinstance(model, Result):
         raise ValueError(f"cvrisk takes a fitted model, not {type(model).__name__}. Call gamboost or its like first.")
+    if isinstance(model, PartitionedResult):
+        if strata is not None or grid is not None:
+            raise ValueError("strata and grid cannot be used on partitions. Leave them out.")
+        return _reviewed(model._resampled(folds, groups, seed, model._longest(max_mstop), progress))
     training, workers = model._fit.needs_rows("Resampling"), Workers(n_jobs, progress)
     given = model._fit.description.family.resampling if folds is None else folds
     chosen = as_folds(training, given, groups, strata, np.random.default_rng(seed))
@@ -70,8 +75,11 @@ def cvrisk(
         return cv_result(
             tune(problem, chosen, workers, LONGEST if max_mstop is None else model._longest(max_mstop).length)
         )
-    length = model._longest(max_mstop).mstop
-    result = CVResult(fold_risks(problem, chosen, length, workers))
+    return _reviewed(CVResult(fold_risks(problem, chosen, model._longest(max_mstop).mstop, workers)))
+
+
+def _reviewed(result: CVResult) -> CVResult:
+    length = result._risk.shape[1] - 1
     if length and result.mstop == length:
         warn(f"The held-out risk is smallest at the last step, {length}. Raise max_mstop to find its minimum.")
     return result

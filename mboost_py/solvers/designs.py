@@ -29,6 +29,7 @@ class Designs(ABC):
 
     count: int  # of learners
     size: int  # rows times learners
+    all: Any = None  # the stack of all learners, if it is kept
     are_linear = True  # every fit is a linear function of the gradient
 
     @abstractmethod

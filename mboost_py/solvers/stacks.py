@@ -55,6 +55,11 @@ class Stack(ABC):
     def cross(self, j: int, w: np.ndarray, known: Mapping[int, np.ndarray]) -> np.ndarray:
         """X_j'WX. `known` has the same for other learners, from which symmetry may save work."""
 
+    def own_gram(self, j: int, w: np.ndarray, is_diagonal: bool) -> np.ndarray:
+        """X_j'WX_j, or its diagonal."""
+        gram = self.take([j]).gram(w)
+        return gram.diagonal() if is_diagonal else gram
+
     def gram(self, w: np.ndarray) -> np.ndarray:
         known: dict[int, np.ndarray] = {}
         for j in range(len(self.starts) - 1):
@@ -147,6 +152,9 @@ class DesignStack(Stack):
             return self.designs[j].gram(w) if k == j else self.designs[j].cross(self.designs[k], w)
 
         return np.hstack(each(block, range(len(self.designs))))
+
+    def own_gram(self, j: int, w: np.ndarray, is_diagonal: bool) -> np.ndarray:
+        return self.designs[j].gram_diagonal(w) if is_diagonal else self.designs[j].gram(w)
 
     def dense(self) -> DenseStack:
         return DenseStack(np.ascontiguousarray(np.vstack([design.matrix().T for design in self.designs])), self.starts)

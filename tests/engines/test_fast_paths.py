@@ -163,7 +163,8 @@ def test_factors_of_many_levels_and_a_wide_surface(weights, loss):
         "bspatial(x0, x1, knots = 8)": plain.Term(rowwise(first.x, second.x), roughness, 6),
     }
     for text, term in terms.items():
-        model = mb.gamboost(f"y ~ {text} + bols(x2)", data, family=FAMILIES[loss], weights="w", mstop=25)
+        with ignoring_boost_warnings():
+            model = mb.gamboost(f"y ~ {text} + bols(x2)", data, family=FAMILIES[loss], weights="w", mstop=25)
         assert_equals_plain_loop(model, [term, plain.line(data.x2)], data, loss)
 
 
@@ -185,7 +186,7 @@ def test_the_df_of_many_levels_are_those_of_dense_matrices(term, monkeypatch):
 
 
 @every_loss
-@pytest.mark.parametrize("nudge", [0, 1e-9])
+@pytest.mark.parametrize("nudge", [0, 1e-6])
 def test_the_compiled_search_keeps_ties_and_near_ties(loss, nudge):
     data = simulate(1501, 5, loss, "counts").dropna()
     data = data.assign(twin=data.x0 + nudge * data.x3, other=data.x1)

@@ -1,0 +1,77 @@
+"""Fits from Parquet files on a local cluster, whose workers have one thread and 1.5 GB each. Times are by the clock."""
+
+import json
+import resource
+import tempfile
+import time
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import mboost_py as mb
+
+from .measure import in_new_process, optional
+
+ROWS_IN_A_FILE = 250_000
+TERMS = " + ".join(f"x{j}" for j in range(20))
+
+
+def write(folder, rows):
+    for k in range(rows // ROWS_IN_A_FILE):
+        rng = np.random.default_rng(k)
+        x = rng.uniform(-2, 2, (20, ROWS_IN_A_FILE))
+        f = np.sin(2 * x[0]) + x[1] ** 2 / 2 + x[2] - np.abs(x[3]) + np.cos(3 * x[4]) / 2
+        columns = {f"x{j}": column for j, column in enumerate(x)}
+        columns |= {"y": f + rng.normal(size=len(f)), "hit": rng.random(len(f)) < expit(f)}
+        pd.DataFrame(columns).to_parquet(f"{folder}/{k:04}.parquet", compression=None, use_dictionary=False)
+
+
+def on_cluster(files, workers, response, arguments):
+    """Prints the seconds, whether the workers are those that it began with, and the client's peak in MB."""
+    distributed, dd = optional("dask.distributed"), optional("dask.dataframe")
+    settings = {"threads_per_worker": 1, "memory_limit": "1.5GB", "dashboard_address": None, "silence_logs": 40}
+    with distributed.Client(n_workers=workers, **settings) as client:
+        before = set(client.nthreads())
+        small = dd.from_pandas(pd.read_parquet(files[0])[:8000], 4)
+        mb.gamboost(f"{response} ~ {TERMS}", small, **arguments | {"mstop": 2})  # loads the kernels
+        began = time.perf_counter()
+        mb.gamboost(f"{response} ~ {TERMS}", dd.read_parquet(files), **arguments)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+        print(json.dumps([time.perf_counter() - began, set(client.nthreads()) == before, peak]))
+
+
+def measured(folder, rows, workers, response, **arguments):
+    files = [f"{folder}/{k:04}.parquet" for k in range(rows // ROWS_IN_A_FILE)]
+    call = f"on_cluster({files}, {workers}, {response!r}, {arguments})"
+    return in_new_process(f"from benchmarks.partitions import on_cluster; {call}")[2]
+
+
+def gaussian():
+    with tempfile.TemporaryDirectory() as folder:
+        write(folder, 30_000_000)
+        large, small, alone = (
+            measured(folder, n, workers, "y", mstop="cv")
+            for n, workers in ((30_000_000, 2), (3_000_000, 2), (3_000_000, 1))
+        )
+    return (
+        f"30,000,000 rows, tuned: {large[0]:.0f} s, {'no' if large[1] else 'a'} worker lost, client {large[2]:.0f} MB; "
+        f"{large[0] / small[0]:.1f} times 3,000,000 rows, "
+        f"where two workers are {alone[0] / small[0]:.2f} times as fast as one"
+    )
+
+
+def logistic(rows=5_000_000, steps=300):
+    with tempfile.TemporaryDirectory() as folder:
+        write(folder, rows)
+        spread = measured(folder, rows, 2, "hit", family="Binomial", mstop=steps)[0]
+        began = time.perf_counter()
+        mb.gamboost(
+            f"hit ~ {TERMS}", pd.read_parquet(folder, use_threads=False), family="Binomial", mstop=steps, n_jobs=1
+        )
+        alone = time.perf_counter() - began
+        few = measured(folder, ROWS_IN_A_FILE * 2, 2, "hit", family="Binomial", mstop=steps)[0]
+    return f"{rows:,} rows: {spread:.1f} s on two workers, {alone:.1f} s in memory; 500,000 rows {few:.1f} s"
+
+
+PARTITIONS = {"Gaussian partitions": gaussian, "logistic partitions": logistic}

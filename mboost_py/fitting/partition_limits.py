@@ -1,0 +1,100 @@
+"""What cannot be done on partitions. It is refused before any pass."""
+
+from collections.abc import Iterable, Sequence
+
+from ..families.abilities import RowSum, SummedNuisance
+from ..families.continuous import Huber
+from ..families.family import BaseFamily
+from ..families.positive import RCG
+from ..formula.functions import MISSINGNESS_TESTS
+from ..formula.transforms import TRANSFORMS
+from ..formula.tree import Binary, Call, Constant, Name, Node
+from ..partitions.describing import EXTREMES, MOMENTS
+from .options import Options
+from .request import Request
+
+_SAMPLE = "Fit a sample in memory: frame.sample(frac=...).compute()."
+_BY_LEVEL = ("factor", "as.factor", "ordered", "as.ordered")
+_LEARNERS = {
+    **dict.fromkeys(
+        ("btree", "bmono", "brad", "bkernel"), "It is no linear smoother with known knots. Use bbs or bspatial."
+    ),
+    **dict.fromkeys(("bsignal", "buser"), "It reads a matrix. " + _SAMPLE),
+}
+
+
+def refuse_unfit(request: Request) -> None:
+    _refuse_family(request.family)
+    _refuse_options(request.options)
+    formula = request.parsed
+    for _, summand in formula.summands:
+        if isinstance(summand, Binary) and summand.operator in ("|", "||", "%O%"):
+            raise summand.place.error(f"On partitions, {summand.operator} is no term. Use brandom(g), I(a | b) or %X%.")
+    for root in (formula.response, *formula.offsets, *(node for _, node in formula.summands)):
+        for call in (node for node in root.walk() if isinstance(node, Call)):
+            if reason := _fault_of(call, request):
+                raise call.place.error(f"{call} cannot be used on partitions. {reason}")
+
+
+def learning_calls(nodes: Iterable[Node]) -> list[Call]:
+    calls = (part for node in nodes for part in node.walk() if isinstance(part, Call))
+    return list({str(call): call for call in calls if call.function in (*MOMENTS, *EXTREMES)}.values())
+
+
+def _fault_of(call: Call, request: Request) -> str | None:
+    name, given = call.function, request.env.get(call.function)
+    if name in request.env:
+        return "A learner of your own needs all rows. " + _SAMPLE if isinstance(given, type) else None
+    shape, corrected = (call.kwargs.get(key) for key in ("constraint", "corrected"))
+    if name in _LEARNERS or (shape and str(shape).strip("'\"") != "none") or (corrected and str(corrected) != "FALSE"):
+        return _LEARNERS.get(name, _LEARNERS["btree"])
+    if "index" in call.kwargs or name in MISSINGNESS_TESTS:
+        return "Make that column in the Dask frame first."
+    if name not in TRANSFORMS or name in (*_BY_LEVEL, "as.numeric", "as.integer"):
+        return None
+    if name == "poly" and isinstance(raw := call.kwargs.get("raw"), Constant) and raw.value is True:
+        return None
+    is_plain = name == "cut" or (len(call.args) == 1 and not call.kwargs)
+    if name not in (*MOMENTS, *EXTREMES) or not is_plain or learning_calls(_arguments(call)):
+        return "It learns from all rows at once. Give numbers, or make that column in the Dask frame first."
+    return None
+
+
+def _arguments(call: Call) -> Sequence[Node]:
+    return [*call.args, *call.kwargs.values()]
+
+
+def refuse_columns_in(settings: Iterable[Node], request: Request) -> None:
+    """Extremes are known, and nothing else."""
+    for node in settings:
+        if isinstance(node, Call) and node.function in EXTREMES and isinstance(node.args[0], Name):
+            continue
+        if isinstance(node, Name) and node.id in request.source and node.text not in ("T", "F"):
+            raise node.place.error("On partitions, a setting can use only a column's min() and max(). Give numbers.")
+        refuse_columns_in(node.children(), request)
+
+
+def _refuse_family(family: BaseFamily) -> None:
+    is_sum = isinstance(family, RowSum | SummedNuisance) or (isinstance(family, Huber) and family.d)
+    if not is_sum or isinstance(family, RCG):
+        raise ValueError(
+            f"{family} cannot be fitted on partitions, which give only sums over rows. For survival use Weibull(), "
+            f"and give Huber() its d. {_SAMPLE}"
+        )
+
+
+def _refuse_options(options: Options) -> None:
+    for name, given in options.per_row.items():
+        if not isinstance(given, str):
+            raise ValueError(f"With a Dask DataFrame, {name} is the name of a column. Add it to the frame.")
+    if not isinstance(options.offset, str | int | float | None):
+        raise ValueError("With a Dask DataFrame, offset is the name of a column. Add it to the frame.")
+    refused = {
+        "strata": options.strata,
+        "resample": options.resample == "cases",
+        "na_action='keep'": options.na_action == "keep",
+    }
+    for name in (name for name, given in refused.items() if given):
+        raise ValueError(
+            f"{name} cannot be used on partitions. Leave it out, or prepare the Dask frame with such columns."
+        )

@@ -1,0 +1,166 @@
+"""gamboost and glmboost on a Dask DataFrame."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.source import Source
+from ..data.values import Factor, as_factor, as_vector, label
+from ..errors import DataError
+from ..families.family import BaseFamily
+from ..families.lifetimes import Lifetime
+from ..formula.frame import check_names, report_gaps
+from ..formula.functions import Surv
+from ..formula.terms import key_of
+from ..formula.tree import Name, Node, unbracketed
+from ..learners.model_matrix import Columns
+from ..model.description import Description
+from ..model.methods import Gradient
+from ..model.spans import Span, span_of
+from ..partitions.cluster import Cluster
+from ..partitions.describing import Census, census_of, learned_by
+from ..partitions.lockstep import Lockstep
+from ..partitions.problem import PartitionedProblem
+from ..partitions.reading import Reader
+from ..partitions.shard import Plan
+from ..partitions.sums import Setting
+from ..resampling.tuning import tune
+from ..results.partitioned_result import PartitionedResult, Remote, fold_count
+from .options import Options
+from .partition_limits import learning_calls, refuse_columns_in, refuse_unfit
+from .request import Request, Sample
+from .running import reviewed_df, run_path
+
+
+class PartitionedRequest(Request):
+    """Its sample is a few rows that stand for all: see `describing`."""
+
+    has_all_rows = False
+
+    def __init__(
+        self, algorithm: str, formula: str, frame: Any, family: BaseFamily, options: Options, centres: bool
+    ) -> None:
+        super().__init__(algorithm, formula, frame._meta, family, options)
+        refuse_unfit(self)
+        self.frame, self.centres = frame, centres
+        self.fold_column = options.folds if isinstance(options.folds, str) and options.folds in self.source else None
+        if not self.fold_column:
+            fold_count(options.folds)
+
+    def read(self, columns: Iterable[str], nodes: Iterable[Node], settings: Iterable[Node] = ()) -> Sample:
+        columns, nodes, settings, options = list(columns), list(nodes), list(settings), self.options
+        check_names(self.parsed, self.source, self.env)
+        refuse_columns_in(settings, self)
+        roots = [unbracketed(node) for node in (self.parsed.response, *nodes, *self.parsed.offsets)]
+        named = [
+            part.id
+            for node in (*roots, *settings)
+            for part in node.walk()
+            if isinstance(part, Name) and part.id in self.source
+        ]
+        arguments = [
+            given for given in (*options.per_row.values(), options.offset, self.fold_column) if isinstance(given, str)
+        ]
+        self.source.read(used := tuple(dict.fromkeys([*columns, *named, *arguments])))
+        self.cluster = Cluster(self.frame[list(used)], options.workers.progress)
+        reader = Reader(used, {key_of(node): node for node in roots if key_of(node) not in used}, {}, self.env)
+        self.learned = learned_by(learning_calls(roots), reader, self.cluster)
+        self.reader = replace(reader, learned=self.learned)
+        weights = [given for given in (options.weights, options.oobweights) if isinstance(given, str)]
+        self.census = census = census_of(self.reader, [self.fold_column], weights, self.cluster)  # type: ignore[list-item]
+        report_gaps(census.gaps, sum(census.sizes), census.used, options.na_action)
+        self.source = Source(census.witnesses)
+        try:
+            return super().read(columns, nodes, settings)
+        except DataError as error:
+            self.cluster.each(_blame, self.reader, self.family, key_of(self.parsed.response), str(error))
+            raise
+
+    def boost(self, sample: Sample, description: Description) -> PartitionedResult:
+        options, remote = self.options, self._remote(sample, description)
+        if options.is_tuned:
+            remote = replace(remote, problem=remote.problem.folded(remote.folding(options.folds, options.seed)))
+        problem = remote.problem
+        with problem.cluster.holding(), np.errstate(all="ignore"):
+            run = problem.prepare(problem.own)
+            df = reviewed_df(description.learners, run)
+
+            def risks() -> Any:
+                return tune(problem, problem.folds, Lockstep(1, options.workers.progress), options.longest)  # type: ignore[arg-type]
+
+            path, cv = run_path(options, run, risks, problem.held_out if remote.holds_out else None)
+            description.family.review(path.nuisance[-1])
+            return PartitionedResult(remote.fit(path, df), cv, remote)
+
+    def _remote(self, sample: Sample, description: Description) -> Remote:
+        options, census, values = self.options, self.census, sample.frame.values
+        response, family, has_offset = values[description.response], description.family, bool(sample.rows.offset.any())
+        if isinstance(family, Lifetime) and not response.time.all():
+            raise DataError(f"On partitions, {family} needs times above 0. Correct or drop the others.")
+        if sample.outcome.predictors > 1 and has_offset:
+            raise ValueError(f"On partitions, {family} takes no offset. Leave it out.")
+        notes = {"Partitions": str(len(census.sizes))} | (
+            {"Weights": f"the column {options.weights!r}"} if options.weights else {}
+        )
+        description = replace(description, nobs=census.used, dropped=sum(census.sizes) - census.used, notes=notes)
+        plan = self._centred(Plan(self.reader, description, options.weights, options.oobweights))  # type: ignore[arg-type]
+        every = map(plan.description.learners.__getitem__, description.positions)
+        learners, ones = (
+            [linear for learner in every if (linear := learner.least_squares)],
+            np.ones(sample.frame.table.n),
+        )
+        y, method = family.weighted(sample.outcome.y, ones), description.method
+        assert isinstance(method, Gradient) and len(learners) == len(description.learners)
+        guess = family.start(y, ones, sample.rows.offset, family.first_nuisance(y))
+        designs = [learner.design(values) for learner in learners]  # type: ignore[union-attr]
+        setting = Setting(
+            self.cluster, family, learners, designs, y, guess, method.start, has_offset, sample.outcome.predictors
+        )  # type: ignore[arg-type, attr-defined]
+        problem = PartitionedProblem(plan, setting, census.sizes, None if method.nu == "auto" else float(method.nu))  # type: ignore[arg-type]
+        spans = {name: _span(name, sample, census) for name in description.columns_of(description.positions)}
+        labels = {
+            name: tuple(as_factor(self.source.per_row("folds", name)).trimmed().labels)
+            for name in filter(None, [self.fold_column])
+        }
+        longest = float(as_vector(response.time, "time").max()) if isinstance(response, Surv) else None
+        return Remote(self.frame, problem, spans, labels, options.groups, sample.rows.held_out is not None, longest)  # type: ignore[arg-type]
+
+    def _centred(self, plan: Plan) -> Plan:
+        """The columns of glmboost, at the means of all rows."""
+        columns = plan.description.learners
+        if not (isinstance(columns, Columns) and self.centres):
+            return plan
+        means = (
+            np.sum(self.cluster.each(_column_sums, plan, replace(columns, means=0 * columns.means)), axis=0)
+            / self.census.used
+        )
+        means[columns.intercepts] = 0
+        return replace(plan, description=replace(plan.description, learners=replace(columns, means=means)))
+
+
+def _blame(frame: pd.DataFrame, reader: Reader, family: BaseFamily, name: str, complaint: str) -> None:
+    """Raises if this partition has a response of the kind that was refused."""
+    table, _, values, _ = reader.complete(frame)
+    try:
+        if table.n:
+            family.read({**table.columns, **values}[name], name)
+    except DataError as error:
+        if " holds " in complaint and str(error).startswith(complaint.partition(" holds ")[0]):
+            raise
+
+
+def _column_sums(frame: pd.DataFrame, plan: Plan, columns: Columns) -> np.ndarray:
+    values, rows = plan.values(frame)
+    return columns.matrix(values).sum(axis=1) if len(rows) else np.zeros(len(columns))
+
+
+def _span(name: str, sample: Sample, census: Census) -> Span:
+    """The mean stands for the median too."""
+    span = span_of(name, sample.frame.table, sample.frame.recipe)
+    if not span.discrete or span.values is None:
+        return replace(span, typical=np.array([census.sums[name] / census.used]), median=None)
+    labels = span.values.labels if isinstance(span.values, Factor) else map(label, span.values.tolist())
+    return replace(span, typical=span.values[[np.argmax([census.tallies[name][text] for text in labels])]])

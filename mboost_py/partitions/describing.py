@@ -1,0 +1,122 @@
+"""The first passes: what the transforms learn, and a few rows that have every extreme value and every level.
+
+Knots and codings depend on nothing else, so the ordinary code builds the learners from those rows.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.values import Factor, as_factor, as_vector, checked_weights
+from ..errors import DataError
+from ..formula.evaluate import Evaluator
+from ..formula.functions import parts_of
+from ..formula.tree import Call, Name
+from .cluster import Cluster
+from .reading import Reader
+
+# For each transform, the two numbers that teach it the same as all rows do.
+MOMENTS = {"scale": 1, "sd": 1, "var": 1, "center": 1, "mean": 1, "np.mean": 1, "standardize": 0}  # with this ddof
+EXTREMES = ("min", "max", "range", "np.min", "np.max", "cut")
+_FEW_VALUES, _MOST_LEVELS = 64, 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """Of the complete rows, but for `sizes`."""
+
+    witnesses: pd.DataFrame
+    sizes: list[int]  # of the partitions
+    used: int
+    gaps: Counter[str]
+    sums: Counter[str]  # of the numeric columns
+    tallies: dict[str, Counter[str]]  # by label, for the columns with few values
+
+
+def learned_by(calls: Sequence[Call], reader: Reader, cluster: Cluster) -> dict[str, object]:
+    if not calls:
+        return {}
+    arguments = replace(reader, expressions={str(call.args[0]): call.args[0] for call in calls})
+    found = [moments for moments in cluster.each(_moments, arguments) if moments]
+    learned: dict[str, object] = {}
+    for call in calls if found else ():
+        n, means, squares, low, high = np.array([moments[str(call.args[0])] for moments in found]).T
+        mean, ddof = n @ means / n.sum(), MOMENTS.get(call.function)
+        pair = np.array([low.min(), high.max()])
+        if ddof is not None:
+            variance = (squares.sum() + n @ (means - mean) ** 2) / (n.sum() - ddof)
+            pair = mean + np.array([-1, 1]) * np.sqrt(variance * (2 - ddof) / 2)
+        stand_in, own = replace(call, args=(Name(call.place, "\0", "pair"), *call.args[1:])), {}  # type: ignore[var-annotated]
+        Evaluator({"\0": pair}, own, {}, reader.env)(stand_in)
+        learned[str(call)] = own[str(stand_in)]
+    return learned
+
+
+def census_of(reader: Reader, labels: Collection[str], weights: Collection[str], cluster: Cluster) -> Census:
+    """`labels` are the numeric columns of which every value is needed."""
+    from dask.dataframe.dispatch import concat
+
+    parts = cluster.each(_census, reader, labels, weights)
+    tallies: dict[str, Counter[str]] = {name: Counter() for name in reader.columns}
+    for part in parts:
+        for name, tally in part.tallies.items():
+            tallies[name].update(tally)
+    gaps, sums = Counter[str](), Counter[str]()
+    for part in parts:
+        gaps.update(part.gaps)
+        sums.update(part.sums)
+    rows = concat([part.witnesses for part in parts], ignore_index=True)
+    if len(rows):  # twice, or text would seem to differ in every row
+        rows = _census(rows, reader, labels, ()).witnesses
+        rows = pd.concat([rows, rows], ignore_index=True)
+    return Census(rows, [part.sizes[0] for part in parts], sum(part.used for part in parts), gaps, sums, tallies)
+
+
+def _moments(frame: pd.DataFrame, reader: Reader) -> dict[str, tuple[float, ...]]:
+    vectors = {key: as_vector(value, key) for key, value in reader.complete(frame)[2].items()}
+    return {key: (len(x), x.mean(), len(x) * x.var(), x.min(), x.max()) for key, x in vectors.items()}
+
+
+def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weights: Collection[str]) -> Census:
+    table, rows, values, gaps = reader.complete(frame)
+    variables: Mapping[str, Any] = {**table.columns, **values} if table.n else {}
+    for name in weights if table.n else ():
+        checked_weights(name, np.r_[1, as_vector(table.columns[name], name)])
+    picks = [
+        pick
+        for key, value in variables.items()
+        for part in parts_of(value)
+        for pick in _telling(part, key, key in labels)
+    ]
+    sums, tallies = Counter[str](), {}
+    for name, value in table.columns.items() if table.n else ():
+        if not isinstance(value, Factor):
+            sums[name] = value.sum()
+        if isinstance(value, Factor) or len(np.unique(value[: 20 * _FEW_VALUES])) < _FEW_VALUES:
+            factor = as_factor(value)
+            tallies[name] = Counter(
+                dict(zip(factor.labels[:_MOST_LEVELS], np.bincount(factor.codes).tolist(), strict=False))
+            )
+    chosen = rows[np.unique(np.concatenate([np.empty(0, int), *picks]))]
+    return Census(frame.iloc[chosen].copy(), [len(frame)], table.n, Counter(gaps), sums, tallies)
+
+
+def _telling(value: np.ndarray | Factor, key: str, is_label: bool) -> Iterator[np.ndarray]:
+    """The rows with each level; or with the extremes, and with each value if there are few."""
+    if isinstance(value, Factor) or is_label:
+        firsts = pd.Series(as_factor(value).codes).drop_duplicates().index.to_numpy()
+        if len(firsts) > _MOST_LEVELS:
+            raise DataError(
+                f"{key!r} has over {_MOST_LEVELS:,} levels, too many on partitions. Merge some, or leave it out."
+            )
+        yield firsts
+        return
+    for x in value.reshape(len(value), -1).T:
+        yield np.array([x.argmin(), x.argmax()])
+        head = pd.Series(x[: 20 * _FEW_VALUES]).drop_duplicates()
+        few = len(head) < _FEW_VALUES
+        yield (pd.Series(x).drop_duplicates() if few else head).index.to_numpy()[: _FEW_VALUES if few else 12]

@@ -1,0 +1,95 @@
+"""A model's problem on partitions: the weights that can be chosen, and the passes that their fits share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from ..engines.descent import GradientRun
+from ..engines.gradient import advice_when_slow
+from ..engines.path import Path
+from ..engines.problem import Problem
+from ..errors import DataError
+from ..families.abilities import SquaredError
+from . import shard
+from .cluster import Cluster, Question
+from .shard import Choice, Folding, Plan, Shard
+from .sums import PartitionSums, Setting, Weights
+
+_MOST_COLUMNS = 1000  # up to here, all cross products are taken in one pass
+
+
+class PartitionedProblem(Problem[Path]):
+    is_small = False
+
+    def __init__(self, plan: Plan, setting: Setting, sizes: Sequence[int], nu: float | None) -> None:
+        self.plan, self.sizes, self.nu = plan, sizes, nu
+        self.cluster: Cluster = setting.cluster.building(
+            [(Shard.of, plan, first) for first in np.cumsum([0, *sizes[:-1]]).tolist()]
+        )
+        self.setting = replace(setting, cluster=self.cluster)
+        self.needs_no_rows = isinstance(setting.family, SquaredError) and setting.starts[-1] <= _MOST_COLUMNS
+
+    def folded(self, folding: Folding) -> "PartitionedProblem":
+        return (
+            self
+            if folding == self.plan.folding
+            else PartitionedProblem(replace(self.plan, folding=folding), self.setting, self.sizes, self.nu)
+        )
+
+    @property
+    def advice_when_slow(self) -> str:
+        return advice_when_slow(self.setting.family, self.nu)
+
+    def prepare(self, w: Any) -> GradientRun:
+        return GradientRun(
+            PartitionSums(self.setting, w.choice, w.scale, self._products if self.needs_no_rows else None), self.nu
+        )
+
+    @property
+    def own(self) -> Weights:
+        return self._weights(Choice())
+
+    @property
+    def held_out(self) -> Weights:
+        return self._weights(Choice(None, True))
+
+    @property
+    def folds(self) -> list[tuple[Weights, Weights]]:
+        return [(self._weights(Choice(k)), self._weights(Choice(k, True))) for k in range(self.plan.folding.count)]
+
+    @property
+    def means(self) -> tuple[float, np.ndarray]:
+        """Of the offset, and of the designs' columns."""
+        means = self._sums[shard.means, None] / self.own.total
+        return float(means[0]), means[1:]
+
+    def _weights(self, choice: Choice) -> Weights:
+        total, positive, fractional = self._total(shard.masses, choice)
+        if not (total or choice.is_held_out):
+            raise DataError("No row to train on has a positive weight. Check the weights and the folds.")
+        return Weights(choice, total, positive / total if fractional and not choice.is_held_out else 1.0)
+
+    def _products(self, choice: Choice) -> np.ndarray:
+        return self._total(shard.products, choice).reshape(self.setting.starts[-1] + 2, -1)
+
+    def _total(self, function: Any, choice: Choice) -> np.ndarray:
+        if choice.is_held_out:
+            return self._sums[function, choice]
+        others = [k for k in range(self.plan.folding.count) if k != choice.fold]
+        return reduce(np.add, (self._sums[function, Choice(k, True)] for k in others))
+
+    @cached_property
+    def _sums(self) -> dict[tuple[Any, Choice | None], np.ndarray]:
+        """From one pass, for each fold by itself. All other weights are sums of those."""
+        choices = [Choice(k, True) for k in range(self.plan.folding.count)] + [Choice(None, True)]
+        questions = {(shard.means, None): Question(shard.means, ())}  # type: dict[tuple[Any, Choice | None], Question]
+        questions |= {(shard.masses, choice): Question(shard.masses, (choice,)) for choice in choices}
+        if self.needs_no_rows:
+            questions |= {
+                (shard.products, choice): Question(shard.products, (choice, self.setting.guess)) for choice in choices
+            }
+        run = self.cluster.streamed if self.needs_no_rows else self.cluster.exchange
+        return dict(zip(questions, run(list(questions.values())), strict=True))

@@ -1,0 +1,66 @@
+"""From one partition to the variables on its complete rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.source import Source, Table
+from ..data.values import is_missing
+from ..errors import DataError, silenced
+from ..formula.evaluate import Evaluator
+from ..formula.functions import parts_of
+from ..formula.recipe import as_variable, refuse_undefined
+from ..formula.tree import Name, Node
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    columns: tuple[str, ...]
+    expressions: Mapping[str, Node] = field(default_factory=dict)
+    learned: Mapping[str, object] = field(default_factory=dict)  # by the transforms that need all rows
+    env: Mapping[str, object] = field(default_factory=dict)
+
+    def complete(self, frame: pd.DataFrame) -> tuple[Table, np.ndarray, dict[str, Any], dict[str, int]]:
+        """The columns on the complete rows, the positions of those, the expressions there, and the gaps by name."""
+        table = Source(frame).read(self.columns)
+        gaps = {name: int(gap.sum()) for name, gap in table.gaps.items()}
+        keep = ~np.any([np.zeros(table.n, bool), *table.gaps.values()], axis=0)
+        table, rows = table if keep.all() else table.take(keep), np.flatnonzero(keep)
+        if not (table.n and self.expressions):
+            return table, rows, {}, gaps
+        evaluator, values = Evaluator(table.columns, dict(self.learned), {}, self.env), {}
+        for key, node in self.expressions.items():
+            values[key] = as_variable(node, evaluator(node), table.n)
+            inputs = [
+                table.columns[part.id] for part in node.walk() if isinstance(part, Name) and part.id in table.columns
+            ]
+            refuse_undefined(node, values[key], inputs)
+        missing = {key: np.any([is_missing(part) for part in parts_of(value)], axis=0) for key, value in values.items()}
+        if not (lost := np.any(list(missing.values()), axis=0)).any():
+            return table, rows, values, gaps
+        table, kept, values, _ = self.complete(frame.iloc[rows[~lost]])  # as cut() can leave rows without a value
+        return (
+            table,
+            rows[~lost][kept],
+            values,
+            gaps | {key: int(gap.sum()) for key, gap in missing.items() if gap.any()},
+        )
+
+
+def in_partition(function: Callable[..., Any], number: int, *arguments: Any) -> Any:
+    with naming(number):
+        return function(*arguments)
+
+
+@contextmanager
+def naming(number: int) -> Iterator[None]:
+    """The client gives the warnings, once."""
+    try:
+        with silenced(), np.errstate(all="ignore"):
+            yield
+    except DataError as error:
+        raise DataError(f"In partition {number}: {error}") from None

@@ -1,0 +1,202 @@
+"""One partition, ready for boosting, and the sums that can be asked of it.
+
+Each function takes the shard, and returns a flat array that adds up over the shards.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..data.values import Factor, as_factor, as_vector
+from ..families.abilities import RowSum
+from ..families.family import BaseFamily, as_columns, take, weighted_sum
+from ..learners.model_matrix import ROWS
+from ..model.description import Description
+from ..model.methods import Materials
+from ..model.observed import Observed, as_in_training
+from ..solvers.designs import Designs
+from ..solvers.stacks import Stack
+from .reading import Reader
+
+Coefficients = dict[int, np.ndarray]  # by learner, with a row per predictor
+
+
+@dataclass(frozen=True)
+class Folding:
+    """By the labels in a column; or by a hash of the group, or else of the row's place."""
+
+    count: int = 1
+    column: str | None = None
+    labels: tuple[str, ...] | None = None
+    seed: int = 0
+
+
+class Choice(NamedTuple):
+    """Which weights: the model's own, perhaps without a fold or of that alone; or those of `oobweights`."""
+
+    fold: int | None = None
+    is_held_out: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    reader: Reader
+    description: Description
+    weights: str | None
+    oobweights: str | None
+    folding: Folding = Folding()
+
+    def values(self, frame: pd.DataFrame) -> tuple[dict[str, Any], np.ndarray]:
+        """The variables on the complete rows, and the positions of those."""
+        about, (table, rows, _, _) = self.description, self.reader.complete(frame)
+        if not len(rows):
+            return {}, rows
+        keys = [about.response, *about.offset.keys, *(key for j in about.positions for key in about.inputs(j))]
+        return {**table.columns, **about.recipe.evaluate(dict.fromkeys(keys), table), ROWS: rows}, rows
+
+
+@dataclass(eq=False)
+class Shard:
+    family: BaseFamily
+    y: Any
+    offset: np.ndarray
+    w: np.ndarray
+    held_out: np.ndarray | None
+    folds: np.ndarray
+    designs: Designs
+    predictors: int
+    # A function of the rows and the coefficients, so losing it costs only time.
+    reached: dict[int | None, tuple[float, Coefficients, np.ndarray]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, plan: Plan, first: int) -> "Shard | None":
+        about, (values, rows) = plan.description, plan.values(frame)
+        if not (n := len(rows)):
+            return None
+        response = as_in_training(values[about.response], about)
+        outcome = Observed(about, rows, np.ones(n), response, {}).outcome()
+        offset = sum((as_vector(values[key], key) for key in about.offset.keys), np.full(n, about.offset.constant))
+        held_out = None if plan.oobweights is None else np.array(as_vector(values[plan.oobweights], "oobweights"))
+        w = np.ones(n) if held_out is None else np.where(held_out == 0, 1.0, 0.0)
+        w = w if plan.weights is None else np.array(as_vector(values[plan.weights], "weights"))
+        designs = Materials(about.learners, about.block, about.family, outcome, offset, values, None).designs()
+        y = take(outcome.y, np.arange(n))  # a copy, so that the table can go
+        return cls(
+            about.family,
+            y,
+            offset,
+            w,
+            held_out,
+            _folds(plan.folding, values, first + rows),
+            designs,
+            outcome.predictors,
+        )  # type: ignore[arg-type]
+
+    @cached_property
+    def stack(self) -> Stack:
+        return self.designs.all or self.designs.stack(range(self.designs.count))
+
+    def weights(self, choice: Choice) -> np.ndarray:
+        if choice.fold is not None:
+            return self.w * ((self.folds == choice.fold) == choice.is_held_out)
+        if not choice.is_held_out:
+            return self.w
+        return (self.w == 0).astype(float) if self.held_out is None else self.held_out
+
+    def response(self, w: np.ndarray) -> Any:
+        return self.y if isinstance(self.family, RowSum) else self.family.weighted(self.y, w)
+
+    def predictor(self, fold: int | None, start: float, coef: Coefficients) -> np.ndarray:
+        """Moved from where this fold's last was, by the learners that differ."""
+        before, known, f = self.reached.pop(fold, (None, {}, None))
+        # Going back from a far trial would leave its rounding behind.
+        goes_back = any(np.abs(old).max() > 100 * np.abs(coef.get(j, 0)).max() for j, old in known.items())
+        if f is None or before != start or goes_back:
+            known, f = {}, np.tile(self.offset + start, (self.predictors, 1))
+        for j in sorted({*coef, *known}):
+            change = coef.get(j, 0) - known.get(j, 0)
+            for row, values in zip(f, change, strict=True) if np.any(change) else ():  # type: ignore[arg-type]
+                self.designs.add_fit(j, 1.0, values, row)
+        self.reached[fold] = start, coef, f
+        return f
+
+    def __sizeof__(self) -> int:
+        """For Dask's scheduler, roughly."""
+        return 9 * self.designs.size + len(self.w) * (26 + 8 * self.predictors * len(self.reached))
+
+
+def _folds(folding: Folding, values: dict[str, Any], places: np.ndarray) -> np.ndarray:
+    if folding.column is None:
+        hashes = pd.util.hash_array(places.astype(np.uint64))
+    else:
+        factor: Factor = as_factor(values[folding.column])
+        if folding.labels is not None:
+            return factor.codes_in(folding.labels).astype(np.int16)
+        hashes = pd.util.hash_array(np.array(factor.labels, object))[factor.codes]
+    return (pd.util.hash_array(hashes + np.uint64(folding.seed)) % np.uint64(folding.count)).astype(np.int16)
+
+
+def masses(shard: Shard, choice: Choice) -> np.ndarray:
+    """The sum of the weights, and the numbers of those that are positive and not whole."""
+    w = shard.weights(choice)
+    whole = np.floor(w)
+    return np.array([w.sum(), np.count_nonzero(w), np.count_nonzero((w - whole >= 1.5e-8) | ((whole == 0) & (w > 0)))])
+
+
+def means(shard: Shard) -> np.ndarray:
+    """Under the model's weights, the sums of the offset and of the designs' columns."""
+    return np.r_[shard.w @ shard.offset, shard.stack.scores(shard.w)]
+
+
+def grams(shard: Shard, choice: Choice, diagonals: list[bool]) -> np.ndarray:
+    w, stack = shard.weights(choice), shard.stack
+    return np.concatenate([stack.own_gram(j, w, is_diagonal).ravel() for j, is_diagonal in enumerate(diagonals)])
+
+
+def products(shard: Shard, choice: Choice, centre: float) -> np.ndarray:
+    """The Gram matrix of the designs, a column of ones, and the response less the offset and `centre`."""
+    w = shard.weights(choice)
+    rows = np.flatnonzero(w)
+    stack = shard.designs.stack(range(shard.designs.count), slice(None) if len(rows) == len(w) else rows)  # type: ignore[arg-type]
+    w, more = w[rows], np.array([np.ones(len(rows)), (shard.y - shard.offset - centre)[rows]])
+    scores = np.array([stack.scores(w * column) for column in more])
+    return np.block([[stack.gram(w), scores.T], [scores, more * w @ more.T]]).ravel()
+
+
+def gradient(
+    shard: Shard, choice: Choice, start: float, coef: Coefficients, s: np.ndarray, judged: Choice | None
+) -> np.ndarray:
+    """The risk, that of any held-out rows, the gradient's sum of squares, and the scores for each predictor."""
+    w, f, family = shard.weights(choice), as_columns(shard.predictor(choice.fold, start, coef)), shard.family
+    risk, u = family.evaluate(shard.response(w), f, w, s)
+    held_out = 0.0 if judged is None else family.held_out(shard.y, w, shard.weights(judged))(f, s)
+    u = np.atleast_2d(u.T)
+    u = u if np.isfinite(np.vdot(u, u)) else np.where(w > 0, u, 0.0)
+    wu, stack = w * u, shard.stack
+    return np.concatenate([[risk, held_out, np.vdot(wu, u)], *map(stack.scores, np.ascontiguousarray(wu))])
+
+
+def nuisance(shard: Shard, choice: Choice, start: float, coef: Coefficients, s: np.ndarray) -> np.ndarray:
+    w, f = shard.weights(choice), as_columns(shard.predictor(choice.fold, start, coef))
+    return shard.family.nuisance_sums(shard.response(w), f, w, s)  # type: ignore[attr-defined, no-any-return]
+
+
+def slope(shard: Shard, choice: Choice, family: BaseFamily, constant: float, s: np.ndarray) -> np.ndarray:
+    w = shard.weights(choice)
+    return np.array([weighted_sum(w, family.ngradient(shard.y, shard.offset + constant, w, s))])
+
+
+def tally(shard: Shard, choice: Choice, edges: np.ndarray) -> np.ndarray:
+    """The weight of the residuals up to each edge, and beyond the last."""
+    return np.bincount(np.searchsorted(edges, shard.y - shard.offset), shard.weights(choice), len(edges) + 1)
+
+
+def residuals(shard: Shard, choice: Choice, low: float, high: float) -> np.ndarray:
+    """The distinct ones in (low, high], each followed by its weight. This is gathered, not added."""
+    values = shard.y - shard.offset
+    inside = (low < values) & (values <= high)
+    distinct, places = np.unique(values[inside], return_inverse=True)
+    return np.column_stack([distinct, np.bincount(places, shard.weights(choice)[inside], len(distinct))]).ravel()

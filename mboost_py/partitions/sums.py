@@ -1,0 +1,227 @@
+"""The sums of gradient boosting, over partitions."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from ..engines import row_sums
+from ..engines.path import Path
+from ..engines.row_sums import FitLine, RowSums
+from ..families.abilities import Kinked, SummedNuisance
+from ..families.family import BaseFamily
+from ..families.roots import falling_root
+from ..learners.learner import LeastSquares, Linear
+from ..linalg.design import Design
+from ..linalg.smoothing import Smoother, smoother
+from ..solvers.search import AllAtOnce
+from ..solvers.set_kernels import first_best
+from ..solvers.stacks import DenseStack, starts_of
+from . import shard
+from .cluster import Cluster
+from .shard import Choice, Coefficients
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What the client knows of a model, whatever the weights."""
+
+    cluster: Cluster
+    family: BaseFamily
+    learners: Sequence[Linear]
+    designs: Sequence[Design]  # of the few rows that the client has; this and the next serve only for their form
+    y: Any
+    guess: float  # near the start
+    start: float | None
+    has_offset: bool
+    predictors: int
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return starts_of(design.width for design in self.designs)
+
+
+def _remembered(method: Callable[[Any], Value]) -> Value:
+    """cached_property has, before Python 3.12, one lock for all instances, on which the folds would deadlock."""
+
+    def value(self: Any) -> Value:
+        if method.__name__ not in vars(self):
+            vars(self)[method.__name__] = method(self)
+        return cast(Value, vars(self)[method.__name__])
+
+    return cast(Value, property(value))
+
+
+class _Point(NamedTuple):
+    coef: Coefficients
+    s: np.ndarray
+    risk: float
+    held_out: float
+    squares: float
+    scores: np.ndarray  # a row per predictor
+    block: np.ndarray = np.empty(0)
+
+
+class PartitionSums(RowSums[_Point]):
+    """`products` gives the matrix of that name, for a model that is to be fitted without the rows."""
+
+    def __init__(
+        self, setting: Setting, choice: Choice, scale: float, products: Callable[[Choice], np.ndarray] | None
+    ) -> None:
+        self.setting, self.choice, self.scale, self.products = setting, choice, scale, products
+        self.family, self.predictors = setting.family, setting.predictors
+        self.spans = [slice(*ends) for ends in zip(setting.starts, setting.starts[1:], strict=False)]
+        self.judged: Choice | None = None
+
+    def smoother(self, j: int) -> Smoother:
+        return self._smoothers[j]
+
+    @_remembered
+    def start(self) -> float:
+        setting = self.setting
+        if setting.start is not None:
+            return setting.start
+        if self.products:
+            total, residuals = self.products(self.choice)[-2, -2:]
+            return float(setting.guess + residuals / total)
+        if isinstance(self.family, Kinked):
+            return self._quantile_start(self.family)
+        if isinstance(rule := self.family.start_as(setting.has_offset), float):
+            return rule
+        s = rule.first_nuisance(setting.y)
+        return falling_root(lambda c: self._ask(shard.slope, rule, c, s)[0], setting.guess)
+
+    def point(self, begun: Path | None) -> _Point:
+        if begun is None:
+            return self.at({}, self._first_nuisance)
+        coef = {
+            j: np.array([self.setting.learners[j].merged(begun.updates(j, k))[0][1] for k in range(self.predictors)])
+            for j in begun.steps_of
+        }
+        return self.at(coef, begun.nuisance[-1])
+
+    def line(self, point: _Point, step: int) -> "_Line":
+        if not math.isfinite(point.risk + point.squares):
+            raise self.not_finite(step)
+        fits = [
+            [fitter.from_scores(row[span]) for row in point.scores]
+            for fitter, span in zip(self._fitters, self.spans, strict=True)
+        ]
+        j = first_best(np.array([sum(gain for gain, _ in own) for own in fits]))
+        return _Line(self, point, j, [params for _, params in fits[j]])
+
+    def settled(self, point: _Point) -> _Point:
+        return self.at(point.coef, self._best_nuisance(point.coef, point.s)) if len(point.s) else point
+
+    def judge(self, held_out: "Weights") -> Callable[[_Point], float]:
+        self.judged = held_out.choice
+        return lambda point: point.held_out
+
+    def least_squares(self, held_out: "Weights | None") -> row_sums.LeastSquares | None:
+        if self.products is None:
+            return None
+        own = _root(self.scale * self.products(self.choice))
+        rows = own if held_out is None else np.hstack([own, _root(self.products(held_out.choice))])
+        w = (np.arange(rows.shape[1]) < own.shape[1]).astype(float)
+        runner = AllAtOnce.of(
+            DenseStack(np.ascontiguousarray(rows[:-2]), self.setting.starts), self._smoothers, w
+        ).squared_steps()
+        residual = rows[-1] - (self.start - self.setting.guess) * rows[-2]
+        return row_sums.LeastSquares(runner, residual, w, None if held_out is None else 1 - w)
+
+    def at(self, coef: Coefficients, s: np.ndarray) -> _Point:
+        sums = self._ask(shard.gradient, self.start, coef, s, self.judged)
+        return _Point(coef, s, sums[0], sums[1] / self.scale, sums[2], sums[3:].reshape(self.predictors, -1))
+
+    def _ask(self, function: Callable[..., np.ndarray], *arguments: object) -> np.ndarray:
+        return self.scale * self.setting.cluster.ask(function, self.choice, *arguments)
+
+    @_remembered
+    def _smoothers(self) -> list[Smoother]:
+        pairs = list(zip(self.setting.learners, self.setting.designs, strict=True))
+        if self.products:
+            whole = self.scale * self.products(self.choice)
+            grams = [np.ascontiguousarray(whole[span, span]) for span in self.spans]
+        else:
+            diagonals = [
+                bool(learner.design_penalty.matrix.ndim == 1 and design.orthogonal) for learner, design in pairs
+            ]
+            shapes = [
+                (design.width,) * (2 - is_diagonal) for (_, design), is_diagonal in zip(pairs, diagonals, strict=True)
+            ]
+            flat = np.split(self._ask(shard.grams, diagonals), np.cumsum(list(map(math.prod, shapes)))[:-1])
+            grams = list(map(np.reshape, flat, shapes))
+        return [smoother(gram, learner.design_penalty) for gram, (learner, _) in zip(grams, pairs, strict=True)]
+
+    @_remembered
+    def _fitters(self) -> list[LeastSquares]:
+        return list(map(LeastSquares, self.setting.designs, self._smoothers))
+
+    @_remembered
+    def _first_nuisance(self) -> np.ndarray:
+        s = self.family.first_nuisance(self.setting.y)
+        return self._best_nuisance({}, s) if len(s) else s
+
+    def _best_nuisance(self, coef: Coefficients, s: np.ndarray) -> np.ndarray:
+        assert isinstance(self.family, SummedNuisance)
+        return self.family.best_nuisance(lambda trial: self._ask(shard.nuisance, self.start, coef, trial), s)
+
+    def _quantile_start(self, family: Kinked) -> float:
+        """Histograms close in on the quantile. The values near it, between two lumps, give the same as all do."""
+        reach = np.geomspace(1e-12, 1e12, 400) * (np.ptp(self.setting.y) or 1)
+        edges = np.unique(np.r_[-1e300, self.setting.guess - reach, self.setting.guess + reach, 1e300])
+        for _ in range(4):
+            mass = np.cumsum(self._ask(shard.tally, edges))
+            first, last = np.searchsorted(mass, family.first_quantile * mass[-1] + np.array([-2, 2]))
+            low, high = max(first - 1, 0), min(last, len(edges) - 1)
+            ends, lumps = edges[[low, high]], [mass[low], mass[-1] - mass[high]]
+            edges = np.unique(np.linspace(ends[0], ends[1], 1000))
+        values, w = self.setting.cluster.ask(shard.residuals, self.choice, *ends, is_gathered=True).reshape(-1, 2).T
+        order = np.lexsort([w, values])
+        values = np.r_[values.min(), values[order], values.max()]
+        return family.start(values, np.r_[lumps[0], self.scale * w[order], lumps[1]], 0 * values, np.empty(0))
+
+
+class Weights(NamedTuple):
+    """What stands on the client for an array of weights."""
+
+    choice: Choice
+    total: float
+    scale: float  # by R's rule for weights that are not whole
+
+    def sum(self) -> float:
+        return self.total
+
+
+class _Line(FitLine[_Point]):
+    def __init__(self, sums: PartitionSums, origin: _Point, j: int, params: list[np.ndarray]) -> None:
+        self.sums, self.origin, self.family, self.j, self.params = sums, origin, sums.family, j, params
+
+    @property
+    def squares(self) -> float:
+        return self.origin.squares
+
+    def at(self, length: float) -> _Point:
+        moved = self.origin.coef.get(self.j, 0) + length * np.array(self.params)
+        return self.sums.at(self.origin.coef | {self.j: moved}, self.origin.s)
+
+    def descent(self, length: float) -> float:
+        point = self.at(length) if length else self.origin
+        return (
+            float(np.vdot(point.scores[:, self.sums.spans[self.j]], self.params))
+            if math.isfinite(point.risk)
+            else -math.inf
+        )
+
+
+def _root(products: np.ndarray) -> np.ndarray:
+    """Columns, as rows, that have these products."""
+    sizes = np.sqrt(products.diagonal())
+    sizes = np.where(sizes > 0, sizes, 1)
+    values, vectors = np.linalg.eigh(products / sizes / sizes[:, None])
+    return sizes[:, None] * vectors * np.sqrt(values.clip(0))

@@ -1,0 +1,107 @@
+"""A model whose training rows lie in a Dask DataFrame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import checks
+from ..engines.path import Path
+from ..engines.stopping import Stop
+from ..families.abilities import SurvivalCurves
+from ..hints import Counts, Data, Seed
+from ..model.additive import Additive
+from ..model.boosted import Fit
+from ..model.spans import Span
+from ..model.stand_ins import StandIns
+from ..partitions.lockstep import Lockstep
+from ..partitions.problem import PartitionedProblem
+from ..partitions.shard import Folding
+from ..resampling.tuning import fold_risks
+from ..runtime import one_blas_thread
+from .boost_result import BoostResult
+from .cv_result import CVResult
+
+
+def fold_count(folds: object) -> int:
+    if folds is None or (isinstance(folds, str) and folds == "kfold"):
+        return 10
+    if not isinstance(folds, int):
+        raise ValueError(
+            "On partitions, folds is a number, 'kfold', or a column of labels that the fit was tuned with."
+        )
+    return checks.whole("folds", folds, 2, 100)
+
+
+@dataclass(frozen=True, eq=False)
+class Remote:
+    frame: Any
+    problem: PartitionedProblem
+    spans: dict[str, Span]
+    labels: Mapping[str, tuple[str, ...]]  # of the columns that can name folds
+    groups: str | None
+    holds_out: bool
+    longest_time: float | None
+
+    def folding(self, folds: object, seed: Seed) -> Folding:
+        if isinstance(folds, str) and folds in self.labels:
+            return Folding(len(self.labels[folds]), folds, self.labels[folds])
+        return Folding(fold_count(folds), self.groups, None, int(np.random.default_rng(seed).integers(2**62)))
+
+    def fit(self, path: Path, df: np.ndarray) -> Fit:
+        """With what stands in for the rows."""
+        about, (offset, means) = self.problem.plan.description, self.problem.means
+        additive, starts = Additive.of(about, path), self.problem.setting.starts
+        own = {
+            j: np.array([sum(length * params for length, params in updates) for updates in term.updates])
+            @ means[starts[j] : starts[j + 1]]
+            for j, term in additive.terms.items()
+        }
+        baseline = None
+        if isinstance(about.family, SurvivalCurves):
+            reference = offset + additive.start + sum(own.values())
+            baseline = about.family.baseline(None, np.array([self.longest_time]), reference, np.ones(1))
+        return Fit(about, path, df, None, StandIns(self.spans, baseline, means=own))
+
+
+class PartitionedResult(BoostResult):
+    """As a `BoostResult`, but its rows are not in memory."""
+
+    _remote: Remote
+
+    def __init__(self, fit: Fit, cv: CVResult | None, remote: Remote) -> None:
+        super().__init__(fit, cv)
+        vars(self).update(_remote=remote)
+
+    def __getitem__(self, m: Counts) -> "PartitionedResult":
+        stop, path, remote = self._stop_at(m, "In model[m], the number of steps"), self._fit.path, self._remote
+        if stop.mstop > len(path):
+            problem = remote.problem
+            with one_blas_thread(), problem.cluster.holding():
+                path = problem.solve(problem.own, stop, problem.held_out if remote.holds_out else None, begun=path)  # type: ignore[arg-type]
+        return PartitionedResult(remote.fit(path.head(stop.mstop), self._fit.df), self._cv, remote)
+
+    def predict(self, newdata: Data | None = None, *arguments: Any, **options: Any) -> pd.Series | pd.DataFrame:
+        """As for any model. By default it gives a lazy Dask Series for all rows of the training frame."""
+        return BoostResult(self._fit).predict(self._remote.frame if newdata is None else newdata, *arguments, **options)
+
+    def score(self, newdata: Data | None = None, **options: Any) -> pd.Series:  # type: ignore[override]
+        """As for any model. By default it takes the training frame, with its weights."""
+        if newdata is None:
+            options = {"weights": self._remote.problem.plan.weights} | options
+            newdata = self._training_frame()
+        return BoostResult(self._fit).score(newdata, **options)
+
+    def _training_frame(self) -> Any:
+        plan, frame = self._remote.problem.plan, self._remote.frame
+        frame = frame[list(plan.reader.columns)].dropna()
+        return frame if plan.weights or not plan.oobweights else frame[frame[plan.oobweights] == 0]
+
+    def _resampled(self, folds: object, groups: object, seed: Seed, stop: Stop, progress: bool | None) -> CVResult:
+        if groups is not None and not (isinstance(groups, str) and groups == self._remote.groups):
+            raise ValueError("On partitions, groups belongs to the fit. Give it there.")
+        problem = self._remote.problem.folded(self._remote.folding(folds, seed))
+        with one_blas_thread(), problem.cluster.holding():
+            return CVResult(fold_risks(problem, problem.folds, stop.mstop, Lockstep(1, progress)))  # type: ignore[arg-type]

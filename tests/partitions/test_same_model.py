@@ -1,0 +1,155 @@
+"""However the rows are partitioned, the model is that of one pandas frame."""
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import mboost_py as mb
+from support.families import ADDITIVE, each_family
+from support.learners import ENV, each_learner, frame
+from support.recorded import ignoring_boost_warnings
+
+DATA = frame(240).assign(
+    w=np.resize([1, 2.5, 0, 1], 240),
+    fold=np.resize(list("pqr"), 240),
+    out=np.arange(240) % 5 == 0,
+    z=lambda d: d.z.mask(d.index % 50 == 7),
+    town=lambda d: np.where(d.index < 3, "only here", d.site),
+)
+REFUSED = ("Huber-adaptive", "AUC", "RCG", "CoxPH", "FineGray", "Gehan", "Cindex")
+
+
+@pytest.fixture(autouse=True)
+def quietly_and_in_turn():
+    with ignoring_boost_warnings(), dask.config.set(scheduler="synchronous"):
+        yield
+
+
+def split(count, data=DATA):
+    """At random places, so that some partitions are empty."""
+    ends = np.r_[0, np.sort(np.random.default_rng(count).integers(0, len(data), count - 1)), len(data)]
+    return dd.from_map(lambda k: data.iloc[ends[k] : ends[k + 1]], range(count), meta=data.iloc[:0])
+
+
+def assert_same(fit, counts=(1, 7)):
+    whole = fit(DATA)
+    for count in counts:
+        model = fit(split(count))
+        assert (model.terms, model.nobs) == (whole.terms, whole.nobs)
+        assert_array_equal(model.selection_path, whole.selection_path)
+        assert_allclose(model.risk, whole.risk, rtol=1e-8)
+        assert_allclose(model.predict(DATA), whole.predict(DATA), rtol=1e-6, atol=1e-7)
+    return model, whole
+
+
+@each_family
+def test_every_family(case):
+    if case.name.startswith(REFUSED):
+        with pytest.raises(ValueError, match="cannot be fitted on partitions"):
+            case.fit(dd.from_map(lambda k: pytest.fail("a pass was made"), [0], meta=DATA.iloc[:0]))
+    else:
+        assert_same(lambda data: case.fit(data, ADDITIVE + " + town", weights="w", mstop=8))
+
+
+@each_learner
+@pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("count", "Poisson")])
+def test_every_learner(case, response, family):
+    if case.df is None or any(name in case.term for name in ("FP(", "poly(", "brad(", "buser(")):
+        with pytest.raises(mb.FormulaError, match="cannot be used on partitions"):
+            case.fit(split(2))
+    else:
+        assert_same(lambda data: case.fit(data, response, family=family, weights="w", mstop=4), [7])
+
+
+@pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("binary", "Binomial"), ("real", "Laplace")])
+def test_columns_transforms_and_a_hundred_partitions(response, family):
+    formula = f"{response} ~ scale(x) * g + I(z - mean(z)) + cut(v, 3) + town + standardize(v) + day + offset(v / 9)"
+    model, whole = assert_same(lambda data: mb.glmboost(formula, data, family=family, mstop=10), [100])
+    assert_allclose(model.coef(), whole.coef(), rtol=1e-6, atol=1e-12)
+    assert_allclose(model.explain(DATA[:5]), whole.explain(DATA[:5]), atol=1e-7)
+
+
+@pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("count", "NBinomial")])
+def test_tuning_patience_and_more_steps(response, family):
+    def fit(data, **arguments):
+        return mb.gamboost(f"{response} ~ x + z + g", data, family=family, **arguments)
+
+    model, whole = assert_same(lambda data: fit(data, mstop="cv", folds="fold", weights="w", max_mstop=30), [3])
+    assert_allclose(model.cv.risk, whole.cv.risk, rtol=1e-8)
+    assert_allclose(mb.cvrisk(model, "fold", max_mstop=3).risk, whole.cv.risk.iloc[:, :4], rtol=1e-8)
+    assert_allclose(model[model.mstop + 3].risk, whole[whole.mstop + 3].risk, rtol=1e-8)
+    model, whole = assert_same(lambda data: fit(data, oobweights="out", patience=3, nu="auto", mstop=20), [3])
+    assert_allclose(model.oob_risk, whole.oob_risk, rtol=1e-8)
+
+
+@pytest.mark.parametrize("groups", [None, "day"])
+def test_the_default_folds_do_not_depend_on_the_partitions(groups):
+    risks = [mb.gamboost("real ~ x", split(count), mstop="cv", groups=groups).cv.risk for count in (1, 7)]
+    assert len(risks[0]) == 10
+    assert_allclose(*risks, rtol=1e-8)
+
+
+def test_unknown_categories_and_very_many_levels():
+    data = DATA.assign(g=DATA.g.astype(str))
+    assert_allclose(
+        mb.glmboost("real ~ g", split(7, data).astype({"g": "category"}), mstop=2000).fitted().compute(),
+        data.groupby("g").real.transform("mean"),
+    )
+    wide = frame(3000).assign(id=np.arange(3000) % 1200)
+    assert_allclose(
+        *(
+            mb.gamboost("real ~ x + brandom(factor(id), df = 50)", rows, mstop=20).risk
+            for rows in (wide, split(3, wide))
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("response", "family"), [("real", "Gaussian"), ("label", "Multinomial"), ("cbind(hits, misses)", "Binomial")]
+)
+def test_answers_are_lazy_and_the_model_is_ordinary(response, family, tmp_path):
+    model, whole = assert_same(
+        lambda data: mb.gamboost(f"{response} ~ x + z + g", data, family=family, weights="w", mstop=9), [7]
+    )
+    lazy = model.fitted("response")
+    assert dask.is_dask_collection(lazy)
+    assert_allclose(lazy.compute(), whole.predict(DATA, "response"), rtol=1e-6)
+    assert_allclose(whole.predict(split(7)).compute(), whole.predict(DATA))
+    pd.testing.assert_series_equal(model.score(), whole.score().drop("auc", errors="ignore"))
+    model.save(tmp_path / "model")
+    loaded = mb.load(tmp_path / "model")
+    pd.testing.assert_frame_equal(loaded.partial_effect("x"), whole.partial_effect("x"))
+    assert loaded.plot().axes and "Partitions:" in str(loaded.summary())
+    with pytest.raises(mb.DataError, match="fit a sample in memory"):
+        model.resid()
+
+
+@pytest.mark.parametrize(
+    ("formula", "arguments"),
+    [
+        ("real ~ bs(x, df = 4)", {}),
+        ("real ~ bbs(x, knots = quantile(x, c(0.3, 0.6)))", {}),
+        ("real ~ (x | v)", {}),
+        ("real ~ x + z", {"mandatory": "x"}),
+        ("real ~ x", {"weights": np.ones(240)}),
+        ("real ~ x", {"na_action": "keep"}),
+        ("real ~ x", {"mstop": "cv", "folds": "bootstrap"}),
+        ("real ~ x", {"baselearner": "btree"}),
+    ],
+)
+def test_what_cannot_be_done_is_refused_before_any_pass(formula, arguments):
+    with pytest.raises(ValueError, match="partitions|Dask"):
+        mb.gamboost(
+            formula,
+            dd.from_map(lambda k: pytest.fail("a pass was made"), [0], meta=DATA.iloc[:0]),
+            env=ENV,
+            **arguments,
+        )
+
+
+def test_other_functions_say_what_takes_a_dask_frame():
+    with pytest.raises(mb.DataError, match="Only gamboost, glmboost"):
+        mb.likboost("real ~ x", split(2))
