@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo vignettes test lint wheel bench
+.PHONY: demo vignettes test lint docs wheel bench
 
 demo: $(VENV)/.installed
 	$(BIN)/python vignettes/build.py bodyfat --into vignettes/output
@@ -20,6 +20,14 @@ wheel: $(VENV)/.installed-dev
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m benchmarks $(NAMES)
+
+# The pages keep their places in the repository, so the same links work here and on the site.
+docs: $(VENV)/.installed-dev
+	rm -rf build/pages && mkdir -p build/pages/data build/pages/vignettes
+	cp -R README.md LICENSE docs build/pages
+	cp -R vignettes/*.md vignettes/figures build/pages/vignettes
+	cp data/README.md build/pages/data
+	$(BIN)/mkdocs build --strict
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

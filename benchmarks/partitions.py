@@ -51,7 +51,7 @@ def gaussian():
     with tempfile.TemporaryDirectory() as folder:
         write(folder, 30_000_000)
         large, small, alone = (
-            measured(folder, n, workers, "y", mstop="cv")
+            measured(folder, n, workers, "y", mstop="cv", max_mstop=1600)
             for n, workers in ((30_000_000, 2), (3_000_000, 2), (3_000_000, 1))
         )
     return (

@@ -1,6 +1,6 @@
 """Statistical boosting: interpretable additive models with built-in variable selection."""
 
-from . import datasets
+from . import base_learners, datasets
 from .errors import BoostWarning, DataError, FormulaError
 from .families import (
     AUC,
@@ -128,6 +128,7 @@ __all__ = [
     "ZIPoLSS",
     "adaboost",
     "autoboost",
+    "base_learners",
     "blackboost",
     "confint",
     "cv",

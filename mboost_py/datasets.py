@@ -19,6 +19,12 @@ def names() -> list[str]:
     -------
     list of str
         The names that `load` accepts, in alphabetical order.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> "bodyfat" in mb.datasets.names()
+    True
     """
     return sorted(path.stem for path in _folder().glob("*.csv"))
 

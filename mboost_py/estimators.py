@@ -183,11 +183,27 @@ class BoostRegressor(RegressorMixin, _Boost):
     """
 
     def fit(self, X: Data | ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the model to a frame or an array."""
+        """Fit the model to a frame or an array.
+
+        Parameters
+        ----------
+        X
+            A frame or an array, with a row per observation.
+        y
+            The response.
+        sample_weight
+            For each row.
+        """
         return self._boost(*self._rows(X, y, sample_weight), "gaussian")
 
     def predict(self, X: Data | ArrayLike) -> np.ndarray:
-        """Predict on the scale of the response."""
+        """Predict on the scale of the response.
+
+        Parameters
+        ----------
+        X
+            A frame or an array, with a row per observation.
+        """
         return self._predict(X, "response")
 
 
@@ -197,10 +213,33 @@ class BoostClassifier(ClassifierMixin, _Boost):
     The parameters and attributes are those of `BoostRegressor`, and ``classes_``. By default the family is
     `Binomial` for two classes and `Multinomial` for more. `PropOdds` takes the order of a categorical y, or else
     the sorted one. There is no `predict_proba` with `AUC`, or with a `Family` that has no ``response``.
+
+    Parameters
+    ----------
+    formula, method, mstop, nu, options, random_state, n_jobs
+        As in `BoostRegressor`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> from mboost_py.estimators import BoostClassifier
+    >>> iris = mb.datasets.load("iris")
+    >>> BoostClassifier().fit(iris[["Petal.Width"]], iris["Species"]).classes_.tolist()
+    ['setosa', 'versicolor', 'virginica']
     """
 
     def fit(self, X: Data | ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit the model to a frame or an array."""
+        """Fit the model to a frame or an array.
+
+        Parameters
+        ----------
+        X
+            A frame or an array, with a row per observation.
+        y
+            The response.
+        sample_weight
+            For each row.
+        """
         categories = getattr(getattr(y, "dtype", None), "categories", ())
         # Those of pandas' Categorical and polars' Enum. Polars' Categorical has no order of its own.
         declared = pd.Index(categories.to_list()) if hasattr(categories, "to_list") else None
@@ -234,6 +273,11 @@ class BoostClassifier(ClassifierMixin, _Boost):
         """For two classes the log-odds of the second; for more, the log of each probability.
 
         A family without probabilities gives its predictor.
+
+        Parameters
+        ----------
+        X
+            A frame or an array, with a row per observation.
         """
         check_is_fitted(self)
         if not self._has_probabilities():
@@ -242,5 +286,11 @@ class BoostClassifier(ClassifierMixin, _Boost):
         return logs if len(self.classes_) > 2 else logs[:, 1] - logs[:, 0]
 
     def predict(self, X: Data | ArrayLike) -> np.ndarray:
-        """The likeliest class."""
+        """The likeliest class.
+
+        Parameters
+        ----------
+        X
+            A frame or an array, with a row per observation.
+        """
         return self._predict(X, "class").astype(self.classes_.dtype)

@@ -1,6 +1,7 @@
 """The examples in the README, the manual and the docstrings run."""
 
 import doctest
+import inspect
 import re
 import sys
 import types
@@ -11,10 +12,15 @@ import pytest
 
 import mboost_py as mb
 from mboost_py import estimators
+from mboost_py.learners.registry import LEARNERS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PUBLIC = {name: getattr(module, name) for module in (mb, estimators) for name in module.__all__}
+PUBLIC = {
+    name if module is not mb.datasets else f"datasets.{name}": getattr(module, name)
+    for module in (mb, estimators, mb.datasets, mb.base_learners)
+    for name in module.__all__
+}
 
 
 def examples(page):
@@ -30,13 +36,38 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     plt.close("all")
 
 
+def undocumented(function):
+    names = [name for name in inspect.signature(function).parameters if name not in ("self", "args", "kwargs")]
+    return [name for name in names if not re.search(rf"\b{name}\b", function.__doc__)]
+
+
 @pytest.mark.parametrize("name", PUBLIC)
-def test_a_public_name_is_documented_and_its_examples_hold(name):
+def test_a_public_name_is_documented_with_its_arguments_and_an_example_that_holds(name, tmp_path, monkeypatch):
     value = PUBLIC[name]
-    members = {key: getattr(value, key) for key in dir(value) if not key.startswith("_")} if "Result" in name else {}
-    assert value.__doc__ and not [key for key, member in members.items() if not member.__doc__]
-    assert not any(doctest.DocTestRunner().run(test).failed for test in doctest.DocTestFinder().find(value, name))
-    assert f"`{name}" in (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert value.__doc__
+    assert name not in mb.__all__ or re.search(
+        rf"::: mboost_py.{name}\n|`{name}`", (ROOT / "docs/reference.md").read_text()
+    )
+    if inspect.ismodule(value) or (inspect.isclass(value) and issubclass(value, Exception)):
+        return
+    is_result = value.__module__.startswith("mboost_py.results") and inspect.isclass(value)
+    assert is_result or undocumented(value) == []
+    for key, member in inspect.getmembers(value) if is_result or name.startswith(("Boost", "Base")) else ():
+        if not key.startswith("_") and getattr(getattr(member, "fget", member), "__module__", "").startswith(
+            "mboost_py"
+        ):
+            assert member.__doc__ and (not callable(member) or undocumented(member) == []), key
+    monkeypatch.chdir(tmp_path)
+    results = [doctest.DocTestRunner().run(test) for test in doctest.DocTestFinder().find(value, name)]
+    assert any(result.attempted for result in results) and not any(result.failed for result in results)
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_the_help_of_a_learner_has_the_arguments_of_the_formula(name):
+    shown = getattr(mb.base_learners, name)
+    assert set(inspect.signature(shown).parameters) - {"index"} == set(inspect.signature(LEARNERS[name]).parameters)
+    with pytest.raises(TypeError, match="inside a formula"):
+        shown("x")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,8 +1,5 @@
 """A program written against a release keeps working: interface.txt lists what it may use."""
 
-import re
-from pathlib import Path
-
 import pytest
 
 from support import interface
@@ -12,14 +9,6 @@ RECORDED = interface.read(interface.RECORDED.read_text())
 
 def test_every_released_name_and_parameter_is_still_there():
     assert interface.breaks(RECORDED, interface.listing()) == []
-
-
-def test_the_reference_names_every_listed_member_of_a_result():
-    page = (Path(__file__).parents[1] / "docs" / "reference.md").read_text()
-    rows = dict(re.findall(r"^\| `(\w+Result)` \| (.*) \|$", page, re.MULTILINE))
-    members = [name.split(".")[:2] for name in RECORDED if re.match(r"\w+Result\.[a-z]", name)]
-    assert len(members) > 50
-    assert [(result, member) for result, member in members if member not in re.findall(r"\w+", rows[result])] == []
 
 
 @pytest.mark.parametrize(

@@ -24,12 +24,15 @@ def is_partitioned(data: object) -> bool:
 
 def entries_of(data: Any) -> dict[str, Rows]:
     """The columns and matrices of anything but a pandas frame, as they are."""
-    if _is_from("polars", data) and hasattr(data, "get_columns"):
-        return {column.name: column for column in data.get_columns()}
-    if _is_from("pyarrow", data) and hasattr(data, "column_names"):
-        if len(set(data.column_names)) < len(data.column_names):
-            raise DataError("The table has duplicate column names. Rename or drop the copies.")
-        return dict(zip(data.column_names, data.columns, strict=True))
+    if not (isinstance(data, Mapping) or is_partitioned(data)):
+        import narwhals
+
+        try:
+            frame = narwhals.from_native(data, pass_through=True)
+        except narwhals.exceptions.DuplicateError:
+            raise DataError("The table has duplicate column names. Rename or drop the copies.") from None
+        if isinstance(frame, narwhals.DataFrame | narwhals.LazyFrame):
+            return {column.name: column.to_native() for column in frame.lazy().collect().iter_columns()}
     if is_partitioned(data):
         raise DataError(
             "Only gamboost, glmboost, predict and score take a Dask DataFrame. Take a sample, and .compute() it."

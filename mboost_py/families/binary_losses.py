@@ -24,7 +24,16 @@ class _Signed(BaseFamily[np.ndarray]):
 
 @dataclass(frozen=True, repr=False)
 class AdaExp(_Signed, RowSum[np.ndarray]):
-    """AdaBoost's exponential loss. The predictor estimates half the log-odds of the second level."""
+    """AdaBoost's exponential loss. The predictor estimates half the log-odds of the second level.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("birthwt")
+    >>> model = mb.glmboost("low ~ smoke", rows, family=mb.AdaExp(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [-0.54, 0.35]
+    """
 
     has_probabilities = True
 
@@ -56,6 +65,14 @@ class AUC(_Signed, ShiftInvariant[np.ndarray]):
     A pair of rows counts with the product of their weights, and half if it is tied. The gradient is that of
     a smoothed area, so the risk may rise. Held-out rows that are all of one class are paired with the
     training rows of the other.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("birthwt")
+    >>> model = mb.glmboost("low ~ lwt", rows, family=mb.AUC())
+    >>> model.selected
+    ['lwt']
     """
 
     smooth = False

@@ -39,6 +39,14 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
         With "log" the probability is ``min(exp(f), 1)``.
     df : float, optional
         The degrees of freedom of the link "t".
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("birthwt")
+    >>> model = mb.glmboost("low ~ smoke", rows, family=mb.Binomial(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [-1.09, 0.7]
     """
 
     type: str = "adaboost"

@@ -32,6 +32,14 @@ class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.
         other, the first is the lowest threshold, and the rest are the logs of the gaps.
     offrange : pair of float
         Accepted so that R's calls work. The search for the start needs no bounds.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("mammoexp")
+    >>> model = mb.glmboost("ME ~ PB", rows, family=mb.PropOdds(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [0.85, -0.25]
     """
 
     nuirange: tuple[float, float] = (-0.5, -1)
@@ -112,6 +120,14 @@ class Multinomial(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
     to the gradient of each of them, and the one that fits best in total moves them all. An offset is added
     to all predictors. With two classes there is one predictor, the log-odds of the *first* class, so its
     sign is the opposite of that of `Binomial`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("iris")
+    >>> model = mb.glmboost("Species ~ Sepal.Width", rows, family=mb.Multinomial(), nu="auto")
+    >>> model.coef().shape
+    (2, 2)
     """
 
     has_probabilities = True

@@ -26,7 +26,16 @@ class _Continuous(BaseFamily[np.ndarray]):
 
 @dataclass(frozen=True, repr=False)
 class Gaussian(_Continuous, SquaredError):
-    """Squared error, for the conditional mean."""
+    """Squared error, for the conditional mean.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("bodyfat")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Gaussian(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [-64.22, 0.9]
+    """
 
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         residuals = y - offset
@@ -42,6 +51,14 @@ class Laplace(_Continuous, Kinked):
     """Absolute error, for the conditional median.
 
     The gradient is a sign, so a step moves the fit by about ``nu`` in the units of the response.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("bodyfat")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Laplace(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [-55.88, 0.82]
     """
 
     slopes = -1.0, 1.0
@@ -68,6 +85,14 @@ class Huber(_Continuous):
         of the absolute residuals (Friedman 2001), and the risk may rise. The model's ``nuisance`` then
         holds the current value, which the risk uses, and that of the step before, which the gradient uses.
         Held-out rows are scored with the median of their own absolute residuals.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("bodyfat")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Huber(d=2), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [-57.97, 0.84]
     """
 
     d: float | None = None
@@ -136,6 +161,14 @@ class QuantReg(_Continuous, Kinked):
         The quantile to estimate, between 0 and 1.
     qoffset : float
         The quantile of the response at which the fit starts.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("bodyfat")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.QuantReg(0.9), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [-76.27, 1.07]
     """
 
     tau: float = 0.5
@@ -176,6 +209,14 @@ class ExpectReg(_Continuous, RowSum[np.ndarray]):
     ----------
     tau : float
         The weight of positive residuals, between 0 and 1. Negative ones get ``1 - tau``.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("bodyfat")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.ExpectReg(0.9), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [-72.82, 1.02]
     """
 
     tau: float = 0.5

@@ -22,7 +22,16 @@ _FAINT = -100.0  # below this log(mu / size), the chance of a positive count is 
 
 @dataclass(frozen=True, repr=False)
 class Poisson(Scorable[Parts], Traceable[Parts]):
-    """The Poisson likelihood. Put the log of an exposure in ``offset()``, or give rates and weight them by it."""
+    """The Poisson likelihood. Put the log of an exposure in ``offset()``, or give rates and weight them by it.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("quine")
+    >>> model = mb.glmboost("Days ~ Eth", rows, family=mb.Poisson(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [3.06, -0.55]
+    """
 
     concave = True
     counts_events = True
@@ -110,6 +119,14 @@ class NBinomial(_Overdispersed):
     ----------
     nuirange : pair of float
         The bounds of the size. A warning says if it ends on one.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("quine")
+    >>> model = mb.glmboost("Days ~ Eth", rows, family=mb.NBinomial(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [3.06, -0.55]
     """
 
     parameter = "size"
@@ -156,6 +173,14 @@ class Hurdle(_Overdispersed):
     ----------
     nuirange : pair of float
         The bounds of the dispersion. A warning says if it ends on one.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("quine")
+    >>> model = mb.glmboost("I(Days + 1) ~ Eth", rows, family=mb.Hurdle(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [3.07, -0.55]
     """
 
     parameter = "dispersion"

@@ -81,6 +81,14 @@ class CoxPH(PartialLikelihood):
     The response is ``Surv(time, event)``, or ``Surv(start, stop, event)`` for late entry and covariates that
     change with time. ``strata(g)`` in the formula gives each group its own baseline hazard. Tied times follow
     Breslow in gradient boosting and Efron in `likboost`, as in R's mboost and CoxBoost.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.CoxPH(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [0.13, -0.36]
     """
 
     def read(self, response: Response, name: str) -> Outcome:
@@ -100,6 +108,14 @@ class FineGray(PartialLikelihood):
     ----------
     cause : int or str
         The status of the event of interest.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.FineGray(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [0.13, -0.36]
     """
 
     cause: Level = 1

@@ -129,6 +129,14 @@ class Weibull(Lifetime):
     ----------
     nuirange : (float, float)
         Bounds for the scale. A warning says if it ends on one.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Weibull(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [7.61, 0.3]
     """
 
     def _log_survivor(self, e: np.ndarray) -> np.ndarray:
@@ -153,6 +161,14 @@ class Loglog(Lifetime):
     ----------
     nuirange : (float, float)
         Bounds for the scale. A warning says if it ends on one.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Loglog(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [7.29, 0.33]
     """
 
     def _log_survivor(self, e: np.ndarray) -> np.ndarray:
@@ -178,6 +194,14 @@ class Lognormal(Lifetime):
     ----------
     nuirange : (float, float)
         Bounds for the standard deviation. A warning says if it ends on one.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Lognormal(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [7.31, 0.32]
     """
 
     def _log_survivor(self, e: np.ndarray) -> np.ndarray:

@@ -30,6 +30,14 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     ----------
     nuirange : pair of float
         The bounds of the shape. A warning says if it ends on one.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("bodyfat")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.GammaReg(), nu="auto")
+    >>> model.coef().round(2).tolist()
+    [0.27, 0.03]
     """
 
     parameter = "shape"
@@ -81,6 +89,12 @@ class RCG(RowSum[Parts], LogLikelihood[Parts]):
     ----------
     nuirange, offrange : pair of float
         Accepted so that R's calls work. As in R, they have no effect.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> mb.RCG()
+    RCG()
     """
 
     nuirange: tuple[float, float] = (0, 1)

@@ -24,6 +24,14 @@ class Gehan(ShiftInvariant[Parts]):
     The response is ``Surv(time, event)``. The predictor is log time up to a constant, which the loss
     cannot identify: only differences between predictions have a meaning. It starts at the largest
     log time, or at 0 if there is an offset. A time of 0 counts as a tenth of the smallest positive one.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Gehan(), nu="auto")
+    >>> model.selected
+    ['horTh[T.yes]']
     """
 
     smooth = False
@@ -85,6 +93,14 @@ class Cindex(ShiftInvariant[_Pairs]):
     ipcw : 1 or array_like
         Censoring weights, one for each row used. By default `ipc_weights` of the rows in hand: they are
         estimated afresh for each fold's training rows, and for those that it holds out.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboost("Surv(time, cens) ~ pnodes", rows, family=mb.Cindex())
+    >>> model.selected
+    ['pnodes']
     """
 
     sigma: float = 0.1

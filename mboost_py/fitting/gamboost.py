@@ -198,6 +198,13 @@ patience, na_action, env, seed, n_jobs, progress
     Returns
     -------
     BoostResult
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> model[3].selected
+    ['waistcirc', 'hipcirc']
     """
     options = Options(
         mstop=mstop,
@@ -273,6 +280,12 @@ patience, na_action, env, seed, n_jobs, progress
     -------
     BoostResult
         It has one term. The ``partial_effect`` of a variable is its partial dependence.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> mb.blackboost("DEXfat ~ age + hipcirc", mb.datasets.load("bodyfat")).terms
+    ['btree(age, hipcirc)']
     """
     options = Options(
         mstop=mstop,

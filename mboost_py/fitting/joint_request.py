@@ -30,8 +30,10 @@ class JointRequest(Request):
             first = Formula.parse(self.written)
             self.formulas = [first, *[first.without_offsets()] * (len(family.parameters) - 1)]
         super().__init__(algorithm, self.formulas[0].text, data, family, options)
-        self.parsed = replace(
-            self.parsed,
+
+    def _parsed(self) -> Formula:
+        return replace(
+            self.formulas[0],
             summands=[summand for part in self.formulas for summand in part.summands],
             offsets=[node for part in self.formulas for node in part.offsets],
             strata=[node for part in self.formulas for node in part.strata],

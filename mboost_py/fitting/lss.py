@@ -161,6 +161,13 @@ resample, oobweights, patience, na_action, env, seed, n_jobs, progress
     Returns
     -------
     LSSResult
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma']
     """
     distribution = as_distribution(family)
     settings = _method(distribution, nu, method, stabilization, start)

@@ -43,7 +43,7 @@ class PartitionedRequest(Request):
     def __init__(
         self, algorithm: str, formula: str, frame: Any, family: BaseFamily, options: Options, centres: bool
     ) -> None:
-        super().__init__(algorithm, formula, frame._meta, family, options)
+        super().__init__(algorithm, formula, Source(frame._meta), family, options)
         refuse_unfit(self)
         self.frame, self.centres = frame, centres
         self.fold_column = options.folds if isinstance(options.folds, str) and options.folds in self.source else None

@@ -9,10 +9,12 @@ import numpy as np
 
 from ..data.source import Source
 from ..data.values import Factor, Value, as_factor, as_vector, checked_weights
-from ..errors import DataError, warn
+from ..errors import DataError, FormulaError, warn
+from ..families.categorical import Multinomial
 from ..families.cox import PartialLikelihood
 from ..families.events import statuses_of
 from ..families.family import BaseFamily, Outcome
+from ..formula.expansion import training_rows
 from ..formula.frame import ModelFrame, check_names, model_frame
 from ..formula.terms import Formula, key_of
 from ..formula.tree import Node
@@ -36,8 +38,15 @@ class Request:
         self.algorithm, self.formula, self.family, self.options = algorithm, formula, family, options
         self.env = options.env or {}
         self.learned: dict[str, object] = {}
-        self.parsed = Formula.parse(formula)
-        self.source = data if isinstance(data, Source) else Source(data)
+        self.parsed = self._parsed()
+        if "%O%" in formula and isinstance(family, Multinomial):
+            raise FormulaError(
+                "Multinomial() needs no %O% here: every term gets an effect for each class. Write y ~ bols(x)."
+            )
+        self.source = data if isinstance(data, Source) else Source(training_rows(self.parsed, data, self.env))
+
+    def _parsed(self) -> Formula:
+        return Formula.parse(self.formula)
 
     @contextmanager
     def cores(self) -> Iterator[None]:

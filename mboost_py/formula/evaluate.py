@@ -132,7 +132,8 @@ class Evaluator:
             self.learned[key] = self._invoke(call, transform.learn)
         if transform.apply is None:
             return self.learned[key]
-        return invoke(call, transform.apply, [self.learned[key], self._value(call.args[0])], {})
+        columns = call.args[: getattr(self.learned[key], "arity", 1)]
+        return invoke(call, transform.apply, [self.learned[key], *map(self._value, columns)], {})
 
     def _users_function(self, call: Call) -> object:
         args = [for_users(self._value(node)) for node in call.args]

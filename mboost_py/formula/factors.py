@@ -21,20 +21,22 @@ _TAKE_LABELS = {"factor": 1, "as.factor": 1, "ordered": 1, "as.ordered": 1, "rel
 @dataclass(frozen=True, eq=False)
 class Intervals:
     edges: np.ndarray
-    labels: list[str]
+    labels: list[str]  # none if the intervals are only numbered
     right: bool  # an interval includes its right edge, or else its left
     include_lowest: bool  # the one edge that this leaves out is included too
     ordered: bool
 
-    def apply(self, x: object) -> Factor:
+    def apply(self, x: object) -> Factor | np.ndarray:
         column = numeric_array(x)
-        count = len(self.labels)
+        count = len(self.edges) - 1
         codes = np.searchsorted(self.edges, column, "left" if self.right else "right") - 1
         if self.include_lowest and self.right:
             codes[column == self.edges[0]] = 0
         elif self.include_lowest:
             codes[column == self.edges[-1]] = count - 1
         codes = np.where(codes < count, codes, -1)
+        if not self.labels:
+            return np.where(codes < 0, np.nan, codes + 1)
         return Factor(codes.astype(np.int32), tuple(self.labels), self.ordered)
 
 
@@ -68,6 +70,8 @@ def _cut(
     right = checks.flag("right", right)
     include_lowest = checks.flag("include.lowest", include_lowest)
     edges = _edges(column, breaks)
+    if labels is False:
+        return Intervals(edges, [], right, include_lowest, False)
     if labels is None:
         names = _interval_names(edges, right, include_lowest)
     else:

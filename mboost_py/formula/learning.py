@@ -17,7 +17,7 @@ class Transform(Generic[Learned]):
     """What `learn` returns is plain data. It is kept with the model and handed to `apply` with every batch of rows."""
 
     learn: Callable[..., Learned]  # takes the arguments that the formula gives
-    apply: Callable[[Learned, object], Result] | None = None  # None if what is learned is itself the result
+    apply: Callable[..., Result] | None = None  # None if what is learned is itself the result
 
 
 def observed(x: object) -> np.ndarray:

@@ -35,6 +35,22 @@ class BSplines:
 
 
 @dataclass(frozen=True, eq=False)
+class NaturalSplines:
+    """The cubic B-splines without curvature at the bounds, in the orthonormal coordinates that R has."""
+
+    splines: BSplines
+
+    def apply(self, x: object) -> np.ndarray:
+        from scipy.interpolate import BSpline
+
+        knots = self.splines.knots
+        curvature = BSpline(knots, np.eye(len(knots) - 4), 3)(knots[[0, -1]], 2)[
+            :, 1 - self.splines.include_intercept :
+        ]
+        return self.splines.apply(x) @ np.linalg.qr(curvature.T, "complete")[0][:, 2:]
+
+
+@dataclass(frozen=True, eq=False)
 class CubicSplines:
     """Cubic regression splines, natural or cyclic."""
 
@@ -85,13 +101,28 @@ def _bs(
     include_intercept: object = False,
     lower_bound: object = None,
     upper_bound: object = None,
+    intercept: object = False,
+    Boundary_knots: object = None,
 ) -> BSplines:
+    if Boundary_knots is not None:
+        if len(ends := checks.numbers("Boundary.knots", Boundary_knots)) != 2:
+            raise ValueError("Boundary.knots must be two numbers.")
+        lower_bound, upper_bound = np.sort(ends)
+        x = (column := observed(x))[(lower_bound <= column) & (column <= upper_bound)]
+    knots = [] if df is None and knots is None else knots
     degree = checks.whole("degree", degree, 0, limits.DEGREE)
-    include_intercept = checks.flag("include_intercept", include_intercept)
+    include_intercept = checks.flag("include_intercept", include_intercept) or checks.flag("intercept", intercept)
     spline = BS()
     bounds = {"lower_bound": lower_bound, "upper_bound": upper_bound}
     _place_knots(spline, x, df, knots, degree=degree, include_intercept=include_intercept, **bounds)
     return BSplines(spline._all_knots, degree, include_intercept)
+
+
+def _ns(
+    x: object, df: object = None, knots: object = None, intercept: object = False, Boundary_knots: object = None
+) -> NaturalSplines:
+    count = None if df is None or knots is not None else checks.whole("df", df, 1, limits.BASIS) + 2
+    return NaturalSplines(_bs(x, count, knots, intercept=intercept, Boundary_knots=Boundary_knots))
 
 
 def _regression_spline(kind: type[CR | CC]) -> Callable[..., CubicSplines]:
@@ -111,5 +142,6 @@ def _regression_spline(kind: type[CR | CC]) -> Callable[..., CubicSplines]:
 
 
 B_SPLINES = Transform(_bs, BSplines.apply)
+R_NATURAL = Transform(_ns, NaturalSplines.apply)
 NATURAL = Transform(_regression_spline(CR), CubicSplines.natural)
 CYCLIC = Transform(_regression_spline(CC), CubicSplines.cyclic)

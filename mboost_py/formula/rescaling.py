@@ -1,6 +1,8 @@
 """The transforms that shift and scale a column, and those that take its powers."""
 
 from dataclasses import dataclass
+from itertools import product
+from math import comb
 
 import numpy as np
 
@@ -35,6 +37,26 @@ class Polynomials:
         for centre, previous_norm, norm in self.recurrence:
             columns.append(((centred - centre) * columns[-1] - previous_norm * columns[-2]) / norm)
         return np.column_stack(columns[2:])
+
+
+@dataclass(frozen=True)
+class JointPolynomials:
+    """The products of several variables' polynomials, up to a total degree. The first variable runs fastest."""
+
+    margins: list[Polynomials]
+
+    @property
+    def arity(self) -> int:
+        return len(self.margins)
+
+    def apply(self, *columns: object) -> np.ndarray:
+        degree = len(self.margins[0].recurrence)
+        own = [
+            np.pad(margin.apply(x), ((0, 0), (1, 0)), constant_values=1)
+            for margin, x in zip(self.margins, columns, strict=True)
+        ]
+        orders = [each[::-1] for each in product(range(degree + 1), repeat=self.arity) if 0 < sum(each) <= degree]
+        return np.column_stack([np.prod([x[:, k] for x, k in zip(own, each, strict=True)], axis=0) for each in orders])
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +106,21 @@ def _standardize(x: object, center: object = True, rescale: object = True, ddof:
     return _scale(column, center, scale)
 
 
-def _poly(x: object, degree: object = 1, raw: object = False) -> Polynomials:
+def _poly(x: object, *others: object, degree: object = 1, raw: object = False) -> Polynomials | JointPolynomials:
+    """As in R, single values after the columns are the degree and raw."""
+    columns, single = ([each for each in others if (np.size(each) > 1) == wanted] for wanted in (True, False))  # type: ignore[arg-type]
+    if single[2:]:
+        raise ValueError("poly() takes columns, degree and raw.")
+    degree, raw = (*single, *(degree, raw)[len(single) :])
+    margins = [_of_one(column, degree, raw) for column in (x, *columns)]
+    if comb(len(margins) + len(margins[0].recurrence), len(margins)) > limits.BASIS or len(margins) > 6:
+        raise ValueError(
+            f"poly() is limited to 6 variables and {limits.BASIS:,} columns. Use fewer, or a lower degree."
+        )
+    return JointPolynomials(margins) if columns else margins[0]
+
+
+def _of_one(x: object, degree: object, raw: object) -> Polynomials:
     column = observed(x)
     degree = checks.whole("degree", degree, 1, limits.DEGREE)
     if checks.flag("raw", raw):
@@ -141,5 +177,5 @@ def _positive_scaling(x: np.ndarray) -> list[float]:
 SCALE = Transform(_scale, Rescaling.apply)
 CENTER = Transform(lambda x: _scale(x, scale=False), Rescaling.apply)
 STANDARDIZE = Transform(_standardize, Rescaling.apply)
-POLY = Transform(_poly, Polynomials.apply)
+POLY = Transform(_poly, lambda learned, *columns: learned.apply(*columns))
 FP = Transform(_fractional, FractionalPowers.apply)

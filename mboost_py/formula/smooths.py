@@ -2,7 +2,7 @@
 
 from .tree import Call, Constant
 
-_SMOOTHS = "s te ti t2 lo ns nsk rcs lsp pspline pb pbm ps cs pbc cy".split()  # noqa: SIM905
+_SMOOTHS = "s te ti t2 lo nsk rcs lsp pspline pb pbm ps cs pbc cy".split()  # noqa: SIM905
 _RANDOM = "frailty frailty.gaussian frailty.gamma random re".split()  # noqa: SIM905
 _DEFAULT_BASES = {"pbc": "cc", "cy": "cc", "pbm": "mpi", **dict.fromkeys(_RANDOM, "re")}
 # By the names that mgcv and scam have for them in bs =.
@@ -24,8 +24,8 @@ def refuse_foreign_smooth(call: Call) -> None:
     if call.function not in (*_SMOOTHS, *_RANDOM):
         return
     advice = f"{call.function}() belongs to another package. In gamboost, write {_learner_for(call)} as a term."
-    if call.function in ("ns", "nsk", "rcs"):
-        advice += " For the columns of a natural spline without a penalty, use cr() with df =."
+    if call.function in ("nsk", "rcs"):
+        advice += " For the columns of a natural spline without a penalty, use ns() with df =."
     raise call.place.error(advice)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from .. import limits
-from .parser import parse_formula
+from .parser import parse_expression, parse_formula
 from .refusals import refuse_misleading
 from .tree import Binary, Call, Constant, Name, Node, Place, Sum, Unary, quoted, unbracketed
 
@@ -182,10 +182,30 @@ def summands_of(node: Node) -> Iterator[tuple[str, Node]]:
             sign, operand = operand.operator, operand.operand
         operand = unbracketed(operand)
         inner = list(summands_of(operand)) if _is_sum(operand) else []
-        if inner and all(inner_sign == "+" for inner_sign, _ in inner):
+        if _is_joined(operand) and (parts := _distributed(operand))[1:]:
+            yield from ((sign, parse_expression(text)) for text in parts)
+        elif inner and all(inner_sign == "+" for inner_sign, _ in inner):
             yield from ((sign, member) for _, member in inner)
         else:
             yield sign, operand
+
+
+def _is_joined(node: Node) -> bool:
+    return isinstance(node, Binary) and node.operator in ("%X%", "%O%", "%+%")
+
+
+def _distributed(node: Node) -> list[str]:
+    """(a + b) %X% c is a %X% c + b %X% c."""
+    inner = unbracketed(node)
+    if isinstance(inner, Sum) and set(inner.signs) == {"+"}:
+        return [text for operand in inner.operands for text in _distributed(operand)]
+    if not (isinstance(inner, Binary) and _is_joined(inner)):
+        return [str(node)]
+    lefts, rights = _distributed(inner.left), _distributed(inner.right)
+    if len(lefts) * len(rights) > limits.BASIS:
+        raise node.place.error(f"This expands past the limit of {limits.BASIS:,} learners. Use fewer.")
+    form = "{} {} {}" if inner is node else "({} {} {})"
+    return [form.format(left, inner.operator, right) for left in lefts for right in rights]
 
 
 def _is_sum(node: Node) -> bool:

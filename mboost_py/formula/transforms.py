@@ -22,6 +22,7 @@ TRANSFORMS: dict[str, Transform[Any]] = {
     "as.numeric": factors.AS_NUMERIC,
     "as.integer": factors.AS_INTEGER,
     "bs": regression_splines.B_SPLINES,
+    "ns": regression_splines.R_NATURAL,
     "cr": regression_splines.NATURAL,
     "cc": regression_splines.CYCLIC,
 }

@@ -1,14 +1,17 @@
 """Partial effects as a tidy table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ..engines.hat import Covariance
 from ..hints import Data
+from ..model.description import Description
 from ..model.fitted import Model
 from ..model.prediction import Predictor, new_source
+from .coefficients import required_basis, term_coefficients
 from .grids import Grid, default_axes, summed_effect
 from .references import Framing
 from .standard_errors import standard_errors
@@ -22,6 +25,9 @@ def effect_table(
     n: int,
     covariance: Covariance | None = None,
 ) -> pd.DataFrame:
+    if newdata is None and len(terms) == 1 and is_signal(framing.model.description, terms[0]):
+        positions, curves = signal_curves(framing.model, terms[0])
+        return tidy(framing.model, pd.DataFrame({"s": positions}), {"effect": framing.scaled(curves)})
     model, (grid, frame) = framing.model, points(framing, terms, named, newdata, n)
     if newdata is None or grid.against is not None:
         results = {"effect": framing.scaled(summed_effect(model, terms, grid))}
@@ -30,6 +36,40 @@ def effect_table(
     if covariance is not None:
         results["se"] = standard_errors(model.description, covariance, terms, grid)
     return tidy(model, frame, results)
+
+
+def slope_table(
+    model: Model,
+    terms: Sequence[int],
+    named: Sequence[str],
+    newdata: Data | None,
+    n: int,
+    covariance: Covariance | None,
+) -> pd.DataFrame:
+    """By a central difference, along the variable that was asked for or else the first."""
+    about, (grid, frame) = model.description, points(Framing(model), terms, named, newdata, n)
+    axes = [name for name in default_axes(model, terms, named) if not model.span(name).discrete]
+    if not axes or any(about.basis(j) is None or about.basis(j).stands_alone or is_signal(about, j) for j in terms):  # type: ignore[union-attr]
+        raise ValueError("Only a curve or a surface has a slope: no factor, tree, signal or table of bins.")
+    name, columns = axes[0], grid.table.columns
+    x, step = np.asarray(columns[name]), 1e-6 * np.ptp(np.asarray(model.span(name).values))
+    above, below = (replace(grid.table, columns={**columns, name: x + shift}) for shift in (step, -step))
+    grid, width = Grid(above, grid.varied, below), (x + step) - (x - step)
+    results = {"effect": summed_effect(model, terms, grid) / width}
+    if covariance is not None:
+        results["se"] = standard_errors(about, covariance, terms, grid) / width
+    return tidy(model, frame, results)
+
+
+def is_signal(description: Description, j: int) -> bool:
+    return (basis := description.basis(j)) is not None and basis.coefficient_curve is not None
+
+
+def signal_curves(model: Model, j: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions, and a row of coefficients for each predictor."""
+    curve = required_basis(model.description, j).coefficient_curve
+    assert curve is not None
+    return curve[0], (curve[1] @ term_coefficients(model.description, model.additive, j)).T
 
 
 def points(

@@ -15,6 +15,7 @@ from ..engines.hat import Covariance
 from ..formula.tree import quoted
 from ..model.fitted import Model
 from .coefficients import required_basis, term_coefficients
+from .effects import is_signal, signal_curves
 from .grids import POINTS, Grid, modifiers, multipliers, summed_effect
 from .panel import Panel
 from .references import Framing
@@ -75,7 +76,7 @@ def effect_panels(
         noise = 1e-12 * max((np.abs(panel.effect).max() for panel in panels), default=0.0)
         panels = [panel for panel in panels if not panel.steps or np.ptp(panel.effect) > noise]
     for j in terms:
-        if description.recipe.widths.keys() & description.columns(j):
+        if is_signal(description, j) or description.recipe.widths.keys() & description.columns(j):
             panels += _coefficient_panels(model, j)
     return panels
 
@@ -93,7 +94,7 @@ def layouts(model: Model, terms: Sequence[int], named: Sequence[str] = ()) -> li
     found: dict[object, Layout] = {}
     for j in terms:
         columns = model.description.columns(j)
-        if not columns or any(model.span(name).values is None for name in columns):
+        if not columns or is_signal(model.description, j) or any(model.span(name).values is None for name in columns):
             continue
         units = tuple(multipliers(model, [j]))
         each_axes, partners = _axes(model, j, units, named)
@@ -216,6 +217,11 @@ def _by_group(surface: Panel) -> Iterator[Panel]:
 
 def _coefficient_panels(model: Model, j: int) -> Iterator[Panel]:
     """A term that reads a matrix has no axis but its columns."""
+    if is_signal(model.description, j):
+        positions, curves = signal_curves(model, j)
+        along = pd.Series(positions, name=f"position in {model.description.names[j]}")
+        yield from (Panel((along,), curve, "coefficient", _class_title(model, k)) for k, curve in enumerate(curves))
+        return
     names = required_basis(model.description, j).names
     axis = pd.Series(pd.Categorical(names, names), name=model.description.names[j])
     for k, values in enumerate(term_coefficients(model.description, model.additive, j).T):

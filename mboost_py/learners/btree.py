@@ -9,10 +9,11 @@ import numpy as np
 from .. import checks
 from ..data.values import Factor, Level, Values, as_vector, doubt_about_text, is_missing
 from ..errors import DataError, warn
+from ..formula.calls import keyword_names, python_name
 from ..linalg.pieces import Rows
 from ..trees import flat
 from ..trees.growing import grow
-from ..trees.inference import Controls, Inference
+from ..trees.inference import Controls, Inference, ctree_control
 from ..trees.sorting import SortedColumns
 from .learner import Credit, Fitter, Learner, Variable
 
@@ -99,6 +100,14 @@ def btree(
     tree_controls: object = None,
     nmax: object = np.inf,
 ) -> Tree:
+    if isinstance(tree_controls, Mapping):
+        known = keyword_names(ctree_control)
+        tree_controls = ctree_control(
+            **{
+                checks.choice("An entry of tree_controls", python_name(name), known): value
+                for name, value in tree_controls.items()
+            }
+        )
     if not isinstance(tree_controls, Controls | None):
         raise ValueError("tree_controls must come from ctree_control(). For the depth alone, write max_depth = 2.")
     if nmax != np.inf:

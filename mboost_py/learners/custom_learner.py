@@ -56,7 +56,13 @@ class BaseLearner(ABC):
 
     @abstractmethod
     def predict(self, x: pd.DataFrame, params: np.ndarray) -> ArrayLike:
-        """The values of a fit, one for each row of `x`."""
+        """The values of a fit, one for each row of `x`.
+
+        Parameters
+        ----------
+        params
+            What `fit` returned.
+        """
 
 
 @dataclass(frozen=True, eq=False)

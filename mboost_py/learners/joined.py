@@ -64,11 +64,11 @@ def add(left: Learner, right: Learner) -> Linear:
     return Linear(Beside(left.basis, right.basis), penalty)
 
 
-def multiply(left: Learner, right: Learner) -> Linear:
-    left, right = _operands("%X%", left, right)
+def multiply(left: Learner, right: Learner, operator: str = "%X%") -> Linear:
+    left, right = _operands(operator, left, right)
     if shared := set(left.inputs) & set(right.inputs):
         raise ValueError(
-            f"The two sides of %X% must have different variables, but both have {listing(sorted(shared))}."
+            f"The two sides of {operator} must have different variables, but both have {listing(sorted(shared))}."
         )
     settings.check_width(left.basis.width * right.basis.width)
     left_matrix, left_nullity = _weighted(left)

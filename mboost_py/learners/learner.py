@@ -149,6 +149,11 @@ class Basis(ABC):
         return False
 
     @property
+    def coefficient_curve(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """If it is shown by a curve of coefficients: its positions, and the matrix that gives it there."""
+        return None
+
+    @property
     def has_levels(self) -> bool:
         """Whether its columns fall into groups, one for each level of a factor."""
         return self.unordered_levels

@@ -157,10 +157,14 @@ class Columns:
 
     def matrix(self, values: Values) -> np.ndarray:
         """The columns, as rows."""
-        matrix = np.empty((len(self), len(values[ROWS])))
-        for j, (name, parts) in enumerate(zip(self.names, self.parts, strict=True)):
-            is_plain = parts == ((name, None, 0),) and not self.fills  # as nearly all are in a wide frame
-            matrix[j] = values[name] if is_plain else _column(parts, values, self.fills.get(name, math.nan))
+        matrix, fills = np.empty((len(self), len(values[ROWS]))), self.fills
+        columns = [  # in a wide frame nearly all are variables as they stand
+            values[name]
+            if not fills and parts == ((name, None, 0),)
+            else np.broadcast_to(_column(parts, values, fills.get(name, math.nan)), matrix.shape[1])
+            for name, parts in zip(self.names, self.parts, strict=True)
+        ]
+        np.concatenate([np.empty(0), *columns], out=matrix.reshape(-1))
         if self.means.any():
             matrix -= self.means[:, None]
         return matrix

@@ -49,6 +49,15 @@ def pspline(
     if len(variables) > 2:
         raise ValueError("A spline takes one or two variables. Join more with %X%.")
     all_knots: list[Numeric] = _by_variable("knots", knots, variables)
+    if (
+        len(variables) == 2
+        and not isinstance(knots, dict)
+        and np.shape(knots) == (2,)
+        and boundary is None
+        and not _are_places(knots, variables)
+    ):
+        counts = ", ".join(f"{key} = {count:g}" for (key, _), count in zip(variables, np.ravel(knots), strict=True))
+        raise ValueError(f"A vector gives the places of the knots. For their numbers, write knots = list({counts}).")
     all_ends = _by_variable("boundary.knots", boundary, variables)
     margins = [_margin(*each, degree, cyclic) for each in zip(variables, all_knots, all_ends, strict=True)]
     highest = min(limits.DEGREE, *(margin.width - 1 for margin in margins))
@@ -83,6 +92,12 @@ def _by_variable(name: str, given: SettingT | dict[str, SettingT], variables: Se
     if set(given) != set(keys):
         raise ValueError(f"{name} must have an entry for each of {listing(keys)}, but has {listing(given)}.")
     return [given[key] for key in keys]
+
+
+def _are_places(knots: Numeric, variables: Sequence[Variable]) -> bool:
+    low, high = np.sort(times_or_numbers("knots", knots)[0])
+    numbers = [as_vector(value, repr(key)) for key, value in variables]
+    return bool(low % 1 or high % 1) or all(x.min() < low < high < x.max() for x in numbers)
 
 
 def _margin(variable: Variable, knots: Numeric, boundary: object, degree: object, cyclic: bool) -> SplineBasis:

@@ -37,7 +37,7 @@ class RadialBasis(Basis):
 
     def design(self, values: Values) -> Design:
         x = np.column_stack([as_vector(values[key], repr(key)) for key in self.keys])
-        return Design.of_matrix(_matern(_distances(x, self.knots) / self.theta, self.smoothness) @ self.root)
+        return Design.of_matrix(_matern(distances(x, self.knots) / self.theta, self.smoothness) @ self.root)
 
 
 def brad(
@@ -58,10 +58,10 @@ def brad(
     else:
         count = checks.whole("The number of knots", knots, 2)
         settings.check_width(count)
-        centres = _spread_out(points, count, np.random.default_rng(checks.whole("seed", seed)))
+        centres = spread_out(points, count, np.random.default_rng(checks.whole("seed", seed)))
     smoothness, theta = _correlation(args)
     theta = theta or _diameter(points) / _reach(smoothness)
-    values, vectors = np.linalg.eigh(_matern(_distances(centres, centres) / theta, smoothness))
+    values, vectors = np.linalg.eigh(_matern(distances(centres, centres) / theta, smoothness))
     seen = values > 1e-13 * values[-1]
     root = (vectors[:, seen] / np.sqrt(values[seen])) @ vectors[:, seen].T
     penalty = settings.penalty(np.ones(len(centres)), 0, df, lambda_, 4, prefer="lambda")
@@ -106,24 +106,24 @@ def _reach(smoothness: float) -> float:
     return brentq(lambda r: _matern(np.array(r), smoothness) - 0.001, 1e-3, 100, xtol=1e-14)
 
 
-def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """From a random point, always on to the one that is farthest from all those taken."""
     taken = [int(rng.integers(len(points)))]
     gaps = np.full(len(points), np.inf)
     for _ in range(min(count, len(points)) - 1):
-        gaps = np.minimum(gaps, _distances(points, points[taken[-1:]])[:, 0])
+        gaps = np.minimum(gaps, distances(points, points[taken[-1:]])[:, 0])
         taken.append(int(gaps.argmax()))
     return points[sorted(taken)]
 
 
 def _diameter(points: np.ndarray) -> float:
-    radii = _distances(points, points.mean(axis=0, keepdims=True))[:, 0]
-    at_least = _distances(points, points[[radii.argmax()]]).max()
+    radii = distances(points, points.mean(axis=0, keepdims=True))[:, 0]
+    at_least = distances(points, points[[radii.argmax()]]).max()
     outer = points[radii + radii.max() >= at_least * (1 - 1e-9)]  # no other point can end a longer chord
-    return float(max(_distances(part, outer).max() for part in np.array_split(outer, 1 + len(outer) // 200)))
+    return float(max(distances(part, outer).max() for part in np.array_split(outer, 1 + len(outer) // 200)))
 
 
-def _distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     from scipy.spatial.distance import cdist
 
     return cdist(a, b)

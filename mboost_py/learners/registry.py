@@ -13,16 +13,19 @@ from ..formula.functions import FUNCTIONS
 from ..formula.smooths import refuse_foreign_smooth
 from ..formula.terms import key_of
 from ..formula.transforms import TRANSFORMS
-from ..formula.tree import Binary, Call, Constant, Node, unbracketed
+from ..formula.tree import Binary, Call, Constant, Name, Node, unbracketed
 from . import joined
+from .arrays import outer
 from .btree import btree
 from .corrected import brandom
 from .custom_learner import BaseLearner, Custom
+from .kernels import bkernel
 from .learner import Learner, Variable
 from .linear import bols
 from .radial import brad
 from .regions import bmrf
 from .shapes import bmono
+from .signals import bsignal
 from .splines import bbs, bspatial
 from .user_matrix import buser
 
@@ -36,13 +39,10 @@ LEARNERS: dict[str, Callable[..., Learner]] = {
     "brad": brad,
     "buser": buser,
     "btree": btree,
+    "bkernel": bkernel,
+    "bsignal": bsignal,
 }
-OPERATORS = {"%+%": joined.add, "%X%": joined.multiply}
-_REFUSED = {
-    "bkernel": "bkernel() needs objects that exist only in R. Compute the kernel's matrix, and pass it to buser().",
-    "%O%": "%O% is not supported. Expand the grid to a row per cell, and use %X%.",
-    "index": "index= is not supported, and not needed for speed. Give a value for every row.",
-}
+OPERATORS: dict[str, Callable[..., Learner]] = {"%+%": joined.add, "%X%": joined.multiply, "%O%": outer}
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,9 @@ class LearnerCall:
 
     def build(self, frame: ModelFrame) -> Learner:
         options = {name: frame.option(node) for name, node in self.settings.items()}
+        for name, node in self.settings.items():  # so that saving knows a function by its name
+            if isinstance(node, Name) and callable(options[name]) and self.function is bkernel:
+                frame.recipe.functions[node.id] = options[name]  # type: ignore[assignment]
         if self.by:
             options["by"] = variable(self.by, frame)
         return invoke(self.call, self.function, [variable(node, frame) for node in self.variables], options)
@@ -92,16 +95,12 @@ class Combination:
 def read_learner(node: Node, env: Mapping[str, object]) -> LearnerCall | Combination | None:
     """None if the term is a bare variable."""
     node = unbracketed(node)
-    if isinstance(node, Binary) and node.operator in _REFUSED:
-        raise node.place.error(_REFUSED[node.operator])
     if isinstance(node, Binary) and node.operator in OPERATORS:
         return Combination(node, tuple(_operand(side, node.operator, env) for side in node.children()))
     if not isinstance(node, Call):
         return None
     if node.function in env:
         return _users_learner(node, env[node.function])
-    for name in _REFUSED.keys() & {node.function, *node.kwargs}:
-        raise node.place.error(_REFUSED[name])
     if node.function not in LEARNERS:
         known = {*LEARNERS, *FUNCTIONS, *TRANSFORMS, *env}
         if node.function not in known:
@@ -111,6 +110,8 @@ def read_learner(node: Node, env: Mapping[str, object]) -> LearnerCall | Combina
             )
         return None
     function = LEARNERS[node.function]
+    if function is not btree:  # the data have been written out by the index
+        node = replace(node, kwargs={name: given for name, given in node.kwargs.items() if name != "index"})
     node = _with_named_settings(node, function)
     settings = keywords(node, function)
     by = settings.pop("by", None)

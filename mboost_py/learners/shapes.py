@@ -132,6 +132,7 @@ def bmono(
 ) -> Constrained:
     shapes = _shapes(constraint, variables)
     key, value = variables[0]
+    strengths = _strengths(lambda2, variables)
     bounded = checks.flag("boundary.constraints", boundary_constraints)
     if bounded and (len(variables) > 1 or isinstance(value, Factor)):
         raise ValueError("boundary.constraints are for a spline of one variable. Leave them out.")
@@ -147,18 +148,30 @@ def bmono(
     else:
         margins, basis, matrix, nullity = pspline(variables, knots, boundary_knots, degree, differences)
         each = [_spline_rows(shape, margin) for shape, margin in zip(shapes, margins, strict=True)]
+        each = [own * np.sqrt(strength / (max(strengths) or 1)) for own, strength in zip(each, strengths, strict=True)]
         rows = each[0]
         if len(margins) == 2:
             rows = np.vstack([np.kron(rows, np.eye(margins[1].width)), np.kron(np.eye(margins[0].width), each[1])])
     boundary = _boundary(margins[0], _SHAPES[shapes[0]][0], cons_arg) if bounded else rows[:0]
     linear = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, 4, prefer="lambda")), by)
     linear = with_attainable_df(linear, basis, df is UNSET and lambda_ is None)
-    softness = checks.number("lambda2", lambda2, 0), checks.whole("niter", niter, 1, 1000)
+    softness = max(strengths), checks.whole("niter", niter, 1, 1000)
     exact = checks.choice("type", type, ("quad.prog", "iterative")) == "quad.prog"
     copies = np.eye(linear.basis.width // basis.width)
     return Constrained(
         linear, np.kron(copies, rows[rows.any(axis=1)]), np.kron(copies, boundary), None if exact else softness
     )
+
+
+def _strengths(given: object, variables: Sequence[Variable]) -> list[float]:
+    """0 frees a variable of its constraint."""
+    if not isinstance(given, dict | list):
+        return [checks.number("lambda2", given, 0)] * len(variables)
+    if isinstance(given, dict) and set(given) == {key for key, _ in variables}:
+        given = [given[key] for key, _ in variables]
+    if not isinstance(given, list) or len(given) != len(variables) or not any(given):
+        raise ValueError("lambda2 must be a positive number, or a list with one for each variable, not all of them 0.")
+    return [checks.number("lambda2", each, 0, ends="[)") for each in given]
 
 
 def _shapes(given: object, variables: Sequence[Variable]) -> list[str]:

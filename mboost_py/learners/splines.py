@@ -43,7 +43,7 @@ def _spline(
         raise ValueError("cyclic, center and constraint exclude each other. Keep one of them.")
     if checks.whole("deriv", deriv):
         raise ValueError(
-            "The derivative of a basis cannot be fitted. Leave out deriv, and difference partial_effect()."
+            "The derivative of a basis cannot be fitted. Leave out deriv, and use partial_effect(deriv=1)."
         )
     if shaped:
         df = default_df if df is UNSET and lambda_ is None and default_df != 4 else df  # 4 is bmono's own

@@ -26,6 +26,7 @@ def buser(
     basis = matrix_basis(X)
     if K is None:
         return varying(Linear(basis, Penalty(np.ones(basis.width), 0)), by)
+    K = np.reshape(K, (1, 1)) if np.shape(K) in ((), (1,)) else K  # type: ignore[arg-type]
     if np.shape(K) != (basis.width,) * 2:
         raise ValueError(f"K must be {basis.width} x {basis.width}, to suit {X.key}, but has the shape {np.shape(K)}.")
     matrix = settings.dense_matrix("K", K)

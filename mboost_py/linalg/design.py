@@ -35,7 +35,12 @@ class Design:
     def orthogonal(self) -> bool:
         """Whether no row has two nonzero entries, so that X'WX is diagonal for any weights."""
         first = self.pieces[0]
-        return len(self.pieces) == 1 and first.order == 1 and (first.expand != 0).sum(axis=1).max() <= 1
+        return (
+            len(self.pieces) == 1
+            and not isinstance(first, pieces.Array)
+            and first.order == 1
+            and (first.expand != 0).sum(axis=1).max() <= 1
+        )
 
     def scores(self, v: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
         """X[rows]'v."""

@@ -101,13 +101,66 @@ class Cubic:
         return out[:, _HANKEL]
 
 
-Piece = Local | Cubic
+@dataclass(frozen=True, eq=False)
+class Array:
+    """Rows of kron(left, right), with the arithmetic of the margins. It has one cell, and that product as features."""
+
+    cell: np.ndarray  # here, each row's place in the grid
+    left: np.ndarray
+    right: np.ndarray
+    expand: Matrix
+
+    cells = 1
+
+    @property
+    def order(self) -> int:
+        return self.expand.shape[0]
+
+    def __getitem__(self, rows: Rows) -> "Array":
+        return replace(self, cell=self.cell[rows])
+
+    def local(self) -> Local:
+        slow, fast = np.divmod(self.cell, len(self.right))
+        return transformed(product(_windows(self.left)[slow], _windows(self.right)[fast]), self.expand).local()
+
+    def moments(self, v: np.ndarray, rows: slice) -> np.ndarray:
+        return (self.left.T @ self._on_grid(self.cell[rows], v) @ self.right).ravel()
+
+    def add_values(self, coef: np.ndarray, out: np.ndarray) -> None:
+        out += (self.left @ coef.reshape(self.left.shape[1], -1) @ self.right.T).ravel()[self.cell]
+
+    def blocks(self, w: np.ndarray) -> np.ndarray:
+        left, right = ((x[:, :, None] * x[:, None]).reshape(len(x), -1) for x in (self.left, self.right))
+        sums = (left.T @ self._on_grid(self.cell, w) @ right).reshape(
+            np.repeat([self.left.shape[1], self.right.shape[1]], 2)
+        )
+        return sums.transpose(0, 2, 1, 3).reshape(1, self.order, self.order)
+
+    def _on_grid(self, cell: np.ndarray, v: np.ndarray) -> np.ndarray:
+        return np.bincount(cell, v, len(self.left) * len(self.right)).reshape(len(self.left), -1)
+
+
+def _windows(matrix: np.ndarray) -> Local:
+    """By the stretch of each row that holds all its entries."""
+    width, filled = matrix.shape[1], matrix != 0
+    first = filled.argmax(axis=1)
+    order = int(((width - filled[:, ::-1].argmax(axis=1) - first) * filled.any(axis=1)).max(initial=1))
+    first = np.minimum(first, width - order)
+    expand = sparse.eye_array(width, format="csr")[(np.arange(width - order + 1)[:, None] + np.arange(order)).ravel()]
+    return Local(
+        first.astype(np.int32), np.take_along_axis(matrix, first[:, None] + np.arange(order), 1), compact(expand)
+    )
+
+
+Piece = Local | Cubic | Array
 
 
 def as_cubic(piece: Piece) -> Cubic | None:
     """If its features are one value for each row, perhaps after a 1. It must have at most 256 cells."""
     if isinstance(piece, Cubic):
         return piece
+    if isinstance(piece, Array):
+        return None
     t = piece.features[:, -1]
     if piece.order > 2 or (piece.features[:, :-1] != 1).any() or not np.abs(t).max() < 1e30:
         return None

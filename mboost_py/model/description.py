@@ -58,6 +58,11 @@ class Description:
         return self.learners.names + self.block.names
 
     @property
+    def all_terms(self) -> str:
+        """A formula that has the terms of every predictor."""
+        return self.formula
+
+    @property
     def positions(self) -> range:
         return range(len(self.names))
 

@@ -55,6 +55,10 @@ class JointDescription(Description):
     def updates(self, path: Path, j: int) -> list[list[Update]]:
         return [path.updates(j, 0) if k == self.learners.owners[j] else [] for k in range(len(self.formulas))]
 
+    @property
+    def all_terms(self) -> str:
+        return self.formula + "".join("\n + " + text.partition("~")[2] for text in self.formulas[1:])
+
     def class_labels(self, count: int) -> pd.Index:
         return pd.Index(self.family.parameters[:count], name="parameter")
 

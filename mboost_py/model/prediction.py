@@ -12,6 +12,7 @@ from ..data.values import Value, as_vector
 from ..engines.path import Path
 from ..errors import DataError, listing, warn
 from ..families.family import as_columns
+from ..formula.expansion import new_rows
 from ..formula.functions import Variable
 from ..hints import Data, Offsets, PerRow
 from .description import Description
@@ -135,7 +136,7 @@ class Predictor:
 def new_source(newdata: Data, description: Description) -> Source:
     if description.matrix_columns is not None:
         return matrix_source(newdata, description.matrix_columns)
-    source = Source(newdata)
+    source = Source(new_rows(description.all_terms, newdata))
     source.unbounded = description.unbounded_columns
     return source
 

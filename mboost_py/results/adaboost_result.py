@@ -29,6 +29,12 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
     ``model[m]`` is a new model with m trees, fitted further if need be and if the fit has not ended early.
     At step 0 no tree has voted, so all classes tie and the first is predicted. The plot methods return a
     matplotlib Figure, which they neither show nor save.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> mb.adaboost("Species ~ .", mb.datasets.load("iris"), mstop=3).classes
+    ['setosa', 'versicolor', 'virginica']
     """
 
     _fit: AdaFit
@@ -81,7 +87,13 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         return read_only(self._fit.path.error)
 
     def fitted(self, type: str = "class") -> pd.Series | pd.DataFrame:
-        """The predictions for the training rows."""
+        """The predictions for the training rows.
+
+        Parameters
+        ----------
+        type
+            As in `predict`.
+        """
         return self.predict(type=type)
 
     def predict(
@@ -104,7 +116,13 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         return voter.present(*last, type)
 
     def predict_path(self, newdata: Data | None = None, type: str = "class", *, unseen: str = "raise") -> pd.DataFrame:
-        """As `predict`, with a column, or one per class, for each step from 0 to `mstop`."""
+        """As `predict`, with a column, or one per class, for each step from 0 to `mstop`.
+
+        Parameters
+        ----------
+        newdata, type, unseen
+            As in `predict`.
+        """
         voter = Voter(self._fit, newdata, unseen)
         return pd.concat([voter.present(*stage, type) for stage in voter.stages()], axis=1, keys=self._steps)
 
@@ -220,7 +238,15 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         return Summary(f"{title} (adaboost)", facts, table, ["Share is a term's part of all votes."])
 
     def plot(self, newdata: Data | None = None, *, unseen: str = "raise", ax: OneAxes = None) -> "Figure":
-        """Draw the training error and its bound by step, and the error of any held-out rows and of `newdata`."""
+        """Draw the training error and its bound by step, and the error of any held-out rows and of `newdata`.
+
+        Parameters
+        ----------
+        unseen
+            As in `predict`.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.margins import draw_errors
 
         path, curves = self._fit.path, {"training": self.error_path()}
@@ -235,13 +261,33 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
     def plot_margins(
         self, newdata: Data | None = None, *, steps: ArrayLike | None = None, unseen: str = "raise", ax: OneAxes = None
     ) -> "Figure":
-        """Draw the curves of `margin_distribution`."""
+        """Draw the curves of `margin_distribution`.
+
+        Parameters
+        ----------
+        newdata, unseen
+            As in `predict`.
+        steps
+            The numbers of trees to show.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.margins import draw_margins
 
         return draw_margins(self.margin_distribution(newdata, steps=steps, unseen=unseen), ax=ax)
 
     def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> "Figure":
-        """Draw each selected term's or variable's share of the votes."""
+        """Draw each selected term's or variable's share of the votes.
+
+        Parameters
+        ----------
+        by
+            As in `varimp`.
+        max_bars
+            The most that are shown.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.importance import draw_importance
 
         table = self.varimp(by)

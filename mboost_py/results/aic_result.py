@@ -13,7 +13,15 @@ if TYPE_CHECKING:
 
 
 class AICResult:
-    """What ``model.aic()`` returns: an information criterion at every step."""
+    """What ``model.aic()`` returns: an information criterion at every step.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> model.aic().mstop
+    45
+    """
 
     def __init__(self, method: str, criterion: np.ndarray, df: np.ndarray) -> None:
         self._method = method
@@ -40,7 +48,13 @@ class AICResult:
         return int(self._table["criterion"].idxmin())
 
     def plot(self, *, ax: OneAxes = None) -> "Figure":
-        """Draw the criterion against the steps, and mark its minimum."""
+        """Draw the criterion against the steps, and mark its minimum.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.risk import draw_curves
 
         name = TITLES[self._method]

@@ -27,6 +27,12 @@ class AutoResult(Fitted, Terms, Effects, Responses):
     It has a term for each variable, named as the variable, and one for each pair, named like ``"a:b"``. As ``which``,
     a variable's name means its own curve. In `varimp`, ``reduction`` is how far the risk would rise if the term were
     held at its mean, and ``frequency`` is the share of the fits that have it.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> mb.autoboost("DEXfat ~ age + hipcirc", mb.datasets.load("bodyfat")).varimp()["share"].idxmax()
+    'hipcirc'
     """
 
     _fit: AutoFit

@@ -23,6 +23,13 @@ class BoostResult(Result[Fit], Paths, Responses):
     ``model[m]`` is a new model with m steps, fitted further if need be. Wherever a method takes
     ``which``, that is a position in `terms`, a term's name, a variable's exact name (for every term
     that uses it), or a list of them.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> model[3].selected
+    ['waistcirc', 'hipcirc']
     """
 
     _fit: Fit
@@ -61,7 +68,13 @@ class BoostResult(Result[Fit], Paths, Responses):
         return AICResult(*information_criterion(self._fit.at(self._longest(max_mstop)), method, df))
 
     def plot_risk(self, *, ax: OneAxes = None) -> "Figure":
-        """Draw the folds' risk if the model was tuned; else the training risk, and any held-out risk."""
+        """Draw the folds' risk if the model was tuned; else the training risk, and any held-out risk.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
         return self._risk_figure(ax)
 
     def summary(self) -> "Summary":

@@ -23,7 +23,15 @@ if TYPE_CHECKING:
 
 
 class ConfintResult:
-    """What `confint` returns. ``model.plot_effects(ci=result)`` draws its bands."""
+    """What `confint` returns. ``model.plot_effects(ci=result)`` draws its bands.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> list(mb.confint(model, B=20, B_mstop=0).table)
+    ['estimate', 'lower', 'upper', 'frequency']
+    """
 
     def __init__(
         self, fit: Fit, refits: Sequence[Additive], mstop: np.ndarray, level: float, terms: Sequence[int] | None
@@ -61,14 +69,26 @@ class ConfintResult:
         reference: Reference = None,
         scale: str | None = None,
     ) -> pd.DataFrame:
-        """As the model's ``partial_effect``, with the pointwise ``lower`` and ``upper`` limits of the sum."""
+        """As the model's ``partial_effect``, with the pointwise ``lower`` and ``upper`` limits of the sum.
+
+        Parameters
+        ----------
+        which, newdata, n, reference, scale
+            As in `BoostResult.partial_effect`.
+        """
         terms, n = positions(self._description, which), checks.whole("n", n, 2)
         framing = Framing.of(self._model, reference, scale)
         table = self._effect(terms, *points(framing, terms, named_variables(which), newdata, n))
         return table.assign(**{name: framing.scaled(table[name]) for name in ("effect", "lower", "upper")})
 
     def plot(self, *, ax: SomeAxes = None) -> "Figure":
-        """`plot_coefficients` for a linear model; for any other, the effects with their bands."""
+        """`plot_coefficients` for a linear model; for any other, the effects with their bands.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.effects import draw_effects
 
         if is_linear(self._description):
@@ -76,7 +96,15 @@ class ConfintResult:
         return draw_effects(effect_panels(Framing(self._model), self._asked, self._bands(self._fit)), ax=ax)
 
     def plot_coefficients(self, *, max_terms: int = 30, ax: OneAxes = None) -> "Figure":
-        """Draw a forest plot of the coefficients that are selected most often, without intercepts."""
+        """Draw a forest plot of the coefficients that are selected most often, without intercepts.
+
+        Parameters
+        ----------
+        max_terms
+            The most that are shown.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.forest import draw_intervals
 
         table = self._coefficients

@@ -15,7 +15,15 @@ if TYPE_CHECKING:
 
 
 class CVResult:
-    """What `cvrisk` returns: the held-out risk of every fold at every step."""
+    """What `cvrisk` returns: the held-out risk of every fold at every step.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> mb.cvrisk(model, 5).risk.shape
+    (5, 101)
+    """
 
     def __init__(self, risk: np.ndarray) -> None:
         self._risk = risk
@@ -37,7 +45,13 @@ class CVResult:
         return self._chosen(True).mstop
 
     def plot(self, *, ax: OneAxes = None) -> "Figure":
-        """Draw the folds' curves, their mean and the chosen step."""
+        """Draw the folds' curves, their mean and the chosen step.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.risk import draw_folds
 
         return draw_folds(self.risk, self.mstop, self.mstop_1se, ax=ax)
@@ -64,7 +78,15 @@ class CVResult:
 
 
 class CyclicCVResult(CVResult):
-    """What `cvrisk` returns for a cyclic distributional model: the held-out risk at each candidate for the counts."""
+    """What `cvrisk` returns for a cyclic distributional model: the held-out risk at each candidate for the counts.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboostLSS("age ~ hipcirc", mb.datasets.load("bodyfat"), method="cyclic", nu="auto")
+    >>> list(mb.cvrisk(model, 3).mstop)
+    ['mu', 'sigma']
+    """
 
     def __init__(self, candidates: Candidates) -> None:
         super().__init__(candidates.risk)
@@ -87,7 +109,13 @@ class CyclicCVResult(CVResult):
         return self._by_name(self._chosen(True))
 
     def plot(self, *, ax: SomeAxes = None) -> "Figure":
-        """Draw a heat map of the mean risk for each pair of parameters, at the best counts of the others."""
+        """Draw a heat map of the mean risk for each pair of parameters, at the best counts of the others.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.candidates import draw_candidates
 
         return draw_candidates(self.risk.mean(), self.mstop, ax=ax)

@@ -60,7 +60,13 @@ class Distributions(Judging):
     def quantile(
         self, newdata: Data | None = None, q: ArrayLike = 0.5, *, offset: Offsets | None = None, unseen: str = "raise"
     ) -> pd.Series | pd.DataFrame:
-        """The smallest response whose cdf reaches `q`: a Series, or for a list a column per q."""
+        """The smallest response whose cdf reaches `q`: a Series, or for a list a column per q.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        """
         forecast, shares = Forecast(self._fit, newdata, offset, unseen), probabilities("q", q)
         table = pd.DataFrame(forecast.quantiles(shares).T, forecast.index, pd.Index(shares, name="q"))
         return table if np.ndim(q) else table.iloc[:, 0]
@@ -68,7 +74,13 @@ class Distributions(Judging):
     def interval(
         self, newdata: Data | None = None, level: float = 0.9, *, offset: Offsets | None = None, unseen: str = "raise"
     ) -> pd.DataFrame:
-        """``lower`` and ``upper`` limits with the probability `level` between them, if the parameters are right."""
+        """``lower`` and ``upper`` limits with the probability `level` between them, if the parameters are right.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        """
         level = checks.number("level", level, 0, 1)
         limits = self.quantile(newdata, [(1 - level) / 2, (1 + level) / 2], offset=offset, unseen=unseen)
         return limits.set_axis(["lower", "upper"], axis=1)
@@ -81,7 +93,13 @@ class Distributions(Judging):
         offset: Offsets | None = None,
         unseen: str = "raise",
     ) -> pd.Series:
-        """The probability of at most `y`: a number, one per row, or by default the response in `newdata`."""
+        """The probability of at most `y`: a number, one per row, or by default the response in `newdata`.
+
+        Parameters
+        ----------
+        offset, unseen
+            As in `predict`.
+        """
         forecast = Forecast(self._fit, newdata, offset, unseen)
         return forecast.series(forecast.of_law(lambda law, x: law.cdf(x), forecast.observed(y)[0]), "cdf")
 
@@ -93,7 +111,13 @@ class Distributions(Judging):
         offset: Offsets | None = None,
         unseen: str = "raise",
     ) -> pd.Series:
-        """The log-density at `y`, as in `cdf`. At an atom or a censored time, it is the log of a probability."""
+        """The log-density at `y`, as in `cdf`. At an atom or a censored time, it is the log of a probability.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        """
         forecast = Forecast(self._fit, newdata, offset, unseen)
         return forecast.series(forecast.log_density(y), "logpdf")
 
@@ -105,7 +129,15 @@ class Distributions(Judging):
         offset: Offsets | None = None,
         unseen: str = "raise",
     ) -> pd.Series:
-        """Minus `logpdf`. Lower is better."""
+        """Minus `logpdf`. Lower is better.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        y
+            As in `logpdf`.
+        """
         return -self.logpdf(newdata, y, offset=offset, unseen=unseen).rename("log_score")
 
     def crps(
@@ -116,7 +148,13 @@ class Distributions(Judging):
         offset: Offsets | None = None,
         unseen: str = "raise",
     ) -> pd.Series:
-        """The continuous ranked probability score of `y`, as in `cdf`. Lower is better. NaN for a censored row."""
+        """The continuous ranked probability score of `y`, as in `cdf`. Lower is better. NaN for a censored row.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        """
         forecast = Forecast(self._fit, newdata, offset, unseen)
         return forecast.series(forecast.crps(y), "crps")
 
@@ -129,7 +167,15 @@ class Distributions(Judging):
         offset: Offsets | None = None,
         unseen: str = "raise",
     ) -> pd.DataFrame:
-        """Draw `n` responses for each row, with a column per draw."""
+        """Draw `n` responses for each row, with a column per draw.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        seed
+            For the random draws.
+        """
         forecast, rng = Forecast(self._fit, newdata, offset, unseen), own_stream(seed)
         n, rows = checks.whole("n", n, 1), np.zeros(len(forecast.index))
         draws = forecast.of_law(lambda law, block: law.ppf(rng.random((len(block), n)).T), rows, width=n)
@@ -141,6 +187,13 @@ class Distributions(Judging):
         """The cdf at the response, which is uniform if the model is right.
 
         At an atom, or past a censored time, it is drawn evenly from the values that the cdf leaves open.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        seed
+            For the random draws.
         """
         forecast = Forecast(self._fit, newdata, offset, unseen)
         return forecast.series(forecast.tails(seed)[0], "pit")
@@ -148,12 +201,28 @@ class Distributions(Judging):
     def resid(
         self, newdata: Data | None = None, seed: Seed = 0, *, offset: Offsets | None = None, unseen: str = "raise"
     ) -> pd.Series:
-        """The normal quantiles of `pit` (Dunn & Smyth 1996), which are standard normal if the model is right."""
+        """The normal quantiles of `pit` (Dunn & Smyth 1996), which are standard normal if the model is right.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        seed
+            For the random draws.
+        """
         forecast = Forecast(self._fit, newdata, offset, unseen)
         return forecast.series(forecast.residuals(seed), "resid")
 
     def plot_diagnostics(self, *, seed: Seed = 0, ax: SomeAxes = None) -> "Figure":
-        """Draw `resid` against the predicted median and against normal quantiles, and observed against predicted."""
+        """Draw `resid` against the predicted median and against normal quantiles, and observed against predicted.
+
+        Parameters
+        ----------
+        seed
+            For the random draws.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.checks import draw_clouds
 
         return draw_clouds(joint_diagnostics(self._fit, seed), ax=ax)
@@ -161,7 +230,13 @@ class Distributions(Judging):
     def survival(
         self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: Offsets | None = None
     ) -> pd.DataFrame:
-        """Survival probabilities, with a row per time and a column per subject, as in ``BoostResult.survival``."""
+        """Survival probabilities, with a row per time and a column per subject, as in ``BoostResult.survival``.
+
+        Parameters
+        ----------
+        newdata, times, offset
+            As in `BoostResult.survival`.
+        """
         family = self._fit.description.family
         if not isinstance(family, Duration):
             raise ValueError(f"{family} gives no survival curves. Use WeibullLSS(), LogLogLSS() or LogNormalLSS().")
@@ -202,6 +277,15 @@ class Distributions(Judging):
 
         About 95% of the points stay in the band if the model is right. A level, a slope, a U and an S point to a wrong
         location, spread, skew and weight of the tails. There is a panel for each quartile or level of `by`.
+
+        Parameters
+        ----------
+        newdata
+            As in `predict`.
+        seed
+            For the random draws.
+        ax
+            Where to draw; by default a new figure.
         """
         from ..plots.distributions import draw_worms
 
@@ -216,6 +300,15 @@ class Distributions(Judging):
         """Draw a histogram of `pit`, over the band in which 95% of the bars end if the model is right.
 
         A U means that the distributions are too narrow, and a hump that they are too wide.
+
+        Parameters
+        ----------
+        newdata
+            As in `predict`.
+        seed
+            For the random draws.
+        ax
+            Where to draw; by default a new figure.
         """
         from ..plots.distributions import draw_pit
 

@@ -10,7 +10,7 @@ from .. import checks
 from ..data.containers import is_partitioned
 from ..hints import Data, Offsets, PerRow, Reference, SomeAxes, Which
 from ..inspection.coefficients import coefficients
-from ..inspection.effects import effect_table
+from ..inspection.effects import effect_table, slope_table
 from ..inspection.explanations import explanation
 from ..inspection.layouts import Bands, effect_panels, error_bands
 from ..inspection.rating import rating_table
@@ -36,7 +36,13 @@ class Effects(Explaining):
     _fit: Fit | AutoFit
 
     def fitted(self, type: str = "link") -> pd.Series | pd.DataFrame:
-        """The predictions for the training rows."""
+        """The predictions for the training rows.
+
+        Parameters
+        ----------
+        type
+            As in `predict`.
+        """
         return self.predict(type=type)
 
     def predict(
@@ -83,6 +89,11 @@ class Effects(Explaining):
 
         A linear model has one per column, with the start and the centring folded into ``Intercept``.
         An additive model's are indexed by term and coefficient, and leave out `start`.
+
+        Parameters
+        ----------
+        which
+            Terms, by position or name, or variables; by default all.
         """
         description = self._fit.description
         return coefficients(description, self._fit.model.additive, positions_if_given(description, which))
@@ -95,6 +106,7 @@ class Effects(Explaining):
         *,
         reference: Reference = None,
         scale: str | None = None,
+        deriv: int = 0,
     ) -> pd.DataFrame:
         """The summed ``effect`` of some terms, beside their variables.
 
@@ -105,10 +117,15 @@ class Effects(Explaining):
         After `likboost`, except for survival times, ``se`` is an approximate pointwise standard error. It
         treats the selection as fixed and ignores the bias of shrinkage, so it gives no confidence interval.
         It stays on the scale of the link. `reference` and `scale` are those of `plot_effects`; a reference is one
-        more point of the grid.
+        more point of the grid. `deriv` = 1 gives the slope along the first variable. The effect of a ``bsignal`` is its
+        coefficient along ``s``.
         """
         fit = self._fit
         terms, n = positions(fit.description, which), checks.whole("n", n, 2)
+        if checks.whole("deriv", deriv, 0, 1):
+            if reference is not None or scale is not None:
+                raise ValueError("A slope has no reference and no ratio. Leave those out.")
+            return slope_table(fit.model, terms, named_variables(which), newdata, n, covariance_of(fit))
         framing = Framing.of(fit.model, reference, scale)
         return effect_table(framing, terms, named_variables(which), newdata, n, covariance_of(fit))
 

@@ -30,7 +30,15 @@ class FoldResult(NamedTuple):
 
 
 class Evaluation:
-    """What `evaluate` returns."""
+    """What `evaluate` returns.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> list(mb.evaluate(model).scores)
+    ['loss', 'rmse', 'mae', 'r2', 'deviance']
+    """
 
     def __init__(self, fit: AnyFit, folds: Sequence[FoldResult], choices: Sequence[str]) -> None:
         self._fit, self._folds, self._choices = fit, folds, choices
@@ -101,7 +109,13 @@ class Evaluation:
         return Summary("Held-out scores", facts, table)
 
     def plot(self, *, ax: SomeAxes = None) -> "Figure":
-        """Draw a panel for each score, with its folds and the pooled value."""
+        """Draw a panel for each score, with its folds and the pooled value.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.checks import draw_scores
 
         return draw_scores(self._scores, self._pooled, ax=ax)

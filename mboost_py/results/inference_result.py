@@ -23,7 +23,15 @@ if TYPE_CHECKING:
 
 
 class Inference:
-    """What `infer` returns. Its estimates are those of the refit, which does not shrink as the model does."""
+    """What `infer` returns. Its estimates are those of the refit, which does not shrink as the model does.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> list(mb.infer(model, "age").table)
+    ['estimate', 'se', 'lower', 'upper', 'p_value']
+    """
 
     def __init__(self, estimates: Estimates, takes_all: bool, is_chosen_by_data: bool) -> None:
         self._estimates, self._takes_all, self._is_chosen_by_data = estimates, takes_all, is_chosen_by_data
@@ -57,6 +65,11 @@ class Inference:
 
         ``lower`` and ``upper`` hold at each point, on average along the curve. ``lower_all`` and ``upper_all`` hold at
         all points at once. The arguments are those of the model's ``partial_effect``.
+
+        Parameters
+        ----------
+        newdata, n, scale
+            As in `BoostResult.partial_effect`.
         """
         estimates, terms = self._estimates, self._terms(variable)
         framing = Framing.of(estimates.model, reference, scale)
@@ -73,7 +86,15 @@ class Inference:
         return report(self._estimates, ratio, self._takes_all, self._is_chosen_by_data)
 
     def plot(self, *, reference: Reference = None, scale: str | None = None, ax: SomeAxes = None) -> "Figure":
-        """Draw the curves with their bands, and a forest plot of the lines. For the arguments, see ``plot_effects``."""
+        """Draw the curves with their bands, and a forest plot of the lines. For the arguments, see ``plot_effects``.
+
+        Parameters
+        ----------
+        reference, scale
+            As in `BoostResult.plot_effects`.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.inference import draw_inference
 
         estimates = self._estimates

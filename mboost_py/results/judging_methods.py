@@ -65,6 +65,13 @@ class Judging:
         """Draw what was observed against what was predicted, in up to ten bins, with 95% intervals.
 
         For survival, that is the probability of the event by `time`. The other arguments are those of `score`.
+
+        Parameters
+        ----------
+        newdata, weights, offset
+            As in `score`.
+        ax
+            Where to draw; by default a new figure.
         """
         from ..plots.checks import draw_calibration
 

@@ -37,6 +37,14 @@ def load(
     -------
     BoostResult, LSSResult, AutoResult or AdaBoostResult
         Unless it was saved with ``data=True``, whatever needs the training rows raises an error that says so.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> model.save("fat.mboost")
+    >>> mb.load("fat.mboost").selected == model.selected
+    True
     """
     if not isinstance(env, Mapping | None):
         raise ValueError(f"env must be a mapping from names to values, not {type(env).__name__}.")

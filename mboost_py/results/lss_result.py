@@ -31,6 +31,13 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
 
     Its `terms` are those of all parameters, named like ``"sigma: bbs(x)"``, and its steps are the updates of all.
     ``model[m]`` equals a fresh fit with ``mstop=m``; for a cyclic model, m may be a dict.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"), nu="auto")
+    >>> list(model.interval({"Age": [5]}))
+    ['lower', 'upper']
     """
 
     _fit: JointFit
@@ -106,7 +113,15 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
         reference: Reference = None,
         ax: SomeAxes = None,
     ) -> "Figure":
-        """Draw a panel for each variable of each parameter. The arguments are those of ``BoostResult.plot_effects``."""
+        """Draw a panel for each variable of each parameter. The arguments are those of ``BoostResult.plot_effects``.
+
+        Parameters
+        ----------
+        which, ci, rug, sharey, n, reference
+            As in `BoostResult.plot_effects`.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.effects import draw_effects
 
         terms, n = positions_if_given(self._fit.description, which), checks.whole("n", n, 2)
@@ -121,7 +136,13 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
         return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
 
     def plot_path(self, which: Which | None = None, *, ax: SomeAxes = None) -> "Figure":
-        """Draw the ``plot_path`` of each parameter that `which` has terms of, side by side."""
+        """Draw the ``plot_path`` of each parameter that `which` has terms of, side by side.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.canvas import panel_axes
         from ..plots.text import literal
 
@@ -132,7 +153,13 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
         return figure
 
     def plot_risk(self, *, ax: OneAxes = None) -> "Figure":
-        """Draw the folds' risk if the model was tuned; else the training risk, and any held-out risk."""
+        """Draw the folds' risk if the model was tuned; else the training risk, and any held-out risk.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
         return self._risk_figure(ax)
 
     def summary(self) -> "Summary":

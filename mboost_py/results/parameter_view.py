@@ -13,6 +13,13 @@ class ParameterView(Immutable, Paths):
 
     It is read like a `BoostResult`, on the scale of the parameter's link; ``type="response"`` gives the parameter
     itself. Its steps are this parameter's updates. In `varimp`, shares and frequencies are parts of the whole model's.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"), nu="auto")
+    >>> model.parameter("sigma").terms
+    ['Intercept', 'Age']
     """
 
     _whole: JointFit

@@ -31,7 +31,13 @@ class Paths(Selections, Effects):
     def predict_path(
         self, newdata: Data | None = None, type: str = "link", *, offset: PerRow | None = None, unseen: str = "raise"
     ) -> pd.DataFrame:
-        """As `predict`, with a column for each step from 0 to `mstop`."""
+        """As `predict`, with a column for each step from 0 to `mstop`.
+
+        Parameters
+        ----------
+        newdata, type, offset, unseen
+            As in `predict`.
+        """
         fit, steps = self._fit, pd.RangeIndex(len(self._fit.path) + 1, name="step")
         predictor = Predictor(fit.model, newdata, unseen)
         staged = predictor.staged(fit.path, offset)
@@ -42,7 +48,13 @@ class Paths(Selections, Effects):
         return pd.concat(columns, axis=1, keys=steps)
 
     def coef_path(self, which: Which | None = None) -> pd.DataFrame:
-        """As `coef`, with a row for each step from 0 to `mstop`."""
+        """As `coef`, with a row for each step from 0 to `mstop`.
+
+        Parameters
+        ----------
+        which
+            Terms, by position or name, or variables; by default all.
+        """
         return coefficient_paths(self._fit, positions_if_given(self._fit.description, which))
 
     def plot(self, *args: Any, **kwargs: Any) -> "Figure":
@@ -54,6 +66,11 @@ class Paths(Selections, Effects):
 
         If any term is a curve or a tree, it draws each term's part of the fall in risk instead. With `standardize`,
         a coefficient is that of one standard deviation of its column, so that sizes compare.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
         """
         from ..plots.paths import draw_path
 

@@ -61,6 +61,11 @@ class Responses(Judging):
 
         For a Cox model it draws the scaled Schoenfeld residuals over time, for the twelve strongest columns. With
         proportional hazards, their smooth is level. `seed` is that of `resid`.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
         """
         from ..plots.checks import draw_clouds
 
@@ -89,7 +94,13 @@ class Responses(Judging):
     def cumulative_incidence(
         self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: PerRow | None = None
     ) -> pd.DataFrame:
-        """For `FineGray`, the probability of having failed from its cause. The arguments are those of `survival`."""
+        """For `FineGray`, the probability of having failed from its cause. The arguments are those of `survival`.
+
+        Parameters
+        ----------
+        newdata, times, offset
+            As in `survival`.
+        """
         if not self._has_competing_risks:
             raise ValueError(f"cumulative_incidence() is for FineGray(), not {self.family}. Use 1 - survival().")
         return 1 - survival_curves(self._fit.model, newdata, times, offset)
@@ -102,7 +113,15 @@ class Responses(Judging):
         offset: PerRow | None = None,
         ax: OneAxes = None,
     ) -> "Figure":
-        """Draw the curves of `survival`; for `FineGray`, those of `cumulative_incidence`."""
+        """Draw the curves of `survival`; for `FineGray`, those of `cumulative_incidence`.
+
+        Parameters
+        ----------
+        newdata, times, offset
+            As in `survival`.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.survival import draw_survival
 
         model = self._fit.model

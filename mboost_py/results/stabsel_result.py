@@ -18,7 +18,15 @@ _LABEL = "selection probability"
 
 
 class StabselResult:
-    """What `stabsel` returns."""
+    """What `stabsel` returns.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> mb.stabsel(model, q=3, pfer=1).selected
+    ['waistcirc', 'hipcirc']
+    """
 
     def __init__(
         self,
@@ -87,14 +95,28 @@ class StabselResult:
         )
 
     def plot(self, *, max_terms: int = 20, ax: OneAxes = None) -> "Figure":
-        """Draw the largest probabilities against the cutoff."""
+        """Draw the largest probabilities against the cutoff.
+
+        Parameters
+        ----------
+        max_terms
+            The most that are shown.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.forest import draw_probabilities
 
         best = self._ranked(checks.whole("max_terms", max_terms, 1))
         return draw_probabilities(best, best.index.isin(self.selected), self._cutoff, xlabel=_LABEL, ax=ax)
 
     def plot_path(self, *, ax: OneAxes = None) -> "Figure":
-        """Draw `path`, up to the step at which the last fit ended."""
+        """Draw `path`, up to the step at which the last fit ended.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.paths import draw_path
 
         table = self.path.iloc[: self._steps.max(initial=0) + 1, np.unique(self._learners)]

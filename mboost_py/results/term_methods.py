@@ -40,7 +40,17 @@ class Terms(ABC):
         return self._importance(by)
 
     def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> "Figure":
-        """Draw the fall in risk that is owed to each selected term or variable."""
+        """Draw the fall in risk that is owed to each selected term or variable.
+
+        Parameters
+        ----------
+        by
+            As in `varimp`.
+        max_bars
+            The most that are shown.
+        ax
+            Where to draw; by default a new figure.
+        """
         from ..plots.importance import draw_importance
 
         table = self._importance(by)

@@ -64,6 +64,13 @@ def confint(
     Returns
     -------
     ConfintResult
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> list(mb.confint(model, B=20, B_mstop=0).table)
+    ['estimate', 'lower', 'upper', 'frequency']
     """
     fit, training = componentwise(model, "confint")
     workers, rng = Workers(n_jobs, progress), np.random.default_rng(seed)

@@ -54,6 +54,13 @@ def cvrisk(
     Returns
     -------
     CVResult
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> model[mb.cvrisk(model).mstop].mstop < 100
+    True
     """
     refuse_average(model, "cvrisk")
     if not isinstance(model, Result):

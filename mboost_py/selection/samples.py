@@ -44,6 +44,13 @@ def cv(
     -------
     ndarray
         A row per observation and a column per sample.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> mb.cv(model, "kfold", B=5).shape
+    (71, 5)
     """
     given = model_or_weights_or_n
     if isinstance(given, Fitted):

@@ -69,6 +69,13 @@ def probing(
     -------
     BoostResult
         The model at that step. It may have no terms.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
+    >>> mb.probing(model).mstop < 100
+    True
     """
     if isinstance(model, LSSResult):
         raise ValueError("probing takes a model with one predictor. For gamboostLSS, use stabsel or deselect.")

@@ -19,8 +19,9 @@ from ..families.glm import GLM
 from ..formula.contrasts import Coding, Contrast
 from ..formula.factors import Intervals, Labelling
 from ..formula.recipe import Recipe
-from ..formula.regression_splines import BSplines, CubicSplines
-from ..formula.rescaling import FractionalPowers, Polynomials, Rescaling
+from ..formula.regression_splines import BSplines, CubicSplines, NaturalSplines
+from ..formula.rescaling import FractionalPowers, JointPolynomials, Polynomials, Rescaling
+from ..learners.arrays import ArrayProduct
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
 from ..learners.cells import Cells, Groups, Ranges
@@ -29,6 +30,7 @@ from ..learners.corrected import Corrected
 from ..learners.custom_learner import Custom
 from ..learners.gaps import SkippingGaps, TreeWithGaps, WithGap
 from ..learners.joined import Beside
+from ..learners.kernels import KernelBasis
 from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
 from ..learners.lists import LearnerList, Pool
@@ -36,6 +38,7 @@ from ..learners.model_matrix import Centred, Column, Columns
 from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
 from ..learners.shapes import Constrained
+from ..learners.signals import SignalBasis
 from ..linalg.smoothing import GapPenalty, Penalty
 from ..model.averaged import AutoFit, Report
 from ..model.boosted import Fit
@@ -110,6 +113,8 @@ RECORDS = {
     "intervals": Record(Intervals, "edges labels right include-lowest ordered"),
     "labelling": Record(Labelling, "levels labels ordered declared"),
     "b-splines": Record(BSplines, "knots degree include-intercept"),
+    "natural-splines": Record(NaturalSplines, "splines"),
+    "joint-polynomials": Record(JointPolynomials, "margins"),
     "cubic-splines": Record(CubicSplines, "knots constraints"),
     # Learners
     "learner-list": Record(LearnerList, "names learners"),
@@ -139,6 +144,9 @@ RECORDS = {
     "radial-basis": Record(RadialBasis, "keys knots theta smoothness root"),
     "modifier": Record(Modifier, "key coding"),
     "product": Record(Product, "left right"),
+    "array-product": Record(ArrayProduct, "left right"),
+    "kernel-basis": Record(KernelBasis, "keys kernel knots scale root"),
+    "signal-basis": Record(SignalBasis, "keys means positions spline"),
     "tensor": Record(Tensor, "left right"),
     "varying": Record(Varying, "left right"),
     "beside": Record(Beside, "left right"),

@@ -84,8 +84,7 @@ def test_both_spellings_give_one_fit(data, r, python):
         ("y ~ bbs(x) + x", "twice", "x"),
         ("y ~ bbs(x, df=3, df=4)", "twice", "df"),
         ("y ~ x + y", "response", "y"),
-        ("y ~ bkernel(x)", "bkernel", "bkernel(x)"),
-        ("y ~ bbs(x) %O% bbs(z)", "%O%", "bbs(x) %O% bbs(z)"),
+        ("y ~ bbs(x) %O% bols(z)", "mix df with lambda", "bbs(x) %O% bols(z)"),
         ("y ~ I(eval('x'))", "cannot be used", "eval('x')"),
     ],
 )

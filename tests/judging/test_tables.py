@@ -42,8 +42,8 @@ def test_every_family_adds_up(case):
 def test_every_learner_adds_up(case):
     model = case.fit()
     assert_explains(model, DATA[:9])
-    if case.term.startswith("btree(x, g, dose"):
-        with pytest.raises(ValueError, match="joins 4 variables"):
+    if case.term.startswith(("btree(x, g, dose", "bsignal")):
+        with pytest.raises(ValueError, match="joins . variables"):
             model.effects_table()
     else:
         np.testing.assert_allclose(*rated_and_predicted(model, DATA[3:4]), atol=1e-9)

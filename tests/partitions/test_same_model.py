@@ -57,8 +57,10 @@ def test_every_family(case):
 @each_learner
 @pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("count", "Poisson")])
 def test_every_learner(case, response, family):
-    if case.df is None or any(name in case.term for name in ("FP(", "poly(", "brad(", "buser(")):
-        with pytest.raises(mb.FormulaError, match="cannot be used on partitions"):
+    if case.df is None or any(
+        name in case.term for name in ("FP(", "poly(", "brad(", "buser(", "%O%", "bkernel(", "bsignal(")
+    ):
+        with pytest.raises(mb.FormulaError, match="n partitions"):
             case.fit(split(2))
     else:
         assert_same(lambda data: case.fit(data, response, family=family, weights="w", mstop=4), [7])

@@ -58,7 +58,9 @@ def _entries(name, value):
     if inspect.isclass(value) and issubclass(value, Exception):
         bases = [base.__name__ for base in (ValueError, UserWarning) if issubclass(value, base)]
         return {name: ""} | {f"{name} is a {base}": "" for base in bases}
-    if inspect.ismodule(value) or name.endswith(("Result", "View")):  # the constructors of results are private
+    if inspect.ismodule(value) or name.endswith(
+        ("Result", "View", "Evaluation", "Inference")
+    ):  # the constructors of results are private
         return {name: ""}
     return {name: parameters(value)}
 

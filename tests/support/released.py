@@ -218,6 +218,7 @@ MODELS |= {
         "bbs(patchy, knots = 3) + bmono(x, by = patchy, knots = 3) + btree(patchy, g)", d, na_action="keep"
     ),
     "mandatory": lambda d: mb.gamboost("count ~ bbs(z) + (x | g)", d, family=mb.Poisson(), mstop=20),
+    "spellings": lambda d: mb.glmboost("real ~ ns(x, df = 3) + poly(z, v, degree = 2) + cut(z, 3, labels = FALSE)", d),
     "kept-columns": lambda d: mb.glmboost("real ~ patchy * g + x", d, na_action="keep", nu=1, mstop=20),
     "kept-votes": lambda d: mb.adaboost("binary ~ patchy + x", d, na_action="keep", mstop=9),
     "lss-cyclic": lambda d: _tuned(mb.glmboostLSS, "real ~ x + g", d, method="cyclic", nu="auto", max_mstop=20),

@@ -23,6 +23,14 @@ class GammaLSS(Distribution):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gagurine")
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.GammaLSS(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma']
     """
 
     @property
@@ -56,6 +64,14 @@ class ZAGA(Distribution):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("quine")
+    >>> model = mb.glmboostLSS("Days ~ Eth", rows, family=mb.ZAGA(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma', 'nu']
     """
 
     bounds = {"nu": ZEROS}
@@ -93,6 +109,14 @@ class BetaLSS(Distribution):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("bodyfat")
+    >>> model = mb.glmboostLSS("I(DEXfat / 100) ~ age", rows, family=mb.BetaLSS(), nu="auto")
+    >>> model.parameters
+    ['mu', 'phi']
     """
 
     @property

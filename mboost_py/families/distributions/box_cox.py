@@ -32,6 +32,14 @@ class BCCG(Distribution):
     mu_link : {"identity", "log"}
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gagurine")
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCCG(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma', 'nu']
     """
 
     mu_link: str = "identity"
@@ -83,6 +91,14 @@ class BCT(BCCG):
     mu_link : {"identity", "log"}
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gagurine")
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCT(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma', 'nu', 'tau']
     """
 
     @property

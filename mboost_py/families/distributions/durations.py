@@ -47,6 +47,14 @@ class WeibullLSS(Duration):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.WeibullLSS(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma']
     """
 
     error = likelihoods.WEIBULL
@@ -65,6 +73,14 @@ class LogLogLSS(Duration):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogLogLSS(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma']
     """
 
     error = likelihoods.LOGISTIC
@@ -83,6 +99,14 @@ class LogNormalLSS(Duration):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gbsg2")
+    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogNormalLSS(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma']
     """
 
     error = likelihoods.NORMAL

@@ -20,6 +20,14 @@ class GaussianLSS(Distribution):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`. R has it here.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gagurine")
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.GaussianLSS(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma']
     """
 
     @property
@@ -56,6 +64,14 @@ class StudentTLSS(Distribution):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("gagurine")
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.StudentTLSS(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma', 'df']
     """
 
     bounds = {"df": DEGREES}

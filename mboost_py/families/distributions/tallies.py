@@ -40,6 +40,14 @@ class NBinomialLSS(_Counts):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("biochemists")
+    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.NBinomialLSS(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma']
     """
 
     bounds = {"sigma": (-np.inf, LOG_SIZE)}
@@ -63,6 +71,14 @@ class ZIPoLSS(_Counts):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("biochemists")
+    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.ZIPoLSS(), nu="auto")
+    >>> model.parameters
+    ['mu', 'sigma']
     """
 
     bounds = {"sigma": ZEROS}
@@ -91,6 +107,12 @@ class ZINBLSS(_Counts):
     ----------
     stabilization : {"none", "MAD", "L2"}
         As in `gamboostLSS`.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> mb.glmboostLSS("art ~ ment", mb.datasets.load("biochemists"), family=mb.ZINBLSS()).parameters
+    ['mu', 'sigma', 'nu']
     """
 
     bounds = {"sigma": (-LOG_SIZE, np.inf), "nu": ZEROS}

@@ -1,0 +1,64 @@
+"""bsignal: each row is a curve, whose coefficient is smooth along it (Marx & Eilers 1999; Brockhaus et al. 2015)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import checks
+from ..data.values import Values
+from ..linalg.design import Design
+from . import settings
+from .bsplines import SplineBasis
+from .combined import varying
+from .kernels import side_by_side
+from .learner import Basis, Linear, Variable
+from .psplines import pspline, with_attainable_df
+from .settings import UNSET, Numeric
+
+
+@dataclass(frozen=True, eq=False)
+class SignalBasis(Basis):
+    keys: tuple[str, ...]
+    means: np.ndarray
+    positions: np.ndarray
+    spline: SplineBasis
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.keys
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.spline.names
+
+    @property
+    def coefficient_curve(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.positions, self.spline.design({self.spline.key: self.positions}).matrix()
+
+    def design(self, values: Values) -> Design:
+        trapezoids = np.convolve(np.abs(np.diff(self.positions)), [0.5, 0.5])
+        return Design.of_matrix((side_by_side(self.keys, values) - self.means) * trapezoids @ self.coefficient_curve[1])
+
+
+def bsignal(
+    *variables: Variable,
+    by: Variable | None = None,
+    s: object = None,
+    knots: Numeric = 10,
+    degree: object = 3,
+    differences: object = 1,
+    df: object = UNSET,
+    lambda_: object = None,
+) -> Linear:
+    keys = tuple(key for key, _ in variables)
+    curves = side_by_side(keys, dict(variables))
+    positions = np.arange(1.0, curves.shape[1] + 1) if s is None else checks.numbers("s", s)
+    if len(positions) != curves.shape[1] or abs(np.sign(np.diff(positions)).sum()) != max(len(positions) - 1, 1):
+        raise ValueError(
+            f"A curve needs two columns or more, and s a position for each, in order. There are {curves.shape[1]} "
+            f"columns and {len(positions)} positions."
+        )
+    (spline,), _, matrix, nullity = pspline([Variable("s", positions)], knots, None, degree, differences)
+    basis = SignalBasis(keys, curves.mean(axis=0), positions, spline)
+    learner = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, 4, prefer="lambda")), by)
+    return with_attainable_df(learner, basis, df is UNSET and lambda_ is None)
