@@ -25,7 +25,7 @@ bench: $(VENV)/.installed
 docs: $(VENV)/.installed-dev
 	rm -rf build/pages && mkdir -p build/pages/data build/pages/vignettes
 	cp -R README.md LICENSE docs build/pages
-	cp -R vignettes/*.md vignettes/figures build/pages/vignettes
+	cp -R vignettes/*.md vignettes/*.py vignettes/figures build/pages/vignettes
 	cp data/README.md build/pages/data
 	$(BIN)/mkdocs build --strict
 

@@ -19,6 +19,7 @@ from . import (
     partitions,
     scale,
     selection,
+    vocabulary,
 )  # noqa: E402
 from .measure import Skipped  # noqa: E402
 
@@ -33,6 +34,7 @@ GROUPS = {
     "judging": judging.JUDGING,
     "inference": inference.INFERENCE,
     "partitions": partitions.PARTITIONS,
+    "vocabulary": vocabulary.VOCABULARY,
     "simulations": selection.SIMULATIONS,
 }
 ALL = {name: job for group in GROUPS.values() for name, job in group.items()}

@@ -46,7 +46,8 @@ from .families.distributions import (
 )
 from .fitting.adaboost import adaboost
 from .fitting.autoboost import autoboost
-from .fitting.gamboost import blackboost, gamboost, glmboost, mboost
+from .fitting.blackboost import blackboost
+from .fitting.gamboost import gamboost, glmboost, mboost
 from .fitting.likboost import likboost
 from .fitting.lss import gamboostLSS, glmboostLSS, mboostLSS
 from .learners.custom_learner import BaseLearner

@@ -14,7 +14,8 @@ from .data.values import checked_weights
 from .errors import DataError, FormulaError, listing
 from .families import AUC, Family, FamilyLike, as_family
 from .fitting.autoboost import autoboost
-from .fitting.gamboost import blackboost, gamboost, glmboost
+from .fitting.blackboost import blackboost
+from .fitting.gamboost import gamboost, glmboost
 from .fitting.likboost import likboost
 from .hints import Data, Seed
 from .inspection.importance import by_column
@@ -263,7 +264,7 @@ class BoostClassifier(ClassifierMixin, _Boost):
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Data | ArrayLike) -> np.ndarray:
-        """The probabilities, with a column for each of ``classes_``."""
+        """The probabilities for the rows of ``X``, with a column for each of ``classes_``."""
         p = self._by_class(X)
         if not ((p >= 0) & (p <= 1)).all():
             raise ValueError(f"{self.model_.family} gives values that are no probabilities. Use decision_function().")

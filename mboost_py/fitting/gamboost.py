@@ -1,4 +1,4 @@
-"""gamboost, glmboost and blackboost."""
+"""gamboost and glmboost."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ from ..model.methods import Gradient
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .column_terms import column_learners
-from .learner_terms import AdditiveTerms, one_tree, read_terms, require_terms, smooth_or_linear, warn_of_idle_rule
+from .learner_terms import AdditiveTerms, read_terms, require_terms, smooth_or_linear, warn_of_idle_rule
 from .mandatory_terms import names_of, with_mandatory
 from .options import Options
 from .random_terms import with_random_learners
@@ -135,7 +135,7 @@ def gamboost(
         workers=Workers(n_jobs, progress),
     )
     request = _request("gamboost", formula, data, family, options, names_of(mandatory))
-    method = _method(request.family, nu, start)
+    method = gradient_method(request.family, nu, start)
     request.parsed, slopes = with_random_learners(request.parsed, request.source)
     wanted = [*names_of(mandatory), *(slopes or ())]
     if baselearner == "btree" and is_partitioned(data):
@@ -225,7 +225,7 @@ patience, na_action, env, seed, n_jobs, progress
     from_matrix = not isinstance(formula, str) and np.ndim(formula) > 0
     text, source = _matrix_call(formula, data) if from_matrix else (formula, data)
     request = _request("glmboost", text, source, family, options, names_of(mandatory), center)  # type: ignore[arg-type]
-    method = _method(request.family, nu, start)
+    method = gradient_method(request.family, nu, start)
     with request.cores():
         sample, columns = column_learners(request, checks.flag("center", center), from_matrix)
         wanted = names_of(mandatory)
@@ -238,76 +238,6 @@ patience, na_action, env, seed, n_jobs, progress
         description = replace(sample.description(method, columns), matrix_columns=names)
         has_intercept = center or columns.constant is not None
         return _boost(sample, with_mandatory(description, sample, wanted, has_intercept) if wanted else description)
-
-
-def blackboost(
-    formula: str,
-    data: Data,
-    *,
-    family: FamilyLike = GAUSSIAN,
-    mstop: int | str = 100,
-    max_mstop: int | None = None,
-    nu: float | str = 0.1,
-    max_depth: int = 2,
-    weights: PerRow | None = None,
-    offset: PerRow | None = None,
-    start: float | None = None,
-    folds: GivenFolds | None = None,
-    groups: PerRow | None = None,
-    strata: PerRow | None = None,
-    resample: str | None = None,
-    oobweights: PerRow | None = None,
-    patience: int | None = None,
-    na_action: str = "omit",
-    env: Env | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
-    progress: bool | None = None,
-) -> BoostResult:
-    """Boost regression trees on all variables. The model predicts well, but is not additive.
-
-    Parameters
-    ----------
-    formula : str
-        A response and a sum of plain variables.
-    max_depth : int
-        The most splits on the way to a leaf, and so the highest order of interaction.
-    data, family, mstop, max_mstop, nu, weights, offset, start, folds, groups, strata, resample, oobweights, \
-patience, na_action, env, seed, n_jobs, progress
-        As in `gamboost`.
-
-    Returns
-    -------
-    BoostResult
-        It has one term. The ``partial_effect`` of a variable is its partial dependence.
-
-    Examples
-    --------
-    >>> import mboost_py as mb
-    >>> mb.blackboost("DEXfat ~ age + hipcirc", mb.datasets.load("bodyfat")).terms
-    ['btree(age, hipcirc)']
-    """
-    options = Options(
-        mstop=mstop,
-        max_mstop=max_mstop,
-        weights=weights,
-        offset=offset,
-        folds=folds,
-        groups=groups,
-        strata=strata,
-        resample=resample,
-        oobweights=oobweights,
-        patience=patience,
-        na_action=na_action,
-        env=env,
-        seed=seed,
-        workers=Workers(n_jobs, progress),
-    )
-    request = Request("blackboost", formula, data, as_family(family), options)
-    method = _method(request.family, nu, start)
-    with request.cores():
-        sample, learners = one_tree(request, checks.whole("max_depth", max_depth, 1))
-        return boost(sample, sample.description(method, learners))
 
 
 def _request(
@@ -332,7 +262,7 @@ def _boost(sample: Sample, description: Description) -> BoostResult:
     return getattr(sample.request, "boost", boost)(sample, description)  # type: ignore[no-any-return]
 
 
-def _method(family: BaseFamily, nu: float | str, start: float | None) -> Gradient:
+def gradient_method(family: BaseFamily, nu: float | str, start: float | None) -> Gradient:
     if not (isinstance(nu, str) and nu == "auto"):
         nu = checks.number("nu", nu, 0, 1, "(]")
     elif not family.has_best_step:

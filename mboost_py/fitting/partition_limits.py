@@ -50,11 +50,17 @@ def _fault_of(call: Call, request: Request) -> str | None:
         return _LEARNERS.get(name, _LEARNERS["btree"])
     if "index" in call.kwargs or name in MISSINGNESS_TESTS:
         return "Make that column in the Dask frame first."
+    if name in _BY_LEVEL and "labels" in call.kwargs and "levels" not in call.kwargs and not call.args[1:]:
+        return "A partition may lack a level. Give levels = too."
     if name not in TRANSFORMS or name in (*_BY_LEVEL, "as.numeric", "as.integer"):
         return None
     if name == "poly" and isinstance(raw := call.kwargs.get("raw"), Constant) and raw.value is True:
         return None
     is_plain = name == "cut" or (len(call.args) == 1 and not call.kwargs)
+    inner = [part for node in _arguments(call) for part in node.walk() if isinstance(part, Call)]
+    is_plain &= not any(
+        part.function in ("as.numeric", "as.integer") for part in inner
+    )  # a level's rank needs all levels
     if name not in (*MOMENTS, *EXTREMES) or not is_plain or learning_calls(_arguments(call)):
         return "It learns from all rows at once. Give numbers, or make that column in the Dask frame first."
     return None

@@ -1,5 +1,6 @@
 """gamboost and glmboost on a Dask DataFrame."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -24,15 +25,18 @@ from ..partitions.cluster import Cluster
 from ..partitions.describing import Census, census_of, learned_by
 from ..partitions.lockstep import Lockstep
 from ..partitions.problem import PartitionedProblem
-from ..partitions.reading import Reader
+from ..partitions.reading import Reader, refuse_functions_of_all_rows
+from ..partitions.remote import Remote, fold_count
 from ..partitions.shard import Plan
 from ..partitions.sums import Setting
 from ..resampling.tuning import tune
-from ..results.partitioned_result import PartitionedResult, Remote, fold_count
+from ..results.partitioned_result import PartitionedResult
 from .options import Options
 from .partition_limits import learning_calls, refuse_columns_in, refuse_unfit
 from .request import Request, Sample
 from .running import reviewed_df, run_path
+
+_FEW_GROUPS = 60  # a hash of so few might leave a fold empty
 
 
 class PartitionedRequest(Request):
@@ -72,6 +76,7 @@ class PartitionedRequest(Request):
         weights = [given for given in (options.weights, options.oobweights) if isinstance(given, str)]
         self.census = census = census_of(self.reader, [self.fold_column], weights, self.cluster)  # type: ignore[list-item]
         report_gaps(census.gaps, sum(census.sizes), census.used, options.na_action)
+        refuse_functions_of_all_rows(self.reader, census.witnesses)
         self.source = Source(census.witnesses)
         try:
             return super().read(columns, nodes, settings)
@@ -125,8 +130,12 @@ class PartitionedRequest(Request):
             name: tuple(as_factor(self.source.per_row("folds", name)).trimmed().labels)
             for name in filter(None, [self.fold_column])
         }
+        groups = census.tallies.get(str(options.groups), Counter())
+        few_groups = tuple(sorted(groups)) if groups.total() == census.used and len(groups) <= _FEW_GROUPS else None
         longest = float(as_vector(response.time, "time").max()) if isinstance(response, Surv) else None
-        return Remote(self.frame, problem, spans, labels, options.groups, sample.rows.held_out is not None, longest)  # type: ignore[arg-type]
+        grouped_by = None if options.groups is None else str(options.groups)
+        has_held_out = sample.rows.held_out is not None
+        return Remote(self.frame, problem, spans, labels, grouped_by, few_groups, has_held_out, longest)
 
     def _centred(self, plan: Plan) -> Plan:
         """The columns of glmboost, at the means of all rows."""

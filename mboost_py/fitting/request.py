@@ -39,7 +39,7 @@ class Request:
         self.env = options.env or {}
         self.learned: dict[str, object] = {}
         self.parsed = self._parsed()
-        if "%O%" in formula and isinstance(family, Multinomial):
+        if isinstance(family, Multinomial) and "%O%buser(" in "".join(formula.split()):  # R's way to name the classes
             raise FormulaError(
                 "Multinomial() needs no %O% here: every term gets an effect for each class. Write y ~ bols(x)."
             )

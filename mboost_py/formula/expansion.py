@@ -11,7 +11,7 @@ from ..data.containers import entries_of, positional, shape_of
 from ..data.convert import convert_array
 from ..data.values import as_vector
 from ..errors import DataError, listing
-from .terms import Formula
+from .terms import Formula, key_of
 from .tree import Binary, Call, Constant, Name, Node, unbracketed
 
 
@@ -28,13 +28,20 @@ def training_rows(formula: Formula, data: Any, env: Mapping[str, object]) -> Any
 
 
 def new_rows(text: str, data: Any) -> Any:
-    """A frame is rows, and so are distinct values without their index. A mapping is a grid, if the model has one."""
-    if not (isinstance(data, Mapping) and ("%O%" in text or "index" in text)):
+    """An index is applied if it is there. A mapping is a grid, if the model has one; a frame is rows."""
+    if not (isinstance(data, Mapping | pd.DataFrame) and ("%O%" in text or "index" in text)):
         return data
     formula, entries = Formula.parse(text), _entries(data)
-    if len({shape_of(values)[0] for values in entries.values()}) > 1:
-        return training_rows(formula, entries, {})
-    return data if _columns(formula.response, entries) else entries | _taken(entries, _on_grid(formula, entries, None))
+    changed = _taken(entries, _by_index(formula, entries, is_optional=True))
+    if isinstance(data, pd.DataFrame):
+        return data.assign(**changed)
+    entries |= changed
+    n = next((shape_of(entries[name])[0] for name in _columns(formula.response, entries)), None)
+    changed |= _taken(entries, _on_grid(formula, entries, n))
+    if not changed:
+        return data
+    n = shape_of(next(iter(changed.values())))[0]
+    return {name: values for name, values in (entries | changed).items() if shape_of(values)[0] == n}
 
 
 def _entries(data: Any) -> dict[str, Any]:
@@ -64,10 +71,10 @@ def _columns(node: Node, entries: Mapping[str, Any]) -> list[str]:
     return list(dict.fromkeys(name for child in children for name in _columns(child, entries)))
 
 
-def _by_index(formula: Formula, entries: Mapping[str, Any]) -> dict[str, np.ndarray]:
+def _by_index(formula: Formula, entries: Mapping[str, Any], is_optional: bool = False) -> dict[str, np.ndarray]:
     rows: dict[str, np.ndarray] = {}
     for node in _nodes(formula):
-        if (given := _index_of(node)) is None:
+        if (given := _index_of(node)) is None or (is_optional and key_of(given) not in entries):
             continue
         if not isinstance(given, Name):
             raise given.place.error("index must be the name of a column, or of an entry in env.")

@@ -82,7 +82,9 @@ class Estimates:
             if (basis := about.basis(j)) and basis.random_factors
         }
         return pd.Series(
-            spreads | ({"noise": np.sqrt(fit.dispersion)} if fit.is_dispersed else {}), dtype=float, name="sd"
+            spreads | ({"noise": np.sqrt(fit.dispersion)} if fit.likelihood.is_dispersed else {}),
+            dtype=float,
+            name="sd",
         )
 
     def effect(self, terms: Sequence[int], grid: Grid) -> np.ndarray:

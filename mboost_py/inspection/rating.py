@@ -45,7 +45,10 @@ def rating_table(model: Model, at: Mapping[str, object], reference: Reference, s
             level = summed_effect(model, terms, Grid.of(model, terms, names, 0, anchors))[:, 0]
         base += level
         if names:
-            axes = {name: chosen.get(name, _usual_values(model, name, anchors[name])) for name in names}
+            axes = {
+                name: chosen.get(name, _with_gap(model, terms, name, _usual_values(model, name, anchors[name])))
+                for name in names
+            }
             grid = Grid.of(model, terms, names, 0, axes)
             tables.append(_block(model, grid, axes, framing.scaled(summed_effect(model, terms, grid) - level[:, None])))
     base *= not isinstance(about.family, ShiftInvariant) or not contrasted
@@ -68,6 +71,18 @@ def _usual_values(model: Model, name: str, anchor: Value) -> Value:
     return np.union1d(values, np.asarray(anchor))
 
 
+def _with_gap(model: Model, terms: list[int], name: str, values: Value) -> Value:
+    """If the terms have learned what one means."""
+    has_gaps = model.training is None or is_missing(model.training.rows.table.columns[name]).any()
+    if not (model.description.keeps_gaps and has_gaps and all(model.description.learner(j).takes_gaps for j in terms)):
+        return values
+    return (
+        replace(values, codes=np.append(values.codes, np.int32(-1)))
+        if isinstance(values, Factor)
+        else np.append(values, np.nan)
+    )
+
+
 def _block(model: Model, grid: Grid, axes: Mapping[str, Value], effect: np.ndarray) -> pd.DataFrame:
     variables = grid.frame()
     labels = [", ".join(map(_text, row)) for row in variables.itertuples(index=False)] if axes else [""]
@@ -80,6 +95,8 @@ def _block(model: Model, grid: Grid, axes: Mapping[str, Value], effect: np.ndarr
 
 
 def _text(value: object) -> str:
+    if pd.isna(value):
+        return "missing"
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
@@ -91,13 +108,16 @@ def _behind(model: Model, axes: Mapping[str, Value]) -> dict[str, np.ndarray]:
     cells, counted = np.zeros(rows.table.n, int), np.ones(rows.table.n, bool)
     for name, axis in axes.items():
         column = rows.table.columns[name]
-        if isinstance(axis, Factor) and isinstance(column, Factor):
-            places = column.codes_in([axis.levels[code] for code in axis.codes])
+        present, gap = axis[~is_missing(axis)], len(axis) - 1 if is_missing(axis).any() else -1
+        if isinstance(present, Factor) and isinstance(column, Factor):
+            places = column.codes_in([present.levels[code] for code in present.codes])
         else:
-            order = np.argsort(np.asarray(axis))
-            ranked = np.asarray(axis)[order]
-            places = order[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, np.asarray(column))]
-        cells, counted = cells * len(axis) + places, counted & (places >= 0) & ~is_missing(column)
+            x, order = np.asarray(column), np.argsort(np.asarray(present))
+            ranked = np.asarray(present)[order]
+            places = order[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, x)]
+            places = np.where(np.isin(x, ranked), places, -1) if model.span(name).discrete else places
+        places = np.where(is_missing(column), gap, places)
+        cells, counted = cells * len(axis) + places, counted & (places >= 0)
     amounts = {"rows": rows.weights}
     if model.description.family.counts_events and rows.offset.any():
         amounts["exposure"] = rows.weights * np.exp(rows.offset)

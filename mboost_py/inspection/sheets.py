@@ -136,6 +136,11 @@ class TimeSheet(Sheet):
         if not (lasts.any() and chance.all()):
             return undefined(f"brier@{t:g}", "that time is past the follow-up")
         weights = np.where(lasts, 1 / chance, (self.event | self.competing) * inverse)
+        if abs((mass := self.mean_of(weights)) - 1) > 0.2 + 2 * weights.std() / np.sqrt(len(weights)):
+            warn(
+                f"brier@{t:g} is unreliable: these rows are censored unlike the training rows, so that their weights "
+                f"average {mass:.2f} and not 1. Ask for an earlier time."
+            )
         return self.mean_of(weights * ((lasts | self.competing) - self.curves[:, k]) ** 2)
 
 

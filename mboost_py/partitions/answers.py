@@ -9,6 +9,7 @@ import pandas as pd
 from ..errors import DataError, warn
 from ..inspection.judging import AnyFit, Test, sheet_of
 from ..inspection.sheets import ClassSheet, NumberSheet, TimeSheet
+from ..model.votes import AdaFit
 from .cluster import Cluster
 
 
@@ -48,6 +49,7 @@ def summed_scores(fit: AnyFit, test: Test) -> dict[str, float]:
 def _scored(frame: pd.DataFrame, fit: AnyFit, test: Test) -> dict[str, float] | None:
     about = fit.description
     needed = [*about.recipe.columns([about.response, *about.offset.keys]), test.weights, test.offset]
+    needed += [] if about.keeps_gaps or isinstance(fit, AdaFit) else about.columns_of(fit.active)
     rows = frame.dropna(subset=[name for name in needed if name in frame])
     if rows.empty or (test.weights and not rows[test.weights].any()):
         return None

@@ -15,7 +15,7 @@ from ..data.values import Factor, as_factor, as_vector, checked_weights
 from ..errors import DataError
 from ..formula.evaluate import Evaluator
 from ..formula.functions import parts_of
-from ..formula.tree import Call, Name
+from ..formula.tree import Call, Constant, Name
 from .cluster import Cluster
 from .reading import Reader
 
@@ -40,8 +40,18 @@ class Census:
 def learned_by(calls: Sequence[Call], reader: Reader, cluster: Cluster) -> dict[str, object]:
     if not calls:
         return {}
-    arguments = replace(reader, expressions={str(call.args[0]): call.args[0] for call in calls})
-    found = [moments for moments in cluster.each(_moments, arguments) if moments]
+    arguments = {str(call.args[0]): call.args[0] for call in calls}
+    cuts = [call for call in calls if call.function == "cut"]  # those with given breaks may leave rows out
+    dropping = {
+        str(call): call
+        for call in cuts
+        if not isinstance(call.kwargs.get("breaks") or call.args[1:2] and call.args[1], Constant)
+    }
+    found = [
+        each
+        for each in cluster.each(_moments, replace(reader, expressions=arguments | dropping), list(arguments))
+        if each
+    ]
     learned: dict[str, object] = {}
     for call in calls if found else ():
         n, means, squares, low, high = np.array([moments[str(call.args[0])] for moments in found]).T
@@ -76,8 +86,8 @@ def census_of(reader: Reader, labels: Collection[str], weights: Collection[str],
     return Census(rows, [part.sizes[0] for part in parts], sum(part.used for part in parts), gaps, sums, tallies)
 
 
-def _moments(frame: pd.DataFrame, reader: Reader) -> dict[str, tuple[float, ...]]:
-    vectors = {key: as_vector(value, key) for key, value in reader.complete(frame)[2].items()}
+def _moments(frame: pd.DataFrame, reader: Reader, keys: Collection[str]) -> dict[str, tuple[float, ...]]:
+    vectors = {key: as_vector(value, key) for key, value in reader.complete(frame)[2].items() if key in keys}
     return {key: (len(x), x.mean(), len(x) * x.var(), x.min(), x.max()) for key, x in vectors.items()}
 
 

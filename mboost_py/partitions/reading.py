@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..errors import DataError, silenced
 from ..formula.evaluate import Evaluator
 from ..formula.functions import parts_of
 from ..formula.recipe import as_variable, refuse_undefined
-from ..formula.tree import Name, Node
+from ..formula.tree import Call, Name, Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,26 @@ class Reader:
             values,
             gaps | {key: int(gap.sum()) for key, gap in missing.items() if gap.any()},
         )
+
+
+def refuse_functions_of_all_rows(reader: Reader, rows: pd.DataFrame) -> None:
+    """A user's function is given one partition at a time, so a row's value must not depend on the other rows."""
+    own = {
+        key: node
+        for key, node in reader.expressions.items()
+        if any(isinstance(part, Call) and part.function in reader.env for part in node.walk())
+    }
+    if not own:
+        return
+    whole, part = (
+        replace(reader, expressions=own).complete(some)[2] for some in (rows, rows[: max(1, len(rows) // 6)])
+    )
+    for key, node in own.items():
+        ours, theirs = whole[key], part[key]
+        if isinstance(ours, np.ndarray) and not np.allclose(ours[: len(theirs)], theirs, 1e-9, 0):
+            raise node.place.error(
+                f"{key} depends on other rows than its own, so it cannot be used on partitions. Make it a column."
+            )
 
 
 def in_partition(function: Callable[..., Any], number: int, *arguments: Any) -> Any:

@@ -134,7 +134,7 @@ def _folds(folding: Folding, values: dict[str, Any], places: np.ndarray) -> np.n
     else:
         factor: Factor = as_factor(values[folding.column])
         if folding.labels is not None:
-            return factor.codes_in(folding.labels).astype(np.int16)
+            return (factor.codes_in(folding.labels) % folding.count).astype(np.int16)
         hashes = pd.util.hash_array(np.array(factor.labels, object))[factor.codes]
     return (pd.util.hash_array(hashes + np.uint64(folding.seed)) % np.uint64(folding.count)).astype(np.int16)
 

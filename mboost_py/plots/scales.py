@@ -57,7 +57,10 @@ class Continuous:
 
     def label(self, axis: Axis) -> None:
         note = self.unit if self.kind == "m" else self.zone
-        axis.set_label_text(literal(f"{self.name} ({note})" if note else self.name))
+        room = 1.1 * size_in_points(axis.axes)[axis is axis.axes.yaxis]
+        axis.set_label_text(
+            literal(shorten(f"{self.name} ({note})" if note else self.name, room, font_size("axes.labelsize")))
+        )
         if self.kind == "M":
             zone = self.zone or "UTC"
             axis.axis_date(zone)

@@ -120,7 +120,7 @@ class Explaining(ABC):
         if shares.isna().any():
             raise DataError("This row has no prediction, since a value that is needed is missing. Fill it in.")
         outer = shares.index.unique(0) if shares.index.nlevels > 1 else []
-        parts = {f"predictor of {name}": shares[name] for name in outer} or {"predictor": shares}
+        parts = {f"link of {name}": shares[name] for name in outer} or {"on the scale of the link": shares}
         return draw_explanations(parts, checks.whole("max_terms", max_terms, 1), ax=ax)
 
     @abstractmethod

@@ -1,69 +1,18 @@
 """A model whose training rows lie in a Dask DataFrame."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .. import checks
-from ..engines.path import Path
 from ..engines.stopping import Stop
-from ..families.abilities import SurvivalCurves
 from ..hints import Counts, Data, Seed
-from ..model.additive import Additive
 from ..model.boosted import Fit
-from ..model.spans import Span
-from ..model.stand_ins import StandIns
 from ..partitions.lockstep import Lockstep
-from ..partitions.problem import PartitionedProblem
-from ..partitions.shard import Folding
+from ..partitions.remote import Remote
 from ..resampling.tuning import fold_risks
 from ..runtime import one_blas_thread
 from .boost_result import BoostResult
 from .cv_result import CVResult
-
-
-def fold_count(folds: object) -> int:
-    if folds is None or (isinstance(folds, str) and folds == "kfold"):
-        return 10
-    if not isinstance(folds, int):
-        raise ValueError(
-            "On partitions, folds is a number, 'kfold', or a column of labels that the fit was tuned with."
-        )
-    return checks.whole("folds", folds, 2, 100)
-
-
-@dataclass(frozen=True, eq=False)
-class Remote:
-    frame: Any
-    problem: PartitionedProblem
-    spans: dict[str, Span]
-    labels: Mapping[str, tuple[str, ...]]  # of the columns that can name folds
-    groups: str | None
-    holds_out: bool
-    longest_time: float | None
-
-    def folding(self, folds: object, seed: Seed) -> Folding:
-        if isinstance(folds, str) and folds in self.labels:
-            return Folding(len(self.labels[folds]), folds, self.labels[folds])
-        return Folding(fold_count(folds), self.groups, None, int(np.random.default_rng(seed).integers(2**62)))
-
-    def fit(self, path: Path, df: np.ndarray) -> Fit:
-        """With what stands in for the rows."""
-        about, (offset, means) = self.problem.plan.description, self.problem.means
-        additive, starts = Additive.of(about, path), self.problem.setting.starts
-        own = {
-            j: np.array([sum(length * params for length, params in updates) for updates in term.updates])
-            @ means[starts[j] : starts[j + 1]]
-            for j, term in additive.terms.items()
-        }
-        baseline = None
-        if isinstance(about.family, SurvivalCurves):
-            reference = offset + additive.start + sum(own.values())
-            baseline = about.family.baseline(None, np.array([self.longest_time]), reference, np.ones(1))
-        return Fit(about, path, df, None, StandIns(self.spans, baseline, means=own))
 
 
 class PartitionedResult(BoostResult):

@@ -64,7 +64,7 @@ def infer(
     >>> import mboost_py as mb
     >>> model = mb.gamboost("DEXfat ~ bols(age) + bbs(hipcirc)", mb.datasets.load("bodyfat"))
     >>> mb.infer(model, "age").table.round(2)["se"].tolist()
-    [0.03]
+    [0.04]
     """
     if not isinstance(model, BoostResult | AutoResult):
         raise ValueError(

@@ -101,7 +101,9 @@ def test_every_function_of_r_is_recorded():
     nodes = [node for expression in VALUES for node in parse_expression(expression).walk()]
     recorded = {node.function for node in nodes if isinstance(node, Call)}
     ours = {name for name in [*FUNCTIONS, *TRANSFORMS] if not name.startswith("np.")}
-    pythons = "C Treatment Sum Helmert Poly Diff center standardize cr cc ctree_control"
+    pythons = (
+        "C Treatment Sum Helmert Poly Diff center standardize cr cc ctree_control ns"  # ns is recorded with models
+    )
     assert {name for name in ours - recorded if not hasattr(np, name)} == set(pythons.split())
 
 

@@ -149,6 +149,9 @@ def test_rows_that_cannot_be_scored_say_why():
         assert cox.score(TEST.assign(event=0)).isna().all()
     with pytest.warns(mb.BoostWarning, match="brier@999 is NaN: that time is past the follow-up"):
         assert np.isnan(cox.score(TEST, times=[999])["brier@999"])
+    early = TEST.assign(time=np.where(TEST.index > 1, 0.01, 2.0), event=(TEST.index == 2).astype(int))
+    with pytest.warns(mb.BoostWarning, match="censored unlike the training rows"):
+        cox.score(early, times=[1])
     with pytest.warns(mb.BoostWarning, match="Left out 1 of the 90 rows"):
         gappy = logistic.score(TEST.assign(x=TEST.x.mask(TEST.index == 0)))
     pd.testing.assert_series_equal(gappy, logistic.score(TEST[1:]))

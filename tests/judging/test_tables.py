@@ -87,6 +87,16 @@ def test_the_table_counts_rows_and_exposure():
     assert set(table.scale) == {"rate ratio"}
 
 
+def test_the_table_has_gaps_and_counts_levels_exactly():
+    data = DATA.assign(x=DATA.x.mask(DATA.index < 20), site=DATA.site.mask(DATA.index > 109), k=np.arange(120) % 4)
+    model = mb.autoboost("real ~ x + site", data, interactions=0)
+    table = model.effects_table().set_index(["term", "level"])
+    assert table.rows["x", "missing"] == 20 and table.rows["site", "missing"] == 10
+    total = table.effect["base", ""] + table.effect["x", "missing"] + table.effect["site", "missing"]
+    assert total == pytest.approx(model.predict({"x": [np.nan], "site": [None]})[0])
+    assert mb.gamboost("real ~ factor(k)", data).effects_table({"k": [1, 2]}).rows.tolist() == [120, 30, 30]
+
+
 def test_a_ratio_is_a_contrast_and_exactly_1_at_the_reference():
     table = COX.partial_effect("x", reference={"x": 0.123}, scale="ratio").set_index("x")
     assert table.effect[0.123] == 1

@@ -83,6 +83,16 @@ def test_an_index_is_the_expanded_variable(term):
     assert_allclose(indexed.predict(DATA[:5]), expanded.predict(DATA[:5]))
 
 
+def test_an_index_in_new_data_is_applied():
+    data = DATA.assign(i=np.arange(120, 0, -1))
+    model = mb.gamboost("real ~ bols(x, index = i)", data)
+    assert_allclose(model.predict(data), model.fitted())
+    assert_allclose(
+        mb.gamboost("y ~ bols(x, index = i)", INDEXED).score(INDEXED)["r2"],
+        np.corrcoef(FAT.DEXfat, FAT.hipcirc[ROW * 7 % 20])[0, 1] ** 2,
+    )
+
+
 def quadratic(a, b):
     return (1 + a @ b.T) ** 2
 

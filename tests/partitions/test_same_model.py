@@ -135,6 +135,8 @@ def test_answers_are_lazy_and_the_model_is_ordinary(response, family, tmp_path):
         ("real ~ bs(x, df = 4)", {}),
         ("real ~ bbs(x, knots = quantile(x, c(0.3, 0.6)))", {}),
         ("real ~ (x | v)", {}),
+        ("real ~ center(as.numeric(g))", {}),
+        ("real ~ factor(hits > 1, labels = c('a', 'b'))", {}),
         ("real ~ x + z", {"mandatory": "x"}),
         ("real ~ x", {"weights": np.ones(240)}),
         ("real ~ x", {"na_action": "keep"}),
@@ -150,6 +152,17 @@ def test_what_cannot_be_done_is_refused_before_any_pass(formula, arguments):
             env=ENV,
             **arguments,
         )
+
+
+def test_sorted_partitions_that_differ_from_the_whole():
+    data = DATA.sort_values("x").assign(id=np.arange(240) // 20, z=lambda d: d.z.mask(d.x < -0.8))
+    formula = "real ~ bols(center(x), intercept = FALSE) + bols(cut(id, c(2, 6, 11))) + bols(z)"
+    assert_allclose(*(mb.gamboost(formula, rows, mstop=9).risk for rows in (data, split(30, data))), rtol=1e-8)
+    model = mb.gamboost("amount ~ bols(x) + bols(z)", split(30, data), groups="id", mstop=200)
+    assert len(mb.cvrisk(model, np.int64(10), max_mstop=2).risk) == 10
+    pd.testing.assert_series_equal(model.score(split(30, data)), model.score(data))
+    with pytest.raises(mb.FormulaError, match="depends on other rows"):
+        mb.gamboost("real ~ mine(x)", split(3, data), env={"mine": lambda x: x - x.mean()})
 
 
 def test_other_functions_say_what_takes_a_dask_frame():

@@ -268,8 +268,8 @@ TOO_FEW_ROWS = {
     "bbs(log(v), knots = c(0.2, 0.3, 0.9), degree = 4)": (mb.FormulaError, "knots must .* lie strictly between"),
 }
 WITH_UNITS = {  # a ridge penalty, distances and a period are in the columns' units, and `by` multiplies by them
-    "tiny": ("bols(x, z, g", "brad", "buser", "wave"),
-    "shifted": ("buser", "brandom(region, by = x"),
+    "tiny": ("bols(x, z, g", "brad", "buser", "wave", "bkernel(x, z, v", "bsignal"),
+    "shifted": ("buser", "brandom(region, by = x", "bkernel(x, z, v"),
     "huge weights": ("btree(x, g", "bmono(x, constraint"),  # sizes of nodes and a fixed penalty are in cases
 }
 
@@ -283,6 +283,8 @@ def lacks_df(kind, term):
     df = LEARNER[term].df
     if df is None or (term.startswith("bols") and "df" not in term):
         return False
+    if kind in ("tiny", "shifted"):  # where columns share one unit, the largest leaves the others no digits
+        return term.startswith("bkernel(x, z, v") or (kind == "tiny" and term.startswith("bsignal"))
     if kind == "ties":  # x has three values, and (x, z) has five
         return term.startswith(("bbs(x)", "bbs(x, cyclic", "bbs(x, z", "bspatial")) and df >= 3
     rows = {"two rows": 1 if "by = g" in term else 2, ONE_ROW: 1}  # one of the two has g's first level

@@ -111,7 +111,8 @@ class ZINBLSS(_Counts):
     Examples
     --------
     >>> import mboost_py as mb
-    >>> mb.glmboostLSS("art ~ ment", mb.datasets.load("biochemists"), family=mb.ZINBLSS()).parameters
+    >>> articles = mb.datasets.load("biochemists")
+    >>> mb.glmboostLSS("art ~ ment", articles, family=mb.ZINBLSS(), nu="auto", mstop=10).parameters
     ['mu', 'sigma', 'nu']
     """
 

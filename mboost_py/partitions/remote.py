@@ -1,0 +1,66 @@
+"""What a fitted model keeps of its partitions, to go on from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..engines.path import Path
+from ..families.abilities import SurvivalCurves
+from ..hints import Seed
+from ..model.additive import Additive
+from ..model.boosted import Fit
+from ..model.spans import Span
+from ..model.stand_ins import StandIns
+from .problem import PartitionedProblem
+from .shard import Folding
+
+
+def fold_count(folds: object) -> int:
+    if folds is None or (isinstance(folds, str) and folds == "kfold"):
+        return 10
+    if not isinstance(folds, Integral):
+        raise ValueError(
+            "On partitions, folds is a number, 'kfold', or a column of labels that the fit was tuned with."
+        )
+    return checks.whole("folds", folds, 2, 100)
+
+
+@dataclass(frozen=True, eq=False)
+class Remote:
+    frame: Any
+    problem: PartitionedProblem
+    spans: dict[str, Span]
+    labels: Mapping[str, tuple[str, ...]]  # of the columns that can name folds
+    groups: str | None
+    few_groups: tuple[str, ...] | None  # their labels, if they are dealt to the folds in turn
+    holds_out: bool
+    longest_time: float | None
+
+    def folding(self, folds: object, seed: Seed) -> Folding:
+        if isinstance(folds, str) and folds in self.labels:
+            return Folding(len(self.labels[folds]), folds, self.labels[folds])
+        count, rng = fold_count(folds), np.random.default_rng(seed)
+        if self.few_groups:
+            return Folding(
+                min(count, len(self.few_groups)), self.groups, tuple(rng.permutation(self.few_groups).tolist())
+            )
+        return Folding(count, self.groups, None, int(rng.integers(2**62)))
+
+    def fit(self, path: Path, df: np.ndarray) -> Fit:
+        """With what stands in for the rows."""
+        about, (offset, means) = self.problem.plan.description, self.problem.means
+        additive, starts = Additive.of(about, path), self.problem.setting.starts
+        own = {
+            j: np.array([sum(length * params for length, params in updates) for updates in term.updates])
+            @ means[starts[j] : starts[j + 1]]
+            for j, term in additive.terms.items()
+        }
+        baseline = None
+        if isinstance(about.family, SurvivalCurves):
+            reference = offset + additive.start + sum(own.values())
+            baseline = about.family.baseline(None, np.array([self.longest_time]), reference, np.ones(1))
+        return Fit(about, path, df, None, StandIns(self.spans, baseline, means=own))
