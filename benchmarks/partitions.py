@@ -33,8 +33,8 @@ def on_cluster(files, workers, response, arguments):
     settings = {"threads_per_worker": 1, "memory_limit": "1.5GB", "dashboard_address": None, "silence_logs": 40}
     with distributed.Client(n_workers=workers, **settings) as client:
         before = set(client.nthreads())
-        small = dd.from_pandas(pd.read_parquet(files[0])[:8000], 4)
-        mb.gamboost(f"{response} ~ {TERMS}", small, **arguments | {"mstop": 2})  # loads the kernels
+        small, family = dd.from_pandas(pd.read_parquet(files[0])[:8000], 4), arguments.get("family", "Gaussian")
+        mb.gamboost(f"{response} ~ {TERMS}", small, family=family, mstop=2)  # loads the kernels
         began = time.perf_counter()
         mb.gamboost(f"{response} ~ {TERMS}", dd.read_parquet(files), **arguments)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
