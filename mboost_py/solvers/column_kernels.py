@@ -15,29 +15,35 @@ from ..compiled import kernel, summing
 
 MOST_COARSE_ROWS = 16_384  # with more, a sum of 32 bits leaves the gradient too few digits
 LANES = 32  # a coarse column is padded to a multiple of this
+_AHEAD = 3  # steps for which a new shortlist should last
+_SCATTERED, _LISTED = 3.0, 0.3  # the cost of a visit and of a place on the shortlist, in columns of a full pass
+
+# For each column: 1 / sqrt(x'Wx), or -1 until it is needed; an upper bound on that, in the units of the coarse copy;
+# bounds on the score, at the last visit less the way travelled by then, and at the last full pass; a workspace.
+_SCALE, _REACH, _VISITED, _ANCHORED, _CEILING = range(5)
 
 
 class ColumnData(NamedTuple):
-    """The leading arguments of `best_column` and `steps_on_rows`."""
+    """The leading arguments of `best_column` and `steps_on_rows`. The last four are what the search remembers."""
 
     columns: np.ndarray
     coarse: np.ndarray
-    units: np.ndarray
-    scale: np.ndarray
     w: np.ndarray
     # Arguments, since Numba's cache would keep the old value of a constant from another file.
     tie: float
     relative_slack: float
+    gradients: np.ndarray  # the last u, the u of the last full pass, and w * u
+    table: np.ndarray  # its rows are named above
+    lists: np.ndarray  # the shortlist, and the columns to look at in this step
+    tally: np.ndarray
 
-
-class Screen(NamedTuple):
-    """The scores of the coarse columns. They move by the cross products of a winner, which are kept."""
-
-    scores: np.ndarray
-    doubt: np.ndarray  # one number: what rounding may have added to a score
-    crosses: np.ndarray  # a row per slot, for the winner in its own units and weights of at most 1
-    cross_doubts: np.ndarray
-    owners: np.ndarray  # of the slots, and last the slot that was filled last
+    @classmethod
+    def of(
+        cls, columns: np.ndarray, coarse: np.ndarray, reach: np.ndarray, w: np.ndarray, tie: float, slack: float
+    ) -> "ColumnData":
+        table, lists = np.empty((5, len(columns))), np.empty((2, len(columns) + 1), np.uint32)
+        table[_SCALE], table[_REACH] = -1.0, reach
+        return cls(columns, coarse, w, tie, slack, np.zeros((3, len(w))), table, lists, np.zeros(7))
 
 
 @intrinsic
@@ -79,6 +85,26 @@ def _coarse_product(
     return types.int32(coarse, types.intp, rounded), generate
 
 
+@intrinsic
+def _fetch(
+    typing: Context, coarse: types.Array, j: types.Integer, length: types.Integer
+) -> tuple[Signature, Callable[..., ir.Value]]:
+    """Ask for the start of coarse[j], which the processor cannot foresee."""
+
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
+    ) -> ir.Value:
+        data = context.make_array(signature.args[0])(context, builder, given[0]).data
+        row, whole = builder.gep(data, [builder.mul(given[1], given[2])]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [row.type, whole, whole, whole])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [row.type], kind)
+        for line in range(5):
+            builder.call(prefetch, [builder.gep(row, [whole(64 * line)]), whole(0), whole(3), whole(1)])
+        return context.get_dummy_value()
+
+    return types.void(coarse, types.intp, types.intp), generate
+
+
 @kernel
 def _rounded(v: np.ndarray, count: int) -> tuple[np.ndarray, float]:
     """As so many whole numbers, whose product with a coarse column fits in 32 bits; and their unit."""
@@ -116,78 +142,12 @@ def round_columns(columns: np.ndarray, units: np.ndarray, coarse: np.ndarray) ->
             coarse[j, i] = np.int32(np.rint(columns[j, i] * per_unit))
 
 
-@summing
-def best_column(
-    columns: np.ndarray,
-    coarse: np.ndarray,
-    units: np.ndarray,
-    scale: np.ndarray,
-    w: np.ndarray,
-    tie: float,
-    relative_slack: float,
-    u: np.ndarray,
-    memory: np.ndarray,
-    bounds: np.ndarray,
-) -> tuple[int, float]:
-    """The column with the largest |x'Wu| * scale, and its x'Wu, skipping those that cannot win.
-
-    That score moves by at most the weighted norm of the change in u. A column that this does not rule out
-    gets a bound from its coarse copy, if there is one, and only then its exact score. memory holds the last u,
-    the u of the last full pass and a workspace; bounds the running bounds, the full pass's, and three counters.
-    """
-    p = len(scale)
-    last, anchor, wu = memory[0], memory[1], memory[2]
-    bound, anchored, tally = bounds[0], bounds[1], bounds[2]
-    moved = drift = size = total = 0.0
-    for i in range(len(u)):
-        wu[i] = w[i] * u[i]
-        size += wu[i] * u[i]
-        moved += w[i] * (u[i] - last[i]) ** 2
-        drift += w[i] * (u[i] - anchor[i]) ** 2
-        total += abs(wu[i])
-        last[i] = u[i]
-    slack = relative_slack * np.sqrt(size)
-    moved, drift = np.sqrt(moved) + slack, np.sqrt(drift) + slack
-
-    rounded, unit = _rounded(wu, coarse.shape[1])
-    screened = len(rounded) > 0
-    error = 0.51 * (total + 127 * len(u) * unit)  # from rounding the column, and from rounding wu
-
-    # The last winner is still among the best, so its score is a good first threshold.
-    winner = int(tally[2])
-    best, score = -1.0, 0.0
-    threshold = abs(_product(columns, np.uint64(winner), wu)) * scale[winner]
-    contenders = 0
-    for j in range(p):
-        by_steps, by_anchor = bound[j] + moved, anchored[j] + drift
-        bound[j] = by_steps if by_steps < by_anchor else by_anchor
-        contenders += bound[j] >= threshold
-    # A full pass pays once a step costs more than the average since the last full pass, that one included.
-    full, visits = contenders * tally[1] >= tally[0] * 2, 0
-    waiting = np.empty(p + 1, np.uint32)
-    for j in range(p):  # this loop and the next have no branch to guess wrongly
-        waiting[np.uint64(visits)] = j
-        visits += full | (bound[j] >= threshold)
-    for k in range(visits if screened else 0):
-        at = waiting[k]
-        bound[at] = (abs(_coarse_product(coarse, at, rounded)) * unit + error) * units[at] * scale[at]
-    for k in range(visits):
-        if bound[waiting[k]] < threshold and (screened or not full):
-            continue
-        j = int(waiting[k])
-        product = _product(columns, np.uint64(j), wu)
-        bound[j] = abs(product) * scale[j]
-        if bound[j] > best * (1 + tie / 2):  # the root of the gain
-            winner, best, score = j, bound[j], product
-            threshold = max(threshold, best)
-    tally[0], tally[1], tally[2] = tally[0] + visits, tally[1] + 1, winner
-    if full:
-        tally[0], tally[1] = p, 1
-        for j in range(p):
-            anchored[j] = bound[j]
-        for i in range(len(u)):
-            anchor[i] = u[i]
-    return winner, score
+@kernel
+def round_squares(coarse: np.ndarray, out: np.ndarray) -> None:
+    """A 128th of the least that the square of each value can have been before it was rounded."""
+    for i in range(len(out)):
+        value = abs(np.int16(coarse[i]))
+        out[i] = value * (value - 1) >> 7
 
 
 @kernel
@@ -196,69 +156,165 @@ def coarse_products(coarse: np.ndarray, v: np.ndarray, out: np.ndarray) -> float
     rounded, unit = _rounded(v, coarse.shape[1])
     for j in range(len(out)):
         out[j] = _coarse_product(coarse, j, rounded) * unit
-    return 0.6 * 127 * len(v) * unit  # which covers the rounding of a float32 too
+    return 0.51 * 127 * len(v) * unit
+
+
+@summing
+def _scale(columns: np.ndarray, j: int, w: np.ndarray) -> float:
+    """0 for a column that the weights do not see."""
+    total = 0.0
+    for i in range(len(w)):
+        total += w[i] * columns[j, i] * columns[j, i]
+    return 1 / np.sqrt(total) if total > 0 else 0.0
+
+
+@summing
+def _changes(w: np.ndarray, u: np.ndarray, gradients: np.ndarray) -> tuple[float, float, float, float, float]:
+    """Weighted norms: of u, of its last change, and of u - share * anchor. Then that share, and the sum of |w * u|."""
+    last, anchor, wu = gradients[0], gradients[1], gradients[2]
+    size = moved = drift = total = along = squares = 0.0
+    for i in range(len(u)):
+        size += w[i] * u[i] * u[i]
+        moved += w[i] * (u[i] - last[i]) ** 2
+        along += w[i] * u[i] * anchor[i]
+        squares += w[i] * anchor[i] * anchor[i]
+        total += abs(w[i] * u[i])
+    share = along / squares if 0.1 * squares < along < squares else 1.0
+    for i in range(len(u)):
+        drift += w[i] * (u[i] - share * anchor[i]) ** 2
+        last[i], wu[i] = u[i], w[i] * u[i]
+    return np.sqrt(size), np.sqrt(moved), np.sqrt(drift), share, total
+
+
+@kernel
+def _screen_all(coarse: np.ndarray, wu: np.ndarray, total: float, table: np.ndarray) -> None:
+    rounded, unit = _rounded(wu, coarse.shape[1])
+    error = 0.51 * (total + 127 * len(wu) * unit)  # from rounding the column, and from rounding wu
+    for j in range(len(coarse)):
+        table[_VISITED, j] = _coarse_product(coarse, j, rounded) if len(rounded) else np.inf
+    for j in range(len(coarse)):
+        table[_VISITED, j] = (abs(table[_VISITED, j]) * unit + error) * table[_REACH, j]
+
+
+@kernel
+def _screen_some(coarse: np.ndarray, wu: np.ndarray, total: float, some: np.ndarray, table: np.ndarray) -> None:
+    rounded, unit = _rounded(wu, coarse.shape[1])
+    error = 0.51 * (total + 127 * len(wu) * unit)
+    for k in range(len(some)):
+        _fetch(coarse, some[min(k + 6, len(some) - 1)], len(rounded))
+        table[_CEILING, k] = _coarse_product(coarse, some[k], rounded)
+    for k in range(len(some)):
+        table[_CEILING, k] = (abs(table[_CEILING, k]) * unit + error) * table[_REACH, some[k]]
+
+
+@kernel
+def best_column(
+    columns: np.ndarray,
+    coarse: np.ndarray,
+    w: np.ndarray,
+    tie: float,
+    relative_slack: float,
+    gradients: np.ndarray,
+    table: np.ndarray,
+    lists: np.ndarray,
+    tally: np.ndarray,
+    u: np.ndarray,
+) -> tuple[int, float]:
+    """The column with the largest score |x'Wu| / sqrt(x'Wx), and its coefficient, skipping those that cannot win.
+
+    A score moves by at most the weighted norm of the change in u. A column that this does not rule out gets a bound
+    from its coarse copy, if there is one, and only then its exact score. Columns that were under `floor` at the last
+    full pass are not on the shortlist, and cost nothing.
+    """
+    p, wu, shortlist, waiting = len(columns), gradients[2], lists[0], lists[1]
+    scale, visited, anchored, ceiling = table[_SCALE], table[_VISITED], table[_ANCHORED], table[_CEILING]
+    spent, steps, travelled, floor = tally[0], tally[1], tally[2], tally[3]
+    listed, winner, second = int(tally[4]), int(tally[5]), int(tally[6])
+    size, moved, drift, share, total = _changes(w, u, gradients)
+    slack = relative_slack * (size + travelled)
+    travelled += moved + slack
+
+    threshold, visits = 0.0, 0
+    if steps:
+        for j in (winner, second):  # the best two of the last step are still among the best
+            threshold = max(threshold, abs(_product(columns, np.uint64(j), wu)) * scale[j] - slack)
+        needed = (threshold - drift - slack) / share
+        if not needed >= floor:
+            floor, listed = needed - _AHEAD * moved, 0
+            for j in range(p):  # this loop and the next have no branch to guess wrongly
+                shortlist[np.uint64(listed)] = j
+                listed += not anchored[j] < floor
+        for k in range(listed):
+            at = waiting[np.uint64(visits)] = shortlist[k]
+            visits += not (anchored[at] < needed) | (visited[at] + travelled < threshold)
+
+    # A full pass pays once a step costs more than the average since the last full pass, that one included.
+    cost, left = _SCATTERED * visits + _LISTED * listed, 0
+    full = cost * steps >= spent
+    if full:
+        spent, steps, travelled, floor = p, 1, 0.0, np.inf
+        _screen_all(coarse, wu, total, table)
+        for j in range(p):
+            if not visited[j] < threshold:
+                waiting[left], ceiling[left], left = j, visited[j], left + 1
+    else:
+        spent, steps = spent + cost, steps + 1
+        if coarse.size:
+            _screen_some(coarse, wu, total, waiting[:visits], table)
+        for k in range(visits):
+            bound = ceiling[k] if coarse.size else visited[waiting[k]] + travelled
+            visited[waiting[k]] = bound - travelled
+            if not bound < threshold:
+                waiting[left], ceiling[left], left = waiting[k], bound, left + 1
+
+    best, runner_up, coefficient = -1.0, -1.0, 0.0
+    for k in range(-1 if left else 0, left):  # the likeliest first, only to raise the threshold
+        place = ceiling[:left].argmax() if k < 0 else k
+        if ceiling[place] < threshold:
+            continue
+        j = int(waiting[place])
+        if scale[j] < 0:
+            scale[j] = _scale(columns, np.uint64(j), w)
+        product = _product(columns, np.uint64(j), wu)
+        score = abs(product) * scale[j]
+        visited[j], threshold = score - travelled, max(threshold, score - slack)
+        if k >= 0 and score > best * (1 + tie / 2):  # the root of the gain
+            second, runner_up = winner, best
+            winner, best, coefficient = j, score, product * scale[j] * scale[j]
+        elif k >= 0 and score > runner_up:
+            second, runner_up = j, score
+    if full:
+        for j in range(p):
+            anchored[j] = visited[j]
+        for i in range(len(u)):
+            gradients[1, i] = u[i]
+    tally[0], tally[1], tally[2], tally[3] = spent, steps, travelled, floor
+    tally[4], tally[5], tally[6] = listed, winner, second
+    return winner, coefficient
 
 
 @summing
 def steps_on_rows(
     columns: np.ndarray,
     coarse: np.ndarray,
-    units: np.ndarray,
-    scale: np.ndarray,
     w: np.ndarray,
     tie: float,
     relative_slack: float,
+    gradients: np.ndarray,
+    table: np.ndarray,
+    lists: np.ndarray,
+    tally: np.ndarray,
     residual: np.ndarray,
-    screen: Screen,
     nu: float,
     selected: np.ndarray,
     params: np.ndarray,
     risk: np.ndarray,
 ) -> None:
-    """Squared-error steps with more columns than rows. Only those that the screen lets through get an exact score."""
-    scores, doubt, crosses, cross_doubts, owners = screen
-    wr, winner, reach = np.empty(len(w)), 0, units * scale
-    highest = np.zeros(-(-len(scale) // LANES))
-    bounds = np.zeros(LANES * len(highest))
-    bits, tops = bounds.view(np.int64), highest.view(np.int64)
+    """Squared-error steps with more columns than rows."""
     for m in range(len(selected)):
-        total = 0.0
+        j, coefficient = best_column(columns, coarse, w, tie, relative_slack, gradients, table, lists, tally, residual)
+        step, total = nu * coefficient, 0.0
         for i in range(len(w)):
-            wr[i] = w[i] * residual[i]
-            total += abs(wr[i])
-        error, best, score = 0.51 * total + doubt[0], -1.0, 0.0
-        for j in range(len(scale)):
-            bounds[j] = (abs(scores[j]) + error) * reach[j]
-        for block in range(
-            len(tops)
-        ):  # floats that are not negative have the order of their bits, whose loop is faster
-            top = np.int64(0)
-            for j in range(np.uint64(block * LANES), np.uint64((block + 1) * LANES)):
-                top = max(top, bits[j])
-            tops[block] = top
-        first = LANES * tops.argmax()
-        likeliest = first + bits[first : first + LANES].argmax()
-        threshold = abs(_product(columns, np.uint64(likeliest), wr)) * scale[likeliest] * (1 - relative_slack)
-        for block in range(len(tops)):
-            for j in range(block * LANES, min((block + 1) * LANES, len(scale)) if highest[block] >= threshold else 0):
-                if bounds[j] >= threshold:
-                    product = _product(columns, np.uint64(j), wr)
-                    if abs(product) * scale[j] > best * (1 + tie / 2):
-                        winner, best, score = j, abs(product) * scale[j], product
-                        threshold = max(threshold, best)
-        selected[m], params[m, 0] = winner, score * scale[winner] * scale[winner]
-        step, total, slot = nu * params[m, 0], 0.0, -1
-        for i in range(len(w)):
-            residual[i] -= step * columns[winner, i]
+            residual[i] -= step * columns[np.uint64(j), i]
             total += w[i] * residual[i] * residual[i]
-            wr[i] = w[i] * columns[winner, i] / (units[winner] or 1.0)
-        risk[m + 1] = total
-        for k in range(len(crosses)):
-            slot = k if owners[k] == winner else slot
-        if slot < 0:
-            slot = owners[-1] = (owners[-1] + 1) % len(crosses)
-            owners[slot], cross_doubts[slot] = winner, coarse_products(coarse, wr / w.max(), crosses[slot])
-        step *= units[winner] * w.max()
-        doubt[0] += abs(step) * cross_doubts[slot]
-        for j in range(len(scores)):
-            scores[j] -= step * crosses[slot, j]
+        selected[m], params[m, 0], risk[m + 1] = j, coefficient, total

@@ -5,7 +5,7 @@ A gradient has a row per column of the predictor. Each learner is fitted to ever
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
@@ -169,25 +169,32 @@ class AllAtOnce(Solver):
         return OnScores(self.stack, self.roots, self.inverses, self.blocks, self.w)
 
 
-class ColumnSearch(AllAtOnce):
+class ColumnSearch(Solver):
     """Single dense columns, with the bounds of `OneByOne` in compiled code."""
 
     def __init__(self, stack: DenseStack, w: np.ndarray) -> None:
-        super().__init__(stack, *column_forms(stack.squares(w)), w)
-        self.data = ColumnData(stack.columns, *stack.coarse, self.roots, w, kernels.TIE, kernels.SLACK)
-        self.memory = np.zeros((3, len(w)))
-        self.bounds = np.zeros((3, max(len(self.roots), 3)))
+        self.stack, self.w = stack, w
+        self.data = ColumnData.of(
+            stack.columns, stack.coarse[0], stack.largest_scales(w), w, kernels.TIE, kernels.SLACK
+        )
 
     def best(self, u: np.ndarray) -> Choice:
         if len(u) > 1:
-            return super().best(u)
-        j, score = best_column(*self.data, u[0], self.memory, self.bounds)
-        return j, [score * self.inverses[j : j + 1]]
+            return self._unscreened.best(u)
+        j, coefficient = best_column(*self.data, u[0])
+        return j, [np.array([coefficient])]
+
+    def smoother(self, j: int) -> Smoother:
+        return self._unscreened.smoother(j)
 
     def squared_steps(self) -> SquaredSteps:
-        if len(self.roots) <= len(self.w) or not self.data.coarse.size:
-            return super().squared_steps()
+        if len(self.stack.columns) <= len(self.w) or not self.data.coarse.size:
+            return self._unscreened.squared_steps()
         return OnRows(self.stack, self.data)
+
+    @cached_property
+    def _unscreened(self) -> AllAtOnce:
+        return AllAtOnce(self.stack, *column_forms(self.stack.squares(self.w)), self.w)
 
 
 def column_forms(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

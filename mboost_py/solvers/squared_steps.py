@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiled import aligned
 from . import set_kernels as kernels
-from .column_kernels import ColumnData, Screen, coarse_products, steps_on_rows
+from .column_kernels import ColumnData, steps_on_rows
 from .stacks import DenseStack, Stack
 
 _CACHE_BYTES = 200e6  # for cross products
@@ -99,17 +99,13 @@ class OnRows(SquaredSteps):
 
     def __init__(self, stack: Stack, data: ColumnData) -> None:
         super().__init__(stack, data.columns.size // 8)
-        self.data, p = data, len(data.scale)
-        slots = max(1, min(len(data.w), int(_CACHE_BYTES / 4 / p)))
-        crosses = aligned((slots, p), np.float32)
-        self.screen = Screen(np.empty(p), np.zeros(1), crosses, np.empty(slots), np.full(slots + 1, -1))
+        self.data = data
 
     def restart(self, residual: np.ndarray) -> None:
         self.residual = residual.copy()
-        self.screen.doubt[0] = coarse_products(self.data.coarse, self.data.w * residual, self.screen.scores)
 
     def advance(self, steps: Steps, nu: float, floor: float) -> int:
-        steps_on_rows(*self.data, self.residual, self.screen, nu, *steps)
+        steps_on_rows(*self.data, self.residual, nu, *steps)
         return len(steps.selected)
 
     def subtract(self, steps: Steps, nu: float, residual: np.ndarray) -> None:

@@ -10,7 +10,7 @@ from ..compiled import aligned
 from ..linalg.design import Design
 from ..linalg.pieces import Rows
 from ..threads import each
-from .column_kernels import LANES, MOST_COARSE_ROWS, coarse_products, round_columns, weighted_squares
+from .column_kernels import LANES, MOST_COARSE_ROWS, coarse_products, round_columns, round_squares, weighted_squares
 
 
 class Stack(ABC):
@@ -114,6 +114,17 @@ class DenseStack(Stack):
             return np.abs(self.scores(v))
         doubt = coarse_products(coarse, v, scores := np.empty(len(units)))
         return (np.abs(scores) + doubt + 0.51 * np.abs(v).sum()) * units
+
+    def largest_scales(self, w: np.ndarray) -> np.ndarray:
+        """An upper bound on 1 / sqrt(x'Wx) for each column in the unit of its coarse copy, without reading it."""
+        doubt = coarse_products(self._coarse_squares, w, squares := np.empty(len(self.columns)))
+        return 1 / np.sqrt(128 * np.maximum(squares - doubt, 1e-200))
+
+    @cached_property
+    def _coarse_squares(self) -> np.ndarray:
+        squares = aligned(self.coarse[0].shape, np.int8)
+        round_squares(self.coarse[0].ravel(), squares.ravel())
+        return squares
 
     @cached_property
     def coarse(self) -> tuple[np.ndarray, np.ndarray]:

@@ -199,8 +199,7 @@ def test_the_compiled_search_keeps_ties_and_near_ties(loss, nudge):
 
 
 @pytest.mark.parametrize("scale", [1e-100, 1, 1e100])
-def test_the_screen_of_wide_data_loses_no_winner_when_its_slots_are_reused(scale, monkeypatch):
-    monkeypatch.setattr(squared_steps, "_CACHE_BYTES", 5000)
+def test_the_screen_of_wide_data_loses_no_winner(scale):
     data = simulate(40, 300, "gaussian", "counts").dropna()
     data = data.assign(x7=data.x0 + 1e-8 * data.x9, x8=data.x1 * scale, y=data.y * scale)
     model = mb.glmboost("y ~ .", data, weights="w", mstop=200)
