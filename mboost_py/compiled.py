@@ -26,6 +26,11 @@ def summing(function: Callable[..., Returned]) -> Callable[..., Returned]:
     return _compiled(function, {"reassoc", "contract"})
 
 
+def fusing(function: Callable[..., Returned]) -> Callable[..., Returned]:
+    """A kernel that may round a product and a sum as one, and otherwise computes as written."""
+    return _compiled(function, {"contract"})
+
+
 def aligned(shape: tuple[int, ...], dtype: DTypeLike = float) -> np.ndarray:
     """An empty array that begins with a line of the cache. Elsewhere a wide load reads two lines, at twice the cost."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

@@ -16,7 +16,11 @@ def names_in(nodes):
 
 def kernels_of(module):
     functions = (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef))
-    return [node for node in functions if names_in(node.decorator_list) & {"kernel", "summing", "intrinsic", "njit"}]
+    return [
+        node
+        for node in functions
+        if names_in(node.decorator_list) & {"kernel", "summing", "fusing", "intrinsic", "njit"}
+    ]
 
 
 def borrowed_by_kernels(source):
@@ -33,7 +37,7 @@ def borrowed_by_kernels(source):
 
 def test_no_kernel_uses_a_name_from_another_file():
     sources = {str(path.relative_to(PACKAGE)): path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py")}
-    compiled = {name: source for name, source in sources.items() if "@kernel" in source}
+    compiled = {name: source for name, source in sources.items() if kernels_of(ast.parse(source))}
     assert compiled
     borrowed = {name: borrowed_by_kernels(source) for name, source in compiled.items()}
     assert borrowed == {name: set() for name in compiled}

@@ -1,16 +1,21 @@
 """The problem of gradient boosting on rows in memory, and its degrees of freedom."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..families.abilities import SquaredError, Traceable
 from ..families.family import BaseFamily
+from ..solvers.lanes import FoldsInLanes
 from .array_sums import ArraySums
 from .descent import GradientRun
 from .hat import Hat
+from .line import AUTO_SHARE
 from .path import Path
 from .problem import Componentwise
+
+_FEW_ROWS = 500  # with more, cross products are cheaper than a pass over the rows in each step
 
 
 def advice_when_slow(family: BaseFamily, nu: float | None) -> str:
@@ -47,6 +52,18 @@ class GradientProblem(Componentwise):
 
     def prepare(self, w: np.ndarray) -> GradientRun:
         return GradientRun(ArraySums(self, w, self.start, self.mandatory), self.nu)
+
+    def side_by_side(self, folds: Iterable[tuple[np.ndarray, np.ndarray]], steps: int) -> FoldsInLanes | None:
+        y, family = self.outcome.y, self.family
+        if not isinstance(family, SquaredError) or len(self.mandatory) or len(self.offset) > _FEW_ROWS:
+            return None
+        w, held_out = map(np.array, zip(*((self.weights(w), v) for w, v in folds), strict=True))
+        if not (lanes := self.designs.lanes(w, steps)):
+            return None
+        residual = np.tile(y - self.offset - (self.start or 0.0), (len(w), 1))
+        for _ in range(2 if self.start is None else 0):  # the second makes a constant's residuals exactly 0
+            residual -= (w * residual).sum(axis=1, keepdims=True) / w.sum(axis=1, keepdims=True)
+        return FoldsInLanes(lanes, w, held_out, residual, self.nu or AUTO_SHARE, self.nu is None)
 
     def trace(self, w: np.ndarray, path: Path) -> np.ndarray:
         family = self.family

@@ -1,7 +1,7 @@
 """Everything about a fit but its weights. Resampling is new weights and nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 from ..families.family import BaseFamily, Outcome
 from ..linalg.smoothing import Smoother
 from ..solvers.designs import Designs
+from ..solvers.lanes import FoldsInLanes
 from .hat import Covariance
 from .path import Path
 from .stopping import Stop
@@ -81,6 +82,10 @@ class Problem(ABC, Generic[PathType]):
 
     @abstractmethod
     def prepare(self, w: np.ndarray) -> Run[PathType]: ...
+
+    def side_by_side(self, folds: Iterable[tuple[np.ndarray, np.ndarray]], steps: int) -> FoldsInLanes | None:
+        """The runs of all these training and held-out weights at once, if that is faster for about so many steps."""
+        return None
 
     def weights(self, w: np.ndarray) -> np.ndarray:
         """The weights as the algorithm uses them."""

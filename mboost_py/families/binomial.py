@@ -11,10 +11,11 @@ import numpy as np
 from scipy.special import expit, gammaln, xlogy
 
 from .. import checks
-from ..compiled import kernel, summing
+from ..compiled import kernel
 from ..errors import DataError, warn
 from . import responses
 from .abilities import Scorable, Traceable
+from .exponentials import logistic
 from .family import BaseFamily, HeldOutRisk, Outcome, Parts, Response, weighted_mean, weighted_sum
 from .links import LINKS, Link, Student
 from .meaning import statsmodels_family
@@ -118,9 +119,7 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
     def evaluate(self, y: Encoded, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
         if not self._is_plain(y):
             return super().evaluate(y, f, w, s)
-        u = np.abs(f)
-        np.exp(np.negative(u, out=u), out=u)  # NumPy's is vectorised, and Numba's is not
-        return _logistic(y, f, w, self._gain, u), u
+        return logistic(y, f, w, self._gain)
 
     def scoring(self, y: Encoded, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self._is_plain(y):
@@ -212,25 +211,6 @@ def _counts(y: Encoded) -> tuple[np.ndarray, np.ndarray, np.ndarray | float]:
 def _times(count: np.ndarray, value: np.ndarray) -> np.ndarray:
     """A product in which 0 times infinity is 0."""
     return count * np.where(count == 0, 0.0, value)
-
-
-@summing
-def _logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float, u: np.ndarray) -> float:
-    """The risk and u, which comes in as exp(-|f|).
-
-    log(1 + e) is 2 atanh(e / (2 + e)), whose series the compiler can run on several rows at once.
-    """
-    risk = 0.0
-    for i in range(len(f)):
-        sign, e = 2 * y[i] - 1, u[i]
-        both = 1 / ((1 + e) * (2 + e))
-        z = e * (1 + e) * both
-        square, series = z * z, 0.0
-        for k in range(33, 0, -2):
-            series = series * square + 2 / k
-        risk += w[i] * ((abs(f[i]) - sign * f[i]) / 2 + z * series)
-        u[i] = gain * sign * (e if sign * f[i] > 0 else 1.0) * (2 + e) * both
-    return risk
 
 
 @kernel

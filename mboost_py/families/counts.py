@@ -11,8 +11,8 @@ from scipy.special import digamma, expit, gammaln, logsumexp, xlogy
 from ..errors import DataError
 from . import responses
 from .abilities import Scorable, Traceable
-from .count_kernels import sums
 from .dispersion import Dispersed, trigamma
+from .exponentials import exp, negative_binomial
 from .family import BaseFamily, Outcome, Parts, Response, weighted_sum
 from .meaning import statsmodels_family
 from .roots import falling_root, positive_root
@@ -51,7 +51,7 @@ class Poisson(Scorable[Parts], Traceable[Parts]):
 
     def evaluate(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
         count, log_factorial = y
-        mu = np.exp(f)
+        mu = exp(f)
         return weighted_sum(w, mu - count * f + log_factorial), count - mu
 
     def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
@@ -142,11 +142,11 @@ class NBinomial(_Overdispersed):
         return _loss(y, f, s[0])
 
     def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return sums(y[0], f - np.log(s[0]), w, s[0])[0]
+        return negative_binomial(y[0], f - np.log(s[0]), w, s[0])[0]
 
     def evaluate(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
         count, log_factorial, distinct, tally = y
-        u, risk, _, _ = sums(count, f - np.log(s[0]), w, s[0])
+        u, risk, _, _ = negative_binomial(count, f - np.log(s[0]), w, s[0])
         risk += tally @ (gammaln(s[0]) - gammaln(distinct + s[0])) + w @ log_factorial
         return risk if np.isfinite(risk) else self.risk(y, f, w, s), u
 
@@ -242,7 +242,7 @@ def _by_log_size(y: Parts, f: np.ndarray, w: np.ndarray, size: float, truncated:
     """The first two derivatives of the risk with respect to the log of the size."""
     count, _, distinct, tally = y
     z = np.maximum(f - np.log(size), _FAINT)
-    _, _, slope, curvature = sums(count, np.where(w > 0, z, 0), w, size)
+    _, _, slope, curvature = negative_binomial(count, np.where(w > 0, z, 0), w, size)
     if truncated:
         p, h = expit(z), size * _softplus(z)  # the latter is the loss of a zero
         dh, odds = h - size * p, np.exp(-h) / -np.expm1(-h)

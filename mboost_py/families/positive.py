@@ -11,6 +11,7 @@ from ..errors import warn
 from . import responses
 from .abilities import LogLikelihood, RowSum
 from .dispersion import Dispersed, keep_pair, trigamma
+from .exponentials import expm1
 from .family import Outcome, Parts, Response, weighted_mean, weighted_sum
 from .meaning import statsmodels_family
 from .roots import positive_root
@@ -55,6 +56,11 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
 
     def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return s[0] * np.expm1(y - f)
+
+    def evaluate(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+        shape, excess = s[0], expm1(log_ratio := y - f)
+        constant = gammaln(shape) + shape * (1 - np.log(shape))
+        return constant * w.sum() + shape * weighted_sum(w, excess - log_ratio), shape * excess
 
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return float(logsumexp(y - offset, b=w) - np.log(w.sum()))
@@ -187,7 +193,7 @@ class RCG(RowSum[Parts], LogLikelihood[Parts]):
 
 
 def _half_deviance(log_ratio: np.ndarray) -> np.ndarray:
-    return np.expm1(log_ratio) - log_ratio
+    return expm1(log_ratio) - log_ratio
 
 
 def _log_closeness(x: np.ndarray) -> np.ndarray:

@@ -5,12 +5,13 @@ Resampling needs one for every learner and fold. Whatever is not plainly well co
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import kernel, summing
 
 WIDEST = 64
 DECLINED = -1.0
-_BAND = 5
+BAND = 5
 _LEAST_PIVOT = 1e-6
+_LONGEST_STEP = 3.0  # in log lambda
 
 
 @kernel
@@ -25,19 +26,10 @@ def banded_smoother(
             if gram[i, j] != 0 or penalty[i, j] != 0:
                 band = i - j
                 break
-    if band > _BAND or not nullity < df < p:
+    factor = np.empty((p, band + 1, 6))
+    lam = DECLINED if band > BAND else _search(gram, penalty, nullity, df, 100 * seen / penalised, 0.25, factor)[0]
+    if lam == DECLINED:
         return DECLINED
-
-    # The secant method. Against log lambda, the log of the penalised df is close to a line of slope -1/4.
-    factor, lam, step, before = np.empty((p, band + 1, 6)), 100 * seen / penalised, 0.0, 0.0
-    for attempt in range(30):
-        excess = np.log((_factorise(gram, penalty, lam, factor) - nullity) / (df - nullity))
-        if abs(excess) < 1e-12:
-            break
-        step = 4 * excess if attempt == 0 else step * excess / (before - excess)
-        if not abs(step) < 20 or attempt == 29:
-            return DECLINED
-        lam, before = lam * np.exp(step), excess
 
     for i in range(p - 1, -1, -1):  # Takahashi's recursion
         for j in range(p - 1, i - 1, -1):
@@ -55,6 +47,84 @@ def banded_smoother(
             for j in range(p):
                 root[i, j] += scale * inverse[i + k, j]
     return lam
+
+
+@kernel
+def band_of(columns: np.ndarray, penalty: np.ndarray) -> int:
+    """How far from the diagonal G + K can reach, whatever the weights."""
+    band = 0
+    for i in range(len(columns)):
+        for j in range(i - band):
+            if penalty[i, j] != 0 or _product(columns[i], columns[j], columns[i], columns[j]) != 0:
+                band = i - j
+                break
+    return band
+
+
+@kernel
+def banded_factors(
+    columns: np.ndarray,
+    weights: np.ndarray,
+    penalty: np.ndarray,
+    nullity: int,
+    df: float,
+    lam: float,
+    band: int,
+    first: int,
+    out: np.ndarray,
+) -> bool:
+    """G + lambda K = LDL' for each row of weights, or False if one is declined. A df above 0 sets lambda.
+
+    out[group, first + c, k, :, lane] has what is k places under the diagonal in column c, of -L and of 2G. For k = 0
+    it has 1 / D and the diagonal of G.
+    """
+    p, lanes, slope = len(columns), out.shape[4], 0.25
+    gram, factor, ones = np.zeros((p, p)), np.empty((p, band + 1, 6)), np.ones(columns.shape[1])
+    for fold in range(len(weights)):
+        for i in range(p):
+            for j in range(max(i - band, 0), i + 1):
+                gram[i, j] = _product(columns[i], columns[j], weights[fold], ones)
+        if df > 0:  # each search begins where the last ended
+            lam = lam if fold else 100 * np.trace(gram) / np.trace(penalty)
+            lam, slope = _search(gram, penalty, nullity, df, lam, slope, factor)
+        if lam == DECLINED or (not df > 0 and np.isnan(_factorise(gram, penalty, lam, factor))):
+            return False
+        own, lane = out[fold // lanes, first:], fold % lanes
+        for i in range(p):
+            own[i, 0, 0, lane], own[i, 0, 1, lane] = 1 / factor[i, 0, 0], gram[i, i]
+            for k in range(1, min(band, i) + 1):
+                own[i - k, k, 0, lane], own[i - k, k, 1, lane] = -factor[i, k, 3], 2 * gram[i, i - k]
+    return True
+
+
+@summing
+def _product(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i] * c[i] * d[i]
+    return total
+
+
+@kernel
+def _search(
+    gram: np.ndarray, penalty: np.ndarray, nullity: int, df: float, lam: float, slope: float, factor: np.ndarray
+) -> tuple[float, float]:
+    """The secant method, from guesses of lambda and the slope to better ones. It leaves the factor at that lambda.
+
+    Against log lambda, the log of the penalised df is close to a line that falls with a slope of 1/4.
+    """
+    step, before = 0.0, 0.0
+    for attempt in range(30 if nullity < df < len(gram) else 0):
+        excess = np.log((_factorise(gram, penalty, lam, factor) - nullity) / (df - nullity))
+        if abs(excess) < 1e-12:
+            return lam, slope
+        if attempt:
+            slope = (before - excess) / step
+        if not slope > 0 or np.isnan(excess):
+            break
+        step, before = min(max(excess / slope, -_LONGEST_STEP), _LONGEST_STEP), excess
+        lam *= np.exp(step)
+    return DECLINED, slope
 
 
 @kernel

@@ -1,7 +1,4 @@
-"""Passes over the rows of a cubic piece, four rows at a time; and the search among such pieces, which calls them.
-
-All arrays must be contiguous.
-"""
+"""Passes over the rows of a cubic piece, four rows at a time. All arrays must be contiguous."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,9 +9,7 @@ from numba.core.base import BaseContext
 from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 
-from ..compiled import kernel, summing
-
-_OVERDUE = 1.2
+from ..compiled import kernel
 
 
 class _Fours:
@@ -118,78 +113,3 @@ def cubic_moments(cell: np.ndarray, t: np.ndarray, v: np.ndarray, out: np.ndarra
     for k in range(len(out)):
         at = 4 * k - 3 * (k & 3)
         out[k] = (sums[at] + sums[at + 4]) + (sums[at + 8] + sums[at + 12])
-
-
-@summing
-def _changes(
-    w: np.ndarray, u: np.ndarray, last: np.ndarray, anchor: np.ndarray, wu: np.ndarray
-) -> tuple[float, float, float]:
-    size = moved = drift = 0.0
-    for i in range(len(w)):
-        value = u[i]
-        size += w[i] * value * value
-        moved += w[i] * (value - last[i]) ** 2
-        drift += w[i] * (value - anchor[i]) ** 2
-        wu[i], last[i] = w[i] * value, value
-    return np.sqrt(size), np.sqrt(moved), np.sqrt(drift)
-
-
-@summing
-def _length(form: np.ndarray, x: np.ndarray) -> float:
-    squares = 0.0
-    for a in range(len(form)):
-        total = 0.0
-        for b in range(len(x)):
-            total += form[a, b] * x[b]
-        squares += total * total
-    return np.sqrt(squares)
-
-
-@kernel
-def best_spline(
-    cells: np.ndarray,
-    t: np.ndarray,
-    forms: np.ndarray,
-    w: np.ndarray,
-    tie: float,
-    relative_slack: float,
-    u: np.ndarray,
-    memory: np.ndarray,
-    bounds: np.ndarray,
-    moments: np.ndarray,
-) -> tuple[int, float]:
-    """The learner with the largest gain, and that gain. Its row of `moments` is then that of u.
-
-    A form takes a learner's moments to a vector whose length is the root of its gain. The bounds on that, and `memory`
-    and `bounds`, are those of `best_column`. Learners are visited from the highest bound down.
-    """
-    p, (last, anchor, wu), (bound, anchored, tally) = (
-        len(cells),
-        (memory[0], memory[1], memory[2]),
-        (bounds[0], bounds[1], bounds[2]),
-    )
-    size, moved, drift = _changes(w, u, last, anchor, wu)
-    for j in range(p):
-        bound[j] = min(bound[j] + moved, anchored[j] + drift) + relative_slack * size
-    best, visits, seen = 0.0, 0, np.zeros(p, np.bool_)
-    for _ in range(p):
-        j, highest = 0, -1.0
-        for k in range(p):
-            if not seen[k] and not bound[k] <= highest:
-                j, highest = k, bound[k]
-        if highest < best and visits * tally[1] < _OVERDUE * tally[0]:  # if not, a full pass pays
-            break
-        cubic_moments(cells[j], t[j], wu, moments[j])
-        bound[j], seen[j] = _length(forms[j], moments[j]), True
-        best, visits = max(best, bound[j]), visits + 1
-    tally[0], tally[1] = tally[0] + visits, tally[1] + 1
-    if visits == p:
-        tally[0], tally[1] = p, 1
-        for j in range(p):
-            anchored[j] = bound[j]
-        for i in range(len(u)):
-            anchor[i] = u[i]
-    for j in range(p):
-        if seen[j] and not bound[j] < best * (1 - tie / 2):
-            return j, bound[j] ** 2
-    return 0, 0.0

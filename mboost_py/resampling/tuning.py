@@ -1,6 +1,7 @@
 """The held-out risk of each fold: at each step, or at each candidate for the counts of a cyclic model."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,11 +10,13 @@ from ..engines.path import Path
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import DataError, warn
+from ..runtime import progress_bar
 from .candidates import Candidates, is_settled, searched
 from .folds import Folds
 from .workers import Workers
 
 FIRST_LENGTH, LONGEST = 100, 10_000
+_USUAL_LENGTH = 1_000
 _MOST_KEPT = 1_000_000  # parameters
 Risks = np.ndarray | Candidates  # an array has a row per fold and a column per step
 
@@ -32,10 +35,12 @@ def tuned(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tup
     if problem.counted:
         tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), length, longest)
         return tried, tried.best.max() == longest
-    paths: list[Path | None] = [None] * len(folds)
+    paths: Sequence[Path | None] = [None] * len(folds)
+    together = _side_by_side(problem, folds, min(_USUAL_LENGTH, longest), workers.progress)
     while True:
-        jobs = ((*fold, length, begun) for fold, begun in zip(folds, paths, strict=True))
-        risks, paths = map(list, zip(*workers.map(_lengthened, problem, jobs, len(folds)), strict=True))
+        if not (risks := together(length)):
+            jobs = ((*fold, length, begun) for fold, begun in zip(folds, paths, strict=True))
+            risks, paths = zip(*workers.map(_lengthened, problem, jobs, len(folds)), strict=True)
         settled = is_settled(risk := _reviewed(np.array(risks)), np.arange(length + 1))
         if settled or length == longest:
             return risk, not settled
@@ -56,7 +61,31 @@ def chosen_stop(risks: Risks, within_error: bool) -> Stop:
 
 
 def fold_risks(problem: Problem, folds: Folds, length: int, workers: Workers) -> np.ndarray:
-    return _reviewed(np.array(workers.map(held_out_risk, problem, ((*fold, length) for fold in folds), len(folds))))
+    if not (risks := _side_by_side(problem, folds, length, workers.progress)(length)):
+        risks = workers.map(held_out_risk, problem, ((*fold, length) for fold in folds), len(folds))
+    return _reviewed(np.array(risks))
+
+
+def _side_by_side(
+    problem: Problem, folds: Folds, steps: int, progress: bool | None
+) -> Callable[[int], Sequence[np.ndarray] | None]:
+    """From a length to each fold's held-out risks, or to None: then the folds run one by one, and name any fault."""
+    with np.errstate(all="ignore"):
+        runs = problem.side_by_side(folds, steps)
+    if runs is None:
+        return lambda length: None
+
+    def until(length: int) -> Sequence[np.ndarray] | None:
+        sums = []
+        with progress_bar(len(folds), "resample", progress) as advance:
+            for some in runs.risks_until(length):
+                sums.append(some)
+                advance(len(some))
+        with np.errstate(all="ignore"):
+            risks = np.concatenate(sums) / runs.held_out_weights[:, None]
+        return list(risks) if np.isfinite(risks).all() else None
+
+    return until
 
 
 def _reviewed(risk: np.ndarray) -> np.ndarray:
@@ -75,7 +104,9 @@ def candidate_risks(problem: Problem, folds: Folds, workers: Workers, counts: np
 def best_stop(problem: Problem, folds: Folds, longest: int, tick: Tick) -> Stop:
     """For a job that tunes by itself, on paths of a given length."""
     if not problem.counted:
-        return Stop(int(np.argmin(sum(held_out_risk(problem, tick, *fold, longest) for fold in folds))))
+        tick(0)
+        risks = _side_by_side(problem, folds, longest, False)(longest)
+        return Stop(int(np.argmin(sum(risks or (held_out_risk(problem, tick, *fold, longest) for fold in folds)))))
 
     def judge(counts: np.ndarray) -> np.ndarray:
         return np.array([_held_out_at(problem, tick, *fold, counts) for fold in folds])

@@ -14,8 +14,9 @@ from ..learners.lists import LearnerList
 from ..learners.model_matrix import ROWS
 from ..linalg.design import Design
 from ..linalg.levels import MANY
-from ..linalg.smoothing import smoother
+from ..linalg.smoothing import Penalty, smoother
 from ..threads import each
+from .lanes import Lanes
 from .search import AllAtOnce, ColumnSearch, Solver
 from .splines import Bank, SplineSearch
 from .stacks import DenseStack, DesignStack, Stack
@@ -53,6 +54,10 @@ class Designs(ABC):
     def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "Designs":
         """These designs, and then a copy of each with its rows in a new order."""
 
+    def lanes(self, w: np.ndarray, steps: int) -> Lanes | None:
+        """For least squares under each row of weights, side by side, if that is possible and faster."""
+        return None
+
     def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
         """The positions of the learners that are one plain column, those columns as rows, and the other learners."""
         raise NotImplementedError
@@ -66,6 +71,9 @@ class ColumnDesigns(Designs):
 
     def solver(self, w: np.ndarray) -> Solver:
         return ColumnSearch(self.all, w)
+
+    def lanes(self, w: np.ndarray, steps: int) -> Lanes | None:
+        return Lanes.of(self.all, [Penalty(np.zeros(1), 1)] * self.count, w, steps)
 
     def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
         self.all.add_fit(j, length * params, out)
@@ -110,6 +118,11 @@ class LearnerDesigns(Designs):
         pairs = zip(self.all.grams(w), self.linear, strict=True)
         smoothers = [smoother(gram, linear.design_penalty) for gram, linear in pairs]
         return AllAtOnce.of(self.all, smoothers, w)
+
+    def lanes(self, w: np.ndarray, steps: int) -> Lanes | None:
+        if not isinstance(self.all, DenseStack):
+            return None
+        return Lanes.of(self.all, [linear.design_penalty for linear in self.linear], w, steps)
 
     @cached_property
     def _bank(self) -> Bank | None:

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..compiled import aligned
 from ..learners.learner import Fitter
-from ..linalg.cubic_kernels import best_spline
 from ..linalg.design import Design
 from ..linalg.pieces import Cubic, as_cubic, dense
 from .search import Choice, OneByOne
 from .set_kernels import SLACK, TIE
+from .spline_kernels import BLOCK, MOST_ROWS, best_spline, sort_by_cell
 from .stacks import Stack
 
 _MOST_VALUES = 3e7  # rows times learners, since they are copied
@@ -23,13 +23,13 @@ class Bank(NamedTuple):
     """The rows of the learners that are one cubic piece. All folds share it."""
 
     positions: list[int]
-    cells: np.ndarray
-    t: np.ndarray
+    sorted_rows: tuple[np.ndarray, np.ndarray, np.ndarray]  # what `sort_by_cell` gives, for each
     expands: list[np.ndarray]
 
     @classmethod
     def of(cls, designs: dict[int, Design]) -> "Bank | None":
-        if sum(map(len, designs.values())) > _MOST_VALUES:
+        n = max(map(len, designs.values()), default=0)
+        if n > MOST_ROWS or n * len(designs) > _MOST_VALUES:
             return None
         pieces: dict[int, Cubic] = {}
         for j, design in designs.items():
@@ -38,9 +38,12 @@ class Bank(NamedTuple):
                 pieces[j] = cubic
         if not pieces:
             return None
-        cells = np.array([piece.cell for piece in pieces.values()])
-        t = np.stack([piece.t for piece in pieces.values()], out=aligned(cells.shape))
-        return cls(list(pieces), cells, t, [dense(piece.expand) for piece in pieces.values()])
+        ends = np.zeros((len(pieces), -(-n // BLOCK), max(piece.cells for piece in pieces.values())), np.intp)
+        shape = len(pieces), (n + 3 * ends[0].size + 3) // 4 * 4
+        sorted_rows = np.empty(shape, np.uint16), aligned(shape), ends
+        for piece, *own in zip(pieces.values(), *sorted_rows, strict=True):
+            sort_by_cell(piece.cell, np.ascontiguousarray(piece.t), *own)
+        return cls(list(pieces), sorted_rows, [dense(piece.expand) for piece in pieces.values()])
 
 
 class SplineSearch(OneByOne):
@@ -55,7 +58,7 @@ class SplineSearch(OneByOne):
     def best(self, u: np.ndarray) -> Choice:
         if len(u) > 1 or (banked := self._banked) is None:
             return super().best(u)
-        k, gain = best_spline(banked.bank.cells, banked.bank.t, banked.forms, self.w, TIE, SLACK, u[0], *banked.state)
+        k, gain = best_spline(*banked.bank.sorted_rows, banked.forms, self.w, TIE, SLACK, u[0], *banked.state)
         j, expand = banked.bank.positions[k], banked.bank.expands[k]
         if banked.others and (rival := banked.rest.contest(u, gain)):
             place, lead, params = rival
@@ -73,7 +76,7 @@ class SplineSearch(OneByOne):
             root = self.linear[j].smoother.root
             form[: expand.shape[1], : len(expand)] = (expand * root).T if root.ndim == 1 else root @ expand.T
         others = sorted(set(range(len(self.fitters))).difference(bank.positions))
-        state = np.zeros((3, len(self.w))), np.zeros((3, max(count, 2))), np.zeros((count, forms.shape[2]))
+        state = np.zeros((3, len(self.w) + 1)), np.zeros((3, max(count, 2))), np.zeros((count, forms.shape[2]))
         return _Banked(bank, forms, state, others, OneByOne([self.fitters[j] for j in others], self.w, None))
 
 

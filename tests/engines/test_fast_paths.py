@@ -8,9 +8,11 @@ from scipy.special import expit
 import mboost_py as mb
 from mboost_py import threads
 from mboost_py.engines.kinks import lowest_kink
+from mboost_py.families import exponentials
 from mboost_py.linalg import banded
 from mboost_py.linalg.smoothing import Penalty, smoother
 from mboost_py.solvers import squared_steps
+from mboost_py.solvers.spline_kernels import BLOCK
 from support import plain
 from support.families import simulated
 from support.recorded import ignoring_boost_warnings
@@ -196,6 +198,30 @@ def test_the_compiled_search_keeps_ties_and_near_ties(loss, nudge):
     assert_equals_plain_loop(
         model, [plain.spline(data.x0), plain.spline(data.twin), plane, plane, plain.line(data.x4)], data, loss
     )
+
+
+@every_loss
+@pytest.mark.parametrize("n", [BLOCK, 2 * BLOCK + 1])
+def test_rows_sorted_by_cell_with_empty_and_crowded_cells(n, loss):
+    data = simulate(n + 3, 4, loss, "real").dropna().head(n).assign(x3=lambda d: np.exp(2 * d.x3))
+    model = mb.gamboost("y ~ bbs(x0) + bols(x1) + bbs(x2) + bbs(x3)", data, family=FAMILIES[loss], weights="w")
+    terms = [plain.spline(data.x0), plain.line(data.x1), plain.spline(data.x2), plain.spline(data.x3)]
+    assert_equals_plain_loop(model, terms, data, loss)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(exponentials.exp, np.exp), (exponentials.expm1, np.expm1)])
+def test_exponentials_are_numpys_to_rounding(ours, theirs):
+    rng = np.random.default_rng(0)
+    edges = [np.nan, np.inf, -np.inf, 0, 5e-324, 709.78, 709.79, -745, -746, 1e300, -1e300]
+    x = np.r_[edges, rng.uniform(-750, 715, 9999), rng.normal(size=9990) * 10.0 ** rng.integers(-20, 2, 9990)]
+    with np.errstate(over="ignore"):
+        np.testing.assert_allclose(ours(x.reshape(2, -1).T), theirs(x.reshape(2, -1).T), rtol=7e-16, atol=5e-324)
+
+
+def test_the_logistic_loss_keeps_its_digits_far_out():
+    for f in (-1e4, -700.0, -30.0, -1.0, 0.0, 1e-9, 0.3, 36.0, 700.0, 1e4):
+        risk, u = exponentials.logistic(np.ones(1), np.array([f]), np.ones(1), 1.0)
+        np.testing.assert_allclose([risk, u[0]], [np.logaddexp(0, -f), expit(-f)], rtol=2e-15)
 
 
 @pytest.mark.parametrize("scale", [1e-100, 1, 1e100])

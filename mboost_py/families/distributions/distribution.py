@@ -15,6 +15,7 @@ from ... import checks
 from ...errors import DataError, listing
 from .. import responses
 from ..abilities import RowSum
+from ..exponentials import exp
 from ..family import Outcome, Parts, Response, weighted_mean
 from .laws import Law
 
@@ -31,7 +32,7 @@ class Link(NamedTuple):
     inverse: Callable[[np.ndarray], np.ndarray]
 
 
-LINKS = {"identity": Link(np.asarray, np.asarray), "log": Link(np.log, np.exp), "logit": Link(logit, expit)}
+LINKS = {"identity": Link(np.asarray, np.asarray), "log": Link(np.log, exp), "logit": Link(logit, expit)}
 
 
 @dataclass(frozen=True, repr=False)

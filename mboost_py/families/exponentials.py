@@ -1,0 +1,101 @@
+"""The exponential function on several rows at once, and the losses that take it in their own pass.
+
+NumPy's and Numba's work row by row on most processors, and would be a third of a step.
+"""
+
+import math
+
+import numpy as np
+
+from ..compiled import fusing, summing
+
+_LOG_2 = math.log(2)
+_LOG_2_HEAD, _LOG_2_TAIL = 0.693147180369123816490, 1.90821492927058770002e-10  # whole multiples of the head are exact
+_TAYLOR = tuple(1 / math.factorial(k) for k in range(2, 14))
+
+
+def exp(x: np.ndarray) -> np.ndarray:
+    return _exponentials(np.ravel(x).astype(float, copy=False), 0.0).reshape(np.shape(x))
+
+
+def expm1(x: np.ndarray) -> np.ndarray:
+    return _exponentials(np.ravel(x).astype(float, copy=False), 1.0).reshape(np.shape(x))
+
+
+@fusing
+def _power_of_two(k: float) -> float:
+    return np.int64(np.float64(k + (2.0**52 + 1023)).view(np.int64) << 52).view(np.float64)
+
+
+@fusing
+def _split(x: float) -> tuple[float, float]:
+    """exp(x) = 2^k (1 + rest), to the last digit."""
+    k = np.rint(x * (1 / _LOG_2))
+    r = (x - k * _LOG_2_HEAD) - k * _LOG_2_TAIL
+    square, even, odd = r * r, _TAYLOR[10], _TAYLOR[11]
+    for power in range(8, -1, -2):
+        even, odd = even * square + _TAYLOR[power], odd * square + _TAYLOR[power + 1]
+    return k, r + square * (even + r * odd)
+
+
+@fusing
+def _exponentials(x: np.ndarray, less: float) -> np.ndarray:
+    out = np.empty(len(x))
+    for i in range(len(x)):
+        k, rest = _split(-750.0 if x[i] < -750 else 710.0 if x[i] > 710 else x[i])
+        shift = 64.0 if k > 0 else -64.0  # 2^k by itself would overflow too soon, and cannot be subnormal
+        scale = _power_of_two(k - shift)
+        out[i] = (scale * rest + (scale - less * _power_of_two(-shift))) * _power_of_two(shift)
+    return out
+
+
+@fusing
+def _decays(x: np.ndarray) -> np.ndarray:
+    """exp(-|x|), or 0 where that is subnormal."""
+    out = np.empty(len(x))
+    for i in range(len(x)):
+        k, rest = _split(-709.0 if abs(x[i]) > 709 else -abs(x[i]))
+        scale = _power_of_two(k)
+        out[i] = scale * rest + scale
+    return out
+
+
+@fusing
+def _log1p_and_share(e: float) -> tuple[float, float]:
+    """log(1 + e), which is 2 atanh(e / (2 + e)), and 1 / (1 + e), for e from 0 to 1."""
+    both = 1 / ((1 + e) * (2 + e))
+    z = e * (1 + e) * both
+    square, even, odd = z * z, 2 / 29, 2 / 31
+    for k in range(25, 0, -4):
+        even, odd = even * (square * square) + 2 / k, odd * (square * square) + 2 / (k + 2)
+    return z * (even + square * odd), (2 + e) * both
+
+
+@summing
+def logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float) -> tuple[float, np.ndarray]:
+    """The risk and u."""
+    risk, u = 0.0, _decays(f)
+    for i in range(len(f)):
+        sign, e = 2 * y[i] - 1, u[i]
+        tail, likelier = _log1p_and_share(e)
+        risk += w[i] * ((abs(f[i]) - sign * f[i]) / 2 + tail)
+        u[i] = gain * sign * (e if sign * f[i] > 0 else 1.0) * likelier
+    return risk, u
+
+
+@summing
+def negative_binomial(
+    count: np.ndarray, z: np.ndarray, w: np.ndarray, size: float
+) -> tuple[np.ndarray, float, float, float]:
+    """For z = log(mean / size): u, and without the gamma functions, the risk and two derivatives in log(size)."""
+    risk = slope = curvature = 0.0
+    u = _decays(z)
+    for i in range(len(z)):
+        (tail, larger), is_above = _log1p_and_share(u[i]), z[i] > 0
+        p, q = (larger if is_above else u[i] * larger), (u[i] * larger if is_above else larger)
+        zero = size * (tail + (z[i] if is_above else 0.0))  # the loss of a count of 0
+        risk += w[i] * (zero + count[i] * (tail - (0.0 if is_above else z[i])))
+        slope += w[i] * (zero - size * p + count[i] * q)
+        curvature += w[i] * (zero - size * p * (1 + p) + count[i] * p * q)
+        u[i] = count[i] * q - size * p
+    return u, risk, slope, curvature

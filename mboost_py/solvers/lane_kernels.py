@@ -1,0 +1,137 @@
+"""Squared-error steps of many folds at once. Each fold has one lane of every vector, and the designs are shared.
+
+The last axis of an array of lanes has the length `LANES`, and the array is contiguous.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
+from numba.extending import intrinsic, models, register_model
+
+from ..compiled import kernel
+
+LANES = 16
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_Intrinsic = tuple[Signature, Callable[..., ir.Value]]
+
+
+class _Lanes(types.Type):
+    """A double for each fold, kept in registers."""
+
+
+_LANES = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _place(context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
+    data = context.make_array(signature.args[0])(context, builder, given[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [given[1]])
+
+
+@intrinsic
+def _at(typing: Context, array: types.Array, i: types.Integer) -> _Intrinsic:
+    """array.reshape(-1, LANES)[i]."""
+    return _LANES(array, types.intp), lambda context, builder, *rest: builder.load(
+        _place(context, builder, *rest), align=8
+    )
+
+
+@intrinsic
+def _put(typing: Context, array: types.Array, i: types.Integer, value: _Lanes) -> _Intrinsic:
+    def generate(context: BaseContext, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
+        builder.store(given[2], _place(context, builder, kinds, given), align=8)
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp, value), generate
+
+
+@intrinsic
+def _all(typing: Context, value: types.Float) -> _Intrinsic:
+    def generate(context: BaseContext, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
+        one = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), given[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+
+    return _LANES(types.float64), generate
+
+
+@intrinsic
+def _plus(typing: Context, base: _Lanes, a: _Lanes, b: _Lanes) -> _Intrinsic:
+    """base + a * b."""
+
+    def generate(context: BaseContext, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
+        return builder.fadd(given[0], builder.fmul(*given[1:], flags=["contract"]), flags=["contract"])
+
+    return _LANES(base, a, b), generate
+
+
+@kernel
+def steps_in_lanes(
+    starts: np.ndarray,
+    ends: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+    bands: np.ndarray,
+    factors: np.ndarray,
+    w: np.ndarray,
+    v: np.ndarray,
+    residual: np.ndarray,
+    work: np.ndarray,
+    nu: float,
+    searches: bool,
+    tie: float,
+    count: int,
+    risk: np.ndarray,
+) -> None:
+    """Step in the first `count` lanes. risk[m] is the squared error under the weights v after m steps.
+
+    Column c has the entries ends[c]:ends[c + 1] of `rows` and `values`. `factors` is laid out as in `banded_factors`.
+    """
+    n, columns, stride, zero = len(w), len(factors), 2 * factors.shape[1], _all(0.0)
+    wr, coef, sums = work[:n], work[n:], work[n + columns :]
+    for m in range(len(risk)):
+        total = zero
+        for i in range(n):
+            r = _at(residual, i)
+            _put(wr, i, _plus(zero, r, _at(w, i)))
+            total = _plus(total, r, _plus(zero, r, _at(v, i)))
+        _put(risk, m, total)
+        if m == len(risk) - 1:
+            break
+
+        for j in range(len(bands)):
+            first, end, band = starts[j], starts[j + 1], bands[j]
+            for c in range(first, end):
+                x = zero
+                for at in range(ends[np.uint64(c)], ends[np.uint64(c + 1)]):
+                    x = _plus(x, _all(values[np.uint64(at)]), _at(wr, rows[np.uint64(at)]))
+                for k in range(min(band, c - first), 0, -1):
+                    x = _plus(x, _at(factors, (c - k) * stride + 2 * k), _at(coef, c - k))
+                _put(coef, c, x)
+            along = size = zero  # of the fit: its product with the residual, and its sum of squares
+            for c in range(end - 1, first - 1, -1):
+                x, beside = _plus(zero, _at(coef, c), _at(factors, c * stride)), zero
+                along = _plus(along, x, _at(coef, c))
+                for k in range(min(band, end - 1 - c), 0, -1):
+                    later = _at(coef, c + k)
+                    x = _plus(x, _at(factors, c * stride + 2 * k), later)
+                    beside = _plus(beside, _at(factors, c * stride + 2 * k + 1), later)
+                _put(coef, c, x)
+                size = _plus(size, x, _plus(beside, x, _at(factors, c * stride + 1)))
+            _put(sums, 2 * j, along)
+            _put(sums, 2 * j + 1, size)
+
+        for lane in range(np.uint64(count)):
+            winner, lead = 0, 2 * sums[0, lane] - sums[1, lane]
+            for j in range(1, len(bands)):
+                gain = 2 * sums[2 * j, lane] - sums[2 * j + 1, lane]
+                winner, lead = (j, gain) if gain > lead * (1 + tie) else (winner, lead)
+            squares = sums[2 * winner + 1, lane]
+            length = nu * sums[2 * winner, lane] / squares if searches and squares > 0 else nu
+            for column in range(np.uint64(starts[winner]), np.uint64(starts[winner + 1])):
+                step = length * coef[column, lane]
+                for at in range(ends[column], ends[column + np.uint64(1)]):
+                    residual[rows[np.uint64(at)], lane] -= step * values[np.uint64(at)]
