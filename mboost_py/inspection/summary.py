@@ -132,7 +132,9 @@ def term_table(fit: Fit, whole: Fit | None = None) -> pd.DataFrame:
         if len(coef) == 1:
             pieces.append(row.join(coef.set_axis(row.index)))
         else:
-            pieces += [row, coef.set_axis(["   " + name for name in coef.index.get_level_values("coefficient")])]
+            names = coef.index.get_level_values("coefficient")
+            owned = [f"{name} of {description.names[j]}" if name == INTERCEPT else name for name in names]
+            pieces += [row, coef.set_axis(["   " + name for name in owned])]
     return pd.concat(pieces)
 
 

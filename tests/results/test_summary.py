@@ -30,3 +30,11 @@ def test_names_stay_text(data, function):
     assert "&lt;b&gt;5%_&amp;$" in summary.as_html()
     assert r"\textless{}b\textgreater{}5\%\_\&\$" in summary.as_latex()
     assert (summary._repr_html_(), summary._repr_latex_()) == (summary.as_html(), summary.as_latex())
+
+
+@pytest.mark.parametrize(("mandatory", "own"), [(None, []), ("w", ["Intercept"])])
+def test_each_intercept_names_its_term(data, mandatory, own):
+    model = mb.gamboost("y ~ bols(x1) + bols(x10)" + " + bols(w)" * len(own), data, mandatory=mandatory)
+    rows = dict(re.findall(r"^ *(Intercept(?: of \S+)?) +(\S+)$", str(model.summary()), re.MULTILINE))
+    assert list(rows) == [*own, "Intercept of bols(x1)", "Intercept of bols(x10)"]
+    assert list(map(float, rows.values())) == pytest.approx(model.coef()[:, "Intercept"].tolist(), rel=1e-3)
