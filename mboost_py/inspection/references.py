@@ -23,7 +23,7 @@ class Framing:
 
     model: Model
     given: dict[str, Value] = field(default_factory=dict)
-    defaults: bool = False  # whether variables that are not given are set against their median or first level
+    defaults: bool = False  # whether variables that are not given are set against `Model.reference`
     ratio: str | None = None
 
     @classmethod
@@ -55,7 +55,7 @@ class Framing:
         return {name: self.anchor(name) for name in varied}
 
     def anchor(self, name: str) -> Value:
-        value = self.given.get(name, self.model.span(name).reference)
+        value = self.given.get(name, self.model.reference(name))
         if value is None:
             raise DataError(f"The matrix {name!r} has no reference and no table. Use explain().")
         return value

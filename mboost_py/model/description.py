@@ -116,13 +116,23 @@ class Description:
         return list(dict.fromkeys(name for j in terms for name in self.columns(j)))
 
     @cached_property
+    def binned_columns(self) -> frozenset[str]:
+        """Those of which autoboost has made terms by itself."""
+        return frozenset(self.columns_of(self._binned))
+
+    @cached_property
+    def _binned(self) -> list[int]:
+        if not self.method.forgives:
+            return []
+        return [j for j in self.positions if (basis := self.basis(j)) and basis.stands_alone]
+
+    @cached_property
     def unbounded_columns(self) -> frozenset[str]:
         """Those that are only ever put into bins, so that infinity is a value like any other."""
         if not self.method.forgives:
             return frozenset()
-        binned = [j for j in self.positions if (basis := self.basis(j)) and basis.stands_alone]
-        others = {*self.columns_of(set(self.positions).difference(binned)), *self.recipe.columns(self.recipe.sources)}
-        return frozenset(self.columns_of(binned)).difference(others, self.offset.keys)
+        written = self.columns_of(set(self.positions).difference(self._binned))
+        return self.binned_columns.difference(written, self.recipe.columns(self.recipe.sources), self.offset.keys)
 
     def class_labels(self, count: int) -> pd.Index:
         """For the first few columns of the predictor."""

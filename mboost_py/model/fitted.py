@@ -1,10 +1,11 @@
 """A fitted model, whatever gave it: all that predictions, effects and their plots take."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ..data.values import Factor, Value
 from .additive import Additive
 from .description import Description
-from .spans import Span, span_of
+from .spans import Span, heaviest_level, span_of
 from .stand_ins import StandIns
 from .training import Training, required
 
@@ -22,4 +23,19 @@ class Model:
     def span(self, column: str) -> Span:
         if column in self.stand_ins.spans:
             return self.stand_ins.spans[column]
-        return span_of(column, self.needs_rows(f"A grid of {column!r}").rows.table, self.description.recipe)
+        training = self.needs_rows(f"A grid of {column!r}")
+        span = span_of(column, training.rows.table, self.description.recipe)
+        if not self._has_no_first_level(column, span):
+            return span
+        return replace(span, typical=heaviest_level(training.rows.table.columns[column], training.weights))
+
+    def reference(self, column: str) -> Value | None:
+        """What a column's effect is set against by default."""
+        span = self.span(column)
+        return span.typical if self._has_no_first_level(column, span) else span.reference
+
+    def _has_no_first_level(self, column: str, span: Span) -> bool:
+        """Whether it is a factor without an order that autoboost has binned, which treats all levels alike."""
+        levels = span.values
+        is_nominal = isinstance(levels, Factor) and not levels.ordered and not levels.logical
+        return is_nominal and column in self.description.binned_columns

@@ -46,3 +46,11 @@ def span_of(name: str, table: Table, recipe: Recipe) -> Span:
         if len(distinct) <= max(level_count, 2):  # a 0/1 column, or the x of factor(x)
             return Span(distinct, True, distinct[[counts.argmax()]])
     return Span(ends, False, np.array([column.mean()]), np.array([np.median(column)]))
+
+
+def heaviest_level(column: Value, w: np.ndarray) -> Factor:
+    """As a column of length 1. Of equals, the first."""
+    assert isinstance(column, Factor)
+    seen = column.codes >= 0
+    totals = np.bincount(column.codes[seen], w[seen], minlength=1)
+    return Factor(np.array([totals.argmax()], np.int32), column.levels, column.ordered)

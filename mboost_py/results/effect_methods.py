@@ -183,7 +183,7 @@ class Effects(Explaining):
             Points along a curve.
         reference : True or mapping, optional
             Show contrasts with these values of the variables. True, like a variable that is left out, means the median
-            or the first level.
+            or the first level; after `autoboost`, the most frequent level of a factor that has no order.
         scale : {"link", "ratio"}, optional
             "ratio" shows the contrasts as hazard, odds or rate ratios.
         ax : Axes or sequence of Axes, optional

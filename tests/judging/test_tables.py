@@ -97,6 +97,31 @@ def test_the_table_has_gaps_and_counts_levels_exactly():
     assert mb.gamboost("real ~ factor(k)", data).effects_table({"k": [1, 2]}).rows.tolist() == [120, 30, 30]
 
 
+KINDS = pd.Series(np.repeat(["a", "b", "c"], [6, 84, 30]))
+
+
+@pytest.mark.parametrize(
+    ("term", "kind", "weights", "reference"),
+    [
+        ("kind", KINDS, None, "b"),
+        ("kind", KINDS.astype("category"), None, "b"),
+        ("kind", KINDS, np.where(KINDS == "c", 3, 1), "c"),
+        ("kind", pd.Categorical(KINDS, ordered=True), None, "a"),
+        ("kind", KINDS != "a", None, False),
+        ("bols(kind)", KINDS, None, "a"),
+    ],
+    ids=["text", "category", "weighted", "ordered", "logical", "written out"],
+)
+def test_autoboost_sets_a_factor_against_its_most_frequent_level(term, kind, weights, reference, tmp_path):
+    data = pd.DataFrame({"kind": kind, "y": DATA.real + KINDS.map({"a": 9, "b": 0, "c": 4})})
+    model = mb.autoboost(f"y ~ {term}", data, weights=weights)
+    model.save(tmp_path / "model")
+    for each in (model, mb.load(tmp_path / "model")):
+        table, effects = each.effects_table(), each.partial_effect("kind", reference=True)
+        assert table.kind[table.effect == 0].tolist() == effects.kind[effects.effect == 0].tolist() == [reference]
+        assert table.effect[0] == pytest.approx(model.predict(data[data.kind == reference]).iloc[0])
+
+
 def test_a_ratio_is_a_contrast_and_exactly_1_at_the_reference():
     table = COX.partial_effect("x", reference={"x": 0.123}, scale="ratio").set_index("x")
     assert table.effect[0.123] == 1
