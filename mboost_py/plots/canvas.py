@@ -1,7 +1,7 @@
 """What all plots share. Sizes and colours derive from rcParams, which are only ever read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 import matplotlib as mpl
@@ -9,13 +9,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import ColorType
 
 from ..hints import SomeAxes
-from .text import literal
+from .text import fold, font_size, literal, shorten, text_width
 
 NOTHING_SELECTED = "No term has been selected."
 MAX_POINTS = 2000
@@ -85,6 +87,16 @@ def ink() -> ColorType:
     return cast(ColorType, mpl.rcParams["text.color"])
 
 
+def is_dark() -> bool:
+    """Whether the style writes light on dark."""
+    return sum(to_rgb(ink())) > 1.5
+
+
+def faint(alpha: float) -> float:
+    """The opacity of a pale mark. On a dark background it takes two coats to be as plain."""
+    return 1 - (1 - alpha) ** 2 if is_dark() else alpha
+
+
 def line_width(factor: float) -> float:
     """A multiple of the user's line width."""
     return factor * float(mpl.rcParams["lines.linewidth"])
@@ -131,6 +143,28 @@ def level_line(ax: Axes, level: float, *, vertical: bool = False) -> Line2D:
     """Mark a threshold."""
     draw = ax.axvline if vertical else ax.axhline
     return draw(level, color=ink(), linewidth=line_width(0.6), linestyle="--", zorder=0.9, gid="level")
+
+
+def label_room(axis: Axis) -> float:
+    """The points that the label of an axis may take. A few words are never cut."""
+    return max(1.1 * size_in_points(axis.axes)[axis is axis.axes.yaxis], 11 * font_size("axes.labelsize"))
+
+
+def name_axis(axis: Axis, name: object, among: Iterable[object] = (), note: object = None) -> None:
+    """Label an axis with as much of a name as fits, and the whole of a note in brackets."""
+    size, room = font_size("axes.labelsize"), label_room(axis)
+    name, ending = "" if name is None else str(name), f" ({note})" if note else ""
+    if text_width(ending, size) > room / 3 and text_width(name + ending, size) > room:
+        ending = f"\n({note})"
+    else:
+        room -= text_width(ending, size)
+    axis.set_label_text(literal(shorten(name, room, size, among) + ending))
+
+
+def name_panel(ax: Axes, title: str, among: Iterable[object] = ()) -> None:
+    """Give one of several panels its title."""
+    size = font_size("axes.labelsize")
+    ax.set_title(literal(fold(title, size_in_points(ax)[0], size, among)), fontsize=size)
 
 
 def step_axis(ax: Axes, ylabel: str) -> None:

@@ -25,7 +25,7 @@ from .canvas import (
     thin,
 )
 from .scales import space_ticks
-from .text import font_size, literal, shorten
+from .text import font_size, literal, shorten, shorten_all
 
 
 def draw_calibration(tables: Mapping[str, pd.DataFrame], quantity: str, *, ax: Axes | None = None) -> Figure:
@@ -41,7 +41,8 @@ def draw_calibration(tables: Mapping[str, pd.DataFrame], quantity: str, *, ax: A
     room, size = 1.1 * min(size_in_points(ax)), font_size("axes.labelsize")
     ax.set(xlabel=literal(shorten(f"predicted {quantity}", room, size)), ylabel="observed, with 95% interval")
     if len(entries) > 1:
-        add_legend(ax, [(line, shorten(name, room / 3, size)) for line, name in entries], fontsize="small")
+        names = shorten_all(tables, room / 2, size)
+        add_legend(ax, [(line, name) for (line, _), name in zip(entries, names, strict=True)], fontsize="small")
     return figure_of(ax)
 
 
@@ -49,6 +50,7 @@ def draw_clouds(clouds: Sequence[Cloud], *, ax: SomeAxes = None) -> Figure:
     from statsmodels.nonparametric.smoothers_lowess import lowess
 
     axes = panel_axes(ax, len(clouds), 0.52, 0.62)
+    names = [cloud.y.name for cloud in clouds]
     for cloud, each in zip(clouds, axes, strict=True):
         x, y = finite(cloud.x), finite(cloud.y)
         rows = np.union1d(thin(len(x)), np.argsort(-np.abs(y - np.nanmedian(y)))[:20])  # the outliers are what matters
@@ -62,7 +64,7 @@ def draw_clouds(clouds: Sequence[Cloud], *, ax: SomeAxes = None) -> Figure:
             _diagonal(each)
         else:
             level_line(each, cloud.level)
-        name = shorten(cloud.y.name, size_in_points(each)[1], font_size("axes.labelsize"))
+        name = shorten(cloud.y.name, size_in_points(each)[1], font_size("axes.labelsize"), names)
         each.set(xlabel=literal(cloud.x.name), ylabel=literal(name))
         space_ticks(each.xaxis)
     return figure_of(axes[0])

@@ -1,5 +1,6 @@
 """The effect of one variable: curves over numbers and dates, dots over levels."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import matplotlib as mpl
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from ..inspection.panel import Panel
-from .canvas import Style, finite, ink, line_style, line_width, thin, zero_line
+from .canvas import Style, faint, finite, ink, line_style, line_width, thin, zero_line
 from .logarithmic import log_axis, ratio_axis
 from .scales import Continuous, Levels
 
@@ -24,8 +25,11 @@ def has_levels(panel: Panel) -> bool:
     return isinstance(panel.axes[0].dtype, pd.CategoricalDtype)
 
 
-def draw_effect(ax: Axes, panel: Panel, *, rug: bool) -> list[tuple[Artist, object]]:
-    """Draw a panel of one variable, and return the legend entries of its groups."""
+def draw_effect(ax: Axes, panel: Panel, *, rug: bool, among: Sequence[object] = ()) -> list[tuple[Artist, object]]:
+    """Draw a panel of one variable, and return the legend entries of its groups.
+
+    `among` has the variables of the whole figure.
+    """
     panel, grid = _as_ratios(panel) if panel.is_ratio else panel, panel.axes[0]
     scale = Levels(grid, panel.effect if panel.sort else None) if has_levels(panel) else Continuous(grid)
     x = scale.positions(grid)
@@ -60,9 +64,9 @@ def draw_effect(ax: Axes, panel: Panel, *, rug: bool) -> list[tuple[Artist, obje
     else:
         zero_line(ax)
     if isinstance(scale, Levels):
-        scale.label(ax)
+        scale.label(ax, among)
     else:
-        scale.label(ax.xaxis)
+        scale.label(ax.xaxis, among)
     if panel.is_logged:
         log_axis(ax, vertical=False)
     return list(zip(handles, groups, strict=False))
@@ -100,7 +104,7 @@ def _curve(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style
 def _band(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style, alpha: float) -> None:
     lower, upper = finite(panel.band)[:, rows]
     step: Style = {"step": "mid"} if panel.steps else {}
-    ax.fill_between(x[rows], lower, upper, color=style["color"], alpha=alpha, linewidth=0, gid="band", **step)
+    ax.fill_between(x[rows], lower, upper, color=style["color"], alpha=faint(alpha), linewidth=0, gid="band", **step)
 
 
 def _bundle(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style) -> None:
@@ -163,7 +167,8 @@ def _histogram(ax: Axes, x: np.ndarray) -> None:
     counts, edges = np.histogram(x[np.isfinite(x)], 30)
     heights = np.r_[0.2 * counts / counts.max(initial=1), 0]
     transform, limits = ax.get_xaxis_transform(), ax.dataLim.frozen()
-    ax.fill_between(edges, heights, step="post", color=ink(), alpha=0.15, lw=0, transform=transform, gid="histogram")
+    style: Style = {"color": ink(), "alpha": faint(0.15), "linewidth": 0, "gid": "histogram"}
+    ax.fill_between(edges, heights, step="post", transform=transform, **style)
     ax.dataLim.set(limits)
 
 

@@ -12,12 +12,15 @@ from ..hints import SomeAxes
 from ..inspection.centiles import Chart
 from ..inspection.forecasts import own_stream
 from .canvas import (
+    faint,
     figure_of,
     finite,
     ink,
+    is_dark,
     level_line,
     line_style,
     line_width,
+    name_panel,
     panel_axes,
     scatter,
     single_axes,
@@ -27,7 +30,7 @@ from .canvas import (
 )
 from .curves import BAND_ALPHA
 from .labels import EndLabels
-from .scales import Continuous
+from .scales import Continuous, Levels
 from .text import font_size, literal, shorten
 
 _Z = 1.96
@@ -36,9 +39,7 @@ _Z = 1.96
 def draw_centiles(chart: Chart, *, ax: Axes | None = None) -> Figure:
     ax, color = single_axes(ax, 1, 0.9), line_style(0)["color"]
     is_factor = isinstance(chart.x.dtype, pd.CategoricalDtype)
-
-    def positions(values: pd.Series) -> np.ndarray:
-        return pd.Categorical(values, chart.x).codes if is_factor else Continuous(chart.x).positions(values)
+    positions = (Levels(chart.x) if is_factor else Continuous(chart.x)).positions
 
     if chart.observed is not None:
         x, y = chart.observed
@@ -57,14 +58,11 @@ def draw_centiles(chart: Chart, *, ax: Axes | None = None) -> Figure:
         for i, curve in enumerate(finite(chart.curves).T)
     ]
     if is_factor:
-        room = size_in_points(ax)[0] / len(chart.x)
-        ax.set_xticks(
-            range(len(chart.x)), [literal(shorten(level, room, font_size("xtick.labelsize"))) for level in chart.x]
-        )
-        ax.set_xlabel(literal(chart.x.name))
+        Levels(chart.x).label(ax)
     else:
         Continuous(chart.x).label(ax.xaxis)
-    ax.set_ylabel(literal(chart.response))
+    room = (0.65 if is_factor else 1) * size_in_points(ax)[1]  # turned names take some of the height
+    ax.set_ylabel(literal(shorten(chart.response, room, font_size("axes.labelsize"))))
     EndLabels(ax, lines, list(chart.curves), len(lines), 0.8 * font_size("font.size"))
     return figure_of(ax)
 
@@ -73,8 +71,7 @@ def draw_worms(groups: Mapping[str, pd.Series], *, ax: SomeAxes = None) -> Figur
     axes = panel_axes(ax, len(groups), 0.55, 0.55)
     for (title, residuals), each in zip(groups.items(), axes, strict=True):
         draw_worm(each, residuals.to_numpy())
-        size = font_size("axes.labelsize")
-        each.set_title(literal(shorten(title, size_in_points(each)[0], size)), fontsize=size)
+        name_panel(each, title, groups)
     limits = max((each.get_ylim() for each in axes), key=lambda ends: ends[1])
     for each in axes:
         each.set_ylim(limits)
@@ -87,7 +84,7 @@ def draw_worm(ax: Axes, residuals: np.ndarray) -> None:
     deviations = np.sort(residuals) - z
     grid = np.linspace(-1, 1, 201) * (np.abs(z).max(initial=0) + 0.3)
     band = _Z * np.sqrt(stats.norm.cdf(grid) * stats.norm.sf(grid) / n) / stats.norm.pdf(grid)
-    ax.fill_between(grid, -band, band, color=line_style(0)["color"], alpha=BAND_ALPHA, linewidth=0, gid="band")
+    ax.fill_between(grid, -band, band, color=line_style(0)["color"], alpha=faint(BAND_ALPHA), linewidth=0, gid="band")
     zero_line(ax)
     shown = np.union1d(thin(len(z)), np.flatnonzero(np.abs(z) > 3))  # the tails are what matters
     scatter(ax, z[shown], deviations[shown], gid="worm", alpha=0.8, thinned=False)
@@ -107,11 +104,12 @@ def draw_pit(pit: np.ndarray, w: np.ndarray, *, ax: Axes | None = None) -> Figur
         density=True,
         weights=w[used],
         color=line_style(0)["color"],
+        alpha=0.55 if is_dark() else None,  # or light bars would hide the light band and line
         rwidth=0.95,
         gid="pit",
     )
     reach = _Z * np.sqrt((bins - 1) / n)
-    ax.axhspan(max(1 - reach, 0), 1 + reach, color=ink(), alpha=0.15, linewidth=0, gid="band")
+    ax.axhspan(max(1 - reach, 0), 1 + reach, color=ink(), alpha=faint(0.15), linewidth=0, gid="band")
     level_line(ax, 1).set_zorder(2)
     ax.set(xlabel="cdf at the response", ylabel="density", xlim=(0, 1))
     return figure_of(ax)

@@ -10,14 +10,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.text import Text
 
 from ..inspection.panel import Panel
 from .canvas import (
+    Style,
     add_legend,
+    faint,
     figure_of,
     given_axes,
     ink,
+    label_room,
     line_style,
+    name_panel,
     new_figure,
     say_nothing_selected,
     single_axes,
@@ -25,7 +30,12 @@ from .canvas import (
 )
 from .curves import BAND_ALPHA, draw_effect, has_levels
 from .surfaces import draw_surface, reach
-from .text import font_size, literal, shorten
+from .text import fold, font_size, literal, shorten, shorten_all, text_width
+
+_INSIDE = 4  # the most groups whose legend leaves a panel readable
+_SPACING: Style = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1, "labelspacing": 0.3}
+
+Entry = tuple[Artist, object]  # of a legend
 
 
 def draw_effects(
@@ -46,26 +56,32 @@ def draw_effects(
     axes = _grid(panels) if ax is None else given_axes(ax, len(panels))
     reaches = {i: reach(panel) for i, panel in enumerate(panels) if _is_surface(panel)}
     keys = _band_keys(panels)
+    variables = [grid.name for panel in panels for grid in (*panel.axes, panel.groups) if grid is not None]
+    labels, titles = [panel.label for panel in panels], [panel.title for panel in panels]
+    beside = np.zeros(len(panels))
 
     for i, (panel, each) in enumerate(zip(panels, axes, strict=True)):
         entries = []
         if _is_surface(panel):
             peers = [j for j in reaches if panels[j].label == panel.label] if sharey else [i]
-            draw_surface(each, panel, limit=max(reaches[j] for j in peers), rug=rug)
+            draw_surface(each, panel, limit=max(reaches[j] for j in peers), rug=rug, among=variables)
         else:
-            entries = draw_effect(each, panel, rug=rug)
-            each.set_ylabel(literal(panel.label))
-        # The rest of a user's figure is not ours to write on, so there the key goes inside a panel.
-        _legend(each, panel, entries, keys[i] if ax is not None and i in keys else None)
+            entries = draw_effect(each, panel, rug=rug, among=variables)
+            each.set_ylabel(literal(fold(panel.label, label_room(each.yaxis), font_size("axes.labelsize"), labels)))
+        if ax is None and _is_crowded(each, entries):
+            beside[i] = _legend_beside(each, panel, entries, variables)
+        else:
+            # The rest of a user's figure is not ours to write on, so there the key goes inside a panel.
+            _legend(each, panel, entries, keys[i] if ax is not None and i in keys else None, variables)
         if panel.title:
-            size = font_size("axes.labelsize")
-            each.set_title(literal(shorten(panel.title, size_in_points(each)[0], size)), fontsize=size)
+            name_panel(each, panel.title, titles)
 
     figure = figure_of(axes[0])
     if sharey:
         _share_y(panels, axes)
     if ax is None:
         _drop_repeated_labels(panels, axes)
+        _make_room(axes, beside)
         if keys:
             add_legend(figure, list(keys.values()), loc="outside lower center", frameon=False, fontsize="small")
     return figure
@@ -87,7 +103,7 @@ def _grid(panels: Sequence[Panel]) -> list[Axes]:
     return [figure.add_subplot(rows, columns, i + 1) for i in range(len(panels))]
 
 
-def _band_keys(panels: Sequence[Panel]) -> dict[int, tuple[Artist, object]]:
+def _band_keys(panels: Sequence[Panel]) -> dict[int, Entry]:
     """A legend entry for each distinct band label, by the first panel that has it."""
     keys: dict[str, tuple[int, Artist]] = {}
     for i, panel in enumerate(panels):
@@ -99,22 +115,60 @@ def _band_keys(panels: Sequence[Panel]) -> dict[int, tuple[Artist, object]]:
         elif has_levels(panel):
             keys.setdefault(panel.band_label, (i, Line2D([], [], color=color, ls="none", marker="|", ms=10)))
         else:
-            keys.setdefault(panel.band_label, (i, Patch(color=color, alpha=BAND_ALPHA, linewidth=0)))
+            keys.setdefault(panel.band_label, (i, Patch(color=color, alpha=faint(BAND_ALPHA), linewidth=0)))
     return {i: (handle, label) for label, (i, handle) in keys.items()}
 
 
-def _legend(ax: Axes, panel: Panel, groups: list[tuple[Artist, object]], key: tuple[Artist, object] | None) -> None:
-    columns = min(3, max(1, math.ceil(len(groups) / 4)))
-    room = 0.6 * size_in_points(ax)[0] / columns
-    size = 0.8 * font_size("legend.fontsize")
-    entries: list[tuple[Artist, object]] = [(handle, shorten(name, room, size)) for handle, name in groups]
+def _legend_size() -> float:
+    return 0.8 * font_size("legend.fontsize")
+
+
+def _is_crowded(ax: Axes, groups: Sequence[Entry]) -> bool:
+    """Whether a legend would hide much of the panel."""
+    longest = max((text_width(str(name), _legend_size()) for _, name in groups), default=0)
+    return len(groups) > _INSIDE or longest > 0.4 * size_in_points(ax)[0]
+
+
+def _legend_beside(ax: Axes, panel: Panel, groups: Sequence[Entry], variables: Sequence[object]) -> float:
+    """Returns the points that it takes."""
+    assert panel.groups is not None
+    size = _legend_size()
+    names = shorten_all([name for _, name in groups], 14 * size, size)
+    title = shorten(panel.groups.name, 16 * size, size, variables)
+    entries = [(handle, name) for (handle, _), name in zip(groups, names, strict=True)]
+    place: Style = {"loc": "upper left", "bbox_to_anchor": (1, 1), "borderpad": 0, "frameon": False}
+    add_legend(ax, entries, title, fontsize=size, title_fontsize=size, **place, **_SPACING)
+    return max(text_width(title, size), *(text_width(name, size) + 2 * size for name in names)) + size
+
+
+def _legend(ax: Axes, panel: Panel, groups: Sequence[Entry], key: Entry | None, variables: Sequence[object]) -> None:
+    columns = min(3, max(1, math.ceil(len(groups) / _INSIDE)))
+    room, size = 0.6 * size_in_points(ax)[0] / columns, _legend_size()
+    names = shorten_all([name for _, name in groups], room, size)
+    entries: list[Entry] = [(handle, name) for (handle, _), name in zip(groups, names, strict=True)]
     if key is not None:
         characters = max(12, int(room / (0.5 * size)))
         entries.append((key[0], textwrap.fill(str(key[1]), characters)))
     if entries:
-        title = panel.groups.name if groups and panel.groups is not None else None
-        spacing = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1, "labelspacing": 0.3}
-        add_legend(ax, entries, title, ncols=columns, fontsize=size, title_fontsize=size, **spacing)
+        name = panel.groups.name if groups and panel.groups is not None else None
+        title = None if name is None else shorten(name, room * columns, size, variables)
+        add_legend(ax, entries, title, ncols=columns, fontsize=size, title_fontsize=size, **_SPACING)
+
+
+def _make_room(axes: Sequence[Axes], beside: np.ndarray) -> None:
+    """Enlarge the figure by the legends beside its panels and the turned names below, so that no panel shrinks."""
+    columns = _columns(len(axes))
+    below = [max(map(_drop, ax.get_xticklabels()), default=0) for ax in axes]
+    width = sum(beside[j::columns].max() for j in range(columns))
+    height = sum(max(below[i : i + columns]) for i in range(0, len(axes), columns))
+    figure = figure_of(axes[0])
+    figure.set_size_inches(figure.get_size_inches() + np.array([width, height]) / 72)
+
+
+def _drop(name: Text) -> float:
+    """The points by which turning makes a name taller."""
+    sine = math.sin(math.radians(name.get_rotation()))
+    return sine and sine * text_width(name.get_text(), float(name.get_fontsize()))
 
 
 def _share_y(panels: Sequence[Panel], axes: Sequence[Axes]) -> None:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from .canvas import (
     Style,
+    faint,
     figure_of,
     finite,
     ink,
@@ -22,7 +23,7 @@ from .canvas import (
     zero_line,
 )
 from .labels import LEADER, EndLabels, unlabelled
-from .text import LINE_HEIGHT, font_size, shorten, text_width
+from .text import LINE_HEIGHT, font_size, shorten_all, text_width
 
 MAX_LABELS = 60
 
@@ -57,11 +58,11 @@ def draw_path(
     lines = [ax.plot(steps, values[:, j], gid="path", **line_style(i) | style)[0] for i, j in enumerate(named)]
     if len(rest):
         segments = [np.column_stack([steps, values[:, j]]) for j in rest]
-        ax.add_collection(LineCollection(segments, color=ink(), alpha=0.2, lw=line_width(0.35), zorder=1))
+        ax.add_collection(LineCollection(segments, color=ink(), alpha=faint(0.2), lw=line_width(0.35), zorder=1))
     zero = zero_line(ax) if level is None else level_line(ax, level)
     step_axis(ax, ylabel)
 
-    names = [shorten(path.columns[j], 0.4 * width, size) for j in named]
+    names = shorten_all(path.columns[named], 0.4 * width, size)
     EndLabels(ax, lines, names, count, size)
     last = max(steps[-1], 1)
     ax.set_xlim(0, last)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from .canvas import (
     Style,
     add_legend,
+    faint,
     figure_of,
     finite,
     ink,
@@ -28,7 +29,7 @@ def draw_folds(
     steps = finite(risk.columns)
     segments = [np.column_stack([steps, fold]) for fold in finite(risk)]
     alpha = float(np.clip(1.2 / np.sqrt(len(risk)), 0.05, 0.35))
-    folds = LineCollection(segments, color=ink(), alpha=alpha, linewidth=line_width(0.45), gid="folds")
+    folds = LineCollection(segments, color=ink(), alpha=faint(alpha), linewidth=line_width(0.45), gid="folds")
     ax.add_collection(folds)
     mean = _curve(ax, steps, finite(risk.mean()), line_style(0) | {"linewidth": line_width(1.4), "zorder": 3})
     entries = [

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import MaxNLocator
 
-from .canvas import single_axes, size_in_points
-from .text import LINE_HEIGHT, font_size, literal, shorten, text_width
+from .canvas import name_axis, single_axes, size_in_points
+from .text import LINE_HEIGHT, font_size, literal, shorten, shorten_all, text_width
 
 _UNITS = {"days": 86400.0, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
 _CALENDAR = [datetime(1, 1, 2), datetime(9999, 12, 31)]  # what matplotlib can name in every zone
@@ -55,12 +55,9 @@ class Continuous:
             values = values.dt.total_seconds() / _UNITS[self.unit]
         return values.to_numpy(dtype=float, na_value=np.nan)
 
-    def label(self, axis: Axis) -> None:
-        note = self.unit if self.kind == "m" else self.zone
-        room = 1.1 * size_in_points(axis.axes)[axis is axis.axes.yaxis]
-        axis.set_label_text(
-            literal(shorten(f"{self.name} ({note})" if note else self.name, room, font_size("axes.labelsize")))
-        )
+    def label(self, axis: Axis, among: Sequence[object] = ()) -> None:
+        """`among` has the names of the figure's other axes."""
+        name_axis(axis, self.name, among, self.unit if self.kind == "m" else self.zone)
         if self.kind == "M":
             zone = self.zone or "UTC"
             axis.axis_date(zone)
@@ -97,7 +94,7 @@ class Levels:
         codes = pd.Categorical(values).set_categories(self.levels).codes
         return np.where(codes < 0, np.nan, codes)
 
-    def label(self, ax: Axes) -> None:
+    def label(self, ax: Axes, among: Sequence[object] = ()) -> None:
         """Name the levels, turned as far as it takes; if there are too many for that, count them."""
         count = len(self.levels)
         width, height = size_in_points(ax)
@@ -107,14 +104,13 @@ class Levels:
         ax.set_xlim(-margin, count - 1 + margin)
         if room < 0.65 * size * LINE_HEIGHT:
             ax.set_xticks([])
-            note = ", sorted" if self.sorted else ""
-            ax.set_xlabel(f"{literal(self.name)} ({count:,} levels{note})")
+            name_axis(ax.xaxis, self.name, among, f"{count:,} levels" + ", sorted" * self.sorted)
             return
         crowded = max(text_width(shorten(level, width, size), size) for level in self.levels) > 0.85 * room
         size = min(0.8 * size if crowded else size, room / LINE_HEIGHT)
-        names = [shorten(level, max(0.6 * height, 0.85 * room), size) for level in self.levels]
+        names = shorten_all(self.levels, max(0.6 * height, 0.85 * room), size)
         ax.set_xticks(range(count), [literal(name) for name in names], fontsize=size)
-        ax.set_xlabel(literal(self.name))
+        name_axis(ax.xaxis, self.name, among)
         if max(text_width(name, size) for name in names) > 0.85 * room:
             for text in ax.get_xticklabels():
                 if room > 2 * size:
@@ -133,6 +129,6 @@ def name_rows(ax: Axes, names: Sequence[object], xlabel: str) -> None:
     """Label the rows at 0, 1, ... from the top."""
     width = 0.55 * size_in_points(ax)[0]
     size = font_size("ytick.labelsize")
-    ax.set_yticks(range(len(names)), [literal(shorten(name, width, size)) for name in names])
+    ax.set_yticks(range(len(names)), [literal(name) for name in shorten_all(names, width, size)])
     ax.tick_params(axis="y", which="both", length=0)
     ax.set(xlabel=literal(xlabel), ylim=(len(names) - 0.35, -0.65))

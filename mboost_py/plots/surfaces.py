@@ -1,5 +1,7 @@
 """The joint effect of two variables, as filled contours."""
 
+from collections.abc import Sequence
+
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
@@ -7,10 +9,10 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from scipy.ndimage import distance_transform_edt
 
 from ..inspection.panel import Panel
-from .canvas import finite, line_width, thin
+from .canvas import finite, label_room, line_width, thin
 from .logarithmic import RoundNumbers
 from .scales import Continuous
-from .text import literal
+from .text import fold, font_size, literal
 
 TOO_FAR = 0.1  # from the nearest observation, with both axes scaled to length 1
 RESOLUTION = 200  # finer than the grid, for a smooth edge to the blank parts
@@ -23,7 +25,7 @@ def reach(panel: Panel) -> float:
     return float(np.nanmax(np.abs(_visible(panel, panel.effect)[2]), initial=0))
 
 
-def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool) -> None:
+def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool, among: Sequence[object] = ()) -> None:
     """Draw a panel of two variables, in colours from -limit to limit."""
     x, y, z = _visible(panel, panel.effect)
     limit = limit or 1.0
@@ -35,7 +37,8 @@ def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool) -> None:
     # An inset leaves the user's layout alone, but only a layout engine makes room for one.
     inset = ax.inset_axes((1.04, 0, 0.05, 1)) if ax.figure.figure.get_layout_engine() else None
     ticks = MaxNLocator(6, steps=[1, 2, 5, 10], symmetric=True)
-    bar = ax.figure.colorbar(filled, ax=ax, cax=inset, label=literal(panel.label), ticks=ticks)
+    label = fold(panel.label, label_room(ax.yaxis), font_size("axes.labelsize"))
+    bar = ax.figure.colorbar(filled, ax=ax, cax=inset, label=literal(label), ticks=ticks)
     if panel.is_ratio:
         bar.set_ticks(
             [
@@ -62,7 +65,7 @@ def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool) -> None:
             ax.scatter(seen_x, seen_y, 4 * size, fill, edgecolors=MARKS, linewidths=line_width(0.15), gid="residuals")
     ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
     for grid, axis in zip(panel.axes, (ax.xaxis, ax.yaxis), strict=True):
-        Continuous(grid).label(axis)
+        Continuous(grid).label(axis, among)
 
 
 def _observed(panel: Panel) -> list[np.ndarray]:

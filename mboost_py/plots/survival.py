@@ -4,7 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .canvas import Style, add_legend, figure_of, finite, ink, line_style, line_width, single_axes
+from .canvas import Style, add_legend, figure_of, finite, ink, line_style, line_width, single_axes, size_in_points
+from .text import font_size, shorten, shorten_all
 
 MAX_NAMED = 10
 
@@ -22,5 +23,8 @@ def draw_survival(curves: pd.DataFrame, *, ylabel: str, steps: bool, ax: Axes | 
     ax.set(xlabel="time", ylabel=ylabel, ylim=(-0.02, 1.02))
     ax.margins(x=0)
     if 1 < count <= MAX_NAMED:
-        add_legend(ax, list(zip(lines, curves.columns, strict=True)), curves.columns.name, fontsize="small")
+        room, size = 0.6 * size_in_points(ax)[0], font_size("font.size")
+        title = None if curves.columns.name is None else shorten(curves.columns.name, room, size)
+        names = shorten_all(curves.columns, room, size)
+        add_legend(ax, list(zip(lines, names, strict=True)), title, fontsize="small")
     return figure_of(ax)
