@@ -81,7 +81,7 @@ def draw_effects(
         _share_y(panels, axes)
     if ax is None:
         _drop_repeated_labels(panels, axes)
-        _make_room(axes, beside)
+        _make_room(panels, axes, beside)
         if keys:
             add_legend(figure, list(keys.values()), loc="outside lower center", frameon=False, fontsize="small")
     return figure
@@ -155,10 +155,11 @@ def _legend(ax: Axes, panel: Panel, groups: Sequence[Entry], key: Entry | None, 
         add_legend(ax, entries, title, ncols=columns, fontsize=size, title_fontsize=size, **_SPACING)
 
 
-def _make_room(axes: Sequence[Axes], beside: np.ndarray) -> None:
+def _make_room(panels: Sequence[Panel], axes: Sequence[Axes], beside: np.ndarray) -> None:
     """Enlarge the figure by the legends beside its panels and the turned names below, so that no panel shrinks."""
     columns = _columns(len(axes))
-    below = [max(map(_drop, ax.get_xticklabels()), default=0) for ax in axes]
+    names = [ax.get_xticklabels() if has_levels(panel) else [] for panel, ax in zip(panels, axes, strict=True)]
+    below = [max(map(_drop, own), default=0) for own in names]
     width = sum(beside[j::columns].max() for j in range(columns))
     height = sum(max(below[i : i + columns]) for i in range(0, len(axes), columns))
     figure = figure_of(axes[0])
