@@ -67,9 +67,10 @@ def test_numbers_as_in_scikit_learn():
 def test_classes_as_in_scikit_learn(make):
     model = make()
     y, p = TEST[model.formula.split()[0]].cat.codes, model.predict(TEST, "response").to_numpy()
+    by_class = {1: p} if p.ndim == 1 else dict(enumerate(p.T))  # scikit-learn 1.6 scores only one class at a time
     expected = {
         "log_loss": metrics.log_loss(y, p, sample_weight=W),
-        "brier": metrics.brier_score_loss(y, p, sample_weight=W),
+        "brier": sum(metrics.brier_score_loss(y == k, own, sample_weight=W) for k, own in by_class.items()),
         "auc": metrics.roc_auc_score(y, p, sample_weight=W, multi_class="ovr"),
         "accuracy": metrics.accuracy_score(y, model.predict(TEST, "class").cat.codes, sample_weight=W),
     }

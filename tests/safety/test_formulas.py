@@ -81,7 +81,7 @@ def assert_least_squares(model, formula):
 
 def test_any_text():
     pieces = st.lists(st.sampled_from([*"xgv01.e ~+-*:/^()[],='`\"%<!\\\n#", " + x", " + g", " + v"]), max_size=8)
-    texts = st.text() | pieces.map("".join).map("real ~ {}".format)
+    texts = st.text() | st.builds("real ~ {}{}".format, st.sampled_from(["", "x"]), pieces.map("".join))
     assert len(fitted_formulas(texts)) >= 0.02 * seeded.max_examples, "too few texts reached a model"
 
 
