@@ -86,9 +86,12 @@ def cores():
 
 def first_fit():
     with tempfile.TemporaryDirectory() as cache:
-        cold = in_new_process(FIRST_FIT, NUMBA_CACHE_DIR=cache)[0]
+        # An installed package has its bytecode, and a checkout may not.
+        caches = {"NUMBA_CACHE_DIR": cache, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        in_new_process("import mboost_py", **caches)
+        cold = in_new_process(FIRST_FIT, **caches)[0]
         scripts = (FIRST_FIT, "import numpy, pandas, scipy.linalg, numba")
-        runs = [[in_new_process(script, NUMBA_CACHE_DIR=cache)[0] for script in scripts] for _ in range(7)]
+        runs = [[in_new_process(script, **caches)[0] for script in scripts] for _ in range(7)]
     warm, bare = map(statistics.median, zip(*runs, strict=True))
     return f"{warm:.2f} s, {warm / bare:.2f} times the bare imports; compiling adds {cold - warm:.1f} s once"
 

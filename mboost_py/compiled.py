@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import DTypeLike
 
 Returned = TypeVar("Returned")
@@ -50,8 +51,10 @@ class _DispensableCache(FunctionCache):
     """Numba's own lets a full disk or a damaged file end the call. Here they cost only a compilation."""
 
     def load_overload(self, signature: object, context: object) -> object:
+        """Numba's own first sets up the whole compiler, which takes longer than a small fit and its imports."""
         try:
-            return super().load_overload(signature, context)
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             self._forget()
             return None
