@@ -19,7 +19,7 @@ from support.recorded import ignoring_boost_warnings
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 @pytest.mark.parametrize("backend", ["multiprocessing", "threading", "sequential"])
 def test_every_back_end_gives_the_same_results(backend):
-    model = mb.gamboost("real ~ bbs(x) + z + g", simulated(), mstop=20)
+    model = mb.gamboost("real ~ bbs(x) + z + g", simulated(), family=mb.Huber(), mstop=20)  # folds run one by one
 
     def results(n_jobs):
         with ignoring_boost_warnings():
