@@ -23,7 +23,7 @@ class _ProcessLimit:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders: set[int] = set()
-        self._undo = ExitStack()
+        self._limits: list[_ThreadpoolLimiter] = []  # at most one
 
     def is_held(self) -> bool:
         """By the calling thread."""
@@ -32,14 +32,14 @@ class _ProcessLimit:
     def hold(self) -> None:
         with self._lock:
             self._holders.add(threading.get_ident())
-            if len(self._holders) == 1:
-                _on_another_thread(lambda: self._undo.callback(limit_blas().restore_original_limits))
+            if len(self._holders) == 1 and _blas_has_threads():
+                _on_another_thread(lambda: self._limits.append(limit_blas()))
 
     def release(self) -> None:
         with self._lock:
             self._holders.discard(threading.get_ident())
-            if not self._holders:
-                _on_another_thread(self._undo.close)
+            if not self._holders and self._limits:
+                _on_another_thread(lambda: self._limits.pop().restore_original_limits())
 
 
 _process_limit = _ProcessLimit()
@@ -76,6 +76,10 @@ def progress_bar(total: int, unit: str, progress: bool | None) -> Iterator[Calla
 
     with tqdm(total=total, unit=unit, delay=0 if progress else 1, leave=bool(progress)) as bar:
         yield bar.update
+
+
+def _blas_has_threads() -> bool:
+    return any(library.num_threads != 1 for library in _controller().select(user_api="blas").lib_controllers)
 
 
 def _on_another_thread(action: Callable[[], object]) -> None:

@@ -161,7 +161,7 @@ class Source:
     def _part(self, names: list[str], rows: slice) -> tuple[pd.DataFrame, dict[str, int]]:
         """A frame that has these columns on these rows, and their positions in it."""
         if isinstance(self._columns, pd.DataFrame):
-            return self._columns.iloc[rows], self._position
+            return self._columns if rows == slice(None) else self._columns.iloc[rows], self._position
         columns = self._columns
         columns |= {name: positional(columns[name]) for name in names if name in columns}
         part = {name: columns[name][rows] for name in names if name in columns}
@@ -210,5 +210,5 @@ def _block(frame: pd.DataFrame, positions: list[int]) -> np.ndarray:
     step = max(1, _CELLS_AT_ONCE // max(len(frame), 1))
     for first in range(0, len(positions), step):
         batch = slice(first, first + step)
-        block[batch] = frame.iloc[:, positions[batch]].to_numpy(float).T
+        block[batch] = frame.take(positions[batch], axis=1).to_numpy(float).T
     return block

@@ -103,6 +103,13 @@ class AdaRun(Run[VotePath]):
     w: np.ndarray
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
+        return self._path((), stop, held_out, tick)
+
+    def continued(self, begun: VotePath, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
+        return self._path(begun.trees, stop, held_out, tick)
+
+    def _path(self, grown: tuple[np.ndarray, ...], stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
+        """The trees that are grown already only vote again, which restores the weights."""
         problem = self.problem
         count = len(self.classes)
         y = self.y
@@ -125,7 +132,10 @@ class AdaRun(Run[VotePath]):
             if kept is not None or ending:
                 break
             np.maximum(w, floor, out=w)
-            tree = grow(self.root, Gini(y.view(np.uint32), w, count), problem.max_depth)
+            is_new = len(trees) >= len(grown)
+            tree = (
+                grow(self.root, Gini(y.view(np.uint32), w, count), problem.max_depth) if is_new else grown[len(trees)]
+            )
             choices = flat.predict(tree, problem.matrix)
             wrong = choices != y
             error = (w @ wrong) / w.sum()
@@ -143,7 +153,7 @@ class AdaRun(Run[VotePath]):
             trees.append(tree)
             alphas.append(alpha)
             errors.append(error)
-            tick(1)
+            tick(int(is_new))
         if kept is None:
             kept = len(trees) if stop.patience is None else watch.best
         return VotePath(

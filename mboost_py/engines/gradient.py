@@ -10,7 +10,7 @@ from ..families.family import BaseFamily
 from ..solvers.lanes import FoldsInLanes
 from .array_sums import ArraySums
 from .descent import GradientRun
-from .hat import Hat
+from .hat import trace_for
 from .line import AUTO_SHARE
 from .path import Path
 from .problem import Componentwise
@@ -77,8 +77,11 @@ class GradientProblem(Componentwise):
         designs = self.designs.subset(chosen.tolist())
         if not self.designs.are_linear:
             raise ValueError("Trees, constraints and custom learners have no hat matrix, and so no df. Use cvrisk().")
-        solver = designs.solver(w)
-        hat = Hat(designs.stack(range(len(chosen))), w)
+        if not len(chosen):
+            return np.zeros(1)
+        smoothers = map(designs.solver(w).smoother, range(len(chosen)))
+        inverses = [smoother.inverse for smoother in smoothers if smoother]
+        hat = trace_for(designs.stack(range(len(chosen))), w, places, [each.ndim == 1 for each in inverses])
         df = [0.0]
         v = family.working_weights(y, f)
         varies = not isinstance(family, SquaredError)
@@ -87,8 +90,6 @@ class GradientProblem(Componentwise):
             if varies:
                 designs.add_fit(j, length, params, f)
                 v = family.working_weights(y, f)
-            smoother = solver.smoother(j)
-            assert smoother is not None
-            hat.update(j, length / family.stride * smoother.inverse, v)
+            hat.update(j, length / family.stride * inverses[j], v)
             df.append(hat.df)
         return np.array(df)

@@ -63,8 +63,8 @@ class Watch:
     def verdict(self, selected: Sequence[int] | np.ndarray, oob_risk: Sequence[float] | np.ndarray) -> int | None:
         """Given all steps so far; None to go on."""
         stop = self.stop
-        unseen = range(self.seen + 1, len(selected) + 1) if stop.early else ()
-        for m, j in zip(unseen, map(int, selected[self.seen :]), strict=False):
+        unseen = np.asarray(selected[self.seen :]).tolist() if stop.early else []
+        for m, j in enumerate(unseen, self.seen + 1):
             if stop.barrier is not None and j >= stop.barrier:
                 return m - 1
             self.chosen.add(j)

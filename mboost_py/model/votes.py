@@ -63,7 +63,7 @@ class AdaFit:
         """The same model after other steps, or after as many as there can be."""
         if stop.mstop <= len(self.path) or self.path.ending:
             return replace(self, path=self.path.head(min(stop.mstop, len(self.path))))
-        return replace(self, path=self.needs_rows("Taking more steps").solve(stop))
+        return replace(self, path=self.needs_rows("Taking more steps").solve(stop, begun=self.path))
 
 
 class Voter:

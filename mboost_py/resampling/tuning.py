@@ -35,7 +35,7 @@ def tuned(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tup
     if problem.counted:
         tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), length, longest)
         return tried, tried.best.max() == longest
-    paths: Sequence[Path | None] = [None] * len(folds)
+    paths: Sequence[object] = [None] * len(folds)
     together = _side_by_side(problem, folds, min(_USUAL_LENGTH, longest), workers.progress)
     while True:
         if not (risks := together(length)):
@@ -119,8 +119,8 @@ def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, le
 
 
 def _lengthened(
-    problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int, begun: Path | None
-) -> tuple[np.ndarray, Path | None]:
+    problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int, begun: object
+) -> tuple[np.ndarray, object]:
     """The held-out risk, and the path to go on from, unless that is too large to keep for every fold."""
     total, path = _held_out_weight(v), problem.solve(w, Stop(length), v, tick, begun)
     risk = path.oob_risk / total
@@ -128,7 +128,7 @@ def _lengthened(
         raise DataError("The risk of its held-out rows is not a finite number.")
     if len(risk) <= length:  # it ended early
         risk = np.pad(risk, (0, length + 1 - len(risk)), "edge")
-    return risk, path if isinstance(path, Path) and path.params.size <= _MOST_KEPT else None
+    return risk, None if isinstance(path, Path) and path.params.size > _MOST_KEPT else path
 
 
 def _held_out_at(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -188,6 +188,22 @@ def test_the_df_of_many_levels_are_those_of_dense_matrices(term, monkeypatch):
 
 
 @every_loss
+@pytest.mark.parametrize("terms", ["{}", "bols(x0) + {} + bbs(x1, knots = 4)", "{} + bols(x0, intercept = FALSE)"])
+def test_the_df_of_a_wide_random_effect_need_no_square_matrix(terms, loss, monkeypatch):
+    data = simulate(1500, 5, loss, "counts").dropna().assign(g=lambda d: d.y.rank(method="first") // 4)
+    with ignoring_boost_warnings():
+        formula = "y ~ " + terms.format("brandom(factor(g), df = 6)")
+        model = mb.gamboost(formula, data, family=FAMILIES[loss], weights="w", mstop=35, nu=0.3)
+    assert len(set(model.selection_path)) == len(model.terms)
+    with monkeypatch.context() as patch, ignoring_boost_warnings():
+        patch.setattr("mboost_py.limits.BASIS", 100)
+        fast = model.aic().df
+    monkeypatch.setattr("mboost_py.engines.hat.MANY", 10_000)
+    with ignoring_boost_warnings():
+        np.testing.assert_allclose(fast, model.aic().df, rtol=1e-9)
+
+
+@every_loss
 @pytest.mark.parametrize("nudge", [0, 1e-6])
 def test_the_compiled_search_keeps_ties_and_near_ties(loss, nudge):
     data = simulate(1501, 5, loss, "counts").dropna()

@@ -47,6 +47,15 @@ def test_every_engine(method, formula, arguments):
     assert_goes_on(lambda mstop: method(formula, DATA, mstop=mstop, oobweights=HELD_OUT, **arguments))
 
 
+@pytest.mark.parametrize("response", ["binary", "g"])
+def test_adaboost_grows_no_tree_twice(response):
+    short, fresh = (mb.adaboost(f"{response} ~ x + z", DATA, mstop=m, oobweights=HELD_OUT) for m in (9, 14))
+    longer = short[14]
+    assert [a is b for a, b in zip(short._fit.path.trees, longer._fit.path.trees, strict=False)] == [True] * 9
+    for answer in (lambda m: m.alpha, lambda m: m.risk, lambda m: m.oob_risk, lambda m: m.predict(DATA, "link")):
+        assert_array_equal(answer(longer), answer(fresh))
+
+
 def test_tuning_gives_the_risks_of_whole_paths():
     model = mb.gamboost("binary ~ x + z", DATA, family=mb.Binomial(), nu=0.01, mstop="cv", folds=3)
     assert model.cv.risk.shape[1] > 101
