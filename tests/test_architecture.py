@@ -8,7 +8,18 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "mboost_py"
-BASICS = ["errors", "limits", "hints", "checks", "compiled", "runtime", "threads", "datasets", "base_learners"]
+BASICS = [
+    "errors",
+    "limits",
+    "hints",
+    "checks",
+    "special",
+    "compiled",
+    "runtime",
+    "threads",
+    "datasets",
+    "base_learners",
+]
 PACKAGES = "data linalg trees formula learners families solvers engines model inspection resampling inference"
 PACKAGES += " partitions plots storage"
 ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "estimators"]

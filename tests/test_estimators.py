@@ -57,7 +57,8 @@ def test_a_search_over_a_pipeline_with_three_classes():
 def test_a_first_fit_imports_nothing_optional_or_slow():
     script = (
         "import sys, mboost_py as mb; mb.gamboost('DEXfat ~ .', mb.datasets.load('bodyfat'))\n"
-        "print(*{'sklearn', 'dask', 'polars', 'matplotlib', 'statsmodels', 'joblib'}.intersection(sys.modules))"
+        "slow = {'sklearn', 'dask', 'polars', 'matplotlib', 'statsmodels', 'joblib', 'scipy.special'}\n"
+        "print(*slow.intersection(sys.modules))"
     )
     assert not subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip()
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logsumexp
 
+from ..special import expit, logsumexp
 from . import responses
 from .abilities import RowSum, ShiftInvariant
 from .binomial import require_both

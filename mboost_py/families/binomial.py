@@ -4,15 +4,16 @@ A response of two classes is encoded as an array of 0 and 1, and one of several 
 the successes, the failures, and the log of the binomial coefficient.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, TypeGuard
 
 import numpy as np
-from scipy.special import expit, gammaln, xlogy
 
 from .. import checks
 from ..compiled import kernel
 from ..errors import DataError, warn
+from ..special import expit, gammaln, xlogy
 from . import responses
 from .abilities import Scorable, Traceable
 from .exponentials import logistic
@@ -78,7 +79,7 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
 
     @property
     def _gain(self) -> float:
-        return 2 / np.log(2) if self._is_halved else 1.0  # R's gradient is that of a loss in bits
+        return 2 / math.log(2) if self._is_halved else 1.0  # R's gradient is that of a loss in bits
 
     @property
     def _is_halved(self) -> bool:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import solve_banded
-from scipy.special import expit, log_expit
 
 from ..data.values import Factor, Level, label
 from ..errors import DataError, listing
+from ..special import expit, log_expit
 from . import responses
 from .abilities import LogLikelihood, RowSum, SummedNuisance
 from .dispersion import keep_pair

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma, expit, gammaln, logsumexp, xlogy
 
 from ..errors import DataError
+from ..special import digamma, expit, gammaln, logsumexp, xlogy
 from . import responses
 from .abilities import Scorable, Traceable
 from .dispersion import Dispersed, trigamma

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 import numpy as np
-from scipy.special import zeta
 
 from .. import checks
 from ..errors import warn
+from ..special import zeta
 from .abilities import LogLikelihood, SummedNuisance
 from .family import BaseFamily, Y
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfcx, expit, log_ndtr
 
 from ..errors import DataError, warn
+from ..special import erfcx, expit, log_ndtr
 from .abilities import RowSum, SurvivalCurves
 from .baseline import Baseline
 from .dispersion import Dispersed

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import betaln, erfcx, expit, exprel, log_expit, log_ndtr, logit, ndtri, stdtr, stdtrit
+
+from ..special import betaln, erfcx, expit, exprel, log_expit, log_ndtr, logit, ndtri, stdtr, stdtrit
 
 Pair = tuple[np.ndarray, np.ndarray]
 LARGEST_EXPONENT = 300.0  # the square of its exponential is still finite

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import betaln, digamma, expit, gammaln, logit, logsumexp
 
 from ..errors import warn
+from ..special import betaln, digamma, expit, gammaln, logit, logsumexp
 from . import responses
 from .abilities import LogLikelihood, RowSum
 from .dispersion import Dispersed, keep_pair, trigamma

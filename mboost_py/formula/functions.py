@@ -7,9 +7,8 @@ from itertools import product
 from math import prod
 
 import numpy as np
-from scipy import special
 
-from .. import checks, limits
+from .. import checks, limits, special
 from ..data.values import Contrast, Factor, Level, Value, as_factor, is_missing, label, logical, plain
 from ..errors import listing
 from ..trees.inference import ctree_control

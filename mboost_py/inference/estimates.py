@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
 
 from ..data.values import Factor
 from ..inspection.columns import design_at
 from ..inspection.grids import Grid, modifiers
 from ..model.additive import Additive, Term
 from ..model.fitted import Model
+from ..special import stdtr, stdtrit
 from . import wald
 from .parts import Part
 from .refit import Refit

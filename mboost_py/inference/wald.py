@@ -1,7 +1,8 @@
 """Tests that a term is 0. Each gives its df, its statistic and its p-value."""
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc
+
+from ..special import chdtrc, fdtrc
 
 Test = tuple[float, float, float]
 

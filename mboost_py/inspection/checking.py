@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from ..errors import DataError
 from ..families.cox import PartialLikelihood
@@ -12,6 +11,7 @@ from ..families.quantiles import weighted_quantile
 from ..hints import Seed
 from ..model.fitted import Model
 from ..model.joint import JointFit
+from ..special import ndtri
 from .forecasts import Forecast
 from .judging import AnyFit, Test, sheet_of
 from .residuals import NoSuchResiduals, Residuals

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
 
 from .. import checks
 from ..data.values import Factor, as_vector
@@ -18,6 +17,7 @@ from ..formula.functions import Surv
 from ..hints import Seed
 from ..model.fitted import Model
 from ..model.prediction import Predictor
+from ..special import xlogy
 from .coefficients import INTERCEPT, term_coefficients
 from .columns import columns_at
 from .forecasts import own_stream

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import gamma, kv
 
 from .. import checks
 from ..data.values import Values, as_vector
 from ..errors import DataError, listing
 from ..linalg.design import Design
+from ..special import gamma, kv
 from . import settings
 from .combined import varying
 from .learner import Basis, Linear, Variable

@@ -5,7 +5,7 @@ Resampling needs one for every learner and fold. Whatever is not plainly well co
 
 import numpy as np
 
-from ..compiled import kernel, summing
+from ..compiled import fusing, kernel, summing
 
 WIDEST = 64
 DECLINED = -1.0
@@ -127,7 +127,7 @@ def _search(
     return DECLINED, slope
 
 
-@kernel
+@fusing
 def _factorise(gram: np.ndarray, penalty: np.ndarray, lam: float, factor: np.ndarray) -> float:
     """A = sG + lambda K = LDL' at s = 1. Returns the df, or NaN if a pivot is small.
 
@@ -137,19 +137,30 @@ def _factorise(gram: np.ndarray, penalty: np.ndarray, lam: float, factor: np.nda
     df = 0.0
     for i in range(len(gram)):
         reach = min(i, factor.shape[1] - 1)
-        for k in range(reach, -1, -1):
-            j = i - k
+        pivot, rise, turn = gram[i, i] + lam * penalty[i, i], gram[i, i], 0.0
+        least = _LEAST_PIVOT * pivot
+        for back in range(reach):
+            k, j = np.uint64(reach - back), np.uint64(i - reach + back)
             a, b, c = gram[i, j] + lam * penalty[i, j], gram[i, j], 0.0
-            for m in range(k + 1, reach + 1):
-                u, v, w = factor[i, m, 0], factor[i, m, 1], factor[i, m, 2]
-                x, y, z = factor[j, m - k, 3], factor[j, m - k, 4], factor[j, m - k, 5]
+            for apart in range(np.uint64(1), np.uint64(back + 1)):
+                u, v, w = factor[i, k + apart, 0], factor[i, k + apart, 1], factor[i, k + apart, 2]
+                x, y, z = factor[j, apart, 3], factor[j, apart, 4], factor[j, apart, 5]
                 a, b, c = a - u * x, b - (v * x + u * y), c - (w * x + 2 * v * y + u * z)
-            factor[i, k, 0], factor[i, k, 1], factor[i, k, 2] = a, b, c
-            per_pivot, slope, bend = 1 / factor[j, 0, 0], factor[j, 0, 1], factor[j, 0, 2]
+            per_pivot, slope, bend = factor[j, 0, 4], factor[j, 0, 1], factor[j, 0, 2]
             x = a * per_pivot
             y = (b - x * slope) * per_pivot
-            factor[i, k, 3], factor[i, k, 4], factor[i, k, 5] = x, y, (c - 2 * y * slope - x * bend) * per_pivot
-        if not a > _LEAST_PIVOT * (gram[i, i] + lam * penalty[i, i]):
+            z = (c - 2 * y * slope - x * bend) * per_pivot
+            factor[i, k, 0], factor[i, k, 1], factor[i, k, 2] = a, b, c
+            factor[i, k, 3], factor[i, k, 4], factor[i, k, 5] = x, y, z
+            pivot, rise, turn = pivot - a * x, rise - (b * x + a * y), turn - (c * x + 2 * b * y + a * z)
+        if not pivot > least:
             return np.nan
-        df += (2 * b + c) / a - (b / a) ** 2
+        factor[i, 0, 0], factor[i, 0, 1], factor[i, 0, 2], factor[i, 0, 3], factor[i, 0, 4] = (
+            pivot,
+            rise,
+            turn,
+            1.0,
+            1 / pivot,
+        )
+        df += (2 * rise + turn - rise * rise * factor[i, 0, 4]) * factor[i, 0, 4]
     return df

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import factorial
 
 from .. import checks
 from ..data.values import Factor
 from ..errors import DataError
 from ..hints import PerRow
 from ..model.training import Training
+from ..special import factorial
 from .folds import Folds
 
 DEFAULT_COUNTS = {"bootstrap": 25, "kfold": 10, "subsampling": 25}

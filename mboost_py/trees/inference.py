@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
 
 from .. import checks
 from ..compiled import kernel
+from ..special import chdtrc
 from .flat import Split
 from .sorting import SortedColumns
 

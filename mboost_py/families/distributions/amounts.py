@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from ...errors import DataError
+from ...special import logit
 from ..family import Outcome, Parts, Response, weighted_mean
 from . import likelihoods
 from .distribution import ZEROS, Distribution, Rows

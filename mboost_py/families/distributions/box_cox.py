@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import boxcox, inv_boxcox, log_ndtr, stdtr
 
 from ... import checks
+from ...special import boxcox, inv_boxcox, log_ndtr, stdtr
 from ..family import Outcome, Parts, Response
 from . import likelihoods
 from .distribution import DEGREES, Distribution, Rows

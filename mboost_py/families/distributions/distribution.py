@@ -3,16 +3,17 @@
 f has a row per parameter, on the scale of its link, and theta the same on the parameter's own scale.
 """
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from ... import checks
 from ...errors import DataError, listing
+from ...special import expit, logit
 from .. import responses
 from ..abilities import RowSum
 from ..exponentials import exp
@@ -22,7 +23,7 @@ from .laws import Law
 STABILIZATIONS = ("none", "MAD", "L2")
 Rows = Sequence[np.ndarray] | np.ndarray  # one for each parameter
 Bounds = Mapping[str, tuple[float, float]]  # on the scale of the link
-ZEROS = (float(logit(0.01)), float(logit(0.99)))
+ZEROS = (-math.log(99), math.log(99))
 DEGREES = (-np.inf, float(np.log(50)))
 LOG_SIZE = float(np.log(1e4))
 

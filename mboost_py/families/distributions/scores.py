@@ -1,8 +1,8 @@
 """How an observed response sits in its distribution."""
 
 import numpy as np
-from scipy.special import ndtri
 
+from ...special import ndtri
 from .laws import NODE_WEIGHTS, NODES, Law
 
 _COUNTS = 500  # a range of counts up to this wide is summed one by one

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln
 
 from ...errors import DataError
+from ...special import gammaln
 from ..family import Outcome, Parts, Response, weighted_mean
 from . import likelihoods
 from .distribution import LOG_SIZE, ZEROS, Distribution, Rows
