@@ -126,5 +126,5 @@ CLIFFS = {
     "wide learner": wide_learner,
     "going on": going_on,
     "Cox splines": cox_splines,
-    "growth": growth,
+    "outgrowing": growth,
 }

@@ -40,15 +40,19 @@ def timed(job, repeats=3):
 
 def in_new_process(code, **environment):
     """The CPU seconds and the peak of resident MB of a script, and the JSON that it prints, if any."""
+    script = f"{code}\nimport resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+    command = ["sh", "-c", '"$@"; exit', "sh", sys.executable, "-c", script]  # our own child would inherit our peak
     root = Path(__file__).parents[1]
-    with subprocess.Popen(
-        [sys.executable, "-c", code], stdout=subprocess.PIPE, cwd=root, env=os.environ | environment
-    ) as child:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=root, env=os.environ | environment) as child:
         printed, (_, status, usage) = child.stdout.read(), os.wait4(child.pid, 0)
     if status:
         raise RuntimeError(f"This script failed:\n{code}")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return usage.ru_utime + usage.ru_stime, megabytes, json.loads(printed or "null")
+    answer, _, peak = printed.strip().rpartition(b"\n")
+    return (
+        usage.ru_utime + usage.ru_stime,
+        int(peak) / (1e6 if sys.platform == "darwin" else 1e3),
+        json.loads(answer or "null"),
+    )
 
 
 def in_r(expression, data, folds=None, package="mboost"):

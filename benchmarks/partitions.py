@@ -1,7 +1,6 @@
 """Fits from Parquet files on a local cluster, whose workers have one thread and 1.5 GB each. Times are by the clock."""
 
 import json
-import resource
 import tempfile
 import time
 
@@ -28,36 +27,40 @@ def write(folder, rows):
 
 
 def on_cluster(files, workers, response, arguments):
-    """Prints the seconds, whether the workers are those that it began with, and the client's peak in MB."""
+    """Prints the seconds, and whether the workers are those that it began with."""
     distributed, dd = optional("dask.distributed"), optional("dask.dataframe")
     settings = {"threads_per_worker": 1, "memory_limit": "1.5GB", "dashboard_address": None, "silence_logs": 40}
     with distributed.Client(n_workers=workers, **settings) as client:
         before = set(client.nthreads())
-        small, family = dd.from_pandas(pd.read_parquet(files[0])[:8000], 4), arguments.get("family", "Gaussian")
+        small, family = (
+            dd.read_parquet(files[:2]).sample(frac=0.01, random_state=0),
+            arguments.get("family", "Gaussian"),
+        )
         mb.gamboost(f"{response} ~ {TERMS}", small, family=family, mstop=2)  # loads the kernels
         began = time.perf_counter()
         mb.gamboost(f"{response} ~ {TERMS}", dd.read_parquet(files), **arguments)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-        print(json.dumps([time.perf_counter() - began, set(client.nthreads()) == before, peak]))
+        print(json.dumps([time.perf_counter() - began, set(client.nthreads()) == before]))
 
 
 def measured(folder, rows, workers, response, **arguments):
     files = [f"{folder}/{k:04}.parquet" for k in range(rows // ROWS_IN_A_FILE)]
     call = f"on_cluster({files}, {workers}, {response!r}, {arguments})"
-    return in_new_process(f"from benchmarks.partitions import on_cluster; {call}")[2]
+    _, megabytes, answers = in_new_process(f"from benchmarks.partitions import on_cluster; {call}")
+    return *answers, megabytes
 
 
 def gaussian():
     with tempfile.TemporaryDirectory() as folder:
         write(folder, 30_000_000)
-        large, small, alone = (
+        large, alone, small, small_alone = (
             measured(folder, n, workers, "y", mstop="cv", max_mstop=1600)
-            for n, workers in ((30_000_000, 2), (3_000_000, 2), (3_000_000, 1))
+            for n in (30_000_000, 3_000_000)
+            for workers in (2, 1)
         )
     return (
         f"30,000,000 rows, tuned: {large[0]:.0f} s, {'no' if large[1] else 'a'} worker lost, client {large[2]:.0f} MB; "
-        f"{large[0] / small[0]:.1f} times 3,000,000 rows, "
-        f"where two workers are {alone[0] / small[0]:.2f} times as fast as one"
+        f"{large[0] / small[0]:.1f} times 3,000,000 rows. Two workers are {alone[0] / large[0]:.2f} times as fast as "
+        f"one, and on 3,000,000 rows {small_alone[0] / small[0]:.2f} times"
     )
 
 

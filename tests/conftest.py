@@ -9,6 +9,11 @@ plt.switch_backend("Agg")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_addoption(parser):
+    about = "the numbers of partitions for every family and learner; 100 takes minutes"
+    parser.addoption("--partitions", type=int, nargs="+", default=[7], help=about)
+
+
 @pytest.fixture(autouse=True)
 def clean_pyplot():
     """Close the figures, and hold every plot to leaving rcParams alone."""

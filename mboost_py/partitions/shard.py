@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..compiled import summing
 from ..data.values import Factor, as_factor, as_vector
 from ..families.abilities import RowSum
 from ..families.family import BaseFamily, as_columns, take, weighted_sum
@@ -22,6 +23,7 @@ from ..solvers.stacks import Stack
 from .reading import Reader
 
 Coefficients = dict[int, np.ndarray]  # by learner, with a row per predictor
+State = tuple[Coefficients, np.ndarray]  # with the nuisance parameters
 
 
 @dataclass(frozen=True)
@@ -167,16 +169,43 @@ def products(shard: Shard, choice: Choice, centre: float) -> np.ndarray:
 
 
 def gradient(
-    shard: Shard, choice: Choice, start: float, coef: Coefficients, s: np.ndarray, judged: Choice | None
+    shard: Shard,
+    choice: Choice,
+    start: float,
+    state: State,
+    learners: list[int],
+    before: State | None,
+    judged: Choice | None,
 ) -> np.ndarray:
-    """The risk, that of any held-out rows, the gradient's sum of squares, and the scores for each predictor."""
-    w, f, family = shard.weights(choice), as_columns(shard.predictor(choice.fold, start, coef)), shard.family
-    risk, u = family.evaluate(shard.response(w), f, w, s)
-    held_out = 0.0 if judged is None else family.held_out(shard.y, w, shard.weights(judged))(f, s)
-    u = np.atleast_2d(u.T)
-    u = u if np.isfinite(np.vdot(u, u)) else np.where(w > 0, u, 0.0)
-    wu, stack = w * u, shard.stack
-    return np.concatenate([[risk, held_out, np.vdot(wu, u)], *map(stack.scores, np.ascontiguousarray(wu))])
+    """The risk, that of any held-out rows, the sums of squares of the gradient and of its change since `before`, and
+    for each predictor the scores of some learners. The earlier gradient is computed again, since that is less to keep.
+    """
+    w, family = shard.weights(choice), shard.family
+
+    def evaluated(coef: Coefficients, s: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
+        f = as_columns(shard.predictor(choice.fold, start, coef))
+        risk, u = family.evaluate(shard.response(w), f, w, s)
+        u = np.ascontiguousarray(np.atleast_2d(u.T))
+        return f, risk, u if np.isfinite(np.vdot(u, u)) else np.where(w > 0, u, 0.0)
+
+    earlier = None if before is None else evaluated(*before)[2]
+    f, risk, u = evaluated(*state)
+    held_out = 0.0 if judged is None else family.held_out(shard.y, w, shard.weights(judged))(f, state[1])
+    squares, change = _weigh(w, u, u if earlier is None else earlier)
+    return np.concatenate([[risk, held_out, squares, change], *(shard.stack.scores_of(learners, row) for row in u)])
+
+
+@summing
+def _weigh(w: np.ndarray, u: np.ndarray, earlier: np.ndarray) -> tuple[float, float]:
+    """The weighted squares of u and of its change. u becomes w * u: on Dask's workers, new arrays cost the most."""
+    squares = change = 0.0
+    for k in range(len(u)):
+        for i in range(len(w)):
+            squares += w[i] * u[k, i] ** 2
+            change += w[i] * (u[k, i] - earlier[k, i]) ** 2
+        for i in range(len(w)):
+            u[k, i] *= w[i]
+    return squares, change
 
 
 def nuisance(shard: Shard, choice: Choice, start: float, coef: Coefficients, s: np.ndarray) -> np.ndarray:

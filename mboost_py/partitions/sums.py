@@ -18,11 +18,11 @@ from ..learners.learner import LeastSquares, Linear
 from ..linalg.design import Design
 from ..linalg.smoothing import Smoother, smoother
 from ..solvers.search import AllAtOnce
-from ..solvers.set_kernels import first_best
+from ..solvers.set_kernels import SLACK, first_best
 from ..solvers.stacks import DenseStack, starts_of
 from . import shard
 from .cluster import Cluster
-from .shard import Choice, Coefficients
+from .shard import Choice, Coefficients, State
 
 Value = TypeVar("Value")
 
@@ -63,7 +63,9 @@ class _Point(NamedTuple):
     risk: float
     held_out: float
     squares: float
-    scores: np.ndarray  # a row per predictor
+    scores: dict[int, np.ndarray]  # of the learners that were asked, with a row per predictor
+    bounds: np.ndarray  # on the root of each learner's gain, as in `OneByOne`
+    moved: float  # the norm of the change in the gradient since the last point
     block: np.ndarray = np.empty(0)
 
 
@@ -98,25 +100,27 @@ class PartitionSums(RowSums[_Point]):
 
     def point(self, begun: Path | None) -> _Point:
         if begun is None:
-            return self.at({}, self._first_nuisance)
+            return self.at(({}, self._first_nuisance))
         coef = {
             j: np.array([self.setting.learners[j].merged(begun.updates(j, k))[0][1] for k in range(self.predictors)])
             for j in begun.steps_of
         }
-        return self.at(coef, begun.nuisance[-1])
+        return self.at((coef, begun.nuisance[-1]))
 
     def line(self, point: _Point, step: int) -> "_Line":
         if not math.isfinite(point.risk + point.squares):
             raise self.not_finite(step)
-        fits = [
-            [fitter.from_scores(row[span]) for row in point.scores]
-            for fitter, span in zip(self._fitters, self.spans, strict=True)
-        ]
-        j = first_best(np.array([sum(gain for gain, _ in own) for own in fits]))
-        return _Line(self, point, j, [params for _, params in fits[j]])
+        lead = point.bounds[list(point.scores)].max()
+        if rivals := [j for j in np.flatnonzero(point.bounds >= lead * (1 - SLACK)).tolist() if j not in point.scores]:
+            scores = self.scores((point.coef, point.s), rivals)[1]
+            point.scores.update(scores)
+            point.bounds[rivals] = self._roots(scores)
+        asked = sorted(point.scores)
+        j = asked[first_best(point.bounds[asked] ** 2)]
+        return _Line(self, point, j, [self._fitters[j].from_scores(row)[1] for row in point.scores[j]])
 
     def settled(self, point: _Point) -> _Point:
-        return self.at(point.coef, self._best_nuisance(point.coef, point.s)) if len(point.s) else point
+        return self.at((point.coef, self._best_nuisance(point.coef, point.s)), point) if len(point.s) else point
 
     def judge(self, held_out: "Weights") -> Callable[[_Point], float]:
         self.judged = held_out.choice
@@ -134,9 +138,35 @@ class PartitionSums(RowSums[_Point]):
         residual = rows[-1] - (self.start - self.setting.guess) * rows[-2]
         return row_sums.LeastSquares(runner, residual, w, None if held_out is None else 1 - w)
 
-    def at(self, coef: Coefficients, s: np.ndarray) -> _Point:
-        sums = self._ask(shard.gradient, self.start, coef, s, self.judged)
-        return _Point(coef, s, sums[0], sums[1] / self.scale, sums[2], sums[3:].reshape(self.predictors, -1))
+    def at(self, state: State, last: _Point | None = None) -> _Point:
+        """With the scores of the learners that may win if the gradient moves as far as it last did."""
+        bounds = np.full(len(self.spans), np.inf) if last is None else last.bounds
+        floor = 0.0 if last is None else bounds[list(last.scores)].max() - 2 * last.moved
+        likely = np.flatnonzero(~(bounds < floor)).tolist()
+        sums, scores = self.scores(state, likely, last and (last.coef, last.s), self.judged)
+        risk, held_out, squares, change = sums
+        bounds = bounds + np.sqrt(change) + SLACK * np.sqrt(squares)
+        bounds[likely] = self._roots(scores)
+        return _Point(
+            *state,
+            risk,
+            held_out / self.scale,
+            squares,
+            scores,
+            np.where(np.isnan(bounds), np.inf, bounds),
+            np.sqrt(change),
+        )
+
+    def scores(
+        self, state: State, learners: list[int], before: State | None = None, judged: Choice | None = None
+    ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+        """One round trip: the first four sums of `shard.gradient`, and its scores by learner."""
+        sums = self._ask(shard.gradient, self.start, state, learners, before, judged)
+        ends = np.diff(self.setting.starts)[learners].cumsum()
+        return sums[:4], dict(zip(learners, np.hsplit(sums[4:].reshape(self.predictors, -1), ends[:-1]), strict=True))
+
+    def _roots(self, scores: dict[int, np.ndarray]) -> np.ndarray:
+        return np.sqrt([sum(self._fitters[j].from_scores(row)[0] for row in own) for j, own in scores.items()])
 
     def _ask(self, function: Callable[..., np.ndarray], *arguments: object) -> np.ndarray:
         return self.scale * self.setting.cluster.ask(function, self.choice, *arguments)
@@ -207,16 +237,17 @@ class _Line(FitLine[_Point]):
         return self.origin.squares
 
     def at(self, length: float) -> _Point:
-        moved = self.origin.coef.get(self.j, 0) + length * np.array(self.params)
-        return self.sums.at(self.origin.coef | {self.j: moved}, self.origin.s)
+        return self.sums.at(self._state(length), self.origin)
 
     def descent(self, length: float) -> float:
-        point = self.at(length) if length else self.origin
-        return (
-            float(np.vdot(point.scores[:, self.sums.spans[self.j]], self.params))
-            if math.isfinite(point.risk)
-            else -math.inf
-        )
+        risk, scores = self.origin.risk, self.origin.scores
+        if length:
+            (risk, *_), scores = self.sums.scores(self._state(length), [self.j])
+        return float(np.vdot(scores[self.j], self.params)) if math.isfinite(risk) else -math.inf
+
+    def _state(self, length: float) -> State:
+        moved = self.origin.coef.get(self.j, 0) + length * np.array(self.params)
+        return self.origin.coef | {self.j: moved}, self.origin.s
 
 
 def _root(products: np.ndarray) -> np.ndarray:

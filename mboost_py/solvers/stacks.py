@@ -47,6 +47,10 @@ class Stack(ABC):
     def scores(self, v: np.ndarray) -> np.ndarray:
         """X'v."""
 
+    def scores_of(self, learners: Sequence[int], v: np.ndarray) -> np.ndarray:
+        """X_j'v for some learners, which must be in order."""
+        return self.scores(v)[np.isin(np.arange(len(self.widths)), learners).repeat(self.widths)]
+
     @abstractmethod
     def add_fit(self, j: int, coef: np.ndarray, out: np.ndarray) -> None:
         """out += X_j @ coef."""
@@ -151,7 +155,10 @@ class DesignStack(Stack):
         return self.designs[j].matrix()
 
     def scores(self, v: np.ndarray) -> np.ndarray:
-        return np.concatenate(each(lambda design: design.scores(v), self.designs))
+        return self.scores_of(range(len(self.designs)), v)
+
+    def scores_of(self, learners: Sequence[int], v: np.ndarray) -> np.ndarray:
+        return np.concatenate(each(lambda j: self.designs[j].scores(v), learners))
 
     def add_fit(self, j: int, coef: np.ndarray, out: np.ndarray) -> None:
         self.designs[j].add_fit(coef, out)

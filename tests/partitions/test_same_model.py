@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
+from mboost_py.partitions.sums import PartitionSums
 from support.families import ADDITIVE, each_family
 from support.learners import ENV, each_learner, frame
 from support.recorded import ignoring_boost_warnings
@@ -28,48 +29,53 @@ def quietly_and_in_turn():
         yield
 
 
+@pytest.fixture
+def counts(request):
+    return request.config.getoption("partitions")
+
+
 def split(count, data=DATA):
     """At random places, so that some partitions are empty."""
     ends = np.r_[0, np.sort(np.random.default_rng(count).integers(0, len(data), count - 1)), len(data)]
     return dd.from_map(lambda k: data.iloc[ends[k] : ends[k + 1]], range(count), meta=data.iloc[:0])
 
 
-def assert_same(fit, counts=(1, 7)):
-    whole = fit(DATA)
+def assert_same(fit, counts, data=DATA):
+    whole = fit(data)
     for count in counts:
-        model = fit(split(count))
+        model = fit(split(count, data))
         assert (model.terms, model.nobs) == (whole.terms, whole.nobs)
         assert_array_equal(model.selection_path, whole.selection_path)
         assert_allclose(model.risk, whole.risk, rtol=1e-8)
-        assert_allclose(model.predict(DATA), whole.predict(DATA), rtol=1e-6, atol=1e-7)
+        assert_allclose(model.predict(data), whole.predict(data), rtol=1e-6, atol=1e-7)
     return model, whole
 
 
 @each_family
-def test_every_family(case):
+def test_every_family(case, counts):
     if case.name.startswith(REFUSED):
         with pytest.raises(ValueError, match="cannot be fitted on partitions"):
             case.fit(dd.from_map(lambda k: pytest.fail("a pass was made"), [0], meta=DATA.iloc[:0]))
     else:
-        assert_same(lambda data: case.fit(data, ADDITIVE + " + town", weights="w", mstop=8))
+        assert_same(lambda data: case.fit(data, ADDITIVE + " + town", weights="w", mstop=8), counts)
 
 
 @each_learner
 @pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("count", "Poisson")])
-def test_every_learner(case, response, family):
+def test_every_learner(case, response, family, counts):
     if case.df is None or any(
         name in case.term for name in ("FP(", "poly(", "brad(", "buser(", "%O%", "bkernel(", "bsignal(")
     ):
         with pytest.raises(mb.FormulaError, match="n partitions"):
             case.fit(split(2))
     else:
-        assert_same(lambda data: case.fit(data, response, family=family, weights="w", mstop=4), [7])
+        assert_same(lambda data: case.fit(data, response, family=family, weights="w", mstop=4), counts)
 
 
 @pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("binary", "Binomial"), ("real", "Laplace")])
 def test_columns_transforms_and_a_hundred_partitions(response, family):
     formula = f"{response} ~ scale(x) * g + I(z - mean(z)) + cut(v, 3) + town + standardize(v) + day + offset(v / 9)"
-    model, whole = assert_same(lambda data: mb.glmboost(formula, data, family=family, mstop=10), [100])
+    model, whole = assert_same(lambda data: mb.glmboost(formula, data, family=family, mstop=10), [1, 100])
     assert_allclose(model.coef(), whole.coef(), rtol=1e-6, atol=1e-12)
     assert_allclose(model.explain(DATA[:5]), whole.explain(DATA[:5]), atol=1e-7)
 
@@ -85,6 +91,23 @@ def test_tuning_patience_and_more_steps(response, family):
     assert_allclose(model[model.mstop + 3].risk, whole[whole.mstop + 3].risk, rtol=1e-8)
     model, whole = assert_same(lambda data: fit(data, oobweights="out", patience=3, nu="auto", mstop=20), [3])
     assert_allclose(model.oob_risk, whole.oob_risk, rtol=1e-8)
+
+
+@pytest.mark.parametrize("nu", [0.5, "auto"])
+@pytest.mark.parametrize(
+    ("response", "family"), [("binary", "Binomial"), ("count", "NBinomial"), ("label", "Multinomial")]
+)
+def test_learners_that_cannot_win_are_not_asked(response, family, nu, monkeypatch):
+    data, asked, scores = DATA.assign(twin=DATA.x, near=DATA.x + 1e-7 * DATA.v), [], PartitionSums.scores
+
+    def counting(self, state, learners, *rest):
+        asked.extend([len(learners)] * bool(rest))
+        return scores(self, state, learners, *rest)
+
+    monkeypatch.setattr(PartitionSums, "scores", counting)
+    formula = f"{response} ~ x + twin + near + z + g + v + day + town"
+    assert_same(lambda rows: mb.gamboost(formula, rows, family=family, weights="w", nu=nu, mstop=25), [2], data)
+    assert min(asked) < asked[0] == 8
 
 
 @pytest.mark.parametrize("groups", [None, "day"])
