@@ -9,7 +9,7 @@ from scipy import sparse
 
 from .. import checks
 from ..data.values import Factor, Level, Values, as_numbers, doubt_about_text, is_constant, label
-from ..errors import DataError, nearest, warn
+from ..errors import DataError, listing, nearest, warn
 from ..formula.contrasts import DUMMY, TREATMENT, Coding, Contrast, as_contrast, code
 from ..linalg import pieces
 from ..linalg.design import Design
@@ -18,6 +18,8 @@ from ..linalg.smoothing import Penalty, Smoother
 from . import settings
 from .combined import varying
 from .learner import Basis, Linear, Variable
+
+_FAR = 1e6  # a mean whose square leaves a penalty four digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,8 +201,10 @@ def bols(
         if doubt := doubt_about_text(value, key):
             warn(f"bols() takes {key!r} as a factor. {doubt}")
     basis = linear_basis(variables, checks.flag("intercept", intercept), contrasts_arg)
-    matrix = _ridge(basis, variables, by)
-    return varying(Linear(basis, settings.penalty(matrix, 0, df, lambda_, None, prefer="df")), by)
+    penalty = settings.penalty(_ridge(basis, variables, by), 0, df, lambda_, None, prefer="df")
+    if penalty.df or penalty.lam:
+        _warn_of_far_columns(basis)
+    return varying(Linear(basis, penalty), by)
 
 
 def random_ridge(
@@ -276,6 +280,16 @@ def _contrasts(variables: Sequence[Variable], given: object) -> dict[str, Contra
     for key in by_key.keys() - factors.keys():
         raise ValueError(f"contrasts.arg names {key!r}, which is no factor here. {nearest(key, factors)}")
     return {key: factor.contrast or as_contrast(by_key.get(key) or TREATMENT) for key, factor in factors.items()}
+
+
+def _warn_of_far_columns(basis: LinearBasis) -> None:
+    """The intercept is penalised too. Where two columns' means cancel in it, their squares swamp the rest."""
+    numbers = {key: np.abs(part.shift) > _FAR for key, part in basis.parts.items() if isinstance(part, Numbers)}
+    if sum(far.sum() for far in numbers.values()) > 1:
+        warn(
+            f"The means of {listing(key for key, far in numbers.items() if far.any())} are so far from 0 that a ridge "
+            "penalty loses its digits, and the fit is unreliable. Use center() or scale()."
+        )
 
 
 def _ridge(basis: Basis, variables: Sequence[Variable], by: Variable | None) -> np.ndarray:

@@ -291,10 +291,18 @@ def lacks_df(kind, term):
     return df > rows.get(kind, np.inf)
 
 
-# A ridge on columns near 1e9 loses its digits: the fit depends on the order of the rows, and so is not pinned.
-@pytest.mark.parametrize(
-    ("kind", "term"), [case for case in product(HARD, LEARNER) if case != ("shifted", "bols(x, z, g, df = 2.5)")]
-)
+FAR_RIDGE = ("shifted", "bols(x, z, g, df = 2.5)")
+
+
+def test_a_ridge_that_loses_its_digits_says_so():
+    kind, term = FAR_RIDGE
+    with warning_of("The means of 'x'.*'z' are so far from 0"):
+        fit_learner(term, HARD[kind])
+    for cured in ("bols(center(x), center(z), g, df = 2.5)", "bols(x, center(z), g, df = 2.5)"):
+        assert_close(*(mb.gamboost(f"real ~ {cured}", rows).risk for rows in (HARD[kind].data, HARD[kind].data[::-1])))
+
+
+@pytest.mark.parametrize(("kind", "term"), [case for case in product(HARD, LEARNER) if case != FAR_RIDGE])
 def test_every_learner(kind, term):
     hard = HARD[kind]
     if kind == "two rows" and term in TOO_FEW_ROWS:
