@@ -1,5 +1,6 @@
 """The columns of all refitted terms side by side, without those that others already span."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
@@ -19,7 +20,7 @@ class JointDesign:
     """An intercept if it is wanted, the lines and factors, and the other terms. Lines are centred and scaled."""
 
     def __init__(self, parts: Sequence[Part], w: np.ndarray, has_intercept: bool) -> None:
-        self.parts, self.w = sorted(parts, key=lambda part: part.names is None), w
+        self.parts, self.w = sorted(parts, key=_precedence), w
         self.has_intercept = has_intercept
         starts = starts_of([has_intercept, *(part.width for part in self.parts)])
         self.spans = {
@@ -72,9 +73,15 @@ class JointDesign:
             [part.keeping(np.arange(part.width) < part.fixed) for part in self.parts], self.w, self.has_intercept
         )
         columns, kept = [0] * self.has_intercept + list(owners), np.ones(self.width, bool)
-        for k, partners in _dependent(fixed._scaled_information(point)):
+        information, sizes = fixed._scaled_information(point)
+        spanned, overlapping = defaultdict(list), set()
+        for k, vanishing in _dependent(information):
             part, kept[columns[k]] = owners[columns[k]], False
+            partners = np.flatnonzero(np.abs(vanishing) > 1e-4)
             others = {owners[columns[i]].term for i in partners if columns[i] in owners} - {part.term}
+            spanned[part.term].append((vanishing / sizes)[fixed.spans[part.term]])
+            if others and part.names is None:
+                overlapping.add(part.term)
             own = set(about.columns(part.term))
             strangers = [j for j in sorted(others) if own.isdisjoint(about.columns(j))]
             if strangers and any(j in asked for j in [part.term, *strangers]):
@@ -82,7 +89,12 @@ class JointDesign:
                     f"{about.names[part.term]} is collinear with {listing(about.names[j] for j in strangers)}, so "
                     "their effects cannot be told apart. Leave one out of the model."
                 )
-        parts = [part.keeping(kept[self.spans[part.term]]) for part in self.parts]
+        parts = [
+            part.beside(np.array(spanned[part.term]), self.w)
+            if part.term in overlapping
+            else part.keeping(kept[self.spans[part.term]])
+            for part in self.parts
+        ]
         names = {name for part in parts for name in part.names or ()}
         if lost := [
             name for part in self.parts if part.term in asked for name in part.names or () if name not in names
@@ -90,20 +102,27 @@ class JointDesign:
             warn(f"{listing(lost)} has no estimate: it is constant, or collinear with other columns of its variables.")
         return JointDesign(parts, self.w, self.has_intercept)
 
-    def _scaled_information(self, point: Point) -> np.ndarray:
+    def _scaled_information(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
         if not self.width:
-            return np.empty((0, 0))
+            return np.empty((0, 0)), np.empty(0)
         sizes = np.sqrt(self.stack.gram(point.curvature).diagonal()).clip(np.finfo(float).tiny ** 0.25)
-        return point.joint_information(self.stack) / sizes / sizes[:, None]
+        return point.joint_information(self.stack) / sizes / sizes[:, None], sizes
 
 
-def _dependent(matrix: np.ndarray) -> Iterator[tuple[int, list[int]]]:
-    """Each column that earlier ones span, with those. This is the sweep operator."""
+def _precedence(part: Part) -> tuple[bool, bool]:
+    """Lines, curves, surfaces: what two terms share stays with the simpler."""
+    return part.names is None, part.names is None and part.fixed > 2
+
+
+def _dependent(matrix: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each column that earlier ones span, and the combination with those that is 0. This is the sweep operator."""
     left = matrix.copy()
     swept: list[int] = []
     for k in range(len(left)):
         if not left[k, k] > _SPANNED:
-            yield k, [i for i in swept if abs(left[i, k]) > 1e-4]
+            vanishing = np.zeros(len(left))
+            vanishing[k], vanishing[swept] = 1, -left[swept, k]
+            yield k, vanishing
             continue
         row = left[k] / left[k, k]
         left -= np.outer(left[:, k], row)

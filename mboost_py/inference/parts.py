@@ -33,6 +33,17 @@ class Part:
         names = self.names and tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
         return replace(self, matrix=self.matrix[:, kept], fixed=int(kept[: self.fixed].sum()), names=names)
 
+    def beside(self, spanned: np.ndarray, w: np.ndarray) -> "Part":
+        """Without some combinations of the unpenalised columns, one in each row, which other terms have.
+
+        What stays is orthogonal to those. Any other choice would move an arbitrary slope between the terms.
+        """
+        free = self.matrix[:, : self.fixed]
+        gram = free.T @ self.design.gram(w) @ free
+        gram += 1e-12 * gram.trace() * np.eye(self.fixed)  # for a combination that is 0 on all rows
+        rest = np.linalg.qr(gram @ spanned.T, "complete")[0][:, len(spanned) :]
+        return replace(self, matrix=np.hstack([free @ rest, self.matrix[:, self.fixed :]]), fixed=rest.shape[1])
+
 
 def as_linear(learner: Learner) -> Linear | None:
     """Without any constraint."""

@@ -231,3 +231,22 @@ def test_misuse_is_named(tmp_path):
         mb.infer(mb.glmboostLSS("real ~ x", DATA))
     model.save(tmp_path / "model", data=True)
     pd.testing.assert_frame_equal(mb.infer(mb.load(tmp_path / "model")).curve("x"), mb.infer(model).curve("x"))
+
+
+@pytest.mark.parametrize("terms", ["bbs(a) + bbs(b) + bspatial(a, b)", "bspatial(a, b) + bbs(b) + bbs(a)"])
+def test_a_surface_leaves_the_slopes_to_the_curves(terms):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.uniform(-2, 2, (1000, 2)), columns=["a", "b"])
+    data["y"] = data.a - 0.5 * data.b + 0.7 * data.a * data.b + rng.normal(0, 0.3, 1000)
+    result = mb.infer(mb.gamboost(f"y ~ {terms}", data, mstop=300), ["a", "b"])
+    for name, slope in ("a", 1), ("b", -0.5):
+        curve = result.curve(f"bbs({name})")
+        np.testing.assert_allclose(curve.effect, slope * (curve[name] - data[name].mean()), atol=0.15)
+
+
+def test_a_line_beside_its_varying_coefficient_is_the_effect_at_the_mean():
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"x": rng.uniform(3, 7, 2000), "z": rng.normal(size=2000)})
+    data["y"] = data.z * (1 + 0.5 * data.x) + rng.normal(0, 0.3, 2000)
+    table = mb.infer(mb.gamboost("y ~ bols(z) + bbs(x, by = z)", data, mstop=300), "bols(z)").table
+    assert table.estimate["z"] == pytest.approx(1 + 0.5 * np.average(data.x, weights=data.z**2), abs=0.03)
