@@ -45,4 +45,4 @@ def _draw_waterfall(ax: Axes, base: float, shares: pd.Series, most: int, name: s
     ax.margins(x=0.2)
     first, last = np.where(np.abs(ends) < _ROUNDING * np.abs(ends).max(), 0, ends)[[0, -1]]
     name_rows(ax, [f"base: {first:.4g}", *names, f"prediction: {last:.4g}"], name)
-    space_ticks(ax.xaxis)
+    space_ticks(ax.xaxis, 0.6)

@@ -68,13 +68,16 @@ class Continuous:
             space_ticks(axis)
 
 
-def space_ticks(axis: XAxis) -> None:
-    """Use fewer ticks if their numbers are long: matplotlib allows each the room of about four digits."""
+def space_ticks(axis: XAxis, share: float = 1.0) -> None:
+    """Use fewer ticks if their numbers are long: matplotlib allows each the room of about four digits.
+
+    `share` is how much of its width the axis will keep beside the names of rows.
+    """
     size = font_size("xtick.labelsize")
     labels = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
     needed = size * (0.65 * max(map(len, labels), default=0) + 1)
     if needed > 4 * size and axis.get_scale() == "linear":
-        bins = int(np.clip(size_in_points(axis.axes)[0] / needed, 2, 9))
+        bins = int(np.clip(share * size_in_points(axis.axes)[0] / needed, 2, 9))
         axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10]))
 
 
