@@ -59,6 +59,7 @@ def test_a_killed_worker_costs_only_time(client, monkeypatch):
     assert_nothing_is_left(client)
 
 
+@pytest.mark.filterwarnings("ignore:Running on a single-machine scheduler")  # older Dask says so
 def test_folds_share_their_round_trips_and_the_workers_do_not_matter(client, monkeypatch):
     made = at_round_trip(0, None, monkeypatch)
     with pytest.warns(mb.BoostWarning, match="still falling"):

@@ -51,7 +51,7 @@ class Member:
             for j, codes in enumerate(binned.codes):
                 f += cells[binned.span(j)][codes]
             for table, (a, b) in zip(cells[binned.starts[-1] :].reshape(-1, SIDE * SIDE), self.pairs, strict=True):
-                f += table[sides.codes[a] * sides.counts[b] + sides.codes[b]]
+                f += table[sides.cells(a, b)]
             for learner, design, own in zip(ground.written.values(), ground.designs, updates, strict=True):
                 for length, params in learner.merged(own[k]) if own[k] else ():
                     learner.add_fit(design, length, params, f)

@@ -37,9 +37,7 @@ def pure_tables(ground: Ground, snapshots: Sequence[Snapshot], least_share: floa
             pairs[a, b] = pairs[a, b] + table[:, : np.prod(shape)].reshape(-1, *shape) / len(snapshots)
     sizes = {}
     for (a, b), table in pairs.items():
-        weights = np.bincount(sides.codes[a] * sides.counts[b] + sides.codes[b], ground.w, table[0].size).reshape(
-            table[0].shape
-        )
+        weights = np.bincount(sides.cells(a, b), ground.w, table[0].size).reshape(table[0].shape)
         across, along = _purified(
             table,
             weights,

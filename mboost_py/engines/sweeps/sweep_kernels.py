@@ -41,6 +41,10 @@ class Sides(NamedTuple):
     waves: np.ndarray  # by variable, wave and cell: orthonormal under the weights, the smoothest first
     roughness: np.ndarray  # by variable and wave
 
+    def cells(self, a: int, b: int) -> np.ndarray:
+        """Each row's place in the table of a pair. Before NumPy 2, bytes times a number would stay bytes."""
+        return self.codes[a].astype(np.intp) * self.counts[b] + self.codes[b]
+
 
 class Progress(NamedTuple):
     """By term. The first is by cell."""
