@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_limits
 
 import mboost_py as mb
 from mboost_py.storage import archive
@@ -150,9 +151,11 @@ def test_another_process_predicts_the_same_bits(tmp_path):
     want = {}
     for name in names:
         (model := saved.fitted(name)).save(tmp_path / name)
-        want[name] = saved.predictions(model, name, DATA).tobytes().hex()
+        with threadpool_limits(1):  # as many in both, since BLAS's last bit can depend on its threads
+            want[name] = saved.predictions(model, name, DATA).tobytes().hex()
     script = (
         "import json, sys; from support import learners, saved\n"
+        "import threadpoolctl; threadpoolctl.threadpool_limits(1)\n"
         "bits = lambda n: saved.predictions(saved.reopened(n, n), n, learners.frame()).tobytes().hex()\n"
         "print(json.dumps({name: bits(name) for name in sys.argv[1:]}))"
     )
