@@ -91,9 +91,9 @@ def first_fit():
         in_new_process("import mboost_py", **caches)
         cold = in_new_process(FIRST_FIT, **caches)[0]
         scripts = (FIRST_FIT, "import numpy, pandas, scipy.linalg, numba")
-        runs = [[in_new_process(script, **caches)[0] for script in scripts] for _ in range(7)]
-    warm, bare = map(statistics.median, zip(*runs, strict=True))
-    return f"{warm:.2f} s, {warm / bare:.2f} times the bare imports; compiling adds {cold - warm:.1f} s once"
+        runs = [[in_new_process(script, **caches)[0] for script in scripts] for _ in range(15)]
+    warm, ratio = statistics.median(ours for ours, _ in runs), statistics.median(ours / bare for ours, bare in runs)
+    return f"{warm:.2f} s, {ratio:.2f} times the bare imports; compiling adds {cold - warm:.1f} s once"
 
 
 def _seconds(method, data, **options):
