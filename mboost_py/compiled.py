@@ -1,6 +1,7 @@
 """How inner loops are compiled.
 
-A kernel may use no name from another of our files: Numba's cache does not notice edits there.
+A kernel may use no name from another of our files: Numba's cache does not notice edits there. One that Python calls
+may return no array inside a tuple: Numba would turn Ctrl-C into a SystemError.
 """
 
 import math

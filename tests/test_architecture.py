@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -64,6 +65,18 @@ def test_there_is_no_circle():
 def test_a_package_imports_only_earlier_ones():
     graph = imports(PACKAGE)
     assert [(module, other) for module in graph for other in graph[module] if place(other) > place(module)] == []
+
+
+def test_no_kernel_hands_python_an_array_in_a_tuple():
+    found = [
+        node.name
+        for file in PACKAGE.rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+        if isinstance(node, ast.FunctionDef)
+        and {"kernel", "summing", "fusing"}.intersection(map(ast.unparse, node.decorator_list))
+        and re.match(r"tuple\[.*ndarray", ast.unparse(node.returns))
+    ]
+    assert found == ["_rounded"]  # which only kernels call
 
 
 def test_every_package_has_its_place():

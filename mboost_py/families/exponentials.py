@@ -71,25 +71,36 @@ def _log1p_and_share(e: float) -> tuple[float, float]:
     return z * (even + square * odd), (2 + e) * both
 
 
-@summing
 def logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float) -> tuple[float, np.ndarray]:
     """The risk and u."""
-    risk, u = 0.0, _decays(f)
+    u = _decays(f)
+    return _logistic(y, f, w, gain, u), u
+
+
+@summing
+def _logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float, u: np.ndarray) -> float:
+    risk = 0.0
     for i in range(len(f)):
         sign, e = 2 * y[i] - 1, u[i]
         tail, likelier = _log1p_and_share(e)
         risk += w[i] * ((abs(f[i]) - sign * f[i]) / 2 + tail)
         u[i] = gain * sign * (e if sign * f[i] > 0 else 1.0) * likelier
-    return risk, u
+    return risk
 
 
-@summing
 def negative_binomial(
     count: np.ndarray, z: np.ndarray, w: np.ndarray, size: float
 ) -> tuple[np.ndarray, float, float, float]:
     """For z = log(mean / size): u, and without the gamma functions, the risk and two derivatives in log(size)."""
-    risk = slope = curvature = 0.0
     u = _decays(z)
+    return u, *_negative_binomial(count, z, w, size, u)
+
+
+@summing
+def _negative_binomial(
+    count: np.ndarray, z: np.ndarray, w: np.ndarray, size: float, u: np.ndarray
+) -> tuple[float, float, float]:
+    risk = slope = curvature = 0.0
     for i in range(len(z)):
         (tail, larger), is_above = _log1p_and_share(u[i]), z[i] > 0
         p, q = (larger if is_above else u[i] * larger), (u[i] * larger if is_above else larger)
@@ -98,4 +109,4 @@ def negative_binomial(
         slope += w[i] * (zero - size * p + count[i] * q)
         curvature += w[i] * (zero - size * p * (1 + p) + count[i] * p * q)
         u[i] = count[i] * q - size * p
-    return u, risk, slope, curvature
+    return risk, slope, curvature
