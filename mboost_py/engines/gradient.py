@@ -81,6 +81,7 @@ class GradientProblem(Componentwise):
             return np.zeros(1)
         smoothers = map(designs.solver(w).smoother, range(len(chosen)))
         inverses = [smoother.inverse for smoother in smoothers if smoother]
+        assert len(inverses) == len(chosen)
         hat = trace_for(designs.stack(range(len(chosen))), w, places, [each.ndim == 1 for each in inverses])
         df = [0.0]
         v = family.working_weights(y, f)

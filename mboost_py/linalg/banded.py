@@ -132,6 +132,7 @@ def _factorise(gram: np.ndarray, penalty: np.ndarray, lam: float, factor: np.nda
     """A = sG + lambda K = LDL' at s = 1. Returns the df, or NaN if a pivot is small.
 
     factor[i, k] has the entry k places left of the diagonal: of LD and then of L, each with two derivatives in s.
+    On the diagonal L is 1, so factor[i, 0, 4] is free, and has the reciprocal of the pivot.
     With S = A^-1 G, the derivatives of log det A are tr S and -tr S^2, and the df is 2 tr S - tr S^2.
     """
     df = 0.0
