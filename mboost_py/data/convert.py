@@ -1,6 +1,7 @@
 """One column of any type that pandas knows becomes numbers or a factor."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from pandas.api.types import infer_dtype
 
 from ..errors import DataError, listing
 from .containers import Rows, positional, shape_of
+from .text import are_codes, is_marker, spelled
 from .times import as_times, from_dates, from_durations
 from .values import Factor, LongIntegers, Value, is_long, label, logical, plain
 
@@ -53,6 +55,29 @@ def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
     texts = column if kind == "string" else column.map(label, "ignore")
     codes, levels = pd.factorize(texts, sort=True)
     return Factor(codes.astype(np.int32), tuple(map(str, levels)), from_text=True), None
+
+
+def read_text(value: Value, name: str, surely: bool = False) -> tuple[Value, str | None]:
+    """Text that spells numbers or ISO dates as those, with gaps at its markers, and the clock. Other values stay.
+
+    Codes such as "007", and markers alone, stay too, unless the column `surely` holds no labels.
+    """
+    if not (isinstance(value, Factor) and value.from_text):
+        return value, None
+    labels = pd.Series(value.levels, dtype=object)
+    if len(some := labels[:100][~is_marker(labels[:100])]) and spelled(some) is None:  # spares a look at every name
+        return value, None
+    is_gap = is_marker(labels)
+    if is_gap.all():
+        return np.full(len(value), np.nan) if surely else value, None
+    meant = spelled(labels[~is_gap])
+    if meant is None or (not surely and are_codes(labels)):
+        return value, None
+    distinct, clock = convert(meant, name)
+    positions = np.r_[np.where(is_gap, -1, np.cumsum(~is_gap) - 1), -1][value.codes]
+    if isinstance(distinct, Factor):
+        return replace(distinct, codes=np.r_[distinct.codes, -1].astype(np.int32)[positions]), None
+    return np.r_[distinct, np.nan][positions], clock
 
 
 def convert_array(values: Rows, name: str) -> Value:

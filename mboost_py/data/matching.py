@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 
 from ..errors import DataError, listing
+from .text import is_marker
 from .values import Factor, Level, Value, label
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
@@ -36,6 +38,34 @@ def matched(factor: Factor, known: Sequence[Level]) -> Factor:
                 f"The label {level!r} may be any of {listing(twins)}. Give it in the type it had in training."
             )
         renamed[level] = twins[0] if twins else level
+    return _renamed(factor, renamed)
+
+
+def respelled(factor: Factor, known: Sequence[Level]) -> Factor:
+    """Like `matched`, and blind to surrounding spaces and letter case. `known` must be all levels of the training data.
+
+    Where none of those is text, a marker such as "?" is a gap.
+    """
+    factor = matched(factor, known)
+    if not (strangers := factor.levels_outside(known)):
+        return factor
+    by_spelling = defaultdict(list)
+    for level in known:
+        by_spelling[label(level).strip().casefold()].append(level)
+    renamed = {}
+    for level in strangers:
+        twins = by_spelling[label(level).strip().casefold()]
+        if len(twins) > 1:
+            raise DataError(f"The label {level!r} may be any of {listing(twins)}. Spell it as in training.")
+        renamed[level] = twins[0] if twins else level
+    factor = _renamed(factor, renamed)
+    if any(isinstance(level, str) for level in known):
+        return factor
+    gaps = is_marker(pd.Series(factor.labels, dtype=object))
+    return factor.with_levels([level for level, is_gap in zip(factor.levels, gaps, strict=True) if not is_gap])
+
+
+def _renamed(factor: Factor, renamed: Mapping[Level, Level]) -> Factor:
     spelled = replace(factor, levels=tuple(renamed.get(level, level) for level in factor.levels))
     return spelled.with_levels(list({label(level): level for level in spelled.levels}.values()))
 

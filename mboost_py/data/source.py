@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ..errors import DataError, listing, nearest
 from .containers import Rows, entries_of, has_index, positional, shape_of, shared_index
-from .convert import convert, convert_array, convert_rows
+from .convert import convert, convert_array, convert_rows, read_text
 from .sparse import SparseColumns
 from .values import Value, is_long, is_missing, warn_of_rounded_labels
 
@@ -41,6 +41,8 @@ class Source:
 
     sparse: SparseColumns | None = None  # if the data are a sparse matrix
     unbounded: Collection[str] = ()  # the columns that may be infinite
+    labels: Collection[str] = ()  # the columns whose text stays as it is, even if it spells numbers or dates
+    knows_all_labels = False  # so that any other text is numbers or dates, however few rows show it
 
     def __init__(self, data: object, *, indexed: bool = True) -> None:
         self.arrays: MutableMapping[str, Any] = {}  # matrices, and columns that were added
@@ -85,7 +87,8 @@ class Source:
         spare.index, spare.n, spare._indexed = self.index, self.n, True
         return spare
 
-    def read(self, names: Iterable[str], rows: slice = slice(None)) -> Table:
+    def read(self, names: Iterable[str], rows: slice = slice(None), *, verbatim: bool = False) -> Table:
+        """With `verbatim`, all text stays as it is."""
         names = list(names)
         self._require(names)
         frame, position = self._part(names, rows)
@@ -106,6 +109,8 @@ class Source:
                 columns[name], clock = convert_rows(self.arrays[name][rows], repr(name))
             else:
                 columns[name], clock = convert(frame.iloc[:, position[name]], name)
+            if not (clock or verbatim or name in self.labels):
+                columns[name], clock = read_text(columns[name], name, self.knows_all_labels)
             if clock:
                 clocks[name] = clock
         for name in [name for name in doubtful if name not in self.unbounded]:
@@ -117,12 +122,14 @@ class Source:
     def per_row(self, argument: str, given: Rows) -> Value:
         """An argument that is a column's name, or has a value for each row."""
         if isinstance(given, str):
-            value = self.read([given]).columns[given]
+            value = self.read([given], verbatim=True).columns[given]
         else:
             value = convert_array(self.aligned(argument, given), argument)
-            refuse_infinity(value, argument)
         if argument in _LABELS:
             warn_of_rounded_labels(value, argument)
+        elif argument != "folds":
+            value = read_text(value, argument, surely=True)[0]
+        refuse_infinity(value, argument)
         return value
 
     def aligned(self, argument: str, given: Rows) -> Rows:

@@ -176,16 +176,25 @@ def doubt_about_text(value: Value, name: str) -> str | None:
     """Why a column of text is probably not meant as a factor."""
     if not (isinstance(value, Factor) and value.from_text):
         return None
-    removal = f"`- {name}`" if name.replace(".", "_").isidentifier() else f"- Q({name!r})"
-    cure = f"wrap it in factor() if it is one, or leave it out with {removal}."
     if cause := _numbers_as_text(value):
-        return f"The column {name!r} is text. {cause} Otherwise {cure}"
+        return f"The column {name!r} is text. {cause} Otherwise {_as_factor_or_not_at_all(name)}"
     if len(value) >= 10 and len(value.levels) > 0.9 * len(value):
         return (
             f"The column {name!r} is text that differs in nearly every row ({listing(value.levels, 2)}), like "
-            f"an identifier or a date. Convert it with pd.to_datetime and its format= if it holds dates, {cure}"
+            f"an identifier. Convert any numbers or dates. Otherwise {_as_factor_or_not_at_all(name)}"
         )
     return None
+
+
+def refuse_ambiguous_text(value: Value, name: str) -> None:
+    """Text that is mostly numbers or dates, but could not be read as such, must not pass for a factor."""
+    if isinstance(value, Factor) and _numbers_as_text(value):
+        raise DataError(doubt_about_text(value, name))
+
+
+def _as_factor_or_not_at_all(name: str) -> str:
+    removal = f"`- {name}`" if name.replace(".", "_").isidentifier() else f"- Q({name!r})"
+    return f"wrap it in factor() if it is one, or leave it out with {removal}."
 
 
 def lookalike_levels(factor: Factor) -> list[str]:

@@ -10,6 +10,7 @@ from ..data.values import Factor, Value, Values, doubt_about_text, is_constant, 
 from ..errors import DataError, listing, warn
 from ..families.abilities import ShiftInvariant
 from ..formula.calls import blamed
+from ..formula.parser import parse_expression
 from ..formula.terms import Formula, LinearTerms, Term, additive_terms, key_of
 from ..formula.tree import Name, Node, quoted
 from ..learners.btree import btree
@@ -24,6 +25,7 @@ from ..learners.splines import bbs
 from .request import Request, Sample
 
 _MANY_LEVELS = 30
+Written = tuple[Node, LearnerCall | Combination | None]  # a term, and its learner unless it is bare
 BareRule = Callable[[Variable], tuple[str, Learner]]  # a bare variable's learner, and the name of its kind
 
 
@@ -52,10 +54,11 @@ class AdditiveTerms:
 
     def learners(self, sample: Sample) -> LearnerList:
         frame = sample.frame
-        bare = {key_of(node): variable(node, frame) for node, call in self.terms if not call}
+        terms = _with_ticks(self.terms, sample)
+        bare = {key_of(node): variable(node, frame) for node, call in terms if not call}
         useless = useless_variables(sample.request, bare, frame.values)
         learners: dict[str, Learner] = {}
-        for node, call in self.terms:
+        for node, call in terms:
             if call:
                 name, learner = str(node), written_learner(call, sample, self._fixed_keys)
             elif key_of(node) in useless:
@@ -91,7 +94,7 @@ class ColumnTerms:
         """With `keep_constant`, a constant column may stay as the intercept."""
         values = sample.frame.values
         ones = next((key for key in self.keys if keep_constant and _can_be_intercept(values[key])), None)
-        terms = varying_terms(sample.request, self.expansion.terms, values, ones)
+        terms = varying_terms(sample, self.expansion.terms, ones)
         columns = model_columns(terms, self.expansion.intercept, values)
         if sample.request.keeps_gaps:
             columns = columns.filling_gaps(values)
@@ -102,6 +105,8 @@ class ColumnTerms:
 
 def written_learner(call: LearnerCall | Combination, sample: Sample, fixed_keys: Iterable[str] = ()) -> Learner:
     frame = sample.frame
+    if isinstance(call, LearnerCall) and call.function in (bols, btree):
+        call = replace(call, variables=tuple(_ticks(node, sample) for node in call.variables))
     complete = frame.complete_in(map(key_of, call.row_nodes())) if sample.request.keeps_gaps else frame
     learner = call.build(complete)
     if isinstance(learner, Corrected):
@@ -148,6 +153,7 @@ def one_tree(request: Request, max_depth: int) -> tuple[Sample, LearnerList]:
     for node in nodes:
         _refuse_learner(node, request)
     sample = request.read([], nodes)
+    nodes = [node for node, _ in _with_ticks([(node, None) for node in nodes], sample)]
     variables = {key_of(node): variable(node, sample.frame) for node in nodes}
     useless = useless_variables(request, variables, sample.frame.values)
     nodes = [node for node in nodes if key_of(node) not in useless]
@@ -166,7 +172,10 @@ def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sampl
     return sample, columns
 
 
-def varying_terms(request: Request, terms: list[Term], values: Values, spared: str | None = None) -> list[Term]:
+def varying_terms(sample: Sample, terms: list[Term], spared: str | None = None) -> list[Term]:
+    request, values = sample.request, sample.frame.values
+    if request.keeps_gaps:
+        terms = list(dict.fromkeys(tuple(_key_of_ticks(key, sample) for key in term) for term in terms))
     keys = dict.fromkeys(key for term in terms for key in term if key != spared)
     if not (useless := useless_variables(request, keys, values)):
         return terms
@@ -202,9 +211,29 @@ def _refuse_learner(node: Node, request: Request) -> None:
 
 
 def _is_uninformative(value: Value) -> bool:
-    """One value and gaps counts too: is.na() says that better."""
     gaps = is_missing(value)
-    return is_constant(value) if not gaps.any() else bool(gaps.all()) or is_constant(value[~gaps])
+    return bool(gaps.all()) if gaps.any() else is_constant(value)
+
+
+def _key_of_ticks(key: str, sample: Sample) -> str:
+    """A variable of one value and gaps, like a box that is ticked or blank, becomes is.na() of it. Others stay."""
+    if not sample.request.keeps_gaps:
+        return key
+    value = sample.frame.values[key]
+    gaps = is_missing(value)
+    return sample.frame.gaps_of(key) if gaps.any() and not gaps.all() and is_constant(value[~gaps]) else key
+
+
+def _ticks(node: Node, sample: Sample) -> Node:
+    key = _key_of_ticks(key_of(node), sample)
+    return node if key == key_of(node) else parse_expression(key)
+
+
+def _with_ticks(terms: list[Written], sample: Sample) -> list[Written]:
+    """A box is left out if the formula has its is.na() already."""
+    written = {key_of(node) for node, _ in terms}
+    found = [(node, node if call else _ticks(node, sample), call) for node, call in terms]
+    return [(new, call) for old, new, call in found if new is old or key_of(new) not in written]
 
 
 def _can_be_intercept(value: object) -> bool:

@@ -37,7 +37,7 @@ class Terms:
         frame = self.sample.frame
         self.values, self.places = frame.values, {term: place for place, term in enumerate(expansion.terms)}
         self.learners = {key: _as_candidate(key, written_learner(call, self.sample)) for key, call in calls.items()}
-        terms = varying_terms(request, [term for term in expansion.terms if term[0] not in calls], self.values)
+        terms = varying_terms(self.sample, [term for term in expansion.terms if term[0] not in calls])
         unordered = {key: replace(v, ordered=False) for key, v in self.values.items() if isinstance(v, Factor)}
         columns = model_columns(terms, True, self.values | unordered)
         self.columns = columns.subset(range(1, len(columns)))

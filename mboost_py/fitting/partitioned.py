@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from ..data.source import Source
 from ..data.values import Factor, as_factor, as_vector, label
@@ -22,7 +23,7 @@ from ..model.description import Description
 from ..model.methods import Gradient
 from ..model.spans import Span, span_of
 from ..partitions.cluster import Cluster
-from ..partitions.describing import Census, census_of, learned_by
+from ..partitions.describing import Census, census_of, learned_by, text_of_labels
 from ..partitions.lockstep import Lockstep
 from ..partitions.problem import PartitionedProblem
 from ..partitions.reading import Reader, refuse_functions_of_all_rows
@@ -70,14 +71,19 @@ class PartitionedRequest(Request):
         ]
         self.source.read(used := tuple(dict.fromkeys([*columns, *named, *arguments])))
         self.cluster = Cluster(self.frame[list(used)], options.workers.progress)
-        reader = Reader(used, {key_of(node): node for node in roots if key_of(node) not in used}, {}, self.env)
+        units = {given for given in (options.groups, self.fold_column) if isinstance(given, str)}
+        labels = self.labels | units.difference(columns, named)
+        texts = [name for name in used if name not in labels and is_string_dtype(self.frame.dtypes[name])]
+        labels |= text_of_labels(texts, self.cluster)
+        expressions = {key_of(node): node for node in roots if key_of(node) not in used}
+        reader = Reader(used, expressions, {}, self.env, frozenset(labels))
         self.learned = learned_by(learning_calls(roots), reader, self.cluster)
         self.reader = replace(reader, learned=self.learned)
         weights = [given for given in (options.weights, options.oobweights) if isinstance(given, str)]
         self.census = census = census_of(self.reader, [self.fold_column], weights, self.cluster)  # type: ignore[list-item]
         report_gaps(census.gaps, sum(census.sizes), census.used, options.na_action)
         refuse_functions_of_all_rows(self.reader, census.witnesses)
-        self.source = Source(census.witnesses)
+        self.source = self.reader.source(census.witnesses)
         try:
             return super().read(columns, nodes, settings)
         except DataError as error:

@@ -73,7 +73,7 @@ def _groups(node: Node, source: Source) -> Iterator[str]:
     terms = LinearTerms(Formula("", node, list(summands_of(node)), [], []), [])
     for term in terms.terms:
         texts = [str(terms.nodes[key]) for key in term]
-        is_factor = term[0] in source and isinstance(source.read([term[0]]).columns[term[0]], Factor)
+        is_factor = term[0] in source and isinstance(source.read([term[0]], verbatim=True).columns[term[0]], Factor)
         is_call = isinstance(terms.nodes[term[0]], Call)
         if len(term) > 1:
             yield f"interaction({', '.join(texts)})"

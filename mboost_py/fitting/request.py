@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from ..data.source import Source
-from ..data.values import Factor, Value, as_factor, as_vector, checked_weights
+from ..data.values import Factor, Value, as_factor, as_vector, checked_weights, refuse_ambiguous_text
 from ..errors import DataError, FormulaError, warn
 from ..families.categorical import Multinomial
 from ..families.cox import PartialLikelihood
@@ -16,6 +16,7 @@ from ..families.events import statuses_of
 from ..families.family import BaseFamily, Outcome
 from ..formula.expansion import training_rows
 from ..formula.frame import ModelFrame, check_names, model_frame
+from ..formula.labels import label_columns
 from ..formula.terms import Formula, key_of
 from ..formula.tree import Node
 from ..hints import Data, PerRow
@@ -44,6 +45,7 @@ class Request:
                 "Multinomial() needs no %O% here: every term gets an effect for each class. Write y ~ bols(x)."
             )
         self.source = data if isinstance(data, Source) else Source(training_rows(self.parsed, data, self.env))
+        self.source.labels = self.labels = label_columns(self.parsed)
 
     def _parsed(self) -> Formula:
         return Formula.parse(self.formula)
@@ -97,6 +99,7 @@ class Request:
             required,
             self.learned,
         )
+        self._refuse_ambiguous_text(frame)
         frame.values[ROWS] = np.empty(frame.table.n, bool)
         kept = {name: value[frame.keep] for name, value in arguments.items()}
 
@@ -116,6 +119,14 @@ class Request:
     @property
     def has_all_rows(self) -> bool:
         return True
+
+    def _refuse_ambiguous_text(self, frame: ModelFrame) -> None:
+        """In the columns that are variables as they stand. Any two labels will do for the classes of a response."""
+        for name, (levels, _) in frame.recipe.factors.items():
+            is_two_classes = name == key_of(self.parsed.response) and len(levels) == 2
+            if name in frame.values and name not in self.labels and not is_two_classes:
+                table = frame.table if frame.keep.all() else self.source.read([name])  # a dropped row may be the cause
+                refuse_ambiguous_text(table.columns[name], name)
 
     def _stacked(self, offsets: list[np.ndarray]) -> np.ndarray:
         return offsets[0]

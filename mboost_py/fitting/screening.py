@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..data.source import Source
-from ..data.values import Factor, Value, Values, doubt_about_text, is_missing
+from ..data.values import Factor, Value, Values, doubt_about_text, is_missing, refuse_ambiguous_text
 from ..errors import DataError, listing, warn
 
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|key|uuid|rowid|rownames|index|row)$|^unnamed: |^id[\W_])|[a-z](Id|ID)$")
@@ -32,6 +32,7 @@ def usable(keys: Iterable[str], values: Values, w: np.ndarray) -> tuple[list[str
     by_reason: dict[str, list[str]] = {}
     for key in keys:
         value = values[key] if w.all() else values[key][w > 0]
+        refuse_ambiguous_text(value, key)
         if reason := _why_useless(key, value):
             by_reason.setdefault(reason, []).append(key)
             continue

@@ -16,6 +16,7 @@ from ..data.values import (
     as_factor,
     as_numbers,
     is_missing,
+    logical,
     lookalike_levels,
     warn_of_rounded_labels,
 )
@@ -23,6 +24,7 @@ from ..errors import DataError, listing, warn
 from .evaluate import CONSTANTS, Evaluator
 from .factors import label_uses
 from .functions import Variable, parts_of
+from .parser import parse_expression
 from .recipe import Recipe, as_variable, refuse_undefined, tests_missingness
 from .terms import Formula, key_of
 from .tree import Call, Name, Node, quoted, unbracketed
@@ -47,6 +49,13 @@ class ModelFrame:
         values = {key: value[complete] for key, value in values.items()}
         trimmed = {key: value.trimmed() for key, value in values.items() if isinstance(value, Factor)}
         return replace(self, table=self.table.take(complete), values=values | trimmed)
+
+    def gaps_of(self, key: str) -> str:
+        """Add the variable is.na() of another one, and give its key."""
+        marks = str(parse_expression(f"is.na({key if key in self.recipe.sources else quoted(key)})"))
+        self.recipe.sources[marks] = tuple(self.recipe.columns([key]))
+        self.values[marks] = logical(is_missing(self.values[key]), np.zeros(self.table.n, bool))
+        return marks
 
     def option(self, node: Node) -> object:
         """The value of a learner's setting. It is used once, so the recipe need not remember it."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..data.convert import restore
-from ..data.matching import matched, numbers_behind
+from ..data.matching import numbers_behind, respelled
 from ..data.source import Table, refuse_infinity
 from ..data.times import kind_of
 from ..data.values import Factor, Level, LongIntegers, Value, as_factor, as_numbers, is_missing
@@ -149,6 +149,6 @@ def _like_factor(value: Value, clock: str | None, levels: tuple[Level, ...], ord
     factor = as_factor(value)
     if clock:
         factor = replace(factor, levels=tuple(map(str, restore(np.array(factor.levels, float), clock))))
-    factor = matched(factor, levels)
+    factor = respelled(factor, levels)
     unseen = factor.levels_outside(levels)
     return replace(factor.with_levels((*levels, *unseen)), ordered=ordered and not unseen, from_text=False)

@@ -14,7 +14,7 @@ from ..model.votes import AdaFit, Voter
 BASE = "base"
 
 
-def explanation(model: Model, newdata: Data | None, offset: Offsets | None, unseen: str) -> pd.DataFrame:
+def explanation(model: Model, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame:
     about, predictor = model.description, Predictor(model, newdata, unseen)
     constants = [j for j in model.additive.terms if not about.columns(j)]
     terms = [j for j in model.additive.terms if j not in constants]
@@ -29,7 +29,7 @@ def explanation(model: Model, newdata: Data | None, offset: Offsets | None, unse
     return _table(base, predictor.terms(terms) - means, [about.names[j] for j in terms], classes, predictor.index)
 
 
-def vote_explanation(fit: AdaFit, newdata: Data | None, unseen: str) -> pd.DataFrame:
+def vote_explanation(fit: AdaFit, newdata: Data | None, unseen: str | None) -> pd.DataFrame:
     """The trees that split the same columns are one term."""
     (names, votes, index), w = _votes_by_term(fit, newdata, unseen), fit.needs_rows("Centring the shares").weights
     means = np.average(votes if newdata is None else _votes_by_term(fit, None, unseen)[1], 2, w, keepdims=True)
@@ -37,7 +37,7 @@ def vote_explanation(fit: AdaFit, newdata: Data | None, unseen: str) -> pd.DataF
     return _table(base, votes - means, names, pd.Index(fit.classes, name="class"), index)
 
 
-def _votes_by_term(fit: AdaFit, newdata: Data | None, unseen: str) -> tuple[list[str], np.ndarray, pd.Index]:
+def _votes_by_term(fit: AdaFit, newdata: Data | None, unseen: str | None) -> tuple[list[str], np.ndarray, pd.Index]:
     voter = Voter(fit, newdata, unseen)
     shape = len(fit.classes), len(voter.index)
     votes: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(shape))

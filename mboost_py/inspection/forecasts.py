@@ -24,7 +24,7 @@ class Forecast:
     """Its results are NaN for rows with a gap, and have the rows as their last axis."""
 
     def __init__(
-        self, fit: JointFit, newdata: Data | None, offset: Offsets | None = None, unseen: str = "raise"
+        self, fit: JointFit, newdata: Data | None, offset: Offsets | None = None, unseen: str | None = None
     ) -> None:
         self.description, self.family = fit.description, fit.description.family
         self.predictor = Predictor(fit.model, newdata, unseen)

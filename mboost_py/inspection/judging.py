@@ -36,7 +36,7 @@ class Test:
     newdata: Data | None = None
     weights: PerRow | None = None
     offset: Offsets | None = None
-    unseen: str = "raise"
+    unseen: str | None = None
     times: ArrayLike | None = None
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..data.matching import matched
+from ..data.matching import respelled
 from ..data.source import Source, Table
 from ..data.times import kind_of
 from ..data.values import Factor, Value, as_factor, as_numbers, is_missing
@@ -86,12 +86,12 @@ def values_of(model: Model, argument: str, name: object, given: object) -> Value
     about = model.description
     if name not in (known := about.columns_of(about.positions)):
         raise ValueError(f"{argument} names {name!r}, which is no variable of the model. {nearest(str(name), known)}")
-    table = Source({name: pd.Series(given)}).read([name])
+    table = Source({name: pd.Series(given)}).read([name], verbatim=name in about.recipe.factors)
     value, span = table.columns[name], model.span(name)
     if is_missing(value).any() or not len(value):
         raise DataError(f"{argument} has no value for {name!r}. Give one, or leave it out.")
     if isinstance(span.values, Factor):
-        value = matched(as_factor(value), span.values.levels)
+        value = respelled(as_factor(value), span.values.levels)
         if strangers := value.levels_outside(span.values.levels):
             raise DataError(
                 f"{argument} has {listing(strangers)}, which is no level of {name!r}. "

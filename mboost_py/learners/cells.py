@@ -121,6 +121,10 @@ class Cells(Basis):
         return tuple(map(":".join, product(*by_axis)))
 
     @property
+    def levels(self) -> dict[str, tuple[Level, ...]]:
+        return {axis.key: axis.levels for axis in self.axes if isinstance(axis, Groups)}
+
+    @property
     def unordered_levels(self) -> bool:
         return len(self.axes) == 1 and isinstance(self.axes[0], Groups) and self.width > 30
 

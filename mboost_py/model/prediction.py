@@ -25,12 +25,13 @@ _ROWS_AT_ONCE, _CELLS_AT_ONCE = 65_536, 2_000_000
 class Predictor:
     """Works on a block of rows at a time. Its results have a row per predictor."""
 
-    def __init__(self, model: Model, newdata: Data | None = None, unseen: str = "raise") -> None:
+    def __init__(self, model: Model, newdata: Data | None = None, unseen: str | None = None) -> None:
         self.description = model.description
         self.additive = model.additive
         self.model = model
-        checks.choice("unseen", unseen, ("raise", "zero"))
-        self.placer = Placer(model.description.recipe, "zero" if model.description.method.forgives else unseen)
+        if unseen is None:
+            unseen = "zero" if model.description.method.forgives else "raise"
+        self.placer = Placer(model.description.recipe, checks.choice("unseen", unseen, ("raise", "zero")))
         self.source = None if newdata is None else new_source(newdata, model.description)
         if self.source is None:
             self.rows = model.needs_rows("Prediction without new data").rows
@@ -134,10 +135,15 @@ class Predictor:
 
 
 def new_source(newdata: Data, description: Description) -> Source:
+    """Its text is read as that of the training data was. A Series is one row."""
+    if isinstance(newdata, pd.Series):
+        newdata = newdata.to_frame().T
     if description.matrix_columns is not None:
-        return matrix_source(newdata, description.matrix_columns)
-    source = Source(new_rows(description.all_terms, newdata))
-    source.unbounded = description.unbounded_columns
+        source = matrix_source(newdata, description.matrix_columns)
+    else:
+        source = Source(new_rows(description.all_terms, newdata))
+        source.unbounded = description.unbounded_columns
+    source.labels, source.knows_all_labels = description.recipe.factors, True
     return source
 
 

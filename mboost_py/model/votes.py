@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..data.source import Source
 from ..data.values import Level, Value, as_factor, as_vector, checked_weights, is_missing
 from ..engines.adaboost import CHANCE, Poll, VotePath, among
 from ..engines.stopping import Stop
@@ -17,6 +16,7 @@ from ..learners.model_matrix import ROWS, Columns
 from ..trees import flat
 from .description import Description
 from .methods import Voting
+from .prediction import new_source
 from .training import Training, required
 
 
@@ -69,10 +69,10 @@ class AdaFit:
 class Voter:
     """Lets the trees vote on new data, or on the training rows."""
 
-    def __init__(self, fit: AdaFit, newdata: Data | None, unseen: str = "raise") -> None:
-        checks.choice("unseen", unseen, ("raise", "zero"))
+    def __init__(self, fit: AdaFit, newdata: Data | None, unseen: str | None = None) -> None:
+        unseen = checks.choice("unseen", "raise" if unseen is None else unseen, ("raise", "zero"))
         self.fit = fit
-        self.source = None if newdata is None else Source(newdata)
+        self.source = None if newdata is None else new_source(newdata, fit.description)
         self.index = (self.source or fit.needs_rows("Prediction without new data").rows).index
         active = fit.path.active
         used = fit.columns.subset(active)

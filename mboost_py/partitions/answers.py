@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.source import Source
 from ..errors import DataError, warn
 from ..inspection.judging import AnyFit, Test, sheet_of
 from ..inspection.sheets import ClassSheet, NumberSheet, TimeSheet
+from ..model.prediction import new_source
 from ..model.votes import AdaFit
 from .cluster import Cluster
 
@@ -50,8 +52,9 @@ def _scored(frame: pd.DataFrame, fit: AnyFit, test: Test) -> dict[str, float] | 
     about = fit.description
     needed = [*about.recipe.columns([about.response, *about.offset.keys]), test.weights, test.offset]
     needed += [] if about.keeps_gaps or isinstance(fit, AdaFit) else about.columns_of(fit.active)
-    rows = frame.dropna(subset=[name for name in needed if name in frame])
-    if rows.empty or (test.weights and not rows[test.weights].any()):
+    gaps = new_source(frame, about).read({name for name in needed if isinstance(name, str) and name in frame}).gaps
+    rows = frame[~np.any([np.zeros(len(frame), bool), *gaps.values()], axis=0)]
+    if rows.empty or (test.weights and not np.any(np.asarray(Source(rows).per_row("weights", test.weights)))):
         return None
     sheet = sheet_of(fit, Test(rows, test.weights, test.offset, test.unseen))
     assert not isinstance(sheet, TimeSheet)

@@ -11,7 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.values import Factor, as_factor, as_vector, checked_weights
+from ..data.convert import read_text
+from ..data.source import Source
+from ..data.times import kind_of
+from ..data.values import Factor, as_factor, as_vector, checked_weights, is_missing
 from ..errors import DataError
 from ..formula.evaluate import Evaluator
 from ..formula.functions import parts_of
@@ -35,6 +38,13 @@ class Census:
     gaps: Counter[str]
     sums: Counter[str]  # of the numeric columns
     tallies: dict[str, Counter[str]]  # by label, for the columns with few values
+
+
+def text_of_labels(names: Sequence[str], cluster: Cluster) -> set[str]:
+    """Those columns of text that are not numbers in every partition, nor dates of one kind."""
+    parts = cluster.each(_kinds, names) if names else []
+    kinds = {name: {part[name] for part in parts if name in part} for name in names}
+    return {name for name, found in kinds.items() if len(found) != 1 or "label" in found}
 
 
 def learned_by(calls: Sequence[Call], reader: Reader, cluster: Cluster) -> dict[str, object]:
@@ -84,6 +94,19 @@ def census_of(reader: Reader, labels: Collection[str], weights: Collection[str],
         rows = _census(rows, reader, labels, ()).witnesses
         rows = pd.concat([rows, rows], ignore_index=True)
     return Census(rows, [part.sizes[0] for part in parts], sum(part.used for part in parts), gaps, sums, tallies)
+
+
+def _kinds(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
+    """Of the columns that hold more than gaps and markers."""
+    table, kinds = Source(frame).read(names, verbatim=True), {}
+    for name, given in table.columns.items():
+        value, clock = read_text(given, name)
+        if not (isinstance(value, Factor) and value.from_text):
+            if not is_missing(value).all():
+                kinds[name] = kind_of(clock or table.clocks.get(name))
+        elif not is_missing(read_text(given, name, surely=True)[0]).all():
+            kinds[name] = "label"
+    return kinds
 
 
 def _moments(frame: pd.DataFrame, reader: Reader, keys: Collection[str]) -> dict[str, tuple[float, ...]]:

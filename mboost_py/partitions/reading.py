@@ -23,10 +23,16 @@ class Reader:
     expressions: Mapping[str, Node] = field(default_factory=dict)
     learned: Mapping[str, object] = field(default_factory=dict)  # by the transforms that need all rows
     env: Mapping[str, object] = field(default_factory=dict)
+    labels: frozenset[str] = frozenset()  # any other text is numbers or dates, in every partition
+
+    def source(self, frame: pd.DataFrame) -> Source:
+        source = Source(frame)
+        source.labels, source.knows_all_labels = self.labels, True
+        return source
 
     def complete(self, frame: pd.DataFrame) -> tuple[Table, np.ndarray, dict[str, Any], dict[str, int]]:
         """The columns on the complete rows, the positions of those, the expressions there, and the gaps by name."""
-        table = Source(frame).read(self.columns)
+        table = self.source(frame).read(self.columns)
         gaps = {name: int(gap.sum()) for name, gap in table.gaps.items()}
         keep = ~np.any([np.zeros(table.n, bool), *table.gaps.values()], axis=0)
         table, rows = table if keep.all() else table.take(keep), np.flatnonzero(keep)

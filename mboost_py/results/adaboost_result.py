@@ -298,7 +298,7 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
     def _steps(self) -> pd.Index:
         return pd.RangeIndex(self.mstop + 1, name="step")
 
-    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str) -> pd.DataFrame:
+    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame:
         if offset is not None:
             raise ValueError("adaboost has no offset. Leave it out.")
         return vote_explanation(self._fit, newdata, unseen)

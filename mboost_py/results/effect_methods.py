@@ -51,22 +51,23 @@ class Effects(Explaining):
         type: str = "link",
         which: Which | None = None,
         offset: PerRow | None = None,
-        unseen: str = "raise",
+        unseen: str | None = None,
     ) -> pd.Series | pd.DataFrame:
         """Predict one row for each row given, with NaN where a value that is needed is missing.
 
         Parameters
         ----------
-        newdata : DataFrame or mapping, optional
-            By default the training rows. It needs the columns of the selected terms only.
+        newdata : DataFrame, mapping or Series, optional
+            By default the training rows. A Series is one row. It needs the columns of the selected terms only.
         type : {"link", "response", "class"}
         which : int, str or list, optional
             Give these terms' contributions to the link, one column each, without start and offset.
         offset : str, float or array, optional
             Takes the place of the fit's `offset` argument, and is required if that was an array. An ``offset()`` in the
             formula is added to it; if the fit had only that, it is replaced.
-        unseen : {"raise", "zero"}
-            What a term does at a level that it has not seen. In ``brandom`` it is always 0.
+        unseen : {"raise", "zero"}, optional
+            What a term does at a level that it has not seen. By default it raises, but after `autoboost` it
+            contributes 0, which is its mean. In ``brandom`` it is always 0.
         """
         if is_partitioned(newdata):
             from ..partitions.answers import lazily
@@ -202,7 +203,7 @@ class Effects(Explaining):
         panels = effect_panels(Framing.of(model, reference, scale), terms, bands, named_variables(which), working, n)
         return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
 
-    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str) -> pd.DataFrame:
+    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame:
         return explanation(self._fit.model, newdata, offset, unseen)
 
     def _bands(self, ci: ConfintResult | None, se: bool) -> Bands | None:

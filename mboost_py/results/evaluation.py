@@ -69,7 +69,7 @@ class Evaluation:
         return by_position.reindex(range(len(index))).set_axis(index)
 
     def interval(
-        self, newdata: Data, level: float = 0.9, *, offset: PerRow | None = None, unseen: str = "raise"
+        self, newdata: Data, level: float = 0.9, *, offset: PerRow | None = None, unseen: str | None = None
     ) -> pd.DataFrame:
         """``lower`` and ``upper`` limits for a new row's response, by CV+ (Barber et al. 2021).
 

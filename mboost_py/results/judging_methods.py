@@ -30,7 +30,7 @@ class Judging:
         weights: PerRow | None = None,
         times: ArrayLike | None = None,
         offset: Offsets | None = None,
-        unseen: str = "raise",
+        unseen: str | None = None,
     ) -> pd.Series:
         """Every score that suits the family. One that these rows leave undefined is NaN, with a warning.
 
@@ -81,7 +81,7 @@ class Judging:
 
 class Explaining(ABC):
     def explain(
-        self, newdata: Data | None = None, *, offset: Offsets | None = None, unseen: str = "raise"
+        self, newdata: Data | None = None, *, offset: Offsets | None = None, unseen: str | None = None
     ) -> pd.DataFrame:
         """A ``base`` and a share for each term that contributes, which add up to each row's prediction of the link.
 
@@ -124,4 +124,4 @@ class Explaining(ABC):
         return draw_explanations(parts, checks.whole("max_terms", max_terms, 1), ax=ax)
 
     @abstractmethod
-    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str) -> pd.DataFrame: ...
+    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame: ...

@@ -168,7 +168,7 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
 
         return summarise_jointly(self._fit, self._tuning_facts())
 
-    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str) -> pd.DataFrame:
+    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame:
         return explanation(self._fit.model, newdata, offset, unseen)
 
     def _importance(self, by: str) -> pd.DataFrame:

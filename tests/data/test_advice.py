@@ -25,8 +25,8 @@ def advice(cells, name="x"):
     [
         (["01.01.2021", "13.02.2021"], ["2021-01-01", "2021-02-13"]),
         (["01.01.2021", "02.13.2021", "?"], ["2021-01-01", "2021-02-13", None]),
-        (["2021.01.01", "2021.02.13"], ["2021-01-01", "2021-02-13"]),
-        (["1.1.99", "13.2.98"], ["1999-01-01", "1998-02-13"]),
+        (["1/2/2021 10:30", "13/2/2021 08:00"], ["2021-02-01 10:30", "2021-02-13 08:00"]),
+        (["3 Jan 2021", "13 Feb 2021"], ["2021-01-03", "2021-02-13"]),
     ],
 )
 def test_dates(cells, meant):
@@ -72,7 +72,7 @@ def test_numbers_with_separators(cells, meant):
         (["1,200", "3,400"], "decimal=',' or thousands=','"),
         (["<5", "7", "8"], "limits, such as '<5'"),
         (["1,5", "2.5"], "two styles"),
-        (["001", "002"], "if they are amounts"),
+        (["1.1.99", "13.2.98"], "which part is the day"),
     ],
 )
 def test_nothing_is_guessed(cells, said):
@@ -85,6 +85,6 @@ def test_codes_with_dots_are_labels(cells):
 
 
 def test_the_way_to_leave_a_column_out_works():
-    removal = re.search(r"leave it out with (.*)\.", advice(["1", "2"], "my id"))[1]
-    model = mb.glmboost(f"y ~ . {removal}", data(["1", "2"], "my id").assign(z=range(8)))
+    removal = re.search(r"leave it out with (.*)\.", advice(["1,5", "2"], "my id"))[1]
+    model = mb.glmboost(f"y ~ . {removal}", data(["1,5", "2"], "my id").assign(z=range(8)))
     assert list(model.terms) == ["Intercept", "z"]

@@ -83,7 +83,7 @@ def test_numeric_categories_are_matched_by_label():
     ("x", "advice"),
     [
         ([f"{i},5" for i in X], "'0,5'.*decimal=','"),
-        (["n/a", *map(str, X[1:])], "'n/a'.*to_numeric"),
+        (["many", *map(str, X[1:])], "'many'.*to_numeric"),
         ([f"id{i}" for i in range(24)], "nearly every row.*'id0'"),
     ],
 )

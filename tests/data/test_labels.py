@@ -102,8 +102,8 @@ def test_a_random_effect_warns_if_no_level_matches(term):
 
 
 def test_a_random_effect_warns_of_a_near_miss():
-    with pytest.warns(mb.BoostWarning, match="'002 ' of 'x' is not quite the '002'"):
-        random(PADDED).predict({"x": ["001", "002 "]})
+    with pytest.warns(mb.BoostWarning, match="'0 02' of 'x' is not quite the '002'"):
+        random(PADDED).predict({"x": ["001", "0 02"]})
 
 
 RANK = np.array([1, 3, 4])[K % 3]

@@ -66,7 +66,7 @@ def test_every_way_to_load_it_gives_the_same_model(loader, method, tmp_path):
         (lambda: read(header=None), "header"),
         (lambda: read(TEXT.replace("lwt", " lwt ")), "' lwt '.*spaces or letter case"),
         (lambda: read(TEXT.replace("bwt", "BWT")), "'BWT'.*spaces or letter case"),
-        (lambda: read(TABLE.to_csv(index=False, na_rep="?")), "na_values"),
+        (lambda: read(TABLE.to_csv(index=False, na_rep="ask")), "na_values"),
     ],
 )
 def test_a_wrongly_read_table_gets_its_cause(data, cause):
@@ -82,8 +82,12 @@ def test_a_level_in_another_spelling_is_pointed_out(spelling):
     other = read(TEXT.replace("white", spelling, 3)).dropna()
     with pytest.warns(mb.BoostWarning, match="differ only in spaces or letter case"):
         mb.glmboost("bwt ~ race", other)
+
+
+@pytest.mark.parametrize("spelling", ["white.", "\uff57hite"])
+def test_a_new_label_in_another_spelling_gets_a_hint(spelling):
     with pytest.raises(mb.DataError, match="Did you mean 'white'"):
-        mb.glmboost("bwt ~ race", read().dropna()).predict(other)
+        mb.glmboost("bwt ~ race", read().dropna()).predict({"race": [spelling]})
 
 
 def test_names_and_levels_stay_text_in_the_results_of_selection():
