@@ -24,7 +24,7 @@ class KernelBasis(Basis):
     kernel: str | Kernel
     knots: np.ndarray  # a row each
     scale: np.ndarray  # of "rbf": for each column, its standard deviation times the bandwidth
-    root: np.ndarray  # takes the kernel at the knots to the identity
+    root: np.ndarray  # takes the kernel at the knots to the penalty, which is diagonal
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -68,7 +68,8 @@ def bkernel(
     centres = _knots(x, spread, knots)
     if kind == "lin":  # any orthonormal knots with the same span give the same learner
         _, sizes, axes = np.linalg.svd(centres, full_matrices=False)
-        centres = axes[sizes > 1e-10 * sizes[0]]
+        seen = sizes > 1e-10 * sizes[0]
+        centres, sizes = axes[seen], sizes[seen] / np.sqrt(len(centres))
     settings.check_width(len(centres))
     if len(x) * len(centres) > limits.CELLS or len(centres) < 1 + (kind != "lin"):
         raise DataError(
@@ -78,8 +79,12 @@ def bkernel(
         between = distances(centres / spread, centres / spread)[np.triu_indices(len(centres), 1)]
         spread = spread * (np.median(between) if h is None else checks.number("h", h, 0))
     basis = KernelBasis(keys, kind, centres, spread, np.empty((0, 0)))
-    basis = replace(basis, root=_inverse_root(basis.at(centres)))
-    return varying(Linear(basis, settings.penalty(np.ones(basis.width), 0, df, lambda_, 4, prefer="lambda")), by)
+    if kind == "lin":  # each axis in its own unit, or a long one would leave the rank of the others to rounding
+        basis, ridge = replace(basis, root=np.diag(1 / sizes)), 1 / sizes**2
+    else:
+        basis = replace(basis, root=_inverse_root(basis.at(centres)))
+        ridge = np.ones(basis.width)
+    return varying(Linear(basis, settings.penalty(ridge, 0, df, lambda_, 4, prefer="lambda")), by)
 
 
 def side_by_side(keys: tuple[str, ...], values: Values) -> np.ndarray:
