@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 
 from ..data.matching import matched
+from ..data.rounding import distinct_ends
 from ..data.values import Factor, Level, Value, Values, as_factor, label
 from ..linalg import pieces
 from ..linalg.design import Design
@@ -27,7 +28,8 @@ class Ranges:
         """Of about equal weight. They part between values, so that units and shifts do not matter."""
         seen = np.isfinite(x) & (w > 0)
         values, places = np.unique(x[seen], return_inverse=True)
-        after = thinned(np.bincount(places, w[seen]), most)
+        ends = distinct_ends(values)
+        after = ends[thinned(np.bincount(np.searchsorted(ends, places), w[seen]), most)]
         return cls(key, values[after] + _PAST_HALF * (values[after + 1] - values[after]))
 
     @property
