@@ -10,7 +10,7 @@ from pandas.api.types import infer_dtype
 
 from ..errors import DataError, listing
 from .containers import Rows, positional, shape_of
-from .text import are_codes, is_marker, spelled
+from .text import are_codes, has_digits, is_marker, spelled
 from .times import as_times, from_dates, from_durations
 from .values import Factor, LongIntegers, Value, is_long, label, logical, plain
 
@@ -62,7 +62,7 @@ def read_text(value: Value, name: str, surely: bool = False) -> tuple[Value, str
 
     Codes such as "007", and markers alone, stay too, unless the column `surely` holds no labels.
     """
-    if not (isinstance(value, Factor) and value.from_text):
+    if not (isinstance(value, Factor) and value.from_text and (surely or has_digits(value.levels))):
         return value, None
     labels = pd.Series(value.levels, dtype=object)
     if len(some := labels[:100][~is_marker(labels[:100])]) and spelled(some) is None:  # spares a look at every name

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,11 @@ _FEW = 12  # so many labels such as "36 months" do no harm as a factor
 def is_marker(labels: pd.Series) -> np.ndarray:
     """Which labels stand for a gap, if the others are numbers or dates."""
     return labels.str.strip().str.fullmatch(_MARKER).to_numpy(bool)
+
+
+def has_digits(labels: Iterable[object]) -> bool:
+    """Whether any label could be a number or a date. This is far quicker than pandas on the usual few words."""
+    return any(re.search(r"\d", str(text)) for text in labels)
 
 
 def are_codes(labels: pd.Series) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import DataError, folded, listing, warn
-from .text import conversion_advice
+from .text import conversion_advice, has_digits
 
 Level = str | int | float | bool
 _EXACT = 2**53  # beyond it, floats skip whole numbers
@@ -208,7 +208,7 @@ def lookalike_levels(factor: Factor) -> list[str]:
 
 
 def _numbers_as_text(factor: Factor) -> str | None:
-    if not factor.from_text:
+    if not (factor.from_text and has_digits(factor.levels)):
         return None
     counts = np.bincount(factor.codes + 1, minlength=len(factor.levels) + 1)[1:]
     return conversion_advice(pd.Series(factor.labels, dtype=object), counts)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 
@@ -14,8 +15,11 @@ _AMOUNT = re.compile(r"(?i)^.$|\)$|time|year|month|week|day|age|period|step|^x\d
 _LEAK, _LEAK_ROWS = 0.98, 20_000
 
 
-def readable(source: Source, names: Iterable[str]) -> list[str]:
+def readable(source: Source, names: list[str]) -> list[str]:
     """Those that can be read, with a warning about each of the others."""
+    with suppress(DataError):  # usually all can be, and one pass is quicker
+        source.read(names, slice(None))
+        return names
     kept = []
     for name in names:
         try:
