@@ -26,6 +26,7 @@ from ..model.description import Description, Offset
 from ..model.methods import Method
 from ..model.rows import Rows
 from ..model.training import Training, outcome_of
+from ..resampling.frequencies import refuse_frequency_table
 from ..resampling.sampler import DEFAULT_COUNTS, require_cases
 from ..runtime import one_blas_thread
 from ..threads import sharing_work
@@ -204,4 +205,6 @@ class Sample:
         return {"Weights": f"{reading}; resampling draws {unit}"}
 
     def training(self, description: Description) -> Training:
+        if self.rows.resample is None and self.rows.groups is None:
+            refuse_frequency_table(self.rows.weights, *description.observed(self.rows.dense))
         return Training.of(description, self.rows, self.frame.values, self.outcome)

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..data.values import Level
+from ..data.source import Table
+from ..data.values import Level, Value
 from ..engines.path import Path
 from ..families.family import BaseFamily
 from ..formula.recipe import Recipe
@@ -114,6 +115,12 @@ class Description:
 
     def columns_of(self, terms: Iterable[int]) -> list[str]:
         return list(dict.fromkeys(name for j in terms for name in self.columns(j)))
+
+    def observed(self, table: Table) -> tuple[list[Value], list[Value]]:
+        """The columns of a table that the terms read, and those that make up the response."""
+        sides = self.columns_of(self.positions), self.recipe.columns([self.response])
+        covariates, responses = ([table.columns[name] for name in side if name in table.columns] for side in sides)
+        return covariates, responses
 
     @cached_property
     def binned_columns(self) -> frozenset[str]:

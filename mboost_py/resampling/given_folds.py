@@ -15,16 +15,17 @@ from .folds import Folds
 from .sampler import DEFAULT_COUNTS, Sampler
 
 Split = tuple[ArrayLike, ArrayLike]  # the rows to train on and to test on
-_FEW_ROWS, _MANY_CASES = 100, 10  # rows, and cases in each, that look like a frequency table
 
 
 def as_folds(
     training: Training, folds: GivenFolds, groups: PerRow | None, strata: PerRow | None, rng: np.random.Generator
 ) -> Folds:
     if isinstance(folds, Integral):
-        return sampler_of(training, groups, strata).folds("kfold", checks.whole("The number of folds", folds, 2), rng)
+        return Sampler.for_training(training, groups, strata).folds(
+            "kfold", checks.whole("The number of folds", folds, 2), rng
+        )
     if isinstance(folds, str) and folds in DEFAULT_COUNTS:
-        return sampler_of(training, groups, strata).folds(folds, None, rng)
+        return Sampler.for_training(training, groups, strata).folds(folds, None, rng)
     if isinstance(folds, Splitter) and not isinstance(folds, str):
         return _from_splitter(training, folds, *training.rows.units(groups, strata))
     if groups is not None or strata is not None:
@@ -52,19 +53,6 @@ def given_samples(
     if B is not None and len(samples) != B:
         raise ValueError(f"B = {B}, but folds has {len(samples)} samples. Leave out B.")
     return samples
-
-
-def sampler_of(training: Training, groups: PerRow | None, strata: PerRow | None) -> Sampler:
-    """With a warning if rows may be the wrong unit to draw."""
-    sampler, w = Sampler.for_training(training, groups, strata), training.rows.weights
-    is_table = sampler.count <= _FEW_ROWS and w.sum() >= _MANY_CASES * sampler.count and not (w % 1).any()
-    if is_table and training.rows.resample is None and sampler.groups is None:
-        warn(
-            f"The weights add up to {w.sum():,.0f}, but resampling holds out whole rows, of which there are "
-            f"{sampler.count}. If the weights count independent cases, fit with resample='cases'. "
-            "If they are exposures or survey weights, resample='rows' confirms that."
-        )
-    return sampler
 
 
 def _are_splits(folds: object) -> bool:

@@ -16,6 +16,7 @@ from ..model.joint import JointFit
 from ..model.prediction import Predictor, present
 from ..model.rows import Rows
 from ..model.votes import AdaFit, Voter
+from ..resampling.balanced import copies_of
 from ..resampling.given_folds import as_folds
 from ..resampling.procedures import Procedure
 from ..resampling.workers import Workers
@@ -44,7 +45,8 @@ def evaluate(
     ----------
     model : BoostResult, AutoResult, LSSResult or AdaBoostResult
     folds
-        As in `cvrisk`; by default ten folds, in each of which classes and events have their usual share.
+        As in `cvrisk`; by default ten folds, in each of which classes and events have their usual share. Without
+        `groups`, k folds keep copies of a row together, and rows that share continuous covariates.
     times : array, optional
         As in the model's ``score``.
     groups, strata, seed, n_jobs, progress
@@ -68,7 +70,11 @@ def evaluate(
     is_drawn = isinstance(folds, int | str) and (folds == "kfold" or not isinstance(folds, str))
     if is_drawn and strata is None and rows.strata is None and rows.resample != "cases":
         strata = training.outcome.codes
-    chosen = as_folds(training, folds, groups, strata, rng)
+    units = groups
+    if is_drawn and groups is None and rows.groups is None and rows.resample != "cases":
+        copies = copies_of(model._fit.description, training)
+        units = None if copies is None else copies.codes
+    chosen = as_folds(training, folds, units, strata, rng)
     procedure, rows = model._procedure(), replace(rows, groups=rows.units(groups, None)[0])
     seeds = rng.integers(2**63, size=len(chosen)).tolist()
     jobs = ((w, v, own) for (w, v), own in zip(chosen, seeds, strict=True))

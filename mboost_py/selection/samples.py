@@ -9,7 +9,6 @@ from ..data.source import Source
 from ..data.values import Factor, as_factor, checked_weights, is_missing
 from ..errors import DataError
 from ..hints import PerRow, Seed
-from ..resampling.given_folds import sampler_of
 from ..resampling.sampler import Sampler
 from ..results.result import Fitted
 
@@ -59,7 +58,7 @@ def cv(
             raise ValueError(
                 "A matrix cannot say which cases a bootstrap sample leaves out. Pass folds='bootstrap' in its place."
             )
-        sampler = sampler_of(training, groups, strata)
+        sampler = Sampler.for_training(training, groups, strata)
     else:
         w = (
             checks.numbers("weights", given)

@@ -10,7 +10,8 @@ from ..engines.stopping import Stop
 from ..errors import warn
 from ..hints import GivenFolds, PerRow, Seed
 from ..model.training import Training
-from ..resampling.given_folds import given_samples, sampler_of
+from ..resampling.given_folds import given_samples
+from ..resampling.sampler import Sampler
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from ..results.lss_result import LSSResult
@@ -108,7 +109,7 @@ def _halves(
 ) -> np.ndarray:
     if folds is None or isinstance(folds, str):
         checks.choice("For stabsel, the type of folds", folds or "subsampling", ["subsampling"])
-        halves = sampler_of(training, groups, strata).draw("subsampling", usual if B is None else B, rng)
+        halves = Sampler.for_training(training, groups, strata).draw("subsampling", usual if B is None else B, rng)
     else:
         halves = given_samples(training, folds, B, groups, strata)
     w = training.weights

@@ -92,10 +92,9 @@ def test_cases_are_resampled_as_the_expanded_rows_are(folds, tmp_path):
 
 
 def test_a_frequency_table():
-    with warns("resample='cases'"):
-        by_row = mb.glmboost("y ~ x", TABLE, family="binomial", weights="n", mstop="cv")
+    by_row = mb.glmboost("y ~ x", TABLE, family="binomial", weights="n", mstop="cv", resample="rows")
     assert "counts of cases, 3,000 in all; resampling draws rows" in by_row.summary().as_text()
-    assert mb.glmboost("y ~ x", TABLE, family="binomial", weights="n", mstop="cv", resample="rows").mstop == 0
+    assert by_row.mstop == 0
     model = mb.glmboost("y ~ x", TABLE, family="binomial", weights="n", mstop="cv", resample="cases")
     assert model.coef()["x"] == pytest.approx(np.log(7 / 3), rel=0.05)
     assert mb.stabsel(model, q=1, cutoff=0.9, assumption="none").selected == ["x"]

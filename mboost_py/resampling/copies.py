@@ -1,0 +1,148 @@
+"""Rows that are no independent observations, although nobody said so: copies, and repeats of one subject.
+
+A fold that trains on one of them and is judged on another is rewarded for memorising. Rows that merely agree on a few
+factors must stay apart, or no fold could be judged on a level that it has seen.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations, islice
+
+import numpy as np
+import pandas as pd
+
+from ..data.rounding import distinct_ends
+from ..data.values import Factor, Value
+
+_MANY_VALUES = 20  # a number with fewer is as good as a factor
+_BY_CHANCE = 0.05  # rows are copies if chance would give fewer that are like them
+_IRREGULAR = 0.4  # the median log ratio of neighbouring gaps: 0 on a grid, and 1.1 between random draws
+_BEYOND_CHANCE = 3  # times as many rows agree on two numbers as would if these were independent
+_LARGEST = 1 / 16  # of the rows. More that agree are a mass point, such as 0, and would unbalance the folds
+_EXAMINED = 8  # of the rounded numbers, those with the most values
+
+
+def related_rows(covariates: Iterable[Value], responses: Iterable[Value], used: np.ndarray) -> Factor | None:
+    """A group for each set of the used rows that belongs in one fold, or None if every row stands alone."""
+    rows = slice(None) if used.all() else np.flatnonzero(used)
+    columns, observed = (list(_columns(values, rows)) for values in (covariates, responses))
+    unit = np.arange(n := int(used.sum()))
+    for key in (*_copies(columns, observed), *_shared_numbers(columns, n)):
+        unit = _joined(unit, key)
+    if unit.max() + 1 == n:
+        return None
+    codes = np.zeros(len(used), np.int32)
+    codes[rows] = unit
+    return Factor(codes, tuple(range(unit.max() + 1)))
+
+
+def patterns(values: Iterable[Value], n: int) -> np.ndarray:
+    """A code from 0 for each of n rows, which is the same for rows that agree on all these variables."""
+    key = np.zeros(n, np.intp)
+    for column in _columns(values, slice(None)):
+        key = _crossed(key, _codes(column))
+        if key.max() + 1 == n:
+            break
+    return key
+
+
+def _columns(values: Iterable[Value], rows: slice | np.ndarray) -> Iterator[Value]:
+    for value in values:
+        yield from [value[rows]] if isinstance(value, Factor) or value.ndim == 1 else value[rows].T
+
+
+def _copies(columns: list[Value], responses: list[Value]) -> Iterator[np.ndarray]:
+    """A key for the rows that agree on all covariates, where chance cannot explain that. The others get -1."""
+    key = patterns(columns, len(responses[0]))
+    if key.max() + 1 == len(key):
+        return
+    log_expected = np.full(len(key), np.log(len(key)))  # of the number of such rows, if columns were independent
+    outcomes = [_codes(response) for response in responses]
+    for codes in _independent(columns, outcomes):
+        log_expected += np.log(_sizes(codes) / len(key))
+    for codes in outcomes:
+        all_agree = _sizes(_crossed(key, codes)) == _sizes(key)
+        log_expected += np.log(_sizes(codes) / len(key)) * all_agree
+    yield np.where(log_expected < np.log(_BY_CHANCE), key, -1)
+
+
+def _independent(columns: list[Value], outcomes: list[np.ndarray]) -> Iterator[np.ndarray]:
+    """The columns' codes, but for factors that follow from the largest one, as a state does from a city."""
+    factors = [column for column in columns if isinstance(column, Factor)]
+    largest = max(factors, key=lambda factor: len(factor.levels), default=None)
+    parent = None if largest is None else _codes(largest)
+    if parent is not None and all(_follows(codes, parent) for codes in outcomes):
+        parent = None  # it names the observations themselves
+    for column in columns:
+        codes = _codes(column)
+        if parent is None or column is largest or not (isinstance(column, Factor) and _follows(codes, parent)):
+            yield codes
+
+
+def _shared_numbers(columns: list[Value], n: int) -> Iterator[np.ndarray]:
+    """Keys for the rows that share a continuous measurement, or two rounded ones."""
+    numbers = [column for column in columns if not isinstance(column, Factor)]
+    tied = [(column, values) for column in numbers if _MANY_VALUES <= len(values := _distinct(column)) < 0.95 * n]
+    tied.sort(key=lambda pair: len(pair[1]))
+    if continuous := [(column, values) for column, values in tied if _is_continuous(values)]:
+        yield _codes(max(continuous, key=lambda pair: _surprise(pair[1], n))[0])
+    rounded = islice((_codes(column) for column, values in tied[::-1] if not _is_continuous(values)), _EXAMINED)
+    excess = [(_excess_agreement(one, other), one, other) for one, other in combinations(rounded, 2)]
+    if excess and (best := max(excess, key=lambda entry: entry[0]))[0] > _BEYOND_CHANCE:
+        yield _crossed(*best[1:])
+
+
+def _distinct(column: np.ndarray) -> np.ndarray:
+    values = np.sort(column)
+    values = values[np.isfinite(values)]
+    return values[np.r_[distinct_ends(values), -1]] if len(values) else values
+
+
+def _is_continuous(values: np.ndarray) -> bool:
+    """Whether distinct values are spaced as random draws are. Whole ones may be codes, with an effect each."""
+    return bool((values % 1).any() and np.median(np.abs(np.diff(np.log(np.diff(values))))) > _IRREGULAR)
+
+
+def _surprise(values: np.ndarray, n: int) -> float:
+    """How hard it is to put the ties of n rows down to rounding, given their distinct values."""
+    gaps = np.diff(values)
+    return float((n - len(values)) * np.log(np.median(gaps) / gaps.min()))
+
+
+def _excess_agreement(one: np.ndarray, other: np.ndarray) -> float:
+    """How many times as often as by chance two rows agree on both columns; 0 if one nearly follows from the other."""
+    both = _crossed(one, other)
+    agree, *singly = ((_sizes(codes) - 1).mean() for codes in (both, one, other))
+    if agree < 0.5 or both.max() < 1.25 * max(one.max(), other.max()):
+        return 0.0
+    return float(agree * len(both) / np.prod(singly))
+
+
+def _joined(unit: np.ndarray, key: np.ndarray) -> np.ndarray:
+    """The units that result if rows with one key stay together, unless one would grow too large."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    n = len(unit)
+    most = max(_LARGEST * n, 3)
+    linked = np.flatnonzero((key >= 0) & (_sizes(key + 1) <= most))
+    links = coo_array((np.ones(len(linked)), (unit[linked], n + key[linked])), shape=(2 * n, 2 * n))
+    joined = _codes(connected_components(links, directed=False)[1][unit])
+    return joined if np.bincount(joined).max() <= most else unit
+
+
+def _codes(column: Value) -> np.ndarray:
+    """0, 1, ... in order of appearance. Gaps are a value like any other."""
+    return pd.factorize(column.codes if isinstance(column, Factor) else column, use_na_sentinel=False)[0]
+
+
+def _crossed(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return _codes(one * (other.max() + 1) + other)
+
+
+def _sizes(codes: np.ndarray) -> np.ndarray:
+    """For each row, the number of rows with its code."""
+    return np.bincount(codes)[codes]
+
+
+def _follows(codes: np.ndarray, parent: np.ndarray) -> bool:
+    return bool(_crossed(parent, codes).max() == parent.max())
