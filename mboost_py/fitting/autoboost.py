@@ -1,20 +1,20 @@
 """autoboost."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import checks
 from ..data.values import Factor
 from ..engines.sweeps.binning import bins_of
-from ..engines.sweeps.curvature import gradient_rows
+from ..engines.sweeps.losses import gradient_rows
 from ..errors import DataError, nearest
-from ..families import Binomial, CoxPH, FamilyLike, Gaussian, Multinomial, PropOdds, as_family
+from ..families import Binomial, CoxPH, FamilyLike, Gaussian, Multinomial, Poisson, PropOdds, as_family
 from ..families.family import BaseFamily, Response, as_columns
 from ..formula.functions import Surv
 from ..formula.terms import additive_terms, key_of
-from ..formula.tree import Name
+from ..formula.tree import Call, Name, unbracketed
 from ..hints import Data, Env, PerRow, Seed
 from ..learners.cells import binned_learner
 from ..learners.learner import Learner
@@ -44,6 +44,7 @@ def autoboost(
     offset: PerRow | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
+    resample: str | None = None,
     env: Env | None = None,
     seed: Seed = 0,
     n_jobs: int | None = -1,
@@ -60,15 +61,17 @@ def autoboost(
     formula : str
         A response and a sum of variables, such as ``"y ~ ."``. A learner that is written out is used as it is.
     family : family, class or str, optional
-        By default it follows the response: `Gaussian` for a number, `Binomial` for two classes or 0 and 1,
-        `Multinomial` for more, `PropOdds` for ordered ones, and `CoxPH` for ``Surv()``.
+        By default it follows the response: `Gaussian` for a number, `Poisson` for counts whose offset is the log of an
+        exposure, `Binomial` for two classes or 0 and 1, `Multinomial` for more, `PropOdds` for ordered ones, and
+        `CoxPH` for ``Surv()``.
     interactions : "auto", int or list of pairs
         The most pairs to keep, with 0 for none; or the pairs to try. Pairs stay only if held-out rows gain by them.
     monotone : mapping, optional
         From variables to "increasing" or "decreasing". They enter no pair, so it holds for the whole predictor.
     groups : str or array, optional
-        The rows of a group are never split between folds.
-    data, weights, offset, strata, env, seed, n_jobs, progress
+        The rows of a group are never split between folds. By default the groups are copies of a row, and rows that
+        share continuous covariates.
+    data, weights, offset, strata, resample, env, seed, n_jobs, progress
         As in `gamboost`.
 
     Returns
@@ -90,7 +93,7 @@ def autoboost(
         folds=None,
         groups=groups,
         strata=strata,
-        resample=None,
+        resample=resample,
         oobweights=None,
         patience=None,
         na_action="keep",
@@ -101,12 +104,15 @@ def autoboost(
     request = Request("autoboost", formula, data, _ByResponse() if family is None else as_family(family), options)
     with request.cores():
         sample, variables, learners, notes = _read(request)
+        if family is None and _has_exposure(sample):
+            counts = Poisson().read(sample.outcome.y, key_of(request.parsed.response))
+            sample = replace(sample, family=Poisson(), outcome=counts)
         signs = _signs(monotone, variables, learners, sample)
         pairs, most = _pairs(interactions, variables, signs)
         method = Automatic(pairs, most, signs, int(np.random.default_rng(seed).integers(2**62)))
         description = sample.description(method, LearnerList(tuple(learners), tuple(learners.values()))).noting(notes)
         training = sample.training(description)
-        fit = averaged(description, training, training.weights, options.workers)
+        fit = averaged(description, training, options.workers)
         _warn_of_leaks(sample, variables, training.weights)
     description.family.review(fit.nuisance)
     return AutoResult(fit)
@@ -124,6 +130,19 @@ class _ByResponse(Gaussian):
         if not np.ptp(response):
             raise DataError(f"There is nothing to fit: the response is {response[0]:g} in every row.")
         return Gaussian()
+
+
+def _has_exposure(sample: Sample) -> bool:
+    """Whether the response is a count, and the offset is on the log scale and not on that of the response."""
+    y, offset, w = sample.outcome.y, sample.rows.offset, sample.rows.weights
+    if not isinstance(sample.family, Gaussian) or (y < 0).any() or (np.abs(y - y.round()) > 1e-8).any():
+        return False
+    written = map(unbracketed, sample.request.parsed.offsets)
+    if any(isinstance(node, Call) and node.function in ("log", "np.log") for node in written):
+        return True
+    exposure = np.exp(offset - offset.max())
+    scaled = exposure * (w @ y) / (w @ exposure)
+    return bool(np.ptp(offset) and np.cov(y - scaled, aweights=w, ddof=0) < np.cov(y - offset, aweights=w, ddof=0))
 
 
 def _read(request: Request) -> tuple[Sample, list[str], dict[str, Learner], dict[str, str]]:

@@ -65,7 +65,7 @@ def summarise_average(fit: AutoFit) -> Summary:
     table = table.iloc[fit.active].sort_values("share", ascending=False, kind="stable")[["share"]]
     notes = [
         "Share is a term's part of what the risk would rise by, if each term in turn were held at its mean.",
-        "The held-out loss is per row, and is that of the single fits. It chose their length, so it is a little low.",
+        "The held-out loss is per row, and is that of the single fits. Their average is usually a little better.",
     ]
     spread, advice = _dispersion(fit.model)
     return Summary(title_of(description), facts | spread, table.map("{:.3f}".format), [*notes, *advice])

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data.values import Factor
 from ..engines.sweeps.ground import Ground, SweepProblem
+from ..engines.sweeps.losses import Softmax
 from ..engines.sweeps.member import Snapshot
-from ..engines.sweeps.purity import Tables, pure_tables
+from ..engines.sweeps.purity import Tables, pure_tables, share_of_folds
 from ..errors import DataError
 from ..families.abilities import ShiftInvariant
 from ..families.family import as_columns
+from ..inspection.residuals import Residuals
 from ..learners.cells import binned_learner
 from ..learners.learner import Learner, Update
 from ..learners.lists import LearnerList
@@ -18,27 +19,29 @@ from ..model.additive import Term
 from ..model.averaged import AutoFit, Report
 from ..model.description import Description
 from ..model.methods import Automatic
-from ..model.prediction import Predictor
 from ..model.training import Training
 from ..runtime import progress_bar
+from .balanced import BalancedSampler
 from .ensemble import Ensemble
 from .folds import Folds
-from .sampler import Sampler
+from .levels import level_correction
 from .workers import Workers
 
 FEWEST_ROWS = 10
-_LEAST_SHARE = 0.0005  # of the pairs' variance. Ten times as much already costs accuracy
+_FEW_EVENTS = 5  # with one more than so many, steps are half as long
 
 
-def averaged(description: Description, training: Training, w: np.ndarray, workers: Workers) -> AutoFit:
+def averaged(description: Description, training: Training, workers: Workers) -> AutoFit:
     """Any pairs that the description has are dropped, and searched for again."""
-    method, problem = description.method, training.problem
+    method, problem, w = description.method, training.problem, training.weights
     assert isinstance(method, Automatic) and isinstance(problem, SweepProblem)
-    folds, repeats = _folds(training, w, np.random.default_rng(method.seed))
+    sampler = BalancedSampler.of(description, training)
+    folds, repeats = _folds(sampler, np.random.default_rng(method.seed))
     with np.errstate(all="ignore"), progress_bar(3, "stage", workers.progress) as tick:
         description.family.weighted(training.outcome.y, w)  # its errors are about the data, not about a fold
         ground = Ground(problem, w, method.monotone)
-        ensemble = Ensemble.of(ground, folds, repeats, replace(workers, progress=False))
+        paces = [_pace(ground, sampler, sample) for sample in folds.training]
+        ensemble = Ensemble.of(ground, folds, paces, repeats, replace(workers, progress=False))
         stages = [ensemble.grown()]
         tick(1)
         if method.most_pairs:
@@ -49,40 +52,57 @@ def averaged(description: Description, training: Training, w: np.ndarray, worker
                 else np.array([sorted(map(place.__getitem__, pair)) for pair in method.pairs])
             )
             stages += ensemble.with_pairs(stages[0], given, method.most_pairs, tick)
-    snapshots = stages[-1].later
-    tables = pure_tables(ground, snapshots, _LEAST_SHARE if method.pairs is None else 0.0)
+        snapshots = stages[-1].later
+        tables = pure_tables(ground, snapshots)
+        if tables.pairs and method.pairs is None:
+            agreed = ensemble.agreed(stages[-1], tables.pairs)
+            tables = tables._replace(pairs={pair: tables.pairs[pair] for pair in agreed})
     terms, frequencies = _terms(description, ground, tables, snapshots, method.most_pairs)
-    start = np.mean([member.start for member in ensemble.members]) + tables.level
-    held_out = sum(member.held_out.sum() for member in ensemble.members)
-    risk = [stages[0].first.sum(), stages[0].risks.sum(), *(stage.risks.sum() for stage in stages[1:][-1:])]
+    start = ground.reported(np.mean([member.start for member in ensemble.members], axis=0)) + tables.level
+    losses = _losses(ensemble, [stages[0].first, stages[0].fair, *(stage.fair for stage in stages[1:][-1:])])
     sweeps = sum(stage.sweeps for stage in stages)
     fit = AutoFit(
         replace(description, learners=LearnerList(tuple(terms), tuple(term.learner for term in terms.values()))),
         0 * start if isinstance(description.family, ShiftInvariant) else start,
         {j: term.updates for j, term in enumerate(terms.values()) if any(term.updates)},
         np.mean([snapshot.nuisance for snapshot in snapshots], axis=0),
-        Report(tuple(float(each / held_out) for each in risk), sweeps, len(folds), np.zeros(len(terms)), frequencies),
+        Report(losses, sweeps, len(folds), np.zeros(len(terms)), frequencies),
         training,
     )
     with np.errstate(all="ignore"):
         return _measured(fit, training, w)
 
 
-def _folds(training: Training, w: np.ndarray, rng: np.random.Generator) -> tuple[Folds, int]:
+def _folds(balanced: BalancedSampler, rng: np.random.Generator) -> tuple[Folds, int]:
     """Small tables get repeated folds, since averaging helps them most, and large ones fewer."""
-    rows, codes = training.rows, training.outcome.codes
-    n = np.count_nonzero(w)
-    if n < FEWEST_ROWS:
-        raise DataError(f"autoboost needs at least {FEWEST_ROWS} rows to tune itself, but has {n}. Use glmboost.")
-    classes = None if codes is None else Factor(codes.astype(np.int32), tuple(range(codes.max() + 1)))
-    sampler = Sampler(w, rows.groups, rows.strata or classes)
+    n = int(np.count_nonzero(balanced.sampler.w))
+    if (cases := max(n, balanced.sampler.count)) < FEWEST_ROWS:
+        raise DataError(f"autoboost needs at least {FEWEST_ROWS} rows to tune itself, but has {cases}. Use glmboost.")
     repeats = 3 if n < 500 else 2 if n < 2000 else 1
-    count = max(2, min(8 if n <= 200_000 else 4, sampler.count))
-    samples = np.vstack([sampler.draw("kfold", count, rng) for _ in range(repeats)])
-    if codes is not None and rows.groups is None:  # the only row of its class cannot be spared
-        alone = np.bincount(codes, w > 0)[codes] == 1
-        samples[:, alone] = w[alone]
-    return Folds(samples, w), repeats
+    count = max(2, min(8 if n <= 200_000 else 4, balanced.sampler.count))
+    return balanced.folds(count, repeats, rng), repeats
+
+
+def _pace(ground: Ground, sampler: BalancedSampler, w: np.ndarray) -> np.ndarray:
+    """By predictor, the share of its steps that it takes. Few events are soon memorised, and one teaches nothing."""
+    if sampler.events is None:
+        return np.ones(1)
+    is_softmax = isinstance(ground.family, Softmax)
+    events = ground.outcome.y == np.arange(len(ground.offset))[:, None] if is_softmax else [sampler.events]
+    others = np.maximum([sampler.independent(w, rows) - 1 for rows in events], 0)
+    return others**2 / (others**2 + _FEW_EVENTS**2)
+
+
+def _losses(ensemble: Ensemble, risks: list[np.ndarray]) -> tuple[float, ...]:
+    """From the folds' held-out risks, first those of a constant, to losses on the scale of `score`."""
+    ground, weights = ensemble.ground, np.array([member.held_out.sum() for member in ensemble.members])
+    family, w = ground.family, ground.w
+    losses = np.array(risks) @ (weights if family.risk_is_mean else np.ones(len(weights))) / weights.sum()
+    if isinstance(family, ShiftInvariant) and not family.risk_is_mean:
+        # A partial likelihood per row grows with the risk sets. Only its fall is the same in a fold as in all rows.
+        y = family.weighted(ground.outcome.y, w)
+        losses += family.risk(y, ground.offset[0], w, family.first_nuisance(y)) / w.sum() - losses[0]
+    return tuple(losses.tolist())
 
 
 def _terms(
@@ -101,24 +121,29 @@ def _terms(
     for j, (name, learner) in enumerate(ground.written.items()):
         updates: list[list[Update]] = [
             [(length / len(snapshots), params) for snapshot in snapshots for length, params in snapshot.updates[j][k]]
-            for k in range(len(tables.level))
+            for k in range(len(ground.offset))
         ]
+        if isinstance(ground.family, Softmax):
+            *updates, last = updates
+            updates = [own + [(-length, params) for length, params in last] for own in updates]
         terms[name] = Term.of(learner, updates)
     terms = {name: terms[name] for name in description.learners.names if name in terms}
     frequencies = [float(any(term.updates)) for term in terms.values()]
-    for pair, table in list(tables.pairs.items())[:most_pairs]:
+    for pair, by_fold in list(tables.pairs.items())[:most_pairs]:
         name = ":".join(names[j] for j in pair)
         while name in terms:
             name += "_"
-        terms[name] = of_table(binned_learner(*(axes[j].merged(ground.groups[j]) for j in pair)), table)
-        frequencies.append(tables.frequencies[pair])
+        learner = binned_learner(*(axes[j].merged(ground.groups[j]) for j in pair))
+        terms[name] = of_table(learner, ground.reported(by_fold.mean(axis=0)))
+        frequencies.append(share_of_folds(by_fold))
     return terms, np.array(frequencies)
 
 
 def _measured(fit: AutoFit, training: Training, w: np.ndarray) -> AutoFit:
-    """With the nuisance parameters that suit the average, and each term's importance."""
-    family, predictor = fit.description.family, Predictor(fit.model)
-    y, f, s = family.weighted(training.outcome.y, w), predictor.link(), fit.nuisance
+    """With the level and the nuisance parameters that suit the average, and each term's importance."""
+    family, rows = fit.description.family, Residuals(fit.model)
+    correction, predictor = level_correction(rows), rows.predictor
+    y, f, s = family.weighted(training.outcome.y, w), np.atleast_2d(rows.f.T) + correction[:, None], fit.nuisance
     if len(s):
         s = family.next_nuisance(y, as_columns(f), w, s)
     risk, rises = family.risk(y, as_columns(f), w, s), np.zeros(len(fit.description.learners))
@@ -126,4 +151,4 @@ def _measured(fit: AutoFit, training: Training, w: np.ndarray) -> AutoFit:
         (effect,) = predictor.terms([j])
         flat = f - effect + np.average(effect, axis=1, weights=w, keepdims=True)
         rises[j] = np.nan_to_num(family.risk(y, as_columns(flat), w, s) - risk) / w.sum()
-    return replace(fit, nuisance=s, report=replace(fit.report, reductions=rises.clip(0)))
+    return replace(fit, start=fit.start + correction, nuisance=s, report=replace(fit.report, reductions=rises.clip(0)))

@@ -2,22 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import compress
+from math import comb
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..engines.problem import Tick
 from ..engines.sweeps.ground import Ground
-from ..engines.sweeps.member import Member, Snapshot
+from ..engines.sweeps.member import PARTNERS, Member, Snapshot
+from ..engines.sweeps.purity import Pair, share_of_folds
+from ..families.family import as_columns
 from .folds import Folds
 from .workers import Workers
 
 _MOST_SWEEPS = 300  # in a stage
 _LATER = 1.15  # an average bears more steps than the single fits that are judged
 _SEARCHES, _PAIRS = 2, 12  # each fold adds so many pairs in each search
-_PARTNERS = 64  # only the variables of largest effect are searched
-_CONVINCING = 2.0  # standard errors, between folds
+_BEST_BY_CHANCE, _PER_LOG = 4.0, 0.3  # standard errors. In simulations, noise seldom exceeds this
+_NEGLIGIBLE = 0.01  # of what the held-out rows gain from all pairs
 
 
 class Stage(NamedTuple):
@@ -25,10 +28,7 @@ class Stage(NamedTuple):
     first: np.ndarray  # each fold's held-out risk as the stage began
     best: list[Snapshot]
     later: list[Snapshot]
-
-    @property
-    def risks(self) -> np.ndarray:
-        return np.array([snapshot.held_out_risk for snapshot in self.best])
+    fair: np.ndarray  # each fold's held-out risk at the length that the other folds would choose
 
 
 @dataclass(eq=False)
@@ -39,59 +39,83 @@ class Ensemble:
     repeats: int  # how often each row is held out
 
     @classmethod
-    def of(cls, ground: Ground, folds: Folds, repeats: int, workers: Workers) -> "Ensemble":
-        jobs = [(Member, w, held_out, number) for number, (w, held_out) in enumerate(folds)]
+    def of(cls, ground: Ground, folds: Folds, paces: list[np.ndarray], repeats: int, workers: Workers) -> "Ensemble":
+        jobs = [(Member, w, held_out, paces[number], number) for number, (w, held_out) in enumerate(folds)]
         return cls(ground, workers.map(_call, ground, jobs, len(jobs)), workers, repeats)
 
     def grown(self) -> Stage:
         history: dict[int, list[Snapshot]] = {}
         totals: dict[int, float] = {}
+        risks = []
         best = last = 0
         while not history or (last < _MOST_SWEEPS and last <= 1.4 * best + 5):
             marks = [] if history else [0]
             while last < _MOST_SWEEPS and last <= 1.4 * best + 5:
                 marks.append(last := last + 1 + last // 16)
             history |= zip(marks, map(list, zip(*self._advanced(marks), strict=True)), strict=True)
-            if marks[0] == 0:
-                first = np.array([snapshot.held_out_risk for snapshot in history[0]])
-            totals |= {mark: sum(snapshot.held_out_risk for snapshot in history[mark]) for mark in marks}
+            risks += [[snapshot.held_out_risk for snapshot in history[mark]] for mark in marks]
+            totals |= {mark: self._criterion(history[mark]) for mark in marks}
             for mark in marks:
                 best = mark if totals[mark] < totals[best] - 1e-9 * abs(totals[0]) or np.isinf(totals[best]) else best
             history = {mark: snapshots for mark, snapshots in history.items() if best <= mark <= 1.3 * best}
         later = min(history, key=lambda mark: abs(mark - _LATER * best))
-        return Stage(later, first, history[best], history[later])
+        return Stage(later, np.array(risks[0]), history[best], history[later], self._fair(np.array(risks)))
 
     def with_pairs(self, curves: Stage, given: np.ndarray | None, most: int, tick: Tick) -> list[Stage]:
         """The stages that held-out rows want. Pairs that were `given` need only do no harm."""
-        cells = self.ground.binned.starts[-1]
-        effects = np.mean([snapshot.effects[:, :cells] for snapshot in curves.best], axis=(0, 1))
-        candidates = self._candidates(effects) if given is None else given
-        if not len(candidates):
+        candidates = comb(min(len(self.ground.pairable), PARTNERS), 2) if given is None else len(given)
+        if not candidates:
             return []
-        self.ground.allow_pairs(effects)
+        self.ground.allow_pairs()
         stages = [curves]
-        for _ in range(_SEARCHES if given is None and len(candidates) > _PAIRS else 1):
-            count = len(candidates) if given is not None else min(_PAIRS, most)
+        for _ in range(_SEARCHES if given is None and candidates > _PAIRS else 1):
             jobs = [
-                (_add_pairs, member, at, candidates, count)
+                (_add_pairs, member, at, given, min(_PAIRS, most))
                 for member, at in zip(self.members, stages[-1].best, strict=True)
             ]
             self.members = self.workers.map(_call, self.ground, jobs, len(jobs))
+            if given is None and not self._beyond_chance(candidates):
+                return []
             stage = self.grown()
             tick(1)
             if not stage.sweeps:
                 break
             stages.append(stage)
-        gains = curves.risks - stages[-1].risks
+        gains = curves.fair - stages[-1].fair
         error = gains.std(ddof=1) * np.sqrt(self.repeats / len(gains))
-        return stages[1:] if gains.mean() > (_CONVINCING * error if given is None else 0) else []
+        return stages[1:] if gains.mean() > (error if given is None else 0) else []
 
-    def _candidates(self, effects: np.ndarray) -> np.ndarray:
-        binned = self.ground.binned
-        free = [j for j in range(len(binned.codes)) if j not in self.ground.signs]
-        spread = {j: np.cov(effects[binned.span(j)], aweights=binned.weights[j], ddof=0) for j in free}
-        chosen = sorted(sorted(free, key=lambda j: -np.float32(spread[j]))[:_PARTNERS])
-        return np.array(list(combinations(chosen, 2)), np.int64).reshape(-1, 2)
+    def agreed(self, stage: Stage, pairs: dict[Pair, np.ndarray]) -> list[Pair]:
+        """Of the pairs that most folds chose, all but the weakest, which together do nothing for the held-out rows."""
+        common = {pair: tables for pair, tables in pairs.items() if share_of_folds(tables) >= 0.5}
+        jobs = [
+            (_rises_without, member, snapshot, {pair: tables[fold] for pair, tables in common.items()})
+            for fold, (member, snapshot) in enumerate(zip(self.members, stage.later, strict=True))
+        ]
+        rises = np.sum(self.workers.map(_call, self.ground, jobs, len(jobs)), axis=0)
+        order = np.argsort(rises, kind="stable")
+        needed = np.zeros(len(common), bool)
+        needed[order] = rises[order].cumsum() > _NEGLIGIBLE * max(rises.sum(), 0)
+        return list(compress(common, needed))
+
+    def _beyond_chance(self, candidates: int) -> bool:
+        """Whether the best pair, on the folds' own rows, stands out more than the best of so many would in noise."""
+        evidence = np.mean([member.pair_evidence for member in self.members])
+        return bool(evidence > _BEST_BY_CHANCE + _PER_LOG * np.log(candidates * len(self.ground.offset)))
+
+    def _criterion(self, snapshots: list[Snapshot]) -> float:
+        """The held-out risk of all rows, and a standard normal prior for the terms' sum.
+
+        The prior matters only where events are so few that luck would lead on to certainty.
+        """
+        risk = sum(snapshot.held_out_risk for snapshot in snapshots) / self.repeats
+        return risk + sum(snapshot.spread for snapshot in snapshots) / len(snapshots) / 2
+
+    def _fair(self, risks: np.ndarray) -> np.ndarray:
+        """`risks` has a row per length. Only folds of the same repeat choose, as they hold out other rows."""
+        by_repeat = risks.clip(max=1e300).reshape(len(risks), self.repeats, -1)
+        others = by_repeat.sum(axis=2, keepdims=True) - by_repeat
+        return np.take_along_axis(by_repeat, others.argmin(axis=0)[None], axis=0).ravel()
 
     def _advanced(self, marks: list[int]) -> list[list[Snapshot]]:
         jobs = [(_advance, member, marks) for member in self.members]
@@ -109,7 +133,14 @@ def _advance(ground: Ground, member: Member, marks: list[int]) -> tuple[Member, 
     return member, member.advance(ground, marks)
 
 
-def _add_pairs(ground: Ground, member: Member, snapshot: Snapshot, candidates: np.ndarray, count: int) -> Member:
+def _add_pairs(ground: Ground, member: Member, snapshot: Snapshot, given: np.ndarray | None, count: int) -> Member:
     member.restore(ground, snapshot)
-    member.add_pairs(member.best_pairs(ground, candidates, count))
+    member.add_pairs(member.best_pairs(ground, count) if given is None else given)
     return member
+
+
+def _rises_without(ground: Ground, member: Member, snapshot: Snapshot, tables: dict[Pair, np.ndarray]) -> list[float]:
+    """How far a fold's held-out risk rises without each of these tables."""
+    judge, f = ground.family.held_out(ground.outcome.y, member.w, member.held_out), member.predictor(ground, snapshot)
+    fits = (f - table.reshape(len(f), -1)[:, ground.sides.cells(*pair)] for pair, table in tables.items())
+    return [judge(as_columns(fit), snapshot.nuisance) - snapshot.held_out_risk for fit in fits]

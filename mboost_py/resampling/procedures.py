@@ -74,8 +74,7 @@ class Averaging(Procedure):
     fit: AutoFit
 
     def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> AutoFit:
-        training = _reweighted(self.fit, rows)
-        return averaged(self.fit.description, training, training.weights, _IN_TURN)
+        return averaged(self.fit.description, _reweighted(self.fit, rows), _IN_TURN)
 
     @property
     def choices(self) -> list[str]:

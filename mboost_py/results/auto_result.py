@@ -54,6 +54,14 @@ class AutoResult(Fitted, Terms, Effects, Responses):
             else pd.Series(start, self._fit.description.class_labels(len(start)), copy=True)
         )
 
+    @property
+    def held_out_loss(self) -> float:
+        """An estimate of ``score(new)["loss"]``, from the rows that each fold held out.
+
+        A Cox model's loss per row grows with the number of rows. This is that of a table as large as the training one.
+        """
+        return self._fit.report.risk[-1]
+
     def plot(self, which: Which | None = None, **options: Any) -> "Figure":
         """`plot_effects`, with its `options`. Without `which`, of the twelve most important terms."""
         if which is None and self.selected:

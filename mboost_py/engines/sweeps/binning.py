@@ -46,13 +46,16 @@ class Binned:
     def span(self, j: int) -> slice:
         return slice(self.starts[j], self.starts[j + 1])
 
-    def coarser(self, j: int, effect: np.ndarray) -> np.ndarray:
-        """Each bin's place on the side of a pair. Levels that must share one are those of like effect."""
+    def coarser(self, j: int) -> np.ndarray:
+        """Each bin's place on the side of a pair. Of a factor with too many levels, the rarest share one.
+
+        All folds use these places, so they must not depend on the response.
+        """
         weights = self.weights[j][:-1]
-        is_sorted = self.positions[j] is not None or len(weights) < SIDE
-        order = np.arange(len(weights)) if is_sorted else np.argsort(effect[:-1].astype(np.float32), kind="stable")
-        groups = np.empty(len(weights), int)
-        groups[order] = np.searchsorted(thinned(weights[order], SIDE - 1), np.arange(len(weights)))
+        if self.positions[j] is not None or len(weights) < SIDE:
+            groups = np.searchsorted(thinned(weights, SIDE - 1), np.arange(len(weights)))
+        else:
+            groups = np.argsort(np.argsort(-weights.astype(np.float32), kind="stable")).clip(max=SIDE - 2)
         return np.r_[groups, groups.max() + 1]
 
     def sides(self, groups: Sequence[np.ndarray]) -> Sides:

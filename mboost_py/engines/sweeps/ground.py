@@ -7,12 +7,14 @@ from typing import NoReturn
 import numpy as np
 
 from ...data.values import Values
+from ...families.abilities import LogLikelihood
 from ...families.family import BaseFamily, Outcome
 from ...learners.cells import Cells
 from ...learners.lists import LearnerList
 from ..gradient import counts_or_relative
 from ..problem import Problem
 from .binning import Binned, bins_of
+from .losses import Softmax
 from .sweep_kernels import Sides
 
 
@@ -39,8 +41,15 @@ class Ground:
     """The terms of one variable, on bins that suit the weights, and the learners that the formula wrote out."""
 
     def __init__(self, problem: SweepProblem, w: np.ndarray, monotone: Mapping[str, int]) -> None:
-        self.family, self.outcome, self.offset, self.w = problem.family, problem.outcome, problem.offset, w
+        self.family, self.outcome, self.w = problem.family, problem.outcome, w
+        self.offset = np.tile(problem.offset, (problem.outcome.predictors, 1))  # a row per predictor
+        if problem.outcome.predictors > 1:
+            self.family, self.offset = Softmax(), np.pad(self.offset, ((0, 1), (0, 0)))
         self.is_small = problem.is_small
+        # On the log scale of odds, rates and hazards, effects have no units, so one prior suits all tables.
+        self.has_prior = (
+            isinstance(self.family, LogLikelihood) and not self.family.dispersed and bool(self.family.ratio)
+        )
         terms = list(zip(problem.learners.names, problem.learners.learners, strict=True))
         cells = {name: one for name, one in terms if isinstance(one.basis_or_none, Cells)}
         self.variables = {name: one.inputs[0] for name, one in cells.items() if len(one.inputs) == 1}
@@ -50,9 +59,14 @@ class Ground:
             [bins_of(key, problem.values[key], w) for key in self.variables.values()], problem.values, w
         )
         self.signs = {j: monotone[name] for j, name in enumerate(self.variables) if name in monotone}
+        self.pairable = [j for j in range(len(self.variables)) if j not in self.signs]
         self.groups: list[np.ndarray] = []  # for each variable, its bins' places on the side of a pair
         self.sides: Sides = self.binned.sides([])
 
-    def allow_pairs(self, effects: np.ndarray) -> None:
-        self.groups = [self.binned.coarser(j, effects[self.binned.span(j)]) for j in range(len(self.variables))]
+    def allow_pairs(self) -> None:
+        self.groups = [self.binned.coarser(j) for j in range(len(self.variables))]
         self.sides = self.binned.sides(self.groups)
+
+    def reported(self, table: np.ndarray) -> np.ndarray:
+        """From a first axis for the predictors of the sweeps to one for those of the model."""
+        return table[:-1] - table[-1] if isinstance(self.family, Softmax) else table

@@ -1,21 +1,24 @@
 """The model of one fold, as it grows."""
 
 import math
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import DataError
-from ...families.family import as_columns
+from ...families.family import as_columns, weighted_sum
 from ...learners.learner import Update
 from . import sweep_kernels as kernels
-from .curvature import Curvature, gradient_rows
 from .ground import Ground
+from .losses import Curvature, best_start, gradient_rows
 from .sweep_kernels import SIDE, Progress, Rows, Taste
 
 _FIRST_STEP, _LONGEST_STEP, _DOUBLING = 0.05, 0.6, 8  # of Newton's. Late steps are small, so they can be bolder
-_HALVINGS, _REFRESH = 20, 3  # the curvature changes slowly, so it serves several sweeps
+_HALVINGS = 20
+_MOST_DOUBT = 4.0  # standard errors
 _SEARCHED_ROWS = 50_000
+PARTNERS = 64  # only the variables of largest effect are searched for pairs
 
 
 class Snapshot(NamedTuple):
@@ -24,54 +27,71 @@ class Snapshot(NamedTuple):
     pairs: np.ndarray
     updates: list[list[list[Update]]]  # by written learner and predictor
     nuisance: np.ndarray
+    spread: float = 0.0  # the variance of the terms' sum, added up over the predictors
 
 
 class Member:
-    """It holds nothing of the ground, so that it travels light between processes."""
+    """The model that one fold grows. It keeps no reference to the binned data, so it is cheap to send to a worker.
 
-    def __init__(self, ground: Ground, w: np.ndarray, held_out: np.ndarray, number: int) -> None:
+    `pace` scales the steps of each predictor.
+    """
+
+    def __init__(self, ground: Ground, w: np.ndarray, held_out: np.ndarray, pace: np.ndarray, number: int) -> None:
         family = ground.family
-        self.w, self.held_out, self.turn = w, held_out, number
-        self.taste = Taste(0.8 if number % 4 < 2 else 0.3, number % 2 == 0)
+        self.w, self.held_out, self.pace, self.turn = w, held_out, pace, number
+        self.total = w.sum()
+        doubt = min(_MOST_DOUBT, math.sqrt(np.count_nonzero(w)) / 8)  # in more rows, a real effect shows more clearly
+        self.taste = Taste(0.8 if number % 4 < 2 else 0.3, number % 2 == 0, doubt)
         self.y = family.weighted(ground.outcome.y, w)
         self.curvature = Curvature(family, self.y, w)
         s = family.first_nuisance(self.y)
-        self.start = family.start(self.y, w, ground.offset, s)
-        effects = np.zeros((ground.outcome.predictors, ground.binned.starts[-1]))
+        self.start = best_start(family, self.y, w, ground.offset, s)
+        effects = np.zeros((len(ground.offset), ground.binned.starts[-1]))
         updates: list[list[list[Update]]] = [[[] for _ in effects] for _ in ground.written]
+        self.evidence = np.zeros((len(effects), len(ground.variables)))
+        self.pair_evidence = 0.0  # the most that a search has found
         self.restore(ground, Snapshot(np.nan, effects, np.empty((0, 2), np.int64), updates, s))
 
     def restore(self, ground: Ground, snapshot: Snapshot) -> None:
-        _, effects, self.pairs, updates, self.s = snapshot
+        _, effects, self.pairs, updates, self.s, _ = snapshot
         self.effects = effects.copy()
         self.updates = [[list(own) for own in by_predictor] for by_predictor in updates]
-        self.f = np.tile(ground.offset + self.start, (len(effects), 1))
-        binned, sides = ground.binned, ground.sides
-        for k, (f, cells) in enumerate(zip(self.f, effects, strict=True)):
-            for j, codes in enumerate(binned.codes):
-                f += cells[binned.span(j)][codes]
-            for table, (a, b) in zip(cells[binned.starts[-1] :].reshape(-1, SIDE * SIDE), self.pairs, strict=True):
-                f += table[sides.cells(a, b)]
-            for learner, design, own in zip(ground.written.values(), ground.designs, updates, strict=True):
-                for length, params in learner.merged(own[k]) if own[k] else ():
-                    learner.add_fit(design, length, params, f)
+        self.f = self.predictor(ground, snapshot)
         self._evaluate(ground, nuisance=True)
         if not np.isfinite(self.risk + np.vdot(self.u, self.u)):
             raise DataError(f"The risk of {ground.family} is not finite at the start. Check the response and offset.")
         self.sweeps = 0
 
-    def best_pairs(self, ground: Ground, candidates: np.ndarray, count: int) -> np.ndarray:
+    def predictor(self, ground: Ground, snapshot: Snapshot) -> np.ndarray:
+        """On all rows, with a row per predictor."""
+        binned, sides, predictor = ground.binned, ground.sides, ground.offset + self.start[:, None]
+        for k, (f, cells) in enumerate(zip(predictor, snapshot.effects, strict=True)):
+            for j, codes in enumerate(binned.codes):
+                f += cells[binned.span(j)][codes]
+            for table, (a, b) in zip(cells[binned.starts[-1] :].reshape(-1, SIDE * SIDE), snapshot.pairs, strict=True):
+                f += table[sides.cells(a, b)]
+            for learner, design, own in zip(ground.written.values(), ground.designs, snapshot.updates, strict=True):
+                for length, params in learner.merged(own[k]) if own[k] else ():
+                    learner.add_fit(design, length, params, f)
+        return predictor
+
+    def best_pairs(self, ground: Ground, count: int) -> np.ndarray:
         """By this fold's own rows, so that its held-out rows can judge them."""
+        candidates = self._candidates(ground)
         rows = slice(None, None, 1 + len(self.w) // _SEARCHED_ROWS)
         sides = ground.sides._replace(codes=np.ascontiguousarray(ground.sides.codes[:, rows]))
         scores = np.zeros(len(candidates))
-        for r, c, f, row in self._rows():
-            scores += kernels.pair_scores(sides, candidates, Rows(r[rows].copy(), c[rows].copy(), f, row))
+        for whole in self._rows():
+            part = whole._replace(r=whole.r[rows].copy(), c=whole.c[rows].copy())
+            own, evidence = kernels.pair_scores(sides, candidates, part)
+            scores += own
+            self.pair_evidence = max(self.pair_evidence, evidence.max())
         known = set(map(tuple, self.pairs.tolist()))
         ranked = candidates[np.argsort(-scores.astype(np.float32), kind="stable")].tolist()
         return np.array([pair for pair in ranked if tuple(pair) not in known][:count], np.int64).reshape(-1, 2)
 
     def add_pairs(self, pairs: np.ndarray) -> None:
+        self.evidence = np.pad(self.evidence, ((0, 0), (0, len(pairs))))
         self.pairs = np.vstack([self.pairs, pairs])
         self.effects = np.pad(self.effects, ((0, 0), (0, len(pairs) * SIDE * SIDE)))
 
@@ -87,10 +107,24 @@ class Member:
                 self._sweep(ground, fitters)
             risk = judge(as_columns(self.f), self.s)
             updates = [[list(own) for own in by_predictor] for by_predictor in self.updates]
-            snapshots.append(
-                Snapshot(math.inf if math.isnan(risk) else risk, self.effects.copy(), self.pairs, updates, self.s)
-            )
+            risk, spread = math.inf if math.isnan(risk) else risk, self._spread(ground) if ground.has_prior else 0.0
+            snapshots.append(Snapshot(risk, self.effects.copy(), self.pairs, updates, self.s, spread))
         return snapshots
+
+    def _spread(self, ground: Ground) -> float:
+        terms, shares = self.f - ground.offset, self.w / self.total
+        return sum(weighted_sum(shares, row**2) - weighted_sum(shares, row) ** 2 for row in terms)
+
+    def _candidates(self, ground: Ground) -> np.ndarray:
+        binned = ground.binned
+
+        def spread(j: int) -> np.float32:
+            effects, weights = self.effects[:, binned.span(j)], binned.weights[j]
+            return np.float32(sum(np.cov(effect, aweights=weights, ddof=0) for effect in effects))
+
+        free = ground.pairable
+        chosen = free if len(free) <= PARTNERS else sorted(sorted(free, key=spread, reverse=True)[:PARTNERS])
+        return np.array(list(combinations(chosen, 2)), np.int64)
 
     def _sweep(self, ground: Ground, fitters: list) -> None:
         nu = min(_LONGEST_STEP, _FIRST_STEP * (1 + self.sweeps / _DOUBLING))
@@ -104,9 +138,9 @@ class Member:
         self.sweeps += 1
         self.turn += 1
         for k, rows in enumerate(by_predictor):
-            self._move_cells(ground, k, rows, nu)
+            self._move_cells(ground, k, rows, nu * self.pace[k])
             self._keep_monotone(ground, k, effects[k])
-            self._move_written(ground, fitters, k, rows, nu)
+            self._move_written(ground, fitters, k, rows, nu * self.pace[k])
         self._evaluate(ground)
         for _ in range(_HALVINGS if ground.family.smooth else 0):
             if self.risk <= risk + 1e-10 * abs(risk):
@@ -115,24 +149,30 @@ class Member:
             for own in (own for by_learner in self.updates for own in by_learner):
                 own[-1] = own[-1][0] / 2, own[-1][1]
             self._evaluate(ground)
-        self.curvature.learn(self.f[0] - f[0], u[0] - self.u[0])
+        if self.curvature.common:
+            self.curvature.learn(self.f[0] - f[0], u[0] - self.u[0])
         if len(self.s):
             self._evaluate(ground, nuisance=True)
 
     def _rows(self) -> list[Rows]:
-        if self.sweeps % _REFRESH == 0 or not self.curvature.by_row:
-            self.c = [(c, c.sum() / self.w.sum()) for c in self.curvature.at(self.f, self.s, self.u, self.risk)]
-        return [Rows(self.w * u, c, f, row) for u, (c, row), f in zip(self.u, self.c, self.f, strict=True)]
+        if not self.sweeps or self.curvature.is_due(self.sweeps):
+            self.c = [(c, c.sum() / self.total) for c in self.curvature.at(self.f, self.s, self.u, self.risk)]
+        gradient = self.curvature.gradient(self.f, self.u)
+        r = self.w * gradient
+        return [
+            Rows(r[k], c, self.f[k], row, r[k].dot(gradient[k]) / (self.total * row))
+            for k, (c, row) in enumerate(self.c)
+        ]
 
     def _move_cells(self, ground: Ground, k: int, rows: Rows, nu: float) -> None:
-        progress = Progress(self.effects[k], self.scores[k], self.waits[k])
+        progress = Progress(self.effects[k], self.scores[k], self.waits[k], self.evidence[k])
         if rows.row > 0:
             kernels.sweep(ground.binned.curves, ground.sides, self.pairs, progress, rows, nu, self.turn, self.taste)
 
     def _keep_monotone(self, ground: Ground, k: int, before: np.ndarray) -> None:
-        from scipy.optimize import isotonic_regression
-
         for j, sign in ground.signs.items():
+            from scipy.optimize import isotonic_regression
+
             span, weights = ground.binned.span(j), ground.binned.weights[j]
             curve = self.effects[k, span]
             wanted = weights @ (curve - before[span]) ** 2
@@ -145,7 +185,7 @@ class Member:
                 self.scores[k, j] *= weights @ (curve - before[span]) ** 2 / wanted
 
     def _move_written(self, ground: Ground, fitters: list, k: int, rows: Rows, nu: float) -> None:
-        r, c, f, _ = rows
+        r, c, f = rows.r, rows.c, rows.f
         for learner, design, fitter, own in zip(
             ground.written.values(), ground.designs, fitters, self.updates, strict=True
         ):
@@ -163,4 +203,4 @@ class Member:
         if nuisance and len(self.s):
             self.s = ground.family.next_nuisance(self.y, f, self.w, self.s)
         self.risk, u = ground.family.evaluate(self.y, f, self.w, self.s)
-        self.u = gradient_rows(u, self.w)
+        self.u = u[None] if u.ndim == 1 and math.isfinite(u.dot(u)) else gradient_rows(u, self.w)

@@ -1,6 +1,5 @@
 """From the folds' models to one, in which a pair holds only what its two curves cannot (Lengerich et al. 2020)."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,44 +19,46 @@ class Tables(NamedTuple):
 
     level: np.ndarray  # what centring took out
     curves: list[np.ndarray]
-    pairs: dict[Pair, np.ndarray]  # the largest first
-    frequencies: dict[Pair, float]  # the share of the folds that chose each
+    pairs: dict[Pair, np.ndarray]  # the largest first. These have an axis for the folds before that
 
 
-def pure_tables(ground: Ground, snapshots: Sequence[Snapshot], least_share: float) -> Tables:
-    """A pair is dropped if it has less than this share of the variance of all pairs."""
+def pure_tables(ground: Ground, snapshots: Sequence[Snapshot]) -> Tables:
+    """The average of the folds."""
     binned, sides = ground.binned, ground.sides
-    mean = np.mean([snapshot.effects[:, : binned.starts[-1]] for snapshot in snapshots], axis=0)
+    mean = ground.reported(np.mean([snapshot.effects[:, : binned.starts[-1]] for snapshot in snapshots], axis=0))
     curves = [mean[:, binned.span(j)] for j in range(len(binned.codes))]
-    pairs: dict[Pair, np.ndarray] = defaultdict(float)  # type: ignore[arg-type]
-    for snapshot in snapshots:
-        tables = snapshot.effects[:, binned.starts[-1] :].reshape(len(mean), -1, SIDE * SIDE).swapaxes(0, 1)
-        for (a, b), table in zip(snapshot.pairs.tolist(), tables, strict=True):
-            shape = sides.counts[a], sides.counts[b]
-            pairs[a, b] = pairs[a, b] + table[:, : np.prod(shape)].reshape(-1, *shape) / len(snapshots)
-    sizes = {}
-    for (a, b), table in pairs.items():
-        weights = np.bincount(sides.cells(a, b), ground.w, table[0].size).reshape(table[0].shape)
-        across, along = _purified(
-            table,
-            weights,
-            *(_shapes(weights.sum(axis=k), binned.positions[j] is not None) for k, j in ((1, a), (0, b))),
-        )
-        curves[a] += across[:, ground.groups[a]]
-        curves[b] += along[:, ground.groups[b]]
-        sizes[a, b] = np.float32((weights * table**2).sum() / ground.w.sum())
+    pairs, sizes = _by_pair(ground, snapshots), {}
+    for (a, b), tables in pairs.items():
+        weights = np.bincount(sides.cells(a, b), ground.w, tables[0, 0].size).reshape(tables.shape[2:])
+        shapes = [_shapes(weights.sum(axis=k), binned.positions[j] is not None) for k, j in ((1, a), (0, b))]
+        for j, part in zip((a, b), _purified(tables.reshape(-1, *weights.shape), weights, *shapes), strict=True):
+            curves[j] += ground.reported(part.reshape(*tables.shape[:2], -1).mean(axis=0))[:, ground.groups[j]]
+        sizes[a, b] = np.float32((weights * tables.mean(axis=0) ** 2).sum() / ground.w.sum())
     level = np.zeros(len(mean))
     for curve, weights in zip(curves, binned.weights, strict=True):
         centre = curve @ weights / weights.sum()
         curve[:] = np.where(weights > 0, curve - centre[:, None], 0)
         level += centre
-    counts = Counter((a, b) for snapshot in snapshots for a, b in snapshot.pairs.tolist())
-    ranked = sorted(
-        (pair for pair in pairs if sizes[pair] > least_share * sum(sizes.values())), key=lambda pair: -sizes[pair]
-    )
-    return Tables(
-        level, curves, {pair: pairs[pair] for pair in ranked}, {pair: counts[pair] / len(snapshots) for pair in ranked}
-    )
+    ranked = sorted((pair for pair in pairs if sizes[pair]), key=lambda pair: -sizes[pair])
+    return Tables(level, curves, {pair: pairs[pair] for pair in ranked})
+
+
+def share_of_folds(tables: np.ndarray) -> float:
+    """Of those that have a pair, given its tables."""
+    return float(tables.any(axis=(1, 2, 3)).mean())
+
+
+def _by_pair(ground: Ground, snapshots: Sequence[Snapshot]) -> dict[Pair, np.ndarray]:
+    """Each pair's tables, by fold, predictor and its two sides. They are 0 in a fold that did not choose it."""
+    tables: dict[Pair, np.ndarray] = {}
+    for fold, snapshot in enumerate(snapshots):
+        cells = snapshot.effects[:, ground.binned.starts[-1] :].reshape(len(snapshot.effects), -1, SIDE * SIDE)
+        for place, (a, b) in enumerate(snapshot.pairs.tolist()):
+            shape = len(cells), ground.sides.counts[a], ground.sides.counts[b]
+            if (a, b) not in tables:
+                tables[a, b] = np.zeros((len(snapshots), *shape))
+            tables[a, b][fold] = cells[:, place, : shape[1] * shape[2]].reshape(shape)
+    return tables
 
 
 def _shapes(weights: np.ndarray, ordered: bool) -> np.ndarray:

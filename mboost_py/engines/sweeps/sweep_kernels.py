@@ -17,6 +17,8 @@ _THRIFT = 1.6  # the power of the df. From 1 up to here the test loss fell, and 
 _STUMP_CUTS, _TREE_CUTS = 32, 12  # tried in one step; the next step tries others, which smooths the sum
 _STUMP_RIDGE, _TREE_RIDGE = 0.5, 7.9  # in rows, and the least of a leaf. Not whole, or rounding would decide
 _TREE_DF = 0.6  # for each unit of the log of the number of cells
+_CREDIT = 0.1  # a term without any evidence still moves, slowly
+_SEARCHED = 3  # a pair needs so many times the evidence, since it was the best of many
 _DUE, LONGEST_WAIT = 0.5, 16  # a term is looked at once it has earned this much of a step, or waited so many sweeps
 
 
@@ -52,6 +54,7 @@ class Progress(NamedTuple):
     effects: np.ndarray
     scores: np.ndarray  # at the last look
     waits: np.ndarray  # sweeps since then
+    evidence: np.ndarray  # the most by which a gain has ever exceeded that of noise, in standard errors
 
 
 class Rows(NamedTuple):
@@ -59,6 +62,7 @@ class Rows(NamedTuple):
     c: np.ndarray
     f: np.ndarray
     row: float  # the curvature of an average row
+    noise: float  # the gain that chance gives for each df
 
 
 class Taste(NamedTuple):
@@ -66,6 +70,7 @@ class Taste(NamedTuple):
 
     stump_df: float  # for each unit of the log of the number of bins
     jagged: bool  # whether each bin of a number may move by itself
+    doubt: float  # the evidence at which a term gets half of its steps
 
 
 @kernel
@@ -78,6 +83,12 @@ def _along(G: np.ndarray, H: np.ndarray, fit: np.ndarray, ridge: float) -> tuple
         peak = max(peak, fit[b] * fit[b])
     curvature += ridge * peak
     return (slope * slope / curvature, slope / curvature) if curvature > 0 else (0.0, 0.0)
+
+
+@kernel
+def _evidence(gain: float, df: float, noise: float) -> float:
+    """By how many standard errors a gain exceeds that of noise, which is chi-squared."""
+    return (gain / noise - df) / np.sqrt(2 * df)
 
 
 @kernel
@@ -121,15 +132,15 @@ def _stump(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, 
 @kernel
 def _fit_curve(
     curves: Curves, j: int, G: np.ndarray, H: np.ndarray, rows: Rows, turn: int, best: np.ndarray, taste: Taste
-) -> float:
-    """Leaves the winner's whole Newton step in `best`, and returns its score."""
+) -> tuple[float, float]:
+    """Leaves the winner's whole Newton step in `best`, and returns its score and the best evidence."""
     first, gap = curves.starts[j], len(G) - 1
     fit, scores, coef = np.empty(len(G)), np.zeros(SPLINES), np.empty(SPLINES)
     smooth = curves.df.shape[1] if curves.ordered[j] else 0
     for b in range(gap if smooth else 0):
         for k in range(4):
             scores[curves.first_spline[first + b] + k] += curves.splines[first + b, k] * G[b]
-    lead = -1.0
+    lead, evidence = -1.0, 0.0
     for learner in range(smooth + 3 if taste.jagged or not smooth else smooth + 1):
         if learner < smooth:
             df = curves.df[j, learner]
@@ -152,11 +163,12 @@ def _fit_curve(
         else:
             df = _ridge(G, H, rows.row * 8.0 ** (learner - smooth - 1), fit)
         gain, length = _along(G, H, fit, rows.row)
+        evidence = max(evidence, _evidence(gain, df, rows.noise))
         if gain / df**_THRIFT > lead * (1 + 1e-9):
             lead = gain / df**_THRIFT
             for b in range(len(G)):
                 best[b] = length * fit[b]
-    return lead
+    return lead, evidence
 
 
 @kernel
@@ -216,7 +228,9 @@ def _surface(sides: Sides, j: int, k: int, scores: np.ndarray, softness: float, 
 
 
 @kernel
-def _fit_pair(sides: Sides, j: int, k: int, rows: Rows, turn: int, best: np.ndarray, thrift: float) -> float:
+def _fit_pair(
+    sides: Sides, j: int, k: int, rows: Rows, turn: int, best: np.ndarray, thrift: float
+) -> tuple[float, float]:
     """As `_fit_curve`. Cell (a, b) is at a * counts[k] + b."""
     across, along = sides.counts[j], sides.counts[k]
     both = np.zeros((across * along, 2))
@@ -234,7 +248,7 @@ def _fit_pair(sides: Sides, j: int, k: int, rows: Rows, turn: int, best: np.ndar
         for q in range(WAVES):
             for b in range(along):
                 scores[p, q] += half[p, b] * sides.waves[k, q, b]
-    lead = -1.0
+    lead, evidence = -1.0, 0.0
     for learner in range(4):
         df = 1 + _TREE_DF * np.log((across - 1) * (along - 1))
         if learner == 0:
@@ -247,26 +261,30 @@ def _fit_pair(sides: Sides, j: int, k: int, rows: Rows, turn: int, best: np.ndar
         else:
             df = _surface(sides, j, k, scores, 0.03 ** (learner - 2), fit)
         gain, length = _along(G.ravel(), H.ravel(), fit.ravel(), rows.row)
+        evidence = max(evidence, _evidence(gain, df, rows.noise))
         if gain / df**thrift > lead * (1 + 1e-9):
             lead = gain / df**thrift
             best[: across * along] = length * fit.ravel()
-    return lead
+    return lead, evidence
 
 
 @kernel
 def pair_scores(sides: Sides, pairs: np.ndarray, rows: Rows) -> np.ndarray:
-    """With less thrift than in a step: a pair of many cells may be slow to fit, and yet worth it."""
-    scores, step = np.empty(len(pairs)), np.empty(SIDE * SIDE)
+    """A row of scores and one of evidence. Df count less than in a step: a pair may be slow to fit, yet worth it."""
+    found, step = np.empty((2, len(pairs))), np.empty(SIDE * SIDE)
     for m in range(len(pairs)):
-        scores[m] = _fit_pair(sides, pairs[m, 0], pairs[m, 1], rows, 2, step, 0.5)
-    return scores
+        found[0, m], found[1, m] = _fit_pair(sides, pairs[m, 0], pairs[m, 1], rows, 2, step, 0.5)
+    return found
 
 
 @kernel
 def sweep(
     curves: Curves, sides: Sides, pairs: np.ndarray, progress: Progress, rows: Rows, nu: float, turn: int, taste: Taste
 ) -> None:
-    """Move each term that is due. Its step is the shorter, the further its score lies behind the best."""
+    """Move each term that is due. Its step is the shorter, the further its score lies behind the best.
+
+    A term that has never stood out from noise has its score discounted, so that idle columns cost little.
+    """
     singles, count = len(curves.codes), len(curves.codes) + len(pairs)
     r, c, f = rows.r, rows.c, rows.f
     step = np.empty(max(SIDE * SIDE, np.diff(curves.starts).max() if singles else 0))
@@ -282,11 +300,14 @@ def sweep(
             for i in range(len(r)):
                 both[codes[i], 0] += r[i]
                 both[codes[i], 1] += c[i]
-            score = _fit_curve(curves, j, both[:, 0].copy(), both[:, 1].copy(), rows, turn, step, taste)
+            score, evidence = _fit_curve(curves, j, both[:, 0].copy(), both[:, 1].copy(), rows, turn, step, taste)
         else:
             a, b = pairs[j - singles]
             first, size = curves.starts[-1] + (j - singles) * SIDE * SIDE, sides.counts[a] * sides.counts[b]
-            score = _fit_pair(sides, a, b, rows, turn, step, _THRIFT)
+            score, evidence = _fit_pair(sides, a, b, rows, turn, step, _THRIFT)
+        progress.evidence[j] = evidence = max(evidence, progress.evidence[j])
+        doubt = taste.doubt if j < singles else _SEARCHED * taste.doubt
+        score *= (_CREDIT + evidence**2) / (_CREDIT + evidence**2 + doubt**2)
         progress.scores[j] = score
         share = min(1.0, progress.waits[j] * score / progress.scores.max()) if score > 0 else 0.0
         progress.waits[j] = 0

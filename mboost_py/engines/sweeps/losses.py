@@ -1,0 +1,116 @@
+"""What a sweep needs of a loss: its best constant, and each row's gradient and curvature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...families.abilities import Kinked, ShiftInvariant, SquaredError
+from ...families.categorical import Multinomial
+from ...families.family import BaseFamily, weighted_mean, weighted_sum
+from ...families.quantiles import weighted_quantile
+
+_NUDGE, _FLOOR = 1e-6, 1e-3  # relative to the predictor, and to the mean curvature
+_BEND = 0.1  # of the mean absolute residual: within it, a kink is rounded to a parabola
+_SCALINGS, _REFRESH = 50, 3
+
+
+@dataclass(frozen=True, repr=False)
+class Softmax(Multinomial):
+    """The multinomial loss with a predictor for every class, so that no fit depends on which class is the last."""
+
+    def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return super().loss(y, _against_last(f), s)
+
+    def evaluate(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+        risk, u = super().evaluate(y, _against_last(f), w, s)
+        return risk, np.vstack([u.T, -u.sum(axis=1)]).T
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return super().mean(_against_last(f), s)
+
+
+def _against_last(f: np.ndarray) -> np.ndarray:
+    return f[:, :-1] - f[:, -1:]
+
+
+def class_constants(y: np.ndarray, w: np.ndarray, f: np.ndarray) -> np.ndarray:
+    """What to add to each class's row of f to make its mean probability its share. An absent one has half a row."""
+    counts = np.bincount(y, w, len(f))
+    counts[counts == 0] = w[w > 0].min() / 2
+    odds, scales = np.exp(f - f.max(axis=0)), np.ones(len(f))
+    for _ in range(_SCALINGS):  # iterative proportional fitting
+        shares = scales * (odds @ (w / (scales @ odds))) / w.sum()
+        scales *= counts / counts.sum() / shares
+    return np.log(scales)
+
+
+def best_start(family: BaseFamily, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> np.ndarray:
+    """The constant for each row of the offset. A family's own start is R's, which is not always the best."""
+    if isinstance(family, Softmax):
+        return class_constants(y, w, offset)
+    if isinstance(family, Kinked):
+        return np.array([weighted_quantile(w, y - offset[0], family.quantile or 0.5)])
+    return np.array([family.start(y, w, offset[0], s)])
+
+
+def gradient_rows(u: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """A row per predictor. Rows without weight may stray anywhere."""
+    return np.where(w > 0, u[None] if u.ndim == 1 else u.T, 0.0)
+
+
+class Curvature:
+    """The weighted second derivative of the risk in each row.
+
+    It is a difference where rows are independent and smooth. Elsewhere it is one number, learned from the steps so far.
+    """
+
+    def __init__(self, family: BaseFamily, y: np.ndarray, w: np.ndarray) -> None:
+        self.family, self.y, self.w = family, y, w
+        self.by_row = family.smooth and not isinstance(family, ShiftInvariant)
+        self.common = 0.0
+
+    def is_due(self, sweeps: int) -> bool:
+        """Whether it must be found anew. That of a smooth loss changes slowly, and that of squared error never."""
+        return sweeps % _REFRESH == 0 if self.by_row else not isinstance(self.family, SquaredError)
+
+    def at(self, f: np.ndarray, s: np.ndarray, u: np.ndarray, risk: float) -> np.ndarray:
+        if isinstance(self.family, SquaredError):
+            return self.w[None]
+        if isinstance(self.family, Kinked):
+            return self.w * self._parabolas(f)[1]
+        if not self.by_row:
+            if not self.common:
+                squares = weighted_sum(self.w, u[0] ** 2)
+                spread = np.sqrt(squares / self.w.sum())
+                self.common = (squares / abs(risk) if self.family.has_best_step and risk else spread) or 1.0
+                self.common = max(self.common, spread**2) if self.family.smooth else self.common
+            return self.common * self.w[None]
+        c = self._second_derivatives(f, s, u)
+        return self.w * np.maximum(c, _FLOOR * np.array([[weighted_mean(self.w, np.abs(row))] for row in c]))
+
+    def gradient(self, f: np.ndarray, u: np.ndarray) -> np.ndarray:
+        """The negative gradient that goes with this curvature: u, unless the loss has a kink."""
+        return self._parabolas(f)[0] if isinstance(self.family, Kinked) else u
+
+    def learn(self, step: np.ndarray, fall: np.ndarray) -> None:
+        """From how far u fell along a step. The secant is noisy, so it moves the estimate only a little."""
+        if size := weighted_sum(self.w, step**2):
+            self.common *= np.clip(weighted_sum(self.w, step * fall) / size / self.common, 0.8, 1.5)
+
+    def _second_derivatives(self, f: np.ndarray, s: np.ndarray, u: np.ndarray) -> np.ndarray:
+        if isinstance(self.family, Softmax):
+            p = self.family.mean(f.T, s).T
+            return p * (1 - p)
+        nudge = _NUDGE * (np.abs(f).mean() or 1)
+        return gradient_rows(u[0] - self.family.ngradient(self.y, f[0] + nudge, self.w, s), self.w) / nudge
+
+    def _parabolas(self, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The negative slope and the curvature of the parabolas that touch a kinked loss from above.
+
+        Rows that sit on the kink, as ties do, then hold their cell still, and the others may move far.
+        """
+        assert isinstance(self.family, Kinked)
+        below, above = self.family.slopes
+        residuals = np.where(self.w > 0, self.y - f, 0.0)
+        size = np.maximum(np.abs(residuals), _BEND * weighted_mean(self.w, np.abs(residuals[0])) or 1.0)
+        return np.where(residuals < 0, -below, above) * residuals / size, (above - below) / 2 / size
