@@ -24,7 +24,7 @@ bench: $(VENV)/.installed
 # The pages keep their places in the repository, so the same links work here and on the site.
 docs: $(VENV)/.installed-dev
 	rm -rf build/pages && mkdir -p build/pages/data build/pages/vignettes
-	cp -R README.md LICENSE docs build/pages
+	cp -R README.md CHANGELOG.md LICENSE docs build/pages
 	cp -R vignettes/*.md vignettes/*.py vignettes/figures build/pages/vignettes
 	cp data/README.md build/pages/data
 	$(BIN)/mkdocs build --strict

@@ -24,6 +24,7 @@ nav:
   - README.md
   - docs/start.md
   - docs/comparison.md
+  - CHANGELOG.md
   - Guides:
       - docs/automatic.md
       - docs/formulas.md
