@@ -43,7 +43,7 @@ def test_events_of_one_group_teach_nothing():
     assert_allclose(model.fitted("response"), 0.04)
 
 
-@pytest.mark.parametrize("family", [sm.families.Tweedie(var_power=1.5), "gammareg", "poisson", "nbinomial"], ids=str)
+@pytest.mark.parametrize("family", [sm.families.Tweedie(var_power=1.5), "gammareg", "poisson", "nbinomial"])
 def test_the_predicted_total_is_the_observed_one(family):
     rows, rng = columns(2000), np.random.default_rng(1)
     y = np.ceil(np.exp(rows["a"] / 2 + rng.normal(size=2000) * 1.5))
