@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mboost_py as mb
 from mboost_py.estimators import BoostClassifier, BoostRegressor
+from support import as_in_r
 
 pytestmark = pytest.mark.filterwarnings("ignore::mboost_py.BoostWarning")  # small folds make splines extrapolate
 BIRTHWT, IRIS = mb.datasets.load("birthwt"), mb.datasets.load("iris")
@@ -26,7 +27,7 @@ def test_scikit_learns_checks(estimator, check):
 
 @pytest.mark.parametrize("method", ["gamboost", "glmboost", "likboost", "blackboost"])
 def test_it_is_the_model_of_the_formula(method):
-    want = getattr(mb, method)("bwt ~ lwt + race", BIRTHWT, family="poisson", mstop=20).fitted("response")
+    want = getattr(as_in_r, method)("bwt ~ lwt + race", BIRTHWT, family="poisson", mstop=20).fitted("response")
     for frame in (X, pl.from_pandas(X.astype({"race": str})).cast({"race": pl.Enum(X.race.cat.categories)})):
         estimator = BoostRegressor("~ lwt + race", method=method, family="poisson", mstop=20).fit(frame, BIRTHWT.bwt)
         assert_allclose(estimator.predict(frame), want)
@@ -45,7 +46,7 @@ def test_two_classes(family):
 def test_cross_val_score_agrees_with_cvrisk():
     folds, formula = KFold(3, shuffle=True, random_state=0), "bols(age) + bols(race)"
     scores = cross_val_score(BoostRegressor(formula), X, BIRTHWT.bwt, cv=folds, scoring="neg_mean_squared_error")
-    assert_allclose(-scores, mb.cvrisk(mb.gamboost(f"bwt ~ {formula}", BIRTHWT), folds).risk[100])
+    assert_allclose(-scores, mb.cvrisk(as_in_r.gamboost(f"bwt ~ {formula}", BIRTHWT), folds).risk[100])
 
 
 def test_a_search_over_a_pipeline_with_three_classes():
@@ -66,7 +67,7 @@ def test_a_first_fit_imports_nothing_optional_or_slow():
 def test_ordered_classes_keep_their_order():
     grade = pd.cut(BIRTHWT.bwt, [0, 2500, 3300, 9000], labels=["light", "middling", "heavy"])
     estimator = BoostClassifier(family="propodds").fit(X, grade)
-    want = mb.gamboost("grade ~ .", X.assign(grade=grade), family="propodds").fitted("response")
+    want = as_in_r.gamboost("grade ~ .", X.assign(grade=grade), family="propodds").fitted("response")
     assert_allclose(estimator.predict_proba(X), want[estimator.classes_])
 
 

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
-from support import families, learners
+from support import as_in_r, families, learners
 from support.recorded import ignoring_boost_warnings
 
 WHOLE = learners.frame()
@@ -16,12 +16,12 @@ COVARIATES = ["x", "z", "g", "v", "region", "dose", "day"]
 DATA = WHOLE.assign(**{name: WHOLE[name].mask(GAPS) for name in COVARIATES}, real=WHOLE["real"] + 3 * GAPS)
 KEEP = {"na_action": "keep"}
 FUNCTIONS = {
-    mb.gamboost: "real ~ x + g",
-    mb.glmboost: "real ~ x * g",
-    mb.likboost: "real ~ bbs(x) + bols(z) + g",
-    mb.blackboost: "real ~ x + g",
-    mb.gamboostLSS: "real ~ x + g",
-    mb.adaboost: "I(real > 3.5) ~ x + g",
+    as_in_r.gamboost: "real ~ x + g",
+    as_in_r.glmboost: "real ~ x * g",
+    as_in_r.likboost: "real ~ bbs(x) + bols(z) + g",
+    as_in_r.blackboost: "real ~ x + g",
+    as_in_r.gamboostLSS: "real ~ x + g",
+    as_in_r.adaboost: "I(real > 3.5) ~ x + g",
 }
 each_function = pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
 
@@ -62,7 +62,7 @@ def test_every_function_fits_gaps_and_keeps_them_when_saved(function, tmp_path):
     model.save(tmp_path / "model", data=True)
     link = pd.DataFrame(mb.load(tmp_path / "model").predict(DATA, type="link"))
     assert_allclose(link, pd.DataFrame(model.fitted("link")), atol=1e-12)
-    first = link.iloc[:, -1 if function is mb.adaboost else 0]
+    first = link.iloc[:, -1 if function is as_in_r.adaboost else 0]
     assert first[GAPS].mean() - first[~GAPS].mean() > 1.5
 
 
@@ -75,12 +75,12 @@ def test_without_gaps_the_fit_is_that_of_omit_and_a_new_gap_is_warned_of(functio
         with pytest.warns(mb.BoostWarning, match="'x'.*had no gaps in training"):
             link = model.predict(DATA, type="link")
         assert np.isfinite(link).all(axis=None)
-        if function in (mb.gamboost, mb.glmboost, mb.likboost, mb.blackboost):
+        if function in (as_in_r.gamboost, as_in_r.glmboost, as_in_r.likboost, as_in_r.blackboost):
             assert_allclose(link[GAPS], kept.fitted().mean())
 
 
 def test_in_glmboost_a_gap_is_the_mean_and_its_indicator_a_column():
-    model = mb.glmboost("real ~ x", DATA, nu=1, mstop=50, **KEEP)
+    model = as_in_r.glmboost("real ~ x", DATA, nu=1, mstop=50, **KEEP)
     design = np.column_stack([np.ones(120), DATA["x"].fillna(DATA["x"].mean()), GAPS])
     assert list(model.coef().index) == ["Intercept", "x", "is.na(x)"]
     assert_allclose(model.coef(), sm.OLS(DATA["real"], design).fit().params)
@@ -89,15 +89,15 @@ def test_in_glmboost_a_gap_is_the_mean_and_its_indicator_a_column():
 @pytest.mark.parametrize("side", [-1, 1])
 def test_a_stump_sends_gaps_to_the_better_side(side):
     rows = DATA.assign(real=np.where(GAPS, side, np.sign(WHOLE["x"])))
-    assert_allclose(mb.gamboost("real ~ btree(x)", rows, nu=1, mstop=1, **KEEP).fitted(), rows["real"])
-    assert mb.adaboost("real ~ x", rows, mstop=1, **KEEP).risk[-1] == 0
+    assert_allclose(as_in_r.gamboost("real ~ btree(x)", rows, nu=1, mstop=1, **KEEP).fitted(), rows["real"])
+    assert as_in_r.adaboost("real ~ x", rows, mstop=1, **KEEP).risk[-1] == 0
 
 
 def test_gappy_noise_is_selected_about_as_seldom_as_complete_noise():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(rng.normal(size=(200, 8))).add_prefix("x")
     rows.iloc[:, :4] = rows.iloc[:, :4].mask(rng.random((200, 4)) < 0.3)
-    solver = mb.gamboost(
+    solver = as_in_r.gamboost(
         "y ~ .", rows.assign(y=rng.normal(size=200)), mstop=0, **KEEP
     )._fit.training.problem.designs.solver(np.ones(200))
     winners = [solver.best(u[None] - u.mean())[0] for u in rng.normal(size=(2000, 200))]
@@ -107,6 +107,6 @@ def test_gappy_noise_is_selected_about_as_seldom_as_complete_noise():
 def test_rows_without_a_response_weight_or_offset_are_still_dropped():
     rows = DATA.assign(real=DATA["real"].mask(DATA.index == 1), w=np.r_[1, 1, np.nan, np.ones(117)])
     with pytest.warns(mb.BoostWarning, match=r"Dropped 26 of 120 rows[^.]*\.$"):
-        mb.gamboost("real ~ x + offset(v)", rows, weights="w", **KEEP)
+        as_in_r.gamboost("real ~ x + offset(v)", rows, weights="w", **KEEP)
     with pytest.warns(mb.BoostWarning, match="na_action='keep'"):
-        mb.gamboost("real ~ x", DATA)
+        as_in_r.gamboost("real ~ x", DATA)

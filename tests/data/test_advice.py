@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import mboost_py as mb
+from support import as_in_r
 
 
 def data(cells, name="x"):
@@ -16,7 +17,7 @@ def data(cells, name="x"):
 
 def advice(cells, name="x"):
     with pytest.raises(mb.DataError) as caught:
-        mb.glmboost("y ~ .", data(cells, name))
+        as_in_r.glmboost("y ~ .", data(cells, name))
     return str(caught.value)
 
 
@@ -81,10 +82,10 @@ def test_nothing_is_guessed(cells, said):
 
 @pytest.mark.parametrize("cells", [["1.2.3", "1.10.0"], ["10.0.0.1", "10.0.0.2"]])
 def test_codes_with_dots_are_labels(cells):
-    assert len(mb.glmboost("y ~ x", data(cells)).terms) == 2
+    assert len(as_in_r.glmboost("y ~ x", data(cells)).terms) == 2
 
 
 def test_the_way_to_leave_a_column_out_works():
     removal = re.search(r"leave it out with (.*)\.", advice(["1,5", "2"], "my id"))[1]
-    model = mb.glmboost(f"y ~ . {removal}", data(["1,5", "2"], "my id").assign(z=range(8)))
+    model = as_in_r.glmboost(f"y ~ . {removal}", data(["1,5", "2"], "my id").assign(z=range(8)))
     assert list(model.terms) == ["Intercept", "z"]

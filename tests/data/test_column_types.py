@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support import as_in_r
 
 X = np.arange(24) * 5 % 12
 Y = np.sin(np.arange(24)) + X
@@ -22,7 +23,7 @@ def frame(x):
 
 
 def fit(x, term="x"):
-    return mb.glmboost(f"y ~ {term}", frame(x))
+    return as_in_r.glmboost(f"y ~ {term}", frame(x))
 
 
 def with_gap(x):
@@ -102,13 +103,13 @@ def test_lookalike_levels_are_pointed_out():
 def test_a_constant_is_left_out_if_bare_and_refused_in_a_learner(x):
     data = frame(x).assign(z=X)
     with pytest.warns(mb.BoostWarning, match="Left out 'x'"):
-        assert list(mb.gamboost("y ~ x + z", data).terms) == ["bbs(z)"]
+        assert list(as_in_r.gamboost("y ~ x + z", data).terms) == ["bbs(z)"]
     with pytest.raises(mb.DataError, match="'x'"):
-        mb.gamboost("y ~ bbs(x) + z" if x == 1 else "y ~ bols(x) + z", data)
+        as_in_r.gamboost("y ~ bbs(x) + z" if x == 1 else "y ~ bols(x) + z", data)
 
 
 def test_an_unseen_level_is_an_error_unless_it_may_be_zero():
-    model = mb.gamboost("y ~ x", frame(TEXT))
+    model = as_in_r.gamboost("y ~ x", frame(TEXT))
     with pytest.raises(mb.DataError, match="'d'"):
         model.predict({"x": ["d"]})
     assert_allclose(model.predict({"x": ["d"]}, unseen="zero"), model.start)
@@ -122,13 +123,13 @@ def test_new_data_must_keep_a_columns_kind(trained, new):
 
 def test_a_spline_continues_linearly_with_one_warning():
     with pytest.warns(mb.BoostWarning, match="'x'") as caught:
-        beyond = mb.gamboost("y ~ x", frame(X)).predict({"x": [11, 12, 13, 14]})
+        beyond = as_in_r.gamboost("y ~ x", frame(X)).predict({"x": [11, 12, 13, 14]})
     assert len(caught) == 1
     assert_allclose(np.diff(beyond, 2), 0, atol=1e-10)
 
 
 @pytest.mark.parametrize("name", ["", "Solar.R", "a`b", "TRUE", "T", ".", "log(x)", 0])
-@pytest.mark.parametrize("boost", [mb.gamboost, mb.glmboost])
+@pytest.mark.parametrize("boost", [as_in_r.gamboost, as_in_r.glmboost])
 def test_a_column_may_have_any_name(boost, name):
     data = pd.DataFrame({"y": Y, name: X})
     assert_allclose(boost("y ~ .", data).predict(data), boost("y ~ x", frame(X)).fitted())
@@ -136,7 +137,7 @@ def test_a_column_may_have_any_name(boost, name):
 
 def test_unused_columns_may_hold_anything():
     data = pd.concat([frame(X), pd.DataFrame({"junk": [[1]] * 24}), pd.DataFrame({"junk": [np.inf] * 24})], axis=1)
-    assert_allclose(mb.glmboost("y ~ x", data).coef(), fit(X).coef())
+    assert_allclose(as_in_r.glmboost("y ~ x", data).coef(), fit(X).coef())
 
 
 @pytest.mark.parametrize(
@@ -150,4 +151,4 @@ def test_unused_columns_may_hold_anything():
 )
 def test_unusable_data_is_explained(data, cause):
     with pytest.raises(ValueError, match=cause):
-        mb.glmboost("y ~ x", data)
+        as_in_r.glmboost("y ~ x", data)

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
+from support import as_in_r
 
 K = np.arange(200) % 100
 Y = np.sin(K) + np.cos(np.arange(200)) / 10
@@ -13,7 +14,7 @@ IDS = 10**17 + K
 
 
 def random(x, term="x"):
-    return mb.gamboost(f"y ~ brandom({term})", {"x": x, "y": Y, "g": K % 2}, mstop=5)
+    return as_in_r.gamboost(f"y ~ brandom({term})", {"x": x, "y": Y, "g": K % 2}, mstop=5)
 
 
 @pytest.mark.parametrize("term", ["factor(x)", "as.factor(x)", "C(x)", "interaction(x, g)", "relevel(x, 2)"])
@@ -25,7 +26,7 @@ def test_long_ids_stay_apart(term):
 
 @pytest.mark.parametrize("ids", [IDS, -IDS, IDS.tolist(), pd.DataFrame({"id": IDS}), "id"], ids=range(5))
 def test_long_ids_stay_apart_in_resampling(ids):
-    model = mb.glmboost("y ~ k", {"y": Y, "k": K, "id": IDS})
+    model = as_in_r.glmboost("y ~ k", {"y": Y, "k": K, "id": IDS})
     folds = np.asarray(mb.cv(model, "kfold", 100, groups=ids, seed=1))
     assert_array_equal(folds.sum(axis=0), 198)
     assert_array_equal(folds[:100], folds[100:])
@@ -34,14 +35,14 @@ def test_long_ids_stay_apart_in_resampling(ids):
 def test_long_amounts_are_numbers():
     stamps = 1_600_000_000 * 10**9 + K * 10**15 + 1
     formula = "y ~ bbs(x) + bols(I(x > 1.65e18)) + bols(as.numeric(x))"
-    model = mb.gamboost(formula, {"x": stamps, "y": Y}, weights=stamps)
-    twin = mb.gamboost(formula, {"x": stamps * 1.0, "y": Y}, weights=stamps * 1.0)
+    model = as_in_r.gamboost(formula, {"x": stamps, "y": Y}, weights=stamps)
+    twin = as_in_r.gamboost(formula, {"x": stamps * 1.0, "y": Y}, weights=stamps * 1.0)
     assert_array_equal(model.predict({"x": stamps}), twin.predict({"x": stamps * 1.0}))
 
 
 def test_rounding_that_merges_values_is_pointed_out():
     with pytest.warns(mb.BoostWarning, match=r"100 different values of 'x'.*to 7.*factor\(x\)"):
-        mb.glmboost("y ~ x", {"x": IDS, "y": Y})
+        as_in_r.glmboost("y ~ x", {"x": IDS, "y": Y})
     with pytest.warns(mb.BoostWarning, match="labels in 'x' are floats"):
         random(IDS * 1.0, "factor(x)")
     with pytest.warns(mb.BoostWarning, match="labels in groups are floats"):
@@ -74,7 +75,7 @@ SAME = {
 @pytest.mark.parametrize("case", SAME)
 def test_the_same_label_in_another_type_is_matched(case, term):
     trained, new = SAME[case]
-    model = mb.gamboost(f"y ~ {term}", {"x": trained, "y": Y}, mstop=2)
+    model = as_in_r.gamboost(f"y ~ {term}", {"x": trained, "y": Y}, mstop=2)
     assert_allclose(model.predict({"x": new}), model.fitted())
 
 
@@ -95,7 +96,7 @@ def test_a_number_that_two_labels_spell_is_refused():
     "term", ["brandom(x)", "brandom(x, by = k)", "brandom(x) %X% bols(k, df = 1)", "brandom(x) %+% bols(k, df = 1)"]
 )
 def test_a_random_effect_warns_if_no_level_matches(term):
-    model = mb.gamboost(f"y ~ {term}", {"x": PADDED, "k": np.arange(200), "y": Y}, mstop=2)
+    model = as_in_r.gamboost(f"y ~ {term}", {"x": PADDED, "k": np.arange(200), "y": Y}, mstop=2)
     new = {"x": ["id1", "id2"], "k": [1, 2]}
     with pytest.warns(mb.BoostWarning, match="No level of 'x'.*'id1'.*'000'"):
         assert_allclose(model.predict(new), model.predict(new, unseen="zero"))
@@ -116,7 +117,7 @@ GRADED = pd.DataFrame({"o": pd.Categorical.from_codes(RANK - 1, GRADES, ordered=
     [("as.numeric(o)", lambda r: r), ("as.integer(o)", lambda r: r), ("I(1 * (o >= 'mid'))", lambda r: 1 * (r >= 2))],
 )
 def test_an_unused_level_keeps_its_rank_in_expressions(term, of_rank, tmp_path):
-    mb.gamboost(f"y ~ bols({term})", GRADED, mstop=1, nu=1).save(tmp_path / "model", data=True)
+    as_in_r.gamboost(f"y ~ bols({term})", GRADED, mstop=1, nu=1).save(tmp_path / "model", data=True)
     model = mb.load(tmp_path / "model")
     line = np.polyfit(of_rank(RANK), GRADED.y, 1)
     assert_allclose(model.predict({"o": GRADES}), np.polyval(line, of_rank(np.arange(1, 5))))
@@ -124,11 +125,11 @@ def test_an_unused_level_keeps_its_rank_in_expressions(term, of_rank, tmp_path):
 
 
 def test_an_unused_level_is_still_no_column():
-    model = mb.gamboost("y ~ bols(o) + bols(as.numeric(o))", GRADED)
+    model = as_in_r.gamboost("y ~ bols(o) + bols(as.numeric(o))", GRADED)
     with pytest.raises(mb.DataError, match="not seen: 'mid'"):
         model.predict({"o": ["mid"]})
 
 
 def test_a_factor_with_gaps_has_effects():
-    model = mb.gamboost("y ~ bols(is.na(x))", {"x": [None if k < 30 else "ab"[k % 2] for k in K], "y": Y})
+    model = as_in_r.gamboost("y ~ bols(is.na(x))", {"x": [None if k < 30 else "ab"[k % 2] for k in K], "y": Y})
     assert_allclose(model.partial_effect("x")["effect"], model.fitted()[50] - model.start)

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 import mboost_py as mb
 from mboost_py.estimators import BoostRegressor
+from support import as_in_r
 
 pytestmark = pytest.mark.filterwarnings("ignore::mboost_py.BoostWarning")
 
@@ -25,14 +26,14 @@ for k, marker in enumerate(MARKERS):
     CLEAN[column], SAVED.loc[k, column] = CLEAN[column].mask(CLEAN.index == k), marker
 
 FITS = {
-    "gamboost": lambda d: mb.gamboost("y ~ bbs(x) + day + g", d, weights="w", offset="o", mstop=20),
-    "glmboost": lambda d: mb.glmboost("log(y) ~ log(x) + day + g + offset(o)", d, weights=d["w"]),
-    "likboost": lambda d: mb.likboost("y ~ x + day", d, mstop=10),
-    "blackboost": lambda d: mb.blackboost("y ~ x + day", d, mstop=5, na_action="keep"),
-    "adaboost": lambda d: mb.adaboost("e ~ x + day", d, mstop=5),
-    "gamboostLSS": lambda d: mb.gamboostLSS("y ~ x + day", d, mstop=10),
+    "gamboost": lambda d: as_in_r.gamboost("y ~ bbs(x) + day + g", d, weights="w", offset="o", mstop=20),
+    "glmboost": lambda d: as_in_r.glmboost("log(y) ~ log(x) + day + g + offset(o)", d, weights=d["w"]),
+    "likboost": lambda d: as_in_r.likboost("y ~ x + day", d, mstop=10),
+    "blackboost": lambda d: as_in_r.blackboost("y ~ x + day", d, mstop=5, na_action="keep"),
+    "adaboost": lambda d: as_in_r.adaboost("e ~ x + day", d, mstop=5),
+    "gamboostLSS": lambda d: as_in_r.gamboostLSS("y ~ x + day", d, mstop=10),
     "autoboost": lambda d: mb.autoboost("y ~ x + day + g", d, interactions=0),
-    "survival": lambda d: mb.glmboost("Surv(y, e) ~ x + day", d, family="coxph", mstop=10),
+    "survival": lambda d: as_in_r.glmboost("Surv(y, e) ~ x + day", d, family="coxph", mstop=10),
 }
 
 
@@ -69,17 +70,17 @@ def test_all_partitions_are_read_alike():
     codes = [*["1", "2"] * 40, *["03"] * 10]
     saved = dd.from_pandas(SAVED.assign(c=codes), 1).repartition(divisions=[0, 1, 40, N - 1])
     clean = CLEAN.assign(c=pd.Categorical(codes))
-    model, twin = (mb.glmboost("y ~ x + day + c", d, weights="w", mstop=20) for d in (saved, clean))
+    model, twin = (as_in_r.glmboost("y ~ x + day + c", d, weights="w", mstop=20) for d in (saved, clean))
     assert_allclose(model.predict(saved).compute(), twin.predict(clean))
     assert_allclose(model.score(saved, weights="w")["loss"], twin.score(clean, weights="w")["loss"])
     with pytest.raises(mb.DataError, match="'x'.*decimal"):
-        mb.glmboost("y ~ x", saved.assign(x=saved.x.str.replace(".", ",")))
+        as_in_r.glmboost("y ~ x", saved.assign(x=saved.x.str.replace(".", ",")))
 
 
 def test_offsets_of_time_are_instants():
     moments = pd.Series(pd.date_range("2021-03-01", periods=N, freq="17h", tz="Europe/Berlin"))
     text = moments.map(pd.Timestamp.isoformat)
-    model, twin = (mb.glmboost("y ~ t", CLEAN.assign(t=t)) for t in (text, moments))
+    model, twin = (as_in_r.glmboost("y ~ t", CLEAN.assign(t=t)) for t in (text, moments))
     assert_allclose(model.predict({"t": moments}), twin.predict({"t": text}))
 
 
@@ -105,7 +106,7 @@ AMBIGUOUS = [
 @pytest.mark.parametrize(("cells", "cause"), AMBIGUOUS)
 def test_ambiguous_text_is_refused(cells, cause):
     data = CLEAN.assign(v=cells)
-    for fit, formula in ((mb.autoboost, "y ~ ."), (mb.autoboost, "v ~ x"), (mb.gamboost, "y ~ bols(x, by = v)")):
+    for fit, formula in ((mb.autoboost, "y ~ ."), (mb.autoboost, "v ~ x"), (as_in_r.gamboost, "y ~ bols(x, by = v)")):
         with pytest.raises(mb.DataError, match=f"'v'.*{cause}"):
             fit(formula, data)
 
@@ -123,7 +124,7 @@ def test_ambiguous_text_is_refused(cells, cause):
 )
 def test_labels_stay_labels(cells, term):
     data = pd.DataFrame({"v": cells * 8, "y": np.tile(np.arange(len(cells)), 8) + RNG.normal(0, 0.01, 8 * len(cells))})
-    model = mb.gamboost(f"y ~ {term}", data)
+    model = as_in_r.gamboost(f"y ~ {term}", data)
     assert (np.diff(model.predict({"v": cells})) > 0.5).all()
 
 
@@ -134,7 +135,7 @@ def test_a_label_is_matched_without_its_spaces_and_case(name):
 
 
 def test_a_label_that_two_levels_fit_is_refused():
-    model = mb.glmboost("y ~ g", CLEAN.assign(g=["ab", "AB"] * 45))
+    model = as_in_r.glmboost("y ~ g", CLEAN.assign(g=["ab", "AB"] * 45))
     with pytest.raises(mb.DataError, match="'Ab' may be any of 'AB', 'ab'"):
         model.predict({"g": ["Ab"]})
 
@@ -151,9 +152,9 @@ def test_autoboost_raises_at_an_unseen_level_only_if_asked():
 @pytest.mark.parametrize(
     ("fit", "terms"),
     [
-        *((fit, ".") for fit in (mb.gamboost, mb.glmboost, mb.likboost, mb.blackboost)),
-        (mb.gamboost, "bols(`a box`)"),
-        (mb.gamboost, ". + is.na(`a box`)"),
+        *((fit, ".") for fit in (as_in_r.gamboost, as_in_r.glmboost, as_in_r.likboost, as_in_r.blackboost)),
+        (as_in_r.gamboost, "bols(`a box`)"),
+        (as_in_r.gamboost, ". + is.na(`a box`)"),
     ],
 )
 def test_a_ticked_box_is_a_predictor(fit, terms, tick, tmp_path):
@@ -164,4 +165,4 @@ def test_a_ticked_box_is_a_predictor(fit, terms, tick, tmp_path):
 
 def test_a_ticked_box_gives_a_class():
     data = pd.DataFrame({"box": [1, None, None] * 30, "y": list("abb") * 30})
-    assert mb.adaboost("y ~ box", data, na_action="keep").predict(data[:2]).tolist() == ["a", "b"]
+    assert as_in_r.adaboost("y ~ box", data, na_action="keep").predict(data[:2]).tolist() == ["a", "b"]

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import mboost_py as mb
 from mboost_py.data.source import Source
 from mboost_py.data.values import Factor, as_factor, is_missing
+from support import as_in_r
 from support.columns import KINDS, X, Y
 
 TYPES = [(kind, name) for kind, (_, makers) in KINDS.items() for name in makers]
@@ -56,14 +57,14 @@ def test_every_kind_is_fitted_saved_and_shown_as_itself(kind, tmp_path):
     *_, last = makers.values()
     data = frame(last(values))
     formula = "y ~ bols(factor(x))" if kind in LABELS else "y ~ bols(x)"
-    model = mb.gamboost(formula, data, mstop=1, nu=1)
+    model = as_in_r.gamboost(formula, data, mstop=1, nu=1)
     if kind in LABELS:
         expected = pd.Series(Y).groupby(np.array(list(map(str, values)))).transform("mean")
     else:
         line = X if kind == "time" else np.array([(v - values[0]) / (values[1] - values[0]) for v in values])
         expected = np.polynomial.Polynomial.fit(line, Y, 1)(line)
     assert_allclose(model.fitted(), expected)
-    assert_allclose(mb.gamboost(formula, {"y": Y}, env={"x": last(values)}, mstop=1, nu=1).predict(data), expected)
+    assert_allclose(as_in_r.gamboost(formula, {"y": Y}, env={"x": last(values)}, mstop=1, nu=1).predict(data), expected)
 
     model.save(tmp_path / "model", data=kind.startswith("long"))
     loaded = mb.load(tmp_path / "model")
@@ -79,20 +80,22 @@ def test_every_kind_is_fitted_saved_and_shown_as_itself(kind, tmp_path):
 @pytest.mark.parametrize("kind", ["whole", "real", "truth", "date", "zoned", "duration"])
 def test_a_kind_serves_as_x_as_y_and_as_groups(kind):
     values, makers = KINDS[kind]
-    expected = mb.glmboost("y ~ x - 1", {"x": values, "y": Y}, mstop=2).fitted()
+    expected = as_in_r.glmboost("y ~ x - 1", {"x": values, "y": Y}, mstop=2).fitted()
     response = (
-        mb.glmboost(Y[:, None], Source({"x": values}).read(["x"]).columns["x"], mstop=2) if kind == "real" else None
+        as_in_r.glmboost(Y[:, None], Source({"x": values}).read(["x"]).columns["x"], mstop=2)
+        if kind == "real"
+        else None
     )
     for name in {name.split()[0]: name for name in makers}.values():  # one type of each library
         x = makers[name](values)
         if isinstance(x, pl.Series | pa.ChunkedArray | pd.Series):
             matrix = frame(x)[["x"]] if not isinstance(x, pa.ChunkedArray) else frame(x).select(["x"])
-            assert_allclose(mb.glmboost(matrix, Y, mstop=2).predict(matrix), expected)
+            assert_allclose(as_in_r.glmboost(matrix, Y, mstop=2).predict(matrix), expected)
         if response:
-            assert_allclose(mb.glmboost(Y[:, None], x, mstop=2).fitted(), response.fitted())
+            assert_allclose(as_in_r.glmboost(Y[:, None], x, mstop=2).fitted(), response.fitted())
             assert_allclose(
-                mb.glmboost("y ~ x", frame(X), weights=x, offset=x, mstop=2).fitted(),
-                mb.glmboost("y ~ x", frame(X), weights=values, offset=values, mstop=2).fitted(),
+                as_in_r.glmboost("y ~ x", frame(X), weights=x, offset=x, mstop=2).fitted(),
+                as_in_r.glmboost("y ~ x", frame(X), weights=values, offset=values, mstop=2).fitted(),
             )
         assert_array_equal(mb.cv(24, "kfold", 2, groups=x, seed=1), mb.cv(24, "kfold", 2, groups=values, seed=1))
 
@@ -109,24 +112,24 @@ JUNK = [
 @pytest.mark.parametrize("junk", JUNK, ids=range(len(JUNK)))
 def test_what_is_no_column_matters_only_if_it_is_used(junk):
     data = {"x": X, "y": Y, "junk": junk}
-    assert_allclose(mb.glmboost("y ~ x", data).predict(data), mb.glmboost("y ~ x", frame(X)).fitted())
+    assert_allclose(as_in_r.glmboost("y ~ x", data).predict(data), as_in_r.glmboost("y ~ x", frame(X)).fitted())
     with pytest.raises(mb.DataError, match=r"'junk'.*real numbers"):
-        mb.glmboost("y ~ junk", data)
+        as_in_r.glmboost("y ~ junk", data)
     with pytest.raises(mb.FormulaError, match="no column 'z'"):
-        mb.glmboost("y ~ z", data)
+        as_in_r.glmboost("y ~ z", data)
 
 
 def test_an_unused_column_is_not_converted(monkeypatch):
     converted = []
     to_numpy = pl.Series.to_numpy
     monkeypatch.setattr(pl.Series, "to_numpy", lambda self: converted.append(self.name) or to_numpy(self))
-    mb.glmboost("y ~ x", pl.DataFrame({"x": X, "y": Y, "unused": X}))
+    as_in_r.glmboost("y ~ x", pl.DataFrame({"x": X, "y": Y, "unused": X}))
     assert sorted(converted) == ["x", "y"]
 
 
 def test_later_changes_do_not_reach_the_spare_columns():
     data = {"x": X, "y": Y, "g": X.copy()}
-    model = mb.glmboost("y ~ x", data)
+    model = as_in_r.glmboost("y ~ x", data)
     data["g"][:] = 0
     assert_array_equal(mb.cv(model, "kfold", 3, groups="g", seed=1), mb.cv(model, "kfold", 3, groups=X, seed=1))
 
@@ -134,17 +137,17 @@ def test_later_changes_do_not_reach_the_spare_columns():
 def test_a_mask_on_a_matrix_marks_gaps():
     matrix = np.ma.masked_equal(np.column_stack([X, X**2]), 25)
     with pytest.warns(mb.BoostWarning, match="Dropped 4 of 24"):
-        mb.glmboost("y ~ m", {"y": Y}, env={"m": matrix})
+        as_in_r.glmboost("y ~ m", {"y": Y}, env={"m": matrix})
 
 
 @pytest.mark.parametrize("dtype", ["complex", "M8[ns]"])
 def test_a_matrix_holds_real_numbers(dtype):
     with pytest.raises(mb.DataError, match="matrix of numbers"):
-        mb.glmboost("y ~ m", {"y": Y, "m": np.column_stack([X, X**2]).astype(dtype)})
+        as_in_r.glmboost("y ~ m", {"y": Y, "m": np.column_stack([X, X**2]).astype(dtype)})
 
 
 def test_zoned_times_are_drawn_and_marked_in_their_zone():
-    model = mb.gamboost("y ~ bols(x)", frame(KINDS["zoned"][0]))
+    model = as_in_r.gamboost("y ~ bols(x)", frame(KINDS["zoned"][0]))
     (ax,) = model.plot().axes
     assert ax.get_xlabel() == "x (Asia/Tokyo)"
     assert {"01:00", "05:00"} <= {text.get_text() for text in ax.get_xticklabels()}

@@ -8,6 +8,7 @@ from scipy import integrate, optimize, special
 
 import mboost_py as mb
 from mboost_py.families.distributions import DISTRIBUTIONS
+from support import as_in_r
 from support.distributions import CASES, each_distribution
 from support.families import simulated
 from support.recorded import ignoring_boost_warnings
@@ -131,7 +132,7 @@ def test_a_long_linear_fit_ends_at_the_maximum_likelihood(case):
     rows["amount"] = (9 + 2 * rows["x"] + 0.6 * rng.standard_t(4, 300)) ** 2
     formula = dict.fromkeys(names[:2], f"{case.response} ~ x")
     settings = {"family": case.family, "method": "cyclic", "nu": "auto"}
-    model = mb.glmboostLSS(formula, rows, mstop=250, **settings)
+    model = as_in_r.glmboostLSS(formula, rows, mstop=250, **settings)
     coef, x = model.coef(), rows["x"].to_numpy()
 
     def risk(beta):
@@ -148,7 +149,7 @@ def test_a_long_linear_fit_ends_at_the_maximum_likelihood(case):
 @each_distribution
 @pytest.mark.parametrize("data", [False, True])
 def test_a_saved_model_is_the_same(case, data, tmp_path):
-    model = case.fit(function=mb.glmboostLSS, terms="x + g")
+    model = case.fit(function=as_in_r.glmboostLSS, terms="x + g")
     model.save(tmp_path / "model", data=data)
     if isinstance(case.family, mb.FamilyLSS):
         with pytest.raises(mb.DataError, match="as family="):
@@ -182,13 +183,13 @@ def test_gaps_in_new_rows_give_nan(case):
 def test_a_response_outside_the_support_is_named(family, response, value):
     rows = DATA.assign(**{response: DATA[response].astype(float).mask(DATA.index == 7, value)})
     with pytest.raises(mb.DataError, match=f"{response}.*positions 7 "):
-        mb.glmboostLSS(f"{'Surv(time, event)' if response == 'time' else response} ~ x", rows, family=family)
+        as_in_r.glmboostLSS(f"{'Surv(time, event)' if response == 'time' else response} ~ x", rows, family=family)
 
 
 @pytest.mark.parametrize(
     ("family", "limit", "far"), [(mb.StudentTLSS(), mb.GaussianLSS(), "df"), (mb.BCT(), mb.BCCG(), "tau")]
 )
 def test_huge_df_give_the_normal_likelihood(family, limit, far):
-    normal = mb.glmboostLSS("amount ~ x", DATA, family=limit, mstop=0)
-    heavy = mb.glmboostLSS("amount ~ x", DATA, family=family, mstop=0, start=normal.start | {far: 40})
+    normal = as_in_r.glmboostLSS("amount ~ x", DATA, family=limit, mstop=0)
+    heavy = as_in_r.glmboostLSS("amount ~ x", DATA, family=family, mstop=0, start=normal.start | {far: 40})
     assert_allclose(heavy.risk, normal.risk, rtol=1e-13)

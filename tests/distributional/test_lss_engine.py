@@ -9,7 +9,7 @@ from scipy import stats
 
 import mboost_py as mb
 from mboost_py import threads
-from support import learners
+from support import as_in_r, learners
 from support.families import simulated
 from support.recorded import ignoring_boost_warnings
 
@@ -46,19 +46,20 @@ def plain_path(steps, stale):
 
 
 def test_offers_at_a_fixed_nu_are_one_update_old():
-    model, (path, f) = mb.gamboostLSS(FORMULA, DATA, baselearner="bols"), plain_path(100, stale=True)
+    model, (path, f) = as_in_r.gamboostLSS(FORMULA, DATA, baselearner="bols"), plain_path(100, stale=True)
     assert_array_equal(model.selection_path, path)
     assert_allclose(model.fitted(), f, atol=1e-12)
     assert path != plain_path(100, stale=False)[0]
 
 
 def test_an_automatic_step_is_a_tenth_of_the_best_and_goes_to_the_best_fresh_offer():
-    model = mb.gamboostLSS(FORMULA, DATA, baselearner="bols", nu="auto", mstop=12)
+    model = as_in_r.gamboostLSS(FORMULA, DATA, baselearner="bols", nu="auto", mstop=12)
     for m in range(12):
         f = model[m].fitted()
         state = {"offset": dict(f), "start": {"mu": 0, "sigma": 0}, "baselearner": "bols", "nu": "auto"}
         offers = [
-            mb.gamboostLSS(FORMULA, DATA, method="cyclic", mstop={"mu": k, "sigma": 1 - k}, **state) for k in (1, 0)
+            as_in_r.gamboostLSS(FORMULA, DATA, method="cyclic", mstop={"mu": k, "sigma": 1 - k}, **state)
+            for k in (1, 0)
         ]
         assert_allclose(model.risk[m + 1], min(offer.risk[1] for offer in offers), rtol=1e-12)
         h, precision = offers[0].fitted()["mu"] - f["mu"], np.exp(-2 * f["sigma"])
@@ -69,7 +70,7 @@ def test_an_automatic_step_is_a_tenth_of_the_best_and_goes_to_the_best_fresh_off
 @pytest.mark.parametrize("factor", [1e-4, 1e6])
 def test_the_automatic_path_ignores_units(family, factor):
     one, other = (
-        mb.gamboostLSS(
+        as_in_r.gamboostLSS(
             "bwt ~ bbs(lwt) + race + ui", BIRTHS.assign(bwt=BIRTHS["bwt"] * c), family=family, nu="auto", mstop=40
         )
         for c in (1, factor)
@@ -81,15 +82,15 @@ def test_the_automatic_path_ignores_units(family, factor):
 def test_grams_get_a_warning_at_a_fixed_nu_and_least_squares_with_auto():
     formula = {"mu": "bwt ~ smoke + lwt"}
     with pytest.warns(mb.BoostWarning, match="far too short for 'mu'.*nu='auto'"):
-        mb.glmboostLSS(formula, BIRTHS)
-    model = mb.glmboostLSS(formula, BIRTHS, nu="auto", mstop=600)
+        as_in_r.glmboostLSS(formula, BIRTHS)
+    model = as_in_r.glmboostLSS(formula, BIRTHS, nu="auto", mstop=600)
     assert_allclose(model.coef()["mu"], smf.ols(formula["mu"], BIRTHS).fit().params, rtol=1e-4)
 
 
 @pytest.mark.parametrize("method", ["cyclic", "noncyclic"])
 def test_steps_that_are_too_long_are_halved_with_a_warning(method):
     with pytest.warns(mb.BoostWarning, match="too long for 'mu'.*nu='auto'"):
-        model = mb.glmboostLSS("I(bwt / 10000) ~ smoke + lwt", BIRTHS, method=method, mstop=20)
+        model = as_in_r.glmboostLSS("I(bwt / 10000) ~ smoke + lwt", BIRTHS, method=method, mstop=20)
     assert (np.diff(model.risk) < 1e-7).all()
     assert_allclose(model.coef()["mu"].iloc[1], -0.027, rtol=0.2)
 
@@ -97,20 +98,20 @@ def test_steps_that_are_too_long_are_halved_with_a_warning(method):
 def test_a_diverging_path_is_pointed_out():
     rows = DATA.assign(real=DATA["real"].where(DATA["g"] != "a", 2.0))  # no spread in one group
     with pytest.warns(mb.BoostWarning, match="diverges.*'sigma'"):
-        mb.gamboostLSS("real ~ g", rows, nu="auto", mstop=200)
+        as_in_r.gamboostLSS("real ~ g", rows, nu="auto", mstop=200)
 
 
 def test_starts_are_joint_and_belong_to_each_fit():
     family, quakes = mb.StudentTLSS(), mb.datasets.load("quakes")
-    mb.glmboostLSS(FORMULA, DATA, family=family, mstop=0)
-    start = mb.glmboostLSS("stations ~ mag", quakes, family=family, mstop=0).start
+    as_in_r.glmboostLSS(FORMULA, DATA, family=family, mstop=0)
+    start = as_in_r.glmboostLSS("stations ~ mag", quakes, family=family, mstop=0).start
     assert_allclose(
         [np.exp(start["df"]), start["mu"], np.exp(start["sigma"])], stats.t.fit(quakes["stations"]), rtol=1e-4
     )
 
 
 def test_a_cyclic_log_logistic_fit_has_one_risk():
-    model = mb.glmboostLSS("Surv(time, event) ~ x", DATA, family=mb.LogLogLSS, method="cyclic", mstop=3)
+    model = as_in_r.glmboostLSS("Surv(time, event) ~ x", DATA, family=mb.LogLogLSS, method="cyclic", mstop=3)
     for counts in ({"mu": 3, "sigma": 2}, {"mu": 3, "sigma": 3}):
         mu, sigma = model[counts].fitted("response").to_numpy().T
         law, log_time = stats.logistic(mu, sigma), np.log(DATA["time"])
@@ -130,7 +131,7 @@ def test_a_cyclic_log_logistic_fit_has_one_risk():
     ],
 )
 def test_another_mstop_equals_a_fresh_fit(nu, method, m):
-    model, fresh = (mb.gamboostLSS(FORMULA, DATA, nu=nu, method=method, mstop=steps) for steps in (10, m))
+    model, fresh = (as_in_r.gamboostLSS(FORMULA, DATA, nu=nu, method=method, mstop=steps) for steps in (10, m))
     assert model[m].mstop == fresh.mstop
     assert_array_equal(model[m].selection_path, fresh.selection_path)
     assert_allclose(model[m].fitted(), fresh.fitted(), rtol=1e-12)
@@ -141,10 +142,13 @@ def test_patience_returns_the_minimum_of_the_held_out_risk(method):
     held_out = np.arange(120) % 3 == 0
     stride = 2 if method == "cyclic" else 1
     settings = {"method": method, "nu": "auto", "oobweights": held_out, "mstop": 150 // stride}
-    model, long = mb.gamboostLSS(FORMULA, DATA, patience=30, **settings), mb.gamboostLSS(FORMULA, DATA, **settings)
+    model, long = (
+        as_in_r.gamboostLSS(FORMULA, DATA, patience=30, **settings),
+        as_in_r.gamboostLSS(FORMULA, DATA, **settings),
+    )
     assert 0 < len(model.selection_path) == stride * long.oob_risk[::stride].argmin() < 120
     assert_allclose(model.oob_risk[-1], model.log_score(DATA[held_out]).sum())
-    alone = mb.gamboostLSS(FORMULA, DATA.assign(real=DATA["real"].mask(held_out, 1e6)), **settings)
+    alone = as_in_r.gamboostLSS(FORMULA, DATA.assign(real=DATA["real"].mask(held_out, 1e6)), **settings)
     assert_array_equal(alone.risk, long.risk)
 
 
@@ -152,8 +156,8 @@ def test_patience_returns_the_minimum_of_the_held_out_risk(method):
 def test_every_learner_serves_every_parameter(case, tmp_path):
     rows = learners.frame()
     with ignoring_boost_warnings():
-        model = case.fit(rows, method=mb.gamboostLSS, nu="auto", mstop=4)[6]
-        turns = mb.gamboostLSS(f"real ~ {case.term}", rows, env=learners.ENV, method="cyclic", mstop=2)
+        model = case.fit(rows, method=as_in_r.gamboostLSS, nu="auto", mstop=4)[6]
+        turns = as_in_r.gamboostLSS(f"real ~ {case.term}", rows, env=learners.ENV, method="cyclic", mstop=2)
         turns.save(tmp_path / "model")
         loaded = mb.load(tmp_path / "model", env=learners.ENV)
         for fitted in (model, turns):
@@ -167,9 +171,9 @@ def test_every_learner_serves_every_parameter(case, tmp_path):
 
 
 def test_blocks_of_rows_on_threads_give_the_same_model(monkeypatch):
-    whole = mb.gamboostLSS(FORMULA, DATA, family=mb.StudentTLSS, nu="auto", mstop=9)
+    whole = as_in_r.gamboostLSS(FORMULA, DATA, family=mb.StudentTLSS, nu="auto", mstop=9)
     monkeypatch.setattr(threads, "LARGE", 20)
-    blocks = mb.gamboostLSS(FORMULA, DATA, family=mb.StudentTLSS, nu="auto", mstop=9, n_jobs=2)
+    blocks = as_in_r.gamboostLSS(FORMULA, DATA, family=mb.StudentTLSS, nu="auto", mstop=9, n_jobs=2)
     assert_allclose(blocks.fitted(), whole.fitted(), rtol=1e-9)
 
 
@@ -180,7 +184,7 @@ def test_tuned_intervals_cover_where_the_spread_varies_sevenfold():
         return pd.DataFrame({"x": x, "z": rng.normal(size=n), "y": 10 * np.sin(5 * x) + 7**x * rng.normal(size=n)})
 
     model, new = (
-        mb.gamboostLSS("y ~ x + z", rows(2000, 0), nu="auto", mstop="cv", folds=3),
+        as_in_r.gamboostLSS("y ~ x + z", rows(2000, 0), nu="auto", mstop="cv", folds=3),
         rows(40_000, 1).query("0.002 < x < 0.998 and abs(z) < 3"),
     )
     limits = model.interval(new)

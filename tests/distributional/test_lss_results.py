@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, stats
 
 import mboost_py as mb
+from support import as_in_r
 from support.families import simulated
 
 DATA = simulated()
@@ -15,7 +16,7 @@ AUTO = {"nu": "auto", "mstop": 30}
 
 @pytest.fixture(scope="module")
 def model():
-    return mb.gamboostLSS({"sigma": "~ bbs(z) + g", "mu": "real ~ bbs(x) + g"}, DATA, family="StudentTLSS", **AUTO)
+    return as_in_r.gamboostLSS({"sigma": "~ bbs(z) + g", "mu": "real ~ bbs(x) + g"}, DATA, family="StudentTLSS", **AUTO)
 
 
 def drawn(ax, gid):
@@ -48,17 +49,17 @@ def test_a_row_that_one_parameter_lacks_is_dropped_for_all():
     rows = DATA.assign(z=DATA["z"].mask(DATA.index < 5))
     formulas = {"mu": "real ~ x", "sigma": "~ z"}
     with pytest.warns(mb.BoostWarning, match="Dropped 5"):
-        model = mb.glmboostLSS(formulas, rows, **AUTO)
-    assert_array_equal(model.fitted(), mb.glmboostLSS(formulas, rows[5:], **AUTO).fitted())
+        model = as_in_r.glmboostLSS(formulas, rows, **AUTO)
+    assert_array_equal(model.fitted(), as_in_r.glmboostLSS(formulas, rows[5:], **AUTO).fitted())
 
 
 def test_offsets_belong_to_their_parameters():
     rows = DATA[["real", "x"]].assign(a=DATA["z"], b=DATA["z"] / 5)
-    shifted = mb.glmboostLSS("I(real - a) ~ x", rows, **AUTO).predict(rows) + np.outer(rows["a"], [1, 0])
+    shifted = as_in_r.glmboostLSS("I(real - a) ~ x", rows, **AUTO).predict(rows) + np.outer(rows["a"], [1, 0])
     for formula, offset in [("real ~ x + offset(a)", None), ("real ~ x", "a"), ("real ~ . - b", {"mu": "a"})]:
-        assert_allclose(mb.glmboostLSS(formula, rows, offset=offset, **AUTO).predict(rows), shifted, atol=1e-8)
-    written = mb.glmboostLSS({"mu": "real ~ x", "sigma": "~ x + offset(b)"}, rows, **AUTO)
-    given = mb.glmboostLSS("real ~ x", rows, offset={"sigma": rows["b"]}, **AUTO)
+        assert_allclose(as_in_r.glmboostLSS(formula, rows, offset=offset, **AUTO).predict(rows), shifted, atol=1e-8)
+    written = as_in_r.glmboostLSS({"mu": "real ~ x", "sigma": "~ x + offset(b)"}, rows, **AUTO)
+    given = as_in_r.glmboostLSS("real ~ x", rows, offset={"sigma": rows["b"]}, **AUTO)
     assert_allclose(given.crps(rows, offset={"sigma": "b"}), written.crps(rows))
     assert_allclose(given.parameter("sigma").fitted(), written.parameter("sigma").predict(rows))
     assert_allclose(given.predict(offset={"mu": 1}), given.fitted() + np.array([1, 0]))
@@ -67,7 +68,7 @@ def test_offsets_belong_to_their_parameters():
 
 
 def test_the_crps_has_its_closed_forms():
-    normal = mb.glmboostLSS("real ~ x", DATA, **AUTO)
+    normal = as_in_r.glmboostLSS("real ~ x", DATA, **AUTO)
     mu, sigma = normal.fitted("response").to_numpy().T
     for y in (DATA["real"].to_numpy(), mu + 50 * sigma):
         z = (y - mu) / sigma
@@ -77,7 +78,7 @@ def test_the_crps_has_its_closed_forms():
 
 @pytest.mark.parametrize(("mean", "size", "y"), [(3, 2, 1), (3, 2, 2.5), (3, 2, 900), (5000, 0.1, 0), (2e4, 3, 15_000)])
 def test_the_crps_of_counts_is_the_sum(mean, size, y):
-    model = mb.glmboostLSS(
+    model = as_in_r.glmboostLSS(
         "count ~ x", DATA, family="NBinomialLSS", mstop=0, start={"mu": np.log(mean), "sigma": np.log(size)}
     )
     x = np.arange(0, max(1000, 200 * mean), 0.5 if y % 1 else 1)
@@ -87,7 +88,7 @@ def test_the_crps_of_counts_is_the_sum(mean, size, y):
 
 def test_box_cox_moments_are_integrals_or_infinite():
     def model(family, **start):
-        return mb.glmboostLSS("amount ~ x", DATA, family=family, mstop=0, start={"mu": 2, "sigma": -1} | start)
+        return as_in_r.glmboostLSS("amount ~ x", DATA, family=family, mstop=0, start={"mu": 2, "sigma": -1} | start)
 
     light, y = model(mb.BCT, nu=0.8, tau=3), np.linspace(1e-6, 40, 20_001)
     density = np.exp(light.logpdf({"x": 0 * y}, y))
@@ -98,19 +99,19 @@ def test_box_cox_moments_are_integrals_or_infinite():
 
 
 def test_a_negative_median_gives_nan_and_the_cure():
-    model = mb.glmboostLSS("amount ~ x", DATA, family=mb.BCCG, **AUTO)
+    model = as_in_r.glmboostLSS("amount ~ x", DATA, family=mb.BCCG, **AUTO)
     with pytest.warns(mb.BoostWarning, match="1 rows.*mu_link='log'"):
         assert_array_equal(model.quantile({"x": [0, -100]}).isna(), [False, True])
 
 
 def test_large_residuals_stay_finite():
-    model = mb.glmboostLSS("real ~ x", DATA, mstop=0, start={"mu": 0, "sigma": 0})
+    model = as_in_r.glmboostLSS("real ~ x", DATA, mstop=0, start={"mu": 0, "sigma": 0})
     assert_allclose(model.resid({"real": [-30, 30]}), [-30, 30])
 
 
 def test_survival_and_the_coding_of_new_events():
     rows = DATA.assign(event=DATA["event"] + 1)  # R's 1 and 2
-    model = mb.glmboostLSS("Surv(time, event) ~ x", rows, family=mb.WeibullLSS, **AUTO)
+    model = as_in_r.glmboostLSS("Surv(time, event) ~ x", rows, family=mb.WeibullLSS, **AUTO)
     censored = rows[:3].assign(time=0.7, event=1)
     assert_allclose(np.log(model.survival(censored, [0.7]).loc[0.7]), model.logpdf(censored))
     assert model.crps(censored).isna().all()
@@ -123,10 +124,10 @@ def test_a_family_of_a_logpdf_alone_fits_and_scores():
     links = {"loc": "identity", "scale": "log"}
     own = mb.FamilyLSS(links, logpdf=stats.norm.logpdf, ngradient={"loc": lambda y, loc, scale: (y - loc) / scale**2})
     rows = DATA.assign(real=1e6 * DATA["real"])
-    built_in = mb.glmboostLSS("real ~ x + z", rows, **AUTO)
+    built_in = as_in_r.glmboostLSS("real ~ x + z", rows, **AUTO)
     start = dict(zip(links, built_in.start.values(), strict=True))
     for family in (own, mb.FamilyLSS(links, logpdf=stats.norm.logpdf)):
-        model = mb.glmboostLSS("real ~ x + z", rows, family=family, start=start, **AUTO)
+        model = as_in_r.glmboostLSS("real ~ x + z", rows, family=family, start=start, **AUTO)
         assert_allclose(model.log_score(rows), built_in.log_score(rows), rtol=1e-7)
     with pytest.raises(mb.DataError, match="only a logpdf"):
         model.quantile(rows)
@@ -152,10 +153,10 @@ def test_a_family_of_a_logpdf_alone_fits_and_scores():
 )
 def test_bad_arguments_are_named(arguments, said):
     with pytest.raises(ValueError, match=said):
-        mb.gamboostLSS(**{"formula": "real ~ x", "data": DATA} | arguments)
+        as_in_r.gamboostLSS(**{"formula": "real ~ x", "data": DATA} | arguments)
 
 
-@pytest.mark.parametrize("fit", [mb.gamboost, mb.glmboost, mb.blackboost, mb.likboost])
+@pytest.mark.parametrize("fit", [as_in_r.gamboost, as_in_r.glmboost, as_in_r.blackboost, as_in_r.likboost])
 @pytest.mark.parametrize("family", [mb.GaussianLSS(), mb.ZAGA, "bct"])
 def test_the_other_functions_point_here(fit, family):
     with pytest.raises(ValueError, match="Use gamboostLSS"):
@@ -188,5 +189,5 @@ def test_the_other_plots(model):
     bars = model.plot_pit().axes[0].containers[0]
     assert_allclose([bar.get_height() for bar in bars], np.histogram(model.pit(), len(bars), (0, 1), density=True)[0])
     assert {ax.get_ylabel() for ax in model.plot().axes} >= {"effect on mu", "effect on log(sigma)"}
-    assert [ax.get_title() for ax in mb.glmboostLSS("real ~ x + z", DATA).plot().axes] == ["mu", "log(sigma)"]
+    assert [ax.get_title() for ax in as_in_r.glmboostLSS("real ~ x + z", DATA).plot().axes] == ["mu", "log(sigma)"]
     assert model.plot_varimp().axes and model.plot_risk().axes

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
+from support import as_in_r
 from support.families import simulated
 from support.recorded import ignoring_boost_warnings
 
@@ -19,7 +20,7 @@ either_method = pytest.mark.parametrize("method", ["noncyclic", "cyclic"])
 
 
 def fit(**arguments):
-    return mb.glmboostLSS(FORMULA, DATA, **arguments)
+    return as_in_r.glmboostLSS(FORMULA, DATA, **arguments)
 
 
 def held_out(**arguments):
@@ -66,12 +67,14 @@ def test_stability_selection_stops_at_q_terms(method):
 
 @either_method
 def test_deselection_refits_and_leaves_each_parameter_an_intercept(method):
-    model = mb.gamboostLSS(
+    model = as_in_r.gamboostLSS(
         {"mu": "real ~ x + z", "sigma": "~ share"}, DATA, method=method, mstop=25, baselearner="bols"
     )
     sparse = mb.deselect(model, 0.45)
     assert sparse.terms == ["mu: bols(x)", "sigma: Intercept"]
-    assert_allclose(sparse.fitted(), mb.gamboostLSS({"mu": "real ~ bols(x)"}, DATA, method=method, mstop=25).fitted())
+    assert_allclose(
+        sparse.fitted(), as_in_r.gamboostLSS({"mu": "real ~ bols(x)"}, DATA, method=method, mstop=25).fitted()
+    )
 
 
 @either_method
@@ -87,7 +90,7 @@ def test_intervals_are_quantiles_of_refits(method):
 
 @either_method
 def test_bands_of_samples_that_tune_themselves(method):
-    model = mb.gamboostLSS({"mu": "real ~ x", "sigma": "~ z"}, DATA, method=method, mstop=6)
+    model = as_in_r.gamboostLSS({"mu": "real ~ x", "sigma": "~ z"}, DATA, method=method, mstop=6)
     with ignoring_boost_warnings():
         result = mb.confint(model, B=3, B_mstop=2)
     assert result.mstop.shape == ((3, 2) if method == "cyclic" else (3,))

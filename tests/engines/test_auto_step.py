@@ -3,6 +3,7 @@ import pytest
 from scipy.optimize import minimize_scalar
 
 import mboost_py as mb
+from support import as_in_r
 
 BODYFAT, BIRTHWT = mb.datasets.load("bodyfat"), mb.datasets.load("birthwt")
 
@@ -10,7 +11,7 @@ BODYFAT, BIRTHWT = mb.datasets.load("bodyfat"), mb.datasets.load("birthwt")
 @pytest.mark.parametrize(
     "family", [mb.QuantReg(0.8), mb.Laplace(), mb.Huber(), mb.ExpectReg(0.3), mb.Gaussian()], ids=repr
 )
-@pytest.mark.parametrize("fit", [mb.glmboost, mb.gamboost])
+@pytest.mark.parametrize("fit", [as_in_r.glmboost, as_in_r.gamboost])
 def test_the_path_does_not_depend_on_units(family, fit):
     small, large = (fit(f"I({k} * DEXfat) ~ .", BODYFAT, family=family, nu="auto", mstop=150) for k in (1, 1000))
     np.testing.assert_array_equal(large.selection_path, small.selection_path)
@@ -19,23 +20,23 @@ def test_the_path_does_not_depend_on_units(family, fit):
 
 
 def test_a_step_is_a_tenth_of_the_best():
-    model = mb.glmboost("ftv ~ age + lwt", BIRTHWT, family=mb.Poisson(), nu="auto", mstop=3)
+    model = as_in_r.glmboost("ftv ~ age + lwt", BIRTHWT, family=mb.Poisson(), nu="auto", mstop=3)
     before, step = model[2].fitted(), model.fitted() - model[2].fitted()
     best = minimize_scalar(lambda t: np.sum(np.exp(before + t * step) - BIRTHWT["ftv"] * t * step), tol=1e-10)
     assert best.x == pytest.approx(10, rel=1e-5)
 
 
 def test_separated_classes_get_finite_steps():
-    model = mb.glmboost("I(lwt > mean(lwt)) ~ lwt", BIRTHWT, family=mb.Binomial(), nu="auto")
+    model = as_in_r.glmboost("I(lwt > mean(lwt)) ~ lwt", BIRTHWT, family=mb.Binomial(), nu="auto")
     assert np.isfinite(model.fitted()).all() and model.risk[-1] < 0.1 * model.risk[0]
 
 
 def test_tuning_suggests_it_when_steps_are_too_short():
     folds = mb.cv(len(BODYFAT), "kfold", 2)
     with pytest.warns(mb.BoostWarning, match="nu='auto'"):
-        mb.glmboost("I(1000 * DEXfat) ~ hipcirc", BODYFAT, family=mb.QuantReg(), mstop="cv", folds=folds)
+        as_in_r.glmboost("I(1000 * DEXfat) ~ hipcirc", BODYFAT, family=mb.QuantReg(), mstop="cv", folds=folds)
 
 
 def test_auc_has_no_best_step():
     with pytest.raises(ValueError, match="no meaning"):
-        mb.glmboost("low ~ age", BIRTHWT, family=mb.AUC(), nu="auto")
+        as_in_r.glmboost("low ~ age", BIRTHWT, family=mb.AUC(), nu="auto")

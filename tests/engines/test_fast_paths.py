@@ -13,7 +13,7 @@ from mboost_py.linalg import banded
 from mboost_py.linalg.smoothing import Penalty, smoother
 from mboost_py.solvers import squared_steps
 from mboost_py.solvers.spline_kernels import BLOCK
-from support import plain
+from support import as_in_r, plain
 from support.families import simulated
 from support.recorded import ignoring_boost_warnings
 
@@ -54,7 +54,7 @@ def assert_equals_plain_loop(model, terms, data, loss):
 def test_columns(shape, weights, loss):
     data = simulate(*shape, loss, weights)
     with pytest.warns(mb.BoostWarning, match="Dropped"):
-        model = mb.glmboost("y ~ .", data, family=FAMILIES[loss], weights="w", mstop=80)
+        model = as_in_r.glmboost("y ~ .", data, family=FAMILIES[loss], weights="w", mstop=80)
     complete = data.dropna()
     assert_equals_plain_loop(model, plain.columns(complete.filter(like="x")), complete, loss)
 
@@ -67,7 +67,7 @@ def test_mixed_learners(n, groups, weights, loss):
     formula = """y ~ bbs(x0) + bols(x1) + bbs(x2, knots = c(-1, 0, 0.2, 1.5), degree = 2, differences = 1)
         + bbs(x3, degree = 4, df = 5) + bbs(x4, by = x1) + brandom(factor(g)) + bols(factor(h))"""
     with ignoring_boost_warnings():
-        model = mb.gamboost(formula, data, family=FAMILIES[loss], weights="w", mstop=60)
+        model = as_in_r.gamboost(formula, data, family=FAMILIES[loss], weights="w", mstop=60)
     d = data.dropna()
     varying = plain.spline(d.x4)
     terms = [
@@ -85,7 +85,7 @@ def test_mixed_learners(n, groups, weights, loss):
 def test_a_full_cache_of_cross_products_changes_nothing(monkeypatch):
     monkeypatch.setattr(squared_steps, "_CACHE_BYTES", 50_000)
     data = simulate(1200, 5, "gaussian", "counts").dropna()
-    model = mb.gamboost("y ~ .", data, weights="w", mstop=150)
+    model = as_in_r.gamboost("y ~ .", data, weights="w", mstop=150)
     assert_equals_plain_loop(model, [plain.spline(data[f"x{j}"]) for j in range(5)], data, "gaussian")
 
 
@@ -94,14 +94,14 @@ def test_a_full_cache_of_cross_products_changes_nothing(monkeypatch):
 def test_the_first_of_two_equal_columns_wins(shape, loss):
     data = simulate(*shape, loss, "counts").dropna()
     options = {"family": FAMILIES[loss], "weights": "w", "mstop": 20}
-    alone = mb.glmboost("y ~ .", data, **options)
+    alone = as_in_r.glmboost("y ~ .", data, **options)
     copies = " + ".join(f"I(3 * x{j})" for j in range(shape[1]))
-    assert mb.glmboost(f"y ~ . + {copies}", data, **options).selected == alone.selected
+    assert as_in_r.glmboost(f"y ~ . + {copies}", data, **options).selected == alone.selected
 
 
 def test_the_risk_of_a_near_perfect_fit_keeps_its_digits():
     data = simulate(200, 4, "gaussian", "equal").dropna().assign(y=lambda d: 1e3 * (d.x0 - d.x3))
-    model = mb.glmboost("y ~ . - w", data, nu=1, mstop=40)
+    model = as_in_r.glmboost("y ~ . - w", data, nu=1, mstop=40)
     assert model.risk[-1] < 1e-10 * model.risk[0]
     for m in (10, 20, 30, 40):
         np.testing.assert_allclose(model.risk[m], (model[m].resid() ** 2).sum(), rtol=1e-6, atol=1e-14)
@@ -109,7 +109,7 @@ def test_the_risk_of_a_near_perfect_fit_keeps_its_digits():
 
 @every_loss
 @pytest.mark.parametrize(
-    ("fit", "shape"), [(mb.glmboost, (50, 200)), (mb.gamboost, (100, 4)), (mb.gamboost, (1300, 4))]
+    ("fit", "shape"), [(as_in_r.glmboost, (50, 200)), (as_in_r.gamboost, (100, 4)), (as_in_r.gamboost, (1300, 4))]
 )
 def test_held_out_risk_is_that_of_the_predictions(fit, shape, loss):
     data = simulate(*shape, loss, "counts").dropna()
@@ -123,11 +123,13 @@ def test_held_out_risk_is_that_of_the_predictions(fit, shape, loss):
 def test_blocks_of_rows_change_only_rounding_and_threads_nothing(family, monkeypatch):
     data = simulate(threads.LARGE + 999, 4, "logit", "counts").dropna()
     formula = "y ~ x0 + bols(x1) + x2 + x3" + " + btree(x2)" * (family == "binomial")
-    one, three = (mb.gamboost(formula, data, family=family, weights="w", mstop=15, n_jobs=jobs) for jobs in (1, 3))
+    one, three = (as_in_r.gamboost(formula, data, family=family, weights="w", mstop=15, n_jobs=jobs) for jobs in (1, 3))
     np.testing.assert_array_equal(one.risk, three.risk)
     np.testing.assert_array_equal(one.fitted(), three.fitted())
     monkeypatch.setattr(threads, "LARGE", len(data))
-    np.testing.assert_allclose(one.risk, mb.gamboost(formula, data, family=family, weights="w", mstop=15).risk, 1e-11)
+    np.testing.assert_allclose(
+        one.risk, as_in_r.gamboost(formula, data, family=family, weights="w", mstop=15).risk, 1e-11
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -135,7 +137,7 @@ def test_coarse_columns_lose_no_winner_among_near_ties_and_outliers(seed):
     rng = np.random.default_rng(seed)
     x = (rng.standard_t(1.5, (50, 1)) + 1e-3 * rng.standard_t(1.5, (50, 150))) * 10.0 ** rng.integers(-8, 8, 150)
     data = pd.DataFrame(x).add_prefix("x").assign(y=rng.standard_t(2, 50), w=rng.exponential(size=50) ** 4)
-    assert_equals_plain_loop(mb.glmboost("y ~ .", data, weights="w", mstop=40), plain.columns(x), data, "gaussian")
+    assert_equals_plain_loop(as_in_r.glmboost("y ~ .", data, weights="w", mstop=40), plain.columns(x), data, "gaussian")
 
 
 @pytest.mark.parametrize("df", [2.001, 2.5, 4, 9, 15])
@@ -166,7 +168,7 @@ def test_factors_of_many_levels_and_a_wide_surface(weights, loss):
     }
     for text, term in terms.items():
         with ignoring_boost_warnings():
-            model = mb.gamboost(f"y ~ {text} + bols(x2)", data, family=FAMILIES[loss], weights="w", mstop=25)
+            model = as_in_r.gamboost(f"y ~ {text} + bols(x2)", data, family=FAMILIES[loss], weights="w", mstop=25)
         assert_equals_plain_loop(model, [term, plain.line(data.x2)], data, loss)
 
 
@@ -180,7 +182,7 @@ def test_the_df_of_many_levels_are_those_of_dense_matrices(term, monkeypatch):
 
     def df():
         with ignoring_boost_warnings():
-            return mb.gamboost(f"y ~ {term} + bbs(x0)", data, weights="w", mstop=30).aic().df
+            return as_in_r.gamboost(f"y ~ {term} + bbs(x0)", data, weights="w", mstop=30).aic().df
 
     fast = df()
     monkeypatch.setattr("mboost_py.learners.learner.MANY", 10_000)
@@ -193,7 +195,7 @@ def test_the_df_of_a_wide_random_effect_need_no_square_matrix(terms, loss, monke
     data = simulate(1500, 5, loss, "counts").dropna().assign(g=lambda d: d.y.rank(method="first") // 4)
     with ignoring_boost_warnings():
         formula = "y ~ " + terms.format("brandom(factor(g), df = 6)")
-        model = mb.gamboost(formula, data, family=FAMILIES[loss], weights="w", mstop=35, nu=0.3)
+        model = as_in_r.gamboost(formula, data, family=FAMILIES[loss], weights="w", mstop=35, nu=0.3)
     assert len(set(model.selection_path)) == len(model.terms)
     with monkeypatch.context() as patch, ignoring_boost_warnings():
         patch.setattr("mboost_py.limits.BASIS", 100)
@@ -209,7 +211,7 @@ def test_the_compiled_search_keeps_ties_and_near_ties(loss, nudge):
     data = simulate(1501, 5, loss, "counts").dropna()
     data = data.assign(twin=data.x0 + nudge * data.x3, other=data.x1)
     formula = "y ~ bbs(x0) + bbs(twin) + bols(x1, x2) + bols(other, x2) + bols(x4)"
-    model = mb.gamboost(formula, data, family=FAMILIES[loss], weights="w", mstop=60)
+    model = as_in_r.gamboost(formula, data, family=FAMILIES[loss], weights="w", mstop=60)
     plane = plain.Term(np.column_stack([plain.line(data.x1).x, data.x2]))
     assert_equals_plain_loop(
         model, [plain.spline(data.x0), plain.spline(data.twin), plane, plane, plain.line(data.x4)], data, loss
@@ -220,7 +222,7 @@ def test_the_compiled_search_keeps_ties_and_near_ties(loss, nudge):
 @pytest.mark.parametrize("n", [BLOCK, 2 * BLOCK + 1])
 def test_rows_sorted_by_cell_with_empty_and_crowded_cells(n, loss):
     data = simulate(n + 3, 4, loss, "real").dropna().head(n).assign(x3=lambda d: np.exp(2 * d.x3))
-    model = mb.gamboost("y ~ bbs(x0) + bols(x1) + bbs(x2) + bbs(x3)", data, family=FAMILIES[loss], weights="w")
+    model = as_in_r.gamboost("y ~ bbs(x0) + bols(x1) + bbs(x2) + bbs(x3)", data, family=FAMILIES[loss], weights="w")
     terms = [plain.spline(data.x0), plain.line(data.x1), plain.spline(data.x2), plain.spline(data.x3)]
     assert_equals_plain_loop(model, terms, data, loss)
 
@@ -244,7 +246,7 @@ def test_the_logistic_loss_keeps_its_digits_far_out():
 def test_the_screen_of_wide_data_loses_no_winner(scale):
     data = simulate(40, 300, "gaussian", "counts").dropna()
     data = data.assign(x7=data.x0 + 1e-8 * data.x9, x8=data.x1 * scale, y=data.y * scale)
-    model = mb.glmboost("y ~ .", data, weights="w", mstop=200)
+    model = as_in_r.glmboost("y ~ .", data, weights="w", mstop=200)
     data["x8"] = data.x1  # the plain loop's pinv cannot take such sizes
     assert_equals_plain_loop(model, plain.columns(data.filter(like="x")), data, "gaussian")
 
@@ -263,7 +265,7 @@ def test_the_lowest_kink_is_the_first_minimum(tau, seed):
 
 def test_the_bounds_of_a_cox_model_lose_no_winner(monkeypatch):
     def fit():
-        return mb.likboost(
+        return as_in_r.likboost(
             "Surv(time, event) ~ bbs(x) + bbs(z) + bbs(amount) + g", simulated(), family=mb.CoxPH(), nu=0.3
         )
 

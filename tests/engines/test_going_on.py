@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
 from mboost_py.engines.stopping import Stop
+from support import as_in_r
 from support.families import each_family, simulated
 from support.learners import each_learner
 
@@ -35,12 +36,12 @@ def test_every_learner(case):
 @pytest.mark.parametrize(
     ("method", "formula", "arguments"),
     [
-        (mb.gamboost, "real ~ x + z", {"nu": "auto"}),
-        (mb.gamboost, "count ~ x + z", {"nu": "auto", "family": mb.NBinomial(), "mandatory": "z"}),
-        (mb.likboost, "binary ~ bbs(x) + z + g", {"family": mb.Binomial(), "mandatory": "z"}),
-        (mb.likboost, "Surv(time, event) ~ bbs(x) + z + g", {"family": mb.CoxPH(), "mandatory": "z"}),
-        (mb.gamboostLSS, "real ~ x + z", {}),
-        (mb.gamboostLSS, "real ~ x + z", {"nu": "auto"}),
+        (as_in_r.gamboost, "real ~ x + z", {"nu": "auto"}),
+        (as_in_r.gamboost, "count ~ x + z", {"nu": "auto", "family": mb.NBinomial(), "mandatory": "z"}),
+        (as_in_r.likboost, "binary ~ bbs(x) + z + g", {"family": mb.Binomial(), "mandatory": "z"}),
+        (as_in_r.likboost, "Surv(time, event) ~ bbs(x) + z + g", {"family": mb.CoxPH(), "mandatory": "z"}),
+        (as_in_r.gamboostLSS, "real ~ x + z", {}),
+        (as_in_r.gamboostLSS, "real ~ x + z", {"nu": "auto"}),
     ],
 )
 def test_every_engine(method, formula, arguments):
@@ -49,7 +50,7 @@ def test_every_engine(method, formula, arguments):
 
 @pytest.mark.parametrize("response", ["binary", "g"])
 def test_adaboost_grows_no_tree_twice(response):
-    short, fresh = (mb.adaboost(f"{response} ~ x + z", DATA, mstop=m, oobweights=HELD_OUT) for m in (9, 14))
+    short, fresh = (as_in_r.adaboost(f"{response} ~ x + z", DATA, mstop=m, oobweights=HELD_OUT) for m in (9, 14))
     longer = short[14]
     assert [a is b for a, b in zip(short._fit.path.trees, longer._fit.path.trees, strict=False)] == [True] * 9
     for answer in (lambda m: m.alpha, lambda m: m.risk, lambda m: m.oob_risk, lambda m: m.predict(DATA, "link")):
@@ -57,12 +58,12 @@ def test_adaboost_grows_no_tree_twice(response):
 
 
 def test_tuning_gives_the_risks_of_whole_paths():
-    model = mb.gamboost("binary ~ x + z", DATA, family=mb.Binomial(), nu=0.01, mstop="cv", folds=3)
+    model = as_in_r.gamboost("binary ~ x + z", DATA, family=mb.Binomial(), nu=0.01, mstop="cv", folds=3)
     assert model.cv.risk.shape[1] > 101
     assert_allclose(model.cv.risk, mb.cvrisk(model, 3).risk, rtol=1e-10)
 
 
 def test_a_huge_table_of_curves_is_refused():
-    model = mb.glmboost("Surv(time, event) ~ x", rows := simulated(20_000), family=mb.CoxPH(), mstop=1)
+    model = as_in_r.glmboost("Surv(time, event) ~ x", rows := simulated(20_000), family=mb.CoxPH(), mstop=1)
     with pytest.raises(mb.DataError, match="GiB. Ask for a few with times="):
         model.survival(rows)

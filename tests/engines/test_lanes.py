@@ -6,7 +6,7 @@ import pytest
 
 import mboost_py as mb
 from mboost_py.solvers import lanes
-from support import plain
+from support import as_in_r, plain
 
 MIXED = "y ~ bbs(x0) + bols(x1) + bbs(x2, knots = 6, degree = 2, lambda = 3) + brandom(g) + bols(h) + bbs(x3, by = x1)"
 
@@ -44,7 +44,7 @@ def test_each_fold_is_the_plain_loop_with_ties_and_near_ties(kind, nudge, data, 
     folds = np.asarray(mb.cv(90, "kfold" if kind == "real" else kind, 17), float)
     folds *= np.random.default_rng(1).exponential(size=folds.shape) if kind == "real" else 1
     data = data.assign(twin=data.x0 + nudge * data.x3)
-    model = mb.gamboost("y ~ bbs(x0) + bbs(twin) + bols(x1)", data, mstop=30)
+    model = as_in_r.gamboost("y ~ bbs(x0) + bbs(twin) + bols(x1)", data, mstop=30)
     risk = np.asarray(mb.cvrisk(model, folds).risk)
     assert lane_steps == [30, 30]
     terms = [plain.spline(data.x0), plain.spline(data.twin), plain.line(data.x1)]
@@ -57,7 +57,7 @@ def test_each_fold_is_the_plain_loop_with_ties_and_near_ties(kind, nudge, data, 
 @pytest.mark.parametrize(
     "options", [{}, {"nu": "auto"}, {"offset": np.linspace(0, 1, 90)}, {"offset": 2.0}, {"weights": [0, 1, 2.5] * 30}]
 )
-@pytest.mark.parametrize(("fit", "formula"), [(mb.gamboost, MIXED), (mb.glmboost, "y ~ x0 * x1 + x2 + h")])
+@pytest.mark.parametrize(("fit", "formula"), [(as_in_r.gamboost, MIXED), (as_in_r.glmboost, "y ~ x0 * x1 + x2 + h")])
 def test_options_and_learners(fit, formula, options, data, lane_steps, monkeypatch):
     model = fit(formula, data, mstop=60, **options)
     together = mb.cvrisk(model).risk
@@ -67,7 +67,7 @@ def test_options_and_learners(fit, formula, options, data, lane_steps, monkeypat
 
 def test_each_doubling_goes_on_from_the_last(data, lane_steps, monkeypatch):
     def tuned():
-        return mb.gamboost(MIXED, data, mstop="cv", nu=0.01)
+        return as_in_r.gamboost(MIXED, data, mstop="cv", nu=0.01)
 
     model = tuned()
     assert lane_steps == [100, 100, 100, 100, 200, 200]  # 25 folds are two groups
@@ -78,6 +78,6 @@ def test_each_doubling_goes_on_from_the_last(data, lane_steps, monkeypatch):
 def test_a_level_that_one_fold_lacks_sends_all_folds_one_by_one(data, lane_steps):
     data.loc[0, "h"] = "rare"
     folds = np.asarray(mb.cv(90, "kfold"))
-    risk = mb.cvrisk(mb.gamboost("y ~ bols(h) + bbs(x0)", data, mstop=20), folds).risk
+    risk = mb.cvrisk(as_in_r.gamboost("y ~ bols(h) + bbs(x0)", data, mstop=20), folds).risk
     assert lane_steps == []
     assert np.isfinite(risk).all(axis=None)

@@ -7,6 +7,7 @@ import pytest
 import statsmodels.api as sm
 
 import mboost_py as mb
+from support import as_in_r
 from support import plain_likelihood as plain
 from support.plain import indicators, spline
 from support.plain_likelihood import dummies, linear, mixed_data
@@ -63,7 +64,7 @@ def test_equals_the_plain_loop(seed):
         left, family, likelihood = GLMS[kind][0] + " ~ ", GLMS[kind][1], plain.Glm(kind, data[GLMS[kind][0]], w)
     else:
         left, family, likelihood = *RISK_SETS[kind][:2], plain.Cox(data, w, **RISK_SETS[kind][2])
-    model = mb.likboost(
+    model = as_in_r.likboost(
         left + right + " + z" * int(forced),
         data,
         family=family,
@@ -92,7 +93,7 @@ def test_many_columns_with_a_tie_and_a_constant():
     y = rng.poisson(np.exp(x[:, :4].sum(axis=1) / 5))
     w = np.r_[0, np.ones(59)]
     data = {f"x{j}": column for j, column in enumerate([*x.T, x[:, 0], 1 - w])} | {"y": y}
-    model = mb.likboost("y ~ .", data, family="poisson", mstop=25, weights=w)
+    model = as_in_r.likboost("y ~ .", data, family="poisson", mstop=25, weights=w)
     expected = plain.boost(plain.Glm("poisson", y, w), [*map(linear, x.T)], 25, "deviance")
     assert 0 in expected.selected
     assert model.selection_path.tolist() == expected.selected
@@ -101,7 +102,7 @@ def test_many_columns_with_a_tie_and_a_constant():
 def test_a_step_that_overshoots_is_halved_with_its_df():
     data = mixed_data(80)
     data = data.assign(rare=1.0 * (data.index < 2), count=np.where(data.index < 2, 500, data["count"]))
-    model = mb.likboost("count ~ rare + x", data, family="poisson", nu=1, mstop=6, criterion="pscore")
+    model = as_in_r.likboost("count ~ rare + x", data, family="poisson", nu=1, mstop=6, criterion="pscore")
     likelihood = plain.Glm("poisson", data["count"], np.ones(80))
     expected = plain.boost(likelihood, [linear(data.rare), linear(data.x)], 6, "pscore", nu=1)
     assert expected.df[1] < 1.3

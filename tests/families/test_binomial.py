@@ -7,6 +7,7 @@ from scipy import integrate, stats
 
 import mboost_py as mb
 from mboost_py.families.links import Student
+from support import as_in_r
 
 L = sm.families.links
 LINKS = {
@@ -46,7 +47,7 @@ def test_long_runs_reach_the_glm(data, family, ours, theirs):
         smf.glm(f"{theirs} ~ {terms}", data, family=reference(family), offset=data["known"]).fit(tol=1e-13)
         for terms in ("x + z", "1")
     )
-    model = mb.glmboost(f"{ours} ~ x + z", data, family=family, offset="known", mstop=500, nu=1)
+    model = as_in_r.glmboost(f"{ours} ~ x + z", data, family=family, offset="known", mstop=500, nu=1)
     np.testing.assert_allclose(model.coef(), glm.params, atol=1e-4)
     np.testing.assert_allclose(model.fitted("response"), glm.fittedvalues, atol=1e-4)
     assert model.risk[-1] == pytest.approx(-glm.llf)
@@ -93,13 +94,13 @@ def test_the_far_tail_of_t_agrees_with_integration():
 @each_link
 def test_the_start_is_the_weighted_share_of_successes(data, family):
     w = np.arange(300) % 3
-    model = mb.glmboost("cbind(k, m) ~ x", data, family=family, weights=w, mstop=0)
+    model = as_in_r.glmboost("cbind(k, m) ~ x", data, family=family, weights=w, mstop=0)
     assert model.start == pytest.approx(LINKS[family](w @ data["k"] / (w @ (data["k"] + data["m"]))))
     assert model.family.type == "glm"
 
 
 def test_the_class_is_the_likelier_one():
-    model = mb.glmboost(
+    model = as_in_r.glmboost(
         "low ~ lwt + race + smoke + ht + ui", mb.datasets.load("birthwt"), family=mb.Binomial(link="cloglog")
     )
     events = model.fitted("class").cat.codes == 1
@@ -114,7 +115,7 @@ def test_a_held_out_failure_at_a_probability_of_one_has_a_large_but_finite_loss(
 
 def test_the_log_link_keeps_probabilities_below_one():
     data = mb.datasets.load("menarche")
-    model = mb.glmboost("cbind(Menarche, Total - Menarche) ~ Age", data, family=mb.Binomial(link="log"))
+    model = as_in_r.glmboost("cbind(Menarche, Total - Menarche) ~ Age", data, family=mb.Binomial(link="log"))
     assert np.isfinite(model.risk).all()
     with pytest.warns(mb.BoostWarning, match="exceed 1"):
         assert model.predict({"Age": [40.0]}, type="response").item() == 1
@@ -132,7 +133,7 @@ def test_the_log_link_keeps_probabilities_below_one():
 )
 def test_unsuitable_responses_are_refused(data, response, message):
     with pytest.raises(mb.DataError, match=f"Binomial.*{message}"):
-        mb.glmboost(f"{response} ~ x", data, family=mb.Binomial())
+        as_in_r.glmboost(f"{response} ~ x", data, family=mb.Binomial())
 
 
 @pytest.mark.parametrize(

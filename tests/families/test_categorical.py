@@ -5,6 +5,7 @@ import statsmodels.api as sm
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import mboost_py as mb
+from support import as_in_r
 
 LEVELS = ["none", "mild", "bad", "worst"]
 
@@ -20,7 +21,7 @@ def data():
 @pytest.mark.parametrize("count", [2, 4])
 def test_propodds_reaches_the_maximum_likelihood(data, count):
     data = data.assign(y=np.minimum(data.y.cat.codes, count - 1))
-    model = mb.glmboost("y ~ a + b", data, family="propodds", mstop=200, nu=1)
+    model = as_in_r.glmboost("y ~ a + b", data, family="propodds", mstop=200, nu=1)
     want = OrderedModel(data.y, data[["a", "b"]], distr="logit").fit(method="bfgs", gtol=1e-7, disp=0)
     thresholds = want.model.transform_threshold_params(want.params)[1:-1]
     np.testing.assert_allclose(model.coef()[["a", "b"]], want.params.iloc[:2], atol=1e-5)
@@ -32,38 +33,40 @@ def test_propodds_reaches_the_maximum_likelihood(data, count):
 @pytest.mark.parametrize("start", [None, -60, 300])
 def test_first_thresholds_give_the_weighted_shares(data, start):
     w = np.arange(200) % 3
-    model = mb.glmboost("y ~ a", data, family="propodds", weights=w, mstop=0, start=start)
+    model = as_in_r.glmboost("y ~ a", data, family="propodds", weights=w, mstop=0, start=start)
     np.testing.assert_allclose(model.fitted("response").iloc[0], np.bincount(data.y.cat.codes, w) / w.sum(), atol=1e-9)
 
 
 def test_resampling_leaves_the_model_as_it_was(data):
     family = mb.PropOdds()
-    model = mb.glmboost("y ~ a + b", data, family=family, mstop=80, nu=1)
+    model = as_in_r.glmboost("y ~ a + b", data, family=family, mstop=80, nu=1)
     before = model.fitted("response")
     mb.cvrisk(model, mb.cv(model, B=3), n_jobs=1)
     pd.testing.assert_frame_equal(model.fitted("response"), before)
-    np.testing.assert_array_equal(mb.glmboost("y ~ a + b", data, family=family, mstop=80, nu=1).risk, model.risk)
+    np.testing.assert_array_equal(as_in_r.glmboost("y ~ a + b", data, family=family, mstop=80, nu=1).risk, model.risk)
 
 
 def test_text_must_be_given_an_order(data):
     text = data.astype({"y": str})
     with pytest.raises(mb.DataError, match=r"PropOdds.*'y' have no order.*ordered\(\.\.\., levels="):
-        mb.glmboost("y ~ a", text, family="propodds")
-    model = mb.glmboost("ordered(y, levels=c('none', 'mild', 'bad', 'worst')) ~ a", text, family="propodds", mstop=5)
-    np.testing.assert_array_equal(model.risk, mb.glmboost("y ~ a", data, family="propodds", mstop=5).risk)
+        as_in_r.glmboost("y ~ a", text, family="propodds")
+    model = as_in_r.glmboost(
+        "ordered(y, levels=c('none', 'mild', 'bad', 'worst')) ~ a", text, family="propodds", mstop=5
+    )
+    np.testing.assert_array_equal(model.risk, as_in_r.glmboost("y ~ a", data, family="propodds", mstop=5).risk)
 
 
 @pytest.mark.parametrize("family", ["PropOdds", "Multinomial"])
 def test_a_continuous_response_is_refused(data, family):
     with pytest.raises(mb.DataError, match=f"{family}.* needs classes.*'b'"):
-        mb.glmboost("b ~ a", data, family=family)
+        as_in_r.glmboost("b ~ a", data, family=family)
 
 
 @pytest.mark.filterwarnings("ignore:The held-out risk is smallest")
 @pytest.mark.parametrize("family", ["propodds", "multinomial"])
 @pytest.mark.parametrize("absent", [["none"], ["mild"], ["worst"], LEVELS[1:]])
 def test_a_fold_may_lack_classes(data, family, absent):
-    model = mb.glmboost("y ~ a + b", data, family=family, mstop=30)
+    model = as_in_r.glmboost("y ~ a + b", data, family=family, mstop=30)
     risk = mb.cvrisk(model, 1.0 * ~data.y.isin(absent).to_numpy()[:, None]).risk.to_numpy()
     assert ((risk > 1) & (risk < 10)).all()
 
@@ -71,7 +74,7 @@ def test_a_fold_may_lack_classes(data, family, absent):
 @pytest.mark.parametrize("count", [2, 4])
 def test_multinomial_reaches_the_maximum_likelihood(data, count):
     data = data.assign(y=np.minimum(data.y.cat.codes, count - 1))
-    model = mb.glmboost("y ~ a + b", data, family="multinomial", mstop=1500, nu=1)
+    model = as_in_r.glmboost("y ~ a + b", data, family="multinomial", mstop=1500, nu=1)
     want = sm.MNLogit(count - 1 - data.y, sm.add_constant(data[["a", "b"]])).fit(disp=0)  # its reference is the first
     np.testing.assert_allclose(pd.DataFrame(model.coef()), want.params.iloc[:, ::-1], atol=1e-6)
     np.testing.assert_allclose(model.fitted("response"), want.predict()[:, ::-1], atol=1e-6)
@@ -80,16 +83,16 @@ def test_multinomial_reaches_the_maximum_likelihood(data, count):
 
 
 def test_multinomial_risk_counts_the_reference_class():
-    model = mb.glmboost("Species ~ .", mb.datasets.load("iris"), family="multinomial", mstop=0)
+    model = as_in_r.glmboost("Species ~ .", mb.datasets.load("iris"), family="multinomial", mstop=0)
     assert model.risk[0] == pytest.approx(150 * np.log(3))
 
 
 def test_multinomial_start_allows_for_an_offset(data):
-    model = mb.glmboost("y ~ a + offset(b)", data, family="multinomial", mstop=0)
+    model = as_in_r.glmboost("y ~ a + offset(b)", data, family="multinomial", mstop=0)
     assert model.fitted("response")["worst"].mean() == pytest.approx((data.y == "worst").mean())
 
 
-@pytest.mark.parametrize("fit", [mb.glmboost, mb.gamboost])
+@pytest.mark.parametrize("fit", [as_in_r.glmboost, as_in_r.gamboost])
 def test_multinomial_results_agree_class_by_class(data, fit):
     model = fit("y ~ a + b", data, family="multinomial", mstop=30)
     link, p = model.predict(data), model.predict(data, "response")

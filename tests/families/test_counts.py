@@ -6,6 +6,7 @@ from scipy import optimize, stats
 from statsmodels.discrete.truncated_model import TruncatedLFNegativeBinomialP
 
 import mboost_py as mb
+from support import as_in_r
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,7 @@ def log_density(family, y, f, s):
 )
 def test_long_runs_reach_the_maximum_likelihood(data, family, reference, power):
     data = data[data.y > 0] if family is mb.Hurdle else data
-    model = mb.glmboost("y ~ a + b", data, family=family, mstop=200, nu=0.5)
+    model = as_in_r.glmboost("y ~ a + b", data, family=family, mstop=200, nu=0.5)
     want = reference(data.y, sm.add_constant(data[["a", "b"]])).fit(disp=0, gtol=1e-7, maxiter=500)
     np.testing.assert_allclose([*model.coef(), model.nuisance**power], want.params, atol=1e-5)
     assert model.risk[-1] == pytest.approx(-want.llf, rel=1e-10)
@@ -36,7 +37,7 @@ def test_long_runs_reach_the_maximum_likelihood(data, family, reference, power):
 def test_start_and_nuisance_minimise_the_weighted_risk(data, family):
     data = data[data.y > 0]
     w = np.arange(len(data)) % 3
-    model = mb.glmboost("y ~ a + offset(o)", data, family=family, weights=w, mstop=5)
+    model = as_in_r.glmboost("y ~ a + offset(o)", data, family=family, weights=w, mstop=5)
     start = optimize.minimize_scalar(lambda c: -w @ log_density(family, data.y, data.o + c, 1), (0, 1))
     scale = optimize.minimize_scalar(lambda t: -w @ log_density(family, data.y, model.fitted(), np.exp(t)), (-1, 1))
     np.testing.assert_allclose([model.start, np.log(model.nuisance)], [start.x, scale.x], atol=1e-6)
@@ -49,7 +50,7 @@ def test_start_and_nuisance_minimise_the_weighted_risk(data, family):
 )
 def test_counts_without_overdispersion_end_on_a_bound(data, family, message, bound):
     with pytest.warns(mb.BoostWarning, match=message):
-        model = mb.glmboost("y ~ a", data.assign(y=np.arange(300) % 2 + 4), family=family, mstop=5)
+        model = as_in_r.glmboost("y ~ a", data.assign(y=np.arange(300) % 2 + 4), family=family, mstop=5)
     assert model.nuisance == bound
 
 
@@ -71,7 +72,7 @@ def test_hurdle_has_the_right_limits():
 )
 def test_other_responses_are_refused(family, value, message):
     with pytest.raises(mb.DataError, match=f"{family}.*{message}.*'visits'"):
-        mb.glmboost("visits ~ x", {"visits": [1, 4, value], "x": [1, 2, 3]}, family=family)
+        as_in_r.glmboost("visits ~ x", {"visits": [1, 4, value], "x": [1, 2, 3]}, family=family)
 
 
 @pytest.mark.parametrize("nuirange", [5, (2, 1), (-1, 1), (0, np.inf), "wide"])

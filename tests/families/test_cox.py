@@ -12,6 +12,7 @@ from statsmodels.duration.hazard_regression import PHReg
 import mboost_py as mb
 from mboost_py.data.values import Factor
 from mboost_py.families.risk_sets import RiskSets, Times
+from support import as_in_r
 from support.risk_sets import negative_loglik, survival_data, terms
 
 OPTIONS = [
@@ -55,7 +56,7 @@ def test_long_runs_reach_phreg(entry, strata):
     data = survival_data(200)
     data["start"] += 0.01 * (data["start"] > 0)  # PHReg counts a row at its time of entry, and R does not
     formula = f"Surv({'start, ' * entry}time, event) ~ x + z{' + strata(g)' * strata}"
-    model = mb.glmboost(formula, data, family=mb.CoxPH(), mstop=600, nu=0.5)
+    model = as_in_r.glmboost(formula, data, family=mb.CoxPH(), mstop=600, nu=0.5)
     options = {"entry": data["start"].to_numpy() if entry else None, "strata": data["g"].to_numpy() if strata else None}
     want = PHReg(data["time"], data[["x", "z"]], data["event"], ties="breslow", **options).fit()
     np.testing.assert_allclose(model.coef()[["x", "z"]], want.params, rtol=1e-6)
@@ -65,23 +66,23 @@ def test_long_runs_reach_phreg(entry, strata):
 def test_splitting_the_follow_up_changes_nothing():
     data = survival_data()
     halves = pd.concat([data.assign(start=0.0, time=data["time"] / 2, event=0), data.assign(start=data["time"] / 2)])
-    whole = mb.glmboost("Surv(time, event) ~ x + z", data, family="coxph", mstop=2000, nu=1)
-    split = mb.glmboost("Surv(start, time, event) ~ x + z", halves, family="coxph", mstop=2000, nu=1)
+    whole = as_in_r.glmboost("Surv(time, event) ~ x + z", data, family="coxph", mstop=2000, nu=1)
+    split = as_in_r.glmboost("Surv(start, time, event) ~ x + z", halves, family="coxph", mstop=2000, nu=1)
     np.testing.assert_allclose(split.coef()[["x", "z"]], whole.coef()[["x", "z"]], rtol=1e-6)
 
 
 def test_the_risk_uses_fractional_weights():
     data = mb.datasets.load("gbsg2")
     w = np.resize([0.9, 1.1], len(data))
-    model = mb.glmboost("Surv(time, cens) ~ age", data, family=mb.CoxPH(), weights=w, mstop=0)
+    model = as_in_r.glmboost("Surv(time, cens) ~ age", data, family=mb.CoxPH(), weights=w, mstop=0)
     assert model.risk[0] == pytest.approx(negative_loglik(data.assign(status=data["cens"], start=0), 0 * w, w))
 
 
 def test_without_censoring_fine_gray_is_cox_with_competing_failures_censored_last():
     data = survival_data().query("status > 0")
     moved = data.assign(time=data["time"].where(data["status"] == 1, 99))
-    fine_gray = mb.gamboost("Surv(time, status) ~ x + z", data, family=mb.FineGray(1))
-    cox = mb.gamboost("Surv(time, event) ~ x + z", moved, family=mb.CoxPH())
+    fine_gray = as_in_r.gamboost("Surv(time, status) ~ x + z", data, family=mb.FineGray(1))
+    cox = as_in_r.gamboost("Surv(time, event) ~ x + z", moved, family=mb.CoxPH())
     np.testing.assert_allclose(fine_gray.fitted(), cox.fitted(), atol=1e-10)
     np.testing.assert_allclose(fine_gray.cumulative_incidence(data[:5]), 1 - cox.survival(data[:5]), atol=1e-10)
 
@@ -89,19 +90,21 @@ def test_without_censoring_fine_gray_is_cox_with_competing_failures_censored_las
 def test_a_cause_can_be_named():
     data = survival_data()
     named = data.assign(status=pd.Categorical.from_codes(data["status"], ["none", "relapse", "death"]))
-    by_name = mb.glmboost("Surv(time, status) ~ x", named, family=mb.FineGray("death"))
-    np.testing.assert_array_equal(by_name.risk, mb.glmboost("Surv(time, status) ~ x", data, family=mb.FineGray(2)).risk)
+    by_name = as_in_r.glmboost("Surv(time, status) ~ x", named, family=mb.FineGray("death"))
+    np.testing.assert_array_equal(
+        by_name.risk, as_in_r.glmboost("Surv(time, status) ~ x", data, family=mb.FineGray(2)).risk
+    )
     with pytest.raises(mb.DataError, match="which of .* is censoring"):
-        mb.glmboost("Surv(time, status) ~ x", named.astype({"status": str}), family=mb.FineGray("death"))
+        as_in_r.glmboost("Surv(time, status) ~ x", named.astype({"status": str}), family=mb.FineGray("death"))
 
 
 def test_leave_one_out_uses_the_difference_of_likelihoods():
     data = survival_data(25)
-    model = mb.glmboost("Surv(time, event) ~ x + z", data, family=mb.CoxPH(), mstop=300)
+    model = as_in_r.glmboost("Surv(time, event) ~ x + z", data, family=mb.CoxPH(), mstop=300)
     folds = 1 - np.eye(25)
     risk = mb.cvrisk(model, folds).risk
     for i in (0, 7):
-        f = mb.glmboost(model.formula, data, family=mb.CoxPH(), mstop=300, weights=folds[i]).fitted().to_numpy()
+        f = as_in_r.glmboost(model.formula, data, family=mb.CoxPH(), mstop=300, weights=folds[i]).fitted().to_numpy()
         want = negative_loglik(data, f, np.ones(25)) - negative_loglik(data, f, folds[i])
         assert risk.iloc[i, -1] == pytest.approx(want)
 
@@ -122,14 +125,14 @@ def test_leave_one_out_uses_the_difference_of_likelihoods():
 )
 def test_unsuitable_responses_are_refused(formula, family, message):
     with pytest.raises(mb.DataError, match=message):
-        mb.glmboost(formula, survival_data(), family=family)
+        as_in_r.glmboost(formula, survival_data(), family=family)
 
 
 def test_memory_grows_with_the_rows():
     data = survival_data(100_000, ties=False)
-    mb.glmboost("Surv(time, event) ~ x", data[:50], family=mb.CoxPH(), mstop=1)
+    as_in_r.glmboost("Surv(time, event) ~ x", data[:50], family=mb.CoxPH(), mstop=1)
     tracemalloc.start()
-    mb.glmboost("Surv(start, time, event) ~ x + z + strata(g)", data, family=mb.CoxPH(), mstop=3)
+    as_in_r.glmboost("Surv(start, time, event) ~ x + z + strata(g)", data, family=mb.CoxPH(), mstop=3)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1500 * len(data)

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import expit
 
 import mboost_py as mb
+from support import as_in_r
 
 BODYFAT = mb.datasets.load("bodyfat")
 FORMULA = "DEXfat ~ age + hipcirc + waistcirc"
@@ -19,8 +20,8 @@ def squared(y, f):
 @pytest.mark.parametrize("measure", [{"loss": squared}, {"risk": lambda y, f, w: w @ squared(y, f)}])
 def test_squared_error_by_hand_is_gaussian(measure):
     options = {"weights": 1 + np.arange(len(BODYFAT)) % 3, "offset": BODYFAT.age / 10}
-    own = mb.gamboost(FORMULA, BODYFAT, family=mb.Family(residual, **measure), **options)
-    built_in = mb.gamboost(FORMULA, BODYFAT, **options)
+    own = as_in_r.gamboost(FORMULA, BODYFAT, family=mb.Family(residual, **measure), **options)
+    built_in = as_in_r.gamboost(FORMULA, BODYFAT, **options)
     np.testing.assert_allclose(own.fitted(), built_in.fitted())
     folds = mb.cv(own, "kfold", B=3)
     np.testing.assert_allclose(*(mb.cvrisk(model, folds, max_mstop=300).risk for model in (own, built_in)))
@@ -30,7 +31,7 @@ def test_a_logistic_loss_by_hand_predicts_classes():
     data = mb.datasets.load("birthwt")
     family = mb.Family(lambda y, f, w: y - expit(f), loss=lambda y, f: np.logaddexp(0, f) - y * f, response=expit)
     own, built_in = (
-        mb.glmboost("low ~ lwt + race + ht", data, family=f, nu=1) for f in (family, mb.Binomial(type="glm"))
+        as_in_r.glmboost("low ~ lwt + race + ht", data, family=f, nu=1) for f in (family, mb.Binomial(type="glm"))
     )
     np.testing.assert_allclose(own.fitted("response"), built_in.fitted("response"))
     assert own.predict(type="class").equals(built_in.predict(type="class"))
@@ -38,7 +39,7 @@ def test_a_logistic_loss_by_hand_predicts_classes():
 
 @pytest.mark.parametrize(("start", "expected"), [(3, 3), (lambda y, w: y.min(), BODYFAT.DEXfat.min())])
 def test_start(start, expected):
-    assert mb.glmboost(FORMULA, BODYFAT, family=mb.Family(residual, squared, start=start)).start == expected
+    assert as_in_r.glmboost(FORMULA, BODYFAT, family=mb.Family(residual, squared, start=start)).start == expected
 
 
 @pytest.mark.parametrize(
@@ -52,4 +53,4 @@ def test_start(start, expected):
 )
 def test_a_faulty_family_is_never_fitted_silently(family, message):
     with pytest.raises(ValueError, match=message):
-        mb.glmboost(FORMULA, BODYFAT, family=family)
+        as_in_r.glmboost(FORMULA, BODYFAT, family=family)

@@ -8,6 +8,7 @@ from statsmodels.genmod.families import links
 
 import mboost_py as mb
 from mboost_py.families.glm import GLM, from_statsmodels
+from support import as_in_r
 
 NONE = np.empty(0)
 CASES = [
@@ -43,7 +44,7 @@ def data():
 @pytest.mark.parametrize(("response", "family"), CASES, ids=[repr(from_statsmodels(family)) for _, family in CASES])
 def test_long_runs_reach_the_glm(data, response, family):
     ours = "cbind(hits, misses)" if "+" in response else response
-    model = mb.glmboost(f"{ours} ~ x + z", data, family=family, offset="known", mstop=400, nu=0.5)
+    model = as_in_r.glmboost(f"{ours} ~ x + z", data, family=family, offset="known", mstop=400, nu=0.5)
     glm, empty = (
         smf.glm(f"{response} ~ {terms}", data, family=family, offset=data["known"]).fit(tol=1e-13)
         for terms in ("x + z", "1")
@@ -87,7 +88,7 @@ def test_the_risk_is_infinite_outside_the_domain_unless_the_row_has_no_weight(fa
 
 
 def test_predictions_outside_the_domain_come_with_a_warning(data):
-    model = mb.glmboost("size ~ x", data, family=families.InverseGaussian())
+    model = as_in_r.glmboost("size ~ x", data, family=families.InverseGaussian())
     with pytest.warns(mb.BoostWarning, match="no valid mean"):
         model.predict({"x": [100.0]}, type="response")
 
@@ -117,4 +118,4 @@ def test_families_changed_by_the_user_are_refused():
 )
 def test_unsuitable_responses_are_refused(data, response, family, message):
     with pytest.raises(mb.DataError, match=message):
-        mb.glmboost(f"{response} ~ x", data, family=family)
+        as_in_r.glmboost(f"{response} ~ x", data, family=family)

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import mboost_py as mb
+from support import as_in_r
 
 ERRORS = {mb.Weibull: stats.gumbel_l, mb.Loglog: stats.logistic, mb.Lognormal: stats.norm}
 TIMES = {
@@ -31,7 +32,7 @@ def scipy_risk(kind, data, f, s):
 @each_family
 def test_a_long_run_reaches_the_maximum_of_the_likelihood(kind):
     data = simulated(kind)
-    model = mb.glmboost(FORMULA, data, family=kind(), weights="w", mstop=300, nu=0.3)
+    model = as_in_r.glmboost(FORMULA, data, family=kind(), weights="w", mstop=300, nu=0.3)
     best = optimize.minimize(
         lambda p: scipy_risk(kind, data, p[0] + p[1] * data.x, np.exp(p[2])), [1, 0.5, 0], jac="3-point"
     )
@@ -55,14 +56,14 @@ def test_the_scale_is_exact_wherever_its_search_begins(kind, scale, last):
 @pytest.mark.parametrize(("nuirange", "bound"), [((0, 0.2), 0.2), ([3, 9], 3)])
 def test_a_scale_on_its_bound_is_reported(kind, nuirange, bound):
     with pytest.warns(mb.BoostWarning, match=f"bound, {bound}. Widen nuirange"):
-        model = mb.glmboost(FORMULA, simulated(kind), family=kind(nuirange), mstop=5)
+        model = as_in_r.glmboost(FORMULA, simulated(kind), family=kind(nuirange), mstop=5)
     assert model.nuisance == pytest.approx(bound, rel=1e-12)
 
 
 @each_family
 def test_times_that_are_fitted_exactly_are_reported(kind):
     with pytest.warns(mb.BoostWarning, match="fitted exactly"):
-        model = mb.glmboost(FORMULA, simulated(kind).assign(t=1.0, d=1), family=kind(), mstop=5)
+        model = as_in_r.glmboost(FORMULA, simulated(kind).assign(t=1.0, d=1), family=kind(), mstop=5)
     assert_allclose(model.fitted("response"), 1)
 
 
@@ -75,7 +76,7 @@ def test_a_bad_range_is_refused(nuirange):
 def test_the_start_may_lie_beyond_the_last_time():
     # R stops its search at the largest log time, 4.828.
     data = mb.datasets.load("wpbc")
-    model = mb.glmboost("Surv(time, status == 'R') ~ tsize", data, family=mb.Weibull(), mstop=0)
+    model = as_in_r.glmboost("Surv(time, status == 'R') ~ tsize", data, family=mb.Weibull(), mstop=0)
     assert model.start == pytest.approx(np.log(data.time.sum() / (data.status == "R").sum()), rel=1e-12)
     assert model.start > np.log(data.time.max())
 
@@ -83,7 +84,7 @@ def test_the_start_may_lie_beyond_the_last_time():
 @each_family
 def test_the_unit_of_time_only_moves_the_start(kind):
     data = simulated(kind)
-    days, aeons = (mb.glmboost(FORMULA, data.assign(t=data.t * k), family=kind(), mstop=20) for k in (1, 1e-12))
+    days, aeons = (as_in_r.glmboost(FORMULA, data.assign(t=data.t * k), family=kind(), mstop=20) for k in (1, 1e-12))
     assert_allclose(aeons.fitted(), days.fitted() + np.log(1e-12), rtol=1e-9)
 
 
@@ -92,7 +93,7 @@ def test_zero_times_count_as_a_tenth_of_the_smallest(kind):
     data = simulated(kind)
     with pytest.warns(mb.BoostWarning, match="2 times in Surv"):
         models = [
-            mb.glmboost(FORMULA, data.assign(t=data.t.mask(data.index < 2, value)), family=kind(), mstop=10)
+            as_in_r.glmboost(FORMULA, data.assign(t=data.t.mask(data.index < 2, value)), family=kind(), mstop=10)
             for value in (0, data.t[2:].min() / 10)
         ]
     assert_allclose(models[0].risk, models[1].risk, equal_nan=False)
@@ -126,9 +127,9 @@ def test_the_survivor_function(kind):
 def test_unsuitable_responses_are_refused_by_name(kind, response, weights, message):
     data = simulated(mb.Weibull).assign(censored=lambda data: 1.0 - data.d)
     with pytest.raises(mb.DataError, match=rf"{kind.__name__}\(\).*{message}"):
-        mb.glmboost(f"{response} ~ x", data, family=kind(), weights=weights)
+        as_in_r.glmboost(f"{response} ~ x", data, family=kind(), weights=weights)
 
 
 def test_times_that_are_all_zero_are_refused():
     with pytest.raises(mb.DataError, match="every time"):
-        mb.glmboost("Surv(0 * t, d) ~ x", simulated(mb.Weibull), family=mb.Weibull())
+        as_in_r.glmboost("Surv(0 * t, d) ~ x", simulated(mb.Weibull), family=mb.Weibull())

@@ -6,6 +6,7 @@ from scipy.special import expit
 from scipy.stats import mannwhitneyu
 
 import mboost_py as mb
+from support import as_in_r
 
 NONE = np.empty(0)
 FORMULA = "low ~ age + lwt + smoke + ht"
@@ -22,7 +23,7 @@ def area(high, low):
 
 def test_adaexp_starts_at_the_minimum_and_estimates_half_the_log_odds(data):
     w, offset = np.arange(len(data)) % 3, data.age.to_numpy() / 20
-    model = mb.glmboost(FORMULA, data, family=mb.AdaExp(), weights=w, offset=offset)
+    model = as_in_r.glmboost(FORMULA, data, family=mb.AdaExp(), weights=w, offset=offset)
     assert w @ model[0].resid() == pytest.approx(0, abs=1e-10)
     np.testing.assert_allclose(model.fitted("response"), expit(2 * model.fitted()))
 
@@ -41,8 +42,8 @@ def test_auc_agrees_with_all_pairs_of_repeated_rows(seed):
 def test_auc_with_weights_of_0_and_1_is_the_fit_to_the_subset(data):
     kept = np.arange(len(data)) % 3 > 0
     formula = "low ~ bols(age) + bols(lwt) + bols(smoke)"
-    weighted = mb.gamboost(formula, data, family=mb.AUC(), oobweights=~kept * 1, mstop=30)
-    subset = mb.gamboost(formula, data[kept], family=mb.AUC(), mstop=30)
+    weighted = as_in_r.gamboost(formula, data, family=mb.AUC(), oobweights=~kept * 1, mstop=30)
+    subset = as_in_r.gamboost(formula, data[kept], family=mb.AUC(), mstop=30)
     f, event = weighted.fitted("response"), data.low == data.low.iloc[-1]
     np.testing.assert_allclose(f[kept], subset.fitted())
     assert weighted.risk[0] == 0.5
@@ -70,6 +71,6 @@ def test_auc_needs_memory_in_proportion_to_the_rows():
 @pytest.mark.parametrize("family", [mb.AdaExp(), mb.AUC()], ids=repr)
 def test_unsuitable_responses_are_refused(data, family):
     with pytest.raises(mb.DataError, match=f"{type(family).__name__}.*two values"):
-        mb.glmboost("race ~ age", data, family=family)
+        as_in_r.glmboost("race ~ age", data, family=family)
     with pytest.raises(mb.DataError, match="both classes"):
-        mb.glmboost(FORMULA, data, family=family, weights=(data.low == data.low.iloc[0]) * 1)
+        as_in_r.glmboost(FORMULA, data, family=family, weights=(data.low == data.low.iloc[0]) * 1)

@@ -5,6 +5,7 @@ import statsmodels.api as sm
 from scipy import integrate, optimize, special, stats
 
 import mboost_py as mb
+from support import as_in_r
 from support.recorded import load_value
 
 
@@ -27,7 +28,7 @@ def rcg_log_density(y, f, shape, rho):
 
 
 def test_gamma_reaches_the_glm(data):
-    model = mb.glmboost("y ~ a + b", data, family="gammareg", mstop=200, nu=0.2)
+    model = as_in_r.glmboost("y ~ a + b", data, family="gammareg", mstop=200, nu=0.2)
     family = sm.families.Gamma(sm.families.links.Log())
     want = sm.GLM(data.y, sm.add_constant(data[["a", "b"]]), family).fit(tol=1e-13)
     shape = optimize.minimize_scalar(lambda s: -stats.gamma.logpdf(data.y, s, scale=want.mu / s).sum(), (2, 3))
@@ -37,23 +38,23 @@ def test_gamma_reaches_the_glm(data):
 
 def test_gamma_starts_below_zero_for_a_small_response():
     bodyfat = mb.datasets.load("bodyfat")
-    model = mb.glmboost("I(DEXfat / 100) ~ age", bodyfat, family="gammareg", mstop=0)
+    model = as_in_r.glmboost("I(DEXfat / 100) ~ age", bodyfat, family="gammareg", mstop=0)
     assert model.start == pytest.approx(-1.178, abs=5e-4)
     w = np.arange(len(bodyfat)) % 3
-    model = mb.glmboost("DEXfat ~ age", bodyfat, family="gammareg", mstop=0, weights=w)
+    model = as_in_r.glmboost("DEXfat ~ age", bodyfat, family="gammareg", mstop=0, weights=w)
     assert model.start == pytest.approx(np.log(np.average(bodyfat.DEXfat, weights=w)))
 
 
 def test_a_capped_shape_is_reported():
     bodyfat = mb.datasets.load("bodyfat")
     with pytest.warns(mb.BoostWarning, match="shape of GammaReg.*upper bound, 100"):
-        assert mb.glmboost("DEXfat ~ .", bodyfat, family="gammareg", nu=0.005).nuisance == 100
-    wide = mb.glmboost("DEXfat ~ .", bodyfat, family=mb.GammaReg(nuirange=[0, 1000]), nu=0.005)
+        assert as_in_r.glmboost("DEXfat ~ .", bodyfat, family="gammareg", nu=0.005).nuisance == 100
+    wide = as_in_r.glmboost("DEXfat ~ .", bodyfat, family=mb.GammaReg(nuirange=[0, 1000]), nu=0.005)
     assert wide.nuisance == pytest.approx(load_value("gamma-shape"), abs=0.05)
 
 
 def test_rcg_reaches_the_maximum_likelihood(data):
-    model = mb.glmboost("ratio ~ a", data, family="rcg", mstop=100, nu=0.5)
+    model = as_in_r.glmboost("ratio ~ a", data, family="rcg", mstop=100, nu=0.5)
     want = optimize.minimize(
         lambda p: -rcg_log_density(data.ratio.to_numpy(), p[0] + p[1] * data.a.to_numpy(), p[2], p[3]).sum(),
         [0, 0.7, 1, 0.64],
@@ -66,7 +67,7 @@ def test_rcg_reaches_the_maximum_likelihood(data):
 
 def test_rcg_reports_a_bound(data):
     with pytest.warns(mb.BoostWarning, match="the shape is 100"):
-        mb.glmboost("I(0.5 + b / 1000) ~ a", data, family="rcg", mstop=1)
+        as_in_r.glmboost("I(0.5 + b / 1000) ~ a", data, family="rcg", mstop=1)
 
 
 @pytest.mark.parametrize("shape, rho", [(1, 0.2), (1.5, 0.99), (100, 0.9), (4, 0.001)])
@@ -94,4 +95,4 @@ def test_rcg_mean_with_mass_at_the_ends(shape):
 @pytest.mark.parametrize("family, value", [("GammaReg", 0), ("GammaReg", -1), ("RCG", 0), ("RCG", 1)])
 def test_other_responses_are_refused(family, value):
     with pytest.raises(mb.DataError, match=f"{family}.* needs .*'share'"):
-        mb.glmboost("share ~ x", {"share": [0.1, 0.4, value], "x": [1, 2, 3]}, family=family)
+        as_in_r.glmboost("share ~ x", {"share": [0.1, 0.4, value], "x": [1, 2, 3]}, family=family)

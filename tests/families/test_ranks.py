@@ -8,6 +8,7 @@ from scipy.special import expit
 
 import mboost_py as mb
 from mboost_py.families.family import NO_NUISANCE
+from support import as_in_r
 from support.recorded import load_value
 
 FORMULA = "Surv(t, d) ~ x"
@@ -45,19 +46,21 @@ def test_gehan_equals_the_sum_over_pairs(seed):
 def test_gehan_counts_a_weight_on_both_sides_of_a_pair():
     # R gives half of this with weights, and all of it with every row doubled.
     data = mb.datasets.load("wpbc")
-    model = mb.glmboost("Surv(time, status == 'R') ~ tsize", data, family="gehan", weights=[2] * len(data), mstop=0)
+    model = as_in_r.glmboost(
+        "Surv(time, status == 'R') ~ tsize", data, family="gehan", weights=[2] * len(data), mstop=0
+    )
     assert model.risk[0] == pytest.approx(load_value("gehan-doubled-risk"), abs=0.005)
     assert model.start == pytest.approx(np.log(125))
 
 
 @pytest.mark.parametrize(("family", "n", "events"), [(mb.Gehan(), 100_000, 100_000), (mb.Cindex(), 20_000, 200)])
 def test_memory_grows_with_the_rows_not_the_pairs(family, n, events):
-    mb.glmboost(FORMULA, simulated(), family=family, mstop=1)  # compiling takes memory of its own
+    as_in_r.glmboost(FORMULA, simulated(), family=family, mstop=1)  # compiling takes memory of its own
     data = simulated(n)
     data.loc[events:, "d"] = 0
     tracemalloc.start()
     try:
-        model = mb.glmboost(FORMULA, data, family=family, mstop=2)
+        model = as_in_r.glmboost(FORMULA, data, family=family, mstop=2)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -80,7 +83,7 @@ def test_cindex_equals_the_sum_over_pairs(sigma, given):
 def test_cindex_estimates_censoring_afresh_on_held_out_rows():
     data = simulated()
     out = data.index % 3 == 0
-    model = mb.glmboost(FORMULA, data, family=mb.Cindex(), oobweights=out.astype(float), mstop=20)
+    model = as_in_r.glmboost(FORMULA, data, family=mb.Cindex(), oobweights=out.astype(float), mstop=20)
     _, time, d = data[out].to_numpy().T
     want, _ = plain_cindex(time, mb.ipc_weights(time, d), model.predict(data[out]).to_numpy())
     assert model.oob_risk[-1] == pytest.approx(want, rel=1e-12)
@@ -88,12 +91,12 @@ def test_cindex_estimates_censoring_afresh_on_held_out_rows():
 
 @pytest.mark.parametrize("family", [mb.Gehan(), mb.Cindex()], ids=repr)
 def test_a_larger_predictor_means_longer_survival(family):
-    assert mb.glmboost(FORMULA, simulated(), family=family).coef()["x"] > 0
+    assert as_in_r.glmboost(FORMULA, simulated(), family=family).coef()["x"] > 0
 
 
 @pytest.mark.parametrize("family", [mb.Gehan(), mb.Cindex()], ids=repr)
 def test_a_single_held_out_row_is_refused(family):
-    model = mb.glmboost(FORMULA, simulated(20), family=family, mstop=2)
+    model = as_in_r.glmboost(FORMULA, simulated(20), family=family, mstop=2)
     with pytest.raises(mb.DataError, match="Hold out more rows"):
         mb.cvrisk(model, 1 - np.eye(20))
 
@@ -101,12 +104,12 @@ def test_a_single_held_out_row_is_refused(family):
 @pytest.mark.parametrize("weight", [0.5, 2])
 def test_cindex_refuses_weights_other_than_0_and_1(weight):
     with pytest.raises(mb.DataError, match=r"Cindex\(\) needs weights of 0 or 1"):
-        mb.glmboost(FORMULA, simulated(), family=mb.Cindex(), weights=[weight, 1] * 30)
+        as_in_r.glmboost(FORMULA, simulated(), family=mb.Cindex(), weights=[weight, 1] * 30)
 
 
 def test_cindex_refuses_the_bootstrap():
     with pytest.raises(ValueError, match="subsampling"):
-        mb.cvrisk(mb.glmboost(FORMULA, simulated(), family=mb.Cindex(), mstop=2), "bootstrap")
+        mb.cvrisk(as_in_r.glmboost(FORMULA, simulated(), family=mb.Cindex(), mstop=2), "bootstrap")
 
 
 @pytest.mark.parametrize("arguments", [{"sigma": 0}, {"sigma": "a"}, {"ipcw": [1, -1]}, {"ipcw": 0}, {"ipcw": None}])
@@ -117,4 +120,4 @@ def test_cindex_refuses_bad_arguments(arguments):
 
 def test_cindex_needs_a_censoring_weight_per_row():
     with pytest.raises(mb.DataError, match="each of the 60 rows"):
-        mb.glmboost(FORMULA, simulated(), family=mb.Cindex(ipcw=[1, 2, 0]))
+        as_in_r.glmboost(FORMULA, simulated(), family=mb.Cindex(ipcw=[1, 2, 0]))

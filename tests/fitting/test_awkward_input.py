@@ -9,6 +9,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support import as_in_r
 
 
 @pytest.fixture
@@ -23,10 +24,10 @@ def data():
 @pytest.mark.parametrize(
     ("fit", "terms"),
     [
-        (mb.gamboost, "f + x"),
-        (mb.gamboost, "brandom(f, df=2) + bbs(x, by=f, df=8)"),
-        (mb.gamboost, "bols(ordered(f)) + bols(factor(count))"),
-        (mb.glmboost, "f * x + ordered(f)"),
+        (as_in_r.gamboost, "f + x"),
+        (as_in_r.gamboost, "brandom(f, df=2) + bbs(x, by=f, df=8)"),
+        (as_in_r.gamboost, "bols(ordered(f)) + bols(factor(count))"),
+        (as_in_r.glmboost, "f * x + ordered(f)"),
     ],
 )
 def test_a_row_is_predicted_alike_in_any_batch(data, fit, terms):
@@ -42,14 +43,14 @@ def test_a_row_is_predicted_alike_in_any_batch(data, fit, terms):
 
 
 def test_a_new_group_has_no_random_effect(data):
-    model = mb.gamboost("y ~ bols(z) + brandom(f, df=3)", data)
+    model = as_in_r.gamboost("y ~ bols(z) + brandom(f, df=3)", data)
     new = pd.DataFrame({"z": [2.0, 2.0, 2.0], "f": ["new", "a", "newer"]})
     effect = model.predict(new, which="f").iloc[:, 0]
     assert list(effect == 0) == [True, False, True]
     assert_allclose(model.predict(new), model.start + model.predict(new, which="z").iloc[:, 0] + effect)
 
 
-@pytest.mark.parametrize("fit", [mb.gamboost, mb.glmboost])
+@pytest.mark.parametrize("fit", [as_in_r.gamboost, as_in_r.glmboost])
 @pytest.mark.parametrize("level", ["a", "d"])
 @pytest.mark.filterwarnings("ignore:.*last step:mboost_py.BoostWarning")
 def test_a_fold_that_lacks_a_level_counts(data, fit, level):
@@ -68,15 +69,15 @@ def test_one_mask_serves_weights_offset_and_folds(data):
     weights[7] = offset[9] = np.nan
     keep = ~data.index.isin([3, 7, 9, 40])
     with pytest.warns(mb.BoostWarning, match="Dropped 4 of 80"):
-        model = mb.gamboost("y ~ x + f", data, weights=weights, offset=offset)
-    clean = mb.gamboost("y ~ x + f", data[keep], weights=weights[keep], offset=offset[keep])
+        model = as_in_r.gamboost("y ~ x + f", data, weights=weights, offset=offset)
+    clean = as_in_r.gamboost("y ~ x + f", data[keep], weights=weights[keep], offset=offset[keep])
     pd.testing.assert_series_equal(model.fitted(), clean.fitted())
     assert_allclose(mb.cvrisk(model, folds).risk, mb.cvrisk(clean, folds[keep]).risk)
 
 
 @pytest.mark.filterwarnings("ignore:.*last step:mboost_py.BoostWarning")
 def test_an_exposure_holds_in_fitting_resampling_and_prediction(data):
-    model = mb.glmboost("count ~ x + offset(log(t))", data, family="poisson", mstop=500)
+    model = as_in_r.glmboost("count ~ x + offset(log(t))", data, family="poisson", mstop=500)
     glm = sm.GLM(data["count"], sm.add_constant(data.x), sm.families.Poisson(), exposure=data.t.to_numpy()).fit()
     assert_allclose(model.coef(), glm.params, atol=1e-5)
     assert_allclose(model.predict(data.assign(t=2 * data.t), type="response"), 2 * glm.fittedvalues, rtol=1e-5)
@@ -91,13 +92,13 @@ def test_an_exposure_holds_in_fitting_resampling_and_prediction(data):
 @pytest.mark.parametrize("size", [20, 1_000, 1_000_000])
 def test_large_counts_tend_to_the_glm(data, size):
     data["count"] = np.random.default_rng(1).poisson(size * np.exp(0.3 * (data.x - 2)))
-    model = mb.glmboost("count ~ x + z", data, family="poisson")
+    model = as_in_r.glmboost("count ~ x + z", data, family="poisson")
     assert (np.diff(model.risk) <= 1e-10 * model.risk[:-1]).all()
     glm = sm.GLM(data["count"], sm.add_constant(data[["x", "z"]]), sm.families.Poisson()).fit()
     assert_allclose(model[2000].coef(), glm.params, atol=1e-3)
 
 
-@pytest.mark.parametrize("fit", [mb.gamboost, mb.glmboost])
+@pytest.mark.parametrize("fit", [as_in_r.gamboost, as_in_r.glmboost])
 def test_the_dot_takes_any_column(data, fit):
     days = np.arange(80) * 7 % 80
     columns = {
@@ -120,18 +121,18 @@ def test_the_dot_takes_any_column(data, fit):
 @pytest.mark.parametrize("codes", [(1, 2), ("no", "yes"), (False, True), (-1, 1)])
 def test_any_coding_of_a_binary_response(data, codes):
     event = (data.y > data.y.median()).to_numpy(int)
-    fits = [mb.gamboost("y ~ x + z", data.assign(y=y), family="binomial") for y in (event, np.array(codes)[event])]
+    fits = [as_in_r.gamboost("y ~ x + z", data.assign(y=y), family="binomial") for y in (event, np.array(codes)[event])]
     assert_allclose(fits[0].fitted(), fits[1].fitted())
 
 
 @pytest.mark.parametrize("term", ["bbs(log(x))", "bols(scale(x))", "poly(x, 2)", "bols(poly(x, 2))"])
 def test_predicting_training_rows_gives_the_fitted_values(data, term):
-    model = mb.gamboost(f"y ~ {term}", data)
+    model = as_in_r.gamboost(f"y ~ {term}", data)
     for part in (data, data[data.x > 2], data.iloc[[5]]):
         assert_allclose(model.predict(part), model.fitted()[part.index])
 
 
-@pytest.mark.parametrize(("fit", "term"), [(mb.gamboost, "bbs(x1)"), (mb.glmboost, "x1")])
+@pytest.mark.parametrize(("fit", "term"), [(as_in_r.gamboost, "bbs(x1)"), (as_in_r.glmboost, "x1")])
 def test_which_is_an_exact_name(data, fit, term):
     model = fit("y ~ x10 + x1", data.rename(columns={"x": "x1", "z": "x10"}))
     assert list(model.predict(which="x1").columns) == [term]
@@ -143,33 +144,33 @@ def test_which_is_an_exact_name(data, fit, term):
 )
 def test_a_misspelling_gets_the_nearest_name(data, term, offer):
     with pytest.raises(mb.FormulaError, match=offer):
-        mb.gamboost(f"y ~ {term}", data)
+        as_in_r.gamboost(f"y ~ {term}", data)
 
 
 def test_an_unreachable_level_is_named(data):
     with pytest.warns(mb.BoostWarning, match="level 'a' of 'f' can never move"):
-        model = mb.gamboost("y ~ bols(f, intercept=FALSE)", data, mstop=400)
+        model = as_in_r.gamboost("y ~ bols(f, intercept=FALSE)", data, mstop=400)
     means = data.y.groupby(data.f, observed=True).transform("mean")
     assert_allclose(model.fitted(), means.where(data.f != "a", data.y.mean()))
 
 
 def test_an_uncentred_line_goes_through_the_origin(data):
     with pytest.warns(mb.BoostWarning, match="'z' is not centred"):
-        model = mb.gamboost("y ~ bols(z, intercept=FALSE)", data, mstop=400)
+        model = as_in_r.gamboost("y ~ bols(z, intercept=FALSE)", data, mstop=400)
     assert_allclose(model.coef(), data.z @ (data.y - data.y.mean()) / (data.z @ data.z))
 
 
 def test_too_few_df_for_by_gives_the_smallest_that_works(data):
     with pytest.raises(ValueError, match=r"df ?= ?\d") as caught:
-        mb.gamboost("y ~ bbs(x, by=f, df=4)", data)
+        as_in_r.gamboost("y ~ bbs(x, by=f, df=4)", data)
     smallest = max(map(int, re.findall(r"df ?= ?(\d+)", str(caught.value))))
     with pytest.warns(mb.BoostWarning, match="only a polynomial"):
-        assert mb.gamboost(f"y ~ bbs(x, by=f, df={smallest})", data).selected
+        assert as_in_r.gamboost(f"y ~ bbs(x, by=f, df={smallest})", data).selected
     with pytest.raises(ValueError, match="df"):
-        mb.gamboost(f"y ~ bbs(x, by=f, df={smallest - 1})", data)
+        as_in_r.gamboost(f"y ~ bbs(x, by=f, df={smallest - 1})", data)
 
 
-@pytest.mark.parametrize("fit", [mb.gamboost, mb.glmboost])
+@pytest.mark.parametrize("fit", [as_in_r.gamboost, as_in_r.glmboost])
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [

@@ -9,6 +9,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support import as_in_r
 from support import plain_likelihood as plain
 from support.plain_likelihood import dummies, mixed_data
 
@@ -21,7 +22,7 @@ every_model = pytest.mark.parametrize("response", MODELS)
 
 
 def fit(response, right, data=DATA, **options):
-    return mb.likboost(f"{response} ~ {right}", data, family=MODELS[response], **{"mstop": 15} | options)
+    return as_in_r.likboost(f"{response} ~ {right}", data, family=MODELS[response], **{"mstop": 15} | options)
 
 
 def held_out_risk(response, path, w):
@@ -102,7 +103,7 @@ def test_a_slope_is_found_by_name_beside_splines():
 @pytest.mark.parametrize("competing", [False, True])
 def test_curves_follow_efrons_baseline(competing):
     response, family = ("status", mb.FineGray(1)) if competing else ("event", mb.CoxPH())
-    model = mb.likboost(f"Surv(time, {response}) ~ x + z", DATA, family=family, weights="w", mandatory="z")
+    model = as_in_r.likboost(f"Surv(time, {response}) ~ x + z", DATA, family=family, weights="w", mandatory="z")
     cox, hazards = plain.Cox(DATA, DATA.w.to_numpy(), competing=competing), np.exp(model.fitted().to_numpy())
     times = np.sort(DATA.time[(DATA.status == 1) & (DATA.w > 0)])
     total = (cox.u / (cox.counts @ hazards)) @ (times <= 1)
@@ -116,7 +117,7 @@ def test_information_criteria():
     assert_allclose(model.aic().criterion, log_variance + (1 + df / N) / (1 - (df + 2) / N))
     assert_allclose(model.aic("classical").criterion, N * log_variance + 2 * (df + 1))
     assert_allclose(model.aic("bic").criterion, N * log_variance + np.log(N) * (df + 1))
-    same = mb.glmboost("y ~ x + a", DATA, mstop=15).risk[1:]
+    same = as_in_r.glmboost("y ~ x + a", DATA, mstop=15).risk[1:]
     columns = fit("y", "x + a")
     df = columns.aic().df
     variance = same / (N - df)
@@ -135,7 +136,7 @@ def test_thousands_of_random_effects(penalty):
     rng = np.random.default_rng(0)
     group = np.arange(15_000) % 5000
     data = {"g": pd.Categorical(group), "y": rng.normal(size=5000)[group] + rng.normal(size=15_000)}
-    model = mb.likboost("y ~ brandom(g, lambda=2)", data, mstop=1, penalty=penalty)
+    model = as_in_r.likboost("y ~ brandom(g, lambda=2)", data, mstop=1, penalty=penalty)
     totals = np.bincount(group, data["y"] - data["y"].mean())
     assert_allclose(model.fitted() - data["y"].mean(), totals[group] / (3 + (penalty or 27 + 20)), atol=1e-10)
 
@@ -173,11 +174,11 @@ def test_cox_with_other_learners_reports_the_risk_of_its_predictor(right, penalt
 )
 def test_refusals(formula, options, message):
     with pytest.raises(ValueError, match=message):
-        mb.likboost(formula, DATA, **options)
+        as_in_r.likboost(formula, DATA, **options)
 
 
 def test_a_dispersed_glm_has_the_criterion_of_its_deviance():
     family = sm.families.Gamma(sm.families.links.Log())
-    model = mb.likboost("size ~ x + a", DATA, family=family, mstop=10)
+    model = as_in_r.likboost("size ~ x + a", DATA, family=family, mstop=10)
     deviance = family.deviance(DATA["size"], model.fitted("response"))
     assert model.aic().criterion[10] == pytest.approx(N * np.log(deviance / N) + 2 * (model.aic().df[10] + 1))

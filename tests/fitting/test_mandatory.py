@@ -8,6 +8,7 @@ import statsmodels.formula.api as smf
 from scipy import sparse
 
 import mboost_py as mb
+from support import as_in_r
 from support.families import LINEAR, each_family, simulated
 
 DATA = simulated().assign(w=np.resize([1, 2, 0, 3], 120))
@@ -37,18 +38,18 @@ def panel():
 )
 def test_from_their_own_fit_to_the_joint_one(response, ours, theirs):
     arguments = {"family": ours, "mandatory": "g", "weights": "w", "offset": DATA.z / 5, "mstop": 1500, "nu": 0.2}
-    model = mb.glmboost(f"{response} ~ g + x + z", DATA, **arguments)
+    model = as_in_r.glmboost(f"{response} ~ g + x + z", DATA, **arguments)
     for fit, terms in ((model[0], "g"), (model, "g + x + z")):
         expected = smf.glm(f"{response} ~ {terms}", DATA, family=theirs, freq_weights=DATA.w, offset=DATA.z / 5).fit()
         np.testing.assert_allclose(fit.coef()[expected.params.index], expected.params, atol=1e-5)
-    additive = mb.gamboost(f"{response} ~ g + bols(x) + bols(z)", DATA, **arguments)
+    additive = as_in_r.gamboost(f"{response} ~ g + bols(x) + bols(z)", DATA, **arguments)
     np.testing.assert_allclose(additive.fitted(), model.fitted(), atol=1e-5)
     np.testing.assert_allclose(model.predict_path()[7], model[7].fitted(), atol=1e-10)
 
 
 def test_a_treatment_is_not_shrunk_in_a_cox_model():
     d = mb.datasets.load("gbsg2")
-    model = mb.glmboost(
+    model = as_in_r.glmboost(
         "Surv(time, cens) ~ horTh + age + pnodes", d, family=mb.CoxPH(), mandatory="horTh", mstop=1500, nu=0.5
     )
     for fit, terms in ((model[0], "horTh"), (model, "horTh + age + pnodes")):
@@ -73,10 +74,10 @@ def test_every_family_keeps_them_at_their_best(case, tmp_path):
 
 def test_with_matrices_trees_and_resampling():
     x = np.column_stack([np.ones(120), DATA.x, DATA.z])
-    dense, thin = (mb.glmboost(each, DATA.real, mandatory="x1") for each in (x, sparse.csr_array(x)))
+    dense, thin = (as_in_r.glmboost(each, DATA.real, mandatory="x1") for each in (x, sparse.csr_array(x)))
     pd.testing.assert_series_equal(dense.coef(), thin.coef())
     rare = DATA.assign(g=np.where(DATA.index == 0, "rare", DATA.g))
-    model = mb.gamboost("real ~ g + x + btree(z)", rare, mandatory="g", mstop="cv", folds=3)
+    model = as_in_r.gamboost("real ~ g + x + btree(z)", rare, mandatory="g", mstop="cv", folds=3)
     assert "bbs(x)" in mb.deselect(model).selected and model.resid()[0] == pytest.approx(0, abs=1e-6)
     assert "Intercept" in model.coef().index and "Mandatory" in str(model.summary())
 
@@ -91,7 +92,7 @@ def test_with_matrices_trees_and_resampling():
 )
 def test_what_cannot_be_mandatory_is_named(formula, name, message):
     with pytest.raises(ValueError, match=message):
-        mb.gamboost(formula, DATA, mandatory=name)
+        as_in_r.gamboost(formula, DATA, mandatory=name)
 
 
 @pytest.mark.parametrize(
@@ -100,11 +101,11 @@ def test_what_cannot_be_mandatory_is_named(formula, name, message):
 def test_the_fixed_part_of_balanced_data_is_that_of_a_mixed_model(terms):
     d = panel()
     expected = smf.mixedlm("y ~ day + treated", d, groups=d.subject).fit().fe_params
-    model = mb.gamboost(f"y ~ treated + {terms}", d, mandatory="treated", mstop=600)
+    model = as_in_r.gamboost(f"y ~ treated + {terms}", d, mandatory="treated", mstop=600)
     coef = model.coef().droplevel("term")
     assert coef["day"] == pytest.approx(expected["day"], rel=1e-8)
     assert model.resid().std() < 21
-    intercepts = mb.gamboost("y ~ treated + day + (1 | subject)", d, mandatory=["treated", "day"], mstop=600)
+    intercepts = as_in_r.gamboost("y ~ treated + day + (1 | subject)", d, mandatory=["treated", "day"], mstop=600)
     np.testing.assert_allclose(intercepts.coef().droplevel("term")[expected.index], expected, rtol=1e-8)
     new = {"day": [2.0, 2.0], "subject": [99, 1], "treated": [0, 1]}
     assert model.predict(new)[0] == pytest.approx(coef["Intercept"] + 2 * coef["day"])
@@ -114,7 +115,7 @@ def test_a_corrected_effect_leaves_a_groups_covariate_to_its_own_term():
     d = panel()
     expected = smf.ols("y ~ treated", d).fit().params["treated"]
     plain, corrected = (
-        mb.gamboost(f"y ~ bols(treated) + brandom(factor(subject), df = 12, corrected = {flag})", d, mstop=1000)
+        as_in_r.gamboost(f"y ~ bols(treated) + brandom(factor(subject), df = 12, corrected = {flag})", d, mstop=1000)
         for flag in ("FALSE", "TRUE")
     )
     assert corrected.coef()["bols(treated)", "treated"] == pytest.approx(expected, rel=1e-6)
@@ -123,16 +124,19 @@ def test_a_corrected_effect_leaves_a_groups_covariate_to_its_own_term():
 
 def test_nested_groups_and_the_logical_or():
     d = panel()
-    assert mb.gamboost("y ~ (1 | site/subject)", d).terms == [
+    assert as_in_r.gamboost("y ~ (1 | site/subject)", d).terms == [
         "brandom(factor(site), corrected = TRUE)",
         "brandom(interaction(site, subject), corrected = TRUE)",
     ]
-    either = mb.glmboost("y ~ I(treated == 1 | day > 4)", d).fitted()
+    either = as_in_r.glmboost("y ~ I(treated == 1 | day > 4)", d).fitted()
     for term in ("(treated | day > 4)", "(treated == 1 | day > 4)"):
-        np.testing.assert_allclose(mb.glmboost(f"y ~ {term}", d).fitted(), either)
+        np.testing.assert_allclose(as_in_r.glmboost(f"y ~ {term}", d).fitted(), either)
 
 
-@pytest.mark.parametrize("method", [mb.glmboost, mb.likboost, mb.blackboost, mb.gamboostLSS, mb.autoboost, mb.adaboost])
+@pytest.mark.parametrize(
+    "method",
+    [as_in_r.glmboost, as_in_r.likboost, as_in_r.blackboost, as_in_r.gamboostLSS, mb.autoboost, as_in_r.adaboost],
+)
 def test_other_functions_point_to_gamboost(method):
     with pytest.raises(mb.FormulaError, match="belongs to gamboost"):
         method("treated ~ y + (day | subject)", panel())

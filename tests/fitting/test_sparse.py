@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import mboost_py as mb
+from support import as_in_r
 from support.recorded import ignoring_boost_warnings
 
 RNG = np.random.default_rng(0)
@@ -20,7 +21,7 @@ Y = RNG.poisson(np.exp(X[:, 1] - X[:, 2])).astype(float)
 def test_a_sparse_matrix_gives_the_model_of_the_dense_one(family, center, form):
     options = {"family": family, "center": center, "weights": np.resize([1, 0, 2], 90), "mstop": 60}
     with ignoring_boost_warnings():
-        got, want = (mb.glmboost(x, np.r_[np.nan, Y[1:]], **options) for x in (form(X), X))
+        got, want = (as_in_r.glmboost(x, np.r_[np.nan, Y[1:]], **options) for x in (form(X), X))
         assert got.terms == want.terms
         assert_array_equal(got.selection_path, want.selection_path)
         for measure in (
@@ -42,9 +43,9 @@ def test_a_sparse_matrix_gives_the_model_of_the_dense_one(family, center, form):
 def test_it_never_becomes_dense():
     x = sparse.random_array((20_000, 5_000), density=2e-3, random_state=0)
     y = x.tocsc()[:, :3].sum(axis=1)
-    mb.glmboost(sparse.csr_array(X[:, :13]), Y)  # compiles
+    as_in_r.glmboost(sparse.csr_array(X[:, :13]), Y)  # compiles
     tracemalloc.start()
-    model = mb.glmboost(x, y, mstop=30)
+    model = as_in_r.glmboost(x, y, mstop=30)
     model.predict(x)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
@@ -54,11 +55,11 @@ def test_it_never_becomes_dense():
 
 def test_gaps_in_it_are_refused():
     with pytest.raises(mb.DataError, match="missing or infinite in 1 values"):
-        mb.glmboost(sparse.csr_array([[np.nan], [1], [2]]), [1, 2, 3])
+        as_in_r.glmboost(sparse.csr_array([[np.nan], [1], [2]]), [1, 2, 3])
 
 
 def test_a_full_column_far_from_zero_is_not_lost(tmp_path):
     x = np.c_[X[:, :13], 1.7e9 + 600 * Y]
-    mb.deselect(model := mb.glmboost(sparse.csr_array(x), Y)).save(tmp_path / "model", data=True)
-    assert_allclose(model.risk, mb.glmboost(x, Y).risk, rtol=1e-6, atol=1e-12)
+    mb.deselect(model := as_in_r.glmboost(sparse.csr_array(x), Y)).save(tmp_path / "model", data=True)
+    assert_allclose(model.risk, as_in_r.glmboost(x, Y).risk, rtol=1e-6, atol=1e-12)
     assert_allclose(mb.load(tmp_path / "model")[101].fitted(), Y, atol=1e-3)

@@ -17,6 +17,7 @@ from mboost_py.formula.operators import numeric
 from mboost_py.formula.parser import parse_expression
 from mboost_py.formula.transforms import TRANSFORMS
 from mboost_py.formula.tree import Call
+from support import as_in_r
 from support.recorded import load_value
 
 VALUES = load_value("expression-values")
@@ -90,7 +91,7 @@ def test_what_r_refuses_is_refused(expression):
     formula = f"{expression} ~ z" if expression.startswith("Surv") else f"v ~ z + I(z * ({expression}))"
     rows = DATA if "gap" in expression else DATA.dropna()
     with pytest.raises((mb.FormulaError, mb.DataError)):
-        mb.glmboost(
+        as_in_r.glmboost(
             formula.replace("gap", "ifelse(is.na(gap), NA, gap)"),
             rows,
             family="coxph" if "Surv" in formula else "gaussian",
@@ -119,7 +120,7 @@ def test_every_function_of_r_is_recorded():
 )
 def test_an_argument_that_we_lack_is_refused(call):
     with pytest.raises(mb.FormulaError, match="argument"):
-        mb.glmboost(f"v ~ z + I(as.numeric({call}) * z)", DATA)
+        as_in_r.glmboost(f"v ~ z + I(as.numeric({call}) * z)", DATA)
 
 
 def test_a_flag_in_the_second_place_of_mean_is_still_na_rm():
@@ -134,7 +135,7 @@ def test_rounding_to_digits_is_numpys():
     ("term", "ours"),
     [("s(x)", "bbs(x)"), ("s(x, z)", "bspatial(x, z)"), ("s(g, bs = 're')", "brandom(g)"), ("pb(x)", "bbs(x)")],
 )
-@pytest.mark.parametrize("fit", [mb.gamboost, mb.glmboost])
+@pytest.mark.parametrize("fit", [as_in_r.gamboost, as_in_r.glmboost])
 def test_another_packages_smooth_points_to_ours(fit, term, ours):
     with pytest.raises(mb.FormulaError, match=re.escape(f"write {ours} as a term")):
         fit(f"v ~ {term}", DATA)

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support import as_in_r
 from support.recorded import load_value
 
 EXPRESSIONS = {
@@ -33,7 +34,7 @@ EXPRESSIONS = {
 
 def value(term, data, rows=slice(None), **options):
     """A term's value as the model computes it on new rows: an offset passes it on unchanged."""
-    model = mb.glmboost(f"y ~ z + offset({term})", data, mstop=0, start=0, **options)
+    model = as_in_r.glmboost(f"y ~ z + offset({term})", data, mstop=0, start=0, **options)
     return model.predict(data[rows])
 
 
@@ -45,13 +46,13 @@ def test_value_in_any_batch(data, term, expected, rows):
 
 @pytest.mark.parametrize("term", ["bs(x, df=5)", "cr(x, df=4)", "cc(x, df=3)"])
 def test_splines_are_patsys_and_keep_their_knots(data, term):
-    model = mb.glmboost(f"y ~ {term}", data)
+    model = as_in_r.glmboost(f"y ~ {term}", data)
     assert_allclose(model.predict(data[3:6]), (np.asarray(patsy.dmatrix(term, data)) @ model.coef())[3:6])
 
 
 def test_poly_is_rs():
     linear, square = np.array(load_value("poly"))
-    model = mb.glmboost("y ~ poly(x, 2)", {"x": [1, 2, 4, 8, 9], "y": 1 + 2 * linear + 3 * square}, nu=1)
+    model = as_in_r.glmboost("y ~ poly(x, 2)", {"x": [1, 2, 4, 8, 9], "y": 1 + 2 * linear + 3 * square}, nu=1)
     assert_allclose(model.coef(), [1, 2, 3])
 
 
@@ -71,7 +72,7 @@ def test_poly_is_rs():
     ],
 )
 def test_levels_and_their_order(data, term, levels):
-    model = mb.glmboost(f"y ~ {term}", data)
+    model = as_in_r.glmboost(f"y ~ {term}", data)
     assert [name.partition("[T.")[2][:-1] for name in model.terms[1:]] == levels
     for row in range(4):
         assert_allclose(model.predict(data.iloc[[row]]), model.fitted()[row])
@@ -80,20 +81,20 @@ def test_levels_and_their_order(data, term, levels):
 @pytest.mark.parametrize("term", ["factor(k)", "ordered(k)", "factor(k, labels=c('a', 'b', 'c', 'd'))"])
 def test_a_factor_made_in_the_formula_refuses_an_unseen_level(data, term):
     with pytest.raises(mb.DataError, match="7"):
-        mb.gamboost(f"y ~ bols({term})", data).predict(data.assign(k=7))
+        as_in_r.gamboost(f"y ~ bols({term})", data).predict(data.assign(k=7))
 
 
 @pytest.mark.parametrize("term", ["cut(k, c(0, 1, 3))", "factor(k, levels=1:3)"])
 def test_values_outside_the_levels_are_missing(data, term):
     with pytest.warns(mb.BoostWarning, match="Dropped 5 of 18"):
-        model = mb.glmboost(f"y ~ {term} + scale(x)", data)
-    assert_allclose(model.coef(), mb.glmboost(f"y ~ {term} + scale(x)", data[data.k > 0]).coef())
+        model = as_in_r.glmboost(f"y ~ {term} + scale(x)", data)
+    assert_allclose(model.coef(), as_in_r.glmboost(f"y ~ {term} + scale(x)", data[data.k > 0]).coef())
 
 
 @pytest.mark.parametrize(("term", "cause"), [("log(x)", "undefined"), ("log(k)", "infinite"), ("log(a)", "numbers")])
 def test_an_undefined_value_is_an_error(data, term, cause):
     with pytest.raises(mb.DataError, match=cause):
-        mb.glmboost(f"y ~ {term}", data)
+        as_in_r.glmboost(f"y ~ {term}", data)
 
 
 def test_a_formula_can_fill_gaps(data):

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support import as_in_r
 from support.recorded import load_value
 
 # The column names of R's model.matrix, with 1 for its intercept.
@@ -16,7 +17,7 @@ MODEL_MATRIX = load_value("model-matrix")
 
 @pytest.mark.parametrize(("terms", "expected"), MODEL_MATRIX.items())
 def test_columns_are_coded_as_in_r(data, terms, expected):
-    model = mb.glmboost(f"y ~ {terms}", data)
+    model = as_in_r.glmboost(f"y ~ {terms}", data)
     names = [re.sub(r"\[(T\.)?|\]", "", name).replace("Intercept", "1") for name in model.terms]
     assert " ".join(names).lower() == expected.lower()
 
@@ -33,13 +34,13 @@ def test_columns_are_coded_as_in_r(data, terms, expected):
 )
 def test_names_and_coefficients_are_patsys(data, terms):
     design = patsy.dmatrix(terms, data, return_type="dataframe")
-    coef = mb.glmboost(f"y ~ {terms}", data).coef()
+    coef = as_in_r.glmboost(f"y ~ {terms}", data).coef()
     assert [name.replace(" ", "") for name in coef.index] == [name.replace(" ", "") for name in design]
-    assert_allclose(design.to_numpy() @ coef, mb.glmboost(f"y ~ {terms}", data).fitted())
+    assert_allclose(design.to_numpy() @ coef, as_in_r.glmboost(f"y ~ {terms}", data).fitted())
 
 
 def test_an_ordered_factor_gets_polynomials(data):
-    assert list(mb.glmboost("y ~ o", data).terms) == ["Intercept", "o.Linear", "o.Quadratic"]
+    assert list(as_in_r.glmboost("y ~ o", data).terms) == ["Intercept", "o.Linear", "o.Quadratic"]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def test_an_ordered_factor_gets_polynomials(data):
     ],
 )
 def test_learners_are_named_as_written(data, terms, expected):
-    assert list(mb.gamboost(f"y ~ {terms}", data, mstop=0).terms) == expected
+    assert list(as_in_r.gamboost(f"y ~ {terms}", data, mstop=0).terms) == expected
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_learners_are_named_as_written(data, terms, expected):
     ],
 )
 def test_both_spellings_give_one_fit(data, r, python):
-    assert_allclose(mb.gamboost(f"y ~ {r}", data).fitted(), mb.gamboost(f"y ~ {python}", data).fitted())
+    assert_allclose(as_in_r.gamboost(f"y ~ {r}", data).fitted(), as_in_r.gamboost(f"y ~ {python}", data).fitted())
 
 
 @pytest.mark.parametrize(
@@ -90,17 +91,17 @@ def test_both_spellings_give_one_fit(data, r, python):
 )
 def test_an_error_marks_its_place(data, formula, message, marked):
     with pytest.raises(mb.FormulaError, match=message) as caught:
-        mb.gamboost(formula, data)
+        as_in_r.gamboost(formula, data)
     *_, shown, marks = str(caught.value).splitlines()
     assert shown[marks.index("^") : len(marks)] == marked
 
 
 def test_glmboost_sends_learners_to_gamboost(data):
     with pytest.raises(mb.FormulaError, match="use gamboost"):
-        mb.glmboost("y ~ bbs(x)", data)
+        as_in_r.glmboost("y ~ bbs(x)", data)
 
 
 def test_a_long_sum_needs_no_recursion():
     names = [f"x{j}" for j in range(3000)]
     data = dict(zip(["y", *names], np.random.default_rng(0).normal(size=(3001, 5)), strict=True))
-    assert list(mb.glmboost("y ~ " + " + ".join(names), data, mstop=0).terms) == ["Intercept", *names]
+    assert list(as_in_r.glmboost("y ~ " + " + ".join(names), data, mstop=0).terms) == ["Intercept", *names]

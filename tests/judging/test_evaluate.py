@@ -4,6 +4,7 @@ import pytest
 
 import mboost_py as mb
 from mboost_py.inspection.conformal import cv_plus
+from support import as_in_r
 from support.families import LINEAR, each_family, simulated
 
 DATA = simulated().set_axis(range(1000, 1120))
@@ -20,12 +21,12 @@ def test_a_fold_is_a_fit_without_its_rows(case):
 
 
 RECIPES = {
-    "tuning on 3 kfold": lambda d: mb.glmboost("real ~ x + z", d, mstop="cv", folds=3),
-    "bootstrap samples, deselection": lambda d: mb.deselect(mb.glmboost("real ~ x + z", d, mstop="1se")),
-    "probing": lambda d: mb.probing(mb.glmboost("real ~ x + z", d, mstop=500)),
+    "tuning on 3 kfold": lambda d: as_in_r.glmboost("real ~ x + z", d, mstop="cv", folds=3),
+    "bootstrap samples, deselection": lambda d: mb.deselect(as_in_r.glmboost("real ~ x + z", d, mstop="1se")),
+    "probing": lambda d: mb.probing(as_in_r.glmboost("real ~ x + z", d, mstop=500)),
     "all of autoboost": lambda d: mb.autoboost("real ~ x + z", d, interactions=0),
-    "tuning on 2 kfold": lambda d: mb.likboost("real ~ x + z", d, mstop="cv", folds=2),
-    "the fit": lambda d: mb.gamboostLSS("real ~ bols(x)", d, method="cyclic", mstop=20),
+    "tuning on 2 kfold": lambda d: as_in_r.likboost("real ~ x + z", d, mstop="cv", folds=2),
+    "the fit": lambda d: as_in_r.gamboostLSS("real ~ bols(x)", d, method="cyclic", mstop=20),
 }
 
 
@@ -42,24 +43,24 @@ def test_noise_shows_no_skill():
     rng, skill = np.random.default_rng(0), []
     for _ in range(4):
         x = np.column_stack([np.ones(80), rng.normal(size=(80, 1500))])
-        model = mb.glmboost(x, rng.normal(size=80), mstop="cv", folds=5)
+        model = as_in_r.glmboost(x, rng.normal(size=80), mstop="cv", folds=5)
         skill.append(mb.evaluate(model, n_jobs=1).pooled["r2"])
         assert model[100].score()["r2"] > 0.7
     assert max(skill) < 0.03 and np.mean(skill) < 0
 
 
 def test_workers_groups_votes_and_times():
-    model = mb.gamboost("Surv(time, event) ~ bols(x)", DATA, family=mb.CoxPH(), mstop=10)
+    model = as_in_r.gamboost("Surv(time, event) ~ bols(x)", DATA, family=mb.CoxPH(), mstop=10)
     one, two = (mb.evaluate(model, 3, times=[0.5, 1], groups=np.arange(120) // 4, n_jobs=n) for n in (1, 2))
     pd.testing.assert_frame_equal(one.scores, two.scores)
     assert one.pooled["c_index"] > 0.6 and 0.1 < one.pooled["ibs"] < 0.25
-    assert mb.evaluate(mb.adaboost("label ~ x", DATA, mstop=5), 3, n_jobs=1).pooled["accuracy"] > 0.4
+    assert mb.evaluate(as_in_r.adaboost("label ~ x", DATA, mstop=5), 3, n_jobs=1).pooled["accuracy"] > 0.4
     with pytest.raises(ValueError, match="CV. intervals are for"):
         one.interval(DATA)
 
 
 def test_a_loaded_model_repeats_its_tuning_or_refuses(tmp_path):
-    model = mb.glmboost("real ~ x + z", DATA, mstop="cv")
+    model = as_in_r.glmboost("real ~ x + z", DATA, mstop="cv")
     model.save(tmp_path / "model", data=True)
     pd.testing.assert_series_equal(*(mb.evaluate(each, 3).pooled for each in (model, mb.load(tmp_path / "model"))))
     with pytest.raises(ValueError, match="forgotten the terms"):
@@ -80,7 +81,9 @@ def test_intervals_cover_under_a_wrong_model(family):
     rng = np.random.default_rng(0)
     x = rng.uniform(-1, 1, 12_000)
     d = pd.DataFrame({"x": x, "y": rng.poisson(rng.gamma(2, np.exp(1 + x + np.sin(5 * x))))})
-    limits = mb.evaluate(mb.glmboost("y ~ x", d[:2000], family=family, mstop=40), n_jobs=1).interval(new := d[2000:])
+    limits = mb.evaluate(as_in_r.glmboost("y ~ x", d[:2000], family=family, mstop=40), n_jobs=1).interval(
+        new := d[2000:]
+    )
     assert 0.87 < new.y.between(limits.lower, limits.upper).mean() < 0.93
     if isinstance(family, mb.Poisson):
         assert limits.lower.min() == 0 and (limits.upper - limits.lower).corr(new.x) > 0.9

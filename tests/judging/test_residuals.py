@@ -5,6 +5,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 import mboost_py as mb
+from support import as_in_r
 from support.families import LINEAR, each_family, simulated
 
 DATA, LARGE = simulated(), simulated(3000)
@@ -17,7 +18,7 @@ GLMS = {
 
 
 def at_the_maximum(response, family, data=DATA, **arguments):
-    return mb.glmboost(f"{response} ~ x + g + z", data, family=family, mandatory=["x", "g"], mstop=0, **arguments)
+    return as_in_r.glmboost(f"{response} ~ x + g + z", data, family=family, mandatory=["x", "g"], mstop=0, **arguments)
 
 
 @pytest.mark.parametrize("response", GLMS)
@@ -98,4 +99,4 @@ def test_a_right_model_is_calibrated_and_a_short_one_is_not(response, family, ti
         return np.polyfit(*model.plot_calibration(simulated(3000, 1), time).axes[0].lines[0].get_data(), 1)[0]
 
     assert slope(at_the_maximum(response, family, LARGE)) == pytest.approx(1, abs=0.15)
-    assert slope(mb.glmboost(f"{response} ~ x", LARGE, family=family, mstop=1)) > 1.5
+    assert slope(as_in_r.glmboost(f"{response} ~ x", LARGE, family=family, mstop=1)) > 1.5

@@ -6,6 +6,7 @@ from scipy import stats
 from sklearn import metrics
 
 import mboost_py as mb
+from support import as_in_r
 from support.families import LINEAR, each_family, simulated
 
 TRAIN, TEST = simulated(150), simulated(90, 1).assign(time=lambda d: np.ceil(4 * d.time) / 4)
@@ -15,7 +16,7 @@ REPEATED = TEST.loc[TEST.index.repeat(W)]
 
 def fit(response, family, terms="x + g", **arguments):
     """With few distinct predictions, so that there are ties."""
-    return mb.glmboost(f"{response} ~ {terms.replace('x', 'round(2 * x)')}", TRAIN, family=family, **arguments)
+    return as_in_r.glmboost(f"{response} ~ {terms.replace('x', 'round(2 * x)')}", TRAIN, family=family, **arguments)
 
 
 def assert_scores(got, **expected):
@@ -59,9 +60,9 @@ def test_numbers_as_in_scikit_learn():
         lambda: fit("binary", mb.Binomial()),
         lambda: fit("label", mb.Multinomial()),
         lambda: fit("grade", mb.PropOdds()),
-        lambda: mb.adaboost("label ~ x + g", TRAIN, mstop=5),
+        lambda: as_in_r.adaboost("label ~ x + g", TRAIN, mstop=5),
         lambda: mb.autoboost("binary ~ x + g", TRAIN, interactions=0),
-        lambda: mb.likboost("binary ~ x + g", TRAIN, family=mb.Binomial()),
+        lambda: as_in_r.likboost("binary ~ x + g", TRAIN, family=mb.Binomial()),
     ],
 )
 def test_classes_as_in_scikit_learn(make):
@@ -115,7 +116,7 @@ def test_pairs_share_a_stratum_and_a_time_at_risk():
 
 
 def test_a_distribution_by_closed_forms():
-    model = mb.glmboostLSS("real ~ x", TRAIN)
+    model = as_in_r.glmboostLSS("real ~ x", TRAIN)
     mu, sigma = model.predict(TEST, "response").to_numpy().T
     z = (TEST.real - mu) / sigma
     crps = sigma * (z * (2 * stats.norm.cdf(z) - 1) + 2 * stats.norm.pdf(z) - np.pi**-0.5)
@@ -125,7 +126,7 @@ def test_a_distribution_by_closed_forms():
 
 
 def test_offsets_and_loaded_models(tmp_path):
-    model = mb.glmboost("count ~ x + offset(z / 4)", TRAIN, family=mb.Poisson())
+    model = as_in_r.glmboost("count ~ x + offset(z / 4)", TRAIN, family=mb.Poisson())
     model.save(tmp_path / "model")
     loaded = mb.load(tmp_path / "model")
     assert_scores(

@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 
 import mboost_py as mb
+from support import as_in_r
 from support.families import each_family, simulated
 from support.learners import each_learner, frame
 
 DATA = frame()
 TERMS = "bbs(x) + bbs(x, by = g, df = 6) + bols(g) + bols(z, by = v)"
-COX = mb.likboost("Surv(time, event) ~ bbs(x) + g", DATA, family=mb.CoxPH())
+COX = as_in_r.likboost("Surv(time, event) ~ bbs(x) + g", DATA, family=mb.CoxPH())
 
 
 def assert_explains(model, new):
@@ -50,11 +51,11 @@ def test_every_learner_adds_up(case):
 
 
 MODELS = {
-    "glmboost": lambda: mb.glmboost("count ~ x * g + offset(log(v))", DATA, family=mb.Poisson(), mandatory="x"),
-    "likboost": lambda: mb.likboost("binary ~ bbs(x) + g", DATA, family=mb.Binomial()),
-    "blackboost": lambda: mb.blackboost("real ~ x + g", DATA),
+    "glmboost": lambda: as_in_r.glmboost("count ~ x * g + offset(log(v))", DATA, family=mb.Poisson(), mandatory="x"),
+    "likboost": lambda: as_in_r.likboost("binary ~ bbs(x) + g", DATA, family=mb.Binomial()),
+    "blackboost": lambda: as_in_r.blackboost("real ~ x + g", DATA),
     "autoboost": lambda: mb.autoboost("real ~ x + g", DATA, interactions=["x:g"]),
-    "gamboostLSS": lambda: mb.gamboostLSS("real ~ bbs(x) + bols(g)", DATA),
+    "gamboostLSS": lambda: as_in_r.gamboostLSS("real ~ bbs(x) + bols(g)", DATA),
 }
 
 
@@ -73,7 +74,7 @@ def test_every_kind_of_model_adds_up_also_without_its_rows(name, tmp_path):
 
 
 def test_votes_add_up():
-    model = mb.adaboost("label ~ x + z", DATA, mstop=8)
+    model = as_in_r.adaboost("label ~ x + z", DATA, mstop=8)
     votes = model.explain(DATA).T.groupby(level=0, sort=False).sum().T
     np.testing.assert_allclose(votes.sum(axis=1), model.alpha.sum())
     assert votes.idxmax(axis=1).tolist() == model.predict(DATA, "class").tolist()
@@ -94,7 +95,7 @@ def test_the_table_has_gaps_and_counts_levels_exactly():
     assert table.rows["x", "missing"] == 20 and table.rows["site", "missing"] == 10
     total = table.effect["base", ""] + table.effect["x", "missing"] + table.effect["site", "missing"]
     assert total == pytest.approx(model.predict({"x": [np.nan], "site": [None]})[0])
-    assert mb.gamboost("real ~ factor(k)", data).effects_table({"k": [1, 2]}).rows.tolist() == [120, 30, 30]
+    assert as_in_r.gamboost("real ~ factor(k)", data).effects_table({"k": [1, 2]}).rows.tolist() == [120, 30, 30]
 
 
 KINDS = pd.Series(np.repeat(["a", "b", "c"], [6, 84, 30]))
@@ -154,7 +155,7 @@ def test_no_ratio_without_a_log():
 
 def test_curves_by_a_factor_differ_as_the_predictions_do():
     d = simulated(400).assign(y=lambda d: d.real + 2 * (d.g == "c") - 3 * d.x * (d.g == "b"))
-    model = mb.gamboost("y ~ bbs(x) + bbs(x, by = g, center = TRUE, df = 2) + bols(g)", d, mstop=300)
+    model = as_in_r.gamboost("y ~ bbs(x) + bbs(x, by = g, center = TRUE, df = 2) + bols(g)", d, mstop=300)
     lines = [line for line in model.plot_effects("x").axes[0].lines if line.get_gid() == "effect"]
     for line, level in zip(lines, "abc", strict=True):
         x, y = line.get_data()
@@ -162,7 +163,7 @@ def test_curves_by_a_factor_differ_as_the_predictions_do():
 
 
 def test_a_log_gets_a_log_axis_and_paths_can_be_standardised():
-    model = mb.glmboost("real ~ log(amount) + x", DATA)
+    model = as_in_r.glmboost("real ~ log(amount) + x", DATA)
     assert [ax.get_xscale() for ax in model.plot_effects().axes] == ["log", "linear"]
     ends = sorted(
         line.get_ydata()[-1] for line in model.plot_path(standardize=True).axes[0].lines if line.get_gid() == "path"

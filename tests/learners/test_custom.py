@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-import mboost_py as mb
+from support import as_in_r
 from support.learners import ENV, Wave, frame
 
 DATA = frame()
 
 
 def test_it_competes_like_a_built_in_learner():
-    own = mb.gamboost("real ~ wave(x, period = 4) + bols(g)", DATA, env=ENV)
-    built_in = mb.gamboost("real ~ buser(cbind(sin(pi * x / 2), cos(pi * x / 2))) + bols(g)", DATA)
+    own = as_in_r.gamboost("real ~ wave(x, period = 4) + bols(g)", DATA, env=ENV)
+    built_in = as_in_r.gamboost("real ~ buser(cbind(sin(pi * x / 2), cos(pi * x / 2))) + bols(g)", DATA)
     assert_array_equal(own.selection_path, built_in.selection_path)
     assert_allclose(own.fitted(), built_in.fitted())
 
@@ -36,4 +36,4 @@ class Wordy(Wave):
 )
 def test_a_broken_protocol_is_named(kind, arguments, message):
     with pytest.raises(ValueError, match=message):
-        mb.gamboost(f"real ~ wave(x, {arguments})", DATA, env={"wave": kind})
+        as_in_r.gamboost(f"real ~ wave(x, {arguments})", DATA, env={"wave": kind})

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
 from mboost_py.learners.registry import LEARNERS, OPERATORS
-from support import families
+from support import as_in_r, families
 from support.learners import CASES, ENV, each_learner, each_smoother, frame
 from support.recorded import ignoring_boost_warnings
 
@@ -104,8 +104,8 @@ def test_all_learners_serve_every_family(case):
 def test_likboost_takes_designs_and_penalties_only(case):
     if case.df is None:
         with pytest.raises(mb.DataError, match="a design and a penalty"):
-            case.fit(method=mb.likboost)
+            case.fit(method=as_in_r.likboost)
     else:
-        model = case.fit(response="count", method=mb.likboost, family="poisson")
+        model = case.fit(response="count", method=as_in_r.likboost, family="poisson")
         assert model.risk[-1] < model.risk[0]
         assert_allclose(model.predict(DATA), model.fitted(), rtol=1e-10)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 import mboost_py as mb
-from support import plain
+from support import as_in_r, plain
 from support.recorded import load_value
 
 MCYCLE = mb.datasets.load("mcycle")
@@ -34,7 +34,7 @@ def assert_shape(values, shape, axis=0, slack=1e-9):
 @given(seed=st.integers(0, 2**32))
 def test_a_curve_has_its_shape_at_every_step(shape, options, seed):
     data = wiggly(seed)
-    model = mb.gamboost(f"y ~ bmono(x, constraint = '{shape}'{options})", data, weights="w", mstop=30, nu=0.5)
+    model = as_in_r.gamboost(f"y ~ bmono(x, constraint = '{shape}'{options})", data, weights="w", mstop=30, nu=0.5)
     assert_shape(model.predict_path({"x": np.linspace(data.x.min(), data.x.max(), 500)}) - model.start, shape)
 
 
@@ -43,7 +43,7 @@ def test_a_curve_has_its_shape_at_every_step(shape, options, seed):
 @given(seed=st.integers(0, 2**32))
 def test_a_surface_has_its_shapes_at_every_step(shapes, seed):
     data = wiggly(seed)
-    model = mb.gamboost(f"y ~ bmono(x, z, knots = 4, df = 6, constraint = {list(shapes)})", data, mstop=10)
+    model = as_in_r.gamboost(f"y ~ bmono(x, z, knots = 4, df = 6, constraint = {list(shapes)})", data, mstop=10)
     x, z = np.meshgrid(*(np.linspace(data[v].min(), data[v].max(), 40) for v in "xz"), indexing="ij")
     path = model.predict_path({"x": x.ravel(), "z": z.ravel()}).to_numpy().reshape(40, 40, -1)
     for axis, shape in enumerate(shapes):
@@ -57,7 +57,7 @@ def test_a_surface_has_its_shapes_at_every_step(shapes, seed):
 @given(seed=st.integers(0, 2**32))
 def test_all_levels_of_an_ordered_factor_have_the_shape(shape, intercept, seed):
     """Without an intercept, R does not compare the first two."""
-    model = mb.gamboost(f"y ~ bmono(ordered(step), constraint = '{shape}', intercept = {intercept})", wiggly(seed))
+    model = as_in_r.gamboost(f"y ~ bmono(ordered(step), constraint = '{shape}', intercept = {intercept})", wiggly(seed))
     assert_shape(model.predict_path({"step": range(6)}) - model.start, shape)
 
 
@@ -70,26 +70,26 @@ def test_a_step_solves_the_constrained_problem():
         constraints={"type": "ineq", "fun": lambda b: rises @ b},
         tol=1e-13,
     )
-    model = mb.gamboost("I(accel / 100) ~ bmono(times, knots = 5, lambda = 3)", MCYCLE, mstop=1, nu=1, start=0)
+    model = as_in_r.gamboost("I(accel / 100) ~ bmono(times, knots = 5, lambda = 3)", MCYCLE, mstop=1, nu=1, start=0)
     assert_allclose(model.coef(), best.x, atol=1e-5)
 
 
 def test_a_constrained_bbs_is_bmono():
-    model = mb.gamboost("accel ~ bbs(times, constraint = 'increasing')", MCYCLE)
+    model = as_in_r.gamboost("accel ~ bbs(times, constraint = 'increasing')", MCYCLE)
     assert model.risk[-1] == pytest.approx(load_value("monotone-risk"), abs=1)  # R's bmono; the risk of its bbs rises
-    doubled = mb.gamboost("accel ~ bbs(times, constraint = 'increasing')", MCYCLE, weights=np.full(133, 2))
+    doubled = as_in_r.gamboost("accel ~ bbs(times, constraint = 'increasing')", MCYCLE, weights=np.full(133, 2))
     assert_allclose(doubled.fitted(), model.fitted(), rtol=1e-7)
 
 
 def test_the_constraint_holds_with_many_rows_and_by():
     data = wiggly(0, 900)
-    model = mb.gamboost("y ~ bbs(x, by = z, constraint = 'decreasing')", data)
+    model = as_in_r.gamboost("y ~ bbs(x, by = z, constraint = 'decreasing')", data)
     assert_shape(model.partial_effect(0)["effect"], "decreasing")
 
 
 def test_the_iterative_type_comes_close_on_a_small_design():
     exact, soft = (
-        mb.gamboost(f"accel ~ bmono(times, niter = 50, type = '{t}')", MCYCLE) for t in ("quad.prog", "iterative")
+        as_in_r.gamboost(f"accel ~ bmono(times, niter = 50, type = '{t}')", MCYCLE) for t in ("quad.prog", "iterative")
     )
     assert_allclose(soft.fitted(), exact.fitted(), atol=0.5)
 
@@ -99,14 +99,14 @@ def test_the_iterative_type_comes_close_on_a_small_design():
 def test_boundary_constraints_flatten_the_ends(shape, ends):
     data = pd.DataFrame({"x": np.linspace(0, 1, 60)}).assign(y=lambda d: SHAPES[shape][1] * d.x)
     term = f"bmono(x, constraint = '{shape}', boundary.constraints = TRUE, cons.arg = list(n = c{ends}))"
-    rises = np.abs(np.diff(mb.gamboost(f"y ~ {term}", data).coef()))
+    rises = np.abs(np.diff(as_in_r.gamboost(f"y ~ {term}", data).coef()))
     assert rises[:3].max() < 1e-4
     assert (rises[-3:].max() < 1e-4) == (ends[1] > 0)
 
 
 def test_no_constraint_is_a_plain_spline():
-    free = mb.gamboost("accel ~ bmono(times, constraint = 'none')", MCYCLE)
-    assert_allclose(free.fitted(), mb.gamboost("accel ~ bbs(times)", MCYCLE).fitted(), atol=1e-7)
+    free = as_in_r.gamboost("accel ~ bmono(times, constraint = 'none')", MCYCLE)
+    assert_allclose(free.fitted(), as_in_r.gamboost("accel ~ bbs(times)", MCYCLE).fitted(), atol=1e-7)
 
 
 @pytest.mark.parametrize(
@@ -121,4 +121,4 @@ def test_no_constraint_is_a_plain_spline():
 )
 def test_refusals(term, message):
     with pytest.raises(ValueError, match=message):
-        mb.gamboost(f"y ~ {term}", wiggly(0))
+        as_in_r.gamboost(f"y ~ {term}", wiggly(0))

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import mboost_py as mb
+from support import as_in_r
 from support.learners import ENV, REGIONS, frame
 
 DATA = frame()
@@ -13,7 +14,7 @@ LABELLED = pd.DataFrame(RING, REGIONS, REGIONS)
 
 
 def one_step(term, data=DATA, **env):
-    return mb.gamboost(f"real ~ {term}", data, env=ENV | env, mstop=1, nu=1, start=0)
+    return as_in_r.gamboost(f"real ~ {term}", data, env=ENV | env, mstop=1, nu=1, start=0)
 
 
 @pytest.mark.parametrize(

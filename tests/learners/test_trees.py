@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import mboost_py as mb
+from support import as_in_r
 from support.recorded import load_value
 
 DATA = mb.datasets.load("gbsg2").assign(
@@ -26,7 +27,9 @@ RISKS = load_value("tree-risks")
     ],
 )
 def test_factors_weights_and_controls_agree_with_r(term, weights, risk):
-    assert mb.gamboost(f"time ~ {term}", DATA, mstop=30, weights=weights).risk[-1] == pytest.approx(risk, rel=1e-10)
+    assert as_in_r.gamboost(f"time ~ {term}", DATA, mstop=30, weights=weights).risk[-1] == pytest.approx(
+        risk, rel=1e-10
+    )
 
 
 def test_many_levels_get_the_best_subset():
@@ -35,13 +38,13 @@ def test_many_levels_get_the_best_subset():
     means = data.groupby("g", observed=True)["y"].mean().to_numpy() - data["y"].mean()
     subsets = (list(s) for k in range(1, 7) for s in itertools.combinations(range(12), k))
     best = max(20 * means[s].sum() ** 2 * (1 / len(s) + 1 / (12 - len(s))) for s in subsets)
-    assert -np.diff(mb.gamboost("y ~ btree(g)", data, mstop=1, nu=1).risk) == pytest.approx(best)
+    assert -np.diff(as_in_r.gamboost("y ~ btree(g)", data, mstop=1, nu=1).risk) == pytest.approx(best)
 
 
 @pytest.mark.parametrize("variable", ["age", "grp"])
 def test_the_effect_is_the_partial_dependence(variable):
     w = np.resize([1, 2, 0, 3], len(DATA))
-    model = mb.blackboost("time ~ age + grp + pnodes + tgrade", DATA, weights=w, max_depth=3)
+    model = as_in_r.blackboost("time ~ age + grp + pnodes + tgrade", DATA, weights=w, max_depth=3)
     table = model.partial_effect(variable, n=5)
     want = [np.average(model.predict(DATA.assign(**{variable: x})), weights=w) - model.start for x in table[variable]]
     assert list(table) == [variable, "effect"]
@@ -49,7 +52,7 @@ def test_the_effect_is_the_partial_dependence(variable):
 
 
 def test_plots_have_steps_and_skip_unused_variables():
-    model = mb.blackboost("I(age > 50) ~ age + pnodes + estrec", DATA)
+    model = as_in_r.blackboost("I(age > 50) ~ age + pnodes + estrec", DATA)
     (ax,) = model.plot().axes
     assert (
         ax.get_xlabel() == "age"
@@ -59,19 +62,19 @@ def test_plots_have_steps_and_skip_unused_variables():
 
 
 def test_bare_variables_can_be_trees():
-    assert mb.gamboost("time ~ age + grp", DATA, baselearner="btree").terms == ["btree(age)", "btree(grp)"]
+    assert as_in_r.gamboost("time ~ age + grp", DATA, baselearner="btree").terms == ["btree(age)", "btree(grp)"]
 
 
 @pytest.mark.parametrize(
     "call, message",
     [
-        (lambda: mb.blackboost("time ~ bbs(age)", DATA), "plain variables"),
-        (lambda: mb.blackboost("time ~ age", DATA, max_depth=0), "max_depth"),
-        (lambda: mb.gamboost("time ~ btree(age, by = pnodes)", DATA), "0 or 1"),
-        (lambda: mb.gamboost("time ~ btree(poly(age, 2))", DATA), "one column"),
-        (lambda: mb.blackboost("time ~ age", DATA).aic(), "cvrisk"),
-        (lambda: mb.blackboost("time ~ age", DATA).coef(0), "no coefficients"),
-        (lambda: mb.blackboost("time ~ grp", DATA).predict({"grp": [9]}), "not seen"),
+        (lambda: as_in_r.blackboost("time ~ bbs(age)", DATA), "plain variables"),
+        (lambda: as_in_r.blackboost("time ~ age", DATA, max_depth=0), "max_depth"),
+        (lambda: as_in_r.gamboost("time ~ btree(age, by = pnodes)", DATA), "0 or 1"),
+        (lambda: as_in_r.gamboost("time ~ btree(poly(age, 2))", DATA), "one column"),
+        (lambda: as_in_r.blackboost("time ~ age", DATA).aic(), "cvrisk"),
+        (lambda: as_in_r.blackboost("time ~ age", DATA).coef(0), "no coefficients"),
+        (lambda: as_in_r.blackboost("time ~ grp", DATA).predict({"grp": [9]}), "not seen"),
     ],
 )
 def test_refusals(call, message):

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
 from mboost_py.partitions.cluster import Cluster
+from support import as_in_r
 from support.families import simulated
 
 DATA, FORMULA = simulated(2000), "binary ~ x + z + g"
@@ -24,7 +25,7 @@ def client():
 
 
 def fit(data=DATA, **arguments):
-    return mb.gamboost(FORMULA, dd.from_pandas(data, 6), family=mb.Binomial(), **{"mstop": 12} | arguments)
+    return as_in_r.gamboost(FORMULA, dd.from_pandas(data, 6), family=mb.Binomial(), **{"mstop": 12} | arguments)
 
 
 def at_round_trip(number, action, monkeypatch):
@@ -51,7 +52,7 @@ def assert_nothing_is_left(client):
 def test_a_killed_worker_costs_only_time(client, monkeypatch):
     pids = client.run(os.getpid)
     made = at_round_trip(20, lambda: os.kill(min(pids.values()), 9), monkeypatch)
-    model, whole = fit(mstop=25), mb.gamboost(FORMULA, DATA, family=mb.Binomial(), mstop=25)
+    model, whole = fit(mstop=25), as_in_r.gamboost(FORMULA, DATA, family=mb.Binomial(), mstop=25)
     client.wait_for_workers(2)
     assert len(made) > 20 and client.run(os.getpid) != pids
     assert_array_equal(model.selection_path, whole.selection_path)
@@ -88,7 +89,7 @@ def test_a_bad_value_is_named_with_its_partition(client):
         fit(DATA.assign(z=DATA.z.mask(DATA.index == 1100, np.inf)))
     assert_nothing_is_left(client)
     with pytest.raises(mb.DataError, match=r"In partition 3: .*'count'"):
-        mb.gamboost(
+        as_in_r.gamboost(
             "count ~ x",
             dd.from_pandas(DATA.assign(count=DATA["count"].mask(DATA.index == 1100, 2.5)), 6),
             family="NBinomial",

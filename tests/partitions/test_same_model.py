@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
 from mboost_py.partitions.sums import PartitionSums
+from support import as_in_r
 from support.families import ADDITIVE, each_family
 from support.learners import ENV, each_learner, frame
 from support.recorded import ignoring_boost_warnings
@@ -75,7 +76,7 @@ def test_every_learner(case, response, family, counts):
 @pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("binary", "Binomial"), ("real", "Laplace")])
 def test_columns_transforms_and_a_hundred_partitions(response, family):
     formula = f"{response} ~ scale(x) * g + I(z - mean(z)) + cut(v, 3) + town + standardize(v) + day + offset(v / 9)"
-    model, whole = assert_same(lambda data: mb.glmboost(formula, data, family=family, mstop=10), [1, 100])
+    model, whole = assert_same(lambda data: as_in_r.glmboost(formula, data, family=family, mstop=10), [1, 100])
     assert_allclose(model.coef(), whole.coef(), rtol=1e-6, atol=1e-12)
     assert_allclose(model.explain(DATA[:5]), whole.explain(DATA[:5]), atol=1e-7)
 
@@ -83,7 +84,7 @@ def test_columns_transforms_and_a_hundred_partitions(response, family):
 @pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("count", "NBinomial")])
 def test_tuning_patience_and_more_steps(response, family):
     def fit(data, **arguments):
-        return mb.gamboost(f"{response} ~ x + z + g", data, family=family, **arguments)
+        return as_in_r.gamboost(f"{response} ~ x + z + g", data, family=family, **arguments)
 
     model, whole = assert_same(lambda data: fit(data, mstop="cv", folds="fold", weights="w", max_mstop=30), [3])
     assert_allclose(model.cv.risk, whole.cv.risk, rtol=1e-8)
@@ -106,13 +107,13 @@ def test_learners_that_cannot_win_are_not_asked(response, family, nu, monkeypatc
 
     monkeypatch.setattr(PartitionSums, "scores", counting)
     formula = f"{response} ~ x + twin + near + z + g + v + day + town"
-    assert_same(lambda rows: mb.gamboost(formula, rows, family=family, weights="w", nu=nu, mstop=25), [2], data)
+    assert_same(lambda rows: as_in_r.gamboost(formula, rows, family=family, weights="w", nu=nu, mstop=25), [2], data)
     assert min(asked) < asked[0] == 8
 
 
 @pytest.mark.parametrize("groups", [None, "day"])
 def test_the_default_folds_do_not_depend_on_the_partitions(groups):
-    risks = [mb.gamboost("real ~ x", split(count), mstop="cv", groups=groups).cv.risk for count in (1, 7)]
+    risks = [as_in_r.gamboost("real ~ x", split(count), mstop="cv", groups=groups).cv.risk for count in (1, 7)]
     assert len(risks[0]) == 10
     assert_allclose(*risks, rtol=1e-8)
 
@@ -120,13 +121,13 @@ def test_the_default_folds_do_not_depend_on_the_partitions(groups):
 def test_unknown_categories_and_very_many_levels():
     data = DATA.assign(g=DATA.g.astype(str))
     assert_allclose(
-        mb.glmboost("real ~ g", split(7, data).astype({"g": "category"}), mstop=2000).fitted().compute(),
+        as_in_r.glmboost("real ~ g", split(7, data).astype({"g": "category"}), mstop=2000).fitted().compute(),
         data.groupby("g").real.transform("mean"),
     )
     wide = frame(3000).assign(id=np.arange(3000) % 1200)
     assert_allclose(
         *(
-            mb.gamboost("real ~ x + brandom(factor(id), df = 50)", rows, mstop=20).risk
+            as_in_r.gamboost("real ~ x + brandom(factor(id), df = 50)", rows, mstop=20).risk
             for rows in (wide, split(3, wide))
         )
     )
@@ -137,7 +138,7 @@ def test_unknown_categories_and_very_many_levels():
 )
 def test_answers_are_lazy_and_the_model_is_ordinary(response, family, tmp_path):
     model, whole = assert_same(
-        lambda data: mb.gamboost(f"{response} ~ x + z + g", data, family=family, weights="w", mstop=9), [7]
+        lambda data: as_in_r.gamboost(f"{response} ~ x + z + g", data, family=family, weights="w", mstop=9), [7]
     )
     lazy = model.fitted("response")
     assert dask.is_dask_collection(lazy)
@@ -169,7 +170,7 @@ def test_answers_are_lazy_and_the_model_is_ordinary(response, family, tmp_path):
 )
 def test_what_cannot_be_done_is_refused_before_any_pass(formula, arguments):
     with pytest.raises(ValueError, match="partitions|Dask"):
-        mb.gamboost(
+        as_in_r.gamboost(
             formula,
             dd.from_map(lambda k: pytest.fail("a pass was made"), [0], meta=DATA.iloc[:0]),
             env=ENV,
@@ -180,14 +181,14 @@ def test_what_cannot_be_done_is_refused_before_any_pass(formula, arguments):
 def test_sorted_partitions_that_differ_from_the_whole():
     data = DATA.sort_values("x").assign(id=np.arange(240) // 20, z=lambda d: d.z.mask(d.x < -0.8))
     formula = "real ~ bols(center(x), intercept = FALSE) + bols(cut(id, c(2, 6, 11))) + bols(z)"
-    assert_allclose(*(mb.gamboost(formula, rows, mstop=9).risk for rows in (data, split(30, data))), rtol=1e-8)
-    model = mb.gamboost("amount ~ bols(x) + bols(z)", split(30, data), groups="id", mstop=200)
+    assert_allclose(*(as_in_r.gamboost(formula, rows, mstop=9).risk for rows in (data, split(30, data))), rtol=1e-8)
+    model = as_in_r.gamboost("amount ~ bols(x) + bols(z)", split(30, data), groups="id", mstop=200)
     assert len(mb.cvrisk(model, np.int64(10), max_mstop=2).risk) == 10
     pd.testing.assert_series_equal(model.score(split(30, data)), model.score(data))
     with pytest.raises(mb.FormulaError, match="depends on other rows"):
-        mb.gamboost("real ~ mine(x)", split(3, data), env={"mine": lambda x: x - x.mean()})
+        as_in_r.gamboost("real ~ mine(x)", split(3, data), env={"mine": lambda x: x - x.mean()})
 
 
 def test_other_functions_say_what_takes_a_dask_frame():
     with pytest.raises(mb.DataError, match="Only gamboost, glmboost"):
-        mb.likboost("real ~ x", split(2))
+        as_in_r.likboost("real ~ x", split(2))

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-import mboost_py as mb
+from support import as_in_r
 from support.classes import noisy_classes
 
 
 @pytest.mark.parametrize("mstop", [0, 20])
 def test_the_plots_show_the_tables(mstop, rendered):
-    model, new = mb.adaboost("y ~ .", noisy_classes(), mstop=mstop), noisy_classes(seed=1)
+    model, new = as_in_r.adaboost("y ~ .", noisy_classes(), mstop=mstop), noisy_classes(seed=1)
     figure = model.plot(new)
     curves = [model.error_path(), model.error_path(new), model.error_bound()][: 3 if mstop else 2]
     np.testing.assert_allclose([line.get_ydata() for line in figure.axes[0].lines], curves)

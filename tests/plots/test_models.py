@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support import as_in_r
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +21,7 @@ def data():
 
 @pytest.fixture(scope="module")
 def model(data):
-    return mb.gamboost("y ~ bols(x) + bbs(x, by=f, df=6) + income + f + day", data, mstop="cv", folds="kfold")
+    return as_in_r.gamboost("y ~ bols(x) + bbs(x, by=f, df=6) + income + f + day", data, mstop="cv", folds="kfold")
 
 
 def drawn(ax, gid):
@@ -54,7 +55,7 @@ def test_long_numbers_on_an_axis_stay_apart(model, overlap):
 
 
 def test_paths_end_at_the_coefficients(data):
-    model = mb.glmboost("y ~ x + f", data)
+    model = as_in_r.glmboost("y ~ x + f", data)
     ends = [line.get_ydata()[-1] for line in drawn(model.plot().axes[0], "path")]
     assert_allclose(sorted(ends), sorted(model.coef().drop("Intercept")))
 
@@ -86,7 +87,7 @@ def test_each_kind_of_learner_gets_a_plot_that_suits_it():
     env = {"L": laplacian, "X": data[["income", "x"]].to_numpy()}
 
     def only_axes(term):
-        return mb.gamboost(f"crime ~ {term}", data, env=env).plot().axes[0]
+        return as_in_r.gamboost(f"crime ~ {term}", data, env=env).plot().axes[0]
 
     regions = next(line for line in only_axes("bmrf(district, bnd = L)").lines if len(line.get_ydata()) == 49)
     assert (np.diff(regions.get_ydata()) >= 0).all()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import mboost_py as mb
+from support import as_in_r
 from support.risk_sets import survival_data
 
 
@@ -11,7 +12,7 @@ from support.risk_sets import survival_data
 @pytest.mark.parametrize("count", [3, 40])
 def test_a_curve_per_subject_from_time_zero(response, family, first, count):
     data = survival_data()
-    model = mb.glmboost(f"Surv(time, {response}) ~ x", data, family=family)
+    model = as_in_r.glmboost(f"Surv(time, {response}) ~ x", data, family=family)
     ax = model.plot_survival(data[:count]).axes[0]
     want = (model.survival if first else model.cumulative_incidence)(data[:count])
     assert [tuple(line.get_xydata()[0]) for line in ax.lines] == [(0, first)] * count

@@ -2,14 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import mboost_py as mb
+from support import as_in_r
 
 ADDITIVE = "bbs(x1) + bols(x1) + bbs(x10) + bols(f) + brandom(g)"
 MODELS = {
-    "additive": (mb.gamboost, f"y ~ {ADDITIVE}", {}),
-    "linear": (mb.glmboost, "y ~ x1 + x10 + f", {"weights": "w"}),
-    "logistic": (mb.glmboost, "event ~ x1 + x10 + f", {"family": "binomial"}),
-    "counts": (mb.gamboost, f"count ~ {ADDITIVE} + offset(log(w))", {"family": "poisson"}),
+    "additive": (as_in_r.gamboost, f"y ~ {ADDITIVE}", {}),
+    "linear": (as_in_r.glmboost, "y ~ x1 + x10 + f", {"weights": "w"}),
+    "logistic": (as_in_r.glmboost, "event ~ x1 + x10 + f", {"family": "binomial"}),
+    "counts": (as_in_r.gamboost, f"count ~ {ADDITIVE} + offset(log(w))", {"family": "poisson"}),
 }
 
 
@@ -40,4 +40,4 @@ def fit(request, data):
 
 @pytest.fixture
 def additive(data):
-    return mb.gamboost(f"y ~ {ADDITIVE}", data, mstop=60)
+    return as_in_r.gamboost(f"y ~ {ADDITIVE}", data, mstop=60)

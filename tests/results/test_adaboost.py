@@ -7,6 +7,7 @@ import pytest
 from scipy.special import softmax
 
 import mboost_py as mb
+from support import as_in_r
 from support.classes import noisy_classes
 
 DATA = noisy_classes(3).assign(g=lambda data: np.where(data.a > 0, "high", "low"))
@@ -14,7 +15,7 @@ DATA = noisy_classes(3).assign(g=lambda data: np.where(data.a > 0, "high", "low"
 
 @pytest.fixture(scope="module")
 def model():
-    return mb.adaboost("y ~ g + b + c", DATA, mstop=20)
+    return as_in_r.adaboost("y ~ g + b + c", DATA, mstop=20)
 
 
 def test_margins_and_probabilities_follow_from_the_votes(model):
@@ -36,7 +37,7 @@ def test_the_distribution_counts_the_margins(model):
 
 @pytest.mark.parametrize("m", [0, 5, 30])
 def test_indexing_equals_a_fresh_fit(model, m):
-    fresh = mb.adaboost(model.formula, DATA, mstop=m)
+    fresh = as_in_r.adaboost(model.formula, DATA, mstop=m)
     pd.testing.assert_frame_equal(model[m].predict_path(DATA, "response"), fresh.predict_path(type="response"))
     assert str(model[m].summary()) == str(fresh.summary())
 

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
+from support import as_in_r
 
 
 @pytest.mark.parametrize("m", [0, 1, 17, 40, 75])
@@ -71,7 +72,7 @@ def test_changing_the_data_or_a_result_leaves_the_model_alone(fit, data):
 def test_settings_and_rows_used(data):
     data.iloc[:2, 0] = np.nan
     with pytest.warns(mb.BoostWarning, match="x1"):
-        model = mb.gamboost("y ~ x1 + f", data, weights="w", nu=0.3, mstop=20)
+        model = as_in_r.gamboost("y ~ x1 + f", data, weights="w", nu=0.3, mstop=20)
     used = data.iloc[2:]
     assert (model.formula, model.nu, model.nobs, model.terms) == ("y ~ x1 + f", 0.3, 88, ["bbs(x1)", "bols(f)"])
     assert isinstance(model.family, mb.Gaussian)

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
+from support import as_in_r
 
 
 def test_a_row_has_one_prediction_in_any_batch(fit, data):
@@ -34,13 +35,13 @@ def test_terms_add_up_to_the_prediction(fit, data):
 @pytest.mark.parametrize("center", [True, False])
 @pytest.mark.parametrize(("response", "family"), [("y", "gaussian"), ("event", "binomial"), ("count", "poisson")])
 def test_design_times_coef_is_the_prediction(data, response, family, center):
-    model = mb.glmboost(f"{response} ~ x1 * f + x10", data, family=family, center=center, weights="w")
+    model = as_in_r.glmboost(f"{response} ~ x1 * f + x10", data, family=family, center=center, weights="w")
     design = patsy.dmatrix("x1 * f + x10", data, return_type="dataframe")
     assert_allclose(design @ model.coef(), model.fitted(), atol=1e-12)
 
 
 def test_a_linear_term_is_its_coefficients(data):
-    model = mb.gamboost("y ~ bols(x10) + bbs(x1)", data)
+    model = as_in_r.gamboost("y ~ bols(x10) + bbs(x1)", data)
     intercept, slope = model.coef()["bols(x10)"]
     assert slope != 0
     assert_allclose(model.predict(which="x10")["bols(x10)"], intercept + slope * data.x10)
@@ -49,7 +50,7 @@ def test_a_linear_term_is_its_coefficients(data):
 
 
 def test_probabilities_and_classes_follow_the_log_odds(data):
-    model = mb.gamboost("event ~ x1 + x10", data, family="binomial")
+    model = as_in_r.gamboost("event ~ x1 + x10", data, family="binomial")
     link = model.fitted()
     assert_allclose(model.fitted("response"), 1 / (1 + np.exp(-link)))
     assert_array_equal(model.predict(data, "class"), np.where(link > 0, "yes", "no"))
@@ -69,7 +70,7 @@ def test_an_unseen_level_is_an_error_or_zero(additive, data):
 
 
 def test_an_array_offset_is_asked_for(data):
-    model = mb.glmboost("y ~ x1", data, offset=data.x10.to_numpy())
+    model = as_in_r.glmboost("y ~ x1", data, offset=data.x10.to_numpy())
     with pytest.raises(mb.DataError, match="offset="):
         model.predict(data)
     assert_allclose(model.predict(data, offset="x10"), model.fitted())
@@ -106,7 +107,7 @@ def test_a_partial_effect_sums_the_terms_of_its_variable(additive, data):
 
 
 def test_a_partial_effect_has_a_curve_per_level_of_by(data):
-    model = mb.gamboost("y ~ bbs(x1) + bbs(x1, by=f, df=6)", data)
+    model = as_in_r.gamboost("y ~ bbs(x1) + bbs(x1, by=f, df=6)", data)
     table = model.partial_effect("x1", n=5)
     assert table.groupby("f", observed=True).size().to_dict() == {"a": 5, "b": 5, "c": 5}
     assert_allclose(model.start + table.effect, model.predict(table))

@@ -6,6 +6,7 @@ import pytest
 import statsmodels.api as sm
 
 import mboost_py as mb
+from support import as_in_r
 from support import plain_likelihood as plain
 from support.plain import spline
 from support.plain_likelihood import dummies, linear, mixed_data
@@ -26,7 +27,7 @@ GAMMA = sm.families.Gamma(sm.families.links.Log())
 )
 def test_errors_equal_those_of_the_dense_hat_matrix(kind, response, family, penalty):
     formula, w = f"{response} ~ x + bols(h) + bbs(b, knots=6, differences=1) + z", DATA.w.to_numpy()
-    model = mb.likboost(formula, DATA, family=family, penalty=penalty, weights="w", mandatory="z", mstop=40)[30]
+    model = as_in_r.likboost(formula, DATA, family=family, penalty=penalty, weights="w", mandatory="z", mstop=40)[30]
     terms = [linear(DATA.x), linear(dummies(DATA.h)), spline(DATA.b, 6, 3, 1)]
     likelihood = plain.Glm(kind, DATA[response], w)
     fit = plain.boost(likelihood, terms, 30, "deviance", DATA[["z"]].to_numpy(), penalty=penalty)
@@ -41,7 +42,7 @@ def test_errors_equal_those_of_the_dense_hat_matrix(kind, response, family, pena
 
 
 def test_a_mandatory_slope_starts_with_the_error_of_the_glm():
-    model = mb.likboost("count ~ a + x", DATA, family="poisson", mandatory="a", mstop=0)
+    model = as_in_r.likboost("count ~ a + x", DATA, family="poisson", mandatory="a", mstop=0)
     glm = sm.GLM(DATA["count"], sm.add_constant(DATA.a), sm.families.Poisson()).fit(tol=1e-13)
     effect = model.partial_effect("a")
     np.testing.assert_allclose(effect.se, np.abs(effect.a - DATA.a.mean()) * glm.bse["a"], rtol=1e-6)
@@ -49,17 +50,17 @@ def test_a_mandatory_slope_starts_with_the_error_of_the_glm():
 
 
 def test_a_missing_value_has_no_error():
-    effect = mb.likboost("y ~ bbs(b) + x", DATA).partial_effect("b", {"b": [0.0, np.nan]})
+    effect = as_in_r.likboost("y ~ bbs(b) + x", DATA).partial_effect("b", {"b": [0.0, np.nan]})
     assert effect.se.isna().tolist() == [False, True]
 
 
 def test_other_models_have_none():
-    assert "se" not in mb.gamboost("y ~ bbs(b)", DATA).partial_effect("b")
-    assert "se" not in mb.likboost("Surv(time, event) ~ bbs(b)", DATA, family=mb.CoxPH()).partial_effect("b")
+    assert "se" not in as_in_r.gamboost("y ~ bbs(b)", DATA).partial_effect("b")
+    assert "se" not in as_in_r.likboost("Surv(time, event) ~ bbs(b)", DATA, family=mb.CoxPH()).partial_effect("b")
 
 
 def test_the_band_is_two_errors_wide_and_its_label_fits_a_single_panel():
-    model = mb.likboost("y ~ bbs(b)", DATA)
+    model = as_in_r.likboost("y ~ bbs(b)", DATA)
     figure, effect = model.plot_effects(), model.partial_effect("b")
     figure.canvas.draw()
     legend = figure.legends[0].get_window_extent()
@@ -70,6 +71,6 @@ def test_the_band_is_two_errors_wide_and_its_label_fits_a_single_panel():
 
 
 def test_weights_that_leave_no_df_give_a_warning_instead():
-    model = mb.likboost("y ~ x + a", DATA, weights=np.full(len(DATA), 1 / len(DATA)))
+    model = as_in_r.likboost("y ~ x + a", DATA, weights=np.full(len(DATA), 1 / len(DATA)))
     with pytest.warns(mb.BoostWarning, match="no standard errors"):
         assert "se" not in model.partial_effect("x")

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-import mboost_py as mb
+from support import as_in_r
 
 
 def test_a_row_has_df_frequency_share_and_coefficient(data):
-    model = mb.glmboost("event ~ x1 + x10", data, family="binomial")
+    model = as_in_r.glmboost("event ~ x1 + x10", data, family="binomial")
     text = str(model.summary())
     for fact in ("event ~ x1 + x10", "event = yes", "90 used, 0 dropped", "mstop = 100"):
         assert fact in text
@@ -22,7 +22,7 @@ def test_only_selected_terms_are_listed(additive):
         assert [term for term in model.terms if any(line.startswith(term) for line in lines)] == model.selected
 
 
-@pytest.mark.parametrize("function", [mb.gamboost, mb.glmboost])
+@pytest.mark.parametrize("function", [as_in_r.gamboost, as_in_r.glmboost])
 def test_names_stay_text(data, function):
     name = "<b>5%_&$"
     summary = function("y ~ .", data[["y", "x10"]].rename(columns={"x10": name})).summary()
@@ -34,7 +34,7 @@ def test_names_stay_text(data, function):
 
 @pytest.mark.parametrize(("mandatory", "own"), [(None, []), ("w", ["Intercept"])])
 def test_each_intercept_names_its_term(data, mandatory, own):
-    model = mb.gamboost("y ~ bols(x1) + bols(x10)" + " + bols(w)" * len(own), data, mandatory=mandatory)
+    model = as_in_r.gamboost("y ~ bols(x1) + bols(x10)" + " + bols(w)" * len(own), data, mandatory=mandatory)
     rows = dict(re.findall(r"^ *(Intercept(?: of \S+)?) +(\S+)$", str(model.summary()), re.MULTILINE))
     assert list(rows) == [*own, "Intercept of bols(x1)", "Intercept of bols(x10)"]
     assert list(map(float, rows.values())) == pytest.approx(model.coef()[:, "Intercept"].tolist(), rel=1e-3)

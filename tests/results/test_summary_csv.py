@@ -6,6 +6,7 @@ import pytest
 
 import mboost_py as mb
 from mboost_py.inspection.summary_tables import Summary
+from support import as_in_r
 
 
 def cells(summary):
@@ -14,7 +15,7 @@ def cells(summary):
 
 def test_a_term_is_one_cell():
     formula = "DEXfat ~ bols(age, waistcirc) + bbs(hipcirc, df = 3) + bols(kneebreadth, elbowbreadth)"
-    rows = cells(mb.gamboost(formula, mb.datasets.load("bodyfat")).summary())
+    rows = cells(as_in_r.gamboost(formula, mb.datasets.load("bodyfat")).summary())
     assert ["Formula:", formula] in rows
     terms = formula.removeprefix("DEXfat ~ ").split(" + ")
     header = rows[rows.index([]) + 1]

@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 import mboost_py as mb
+from support import as_in_r
 from support.risk_sets import survival_data
 
 DATA = survival_data()
@@ -12,7 +13,7 @@ FORMULA = "Surv(start, time, event) ~ x + z + strata(g)"
 
 @pytest.fixture(scope="module")
 def model():
-    return mb.glmboost(FORMULA, DATA, family=mb.CoxPH(), weights="w")
+    return as_in_r.glmboost(FORMULA, DATA, family=mb.CoxPH(), weights="w")
 
 
 def test_curves_are_breslows(model):
@@ -44,7 +45,7 @@ def test_an_unseen_stratum_is_an_error(model):
 
 
 def test_parametric_curves():
-    weibull = mb.glmboost("Surv(time, event) ~ x", DATA, family=mb.Weibull())
+    weibull = as_in_r.glmboost("Surv(time, event) ~ x", DATA, family=mb.Weibull())
     curves = weibull.survival(DATA[:2])
     scale = weibull.predict(DATA[:2], "response").to_numpy()
     np.testing.assert_allclose(
@@ -55,8 +56,8 @@ def test_parametric_curves():
 
 def test_other_families_have_no_curves(model):
     with pytest.raises(ValueError, match="no survival curves"):
-        mb.glmboost("time ~ x", DATA).survival()
+        as_in_r.glmboost("time ~ x", DATA).survival()
     with pytest.raises(ValueError, match="is for FineGray"):
         model.cumulative_incidence()
     with pytest.raises(ValueError, match="Use cumulative_incidence"):
-        mb.glmboost("Surv(time, status) ~ x", DATA, family=mb.FineGray()).survival()
+        as_in_r.glmboost("Surv(time, status) ~ x", DATA, family=mb.FineGray()).survival()

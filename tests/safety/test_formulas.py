@@ -12,11 +12,12 @@ from mboost_py.formula.calls import keyword_names
 from mboost_py.formula.functions import FUNCTIONS
 from mboost_py.formula.transforms import TRANSFORMS
 from mboost_py.learners.registry import LEARNERS
+from support import as_in_r
 from support.learners import frame
 from support.recorded import ignoring_boost_warnings
 
 DATA = frame(30)[["real", "x", "v", "g", "dose", "on", "day", "site", "count"]]
-METHODS = st.sampled_from([mb.gamboost, mb.glmboost, mb.likboost, mb.blackboost])
+METHODS = st.sampled_from([as_in_r.gamboost, as_in_r.glmboost, as_in_r.likboost, as_in_r.blackboost])
 seeded = settings(max_examples=700, derandomize=True, deadline=None, database=None)
 
 CALLS = {**FUNCTIONS, **{name: transform.learn for name, transform in TRANSFORMS.items()}}
@@ -148,5 +149,5 @@ def test_a_sound_expression_is_the_column_that_it_computes(method, expression):
 def test_code_is_a_formula_error(code, template, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(mb.FormulaError, match=r"\n +\^"):  # which points at the place in the text
-        mb.gamboost(template.format(code), DATA, env={"own": np.abs})
+        as_in_r.gamboost(template.format(code), DATA, env={"own": np.abs})
     assert not list(tmp_path.iterdir())

@@ -11,6 +11,7 @@ from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support import as_in_r
 from support.recorded import ignoring_boost_warnings
 
 TABLE = mb.datasets.load("birthwt")[["bwt", "age", "lwt", "race"]].assign(
@@ -42,9 +43,14 @@ LOADERS = {
 
 
 @pytest.mark.parametrize("loader", LOADERS)
-@pytest.mark.parametrize("method", [mb.gamboost, mb.glmboost, mb.likboost, mb.blackboost, mb.adaboost])
+@pytest.mark.parametrize(
+    "method", [as_in_r.gamboost, as_in_r.glmboost, as_in_r.likboost, as_in_r.blackboost, as_in_r.adaboost]
+)
 def test_every_way_to_load_it_gives_the_same_model(loader, method, tmp_path):
-    formula, data = f"{'bwt > 3000' if method is mb.adaboost else 'bwt'} ~ age + lwt + race + young", LOADERS[loader]()
+    formula, data = (
+        f"{'bwt > 3000' if method is as_in_r.adaboost else 'bwt'} ~ age + lwt + race + young",
+        LOADERS[loader](),
+    )
     with ignoring_boost_warnings():
         got, want = (method(formula, d, mstop=20) for d in (data, read()))
         assert got.terms == want.terms
@@ -71,8 +77,8 @@ def test_every_way_to_load_it_gives_the_same_model(loader, method, tmp_path):
 )
 def test_a_wrongly_read_table_gets_its_cause(data, cause):
     with ignoring_boost_warnings():
-        model = mb.gamboost("age ~ bwt + lwt", read())
-        for use in (lambda: mb.gamboost("age ~ bwt + lwt", data()), lambda: model.predict(data())):
+        model = as_in_r.gamboost("age ~ bwt + lwt", read())
+        for use in (lambda: as_in_r.gamboost("age ~ bwt + lwt", data()), lambda: model.predict(data())):
             with pytest.raises(ValueError, match=cause):
                 use()
 
@@ -81,18 +87,18 @@ def test_a_wrongly_read_table_gets_its_cause(data, cause):
 def test_a_level_in_another_spelling_is_pointed_out(spelling):
     other = read(TEXT.replace("white", spelling, 3)).dropna()
     with pytest.warns(mb.BoostWarning, match="differ only in spaces or letter case"):
-        mb.glmboost("bwt ~ race", other)
+        as_in_r.glmboost("bwt ~ race", other)
 
 
 @pytest.mark.parametrize("spelling", ["white.", "\uff57hite"])
 def test_a_new_label_in_another_spelling_gets_a_hint(spelling):
     with pytest.raises(mb.DataError, match="Did you mean 'white'"):
-        mb.glmboost("bwt ~ race", read().dropna()).predict({"race": [spelling]})
+        as_in_r.glmboost("bwt ~ race", read().dropna()).predict({"race": [spelling]})
 
 
 def test_names_and_levels_stay_text_in_the_results_of_selection():
     data = read(TEXT.replace("white", "{}")).dropna().rename(columns={"age": "<b>", "lwt": "$x^$", "race": "a_b%"})
-    model = mb.glmboost("bwt ~ .", data)
+    model = as_in_r.glmboost("bwt ~ .", data)
     stable, intervals = (
         mb.stabsel(model, q=4, cutoff=1, assumption="none", max_mstop=999),
         mb.confint(model, B=5, B_mstop=0),

@@ -7,16 +7,16 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
-from support import families, learners, plain, plain_likelihood
+from support import as_in_r, families, learners, plain, plain_likelihood
 from support.hard import DATA, HARD, ROW, TWINS, WILD, warning_of
 from support.recorded import ignoring_boost_warnings
 
 MODELS = [
-    (mb.glmboost, "x + z + g"),
-    (mb.gamboost, "bols(x) + bols(z, g) + bols(x, by = g)"),
-    (mb.gamboost, "bbs(x) + bbs(z, center = TRUE, df = 1) + bspatial(x, z, knots = 3)"),
-    (mb.gamboost, "bmono(x) + brad(x, z, knots = cbind(quantile(x), quantile(z))) + btree(z)"),
-    (mb.likboost, "x + bbs(z) + g"),
+    (as_in_r.glmboost, "x + z + g"),
+    (as_in_r.gamboost, "bols(x) + bols(z, g) + bols(x, by = g)"),
+    (as_in_r.gamboost, "bbs(x) + bbs(z, center = TRUE, df = 1) + bspatial(x, z, knots = 3)"),
+    (as_in_r.gamboost, "bmono(x) + brad(x, z, knots = cbind(quantile(x), quantile(z))) + btree(z)"),
+    (as_in_r.likboost, "x + bbs(z) + g"),
 ]
 each_model = pytest.mark.parametrize(("method", "terms"), MODELS)
 TERMS = "bols(x) + bbs(z) + bols(g)"
@@ -55,10 +55,12 @@ def test_a_constant_response_is_its_own_fit(method, terms):
 def test_wild_weights_give_the_fits_of_plain_algebra():
     root, design = np.sqrt(WILD), np.c_[np.ones(len(DATA)), DATA.x, DATA.z]
     want = np.linalg.lstsq(design * root[:, None], DATA.real * root, rcond=None)[0]
-    assert_allclose(mb.gamboost("real ~ bols(x, z)", DATA, weights=WILD, nu=1, start=0, mstop=1).coef(), want)
-    assert_allclose(mb.likboost("real ~ x + z + v", DATA, weights=WILD, mandatory=["x", "z"], mstop=0).coef()[:3], want)
+    assert_allclose(as_in_r.gamboost("real ~ bols(x, z)", DATA, weights=WILD, nu=1, start=0, mstop=1).coef(), want)
+    assert_allclose(
+        as_in_r.likboost("real ~ x + z + v", DATA, weights=WILD, mandatory=["x", "z"], mstop=0).coef()[:3], want
+    )
     risk = plain.boost(plain.columns(design[:, 1:]), DATA.real, WILD, "gaussian", 50, 0.1)[1]
-    assert_allclose(mb.glmboost("real ~ x + z", DATA, weights=WILD, mstop=50).risk, risk)
+    assert_allclose(as_in_r.glmboost("real ~ x + z", DATA, weights=WILD, mstop=50).risk, risk)
 
 
 def assert_sound(model, data, overflows=False, capped=False):
@@ -202,7 +204,7 @@ SETTINGS = {"default": {}, "mandatory": {"mandatory": "v"}, "penalty": {"penalty
 
 def fit_likboost(family, setting, given):
     arguments = {"family": family, "mstop": 15} | given.options | SETTINGS[setting]
-    return mb.likboost(f"{LIKELIHOODS[family]} ~ x + bbs(z) + g + v", given.data, **arguments)
+    return as_in_r.likboost(f"{LIKELIHOODS[family]} ~ x + bbs(z) + g + v", given.data, **arguments)
 
 
 def refusal_of_likboost(kind, family, setting):
@@ -299,7 +301,9 @@ def test_a_ridge_that_loses_its_digits_says_so():
     with warning_of("The means of 'x'.*'z' are so far from 0"):
         fit_learner(term, HARD[kind])
     for cured in ("bols(center(x), center(z), g, df = 2.5)", "bols(x, center(z), g, df = 2.5)"):
-        assert_close(*(mb.gamboost(f"real ~ {cured}", rows).risk for rows in (HARD[kind].data, HARD[kind].data[::-1])))
+        assert_close(
+            *(as_in_r.gamboost(f"real ~ {cured}", rows).risk for rows in (HARD[kind].data, HARD[kind].data[::-1]))
+        )
 
 
 @pytest.mark.parametrize(("kind", "term"), [case for case in product(HARD, LEARNER) if case != FAR_RIDGE])
@@ -322,7 +326,7 @@ def test_every_learner(kind, term):
 
 
 def fit_adaboost(given):
-    return mb.adaboost("binary ~ x + z + g", given.data, **given.options)
+    return as_in_r.adaboost("binary ~ x + z + g", given.data, **given.options)
 
 
 @pytest.mark.parametrize("kind", [kind for kind in HARD if kind != ONE_ROW])

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support import as_in_r
 from support.hard import HARD, TWINS, warning_of
 from support.recorded import ignoring_boost_warnings
 
@@ -27,7 +28,7 @@ AT_THE_END = {
 
 def fit(method, given):
     with ignoring_boost_warnings():  # test_numbers.py expects those of the fit
-        return getattr(mb, method)("real ~ x + z + g", given.data, **{"mstop": 15} | given.options)
+        return getattr(as_in_r, method)("real ~ x + z + g", given.data, **{"mstop": 15} | given.options)
 
 
 def refusal(kind, method, measure):

@@ -6,6 +6,7 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from support import as_in_r
 from support.learners import each_learner
 from support.recorded import ignoring_boost_warnings
 
@@ -14,7 +15,7 @@ FOLDS = mb.cv(71, B=9)
 ADDITIVE = "DEXfat ~ bols(age) + bbs(age, center = TRUE, df = 1) + bbs(hipcirc)"
 
 
-@pytest.mark.parametrize(("method", "options"), [(mb.glmboost, {}), (mb.likboost, {"mandatory": "age"})])
+@pytest.mark.parametrize(("method", "options"), [(as_in_r.glmboost, {}), (as_in_r.likboost, {"mandatory": "age"})])
 def test_the_limits_are_quantiles_of_separate_fits(method, options):
     draws = [method("DEXfat ~ .", BODYFAT, weights=w, **options).coef() for w in FOLDS.T]
     model = method("DEXfat ~ .", BODYFAT, **options)
@@ -25,9 +26,9 @@ def test_the_limits_are_quantiles_of_separate_fits(method, options):
 
 
 def test_a_band_belongs_to_the_sum_of_a_variables_terms():
-    model = mb.gamboost(ADDITIVE, BODYFAT)
+    model = as_in_r.gamboost(ADDITIVE, BODYFAT)
     result = mb.confint(model, 0.8, B_mstop=0, folds=FOLDS)
-    draws = [mb.gamboost(ADDITIVE, BODYFAT, weights=w).partial_effect("age")["effect"] for w in FOLDS.T]
+    draws = [as_in_r.gamboost(ADDITIVE, BODYFAT, weights=w).partial_effect("age")["effect"] for w in FOLDS.T]
     band = result.partial_effect("age")
     assert_allclose(band[["lower", "upper"]].T, np.quantile(draws, [0.1, 0.9], axis=0), atol=1e-9)
     assert_allclose(result.partial_effect("age", band), band)
@@ -40,28 +41,28 @@ def test_a_band_belongs_to_the_sum_of_a_variables_terms():
     assert (drawn.min(), drawn.max()) == pytest.approx((band["lower"].min(), band["upper"].max()))
     plt.close(model[5].plot_effects(ci=result))
     with pytest.raises(ValueError, match="another model"):
-        mb.gamboost(ADDITIVE, BODYFAT, nu=0.5).plot_effects(ci=result)
+        as_in_r.gamboost(ADDITIVE, BODYFAT, nu=0.5).plot_effects(ci=result)
 
 
 def test_rows_of_weight_zero_do_not_narrow_the_intervals():
-    padded = mb.glmboost("DEXfat ~ hipcirc", pd.concat([BODYFAT] * 4), weights=np.arange(284) < 71)
-    alone = mb.glmboost("DEXfat ~ hipcirc", BODYFAT)
+    padded = as_in_r.glmboost("DEXfat ~ hipcirc", pd.concat([BODYFAT] * 4), weights=np.arange(284) < 71)
+    alone = as_in_r.glmboost("DEXfat ~ hipcirc", BODYFAT)
     assert_allclose(*(mb.confint(model, B=30, B_mstop=0).table for model in (padded, alone)))
 
 
 def test_each_sample_tunes_itself_on_its_own_rows():
-    model, seeds = mb.glmboost("DEXfat ~ .", BODYFAT), np.random.default_rng(5).integers(2**63, size=9)
+    model, seeds = as_in_r.glmboost("DEXfat ~ .", BODYFAT), np.random.default_rng(5).integers(2**63, size=9)
     with ignoring_boost_warnings():
         result = mb.confint(model, B_mstop=4, folds=FOLDS, seed=5)
         for w, seed, mstop in zip(FOLDS.T, seeds, result.mstop, strict=True):
-            refit = mb.glmboost("DEXfat ~ .", BODYFAT, weights=w)
+            refit = as_in_r.glmboost("DEXfat ~ .", BODYFAT, weights=w)
             assert mstop == mb.cvrisk(refit, mb.cv(refit, B=4, seed=seed)).mstop
 
 
 def test_at_convergence_it_is_the_sandwich_interval():
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.normal(size=(400, 3)), columns=list("xzy")).eval("y = x + y * abs(x)")
-    table = mb.confint(mb.glmboost("y ~ x + z", data, nu=1, mstop=40), B_mstop=0).table
+    table = mb.confint(as_in_r.glmboost("y ~ x + z", data, nu=1, mstop=40), B_mstop=0).table
     assert_allclose(table[["lower", "upper"]], smf.ols("y ~ x + z", data).fit(cov_type="HC0").conf_int(), atol=0.02)
 
 
@@ -76,29 +77,29 @@ def test_counts_are_cases_and_other_weights_stay_with_their_rows():
         "n": smf.ols("y ~ x", data.loc[data.index.repeat(data.n)]),
     }
     for weights, sandwich in sandwiches.items():
-        slope = mb.confint(mb.glmboost("y ~ x", data, weights=weights, nu=1, mstop=20), B_mstop=0).table.loc["x"]
+        slope = mb.confint(as_in_r.glmboost("y ~ x", data, weights=weights, nu=1, mstop=20), B_mstop=0).table.loc["x"]
         assert slope.upper - slope.lower == pytest.approx(3.92 * sandwich.fit(cov_type="HC0").bse["x"], rel=0.1)
 
 
 def test_tiny_strata_get_a_warning():
     with pytest.warns(mb.BoostWarning, match="too narrow"):
-        mb.confint(mb.glmboost("DEXfat ~ hipcirc", BODYFAT), B=5, B_mstop=0, strata="age")
+        mb.confint(as_in_r.glmboost("DEXfat ~ hipcirc", BODYFAT), B=5, B_mstop=0, strata="age")
 
 
 def test_groups_widen_the_intervals_of_repeated_rows():
     data = pd.concat([BODYFAT.assign(woman=range(71))] * 9, ignore_index=True)
-    model = mb.glmboost("DEXfat ~ hipcirc", data)
+    model = as_in_r.glmboost("DEXfat ~ hipcirc", data)
     rows, women = (mb.confint(model, B=300, B_mstop=0, groups=g).table.loc["hipcirc"] for g in (None, "woman"))
     assert (women.upper - women.lower) / (rows.upper - rows.lower) == pytest.approx(3, rel=0.25)
 
 
 def test_too_short_a_path_gets_a_warning():
     with pytest.warns(mb.BoostWarning, match="5 of 5 samples chose the last step"):
-        mb.confint(mb.glmboost("DEXfat ~ .", BODYFAT, mstop=3), B=5, B_mstop=3)
+        mb.confint(as_in_r.glmboost("DEXfat ~ .", BODYFAT, mstop=3), B=5, B_mstop=3)
 
 
 def test_the_forest_plot_shows_what_was_asked_for():
-    result = mb.confint(mb.glmboost("DEXfat ~ .", BODYFAT), B=20, B_mstop=0, which=["hipcirc", "age"])
+    result = mb.confint(as_in_r.glmboost("DEXfat ~ .", BODYFAT), B=20, B_mstop=0, which=["hipcirc", "age"])
     (ax,) = result.plot().axes
     plt.close(ax.figure)
     assert [label.get_text() for label in ax.get_yticklabels()] == list(result.table.index) == ["hipcirc", "age"]

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, TimeSeriesSplit
 
 import mboost_py as mb
+from support import as_in_r
 
 FORMULA, N = "y ~ bbs(x) + bbs(z) + bols(f)", 60
 
@@ -24,11 +25,11 @@ def data():
 
 @pytest.fixture
 def model(data):
-    return mb.gamboost(FORMULA, data, mstop=20)
+    return as_in_r.gamboost(FORMULA, data, mstop=20)
 
 
 def squared_error(data, training, held_out, mstop=20):
-    path = mb.gamboost(FORMULA, data, weights=training, mstop=mstop).predict_path()
+    path = as_in_r.gamboost(FORMULA, data, weights=training, mstop=mstop).predict_path()
     return np.average(path.sub(data.y, axis=0) ** 2, axis=0, weights=held_out)
 
 
@@ -37,7 +38,7 @@ def squared_error(data, training, held_out, mstop=20):
 @pytest.mark.parametrize("scale", [1, 0.37])
 def test_it_equals_refitting_by_hand(data, type, scale):
     data["w"] = data.w * scale
-    model = mb.gamboost(FORMULA, data, weights="w", mstop=20)
+    model = as_in_r.gamboost(FORMULA, data, weights="w", mstop=20)
     folds = mb.cv(model, type, B=4)
     expected = [squared_error(data, w, data.w * (w == 0)) for w in folds.T]
     assert_allclose(mb.cvrisk(model, folds).risk, expected)
@@ -46,7 +47,9 @@ def test_it_equals_refitting_by_hand(data, type, scale):
 @short_paths
 def test_an_offset_holds_in_every_fold(data):
     def fit(weights=None):
-        return mb.gamboost("count ~ bols(x) + z + offset(log(w))", data, family="poisson", weights=weights, mstop=20)
+        return as_in_r.gamboost(
+            "count ~ bols(x) + z + offset(log(w))", data, family="poisson", weights=weights, mstop=20
+        )
 
     folds = mb.cv(N, B=3)
     for w, risk in zip(folds.T, mb.cvrisk(fit(), folds).risk.to_numpy(), strict=True):
@@ -58,7 +61,7 @@ def test_an_offset_holds_in_every_fold(data):
 @short_paths
 def test_threads_do_not_change_the_result():
     X = np.random.default_rng(0).normal(size=(2000, 150))  # a small problem would start no threads
-    model = mb.glmboost(X, X[:, :5].sum(axis=1), mstop=20)
+    model = as_in_r.glmboost(X, X[:, :5].sum(axis=1), mstop=20)
     alone = mb.cvrisk(model, n_jobs=1).risk
     for n_jobs in (2, -1):
         assert_array_equal(mb.cvrisk(model, n_jobs=n_jobs).risk, alone)
@@ -78,7 +81,7 @@ def test_the_chosen_steps(model):
 
 @pytest.mark.parametrize("options", [{}, {"folds": "kfold", "groups": "g"}, {"strata": "w", "seed": 5}])
 def test_tuning_returns_the_model_at_the_minimum(data, model, options):
-    tuned = mb.gamboost(FORMULA, data, mstop="cv", **options)
+    tuned = as_in_r.gamboost(FORMULA, data, mstop="cv", **options)
     longest = tuned.cv.risk.columns[-1]
     assert 0 < tuned.mstop == tuned.cv.mstop < longest
     assert_allclose(tuned.fitted(), model[tuned.mstop].fitted())
@@ -88,9 +91,9 @@ def test_tuning_returns_the_model_at_the_minimum(data, model, options):
 
 
 def test_tuning_lengthens_the_path_up_to_a_cap(data):
-    assert mb.glmboost("y ~ x + z", data, nu=0.01, mstop="cv", folds="kfold").mstop > 100
+    assert as_in_r.glmboost("y ~ x + z", data, nu=0.01, mstop="cv", folds="kfold").mstop > 100
     with pytest.warns(mb.BoostWarning, match="cap of 10,000"):
-        mb.glmboost("y ~ x", data, nu=1e-5, mstop="cv", folds=KFold(2))
+        as_in_r.glmboost("y ~ x", data, nu=1e-5, mstop="cv", folds=KFold(2))
 
 
 @short_paths
@@ -108,7 +111,7 @@ def test_a_splitter_is_judged_on_its_test_rows_alone(data, model, splitter, opti
 def test_a_fold_matrix_has_a_row_per_row_given_or_used(data):
     data.loc[[3, 8], "x"] = np.nan
     with pytest.warns(mb.BoostWarning, match="x"):
-        model = mb.gamboost(FORMULA, data, mstop=20)
+        model = as_in_r.gamboost(FORMULA, data, mstop=20)
     folds, used = mb.cv(N, B=3), data.dropna()
     expected = [squared_error(used, w, w == 0) for w in folds[used.index].T]
     for given in (folds, folds[used.index], pd.DataFrame(folds)[::-1]):
@@ -118,7 +121,7 @@ def test_a_fold_matrix_has_a_row_per_row_given_or_used(data):
 @short_paths
 def test_folds_that_ignore_the_weights_get_a_warning(data):
     with pytest.warns(mb.BoostWarning, match="ignores the model's own"):
-        mb.cvrisk(mb.gamboost(FORMULA, data, weights="w", mstop=5), mb.cv(N, "kfold", B=2))
+        mb.cvrisk(as_in_r.gamboost(FORMULA, data, weights="w", mstop=5), mb.cv(N, "kfold", B=2))
 
 
 @pytest.mark.parametrize(
@@ -142,7 +145,7 @@ def test_patience_stops_at_the_held_out_minimum(data, patience):
     risk = squared_error(data, ~held, held, mstop=200) * held.sum()
     end = next(m for m in range(201) if m - risk[: m + 1].argmin() >= patience)
     for options in ({"oobweights": held}, {"weights": ~held}):
-        model = mb.gamboost(FORMULA, data, mstop=200, patience=patience, **options)
+        model = as_in_r.gamboost(FORMULA, data, mstop=200, patience=patience, **options)
         assert model.mstop == risk[:end].argmin()
         assert_allclose(model.oob_risk, risk[: model.mstop + 1])
         assert_allclose(model[200].oob_risk, risk)
@@ -150,12 +153,12 @@ def test_patience_stops_at_the_held_out_minimum(data, patience):
 
 def test_patience_needs_held_out_rows(data):
     with pytest.raises(ValueError, match="patience"):
-        mb.gamboost(FORMULA, data, patience=3)
+        as_in_r.gamboost(FORMULA, data, patience=3)
 
 
 @short_paths
 @pytest.mark.parametrize("progress", [True, False, None])
 def test_a_bar_is_shown_in_a_pipe_only_if_asked_for(data, capsys, progress):
-    mb.cvrisk(mb.gamboost(FORMULA, data, mstop=20, progress=progress), "kfold", progress=progress)
+    mb.cvrisk(as_in_r.gamboost(FORMULA, data, mstop=20, progress=progress), "kfold", progress=progress)
     output = capsys.readouterr().err
     assert ("20/20" in output and "10/10" in output) if progress else output == ""

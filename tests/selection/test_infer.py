@@ -8,6 +8,7 @@ from scipy import stats
 
 import mboost_py as mb
 from mboost_py.inference.sandwich import sandwich
+from support import as_in_r
 from support.families import each_family, simulated
 from support.learners import each_learner, frame
 from support.recorded import ignoring_boost_warnings, load_value
@@ -17,7 +18,7 @@ NAMES, ALL = ["x", "z", "g[T.b]", "g[T.c]"], ["x", "z", "g"]
 
 
 def lines(response, data=DATA, groups=None, **arguments):
-    return mb.infer(mb.glmboost(f"{response} ~ x + z + g", data, mstop=5, **arguments), ALL, groups=groups)
+    return mb.infer(as_in_r.glmboost(f"{response} ~ x + z + g", data, mstop=5, **arguments), ALL, groups=groups)
 
 
 @pytest.mark.parametrize("groups", [None, "cluster"])
@@ -28,7 +29,7 @@ def test_lines_are_those_of_ols(groups):
         [theirs.params[NAMES], theirs.bse[NAMES], theirs.conf_int().loc[NAMES], theirs.pvalues[NAMES]]
     )
     assert_allclose(lines("real", groups=groups).table.loc[NAMES], expected, rtol=1e-7)
-    result = mb.infer(mb.gamboost("real ~ bols(x) + bols(z) + g", DATA), ALL, groups=groups)
+    result = mb.infer(as_in_r.gamboost("real ~ bols(x) + bols(z) + g", DATA), ALL, groups=groups)
     assert_allclose(result.table.loc[NAMES], expected, rtol=1e-7)
     assert result.tests.p_value["bols(g)"] == pytest.approx(theirs.f_test("g[T.b] = 0, g[T.c] = 0").pvalue)
     assert_allclose(result.tests.p_holm, sm.stats.multipletests(result.tests.p_value, method="holm")[1])
@@ -64,7 +65,7 @@ def test_negative_binomial_as_in_statsmodels():
 def test_a_cox_model_by_cluster_as_in_r():
     gbsg2, theirs = mb.datasets.load("gbsg2"), load_value("cox-clustered")
     model, count = (
-        mb.glmboost("Surv(time, cens) ~ pnodes + tsize + horTh", gbsg2, family=mb.CoxPH()),
+        as_in_r.glmboost("Surv(time, cens) ~ pnodes + tsize + horTh", gbsg2, family=mb.CoxPH()),
         gbsg2.age.nunique(),
     )
     table = mb.infer(model, ["pnodes", "tsize", "horTh"], groups="age").table
@@ -83,7 +84,7 @@ def test_a_cox_model_by_cluster_as_in_r():
     ids=lambda given: given if isinstance(given, str) and given.islower() else "",
 )
 def test_curves_are_close_to_mgcvs(name, data, formula, family):
-    recorded, model = load_value(f"mgcv-{name}"), mb.gamboost(formula, mb.datasets.load(data), family=family)
+    recorded, model = load_value(f"mgcv-{name}"), as_in_r.gamboost(formula, mb.datasets.load(data), family=family)
     result = mb.infer(model, model.terms)
     for variable, theirs in recorded["curves"].items():
         ours, se = result.curve(variable, n=15), np.array(theirs["se"])
@@ -100,7 +101,7 @@ def test_curves_are_close_to_mgcvs(name, data, formula, family):
 def test_variance_components_are_those_of_a_mixed_model():
     teeth = mb.datasets.load("orthodont")
     theirs = smf.mixedlm("distance ~ age + Sex", teeth, groups=teeth.Subject).fit()
-    result = mb.infer(mb.gamboost("distance ~ age + Sex + (1 | Subject)", teeth, mandatory=["age", "Sex"]))
+    result = mb.infer(as_in_r.gamboost("distance ~ age + Sex + (1 | Subject)", teeth, mandatory=["age", "Sex"]))
     assert_allclose(result.variances, np.sqrt([theirs.cov_re.iloc[0, 0], theirs.scale]), rtol=1e-3)
     assert_allclose(result.table.estimate, theirs.fe_params[result.table.index], rtol=1e-6)
     assert_allclose(result.table.se, theirs.bse_fe[result.table.index], rtol=0.2)
@@ -112,7 +113,7 @@ def test_a_confounder_that_boosting_misses_is_found():
     x = rng.normal(size=(200, 300))
     x[:, 0] = x[:, 1] + 0.4 * x[:, 0]
     y = 2 * x[:, 0] + 0.6 * x[:, 1] + rng.normal(size=200)
-    model = mb.glmboost(np.column_stack([x, np.ones(200)]), y, mstop=5)
+    model = as_in_r.glmboost(np.column_stack([x, np.ones(200)]), y, mstop=5)
     result = mb.infer(model, "x0")
     assert model.selected == ["x0"] and "double selection" in str(result.summary())
     assert result.table.lower["x0"] < 2 < result.table.upper["x0"] < 2.45
@@ -166,7 +167,7 @@ def test_every_learner_gets_bands_about_its_refit_or_is_refused_by_name(case):
     assert result.plot().axes
 
 
-@pytest.mark.parametrize("method", [mb.gamboost, mb.likboost, mb.autoboost])
+@pytest.mark.parametrize("method", [as_in_r.gamboost, as_in_r.likboost, mb.autoboost])
 def test_after_any_method_also_with_gaps(method):
     data = simulated(1500).assign(z=lambda d: d.z.mask(d.index % 5 == 0))
     terms, keep = ("x + z + g", {}) if method is mb.autoboost else ("bbs(x) + bbs(z) + g", {"na_action": "keep"})
@@ -181,7 +182,7 @@ def test_after_any_method_also_with_gaps(method):
 
 def test_ratios_and_text():
     result = mb.infer(
-        mb.gamboost("rare ~ x + bols(`<z>`)", DATA.assign(**{"<z>": DATA.z}), family=mb.Binomial()), [0, 1]
+        as_in_r.gamboost("rare ~ x + bols(`<z>`)", DATA.assign(**{"<z>": DATA.z}), family=mb.Binomial()), [0, 1]
     )
     assert_allclose(result.curve("x", scale="ratio").upper, np.exp(result.curve("x", reference=True).upper))
     summary = result.summary(scale="ratio")
@@ -189,12 +190,12 @@ def test_ratios_and_text():
     assert "<z>" not in summary.as_html() and "The data chose" not in str(summary)
     curve, forest = result.plot(scale="ratio").axes
     assert curve.get_yscale() == forest.get_xscale() == "log"
-    assert "The data chose" in str(mb.infer(mb.glmboost("real ~ x", DATA)).summary())
+    assert "The data chose" in str(mb.infer(as_in_r.glmboost("real ~ x", DATA)).summary())
 
 
 def test_a_line_beside_its_curve_and_a_level_of_one_row():
     whole, split = (
-        mb.infer(mb.gamboost(f"real ~ {terms}", DATA), "x").curve("x") for terms in ("bbs(x)", "bols(x) + bbs(x)")
+        mb.infer(as_in_r.gamboost(f"real ~ {terms}", DATA), "x").curve("x") for terms in ("bbs(x)", "bols(x) + bbs(x)")
     )
     assert_allclose(whole, split, atol=1e-3)
     table = lines("real", DATA.assign(g=np.where(DATA.index == 0, "rare", DATA.g))).table
@@ -214,21 +215,21 @@ REFUSALS = {
 def test_no_interval_where_there_can_be_none(message):
     formula, data, family, which = REFUSALS[message]
     with ignoring_boost_warnings():
-        model = mb.gamboost(formula, data, family=family, baselearner="bols")
+        model = as_in_r.gamboost(formula, data, family=family, baselearner="bols")
     with pytest.raises(mb.DataError, match=message):
         mb.infer(model, which)
 
 
 def test_misuse_is_named(tmp_path):
-    model = mb.gamboost("real ~ x + z", DATA)
+    model = as_in_r.gamboost("real ~ x + z", DATA)
     with pytest.raises(ValueError, match="not among the terms"):
         mb.infer(model, "x").curve("z")
     with pytest.raises(ValueError, match="another model"):
-        mb.gamboost("amount ~ x", DATA).plot_effects(ci=mb.infer(model))
+        as_in_r.gamboost("amount ~ x", DATA).plot_effects(ci=mb.infer(model))
     with pytest.warns(mb.BoostWarning, match="only 3 groups"):
         mb.infer(model, groups="g")
     with pytest.raises(ValueError, match="not LSSResult"):
-        mb.infer(mb.glmboostLSS("real ~ x", DATA))
+        mb.infer(as_in_r.glmboostLSS("real ~ x", DATA))
     model.save(tmp_path / "model", data=True)
     pd.testing.assert_frame_equal(mb.infer(mb.load(tmp_path / "model")).curve("x"), mb.infer(model).curve("x"))
 
@@ -238,7 +239,7 @@ def test_a_surface_leaves_the_slopes_to_the_curves(terms):
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.uniform(-2, 2, (1000, 2)), columns=["a", "b"])
     data["y"] = data.a - 0.5 * data.b + 0.7 * data.a * data.b + rng.normal(0, 0.3, 1000)
-    result = mb.infer(mb.gamboost(f"y ~ {terms}", data, mstop=300), ["a", "b"])
+    result = mb.infer(as_in_r.gamboost(f"y ~ {terms}", data, mstop=300), ["a", "b"])
     for name, slope in ("a", 1), ("b", -0.5):
         curve = result.curve(f"bbs({name})")
         np.testing.assert_allclose(curve.effect, slope * (curve[name] - data[name].mean()), atol=0.15)
@@ -248,5 +249,5 @@ def test_a_line_beside_its_varying_coefficient_is_the_effect_at_the_mean():
     rng = np.random.default_rng(1)
     data = pd.DataFrame({"x": rng.uniform(3, 7, 2000), "z": rng.normal(size=2000)})
     data["y"] = data.z * (1 + 0.5 * data.x) + rng.normal(0, 0.3, 2000)
-    table = mb.infer(mb.gamboost("y ~ bols(z) + bbs(x, by = z)", data, mstop=300), "bols(z)").table
+    table = mb.infer(as_in_r.gamboost("y ~ bols(z) + bbs(x, by = z)", data, mstop=300), "bols(z)").table
     assert table.estimate["z"] == pytest.approx(1 + 0.5 * np.average(data.x, weights=data.z**2), abs=0.03)

@@ -7,6 +7,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import mboost_py as mb
+from support import as_in_r
 from support.families import CASES, LINEAR, simulated
 from support.recorded import ignoring_boost_warnings
 
@@ -25,7 +26,8 @@ LIKELIHOODS = (
 
 @pytest.mark.parametrize(
     ("method", "case"),
-    [(mb.gamboost, case) for case in CASES] + [(mb.likboost, case) for case in CASES if case.name in LIKELIHOODS],
+    [(as_in_r.gamboost, case) for case in CASES]
+    + [(as_in_r.likboost, case) for case in CASES if case.name in LIKELIHOODS],
     ids=lambda value: getattr(value, "name", None) or value.__name__,
 )
 def test_every_family_finds_the_variable_that_matters(method, case):
@@ -35,7 +37,7 @@ def test_every_family_finds_the_variable_that_matters(method, case):
         assert "bols(x)" in mb.deselect(model, 0.2).selected
         assert "bols(x)" in mb.probing(model).selected
         result = mb.confint(model, B=4, B_mstop=2, which="x")
-    slopes = result.coefficients.xs("x", level="coefficient") if method is mb.gamboost else result.coefficients
+    slopes = result.coefficients.xs("x", level="coefficient") if method is as_in_r.gamboost else result.coefficients
     assert (slopes["lower"] <= slopes["upper"]).all() and (slopes["lower"] * slopes["upper"] > 0).any()
     assert np.isfinite(result.table[["lower", "upper"]]).all(axis=None)
 
@@ -43,7 +45,7 @@ def test_every_family_finds_the_variable_that_matters(method, case):
 @pytest.mark.parametrize("function", [mb.stabsel, mb.confint, mb.deselect, mb.probing])
 def test_adaboost_is_refused_by_name(function):
     with pytest.raises(ValueError, match="not AdaBoostResult"):
-        function(mb.adaboost("binary ~ x", simulated(), mstop=2))
+        function(as_in_r.adaboost("binary ~ x", simulated(), mstop=2))
 
 
 def test_a_cluster_gets_the_data_once_and_gives_the_same_results():
@@ -61,7 +63,7 @@ def test_a_cluster_gets_the_data_once_and_gives_the_same_results():
 
     family = mb.Family(lambda y, f, w: y - f, loss=Loss())
     env = {"cube": lambda x: x**3}
-    model = mb.gamboost("real ~ bbs(cube(x)) + z + g", simulated(), family=family, env=env, mstop=20)
+    model = as_in_r.gamboost("real ~ bbs(cube(x)) + z + g", simulated(), family=family, env=env, mstop=20)
 
     def results(n_jobs):
         with ignoring_boost_warnings():

@@ -4,16 +4,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
+from support import as_in_r
 from support.learners import each_learner
 from support.recorded import load_value
 
 BODYFAT = mb.datasets.load("bodyfat")
-MODEL = mb.glmboost("DEXfat ~ .", BODYFAT)
+MODEL = as_in_r.glmboost("DEXfat ~ .", BODYFAT)
 
 
 def test_deselection_of_body_fat():
     kept = ["waistcirc", "hipcirc", "kneebreadth", "anthro3a", "anthro3b"]
-    sparse, direct = mb.deselect(MODEL), mb.glmboost("DEXfat ~ " + " + ".join(kept), BODYFAT)
+    sparse, direct = mb.deselect(MODEL), as_in_r.glmboost("DEXfat ~ " + " + ".join(kept), BODYFAT)
     assert sparse.terms == ["Intercept", *kept]
     assert sparse.risk[-1] == pytest.approx(load_value("deselected-risk"), abs=1e-6)
     assert_allclose(sparse[150].coef(), direct[150].coef())
@@ -30,8 +31,10 @@ def test_the_cumulative_rule_drops_as_much_as_stays_under_tau(tau):
 
 def test_likboost_keeps_its_mandatory_terms_and_penalties():
     options = {"mandatory": "age", "mstop": 30}
-    model = mb.likboost("DEXfat ~ age + elbowbreadth + hipcirc + anthro3b", BODYFAT, penalty=[1e5, 300, 700], **options)
-    direct = mb.likboost("DEXfat ~ age + hipcirc + anthro3b", BODYFAT, penalty=[300, 700], **options)
+    model = as_in_r.likboost(
+        "DEXfat ~ age + elbowbreadth + hipcirc + anthro3b", BODYFAT, penalty=[1e5, 300, 700], **options
+    )
+    direct = as_in_r.likboost("DEXfat ~ age + hipcirc + anthro3b", BODYFAT, penalty=[300, 700], **options)
     pd.testing.assert_series_equal(mb.deselect(model).coef(), direct.coef())
 
 
@@ -39,7 +42,7 @@ def test_deselection_may_leave_nothing():
     assert mb.deselect(MODEL, 0.9).mstop == mb.deselect(MODEL[0]).mstop == 0
 
 
-@pytest.mark.parametrize("method", [mb.glmboost, mb.gamboost, mb.likboost])
+@pytest.mark.parametrize("method", [as_in_r.glmboost, as_in_r.gamboost, as_in_r.likboost])
 @pytest.mark.parametrize("seed", range(3))
 def test_probing_ends_where_a_fit_with_shuffled_columns_first_takes_one(method, seed):
     model, rng = method("DEXfat ~ .", BODYFAT, mstop=300), np.random.default_rng(seed)

@@ -5,12 +5,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
+from support import as_in_r
 
 BODYFAT = mb.datasets.load("bodyfat")
-MODEL = mb.glmboost("DEXfat ~ .", BODYFAT)
+MODEL = as_in_r.glmboost("DEXfat ~ .", BODYFAT)
 
 
-@pytest.mark.parametrize("method", [mb.gamboost, mb.likboost])
+@pytest.mark.parametrize("method", [as_in_r.gamboost, as_in_r.likboost])
 @pytest.mark.parametrize("sampling", ["SS", "MB"])
 def test_it_counts_the_first_terms_of_separate_fits(method, sampling):
     w = np.resize([1, 2, 0], 71)
@@ -31,7 +32,7 @@ def test_it_counts_the_first_terms_of_separate_fits(method, sampling):
 def test_it_finds_the_true_columns_of_wide_data():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(150, 1500))
-    model = mb.glmboost(x, x[:, :3] @ [2, -2, 2] + rng.normal(size=150), mstop=300)
+    model = as_in_r.glmboost(x, x[:, :3] @ [2, -2, 2] + rng.normal(size=150), mstop=300)
     one, two = (mb.stabsel(model, q=8, cutoff=0.9, n_jobs=jobs) for jobs in (1, 2))
     assert one.selected == ["x0", "x1", "x2"]
     assert one.probabilities.sum() == pytest.approx(8)
@@ -40,7 +41,7 @@ def test_it_finds_the_true_columns_of_wide_data():
 
 def test_strata_keep_a_rare_class_in_every_half():
     data = BODYFAT.assign(rare=np.arange(71) < 2)
-    model = mb.glmboost("rare ~ age + hipcirc + waistcirc", data, family="binomial")
+    model = as_in_r.glmboost("rare ~ age + hipcirc + waistcirc", data, family="binomial")
     with pytest.raises(mb.DataError, match=r"Resample \d+ failed.*Stratified"):
         mb.stabsel(model, q=1, cutoff=0.9)
     assert mb.stabsel(model, q=1, cutoff=0.9, strata="rare").probabilities.sum() == pytest.approx(1)

@@ -11,6 +11,7 @@ import pytest
 import mboost_py as mb
 from mboost_py.resampling import forecast
 from mboost_py.resampling.workers import Workers
+from support import as_in_r
 from support.families import simulated
 from support.recorded import ignoring_boost_warnings
 
@@ -19,7 +20,7 @@ from support.recorded import ignoring_boost_warnings
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 @pytest.mark.parametrize("backend", ["multiprocessing", "threading", "sequential"])
 def test_every_back_end_gives_the_same_results(backend):
-    model = mb.gamboost("real ~ bbs(x) + z + g", simulated(), family=mb.Huber(), mstop=20)  # folds run one by one
+    model = as_in_r.gamboost("real ~ bbs(x) + z + g", simulated(), family=mb.Huber(), mstop=20)  # folds run one by one
 
     def results(n_jobs):
         with ignoring_boost_warnings():

@@ -6,13 +6,14 @@ import stat
 import pytest
 
 import mboost_py as mb
+from support import as_in_r
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="permissions and pipes are those of POSIX")
 
 
 @pytest.fixture(scope="module")
 def model():
-    return mb.glmboost("DEXfat ~ age", mb.datasets.load("bodyfat"), mstop=2)
+    return as_in_r.glmboost("DEXfat ~ age", mb.datasets.load("bodyfat"), mstop=2)
 
 
 @pytest.mark.parametrize(

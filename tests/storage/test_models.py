@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import mboost_py as mb
 from mboost_py.storage import archive
-from support import saved
+from support import as_in_r, saved
 from support.learners import ENV, Wave, each_learner, frame
 from support.recorded import ignoring_boost_warnings
 
@@ -99,7 +99,7 @@ def test_the_size_does_not_grow_with_the_rows(name, path):
 
 
 def test_no_value_of_a_row_is_in_the_file_but_the_ends_of_a_range(path):
-    mb.gamboost("Surv(time, event) ~ bbs(x) + bols(z)", DATA, family=mb.Cindex(ipcw=DATA.v), mstop=5).save(path)
+    as_in_r.gamboost("Surv(time, event) ~ bbs(x) + bols(z)", DATA, family=mb.Cindex(ipcw=DATA.v), mstop=5).save(path)
     text, arrays, _ = archive.read(path)
     for column in ("x", "z", "v", "time"):
         inner = np.sort(DATA[column])[1:-1]
@@ -119,7 +119,7 @@ def test_no_value_of_a_row_is_in_the_file_but_the_ends_of_a_range(path):
 )
 def test_the_index_comes_back(index, path):
     with pytest.warns(mb.BoostWarning, match="Dropped"):
-        model = mb.glmboost("real ~ x", DATA.assign(x=DATA.x.shift(-1)).set_axis(index))
+        model = as_in_r.glmboost("real ~ x", DATA.assign(x=DATA.x.shift(-1)).set_axis(index))
     model.save(path, data=True)
     pd.testing.assert_frame_equal(*(m.index.to_frame(index=False) for m in (mb.load(path), model)))
 
@@ -133,7 +133,7 @@ def test_load_names_the_code_that_it_lacks(path):
     env = {"look": lambda x, table: x * table["a"][0], "table": pd.DataFrame({"a": [2]}), "k": 3, "unused": len}
     env |= {"wave": LateWave, "period": lambda: 4}
     formula = "real ~ bbs(look(x, table), knots = k) + wave(z, period = period)"
-    model = mb.gamboost(formula, DATA, env=env, family=saved.LOG_COSH)
+    model = as_in_r.gamboost(formula, DATA, env=env, family=saved.LOG_COSH)
     model.save(path)
     with pytest.raises(mb.DataError, match=r"'table', 'look', 'wave', 'period' in env=, and Family\('log-cosh'\) as"):
         mb.load(path)

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import mboost_py as mb
+from support import as_in_r
 from support.families import simulated
 
 LOGISTIC = mb.FamilyLSS(
@@ -29,7 +30,7 @@ class Case:
     def name(self):
         return repr(self.family)
 
-    def fit(self, data=None, terms="bols(x) + bols(g)", function=mb.gamboostLSS, **arguments):
+    def fit(self, data=None, terms="bols(x) + bols(g)", function=as_in_r.gamboostLSS, **arguments):
         arguments = {"family": self.family, "mstop": 8, "nu": "auto"} | arguments
         return function(f"{self.response} ~ {terms}", simulated() if data is None else data, **arguments)
 

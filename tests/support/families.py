@@ -15,6 +15,7 @@ from statsmodels.genmod import families as glm
 
 import mboost_py as mb
 from mboost_py.families import as_family
+from support import as_in_r
 
 LINEAR = "bols(x) + bols(z) + bols(g)"
 ADDITIVE = "bbs(x) + bols(z) + bols(g)"
@@ -71,7 +72,7 @@ class Case:
 
     def fit(self, data=None, terms=ADDITIVE, **arguments):
         arguments = {"family": self.make(), "mstop": 15} | arguments
-        return mb.gamboost(self.formula(terms), simulated() if data is None else data, **arguments)
+        return as_in_r.gamboost(self.formula(terms), simulated() if data is None else data, **arguments)
 
     def weights(self, n=120):
         """Whole numbers that the family accepts, zeros among them."""

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import mboost_py as mb
+from support import as_in_r
 from support.families import simulated
 
 REGIONS = [f"r{i}" for i in range(8)]
@@ -55,7 +56,7 @@ class Case:
     term: str
     df: float | None = None  # None if it is no linear smoother
 
-    def fit(self, data=None, response="real", method=mb.gamboost, **arguments):
+    def fit(self, data=None, response="real", method=as_in_r.gamboost, **arguments):
         arguments = {"mstop": 12, "env": ENV} | arguments
         return method(f"{response} ~ {self.term}", frame() if data is None else data, **arguments)
 

@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import stats
 
 import mboost_py as mb
+from support import as_in_r
 
 CASES = Path(__file__).parents[1] / "reference" / "cases"
 VALUES = CASES.with_name("values")
@@ -58,7 +59,7 @@ def fit_case(case, **overrides):
         arguments["env"] = {name: _matrix(**spec) for name, spec in case["env"].items()}
     arguments |= overrides
     with ignoring_boost_warnings():
-        return getattr(mb, case["fit"])(arguments.pop("formula"), arguments.pop("data"), **arguments)
+        return getattr(as_in_r, case["fit"])(arguments.pop("formula"), arguments.pop("data"), **arguments)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ import pytest
 from statsmodels.genmod import families as glm
 
 import mboost_py as mb
-from support import answers, distributions, learners, saved
+from support import answers, as_in_r, distributions, learners, saved
 from support.recorded import ignoring_boost_warnings
 
 
@@ -128,7 +128,7 @@ FAMILIES = {
 
 
 def _gamboost(terms, data, **arguments):
-    return mb.gamboost(f"real ~ {terms}", data, env=ENV, **arguments)
+    return as_in_r.gamboost(f"real ~ {terms}", data, env=ENV, **arguments)
 
 
 def _with_every_term(terms, data, **arguments):
@@ -143,7 +143,7 @@ def _with_gaps(data):
 
 
 def _with_matrix_column(data):
-    return mb.gamboost("real ~ bols(M, df = 2)", data, env={"M": saved.as_matrix(data)}, mstop=4)
+    return as_in_r.gamboost("real ~ bols(M, df = 2)", data, env={"M": saved.as_matrix(data)}, mstop=4)
 
 
 def _tuned(function, formula, data, **arguments):
@@ -155,28 +155,30 @@ MODELS = saved.MODELS | saved.VARIANTS
 MODELS |= {name: lambda d, v=v: _gamboost(f"bols({v}, lambda = 5)", d, mstop=4) for name, v in VARIABLES.items()}
 MODELS |= {name: lambda d, terms=terms: _with_every_term(terms, d) for name, terms in TERMS.items()}
 MODELS |= {
-    name: lambda d, y=y, family=family: mb.gamboost(f"{y} ~ bols(x) + bols(g)", d, family=family, mstop=4)
+    name: lambda d, y=y, family=family: as_in_r.gamboost(f"{y} ~ bols(x) + bols(g)", d, family=family, mstop=4)
     for name, (y, family) in FAMILIES.items()
 }
 MODELS |= {
     "gaps": _with_gaps,
     "matrix-column": _with_matrix_column,
-    "dense": lambda d: mb.glmboost(saved.as_matrix(d), d["real"].to_numpy(), mstop=9, nu=0.5),
+    "dense": lambda d: as_in_r.glmboost(saved.as_matrix(d), d["real"].to_numpy(), mstop=9, nu=0.5),
     "bare-terms": lambda d: _gamboost("x + g + event", d, dfbase=3, mstop=9, nu=1),
     "bare-trees": lambda d: _gamboost("x + dose", d, baselearner="btree", mstop=6, nu=1),
-    "interactions": lambda d: mb.glmboost(
+    "interactions": lambda d: as_in_r.glmboost(
         "real ~ scale(v) * C(g, Helmert) + poly(x, 2):site + dose:on - 1", d, center=False, mstop=40, nu=1
     ),
-    "constant-offset": lambda d: mb.glmboost("real ~ x + z", d, offset=0.5, start=0, mstop=6),
-    "named-offset": lambda d: mb.glmboost("count ~ x + offset(scale(z) / 9)", d, family="poisson", offset="v", mstop=6),
-    "given-offset": lambda d: mb.glmboost("real ~ x + z", d, offset=d["v"].to_numpy(), mstop=6),
-    "patience": lambda d: mb.glmboost("real ~ x + z + v", d, nu=0.5, oobweights="on", patience=3),
-    "probed": lambda d: mb.probing(mb.glmboost("real ~ x + z + g", d)),
-    "multinomial-columns": lambda d: mb.glmboost("label ~ x + g", d, family="multinomial", mstop=9),
-    "gamboost-tuned": lambda d: _tuned(mb.gamboost, "real ~ bbs(x, knots = 3) + bols(z)", d, nu=0.5, strata="g"),
-    "blackboost-tuned": lambda d: _tuned(mb.blackboost, "real ~ x + dose", d, nu=0.5, max_depth=3),
-    "likboost-tuned": lambda d: _tuned(mb.likboost, "real ~ x + z + g", d, nu=0.5, weights="visits"),
-    "likboost-options": lambda d: mb.likboost(
+    "constant-offset": lambda d: as_in_r.glmboost("real ~ x + z", d, offset=0.5, start=0, mstop=6),
+    "named-offset": lambda d: as_in_r.glmboost(
+        "count ~ x + offset(scale(z) / 9)", d, family="poisson", offset="v", mstop=6
+    ),
+    "given-offset": lambda d: as_in_r.glmboost("real ~ x + z", d, offset=d["v"].to_numpy(), mstop=6),
+    "patience": lambda d: as_in_r.glmboost("real ~ x + z + v", d, nu=0.5, oobweights="on", patience=3),
+    "probed": lambda d: mb.probing(as_in_r.glmboost("real ~ x + z + g", d)),
+    "multinomial-columns": lambda d: as_in_r.glmboost("label ~ x + g", d, family="multinomial", mstop=9),
+    "gamboost-tuned": lambda d: _tuned(as_in_r.gamboost, "real ~ bbs(x, knots = 3) + bols(z)", d, nu=0.5, strata="g"),
+    "blackboost-tuned": lambda d: _tuned(as_in_r.blackboost, "real ~ x + dose", d, nu=0.5, max_depth=3),
+    "likboost-tuned": lambda d: _tuned(as_in_r.likboost, "real ~ x + z + g", d, nu=0.5, weights="visits"),
+    "likboost-options": lambda d: as_in_r.likboost(
         "count ~ x + z + v + g + offset(log(v))",
         d,
         family="poisson",
@@ -186,18 +188,18 @@ MODELS |= {
         standardize=False,
         mstop=9,
     ),
-    "likboost-GLM": lambda d: mb.likboost(
+    "likboost-GLM": lambda d: as_in_r.likboost(
         "amount ~ bbs(x, knots = 3) + z", d, family=glm.Gamma(glm.links.Log()), criterion="pscore", mstop=6
     ),
-    "likboost-FineGray": lambda d: mb.likboost("Surv(time, status) ~ x + z", d, family=mb.FineGray(1), mstop=6),
-    "adaboost-tuned": lambda d: _tuned(mb.adaboost, "binary ~ x + scale(z) + dose", d, nu=0.5, groups="region"),
-    "adaboost-held-out": lambda d: mb.adaboost("binary ~ x + z + day", d, oobweights="on", mstop=5),
-    "adaboost-weighted": lambda d: mb.adaboost("grade ~ x + patchy + site", d, weights="v", nu=0.5, mstop=5),
-    "adaboost-perfect": lambda d: mb.adaboost("I(x > 0) ~ x + z", d, mstop=5),
+    "likboost-FineGray": lambda d: as_in_r.likboost("Surv(time, status) ~ x + z", d, family=mb.FineGray(1), mstop=6),
+    "adaboost-tuned": lambda d: _tuned(as_in_r.adaboost, "binary ~ x + scale(z) + dose", d, nu=0.5, groups="region"),
+    "adaboost-held-out": lambda d: as_in_r.adaboost("binary ~ x + z + day", d, oobweights="on", mstop=5),
+    "adaboost-weighted": lambda d: as_in_r.adaboost("grade ~ x + patchy + site", d, weights="v", nu=0.5, mstop=5),
+    "adaboost-perfect": lambda d: as_in_r.adaboost("I(x > 0) ~ x + z", d, mstop=5),
 }
 MODELS |= {f"lss-{i}": lambda d, case=case: case.fit(d, mstop=5) for i, case in enumerate(distributions.CASES[:-2])}
 MODELS |= {
-    "lss-learners": lambda d: mb.gamboostLSS(
+    "lss-learners": lambda d: as_in_r.gamboostLSS(
         {"mu": "real ~ bbs(x, knots = 3) + offset(z)", "sigma": "~ btree(x, v) + brandom(region)"},
         d,
         nu={"mu": 0.3, "sigma": 0.1},
@@ -217,11 +219,13 @@ MODELS |= {
     "kept-gaps": lambda d: _with_every_term(
         "bbs(patchy, knots = 3) + bmono(x, by = patchy, knots = 3) + btree(patchy, g)", d, na_action="keep"
     ),
-    "mandatory": lambda d: mb.gamboost("count ~ bbs(z) + (x | g)", d, family=mb.Poisson(), mstop=20),
-    "spellings": lambda d: mb.glmboost("real ~ ns(x, df = 3) + poly(z, v, degree = 2) + cut(z, 3, labels = FALSE)", d),
-    "kept-columns": lambda d: mb.glmboost("real ~ patchy * g + x", d, na_action="keep", nu=1, mstop=20),
-    "kept-votes": lambda d: mb.adaboost("binary ~ patchy + x", d, na_action="keep", mstop=9),
-    "lss-cyclic": lambda d: _tuned(mb.glmboostLSS, "real ~ x + g", d, method="cyclic", nu="auto", max_mstop=20),
+    "mandatory": lambda d: as_in_r.gamboost("count ~ bbs(z) + (x | g)", d, family=mb.Poisson(), mstop=20),
+    "spellings": lambda d: as_in_r.glmboost(
+        "real ~ ns(x, df = 3) + poly(z, v, degree = 2) + cut(z, 3, labels = FALSE)", d
+    ),
+    "kept-columns": lambda d: as_in_r.glmboost("real ~ patchy * g + x", d, na_action="keep", nu=1, mstop=20),
+    "kept-votes": lambda d: as_in_r.adaboost("binary ~ patchy + x", d, na_action="keep", mstop=9),
+    "lss-cyclic": lambda d: _tuned(as_in_r.glmboostLSS, "real ~ x + g", d, method="cyclic", nu="auto", max_mstop=20),
 }
 
 # The files that warn on loading, by version and model, with the function that they name.
@@ -265,7 +269,7 @@ def version_of(file):
 def present_version():
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "model.mboost"
-        mb.glmboost("real ~ x", learners.frame(20), mstop=1).save(file)
+        as_in_r.glmboost("real ~ x", learners.frame(20), mstop=1).save(file)
         return version_of(file)
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 import mboost_py as mb
 from mboost_py.storage import archive
-from support import families, learners
+from support import as_in_r, families, learners
 from support.recorded import ignoring_boost_warnings
 
 RELEASED = Path(__file__).parents[1] / "storage" / "released"
@@ -20,7 +20,7 @@ MIXED = """real ~ bols(x, g) + bbs(halved(x), knots = 3, by = on) + brandom(regi
 
 
 def _sparse(data):
-    return mb.glmboost(sparse.csr_array(as_matrix(data)), data["real"].to_numpy(), mstop=9)
+    return as_in_r.glmboost(sparse.csr_array(as_matrix(data)), data["real"].to_numpy(), mstop=9)
 
 
 def as_matrix(data):
@@ -28,20 +28,20 @@ def as_matrix(data):
 
 
 MODELS = {
-    "learners": lambda d: mb.gamboost(MIXED, d, env=learners.ENV, mstop=40, nu=1),
-    "columns": lambda d: mb.glmboost(
+    "learners": lambda d: as_in_r.gamboost(MIXED, d, env=learners.ENV, mstop=40, nu=1),
+    "columns": lambda d: as_in_r.glmboost(
         "count ~ x * g + dose + bs(z, df = 4) + offset(log(v))", d, family="poisson", mstop=30
     ),
-    "tuned": lambda d: mb.glmboost("real ~ x + z + day", d, mstop="cv", folds=mb.cv(len(d), B=2), groups="region"),
-    "held-out": lambda d: mb.gamboost(f"real ~ {SMALL}", d, family=LOG_COSH, nu="auto", oobweights="on", mstop=9),
+    "tuned": lambda d: as_in_r.glmboost("real ~ x + z + day", d, mstop="cv", folds=mb.cv(len(d), B=2), groups="region"),
+    "held-out": lambda d: as_in_r.gamboost(f"real ~ {SMALL}", d, family=LOG_COSH, nu="auto", oobweights="on", mstop=9),
     "sparse": _sparse,
-    "blackboost": lambda d: mb.blackboost("label ~ x + z + g", d, family="multinomial", mstop=5),
-    "likboost": lambda d: mb.likboost(f"binary ~ {SMALL} + z + v", d, family="binomial", mandatory="z", mstop=9),
-    "coxboost": lambda d: mb.likboost(
+    "blackboost": lambda d: as_in_r.blackboost("label ~ x + z + g", d, family="multinomial", mstop=5),
+    "likboost": lambda d: as_in_r.likboost(f"binary ~ {SMALL} + z + v", d, family="binomial", mandatory="z", mstop=9),
+    "coxboost": lambda d: as_in_r.likboost(
         "Surv(ceiling(time), event) ~ x + z + g + strata(site)", d, family="coxph", mandatory="z", penalty=50, mstop=9
     ),
-    "deselected": lambda d: mb.deselect(mb.glmboost("real ~ x + z + g", d, mstop=20)),
-    "adaboost": lambda d: mb.adaboost("label ~ x + z + g", d, max_depth=2, mstop=6),
+    "deselected": lambda d: mb.deselect(as_in_r.glmboost("real ~ x + z + g", d, mstop=20)),
+    "adaboost": lambda d: as_in_r.adaboost("label ~ x + z + g", d, max_depth=2, mstop=6),
 }
 VARIANTS = {name: lambda d, case=case: case.fit(d, SMALL, mstop=4) for name, case in FAMILIES.items()}
 VARIANTS |= {f"learner-{i}": lambda d, case=case: case.fit(d, mstop=4) for i, case in enumerate(learners.CASES)}
