@@ -52,7 +52,7 @@ from ..resampling.candidates import Candidates
 from ..trees.inference import Controls
 from .saved_rows import SavedRows, SavedSparse
 
-VERSION = 2
+VERSION = 3
 
 
 class Record(NamedTuple):

@@ -105,4 +105,21 @@ def _learned(call: str, value: Json) -> Json:
     return value
 
 
-_STEPS = [_to_version_2]
+def _to_version_3(content: Json) -> Json:
+    """Each new field gets the value that stands for what version 2 did."""
+    return {part: _extended(node) for part, node in content.items()}
+
+
+def _extended(node: Json) -> Json:
+    if isinstance(node, list):
+        return [_extended(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    ((tag, content),) = node.items()
+    if tag in _VALUE_TAGS:
+        return {tag: _extended(content)}
+    return {tag: {field: _extended(value) for field, value in content.items()} | _NEW_IN_3.get(tag, {})}
+
+
+_NEW_IN_3: Json = {}  # by record
+_STEPS = [_to_version_2, _to_version_3]
