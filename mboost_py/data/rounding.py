@@ -13,3 +13,8 @@ def distinct_ends(values: np.ndarray) -> np.ndarray:
     quarter = len(values) // 4
     spread = values[-1 - quarter] - values[quarter]
     return np.flatnonzero(np.diff(values) > np.maximum(_LAST_BITS * np.abs(values[1:]), _CANCELLED * spread))
+
+
+def whole_if_close(x: np.ndarray) -> np.ndarray:
+    """Whole numbers that were divided and multiplied by the same amount are whole again."""
+    return np.where(np.isclose(x, x.round(), rtol=1e-14, atol=0), x.round(), x)

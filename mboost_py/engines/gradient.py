@@ -26,17 +26,6 @@ def advice_when_slow(family: BaseFamily, nu: float | None) -> str:
     return "The steps are too short for these data: use nu='auto', or raise nu."
 
 
-def counts_or_relative(w: np.ndarray) -> np.ndarray:
-    """R's rule: whole numbers are counts of cases, and others are scaled to a mean of 1."""
-    whole = np.floor(w)
-    if (whole == w).all():
-        return w
-    nearly_whole = (w - whole < 1.5e-8) & ((whole > 0) | (w == 0))
-    if nearly_whole.all():
-        return w
-    return w * (np.count_nonzero(w) / w.sum())
-
-
 @dataclass(frozen=True, eq=False)
 class GradientProblem(Componentwise):
     nu: float | None  # None to search for each step's length
@@ -47,9 +36,6 @@ class GradientProblem(Componentwise):
     def advice_when_slow(self) -> str:
         return advice_when_slow(self.family, self.nu)
 
-    def weights(self, w: np.ndarray) -> np.ndarray:
-        return counts_or_relative(w)
-
     def prepare(self, w: np.ndarray) -> GradientRun:
         return GradientRun(ArraySums(self, w, self.start, self.mandatory), self.nu)
 
@@ -57,7 +43,7 @@ class GradientProblem(Componentwise):
         y, family = self.outcome.y, self.family
         if not isinstance(family, SquaredError) or len(self.mandatory) or len(self.offset) > _FEW_ROWS:
             return None
-        w, held_out = map(np.array, zip(*((self.weights(w), v) for w, v in folds), strict=True))
+        w, held_out = map(np.array, zip(*folds, strict=True))
         if not (lanes := self.designs.lanes(w, steps)):
             return None
         residual = np.tile(y - self.offset - (self.start or 0.0), (len(w), 1))

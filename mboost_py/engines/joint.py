@@ -18,7 +18,6 @@ from ..families.family import Outcome, weighted_mean, weighted_sum
 from ..families.quantiles import weighted_median
 from ..linalg.smoothing import Smoother
 from ..solvers.designs import Designs
-from .gradient import counts_or_relative
 from .joint_steps import Direction, Likelihood, ParameterLine, State, Step
 from .path import JointPath, Log
 from .problem import Problem, Run, Tick
@@ -51,9 +50,6 @@ class JointProblem(Problem[JointPath]):
     @property
     def counted(self) -> tuple[str, ...]:
         return self.family.parameters if self.cyclic else ()
-
-    def weights(self, w: np.ndarray) -> np.ndarray:
-        return counts_or_relative(w)
 
     def prepare(self, w: np.ndarray) -> "JointRun":
         return JointRun(self, w)

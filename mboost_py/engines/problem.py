@@ -87,10 +87,6 @@ class Problem(ABC, Generic[PathType]):
         """The runs of all these training and held-out weights at once, if that is faster for about so many steps."""
         return None
 
-    def weights(self, w: np.ndarray) -> np.ndarray:
-        """The weights as the algorithm uses them."""
-        return w
-
     def solve(
         self,
         w: np.ndarray,
@@ -101,7 +97,7 @@ class Problem(ABC, Generic[PathType]):
     ) -> PathType:
         """`begun` is a shorter path with the same weights."""
         with np.errstate(all="ignore"):  # the engines check their results instead
-            run = self.prepare(self.weights(w))
+            run = self.prepare(w)
             return run.continued(begun, stop, held_out, tick) if begun else run.path(stop, held_out, tick)
 
 

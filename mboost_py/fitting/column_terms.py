@@ -15,7 +15,7 @@ def column_learners(request: Request, center: bool, from_matrix: bool) -> tuple[
     if request.source.sparse is not None:
         return _sparse(request, request.source.sparse, center)
     sample, columns = linear_columns(request, keep_constant=from_matrix)
-    return sample, columns.centred(sample.frame.values) if center else columns
+    return sample, columns.centred(sample.frame.values, sample.rows.weights) if center else columns
 
 
 def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sample, Columns]:
@@ -33,7 +33,8 @@ def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sampl
     require_terms(len(kept))
 
     matrix, names = matrix[kept] if useless.any() else matrix, tuple(given.names[j] for j in kept)
-    means = np.where(center & (low < high)[kept], matrix.sum(axis=1) / matrix.shape[1], 0.0)
+    w = sample.rows.weights
+    means = np.where(center & (low < high)[kept], matrix @ w / w.sum(), 0.0)
     constant = (int(np.searchsorted(kept, ones[0])), float(low[ones[0]])) if len(ones) else None
     columns = Columns(names, tuple(((name, None, 0),) for name in names), means, constant)
     return replace(sample, rows=replace(sample.rows, sparse=SparseColumns(names, matrix))), columns

@@ -280,6 +280,6 @@ def _matrix_call(x: ArrayLike, y: Data | ArrayLike) -> tuple[str, Source]:
 
 
 def _needs_intercept(sample: Sample, start: float | None) -> bool:
-    """With equal weights, the mean is the least squares intercept of centred columns."""
-    exact = isinstance(sample.family, SquaredError) and start is None and np.ptp(sample.rows.weights) == 0
+    """The mean is the least squares intercept of centred columns."""
+    exact = isinstance(sample.family, SquaredError) and start is None
     return not (exact or isinstance(sample.family, ShiftInvariant))

@@ -74,7 +74,7 @@ def likboost(
         Centre and scale the linear candidates. Coefficients are reported in the data's units either way.
     data, mstop, max_mstop, weights, offset, folds, groups, strata, resample, oobweights, patience, na_action, env, \
 seed, n_jobs, progress
-        As in `gamboost`. Weights are never rescaled.
+        As in `gamboost`.
 
     Returns
     -------

@@ -193,7 +193,9 @@ resample, oobweights, patience, na_action, env, seed, n_jobs, progress
         sample = read_terms(request, *sides.values())
         learners = {text: side.learners(sample) or Columns.intercept_only() for text, side in sides.items()}
         if checks.flag("center", center):
-            learners = {text: columns.centred(sample.frame.values) for text, columns in learners.items()}
+            learners = {
+                text: columns.centred(sample.frame.values, sample.rows.weights) for text, columns in learners.items()
+            }
             if any(columns.constant is None for columns in learners.values()):
                 warn("The columns are centred and none is an intercept, so a level cannot move. Use center=False.")
         return _boost(request, sample, settings, learners)

@@ -26,7 +26,7 @@ from ..partitions.cluster import Cluster
 from ..partitions.describing import Census, census_of, learned_by, text_of_labels
 from ..partitions.lockstep import Lockstep
 from ..partitions.problem import PartitionedProblem
-from ..partitions.reading import Reader, refuse_functions_of_all_rows
+from ..partitions.reading import Reader, Weighting, refuse_functions_of_all_rows
 from ..partitions.remote import Remote, fold_count
 from ..partitions.shard import Plan
 from ..partitions.sums import Setting
@@ -71,16 +71,18 @@ class PartitionedRequest(Request):
         ]
         self.source.read(used := tuple(dict.fromkeys([*columns, *named, *arguments])))
         self.cluster = Cluster(self.frame[list(used)], options.workers.progress)
-        units = {given for given in (options.groups, self.fold_column) if isinstance(given, str)}
-        labels = self.labels | units.difference(columns, named)
+        unit_columns = {given for given in (options.groups, self.fold_column) if isinstance(given, str)}
+        labels = self.labels | unit_columns.difference(columns, named)
         texts = [name for name in used if name not in labels and is_string_dtype(self.frame.dtypes[name])]
         labels |= text_of_labels(texts, self.cluster)
         expressions = {key_of(node): node for node in roots if key_of(node) not in used}
         reader = Reader(used, expressions, {}, self.env, frozenset(labels))
-        self.learned = learned_by(learning_calls(roots), reader, self.cluster)
+        weighting = Weighting(options.weights, options.oobweights)  # type: ignore[arg-type]
+        self.learned = learned_by(learning_calls(roots), reader, weighting, self.cluster)
         self.reader = replace(reader, learned=self.learned)
-        weights = [given for given in (options.weights, options.oobweights) if isinstance(given, str)]
-        self.census = census = census_of(self.reader, [self.fold_column], weights, self.cluster)  # type: ignore[list-item]
+        self.census = census = census_of(self.reader, [self.fold_column], weighting, self.cluster)  # type: ignore[list-item]
+        units = {name: census.totals[name] / count for name, count in census.positive.items() if count}
+        self.weighting = replace(weighting, units=units)
         report_gaps(census.gaps, sum(census.sizes), census.used, options.na_action)
         refuse_functions_of_all_rows(self.reader, census.witnesses)
         self.source = self.reader.source(census.witnesses)
@@ -117,7 +119,7 @@ class PartitionedRequest(Request):
             {"Weights": f"the column {options.weights!r}"} if options.weights else {}
         )
         description = replace(description, nobs=census.used, dropped=sum(census.sizes) - census.used, notes=notes)
-        plan = self._centred(Plan(self.reader, description, options.weights, options.oobweights))  # type: ignore[arg-type]
+        plan = self._centred(Plan(self.reader, description, self.weighting))
         every = map(plan.description.learners.__getitem__, description.positions)
         learners, ones = (
             [linear for learner in every if (linear := learner.least_squares)],
@@ -144,14 +146,12 @@ class PartitionedRequest(Request):
         return Remote(self.frame, problem, spans, labels, grouped_by, few_groups, has_held_out, longest)
 
     def _centred(self, plan: Plan) -> Plan:
-        """The columns of glmboost, at the means of all rows."""
+        """The columns of glmboost, at the weighted means of all rows."""
         columns = plan.description.learners
         if not (isinstance(columns, Columns) and self.centres):
             return plan
-        means = (
-            np.sum(self.cluster.each(_column_sums, plan, replace(columns, means=0 * columns.means)), axis=0)
-            / self.census.used
-        )
+        sums = np.sum(self.cluster.each(_column_sums, plan, replace(columns, means=0 * columns.means)), axis=0)
+        means = sums[1:] / sums[0]
         means[columns.intercepts] = 0
         return replace(plan, description=replace(plan.description, learners=replace(columns, means=means)))
 
@@ -168,14 +168,18 @@ def _blame(frame: pd.DataFrame, reader: Reader, family: BaseFamily, name: str, c
 
 
 def _column_sums(frame: pd.DataFrame, plan: Plan, columns: Columns) -> np.ndarray:
+    """The sum of the weights, and then of each column under them."""
     values, rows = plan.values(frame)
-    return columns.matrix(values).sum(axis=1) if len(rows) else np.zeros(len(columns))
+    if not len(rows):
+        return np.zeros(1 + len(columns))
+    w = plan.weighting.on_rows(values, len(rows))[0]
+    return np.r_[w.sum(), columns.matrix(values) @ w]
 
 
 def _span(name: str, sample: Sample, census: Census) -> Span:
     """The mean stands for the median too."""
     span = span_of(name, sample.frame.table, sample.frame.recipe)
     if not span.discrete or span.values is None:
-        return replace(span, typical=np.array([census.sums[name] / census.used]), median=None)
+        return replace(span, typical=np.array([census.sums[name] / census.mass]), median=None)
     labels = span.values.labels if isinstance(span.values, Factor) else map(label, span.values.tolist())
     return replace(span, typical=span.values[[np.argmax([census.tallies[name][text] for text in labels])]])

@@ -110,7 +110,9 @@ class Request:
         outcome = outcome_of(family, frame.values, response, [key_of(node) for node in formula.strata])
         weights, held_out = self._weights(kept, frame.table.n)
         spare = source.without(frame.table.columns)
-        rows = Rows(frame.table, frame.keep, spare, weights, held_out, offset, *_units(kept), self.options.resample)
+        resample, unit = self.options.resample, self._unit_of(weights)
+        held_out = None if held_out is None else held_out / self._unit_of(held_out)
+        rows = Rows(frame.table, frame.keep, spare, weights / unit, held_out, offset, *_units(kept), resample, unit)
         if rows.resample == "cases":
             require_cases(rows.weights, rows.groups, rows.strata)
         if "strata" in kept and isinstance(family, PartialLikelihood) and not formula.strata:
@@ -156,6 +158,13 @@ class Request:
                 raise DataError("patience needs held-out rows. Give oobweights, or weights that are 0 for some rows.")
         return weights, held_out
 
+    def _unit_of(self, w: np.ndarray) -> float:
+        """Relative weights are measured by their mean, and equal ones become exactly 1."""
+        if self.options.resample == "cases":
+            return 1.0
+        positive = w[w > 0]
+        return float(np.clip(positive.mean(), positive.min(), positive.max()))
+
 
 def _units(kept: Mapping[str, Value]) -> tuple[Factor | None, Factor | None]:
     groups, strata = (as_factor(kept[name]).trimmed() if name in kept else None for name in ("groups", "strata"))
@@ -188,23 +197,22 @@ class Sample:
             dropped=request.source.n - self.frame.table.n,
             offset=self.offsets[0],
             strata=tuple(map(key_of, request.parsed.strata)),
-            notes=self._weight_notes(method),
+            notes=self._weight_notes(),
             keeps_gaps=request.keeps_gaps,
             statuses=statuses_of(self.frame.values[key_of(request.parsed.response)]),
         )
 
-    def _weight_notes(self, method: Method) -> dict[str, str]:
+    def _weight_notes(self) -> dict[str, str]:
         w = self.rows.weights
         if np.isin(w, (0, 1)).all():
             return {}
-        if (w % 1).any():
-            reading = "relative, scaled to a mean of 1" if method.scales_weights else "used as they are"
-        else:
-            reading = f"counts of cases, {w.sum():,.0f} in all"
+        reading = (
+            f"counts of cases, {w.sum():,.0f} in all" if self.rows.counts_cases else "relative, scaled to a mean of 1"
+        )
         unit = "groups" if self.rows.groups is not None else self.rows.resample or "rows"
         return {"Weights": f"{reading}; resampling draws {unit}"}
 
     def training(self, description: Description) -> Training:
         if self.rows.resample is None and self.rows.groups is None:
-            refuse_frequency_table(self.rows.weights, *description.observed(self.rows.dense))
+            refuse_frequency_table(self.rows.given_weights, *description.observed(self.rows.dense))
         return Training.of(description, self.rows, self.frame.values, self.outcome)

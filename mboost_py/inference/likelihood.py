@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ..engines.gradient import counts_or_relative
 from ..engines.likelihood.scoring import Point, point_at
 from ..families.abilities import Scorable, SquaredError
 from ..families.counts import NBinomial
@@ -36,11 +35,11 @@ class Likelihood:
                 f"infer cannot serve {family}. It takes Gaussian, Binomial, Poisson, NBinomial, GammaReg, CoxPH and "
                 "the GLM families of statsmodels. For others, confint describes the shrunken estimate."
             )
-        given, y = training.rows.weights, training.outcome.y
+        rows, y = training.rows, training.outcome.y
         observed, trials = (y.event, 1.0) if isinstance(family, CoxPH) else Residuals(model).observed()
         are_rates = family.counts_events and bool((observed % 1).any())
-        w = given if are_rates else counts_or_relative(given)
-        counts_cases = not (are_rates or (w % 1).any())
+        w = rows.given_weights if are_rates else rows.weights
+        counts_cases = not are_rates and (rows.counts_cases or bool(np.isin(w, (0, 1)).all()))
         cases = (w if counts_cases else w > 0) * trials
         evidence = cases @ observed if isinstance(family, CoxPH) else cases.sum()
         if family.has_probabilities:

@@ -118,8 +118,8 @@ def _behind(model: Model, axes: Mapping[str, Value]) -> dict[str, np.ndarray]:
             places = np.where(np.isin(x, ranked), places, -1) if model.span(name).discrete else places
         places = np.where(is_missing(column), gap, places)
         cells, counted = cells * len(axis) + places, counted & (places >= 0)
-    amounts = {"rows": rows.weights}
+    amounts = {"rows": rows.given_weights}
     if model.description.family.counts_events and rows.offset.any():
-        amounts["exposure"] = rows.weights * np.exp(rows.offset)
+        amounts["exposure"] = rows.given_weights * np.exp(rows.offset)
     size = int(np.prod([len(axis) for axis in axes.values()]))
     return {name: np.bincount(cells[counted], amount[counted], size) for name, amount in amounts.items()}

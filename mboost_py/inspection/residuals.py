@@ -104,9 +104,10 @@ class Residuals:
 
     def precision(self) -> np.ndarray:
         """What divides a row's variance: its trials, and its weight unless that counts cases."""
-        (y, trials), given = self.observed(), self.training.rows.weights
-        are_rates = self.family.counts_events and (y % 1).any()
-        return trials * (given if are_rates or (given % 1).any() else 1)
+        (y, trials), rows = self.observed(), self.training.rows
+        if self.family.counts_events and (y % 1).any():  # a rate is a count per unit of exposure
+            return trials * rows.given_weights
+        return trials if rows.counts_cases or np.isin(rows.weights, (0, 1)).all() else trials * rows.weights
 
     def dispersion(self) -> float:
         """Pearson's, with a df taken off for each term."""

@@ -195,10 +195,10 @@ class Columns:
         means = np.pad(self.means, (0, len(more)))
         return Columns((*self.names, *more), (*self.parts, *more.values()), means, self.constant, self.fills | fills)
 
-    def centred(self, values: Values, w: np.ndarray | None = None) -> "Columns":
+    def centred(self, values: Values, w: np.ndarray) -> "Columns":
         """All but the intercept, at their weighted means. Other constant columns become exactly 0, and never win."""
         matrix = self.matrix(values)
-        means = matrix.mean(axis=1) if w is None else matrix @ (w / w.sum())
+        means = matrix @ (w / w.sum()) if np.ptp(w) else matrix.mean(axis=1)
         suspects = np.flatnonzero(matrix[:, 0] == matrix[:, -1])
         flat = [j for j in suspects.tolist() if (matrix[j] == matrix[j, 0]).all()]
         means[flat] = matrix[flat, 0]

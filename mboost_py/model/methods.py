@@ -49,7 +49,6 @@ class Materials:
 class Method(ABC):
     title: ClassVar[str]
     fits_intercept: ClassVar[bool] = False  # whatever the learners are
-    scales_weights: ClassVar[bool] = False  # fractional ones, to a mean of 1
     forgives: ClassVar[bool] = False  # new data whatever they hold, such as an unseen level
     nu: float | str | dict[str, float]
 
@@ -71,7 +70,6 @@ class Gradient(Method):
     start: float | None = None
 
     title = "Gradient boosting"
-    scales_weights = True
 
     def problem(self, materials: Materials) -> GradientProblem:
         nu = None if self.nu == "auto" else float(self.nu)
@@ -90,7 +88,6 @@ class Distributional(Method):
     cyclic: bool
 
     title = "Distributional boosting"
-    scales_weights = True
 
     def problem(self, materials: Materials) -> JointProblem:
         pool, family = materials.learners, materials.family
@@ -150,7 +147,6 @@ class Automatic(Method):
     seed: int
 
     title = "Automatic boosting"
-    scales_weights = True
     forgives = True
     nu = "auto"
 

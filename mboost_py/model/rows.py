@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.containers import shape_of
+from ..data.rounding import whole_if_close
 from ..data.source import Source, Table
 from ..data.sparse import SparseColumns
 from ..data.values import Factor, Value, as_factor, is_missing
@@ -20,13 +21,24 @@ class Rows:
     dense: Table  # the columns that the formula uses, on the rows used
     keep: np.ndarray  # which of the data's rows those are
     spare: Source  # the other columns, on all rows: resampling may name one later
-    weights: np.ndarray  # as they were given
+    weights: np.ndarray  # counts of cases, or else divided by `unit`
     held_out: np.ndarray | None
     offset: np.ndarray
     groups: Factor | None  # this and the next: defaults for resampling
     strata: Factor | None
     resample: str | None = None  # "rows" or "cases", if the user said which
+    unit: float = 1.0  # the mean of the positive weights as they were given, unless they count cases
+    as_in_r: bool = False  # in files before format 3, whole weights are counts, and the bootstrap draws by weight
     sparse: SparseColumns | None = None
+
+    @property
+    def counts_cases(self) -> bool:
+        return self.resample == "cases" or (self.as_in_r and not (self.weights % 1).any())
+
+    @property
+    def given_weights(self) -> np.ndarray:
+        """In the user's units, such as years of exposure."""
+        return whole_if_close(self.weights * self.unit)
 
     @cached_property
     def table(self) -> Table:

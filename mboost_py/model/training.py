@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,10 +41,10 @@ class Training:
         )
         return cls(description.method.problem(materials), outcome, rows)
 
-    @cached_property
+    @property
     def weights(self) -> np.ndarray:
-        """As the algorithm uses them."""
-        return self.problem.weights(self.rows.weights)
+        """Counts of cases, or else relative weights with a mean of 1 over the rows that have any."""
+        return self.rows.weights
 
     def solve(self, stop: Stop, progress: bool | None = None, begun: Any = None) -> Any:
         """A new path on these rows, of the problem's own kind."""

@@ -20,7 +20,7 @@ from ..formula.evaluate import Evaluator
 from ..formula.functions import parts_of
 from ..formula.tree import Call, Constant, Name
 from .cluster import Cluster
-from .reading import Reader
+from .reading import Reader, Weighting
 
 # For each transform, the two numbers that teach it the same as all rows do.
 MOMENTS = {"scale": 1, "sd": 1, "var": 1, "center": 1, "mean": 1, "np.mean": 1, "standardize": 0}  # with this ddof
@@ -35,8 +35,11 @@ class Census:
     witnesses: pd.DataFrame
     sizes: list[int]  # of the partitions
     used: int
+    positive: Counter[str]  # for each column of weights, the number of positive ones
+    totals: Counter[str]  # and their sum
+    mass: float  # the sum of the training weights
     gaps: Counter[str]
-    sums: Counter[str]  # of the numeric columns
+    sums: Counter[str]  # of the numeric columns, under the training weights
     tallies: dict[str, Counter[str]]  # by label, for the columns with few values
 
 
@@ -47,7 +50,7 @@ def text_of_labels(names: Sequence[str], cluster: Cluster) -> set[str]:
     return {name for name, found in kinds.items() if len(found) != 1 or "label" in found}
 
 
-def learned_by(calls: Sequence[Call], reader: Reader, cluster: Cluster) -> dict[str, object]:
+def learned_by(calls: Sequence[Call], reader: Reader, weighting: Weighting, cluster: Cluster) -> dict[str, object]:
     if not calls:
         return {}
     arguments = {str(call.args[0]): call.args[0] for call in calls}
@@ -59,16 +62,18 @@ def learned_by(calls: Sequence[Call], reader: Reader, cluster: Cluster) -> dict[
     }
     found = [
         each
-        for each in cluster.each(_moments, replace(reader, expressions=arguments | dropping), list(arguments))
+        for each in cluster.each(
+            _moments, replace(reader, expressions=arguments | dropping), list(arguments), weighting
+        )
         if each
     ]
     learned: dict[str, object] = {}
     for call in calls if found else ():
-        n, means, squares, low, high = np.array([moments[str(call.args[0])] for moments in found]).T
-        mean, ddof = n @ means / n.sum(), MOMENTS.get(call.function)
+        n, mass, means, squares, low, high = np.array([moments[str(call.args[0])] for moments in found]).T
+        mean, ddof = mass @ means / mass.sum(), MOMENTS.get(call.function)
         pair = np.array([low.min(), high.max()])
         if ddof is not None:
-            variance = (squares.sum() + n @ (means - mean) ** 2) / (n.sum() - ddof)
+            variance = (squares.sum() + mass @ (means - mean) ** 2) / mass.sum() * n.sum() / (n.sum() - ddof)
             pair = mean + np.array([-1, 1]) * np.sqrt(variance * (2 - ddof) / 2)
         stand_in, own = replace(call, args=(Name(call.place, "\0", "pair"), *call.args[1:])), {}  # type: ignore[var-annotated]
         Evaluator({"\0": pair}, own, {}, reader.env)(stand_in)
@@ -76,24 +81,27 @@ def learned_by(calls: Sequence[Call], reader: Reader, cluster: Cluster) -> dict[
     return learned
 
 
-def census_of(reader: Reader, labels: Collection[str], weights: Collection[str], cluster: Cluster) -> Census:
+def census_of(reader: Reader, labels: Collection[str], weighting: Weighting, cluster: Cluster) -> Census:
     """`labels` are the numeric columns of which every value is needed."""
     from dask.dataframe.dispatch import concat
 
-    parts = cluster.each(_census, reader, labels, weights)
+    parts = cluster.each(_census, reader, labels, weighting)
     tallies: dict[str, Counter[str]] = {name: Counter() for name in reader.columns}
     for part in parts:
         for name, tally in part.tallies.items():
             tallies[name].update(tally)
-    gaps, sums = Counter[str](), Counter[str]()
+    positive, totals, gaps, sums = (Counter[str]() for _ in range(4))
     for part in parts:
+        positive.update(part.positive)
+        totals.update(part.totals)
         gaps.update(part.gaps)
         sums.update(part.sums)
     rows = concat([part.witnesses for part in parts], ignore_index=True)
     if len(rows):  # twice, or text would seem to differ in every row
-        rows = _census(rows, reader, labels, ()).witnesses
+        rows = _census(rows, reader, labels, weighting).witnesses
         rows = pd.concat([rows, rows], ignore_index=True)
-    return Census(rows, [part.sizes[0] for part in parts], sum(part.used for part in parts), gaps, sums, tallies)
+    used, mass = sum(part.used for part in parts), sum(part.mass for part in parts)
+    return Census(rows, [part.sizes[0] for part in parts], used, positive, totals, mass, gaps, sums, tallies)
 
 
 def _kinds(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
@@ -109,33 +117,50 @@ def _kinds(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
     return kinds
 
 
-def _moments(frame: pd.DataFrame, reader: Reader, keys: Collection[str]) -> dict[str, tuple[float, ...]]:
-    vectors = {key: as_vector(value, key) for key, value in reader.complete(frame)[2].items() if key in keys}
-    return {key: (len(x), x.mean(), len(x) * x.var(), x.min(), x.max()) for key, x in vectors.items()}
+def _moments(
+    frame: pd.DataFrame, reader: Reader, keys: Collection[str], weighting: Weighting
+) -> dict[str, tuple[float, ...]]:
+    """Of the rows of positive weight."""
+    table, _, values, _ = reader.complete(frame)
+    if not table.n or not (used := (w := weighting.on_rows(table.columns, table.n)[0]) > 0).any():
+        return {}
+    w, moments = w[used], {}
+    for key in keys:
+        x = as_vector(values[key], key)[used]
+        mean = np.average(x, weights=w)
+        moments[key] = len(x), w.sum(), mean, w @ (x - mean) ** 2, x.min(), x.max()
+    return moments
 
 
-def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weights: Collection[str]) -> Census:
+def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weighting: Weighting) -> Census:
     table, rows, values, gaps = reader.complete(frame)
-    variables: Mapping[str, Any] = {**table.columns, **values} if table.n else {}
-    for name in weights if table.n else ():
-        checked_weights(name, np.r_[1, as_vector(table.columns[name], name)])
+    positive, totals, sums = (Counter[str]() for _ in range(3))
+    if not table.n:
+        return Census(frame.iloc[:0].copy(), [len(frame)], 0, positive, totals, 0.0, Counter(gaps), sums, {})
+    variables: Mapping[str, Any] = {**table.columns, **values}
+    for name in weighting.columns:
+        given = checked_weights(name, np.r_[1, as_vector(table.columns[name], name)])[1:]
+        positive[name], totals[name] = np.count_nonzero(given), given.sum()
+    w = weighting.on_rows(table.columns, table.n)[0]
     picks = [
-        pick
+        some[pick]
+        for some in (np.flatnonzero(w), np.flatnonzero(w == 0))  # the second may not hide the extremes of the first
+        if len(some)
         for key, value in variables.items()
         for part in parts_of(value)
-        for pick in _telling(part, key, key in labels)
+        for pick in _telling(part if len(some) == table.n else part[some], key, key in labels)
     ]
-    sums, tallies = Counter[str](), {}
-    for name, value in table.columns.items() if table.n else ():
+    tallies = {}
+    for name, value in table.columns.items():
         if not isinstance(value, Factor):
-            sums[name] = value.sum()
+            sums[name] = w @ value
         if isinstance(value, Factor) or len(np.unique(value[: 20 * _FEW_VALUES])) < _FEW_VALUES:
             factor = as_factor(value)
             tallies[name] = Counter(
                 dict(zip(factor.labels[:_MOST_LEVELS], np.bincount(factor.codes).tolist(), strict=False))
             )
-    chosen = rows[np.unique(np.concatenate([np.empty(0, int), *picks]))]
-    return Census(frame.iloc[chosen].copy(), [len(frame)], table.n, Counter(gaps), sums, tallies)
+    witnesses = frame.iloc[rows[np.unique(np.concatenate(picks))]].copy()
+    return Census(witnesses, [len(frame)], table.n, positive, totals, w.sum(), Counter(gaps), sums, tallies)
 
 
 def _telling(value: np.ndarray | Factor, key: str, is_label: bool) -> Iterator[np.ndarray]:

@@ -45,7 +45,7 @@ class PartitionedProblem(Problem[Path]):
 
     def prepare(self, w: Any) -> GradientRun:
         return GradientRun(
-            PartitionSums(self.setting, w.choice, w.scale, self._products if self.needs_no_rows else None), self.nu
+            PartitionSums(self.setting, w.choice, self._products if self.needs_no_rows else None), self.nu
         )
 
     @property
@@ -67,10 +67,10 @@ class PartitionedProblem(Problem[Path]):
         return float(means[0]), means[1:]
 
     def _weights(self, choice: Choice) -> Weights:
-        total, positive, fractional = self._total(shard.masses, choice)
+        (total,) = self._total(shard.masses, choice)
         if not (total or choice.is_held_out):
             raise DataError("No row to train on has a positive weight. Check the weights and the folds.")
-        return Weights(choice, total, positive / total if fractional and not choice.is_held_out else 1.0)
+        return Weights(choice, total)
 
     def _products(self, choice: Choice) -> np.ndarray:
         return self._total(shard.products, choice).reshape(self.setting.starts[-1] + 2, -1)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.source import Source, Table
-from ..data.values import is_missing
+from ..data.values import as_vector, is_missing
 from ..errors import DataError, silenced
 from ..formula.evaluate import Evaluator
 from ..formula.functions import parts_of
@@ -55,6 +55,29 @@ class Reader:
             values,
             gaps | {key: int(gap.sum()) for key, gap in missing.items() if gap.any()},
         )
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """The columns of the weights, and the mean of the positive values of each once that is known."""
+
+    weights: str | None
+    oobweights: str | None
+    units: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in (self.weights, self.oobweights) if name is not None]
+
+    def on_rows(self, columns: Mapping[str, Any], n: int) -> tuple[np.ndarray, np.ndarray | None]:
+        """The weights to train with, and those of the held-out rows."""
+        w, held_out = (
+            None if name is None else as_vector(columns[name], name) / self.units.get(name, 1.0)
+            for name in (self.weights, self.oobweights)
+        )
+        if w is None:
+            w = np.ones(n) if held_out is None else np.where(held_out == 0, 1.0, 0.0)
+        return w, held_out
 
 
 def refuse_functions_of_all_rows(reader: Reader, rows: pd.DataFrame) -> None:

@@ -20,7 +20,7 @@ from ..model.methods import Materials
 from ..model.observed import Observed, as_in_training
 from ..solvers.designs import Designs
 from ..solvers.stacks import Stack
-from .reading import Reader
+from .reading import Reader, Weighting
 
 Coefficients = dict[int, np.ndarray]  # by learner, with a row per predictor
 State = tuple[Coefficients, np.ndarray]  # with the nuisance parameters
@@ -47,8 +47,7 @@ class Choice(NamedTuple):
 class Plan:
     reader: Reader
     description: Description
-    weights: str | None
-    oobweights: str | None
+    weighting: Weighting
     folding: Folding = Folding()
 
     def values(self, frame: pd.DataFrame) -> tuple[dict[str, Any], np.ndarray]:
@@ -81,9 +80,7 @@ class Shard:
         response = as_in_training(values[about.response], about)
         outcome = Observed(about, rows, np.ones(n), response, {}).outcome()
         offset = sum((as_vector(values[key], key) for key in about.offset.keys), np.full(n, about.offset.constant))
-        held_out = None if plan.oobweights is None else np.array(as_vector(values[plan.oobweights], "oobweights"))
-        w = np.ones(n) if held_out is None else np.where(held_out == 0, 1.0, 0.0)
-        w = w if plan.weights is None else np.array(as_vector(values[plan.weights], "weights"))
+        w, held_out = plan.weighting.on_rows(values, n)
         designs = Materials(about.learners, about.block, about.family, outcome, offset, values, None).designs()
         y = take(outcome.y, np.arange(n))  # a copy, so that the table can go
         return cls(
@@ -142,10 +139,7 @@ def _folds(folding: Folding, values: dict[str, Any], places: np.ndarray) -> np.n
 
 
 def masses(shard: Shard, choice: Choice) -> np.ndarray:
-    """The sum of the weights, and the numbers of those that are positive and not whole."""
-    w = shard.weights(choice)
-    whole = np.floor(w)
-    return np.array([w.sum(), np.count_nonzero(w), np.count_nonzero((w - whole >= 1.5e-8) | ((whole == 0) & (w > 0)))])
+    return np.array([shard.weights(choice).sum()])
 
 
 def means(shard: Shard) -> np.ndarray:

@@ -72,10 +72,8 @@ class _Point(NamedTuple):
 class PartitionSums(RowSums[_Point]):
     """`products` gives the matrix of that name, for a model that is to be fitted without the rows."""
 
-    def __init__(
-        self, setting: Setting, choice: Choice, scale: float, products: Callable[[Choice], np.ndarray] | None
-    ) -> None:
-        self.setting, self.choice, self.scale, self.products = setting, choice, scale, products
+    def __init__(self, setting: Setting, choice: Choice, products: Callable[[Choice], np.ndarray] | None) -> None:
+        self.setting, self.choice, self.products = setting, choice, products
         self.family, self.predictors = setting.family, setting.predictors
         self.spans = [slice(*ends) for ends in zip(setting.starts, setting.starts[1:], strict=False)]
         self.judged: Choice | None = None
@@ -129,7 +127,7 @@ class PartitionSums(RowSums[_Point]):
     def least_squares(self, held_out: "Weights | None") -> row_sums.LeastSquares | None:
         if self.products is None:
             return None
-        own = _root(self.scale * self.products(self.choice))
+        own = _root(self.products(self.choice))
         rows = own if held_out is None else np.hstack([own, _root(self.products(held_out.choice))])
         w = (np.arange(rows.shape[1]) < own.shape[1]).astype(float)
         runner = AllAtOnce.of(
@@ -150,7 +148,7 @@ class PartitionSums(RowSums[_Point]):
         return _Point(
             *state,
             risk,
-            held_out / self.scale,
+            held_out,
             squares,
             scores,
             np.where(np.isnan(bounds), np.inf, bounds),
@@ -169,13 +167,13 @@ class PartitionSums(RowSums[_Point]):
         return np.sqrt([sum(self._fitters[j].from_scores(row)[0] for row in own) for j, own in scores.items()])
 
     def _ask(self, function: Callable[..., np.ndarray], *arguments: object) -> np.ndarray:
-        return self.scale * self.setting.cluster.ask(function, self.choice, *arguments)
+        return self.setting.cluster.ask(function, self.choice, *arguments)
 
     @_remembered
     def _smoothers(self) -> list[Smoother]:
         pairs = list(zip(self.setting.learners, self.setting.designs, strict=True))
         if self.products:
-            whole = self.scale * self.products(self.choice)
+            whole = self.products(self.choice)
             grams = [np.ascontiguousarray(whole[span, span]) for span in self.spans]
         else:
             diagonals = [
@@ -214,7 +212,7 @@ class PartitionSums(RowSums[_Point]):
         values, w = self.setting.cluster.ask(shard.residuals, self.choice, *ends, is_gathered=True).reshape(-1, 2).T
         order = np.lexsort([w, values])
         values = np.r_[values.min(), values[order], values.max()]
-        return family.start(values, np.r_[lumps[0], self.scale * w[order], lumps[1]], 0 * values, np.empty(0))
+        return family.start(values, np.r_[lumps[0], w[order], lumps[1]], 0 * values, np.empty(0))
 
 
 class Weights(NamedTuple):
@@ -222,7 +220,6 @@ class Weights(NamedTuple):
 
     choice: Choice
     total: float
-    scale: float  # by R's rule for weights that are not whole
 
     def sum(self) -> float:
         return self.total

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import checks
+from ..data.rounding import whole_if_close
 from ..data.values import Factor, Value, as_factor, as_numbers, checked_weights
-from ..errors import DataError, nearest, warn
+from ..errors import DataError, nearest
 from ..hints import GivenFolds, PerRow, Splitter
 from ..model.training import Training
 from .folds import Folds
@@ -81,15 +82,15 @@ def _from_labels(training: Training, labels: Factor) -> Folds:
 
 
 def _from_weights(training: Training, given: np.ndarray) -> Folds:
+    """Each column multiplies the model's weights."""
     w = training.weights
     matrix = np.ascontiguousarray(checked_weights("The weights in a fold", given.reshape(len(w), -1)).T)
-    uneven = np.ptp(w[w > 0]) > 0
-    if matrix[:, w == 0].any() or (uneven and np.isin(matrix, (0, 1)).all()):
-        warn(
-            "The fold matrix gives the training weights, and this one ignores the model's own. "
-            "Multiply it by them, or use cv(model)."
+    samples = whole_if_close(matrix * w)
+    if not samples.any(axis=1).all():
+        raise DataError(
+            "A fold trains only on rows of weight 0. Give each fold some rows that the model was fitted to."
         )
-    return Folds(matrix, w, np.maximum(w - matrix, 0) if training.rows.resample == "cases" else None)
+    return Folds(samples, w, np.maximum(w - samples, 0) if training.rows.resample == "cases" else None)
 
 
 def _from_splitter(training: Training, splitter: Splitter, groups: Factor | None, strata: Factor | None) -> Folds:

@@ -1,9 +1,12 @@
 """Drawing training weights: bootstrap samples, subsamples and k folds."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..data.rounding import whole_if_close
 from ..data.values import Factor
 from ..errors import DataError
 from ..hints import PerRow
@@ -15,10 +18,14 @@ DEFAULT_COUNTS = {"bootstrap": 25, "kfold": 10, "subsampling": 25}
 
 
 class Sampler:
-    """Draws units: the groups if there are any, and otherwise the rows."""
+    """Draws units, which keep their weights: the groups if there are any, and otherwise the rows."""
 
-    def __init__(self, w: np.ndarray, groups: Factor | None = None, strata: Factor | None = None) -> None:
+    def __init__(
+        self, w: np.ndarray, groups: Factor | None = None, strata: Factor | None = None, each: np.ndarray | None = None
+    ) -> None:
+        """`each` is the weight of one copy of each row, if `w` may hold several, as a bootstrap sample does."""
         self.w, self.groups, self.strata = w, groups, strata
+        self.each = w if each is None else each
         self.unit = np.arange(len(w)) if groups is None else groups.codes
         self.mass = np.bincount(self.unit, w)
         stratum = np.zeros(len(self.mass), int) if strata is None else strata.codes
@@ -32,12 +39,14 @@ class Sampler:
 
     @classmethod
     def for_training(cls, training: Training, groups: PerRow | None, strata: PerRow | None) -> "Sampler":
-        kind = CaseSampler if training.rows.resample == "cases" else Sampler
-        return kind(training.weights, *training.rows.units(groups, strata))
+        rows, w = training.rows, training.weights
+        if rows.resample == "cases":
+            return CaseSampler(w, *rows.units(groups, strata))
+        return Sampler(w, *rows.units(groups, strata), np.ones(len(w)) if rows.as_in_r else None)
 
     def within(self, w: np.ndarray) -> "Sampler":
         """For samples of a sample."""
-        return type(self)(w, self.groups, self.strata)
+        return Sampler(w, self.groups, self.strata, self.each)
 
     def folds(self, type: str, B: int | None, rng: np.random.Generator) -> Folds:
         return Folds(self.draw(type, B, rng), self.w)
@@ -57,24 +66,28 @@ class Sampler:
         return np.array([self._subsample(rng, prob) for _ in range(B)])
 
     def replicate(self, rng: np.random.Generator) -> np.ndarray:
-        """A bootstrap sample that varies as the data do: whole weights count cases, and others stay with their rows."""
-        counted, counts = self.groups is None and not (self.w % 1).any(), np.zeros(len(self.mass))
+        """A bootstrap sample that varies as the data do: it has as many cases, rows or groups as they have."""
+        counted, counts = self.groups is None and not (self._copies % 1).any(), np.zeros(len(self.mass))
         for alive, _ in self.layers:
-            chances = self.mass[alive] if counted else np.ones(len(alive))
+            chances = self._copies[alive] if counted else np.ones(len(alive))
             counts[alive] = _multinomial(rng, int(min(chances.sum(), 2**62)), chances, 1)[0]
-        return counts if counted else counts[self.unit] * self.w
+        return counts * self.each if counted else counts[self.unit] * self.w
+
+    @cached_property
+    def _copies(self) -> np.ndarray:
+        return multiples(self.w, self.each)
 
     def _bootstrap(self, rng: np.random.Generator, B: int) -> np.ndarray:
         counts, pending = np.zeros((B, len(self.mass))), np.arange(B)
         for _ in range(100):  # in tiny data a sample can leave nothing out, and could then not be judged
             for alive, size in self.layers:
-                chances = self.mass[alive] if self.groups is None else np.ones(len(alive))
+                chances = self._copies[alive] if self.groups is None else np.ones(len(alive))
                 # Rows of weight 0 add no draws, unless the weights are themselves a bootstrap sample.
                 draws = int(np.clip(np.round(chances.sum()), len(alive), size))
                 counts[np.ix_(pending, alive)] = _multinomial(rng, draws, chances, len(pending))
             if not len(pending := np.flatnonzero(np.count_nonzero(counts, axis=1) == self.count)):
                 break
-        return counts if self.groups is None else counts[:, self.unit] * self.w
+        return counts * self.each if self.groups is None else counts[:, self.unit] * self.w
 
     def _subsample(self, rng: np.random.Generator, prob: float) -> np.ndarray:
         chosen = np.zeros(len(self.mass), bool)
@@ -90,8 +103,11 @@ class CaseSampler(Sampler):
 
     def __init__(self, w: np.ndarray, groups: Factor | None = None, strata: Factor | None = None) -> None:
         require_cases(w, groups, strata)
-        super().__init__(w)
+        super().__init__(w, each=np.ones(len(w)))
         self.count = int(w.sum())
+
+    def within(self, w: np.ndarray) -> "CaseSampler":
+        return CaseSampler(w)
 
     def draw(self, type: str, B: int | None, rng: np.random.Generator, prob: float = 0.5) -> np.ndarray:
         return self.folds(type, B, rng, prob).training
@@ -108,6 +124,11 @@ class CaseSampler(Sampler):
         else:
             held_out = rng.binomial(cases, 1 - prob, (B, len(cases))).astype(float)
         return Folds(self.w - held_out, self.w, held_out)
+
+
+def multiples(samples: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """What multiplies the weights to give these samples."""
+    return whole_if_close(samples / np.where(w > 0, w, 1))
 
 
 def require_cases(w: np.ndarray, groups: Factor | None, strata: Factor | None) -> None:

@@ -134,7 +134,7 @@ def _lengthened(
 def _held_out_at(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, counts: np.ndarray) -> np.ndarray:
     total = _held_out_weight(v)
     with np.errstate(all="ignore"):
-        return problem.prepare(problem.weights(w)).held_out_at(counts, v, tick) / total
+        return problem.prepare(w).held_out_at(counts, v, tick) / total
 
 
 def _held_out_weight(v: np.ndarray) -> float:

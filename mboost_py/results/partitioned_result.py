@@ -39,14 +39,18 @@ class PartitionedResult(BoostResult):
     def score(self, newdata: Data | None = None, **options: Any) -> pd.Series:  # type: ignore[override]
         """As for any model. By default it takes the training frame, with its weights."""
         if newdata is None:
-            options = {"weights": self._remote.problem.plan.weights} | options
+            options = {"weights": self._remote.problem.plan.weighting.weights} | options
             newdata = self._training_frame()
         return BoostResult(self._fit).score(newdata, **options)
 
     def _training_frame(self) -> Any:
         plan, frame = self._remote.problem.plan, self._remote.frame
         frame = frame[list(plan.reader.columns)].dropna()
-        return frame if plan.weights or not plan.oobweights else frame[frame[plan.oobweights] == 0]
+        return (
+            frame
+            if plan.weighting.weights or not plan.weighting.oobweights
+            else frame[frame[plan.weighting.oobweights] == 0]
+        )
 
     def _resampled(self, folds: object, groups: object, seed: Seed, stop: Stop, progress: bool | None) -> CVResult:
         if groups is not None and not (isinstance(groups, str) and groups == self._remote.groups):

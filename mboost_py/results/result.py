@@ -49,7 +49,7 @@ class Fitted(Immutable, ABC):
 
     @property
     def weights(self) -> pd.Series:
-        """The training weights. Gradient boosting scales fractional ones to a mean of 1, as R does."""
+        """The training weights. Unless they count cases, the positive ones are scaled to a mean of 1."""
         return pd.Series(self._fit.needs_rows("Reading the weights").weights, self.index, name="weights", copy=True)
 
     def save(self, path: str | os.PathLike[str], *, data: bool = False) -> None:

@@ -36,7 +36,7 @@ def cvrisk(
         The risk of an AdaBoost model is its misclassification rate.
     folds : str, int, array, splitter or iterable, optional
         One of the types of `cv` (by default 25 bootstrap samples); a number of folds; a label per row, or the
-        column that holds them; a matrix of training weights; a scikit-learn splitter; or pairs of training and
+        column that holds them; a matrix that multiplies the weights; a scikit-learn splitter; or pairs of training and
         test positions. Arrays have a row per row of the data or per row used. A vector of only 0 and 1 is one
         fold's weights. Rows that a split leaves out of both parts count in neither.
     max_mstop : int, optional

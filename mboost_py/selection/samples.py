@@ -1,4 +1,4 @@
-"""cv: training weights for resampled fits."""
+"""cv: the samples of resampled fits."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from ..data.source import Source
 from ..data.values import Factor, as_factor, checked_weights, is_missing
 from ..errors import DataError
 from ..hints import PerRow, Seed
-from ..resampling.sampler import Sampler
+from ..resampling.sampler import Sampler, multiples
 from ..results.result import Fitted
 
 
@@ -23,7 +23,7 @@ def cv(
     strata: PerRow | None = None,
     seed: Seed = 0,
 ) -> np.ndarray:
-    """Draw training weights for resampling. A row of weight 0 is held out.
+    """Draw samples for resampling: how often each has each row. A row that it has 0 times is held out.
 
     Parameters
     ----------
@@ -42,7 +42,8 @@ def cv(
     Returns
     -------
     ndarray
-        A row per observation and a column per sample.
+        A row per observation and a column per sample. As ``folds``, each column multiplies the model's weights. If
+        those count cases, an entry is the share of the row's cases that the sample has.
 
     Examples
     --------
@@ -68,7 +69,8 @@ def cv(
         source = Source(pd.DataFrame(index=given.index if isinstance(given, pd.Series) else range(len(w))))
         units = _factor(source, "groups", groups), _factor(source, "strata", strata)
         sampler = Sampler(checked_weights("weights", w), *units)
-    return sampler.draw(type, B, np.random.default_rng(seed), checks.number("prob", prob, 0, 1)).T
+    samples = sampler.draw(type, B, np.random.default_rng(seed), checks.number("prob", prob, 0, 1))
+    return multiples(samples, sampler.w).T
 
 
 def _factor(source: Source, argument: str, given: PerRow | None) -> Factor | None:

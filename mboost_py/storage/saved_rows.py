@@ -42,6 +42,8 @@ class SavedRows:
     groups: Factor | None
     strata: Factor | None
     resample: str | None
+    unit: float | None  # None if the weights have yet to be scaled, as gradient boosting did before format 3
+    as_in_r: bool
 
     @classmethod
     def of(cls, rows: Rows) -> "SavedRows":
@@ -52,7 +54,7 @@ class SavedRows:
         table = Table(rows.dense.n, rows.dense.columns, rows.dense.clocks)
         levels = tuple(_labels(index.get_level_values(k)) for k in range(index.nlevels))
         per_row = rows.weights, rows.held_out, rows.offset, rows.groups, rows.strata
-        return cls(table, packed, rows.keep, levels, *per_row, rows.resample)
+        return cls(table, packed, rows.keep, levels, *per_row, rows.resample, rows.unit, rows.as_in_r)
 
     def rows(self, n: int) -> Rows:
         levels = [_index(*level) for level in self.index]
@@ -66,8 +68,18 @@ class SavedRows:
             raise ValueError("the training rows are incomplete")
         spare = Source(pd.DataFrame(index=index))
         columns = None if self.sparse is None else self.sparse.columns(n)
-        per_row = self.weights, self.held_out, self.offset, self.groups, self.strata
-        return Rows(self.table, self.keep, spare, *per_row, self.resample, columns)
+        weights, unit = _scaled_unless_whole(self.weights) if self.unit is None else (self.weights, float(self.unit))
+        per_row = weights, self.held_out, self.offset, self.groups, self.strata
+        return Rows(self.table, self.keep, spare, *per_row, self.resample, unit, bool(self.as_in_r), columns)
+
+
+def _scaled_unless_whole(w: np.ndarray) -> tuple[np.ndarray, float]:
+    """R's rule: the weights, and their unit."""
+    whole = np.floor(w)
+    if ((w - whole < 1.5e-8) & ((whole > 0) | (w == 0))).all():
+        return w, 1.0
+    factor = np.count_nonzero(w) / w.sum()
+    return w * factor, float(1 / factor)
 
 
 def _labels(level: pd.Index) -> IndexLevel:

@@ -95,7 +95,9 @@ RECORDS = {
     "path": Record(Path, "start predictors selected lengths params ends risk oob-risk nuisance block"),
     "vote-path": Record(VotePath, "classes trees alpha error risk oob-risk weight oob-weight ending"),
     # Rows, and what stands in for them
-    "saved-rows": Record(SavedRows, "table sparse keep index weights held-out offset groups strata resample"),
+    "saved-rows": Record(
+        SavedRows, "table sparse keep index weights held-out offset groups strata resample unit as-in-r"
+    ),
     "saved-sparse": Record(SavedSparse, "names values rows starts"),
     "table": Record(Table, "n columns clocks gaps"),
     "factor": Record(Factor, "codes levels ordered from-text contrast"),

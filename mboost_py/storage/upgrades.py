@@ -107,6 +107,11 @@ def _learned(call: str, value: Json) -> Json:
 
 def _to_version_3(content: Json) -> Json:
     """Each new field gets the value that stands for what version 2 did."""
+    if content["rows"]:
+        (fit,) = content["fit"].values()
+        (description,) = fit["description"].values()
+        is_unscaled = description["method"].keys() & {"likelihood", "voting"}
+        content["rows"]["saved-rows"] |= {"unit": 1.0 if is_unscaled else None, "as-in-r": True}
     return {part: _extended(node) for part, node in content.items()}
 
 

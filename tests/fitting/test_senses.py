@@ -93,10 +93,11 @@ def test_cases_are_resampled_as_the_expanded_rows_are(folds, tmp_path):
 
 
 def test_a_frequency_table():
-    by_row = as_in_r.glmboost("y ~ x", TABLE, family="binomial", weights="n", mstop="cv", resample="rows")
-    assert "counts of cases, 3,000 in all; resampling draws rows" in by_row.summary().as_text()
+    by_row = as_in_r.glmboost("y ~ x", TABLE, family="binomial", weights="n", mstop="cv", folds=6, resample="rows")
+    assert "relative, scaled to a mean of 1; resampling draws rows" in by_row.summary().as_text()
     assert by_row.mstop == 0
     model = as_in_r.glmboost("y ~ x", TABLE, family="binomial", weights="n", mstop="cv", resample="cases")
+    assert "counts of cases, 3,000 in all; resampling draws cases" in model.summary().as_text()
     assert model.coef()["x"] == pytest.approx(np.log(7 / 3), rel=0.05)
     assert mb.stabsel(model, q=1, cutoff=0.9, assumption="none").selected == ["x"]
     limits = mb.confint(model, B=200, B_mstop=0).table.loc["x"]
@@ -155,7 +156,7 @@ def test_rates_with_their_exposure_as_weights():
     data = DATA.assign(rate=DATA["count"] / DATA["v"])
     glm = sm.GLM(data["rate"], sm.add_constant(data["x"]), sm.families.Poisson(), var_weights=data["v"]).fit()
     for fit in (as_in_r.glmboost, as_in_r.likboost):
-        assert_allclose(fit("rate ~ x", data, family="poisson", weights="v", mstop=500).coef(), glm.params, rtol=1e-6)
+        assert_allclose(fit("rate ~ x", data, family="poisson", weights="v", mstop=1000).coef(), glm.params, rtol=1e-6)
     with pytest.raises(mb.DataError, match="counts and their exposure"):
         as_in_r.glmboost("rate ~ x", data, family="nbinomial")
 

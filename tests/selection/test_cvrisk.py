@@ -40,7 +40,7 @@ def test_it_equals_refitting_by_hand(data, type, scale):
     data["w"] = data.w * scale
     model = as_in_r.gamboost(FORMULA, data, weights="w", mstop=20)
     folds = mb.cv(model, type, B=4)
-    expected = [squared_error(data, w, data.w * (w == 0)) for w in folds.T]
+    expected = [squared_error(data, data.w * w, data.w * (w == 0)) for w in folds.T]
     assert_allclose(mb.cvrisk(model, folds).risk, expected)
 
 
@@ -119,9 +119,9 @@ def test_a_fold_matrix_has_a_row_per_row_given_or_used(data):
 
 
 @short_paths
-def test_folds_that_ignore_the_weights_get_a_warning(data):
-    with pytest.warns(mb.BoostWarning, match="ignores the model's own"):
-        mb.cvrisk(as_in_r.gamboost(FORMULA, data, weights="w", mstop=5), mb.cv(N, "kfold", B=2))
+def test_a_fold_matrix_multiplies_the_weights(data):
+    model, folds = as_in_r.gamboost(FORMULA, data, weights=data.w - 1, mstop=5), mb.cv(N, "kfold", B=2)
+    assert_allclose(mb.cvrisk(model, folds).risk, mb.cvrisk(model, folds.argmin(axis=1) + 1).risk)
 
 
 @pytest.mark.parametrize(

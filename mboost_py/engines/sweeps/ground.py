@@ -11,7 +11,6 @@ from ...families.abilities import LogLikelihood
 from ...families.family import BaseFamily, Outcome
 from ...learners.cells import Cells
 from ...learners.lists import LearnerList
-from ..gradient import counts_or_relative
 from ..problem import Problem
 from .binning import Binned, bins_of
 from .losses import Softmax
@@ -29,9 +28,6 @@ class SweepProblem(Problem):
     @property
     def is_small(self) -> bool:
         return len(self.offset) * len(self.learners) < 20_000
-
-    def weights(self, w: np.ndarray) -> np.ndarray:
-        return counts_or_relative(w)
 
     def prepare(self, w: np.ndarray) -> NoReturn:
         raise ValueError("autoboost has no single path of steps.")
