@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -10,15 +9,6 @@ from scipy import sparse
 from .. import limits
 from ..linalg.levels import MANY
 from ..solvers.stacks import Stack
-
-
-@dataclass(frozen=True, eq=False)
-class Covariance:
-    """Of the coefficients of some terms' designs."""
-
-    terms: tuple[int, ...]
-    starts: np.ndarray  # of each term's rows and columns
-    matrix: np.ndarray
 
 
 class Trace(ABC):
@@ -51,25 +41,23 @@ class Trace(ABC):
 
 
 class Hat(Trace):
-    """With X the stacked designs, the coefficients are about `coefficients` @ X'Wy, and `hat` has the trace of H."""
+    """With X the stacked designs, `hat` has the trace of H."""
 
     def __init__(self, stack: Stack, w: np.ndarray) -> None:
         width = int(stack.starts[-1])
         if width > limits.BASIS:
             raise ValueError(
                 f"The selected terms have {width:,} coefficients, over the limit of {limits.BASIS:,} for degrees of "
-                "freedom and standard errors. Use cvrisk() and confint()."
+                "freedom. Use cvrisk()."
             )
         super().__init__(stack, w)
         self.hat = np.zeros((width, width))
-        self.coefficients = np.zeros((width, width))
 
     def update(self, j: int, inverse: np.ndarray, v: np.ndarray) -> None:
         span = self.stack.span(j)
         left = -self.hat[span]
         left[:, span] += np.eye(len(left))
         change = _times(inverse, left)
-        self.coefficients[span] += change
         cross = self.cross(j, v)
         if len(cross) > MANY:  # among the levels of a factor, nearly all cross products are 0
             cross = sparse.csr_array(cross) if np.count_nonzero(cross) < cross.size / 20 else cross

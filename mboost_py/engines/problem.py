@@ -11,7 +11,6 @@ from ..families.family import BaseFamily, Outcome
 from ..linalg.smoothing import Smoother
 from ..solvers.designs import Designs
 from ..solvers.lanes import FoldsInLanes
-from .hat import Covariance
 from .path import Path
 from .stopping import Stop
 
@@ -71,11 +70,6 @@ class Problem(ABC, Generic[PathType]):
         return ()
 
     @property
-    def has_covariance(self) -> bool:
-        """Whether `Componentwise.covariance` gives one, which is costly to find out by asking."""
-        return False
-
-    @property
     @abstractmethod
     def is_small(self) -> bool:
         """Whether a fit is mostly Python, so that threads would only take turns."""
@@ -127,10 +121,6 @@ class Componentwise(Problem[Path]):
     def saturated_risk(self, w: np.ndarray) -> float:
         """What the information criteria measure the risk from."""
         return 0.0
-
-    def covariance(self, w: np.ndarray, path: Path) -> Covariance | None:
-        """Of the coefficients at the end of the path, if the algorithm has an approximation to it."""
-        return None
 
     def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> Self:
         """With a copy of each learner after the originals, its rows in an order that `shuffle` gives."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..engines.hat import Covariance
 from ..hints import Data
 from ..model.description import Description
 from ..model.fitted import Model
@@ -14,16 +13,10 @@ from ..model.prediction import Predictor, new_source
 from .coefficients import required_basis, term_coefficients
 from .grids import Grid, default_axes, summed_effect
 from .references import Framing
-from .standard_errors import standard_errors
 
 
 def effect_table(
-    framing: Framing,
-    terms: Sequence[int],
-    named: Sequence[str],
-    newdata: Data | None,
-    n: int,
-    covariance: Covariance | None = None,
+    framing: Framing, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int
 ) -> pd.DataFrame:
     if newdata is None and len(terms) == 1 and is_signal(framing.model.description, terms[0]):
         positions, curves = signal_curves(framing.model, terms[0])
@@ -33,19 +26,10 @@ def effect_table(
         results = {"effect": framing.scaled(summed_effect(model, terms, grid))}
     else:
         results = {"effect": Predictor(model, newdata).terms(terms).sum(axis=0)}
-    if covariance is not None:
-        results["se"] = standard_errors(model.description, covariance, terms, grid)
     return tidy(model, frame, results)
 
 
-def slope_table(
-    model: Model,
-    terms: Sequence[int],
-    named: Sequence[str],
-    newdata: Data | None,
-    n: int,
-    covariance: Covariance | None,
-) -> pd.DataFrame:
+def slope_table(model: Model, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int) -> pd.DataFrame:
     """By a central difference, along the variable that was asked for or else the first."""
     about, (grid, frame) = model.description, points(Framing(model), terms, named, newdata, n)
     axes = [name for name in default_axes(model, terms, named) if not model.span(name).discrete]
@@ -55,10 +39,7 @@ def slope_table(
     x, step = np.asarray(columns[name]), 1e-6 * np.ptp(np.asarray(model.span(name).values))
     above, below = (replace(grid.table, columns={**columns, name: x + shift}) for shift in (step, -step))
     grid, width = Grid(above, grid.varied, below), (x + step) - (x - step)
-    results = {"effect": summed_effect(model, terms, grid) / width}
-    if covariance is not None:
-        results["se"] = standard_errors(about, covariance, terms, grid) / width
-    return tidy(model, frame, results)
+    return tidy(model, frame, {"effect": summed_effect(model, terms, grid) / width})
 
 
 def is_signal(description: Description, j: int) -> bool:

@@ -11,7 +11,6 @@ import pandas as pd
 from ..data.convert import restore
 from ..data.source import Table
 from ..data.values import Factor, as_factor, label
-from ..engines.hat import Covariance
 from ..formula.tree import quoted
 from ..model.fitted import Model
 from .coefficients import required_basis, term_coefficients
@@ -19,7 +18,6 @@ from .effects import is_signal, signal_curves
 from .grids import POINTS, Grid, modifiers, multipliers, summed_effect
 from .panel import Panel
 from .references import Framing
-from .standard_errors import standard_errors
 
 _SURFACE_POINTS = 60  # along each side, at most
 
@@ -79,14 +77,6 @@ def effect_panels(
         if is_signal(description, j) or description.recipe.widths.keys() & description.columns(j):
             panels += _coefficient_panels(model, j)
     return panels
-
-
-def error_bands(model: Model, covariance: Covariance) -> Bands:
-    def limits(terms: Sequence[int], grid: Grid) -> np.ndarray:
-        reach = 2 * standard_errors(model.description, covariance, terms, grid)
-        return summed_effect(model, terms, grid) + np.array([[-reach], [reach]])
-
-    return Bands(limits, "± 2 approximate standard errors, not a confidence band")
 
 
 def layouts(model: Model, terms: Sequence[int], named: Sequence[str] = ()) -> list[Layout]:

@@ -114,5 +114,5 @@ class JointFit(Fit):
         saved = self.stand_ins.dependence.items()
         dependence = {(j - own.start, *grid): values for (j, *grid), values in saved if j in own}
         means = {j - own.start: values[[k]] for j, values in self.stand_ins.means.items() if j in own}
-        stand_ins = StandIns(self.stand_ins.spans, None, None, dependence, means)  # type: ignore[arg-type]
+        stand_ins = StandIns(self.stand_ins.spans, None, dependence, means)  # type: ignore[arg-type]
         return Fit(self.description.parts[k], path, self.df[own.start : own.stop], training, stand_ins)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..engines.hat import Covariance
 from ..families.baseline import Baseline
 from .spans import Span
 
@@ -17,7 +16,6 @@ class StandIns:
 
     spans: dict[str, Span] = field(default_factory=dict)
     baseline: Baseline | None = None
-    covariance: Covariance | None = None
     dependence: dict[GridKey, np.ndarray] = field(default_factory=dict)
     means: dict[int, np.ndarray] = field(default_factory=dict)  # of each term, by predictor
     dispersion: float | None = None  # of counts

@@ -12,11 +12,10 @@ from ..hints import Data, Offsets, PerRow, Reference, SomeAxes, Which
 from ..inspection.coefficients import coefficients
 from ..inspection.effects import effect_table, slope_table
 from ..inspection.explanations import explanation
-from ..inspection.layouts import Bands, effect_panels, error_bands
+from ..inspection.layouts import Bands, effect_panels
 from ..inspection.rating import rating_table
 from ..inspection.references import Framing
 from ..inspection.residuals import Residuals
-from ..inspection.standard_errors import covariance_of
 from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
@@ -115,20 +114,17 @@ class Effects(Explaining):
         most two continuous variables. A continuous ``by`` variable is held at 1, and others at their mean.
         A tree or a custom learner is averaged over the training rows instead, which gives its partial dependence.
 
-        After `likboost`, except for survival times, ``se`` is an approximate pointwise standard error. It
-        treats the selection as fixed and ignores the bias of shrinkage, so it gives no confidence interval.
-        It stays on the scale of the link. `reference` and `scale` are those of `plot_effects`; a reference is one
-        more point of the grid. `deriv` = 1 gives the slope along the first variable. The effect of a ``bsignal`` is its
-        coefficient along ``s``.
+        `reference` and `scale` are those of `plot_effects`; a reference is one more point of the grid. `deriv` = 1
+        gives the slope along the first variable. The effect of a ``bsignal`` is its coefficient along ``s``.
         """
         fit = self._fit
         terms, n = positions(fit.description, which), checks.whole("n", n, 2)
         if checks.whole("deriv", deriv, 0, 1):
             if reference is not None or scale is not None:
                 raise ValueError("A slope has no reference and no ratio. Leave those out.")
-            return slope_table(fit.model, terms, named_variables(which), newdata, n, covariance_of(fit))
+            return slope_table(fit.model, terms, named_variables(which), newdata, n)
         framing = Framing.of(fit.model, reference, scale)
-        return effect_table(framing, terms, named_variables(which), newdata, n, covariance_of(fit))
+        return effect_table(framing, terms, named_variables(which), newdata, n)
 
     def effects_table(
         self, at: Mapping[str, object] | None = None, reference: Reference = True, scale: str | None = None
@@ -155,7 +151,6 @@ class Effects(Explaining):
         which: Which | None = None,
         *,
         ci: ConfintResult | Inference | None = None,
-        se: bool = True,
         rug: bool = True,
         residuals: bool = False,
         sharey: bool = True,
@@ -171,9 +166,7 @@ class Effects(Explaining):
         which : int, str or list, optional
             Terms or variables; by default all that were selected.
         ci : ConfintResult or Inference, optional
-            Draw the bootstrap bands that `confint` made for this model; or the refit of `infer` with its bands.
-        se : bool
-            After `likboost`, draw bands of two approximate standard errors: see `partial_effect`.
+            Draw the estimate and the bands that `confint` or `infer` made for this model.
         rug : bool
             Mark the training values.
         residuals : bool
@@ -198,7 +191,7 @@ class Effects(Explaining):
             if residuals:
                 raise ValueError("Partial residuals belong to the model, and not to the refit of infer. Leave out one.")
             return draw_effects(ci._panels(model, which, reference, scale, n), rug=rug, sharey=sharey, ax=ax)
-        bands = self._bands(ci, se)
+        bands = self._bands(ci)
         working = Residuals(model).working() if residuals else None
         panels = effect_panels(Framing.of(model, reference, scale), terms, bands, named_variables(which), working, n)
         return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
@@ -206,13 +199,12 @@ class Effects(Explaining):
     def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame:
         return explanation(self._fit.model, newdata, offset, unseen)
 
-    def _bands(self, ci: ConfintResult | None, se: bool) -> Bands | None:
+    def _bands(self, ci: ConfintResult | None) -> Bands | None:
         if isinstance(ci, ConfintResult) and isinstance(self._fit, Fit):
             return ci._bands(self._fit)
         if ci is not None:
             raise ValueError(f"ci must be the result of confint(model), not {type(ci).__name__}.")
-        covariance = covariance_of(self._fit) if se else None
-        return None if covariance is None else error_bands(self._fit.model, covariance)
+        return None
 
     def _wide(self, values: np.ndarray, outer: pd.Index, index: pd.Index) -> pd.DataFrame:
         count = values.shape[1]

@@ -11,7 +11,6 @@ from .. import families
 from ..data.source import Table
 from ..data.values import Factor
 from ..engines.adaboost import Classes, VotePath
-from ..engines.hat import Covariance
 from ..engines.path import JointPath, Path
 from ..families import distributions
 from ..families.baseline import Baseline
@@ -101,10 +100,9 @@ RECORDS = {
     "saved-sparse": Record(SavedSparse, "names values rows starts"),
     "table": Record(Table, "n columns clocks gaps"),
     "factor": Record(Factor, "codes levels ordered from-text contrast"),
-    "stand-ins": Record(StandIns, "spans baseline covariance dependence means dispersion"),
+    "stand-ins": Record(StandIns, "spans baseline dependence means dispersion"),
     "span": Record(Span, "values discrete typical median"),
     "baseline": Record(Baseline, "reference times strata log-jumps levels ends"),
-    "covariance": Record(Covariance, "terms starts matrix"),
     # What a formula learned from the data
     "recipe": Record(Recipe, "sources learned functions factors clocks widths"),
     "coding": Record(Coding, "levels matrix suffixes"),

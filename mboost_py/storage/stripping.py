@@ -12,7 +12,6 @@ from ..inspection.grids import POINTS, Grid, default_axes, is_averaged, summed_e
 from ..inspection.layouts import layouts
 from ..inspection.references import Framing
 from ..inspection.residuals import count_dispersion
-from ..inspection.standard_errors import covariance_of
 from ..inspection.survival import baseline_of
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
@@ -31,7 +30,6 @@ def without_rows(fit: Stripped) -> Stripped:
     family, notes = fit.description.family.without_rows()
     description = replace(fit.description, family=family).noting(notes)
     stand_ins = _pooled(fit) if isinstance(fit, JointFit) else stand_ins_for(fit.model)
-    stand_ins = replace(stand_ins, covariance=covariance_of(fit))
     return replace(fit, description=description, training=None, stand_ins=stand_ins)  # type: ignore[return-value]
 
 

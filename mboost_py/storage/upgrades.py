@@ -106,7 +106,7 @@ def _learned(call: str, value: Json) -> Json:
 
 
 def _to_version_3(content: Json) -> Json:
-    """Each new field gets the value that stands for what version 2 did."""
+    """Each new field gets the value that stands for what version 2 did. likboost's covariance is dropped."""
     if content["rows"]:
         (fit,) = content["fit"].values()
         (description,) = fit["description"].values()
@@ -123,6 +123,8 @@ def _extended(node: Json) -> Json:
     ((tag, content),) = node.items()
     if tag in _VALUE_TAGS:
         return {tag: _extended(content)}
+    if tag == "stand-ins":
+        content = {field: value for field, value in content.items() if field != "covariance"}
     return {tag: {field: _extended(value) for field, value in content.items()} | _NEW_IN_3.get(tag, {})}
 
 

@@ -131,7 +131,7 @@ def test_a_ratio_is_a_contrast_and_exactly_1_at_the_reference():
     assert COX.partial_effect("x", reference=True).set_index("x").effect[DATA.x.median()] == 0
     assert COX.partial_effect("g", scale="ratio").effect[0] == 1
     logistic = MODELS["likboost"]()
-    assert logistic.partial_effect("x", reference={"x": 0.5}).set_index("x").se[0.5] == 0
+    assert list(logistic.partial_effect("x")) == ["x", "effect"]
     bands = mb.confint(logistic, B=4, B_mstop=0, n_jobs=1).partial_effect("x", reference={"x": 0.5}, scale="ratio")
     assert bands.set_index("x").loc[0.5].tolist() == [1, 1, 1]
     ax = COX.plot_effects("x", scale="ratio").axes[0]

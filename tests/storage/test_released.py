@@ -29,6 +29,8 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
     expected = json.loads(text)
     if isinstance(getattr(model, "family", None), ShiftInvariant):
         expected["summary"].pop("Start", None)  # it has no meaning there, and is no longer shown
+    for effect in expected.get("effects", {}).values():
+        effect.pop("se", None)  # likboost's did not cover, and was removed
     assert expected.keys() >= answers.required_of(model)
     with ignoring_boost_warnings():
         for question, want in expected.items():

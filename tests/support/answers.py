@@ -40,7 +40,7 @@ def _thinned(table, count=7):
 
 
 def _effects(model, new):
-    """On the default grids, which need no rows. After likboost they have standard errors."""
+    """On the default grids, which need no rows."""
     return {term: _thinned(model.partial_effect(term)) for term in model.selected if term != "Intercept"}
 
 

@@ -12,7 +12,7 @@ from ...families.family import NO_NUISANCE, weighted_sum
 from ...linalg.design import Design
 from ...linalg.smoothing import Smoother
 from ...solvers.stacks import DesignStack
-from ..hat import Covariance, Hat
+from ..hat import Hat
 from ..line import HALVINGS, RISE
 from ..path import Log, Path
 from ..problem import Componentwise, Run, Tick
@@ -36,10 +36,6 @@ class LikelihoodProblem(Componentwise):
     def advice_when_slow(self) -> str:
         return "Raise nu." if self.penalties is None else "Lower the penalty."
 
-    @property
-    def has_covariance(self) -> bool:
-        return isinstance(self.family, Scorable)
-
     def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> Self:
         penalties = None if self.penalties is None else np.tile(self.penalties, 2)
         return replace(super().with_shadows(shuffle), penalties=penalties)
@@ -50,10 +46,7 @@ class LikelihoodProblem(Componentwise):
     def trace(self, w: np.ndarray, path: Path) -> np.ndarray:
         if not isinstance(self.family, Scorable):
             raise ValueError(f"With {self.family} the trace of the hat matrix has no justification. Use cvrisk().")
-        return self.prepare(w).replay(path)[0]
-
-    def covariance(self, w: np.ndarray, path: Path) -> Covariance | None:
-        return self.prepare(w).replay(path)[1] if self.has_covariance else None
+        return self.prepare(w).trace(path)
 
     def saturated_risk(self, w: np.ndarray) -> float:
         if not isinstance(self.family, Scorable) or self.family.dispersed:
@@ -127,8 +120,8 @@ class LikelihoodRun(Run[Path]):
             log.add_step(j, length, [step.change / self.contest[j].scale])
             tick(1)
 
-    def replay(self, path: Path) -> tuple[np.ndarray, Covariance]:
-        """The df at each step, and the covariance of the coefficients at the last."""
+    def trace(self, path: Path) -> np.ndarray:
+        """The df at each step."""
         assert self.block is not None
         state = self.first
         chosen = list(path.steps_of)
@@ -144,12 +137,7 @@ class LikelihoodRun(Run[Path]):
                 length, state = self._take(state, parts[place], step)
                 hat.update(place, length * step.inverse, v)
             df.append(hat.df)
-        scale = np.concatenate([np.broadcast_to(part.scale, part.design.width) for part in parts])
-        spread = hat.coefficients / scale[:, None]
-        matrix = spread @ hat.stack.gram(state.point.weighted(state.rows.per_row[1])) @ spread.T
-        terms = (*chosen, *range(self.contest.count, self.contest.count + self.block.design.width))
-        starts = np.r_[hat.stack.starts[:-2], hat.stack.starts[-2] : hat.stack.starts[-1] + 1]
-        return np.array(df), Covariance(terms, starts, state.rows.dispersion(hat.df) * matrix)
+        return np.array(df)
 
     def _started(self, state: _State) -> _State:
         """The maximum of the likelihood in the unpenalised block; or for Cox, as in CoxBoost, one step towards it."""

@@ -122,13 +122,6 @@ class IndependentRows(Point[Y]):
         score, information = self.per_row
         return weighted_sum(self.w, np.divide(score**2, information, out=np.zeros(len(score)), where=score != 0))
 
-    def dispersion(self, df: float) -> float:
-        """Pearson's estimate, if the family has a dispersion."""
-        if not self.family.dispersed:
-            return 1.0
-        spare = self.w.sum() - df
-        return self.pearson() / spare if spare > 0 else np.inf
-
 
 class SharedRiskSets(Point[RiskSets]):
     family: PartialLikelihood
