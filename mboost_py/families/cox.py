@@ -145,7 +145,6 @@ class FineGray(PartialLikelihood):
             )
         else:
             censoring = labels[0]
-            events.review_declared_order(labels, name)
         if cause == censoring or cause not in labels:
             causes = [text for text in labels if text != censoring]
             raise DataError(f"For {self}, {cause!r} is no cause of failure in {name}. {nearest(cause, causes)}")

@@ -1,14 +1,12 @@
 """Survival responses, checked. Their errors name the family and the response."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ..data.matching import matched
 from ..data.values import Factor, Level, as_factor, as_vector
-from ..errors import DataError, listing, warn
+from ..errors import DataError, listing
 from ..formula.functions import Surv
 from .family import BaseFamily, Response
 from .responses import require
@@ -40,16 +38,6 @@ def interval(family: BaseFamily, response: Surv, name: str) -> tuple[np.ndarray 
     return entry, time
 
 
-def review_declared_order(labels: Sequence[str], name: str) -> None:
-    """astype("category") declares the sorted order, which has no meaning."""
-    suspects = [text for text in labels if re.search("alive|living|censor|surviv", text, re.IGNORECASE)]
-    if suspects and labels[0] not in suspects:
-        warn(
-            f"In {name}, the first level, {labels[0]!r}, counts as censoring, and {suspects[0]!r} as an event. "
-            "If that is wrong, put the level of censoring first."
-        )
-
-
 def events(family: BaseFamily, response: Surv, name: str) -> np.ndarray:
     """From 0 and 1, False and True, R's 1 and 2, or a declared factor whose second level is the event."""
     given = response.status
@@ -60,7 +48,6 @@ def events(family: BaseFamily, response: Surv, name: str) -> np.ndarray:
         event = status.codes.astype(float)
     elif isinstance(given, Factor) and not given.from_text and len(given.levels) == 2:
         event = given.codes.astype(float)
-        review_declared_order(given.labels, name)
     else:
         raise DataError(
             f"{family} cannot tell the events in {name}, whose status holds {listing(status.levels)}. Write a "

@@ -37,7 +37,7 @@ def adaboost(
     resample: str | None = None,
     oobweights: PerRow | None = None,
     patience: int | None = None,
-    na_action: str = "omit",
+    na_action: str | None = None,
     env: Env | None = None,
     seed: Seed = 0,
     n_jobs: int | None = -1,

@@ -50,7 +50,7 @@ def gamboost(
     resample: str | None = None,
     oobweights: PerRow | None = None,
     patience: int | None = None,
-    na_action: str = "omit",
+    na_action: str | None = None,
     env: Env | None = None,
     seed: Seed = 0,
     n_jobs: int | None = -1,
@@ -101,9 +101,10 @@ def gamboost(
     patience : int, optional
         End after this many steps without a new minimum of ``oob_risk``, and return the model at the
         minimum. Without `oobweights`, the rows of weight 0 are held out.
-    na_action : {"omit", "raise", "keep"}
+    na_action : {"omit", "raise", "keep"}, optional
         What becomes of a row with a missing value in a used variable: it is dropped with a warning, or is an error.
         "keep" drops it only if it lacks its response, weight or offset, and lets each term learn what its gaps mean.
+        By default such rows are dropped, unless they are more than a tenth of those with a response: then you must say.
     env : mapping, optional
         Further names that the formula may use: constants, knots, matrices and functions.
 
@@ -174,7 +175,7 @@ def glmboost(
     resample: str | None = None,
     oobweights: PerRow | None = None,
     patience: int | None = None,
-    na_action: str = "omit",
+    na_action: str | None = None,
     env: Env | None = None,
     seed: Seed = 0,
     n_jobs: int | None = -1,

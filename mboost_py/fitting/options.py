@@ -24,7 +24,7 @@ class Options:
     resample: str | None
     oobweights: PerRow | None
     patience: int | None
-    na_action: str
+    na_action: str | None
     env: Env | None
     seed: Seed
     workers: Workers
@@ -41,7 +41,8 @@ class Options:
                 raise ValueError("max_mstop caps the tuning of mstop='cv'. Add that, or leave it out.")
         if self.resample is not None:
             checks.choice("resample", self.resample, ("rows", "cases"))
-        checks.choice("na_action", self.na_action, ("omit", "raise", "keep"))
+        if self.na_action is not None:
+            checks.choice("na_action", self.na_action, ("omit", "raise", "keep"))
         if not isinstance(self.env, Mapping | None):
             raise ValueError(f"env must be a mapping from names to values, not {type(self.env).__name__}.")
 

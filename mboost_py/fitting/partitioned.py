@@ -76,14 +76,14 @@ class PartitionedRequest(Request):
         texts = [name for name in used if name not in labels and is_string_dtype(self.frame.dtypes[name])]
         labels |= text_of_labels(texts, self.cluster)
         expressions = {key_of(node): node for node in roots if key_of(node) not in used}
-        reader = Reader(used, expressions, {}, self.env, frozenset(labels))
+        reader = Reader(used, expressions, {}, self.env, frozenset(labels), key_of(self.parsed.response))
         weighting = Weighting(options.weights, options.oobweights)  # type: ignore[arg-type]
         self.learned = learned_by(learning_calls(roots), reader, weighting, self.cluster)
         self.reader = replace(reader, learned=self.learned)
         self.census = census = census_of(self.reader, [self.fold_column], weighting, self.cluster)  # type: ignore[list-item]
         units = {name: census.totals[name] / count for name, count in census.positive.items() if count}
         self.weighting = replace(weighting, units=units)
-        report_gaps(census.gaps, sum(census.sizes), census.used, options.na_action)
+        report_gaps(census.gaps, sum(census.sizes), census.with_response, census.used, options.na_action)
         refuse_functions_of_all_rows(self.reader, census.witnesses)
         self.source = self.reader.source(census.witnesses)
         try:

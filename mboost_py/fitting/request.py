@@ -14,7 +14,9 @@ from ..families.categorical import Multinomial
 from ..families.cox import PartialLikelihood
 from ..families.events import statuses_of
 from ..families.family import BaseFamily, Outcome
+from ..families.status_words import refuse_guessed_status
 from ..formula.expansion import training_rows
+from ..formula.follow_up import refuse_follow_up_time
 from ..formula.frame import ModelFrame, check_names, model_frame
 from ..formula.labels import label_columns
 from ..formula.terms import Formula, key_of
@@ -96,11 +98,13 @@ class Request:
             arguments,
             self.env,
             self.options.na_action,
+            key_of(formula.response),
             formula.strata,
             required,
             self.learned,
         )
         self._refuse_ambiguous_text(frame)
+        refuse_follow_up_time(formula.response, [*columns, *nodes[1:]], frame.table.columns)
         frame.values[ROWS] = np.empty(frame.table.n, bool)
         kept = {name: value[frame.keep] for name, value in arguments.items()}
 
@@ -108,6 +112,7 @@ class Request:
         response = key_of(formula.response)
         family = self.family.for_response(frame.values[response])
         outcome = outcome_of(family, frame.values, response, [key_of(node) for node in formula.strata])
+        refuse_guessed_status(family, frame.values[response], formula.response)
         weights, held_out = self._weights(kept, frame.table.n)
         spare = source.without(frame.table.columns)
         resample, unit = self.options.resample, self._unit_of(weights)

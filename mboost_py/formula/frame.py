@@ -29,6 +29,8 @@ from .recipe import Recipe, as_variable, refuse_undefined, tests_missingness
 from .terms import Formula, key_of
 from .tree import Call, Name, Node, quoted, unbracketed
 
+_AFFORDABLE = 0.1  # the share of the rows with a response that gaps may cost, unless na_action is stated
+
 
 @dataclass(frozen=True, eq=False)
 class ModelFrame:
@@ -77,7 +79,8 @@ def model_frame(
     settings: Iterable[Node],
     arguments: Mapping[str, Value],
     env: Mapping[str, object],
-    na_action: str,
+    na_action: str | None,
+    response: str,
     strata: Iterable[Node] = (),
     required: Collection[str] = (),
     learned: Mapping[str, object] | None = None,
@@ -86,7 +89,7 @@ def model_frame(
 
     `settings` are the learners' other arguments, and `arguments` the weights and the like, for all rows.
     `strata` are those of the nodes that only label rows. With na_action="keep", only the variables whose keys are
-    `required` must be complete. `learned` is what transforms have learned elsewhere.
+    `required` must be complete; `response` is the key of one. `learned` is what transforms have learned elsewhere.
     """
     nodes = [unbracketed(node) for node in nodes]
     columns = list(columns)
@@ -119,8 +122,18 @@ def model_frame(
         gap = is_missing(value)
         if gap.any():
             gaps[name] = gap | gaps.get(name, False)  # a column may be called "weights" too
+    essential = {*arguments, *required, *(name for key in required for name in sources.get(key, ()))}
+    of_response = {response, *sources.get(response, ())}
+
+    def cure() -> str:
+        if essential.issuperset(gaps):
+            return "Fill them in, or give na_action='omit' to drop those rows. Even 'keep' needs these values."
+        return "Give na_action='keep' to use the rows that lack only covariates, or na_action='omit' to drop them."
+
     while True:  # an expression such as cut() can add gaps, and then all must be learned without those rows
-        keep = _complete_rows(gaps, source.n, na_action)
+        keep = _complete_rows(gaps, source.n)
+        with_response = _complete_rows({name: gaps[name] for name in of_response & gaps.keys()}, source.n)
+        _require_rows(_sums(gaps), source.n, int(with_response.sum()), int(keep.sum()), na_action, cure())
         frame = _evaluate(whole, keep, bare, expressions, sources, env, learned or {})
         missing = {key: _gap(frame.values[key]) for key in needed if key in expressions}
         found = {key: gap for key, gap in missing.items() if gap.any()}
@@ -130,9 +143,8 @@ def model_frame(
             gaps[key] = gaps.get(key, np.zeros(source.n, bool)).copy()
             gaps[key][np.flatnonzero(keep)[gap]] = True
     if gaps:
-        essential = {*arguments, *required, *(name for key in required for name in sources.get(key, ()))}
-        cure = "" if essential.issuperset(gaps) else " na_action='keep' keeps rows that lack only covariates."
-        warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(_sums(gaps))}.{cure}")
+        hint = "" if essential.issuperset(gaps) else " na_action='keep' keeps rows that lack only covariates."
+        warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(_sums(gaps))}.{hint}")
     _warn_of_lookalikes(frame)
     return frame
 
@@ -225,27 +237,36 @@ def _gap(variable: Variable) -> np.ndarray:
     return np.any([is_missing(part) for part in parts_of(variable)], axis=0)
 
 
-def _complete_rows(gaps: Mapping[str, np.ndarray], n: int, na_action: str) -> np.ndarray:
+def _complete_rows(gaps: Mapping[str, np.ndarray], n: int) -> np.ndarray:
     keep = np.ones(n, bool)
     for gap in gaps.values():
         keep &= ~gap
-    _require_rows(_sums(gaps), n, int(keep.sum()), na_action)
     return keep
 
 
-def report_gaps(counts: Mapping[str, int], n: int, used: int, na_action: str) -> None:
-    """For rows that were counted elsewhere."""
-    _require_rows(counts, n, used, na_action)
+def report_gaps(counts: Mapping[str, int], n: int, with_response: int, used: int, na_action: str | None) -> None:
+    """For rows that were counted on partitions."""
+    cure = "Fill them in, or give na_action='omit' to drop those rows. 'keep' needs the rows in memory."
+    _require_rows(counts, n, with_response, used, na_action, cure)
     if counts:
         warn(f"Dropped {n - used} of {n} rows for missing values in {_counts(counts)}.")
 
 
-def _require_rows(counts: Mapping[str, int], n: int, used: int, na_action: str) -> None:
+def _require_rows(
+    counts: Mapping[str, int], n: int, with_response: int, used: int, na_action: str | None, cure: str
+) -> None:
+    """A row without a response is no loss, since no model could learn from it."""
+    if na_action is None and used and with_response - used > _AFFORDABLE * with_response:
+        raise DataError(
+            f"Missing values in {_counts(counts)} would cost {with_response - used} of the {with_response} rows that "
+            f"have a response. {cure}"
+        )
     if counts and na_action == "raise":
         raise DataError(f"There are missing values in {_counts(counts)}. Fill them in, or use na_action='omit'.")
     if counts and not used:
         raise DataError(
-            f"No rows are left without missing values in {_counts(counts)}. Fill in or leave out those columns."
+            f"No rows are left without missing values in {_counts(counts)}. Fill in or leave out those columns. "
+            "na_action='omit' cannot help, but 'keep' uses the rows that lack only covariates."
         )
     if n == 0:
         raise DataError("The data have no rows.")

@@ -36,8 +36,10 @@ def summed_scores(fit: AnyFit, test: Test) -> dict[str, float]:
     if not all(given is None or isinstance(given, str) for given in (test.weights, test.offset)):
         raise ValueError("With a Dask DataFrame, weights and offset are the names of columns.")
     parts = Cluster(test.newdata, None).each(_scored, fit, Test(None, test.weights, test.offset, test.unseen))
-    if (table := pd.DataFrame([part for part in parts if part])).empty:
+    if (table := pd.DataFrame([part for _, part in parts if part])).empty:
         raise DataError("No row has both a response and a prediction. Fill in the missing values.")
+    if left := sum(count for count, _ in parts):
+        warn(f"Left out {left} rows, which lack the response or a value that is needed.")
     w, cases = table.pop("weight"), table.pop("cases")
     scores = {name: float(np.average(column, weights=w if name == "loss" else cases)) for name, column in table.items()}
     if "rmse" in scores:
@@ -48,14 +50,15 @@ def summed_scores(fit: AnyFit, test: Test) -> dict[str, float]:
     return scores
 
 
-def _scored(frame: pd.DataFrame, fit: AnyFit, test: Test) -> dict[str, float] | None:
+def _scored(frame: pd.DataFrame, fit: AnyFit, test: Test) -> tuple[int, dict[str, float]]:
+    """The number of incomplete rows, and the scores of the others, if any have weight."""
     about = fit.description
     needed = [*about.recipe.columns([about.response, *about.offset.keys]), test.weights, test.offset]
     needed += [] if about.keeps_gaps or isinstance(fit, AdaFit) else about.columns_of(fit.active)
     gaps = new_source(frame, about).read({name for name in needed if isinstance(name, str) and name in frame}).gaps
     rows = frame[~np.any([np.zeros(len(frame), bool), *gaps.values()], axis=0)]
     if rows.empty or (test.weights and not np.any(np.asarray(Source(rows).per_row("weights", test.weights)))):
-        return None
+        return len(frame) - len(rows), {}
     sheet = sheet_of(fit, Test(rows, test.weights, test.offset, test.unseen))
     assert not isinstance(sheet, TimeSheet)
     scores = sheet.scores() | {"weight": sheet.w.sum(), "cases": sheet.w.sum()}
@@ -65,4 +68,4 @@ def _scored(frame: pd.DataFrame, fit: AnyFit, test: Test) -> dict[str, float] | 
     if isinstance(sheet, NumberSheet):
         mean = sheet.mean_of(sheet.y)
         scores |= {"rmse": scores["rmse"] ** 2, "mean": mean, "variance": sheet.mean_of((sheet.y - mean) ** 2)}
-    return scores
+    return len(frame) - len(rows), scores

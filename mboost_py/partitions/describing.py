@@ -30,10 +30,11 @@ _FEW_VALUES, _MOST_LEVELS = 64, 100_000
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """Of the complete rows, but for `sizes`."""
+    """Of the complete rows, but for `sizes` and `with_response`."""
 
     witnesses: pd.DataFrame
     sizes: list[int]  # of the partitions
+    with_response: int
     used: int
     positive: Counter[str]  # for each column of weights, the number of positive ones
     totals: Counter[str]  # and their sum
@@ -101,7 +102,8 @@ def census_of(reader: Reader, labels: Collection[str], weighting: Weighting, clu
         rows = _census(rows, reader, labels, weighting).witnesses
         rows = pd.concat([rows, rows], ignore_index=True)
     used, mass = sum(part.used for part in parts), sum(part.mass for part in parts)
-    return Census(rows, [part.sizes[0] for part in parts], used, positive, totals, mass, gaps, sums, tallies)
+    sizes, with_response = [part.sizes[0] for part in parts], sum(part.with_response for part in parts)
+    return Census(rows, sizes, with_response, used, positive, totals, mass, gaps, sums, tallies)
 
 
 def _kinds(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
@@ -134,9 +136,12 @@ def _moments(
 
 def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weighting: Weighting) -> Census:
     table, rows, values, gaps = reader.complete(frame)
+    with_response = reader.count_responses(frame) if gaps else table.n
     positive, totals, sums = (Counter[str]() for _ in range(3))
     if not table.n:
-        return Census(frame.iloc[:0].copy(), [len(frame)], 0, positive, totals, 0.0, Counter(gaps), sums, {})
+        return Census(
+            frame.iloc[:0].copy(), [len(frame)], with_response, 0, positive, totals, 0.0, Counter(gaps), sums, {}
+        )
     variables: Mapping[str, Any] = {**table.columns, **values}
     for name in weighting.columns:
         given = checked_weights(name, np.r_[1, as_vector(table.columns[name], name)])[1:]
@@ -160,7 +165,9 @@ def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weight
                 dict(zip(factor.labels[:_MOST_LEVELS], np.bincount(factor.codes).tolist(), strict=False))
             )
     witnesses = frame.iloc[rows[np.unique(np.concatenate(picks))]].copy()
-    return Census(witnesses, [len(frame)], table.n, positive, totals, w.sum(), Counter(gaps), sums, tallies)
+    return Census(
+        witnesses, [len(frame)], with_response, table.n, positive, totals, w.sum(), Counter(gaps), sums, tallies
+    )
 
 
 def _telling(value: np.ndarray | Factor, key: str, is_label: bool) -> Iterator[np.ndarray]:

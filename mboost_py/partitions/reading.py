@@ -24,11 +24,18 @@ class Reader:
     learned: Mapping[str, object] = field(default_factory=dict)  # by the transforms that need all rows
     env: Mapping[str, object] = field(default_factory=dict)
     labels: frozenset[str] = frozenset()  # any other text is numbers or dates, in every partition
+    response: str = ""  # its key
 
     def source(self, frame: pd.DataFrame) -> Source:
         source = Source(frame)
         source.labels, source.knows_all_labels = self.labels, True
         return source
+
+    def count_responses(self, frame: pd.DataFrame) -> int:
+        own = {key: node for key, node in self.expressions.items() if key == self.response}
+        names = {self.response, *(part.id for node in own.values() for part in node.walk() if isinstance(part, Name))}
+        columns = tuple(name for name in self.columns if name in names)
+        return replace(self, columns=columns, expressions=own).complete(frame)[0].n
 
     def complete(self, frame: pd.DataFrame) -> tuple[Table, np.ndarray, dict[str, Any], dict[str, int]]:
         """The columns on the complete rows, the positions of those, the expressions there, and the gaps by name."""

@@ -41,7 +41,7 @@ def test_every_learner_learns_its_gaps_and_is_saved(case, tmp_path):
 @learners.each_smoother
 def test_knots_centring_and_df_come_from_the_complete_rows(case):
     with ignoring_boost_warnings():
-        kept, omitted = case.fit(DATA, start=0, **KEEP), case.fit(DATA, start=0)
+        kept, omitted = case.fit(DATA, start=0, **KEEP), case.fit(DATA, start=0, na_action="omit")
     assert_allclose(kept.fitted()[~GAPS], omitted.fitted(), atol=1e-7)
     assert_allclose(kept._fit.df, omitted._fit.df)
 
@@ -109,4 +109,4 @@ def test_rows_without_a_response_weight_or_offset_are_still_dropped():
     with pytest.warns(mb.BoostWarning, match=r"Dropped 26 of 120 rows[^.]*\.$"):
         as_in_r.gamboost("real ~ x + offset(v)", rows, weights="w", **KEEP)
     with pytest.warns(mb.BoostWarning, match="na_action='keep'"):
-        as_in_r.gamboost("real ~ x", DATA)
+        as_in_r.gamboost("real ~ x", DATA, na_action="omit")

@@ -26,8 +26,12 @@ for k, marker in enumerate(MARKERS):
     CLEAN[column], SAVED.loc[k, column] = CLEAN[column].mask(CLEAN.index == k), marker
 
 FITS = {
-    "gamboost": lambda d: as_in_r.gamboost("y ~ bbs(x) + day + g", d, weights="w", offset="o", mstop=20),
-    "glmboost": lambda d: as_in_r.glmboost("log(y) ~ log(x) + day + g + offset(o)", d, weights=d["w"]),
+    "gamboost": lambda d: as_in_r.gamboost(
+        "y ~ bbs(x) + day + g", d, weights="w", offset="o", mstop=20, na_action="omit"
+    ),
+    "glmboost": lambda d: as_in_r.glmboost(
+        "log(y) ~ log(x) + day + g + offset(o)", d, weights=d["w"], na_action="omit"
+    ),
     "likboost": lambda d: as_in_r.likboost("y ~ x + day", d, mstop=10),
     "blackboost": lambda d: as_in_r.blackboost("y ~ x + day", d, mstop=5, na_action="keep"),
     "adaboost": lambda d: as_in_r.adaboost("e ~ x + day", d, mstop=5),

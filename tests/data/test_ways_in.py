@@ -137,7 +137,7 @@ def test_later_changes_do_not_reach_the_spare_columns():
 def test_a_mask_on_a_matrix_marks_gaps():
     matrix = np.ma.masked_equal(np.column_stack([X, X**2]), 25)
     with pytest.warns(mb.BoostWarning, match="Dropped 4 of 24"):
-        as_in_r.glmboost("y ~ m", {"y": Y}, env={"m": matrix})
+        as_in_r.glmboost("y ~ m", {"y": Y}, env={"m": matrix}, na_action="omit")
 
 
 @pytest.mark.parametrize("dtype", ["complex", "M8[ns]"])

@@ -148,7 +148,7 @@ def test_no_meaning_is_guessed_from_the_order_of_a_status():
     data = DATA.assign(status=np.where(DATA["event"], "deceased", "living"))
     with pytest.raises(mb.DataError, match="<the value that marks an event>"):
         as_in_r.glmboost("Surv(time, status) ~ x", data, family="coxph")
-    with warns("'deceased', counts as censoring"):
+    with pytest.raises(mb.DataError, match="a guess that the first is censoring"):
         as_in_r.glmboost("Surv(time, status) ~ x", data.astype({"status": "category"}), family="coxph")
 
 

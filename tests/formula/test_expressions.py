@@ -87,7 +87,7 @@ def test_a_factor_made_in_the_formula_refuses_an_unseen_level(data, term):
 @pytest.mark.parametrize("term", ["cut(k, c(0, 1, 3))", "factor(k, levels=1:3)"])
 def test_values_outside_the_levels_are_missing(data, term):
     with pytest.warns(mb.BoostWarning, match="Dropped 5 of 18"):
-        model = as_in_r.glmboost(f"y ~ {term} + scale(x)", data)
+        model = as_in_r.glmboost(f"y ~ {term} + scale(x)", data, na_action="omit")
     assert_allclose(model.coef(), as_in_r.glmboost(f"y ~ {term} + scale(x)", data[data.k > 0]).coef())
 
 
