@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import checks
+from ..engines.stopping import Stop
 from ..errors import DataError, warn
 from ..families.abilities import LogLikelihood, SquaredError
 from ..families.family import weighted_sum
@@ -20,7 +21,8 @@ class Criterion(NamedTuple):
     df: np.ndarray
 
 
-def information_criterion(fit: Fit, method: str | None, df: str) -> Criterion:
+def information_criterion(fit: Fit, method: str | None, df: str, longest: int) -> Criterion:
+    """The path is doubled, up to `longest` steps, while the criterion is smallest at its end."""
     training = fit.needs_rows("aic()")
     family = fit.description.family
     gaussian = isinstance(family, SquaredError)
@@ -37,9 +39,14 @@ def information_criterion(fit: Fit, method: str | None, df: str) -> Criterion:
         values = _values(fit, method, freedom)
     if np.isposinf(values).all():
         raise DataError(f"There are too few observations for the {TITLES[method]} of this model. Use cvrisk().")
+    is_falling = np.nanargmin(values) + 1 == len(fit.path)
+    if is_falling and len(fit.path) < longest:
+        longer = fit.at(Stop(min(2 * len(fit.path), longest)))
+        if len(longer.path) > len(fit.path):
+            return information_criterion(longer, method, df, longest)
     if not isinstance(family, LogLikelihood):
         warn(f"The risk of {family} is no log-likelihood, so the criterion has no justification. Use cvrisk().")
-    if np.nanargmin(values) + 1 == len(fit.path):
+    if is_falling:
         warn(f"The criterion is smallest at the last step, {len(fit.path)}. Raise max_mstop to find its minimum.")
     return Criterion(method, values, freedom)
 

@@ -6,6 +6,7 @@ from ..hints import OneAxes
 from ..inspection.criteria import information_criterion
 from ..model.boosted import Fit
 from ..model.methods import without_intercept
+from ..resampling.tuning import LONGEST
 from .aic_result import AICResult
 from .path_methods import Paths
 from .response_methods import Responses
@@ -63,9 +64,10 @@ class BoostResult(Result[Fit], Paths, Responses):
         df : {"trace", "actset"}
             The trace of the hat matrix; or, in `glmboost`, the number of columns selected so far.
         max_mstop : int, optional
-            As in `cvrisk`.
+            The number of steps to examine. By default the model's own; if it was tuned, as many as the minimum needs.
         """
-        return AICResult(*information_criterion(self._fit.at(self._longest(max_mstop)), method, df))
+        longest = LONGEST if max_mstop is None and self._cv is not None else 0
+        return AICResult(*information_criterion(self._fit.at(self._longest(max_mstop)), method, df, longest))
 
     def plot_risk(self, *, ax: OneAxes = None) -> "Figure":
         """Draw the folds' risk if the model was tuned; else the training risk, and any held-out risk.

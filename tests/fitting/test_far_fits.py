@@ -100,3 +100,9 @@ def test_the_edges_of_families():
     means = as_in_r.glmboost("I(y + 9) ~ x", LINE, family=sm.families.Poisson(sm.families.links.Identity()))
     with warns("1 predictions .* no valid mean"):
         means.predict({"x": [0, -500]}, "response")
+
+
+@pytest.mark.filterwarnings("ignore:The held-out risk is smallest at the last")
+def test_the_criterion_of_a_tuned_model_is_followed_to_its_minimum():
+    model = as_in_r.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"), mstop="cv", max_mstop=3, folds=2)
+    assert model.aic().mstop == model.aic(max_mstop=100).mstop > 3
