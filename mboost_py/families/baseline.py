@@ -30,3 +30,7 @@ class Baseline:
                 passed = np.searchsorted(self.times[low:high], times, "right")
                 hazard[:, subjects] = np.exp(log_hazards[passed, None] + f[subjects])
         return hazard
+
+    def is_past_follow_up(self, times: np.ndarray, strata: np.ndarray) -> np.ndarray:
+        """A row per time, and a column per subject."""
+        return times[:, None] > (np.full(len(strata), np.inf) if self.ends is None else self.ends[strata])

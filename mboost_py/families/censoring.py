@@ -7,10 +7,8 @@ from .. import checks
 from ..data.arguments import times_or_numbers
 from ..errors import DataError, listing
 
-MAX_WEIGHT = 5
 
-
-def ipc_weights(time: ArrayLike, event: ArrayLike, *, max_weight: float = MAX_WEIGHT) -> np.ndarray:
+def ipc_weights(time: ArrayLike, event: ArrayLike, *, max_weight: float = np.inf) -> np.ndarray:
     """Inverse probability of censoring weights (van der Laan & Robins 2003).
 
     With them, a loss for complete data can be fitted to censored times, provided that censoring
@@ -23,13 +21,13 @@ def ipc_weights(time: ArrayLike, event: ArrayLike, *, max_weight: float = MAX_WE
     event : array_like
         1 or True for an event, and 0 or False for censoring. Matched with `time` by position.
     max_weight : float
-        The cap on the weights, at least 1. ``np.inf`` lifts it.
+        A cap on the weights, at least 1. R's is 5, which gives late events too little weight.
 
     Returns
     -------
     numpy.ndarray
         0 for a censored row. For an event, one over the Kaplan-Meier probability of being uncensored
-        just before its time. Uncapped and divided by n, these are the jumps of the survival curve.
+        just before its time. Without a cap and divided by n, these are the jumps of the survival curve.
 
     Notes
     -----
@@ -57,7 +55,7 @@ def ipc_weights(time: ArrayLike, event: ArrayLike, *, max_weight: float = MAX_WE
     return censoring_weights(time, event, max_weight)
 
 
-def censoring_weights(time: np.ndarray, event: np.ndarray, max_weight: float = MAX_WEIGHT) -> np.ndarray:
+def censoring_weights(time: np.ndarray, event: np.ndarray, max_weight: float = np.inf) -> np.ndarray:
     """`ipc_weights` for input that has been checked."""
     _, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
     censored = np.bincount(place, 1 - event)

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ..data.values import Level
 from ..errors import DataError
-from ..special import digamma, expit, gammaln, logsumexp, xlogy
+from ..special import expit, gammaln, logsumexp, xlogy
 from . import responses
 from .abilities import Scorable, Traceable
-from .dispersion import Dispersed, trigamma
+from .dispersion import Dispersed, digamma_gap, log_gamma_ratio, trigamma_gap
 from .exponentials import exp, negative_binomial
 from .family import BaseFamily, Outcome, Parts, Response, weighted_sum
 from .meaning import statsmodels_family
@@ -117,8 +118,8 @@ class NBinomial(_Overdispersed):
 
     Parameters
     ----------
-    nuirange : pair of float
-        The bounds of the size. A warning says if it ends on one.
+    nuirange : pair of float, optional
+        Bounds for the size, which by default is free. A warning says if it ends on one.
 
     Examples
     --------
@@ -130,6 +131,7 @@ class NBinomial(_Overdispersed):
     """
 
     parameter = "size"
+    near_infinity = "The counts vary no more than Poisson counts would, so this is a Poisson model."
     counts_events = True
     least = 0.0
     ratio = "rate ratio"
@@ -147,7 +149,7 @@ class NBinomial(_Overdispersed):
     def evaluate(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
         count, log_factorial, distinct, tally = y
         u, risk, _, _ = negative_binomial(count, f - np.log(s[0]), w, s[0])
-        risk += tally @ (gammaln(s[0]) - gammaln(distinct + s[0])) + w @ log_factorial
+        risk += w @ log_factorial - tally @ log_gamma_ratio(s[0], distinct)
         return risk if np.isfinite(risk) else self.risk(y, f, w, s), u
 
     def nuisance_sums(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
@@ -165,14 +167,14 @@ class Hurdle(_Overdispersed):
     """The negative binomial likelihood without zeros: the positive part of a hurdle model.
 
     Fit it to the rows with a positive count, and model whether a count is positive with `Binomial`.
-    The model's ``nuisance`` is the dispersion s, the reciprocal of the size of `NBinomial`. As in R,
-    ``type="response"`` predicts the mean mu before truncation. The mean of a positive count is
-    ``mu / (1 - (1 + s * mu) ** (-1 / s))``.
+    The model's ``nuisance`` is the dispersion s, the reciprocal of the size of `NBinomial`. The link is the log of
+    the mean mu before truncation. ``type="response"`` predicts the mean of a positive count,
+    ``mu / (1 - (1 + s * mu) ** (-1 / s))``, where R predicts mu.
 
     Parameters
     ----------
-    nuirange : pair of float
-        The bounds of the dispersion. A warning says if it ends on one.
+    nuirange : pair of float, optional
+        Bounds for the dispersion, which by default is free. A warning says if it ends on one.
 
     Examples
     --------
@@ -184,6 +186,7 @@ class Hurdle(_Overdispersed):
     """
 
     parameter = "dispersion"
+    limits = (1e-10, 1e10)
     near_zero = "The counts vary no more than Poisson counts would, so this is a truncated Poisson model."
     least = 1.0
     ratio = "rate ratio"
@@ -216,9 +219,27 @@ class Hurdle(_Overdispersed):
         positive = -np.expm1(-_softplus(f + np.log(s[0])) / s[0])
         return y[0] * positive * np.exp(-f) - 1
 
-    def expected(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         """Given that the count is positive."""
+        f = np.maximum(f, _FAINT - np.log(s[0]))
         return np.exp(f) / -np.expm1(-_softplus(f + np.log(s[0])) / s[0])
+
+
+@dataclass(frozen=True, repr=False)
+class EarlyHurdle(Hurdle):
+    """The `Hurdle` of a file of format 1 or 2, which goes on predicting the mean before truncation."""
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.exp(f)
+
+    def expected(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return super().mean(f, s)
+
+    def facts(self, response: str, levels: tuple[Level, ...] | None) -> dict[str, str]:
+        return {"Predicts": "the mean before truncation, as it did when it was saved"}
+
+    def __repr__(self) -> str:
+        return repr(Hurdle(self.nuirange))
 
 
 def _log_rate(family: BaseFamily, count: np.ndarray, w: np.ndarray, offset: np.ndarray) -> float:
@@ -234,7 +255,7 @@ def _softplus(z: np.ndarray) -> np.ndarray:
 def _loss(y: Parts, f: np.ndarray, size: float) -> np.ndarray:
     count = y[0]
     z = f - np.log(size)
-    constant = gammaln(size) - gammaln(count + size) + y[1]
+    constant = y[1] - log_gamma_ratio(size, count)
     return constant + size * _softplus(z) + count * _softplus(-z)
 
 
@@ -248,6 +269,6 @@ def _by_log_size(y: Parts, f: np.ndarray, w: np.ndarray, size: float, truncated:
         dh, odds = h - size * p, np.exp(-h) / -np.expm1(-h)
         slope += weighted_sum(w, odds * dh)
         curvature += weighted_sum(w, odds * (dh - size * p**2 - (1 + odds) * dh**2))
-    first = size * (tally @ (digamma(size) - digamma(distinct + size)))
-    second = first + size**2 * (tally @ (trigamma(size) - trigamma(distinct + size)))
+    first = -size * (tally @ digamma_gap(size, distinct))
+    second = first - size**2 * (tally @ trigamma_gap(size, distinct))
     return first + slope, second + curvature

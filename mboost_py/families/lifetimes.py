@@ -127,8 +127,8 @@ class Weibull(Lifetime):
 
     Parameters
     ----------
-    nuirange : (float, float)
-        Bounds for the scale. A warning says if it ends on one.
+    nuirange : pair of float, optional
+        Bounds for the scale, which by default is free. A warning says if it ends on one.
 
     Examples
     --------
@@ -159,8 +159,8 @@ class Loglog(Lifetime):
 
     Parameters
     ----------
-    nuirange : (float, float)
-        Bounds for the scale. A warning says if it ends on one.
+    nuirange : pair of float, optional
+        Bounds for the scale, which by default is free. A warning says if it ends on one.
 
     Examples
     --------
@@ -192,8 +192,8 @@ class Lognormal(Lifetime):
 
     Parameters
     ----------
-    nuirange : (float, float)
-        Bounds for the standard deviation. A warning says if it ends on one.
+    nuirange : pair of float, optional
+        Bounds for the standard deviation, which by default is free. A warning says if it ends on one.
 
     Examples
     --------

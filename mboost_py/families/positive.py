@@ -10,27 +10,28 @@ from ..errors import warn
 from ..special import betaln, digamma, expit, gammaln, logit, logsumexp
 from . import responses
 from .abilities import LogLikelihood, RowSum
-from .dispersion import Dispersed, keep_pair, trigamma
+from .dispersion import Dispersed, digamma_gap, keep_pair, trigamma, trigamma_gap
 from .exponentials import expm1
 from .family import Outcome, Parts, Response, weighted_mean, weighted_sum
 from .meaning import statsmodels_family
 from .roots import positive_root
 
-_SHAPES, _CORRELATIONS = (0.001, 100.0), (0.001, 0.99)  # R's bounds for RCG
+# Where RCG's searches for the shape and the correlation end. A correlation of 0.001 is as good as none.
+_SHAPES, _ODDS = (1e-6, 1e10), (1 / 999, 1e10)
+_CORRELATIONS = tuple(odds / (1 + odds) for odds in _ODDS)
 
 
 @dataclass(frozen=True, repr=False)
 class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     """The gamma likelihood with a log link, for a positive response with variance ``mu**2 / shape``.
 
-    The shape is estimated anew after every step, and is the model's ``nuisance``. The gradient grows with
-    it, so a response with little noise calls for a `nu` of about ``1 / shape`` or less. As in R, the loss
+    The shape is estimated anew after every step, and is the model's ``nuisance``. As in R, the loss
     is the negative log-density of ``log(y)``.
 
     Parameters
     ----------
-    nuirange : pair of float
-        The bounds of the shape. A warning says if it ends on one.
+    nuirange : pair of float, optional
+        Bounds for the shape, which by default is free. A warning says if it ends on one.
 
     Examples
     --------
@@ -42,6 +43,7 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     """
 
     parameter = "shape"
+    near_infinity = "The response is fitted exactly."
     least = 0.0
     ratio = "ratio of means"
 
@@ -88,8 +90,8 @@ class RCG(RowSum[Parts], LogLikelihood[Parts]):
     """The ratio of correlated gamma variables (Weinhold et al. 2016), for a response between 0 and 1.
 
     A larger predictor f means a *smaller* response: its median is ``1 / (1 + exp(f))``, and
-    ``type="response"`` predicts its mean. The model's ``nuisance`` holds the shape, from 0.001 to 100, and
-    the correlation, from 0.001 to 0.99. A warning says if either ends on a bound.
+    ``type="response"`` predicts its mean. The model's ``nuisance`` holds the shape and the correlation.
+    A warning says if either runs to the end of its range.
 
     Parameters
     ----------
@@ -144,21 +146,25 @@ class RCG(RowSum[Parts], LogLikelihood[Parts]):
 
         def best_shape(rho: float) -> float:
             misfit = weighted_mean(w, np.log1p(-rho * m)) - np.log1p(-rho) - mean_log_m
-            return positive_root(lambda a: (digamma(a) - digamma(a + 0.5) + misfit, a * bend(a)), s[0], *_SHAPES)
+            return positive_root(lambda a: (misfit - digamma_gap(a, 0.5), a * bend(a)), s[0], *_SHAPES)
 
         def bend(shape: float) -> float:
-            return trigamma(shape) - trigamma(shape + 0.5)
+            return -trigamma_gap(shape, 0.5)
 
-        def local(rho: float) -> tuple[float, float]:
+        def local(odds: float) -> tuple[float, float]:
+            """On the scale of the odds, a correlation near 1 is found as exactly as one near 0."""
+            rho = odds / (1 + odds)
             shape = best_shape(rho)
             r = m / (1 - rho * m)
             mean_r = weighted_mean(w, r)
             curvature = shape / (1 - rho) ** 2 - (shape + 0.5) * weighted_mean(w, r**2)
             if shape not in _SHAPES:
                 curvature -= (1 / (1 - rho) - mean_r) ** 2 / bend(shape)
-            return shape / (1 - rho) - (shape + 0.5) * mean_r, rho * curvature
+            slope = shape / (1 - rho) - (shape + 0.5) * mean_r
+            return (1 - rho) * slope, rho * (1 - rho) * ((1 - rho) * curvature - slope)
 
-        rho = positive_root(local, s[1], *_CORRELATIONS)
+        odds = positive_root(local, s[1] / (1 - s[1]), *_ODDS)
+        rho = odds / (1 + odds)
         return np.array([best_shape(rho), rho])
 
     def review(self, s: np.ndarray) -> None:
@@ -199,4 +205,5 @@ def _half_deviance(log_ratio: np.ndarray) -> np.ndarray:
 def _log_closeness(x: np.ndarray) -> np.ndarray:
     """The log of m = cosh(x / 2) ** -2, which is 1 where the response is at its median."""
     distance = np.abs(x)
-    return np.log(4) - distance - 2 * np.log1p(np.exp(-distance))
+    near = -np.log1p(np.sinh(np.minimum(distance, 1) / 2) ** 2)  # keeps the digits that a large shape multiplies
+    return np.where(distance < 1, near, np.log(4) - distance - 2 * np.log1p(np.exp(-distance)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError
+from ..errors import DataError, warn
 from ..families.cox import PartialLikelihood
 from ..families.quantiles import weighted_quantile
 from ..hints import Seed
@@ -156,7 +156,14 @@ def _by_survival(sheet: TimeSheet) -> pd.DataFrame:
     (time,), predicted, table = sheet.times, 1 - sheet.curves[:, 0], []
     if time > sheet.time.max():
         raise DataError(f"The time {time:g} is past the follow-up, which ends at {sheet.time.max():g}.")
-    for rows in _bins(predicted, 40):
+    known = np.flatnonzero(~np.isnan(predicted))
+    if not len(known):
+        raise DataError(f"The time {time:g} is past the follow-up of the training rows. Choose an earlier one.")
+    if left := len(predicted) - len(known):
+        warn(
+            f"Left out {left} of the {len(predicted)} rows, whose strata were not followed until {time:g} in training."
+        )
+    for rows in (known[part] for part in _bins(predicted[known], 40)):
         w, status = sheet.w[rows], sheet.event[rows] + 2 * sheet.competing[rows]
         observed = error = 0.0
         if (sheet.event[rows] & (sheet.time[rows] <= time)).any():

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from ..data.values import Factor, as_vector, checked_weights, label
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
-from ..families.censoring import uncensored
 from ..families.cox import PartialLikelihood
 from ..families.distributions.laws import DensityOnly
 from ..families.family import as_columns
@@ -62,7 +61,7 @@ def _of_model(model: Model, test: Test) -> Sheet:
         if len(times) and not isinstance(family, SurvivalCurves):
             raise ValueError(f"{family} gives no survival curves, and so no Brier score. Leave out times.")
         curves = curves_at(model, predictor, seen.rows, f, times).T if len(times) else np.empty((len(w), 0))
-        return _of_times(model, seen, loss, family.ranks_times * f, times, curves)
+        return _of_times(seen, loss, family.ranks_times * f, times, curves)
     _refuse_times(test)
     if isinstance(seen.response, Factor) or seen.response.ndim == 2:
         return _of_classes(model, seen, f, loss)
@@ -87,24 +86,12 @@ def _of_classes(model: Model, seen: Observed, f: np.ndarray, loss: float) -> She
     return ClassSheet(seen.w, loss, counts, rating, family.has_probabilities, predicted, labels)
 
 
-def _of_times(
-    model: Model, seen: Observed, loss: float, risk: np.ndarray, times: np.ndarray, curves: np.ndarray
-) -> TimeSheet:
+def _of_times(seen: Observed, loss: float, risk: np.ndarray, times: np.ndarray, curves: np.ndarray) -> TimeSheet:
     rows = _survival_rows(seen)
-    before, at = None, np.empty((len(risk), 0))
     if len(times) and rows.entry is not None:
         raise DataError("The Brier score is not defined here for late entry. Leave out times.")
-    if model.training is not None or len(times):
-        model.needs_rows("The Brier score")
-        past = Observed.of(Predictor(model), None)
-        earlier = _survival_rows(past)
-        is_censored = (earlier.event == 0) & ~np.asarray(earlier.competing)
-        before, after = uncensored(earlier.exit, is_censored, past.w, np.r_[rows.exit, times])
-        before, at = before[: len(risk)], np.tile(after[len(risk) :] * (times <= earlier.exit.max()), (len(risk), 1))
     event, competing = rows.event == 1, np.asarray(rows.competing)
-    return TimeSheet(
-        seen.w, loss, rows.exit, event, competing, rows.entry, rows.stratum, risk, before, tuple(times), curves, at
-    )
+    return TimeSheet(seen.w, loss, rows.exit, event, competing, rows.entry, rows.stratum, risk, tuple(times), curves)
 
 
 def _survival_rows(seen: Observed) -> Times:
@@ -126,7 +113,7 @@ def _of_distribution(fit: JointFit, test: Test) -> Sheet:
     law, log_score = forecast.family.law(forecast.theta[:, seen.rows]), log_score[seen.rows]
     if isinstance(seen.response, Surv):
         times, loss = _times(fit.model, test), _loss(seen, forecast.f[:, seen.rows], np.empty(0))
-        sheet = _of_times(fit.model, seen, loss, -law.ppf(np.array(0.5)), times, law.sf(times[:, None]).T)
+        sheet = _of_times(seen, loss, -law.ppf(np.array(0.5)), times, law.sf(times[:, None]).T)
         return replace(sheet, log_score=log_score)
     _refuse_times(test)
     loss, y = float(np.average(log_score, weights=seen.w)), np.asarray(seen.response)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ..errors import warn
+from ..families.censoring import uncensored
 from .concordance import area_under_curve, concordant_pairs
 
 Scores = dict[str, float]
@@ -96,10 +97,8 @@ class TimeSheet(Sheet):
     entry: np.ndarray | None
     stratum: np.ndarray
     risk: np.ndarray  # larger means sooner
-    uncensored: np.ndarray | None  # the chance of that just before the row's time, by the training rows
     times: tuple[float, ...]
-    curves: np.ndarray  # at those times: the predicted chance of having had no event
-    uncensored_at: np.ndarray
+    curves: np.ndarray  # at those times: the predicted chance of having had no event, or NaN past the model's follow-up
     log_score: np.ndarray | None = None
 
     def scores(self) -> Scores:
@@ -108,11 +107,10 @@ class TimeSheet(Sheet):
             scores["log_score"] = self.mean_of(self.log_score)
         if self.entry is not None:  # the chance of being observed is then not that of being uncensored
             return scores
-        if self.uncensored is None:
-            return scores | {"c_uno": undefined("c_uno", "it needs the training rows, so save with data=True")}
-        inverse = np.divide(1, self.uncensored, out=np.zeros(len(self.w)), where=self.uncensored > 0)
+        before, after = uncensored(self.time, ~(self.event | self.competing), self.w, np.r_[self.time, self.times])
+        inverse = 1 / before[: len(self.w)]
         scores["c_uno"] = self._concordance("c_uno", inverse)
-        briers = [self._brier(k, inverse) for k in range(len(self.times))]
+        briers = [self._brier(k, inverse, chance) for k, chance in enumerate(after[len(self.w) :])]
         scores |= {f"brier@{t:g}": brier for t, brier in zip(self.times, briers, strict=True)}
         if len(briers) > 1:
             scores["ibs"] = np.diff(self.times) @ np.convolve(briers, [0.5, 0.5], "valid") / np.ptp(self.times)
@@ -129,19 +127,17 @@ class TimeSheet(Sheet):
             return undefined(name, "there is no event at which another row is still at risk")
         return float(pairs[0] / pairs[1])
 
-    def _brier(self, k: int, inverse: np.ndarray) -> float:
-        """Graf et al. (1999)."""
-        t, chance = self.times[k], self.uncensored_at[:, k]
+    def _brier(self, k: int, inverse: np.ndarray, chance: float) -> float:
+        """Graf et al. (1999). `chance` is that of not being censored by the k-th time."""
+        t = self.times[k]
         lasts = self.time > t
-        if not (lasts.any() and chance.all()):
+        if not lasts.any():
             return undefined(f"brier@{t:g}", "that time is past the follow-up")
         weights = np.where(lasts, 1 / chance, (self.event | self.competing) * inverse)
-        if abs((mass := self.mean_of(weights)) - 1) > 0.2 + 2 * weights.std() / np.sqrt(len(weights)):
-            warn(
-                f"brier@{t:g} is unreliable: these rows are censored unlike the training rows, so that their weights "
-                f"average {mass:.2f} and not 1. Ask for an earlier time."
-            )
-        return self.mean_of(weights * ((lasts | self.competing) - self.curves[:, k]) ** 2)
+        errors = np.where(weights > 0, (lasts | self.competing) - self.curves[:, k], 0)
+        if unknown := np.isnan(errors).sum():
+            return undefined(f"brier@{t:g}", f"for {unknown} rows, that time is past the follow-up in training")
+        return self.mean_of(weights * errors**2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,15 +60,19 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
         _check_size(len(times), len(f))
         values = family.survival(baseline, times, f, strata, model.additive.nuisance)
     values[:, np.isnan(f)] = np.nan
+    if model.description.curves_end:
+        values[baseline.is_past_follow_up(times, strata)] = np.nan
     if asked and family.stepwise:
-        _warn_of_late_times(baseline, times, strata)
+        _warn_of_late_times(baseline, times, strata, model.description.curves_end)
     return pd.DataFrame(values, pd.Index(restore(times, clock), name="time"), subjects)
 
 
 def curves_at(model: Model, predictor: Predictor, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
     """For some of the predictor's rows, whose link is f."""
     baseline = baseline_of(model)
-    return curve_family(model).survival(baseline, times, f, _strata(predictor, baseline)[rows], model.additive.nuisance)
+    strata = _strata(predictor, baseline)[rows]
+    values = curve_family(model).survival(baseline, times, f, strata, model.additive.nuisance)
+    return np.where(baseline.is_past_follow_up(times, strata), np.nan, values)
 
 
 def distribution_curves(
@@ -109,13 +113,13 @@ def _check_size(times: int, subjects: int) -> None:
         )
 
 
-def _warn_of_late_times(baseline: Baseline, times: np.ndarray, strata: np.ndarray) -> None:
+def _warn_of_late_times(baseline: Baseline, times: np.ndarray, strata: np.ndarray, curves_end: bool) -> None:
     """A file of format 1 knows only the last event."""
     end = baseline.times.max() if baseline.ends is None else baseline.ends[strata[strata >= 0]].min(initial=np.inf)
     if late := np.count_nonzero(times > end):
         warn(
             f"{late} of the times lie beyond the follow-up, which ends at {end:g}. The data say nothing there, and the "
-            "curves repeat their last value. Ask for earlier times, or extrapolate with a model such as Weibull()."
+            f"curves {'are NaN' if curves_end else 'repeat their last value'}. A model such as Weibull() extrapolates."
         )
 
 

@@ -53,6 +53,7 @@ class Description:
     notes: dict[str, str] = field(default_factory=dict)  # for the summary
     statuses: tuple[Level, ...] | None = None  # of a Surv() response, with censoring first
     keeps_gaps: bool = False  # if so, a gap for which a term has no answer contributes its mean
+    curves_end: bool = True  # with the follow-up; in a file of format 1 or 2, they repeat their last value
 
     @cached_property
     def names(self) -> tuple[str, ...]:

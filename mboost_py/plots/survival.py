@@ -1,5 +1,6 @@
 """Survival curves and cumulative incidences."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -16,10 +17,10 @@ def draw_survival(curves: pd.DataFrame, *, ylabel: str, steps: bool, ax: Axes | 
     count = curves.shape[1]
     bundle = {"color": ink(), "alpha": max(0.05, min(0.5, 2 / max(count, 1) ** 0.5)), "linewidth": line_width(0.45)}
     shape: Style = {"drawstyle": "steps-post" if steps else "default", "gid": "curve"}
-    lines = [
-        ax.plot(finite(curves.index), values, **shape | (line_style(i) if count <= MAX_NAMED else bundle))[0]
-        for i, values in enumerate(finite(curves).T)
-    ]
+    times, lines = finite(curves.index), []
+    for i, values in enumerate(finite(curves).T):
+        known = ~np.isnan(values)  # or the last step would reach the first time past the follow-up
+        lines += ax.plot(times[known], values[known], **shape | (line_style(i) if count <= MAX_NAMED else bundle))
     ax.set(xlabel="time", ylabel=ylabel, ylim=(-0.02, 1.02))
     ax.margins(x=0)
     if 1 < count <= MAX_NAMED:

@@ -76,6 +76,8 @@ class Responses(Judging):
     ) -> pd.DataFrame:
         """Survival probabilities, with a row per time and a column per subject.
 
+        The curves of a Cox model are NaN past the end of the follow-up in the subject's stratum.
+
         Parameters
         ----------
         newdata : DataFrame or mapping, optional

@@ -14,6 +14,7 @@ from ..engines.adaboost import Classes, VotePath
 from ..engines.path import JointPath, Path
 from ..families import distributions
 from ..families.baseline import Baseline
+from ..families.counts import EarlyHurdle
 from ..families.glm import GLM
 from ..formula.contrasts import Coding, Contrast
 from ..formula.factors import Intervals, Labelling
@@ -71,13 +72,13 @@ RECORDS = {
     "description": Record(
         Description,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
-        "matrix-columns notes statuses keeps-gaps",
+        "matrix-columns notes statuses keeps-gaps curves-end",
     ),
     "joint-fit": Record(JointFit, "description path df - stand-ins"),
     "joint-description": Record(
         JointDescription,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
-        "matrix-columns notes statuses keeps-gaps written formulas offsets",
+        "matrix-columns notes statuses keeps-gaps curves-end written formulas offsets",
     ),
     "distributional": Record(Distributional, "nu start stabilization cyclic"),
     "joint-path": Record(
@@ -165,6 +166,7 @@ RECORDS = {
     "poisson": Record(families.Poisson),
     "nbinomial": Record(families.NBinomial, "nuirange"),
     "hurdle": Record(families.Hurdle, "nuirange"),
+    "early-hurdle": Record(EarlyHurdle, "nuirange"),
     "gamma-reg": Record(families.GammaReg, "nuirange"),
     "rcg": Record(families.RCG, "nuirange offrange"),
     "cox-ph": Record(families.CoxPH),

@@ -125,8 +125,14 @@ def _extended(node: Json) -> Json:
         return {tag: _extended(content)}
     if tag == "stand-ins":
         content = {field: value for field, value in content.items() if field != "covariance"}
+    if content.get("nuirange") == {"tuple": [0, 100]} and tag != "rcg":  # the default, which nobody chose
+        content = {"nuirange": None}
+    tag = "early-hurdle" if tag == "hurdle" else tag
     return {tag: {field: _extended(value) for field, value in content.items()} | _NEW_IN_3.get(tag, {})}
 
 
-_NEW_IN_3: Json = {}  # by record
+_NEW_IN_3: Json = {  # by record
+    "description": {"curves-end": False},
+    "joint-description": {"curves-end": False},
+}
 _STEPS = [_to_version_2, _to_version_3]

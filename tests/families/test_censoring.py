@@ -16,14 +16,14 @@ def test_an_event_comes_before_a_censoring_at_the_same_time():
 def test_weights_are_the_jumps_of_the_kaplan_meier_curve(seed):
     rng = np.random.default_rng(seed)
     time, event = rng.integers(0, 15, 60), rng.random(60) < 0.6
-    weights, curve = mb.ipc_weights(time, event, max_weight=np.inf), SurvfuncRight(time, event)
+    weights, curve = mb.ipc_weights(time, event), SurvfuncRight(time, event)
     assert_allclose([1 - weights[time <= t].sum() / 60 for t in curve.surv_times], curve.surv_prob, atol=1e-12)
     assert not weights[~event].any()
 
 
 def test_weights_are_capped():
     time, event = np.arange(10), np.arange(10) == 9
-    assert [mb.ipc_weights(time, event, **cap)[-1] for cap in ({}, {"max_weight": 2})] == [5, 2]
+    assert [mb.ipc_weights(time, event, **cap)[-1] for cap in ({}, {"max_weight": 2})] == pytest.approx([10, 2])
     assert mb.ipc_weights(time, event, max_weight=20)[-1] == pytest.approx(10)
 
 

@@ -46,7 +46,11 @@ def test_start_and_nuisance_minimise_the_weighted_risk(data, family):
 
 @pytest.mark.parametrize(
     "family, message, bound",
-    [(mb.NBinomial(), "upper bound, 100. Widen", 100), (mb.Hurdle(), "truncated Poisson", 1e-6)],
+    [
+        (mb.NBinomial((0, 100)), "upper bound, 100. Widen", 100),
+        (mb.NBinomial(), "this is a Poisson model", 1e10),
+        (mb.Hurdle(), "truncated Poisson", 1e-10),
+    ],
 )
 def test_counts_without_overdispersion_end_on_a_bound(data, family, message, bound):
     with pytest.warns(mb.BoostWarning, match=message):

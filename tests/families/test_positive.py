@@ -45,11 +45,11 @@ def test_gamma_starts_below_zero_for_a_small_response():
     assert model.start == pytest.approx(np.log(np.average(bodyfat.DEXfat, weights=w)))
 
 
-def test_a_capped_shape_is_reported():
+def test_the_shape_is_capped_only_on_request():
     bodyfat = mb.datasets.load("bodyfat")
     with pytest.warns(mb.BoostWarning, match="shape of GammaReg.*upper bound, 100"):
-        assert as_in_r.glmboost("DEXfat ~ .", bodyfat, family="gammareg", nu=0.005).nuisance == 100
-    wide = as_in_r.glmboost("DEXfat ~ .", bodyfat, family=mb.GammaReg(nuirange=[0, 1000]), nu=0.005)
+        assert as_in_r.glmboost("DEXfat ~ .", bodyfat, family=mb.GammaReg((0, 100)), nu=0.005).nuisance == 100
+    wide = as_in_r.glmboost("DEXfat ~ .", bodyfat, family=mb.GammaReg(), nu=0.005)
     assert wide.nuisance == pytest.approx(load_value("gamma-shape"), abs=0.05)
 
 
@@ -66,8 +66,8 @@ def test_rcg_reaches_the_maximum_likelihood(data):
 
 
 def test_rcg_reports_a_bound(data):
-    with pytest.warns(mb.BoostWarning, match="the shape is 100"):
-        as_in_r.glmboost("I(0.5 + b / 1000) ~ a", data, family="rcg", mstop=1)
+    with pytest.warns(mb.BoostWarning, match="the correlation is 0.001"):
+        as_in_r.glmboost("I(0.5 + sign(b) / 10) ~ a", data, family="rcg", mstop=1)
 
 
 @pytest.mark.parametrize("shape, rho", [(1, 0.2), (1.5, 0.99), (100, 0.9), (4, 0.001)])

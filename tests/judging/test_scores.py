@@ -87,7 +87,7 @@ def test_classes_as_in_scikit_learn(make):
 def test_survival_as_in_lifelines_and_by_definition(family, sign, harrell):
     model, d, times = fit("Surv(time, event)", family), REPEATED, np.array([0.3, 0.6, 1.4])
     lasting, t, event = sign * model.predict(d).to_numpy(), d.time.to_numpy(), d.event.to_numpy() == 1
-    curve = sm.SurvfuncRight(TRAIN.time, 1 - TRAIN.event)
+    curve = sm.SurvfuncRight(t - 1e-11 * event, ~event)  # events come first
     before, at = (
         np.r_[1, curve.surv_prob][np.searchsorted(curve.surv_times, each, "right")] for each in (t - 1e-9, times)
     )
@@ -151,9 +151,6 @@ def test_rows_that_cannot_be_scored_say_why():
         assert cox.score(TEST.assign(event=0)).isna().all()
     with pytest.warns(mb.BoostWarning, match="brier@999 is NaN: that time is past the follow-up"):
         assert np.isnan(cox.score(TEST, times=[999])["brier@999"])
-    early = TEST.assign(time=np.where(TEST.index > 1, 0.01, 2.0), event=(TEST.index == 2).astype(int))
-    with pytest.warns(mb.BoostWarning, match="censored unlike the training rows"):
-        cox.score(early, times=[1])
     with pytest.warns(mb.BoostWarning, match="Left out 1 of the 90 rows"):
         gappy = logistic.score(TEST.assign(x=TEST.x.mask(TEST.index == 0)))
     pd.testing.assert_series_equal(gappy, logistic.score(TEST[1:]))

@@ -25,7 +25,8 @@ def test_curves_are_breslows(model):
             (DATA["w"] * hazard)[mates & (DATA["start"] < t) & (DATA["time"] >= t)].sum() for t in events["time"]
         ]
         want = [np.exp(-hazard[i] * (events["w"] / at_risk)[events["time"] <= t].sum()) for t in curves.index]
-        np.testing.assert_allclose(curves[i], want)
+        is_followed = curves.index <= DATA["time"][mates & (DATA["w"] > 0)].max()
+        np.testing.assert_allclose(curves[i], np.where(is_followed, want, np.nan))
 
 
 def test_reference_curves_are_at_the_mean_predictor(model):
