@@ -159,11 +159,11 @@ def _read(request: Request) -> tuple[Sample, list[str], dict[str, Learner], dict
     calls = [(node, call) for node, call in calls if key_of(node) not in unreadable]
     nodes = [each for node, call in calls for each in (call.row_nodes() if call else [node])]
     sample = request.read([], nodes, [node for _, call in calls if call for node in call.setting_nodes()])
-    values, w = sample.frame.values, sample.rows.weights
+    values, w = sample.frame.values, sample.frame.weights
     bare = [key_of(node) for node, call in calls if not call]
     if key_of(formula.response) in bare:
         raise formula.response.place.error("The response cannot be a term too. Leave it out.")
-    variables, notes = usable(bare, values, w)
+    variables, notes = usable(bare, values)
     learners: dict[str, Learner] = {}
     for node, call in calls:
         if call:
@@ -228,4 +228,4 @@ def _warn_of_leaks(sample: Sample, variables: Sequence[str], w: np.ndarray) -> N
         y = family.weighted(sample.outcome.y, w)
         s = family.first_nuisance(y)
         f = np.tile(sample.rows.offset + family.start(y, w, sample.rows.offset, s), (sample.outcome.predictors, 1))
-        warn_of_leaks(variables, values, gradient_rows(family.ngradient(y, as_columns(f), w, s), w), w)
+        warn_of_leaks(variables, values, gradient_rows(family.ngradient(y, as_columns(f), w, s), w)[:, w > 0])

@@ -15,7 +15,7 @@ def column_learners(request: Request, center: bool, from_matrix: bool) -> tuple[
     if request.source.sparse is not None:
         return _sparse(request, request.source.sparse, center)
     sample, columns = linear_columns(request, keep_constant=from_matrix)
-    return sample, columns.centred(sample.frame.values, sample.rows.weights) if center else columns
+    return sample, columns.centred(sample.frame.values, sample.frame.weights) if center else columns
 
 
 def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sample, Columns]:
@@ -23,8 +23,10 @@ def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sampl
     if request.keeps_gaps and np.isnan(given.matrix.data).any():
         raise DataError("na_action='keep' cannot fill the gaps of a sparse matrix. Make it dense.")
     sample = request.read([], [])
-    matrix = given.matrix if sample.frame.keep.all() else given.matrix[:, np.flatnonzero(sample.frame.keep)]
-    low, high = matrix.min(axis=1).toarray().ravel(), matrix.max(axis=1).toarray().ravel()
+    matrix = given.matrix if sample.rows.keep.all() else given.matrix[:, np.flatnonzero(sample.rows.keep)]
+    w = sample.rows.weights
+    weighted = matrix if w.all() else matrix[:, np.flatnonzero(w)]
+    low, high = weighted.min(axis=1).toarray().ravel(), weighted.max(axis=1).toarray().ravel()
     useless, ones = low == high, np.flatnonzero((low == high) & (low != 0))[:1]
     useless[ones] = False
     if useless.any():
@@ -33,7 +35,6 @@ def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sampl
     require_terms(len(kept))
 
     matrix, names = matrix[kept] if useless.any() else matrix, tuple(given.names[j] for j in kept)
-    w = sample.rows.weights
     means = np.where(center & (low < high)[kept], matrix @ w / w.sum(), 0.0)
     constant = (int(np.searchsorted(kept, ones[0])), float(low[ones[0]])) if len(ones) else None
     columns = Columns(names, tuple(((name, None, 0),) for name in names), means, constant)

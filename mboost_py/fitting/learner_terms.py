@@ -67,7 +67,7 @@ class AdditiveTerms:
                 with blamed(node):
                     complete = frame.complete_in([key_of(node)]) if sample.request.keeps_gaps else frame
                     kind, learner = self.bare_rule(variable(node, complete))
-                learner = learner if complete is frame else taking_gaps(learner, frame.values)
+                learner = learner if complete is frame else taking_gaps(learner, frame.values, frame.weights)
                 name = f"{kind}({quoted(node.id) if isinstance(node, Name) else node})"
             if learners.setdefault(name, learner) is not learner:
                 raise node.place.error(f"The learner {name} is in the formula twice. Remove one.")
@@ -97,7 +97,7 @@ class ColumnTerms:
         terms = varying_terms(sample, self.expansion.terms, ones)
         columns = model_columns(terms, self.expansion.intercept, values)
         if sample.request.keeps_gaps:
-            columns = columns.filling_gaps(values)
+            columns = columns.filling_gaps(values, sample.frame.weights)
         if ones is None:
             return columns
         return replace(columns, constant=(columns.names.index(ones), float(values[ones][0])))
@@ -111,7 +111,7 @@ def written_learner(call: LearnerCall | Combination, sample: Sample, fixed_keys:
     learner = call.build(complete)
     if isinstance(learner, Corrected):
         learner = learner.beside(fixed_keys, complete.values)
-    return learner if complete is frame else taking_gaps(learner, frame.values)
+    return learner if complete is frame else taking_gaps(learner, frame.values, frame.weights)
 
 
 def read_terms(request: Request, *sides: AdditiveTerms | ColumnTerms) -> Sample:
@@ -160,7 +160,7 @@ def one_tree(request: Request, max_depth: int) -> tuple[Sample, LearnerList]:
     require_terms(len(nodes))
     tree = btree(*(variables[key_of(node)] for node in nodes), max_depth=max_depth)
     has_gaps = any(is_missing(sample.frame.values[key]).any() for key in tree.inputs)
-    learner = taking_gaps(tree, sample.frame.values) if has_gaps else tree
+    learner = taking_gaps(tree, sample.frame.values, sample.frame.weights) if has_gaps else tree
     return sample, LearnerList((f"btree({', '.join(map(str, nodes))})",), (learner,))
 
 
@@ -257,5 +257,5 @@ def _warn_of_unreachable_fits(learners: dict[str, Learner], sample: Sample) -> N
     bases = {name: learner.basis_or_none for name, learner in learners.items()}
     has_constant = any(basis is None or basis.spans_constant for basis in bases.values())
     for name, basis in bases.items() if not isinstance(sample.family, ShiftInvariant) else ():
-        if basis and (problem := basis.unreachable(sample.frame.values, has_constant)):
+        if basis and (problem := basis.unreachable(sample.frame.values, sample.frame.weights, has_constant)):
             warn(f"{name}: {problem}")

@@ -42,7 +42,7 @@ class Terms:
         columns = model_columns(terms, True, self.values | unordered)
         self.columns = columns.subset(range(1, len(columns)))
         if request.keeps_gaps:
-            self.columns = self.columns.filling_gaps(self.values)
+            self.columns = self.columns.filling_gaps(self.values, frame.weights)
 
     def take_mandatory(self, wanted: Sequence[str]) -> Columns:
         """Remove the terms, variables or columns of these names from the candidates."""
@@ -52,7 +52,7 @@ class Terms:
         return as_block(split.block, self.sample)
 
     def candidates(self, centre: bool, keep_ridge: bool) -> Learners:
-        w = self.sample.rows.weights
+        w = self.sample.frame.weights
         columns = self.columns.centred(self.values, w) if centre else self.columns
         if not self.learners:
             return columns

@@ -194,7 +194,7 @@ resample, oobweights, patience, na_action, env, seed, n_jobs, progress
         learners = {text: side.learners(sample) or Columns.intercept_only() for text, side in sides.items()}
         if checks.flag("center", center):
             learners = {
-                text: columns.centred(sample.frame.values, sample.rows.weights) for text, columns in learners.items()
+                text: columns.centred(sample.frame.values, sample.frame.weights) for text, columns in learners.items()
             }
             if any(columns.constant is None for columns in learners.values()):
                 warn("The columns are centred and none is an intercept, so a level cannot move. Use center=False.")

@@ -17,7 +17,6 @@ from ..learners.linear import LinearBasis
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns, Parts
 from ..model.description import NO_COLUMNS, Description
-from ..model.methods import with_sparse
 from .request import Sample
 
 
@@ -68,11 +67,13 @@ def split_off(wanted: Sequence[str], columns: Columns, learners: Mapping[str, Le
 
 def as_block(columns: Columns, sample: Sample, has_intercept: bool = True) -> Columns:
     """Centred and after an intercept, if the model has one."""
-    values, w, family = with_sparse(sample.frame.values, sample.rows.sparse), sample.rows.weights, sample.family
+    used, sparse = np.flatnonzero(sample.rows.weights), sample.rows.sparse
+    own = {} if sparse is None else {name: sparse[name][used] for name in columns.names}
+    values, w, family = sample.frame.values | own, sample.frame.weights, sample.family
     if has_intercept:
         columns = columns.centred(values, w)
         strata = sample.outcome.y.stratum if isinstance(family, PartialLikelihood) else None
-        _require_full_rank(columns, columns.matrix(values), w, strata)
+        _require_full_rank(columns, columns.matrix(values), w, None if strata is None else strata[used])
     if not has_intercept or isinstance(family, ShiftInvariant):
         return columns
     return Columns(

@@ -123,7 +123,7 @@ class PartitionedRequest(Request):
         every = map(plan.description.learners.__getitem__, description.positions)
         learners, ones = (
             [linear for learner in every if (linear := learner.least_squares)],
-            np.ones(sample.frame.table.n),
+            np.ones(sample.rows.dense.n),
         )
         y, method = family.weighted(sample.outcome.y, ones), description.method
         assert isinstance(method, Gradient) and len(learners) == len(description.learners)
@@ -139,7 +139,11 @@ class PartitionedRequest(Request):
             for name in filter(None, [self.fold_column])
         }
         groups = census.tallies.get(str(options.groups), Counter())
-        few_groups = tuple(sorted(groups)) if groups.total() == census.used and len(groups) <= _FEW_GROUPS else None
+        few_groups = (
+            tuple(sorted(groups))
+            if np.isclose(groups.total(), census.mass, 1e-9, 0) and len(groups) <= _FEW_GROUPS
+            else None
+        )
         longest = float(as_vector(response.time, "time").max()) if isinstance(response, Surv) else None
         grouped_by = None if options.groups is None else str(options.groups)
         has_held_out = sample.rows.held_out is not None
@@ -178,7 +182,7 @@ def _column_sums(frame: pd.DataFrame, plan: Plan, columns: Columns) -> np.ndarra
 
 def _span(name: str, sample: Sample, census: Census) -> Span:
     """The mean stands for the median too."""
-    span = span_of(name, sample.frame.table, sample.frame.recipe)
+    span = span_of(name, sample.frame.table, sample.frame.recipe, sample.frame.weights)
     if not span.discrete or span.values is None:
         return replace(span, typical=np.array([census.sums[name] / census.mass]), median=None)
     labels = span.values.labels if isinstance(span.values, Factor) else map(label, span.values.tolist())

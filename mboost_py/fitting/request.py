@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from ..data.source import Source
-from ..data.values import Factor, Value, as_factor, as_vector, checked_weights, refuse_ambiguous_text
+from ..data.values import Factor, Level, Value, as_factor, as_vector, checked_weights, refuse_ambiguous_text
 from ..errors import DataError, FormulaError, warn
 from ..families.categorical import Multinomial
 from ..families.cox import PartialLikelihood
@@ -27,7 +27,7 @@ from ..learners.model_matrix import ROWS
 from ..model.description import Description, Offset
 from ..model.methods import Method
 from ..model.rows import Rows
-from ..model.training import Training, outcome_of
+from ..model.training import Training, of_classes, outcome_of
 from ..resampling.frequencies import refuse_frequency_table
 from ..resampling.sampler import DEFAULT_COUNTS, require_cases
 from ..runtime import one_blas_thread
@@ -99,30 +99,31 @@ class Request:
             self.env,
             self.options.na_action,
             key_of(formula.response),
+            lambda keep: self._weights(arguments, keep)[0],
             formula.strata,
             required,
             self.learned,
         )
         self._refuse_ambiguous_text(frame)
         refuse_follow_up_time(formula.response, [*columns, *nodes[1:]], frame.table.columns)
-        frame.values[ROWS] = np.empty(frame.table.n, bool)
+        for each in (frame, frame.weighted):
+            each.values[ROWS] = np.empty(each.table.n, bool)
         kept = {name: value[frame.keep] for name, value in arguments.items()}
 
         offset = self._stacked([part.on_rows(frame, kept) for part in offsets])
-        response = key_of(formula.response)
-        family = self.family.for_response(frame.values[response])
-        outcome = outcome_of(family, frame.values, response, [key_of(node) for node in formula.strata])
-        refuse_guessed_status(family, frame.values[response], formula.response)
-        weights, held_out = self._weights(kept, frame.table.n)
+        weights, held_out, unit = self._weights(arguments, frame.keep)
+        family, outcome = self._outcome(frame, weights > 0 if held_out is None else weights + held_out > 0)
+        response = frame.values[key_of(formula.response)]
+        refuse_guessed_status(family, response, formula.response)
         spare = source.without(frame.table.columns)
-        resample, unit = self.options.resample, self._unit_of(weights)
-        held_out = None if held_out is None else held_out / self._unit_of(held_out)
-        rows = Rows(frame.table, frame.keep, spare, weights / unit, held_out, offset, *_units(kept), resample, unit)
+        resample = self.options.resample
+        rows = Rows(frame.table, frame.keep, spare, weights, held_out, offset, *_units(kept), resample, unit)
         if rows.resample == "cases":
             require_cases(rows.weights, rows.groups, rows.strata)
         if "strata" in kept and isinstance(family, PartialLikelihood) and not formula.strata:
             self._warn_of_strata(frame)
-        return Sample(self, frame, rows, family, outcome, tuple(part.described for part in offsets))
+        statuses = statuses_of(response)
+        return Sample(self, frame.weighted, rows, family, outcome, tuple(part.described for part in offsets), statuses)
 
     @property
     def has_all_rows(self) -> bool:
@@ -148,20 +149,35 @@ class Request:
                 f"For one in each stratum, write strata({name}) in the formula."
             )
 
-    def _weights(self, kept: Mapping[str, Value], n: int) -> tuple[np.ndarray, np.ndarray | None]:
+    def _outcome(self, frame: ModelFrame, counted: np.ndarray) -> tuple[BaseFamily, Outcome]:
+        """Its classes are those of the rows that are `counted`, in training or as held out."""
+        key, strata = key_of(self.parsed.response), [key_of(node) for node in self.parsed.strata]
+        response = frame.values[key]
+        if isinstance(response, Factor):
+            response = of_classes(response, response[counted].trimmed().levels)
+        family = self.family.for_response(response)
+        outcome = outcome_of(family, frame.values | {key: response}, key, strata)
+        if outcome.levels is not None and not counted.all():  # numbers can be classes too
+            response = of_classes(response, as_factor(response[counted]).trimmed().levels)
+            outcome = outcome_of(family, frame.values | {key: response}, key, strata)
+        return family, outcome
+
+    def _weights(self, arguments: Mapping[str, Value], keep: np.ndarray) -> tuple[np.ndarray, np.ndarray | None, float]:
+        """Those to train with and those of the held-out rows, each in its own unit; and the unit of the first."""
         weights, held_out = (
-            checked_weights(name, as_vector(kept[name], name)) if name in kept else None
+            checked_weights(name, as_vector(arguments[name][keep], name)) if name in arguments else None
             for name in ("weights", "oobweights")
         )
         if weights is None:
-            weights = np.ones(n) if held_out is None else (held_out == 0).astype(float)
+            weights = np.ones(keep.sum()) if held_out is None else (held_out == 0).astype(float)
             if not weights.any():
                 raise DataError("oobweights holds out every row. Set it to 0 for the rows to train on.")
         if held_out is None and self.options.patience is not None:
             held_out = (weights == 0).astype(float)
             if not held_out.any():
                 raise DataError("patience needs held-out rows. Give oobweights, or weights that are 0 for some rows.")
-        return weights, held_out
+        unit = self._unit_of(weights)
+        return weights / unit, None if held_out is None else held_out / self._unit_of(held_out), unit
 
     def _unit_of(self, w: np.ndarray) -> float:
         """Relative weights are measured by their mean, and equal ones become exactly 1."""
@@ -181,11 +197,12 @@ class Sample:
     """The rows that a fit uses."""
 
     request: Request
-    frame: ModelFrame
-    rows: Rows
+    frame: ModelFrame  # on the rows of positive weight, from which alone the terms are described
+    rows: Rows  # these, and the outcome, have the others too
     family: BaseFamily
     outcome: Outcome
     offsets: tuple[Offset, ...]
+    statuses: tuple[Level, ...] | None
 
     def description(self, method: Method, learners: Learners) -> Description:
         request = self.request
@@ -198,13 +215,13 @@ class Sample:
             family=self.family,
             recipe=self.frame.recipe,
             learners=learners,
-            nobs=self.frame.table.n,
-            dropped=request.source.n - self.frame.table.n,
+            nobs=self.rows.dense.n,
+            dropped=request.source.n - self.rows.dense.n,
             offset=self.offsets[0],
             strata=tuple(map(key_of, request.parsed.strata)),
             notes=self._weight_notes(),
             keeps_gaps=request.keeps_gaps,
-            statuses=statuses_of(self.frame.values[key_of(request.parsed.response)]),
+            statuses=self.statuses,
         )
 
     def _weight_notes(self) -> dict[str, str]:
@@ -220,4 +237,5 @@ class Sample:
     def training(self, description: Description) -> Training:
         if self.rows.resample is None and self.rows.groups is None:
             refuse_frequency_table(self.rows.given_weights, *description.observed(self.rows.dense))
-        return Training.of(description, self.rows, self.frame.values, self.outcome)
+        values = self.frame.values if self.rows.weights.all() else None
+        return Training.of(description, self.rows, values, self.outcome)

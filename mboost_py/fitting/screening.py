@@ -30,12 +30,12 @@ def readable(source: Source, names: list[str]) -> list[str]:
     return kept
 
 
-def usable(keys: Iterable[str], values: Values, w: np.ndarray) -> tuple[list[str], dict[str, str]]:
+def usable(keys: Iterable[str], values: Values) -> tuple[list[str], dict[str, str]]:
     """The variables to keep, and a line for the summary about the others."""
     kept: list[str] = []
     by_reason: dict[str, list[str]] = {}
     for key in keys:
-        value = values[key] if w.all() else values[key][w > 0]
+        value = values[key]
         refuse_ambiguous_text(value, key)
         if reason := _why_useless(key, value):
             by_reason.setdefault(reason, []).append(key)
@@ -49,11 +49,11 @@ def usable(keys: Iterable[str], values: Values, w: np.ndarray) -> tuple[list[str
     return kept, {"Left out": ", ".join(left_out)} if left_out else {}
 
 
-def warn_of_leaks(keys: Iterable[str], values: Values, u: np.ndarray, w: np.ndarray) -> None:
+def warn_of_leaks(keys: Iterable[str], values: Values, u: np.ndarray) -> None:
     """u is the gradient at the start. Sorted by a leak, each row has almost the u of the one before."""
     from scipy.stats import rankdata
 
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(w))[:_LEAK_ROWS]
+    rows = np.random.default_rng(0).permutation(u.shape[1])[:_LEAK_ROWS]
     ranks = rankdata(u[:, rows], axis=1)
     spread = 2 * len(rows) * ranks.var(axis=1).sum()
     for key in keys:

@@ -46,7 +46,7 @@ def arguments(call: Call, function: Callable[..., object]) -> tuple[tuple[Node, 
         raise surplus.place.error(f"{call.function}() has no place for the argument {surplus}. It takes {spelt}.")
     named |= dict(zip(free, call.args, strict=False))
     for parameter in parameters:
-        if parameter.default is parameter.empty and parameter.name not in named:
+        if parameter.default is parameter.empty and parameter.name in free and parameter.name not in named:
             raise call.place.error(f"{call.function}() needs the argument {parameter.name.rstrip('_')!r}.")
     return (), named
 

@@ -15,7 +15,7 @@ from ..errors import nearest
 from . import contrasts, operators
 from .calls import arguments, blamed, invoke, keyword_names
 from .functions import FUNCTIONS
-from .learning import Transform
+from .learning import Transform, Weights
 from .smooths import refuse_foreign_smooth
 from .transforms import TRANSFORMS
 from .tree import Binary, Call, Constant, Name, Node, Sum, Unary, unbracketed
@@ -38,11 +38,13 @@ class Evaluator:
         learned: dict[str, object],
         functions: dict[str, UsersFunction],
         env: Mapping[str, object],
+        weights: Weights = None,
     ) -> None:
         self.columns = columns
         self.learned = learned
         self.functions = functions
         self.env = env
+        self.weights = weights  # of the rows, all positive: transforms learn under them
         self.counted = 0  # the values of all sequences so far
 
     def __call__(self, node: Node) -> object:
@@ -115,10 +117,10 @@ class Evaluator:
             raise call.place.error(f"{name}() cannot be used here. {choices} Pass your own functions in env.")
         return self._invoke(call, FUNCTIONS[name])
 
-    def _invoke(self, call: Call, function: Callable[..., object]) -> object:
+    def _invoke(self, call: Call, function: Callable[..., object], *first: object) -> object:
         unnamed, named = arguments(call, function)
         kwargs = {name: self._argument(call, node) for name, node in named.items()}
-        return invoke(call, function, [self._argument(call, node) for node in unnamed], kwargs)
+        return invoke(call, function, [*first, *(self._argument(call, node) for node in unnamed)], kwargs)
 
     def _argument(self, call: Call, node: Node) -> object:
         value = self._value(node)
@@ -129,7 +131,7 @@ class Evaluator:
             raise call.place.error(f"{call.function}() needs a column as its first argument, without a name.")
         key = str(call)
         if key not in self.learned:
-            self.learned[key] = self._invoke(call, transform.learn)
+            self.learned[key] = self._invoke(call, transform.learn, *[self.weights] * transform.is_weighted)
         if transform.apply is None:
             return self.learned[key]
         columns = call.args[: getattr(self.learned[key], "arity", 1)]

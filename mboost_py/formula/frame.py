@@ -1,7 +1,7 @@
 """The variables of a formula on the rows that a fit uses: one mask of missing rows for everything."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,6 +39,13 @@ class ModelFrame:
     recipe: Recipe
     keep: np.ndarray  # which of the data's rows these are
     env: Mapping[str, object]
+    weights: np.ndarray
+    without_idle_rows: "ModelFrame | None" = None  # if some have the weight 0
+
+    @property
+    def weighted(self) -> "ModelFrame":
+        """On the rows of positive weight. Nothing may be learned from the others."""
+        return self.without_idle_rows or self
 
     def complete_in(self, keys: Iterable[str]) -> "ModelFrame":
         """These variables alone, on the rows that have them all."""
@@ -50,7 +57,7 @@ class ModelFrame:
             raise DataError(f"No row has a value of {listing(values)}. Leave out that term.")
         values = {key: value[complete] for key, value in values.items()}
         trimmed = {key: value.trimmed() for key, value in values.items() if isinstance(value, Factor)}
-        return replace(self, table=self.table.take(complete), values=values | trimmed)
+        return replace(self, table=self.table.take(complete), values=values | trimmed, weights=self.weights[complete])
 
     def gaps_of(self, key: str) -> str:
         """Add the variable is.na() of another one, and give its key."""
@@ -63,7 +70,7 @@ class ModelFrame:
         """The value of a learner's setting. It is used once, so the recipe need not remember it."""
         if isinstance(node, Name) and node.text in ("T", "F"):
             return CONSTANTS[node.text]
-        return Evaluator(self.table.columns, {}, {}, self.env)(node)
+        return Evaluator(self.table.columns, {}, {}, self.env, self.weights)(node)
 
 
 def check_names(formula: Formula, source: Source, env: Mapping[str, object]) -> None:
@@ -81,6 +88,7 @@ def model_frame(
     env: Mapping[str, object],
     na_action: str | None,
     response: str,
+    weights_on: Callable[[np.ndarray], np.ndarray],
     strata: Iterable[Node] = (),
     required: Collection[str] = (),
     learned: Mapping[str, object] | None = None,
@@ -90,6 +98,7 @@ def model_frame(
     `settings` are the learners' other arguments, and `arguments` the weights and the like, for all rows.
     `strata` are those of the nodes that only label rows. With na_action="keep", only the variables whose keys are
     `required` must be complete; `response` is the key of one. `learned` is what transforms have learned elsewhere.
+    `weights_on` gives the weights of the rows that a mask keeps.
     """
     nodes = [unbracketed(node) for node in nodes]
     columns = list(columns)
@@ -134,8 +143,12 @@ def model_frame(
         keep = _complete_rows(gaps, source.n)
         with_response = _complete_rows({name: gaps[name] for name in of_response & gaps.keys()}, source.n)
         _require_rows(_sums(gaps), source.n, int(with_response.sum()), int(keep.sum()), na_action, cure())
-        frame = _evaluate(whole, keep, bare, expressions, sources, env, learned or {})
-        missing = {key: _gap(frame.values[key]) for key in needed if key in expressions}
+        frame = _learn(whole, keep, weights_on(keep), bare, expressions, sources, env, learned or {})
+        missing = {  # a row of weight 0 stays, even if it is outside what a term's cut() has learned
+            key: _gap(frame.values[key]) & ((frame.weights > 0) | (key in required))
+            for key in needed
+            if key in expressions
+        }
         found = {key: gap for key, gap in missing.items() if gap.any()}
         if not found:
             break
@@ -145,7 +158,7 @@ def model_frame(
     if gaps:
         hint = "" if essential.issuperset(gaps) else " na_action='keep' keeps rows that lack only covariates."
         warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(_sums(gaps))}.{hint}")
-    _warn_of_lookalikes(frame)
+    _warn_of_lookalikes(frame.weighted)
     return frame
 
 
@@ -171,8 +184,7 @@ def _amounts(value: LongIntegers, name: str) -> np.ndarray:
 
 
 def _warn_of_lookalikes(frame: ModelFrame) -> None:
-    for name in frame.recipe.factors:
-        factor = frame.table.columns[name]
+    for name, factor in frame.table.columns.items():
         if not (isinstance(factor, Factor) and factor.from_text):
             continue
         if twins := lookalike_levels(factor):
@@ -183,9 +195,30 @@ def _warn_of_lookalikes(frame: ModelFrame) -> None:
             )
 
 
+def _learn(
+    whole: Table,
+    keep: np.ndarray,
+    w: np.ndarray,
+    bare: Iterable[str],
+    expressions: dict[str, Node],
+    sources: dict[str, tuple[str, ...]],
+    env: Mapping[str, object],
+    learned: Mapping[str, object],
+) -> ModelFrame:
+    """The transforms learn from the rows of positive weight, and are then applied to the others."""
+    positive = keep.copy()
+    positive[keep] = w > 0
+    weighted = _evaluate(whole, positive, w[w > 0], bare, expressions, sources, env, learned)
+    if w.all():
+        return weighted
+    frame = _evaluate(whole, keep, w, bare, expressions, sources, env, weighted.recipe.learned)
+    return replace(frame, without_idle_rows=replace(weighted, recipe=frame.recipe))
+
+
 def _evaluate(
     whole: Table,
     keep: np.ndarray,
+    w: np.ndarray,
     bare: Iterable[str],
     expressions: dict[str, Node],
     sources: dict[str, tuple[str, ...]],
@@ -206,14 +239,14 @@ def _evaluate(
         elif value.ndim == 2:
             recipe.widths[name] = value.shape[1]
     values: dict[str, Variable] = {name: columns[name] for name in bare}
-    evaluator = Evaluator(columns | declared, recipe.learned, recipe.functions, env)
+    evaluator = Evaluator(columns | declared, recipe.learned, recipe.functions, env, w)
     for key, node in expressions.items():
         variable = as_variable(node, evaluator(node), table.n)
         if not sources[key]:
             raise node.place.error(f"{node} uses no column, so it has no value for new data. Add it to the data.")
         refuse_undefined(node, variable, [columns[name] for name in sources[key]])
         values[key] = variable.trimmed() if isinstance(variable, Factor) else variable
-    return ModelFrame(replace(table, columns=columns), values, recipe, keep, env)
+    return ModelFrame(replace(table, columns=columns), values, recipe, keep, env, w)
 
 
 def _adopt_rows(source: Source, nodes: list[Node], env: Mapping[str, object]) -> None:

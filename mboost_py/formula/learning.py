@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..errors import DataError
 from .operators import Result, numeric_array
 
 Learned = TypeVar("Learned")
+Weights = np.ndarray | None  # of the rows; None if they are equal
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,59 @@ class Transform(Generic[Learned]):
 
     learn: Callable[..., Learned]  # takes the arguments that the formula gives
     apply: Callable[..., Result] | None = None  # None if what is learned is itself the result
+    is_weighted: bool = False  # `learn` first takes the rows' weights, by position only
+
+
+class Weighted(NamedTuple):
+    """Values, each of which counts as often as its positive weight says."""
+
+    x: np.ndarray
+    w: np.ndarray
+
+    @classmethod
+    def of(cls, x: object, w: Weights) -> "Weighted":
+        """All values in one vector. Those of anything that has no value per row count once."""
+        array = numeric_array(x)
+        if w is None or array.shape[:1] != w.shape:
+            return cls(array.ravel(), np.ones(array.size))
+        return cls(array.ravel(), np.repeat(w, array.size // len(w)))
+
+    @classmethod
+    def observed(cls, x: object, w: Weights) -> "Weighted":
+        return cls(observed(x), cls.of(x, w).w[~np.isnan(numeric_array(x))])
+
+    def where(self, kept: np.ndarray) -> "Weighted":
+        return Weighted(self.x[kept], self.w[kept])
+
+    def sum(self) -> np.float64:
+        return np.float64((self.w.astype(np.longdouble) * self.x).sum())
+
+    def mean(self) -> np.float64:
+        """Summed in extended precision as in R, so that a value that equals the mean on paper does so here."""
+        w = self.w.astype(np.longdouble)
+        return np.float64((w * self.x).sum() / w.sum())
+
+    def deviation(self, ddof: int, centre: float | None = None) -> np.float64:
+        return np.sqrt(
+            np.sum(self.w * (self.x - (self.mean() if centre is None else centre)) ** 2) / (self.w.sum() - ddof)
+        )
+
+    def quantiles(self, shares: np.ndarray) -> np.ndarray:
+        """Hyndman and Fan's type 7: the mean of one unit of weight, which slides over the sorted values.
+
+        Positions count from 1 as in R: their rounding decides on which side of a quantile an equal value falls.
+        """
+        values, places = np.unique(self.x, return_inverse=True)
+        mass = np.cumsum(np.bincount(places, self.w))
+        width, found = min(1.0, mass[-1]), []
+        for end in np.minimum(width + (mass[-1] - width) * shares.ravel(), mass[-1]):
+            near = slice(np.searchsorted(mass, end - width, "right"), np.searchsorted(mass, end) + 1)
+            parts = np.diff(np.minimum(mass[near], end), prepend=end - width) / width
+            found.append((parts * values[near]).sum())
+        return np.reshape(found, shares.shape)
+
+    def median(self) -> np.float64:
+        return np.float64(np.nan if np.isnan(self.x).any() else self.quantiles(np.array(0.5)))
 
 
 def observed(x: object) -> np.ndarray:
@@ -26,8 +80,3 @@ def observed(x: object) -> np.ndarray:
     if column.ndim != 1 or np.isinf(column).any() or np.isnan(column).all():
         raise DataError("Its argument must be one column of finite numbers.")
     return column[~np.isnan(column)]
-
-
-def average(values: np.ndarray) -> np.float64:
-    """Summed in extended precision as in R, so that a value that equals the mean on paper does so here."""
-    return np.float64(values.mean(dtype=np.longdouble))

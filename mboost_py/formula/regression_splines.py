@@ -10,7 +10,7 @@ from patsy.mgcv_cubic_splines import CC, CR
 from patsy.splines import BS
 
 from .. import checks, limits
-from .learning import Transform, observed
+from .learning import Transform, Weighted, Weights, observed
 from .operators import numeric_array
 
 
@@ -94,6 +94,8 @@ def _place_knots(spline: BS | CR | CC, x: object, df: object, knots: object, **o
 
 
 def _bs(
+    w: Weights,
+    /,
     x: object,
     df: object = None,
     knots: object = None,
@@ -104,29 +106,44 @@ def _bs(
     intercept: object = False,
     Boundary_knots: object = None,
 ) -> BSplines:
+    column = Weighted.observed(x, w)
     if Boundary_knots is not None:
         if len(ends := checks.numbers("Boundary.knots", Boundary_knots)) != 2:
             raise ValueError("Boundary.knots must be two numbers.")
         lower_bound, upper_bound = np.sort(ends)
-        x = (column := observed(x))[(lower_bound <= column) & (column <= upper_bound)]
+        column = column.where((lower_bound <= column.x) & (column.x <= upper_bound))
     knots = [] if df is None and knots is None else knots
     degree = checks.whole("degree", degree, 0, limits.DEGREE)
     include_intercept = checks.flag("include_intercept", include_intercept) or checks.flag("intercept", intercept)
     spline = BS()
     bounds = {"lower_bound": lower_bound, "upper_bound": upper_bound}
-    _place_knots(spline, x, df, knots, degree=degree, include_intercept=include_intercept, **bounds)
-    return BSplines(spline._all_knots, degree, include_intercept)
+    _place_knots(spline, column.x, df, knots, degree=degree, include_intercept=include_intercept, **bounds)
+    places = spline._all_knots.copy()
+    if knots is None and (column.w != 1).any():  # patsy's quantiles know no weights
+        inner = places[degree + 1 : -degree - 1]
+        inner[:] = column.quantiles(np.linspace(0, 1, len(inner) + 2)[1:-1]).clip(places[0], places[-1])
+    return BSplines(places, degree, include_intercept)
 
 
 def _ns(
-    x: object, df: object = None, knots: object = None, intercept: object = False, Boundary_knots: object = None
+    w: Weights,
+    /,
+    x: object,
+    df: object = None,
+    knots: object = None,
+    intercept: object = False,
+    Boundary_knots: object = None,
 ) -> NaturalSplines:
     count = None if df is None or knots is not None else checks.whole("df", df, 1, limits.BASIS) + 2
-    return NaturalSplines(_bs(x, count, knots, intercept=intercept, Boundary_knots=Boundary_knots))
+    return NaturalSplines(_bs(w, x, count, knots, intercept=intercept, Boundary_knots=Boundary_knots))
 
 
-def _regression_spline(kind: type[CR | CC]) -> Callable[..., CubicSplines]:
+def _regression_spline(
+    kind: type[CR | CC], basis: Callable[[CubicSplines, object], np.ndarray]
+) -> Transform[CubicSplines]:
     def learn(
+        w: Weights,
+        /,
         x: object,
         df: object = None,
         knots: object = None,
@@ -136,12 +153,15 @@ def _regression_spline(kind: type[CR | CC]) -> Callable[..., CubicSplines]:
     ) -> CubicSplines:
         spline = kind()
         _place_knots(spline, x, df, knots, lower_bound=lower_bound, upper_bound=upper_bound, constraints=constraints)
-        return CubicSplines(spline._all_knots, spline._constraints)
+        column, rules = Weighted.observed(x, w), spline._constraints
+        if isinstance(constraints, str) and (column.w != 1).any():  # patsy centres without weights
+            rules = np.average(basis(CubicSplines(spline._all_knots, None), column.x), 0, column.w)[None]
+        return CubicSplines(spline._all_knots, rules)
 
-    return learn
+    return Transform(learn, basis, is_weighted=True)
 
 
-B_SPLINES = Transform(_bs, BSplines.apply)
-R_NATURAL = Transform(_ns, NaturalSplines.apply)
-NATURAL = Transform(_regression_spline(CR), CubicSplines.natural)
-CYCLIC = Transform(_regression_spline(CC), CubicSplines.cyclic)
+B_SPLINES = Transform(_bs, BSplines.apply, is_weighted=True)
+R_NATURAL = Transform(_ns, NaturalSplines.apply, is_weighted=True)
+NATURAL = _regression_spline(CR, CubicSplines.natural)
+CYCLIC = _regression_spline(CC, CubicSplines.cyclic)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import checks, limits
 from ..errors import DataError
-from .learning import Transform, average, observed
+from .learning import Transform, Weighted, Weights
 from .operators import numeric_array
 
 _CONSTANT = "A constant cannot be scaled. Leave the term out."
@@ -78,10 +78,10 @@ class FractionalPowers:
         return np.hstack([powers, logarithm, powers * logarithm, logarithm**2])
 
 
-def _scale(x: object, center: object = True, scale: object = True) -> Rescaling:
-    column = observed(x)
+def _scale(w: Weights, /, x: object, center: object = True, scale: object = True) -> Rescaling:
+    column = Weighted.observed(x, w)
     if center is True:
-        shift = float(average(column))
+        shift = float(column.mean())
     elif center is False:
         shift = 0.0
     else:
@@ -89,30 +89,34 @@ def _scale(x: object, center: object = True, scale: object = True) -> Rescaling:
     if scale is False:
         return Rescaling(shift, 1.0)
     if scale is True:
-        spread = np.sqrt(np.sum((column - shift) ** 2) / (len(column) - 1))
+        spread = column.deviation(1, shift)
         if not spread > 0:
             raise DataError(_CONSTANT)
         scale = spread
     return Rescaling(shift, checks.number("scale", scale, 0))
 
 
-def _standardize(x: object, center: object = True, rescale: object = True, ddof: object = 0) -> Rescaling:
-    column = observed(x)
-    spread = column.std(ddof=checks.whole("ddof", ddof, 0, len(column) - 1))
+def _standardize(
+    w: Weights, /, x: object, center: object = True, rescale: object = True, ddof: object = 0
+) -> Rescaling:
+    column = Weighted.observed(x, w)
+    spread = column.deviation(checks.whole("ddof", ddof, 0, max(round(column.w.sum()) - 1, 0)))
     if rescale and not spread > 0:
         raise DataError(_CONSTANT)
     center = checks.flag("center", center)
     scale = spread if checks.flag("rescale", rescale) else False
-    return _scale(column, center, scale)
+    return _scale(w, x, center, scale)
 
 
-def _poly(x: object, *others: object, degree: object = 1, raw: object = False) -> Polynomials | JointPolynomials:
+def _poly(
+    w: Weights, /, x: object, *others: object, degree: object = 1, raw: object = False
+) -> Polynomials | JointPolynomials:
     """As in R, single values after the columns are the degree and raw."""
     columns, single = ([each for each in others if (np.size(each) > 1) == wanted] for wanted in (True, False))  # type: ignore[arg-type]
     if single[2:]:
         raise ValueError("poly() takes columns, degree and raw.")
     degree, raw = (*single, *(degree, raw)[len(single) :])
-    margins = [_of_one(column, degree, raw) for column in (x, *columns)]
+    margins = [_of_one(w, column, degree, raw) for column in (x, *columns)]
     if comb(len(margins) + len(margins[0].recurrence), len(margins)) > limits.BASIS or len(margins) > 6:
         raise ValueError(
             f"poly() is limited to 6 variables and {limits.BASIS:,} columns. Use fewer, or a lower degree."
@@ -120,37 +124,40 @@ def _poly(x: object, *others: object, degree: object = 1, raw: object = False) -
     return JointPolynomials(margins) if columns else margins[0]
 
 
-def _of_one(x: object, degree: object, raw: object) -> Polynomials:
-    column = observed(x)
+def _of_one(w: Weights, x: object, degree: object, raw: object) -> Polynomials:
+    column = Weighted.observed(x, w)
     degree = checks.whole("degree", degree, 1, limits.DEGREE)
     if checks.flag("raw", raw):
         return Polynomials(mean=0.0, constant=1.0, recurrence=[[0.0, 0.0, 1.0] for _ in range(degree)])
-    if degree >= len(np.unique(column)):
+    if degree >= len(np.unique(column.x)):
         raise DataError(f"Degree {degree} needs more than {degree} distinct values. Lower the degree.")
     return _orthonormal(column, degree)
 
 
-def _orthonormal(x: np.ndarray, degree: int) -> Polynomials:
-    mean = float(x.mean())
-    constant = len(x) ** -0.5
+def _orthonormal(column: Weighted, degree: int) -> Polynomials:
+    x, w = column
+    mean = float(column.mean())
+    constant = float(w.sum()) ** -0.5
     previous = np.zeros(len(x))
     current = np.full(len(x), constant)
     previous_norm = 0.0
     recurrence = []
     for _ in range(degree):
-        centre = float((x - mean) @ current**2)
+        centre = float((x - mean) @ (w * current**2))
         following = (x - mean - centre) * current - previous_norm * previous
-        norm = float(np.linalg.norm(following))
+        norm = float(np.linalg.norm(np.sqrt(w) * following))
         recurrence.append([centre, previous_norm, norm])
         previous, current = current, following / norm
         previous_norm = norm
     return Polynomials(mean, constant, recurrence)
 
 
-def _fractional(x: object, p: object = (-2, -1, -0.5, 0.5, 1, 2, 3), scaling: object = True) -> FractionalPowers:
-    column = observed(x)
+def _fractional(
+    w: Weights, /, x: object, p: object = (-2, -1, -0.5, 0.5, 1, 2, 3), scaling: object = True
+) -> FractionalPowers:
+    column = Weighted.observed(x, w)
     powers = checks.numbers("p", p)
-    if len(powers) > limits.DEGREE or column.min() == column.max():
+    if len(powers) > limits.DEGREE or not np.ptp(column.x):
         raise ValueError(f"FP() needs a variable that varies, and at most {limits.DEGREE} powers.")
     if scaling is True:
         shift_and_scale = _positive_scaling(column)
@@ -164,18 +171,18 @@ def _fractional(x: object, p: object = (-2, -1, -0.5, 0.5, 1, 2, 3), scaling: ob
     return FractionalPowers(shift, scale, powers)
 
 
-def _positive_scaling(x: np.ndarray) -> list[float]:
+def _positive_scaling(column: Weighted) -> list[float]:
     """A shift that makes x positive, and the power of ten nearest to its mean after that."""
-    shift = 0.0
+    x, shift = column.x, 0.0
     if x.min() <= 0:
         smallest_gap = np.diff(np.unique(x)).min()
         shift = np.ceil((smallest_gap - x.min()) * 10) / 10
-    magnitude = round(float(np.log10(np.mean(x + shift))))
+    magnitude = round(float(np.log10(column.mean() + shift)))
     return [shift, 10.0**magnitude]
 
 
-SCALE = Transform(_scale, Rescaling.apply)
-CENTER = Transform(lambda x: _scale(x, scale=False), Rescaling.apply)
-STANDARDIZE = Transform(_standardize, Rescaling.apply)
-POLY = Transform(_poly, lambda learned, *columns: learned.apply(*columns))
-FP = Transform(_fractional, FractionalPowers.apply)
+SCALE = Transform(_scale, Rescaling.apply, is_weighted=True)
+CENTER = Transform(lambda w, /, x: _scale(w, x, scale=False), Rescaling.apply, is_weighted=True)
+STANDARDIZE = Transform(_standardize, Rescaling.apply, is_weighted=True)
+POLY = Transform(_poly, lambda learned, *columns: learned.apply(*columns), is_weighted=True)
+FP = Transform(_fractional, FractionalPowers.apply, is_weighted=True)

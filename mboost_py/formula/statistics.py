@@ -5,80 +5,89 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .. import checks
+from ..data.rounding import whole_if_close
 from ..errors import DataError, listing
-from .learning import Transform, average, observed
+from .learning import Transform, Weighted, Weights
 from .operators import Numbers, numeric_array
 
-Statistic = Callable[[np.ndarray], Numbers]
+Statistic = Callable[[Weighted], Numbers]
 _QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 
 
-def _values(columns: Sequence[object], na_rm: object) -> np.ndarray:
+def _values(columns: Sequence[object], w: Weights, na_rm: object) -> Weighted:
     """All values in one vector. A gap that is not skipped makes them all missing, and so any statistic."""
     if not (np.isscalar(na_rm) and na_rm in (True, False)):
         raise ValueError(f"na.rm must be TRUE or FALSE, not {listing([na_rm])}.")
-    values = np.concatenate([numeric_array(column).ravel() for column in columns])
-    missing = np.isnan(values)
+    values = Weighted(*np.hstack([Weighted.of(column, w) for column in columns]))
+    missing = np.isnan(values.x)
     if missing.all():
         raise DataError("Its argument has no value that is not missing.")
-    return np.full(len(values), np.nan) if missing.any() and not na_rm else values[~missing]
+    return Weighted(values.x * np.nan, values.w) if missing.any() and not na_rm else values.where(~missing)
 
 
-def _of_one(statistic: Statistic) -> Transform[Numbers]:
-    return Transform(lambda x, na_rm=True: statistic(_values([x], na_rm)))
+def _of_one(statistic: Statistic) -> Callable[..., Numbers]:
+    return lambda w, /, x, na_rm=True: statistic(_values([x], w, na_rm))
 
 
-def _of_several(statistic: Statistic) -> Transform[Numbers]:
-    return Transform(lambda x, *others, na_rm=True: statistic(_values([x, *others], na_rm)))
+def _of_several(statistic: Statistic) -> Callable[..., Numbers]:
+    return lambda w, /, x, *others, na_rm=True: statistic(_values([x, *others], w, na_rm))
 
 
-def _numpys(statistic: Statistic) -> Transform[Numbers]:
-    def learn(x: object, na_rm: object = True) -> Numbers:
+def _numpys(statistic: Statistic) -> Callable[..., Numbers]:
+    def learn(w: Weights, /, x: object, na_rm: object = True) -> Numbers:
         if isinstance(na_rm, float) and na_rm == 0:  # in this position NumPy has the axis, and a column has only one
-            return statistic(observed(x))
-        return statistic(_values([x], checks.flag("na_rm", na_rm)))
+            return statistic(Weighted.observed(x, w))
+        return statistic(_values([x], w, checks.flag("na_rm", na_rm)))
 
-    return Transform(learn)
+    return learn
 
 
-def _mean(x: object, trim: object = 0, na_rm: object = True) -> Numbers:
+def _mean(w: Weights, /, x: object, trim: object = 0, na_rm: object = True) -> Numbers:
     if isinstance(trim, bool):  # R refuses it, but here this place has always taken na.rm
         trim, na_rm = 0, trim
-    values = _values([x], na_rm)
+    values = _values([x], w, na_rm)
     share = checks.number("trim", trim, 0, ends="[)")
     if share >= 0.5:
-        return np.median(values)
-    dropped = int(len(values) * share)
-    return average(np.sort(values)[dropped:-dropped] if dropped else values)
+        return values.median()
+    total = whole_if_close(values.w.sum())
+    if not (dropped := int(total * share)) or np.isnan(values.x).any():
+        return values.mean()
+    order = np.argsort(values.x)
+    left = np.diff(np.cumsum(values.w[order]).clip(dropped, total - dropped), prepend=dropped)
+    return Weighted(values.x[order], left).where(left > 0).mean()
 
 
-def _quantile(x: object, probs: object = _QUARTILES, na_rm: object = True) -> Numbers:
-    """Positions count from 1 as in R: their rounding decides on which side of a quantile an equal value falls."""
-    values = np.sort(_values([x], na_rm))
+def _quantile(w: Weights, /, x: object, probs: object = _QUARTILES, na_rm: object = True) -> Numbers:
+    values = _values([x], w, na_rm)
     shares = numeric_array(np.array(probs) if probs is _QUARTILES else probs)
     if not ((shares >= 0) & (shares <= 1)).all():
         raise ValueError(f"probs must be from 0 to 1, not {listing(shares.ravel().tolist())}.")
-    if np.isnan(values).any():
+    if np.isnan(values.x).any():
         raise DataError("Missing values have no quantiles. Leave out na.rm = FALSE.")
-    position = 1 + (len(values) - 1) * shares
-    below, above = (values[rounded(position).astype(int) - 1] for rounded in (np.floor, np.ceil))
-    weight = position % 1
-    return np.where(below == above, below, (1 - weight) * below + weight * above)[()]
+    return values.quantiles(shares)[()]
 
 
-def _numpys_quantile(x: object, probs: Sequence[float] = _QUARTILES, na_rm: object = True) -> Numbers:
-    return np.quantile(_values([x], na_rm), probs)
+def _numpys_quantile(w: Weights, /, x: object, probs: Sequence[float] = _QUARTILES, na_rm: object = True) -> Numbers:
+    values = _values([x], w, na_rm)
+    unweighted = np.quantile(values.x, probs)  # NumPy rounds in its own way, and checks the shares
+    return unweighted if (values.w == 1).all() or np.isnan(unweighted).any() else values.quantiles(np.array(probs))[()]
 
 
-STATISTICS: dict[str, Transform[Numbers]] = {
-    "mean": Transform(_mean),
-    "median": _of_one(np.median),
-    "sd": _of_one(lambda x: np.sqrt(np.sum((x - average(x)) ** 2) / (len(x) - 1))),
-    "quantile": Transform(_quantile),
-    "min": _of_several(np.min),
-    "max": _of_several(np.max),
-    "sum": _of_several(lambda x: np.float64(x.sum(dtype=np.longdouble))),
-    "range": _of_several(lambda x: np.array([x.min(), x.max()])),
-    **{f"np.{name}": _numpys(getattr(np, name)) for name in ("mean", "median", "min", "max", "sum", "std")},
-    "np.quantile": Transform(_numpys_quantile),
+_LEARNING: dict[str, Callable[..., Numbers]] = {
+    "mean": _mean,
+    "median": _of_one(Weighted.median),
+    "sd": _of_one(lambda values: values.deviation(1)),
+    "quantile": _quantile,
+    "min": _of_several(lambda values: values.x.min()),
+    "max": _of_several(lambda values: values.x.max()),
+    "sum": _of_several(Weighted.sum),
+    "range": _of_several(lambda values: np.array([values.x.min(), values.x.max()])),
+    "np.mean": _numpys(Weighted.mean),
+    "np.median": _numpys(Weighted.median),
+    "np.min": _numpys(lambda values: values.x.min()),
+    "np.max": _numpys(lambda values: values.x.max()),
+    "np.sum": _numpys(Weighted.sum),
+    "np.std": _numpys(lambda values: values.deviation(0)),
+    "np.quantile": _numpys_quantile,
 }
+STATISTICS = {name: Transform(learn, is_weighted=True) for name, learn in _LEARNING.items()}

@@ -63,6 +63,9 @@ class Tree(Learner[TreeDesign]):
     def on_rows(self, design: TreeDesign, rows: Rows) -> TreeDesign:
         return design[rows]
 
+    def only_on(self, design: TreeDesign, rows: np.ndarray) -> TreeDesign:
+        return TreeDesign(design.matrix, design.counted * rows)
+
     def fitter(self, design: TreeDesign, w: np.ndarray) -> Fitter:
         w = w * design.counted
         return _Fitter(self, design, w, design.sorted.where(w > 0))

@@ -18,10 +18,10 @@ from .learner import Basis, Fitter, Learner, Linear, Update
 from .model_matrix import ROWS, beyond_ends
 
 
-def taking_gaps(learner: Learner, values: Values) -> Learner:
+def taking_gaps(learner: Learner, values: Values, w: np.ndarray) -> Learner:
     """From a learner that was built on the complete rows."""
     if isinstance(learner, Tree):
-        return TreeWithGaps.of(learner, values)
+        return TreeWithGaps.of(learner, values, w)
     if (linear := learner.least_squares) is None:
         return SkippingGaps(learner)
     penalty = linear.penalty
@@ -180,7 +180,7 @@ class TreeWithGaps(Tree):
     takes_gaps = True
 
     @classmethod
-    def of(cls, tree: Tree, values: Values) -> "TreeWithGaps":
+    def of(cls, tree: Tree, values: Values, w: np.ndarray) -> "TreeWithGaps":
         entries = []
         for key, count in zip(tree.keys, tree.unordered.tolist(), strict=True):
             gaps = is_missing(values[key])
@@ -188,7 +188,7 @@ class TreeWithGaps(Tree):
             if count:
                 entries.append((key, count + 1, count))
             else:
-                entries += [(key, 0, fill) for fill in (beyond_ends(x) if gaps.any() else [x.mean()])]
+                entries += [(key, 0, fill) for fill in (beyond_ends(x) if gaps.any() else [np.average(x, weights=w)])]
         keys, unordered, fills = zip(*entries, strict=True)
         return cls(keys, tree.factors, np.array(unordered, np.int64), tree.by, tree.controls, np.array(fills, float))
 

@@ -8,6 +8,7 @@ import numpy as np
 from .. import checks, limits
 from ..data.values import Values, as_numbers
 from ..errors import DataError
+from ..formula.learning import Weighted
 from ..linalg.design import Design
 from . import settings
 from .combined import varying
@@ -64,7 +65,9 @@ def bkernel(
     if h is not None and kind != "rbf":
         raise ValueError("h is the bandwidth of kernel = 'rbf'. Leave it out.")
     x = side_by_side(keys, dict(variables))
-    spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0, ddof=min(1, len(x) - 1)), 1.0)
+    spread = np.array(
+        [Weighted.of(column, variables[0].weights).deviation(1) if np.ptp(column) else 1.0 for column in x.T]
+    )
     centres = _knots(x, spread, knots)
     if kind == "lin":  # any orthonormal knots with the same span give the same learner
         _, sizes, axes = np.linalg.svd(centres, full_matrices=False)

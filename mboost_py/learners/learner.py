@@ -6,10 +6,10 @@ and from that a fitter for given weights.
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -24,11 +24,16 @@ Credit = tuple[tuple[str, ...], float]  # the keys of some inputs, and their wei
 DesignT = TypeVar("DesignT")  # what a learner knows about given rows
 
 
-class Variable(NamedTuple):
-    """An argument of a learner that has a value per row."""
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """An argument of a learner that has a value per row. It unpacks to its key and its value."""
 
     key: str
     value: Value
+    weights: np.ndarray | None = None  # of the rows, all positive
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.key, self.value))
 
     @property
     def is_matrix(self) -> bool:
@@ -74,6 +79,12 @@ class Learner(ABC, Generic[DesignT]):
     @abstractmethod
     def on_rows(self, design: DesignT, rows: Rows) -> DesignT:
         """The design of some of its rows."""
+
+    def only_on(self, design: DesignT, rows: np.ndarray) -> DesignT:
+        """The design whose fits are 0 outside a mask of rows, if it can express that."""
+        if isinstance(design, Design):
+            return design.times(Design.of_matrix(rows[:, None].astype(float)))  # type: ignore[return-value]
+        return design
 
     @property
     def takes_gaps(self) -> bool:
@@ -198,7 +209,7 @@ class Basis(ABC):
         """A faster way to the smoother for a diagonal penalty, if there is one."""
         return None
 
-    def unreachable(self, values: Values, model_has_constant: bool) -> str | None:
+    def unreachable(self, values: Values, w: np.ndarray, model_has_constant: bool) -> str | None:
         """What it cannot fit for want of an intercept, if that is likely to surprise."""
         return None
 

@@ -126,7 +126,7 @@ class LinearBasis(Basis):
             found.append(pieces.dense_piece(np.hstack(features), np.vstack(rows)))
         return Design(tuple(found))
 
-    def unreachable(self, values: Values, model_has_constant: bool) -> str | None:
+    def unreachable(self, values: Values, w: np.ndarray, model_has_constant: bool) -> str | None:
         if self.spans_constant:
             return None
         for key, part in self.parts.items():
@@ -138,7 +138,7 @@ class LinearBasis(Basis):
                         "never move from the starting value. Use contr.dummy, or add a column of ones and the term "
                         "bols(ones, intercept = FALSE)."
                     )
-            elif values[key].ndim == 1 and abs(values[key].mean()) > 0.01 * part.scale[0]:
+            elif values[key].ndim == 1 and abs(np.average(values[key], weights=w)) > 0.01 * part.scale[0]:
                 return (
                     f"{key!r} is not centred, so this learner is a line through {key} = 0, and the best line is out of "
                     f"its reach. Use center({key})."

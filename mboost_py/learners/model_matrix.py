@@ -12,6 +12,7 @@ from .. import limits
 from ..data.values import Factor, Level, Value, Values, is_missing
 from ..errors import DataError
 from ..formula.contrasts import DUMMY, Coding, code, default_contrast
+from ..formula.learning import Weighted
 from ..formula.terms import Term
 from ..linalg.design import Design
 from ..linalg.smoothing import Penalty
@@ -169,10 +170,10 @@ class Columns:
             matrix -= self.means[:, None]
         return matrix
 
-    def filling_gaps(self, values: Values) -> "Columns":
-        """A gap counts as its column's mean, and each variable that has gaps gets a column that marks them."""
+    def filling_gaps(self, values: Values, w: np.ndarray) -> "Columns":
+        """A gap counts as its column's weighted mean, and each variable that has gaps gets a column that marks them."""
         gappy = self._gappy(values)
-        fills = {self.names[j]: float(np.nanmean(_column(self.parts[j], values))) for j in gappy}
+        fills = {self.names[j]: float(Weighted.observed(_column(self.parts[j], values), w).mean()) for j in gappy}
         keys = dict.fromkeys(key for j in gappy for key in self.inputs(j) if is_missing(values[key]).any())
         marks = {f"is.na({key})": ((key, None, _GAPS),) for key in keys}
         return self._extended({name: parts for name, parts in marks.items() if name not in self.names}, fills)

@@ -165,4 +165,4 @@ def _variables(call: Call) -> tuple[Node, ...]:
 
 def variable(node: Node, frame: ModelFrame) -> Variable:
     key = key_of(node)
-    return Variable(key, frame.values[key])
+    return Variable(key, frame.values[key], frame.weights)

@@ -59,6 +59,6 @@ def bsignal(
             f"columns and {len(positions)} positions."
         )
     (spline,), _, matrix, nullity = pspline([Variable("s", positions)], knots, None, degree, differences)
-    basis = SignalBasis(keys, curves.mean(axis=0), positions, spline)
+    basis = SignalBasis(keys, np.average(curves, 0, variables[0].weights), positions, spline)
     learner = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, 4, prefer="lambda")), by)
     return with_attainable_df(learner, basis, df is UNSET and lambda_ is None)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..data.values import Factor, Value
 from .additive import Additive
 from .description import Description
@@ -24,8 +26,9 @@ class Model:
         if column in self.stand_ins.spans:
             return self.stand_ins.spans[column]
         training = self.needs_rows(f"A grid of {column!r}")
-        span = span_of(column, training.rows.table, self.description.recipe)
-        if not self._has_no_first_level(column, span):
+        w = np.ones(len(training.weights)) if training.rows.as_in_r else training.weights
+        span = span_of(column, training.rows.table, self.description.recipe, w)
+        if not (training.rows.as_in_r and self._has_no_first_level(column, span)):
             return span
         return replace(span, typical=heaviest_level(training.rows.table.columns[column], training.weights))
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -18,10 +18,13 @@ from ..engines.problem import Problem
 from ..engines.sweeps.ground import SweepProblem
 from ..families.distributions.distribution import Distribution
 from ..families.family import BaseFamily, Outcome
+from ..learners.idle_rows import design_of, matrix_of
+from ..learners.learner import Learner
 from ..learners.lists import LearnerList, Learners, Pool
-from ..learners.model_matrix import Columns
+from ..learners.model_matrix import ROWS, Columns
 from ..solvers.designs import ColumnDesigns, Designs, LearnerDesigns
 from ..solvers.sparse_designs import SparseDesigns, SparseStack
+from ..threads import each
 from ..trees.sorting import SortedColumns
 
 
@@ -36,13 +39,23 @@ class Materials:
     offset: np.ndarray
     values: Values
     sparse: SparseColumns | None
+    has_idle_rows: bool  # of weight 0
+
+    def design(self, learner: Learner) -> Any:
+        return design_of(learner, self.values) if self.has_idle_rows else learner.design(self.values)
+
+    def matrix(self, columns: Columns) -> np.ndarray:
+        values = with_sparse(self.values, self.sparse)
+        return matrix_of(columns, values) if self.has_idle_rows else columns.matrix(values)
 
     def designs(self) -> Designs:
         assert not isinstance(self.learners, Pool)
         if not isinstance(self.learners, Columns):
-            return LearnerDesigns.of(self.learners, self.values)
+            return LearnerDesigns(
+                self.learners.learners, each(self.design, self.learners.learners), len(self.values[ROWS])
+            )
         if self.sparse is None:
-            return ColumnDesigns(self.learners.matrix(self.values))
+            return ColumnDesigns(self.matrix(self.learners))
         return SparseDesigns(SparseStack.of(self.sparse.take(self.learners.names), self.learners.means))
 
 
@@ -74,7 +87,7 @@ class Gradient(Method):
     def problem(self, materials: Materials) -> GradientProblem:
         nu = None if self.nu == "auto" else float(self.nu)
         designs = materials.designs()
-        mandatory = materials.block.matrix(with_sparse(materials.values, materials.sparse))
+        mandatory = materials.matrix(materials.block)
         return GradientProblem(
             designs, materials.family, materials.outcome, materials.offset, nu, self.start, mandatory
         )
@@ -125,7 +138,7 @@ class Likelihood(Method):
             family=materials.family,
             outcome=materials.outcome,
             offset=materials.offset,
-            mandatory=without_intercept(materials.block).matrix(materials.values),
+            mandatory=materials.matrix(without_intercept(materials.block)),
             nu=self.nu,
             penalties=self.penalties,
             criterion=self.criterion,
@@ -164,7 +177,7 @@ class Voting(Method):
 
     def problem(self, materials: Materials) -> AdaProblem:
         assert isinstance(materials.learners, Columns)
-        matrix = materials.learners.matrix(materials.values)
+        matrix = materials.matrix(materials.learners)
         return AdaProblem(matrix, SortedColumns.of(matrix), materials.outcome.y, self.nu, self.max_depth)
 
 

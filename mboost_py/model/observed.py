@@ -32,7 +32,8 @@ class Observed:
             w = as_vector((source or predictor.rows).per_row("weights", weights), "weights")  # type: ignore[arg-type]
         else:
             w = np.ones(source.n) if source else predictor.model.needs_rows("Scoring").weights
-        response, strata = as_in_training(predictor.response(), description), predictor.variables(description.strata)
+        response = as_in_training(predictor.response(), description, w != 0)
+        strata = predictor.variables(description.strata)
         complete = usable & ~np.any([is_missing(part) for part in [w, *parts_of(response), *strata.values()]], axis=0)
         if not complete.any():
             raise DataError("No row has both a response and a prediction. Fill in the missing values.")
@@ -65,7 +66,8 @@ class Observed:
         return len(labels.levels) if isinstance(labels, Factor) else 0
 
 
-def as_in_training(response: Variable, description: Description) -> Variable:
+def as_in_training(response: Variable, description: Description, counted: np.ndarray) -> Variable:
+    """A class that the model has not seen is an error in the rows that are `counted`, and missing in the others."""
     name, levels = description.response, description.levels
     if isinstance(response, Surv):
         statuses = description.statuses or statuses_of(response) or ()
@@ -74,7 +76,7 @@ def as_in_training(response: Variable, description: Description) -> Variable:
     if levels is None:
         return as_numbers(response, f"The response {name!r}")
     classes = matched(as_factor(response), levels)
-    if unseen := classes.trimmed().levels_outside(levels):
+    if unseen := classes[counted].levels_outside(levels):
         raise DataError(
             f"The response {name!r} has classes that the model has not seen: {listing(unseen)}. "
             f"It knows {listing(levels)}. Correct or drop those rows."

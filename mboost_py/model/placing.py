@@ -46,6 +46,7 @@ class Placer:
 
     recipe: Recipe
     unseen: str = "raise"
+    is_quiet: bool = False  # on the training rows, where only those of weight 0 can be new to a learner
     outside: dict[str, None] = field(default_factory=dict)
     new_gaps: dict[str, None] = field(default_factory=dict)
     # For each factor of a random effect: the levels that it knows, and those that the rows have had.
@@ -83,6 +84,8 @@ class Placer:
                 placed.add(updates, row, at_gap)
 
     def report(self) -> None:
+        if self.is_quiet:
+            return
         if self.new_gaps:
             warn(f"The terms of {listing(self.new_gaps)} had no gaps in training. At a gap they contribute their mean.")
         if self.outside:

@@ -31,7 +31,8 @@ class Predictor:
         self.model = model
         if unseen is None:
             unseen = "zero" if model.description.method.forgives else "raise"
-        self.placer = Placer(model.description.recipe, checks.choice("unseen", unseen, ("raise", "zero")))
+        checks.choice("unseen", unseen, ("raise", "zero"))
+        self.placer = Placer(model.description.recipe, "zero" if newdata is None else unseen, is_quiet=newdata is None)
         self.source = None if newdata is None else new_source(newdata, model.description)
         if self.source is None:
             self.rows = model.needs_rows("Prediction without new data").rows
@@ -97,7 +98,7 @@ class Predictor:
         return self.variables([key])[key]
 
     def _add(self, j: int, table: Table, out: np.ndarray) -> None:
-        mean = partial(term_mean, self.model, j) if self.description.keeps_gaps else None
+        mean = partial(term_mean, self.model, j) if self.description.keeps_gaps or self.source is None else None
         self.placer.add_term(self.additive.terms[j], table, out, mean)
 
     def _offset(self, k: int, description: Description, given: PerRow | None) -> np.ndarray:
@@ -152,7 +153,10 @@ def term_mean(model: Model, j: int) -> np.ndarray:
     if j in model.stand_ins.means:
         return model.stand_ins.means[j]
     weights = model.needs_rows("A term's mean at another number of steps").weights
-    return np.average(Predictor(model).terms([j])[0], axis=1, weights=weights)
+    predictor, effects = Predictor(model), np.zeros((model.additive.predictors, len(weights)))
+    for rows, table in predictor._blocks([j]) if j in model.additive.terms else ():
+        predictor.placer.add_term(model.additive.terms[j], table, effects[:, rows])
+    return np.average(effects[:, weights > 0], axis=1, weights=weights[weights > 0])
 
 
 def present(

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..data.source import Table
 from ..data.values import Factor, Value
+from ..formula.learning import Weighted
 from ..formula.recipe import Recipe
 
 
@@ -30,22 +31,26 @@ class Span:
         return np.linspace(self.values[0], self.values[1], n)
 
 
-def span_of(name: str, table: Table, recipe: Recipe) -> Span:
+def span_of(name: str, table: Table, recipe: Recipe, w: np.ndarray) -> Span:
+    """Over the rows of positive weight."""
+    table, w = Table(np.count_nonzero(w), {name: table.columns[name][w > 0]}, table.clocks), w[w > 0]
     column = table.columns[name]
     if isinstance(column, Factor):
+        column = column.trimmed()
         levels = Factor(np.arange(len(column.levels), dtype=np.int32), column.levels, column.ordered)
-        return Span(levels, True, levels[[np.bincount(column.codes[column.codes >= 0], minlength=1).argmax()]])
+        return Span(levels, True, heaviest_level(column, w))
     if column.ndim == 2:
         return Span(None, False, None)
-    column = column[np.isfinite(column)]
+    values = Weighted(column, w).where(np.isfinite(column))
+    column = values.x
     ends = np.array([column.min(), column.max()])
     made_of_it = recipe.evaluate([key for key, sources in recipe.sources.items() if sources == (name,)], table)
     level_count = max((len(v.trimmed().levels) for v in made_of_it.values() if isinstance(v, Factor)), default=0)
     if level_count or np.isin(column, ends).all():
-        distinct, counts = np.unique(column, return_counts=True)
+        distinct, places = np.unique(column, return_inverse=True)
         if len(distinct) <= max(level_count, 2):  # a 0/1 column, or the x of factor(x)
-            return Span(distinct, True, distinct[[counts.argmax()]])
-    return Span(ends, False, np.array([column.mean()]), np.array([np.median(column)]))
+            return Span(distinct, True, distinct[[np.bincount(places, values.w).argmax()]])
+    return Span(ends, False, np.array([values.mean()]), np.array([values.median()]))
 
 
 def heaviest_level(column: Value, w: np.ndarray) -> Factor:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..data.values import Factor, Values, is_missing
+from ..data.values import Factor, Level, Value, Values, as_factor, is_missing
 from ..engines.problem import Problem
 from ..engines.stopping import Stop
 from ..errors import DataError
@@ -34,10 +34,19 @@ class Training:
         if values is None:
             values = _variables(description, rows)
         if outcome is None:
-            outcome = outcome_of(family, values, description.response, description.strata)
+            key, levels = description.response, description.levels
+            known = {} if levels is None or rows.weights.all() else {key: of_classes(values[key], levels)}
+            outcome = outcome_of(family, {**values, **known}, key, description.strata)
         outcome = description.method.outcome(family, outcome)
         materials = Materials(
-            description.learners, description.block, family, outcome, rows.offset, values, rows.sparse
+            description.learners,
+            description.block,
+            family,
+            outcome,
+            rows.offset,
+            values,
+            rows.sparse,
+            not rows.weights.all(),
         )
         return cls(description.method.problem(materials), outcome, rows)
 
@@ -66,6 +75,15 @@ def outcome_of(family: BaseFamily, values: Values, response: str, strata: Sequen
     return family.stratified(outcome, interaction(*(values[key] for key in strata))) if strata else outcome
 
 
+def of_classes(response: Value, levels: Sequence[Level]) -> Value:
+    """With the first of these classes in place of any other, for rows that count nowhere. A family needs two."""
+    codes = as_factor(response).codes_in(levels)
+    if len(levels) < 2 or codes.min() >= 0:
+        return response
+    known = response[np.where(codes < 0, np.argmax(codes == 0), np.arange(len(codes)))]
+    return known.trimmed() if isinstance(known, Factor) else known
+
+
 def _variables(description: Description, rows: Rows) -> Values:
     terms = description.positions if rows.sparse is None else ()  # sparse columns are used as they are
     keys = [description.response, *description.strata, *(key for j in terms for key in description.inputs(j))]
@@ -75,7 +93,7 @@ def _variables(description: Description, rows: Rows) -> Values:
         if description.keeps_gaps
         else values.values()
     )
-    if any(is_missing(value).any() for value in needed if isinstance(value, np.ndarray | Factor)):
+    if any(is_missing(value)[rows.weights > 0].any() for value in needed if isinstance(value, np.ndarray | Factor)):
         raise DataError("The variables have gaps on the training rows. Pass the functions that it was fitted with.")
     trimmed = {key: value.trimmed() for key, value in values.items() if isinstance(value, Factor)}
     return values | trimmed | {ROWS: np.empty(rows.dense.n, bool)}

@@ -80,14 +80,17 @@ class Voter:
         filled = {key for j, name in enumerate(used.names) if name in used.fills for key in used.inputs(j)}
         self.missing = {key: is_missing(value) & (key not in filled) for key, value in values.items()}
         self.strange = dict(self.missing)
-        if fit.description.keeps_gaps and (new_gaps := [key for key, gaps in self.missing.items() if gaps.any()]):
-            warn(f"{listing(new_gaps)} had no gaps in training. At a gap, the trees that split there abstain.")
+        if (fit.description.keeps_gaps or self.source is None) and (
+            new_gaps := [key for key, gaps in self.missing.items() if gaps.any()]
+        ):
+            if self.source is not None:
+                warn(f"{listing(new_gaps)} had no gaps in training. At a gap, the trees that split there abstain.")
             self.missing = {key: np.zeros_like(gaps) for key, gaps in self.missing.items()}
         for key, coding in {key: coding for parts in used.parts for key, coding, _ in parts if coding}.items():
             factor = as_factor(values[key])
             new = (factor.codes_in(coding.levels) < 0) & (factor.codes >= 0)
             self.strange[key] = self.strange[key] | new
-            if unseen == "raise" and new.any():
+            if unseen == "raise" and new.any() and self.source is not None:
                 raise DataError(
                     f"{key!r} has levels that the model has not seen: {listing(factor[new].trimmed().labels)}. "
                     f"It knows {listing(coding.levels)}. Correct them, or let its trees abstain with unseen='zero'."
@@ -126,7 +129,7 @@ class Voter:
         factor = as_factor(self._values([response])[response])
         codes = factor.codes_in(levels)
         missing = is_missing(factor)
-        if (new := (codes < 0) & ~missing).any():
+        if self.source is not None and (new := (codes < 0) & ~missing).any():
             raise DataError(
                 f"The response {response!r} has classes that the model has not seen: "
                 f"{listing(factor[new].trimmed().labels)}. It knows {listing(levels)}. Correct or drop those rows."

@@ -41,7 +41,7 @@ class Census:
     mass: float  # the sum of the training weights
     gaps: Counter[str]
     sums: Counter[str]  # of the numeric columns, under the training weights
-    tallies: dict[str, Counter[str]]  # by label, for the columns with few values
+    tallies: dict[str, Counter[str]]  # the weight of each label, for the columns with few values
 
 
 def text_of_labels(names: Sequence[str], cluster: Cluster) -> set[str]:
@@ -162,7 +162,7 @@ def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weight
         if isinstance(value, Factor) or len(np.unique(value[: 20 * _FEW_VALUES])) < _FEW_VALUES:
             factor = as_factor(value)
             tallies[name] = Counter(
-                dict(zip(factor.labels[:_MOST_LEVELS], np.bincount(factor.codes).tolist(), strict=False))
+                dict(zip(factor.labels[:_MOST_LEVELS], np.bincount(factor.codes, w).tolist(), strict=False))
             )
     witnesses = frame.iloc[rows[np.unique(np.concatenate(picks))]].copy()
     return Census(

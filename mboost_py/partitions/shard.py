@@ -3,7 +3,7 @@
 Each function takes the shard, and returns a flat array that adds up over the shards.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -77,11 +77,15 @@ class Shard:
         about, (values, rows) = plan.description, plan.values(frame)
         if not (n := len(rows)):
             return None
-        response = as_in_training(values[about.response], about)
+        w, held_out = plan.weighting.on_rows(values, n)
+        response = as_in_training(values[about.response], about, w > 0 if held_out is None else w + held_out > 0)
+        if isinstance(response, Factor):  # the rows of an unknown class count nowhere
+            response = replace(response, codes=response.codes.clip(0))
         outcome = Observed(about, rows, np.ones(n), response, {}).outcome()
         offset = sum((as_vector(values[key], key) for key in about.offset.keys), np.full(n, about.offset.constant))
-        w, held_out = plan.weighting.on_rows(values, n)
-        designs = Materials(about.learners, about.block, about.family, outcome, offset, values, None).designs()
+        designs = Materials(
+            about.learners, about.block, about.family, outcome, offset, values, None, not w.all()
+        ).designs()
         y = take(outcome.y, np.arange(n))  # a copy, so that the table can go
         return cls(
             about.family,

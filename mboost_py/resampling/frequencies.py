@@ -1,5 +1,6 @@
 """Tables of frequencies, whose rows are no observations: a fold that holds one out loses a whole cell."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,9 +23,9 @@ def refuse_frequency_table(w: np.ndarray, covariates: Sequence[Value], responses
     shares_cell = np.bincount(cell)[cell] > 1
     is_discrete = outcome.max() < 0.75 * n
     lists_each_once = patterns([cell, outcome], n).max() + 1 >= 0.98 * n
-    is_small = n <= _FEW_ROWS and total >= _MANY_CASES * n
+    is_small = n <= _FEW_ROWS and total >= _MANY_CASES * n * math.gcd(*map(int, w[used]))  # in no smaller unit
     is_grid = all(patterns([value], n).max() < 0.75 * n for value in covariates)
-    if (is_discrete and lists_each_once and shares_cell.mean() >= 0.5) or (is_small and (is_discrete or is_grid)):
+    if is_discrete and ((lists_each_once and shares_cell.mean() >= 0.5) or (is_small and is_grid)):
         raise DataError(
             f"These {n:,} rows, whose weights add up to {total:,.0f}, look like a table of frequencies. If the weights "
             "count independent cases, fit with resample='cases'. If they are exposures, precisions or survey weights, "

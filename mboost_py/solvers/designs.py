@@ -8,10 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import threads
-from ..data.values import Values
 from ..learners.learner import Learner, Linear
-from ..learners.lists import LearnerList
-from ..learners.model_matrix import ROWS
 from ..linalg.design import Design
 from ..linalg.levels import MANY
 from ..linalg.smoothing import Penalty, smoother
@@ -106,10 +103,6 @@ class LearnerDesigns(Designs):
             self.all = stack = DesignStack(designs)
             if widest <= MANY and n <= _FEW_ROWS and n * stack.starts[-1] <= _SMALL_MATRIX:
                 self.all = stack.dense()
-
-    @classmethod
-    def of(cls, learners: LearnerList, values: Values) -> "LearnerDesigns":
-        return cls(learners.learners, each(lambda one: one.design(values), learners.learners), len(values[ROWS]))
 
     def solver(self, w: np.ndarray) -> Solver:
         if not isinstance(self.all, DenseStack):

@@ -16,6 +16,7 @@ from .flat import Split
 from .sorting import SortedColumns
 
 _TIE = 1e-12
+_ROUNDING = 1 - 1e-10  # weights that reach a limit on paper do so in any unit
 _FEW_LEVELS = 10  # all their subsets are tried; more levels are put in order of their means
 
 
@@ -66,11 +67,11 @@ class Inference(NamedTuple):
 
     def split(self, node: SortedColumns) -> Split | None:
         weight, mean, squares = _moments(node.rows, self.u, self.w)
-        if weight < self.controls.min_split or not squares > 1e-24 * weight * mean**2:
+        if weight < _ROUNDING * self.controls.min_split or not squares > 1e-24 * weight * mean**2:
             return None
         explained, df = np.zeros((2, len(node.order)))
         _explained(node.order, node.values, self.u, self.w, mean, self.level_counts, explained, df)
-        least = max(self.controls.min_bucket, np.ceil(weight / 100))
+        least = _ROUNDING * max(self.controls.min_bucket, np.ceil(_ROUNDING * weight / 100))
         for j in self._ranking((weight - 1) * explained / squares, df)[:2]:
             if self.level_counts[j]:
                 found = self._subset(j, node, mean, least)
@@ -112,7 +113,9 @@ class Inference(NamedTuple):
         best = gains.argmax()
         if gains[best] < 0:
             return None
-        goes_left = np.full(len(weights), left[best] >= right[best])  # levels that are absent join the larger side
+        goes_left = np.full(
+            len(weights), left[best] >= _ROUNDING * right[best]
+        )  # levels that are absent join the larger side
         goes_left[present] = np.arange(len(present)) <= best if subsets is None else subsets[best]
         return Split(j, gains[best], left_levels=tuple(goes_left.tolist()))
 

@@ -10,6 +10,7 @@ from ...data.values import Values
 from ...families.abilities import LogLikelihood
 from ...families.family import BaseFamily, Outcome
 from ...learners.cells import Cells
+from ...learners.idle_rows import design_of
 from ...learners.lists import LearnerList
 from ..problem import Problem
 from .binning import Binned, bins_of
@@ -50,7 +51,7 @@ class Ground:
         cells = {name: one for name, one in terms if isinstance(one.basis_or_none, Cells)}
         self.variables = {name: one.inputs[0] for name, one in cells.items() if len(one.inputs) == 1}
         self.written = {name: one for name, one in terms if name not in cells}
-        self.designs = [one.design(problem.values) for one in self.written.values()]
+        self.designs = [design_of(one, problem.values) for one in self.written.values()]
         self.binned = Binned(
             [bins_of(key, problem.values[key], w) for key in self.variables.values()], problem.values, w
         )
