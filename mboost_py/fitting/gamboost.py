@@ -78,6 +78,7 @@ def gamboost(
     weights, offset : str or array, optional
         A column's name or a value per row; a Series is aligned on the index. The offset is a
         known part of the predictor. If it is a column, it is looked up again in new data.
+        Weights are relative: the positive ones are scaled to a mean of 1. A row of weight 0 changes nothing.
     start : float, optional
         The constant to start from; by default the best one, given the offset.
     baselearner : {"bbs", "bols", "btree"}
@@ -93,11 +94,11 @@ def gamboost(
         As in `cvrisk`. The model keeps `groups` and `strata` as defaults for later resampling.
         Neither changes the model: for that, use ``brandom(g)`` or Cox's ``strata(g)`` in the formula.
     resample : {"rows", "cases"}, optional
-        What all resampling of this model draws. By default it is whole rows, which is right for exposures and
-        survey weights. With "cases", a whole weight stands for so many independent cases, as in a frequency table.
+        What the weights mean. By default they are relative, as exposures and survey weights are, and resampling draws
+        whole rows. With "cases", they count independent cases, and the fit is that of the repeated rows.
     oobweights : str or array, optional
         The weights of held-out rows, whose risk becomes ``oob_risk``. Without `weights`, the model
-        is trained on the other rows.
+        is trained on the other rows. They are scaled as `weights` are.
     patience : int, optional
         End after this many steps without a new minimum of ``oob_risk``, and return the model at the
         minimum. Without `oobweights`, the rows of weight 0 are held out.
