@@ -15,6 +15,7 @@ from ..compiled import kernel
 from ..data.values import Factor
 
 _NARROW = 200  # a range of f within which one scale serves all rows
+_MOST_TERMS = 1_000_000  # with more cases, neighbouring terms of Efron's are taken at their middle
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Times:
     competing: np.ndarray | None = None  # the rows that failed from another cause
     strata: Factor | None = None
     efron: bool = False  # if not, ties follow Breslow
+    counts_cases: bool = False  # then a row of weight 2 is two ties
 
     @property
     def stratum(self) -> np.ndarray:
@@ -78,7 +80,10 @@ class RiskSets:
             at_slots = np.bincount(slot, uncensored[dies]) / np.bincount(slot)
             feeds.append((self._chain(len(keys), rows[stay], after[stay], 1 / uncensored[stay], joined, 1), at_slots))
 
-        counts = np.bincount(slot) if times.efron else np.ones(len(keys), int)
+        tied = counts = np.bincount(slot) if times.efron else np.ones(len(keys), int)
+        if times.efron and times.counts_cases:
+            tied = np.bincount(slot, w[dies]).round().clip(1)
+            counts = np.ceil(tied * min(1, _MOST_TERMS / tied.sum())).astype(int)
         ties = self._nodes(len(keys) * times.efron)
         of_term = np.repeat(np.arange(len(keys)), counts)
         terms = self._nodes(len(of_term))
@@ -87,7 +92,7 @@ class RiskSets:
         if times.efron:
             turn = np.arange(len(terms)) - (counts.cumsum() - counts)[of_term]
             self._connect(rows[dies], ties[slot])
-            self._connect(ties[of_term], terms, 1 - turn / counts[of_term])
+            self._connect(ties[of_term], terms, 1 - ((turn + 0.5) * (tied / counts)[of_term] - 0.5) / tied[of_term])
         self._event_weights = w * times.event
         self.events, self._event_slots, self._term_slots = rows[dies], slot, of_term
         self.term_weights = (np.bincount(slot, w[dies]) / counts)[of_term]

@@ -1,7 +1,7 @@
 """A model's problem on its training rows. Fitting, loading, lengthening and resampling all get it from here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..engines.problem import Problem
 from ..engines.stopping import Stop
 from ..errors import DataError
 from ..families.family import BaseFamily, Outcome
+from ..families.risk_sets import Times
 from ..formula.functions import interaction
 from ..learners.model_matrix import ROWS
 from ..runtime import one_blas_thread, progress_bar
@@ -38,6 +39,8 @@ class Training:
             known = {} if levels is None or rows.weights.all() else {key: of_classes(values[key], levels)}
             outcome = outcome_of(family, {**values, **known}, key, description.strata)
         outcome = description.method.outcome(family, outcome)
+        if isinstance(outcome.y, Times) and rows.resample == "cases" and not rows.as_in_r:
+            outcome = replace(outcome, y=replace(outcome.y, counts_cases=True))
         materials = Materials(
             description.learners,
             description.block,

@@ -37,10 +37,12 @@ def held_out_risk(response, path, w):
 @every_model
 @pytest.mark.parametrize("right", ["x + a + h + z", "bols(x, a) + bols(h) + bbs(b) + z"])
 def test_cvrisk_equals_separate_fits(response, right):
-    folds = np.column_stack([mb.cv(N, B=2), DATA.h != "q", DATA.h != "p"]).astype(float)
+    right = right.replace("bbs(b)", f"bbs(b, boundary.knots = c({DATA.b.min()}, {DATA.b.max()}))")
+    folds = mb.cv(N, B=2) if MODELS[response] != "coxph" else mb.cv(N, "kfold", B=2)  # counts would be Efron's ties
     risk = mb.cvrisk(fit(response, right, mandatory="z", offset="o"), folds).risk.to_numpy()
     for w, found in zip(folds.T, risk, strict=True):
-        path = fit(response, right, mandatory="z", offset="o", weights=w).predict_path().to_numpy().T
+        model = fit(response, right, mandatory="z", offset="o", weights=w, resample="cases" if w.max() > 1 else None)
+        path = model.predict_path().to_numpy().T
         expected = held_out_risk(response, path, w)
         shift = found[0] - expected[0] if response == "count" else 0  # the saturated model's loss
         assert_allclose(found, expected + shift, atol=1e-8)
@@ -159,7 +161,7 @@ def test_cox_with_other_learners_reports_the_risk_of_its_predictor(right, penalt
         ("I(count * (h != 'q')) ~ h + a", {"family": "poisson", "mandatory": "h"}, "counts are all 0"),
         ("y ~ x", {"mandatory": "x"}, "candidate"),
         ("y ~ 1", {}, "term"),
-        ("y ~ yes", {"weights": "yes"}, "constant"),
+        ("y ~ bols(yes)", {"weights": "yes"}, "constant"),
         ("Surv(time, 0 * event) ~ x", {"family": "coxph"}, "event"),
         ("y ~ x", {"family": mb.Laplace()}, "cannot fit Laplace"),
         ("count ~ x", {"family": mb.NBinomial()}, "cannot fit NBinomial"),

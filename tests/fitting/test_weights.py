@@ -167,3 +167,8 @@ def test_a_small_survey_is_no_table_of_frequencies():
     for formula, family in (("binary ~ x + g", "binomial"), ("binary ~ g", "binomial"), ("real ~ g", "gaussian")):
         fit = partial(as_in_r.glmboost, formula, rows, family=family, mstop=9)
         assert_same_fit(fit(weights=w), fit(weights=w / 7))
+
+
+def test_efrons_ties_among_very_many_cases():
+    fit = partial(as_in_r.likboost, "Surv(time, event) ~ x + z", DATA, family="coxph", resample="cases", mstop=2)
+    assert_allclose(fit(weights=COUNTS * 10**9).coef(), fit(weights=COUNTS * 1000).coef(), rtol=1e-3)
