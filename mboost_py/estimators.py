@@ -193,7 +193,7 @@ class BoostRegressor(RegressorMixin, _Boost):
         y
             The response.
         sample_weight
-            For each row.
+            For each row. It is relative, unless `options` has ``{"resample": "cases"}``: then it counts repeated rows.
         """
         return self._boost(*self._rows(X, y, sample_weight), "gaussian")
 
@@ -239,7 +239,7 @@ class BoostClassifier(ClassifierMixin, _Boost):
         y
             The response.
         sample_weight
-            For each row.
+            For each row. It is relative, unless `options` has ``{"resample": "cases"}``: then it counts repeated rows.
         """
         categories = getattr(getattr(y, "dtype", None), "categories", ())
         # Those of pandas' Categorical and polars' Enum. Polars' Categorical has no order of its own.

@@ -140,3 +140,15 @@ def test_classes_from_polars(ordered):
         for target in (y, grade if ordered else list(grade))
     )
     assert_allclose(got, want)
+
+
+def test_sample_weights_are_relative_unless_they_count_cases():
+    w = 1 + np.arange(len(X)) % 3
+    estimator = BoostRegressor(method="blackboost", mstop=9, nu=0.1)
+    assert_allclose(*(estimator.fit(X, BIRTHWT.bwt, unit * w).predict(X) for unit in (365, 0.1)))
+    x, y, n = np.array([[0], [0], [1], [1]]), np.array([0, 1, 0, 1]), np.array([70, 30, 20, 80])
+    estimator = BoostClassifier(mstop=9, nu=0.1)
+    with pytest.raises(mb.DataError, match="frequencies"):
+        estimator.fit(x, y, n)
+    repeated = estimator.fit(x.repeat(n, axis=0), y.repeat(n)).predict_proba(x)
+    assert_allclose(estimator.set_params(options={"resample": "cases"}).fit(x, y, n).predict_proba(x), repeated)

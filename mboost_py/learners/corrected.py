@@ -11,7 +11,7 @@ from ..errors import DataError
 from ..linalg.design import Design
 from ..linalg.pieces import Rows
 from .combined import Varying
-from .learner import Basis, Fitter, Learner, Linear, Update, Variable
+from .learner import Basis, Fitter, Learner, Linear, Update, Variable, values_of
 from .linear import Indicators, random_ridge
 from .settings import UNSET
 
@@ -89,7 +89,7 @@ def brandom(
     if not checks.flag("corrected", corrected):
         return ridge
     levels = ridge.basis.right if isinstance(ridge.basis, Varying) else ridge.basis
-    values = dict(variables if by is None else (*variables, by))
+    values = values_of(variables if by is None else (*variables, by))
     if not (isinstance(levels, Indicators) and ridge.penalty.matrix.ndim == 1 and ridge.design(values).orthogonal):
         raise ValueError(
             "corrected = TRUE is for the levels of one unordered factor, by a number or an unordered factor."

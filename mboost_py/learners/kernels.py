@@ -12,7 +12,7 @@ from ..formula.learning import Weighted
 from ..linalg.design import Design
 from . import settings
 from .combined import varying
-from .learner import Basis, Linear, Variable
+from .learner import Basis, Linear, Variable, values_of
 from .radial import distances, spread_out
 from .settings import UNSET, Numeric
 
@@ -64,7 +64,7 @@ def bkernel(
     )
     if h is not None and kind != "rbf":
         raise ValueError("h is the bandwidth of kernel = 'rbf'. Leave it out.")
-    x = side_by_side(keys, dict(variables))
+    x = side_by_side(keys, values_of(variables))
     spread = np.array(
         [Weighted.of(column, variables[0].weights).deviation(1) if np.ptp(column) else 1.0 for column in x.T]
     )

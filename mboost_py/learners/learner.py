@@ -44,6 +44,10 @@ class Variable:
         return isinstance(self.value, Factor) and self.value.ordered
 
 
+def values_of(variables: Sequence[Variable]) -> Values:
+    return {variable.key: variable.value for variable in variables}
+
+
 class Fitter(ABC):
     """A learner on given rows and weights."""
 

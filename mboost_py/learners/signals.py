@@ -11,7 +11,7 @@ from . import settings
 from .bsplines import SplineBasis
 from .combined import varying
 from .kernels import side_by_side
-from .learner import Basis, Linear, Variable
+from .learner import Basis, Linear, Variable, values_of
 from .psplines import pspline, with_attainable_df
 from .settings import UNSET, Numeric
 
@@ -51,7 +51,7 @@ def bsignal(
     lambda_: object = None,
 ) -> Linear:
     keys = tuple(key for key, _ in variables)
-    curves = side_by_side(keys, dict(variables))
+    curves = side_by_side(keys, values_of(variables))
     positions = np.arange(1.0, curves.shape[1] + 1) if s is None else checks.numbers("s", s)
     if len(positions) != curves.shape[1] or abs(np.sign(np.diff(positions)).sum()) != max(len(positions) - 1, 1):
         raise ValueError(

@@ -33,7 +33,7 @@ class Span:
 
 def span_of(name: str, table: Table, recipe: Recipe, w: np.ndarray) -> Span:
     """Over the rows of positive weight."""
-    table, w = Table(np.count_nonzero(w), {name: table.columns[name][w > 0]}, table.clocks), w[w > 0]
+    table, w = Table(int(np.count_nonzero(w)), {name: table.columns[name][w > 0]}, table.clocks), w[w > 0]
     column = table.columns[name]
     if isinstance(column, Factor):
         column = column.trimmed()

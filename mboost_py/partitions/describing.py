@@ -126,7 +126,7 @@ def _moments(
     table, _, values, _ = reader.complete(frame)
     if not table.n or not (used := (w := weighting.on_rows(table.columns, table.n)[0]) > 0).any():
         return {}
-    w, moments = w[used], {}
+    w, moments = w[used], dict[str, tuple[float, ...]]()
     for key in keys:
         x = as_vector(values[key], key)[used]
         mean = np.average(x, weights=w)
@@ -145,7 +145,7 @@ def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weight
     variables: Mapping[str, Any] = {**table.columns, **values}
     for name in weighting.columns:
         given = checked_weights(name, np.r_[1, as_vector(table.columns[name], name)])[1:]
-        positive[name], totals[name] = np.count_nonzero(given), given.sum()
+        positive[name], totals[name] = int(np.count_nonzero(given)), given.sum()
     w = weighting.on_rows(table.columns, table.n)[0]
     picks = [
         some[pick]

@@ -192,3 +192,14 @@ def test_sorted_partitions_that_differ_from_the_whole():
 def test_other_functions_say_what_takes_a_dask_frame():
     with pytest.raises(mb.DataError, match="Only gamboost, glmboost"):
         as_in_r.likboost("real ~ x", split(2))
+
+
+@pytest.mark.parametrize(
+    ("fit", "terms"), [(as_in_r.gamboost, "bbs(x, lambda = 9) + town + I(scale(v)^2)"), (as_in_r.glmboost, "x + town")]
+)
+def test_the_unit_of_the_weights_and_rows_without_any_change_nothing(fit, terms):
+    idle = DATA.w == 0
+    data = DATA.assign(x=DATA.x + 50 * idle, v=DATA.v + 9 * idle, town=DATA.town.mask(idle, "a"), w=730 * DATA.w)
+    ours = fit(f"real ~ {terms}", split(7, data.assign(out=5.0 * idle)), weights="w", oobweights="out", mstop=20)
+    assert_allclose(ours.predict(DATA), fit(f"real ~ {terms}", DATA[~idle], weights="w", mstop=20).predict(DATA))
+    assert_allclose(ours.oob_risk, fit(f"real ~ {terms}", data, weights="w", oobweights=idle, mstop=20).oob_risk)
