@@ -122,6 +122,9 @@ class _Line(FitLine[_Point]):
     def squares(self) -> float:
         return weighted_sum(self.sums.w, (self.origin.u**2).sum(axis=0))
 
+    def length_for(self, move: float) -> float:
+        return move * math.sqrt(self.sums.w.sum() / squares) if (squares := self.squares) else 0.0
+
     def at(self, length: float) -> _Point:
         return self.sums.moved(self.origin, self.j, length, self.params)
 

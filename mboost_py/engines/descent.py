@@ -37,7 +37,9 @@ class GradientRun(Run[Path]):
             begun = begun if begun and (begun.lengths == nu).all() else None  # older files kept the searched lengths
             return squared_path(rows.runner, rows.residual, sums.start, rows.w, rows.held_out, nu, stop, tick, begun)
 
-        if self.nu is None and not self.family.smooth:  # a path does not say whether it has met a kink
+        if (
+            self.nu is None and not self.family.smooth and self.family.has_best_step
+        ):  # a path does not say whether it has met a kink
             begun = None
         oob_risk = None if held_out is None else sums.judge(held_out)
         log, watch, point = Log.of(begun), Watch(stop), sums.point(begun)
@@ -79,6 +81,8 @@ class GradientRun(Run[Path]):
         return line.halved(full, abs(line.origin.risk)) if self.family.smooth else (full, line.at(full))
 
     def _best_length(self, line: FitLine) -> float:
+        if not self.family.has_best_step:
+            return line.length_for(self.family.usual_move)
         length = line.best_length(self.guess, is_smooth=self.family.smooth)
         self.guess = length or self.guess
         if self.family.smooth or isinstance(self.family, SquaredError):

@@ -1,7 +1,7 @@
 """The problem of gradient boosting on rows in memory, and its degrees of freedom."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,14 +14,15 @@ from .hat import trace_for
 from .line import AUTO_SHARE
 from .path import Path
 from .problem import Componentwise
+from .restricted import Restricted
 
 _FEW_ROWS = 500  # with more, cross products are cheaper than a pass over the rows in each step
 
 
 def advice_when_slow(family: BaseFamily, nu: float | None) -> str:
     if nu is None:
-        return "Use a fixed nu, or learners with more df."
-    if isinstance(family, SquaredError) or not family.has_best_step:
+        return "Give the learners more df."
+    if isinstance(family, SquaredError):
         return "Raise nu."
     return "The steps are too short for these data: use nu='auto', or raise nu."
 
@@ -38,6 +39,9 @@ class GradientProblem(Componentwise):
 
     def prepare(self, w: np.ndarray) -> GradientRun:
         return GradientRun(ArraySums(self, w, self.start, self.mandatory), self.nu)
+
+    def among(self, kept: Sequence[int]) -> Restricted:
+        return Restricted(replace(self, designs=self.designs.subset(kept)), np.array(kept))
 
     def side_by_side(self, folds: Iterable[tuple[np.ndarray, np.ndarray]], steps: int) -> FoldsInLanes | None:
         y, family = self.outcome.y, self.family

@@ -4,10 +4,10 @@ Within a parameter a learner is chosen as ever, by squared error. The parameters
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
@@ -21,8 +21,9 @@ from ..solvers.designs import Designs
 from .joint_steps import Direction, Likelihood, ParameterLine, State, Step
 from .path import JointPath, Log
 from .problem import Problem, Run, Tick
+from .restricted import Restricted
 from .step_review import CURE
-from .stopping import Stop, Watch
+from .stopping import Stop, Watch, turns
 
 _SHORT = 30  # a best length, where that of least squares is 1
 _RUNAWAY, _COLLAPSE = 15, 7  # from the start, on the scale of a log or logit; and for the spread, which comes second
@@ -38,6 +39,7 @@ class JointProblem(Problem[JointPath]):
     starts: np.ndarray  # NaN where it is not given
     stabilization: str
     cyclic: bool
+    lead: int = 0  # the first steps, which all go to the first parameter
 
     @property
     def advice_when_slow(self) -> str:
@@ -50,6 +52,20 @@ class JointProblem(Problem[JointPath]):
     @property
     def counted(self) -> tuple[str, ...]:
         return self.family.parameters if self.cyclic else ()
+
+    @property
+    def has_location(self) -> bool:
+        return len(self.designs) > 1
+
+    def with_lead(self, steps: int) -> "JointProblem":
+        return replace(self, lead=steps)
+
+    def among(self, kept: Sequence[int]) -> Restricted:
+        """Each parameter must keep a learner."""
+        firsts = np.cumsum([0, *(designs.count for designs in self.designs)])
+        own = np.split(kept, np.searchsorted(kept, firsts[1:-1]))
+        designs = tuple(each.subset((own[k] - firsts[k]).tolist()) for k, each in enumerate(self.designs))
+        return Restricted(replace(self, designs=designs), np.array(kept))
 
     def prepare(self, w: np.ndarray) -> "JointRun":
         return JointRun(self, w)
@@ -69,19 +85,18 @@ class JointRun(Run[JointPath]):
         return self.solvers[k].smoother(j - self.firsts[k])
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
-        steps = self._competing(self._first, {}) if stop.counts is None else self._in_turn(self._first, stop.counts)
-        return self._path(Log(), self._first, steps, stop, held_out, tick)
+        return self._path(Log(), self._first, self._steps(self._first, {}, stop, 0), stop, held_out, tick)
 
     def continued(self, begun: JointPath, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
         if stop.counts is not None:
             return self.path(stop, held_out, tick)
         f, earlier = [row.copy() for row in self._first.f], {}
         for step, (j, k) in enumerate(zip(begun.selected.tolist(), self._owner(begun.selected).tolist(), strict=True)):
-            if step == len(begun) - 1 and self.problem.nu is not None:
+            if step == len(begun) - 1 >= self.problem.lead and self.problem.nu is not None:
                 earlier = {other: self._fit(self.likelihood.at(f), other) for other in self.parameters if other != k}
             self.problem.designs[k].add_fit(j - self.firsts[k], *begun.update(step, 0), f[k])
         state = self.likelihood.at(f)
-        return self._path(Log.of(begun), state, self._competing(state, earlier), stop, held_out, tick)
+        return self._path(Log.of(begun), state, self._steps(state, earlier, stop, len(begun)), stop, held_out, tick)
 
     def _path(
         self, log: Log, state: State, steps: Iterator[Step], stop: Stop, held_out: np.ndarray | None, tick: Tick
@@ -100,6 +115,8 @@ class JointRun(Run[JointPath]):
 
     def held_out_at(self, candidates: np.ndarray, held_out: np.ndarray, tick: Tick) -> np.ndarray:
         """Candidates share their rounds for as long as the same parameters are active in them."""
+        if self.problem.lead:
+            return np.array([self.path(Stop.at_counts(counts), held_out, tick).oob_risk[-1] for counts in candidates])  # type: ignore[index]
         risks = np.empty(len(candidates))
         pending = [(self._first, 0, np.arange(len(candidates)))]
         while pending:
@@ -112,7 +129,7 @@ class JointRun(Run[JointPath]):
                     risks[group] = origin.risk_under(held_out)
                     continue
                 until = candidates[np.ix_(group, active)].min()
-                for step in self._in_turn(origin, np.multiply(active, until - rounds).tolist()):
+                for step in self._in_turn(origin, turns(np.multiply(active, until - rounds).tolist())):
                     state = step.state
                     tick(1)
                 pending.append((state, until, np.array(group)))
@@ -153,13 +170,24 @@ class JointRun(Run[JointPath]):
             raise DataError(f"The risk of {self.family} is not finite at the start. Check start and offset.")
         return state
 
-    def _in_turn(self, state: State, counts: Sequence[int]) -> Iterator[Step]:
-        for rounds in range(max(counts)):
-            for k in self.parameters:
-                if counts[k] > rounds:
-                    step = self._step(state, self._fit(state, k))
-                    state = step.state
-                    yield step
+    def _steps(self, state: State, earlier: dict[int, Direction], stop: Stop, done: int) -> Iterator[Step]:
+        """Those that follow the first `done`. Without counts, the parameters of a cyclic fit go on taking turns."""
+        lead = self.problem.lead
+        if self.problem.cyclic:
+            yield from self._in_turn(
+                state, islice(turns(stop.counts or [stop.mstop] * len(self.solvers), lead), done, None)
+            )
+            return
+        for step in self._in_turn(state, [0] * (lead - done)):
+            state = step.state
+            yield step
+        yield from self._competing(state, earlier)
+
+    def _in_turn(self, state: State, parameters: Iterable[int]) -> Iterator[Step]:
+        for k in parameters:
+            step = self._step(state, self._fit(state, k))
+            state = step.state
+            yield step
 
     def _competing(self, state: State, earlier: dict[int, Direction]) -> Iterator[Step]:
         """As in R, at a fixed nu a parameter that did not make the last update offers its fit from before that."""

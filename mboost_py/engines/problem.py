@@ -1,7 +1,7 @@
 """Everything about a fit but its weights. Resampling is new weights and nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -65,6 +65,11 @@ class Problem(ABC, Generic[PathType]):
         return "Raise nu."
 
     @property
+    def has_location(self) -> bool:
+        """Whether a location competes with other parameters."""
+        return False
+
+    @property
     def counted(self) -> tuple[str, ...]:
         """The parameters that each have a number of steps of their own, if there are any."""
         return ()
@@ -76,6 +81,14 @@ class Problem(ABC, Generic[PathType]):
 
     @abstractmethod
     def prepare(self, w: np.ndarray) -> Run[PathType]: ...
+
+    def among(self, kept: Sequence[int]) -> "Problem":
+        """The same problem, in which only the learners at these rising positions compete."""
+        raise NotImplementedError
+
+    def with_lead(self, steps: int) -> "Problem":
+        """The same problem, whose first steps all go to the location. Only if it `has_location`."""
+        raise NotImplementedError
 
     def side_by_side(self, folds: Iterable[tuple[np.ndarray, np.ndarray]], steps: int) -> FoldsInLanes | None:
         """The runs of all these training and held-out weights at once, if that is faster for about so many steps."""

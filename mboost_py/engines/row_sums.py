@@ -39,6 +39,10 @@ class FitLine(Line[Point]):
     def squares(self) -> float:
         """The weighted sum of squares of the gradient."""
 
+    def length_for(self, move: float) -> float:
+        """The length at which the gradient itself would move the predictor by so much, in root mean square."""
+        raise NotImplementedError
+
 
 class LeastSquares(NamedTuple):
     """Rows that have the sums of squares and products of the data. They need not be the data's own."""

@@ -38,6 +38,14 @@ class Stop:
         return (self.patience, self.distinct, self.barrier) != (None, None, None)
 
 
+def turns(counts: Sequence[int], lead: int = 0) -> Iterator[int]:
+    """The parameter of each step of a cyclic fit. The first parameter takes `lead` steps before the rounds begin."""
+    lead = min(lead, counts[0])
+    yield from [0] * lead
+    left = [counts[0] - lead, *counts[1:]]
+    yield from (k for rounds in range(max(left)) for k, own in enumerate(left) if own > rounds)
+
+
 class Watch:
     """Follows one run, and says how many of its steps to keep once it should end."""
 

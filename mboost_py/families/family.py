@@ -48,6 +48,11 @@ class BaseFamily(Meaning, Generic[Y]):
         return True
 
     @property
+    def usual_move(self) -> float:
+        """If it has no best step: a change in f that reorders many rows. nu="auto" takes a tenth of it."""
+        return 1.0
+
+    @property
     def may_overshoot(self) -> bool:
         """Whether a step of fixed length can be far too long, with no halving to stop it."""
         return not self.smooth and self.has_best_step

@@ -84,7 +84,6 @@ class Cindex(ShiftInvariant[_Pairs]):
 
     The response is ``Surv(time, event)``, and a larger predictor means longer survival. Weights must be
     0 or 1, so resampling uses subsamples. A step takes time in proportion to events times rows.
-    As in R, steps shrink as the sample grows, so a few hundred rows already call for ``nu=1``.
 
     Parameters
     ----------
@@ -117,6 +116,10 @@ class Cindex(ShiftInvariant[_Pairs]):
         if (ipcw < 0).any() or not ipcw.any():
             raise ValueError("ipcw must be 1, or a weight of 0 or more for each row, not all of them 0.")
         object.__setattr__(self, "ipcw", 1 if (ipcw == 1).all() else tuple(ipcw.tolist()))
+
+    @property
+    def usual_move(self) -> float:
+        return 10 * self.sigma
 
     @property
     def resampling(self) -> Literal["subsampling"]:

@@ -1,6 +1,7 @@
 """A model's problem on partitions: the weights that can be chosen, and the passes that their fits share."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
@@ -23,6 +24,7 @@ _MOST_COLUMNS = 1000  # up to here, all cross products are taken in one pass
 
 class PartitionedProblem(Problem[Path]):
     is_small = False
+    kept: Sequence[int] | None = None  # the learners that compete, unless all do
 
     def __init__(self, plan: Plan, setting: Setting, sizes: Sequence[int], nu: float | None) -> None:
         self.plan, self.sizes, self.nu = plan, sizes, nu
@@ -39,14 +41,18 @@ class PartitionedProblem(Problem[Path]):
             else PartitionedProblem(replace(self.plan, folding=folding), self.setting, self.sizes, self.nu)
         )
 
+    def among(self, kept: Sequence[int]) -> "PartitionedProblem":
+        restricted = copy(self)  # it shares the shards, and the sums that are known
+        restricted.kept = kept
+        return restricted
+
     @property
     def advice_when_slow(self) -> str:
         return advice_when_slow(self.setting.family, self.nu)
 
     def prepare(self, w: Any) -> GradientRun:
-        return GradientRun(
-            PartitionSums(self.setting, w.choice, self._products if self.needs_no_rows else None), self.nu
-        )
+        products = self._products if self.needs_no_rows else None
+        return GradientRun(PartitionSums(self.setting, w.choice, products, self.kept), self.nu)
 
     @property
     def own(self) -> Weights:

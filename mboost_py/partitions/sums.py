@@ -72,10 +72,17 @@ class _Point(NamedTuple):
 class PartitionSums(RowSums[_Point]):
     """`products` gives the matrix of that name, for a model that is to be fitted without the rows."""
 
-    def __init__(self, setting: Setting, choice: Choice, products: Callable[[Choice], np.ndarray] | None) -> None:
+    def __init__(
+        self,
+        setting: Setting,
+        choice: Choice,
+        products: Callable[[Choice], np.ndarray] | None,
+        kept: Sequence[int] | None,
+    ) -> None:
         self.setting, self.choice, self.products = setting, choice, products
         self.family, self.predictors = setting.family, setting.predictors
         self.spans = [slice(*ends) for ends in zip(setting.starts, setting.starts[1:], strict=False)]
+        self.kept = kept
         self.judged: Choice | None = None
 
     def smoother(self, j: int) -> Smoother:
@@ -184,6 +191,8 @@ class PartitionSums(RowSums[_Point]):
             ]
             flat = np.split(self._ask(shard.grams, diagonals), np.cumsum(list(map(math.prod, shapes)))[:-1])
             grams = list(map(np.reshape, flat, shapes))
+        if self.kept is not None:  # a learner that sees no rows fits nothing
+            grams = [gram * (j in self.kept) for j, gram in enumerate(grams)]
         return [smoother(gram, learner.design_penalty) for gram, (learner, _) in zip(grams, pairs, strict=True)]
 
     @_remembered

@@ -1,6 +1,6 @@
 """Likelihood-based boosting (Tutz & Binder 2006): the best of many penalised Newton steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ from ..hat import Hat
 from ..line import HALVINGS, RISE
 from ..path import Log, Path
 from ..problem import Componentwise, Run, Tick
+from ..restricted import Restricted
 from ..stopping import Stop, Watch
 from .candidates import Candidate, Newton, Standardised, smooth_candidate
 from .contest import Contest
@@ -39,6 +40,10 @@ class LikelihoodProblem(Componentwise):
     def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> Self:
         penalties = None if self.penalties is None else np.tile(self.penalties, 2)
         return replace(super().with_shadows(shuffle), penalties=penalties)
+
+    def among(self, kept: Sequence[int]) -> Restricted:
+        penalties = None if self.penalties is None else self.penalties[list(kept)]
+        return Restricted(replace(self, designs=self.designs.subset(kept), penalties=penalties), np.array(kept))
 
     def prepare(self, w: np.ndarray) -> "LikelihoodRun":
         return LikelihoodRun(self, w)

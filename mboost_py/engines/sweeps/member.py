@@ -27,7 +27,7 @@ class Snapshot(NamedTuple):
     pairs: np.ndarray
     updates: list[list[list[Update]]]  # by written learner and predictor
     nuisance: np.ndarray
-    spread: float = 0.0  # the variance of the terms' sum, added up over the predictors
+    spread: float = 0.0  # the variance of the terms' sum over the pace, added up over the predictors
 
 
 class Member:
@@ -113,7 +113,8 @@ class Member:
 
     def _spread(self, ground: Ground) -> float:
         terms, shares = self.f - ground.offset, self.w / self.total
-        return sum(weighted_sum(shares, row**2) - weighted_sum(shares, row) ** 2 for row in terms)
+        variances = [weighted_sum(shares, row**2) - weighted_sum(shares, row) ** 2 for row in terms]
+        return float(np.divide(variances, self.pace, out=np.zeros(len(terms)), where=self.pace > 0).sum())
 
     def _candidates(self, ground: Ground) -> np.ndarray:
         binned = ground.binned

@@ -1,0 +1,44 @@
+"""A problem in which only some of the learners compete. Its paths count the learners as the whole problem does."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .path import Path
+from .problem import Problem, Run, Tick
+from .stopping import Stop
+
+
+@dataclass(frozen=True, eq=False)
+class Restricted(Problem[Path]):
+    part: Problem  # of those learners alone
+    kept: np.ndarray  # their positions in the whole, rising
+
+    @property
+    def is_small(self) -> bool:
+        return self.part.is_small
+
+    def prepare(self, w: np.ndarray) -> Run[Path]:
+        return _RestrictedRun(self.part.prepare(w), self.kept)
+
+
+@dataclass(frozen=True, eq=False)
+class _RestrictedRun(Run[Path]):
+    run: Run[Path]
+    kept: np.ndarray
+
+    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        return self._in_whole(self.run.path(stop, held_out, tick))
+
+    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        return self._in_whole(self.run.continued(self._in_part(begun), stop, held_out, tick))
+
+    def doubt_about(self, path: Any) -> str | None:
+        return self.run.doubt_about(self._in_part(path))
+
+    def _in_whole(self, path: Path) -> Path:
+        return replace(path, selected=self.kept[path.selected])
+
+    def _in_part(self, path: Path) -> Path:
+        return replace(path, selected=np.searchsorted(self.kept, path.selected))
