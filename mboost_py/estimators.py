@@ -69,8 +69,8 @@ class _Boost(BaseEstimator):
         *,
         method: str = "gamboost",
         family: FamilyLike | None = None,
-        mstop: int | str = 100,
-        nu: float | str = 0.1,
+        mstop: int | str = "auto",
+        nu: float | str = "auto",
         options: dict[str, object] | None = None,
         random_state: Seed | np.random.RandomState = 0,
         n_jobs: int | None = None,
@@ -121,9 +121,11 @@ class _Boost(BaseEstimator):
         response = _unused_name(frame, terms, self.options or {})
         arguments = {"na_action": "raise"} | own | (self.options or {})
         if method is autoboost:
-            if (arguments.pop("mstop"), arguments.pop("nu")) != (100, 0.1):
+            if (arguments.pop("mstop"), arguments.pop("nu")) != ("auto", "auto"):
                 raise ValueError("autoboost chooses its own steps. Leave mstop and nu as they are.")
             del arguments["na_action"]
+        elif method is likboost and self.nu == "auto":
+            del arguments["nu"]
         self.model_ = method(f"{response} ~ {terms}", frame.assign(**{response: y}), **arguments)
         owed = by_column(self.model_._fit)
         shares = np.maximum([owed[name] for name in frame.columns], 0.0)
@@ -165,7 +167,7 @@ class BoostRegressor(RegressorMixin, _Boost):
     options : dict, optional
         Further arguments of the method, such as ``{"dfbase": 6}``. Give values per row as names of columns.
     random_state : int, Generator, RandomState or None
-        The seed of the folds of ``mstop="cv"``. None draws it from NumPy's global state, as scikit-learn does.
+        The seed of the folds that tune `mstop`. None draws it from NumPy's global state, as scikit-learn does.
 
     Attributes
     ----------

@@ -26,7 +26,7 @@ def adaboost(
     formula: str,
     data: Data,
     *,
-    mstop: int | str = 100,
+    mstop: int | str = "auto",
     max_mstop: int | None = None,
     nu: float = 1.0,
     max_depth: int = 1,
@@ -54,8 +54,8 @@ def adaboost(
         as a 0/1 column for each level.
     data : DataFrame or mapping
         A pandas or polars frame, or a mapping of arrays. It is never changed.
-    mstop : int or "cv"
-        The number of trees; "cv" chooses it by the held-out misclassification rate. There are fewer
+    mstop : "auto", int, "cv" or "1se"
+        The number of trees, which tuning chooses by the held-out misclassification rate. There are fewer
         if a tree makes no error, or if the next one would be no better than chance.
     nu : float
         Shrinks each tree's vote; in (0, 1].
@@ -106,7 +106,7 @@ def adaboost(
             columns = columns.with_gaps_at_both_ends(sample.frame.values)
         description = sample.description(method, columns)
         training = sample.training(description)
-        path, cv = run_on(request, training, training.problem.prepare(training.weights))
+        description, path, cv = run_on(request, description, training, training.problem.prepare(training.weights))
     fit = AdaFit(description, path, training)
     return AdaBoostResult(fit, cv, origin(request, fit, cv))
 

@@ -17,9 +17,9 @@ def blackboost(
     data: Data,
     *,
     family: FamilyLike = GAUSSIAN,
-    mstop: int | str = 100,
+    mstop: int | str = "auto",
     max_mstop: int | None = None,
-    nu: float | str = 0.1,
+    nu: float | str = "auto",
     max_depth: int = 2,
     weights: PerRow | None = None,
     offset: PerRow | None = None,
@@ -76,7 +76,7 @@ patience, na_action, env, seed, n_jobs, progress
         workers=Workers(n_jobs, progress),
     )
     request = Request("blackboost", formula, data, as_family(family), options)
-    method = gradient_method(request.family, nu, start)
+    method = gradient_method(nu, start)
     with request.cores():
         sample, learners = one_tree(request, checks.whole("max_depth", max_depth, 1))
         return boost(sample, sample.description(method, learners))

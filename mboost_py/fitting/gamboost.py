@@ -12,7 +12,6 @@ from ..data.source import Source, matrix_source
 from ..errors import warn
 from ..families import FamilyLike, Gaussian, as_family
 from ..families.abilities import ShiftInvariant, SquaredError
-from ..families.family import BaseFamily
 from ..formula.tree import quoted
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..model.description import Description
@@ -35,9 +34,9 @@ def gamboost(
     data: Data,
     *,
     family: FamilyLike = GAUSSIAN,
-    mstop: int | str = 100,
+    mstop: int | str = "auto",
     max_mstop: int | None = None,
-    nu: float | str = 0.1,
+    nu: float | str = "auto",
     weights: PerRow | None = None,
     offset: PerRow | None = None,
     start: float | None = None,
@@ -67,12 +66,13 @@ def gamboost(
         the workers, and arguments with a value per row are then names of its columns.
     family : family, class or str
         The loss.
-    mstop : int, "cv" or "1se"
-        The number of steps. "cv" chooses it as `cvrisk` would, on a path that is lengthened until
-        its minimum is clearly inside it. "1se" takes the fewest steps within a standard error of that minimum.
+    mstop : "auto", int, "cv" or "1se"
+        The number of steps. "auto" chooses it by cross-validation, and drops the terms that the held-out rows do not
+        want. "cv" chooses it as `cvrisk` would, on 25 bootstrap samples, and drops nothing. "1se" takes the fewest
+        steps within a standard error of that minimum. For R's numbers, state ``mstop=100, nu=0.1``.
     max_mstop : int, optional
-        The most steps that tuning tries; by default 10,000.
-    nu : float or "auto"
+        The most steps that tuning tries; by default 100,000 for "auto", and otherwise 10,000.
+    nu : "auto" or float
         The step length, in (0, 1]. "auto" takes a tenth of the step that minimises the risk along the
         chosen fit, so that the path does not depend on the units of the response.
     weights, offset : str or array, optional
@@ -137,7 +137,7 @@ def gamboost(
         workers=Workers(n_jobs, progress),
     )
     request = _request("gamboost", formula, data, family, options, names_of(mandatory))
-    method = gradient_method(request.family, nu, start)
+    method = gradient_method(nu, start)
     request.parsed, slopes = with_random_learners(request.parsed, request.source)
     wanted = [*names_of(mandatory), *(slopes or ())]
     if baselearner == "btree" and is_partitioned(data):
@@ -162,9 +162,9 @@ def glmboost(
     data: Data | ArrayLike,
     *,
     family: FamilyLike = GAUSSIAN,
-    mstop: int | str = 100,
+    mstop: int | str = "auto",
     max_mstop: int | None = None,
-    nu: float | str = 0.1,
+    nu: float | str = "auto",
     center: bool = True,
     mandatory: str | Sequence[str] = (),
     weights: PerRow | None = None,
@@ -227,7 +227,7 @@ patience, na_action, env, seed, n_jobs, progress
     from_matrix = not isinstance(formula, str) and np.ndim(formula) > 0
     text, source = _matrix_call(formula, data) if from_matrix else (formula, data)
     request = _request("glmboost", text, source, family, options, names_of(mandatory), center)  # type: ignore[arg-type]
-    method = gradient_method(request.family, nu, start)
+    method = gradient_method(nu, start)
     with request.cores():
         sample, columns = column_learners(request, checks.flag("center", center), from_matrix)
         wanted = names_of(mandatory)
@@ -264,11 +264,9 @@ def _boost(sample: Sample, description: Description) -> BoostResult:
     return getattr(sample.request, "boost", boost)(sample, description)  # type: ignore[no-any-return]
 
 
-def gradient_method(family: BaseFamily, nu: float | str, start: float | None) -> Gradient:
+def gradient_method(nu: float | str, start: float | None) -> Gradient:
     if not (isinstance(nu, str) and nu == "auto"):
         nu = checks.number("nu", nu, 0, 1, "(]")
-    elif not family.has_best_step:
-        raise ValueError(f"The risk of {family} ignores the scale of the fit, so nu='auto' has no meaning.")
     return Gradient(nu, None if start is None else checks.number("start", start))
 
 

@@ -27,7 +27,7 @@ def likboost(
     data: Data,
     *,
     family: FamilyLike = GAUSSIAN,
-    mstop: int | str = 100,
+    mstop: int | str = "auto",
     max_mstop: int | None = None,
     nu: float = 0.1,
     penalty: float | Sequence[float] | None = None,

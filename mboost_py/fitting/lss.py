@@ -1,7 +1,7 @@
 """gamboostLSS and glmboostLSS."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from .. import checks
 from ..errors import warn
@@ -29,9 +29,9 @@ def gamboostLSS(
     data: Data,
     *,
     family: DistributionLike = GAUSSIAN,
-    mstop: Counts | str = 100,
+    mstop: Counts | str = "auto",
     max_mstop: int | None = None,
-    nu: StepLengths = 0.1,
+    nu: StepLengths = "auto",
     method: str = "noncyclic",
     stabilization: str = "none",
     weights: PerRow | None = None,
@@ -60,11 +60,12 @@ def gamboostLSS(
         that is left out, or given ``"~ 1"``, is a constant, which is boosted too.
     family : family, class or str
         The distribution, such as `GaussianLSS`, `BCCG` or a `FamilyLSS` of your own.
-    mstop : int, mapping, "cv" or "1se"
-        The number of updates of all parameters together; with ``method="cyclic"``, of each.
-    nu : float, mapping or "auto"
-        The step length, in (0, 1], for all parameters or for each. "auto" takes a tenth of each best step. Prefer
-        it unless you need R's numbers: with a fixed length, the path depends on the units of the response.
+    mstop : "auto", int, mapping, "cv" or "1se"
+        The number of updates of all parameters together; with ``method="cyclic"``, of each. "auto" is as in
+        `gamboost`, but first gives the location as many updates as the held-out rows want.
+    nu : "auto", float or mapping
+        The step length, in (0, 1], for all parameters or for each. "auto" takes a tenth of each best step. With a
+        fixed length, as in R, the path depends on the units of the response.
     method : {"noncyclic", "cyclic"}
         Whether each update goes to the parameter that lowers the risk most, or they take turns.
     stabilization : {"none", "MAD", "L2"}
@@ -127,9 +128,9 @@ def glmboostLSS(
     data: Data,
     *,
     family: DistributionLike = GAUSSIAN,
-    mstop: Counts | str = 100,
+    mstop: Counts | str = "auto",
     max_mstop: int | None = None,
-    nu: StepLengths = 0.1,
+    nu: StepLengths = "auto",
     center: bool = True,
     method: str = "noncyclic",
     stabilization: str = "none",
@@ -227,6 +228,6 @@ def _boost(
     whole = sample.description(method, Pool(request.family.parameters, tuple(learners[text] for text in texts)))
     shared = {each.name: getattr(whole, each.name) for each in fields(whole)}
     description = JointDescription(**shared, written=request.written, formulas=texts, offsets=sample.offsets)
-    path, df, training, cv = boosted(sample, description)
-    fit = JointFit(description, path, df, training)
+    (tuned, path, cv), df, training = boosted(sample, description)
+    fit = JointFit(replace(description, tuning=tuned.tuning), path, df, training)
     return LSSResult(fit, cv, origin(sample.request, fit, cv))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from .. import checks
 from ..engines.stopping import Stop
 from ..hints import Env, GivenFolds, Offsets, PerRow, Seed
-from ..resampling.tuning import LONGEST
+from ..resampling.tuning import LONGEST, LONGEST_AUTO
 from ..resampling.workers import Workers
 
 
@@ -30,15 +30,14 @@ class Options:
     workers: Workers
 
     def __post_init__(self) -> None:
-        if self.is_tuned:
-            if self.patience is not None:
-                raise ValueError("patience and mstop='cv' are two ways to stop. Choose one.")
-        else:
+        if self.patience is not None and self.is_tuned:
+            raise ValueError(f"patience and mstop={self.mstop!r} are two ways to stop. Choose one.")
+        if not self.is_tuned:
             self.stop()
             if self.folds is not None:
-                raise ValueError("folds are used only with mstop='cv'. Add that, or call cvrisk() on the model.")
-            if self.max_mstop is not None:
-                raise ValueError("max_mstop caps the tuning of mstop='cv'. Add that, or leave it out.")
+                raise ValueError("folds are used only to tune mstop. Leave out mstop, or call cvrisk() on the model.")
+            if self.max_mstop is not None and not self.is_auto:
+                raise ValueError("max_mstop caps the tuning of mstop. Leave out one or the other.")
         if self.resample is not None:
             checks.choice("resample", self.resample, ("rows", "cases"))
         if self.na_action is not None:
@@ -47,12 +46,18 @@ class Options:
             raise ValueError(f"env must be a mapping from names to values, not {type(self.env).__name__}.")
 
     @property
+    def is_auto(self) -> bool:
+        return isinstance(self.mstop, str) and self.mstop == "auto"
+
+    @property
     def is_tuned(self) -> bool:
-        return isinstance(self.mstop, str) and self.mstop in ("cv", "1se")
+        """Whether folds choose the number of steps. With patience, the held-out rows do."""
+        return self.patience is None if self.is_auto else isinstance(self.mstop, str) and self.mstop in ("cv", "1se")
 
     @property
     def longest(self) -> int:
-        return LONGEST if self.max_mstop is None else checks.whole("max_mstop", self.max_mstop, 1)
+        usual = LONGEST_AUTO if self.is_auto else LONGEST
+        return usual if self.max_mstop is None else checks.whole("max_mstop", self.max_mstop, 1)
 
     @property
     def per_row(self) -> dict[str, PerRow]:
@@ -70,4 +75,6 @@ class Options:
         patience = None if self.patience is None else checks.whole("patience", self.patience, 1)
         if isinstance(self.mstop, Stop):
             return replace(self.mstop, patience=patience)
-        return Stop(checks.whole("mstop, unless it is 'cv' or '1se',", self.mstop), patience)
+        if self.is_auto:
+            return Stop(self.longest, patience)
+        return Stop(checks.whole("mstop, unless it is 'auto', 'cv' or '1se',", self.mstop), patience)

@@ -30,7 +30,7 @@ from ..partitions.reading import Reader, Weighting, refuse_functions_of_all_rows
 from ..partitions.remote import Remote, fold_count
 from ..partitions.shard import Plan
 from ..partitions.sums import Setting
-from ..resampling.tuning import tune
+from ..resampling.auto_stop import auto_fold_count
 from ..results.partitioned_result import PartitionedResult
 from .options import Options
 from .partition_limits import learning_calls, refuse_columns_in, refuse_unfit
@@ -95,17 +95,19 @@ class PartitionedRequest(Request):
     def boost(self, sample: Sample, description: Description) -> PartitionedResult:
         options, remote = self.options, self._remote(sample, description)
         if options.is_tuned:
-            remote = replace(remote, problem=remote.problem.folded(remote.folding(options.folds, options.seed)))
-        problem = remote.problem
+            given = auto_fold_count(self.census.used) if options.is_auto and options.folds is None else options.folds
+            remote = replace(remote, problem=remote.problem.folded(remote.folding(given, options.seed)))
+        problem, in_step = remote.problem, replace(options, workers=Lockstep(1, options.workers.progress))
         with problem.cluster.holding(), np.errstate(all="ignore"):
             run = problem.prepare(problem.own)
             df = reviewed_df(description.learners, run)
-
-            def risks() -> Any:
-                return tune(problem, problem.folds, Lockstep(1, options.workers.progress), options.longest)  # type: ignore[arg-type]
-
-            path, cv = run_path(options, run, risks, problem.held_out if remote.holds_out else None)
+            held_out, folds = (
+                problem.held_out if remote.holds_out else None,
+                problem.folds if options.is_tuned else None,
+            )
+            tuned, path, cv = run_path(in_step, description, problem, run, problem.own, held_out, folds)  # type: ignore[arg-type]
             description.family.review(path.nuisance[-1])
+            remote = replace(remote, tuning=tuned.tuning)
             return PartitionedResult(remote.fit(path, df), cv, remote)
 
     def _remote(self, sample: Sample, description: Description) -> Remote:

@@ -58,5 +58,5 @@ class Fit:
         if self.begins_with(stop):
             path = self.path.head(stop.mstop)
         else:
-            path = self.needs_rows("Taking more steps").solve(stop, None, self.path)
+            path = self.needs_rows("Taking more steps").tuned(self.description.tuning).solve(stop, None, self.path)
         return replace(self, path=path, stand_ins=StandIns(self.stand_ins.spans))

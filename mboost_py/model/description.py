@@ -18,6 +18,7 @@ from ..hints import PerRow
 from ..learners.learner import Basis, Learner, Update
 from ..learners.lists import Learners
 from ..learners.model_matrix import Columns
+from .auto_tuning import AutoTuning
 from .methods import Method
 
 NO_COLUMNS = Columns((), (), np.empty(0))
@@ -54,6 +55,7 @@ class Description:
     statuses: tuple[Level, ...] | None = None  # of a Surv() response, with censoring first
     keeps_gaps: bool = False  # if so, a gap for which a term has no answer contributes its mean
     curves_end: bool = True  # with the follow-up; in a file of format 1 or 2, they repeat their last value
+    tuning: AutoTuning | None = None  # after mstop="auto"
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -148,7 +150,9 @@ class Description:
 
     def keeping(self, positions: Sequence[int]) -> Self:
         """With some of the learners."""
-        return replace(self, learners=self.learners.subset(positions), method=self.method.keeping(positions))
+        tuning = self.tuning and AutoTuning(self.tuning.lead)
+        learners, method = self.learners.subset(positions), self.method.keeping(positions)
+        return replace(self, learners=learners, method=method, tuning=tuning)
 
     def noting(self, notes: dict[str, str]) -> Self:
         return replace(self, notes=self.notes | notes)

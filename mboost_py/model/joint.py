@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..engines.path import JointPath, Path
-from ..engines.stopping import Stop
+from ..engines.stopping import Stop, turns
 from ..families.distributions.distribution import Distribution
 from ..families.distributions.one_parameter import OneParameter
 from ..hints import PerRow
@@ -100,9 +99,8 @@ class JointFit(Fit):
     def begins_with(self, stop: Stop) -> bool:
         if stop.counts is None or stop.mstop > len(self.path):
             return super().begins_with(stop)
-        counts = stop.counts
-        turns = (k for rounds in range(max(counts)) for k, count in enumerate(counts) if count > rounds)
-        return list(islice(turns, stop.mstop)) == self.owners[: stop.mstop].tolist()
+        tuning = self.description.tuning
+        return list(turns(stop.counts, tuning.lead if tuning else 0)) == self.owners[: stop.mstop].tolist()
 
     def _part(self, k: int) -> Fit:
         own = self.description.learners.span(k)

@@ -63,6 +63,7 @@ class Method(ABC):
     title: ClassVar[str]
     fits_intercept: ClassVar[bool] = False  # whatever the learners are
     forgives: ClassVar[bool] = False  # new data whatever they hold, such as an unseen level
+    selects_terms: ClassVar[bool] = True  # each step belongs to one term
     nu: float | str | dict[str, float]
 
     @abstractmethod
@@ -174,6 +175,7 @@ class Voting(Method):
     max_depth: int
 
     title = "AdaBoost"
+    selects_terms = False
 
     def problem(self, materials: Materials) -> AdaProblem:
         assert isinstance(materials.learners, Columns)

@@ -54,7 +54,7 @@ class Placer:
 
     def place(self, learner: Learner, table: Table) -> Placed:
         values = self.recipe.evaluate(learner.inputs, table)
-        random = _random_levels(learner.basis_or_none)
+        random = random_levels(learner.basis_or_none)
         for key, levels in {**learner.levels, **random}.items():
             values[key] = factor = matched(as_factor(values[key]), levels)
             if key in random:
@@ -104,7 +104,7 @@ class Placer:
         return among
 
 
-def _random_levels(basis: Basis | None) -> Mapping[str, Sequence[Level]]:
+def random_levels(basis: Basis | None) -> Mapping[str, Sequence[Level]]:
     """The factors whose unseen levels contribute 0, with the levels that are known."""
     match basis:
         case Indicators(random=True):
@@ -112,9 +112,9 @@ def _random_levels(basis: Basis | None) -> Mapping[str, Sequence[Level]]:
         case LinearBasis(random=True):
             return {key: part.levels for key, part in basis.parts.items() if isinstance(part, Coding)}
         case Product() | Beside():
-            return {**_random_levels(basis.left), **_random_levels(basis.right)}
+            return {**random_levels(basis.left), **random_levels(basis.right)}
         case Projected() | Centred() | WithGap():
-            return _random_levels(basis.basis)
+            return random_levels(basis.basis)
     return {}
 
 

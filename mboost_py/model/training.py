@@ -15,6 +15,7 @@ from ..families.risk_sets import Times
 from ..formula.functions import interaction
 from ..learners.model_matrix import ROWS
 from ..runtime import one_blas_thread, progress_bar
+from .auto_tuning import AutoTuning
 from .description import Description
 from .methods import Materials
 from .rows import Rows
@@ -57,6 +58,10 @@ class Training:
     def weights(self) -> np.ndarray:
         """Counts of cases, or else relative weights with a mean of 1 over the rows that have any."""
         return self.rows.weights
+
+    def tuned(self, tuning: AutoTuning | None) -> "Training":
+        """With the problem that a tuned model's path belongs to."""
+        return self if tuning is None else replace(self, problem=tuning.applied(self.problem))
 
     def solve(self, stop: Stop, progress: bool | None = None, begun: Any = None) -> Any:
         """A new path on these rows, of the problem's own kind."""

@@ -1,7 +1,7 @@
 """What a fitted model keeps of its partitions, to go on from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..engines.path import Path
 from ..families.abilities import SurvivalCurves
 from ..hints import Seed
 from ..model.additive import Additive
+from ..model.auto_tuning import AutoTuning
 from ..model.boosted import Fit
 from ..model.spans import Span
 from ..model.stand_ins import StandIns
@@ -39,6 +40,7 @@ class Remote:
     few_groups: tuple[str, ...] | None  # their labels, if they are dealt to the folds in turn
     holds_out: bool
     longest_time: float | None
+    tuning: AutoTuning | None = None
 
     def folding(self, folds: object, seed: Seed) -> Folding:
         if isinstance(folds, str) and folds in self.labels:
@@ -63,4 +65,4 @@ class Remote:
         if isinstance(about.family, SurvivalCurves):
             reference = offset + additive.start + sum(own.values())
             baseline = about.family.baseline(None, np.array([self.longest_time]), reference, np.ones(1))
-        return Fit(about, path, df, None, StandIns(self.spans, baseline, means=own))
+        return Fit(replace(about, tuning=self.tuning), path, df, None, StandIns(self.spans, baseline, means=own))

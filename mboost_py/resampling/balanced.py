@@ -8,6 +8,7 @@ from ..data.values import Factor
 from ..families.family import BaseFamily, Outcome
 from ..families.risk_sets import Times
 from ..model.description import Description
+from ..model.placing import random_levels
 from ..model.training import Training
 from .copies import related_rows
 from .folds import Folds
@@ -50,8 +51,13 @@ class BalancedSampler:
 
 
 def copies_of(description: Description, training: Training) -> Factor | None:
-    """The groups of related rows that the model's own columns show."""
-    return related_rows(*description.observed(training.rows.dense), training.weights > 0)
+    """The groups of related rows that the model's own columns show.
+
+    A random effect models what the rows of a subject share, and only more rows of that subject can judge it.
+    """
+    bases = () if description.is_columnwise else map(description.basis, description.positions)
+    only_copies = any(map(random_levels, bases))
+    return related_rows(*description.observed(training.rows.dense), training.weights > 0, only_copies)
 
 
 def event_rows(family: BaseFamily, outcome: Outcome) -> np.ndarray | None:

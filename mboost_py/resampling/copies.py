@@ -21,12 +21,14 @@ _LARGEST = 1 / 16  # of the rows. More that agree are a mass point, such as 0, a
 _EXAMINED = 8  # of the rounded numbers, those with the most values
 
 
-def related_rows(covariates: Iterable[Value], responses: Iterable[Value], used: np.ndarray) -> Factor | None:
+def related_rows(
+    covariates: Iterable[Value], responses: Iterable[Value], used: np.ndarray, only_copies: bool
+) -> Factor | None:
     """A group for each set of the used rows that belongs in one fold, or None if every row stands alone."""
     rows = slice(None) if used.all() else np.flatnonzero(used)
     columns, observed = (list(_columns(values, rows)) for values in (covariates, responses))
     unit = np.arange(n := int(used.sum()))
-    for key in (*_copies(columns, observed), *_shared_numbers(columns, n)):
+    for key in (*_copies(columns, observed), *_shared_numbers([] if only_copies else columns, n)):
         unit = _joined(unit, key)
     if unit.max() + 1 == n:
         return None

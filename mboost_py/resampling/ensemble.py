@@ -74,7 +74,7 @@ class Ensemble:
                 for member, at in zip(self.members, stages[-1].best, strict=True)
             ]
             self.members = self.workers.map(_call, self.ground, jobs, len(jobs))
-            if given is None and not self._beyond_chance(candidates):
+            if given is None and not self._beyond_chance(candidates, curves):
                 return []
             stage = self.grown()
             tick(1)
@@ -98,13 +98,15 @@ class Ensemble:
         needed[order] = rises[order].cumsum() > _NEGLIGIBLE * max(rises.sum(), 0)
         return list(compress(common, needed))
 
-    def _beyond_chance(self, candidates: int) -> bool:
+    def _beyond_chance(self, candidates: int, curves: Stage) -> bool:
         """Whether the best pair, on the folds' own rows, stands out more than the best of so many would in noise."""
         evidence = np.mean([member.pair_evidence for member in self.members])
+        if curves.fair.sum() >= curves.first.sum():  # pairs seldom matter where no variable does
+            evidence /= 2
         return bool(evidence > _BEST_BY_CHANCE + _PER_LOG * np.log(candidates * len(self.ground.offset)))
 
     def _criterion(self, snapshots: list[Snapshot]) -> float:
-        """The held-out risk of all rows, and a standard normal prior for the terms' sum.
+        """The held-out risk of all rows, and a normal prior for the terms' sum whose variance is the pace.
 
         The prior matters only where events are so few that luck would lead on to certainty.
         """

@@ -9,10 +9,12 @@ import numpy as np
 from ..engines.problem import Tick
 from ..engines.stopping import Stop
 from ..inspection.importance import reductions
+from ..model.auto_tuning import AutoTuning
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.rows import Rows
 from ..model.training import Training
+from .auto_stop import auto_folds, auto_stop, rescreened
 from .averaging import averaged
 from .sampler import Sampler
 from .tuning import chosen_stop, tuned
@@ -42,11 +44,37 @@ class Steps(Procedure):
     def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Any:
         training = _reweighted(self.fit, rows)
         held_out = None if self.stop.patience is None else training.rows.held_out
-        return _with(self.fit, training, training.problem.solve(rows.weights, self.stop, held_out, tick))
+        description = self.fit.description
+        tuning = description.tuning and rescreened(
+            description.tuning, training.problem, description.learners, rows.weights, tick
+        )
+        path = training.tuned(tuning).problem.solve(rows.weights, self.stop, held_out, tick)
+        return _with(self.fit, training, path, tuning)
 
     @property
     def choices(self) -> list[str]:
-        return [] if self.stop.patience is None else ["stopping early"]
+        tuning = self.fit.description.tuning
+        return ["stopping early"] * (self.stop.patience is not None) + ["dropping terms"] * bool(
+            tuning and tuning.screening
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class AutoStopping(Procedure):
+    """The recipe of mstop="auto"."""
+
+    fit: Any
+    longest: int
+
+    def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Any:
+        description, training = self.fit.description, _reweighted(self.fit, rows)
+        folds = auto_folds(description, training, rng)
+        stop, tuning, *_ = auto_stop(description, training.problem, training.weights, folds, _IN_TURN, self.longest)
+        return _with(self.fit, training, training.tuned(tuning).problem.solve(rows.weights, stop, None, tick), tuning)
+
+    @property
+    def choices(self) -> list[str]:
+        return ['all of mstop="auto"']
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +132,7 @@ class Deselection(Procedure):
         training = Training.of(description, fit.needs_rows("deselect").rows)
         known = dict(zip(learners.names, fit.df, strict=True))
         df = np.array([known.get(name, 1.0) for name in description.learners.names])  # a new intercept has 1
-        return type(fit)(description, training.solve(fit.stop, progress), df, training)
+        return type(fit)(description, training.tuned(description.tuning).solve(fit.stop, progress), df, training)
 
     @property
     def choices(self) -> list[str]:
@@ -142,5 +170,5 @@ def _reweighted(fit: Any, rows: Rows) -> Training:
     return replace(fit.needs_rows("Refitting"), rows=rows)
 
 
-def _with(fit: Any, training: Training, path: Any) -> Any:
-    return replace(fit, training=training, path=path)
+def _with(fit: Any, training: Training, path: Any, tuning: AutoTuning | None = None) -> Any:
+    return replace(fit, description=replace(fit.description, tuning=tuning), training=training, path=path)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,41 +11,96 @@ from ..engines.path import Path
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import DataError, warn
+from ..model.auto_tuning import AutoTuning
 from ..runtime import progress_bar
 from .candidates import Candidates, is_settled, searched
 from .folds import Folds
 from .workers import Workers
 
-FIRST_LENGTH, LONGEST = 100, 10_000
+FIRST_LENGTH, LONGEST, LONGEST_AUTO = 100, 10_000, 100_000
 _USUAL_LENGTH = 1_000
 _MOST_KEPT = 1_000_000  # parameters
 Risks = np.ndarray | Candidates  # an array has a row per fold and a column per step
 
 
-def tune(problem: Problem, folds: Folds, workers: Workers, longest: int = LONGEST) -> Risks:
-    risks, is_capped = tuned(problem, folds, workers, longest)
+class Search(NamedTuple):
+    """The folds' paths, as far as they were lengthened."""
+
+    risk: np.ndarray  # held out, by fold and step
+    paths: Sequence[Any]  # None for one that was not kept
+    is_capped: bool
+
+    @property
+    def steps(self) -> int:
+        return int(self.risk.mean(axis=0).argmin())
+
+    @property
+    def least(self) -> np.ndarray:
+        """Each fold's risk at those steps."""
+        return self.risk[:, self.steps]
+
+
+def tune(
+    problem: Problem,
+    folds: Folds,
+    workers: Workers,
+    longest: int = LONGEST,
+    first: int = FIRST_LENGTH,
+    tunings: Sequence[AutoTuning] | None = None,
+) -> Risks:
+    risks, is_capped = tuned(problem, folds, workers, longest, first, tunings)
     if is_capped:
-        cure = f"{problem.advice_when_slow} Or raise max_mstop."
-        warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")
+        warn_of_cap(problem, longest)
     return risks
 
 
-def tuned(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tuple[Risks, bool]:
+def warn_of_cap(problem: Problem, longest: int) -> None:
+    cure = f"{problem.advice_when_slow} Or raise max_mstop."
+    warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")
+
+
+def tuned(
+    problem: Problem,
+    folds: Folds,
+    workers: Workers,
+    longest: int,
+    first: int = FIRST_LENGTH,
+    tunings: Sequence[AutoTuning] | None = None,
+) -> tuple[Risks, bool]:
     """Double the path until the minimum is clearly inside it. Also whether the cap ended that."""
-    length = min(FIRST_LENGTH, longest)
+    lengths = [min(first, longest)]
     if problem.counted:
-        tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), length, longest)
+        tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), lengths[0], longest)
         return tried, tried.best.max() == longest
-    paths: Sequence[object] = [None] * len(folds)
-    together = _side_by_side(problem, folds, min(_USUAL_LENGTH, longest), workers.progress)
-    while True:
-        if not (risks := together(length)):
-            jobs = ((*fold, length, begun) for fold, begun in zip(folds, paths, strict=True))
+    while lengths[-1] < longest:
+        lengths.append(min(2 * lengths[-1], longest))
+    search = lengthened_search(
+        problem, folds, workers, lengths, lambda risk: is_settled(risk, np.arange(risk.shape[1])), tunings
+    )
+    return search.risk, search.is_capped
+
+
+def lengthened_search(
+    problem: Problem,
+    folds: Folds,
+    workers: Workers,
+    lengths: Sequence[int],
+    is_enough: Callable[[np.ndarray], bool],
+    tunings: Sequence[AutoTuning] | None = None,
+    begun: Sequence[Any] | None = None,
+) -> Search:
+    """Take each fold to one length after the other, until their risks say that it is enough."""
+    tunings, paths = tunings or [AutoTuning()] * len(folds), begun or [None] * len(folds)
+    together = None
+    if all(tuning == AutoTuning() for tuning in tunings):
+        together = _side_by_side(problem, folds, min(_USUAL_LENGTH, lengths[-1]), workers.progress)
+    for length in lengths:
+        if not (risks := together and together(length)):
+            jobs = ((*fold, length, *own) for fold, *own in zip(folds, paths, tunings, strict=True))
             risks, paths = zip(*workers.map(_lengthened, problem, jobs, len(folds)), strict=True)
-        settled = is_settled(risk := _reviewed(np.array(risks)), np.arange(length + 1))
-        if settled or length == longest:
-            return risk, not settled
-        length = min(2 * length, longest)
+        if is_enough(risk := np.array(risks)):
+            return Search(_reviewed(risk), paths, False)
+    return Search(_reviewed(risk), paths, True)
 
 
 def chosen_stop(risks: Risks, within_error: bool) -> Stop:
@@ -60,10 +116,10 @@ def chosen_stop(risks: Risks, within_error: bool) -> Stop:
     return Stop.at_counts(good[good.sum(axis=1).argmin() if within_error else 0])
 
 
-def fold_risks(problem: Problem, folds: Folds, length: int, workers: Workers) -> np.ndarray:
-    if not (risks := _side_by_side(problem, folds, length, workers.progress)(length)):
-        risks = workers.map(held_out_risk, problem, ((*fold, length) for fold in folds), len(folds))
-    return _reviewed(np.array(risks))
+def fold_risks(
+    problem: Problem, folds: Folds, length: int, workers: Workers, tunings: Sequence[AutoTuning] | None = None
+) -> np.ndarray:
+    return lengthened_search(problem, folds, workers, [length], lambda risk: True, tunings).risk
 
 
 def _side_by_side(
@@ -115,14 +171,14 @@ def best_stop(problem: Problem, folds: Folds, longest: int, tick: Tick) -> Stop:
 
 
 def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:
-    return _lengthened(problem, tick, w, v, length, None)[0]
+    return _lengthened(problem, tick, w, v, length, None, AutoTuning())[0]
 
 
 def _lengthened(
-    problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int, begun: object
+    problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int, begun: object, tuning: AutoTuning
 ) -> tuple[np.ndarray, object]:
     """The held-out risk, and the path to go on from, unless that is too large to keep for every fold."""
-    total, path = _held_out_weight(v), problem.solve(w, Stop(length), v, tick, begun)
+    total, path = _held_out_weight(v), tuning.applied(problem).solve(w, Stop(length), v, tick, begun)
     risk = path.oob_risk / total
     if not math.isfinite(risk[0]) or math.isnan(risk.min()):
         raise DataError("The risk of its held-out rows is not a finite number.")

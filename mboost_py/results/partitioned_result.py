@@ -1,15 +1,16 @@
 """A model whose training rows lie in a Dask DataFrame."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
 
-from ..engines.stopping import Stop
 from ..hints import Counts, Data, Seed
+from ..model.auto_tuning import AutoTuning
 from ..model.boosted import Fit
-from ..partitions.lockstep import Lockstep
+from ..partitions.problem import PartitionedProblem
 from ..partitions.remote import Remote
-from ..resampling.tuning import fold_risks
 from ..runtime import one_blas_thread
 from .boost_result import BoostResult
 from .cv_result import CVResult
@@ -28,8 +29,9 @@ class PartitionedResult(BoostResult):
         stop, path, remote = self._stop_at(m, "In model[m], the number of steps"), self._fit.path, self._remote
         if stop.mstop > len(path):
             problem = remote.problem
+            tuned = (remote.tuning or AutoTuning()).applied(problem)
             with one_blas_thread(), problem.cluster.holding():
-                path = problem.solve(problem.own, stop, problem.held_out if remote.holds_out else None, begun=path)  # type: ignore[arg-type]
+                path = tuned.solve(problem.own, stop, problem.held_out if remote.holds_out else None, begun=path)  # type: ignore[arg-type]
         return PartitionedResult(remote.fit(path.head(stop.mstop), self._fit.df), self._cv, remote)
 
     def predict(self, newdata: Data | None = None, *arguments: Any, **options: Any) -> pd.Series | pd.DataFrame:
@@ -52,9 +54,11 @@ class PartitionedResult(BoostResult):
             else frame[frame[plan.weighting.oobweights] == 0]
         )
 
-    def _resampled(self, folds: object, groups: object, seed: Seed, stop: Stop, progress: bool | None) -> CVResult:
+    @contextmanager
+    def _folded(self, folds: object, groups: object, seed: Seed) -> Iterator[PartitionedProblem]:
+        """The model's problem with these folds, while the workers hold its rows."""
         if groups is not None and not (isinstance(groups, str) and groups == self._remote.groups):
             raise ValueError("On partitions, groups belongs to the fit. Give it there.")
         problem = self._remote.problem.folded(self._remote.folding(folds, seed))
         with one_blas_thread(), problem.cluster.holding():
-            return CVResult(fold_risks(problem, problem.folds, stop.mstop, Lockstep(1, progress)))  # type: ignore[arg-type]
+            yield problem

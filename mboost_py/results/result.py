@@ -13,8 +13,8 @@ from ..hints import Counts, OneAxes
 from ..model.boosted import Fit
 from ..model.joint import JointFit
 from ..model.votes import AdaFit
-from ..resampling.procedures import Procedure, Steps, Tuning
-from ..resampling.tuning import LONGEST, Risks
+from ..resampling.procedures import AutoStopping, Procedure, Steps, Tuning
+from ..resampling.tuning import LONGEST, LONGEST_AUTO, Risks
 from ..storage.files import Savable, save
 from .cv_result import CVResult
 
@@ -105,7 +105,7 @@ class Result(Fitted, Generic[FitType]):
 
     @property
     def cv(self) -> CVResult | None:
-        """The resampling that chose `mstop`, after ``mstop="cv"``."""
+        """The resampling that chose `mstop`, unless that was given."""
         return self._cv
 
     @property
@@ -118,6 +118,9 @@ class Result(Fitted, Generic[FitType]):
             return self._origin
         if "Deselection" in fit.description.notes:
             raise ValueError("This model has forgotten the terms that deselect dropped. Pass what deselect returned.")
+        if fit.description.tuning is not None:
+            is_chosen = fit.stop == (fit.stop.none() if cv is None else cv._chosen(False))
+            return AutoStopping(fit, LONGEST_AUTO) if is_chosen else Steps(fit, fit.stop)
         if cv is None or fit.stop not in (cv._chosen(False), cv._chosen(True)):
             return Steps(fit, fit.stop)
         return Tuning(fit, fit.description.family.resampling, len(cv.risk), LONGEST, fit.stop != cv._chosen(False))
@@ -131,6 +134,13 @@ class Result(Fitted, Generic[FitType]):
             return self._stop_at(max_mstop, "max_mstop")
         own = self._fit.stop
         return own if self._cv is None else self._cv._covering(own)
+
+    def _cap(self, max_mstop: object) -> Stop:
+        """For a run that ends by a rule of its own. By default it may be as long as one that is tuned."""
+        stop = self._longest(max_mstop)
+        if max_mstop is not None or stop.length >= LONGEST:
+            return stop
+        return Stop(LONGEST) if stop.counts is None else Stop.at_counts([LONGEST * bool(n) for n in stop.counts])
 
     def _risk_figure(self, ax: OneAxes) -> "Figure":
         from ..plots.risk import draw_curves
@@ -147,7 +157,19 @@ class Result(Fitted, Generic[FitType]):
         return draw_curves(curves, ylabel=ylabel, mark=int(path.oob_risk.argmin()), ax=ax)
 
     def _tuning_facts(self) -> dict[str, str]:
-        return {} if self._cv is None else self._cv._facts()
+        facts, about = {} if self._cv is None else self._cv._facts(), self._fit.description
+        if (tuning := about.tuning) is None:
+            return facts
+        if self._cv is None:
+            return {"Resampling": "none: with fewer than two events or rows, nothing can be learned"}
+        if tuning.lead:
+            facts["Location first"] = f"{tuning.lead} updates"
+        if tuning.kept is not None and tuning.screening is not None:
+            facts["Dropped"] = (
+                f"{len(about.learners) - len(tuning.kept)} of {len(about.learners)} terms, each owed under "
+                f"{tuning.screening.share:.1%} of the fall in risk in a first fit of {tuning.screening.steps} steps"
+            )
+        return facts
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

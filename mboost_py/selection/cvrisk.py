@@ -4,11 +4,15 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..engines.problem import Problem
 from ..errors import listing, warn
 from ..hints import GivenFolds, PerRow, Seed
+from ..partitions.lockstep import Lockstep
+from ..resampling.auto_stop import fold_tunings
 from ..resampling.candidates import Candidates
+from ..resampling.folds import Folds
 from ..resampling.given_folds import as_folds
-from ..resampling.tuning import LONGEST, candidate_risks, fold_risks, tune
+from ..resampling.tuning import FIRST_LENGTH, LONGEST, candidate_risks, fold_risks, tune
 from ..resampling.workers import Workers
 from ..results.cv_result import CVResult, cv_result
 from ..results.partitioned_result import PartitionedResult
@@ -30,6 +34,8 @@ def cvrisk(
 ) -> CVResult:
     """Refit the model on each fold, and record the risk of the rows that were held out.
 
+    If ``mstop="auto"`` has dropped terms from the model, each fold drops them anew, by its own rows.
+
     Parameters
     ----------
     model : BoostResult, LSSResult or AdaBoostResult
@@ -40,7 +46,8 @@ def cvrisk(
         test positions. Arrays have a row per row of the data or per row used. A vector of only 0 and 1 is one
         fold's weights. Rows that a split leaves out of both parts count in neither.
     max_mstop : int, optional
-        By default the longest path examined while the model was tuned, else its ``mstop``.
+        The length of the paths. By default they begin as long as the model's, or as those that tuned it, and are
+        doubled until the minimum is clearly inside them, up to 10,000 steps.
     grid : DataFrame, optional
         For a cyclic distributional model: the counts to try, with a column per parameter and a row per candidate.
         Without it they are searched for, up to `max_mstop` or 10,000.
@@ -68,11 +75,14 @@ def cvrisk(
     if isinstance(model, PartitionedResult):
         if strata is not None or grid is not None:
             raise ValueError("strata and grid cannot be used on partitions. Leave them out.")
-        return _reviewed(model._resampled(folds, groups, seed, model._longest(max_mstop), progress))
+        with model._folded(folds, groups, seed) as remote:
+            return _along_steps(model, remote, remote.folds, Lockstep(1, progress), max_mstop)  # type: ignore[arg-type]
     training, workers = model._fit.needs_rows("Resampling"), Workers(n_jobs, progress)
     given = model._fit.description.family.resampling if folds is None else folds
     chosen = as_folds(training, given, groups, strata, np.random.default_rng(seed))
     problem = training.problem
+    if problem.counted:  # such a model drops no terms, so all folds share its tuning
+        problem = training.tuned(model._fit.description.tuning).problem
     if grid is not None:
         if max_mstop is not None:
             raise ValueError("grid and max_mstop both say which counts to try. Give one.")
@@ -82,11 +92,14 @@ def cvrisk(
         return cv_result(
             tune(problem, chosen, workers, LONGEST if max_mstop is None else model._longest(max_mstop).length)
         )
-    return _reviewed(CVResult(fold_risks(problem, chosen, model._longest(max_mstop).mstop, workers)))
+    return _along_steps(model, problem, chosen, workers, max_mstop)
 
 
-def _reviewed(result: CVResult) -> CVResult:
-    length = result._risk.shape[1] - 1
+def _along_steps(model: Result, problem: Problem, folds: Folds, workers: Workers, max_mstop: int | None) -> CVResult:
+    length, tunings = model._longest(max_mstop).mstop, fold_tunings(model._fit.description, problem, folds, workers)
+    if max_mstop is None:
+        return cv_result(tune(problem, folds, workers, max(length, LONGEST), length or FIRST_LENGTH, tunings))
+    result = CVResult(fold_risks(problem, folds, length, workers, tunings))
     if length and result.mstop == length:
         warn(f"The held-out risk is smallest at the last step, {length}. Raise max_mstop to find its minimum.")
     return result

@@ -1,5 +1,6 @@
 """Sparser models without resampling: deselection and probing."""
 
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -62,7 +63,9 @@ def probing(
     Parameters
     ----------
     model : BoostResult
-    max_mstop, seed, progress
+    max_mstop : int, optional
+        The most steps to take; by default 10,000.
+    seed, progress
         As in `cvrisk`.
 
     Returns
@@ -80,8 +83,10 @@ def probing(
     if isinstance(model, LSSResult):
         raise ValueError("probing takes a model with one predictor. For gamboostLSS, use stabsel or deselect.")
     fit, training = componentwise(model, "probing")
-    origin = Probing(fit, model._longest(max_mstop).mstop)
+    if fit.description.tuning is not None:  # probing selects among all terms by itself
+        fit = replace(fit.at(Stop(0)), description=replace(fit.description, tuning=None))
+    origin = Probing(fit, model._cap(max_mstop).mstop)
     steps = origin.steps(training, np.random.default_rng(seed), progress)
     if steps == origin.length:
         warn(f"No shuffled term was selected in {steps} steps, so probing has not found its end. Raise max_mstop.")
-    return BoostResult(fit.at(Stop(steps)), model.cv, origin)
+    return BoostResult(fit.at(Stop(steps)), None if fit is not model._fit else model.cv, origin)

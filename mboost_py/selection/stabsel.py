@@ -60,7 +60,9 @@ def stabsel(
         The number of halves, not counting complements: by default 50 with "SS", and 100 with "MB".
     folds : array or splitter, optional
         Halves of your own, not counting complements.
-    max_mstop, groups, strata, seed, n_jobs, progress
+    max_mstop : int, optional
+        The most steps that a fit may take to find its `q` terms; by default 10,000.
+    groups, strata, seed, n_jobs, progress
         As in `cvrisk`.
 
     Returns
@@ -91,11 +93,12 @@ def stabsel(
     if q > (rows := np.count_nonzero(halves, axis=1).min()) and training.rows.resample != "cases":
         raise ValueError(f"q = {q} is more than a half of the data can support: it has {rows} rows. Lower q or pfer.")
     samples = [*halves, *(_complements(training, halves) if paired else ())]
-    stop = replace(model._longest(max_mstop), distinct=q)
+    stop = replace(model._cap(max_mstop), distinct=q)
     entries = workers.map(_entries, training.problem, ((w, stop) for w in samples), len(samples))
     if short := sum(entry.shape[1] < q for entry in entries):
         warn(f"{short} of {len(samples)} fits have fewer than q = {q} terms after {stop.mstop} steps. Raise max_mstop.")
-    return StabselResult(model.terms, entries, stop.mstop, q, cutoff, pfer, sampling, assumption)
+    steps = max(model._longest(max_mstop).mstop, *(int(entry[1].max(initial=0)) for entry in entries))
+    return StabselResult(model.terms, entries, steps, q, cutoff, pfer, sampling, assumption)
 
 
 def _halves(

@@ -40,6 +40,7 @@ from ..learners.radial import RadialBasis
 from ..learners.shapes import Constrained
 from ..learners.signals import SignalBasis
 from ..linalg.smoothing import GapPenalty, Penalty
+from ..model.auto_tuning import AutoTuning, Screening
 from ..model.averaged import AutoFit, Report
 from ..model.boosted import Fit
 from ..model.description import Description, Offset
@@ -72,13 +73,13 @@ RECORDS = {
     "description": Record(
         Description,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
-        "matrix-columns notes statuses keeps-gaps curves-end",
+        "matrix-columns notes statuses keeps-gaps curves-end tuning",
     ),
     "joint-fit": Record(JointFit, "description path df - stand-ins"),
     "joint-description": Record(
         JointDescription,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
-        "matrix-columns notes statuses keeps-gaps curves-end written formulas offsets",
+        "matrix-columns notes statuses keeps-gaps curves-end tuning written formulas offsets",
     ),
     "distributional": Record(Distributional, "nu start stabilization cyclic"),
     "joint-path": Record(
@@ -87,6 +88,8 @@ RECORDS = {
     "auto-fit": Record(AutoFit, "description start updates nuisance report - stand-ins"),
     "automatic": Record(Automatic, "pairs most-pairs monotone seed"),
     "report": Record(Report, "risk sweeps folds reductions frequencies"),
+    "auto-tuning": Record(AutoTuning, "lead kept screening"),
+    "screening": Record(Screening, "lead steps share"),
     "candidates": Record(Candidates, "parameters counts risk"),
     "gradient": Record(Gradient, "nu start"),
     "likelihood": Record(Likelihood, "nu penalties criterion standardize"),

@@ -132,7 +132,7 @@ def _extended(node: Json) -> Json:
 
 
 _NEW_IN_3: Json = {  # by record
-    "description": {"curves-end": False},
-    "joint-description": {"curves-end": False},
+    "description": {"curves-end": False, "tuning": None},
+    "joint-description": {"curves-end": False, "tuning": None},
 }
 _STEPS = [_to_version_2, _to_version_3]

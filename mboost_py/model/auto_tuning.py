@@ -1,0 +1,25 @@
+"""What mstop="auto" has decided about a path, apart from its length."""
+
+from dataclasses import dataclass
+
+from ..engines.problem import Problem
+
+
+@dataclass(frozen=True)
+class Screening:
+    """A first path through all learners, after which those that are owed little of the fall in risk are dropped."""
+
+    lead: int
+    steps: int
+    share: float
+
+
+@dataclass(frozen=True)
+class AutoTuning:
+    lead: int = 0  # the first steps of a distributional model, which all go to the location
+    kept: tuple[int, ...] | None = None  # the learners that compete, unless all do
+    screening: Screening | None = None  # what chose them
+
+    def applied(self, problem: Problem) -> Problem:
+        led = problem.with_lead(self.lead) if self.lead else problem
+        return led if self.kept is None else led.among(self.kept)

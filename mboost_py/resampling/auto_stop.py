@@ -1,0 +1,162 @@
+"""The recipe of mstop="auto": how many steps to take, and which terms to drop, by the risk of held-out rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..engines.path import Path
+from ..engines.problem import Problem, Tick, ignore_ticks
+from ..engines.stopping import Stop, turns
+from ..learners.lists import Learners, Pool
+from ..model.auto_tuning import AutoTuning, Screening
+from ..model.description import Description
+from ..model.training import Training
+from .balanced import BalancedSampler
+from .candidates import Candidates
+from .folds import Folds
+from .tuning import FIRST_LENGTH, Risks, Search, lengthened_search
+from .workers import Workers
+
+_SHARES = (0.002, 0.01, 0.03)  # of the fall in risk. Terms that are owed less are dropped, if held-out rows agree
+_GROWTH = 1.5
+_NEGLIGIBLE, _NEGLIGIBLE_RANKS = 1e-6, 5e-3  # of the fall in risk. A smoothed rank loss falls for ever as the fit grows
+_FAINT = 0.5  # standard errors
+
+
+class AutoStop(NamedTuple):
+    stop: Stop
+    tuning: AutoTuning
+    risks: Risks | None  # None if the rows are too few for any fold
+    is_capped: bool = False
+
+
+def auto_fold_count(units: float) -> int:
+    """For so many independent rows. With many, one fold's risk is exact enough, and each fold costs most."""
+    return 10 if units < 300 else 5 if units < 200_000 else 3
+
+
+def auto_folds(description: Description, training: Training, rng: np.random.Generator) -> Folds | None:
+    """Each has an event to be judged by. None if there are not two events, or two rows."""
+    balanced = BalancedSampler.of(description, training)
+    units, events = balanced.sampler.count, balanced.events
+    most = units if events is None else balanced.independent(training.weights, events)
+    if most < 2:
+        return None
+    return balanced.folds(int(min(auto_fold_count(units), most)), 2 if units < 100 else 1, rng)
+
+
+def auto_stop(
+    description: Description, problem: Problem, w: np.ndarray, folds: Folds | None, workers: Workers, longest: int
+) -> AutoStop:
+    """For the model with these weights. Without folds nothing can be learned, so it stays at its start."""
+    if folds is None:
+        return AutoStop(Stop.at_counts([0] * len(problem.counted)) if problem.counted else Stop(0), AutoTuning(), None)
+    learners = description.learners if description.method.selects_terms else None
+    negligible = _NEGLIGIBLE if description.family.has_best_step else _NEGLIGIBLE_RANKS
+    return _AutoSearch(problem, learners, folds, workers, longest, negligible).best(w)
+
+
+@dataclass(frozen=True, eq=False)
+class _AutoSearch:
+    problem: Problem
+    learners: Learners | None  # None if none can be dropped
+    folds: Folds
+    workers: Workers
+    longest: int
+    negligible: float
+
+    def best(self, w: np.ndarray) -> AutoStop:
+        """Every fold drops terms by its own rows, so that its held-out rows judge the dropping too."""
+        lead, whole = self._searched([AutoTuning()] * len(self.folds))
+        if counted := self.problem.counted:
+            owners = np.eye(len(counted), dtype=np.int64)[list(turns([self.longest] * len(counted), lead))]
+            counts = np.pad(owners.cumsum(axis=0), ((1, 0), (0, 0)))[: whole.risk.shape[1]]
+            tried = Candidates(counted, counts, whole.risk)
+            return AutoStop(Stop.at_counts(tried.best), AutoTuning(lead), tried, whole.is_capped)
+        tuning, best, first = AutoTuning(lead), whole, Screening(lead, whole.steps, 0.0)
+        if self.learners is not None and len(self.learners) > 1 and whole.steps:
+            jobs = ((fold, first, path) for (fold, _), path in zip(self.folds, whole.paths, strict=True))
+            owed, before = self.workers.map(_reductions, self.problem, jobs, len(self.folds)), None
+            for share in _SHARES:
+                kept = [AutoTuning(kept=kept_terms(self.learners, own, share)) for own in owed]
+                if kept == before or all(each.kept is None for each in kept):
+                    continue
+                (lead, fewer), before = self._searched(kept), kept
+                if fewer.least.mean() > best.least.mean():
+                    break
+                tuning, best = AutoTuning(lead, None, replace(first, share=share)), fewer
+            tuning = rescreened(tuning, self.problem, self.learners, w)
+        return AutoStop(Stop(best.steps), tuning, best.risk, best.is_capped)
+
+    def _searched(self, tunings: Sequence[AutoTuning]) -> tuple[int, Search]:
+        """The lead, and the folds' paths. The location goes first, or the scale would absorb its curves."""
+        if not self.problem.has_location:
+            return 0, self._lengthened(tunings, 0, FIRST_LENGTH)
+        alone = self._lengthened(tunings, self.longest, FIRST_LENGTH)
+        lead = min(alone.steps, self.longest // 2)
+        begun = [path and path.head(lead) for path in alone.paths]
+        return lead, self._lengthened(tunings, lead, FIRST_LENGTH, begun)
+
+    def _lengthened(
+        self, tunings: Sequence[AutoTuning], lead: int, length: int, begun: Sequence[Path | None] | None = None
+    ) -> Search:
+        origin = lead if begun else 0
+        lengths = [origin + length]
+        while lengths[-1] < self.longest:
+            lengths.append(origin + int(_GROWTH * (lengths[-1] - origin)))
+        return lengthened_search(
+            self.problem,
+            self.folds,
+            self.workers,
+            np.minimum(lengths, self.longest).tolist(),
+            lambda risk: has_levelled(risk[:, origin:], self.negligible),
+            [replace(tuning, lead=lead) for tuning in tunings],
+            begun,
+        )
+
+
+def has_levelled(risk: np.ndarray, negligible: float) -> bool:
+    """Whether the last third of the folds' paths gains less than chance would, or a negligible share of the whole."""
+    mean = risk.mean(axis=0)
+    gains = risk[:, mean[: int(len(mean) / _GROWTH) + 1].argmin()] - risk[:, mean.argmin()]
+    error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
+    return not gains.mean() > max(_FAINT * error, negligible * (mean[0] - mean.min()))
+
+
+def rescreened(
+    tuning: AutoTuning, problem: Problem, learners: Learners, w: np.ndarray, tick: Tick = ignore_ticks
+) -> AutoTuning:
+    """With the terms that its screening keeps under these weights."""
+    if tuning.screening is None:
+        return tuning
+    owed = _reductions(problem, tick, w, tuning.screening, None)
+    return replace(tuning, kept=kept_terms(learners, owed, tuning.screening.share))
+
+
+def fold_tunings(description: Description, problem: Problem, folds: Folds, workers: Workers) -> list[AutoTuning]:
+    """A model's tuning in each fold. The terms that it kept were chosen by all rows, so no fold may start from them."""
+    tuning = description.tuning or AutoTuning()
+    if tuning.screening is None:
+        return [tuning] * len(folds)
+    owed = workers.map(_reductions, problem, ((w, tuning.screening, None) for w, _ in folds), len(folds))
+    return [replace(tuning, kept=kept_terms(description.learners, own, tuning.screening.share)) for own in owed]
+
+
+def kept_terms(learners: Learners, owed: np.ndarray, share: float) -> tuple[int, ...] | None:
+    """None for all. The intercepts stay, and so does the best term of each predictor, which carries its level."""
+    owed = np.pad(owed, (0, len(learners) - len(owed)))
+    is_kept = (owed > 0) & (owed >= share * owed.sum())
+    is_kept[learners.intercepts] = True
+    for own in map(learners.span, range(len(learners.parts))) if isinstance(learners, Pool) else [range(len(owed))]:
+        is_kept[own[owed[own].argmax()]] = True
+    return None if is_kept.all() else tuple(np.flatnonzero(is_kept).tolist())
+
+
+def _reductions(problem: Problem, tick: Tick, w: np.ndarray, screening: Screening, path: Path | None) -> np.ndarray:
+    """The fall in risk in each learner's steps, up to the last learner that was selected."""
+    if path is None:
+        path = AutoTuning(screening.lead).applied(problem).solve(w, Stop(screening.steps), None, tick)
+    path = path.head(screening.steps)
+    return np.bincount(path.selected, -np.diff(path.risk))
