@@ -203,3 +203,19 @@ def test_the_unit_of_the_weights_and_rows_without_any_change_nothing(fit, terms)
     ours = fit(f"real ~ {terms}", split(7, data.assign(out=5.0 * idle)), weights="w", oobweights="out", mstop=20)
     assert_allclose(ours.predict(DATA), fit(f"real ~ {terms}", DATA[~idle], weights="w", mstop=20).predict(DATA))
     assert_allclose(ours.oob_risk, fit(f"real ~ {terms}", data, weights="w", oobweights=idle, mstop=20).oob_risk)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_the_default_call_drops_the_same_terms(family):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(600, 6))).add_prefix("v").assign(fold=np.arange(600) % 2)
+    data["y"] = 3 * data.v0 + rng.logistic(size=600)
+    data["y"] = data.y > 0 if family == "binomial" else data.y
+    model, whole = (mb.glmboost("y ~ .", rows, family=family, folds="fold") for rows in (split(2, data), data))
+    assert "Dropped" in model.summary().as_text() and model.selected == whole.selected
+    assert_allclose(model[model.mstop + 3].coef(), whole[whole.mstop + 3].coef(), atol=1e-5)
+
+
+def test_the_default_call_makes_its_own_folds():
+    model = mb.gamboost("real ~ x + z + g", split(3))
+    assert model.score()["r2"] == pytest.approx(mb.gamboost("real ~ x + z + g", DATA).score()["r2"], abs=0.03)

@@ -286,7 +286,7 @@ def lacks_df(kind, term):
     if df is None or (term.startswith("bols") and "df" not in term):
         return False
     if kind == "tiny":  # where columns share one unit, the largest leaves the others no digits
-        return term.startswith(("bkernel(x, z, v", "bsignal"))
+        return term.startswith("bsignal")
     if kind == "ties":  # x has three values, and (x, z) has five
         return term.startswith(("bbs(x)", "bbs(x, cyclic", "bbs(x, z", "bspatial")) and df >= 3
     rows = {"two rows": 1 if "by = g" in term else 2, ONE_ROW: 1}  # one of the two has g's first level
