@@ -59,7 +59,7 @@ def brandom(
     df: Any = 4,
     lambda_: Any = None,
     contrasts_arg: Any = "contr.dummy",
-    corrected: Any = False,
+    corrected: Any = None,
 ) -> NoReturn:
     """A random effect: a ridge on the levels of a factor. An unseen level has the effect 0.
 
@@ -68,7 +68,8 @@ def brandom(
     variables
         Factors.
     corrected
-        Keep it orthogonal to the fixed effects, as ``(1 | g)`` does.
+        Keep it orthogonal to the fixed effects, as ``(1 | g)`` does. By default that is done where it could take
+        the place of a variable that is constant within its levels.
     by, index, intercept, df, lambda_, contrasts_arg
         As in `bols`.
 
@@ -110,7 +111,7 @@ def bbs(
     knots
         How many inner knots, or where; for two variables, perhaps a ``list`` by name.
     boundary_knots
-        The ends; by default the range of the data.
+        The ends; by default the range of the data, and one step more for a cyclic variable on a grid.
     degree
         Of the B-splines.
     differences
@@ -279,7 +280,7 @@ def brad(
     variables
         Numbers.
     knots
-        How many, or a matrix of their places.
+        How many at most, or a matrix of their places.
     args
         A list of ``smoothness`` and the range ``theta``.
     seed
@@ -366,7 +367,7 @@ def bkernel(
     kernel
         "lin" for the products of the rows as they are; "rbf"; or from ``env`` a function of two matrices.
     knots
-        How many rows serve as knots, or a matrix of them; by default all distinct rows.
+        How many at most, or a matrix of them; by default all distinct rows.
     h
         The bandwidth of "rbf" on standardised columns; by default the median distance between knots.
     by, index, df, lambda_

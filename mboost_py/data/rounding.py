@@ -1,4 +1,6 @@
-"""Numbers that differ only by the rounding of the arithmetic that made them, such as 0.3 and 0.1 + 0.2."""
+"""Rounding: that of arithmetic, which parts 0.3 from 0.1 + 0.2, and that which hides a value's last digits."""
+
+import math
 
 import numpy as np
 
@@ -18,3 +20,14 @@ def distinct_ends(values: np.ndarray) -> np.ndarray:
 def whole_if_close(x: np.ndarray) -> np.ndarray:
     """Whole numbers that were divided and multiplied by the same amount are whole again."""
     return np.where(np.isclose(x, x.round(), rtol=1e-14, atol=0), x.round(), x)
+
+
+def rounded(value: float, within: float, upwards: bool = False) -> float:
+    """A number of few digits that is at most `within` from the value, so that it does not give that away."""
+    if not 0 < within < math.inf:
+        return value
+    digits = -math.floor(math.log10(within))
+    short = round(float(value), digits)
+    if upwards and short < value:
+        short = round(short + 10.0**-digits, digits)
+    return short if (0 if upwards else -within) <= short - value <= within else value

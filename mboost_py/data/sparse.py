@@ -33,8 +33,10 @@ class SparseColumns(Mapping[str, np.ndarray]):
         column[self.matrix.indices[stored]] = self.matrix.data[stored]
         return column
 
-    def take(self, names: Sequence[str]) -> sparse.csr_array:
-        return self.matrix[[self._positions[name] for name in names]]
+    def take(self, names: Sequence[str | None]) -> sparse.csr_array:
+        """None stands for a column of ones."""
+        whole = sparse.csr_array(sparse.vstack([self.matrix, sparse.csr_array(np.ones((1, self.matrix.shape[1])))]))
+        return whole[[-1 if name is None else self._positions[name] for name in names]]
 
     def __contains__(self, name: object) -> bool:
         return name in self._positions

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .. import limits
-from ..linalg.levels import MANY
+from ..linalg.smoothing import MANY
 from ..solvers.stacks import Stack
 
 

@@ -38,4 +38,6 @@ def _sparse(request: Request, given: SparseColumns, center: bool) -> tuple[Sampl
     means = np.where(center & (low < high)[kept], matrix @ w / w.sum(), 0.0)
     constant = (int(np.searchsorted(kept, ones[0])), float(low[ones[0]])) if len(ones) else None
     columns = Columns(names, tuple(((name, None, 0),) for name in names), means, constant)
+    if constant is None:
+        columns = columns.after_intercept()
     return replace(sample, rows=replace(sample.rows, sparse=SparseColumns(names, matrix))), columns

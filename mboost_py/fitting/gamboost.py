@@ -188,7 +188,7 @@ def glmboost(
     ----------
     formula, data
         A formula such as ``"y ~ a * b + log(x)"`` and its data; or a matrix X, which may be sparse, and y.
-        The columns of an array are called x0, x1, ... As in R, a matrix gets no intercept, but a
+        The columns of an array are called x0, x1, ... A matrix gets an intercept, unless a
         constant column in it serves as one.
     center : bool
         Subtract its mean from every column but the intercept. Coefficients are reported for the
@@ -233,8 +233,8 @@ patience, na_action, env, seed, n_jobs, progress
         wanted = names_of(mandatory)
         if center and columns.constant is None and not wanted and _needs_intercept(sample, start):
             warn(
-                "The columns are centred and none is an intercept, so the level of the fit cannot move from "
-                "its start. Add an intercept (to a matrix, a column of ones), or use center=False."
+                "The formula has no intercept and the columns are centred, so the level of the fit cannot move from "
+                "its start. Leave out - 1 or + 0, or use center=False."
             )
         names = tuple(request.source.names) if from_matrix else None
         description = replace(sample.description(method, columns), matrix_columns=names)
@@ -276,7 +276,7 @@ def _matrix_call(x: ArrayLike, y: Data | ArrayLike) -> tuple[str, Source]:
     while name in source:
         name += "_"
     source.add(name, source.aligned("y", y))
-    return f"{quoted(name)} ~ . - 1", source
+    return f"{quoted(name)} ~ .", source
 
 
 def _needs_intercept(sample: Sample, start: float | None) -> bool:

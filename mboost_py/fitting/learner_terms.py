@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from typing import TypeGuard
 
 import numpy as np
 
@@ -14,17 +15,20 @@ from ..formula.parser import parse_expression
 from ..formula.terms import Formula, LinearTerms, Term, additive_terms, key_of
 from ..formula.tree import Name, Node, quoted
 from ..learners.btree import btree
-from ..learners.corrected import Corrected
+from ..learners.corrected import beside
 from ..learners.gaps import taking_gaps
-from ..learners.learner import Learner, Variable
-from ..learners.linear import bols
+from ..learners.learner import Learner, Linear, Variable
+from ..learners.linear import bols, shrunken_levels
 from ..learners.lists import LearnerList
-from ..learners.model_matrix import Columns, model_columns
-from ..learners.registry import LEARNERS, Combination, LearnerCall, read_learner, variable
+from ..learners.model_matrix import WEIGHTS, Columns, model_columns
+from ..learners.origins import with_origins
+from ..learners.registry import Combination, LearnerCall, read_learner, variable
 from ..learners.splines import bbs
+from ..linalg.smoothing import OrthogonalPenalty
+from ..model.description import NO_COLUMNS
 from .request import Request, Sample
 
-_MANY_LEVELS = 30
+_FEW_LEVELS = 6  # with more, a factor without a penalty wins steps from a curve by chance
 Written = tuple[Node, LearnerCall | Combination | None]  # a term, and its learner unless it is bare
 BareRule = Callable[[Variable], tuple[str, Learner]]  # a bare variable's learner, and the name of its kind
 
@@ -43,15 +47,6 @@ class AdditiveTerms:
     def has_bare_variables(self) -> bool:
         return not all(call for _, call in self.terms)
 
-    @property
-    def _fixed_keys(self) -> list[str]:
-        """The variables that have a fixed effect of their own."""
-        bare = [node for node, call in self.terms if not call]
-        calls = [
-            call for _, call in self.terms if isinstance(call, LearnerCall) and call.function is not LEARNERS["brandom"]
-        ]
-        return list(map(key_of, [*bare, *(node for call in calls for node in call.variables)]))
-
     def learners(self, sample: Sample) -> LearnerList:
         frame = sample.frame
         terms = _with_ticks(self.terms, sample)
@@ -60,7 +55,7 @@ class AdditiveTerms:
         learners: dict[str, Learner] = {}
         for node, call in terms:
             if call:
-                name, learner = str(node), written_learner(call, sample, self._fixed_keys)
+                name, learner = str(node), written_learner(call, sample)
             elif key_of(node) in useless:
                 continue
             else:
@@ -71,10 +66,9 @@ class AdditiveTerms:
                 name = f"{kind}({quoted(node.id) if isinstance(node, Name) else node})"
             if learners.setdefault(name, learner) is not learner:
                 raise node.place.error(f"The learner {name} is in the formula twice. Remove one.")
+        learners = with_corrections(learners, sample)
         if sample.request.has_all_rows:
             _warn_of_unreachable_fits(learners, sample)
-        if len(learners) > 1:
-            _warn_of_large_factors(bare.values())
         return LearnerList(tuple(learners), tuple(learners.values()))
 
 
@@ -91,11 +85,11 @@ class ColumnTerms:
             _refuse_learner(node, request)
 
     def learners(self, sample: Sample, keep_constant: bool = False) -> Columns:
-        """With `keep_constant`, a constant column may stay as the intercept."""
+        """With `keep_constant`, a constant column serves as the intercept."""
         values = sample.frame.values
         ones = next((key for key in self.keys if keep_constant and _can_be_intercept(values[key])), None)
         terms = varying_terms(sample, self.expansion.terms, ones)
-        columns = model_columns(terms, self.expansion.intercept, values)
+        columns = model_columns(terms, self.expansion.intercept and ones is None, values)
         if sample.request.keeps_gaps:
             columns = columns.filling_gaps(values, sample.frame.weights)
         if ones is None:
@@ -103,15 +97,32 @@ class ColumnTerms:
         return replace(columns, constant=(columns.names.index(ones), float(values[ones][0])))
 
 
-def written_learner(call: LearnerCall | Combination, sample: Sample, fixed_keys: Iterable[str] = ()) -> Learner:
+def written_learner(call: LearnerCall | Combination, sample: Sample) -> Learner:
     frame = sample.frame
     if isinstance(call, LearnerCall) and call.function in (bols, btree):
         call = replace(call, variables=tuple(_ticks(node, sample) for node in call.variables))
     complete = frame.complete_in(map(key_of, call.row_nodes())) if sample.request.keeps_gaps else frame
     learner = call.build(complete)
-    if isinstance(learner, Corrected):
-        learner = learner.beside(fixed_keys, complete.values)
-    return learner if complete is frame else taking_gaps(learner, frame.values, frame.weights)
+    if isinstance(learner, Linear) and (learner.penalty.df or learner.penalty.lam):
+        learner = replace(learner, basis=with_origins(learner.basis, sample.summed))
+    is_pending = _awaits_correction(learner)
+    return learner if complete is frame or is_pending else taking_gaps(learner, frame.values, frame.weights)
+
+
+def with_corrections(learners: dict[str, Learner], sample: Sample, columns: Columns = NO_COLUMNS) -> dict[str, Learner]:
+    """Complete the random effects, now that the terms beside them are known."""
+    values, done = sample.frame.values, dict(learners)
+    for name, learner in learners.items():
+        if _awaits_correction(learner):
+            others = [*learners.values(), *map(columns.__getitem__, range(len(columns)))]
+            random = beside(learner, others, values | {WEIGHTS: sample.frame.weights}, sample.summed)
+            has_gaps = any(is_missing(values[key]).any() for key in random.inputs)
+            done[name] = taking_gaps(random, values, sample.frame.weights) if has_gaps else random
+    return done
+
+
+def _awaits_correction(learner: Learner) -> TypeGuard[Linear]:
+    return isinstance(learner, Linear) and isinstance(learner.penalty, OrthogonalPenalty)
 
 
 def read_terms(request: Request, *sides: AdditiveTerms | ColumnTerms) -> Sample:
@@ -136,6 +147,8 @@ def smooth_or_linear(baselearner: str, dfbase: float, lines: Collection[str] = (
             return "bols", bols(x)
         if baselearner == "btree":
             return "btree", btree(x)
+        if isinstance(x.value, Factor) and len(x.value.levels) > max(_FEW_LEVELS, dfbase):
+            return "bols", shrunken_levels(x, dfbase)
         if (
             baselearner == "bols"
             or isinstance(x.value, Factor)
@@ -242,15 +255,6 @@ def _can_be_intercept(value: object) -> bool:
 
 def _has_few_values(x: np.ndarray, most: float) -> bool:
     return len(set(x[:50].tolist())) <= most and len(np.unique(x)) <= most
-
-
-def _warn_of_large_factors(bare: Iterable[Variable]) -> None:
-    for key, value in bare:
-        if isinstance(value, Factor) and len(value.levels) > _MANY_LEVELS:
-            warn(
-                f"The factor {key!r} has {len(value.levels)} levels. With so many df it wins steps by chance, and "
-                f"crowds out the other terms. Write brandom({quoted(key)}), or bols({quoted(key)}) to keep it as it is."
-            )
 
 
 def _warn_of_unreachable_fits(learners: dict[str, Learner], sample: Sample) -> None:

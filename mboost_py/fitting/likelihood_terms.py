@@ -14,7 +14,7 @@ from ..learners.lists import LearnerList, Learners
 from ..learners.model_matrix import Centred, Columns, model_columns
 from ..learners.registry import read_learner
 from ..linalg.smoothing import Penalty
-from .learner_terms import require_terms, varying_terms, written_learner
+from .learner_terms import require_terms, varying_terms, with_corrections, written_learner
 from .mandatory_terms import as_block, split_off
 from .request import Request, Sample
 
@@ -36,13 +36,15 @@ class Terms:
         )
         frame = self.sample.frame
         self.values, self.places = frame.values, {term: place for place, term in enumerate(expansion.terms)}
-        self.learners = {key: _as_candidate(key, written_learner(call, self.sample)) for key, call in calls.items()}
+        learners = {key: written_learner(call, self.sample) for key, call in calls.items()}
         terms = varying_terms(self.sample, [term for term in expansion.terms if term[0] not in calls])
         unordered = {key: replace(v, ordered=False) for key, v in self.values.items() if isinstance(v, Factor)}
         columns = model_columns(terms, True, self.values | unordered)
         self.columns = columns.subset(range(1, len(columns)))
         if request.keeps_gaps:
             self.columns = self.columns.filling_gaps(self.values, frame.weights)
+        learners = with_corrections(learners, self.sample, columns)
+        self.learners = {key: _as_candidate(key, learner) for key, learner in learners.items()}
 
     def take_mandatory(self, wanted: Sequence[str]) -> Columns:
         """Remove the terms, variables or columns of these names from the candidates."""

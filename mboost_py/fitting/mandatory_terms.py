@@ -76,9 +76,7 @@ def as_block(columns: Columns, sample: Sample, has_intercept: bool = True) -> Co
         _require_full_rank(columns, columns.matrix(values), w, None if strata is None else strata[used])
     if not has_intercept or isinstance(family, ShiftInvariant):
         return columns
-    return Columns(
-        ("Intercept", *columns.names), ((), *columns.parts), np.r_[0, columns.means], (0, 1.0), columns.fills
-    )
+    return columns.after_intercept()
 
 
 def with_mandatory(

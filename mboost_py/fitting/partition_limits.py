@@ -7,6 +7,7 @@ from ..families.continuous import Huber
 from ..families.family import BaseFamily
 from ..families.positive import RCG
 from ..formula.functions import MISSINGNESS_TESTS
+from ..formula.terms import Formula, key_of
 from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Name, Node
 from ..partitions.describing import EXTREMES, MOMENTS
@@ -41,12 +42,17 @@ def learning_calls(nodes: Iterable[Node]) -> list[Call]:
     return list({str(call): call for call in calls if call.function in (*MOMENTS, *EXTREMES)}.values())
 
 
+def cyclic_keys(formula: Formula) -> frozenset[str]:
+    calls = (part for _, node in formula.summands for part in node.walk() if isinstance(part, Call))
+    return frozenset(key_of(node) for call in calls if "cyclic" in call.kwargs for node in call.args)
+
+
 def _fault_of(call: Call, request: Request) -> str | None:
     name, given = call.function, request.env.get(call.function)
     if name in request.env:
         return "A learner of your own needs all rows. " + _SAMPLE if isinstance(given, type) else None
-    shape, corrected = (call.kwargs.get(key) for key in ("constraint", "corrected"))
-    if name in _LEARNERS or (shape and str(shape).strip("'\"") != "none") or (corrected and str(corrected) != "FALSE"):
+    shape = call.kwargs.get("constraint")
+    if name in _LEARNERS or (shape and str(shape).strip("'\"") != "none"):
         return _LEARNERS.get(name, _LEARNERS["btree"])
     if "index" in call.kwargs or name in MISSINGNESS_TESTS:
         return "Make that column in the Dask frame first."

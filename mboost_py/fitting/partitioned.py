@@ -1,7 +1,7 @@
 """gamboost and glmboost on a Dask DataFrame."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import is_string_dtype
 
 from ..data.source import Source
-from ..data.values import Factor, as_factor, as_vector, label
+from ..data.values import Factor, Values, as_factor, as_vector, label
 from ..errors import DataError
 from ..families.family import BaseFamily
 from ..families.lifetimes import Lifetime
@@ -18,7 +18,7 @@ from ..formula.frame import check_names, report_gaps
 from ..formula.functions import Surv
 from ..formula.terms import key_of
 from ..formula.tree import Name, Node, unbracketed
-from ..learners.model_matrix import Columns
+from ..learners.model_matrix import WEIGHTS, Columns
 from ..model.description import Description
 from ..model.methods import Gradient
 from ..model.spans import Span, span_of
@@ -33,7 +33,7 @@ from ..partitions.sums import Setting
 from ..resampling.auto_stop import auto_fold_count
 from ..results.partitioned_result import PartitionedResult
 from .options import Options
-from .partition_limits import learning_calls, refuse_columns_in, refuse_unfit
+from .partition_limits import cyclic_keys, learning_calls, refuse_columns_in, refuse_unfit
 from .request import Request, Sample
 from .running import reviewed_df, run_path
 
@@ -76,7 +76,9 @@ class PartitionedRequest(Request):
         texts = [name for name in used if name not in labels and is_string_dtype(self.frame.dtypes[name])]
         labels |= text_of_labels(texts, self.cluster)
         expressions = {key_of(node): node for node in roots if key_of(node) not in used}
-        reader = Reader(used, expressions, {}, self.env, frozenset(labels), key_of(self.parsed.response))
+        reader = Reader(
+            used, expressions, {}, self.env, frozenset(labels), key_of(self.parsed.response), cyclic_keys(self.parsed)
+        )
         weighting = Weighting(options.weights, options.oobweights)  # type: ignore[arg-type]
         self.learned = learned_by(learning_calls(roots), reader, weighting, self.cluster)
         self.reader = replace(reader, learned=self.learned)
@@ -91,6 +93,10 @@ class PartitionedRequest(Request):
         except DataError as error:
             self.cluster.each(_blame, self.reader, self.family, key_of(self.parsed.response), str(error))
             raise
+
+    def summed(self, function: Callable[[Values], np.ndarray], values: Values) -> np.ndarray:
+        parts = self.cluster.each(_applied, self.reader, self.weighting, function)
+        return np.sum([part for part in parts if part is not None], axis=0)
 
     def boost(self, sample: Sample, description: Description) -> PartitionedResult:
         options, remote = self.options, self._remote(sample, description)
@@ -171,6 +177,15 @@ def _blame(frame: pd.DataFrame, reader: Reader, family: BaseFamily, name: str, c
     except DataError as error:
         if " holds " in complaint and str(error).startswith(complaint.partition(" holds ")[0]):
             raise
+
+
+def _applied(
+    frame: pd.DataFrame, reader: Reader, weighting: Weighting, function: Callable[[Values], np.ndarray]
+) -> np.ndarray | None:
+    table, _, values, _ = reader.complete(frame)
+    if not table.n:
+        return None
+    return function({**table.columns, **values, WEIGHTS: weighting.on_rows(table.columns, table.n)[0]})
 
 
 def _column_sums(frame: pd.DataFrame, plan: Plan, columns: Columns) -> np.ndarray:

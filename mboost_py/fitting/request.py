@@ -1,6 +1,6 @@
 """A call of a fitting function, and the sample that it reads from the data."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import cast
@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from ..data.source import Source
-from ..data.values import Factor, Level, Value, as_factor, as_vector, checked_weights, refuse_ambiguous_text
+from ..data.values import Factor, Level, Value, Values, as_factor, as_vector, checked_weights, refuse_ambiguous_text
 from ..errors import DataError, FormulaError, warn
 from ..families.categorical import Multinomial
 from ..families.cox import PartialLikelihood
@@ -23,7 +23,7 @@ from ..formula.terms import Formula, key_of
 from ..formula.tree import Node
 from ..hints import Data, PerRow
 from ..learners.lists import Learners
-from ..learners.model_matrix import ROWS
+from ..learners.model_matrix import ROWS, WEIGHTS
 from ..model.description import Description, Offset
 from ..model.methods import Method
 from ..model.rows import Rows
@@ -129,6 +129,10 @@ class Request:
     def has_all_rows(self) -> bool:
         return True
 
+    def summed(self, function: Callable[[Values], np.ndarray], values: Values) -> np.ndarray:
+        """The value on all rows of a function that is a sum over rows."""
+        return function(values)
+
     def _refuse_ambiguous_text(self, frame: ModelFrame) -> None:
         """In the columns that are variables as they stand. Any two labels will do for the classes of a response."""
         for name, (levels, _) in frame.recipe.factors.items():
@@ -203,6 +207,9 @@ class Sample:
     outcome: Outcome
     offsets: tuple[Offset, ...]
     statuses: tuple[Level, ...] | None
+
+    def summed(self, function: Callable[[Values], np.ndarray]) -> np.ndarray:
+        return self.request.summed(function, self.frame.values | {WEIGHTS: self.frame.weights})
 
     def description(self, method: Method, learners: Learners) -> Description:
         request = self.request

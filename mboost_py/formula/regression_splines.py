@@ -10,6 +10,7 @@ from patsy.mgcv_cubic_splines import CC, CR
 from patsy.splines import BS
 
 from .. import checks, limits
+from ..data.cycles import end_of_cycle
 from .learning import Transform, Weighted, Weights, observed
 from .operators import numeric_array
 
@@ -152,6 +153,8 @@ def _regression_spline(
         constraints: object = None,
     ) -> CubicSplines:
         spline = kind()
+        if kind is CC and upper_bound is None and lower_bound is None:
+            upper_bound = end_of_cycle(observed(x))
         _place_knots(spline, x, df, knots, lower_bound=lower_bound, upper_bound=upper_bound, constraints=constraints)
         column, rules = Weighted.observed(x, w), spline._constraints
         if isinstance(constraints, str) and (column.w != 1).any():  # patsy centres without weights

@@ -7,7 +7,6 @@ import numpy as np
 from ..data.source import Table
 from ..inspection.coefficients import INTERCEPT
 from ..learners.cells import Cells
-from ..learners.corrected import Corrected
 from ..learners.learner import Learner, Linear
 from ..learners.shapes import Constrained
 from ..linalg.design import Design
@@ -47,7 +46,7 @@ class Part:
 
 def as_linear(learner: Learner) -> Linear | None:
     """Without any constraint."""
-    return learner.linear if isinstance(learner, Corrected | Constrained) else learner.least_squares
+    return learner.linear if isinstance(learner, Constrained) else learner.least_squares
 
 
 def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:

@@ -13,6 +13,7 @@ from ..data.values import Factor, Level, Value, Values, as_factor, label
 from ..linalg import pieces
 from ..linalg.design import Design
 from ..linalg.smoothing import Penalty
+from ..trees.sorting import threshold
 from .learner import Basis, Linear
 
 
@@ -25,12 +26,12 @@ class Ranges:
 
     @classmethod
     def of(cls, key: str, x: np.ndarray, w: np.ndarray, most: int) -> "Ranges":
-        """Of about equal weight. They part between values, so that units and shifts do not matter."""
+        """Of about equal weight. They part between values, so that units and shifts move no row to another bin."""
         seen = np.isfinite(x) & (w > 0)
         values, places = np.unique(x[seen], return_inverse=True)
         ends = distinct_ends(values)
         after = ends[thinned(np.bincount(np.searchsorted(ends, places), w[seen]), most)]
-        return cls(key, values[after] + _PAST_HALF * (values[after + 1] - values[after]))
+        return cls(key, np.array(list(map(_cut, values[after].tolist(), values[after + 1].tolist()))))
 
     @property
     def count(self) -> int:
@@ -79,7 +80,11 @@ class Groups:
 
 
 Bins = Ranges | Groups
-_PAST_HALF = 0.500001  # a new value midway between two old ones then falls to the same side in all units
+
+
+def _cut(low: float, high: float) -> float:
+    """A round number near the middle. From the exact middles, one value would give all the others."""
+    return threshold(low, high, 0.25)
 
 
 def thinned(weights: np.ndarray, most: int) -> np.ndarray:

@@ -52,6 +52,10 @@ class Pair(Basis):
     right: Basis
 
     @property
+    def within(self) -> tuple[Basis, ...]:
+        return self.left, self.right
+
+    @property
     def straight(self) -> bool:
         return self.left.straight and self.right.straight
 
@@ -69,6 +73,10 @@ class Pair(Basis):
     @property
     def random_factors(self) -> tuple[str, ...]:
         return self.left.random_factors + self.right.random_factors
+
+    @property
+    def from_origin(self) -> Basis:
+        return replace(self, left=self.left.from_origin, right=self.right.from_origin)
 
     def unscalings(self) -> list[np.ndarray] | None:
         sides = (self.left, self.right)
@@ -104,7 +112,7 @@ class Product(Pair):
             return None
         sides = (
             sparse.eye_array(side.width) if side.unscaling is None else side.unscaling
-            for side in (self.left, self.right)
+            for side in (self.left.from_origin, self.right.from_origin)
         )
         unscaling = sparse.csr_array(sparse.kron(*sides))
         return blockwise(design, w, sparse.csr_array(unscaling.T * penalty.matrix @ unscaling), penalty)
@@ -136,6 +144,10 @@ class Projected(Basis):
 
     basis: Basis
     matrix: np.ndarray
+
+    @property
+    def within(self) -> tuple[Basis, ...]:
+        return (self.basis,)
 
     @property
     def inputs(self) -> tuple[str, ...]:

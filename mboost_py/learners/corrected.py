@@ -1,79 +1,23 @@
 """brandom, and its correction: random effects that leave the fixed ones alone (Griesbach et al. 2021)."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from .. import checks
-from ..data.values import Factor, Level, Values, is_missing
+from ..data.values import Factor, Value, Values, is_constant, is_missing
 from ..errors import DataError
-from ..linalg.design import Design
-from ..linalg.pieces import Rows
+from ..linalg.smoothing import OrthogonalPenalty, Penalty, orthonormal, smoother
 from .combined import Varying
-from .learner import Basis, Fitter, Learner, Linear, Update, Variable, values_of
-from .linear import Indicators, random_ridge
+from .gaps import WithGap, complete_rows
+from .learner import Basis, Learner, Linear, Summed, Variable, values_of
+from .linear import Indicators, bols, random_ridge
+from .model_matrix import WEIGHTS
 from .settings import UNSET
 
-
-@dataclass(frozen=True, eq=False)
-class Corrected(Learner[Design]):
-    """A ridge on a factor's levels, whose coefficients stay orthogonal to the columns of `fixed`."""
-
-    linear: Linear
-    fixed: np.ndarray  # a row per coefficient
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        return self.linear.inputs
-
-    @property
-    def basis_or_none(self) -> Basis:
-        return self.linear.basis
-
-    @property
-    def levels(self) -> Mapping[str, Sequence[Level]]:
-        return self.linear.levels
-
-    def beside(self, keys: Iterable[str], values: Values) -> "Corrected":
-        """Orthogonal also to those of these variables that are constant within each level."""
-        if len(self.inputs) > 1:
-            return self
-        group, columns = values[self.inputs[0]], [self.fixed]
-        for key in keys:
-            x = values[key]
-            rows = np.flatnonzero((group.codes >= 0) & ~is_missing(x))
-            numbers = (x.codes if isinstance(x, Factor) else x)[rows].reshape(len(rows), -1)
-            by_level = np.zeros((len(self.fixed), numbers.shape[1]))
-            by_level[group.codes[rows]] = numbers
-            if (by_level[group.codes[rows]] == numbers).all():
-                columns.append(
-                    by_level == np.unique(by_level) if isinstance(x, Factor) else by_level - by_level.mean(axis=0)
-                )
-        fixed = _orthonormal(np.hstack(columns))
-        if fixed.shape[1] >= len(fixed):
-            raise DataError(
-                f"The other terms already tell all levels of {self.inputs[0]!r} apart. Leave out its random effect."
-            )
-        return replace(self, fixed=fixed)
-
-    def design(self, values: Values) -> Design:
-        return self.linear.design(values)
-
-    def on_rows(self, design: Design, rows: Rows) -> Design:
-        return design[rows]
-
-    def add_fit(self, design: Design, length: float, params: np.ndarray, out: np.ndarray) -> None:
-        self.linear.add_fit(design, length, params, out)
-
-    def merged(self, updates: list[Update]) -> list[Update]:
-        return self.linear.merged(updates)
-
-    def fitter(self, design: Design, w: np.ndarray) -> Fitter:
-        gram, penalty = design.gram_diagonal(w), self.linear.penalty
-        fixed = _orthonormal(self.fixed * (gram > 0)[:, None])  # a level without weight must not take up the slack
-        lam = penalty.lam if penalty.df is None else _lambda_for(penalty.df, gram, fixed)
-        return _Fitter(design, gram, np.divide(1, gram + lam, out=np.zeros(len(gram)), where=gram > 0), fixed)
+_SLOW = 0.05  # a curve that takes less of a direction in one step leaves it to the random effect
 
 
 def brandom(
@@ -83,51 +27,124 @@ def brandom(
     df: object = UNSET,
     lambda_: object = None,
     contrasts_arg: object = "contr.dummy",
-    corrected: object = False,
-) -> Learner:
+    corrected: object = None,
+) -> Linear:
+    """Where it may be corrected, it has an `OrthogonalPenalty`, which `beside` completes."""
     ridge = random_ridge(variables, by, intercept, df, lambda_, contrasts_arg)
-    if not checks.flag("corrected", corrected):
+    if corrected is not None and not checks.flag("corrected", corrected):
         return ridge
-    levels = ridge.basis.right if isinstance(ridge.basis, Varying) else ridge.basis
+    levels = _levels_of(ridge.basis)
     values = values_of(variables if by is None else (*variables, by))
-    if not (isinstance(levels, Indicators) and ridge.penalty.matrix.ndim == 1 and ridge.design(values).orthogonal):
-        raise ValueError(
-            "corrected = TRUE is for the levels of one unordered factor, by a number or an unordered factor."
-        )
-    if levels.width < 2:
+    if not (isinstance(levels, Indicators) and ridge.design(values).orthogonal):
+        if corrected:
+            raise ValueError("corrected = TRUE is for the levels of one factor, by a number or an unordered factor.")
+        return ridge
+    if corrected and levels.width < 2:
         raise DataError(f"A random effect needs two levels, but {levels.key!r} has one. Leave it out.")
-    return Corrected(ridge, np.kron(np.eye(ridge.basis.width // levels.width), np.ones((levels.width, 1))))
+    means = _means(ridge.basis)
+    return replace(ridge, penalty=OrthogonalPenalty.of(ridge.penalty, means if corrected else means[:, :0]))
 
 
-@dataclass(eq=False)
-class _Fitter(Fitter):
-    design: Design
-    gram: np.ndarray
-    inverse: np.ndarray
-    fixed: np.ndarray
+def beside(random: Linear, others: Iterable[Learner], values: Values, summed: Summed) -> Linear:
+    """A random effect that is orthogonal to whatever the other learners share with it.
 
-    def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
-        scores, spread = self.design.scores(wu), self.fixed * self.inverse[:, None]
-        params = self.inverse * scores - spread @ np.linalg.solve(self.fixed.T @ spread, scores @ spread)
-        return float(params @ (2 * scores - self.gram * params)), params
-
-
-def _orthonormal(columns: np.ndarray) -> np.ndarray:
-    sizes = np.linalg.norm(columns, axis=0)
-    vectors, values, _ = np.linalg.svd(columns / np.where(sizes > 0, sizes, 1), full_matrices=False)
-    return vectors[:, values > 1e-9]
-
-
-def _lambda_for(df: float, gram: np.ndarray, fixed: np.ndarray) -> float:
-    """The smoother is diagonal but for a low rank, so its df take a time in proportion to the levels."""
-    from scipy.optimize import brentq
-
-    def excess(log_ratio: float) -> float:
-        inverse = 1 / (gram + gram.mean() * np.exp(log_ratio))
-        s = gram * inverse
-        both = np.linalg.solve(
-            fixed.T * inverse @ fixed, np.array([fixed.T * (inverse * s**k) @ fixed for k in (1, 2)])
+    Unless it must be corrected, it stays plain where none of their variables is constant within the levels.
+    """
+    penalty, levels = random.penalty, _levels_of(random.basis)
+    assert isinstance(penalty, OrthogonalPenalty) and isinstance(levels, Indicators)
+    fixed = [line for other in others for line in _as_linear(other, values) if not line.basis.random_factors]
+    if not penalty.is_binding:  # a term of the factor itself is meant to compete with it
+        fixed = [line for line in fixed if levels.key not in line.inputs]
+    keys = dict.fromkeys(key for line in fixed for key in line.inputs)
+    constant = {key for key in keys if _is_constant_within(levels, key, values, summed)}
+    wanted = constant.union(random.basis.modifiers)
+    rivals = [line for line in fixed if constant and not wanted.isdisjoint(line.inputs)]
+    shared = orthonormal(np.hstack([penalty.fixed, *(_shared(random.basis, line, summed) for line in rivals)]))
+    if penalty.is_binding and shared.shape[1] >= len(shared):
+        raise DataError(
+            f"The other terms already tell all levels of {levels.key!r} apart. Leave out its random effect."
         )
-        return 2 * (s.sum() - both[0].trace()) - (s @ s - 2 * both[1].trace() + np.vdot(both[0], both[0].T)) - df
+    means = _means(random.basis)
+    is_more_than_means = orthonormal(np.hstack([means, shared])).shape[1] > means.shape[1]
+    if penalty.is_binding or (is_more_than_means and shared.shape[1] < len(shared)):
+        return replace(random, penalty=replace(penalty, fixed=shared))
+    return replace(random, penalty=penalty.plain)
 
-    return 0.0 if excess(-20) <= 0 else float(gram.mean() * np.exp(brentq(excess, -20, 60)))
+
+def _levels_of(basis: Basis) -> Basis:
+    return basis.right if isinstance(basis, Varying) else basis
+
+
+def _means(basis: Basis) -> np.ndarray:
+    """The directions in which all levels move together: a fixed intercept, or a fixed effect of the `by`."""
+    count = _levels_of(basis).width
+    return np.kron(np.eye(basis.width // count), np.ones((count, 1)))
+
+
+def _as_linear(learner: Learner, values: Values) -> Sequence[Linear]:
+    """A tree, a shape or a learner of the user's counts as a line in each of its variables."""
+    if linear := learner.least_squares:
+        if not isinstance(linear.basis, WithGap):
+            return [linear]
+        return [Linear(linear.basis.basis, linear.penalty.others)]  # type: ignore[attr-defined]
+    seen = (Variable(key, values[key][~is_missing(values[key])]) for key in learner.inputs)
+    return [bols(variable) for variable in seen if not is_constant(variable.value)]
+
+
+def _is_constant_within(levels: Indicators, key: str, values: Values, summed: Summed) -> bool:
+    """The rows at hand have every level, and so the value that all other rows must have too."""
+    known = getattr(values[key], "levels", ())
+    present = _counted([levels.key, key], values)
+    numbers = _numbers(present[key], known)
+    by_level = np.zeros((levels.width, numbers.shape[1]))
+    by_level[present[levels.key].codes_in(levels.known)] = numbers
+    count = partial(_departures, levels, key, known, by_level)
+    return not count(values) and not summed(count)
+
+
+def _counted(keys: Sequence[str], values: Values) -> Values:
+    """On the rows that have these variables, and weight."""
+    w = values[WEIGHTS]
+    return complete_rows([*keys, WEIGHTS], {**values, WEIGHTS: np.where(w > 0, w, np.nan)})[1]
+
+
+def _numbers(value: Value, known: Sequence) -> np.ndarray:
+    x = value.codes_in(known) if isinstance(value, Factor) else value
+    return x if x.ndim == 2 else x[:, None]
+
+
+def _departures(levels: Indicators, key: str, known: Sequence, by_level: np.ndarray, values: Values) -> np.ndarray:
+    """How many values differ from their level's by more than rounding."""
+    present = _counted([levels.key, key], values)
+    apart = _numbers(present[key], known) - by_level[present[levels.key].codes_in(levels.known)]
+    return np.sum(np.abs(apart) > 1e-9 * np.ptp(by_level, axis=0))
+
+
+def _products(random: Basis, fixed: Basis, values: Values) -> np.ndarray:
+    """For their designs Z and X: the diagonal of Z'Z beside Z'X, and below those X'X."""
+    out = np.zeros((random.width + fixed.width, 1 + fixed.width))
+    present = _counted([*random.inputs, *fixed.inputs], values)
+    if len(w := present[WEIGHTS]):
+        z, x = random.design(present), fixed.design(present)
+        out[: random.width, 0] = z.gram_diagonal(w)
+        out[:, 1:] = np.vstack([z.cross(x, w), x.gram(w)])
+    return out
+
+
+def _shared(random: Basis, fixed: Linear, summed: Summed) -> np.ndarray:
+    """The coefficients, a column each, with which the random effect would give a fit of the fixed one."""
+    products = summed(partial(_products, random, fixed.basis))
+    sizes, cross, gram = products[: random.width, :1], products[: random.width, 1:], products[random.width :, 1:]
+    by_level = np.divide(cross, sizes, out=np.zeros_like(cross), where=sizes > 0)
+    within = gram - cross.T @ by_level
+    plain = smoother(gram, Penalty(np.zeros(len(gram)), 0))
+    whiten = plain.root[: plain.rank]
+    unexplained, axes = np.linalg.eigh(whiten @ within @ whiten.T)
+    shared = orthonormal(by_level @ whiten.T @ axes[:, unexplained < 1e-7])
+    if fixed.basis.straight or fixed.basis.unordered_levels or not shared.size:
+        return shared
+    # A spline could follow any few levels. It gets the directions that it learns fast.
+    own = smoother(by_level.T @ by_level + within / sizes.mean(), fixed.design_penalty)
+    rates, axes = np.linalg.eigh(shared.T @ by_level @ own.inverse @ by_level.T @ shared)
+    count = min(np.sum(rates > _SLOW), max(np.sum(rates > 1 - 1e-6), random.width // 4))
+    return shared @ axes[:, len(rates) - count :]

@@ -12,7 +12,7 @@ from ..data.values import Level, Values, is_missing
 from ..linalg import pieces
 from ..linalg.design import Design
 from ..linalg.pieces import Rows
-from ..linalg.smoothing import GapPenalty
+from ..linalg.smoothing import GapPenalty, OrthogonalPenalty
 from .btree import Tree, TreeDesign
 from .learner import Basis, Fitter, Learner, Linear, Update
 from .model_matrix import ROWS, beyond_ends
@@ -22,15 +22,17 @@ def taking_gaps(learner: Learner, values: Values, w: np.ndarray) -> Learner:
     """From a learner that was built on the complete rows."""
     if isinstance(learner, Tree):
         return TreeWithGaps.of(learner, values, w)
-    if (linear := learner.least_squares) is None:
+    if (linear := learner.least_squares) is None or isinstance(linear.penalty, OrthogonalPenalty):
         return SkippingGaps(learner)
     penalty = linear.penalty
+    padded = np.pad(penalty.matrix, (0, 1))
     return Linear(
-        WithGap(linear.basis), GapPenalty(np.pad(penalty.matrix, (0, 1)), penalty.nullity, penalty.df, penalty.lam)
+        WithGap(linear.basis),
+        GapPenalty(padded, penalty.nullity, penalty.df, penalty.lam, is_default=penalty.is_default),
     )
 
 
-def _complete(keys: Sequence[str], values: Values) -> tuple[np.ndarray, Values]:
+def complete_rows(keys: Sequence[str], values: Values) -> tuple[np.ndarray, Values]:
     """Which rows have all of these variables, and the variables there."""
     complete = ~np.any([is_missing(values[key]) for key in keys], axis=0)
     return complete, {key: values[key][complete] for key in keys} | {ROWS: complete[complete]}
@@ -43,6 +45,10 @@ class WithGap(Basis):
     basis: Basis
 
     takes_gaps = True
+
+    @property
+    def within(self) -> tuple[Basis, ...]:
+        return (self.basis,)
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -88,11 +94,15 @@ class WithGap(Basis):
         matrix[-1, -1] = 1
         return matrix
 
+    @property
+    def from_origin(self) -> Basis:
+        return WithGap(self.basis.from_origin)
+
     def outside(self, values: Values) -> list[str]:
-        return self.basis.outside(_complete(self.inputs, values)[1])
+        return self.basis.outside(complete_rows(self.inputs, values)[1])
 
     def design(self, values: Values) -> Design:
-        complete, present = _complete(self.inputs, values)
+        complete, present = complete_rows(self.inputs, values)
         place = sparse.eye_array(self.width, format="csr")
         gaps = Design((pieces.factor_piece(np.where(complete, -1, 0), place[[self.width - 1]]),))
         if not complete.any():
@@ -109,7 +119,7 @@ class _Split(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SkippingGaps(Learner[_Split]):
-    """A shape, or a user's learner, on the complete rows. A last parameter is the value at the gaps."""
+    """A learner with constraints, or a user's, on the complete rows. A last parameter is the value at the gaps."""
 
     learner: Learner
 
@@ -128,10 +138,10 @@ class SkippingGaps(Learner[_Split]):
         return None if self.learner.basis_or_none is None else WithGap(self.learner.basis_or_none)
 
     def outside(self, values: Values) -> list[str]:
-        return self.learner.outside(_complete(self.inputs, values)[1])
+        return self.learner.outside(complete_rows(self.inputs, values)[1])
 
     def design(self, values: Values) -> _Split:
-        complete, present = _complete(self.inputs, values)
+        complete, present = complete_rows(self.inputs, values)
         return _Split(complete, self.learner.design(present) if complete.any() else None)
 
     def on_rows(self, design: _Split, rows: Rows) -> _Split:

@@ -9,8 +9,7 @@ from scipy.linalg import block_diag
 from ..data.values import Values
 from ..errors import listing
 from ..linalg.design import Design
-from ..linalg.levels import MANY
-from ..linalg.smoothing import Penalty
+from ..linalg.smoothing import MANY, OrthogonalPenalty, Penalty
 from . import settings
 from .combined import Pair, Product, kronecker_sum
 from .learner import Learner, Linear
@@ -58,9 +57,8 @@ def add(left: Learner, right: Learner) -> Linear:
     left_matrix, left_nullity = _weighted(left)
     right_matrix, right_nullity = _weighted(right)
     df = (left.penalty.df or 0) + (right.penalty.df or 0)
-    penalty = Penalty(
-        block_diag(_square(left_matrix), _square(right_matrix)), left_nullity + right_nullity, df or None, 1.0
-    )
+    matrix = block_diag(_square(left_matrix), _square(right_matrix))
+    penalty = Penalty(matrix, left_nullity + right_nullity, df or None, 1.0, is_default=_have_default_df(left, right))
     return Linear(Beside(left.basis, right.basis), penalty)
 
 
@@ -81,7 +79,9 @@ def multiply(left: Learner, right: Learner, operator: str = "%X%") -> Linear:
         matrix = np.add.outer(left_matrix, right_matrix).ravel()
     else:
         matrix = kronecker_sum(_square(left_matrix), _square(right_matrix))
-    return Linear(basis, Penalty(matrix, left_nullity * right_nullity, df, 1.0))
+    return Linear(
+        basis, Penalty(matrix, left_nullity * right_nullity, df, 1.0, is_default=_have_default_df(left, right))
+    )
 
 
 def _operands(operator: str, left: Learner, right: Learner) -> tuple[Linear, Linear]:
@@ -90,7 +90,14 @@ def _operands(operator: str, left: Learner, right: Learner) -> tuple[Linear, Lin
             f"{operator} joins designs and penalties, so it cannot keep a shape constraint, a tree or a custom "
             "learner. Use that learner by itself, or with by=."
         )
+    for side in (left.least_squares, right.least_squares):
+        if isinstance(side.penalty, OrthogonalPenalty) and side.penalty.is_binding:
+            raise ValueError(f"{operator} cannot keep a random effect corrected. Use it by itself, or with by=.")
     return left.least_squares, right.least_squares
+
+
+def _have_default_df(*sides: Linear) -> bool:
+    return all(side.penalty.is_default or side.penalty.df is None for side in sides)
 
 
 def _square(matrix: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from ..linalg.design import Design
 from . import settings
 from .combined import varying
 from .learner import Basis, Linear, Variable, values_of
-from .radial import distances, spread_out
+from .radial import distances, lattice_knots, spread_out
 from .settings import UNSET, Numeric
 
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -37,6 +37,13 @@ class KernelBasis(Basis):
 
     def design(self, values: Values) -> Design:
         return Design.of_matrix(self.at(side_by_side(self.keys, values)) @ self.root)
+
+    def consists_of_rows(self, values: Values) -> bool:
+        """Whether most of its knots are among these rows."""
+        x = side_by_side(self.keys, values)
+        x = x[np.isfinite(x).all(axis=1)]
+        apart = distances(self.knots / self.scale, x / self.scale).min(axis=1)
+        return self.kernel != "lin" and bool(np.median(apart) <= 1e-12 * np.abs(x / self.scale).max())
 
     def at(self, x: np.ndarray) -> np.ndarray:
         if self.kernel == "lin":
@@ -68,7 +75,7 @@ def bkernel(
     spread = np.array(
         [Weighted.of(column, variables[0].weights).deviation(1) if np.ptp(column) else 1.0 for column in x.T]
     )
-    centres = _knots(x, spread, knots)
+    centres = _knots(x, spread, knots, kind == "rbf")
     if kind == "lin":  # any orthonormal knots with the same span give the same learner
         _, sizes, axes = np.linalg.svd(centres, full_matrices=False)
         seen = sizes > 1e-10 * sizes[0]
@@ -94,7 +101,8 @@ def side_by_side(keys: tuple[str, ...], values: Values) -> np.ndarray:
     return np.column_stack([as_numbers(values[key], repr(key)) for key in keys])
 
 
-def _knots(x: np.ndarray, spread: np.ndarray, given: Numeric | None) -> np.ndarray:
+def _knots(x: np.ndarray, spread: np.ndarray, given: Numeric | None, anywhere: bool) -> np.ndarray:
+    """Unless they may lie `anywhere`, they are rows: a kernel of the user's may be defined for nothing else."""
     if given is not None and settings.has_entries(given):
         if (centres := checks.numbers("knots", given, 2)).shape[1] != x.shape[1]:
             raise ValueError(f"knots must be a number, or a matrix of {x.shape[1]} columns, not {centres.shape[1]}.")
@@ -103,7 +111,8 @@ def _knots(x: np.ndarray, spread: np.ndarray, given: Numeric | None) -> np.ndarr
     if given is None:
         return points
     settings.check_width(count := checks.whole("The number of knots", given, 2))
-    return spread_out(points / spread, count, np.random.default_rng(0)) * spread
+    choose = lattice_knots if anywhere and len(points) > 1 else spread_out
+    return choose(points / spread, count, np.random.default_rng(0)) * spread
 
 
 def _inverse_root(matrix: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ and from that a fitter for given weights.
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -15,12 +15,12 @@ import numpy as np
 
 from ..data.values import Factor, Level, Value, Values
 from ..linalg.design import Design
-from ..linalg.levels import MANY
 from ..linalg.pieces import Rows
-from ..linalg.smoothing import Penalty, Smoother, smoother
+from ..linalg.smoothing import MANY, Penalty, Smoother, smoother
 
 Update = tuple[float, np.ndarray]  # a step's length, and the parameters of the full fit
 Credit = tuple[tuple[str, ...], float]  # the keys of some inputs, and their weight in a fit
+Summed = Callable[[Callable[[Values], np.ndarray]], np.ndarray]  # takes a sum over all rows, wherever those are
 DesignT = TypeVar("DesignT")  # what a learner knows about given rows
 
 
@@ -150,6 +150,16 @@ class Basis(ABC):
     def design(self, values: Values) -> Design: ...
 
     @property
+    def within(self) -> tuple["Basis", ...]:
+        """The bases that it is made of."""
+        return ()
+
+    def walk(self) -> Iterator["Basis"]:
+        yield self
+        for basis in self.within:
+            yield from basis.walk()
+
+    @property
     def width(self) -> int:
         return len(self.names)
 
@@ -189,6 +199,11 @@ class Basis(ABC):
         return None
 
     @property
+    def from_origin(self) -> "Basis":
+        """The same, for variables that are measured from the origin that a penalty has."""
+        return self
+
+    @property
     def centre(self) -> np.ndarray | None:
         """What was subtracted from the columns, and is reported as part of the model's intercept."""
         return None
@@ -223,7 +238,7 @@ class Linear(Learner[Design]):
     """Penalised least squares: a basis and a penalty."""
 
     basis: Basis
-    penalty: Penalty  # on coefficients in the data's units
+    penalty: Penalty  # on coefficients in the data's units, and from the basis's origin
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -244,7 +259,7 @@ class Linear(Learner[Design]):
     @cached_property
     def design_penalty(self) -> Penalty:
         """The penalty on the coefficients of the design."""
-        if (unscaling := self.basis.unscaling) is None:
+        if (unscaling := self.basis.from_origin.unscaling) is None:
             return self.penalty
         return replace(self.penalty, matrix=unscaling.T @ self.penalty.square @ unscaling)
 

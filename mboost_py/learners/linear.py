@@ -9,17 +9,15 @@ from scipy import sparse
 
 from .. import checks
 from ..data.values import Factor, Level, Values, as_numbers, doubt_about_text, is_constant, label
-from ..errors import DataError, listing, nearest, warn
+from ..errors import DataError, nearest, warn
 from ..formula.contrasts import DUMMY, TREATMENT, Coding, Contrast, as_contrast, code
 from ..linalg import pieces
 from ..linalg.design import Design
-from ..linalg.levels import MANY, one_way
-from ..linalg.smoothing import Penalty, Smoother
+from ..linalg.levels import one_way
+from ..linalg.smoothing import MANY, Penalty, Smoother
 from . import settings
 from .combined import varying
 from .learner import Basis, Linear, Variable
-
-_FAR = 1e6  # a mean whose square leaves a penalty four digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +26,7 @@ class Numbers:
 
     shift: np.ndarray
     scale: np.ndarray
+    origin: np.ndarray | None = None  # where a ridge measures the level, if that may differ from 0
 
     @classmethod
     def of(cls, x: np.ndarray, centre: bool) -> "Numbers":
@@ -85,6 +84,15 @@ class LinearBasis(Basis):
             shift[span], scale[span] = part.shift, part.scale
         constant = np.zeros(self.width) if self.constant is None else self.constant / scale
         return (np.eye(self.width) - np.outer(constant, shift)) / scale
+
+    @property
+    def from_origin(self) -> Basis:
+        moved = {
+            key: Numbers(part.shift - part.origin, part.scale)
+            for key, part in self.parts.items()
+            if isinstance(part, Numbers) and part.origin is not None
+        }
+        return replace(self, parts=self.parts | moved)
 
     @cached_property
     def has_levels(self) -> bool:
@@ -202,9 +210,17 @@ def bols(
             warn(f"bols() takes {key!r} as a factor. {doubt}")
     basis = linear_basis(variables, checks.flag("intercept", intercept), contrasts_arg)
     penalty = settings.penalty(_ridge(basis, variables, by), 0, df, lambda_, None, prefer="df")
-    if penalty.df or penalty.lam:
-        _warn_of_far_columns(basis)
+    if basis.spans_constant:  # `with_origins` settles them
+        lines = {key: replace(p, origin=0 * p.shift) for key, p in basis.parts.items() if isinstance(p, Numbers)}
+        basis = replace(basis, parts=basis.parts | lines)
     return varying(Linear(basis, penalty), by)
+
+
+def shrunken_levels(variable: Variable, df: float) -> Linear:
+    """A factor with as few df as a curve. All levels are shrunk alike, whichever comes first."""
+    assert isinstance(variable.value, Factor)
+    basis = Indicators(variable.key, variable.value.levels, random=False)
+    return Linear(basis, Penalty(np.ones(basis.width), 0, df, is_default=True))
 
 
 def random_ridge(
@@ -280,16 +296,6 @@ def _contrasts(variables: Sequence[Variable], given: object) -> dict[str, Contra
     for key in by_key.keys() - factors.keys():
         raise ValueError(f"contrasts.arg names {key!r}, which is no factor here. {nearest(key, factors)}")
     return {key: factor.contrast or as_contrast(by_key.get(key) or TREATMENT) for key, factor in factors.items()}
-
-
-def _warn_of_far_columns(basis: LinearBasis) -> None:
-    """The intercept is penalised too. Where two columns' means cancel in it, their squares swamp the rest."""
-    numbers = {key: np.abs(part.shift) > _FAR for key, part in basis.parts.items() if isinstance(part, Numbers)}
-    if sum(far.sum() for far in numbers.values()) > 1:
-        warn(
-            f"The means of {listing(key for key, far in numbers.items() if far.any())} are so far from 0 that a ridge "
-            "penalty loses its digits, and the fit is unreliable. Use center() or scale()."
-        )
 
 
 def _ridge(basis: Basis, variables: Sequence[Variable], by: Variable | None) -> np.ndarray:

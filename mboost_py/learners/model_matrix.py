@@ -24,6 +24,7 @@ Parts = tuple[Part, ...]  # a column is their product; the intercept has none
 # The key under which the values hold anything with the right length, for the intercept's sake.
 # It is no column's name, as the empty one of a file's row labels would be.
 ROWS = "\0rows"
+WEIGHTS = "\0weights"  # the key of those, in the values that a `Summed` function gets
 _GAPS = -1  # in place of a column's number: the indicator of the variable's gaps
 _UNPENALISED = Penalty(np.zeros(1), 1)
 
@@ -155,6 +156,9 @@ class Columns:
         if self.constant and self.constant[0] in positions:
             constant = positions.index(self.constant[0]), self.constant[1]
         return Columns(names, parts, self.means[list(positions)], constant, self.fills)
+
+    def after_intercept(self) -> "Columns":
+        return Columns(("Intercept", *self.names), ((), *self.parts), np.r_[0, self.means], (0, 1.0), self.fills)
 
     def matrix(self, values: Values) -> np.ndarray:
         """The columns, as rows."""

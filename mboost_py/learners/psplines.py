@@ -9,8 +9,9 @@ import numpy as np
 
 from .. import checks, limits
 from ..data.arguments import times_or_numbers
+from ..data.cycles import end_of_cycle
 from ..data.values import Factor, as_vector
-from ..errors import DataError, listing, warn
+from ..errors import DataError, listing
 from . import settings
 from .bsplines import SplineBasis
 from .combined import Product, kronecker_sum
@@ -19,8 +20,6 @@ from .settings import Numeric
 
 PerVariable: TypeAlias = Numeric | dict[str, Numeric]
 SettingT = TypeVar("SettingT")
-_PERIODS = (1, 2 * np.pi, 7, 12, 24, 52, 60, 168, 360, 365, 1440)
-_SHORT_CYCLE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +69,10 @@ def pspline(
     return PSpline(margins, Tensor(*margins), kronecker_sum(*penalties), nullity**2)
 
 
-def with_attainable_df(learner: Linear, spline: Basis, is_default: bool) -> Linear:
-    """Each copy of the spline that `by` makes has an unpenalised part. A default below those gives way to 2 df more."""
+def with_attainable_df(learner: Linear, spline: Basis) -> Linear:
+    """Each copy of the spline that `by` makes has an unpenalised part. A default must exceed those, by 2 df each."""
     penalty = learner.penalty
-    if is_default and penalty.df is not None and penalty.df < penalty.nullity:
+    if penalty.is_default and penalty.df is not None and penalty.df <= penalty.nullity:
         penalty = replace(penalty, df=penalty.nullity + 2 * (learner.basis.width // spline.width))
     settings.check_df_is_attainable(penalty)
     return replace(learner, penalty=penalty)
@@ -116,7 +115,7 @@ def _margin(variable: Variable, knots: Numeric, boundary: object, degree: object
             )
         low, high = float(ends[0]), float(ends[1])
     elif cyclic:
-        _review_period(key, x)
+        high = end_of_cycle(x)
     degree = checks.whole("degree", degree, 0, limits.DEGREE)
     entries = knots if settings.has_entries(knots) else [knots]
     if len(entries) == 1:
@@ -130,20 +129,6 @@ def _margin(variable: Variable, knots: Numeric, boundary: object, degree: object
     if not (np.diff([low, *places, high]) > 0).all():
         raise ValueError(f"The knots must be distinct, and lie strictly between {low} and {high}.")
     return SplineBasis(key, low, high, tuple(places.tolist()), degree, cyclic)
-
-
-def _review_period(key: str, x: np.ndarray) -> None:
-    """Values on a grid, such as months, usually end one step short of a full turn."""
-    values = np.unique(x)
-    low, high, step = values[0], values[-1], np.diff(values).min()
-    steps = (values - low) / step
-    if not np.allclose(steps, steps.round(), rtol=0, atol=1e-6) or np.isclose(high - low, _PERIODS).any():
-        return
-    if np.isclose(high - low + step, _PERIODS).any() or (step == 1 and high - low < _SHORT_CYCLE):
-        warn(
-            f"A cyclic spline takes the ends of {key!r}, {low:g} and {high:g}, for the same point. If they are "
-            f"neighbours, give the whole period: boundary.knots = c({low:g}, {high + step:g})."
-        )
 
 
 @lru_cache(maxsize=8)

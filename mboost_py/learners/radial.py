@@ -17,6 +17,7 @@ from .learner import Basis, Linear, Variable
 from .settings import UNSET, Numeric
 
 _SMOOTHNESS = {"Matern": 1.5, "Exponential": 0.5}
+_OFF_GRID = (3 - 5**0.5) / 2  # irrational, so that the lattice misses points that lie on a grid of their own
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ def brad(
     else:
         count = checks.whole("The number of knots", knots, 2)
         settings.check_width(count)
-        centres = spread_out(points, count, np.random.default_rng(checks.whole("seed", seed)))
+        centres = lattice_knots(points, count, np.random.default_rng(checks.whole("seed", seed)))
     smoothness, theta = _correlation(args)
     theta = theta or _diameter(points) / _reach(smoothness)
     values, vectors = np.linalg.eigh(_matern(distances(centres, centres) / theta, smoothness))
@@ -106,6 +107,18 @@ def _reach(smoothness: float) -> float:
     return brentq(lambda r: _matern(np.array(r), smoothness) - 0.001, 1e-3, 100, xtol=1e-14)
 
 
+def lattice_knots(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """At most so many knots that cover some distinct points, and are none of them.
+
+    Points that are spread out move to a lattice, which is about as coarse as they are apart, or as half of all are.
+    """
+    taken = spread_out(points, count, rng)
+    last = max(2, min(count, len(points) // 2)) - 1
+    side = distances(taken[:last], taken[[last]]).min() / np.sqrt(points.shape[1])
+    corner = points.min(axis=0) - _OFF_GRID * side
+    return corner + side * np.unique(np.round((taken - corner) / side), axis=0)
+
+
 def spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """From a random point, always on to the one that is farthest from all those taken."""
     taken = [int(rng.integers(len(points)))]
@@ -113,7 +126,7 @@ def spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.n
     for _ in range(min(count, len(points)) - 1):
         gaps = np.minimum(gaps, distances(points, points[taken[-1:]])[:, 0])
         taken.append(int(gaps.argmax()))
-    return points[sorted(taken)]
+    return points[taken]
 
 
 def _diameter(points: np.ndarray) -> float:

@@ -39,9 +39,9 @@ def penalty(
     matrix: np.ndarray, nullity: int, df: object, lam: object, default_df: float | None, prefer: str
 ) -> Penalty:
     """A lambda overrides the default df. If both are written, R lets `prefer` win."""
-    if df is UNSET:
-        df = default_df if lam is None else None
-    if df is not None and (lam is None or prefer == "df"):
+    if df is UNSET and lam is None:
+        return Penalty(matrix, nullity, default_df, is_default=True)
+    if df is not None and df is not UNSET and (lam is None or prefer == "df"):
         return Penalty(matrix, nullity, df=checks.number("df", df, 0))
     return Penalty(matrix, nullity, lam=0.0 if lam is None else checks.number("lambda", lam, 0, ends="[)"))
 
@@ -69,7 +69,7 @@ def check_df_is_attainable(penalty: Penalty) -> None:
 
 def review(name: str, penalty: Penalty, smoother: Smoother) -> None:
     """Say so if the data did not allow the df that was asked for."""
-    if penalty.df is None or abs(smoother.df - penalty.df) < 1e-4:
+    if penalty.df is None or penalty.is_default or abs(smoother.df - penalty.df) < 1e-4:
         return
     if smoother.df < penalty.df:
         warn(f"{name}: df = {penalty.df:g} is more than the data allow ({smoother.rank}), so it is not penalised.")

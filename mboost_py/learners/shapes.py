@@ -154,7 +154,7 @@ def bmono(
             rows = np.vstack([np.kron(rows, np.eye(margins[1].width)), np.kron(np.eye(margins[0].width), each[1])])
     boundary = _boundary(margins[0], _SHAPES[shapes[0]][0], cons_arg) if bounded else rows[:0]
     linear = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, 4, prefer="lambda")), by)
-    linear = with_attainable_df(linear, basis, df is UNSET and lambda_ is None)
+    linear = with_attainable_df(linear, basis)
     softness = max(strengths), checks.whole("niter", niter, 1, 1000)
     exact = checks.choice("type", type, ("quad.prog", "iterative")) == "quad.prog"
     copies = np.eye(linear.basis.width // basis.width)

@@ -61,4 +61,4 @@ def bsignal(
     (spline,), _, matrix, nullity = pspline([Variable("s", positions)], knots, None, degree, differences)
     basis = SignalBasis(keys, np.average(curves, 0, variables[0].weights), positions, spline)
     learner = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, 4, prefer="lambda")), by)
-    return with_attainable_df(learner, basis, df is UNSET and lambda_ is None)
+    return with_attainable_df(learner, basis)

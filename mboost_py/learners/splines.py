@@ -73,7 +73,7 @@ def _spline(
         matrix = np.ones(basis.width)
         nullity = 0
     learner = varying(Linear(basis, settings.penalty(matrix, nullity, df, lambda_, default_df, prefer="lambda")), by)
-    return with_attainable_df(learner, basis, df is UNSET and lambda_ is None)
+    return with_attainable_df(learner, basis)
 
 
 bbs = partial(_spline, 4)

@@ -9,6 +9,7 @@ from . import settings
 from .combined import varying
 from .learner import Linear, Variable
 from .linear import matrix_basis
+from .psplines import with_attainable_df
 from .settings import UNSET
 
 
@@ -35,4 +36,5 @@ def buser(
     if np.abs(matrix - matrix.T).max() > 1e3 * noise or values[0] < -1e3 * noise:
         raise ValueError("K must be symmetric and have no negative eigenvalue, as D'D has for any matrix D.")
     penalty = settings.penalty((matrix + matrix.T) / 2, int((values <= noise).sum()), df, lambda_, 4, prefer="lambda")
-    return varying(Linear(basis, penalty), by)
+    learner = varying(Linear(basis, penalty), by)
+    return with_attainable_df(learner, basis) if penalty.is_default else learner

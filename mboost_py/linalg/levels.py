@@ -6,8 +6,6 @@ from scipy import sparse
 from .design import Design
 from .smoothing import Penalty, Smoother, shrinkage
 
-MANY = 128  # coefficients up to which dense matrices are as fast
-
 
 def one_way(counts: np.ndarray) -> Smoother:
     """For an intercept and treatment contrasts without a penalty: the levels' means.

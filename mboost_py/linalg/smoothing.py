@@ -4,7 +4,7 @@ One generalised eigendecomposition makes G and K diagonal together. With e the e
 G + cK and r = lambda / c, the matrix G + lambda K has the eigenvalues e + (1 - e) r.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from scipy.linalg import lapack
 from ..compiled import kernel
 from . import banded
 
+MANY = 128  # coefficients up to which dense matrices are as fast
 _NEGLIGIBLE = 1e-12  # relative size below which an eigenvalue is rounding noise
 _UNSEEN = 1e-10  # the same for e, which has been through two factorisations
 
@@ -24,6 +25,7 @@ class Penalty:
     nullity: int  # the dimension of K's null space
     df: float | None = None  # if given, it sets lambda
     lam: float = 0.0
+    is_default: bool = field(default=False, kw_only=True)  # nobody asked for this df, so it may give way to the data
 
     @cached_property
     def square(self) -> np.ndarray:
@@ -50,6 +52,29 @@ class GapPenalty(Penalty):
         return Penalty(_without_last(self.matrix), self.nullity, self.df, self.lam)
 
 
+@dataclass(frozen=True, eq=False)
+class OrthogonalPenalty(Penalty):
+    """The coefficients must also be orthogonal to the columns of `fixed`. The matrix is definite."""
+
+    fixed: np.ndarray = field(kw_only=True)  # a row per coefficient
+
+    @classmethod
+    def of(cls, plain: Penalty, fixed: np.ndarray) -> "OrthogonalPenalty":
+        return cls(plain.matrix, plain.nullity, plain.df, plain.lam, is_default=plain.is_default, fixed=fixed)
+
+    @property
+    def plain(self) -> Penalty:
+        return Penalty(self.matrix, self.nullity, self.df, self.lam, is_default=self.is_default)
+
+    @property
+    def is_binding(self) -> bool:
+        return self.fixed.size > 0
+
+    def fixed_under(self, gram: np.ndarray) -> np.ndarray:
+        """A coefficient without weight must not take up the slack."""
+        return orthonormal(self.fixed * ((gram if gram.ndim == 1 else gram.diagonal()) > 0)[:, None])
+
+
 class Smoother(NamedTuple):
     """For scores g = X'Wu the fit has the coefficients inverse @ g, and lowers the error by |root @ g|^2.
 
@@ -66,6 +91,8 @@ class Smoother(NamedTuple):
 def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
     if isinstance(penalty, GapPenalty):
         return _with_gap(gram, penalty)
+    if isinstance(penalty, OrthogonalPenalty):
+        return _orthogonal(gram, penalty) if gram.ndim == 2 else _orthogonal_by_level(gram, penalty)
     if penalty.df and gram.ndim == 2 and len(gram) <= banded.WIDEST:
         root, inverse = np.zeros(gram.shape), np.zeros(gram.shape)
         lam = banded.banded_smoother(gram, penalty.square, penalty.nullity, penalty.df, root, inverse)
@@ -100,6 +127,71 @@ def _with_gap(gram: np.ndarray, penalty: GapPenalty) -> Smoother:
         root.flat[-1] = np.sqrt(penalty.share * (2 - penalty.share) / weight)
         inverse.flat[-1] = penalty.share / weight
     return others._replace(root=root, inverse=inverse)
+
+
+def _orthogonal(gram: np.ndarray, penalty: OrthogonalPenalty) -> Smoother:
+    fixed = penalty.fixed_under(gram)
+    allowed = np.linalg.qr(fixed, "complete")[0][:, fixed.shape[1] :]
+    reduced = allowed.T @ gram @ allowed
+    if not reduced.trace() > _NEGLIGIBLE * gram.trace():
+        return Smoother(np.zeros_like(gram), np.zeros_like(gram), 0.0, 0.0, 0)
+    inner = smoother(reduced, Penalty(allowed.T @ penalty.square @ allowed, 0, penalty.df, penalty.lam))
+    root = np.pad(inner.root @ allowed.T, ((0, fixed.shape[1]), (0, 0)))
+    return inner._replace(root=root, inverse=allowed @ inner.inverse @ allowed.T)
+
+
+def _orthogonal_by_level(gram: np.ndarray, penalty: OrthogonalPenalty) -> Smoother:
+    """For K = I the smoother is diagonal but for a low rank, and so takes a time in proportion to the levels."""
+    from scipy.optimize import brentq
+
+    fixed = penalty.fixed_under(gram)
+    if not (rank := int(np.count_nonzero(gram)) - fixed.shape[1]):
+        return Smoother(np.zeros_like(gram), np.zeros_like(gram), 0.0, 0.0, 0)
+
+    def inverse_at(lam: float) -> np.ndarray:
+        return np.divide(1, gram + lam, out=np.zeros(len(gram)), where=gram > 0)
+
+    def df_at(lam: float) -> float:
+        s = gram * (inverse := inverse_at(lam))
+        once, twice = (np.linalg.solve(fixed.T * inverse @ fixed, fixed.T * (inverse * s**k) @ fixed) for k in (1, 2))
+        return float(2 * (s.sum() - once.trace()) - (s @ s - 2 * twice.trace() + np.vdot(once, once.T)))
+
+    def excess(log_ratio: float) -> float:
+        return df_at(gram.mean() * np.exp(log_ratio)) - (penalty.df or 0)
+
+    lam = penalty.lam
+    if penalty.df is not None:
+        lam = 0.0 if excess(-20) <= 0 else float(gram.mean() * np.exp(brentq(excess, -20, 60)))
+    root = restricted(inverse_at(lam), fixed, np.sqrt(gram + 2 * lam))
+    return Smoother(root, restricted(inverse_at(lam), fixed), df_at(lam), lam, rank)
+
+
+def restricted(inverse: np.ndarray, fixed: np.ndarray, rows: np.ndarray | float = 1.0) -> Any:
+    """From the inverse of a matrix, or of a diagonal, its inverse among the vectors orthogonal to `fixed`.
+
+    Its rows are multiplied by `rows`. A large diagonal gives an operator.
+    """
+    from scipy.sparse.linalg import LinearOperator
+
+    def times(x: np.ndarray) -> np.ndarray:
+        return inverse @ x if inverse.ndim == 2 else (inverse * x.T).T
+
+    spread = times(fixed)
+    pull = np.linalg.solve(fixed.T @ spread, spread.T)
+
+    def apply(x: np.ndarray) -> np.ndarray:
+        return (rows * (times(x) - spread @ (pull @ x)).T).T
+
+    if inverse.ndim == 2 or len(inverse) <= MANY:
+        return apply(np.eye(len(inverse)))
+    return LinearOperator((len(inverse),) * 2, apply, matmat=apply, dtype=float)
+
+
+def orthonormal(columns: np.ndarray) -> np.ndarray:
+    """A basis of what they span."""
+    sizes = np.linalg.norm(columns, axis=0)
+    vectors, values, _ = np.linalg.svd(columns / np.where(sizes > 0, sizes, 1), full_matrices=False)
+    return vectors[:, values > 1e-7]
 
 
 def _without_last(matrix: np.ndarray) -> np.ndarray:

@@ -56,7 +56,8 @@ class Materials:
             )
         if self.sparse is None:
             return ColumnDesigns(self.matrix(self.learners))
-        return SparseDesigns(SparseStack.of(self.sparse.take(self.learners.names), self.learners.means))
+        names = [name if parts else None for name, parts in zip(self.learners.names, self.learners.parts, strict=True)]
+        return SparseDesigns(SparseStack.of(self.sparse.take(names), self.learners.means))
 
 
 class Method(ABC):

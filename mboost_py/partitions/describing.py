@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.convert import read_text
+from ..data.cycles import MOST_POINTS
 from ..data.source import Source
 from ..data.times import kind_of
 from ..data.values import Factor, as_factor, as_vector, checked_weights, is_missing
@@ -153,7 +154,7 @@ def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weight
         if len(some)
         for key, value in variables.items()
         for part in parts_of(value)
-        for pick in _telling(part if len(some) == table.n else part[some], key, key in labels)
+        for pick in _telling(part if len(some) == table.n else part[some], key, key in labels, key in reader.cyclic)
     ]
     tallies = {}
     for name, value in table.columns.items():
@@ -170,7 +171,7 @@ def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weight
     )
 
 
-def _telling(value: np.ndarray | Factor, key: str, is_label: bool) -> Iterator[np.ndarray]:
+def _telling(value: np.ndarray | Factor, key: str, is_label: bool, is_cyclic: bool) -> Iterator[np.ndarray]:
     """The rows with each level; or with the extremes, and with each value if there are few."""
     if isinstance(value, Factor) or is_label:
         firsts = pd.Series(as_factor(value).codes).drop_duplicates().index.to_numpy()
@@ -182,6 +183,8 @@ def _telling(value: np.ndarray | Factor, key: str, is_label: bool) -> Iterator[n
         return
     for x in value.reshape(len(value), -1).T:
         yield np.array([x.argmin(), x.argmax()])
+        if is_cyclic:
+            yield pd.Series(x).drop_duplicates().index.to_numpy()[: MOST_POINTS + 1]
         head = pd.Series(x[: 20 * _FEW_VALUES]).drop_duplicates()
         few = len(head) < _FEW_VALUES
         yield (pd.Series(x).drop_duplicates() if few else head).index.to_numpy()[: _FEW_VALUES if few else 12]

@@ -25,6 +25,7 @@ class Reader:
     env: Mapping[str, object] = field(default_factory=dict)
     labels: frozenset[str] = frozenset()  # any other text is numbers or dates, in every partition
     response: str = ""  # its key
+    cyclic: frozenset[str] = frozenset()  # the variables whose period depends on all their distinct values
 
     def source(self, frame: pd.DataFrame) -> Source:
         source = Source(frame)

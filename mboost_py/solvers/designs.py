@@ -10,8 +10,7 @@ import numpy as np
 from .. import threads
 from ..learners.learner import Learner, Linear
 from ..linalg.design import Design
-from ..linalg.levels import MANY
-from ..linalg.smoothing import Penalty, smoother
+from ..linalg.smoothing import MANY, Penalty, smoother
 from ..threads import each
 from .lanes import Lanes
 from .search import AllAtOnce, ColumnSearch, Solver

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiled import aligned
 from ..linalg import banded
-from ..linalg.smoothing import GapPenalty, Penalty
+from ..linalg.smoothing import Penalty
 from .lane_kernels import LANES, steps_in_lanes
 from .set_kernels import TIE
 from .stacks import DenseStack
@@ -33,7 +33,7 @@ class Lanes(NamedTuple):
         columns = stack.columns
         if columns.size > _MOST_VALUES or len(columns) * len(w) > _MOST_COEFFICIENTS:
             return None
-        if not _pays(stack, len(w), steps) or any(isinstance(penalty, GapPenalty) for penalty in penalties):
+        if not _pays(stack, len(w), steps) or any(type(penalty) is not Penalty for penalty in penalties):
             return None
         parts = [(stack.span(j), penalty) for j, penalty in enumerate(penalties)]
         bands = np.array([banded.band_of(columns[span], penalty.square) for span, penalty in parts])

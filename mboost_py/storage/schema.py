@@ -26,7 +26,6 @@ from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
 from ..learners.cells import Cells, Groups, Ranges
 from ..learners.combined import Modifier, Product, Projected, Varying
-from ..learners.corrected import Corrected
 from ..learners.custom_learner import Custom
 from ..learners.gaps import SkippingGaps, TreeWithGaps, WithGap
 from ..learners.joined import Beside
@@ -39,7 +38,7 @@ from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
 from ..learners.shapes import Constrained
 from ..learners.signals import SignalBasis
-from ..linalg.smoothing import GapPenalty, Penalty
+from ..linalg.smoothing import GapPenalty, OrthogonalPenalty, Penalty
 from ..model.auto_tuning import AutoTuning, Screening
 from ..model.averaged import AutoFit, Report
 from ..model.boosted import Fit
@@ -125,9 +124,9 @@ RECORDS = {
     "pool": Record(Pool, "parameters parts"),
     "columns": Record(Columns, "names parts means constant fills"),
     "linear": Record(Linear, "basis penalty"),
-    "penalty": Record(Penalty, "matrix nullity df lam"),
-    "gap-penalty": Record(GapPenalty, "matrix nullity df lam"),
-    "corrected": Record(Corrected, "linear fixed"),
+    "penalty": Record(Penalty, "matrix nullity df lam -"),
+    "gap-penalty": Record(GapPenalty, "matrix nullity df lam -"),
+    "orthogonal-penalty": Record(OrthogonalPenalty, "matrix nullity df lam - fixed"),
     "skipping-gaps": Record(SkippingGaps, "learner"),
     "tree-with-gaps": Record(TreeWithGaps, "keys factors unordered by controls fills"),
     "constrained": Record(Constrained, "linear rows boundary softness"),
@@ -142,7 +141,7 @@ RECORDS = {
     "groups": Record(Groups, "key levels bins"),
     "centred": Record(Centred, "basis means"),
     "linear-basis": Record(LinearBasis, "intercept parts constant random"),
-    "numbers": Record(Numbers, "shift scale"),
+    "numbers": Record(Numbers, "shift scale origin"),
     "indicators": Record(Indicators, "key known random"),
     "spline-basis": Record(SplineBasis, "key low high knots degree cyclic"),
     "radial-basis": Record(RadialBasis, "keys knots theta smoothness root"),

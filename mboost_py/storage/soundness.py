@@ -16,12 +16,12 @@ from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
 from ..learners.cells import Cells, Groups, Ranges
 from ..learners.combined import Product
-from ..learners.corrected import Corrected
 from ..learners.gaps import TreeWithGaps
 from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns
+from ..linalg.smoothing import OrthogonalPenalty
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
 from ..model.description import Description
@@ -53,7 +53,8 @@ def _is_sound(x: object) -> object:
         case Indicators():
             return x.known
         case Numbers():
-            return _finite(x.shift, len(x.scale)) and _finite(x.scale, len(x.shift)) and x.scale.all()
+            has_origin = x.origin is None or _finite(x.origin, len(x.scale))
+            return has_origin and _finite(x.shift, len(x.scale)) and _finite(x.scale, len(x.shift)) and x.scale.all()
         case LinearBasis():
             return x.parts and x.width <= limits.BASIS + 1
         case Product():
@@ -61,8 +62,8 @@ def _is_sound(x: object) -> object:
         case Linear():
             shapes = [(x.basis.width,), (x.basis.width,) * 2]
             return any(_finite(x.penalty.matrix, *shape) for shape in shapes) and x.penalty.nullity >= 0
-        case Corrected():
-            return x.fixed.ndim == 2 and _finite(x.fixed, x.linear.basis.width, x.fixed.shape[1])
+        case OrthogonalPenalty():
+            return x.fixed.ndim == 2 and _finite(x.fixed, len(x.matrix), x.fixed.shape[1])
         case Ranges():
             return _finite(x.cuts, len(x.cuts))
         case Groups():

@@ -13,11 +13,18 @@ from ..inspection.layouts import layouts
 from ..inspection.references import Framing
 from ..inspection.residuals import count_dispersion
 from ..inspection.survival import baseline_of
+from ..learners.gaps import SkippingGaps
+from ..learners.kernels import KernelBasis
+from ..learners.learner import Learner, Linear
+from ..learners.lists import LearnerList, Learners, Pool
+from ..linalg.smoothing import OrthogonalPenalty
 from ..model.averaged import AutoFit
 from ..model.boosted import Fit
+from ..model.description import Description
 from ..model.fitted import Model
 from ..model.joint import JointFit
 from ..model.prediction import term_mean
+from ..model.rows import Rows
 from ..model.stand_ins import StandIns
 
 Stripped = TypeVar("Stripped", bound=Fit | AutoFit)
@@ -27,10 +34,40 @@ _MANY_TERMS = 2000  # with more, only the selected ones can be drawn without the
 def without_rows(fit: Stripped) -> Stripped:
     if fit.training is None:
         return fit
+    _refuse_kernels_of_rows(fit.description, fit.training.rows)
     family, notes = fit.description.family.without_rows()
-    description = replace(fit.description, family=family).noting(notes)
+    description = replace(fit.description, family=family, learners=_to_predict(fit.description.learners)).noting(notes)
     stand_ins = _pooled(fit) if isinstance(fit, JointFit) else stand_ins_for(fit.model)
     return replace(fit, description=description, training=None, stand_ins=stand_ins)  # type: ignore[return-value]
+
+
+def _to_predict(learners: Learners) -> Learners:
+    if isinstance(learners, Pool):
+        return replace(learners, parts=tuple(map(_to_predict, learners.parts)))  # type: ignore[arg-type]
+    if isinstance(learners, LearnerList):
+        return replace(learners, learners=tuple(map(_uncorrected, learners.learners)))
+    return learners
+
+
+def _uncorrected(learner: Learner) -> Learner:
+    """Only fitting needs the correction of a random effect, which holds each level's values of other variables."""
+    if isinstance(learner, SkippingGaps):
+        return SkippingGaps(_uncorrected(learner.learner))
+    if isinstance(learner, Linear) and isinstance(learner.penalty, OrthogonalPenalty):
+        return replace(learner, penalty=learner.penalty.plain)
+    return learner
+
+
+def _refuse_kernels_of_rows(description: Description, rows: Rows) -> None:
+    for j in () if description.is_columnwise else description.positions:
+        for part in basis.walk() if (basis := description.basis(j)) else ():
+            if isinstance(part, KernelBasis) and part.consists_of_rows(
+                description.recipe.evaluate(part.keys, rows.table)
+            ):
+                raise DataError(
+                    f"The knots of {description.names[j]} are training rows, so the file would give those away. Save "
+                    "with data=True; or fit with other knots: a matrix of your own, or for 'rbf' a number of them."
+                )
 
 
 def stand_ins_for(model: Model) -> StandIns:

@@ -128,11 +128,16 @@ def _extended(node: Json) -> Json:
     if content.get("nuirange") == {"tuple": [0, 100]} and tag != "rcg":  # the default, which nobody chose
         content = {"nuirange": None}
     tag = "early-hurdle" if tag == "hurdle" else tag
+    if tag == "corrected":  # it has become a kind of penalty
+        linear = _extended(content["linear"])["linear"]
+        penalty = linear["penalty"]["penalty"] | {"fixed": content["fixed"]}
+        return {"linear": linear | {"penalty": {"orthogonal-penalty": penalty}}}
     return {tag: {field: _extended(value) for field, value in content.items()} | _NEW_IN_3.get(tag, {})}
 
 
 _NEW_IN_3: Json = {  # by record
     "description": {"curves-end": False, "tuning": None},
+    "numbers": {"origin": None},
     "joint-description": {"curves-end": False, "tuning": None},
 }
 _STEPS = [_to_version_2, _to_version_3]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import kernel
 from .flat import Split
-from .sorting import SortedColumns, midpoint
+from .sorting import SortedColumns, threshold
 
 TIE = 1e-12  # relative; among tied candidates the earliest wins
 
@@ -28,7 +28,8 @@ class Gini(NamedTuple):
         if j < 0:
             return None
         gain = max(purity - totals @ totals / totals.sum(), 0.0)
-        return Split(j, gain, midpoint(*node.values[j, rank : rank + 2].tolist()))
+        low, high = node.values[j, rank : rank + 2].tolist()
+        return Split(j, gain, threshold(low, high))
 
 
 @kernel

@@ -13,7 +13,7 @@ from .. import checks
 from ..compiled import kernel
 from ..special import chdtrc
 from .flat import Split
-from .sorting import SortedColumns
+from .sorting import SortedColumns, threshold
 
 _TIE = 1e-12
 _ROUNDING = 1 - 1e-10  # weights that reach a limit on paper do so in any unit
@@ -77,7 +77,8 @@ class Inference(NamedTuple):
                 found = self._subset(j, node, mean, least)
             else:
                 rank, gain = _best_cut(node.order[j], node.values[j], self.u, self.w, weight, mean, least)
-                found = Split(j, gain, node.values[j, rank]) if rank >= 0 else None
+                ends = node.values[j, rank : rank + 2].tolist()
+                found = Split(j, gain, threshold(ends[0], ends[1], at_low=True)) if rank >= 0 else None
             if found:
                 return found
         return None

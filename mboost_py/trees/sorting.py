@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..compiled import kernel
+from ..data.rounding import rounded
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +39,13 @@ class SortedColumns:
         return part
 
 
-def midpoint(low: float, high: float) -> float:
-    """A threshold that parts two values, even if they are huge or have no float between them."""
-    middle = low / 2 + high / 2
-    return middle if low <= middle < high else low
+def threshold(low: float, high: float, leeway: float = 0.01, at_low: bool = False) -> float:
+    """A number that parts two values, even if they are huge or have no float between them.
+
+    It is their middle or the lower one, rounded by at most a share of their distance, since it is saved.
+    """
+    point = rounded(low if at_low else low / 2 + high / 2, leeway * high - leeway * low, upwards=at_low)
+    return point if low <= point < high else low
 
 
 @kernel

@@ -88,7 +88,7 @@ def test_a_column_called_like_an_argument_keeps_its_own_gaps(data):
 def test_a_matrix_fits_like_a_formula(data, x_form, y_form):
     x = x_form(data[["x", "z"]])
     model = as_in_r.glmboost(x, y_form(data.y))
-    assert len(model.terms) == 2
+    assert len(model.terms) == 3
     assert_allclose(model.predict(x), as_in_r.glmboost("y ~ x + z", data).fitted())
 
 

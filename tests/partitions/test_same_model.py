@@ -13,6 +13,7 @@ from support import as_in_r
 from support.families import ADDITIVE, each_family
 from support.learners import ENV, each_learner, frame
 from support.recorded import ignoring_boost_warnings
+from support.saved import assert_no_rows
 
 DATA = frame(240).assign(
     w=np.resize([1, 2.5, 0, 1], 240),
@@ -116,6 +117,29 @@ def test_the_default_folds_do_not_depend_on_the_partitions(groups):
     risks = [as_in_r.gamboost("real ~ x", split(count), mstop="cv", groups=groups).cv.risk for count in (1, 7)]
     assert len(risks[0]) == 10
     assert_allclose(*risks, rtol=1e-8)
+
+
+@pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("count", "Poisson")])
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "bbs(turn, cyclic = TRUE)",
+        "bols(day, x, df = 1.5)",
+        "bols(size) + bols(nearly) + brandom(unit)",
+        "size + brandom(unit) + brandom(unit, by = x)",
+        "unit + x",
+    ],
+)
+def test_defaults_that_depend_on_all_rows(terms, response, family):
+    unit = np.arange(240) % 40
+    data = DATA.assign(turn=np.arange(240) * 77 % 240 * 1.5, unit=pd.Categorical(unit), size=np.sin(unit))
+    data["nearly"] = np.cos(unit) * np.where(data.index == 200, 0.9, 1)
+    formula = f"{response} ~ {terms}"
+    assert_same(lambda rows: as_in_r.gamboost(formula, rows, family=family, weights="w", mstop=6), [3], data)
+
+
+def test_a_saved_model_holds_none_of_the_rows_that_described_it(tmp_path):
+    assert_no_rows(as_in_r.gamboost("real ~ x + bols(v) + g", split(7), mstop=5), DATA, tmp_path / "m")
 
 
 def test_unknown_categories_and_very_many_levels():

@@ -271,7 +271,7 @@ TOO_FEW_ROWS = {
 }
 WITH_UNITS = {  # a ridge penalty, distances and a period are in the columns' units, and `by` multiplies by them
     "tiny": ("bols(x, z, g", "brad", "buser", "wave", "bkernel(x, z, v", "bsignal"),
-    "shifted": ("buser", "brandom(region, by = x", "bkernel(x, z, v"),
+    "shifted": ("bols(x, z, g", "buser", "brandom(region, by = x", "bkernel(x, z, v"),
     "huge weights": ("btree(x, g", "bmono(x, constraint"),  # sizes of nodes and a fixed penalty are in cases
 }
 
@@ -281,32 +281,19 @@ def fit_learner(term, given):
 
 
 def lacks_df(kind, term):
-    """Whether a penalised smoother asks for more df than the rows can give."""
+    """Whether a penalised smoother states more df than the rows can give."""
     df = LEARNER[term].df
-    if df is None or (term.startswith("bols") and "df" not in term):
+    if df is None or "df" not in term:
         return False
     if kind == "tiny":  # where columns share one unit, the largest leaves the others no digits
         return term.startswith("bsignal")
     if kind == "ties":  # x has three values, and (x, z) has five
-        return term.startswith(("bbs(x)", "bbs(x, cyclic", "bbs(x, z", "bspatial")) and df >= 3
+        return term.startswith(("bbs(x, z", "bspatial")) and df >= 3
     rows = {"two rows": 1 if "by = g" in term else 2, ONE_ROW: 1}  # one of the two has g's first level
     return df > rows.get(kind, np.inf)
 
 
-FAR_RIDGE = ("shifted", "bols(x, z, g, df = 2.5)")
-
-
-def test_a_ridge_that_loses_its_digits_says_so():
-    kind, term = FAR_RIDGE
-    with warning_of("The means of 'x'.*'z' are so far from 0"):
-        fit_learner(term, HARD[kind])
-    for cured in ("bols(center(x), center(z), g, df = 2.5)", "bols(x, center(z), g, df = 2.5)"):
-        assert_close(
-            *(as_in_r.gamboost(f"real ~ {cured}", rows).risk for rows in (HARD[kind].data, HARD[kind].data[::-1]))
-        )
-
-
-@pytest.mark.parametrize(("kind", "term"), [case for case in product(HARD, LEARNER) if case != FAR_RIDGE])
+@pytest.mark.parametrize(("kind", "term"), list(product(HARD, LEARNER)))
 def test_every_learner(kind, term):
     hard = HARD[kind]
     if kind == "two rows" and term in TOO_FEW_ROWS:
@@ -314,7 +301,7 @@ def test_every_learner(kind, term):
         with pytest.raises(error, match=cause):
             fit_learner(term, hard)
         return
-    with warning_of(lacks_df(kind, term) and UNPENALISED, kind == "ties" and "cyclic" in term and "boundary.knots"):
+    with warning_of(lacks_df(kind, term) and UNPENALISED):
         model = fit_learner(term, hard)
     assert_sound(model, hard.data)
     twin = hard.backwards() if term.startswith(WITH_UNITS.get(kind, ())) else TWINS[kind]

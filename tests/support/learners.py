@@ -95,7 +95,7 @@ CASES = (
     Case("bmono(x, type = 'iterative', niter = 100)"),
     Case("bmono(x, z, knots = 3, df = 6, constraint = list('increasing', 'none'))"),
     Case("bmono(dose, df = 3)"),
-    Case("brandom(region, corrected = TRUE)"),
+    Case("brandom(region, corrected = TRUE)", 4),
     Case("btree(x)"),
     Case("btree(x, g, dose, max_depth = 2, by = on)"),
     Case("wave(x, period = 4)"),

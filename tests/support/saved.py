@@ -65,3 +65,23 @@ def rewritten(path, change):
     text, arrays, _ = archive.read(path)
     change(content := json.loads(text))
     archive.write(path, json.dumps(content).encode(), arrays)
+
+
+def numbers_in(model, path):
+    model.save(path)
+    text, arrays, _ = archive.read(path)
+    written = []
+    json.loads(text, parse_float=lambda number: written.append(float(number)))
+    numbers = np.r_[written, np.frombuffer(arrays[: len(arrays) // 8 * 8], "<f8")]
+    return numbers[np.abs(numbers) < 1e100]
+
+
+def count_found(column, numbers):
+    return np.isclose(np.unique(column)[:, None], numbers, rtol=1e-12, atol=0).any(axis=1).sum()
+
+
+def assert_no_rows(model, data, path):
+    """A column's ends and its median are there, and in the model "columns" also a knot."""
+    numbers = numbers_in(model, path)
+    for name in ("x", "z", "v", "real", "amount", "share"):
+        assert count_found(data[name], numbers) <= 3, name

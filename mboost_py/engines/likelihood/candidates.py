@@ -10,7 +10,7 @@ from scipy.linalg import lapack, null_space
 from ...families.abilities import ShiftInvariant
 from ...learners.learner import Linear
 from ...linalg.design import Design
-from ...linalg.smoothing import GapPenalty, Penalty, Smoother, pseudo_inverse, smoother
+from ...linalg.smoothing import GapPenalty, OrthogonalPenalty, Penalty, Smoother, pseudo_inverse, restricted, smoother
 from .scoring import Point
 
 
@@ -51,6 +51,7 @@ class Candidate:
     shift: np.ndarray | None = None  # as in Standardised
     scale: np.ndarray | float = 1.0
     smoother: Smoother | None = None  # of a full step at the start
+    fixed: np.ndarray | None = None  # directions to which its steps are orthogonal
 
     @classmethod
     def of_columns(cls, x: Standardised, penalty: np.ndarray) -> "Candidate":
@@ -60,6 +61,8 @@ class Candidate:
         scores = self.design.scores(point.score) if scores is None else scores
         information = point.information(self.design, self.penalty.ndim == 1)
         inverse = self.inverted(information + self.penalty)
+        if self.fixed is not None:
+            inverse = restricted(inverse, self.fixed)
         return Newton(times(inverse, scores), inverse, scores, information)
 
     def direction(self, change: np.ndarray) -> np.ndarray:
@@ -98,8 +101,9 @@ def smooth_candidate(learner: Linear, design: Design, start: Point, nu: float, p
     allowed = null_space(barred) if len(barred) else None
     information = start.information(design, own.matrix.ndim == 1)
     roughness = own.matrix if information.ndim == 1 else own.square
+    fixed = own.fixed_under(information) if isinstance(own, OrthogonalPenalty) else None
     if penalty is not None:
-        return Candidate(design, penalty * roughness, allowed)
+        return Candidate(design, penalty * roughness, allowed, fixed=fixed)
     if allowed is None:
         full = smoother(information, own)
     else:  # a partial likelihood has no constant to fit, so that df is not spent
@@ -110,7 +114,7 @@ def smooth_candidate(learner: Linear, design: Design, start: Point, nu: float, p
     full = full._replace(df=full.df - (own is not learner.design_penalty))
     if np.isinf(full.lam):
         return Candidate(design, slowness * information, null_space(np.vstack([barred, roughness])), smoother=full)
-    return Candidate(design, slowness * information + full.lam / nu * roughness, allowed, smoother=full)
+    return Candidate(design, slowness * information + full.lam / nu * roughness, allowed, smoother=full, fixed=fixed)
 
 
 def invert(matrix: np.ndarray) -> np.ndarray:
