@@ -146,7 +146,7 @@ VARIANTS = {
 def intervals():
     """R draws its own samples, and fewer of them, so the time per fit is compared and the result is not."""
     formula, data = "DEXfat ~ bbs(age) + bbs(waistcirc) + bbs(hipcirc)", mb.datasets.load("bodyfat")
-    ours = timed(lambda: mb.confint(mb.gamboost(formula, data), n_jobs=1).table, repeats=1)[0] / 26_000
+    ours = timed(lambda: mb.confint(mb.gamboost(formula, data), B_mstop=25, n_jobs=1).table, repeats=1)[0] / 26_000
     theirs = (
         in_r(
             f"confint(gamboost({formula}, d), B = 20, papply = lapply, cvrisk_options = list(papply = lapply)); 0", data

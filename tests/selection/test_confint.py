@@ -6,18 +6,23 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from mboost_py.resampling.sampler import Sampler
 from support import as_in_r
 from support.learners import each_learner
 from support.recorded import ignoring_boost_warnings
 
 BODYFAT = mb.datasets.load("bodyfat")
 FOLDS = mb.cv(71, B=9)
-ADDITIVE = "DEXfat ~ bols(age) + bbs(age, center = TRUE, df = 1) + bbs(hipcirc)"
+ADDITIVE = (  # with the knots stated, since those of a refit would follow its weights
+    "DEXfat ~ bols(age) + bbs(age, boundary.knots = c(19, 67)) + bbs(hipcirc, boundary.knots = c(88, 132))"
+)
 
 
-@pytest.mark.parametrize(("method", "options"), [(as_in_r.glmboost, {}), (as_in_r.likboost, {"mandatory": "age"})])
+@pytest.mark.parametrize(
+    ("method", "options"), [(as_in_r.glmboost, {"center": False}), (as_in_r.likboost, {"mandatory": "age"})]
+)
 def test_the_limits_are_quantiles_of_separate_fits(method, options):
-    draws = [method("DEXfat ~ .", BODYFAT, weights=w, **options).coef() for w in FOLDS.T]
+    draws = [method("DEXfat ~ .", BODYFAT, weights=w, resample="cases", **options).coef() for w in FOLDS.T]
     model = method("DEXfat ~ .", BODYFAT, **options)
     table = mb.confint(model, 0.8, B_mstop=0, folds=FOLDS).table
     assert_allclose(table[["lower", "upper"]].T, np.quantile(draws, [0.1, 0.9], axis=0), atol=1e-9)
@@ -51,12 +56,18 @@ def test_rows_of_weight_zero_do_not_narrow_the_intervals():
 
 
 def test_each_sample_tunes_itself_on_its_own_rows():
-    model, seeds = as_in_r.glmboost("DEXfat ~ .", BODYFAT), np.random.default_rng(5).integers(2**63, size=9)
+    formula = "DEXfat ~ bols(age) + bols(hipcirc) + bols(waistcirc) + bols(kneebreadth)"
+    model, seeds = as_in_r.gamboost(formula, BODYFAT), np.random.default_rng(5).integers(2**63, size=9)
     with ignoring_boost_warnings():
         result = mb.confint(model, B_mstop=4, folds=FOLDS, seed=5)
         for w, seed, mstop in zip(FOLDS.T, seeds, result.mstop, strict=True):
-            refit = as_in_r.glmboost("DEXfat ~ .", BODYFAT, weights=w)
-            assert mstop == mb.cvrisk(refit, mb.cv(refit, B=4, seed=seed)).mstop
+            inner = Sampler(w, each=np.ones(71)).draw("bootstrap", 4, np.random.default_rng(seed))
+            risk = np.zeros(101)
+            for own in inner:
+                held_out = w * (own == 0)
+                refit = as_in_r.gamboost(formula, BODYFAT, weights=own, oobweights=held_out, resample="cases")
+                risk += np.asarray(refit.oob_risk) / held_out.sum()
+            assert mstop == risk.argmin()
 
 
 def test_at_convergence_it_is_the_sandwich_interval():
@@ -77,7 +88,9 @@ def test_counts_are_cases_and_other_weights_stay_with_their_rows():
         "n": smf.ols("y ~ x", data.loc[data.index.repeat(data.n)]),
     }
     for weights, sandwich in sandwiches.items():
-        slope = mb.confint(as_in_r.glmboost("y ~ x", data, weights=weights, nu=1, mstop=20), B_mstop=0).table.loc["x"]
+        resample = "cases" if weights == "n" else None
+        model = as_in_r.glmboost("y ~ x", data, weights=weights, resample=resample, nu=1, mstop=20)
+        slope = mb.confint(model, B_mstop=0).table.loc["x"]
         assert slope.upper - slope.lower == pytest.approx(3.92 * sandwich.fit(cov_type="HC0").bse["x"], rel=0.1)
 
 
