@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 import mboost_py as mb
 
@@ -34,23 +35,58 @@ def selections():
     return f"\n{table.round(2)}"
 
 
-def coverage():
-    """200 rows and ten columns, neighbours correlated at 0.5, with noise of sd 1; 95% intervals from 200 samples."""
-    truth, rows = np.r_[1, 0.5, 0.25, np.zeros(7)], []
-    grid = pd.DataFrame({"x0": np.linspace(-1.5, 1.5, 31)})
-    for seed in range(REPETITIONS):
-        rng = np.random.default_rng(seed)
-        data, noise = pd.DataFrame(normal_columns(rng, 200, 10, 0.5)).add_prefix("x"), rng.normal(size=200)
-        options = {"B": 200, "B_mstop": 10, "max_mstop": 300, "seed": rng}
-        table = mb.confint(mb.glmboost("y ~ .", data.assign(y=data @ truth + noise)), **options).table.iloc[1:]
-        covered = (table["lower"] <= truth) & (truth <= table["upper"])
-        rows += [(f"slope of {slope:g}", hit) for slope, hit in zip(truth, covered, strict=True)]
+def _logistic(rng, f):
+    return rng.random(len(f)) < expit(f)
 
-        curved = data.assign(y=np.sin(2 * data.x0) + noise)
-        band = mb.confint(mb.gamboost("y ~ x0 + x1 + x2", curved), **options).partial_effect("x0", grid)
-        curve = np.sin(2 * grid.x0) - np.sin(2 * data.x0).mean()  # the start takes the mean
-        rows.append(("sin(2x), pointwise", curve.between(band["lower"], band["upper"]).mean()))
-    return f"\n{pd.DataFrame(rows, columns=['truth', 'coverage']).groupby('truth', sort=False).mean().round(3)}"
+
+def _times(rng, f):
+    """A third are censored. The slopes of the log time are minus those of the log hazard."""
+    time, end = rng.exponential(np.exp(-f)), rng.exponential(2, len(f))
+    return {"y": np.minimum(time, end), "event": time < end}
+
+
+def _classes(rng, f):
+    return pd.Categorical(np.digitize(f + rng.logistic(size=len(f)), [-1, 0, 1]), ordered=True)
+
+
+# The family, the rows, the response for a predictor, and what multiplies that to give the model's.
+RESPONSES = {
+    "Gaussian": (mb.Gaussian(), 200, lambda rng, f: {"y": f + rng.normal(size=len(f))}, 1),
+    "logistic": (mb.Binomial(), 400, lambda rng, f: {"y": _logistic(rng, f)}, 1),
+    "Poisson": (mb.Poisson(), 200, lambda rng, f: {"y": rng.poisson(np.exp(f))}, 1),
+    "Cox": (mb.CoxPH(), 300, _times, 1),
+    "Weibull": (mb.Weibull(), 300, _times, -1),
+    "median": (mb.Laplace(), 200, lambda rng, f: {"y": f + rng.standard_t(3, len(f))}, 1),
+    "quantile 0.9": (mb.QuantReg(0.9), 400, lambda rng, f: {"y": f + rng.normal(size=len(f))}, 1),
+    "ordinal": (mb.PropOdds(), 300, lambda rng, f: {"y": _classes(rng, f)}, 1),
+    "location and scale": (mb.GaussianLSS(), 300, lambda rng, f: {"y": f + rng.normal(size=len(f))}, 1),
+}
+SLOPES = np.r_[1, 0.2, 0.2, 0.2, 0.2, 0.05, np.zeros(4)]
+
+
+def _covered(name, rng):
+    """The limits do not depend on where the model stopped, nor on B, so both are small."""
+    family, n, response, sign = RESPONSES[name]
+    linear, additive = (mb.glmboostLSS, mb.gamboostLSS) if "scale" in name else (mb.glmboost, mb.gamboost)
+    data, options = pd.DataFrame(normal_columns(rng, n, 10, 0.5)).add_prefix("x"), {"family": family, "mstop": 20}
+    left = "Surv(y, event)" if response is _times else "y"
+    table = mb.confint(linear(f"{left} ~ .", data.assign(**response(rng, data @ SLOPES)), **options), B=2).table
+    table = table[~table.index.duplicated()].loc[list(data)]  # of the first parameter
+    covered = (table["lower"] <= sign * SLOPES) & (sign * SLOPES <= table["upper"])
+    shares = {f"slope {slope:g}": covered[slope == SLOPES].mean() for slope in np.unique(SLOPES)}
+    grid, curve = pd.DataFrame({"x0": np.linspace(-1.5, 1.5, 31)}), np.sin(2 * data.x0)
+    model = additive(f"{left} ~ x0 + x1 + x2", data.assign(**response(rng, curve)), **options)
+    band, truth = mb.confint(model).partial_effect("x0", grid)[:31], sign * (np.sin(2 * grid.x0) - curve.mean())
+    return shares | {"sin(2x)": truth.between(band["lower"], band["upper"]).mean()}
+
+
+def coverage():
+    """Of confint's 95% intervals, with ten columns whose neighbours are correlated at 0.5."""
+    shares = {
+        name: pd.DataFrame([_covered(name, np.random.default_rng(seed)) for seed in range(REPETITIONS)]).mean()
+        for name in RESPONSES
+    }
+    return f"\n{pd.DataFrame(shares).T.round(3)}"
 
 
 SIMULATIONS = {"selection": selections, "coverage": coverage}

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..data.values import Factor
 from ..engines.gradient import GradientProblem
+from ..engines.likelihood.scoring import Point
 from ..engines.problem import Componentwise, Tick
 from ..families.continuous import Gaussian
 from ..families.family import Outcome
@@ -15,7 +17,7 @@ from ..resampling.sampler import Sampler
 from ..resampling.tuning import chosen_stop, tuned
 from ..resampling.workers import Workers
 from .likelihood import Likelihood
-from .parts import Part, as_linear
+from .parts import Part, as_linear, is_random, part_of
 
 _CASES_PER_DF, _MOST_COLUMNS, _CURVE_DF = 15, 1000, 4
 _FOLDS, _LONGEST, _NU = 5, 400, 0.3
@@ -38,32 +40,40 @@ def with_kin(model: Model, terms: Sequence[int]) -> list[int]:
     return [j for j in kin if about.inputs(j) and (j in terms or as_linear(about.learner(j)))]
 
 
-def confounders(
+def needed_terms(
     model: Model,
-    asked: Sequence[Part],
+    asked: Sequence[int],
     likelihood: Likelihood,
-    sampler: Sampler,
+    groups: Factor | None,
     rng: np.random.Generator,
     workers: Workers,
-) -> set[int]:
-    """The terms that boosting selects when the columns of an asked term are the response."""
-    about, problem = model.description, model.needs_rows("infer").problem
-    if not isinstance(problem, Componentwise):  # autoboost leaves out next to nothing
-        return set()
-    curvature = likelihood.at(Predictor(model).link()[0]).curvature  # a row counts as it does for the estimate
-    w = curvature / curvature.mean()
-    folds = Folds(w * (sampler.draw("kfold", min(_FOLDS, sampler.count), rng) > 0), w)
-    usable = (
-        range(len(about.learners))
-        if about.is_columnwise
-        else [j for j in range(len(about.learners)) if as_linear(about.learner(j))]
-    )
-    jobs = []
-    for part in asked:
-        own = set(about.inputs(part.term))
-        if others := [j for j in usable if about.inputs(j) and not own.issuperset(about.inputs(j))]:
-            jobs += [(others, column, folds) for column in _leading_columns(part)]
-    return set().union(*workers.map(_selected_for, problem, jobs, len(jobs)))
+) -> list[int]:
+    """The asked, mandatory and random terms, and those that boosting selects for the response or for an asked term.
+
+    The selection is its own, so that it does not matter where the model stopped.
+    """
+    about, training = model.description, model.needs_rows("infer")
+    if not isinstance(training.problem, Componentwise):  # autoboost leaves out next to nothing
+        return sorted({*asked, *model.additive.terms})
+    usable, kept = list(range(len(about.learners))), {*asked, *about.block_positions}
+    if not about.is_columnwise:
+        usable = [j for j in usable if as_linear(about.learner(j))]
+        kept.update(j for j in usable if is_random(about, j))
+    sampler = Sampler(likelihood.w, groups)
+    inside = sampler.draw("kfold", min(_FOLDS, sampler.count), rng) > 0
+
+    def folds_at(point: Point) -> Folds:
+        w = point.curvature / point.curvature.mean()  # a row counts as it does for the estimate
+        return Folds(w * inside, w)
+
+    first = likelihood.at(likelihood.offset + likelihood.start)
+    working = np.divide(first.score, first.curvature, np.zeros(len(first.f)), where=first.curvature > 0)
+    jobs, folds = [(usable, working, folds_at(first), False)], folds_at(likelihood.at(Predictor(model).link()[0]))
+    for j in asked:
+        own, part = set(about.inputs(j)), part_of(model, j, training.rows.table, likelihood.w)
+        if others := [k for k in usable if about.inputs(k) and not own.issuperset(about.inputs(k))]:
+            jobs += [(others, column, folds, True) for column in _leading_columns(part)]
+    return sorted(kept.union(*workers.map(_selected_for, training.problem, jobs, len(jobs))))
 
 
 def _leading_columns(part: Part) -> Iterator[np.ndarray]:
@@ -73,9 +83,11 @@ def _leading_columns(part: Part) -> Iterator[np.ndarray]:
             yield column
 
 
-def _selected_for(original: Componentwise, tick: Tick, others: list[int], y: np.ndarray, folds: Folds) -> set[int]:
+def _selected_for(
+    original: Componentwise, tick: Tick, others: list[int], y: np.ndarray, folds: Folds, within_error: bool
+) -> set[int]:
     problem = GradientProblem(
         original.designs.subset(others), Gaussian(), Outcome(y), np.zeros(len(y)), _NU, None, np.empty((0, len(y)))
     )
-    stop = chosen_stop(tuned(problem, folds, Workers(1, False), _LONGEST)[0], within_error=True)
+    stop = chosen_stop(tuned(problem, folds, Workers(1, False), _LONGEST)[0], within_error)
     return {others[j] for j in problem.solve(folds.weights, stop, None, tick).steps_of}

@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from ..data.values import Factor
-from ..inspection.columns import design_at
-from ..inspection.grids import Grid, modifiers
+from ..inspection.grids import Grid
 from ..model.additive import Additive, Term
 from ..model.fitted import Model
 from ..special import stdtr, stdtrit
 from . import wald
-from .parts import Part
+from .covariance import Covariance
+from .parts import Part, centre_of, is_random
 from .refit import Refit
-from .sandwich import bayesian, sandwich
+from .sandwich import bayesian, by_cluster, by_row
 
 _DRAWS = 10_000
 
@@ -41,14 +41,7 @@ class Estimates:
     @property
     def is_robust(self) -> bool:
         """Whether curves get a sandwich too: the likelihood knows nothing of clusters, or of what a weight means."""
-        return self.groups is not None or not self.fit.likelihood.counts_cases
-
-    @cached_property
-    def spare(self) -> float:
-        """The df of t and F."""
-        if self.groups is not None:
-            return len(np.unique(self.groups.codes[self.fit.likelihood.w > 0])) - 1
-        return self.fit.spare if self.fit.is_dispersed else np.inf
+        return self.groups is not None or not self.fit.likelihood.knows_precision
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -56,10 +49,10 @@ class Estimates:
             dict.fromkeys(name for j in self.asked for name in self._parts[j].names or () if name in self._lines)
         )
         columns = np.array([self._lines[name] for name in names], int)
-        scale = self.fit.design.scale[columns]
-        estimate, se = self.fit.coef[columns] / scale, np.sqrt(self._of_lines.diagonal()[columns]) / scale
-        limits = {"lower": estimate - self._reach * se, "upper": estimate + self._reach * se}
-        p_value = 2 * stdtr(self.spare, -np.abs(estimate / se))
+        x, df = np.diag(1 / self.fit.design.scale[columns]), self._of_lines.df(np.eye(len(columns)), columns)
+        estimate, se = x @ self.fit.coef[columns], self._of_lines.se(x, columns)
+        reach = se * stdtrit(df, (1 + self.level) / 2)
+        limits, p_value = {"lower": estimate - reach, "upper": estimate + reach}, 2 * stdtr(df, -np.abs(estimate / se))
         return pd.DataFrame(
             {"estimate": estimate, "se": se, **limits, "p_value": p_value}, pd.Index(names, name="coefficient")
         )
@@ -79,49 +72,41 @@ class Estimates:
         spreads = {
             about.names[j]: np.sqrt(fit.dispersion / fit.smoothing.penalty[span[0]])
             for j, span in fit.design.penalised.items()
-            if (basis := about.basis(j)) and basis.random_factors
+            if is_random(about, j)
         }
         return pd.Series(
-            spreads | ({"noise": np.sqrt(fit.dispersion)} if fit.likelihood.is_dispersed else {}),
+            spreads | ({"noise": np.sqrt(fit.point.pearson() / fit.spare)} if fit.likelihood.is_dispersed else {}),
             dtype=float,
             name="sd",
         )
 
     def effect(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
-        x, columns = self._contrasts(terms, grid)
+        x, columns = self.fit.design.contrasts(self.original.description, terms, grid)
         return (x @ self.fit.coef[columns])[None]
 
     def limits(self, terms: Sequence[int], grid: Grid, simultaneous: bool = False) -> np.ndarray:
         """By side, predictor and point."""
-        x, columns = self._contrasts(terms, grid)
-        are_lines = all(self._parts[j].names is not None for j in terms)
-        values, vectors = np.linalg.eigh((self._of_lines if are_lines else self._of_curves)[np.ix_(columns, columns)])
+        x, columns = self.fit.design.contrasts(self.original.description, terms, grid)
+        covariance = self._of_lines
+        if any(self._parts[j].names is None for j in terms):
+            are_random = any(is_random(self.original.description, j) for j in terms)
+            covariance = (bayesian(self.fit) if are_random else self._of_curves).plus(self.fit.smoothing.wobble)
+        values, vectors = np.linalg.eigh(covariance.matrix[np.ix_(columns, columns)])
         root = x @ (vectors * np.sqrt(values.clip(0)))
-        se = np.sqrt((root**2).sum(axis=1))
-        reach = max(self._reach, self._largest(root[se > 0] / se[se > 0, None])) if simultaneous else self._reach
-        return (x @ self.fit.coef[columns] + np.outer([-reach, reach], se))[:, None]
+        se, df = np.sqrt((root**2).sum(axis=1)), covariance.df(x, columns)
+        reach = stdtrit(df, (1 + self.level) / 2)
+        if simultaneous and (varies := se > 0).any():
+            reach = np.maximum(reach, self._largest(root[varies] / se[varies, None], float(np.median(df[varies]))))
+        return (x @ self.fit.coef[columns] + np.outer([-1, 1], reach * se))[:, None]
 
-    def _largest(self, root: np.ndarray) -> float:
+    def _largest(self, root: np.ndarray, df: float) -> float:
         """A quantile of the largest standardised error along a curve, by simulation."""
         rng, largest = np.random.default_rng(self.seed), np.zeros(_DRAWS)
         draws = rng.normal(size=(root.shape[1], _DRAWS))
         for first in range(0, len(root), 200):
             largest = np.maximum(largest, np.abs(root[first : first + 200] @ draws).max(axis=0))
-        noise = 1.0 if np.isinf(self.spare) else np.sqrt(rng.chisquare(self.spare, _DRAWS) / self.spare)
+        noise = 1.0 if np.isinf(df) else np.sqrt(rng.chisquare(df, _DRAWS) / df)
         return float(np.quantile(largest / noise, self.level))
-
-    def _contrasts(self, terms: Sequence[int], grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-        about, design, blocks = self.original.description, self.fit.design, []
-        for j in terms:
-            x = design_at(about, j, grid.table)
-            x -= self._centre(j) if grid.against is None else design_at(about, j, grid.against)
-            blocks.append(x @ self._parts[j].matrix / design.scale[design.spans[j]])
-        return np.hstack(blocks), np.concatenate([design.spans[j] for j in terms])
-
-    def _centre(self, j: int) -> np.ndarray:
-        """The level of a varying coefficient has a meaning, and stays."""
-        w = self.fit.likelihood.w
-        return self._parts[j].design.scores(w / w.sum()) * (not modifiers(self.original.description, j))
 
     def _test(self, part: Part) -> wald.Test:
         fit, span = self.fit, self.fit.design.spans[part.term]
@@ -131,14 +116,22 @@ class Estimates:
             span = np.union1d(span, shared).astype(int)
         own, coef = np.ix_(span, span), fit.coef[span]
         if part.names is not None or not len(span):
-            return wald.of_lines(coef, self._of_lines[own], self.spare)
+            matrix = self._of_lines.matrix[own]
+            directions = np.linalg.eigh(fit.smoothing.inverse[own])[1].T  # in which the estimates are uncorrelated
+            return wald.of_lines(coef, matrix, self._tail(self._of_lines, directions, span))
         shrinkage = fit.smoothing.inverse * fit.smoothing.penalty
         if not part.fixed:
-            return wald.of_variance(coef, bayesian(fit)[own], shrinkage[own], self.spare)
-        w, centre = fit.likelihood.w, self._centre(part.term)
+            return wald.of_variance(coef, bayesian(fit).matrix[own], shrinkage[own], partial(wald.f_tail, fit.error_df))
+        w = fit.likelihood.w
+        centre = centre_of(self.original.description, part, w)
         gram = part.matrix.T @ (part.design.gram(w / w.sum()) - np.outer(centre, centre)) @ part.matrix
         df = len(span) - np.vdot(shrinkage[span], shrinkage[:, span].T)
-        return wald.of_curve(coef, self._given_smoothing[own], gram, df, self.spare)
+        tail = self._tail(self._of_curves, np.eye(len(span))[: part.fixed], span)
+        return wald.of_curve(coef, self._of_curves.matrix[own], gram, df, tail)
+
+    def _tail(self, covariance: Covariance, directions: np.ndarray, span: np.ndarray) -> wald.Tail:
+        spare = float(covariance.df(directions, span).mean()) if len(span) else np.inf
+        return partial(wald.f_tail if self.groups is None else wald.hotelling_tail, spare)
 
     @cached_property
     def _parts(self) -> dict[int, Part]:
@@ -149,23 +142,18 @@ class Estimates:
         spans = self.fit.design.spans
         return {name: int(spans[j][k]) for j, part in self._parts.items() for k, name in enumerate(part.names or ())}
 
-    @property
-    def _reach(self) -> float:
-        return float(stdtrit(self.spare, (1 + self.level) / 2))
+    @cached_property
+    def _of_curves(self) -> Covariance:
+        """Given the smoothing."""
+        if self.groups is not None:
+            return self._of_lines
+        fit = self.fit
+        return self._with_random(by_row(fit, np.arange(fit.design.width)) if self.is_robust else bayesian(fit))
 
     @cached_property
-    def _given_smoothing(self) -> np.ndarray:
-        return (
-            sandwich(self.fit, np.arange(self.fit.design.width), self.groups) if self.is_robust else bayesian(self.fit)
-        )
+    def _of_lines(self) -> Covariance:
+        fit = self.fit
+        return self._with_random(by_row(fit, fit.design.lines) if self.groups is None else by_cluster(fit, self.groups))
 
-    @cached_property
-    def _of_curves(self) -> np.ndarray:
-        return self._given_smoothing + self.fit.smoothing.wobble @ self.fit.smoothing.wobble.T
-
-    @cached_property
-    def _of_lines(self) -> np.ndarray:
-        lines, matrix = self.fit.design.lines, np.zeros_like(self.fit.smoothing.inverse)
-        if len(lines):
-            matrix[np.ix_(lines, lines)] = sandwich(self.fit, lines, self.groups)
-        return matrix
+    def _with_random(self, covariance: Covariance) -> Covariance:
+        return covariance.with_random(self.fit.smoothing, self.fit.design.random(self.original.description))

@@ -8,12 +8,14 @@ import numpy as np
 
 from ..engines.likelihood.scoring import Point
 from ..errors import DataError, listing, warn
+from ..inspection.columns import design_at
+from ..inspection.grids import Grid
 from ..linalg.design import Design
 from ..model.description import Description
 from ..solvers.stacks import DesignStack, Stack, starts_of
-from .parts import Part
+from .parts import Part, centre_of, is_random
 
-_DENSE_CELLS, _SPANNED, _WIDEST = 2_000_000, 1e-10, 3000
+_DENSE_CELLS, _SPANNED, WIDEST = 2_000_000, 1e-10, 3000
 
 
 class JointDesign:
@@ -21,15 +23,15 @@ class JointDesign:
 
     def __init__(self, parts: Sequence[Part], w: np.ndarray, has_intercept: bool) -> None:
         self.parts, self.w = sorted(parts, key=_precedence), w
-        self.has_intercept = has_intercept
+        self.has_intercept, self._parts = has_intercept, {part.term: part for part in parts}
         starts = starts_of([has_intercept, *(part.width for part in self.parts)])
         self.spans = {
             part.term: np.arange(a, b) for part, a, b in zip(self.parts, starts[1:], starts[2:], strict=False)
         }
         self.width = int(starts[-1])
-        if self.width > _WIDEST:
+        if self.width > WIDEST:
             raise DataError(
-                f"infer would refit {self.width:,} coefficients, over its limit of {_WIDEST:,}. Use fewer knots, or "
+                f"The refit would have {self.width:,} coefficients, over its limit of {WIDEST:,}. Use fewer knots, or "
                 "groups= in place of a large random effect."
             )
         lines = [part.design.matrix() @ part.matrix for part in self.parts if part.names is not None]
@@ -53,6 +55,22 @@ class JointDesign:
     def penalised(self) -> dict[int, np.ndarray]:
         """The columns that share a smoothing parameter, by term."""
         return {part.term: self.spans[part.term][part.fixed :] for part in self.parts if part.fixed < part.width}
+
+    def part(self, j: int) -> Part:
+        return self._parts[j]
+
+    def random(self, about: Description) -> list[np.ndarray]:
+        """The columns of each random effect."""
+        return [span for j, span in self.penalised.items() if is_random(about, j)]
+
+    def contrasts(self, about: Description, terms: Sequence[int], grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+        """The summed effect of some terms is this matrix times the coefficients in these columns."""
+        blocks = [np.empty((grid.table.n, 0))]
+        for j in terms:
+            x = design_at(about, j, grid.table)
+            x -= centre_of(about, self.part(j), self.w) if grid.against is None else design_at(about, j, grid.against)
+            blocks.append(x @ self.part(j).matrix / self.scale[self.spans[j]])
+        return np.hstack(blocks), np.concatenate([np.empty(0, int), *(self.spans[j] for j in terms)])
 
     def times(self, coef: np.ndarray) -> np.ndarray:
         out = np.zeros(len(self.w))

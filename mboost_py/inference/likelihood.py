@@ -1,4 +1,4 @@
-"""The likelihood that is refitted, and how its weights are read."""
+"""The likelihood that is refitted."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,12 +9,17 @@ import numpy as np
 from ..engines.likelihood.scoring import Point, point_at
 from ..families.abilities import Scorable, SquaredError
 from ..families.counts import NBinomial
-from ..families.cox import CoxPH
+from ..families.cox import PartialLikelihood
 from ..families.family import BaseFamily
 from ..families.glm import GLM
 from ..families.positive import GammaReg
 from ..inspection.residuals import Residuals
 from ..model.fitted import Model
+from .weights import Weights
+
+
+def is_served(family: BaseFamily) -> bool:
+    return isinstance(family, Scorable | NBinomial | GammaReg | PartialLikelihood)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,34 +27,34 @@ class Likelihood:
     family: BaseFamily
     y: Any  # as the family's `weighted` gives it
     s: np.ndarray
-    w: np.ndarray
+    weights: Weights
     offset: np.ndarray
-    counts_cases: bool  # if not, a row is one observation, whatever its weight
+    knows_precision: bool  # it does not with unequal weights, or with rates in any unit
     evidence: float  # the cases; for classes and times, as many as the rarer outcome is worth
 
     @classmethod
     def of(cls, model: Model) -> "Likelihood":
         family, training = model.description.family, model.needs_rows("infer")
-        if not isinstance(family, Scorable | NBinomial | GammaReg | CoxPH):
+        if not is_served(family):
             raise ValueError(
-                f"infer cannot serve {family}. It takes Gaussian, Binomial, Poisson, NBinomial, GammaReg, CoxPH and "
-                "the GLM families of statsmodels. For others, confint describes the shrunken estimate."
+                f"infer cannot serve {family}. It takes Gaussian, Binomial, Poisson, NBinomial, GammaReg, CoxPH, "
+                "FineGray and the GLM families of statsmodels. For others, confint gives intervals."
             )
-        rows, y = training.rows, training.outcome.y
-        observed, trials = (y.event, 1.0) if isinstance(family, CoxPH) else Residuals(model).observed()
-        are_rates = family.counts_events and bool((observed % 1).any())
-        w = rows.given_weights if are_rates else rows.weights
-        counts_cases = not are_rates and (rows.counts_cases or bool(np.isin(w, (0, 1)).all()))
-        cases = (w if counts_cases else w > 0) * trials
-        evidence = cases @ observed if isinstance(family, CoxPH) else cases.sum()
-        if family.has_probabilities:
+        weights, y = Weights.of(training.rows), training.outcome.y
+        observed, trials = (y.event, 1.0) if isinstance(family, PartialLikelihood) else Residuals(model).observed()
+        are_rates = (family.counts_events or family.has_probabilities) and not np.allclose(
+            observed * trials, np.round(observed * trials), 0, 1e-8
+        )
+        cases = weights.copies * trials
+        evidence = cases @ observed if isinstance(family, PartialLikelihood) else cases.sum()
+        if family.has_probabilities and not are_rates:
             evidence = 2 * min(cases @ observed, cases @ (1 - observed))
-        s = model.additive.nuisance
-        return cls(family, family.weighted(y, w), s, w, training.rows.offset, counts_cases, float(evidence))
+        y, knows_precision = family.weighted(y, weights.w), not (are_rates or weights.are_unequal)
+        return cls(family, y, model.additive.nuisance, weights, training.rows.offset, knows_precision, float(evidence))
 
     @property
-    def cases(self) -> float:
-        return float(self.w.sum() if self.counts_cases else np.count_nonzero(self.w))
+    def w(self) -> np.ndarray:
+        return self.weights.w
 
     @property
     def is_quadratic(self) -> bool:
@@ -65,6 +70,13 @@ class Likelihood:
 
     def at(self, f: np.ndarray) -> Point:
         return point_at(*self._scorable, self.w, f)
+
+    def dispersion(self, point: Point, df: float) -> float:
+        """Pearson's, with each row weighted once more, so that it suits the score whatever the weights mean."""
+        w, each, cases = self.w, self.weights.each, self.weights.cases
+        if isinstance(self.family, PartialLikelihood):
+            return float(np.average(each, weights=w * self.y.times.event))
+        return point_at(*self._scorable, w * each, point.f).pearson() / max(cases - df, 1)
 
     def misfit(self, point: Point) -> float:
         """Minus the log-likelihood at a dispersion of 1, up to a constant."""

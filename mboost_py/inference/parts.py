@@ -6,11 +6,13 @@ import numpy as np
 
 from ..data.source import Table
 from ..inspection.coefficients import INTERCEPT
+from ..inspection.grids import modifiers
 from ..learners.cells import Cells
 from ..learners.learner import Learner, Linear
 from ..learners.shapes import Constrained
 from ..linalg.design import Design
 from ..linalg.smoothing import mixed_form
+from ..model.description import Description
 from ..model.fitted import Model
 from ..model.placing import Placer
 from .binned import binned_form
@@ -47,6 +49,15 @@ class Part:
 def as_linear(learner: Learner) -> Linear | None:
     """Without any constraint."""
     return learner.linear if isinstance(learner, Constrained) else learner.least_squares
+
+
+def is_random(about: Description, j: int) -> bool:
+    return bool((basis := about.basis(j)) and basis.random_factors)
+
+
+def centre_of(about: Description, part: Part, w: np.ndarray) -> np.ndarray:
+    """What an effect is measured from. The level of a varying coefficient has a meaning, and stays."""
+    return part.design.scores(w / w.sum()) * (not modifiers(about, part.term))
 
 
 def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:

@@ -10,7 +10,7 @@ from ..errors import DataError, listing
 from ..model.description import Description
 from .joint_design import JointDesign
 from .likelihood import Likelihood
-from .reml import Smoothing, usual_logs
+from .reml import SAFE_FALL, Smoothing, usual_logs
 
 _ROUNDS, _SETTLED = 60, 1e-7  # the latter in standard errors
 _DRIFT = 0.05  # a coefficient that still moves so far, at no gain, is on its way to infinity
@@ -27,7 +27,12 @@ class Refit:
 
     @property
     def spare(self) -> float:
-        return self.likelihood.cases - float(self.smoothing.df.sum())
+        return self.likelihood.weights.cases - float(self.smoothing.df.sum())
+
+    @property
+    def error_df(self) -> float:
+        """Of t and F."""
+        return self.spare if self.is_dispersed else np.inf
 
     @property
     def dispersion(self) -> float:
@@ -44,14 +49,15 @@ def refit(
     for rounds in range(_ROUNDS):
         if rounds and not likelihood.is_quadratic:
             information = point.joint_information(design.stack)
-        dispersion = point.pearson() / max(likelihood.cases - df, 1) if is_dispersed else 1.0
+        dispersion = likelihood.dispersion(point, df) if is_dispersed else 1.0
         if rounds and dispersion < 1e-22 * np.mean(point.f**2) * likelihood.is_quadratic or not dispersion > 0:
             raise DataError("The terms fit the response exactly, so there is no noise to judge them by.")
         smoothing = Smoothing(
             information, information @ coef + design.stack.scores(point.score), spans, dispersion, logs
         )
         try:
-            smoothing = smoothing.searched() if rounds else smoothing  # the first dispersion is far too large
+            if rounds:  # the first dispersion is far too large
+                smoothing = smoothing.searched(np.inf if likelihood.is_quadratic else SAFE_FALL)
             step, logs, before, df = smoothing.coef - coef, smoothing.logs, df, float(smoothing.df.sum())
         except np.linalg.LinAlgError:
             break

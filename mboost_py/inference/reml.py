@@ -10,6 +10,7 @@ from scipy.linalg import cho_factor, cho_solve, lapack
 from ..errors import DataError
 
 _FLAT, _ROUNDS, _LONGEST = 1e-3, 200, 3.0
+SAFE_FALL = 2.0  # of the log of a smoothing parameter, for one quadratic approximation
 _RANGE = -20.0, 22.0  # of the log of a smoothing parameter, about the information in its columns
 
 
@@ -42,10 +43,11 @@ class Smoothing:
         """By column."""
         return 1 - self.penalty * self.inverse.diagonal()
 
-    def searched(self) -> "Smoothing":
-        """By Newton's method on the logs."""
+    def searched(self, fall: float = np.inf) -> "Smoothing":
+        """By Newton's method on the logs. If the likelihood is not quadratic, a large `fall` of one would run away."""
         usual = usual_logs(self.information, self.spans)
         here, (low, high) = self, (usual + end for end in _RANGE)
+        low = np.maximum(low, self.logs - fall)
         for _ in range(_ROUNDS):
             slope, curvature = here._derivatives
             free = (np.abs(slope) > _FLAT / 10) & np.where(slope > 0, here.logs > low, here.logs < high)

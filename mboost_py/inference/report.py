@@ -7,26 +7,21 @@ from ..inspection.summary import sample_facts
 from ..inspection.summary_tables import Summary
 from .estimates import Estimates
 
-_CHOSEN = (
-    "The data chose these terms, so a weak one looks larger and more significant than it is. "
-    "Tests hold for terms that are named beforehand."
-)
 
-
-def report(estimates: Estimates, ratio: str | None, takes_all: bool, is_chosen_by_data: bool) -> Summary:
+def report(estimates: Estimates, ratio: str | None, takes_all: bool) -> Summary:
     about, fit = estimates.model.description, estimates.fit
-    lines = "HC3" if estimates.groups is None else f"by cluster, in {estimates.spare + 1:.0f} groups"
+    weights, lines = fit.likelihood.weights, "HC3"
+    if estimates.groups is not None:
+        lines = f"CR2, in {len(np.unique(estimates.groups.codes[weights.w > 0]))} groups"
     facts = {"Response": about.response, **sample_facts(about)}
     if "Weights" in about.notes:
-        facts["Weights"] = (
-            f"counts of cases, {fit.likelihood.cases:,.0f} in all" if fit.likelihood.counts_cases else "relative"
-        )
+        facts["Weights"] = f"counts of cases, {weights.cases:,.0f} in all" if weights.count_cases else "relative"
     selection = "as selected" if about.algorithm == "autoboost" else "by double selection"
     facts["Refitted"] = f"{len(fit.design.parts)} terms, {'all that the model has' if takes_all else selection}"
     facts["Covariance"] = f"sandwich ({lines})" + "; Bayesian for curves" * (
         bool(fit.design.penalised) and not estimates.is_robust
     )
-    if fit.is_dispersed and not fit.likelihood.is_dispersed:
+    if fit.is_dispersed and fit.likelihood.knows_precision and not fit.likelihood.is_dispersed:
         facts["Dispersion"] = f"{fit.dispersion:.3g}, and allowed for"
     facts |= {f"SD of {name}": f"{value:.4g}" for name, value in estimates.variances.items()}
     table, tests, percent = estimates.table, estimates.tests, f"{100 * estimates.level:g}%"
@@ -38,4 +33,4 @@ def report(estimates: Estimates, ratio: str | None, takes_all: bool, is_chosen_b
     joint = tests.loc[(tests["df"] != 1) | tests.index.isin(curves), ["df", "p_value"]]
     rows = pd.concat([shown.assign(df=np.nan, p_value=table["p_value"]), joint])
     rows["p"] = ["" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in rows.pop("p_value")]
-    return Summary("Inference after boosting", facts, rows.dropna(axis=1, how="all"), [_CHOSEN] * is_chosen_by_data)
+    return Summary("Inference after boosting", facts, rows.dropna(axis=1, how="all"), [])

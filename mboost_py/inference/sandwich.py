@@ -1,40 +1,77 @@
-"""The covariance of the refitted coefficients."""
+"""The covariance of the refitted coefficients. The penalties add their prior's part, as in the Bayesian covariance."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
 from ..data.values import Factor
+from .clusters import EXACT, Clusters
+from .covariance import Covariance
 from .refit import Refit
 
-_EXACT = 1 - 1e-8  # a row of this leverage is fitted by a coefficient of its own
 
-
-def sandwich(fit: Refit, columns: np.ndarray, groups: Factor | None, corrects: bool = True) -> np.ndarray:
-    """HC3, or by cluster as statsmodels has it. The penalties add their prior's part, as in the Bayesian covariance."""
-    design, w, point = fit.design, fit.likelihood.w, fit.point
-    bread = _bread(fit)[:, columns]
-    reach, leverage = np.empty((len(w), len(columns))), np.zeros(len(w))
-    centre = 0 if design.has_intercept else design.stack.scores(point.curvature) / point.curvature.sum()
-    for rows, x in design.blocks():
-        reach[rows] = (x := x - centre) @ bread
-        if groups is None and corrects:
+def by_row(fit: Refit, columns: np.ndarray, corrects: bool = True) -> Covariance:
+    """HC3, in these columns only."""
+    design, point, bread = fit.design, fit.point, _bread(fit)[:, columns]
+    reach, leverage = np.empty((len(design.w), len(columns))), np.zeros(len(design.w))
+    for rows, x in _blocks(fit):
+        reach[rows] = x @ bread
+        if corrects:
             leverage[rows] = point.curvature[rows] * np.einsum("ip,ip->i", x @ fit.smoothing.inverse, x)
-    prior, influence = fit.dispersion * (bread.T * fit.smoothing.penalty) @ bread, point.row_scores(reach)
-    if groups is not None:
-        sums = sparse.csr_array((np.ones(len(w)), (groups.codes, np.arange(len(w))))) @ influence
-        count = len(np.unique(groups.codes[w > 0]))
-        return prior + sums.T @ sums * count / (count - 1) * (fit.likelihood.cases - 1) / fit.spare
-    cases = np.maximum(w, 1) if fit.likelihood.counts_cases else np.ones(len(w))
+    influence, cases = point.row_scores(reach), fit.likelihood.weights.copies.clip(1)
     leverage = np.minimum(leverage / cases, 1 if design.has_intercept else 0.5)  # in a Cox model it is approximate
-    exact = leverage > _EXACT
+    exact = leverage > EXACT
     influence[~exact] /= (np.sqrt(cases) * (1 - leverage))[~exact, None]
     influence[exact] = reach[exact] * np.sqrt(fit.dispersion * point.curvature[exact, None])  # it has no residual
-    return prior + influence.T @ influence
+    matrix = np.zeros((design.width, design.width))
+    matrix[np.ix_(columns, columns)] = fit.dispersion * (bread.T * fit.smoothing.penalty) @ bread
+    matrix[np.ix_(columns, columns)] += influence.T @ influence
+    return Covariance(matrix, fit.error_df)
 
 
-def bayesian(fit: Refit) -> np.ndarray:
+def by_cluster(fit: Refit, groups: Factor) -> Covariance:
+    """CR2."""
+    used, x = fit.design.w > 0, np.vstack([x for _, x in _blocks(fit)])
+    codes = np.unique(groups.codes[used], return_inverse=True)[1]
+    scores = summed(fit.point.row_scores(x)[used], codes)
+    x = x[used] * np.sqrt(fit.point.curvature[used, None])
+    clusters = Clusters.of(x, codes, fit.smoothing.penalty, np.ones(len(scores)))
+    return Covariance(_around(fit, clusters.meat(scores, fit.dispersion)), clusters)
+
+
+def by_sample(fit: Refit, samples: np.ndarray) -> Covariance:
+    scores = fit.point.row_scores(np.vstack([x for _, x in _blocks(fit)]))
+    return Covariance(_around(fit, sampled_meat(scores, fit.design.w, samples)), len(samples))
+
+
+def bayesian(fit: Refit) -> Covariance:
     """Marra & Wood (2012)."""
-    return fit.dispersion * fit.smoothing.inverse
+    return Covariance(fit.dispersion * fit.smoothing.inverse, fit.error_df)
+
+
+def summed(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return np.asarray(sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ scores)
+
+
+def sampled_meat(scores: np.ndarray, w: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """How the total score varies between samples, each a row of weights (Hu & Kalbfleisch 2000)."""
+    used = w > 0
+    shares = samples[:, used] * (w.sum() / samples.sum(axis=1, keepdims=True)) / w[used]
+    totals = (shares - 1) @ scores[used]
+    return totals.T @ totals / len(samples)
+
+
+def _blocks(fit: Refit) -> Iterator[tuple[slice, np.ndarray]]:
+    """A likelihood that ignores the level sees the columns centred."""
+    design, curvature = fit.design, fit.point.curvature
+    centre = 0 if design.has_intercept else design.stack.scores(curvature) / curvature.sum()
+    return ((rows, x - centre) for rows, x in design.blocks())
+
+
+def _around(fit: Refit, meat: np.ndarray) -> np.ndarray:
+    bread = _bread(fit)
+    return bread @ (meat + np.diag(fit.dispersion * fit.smoothing.penalty)) @ bread
 
 
 def _bread(fit: Refit) -> np.ndarray:

@@ -1,20 +1,23 @@
 """Tests that a term is 0. Each gives its df, its statistic and its p-value."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..special import chdtrc, fdtrc
 
 Test = tuple[float, float, float]
+Tail = Callable[[float, float], float]  # the p-value of a statistic with so many df
 
 
-def of_lines(coef: np.ndarray, covariance: np.ndarray, spare: float) -> Test:
+def of_lines(coef: np.ndarray, covariance: np.ndarray, tail: Tail) -> Test:
     if not len(coef) or np.linalg.matrix_rank(covariance, 1e-10 * covariance.diagonal().min()) < len(coef):
         return len(coef), np.nan, np.nan
     statistic = float(coef @ np.linalg.solve(covariance, coef))
-    return len(coef), statistic, _tail(statistic, len(coef), spare)
+    return len(coef), statistic, tail(statistic, len(coef))
 
 
-def of_curve(coef: np.ndarray, covariance: np.ndarray, gram: np.ndarray, df: float, spare: float) -> Test:
+def of_curve(coef: np.ndarray, covariance: np.ndarray, gram: np.ndarray, df: float, tail: Tail) -> Test:
     """Wood (2013a): on the curve's values, in as many directions as it has df. A fraction mixes the last two."""
     values, vectors = np.linalg.eigh(gram)
     root = vectors * np.sqrt(values.clip(0))
@@ -25,10 +28,10 @@ def of_curve(coef: np.ndarray, covariance: np.ndarray, gram: np.ndarray, df: flo
     whole, fraction = int(df), df % 1
     statistic = z[:whole] @ z[:whole] + fraction * z[whole] ** 2
     mixed = np.sqrt(2 * fraction * (1 - fraction)) * z[whole - 1] * z[whole]  # whose sign is arbitrary
-    return df, float(statistic), (_tail(statistic + mixed, df, spare) + _tail(statistic - mixed, df, spare)) / 2
+    return df, float(statistic), (tail(statistic + mixed, df) + tail(statistic - mixed, df)) / 2
 
 
-def of_variance(coef: np.ndarray, covariance: np.ndarray, shrinkage: np.ndarray, spare: float) -> Test:
+def of_variance(coef: np.ndarray, covariance: np.ndarray, shrinkage: np.ndarray, tail: Tail) -> Test:
     """Wood (2013b), for a term that the penalty can remove whole.
 
     Were it 0, the statistic would be a sum of chi-squares, each weighted by a df. Three of its moments are matched.
@@ -39,9 +42,15 @@ def of_variance(coef: np.ndarray, covariance: np.ndarray, shrinkage: np.ndarray,
     )
     first, second, third = (np.sum(weights**k) for k in (1, 2, 3))
     df = second * (second / third) ** 2
-    return float(first), statistic, _tail(df + (statistic - first) * second / third, df, spare)
+    return float(first), statistic, tail(df + (statistic - first) * second / third, df)
 
 
-def _tail(statistic: float, df: float, spare: float) -> float:
+def hotelling_tail(spare: float, statistic: float, df: float) -> float:
+    """For a covariance that is itself estimated with so many df, as that by cluster is (Tipton & Pustejovsky 2015)."""
+    left = max(spare - df + 1, min(spare, 1))
+    return f_tail(left, statistic * left / spare, df)
+
+
+def f_tail(spare: float, statistic: float, df: float) -> float:
     statistic = max(statistic, 0)
     return float(chdtrc(df, statistic) if np.isinf(spare) else fdtrc(df, spare, statistic / df))

@@ -17,7 +17,7 @@ INTERCEPT = "Intercept"
 _LONE = -1  # in place of a position, for an intercept that is no term
 
 
-class _Stages(NamedTuple):
+class Stages(NamedTuple):
     """One model, or one for each step."""
 
     start: np.ndarray  # by stage and predictor
@@ -28,8 +28,8 @@ class _Stages(NamedTuple):
 def coefficients(
     description: Description, additive: Additive, positions: Sequence[int] | None = None
 ) -> pd.Series | pd.DataFrame:
-    stages = _Stages(additive.start[None], additive.terms, lambda j: term_coefficients(description, additive, j)[None])
-    index, values = _collect(description, stages, positions)
+    stages = Stages(additive.start[None], additive.terms, lambda j: term_coefficients(description, additive, j)[None])
+    index, values = collected(description, stages, positions)
     if additive.predictors == 1:
         return pd.Series(values[0, :, 0], index, name="coef")
     return pd.DataFrame(values[0], index, description.class_labels(additive.predictors))
@@ -38,8 +38,8 @@ def coefficients(
 def coefficient_paths(fit: Fit, positions: Sequence[int] | None) -> pd.DataFrame:
     path = fit.path
     start = np.full((len(path) + 1, path.predictors), path.start)
-    index, values = _collect(
-        fit.description, _Stages(start, dict.fromkeys(fit.active), partial(_along, fit)), positions
+    index, values = collected(
+        fit.description, Stages(start, dict.fromkeys(fit.active), partial(_along, fit)), positions
     )
     if path.predictors > 1:
         classes = fit.description.class_labels(path.predictors).to_frame(index=False)
@@ -99,7 +99,7 @@ def _unscaled(basis: Basis, values: np.ndarray) -> np.ndarray:
     return values if basis.unscaling is None else basis.unscaling @ values
 
 
-def _collect(description: Description, stages: _Stages, asked: Sequence[int] | None) -> tuple[pd.Index, np.ndarray]:
+def collected(description: Description, stages: Stages, asked: Sequence[int] | None) -> tuple[pd.Index, np.ndarray]:
     chosen = _chosen(description, asked)
     terms = [description.names[j] for j in chosen]
     labels: list[Sequence[str]]
@@ -138,7 +138,7 @@ def _chosen(description: Description, asked: Sequence[int] | None) -> list[int]:
     return everything if description.is_columnwise else [j for j in everything if description.basis(j)]
 
 
-def _constant_part(description: Description, stages: _Stages) -> np.ndarray:
+def _constant_part(description: Description, stages: Stages) -> np.ndarray:
     """The start, less what centring took from the columns."""
     total = stages.start.copy()
     for j in stages.active:
@@ -147,7 +147,7 @@ def _constant_part(description: Description, stages: _Stages) -> np.ndarray:
     return total
 
 
-def _has_level(description: Description, stages: _Stages) -> bool:
+def _has_level(description: Description, stages: Stages) -> bool:
     """Whether the constant part can be anything but 0."""
     if not isinstance(description.learners, Columns):
         return True

@@ -1,4 +1,4 @@
-"""Intervals from a model's bootstrap refits."""
+"""The intervals that `confint` gives."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,6 +9,7 @@ import pandas as pd
 
 from .. import checks
 from ..hints import Data, OneAxes, Reference, SomeAxes, Which
+from ..inference.intervals import Intervals
 from ..inspection.coefficients import INTERCEPT, coefficients, is_linear, is_straight, short_labels
 from ..inspection.effects import points, tidy
 from ..inspection.grids import POINTS, Grid, summed_effect, summed_effects
@@ -17,6 +18,7 @@ from ..inspection.references import Framing
 from ..inspection.which import named_variables, positions
 from ..model.additive import Additive
 from ..model.boosted import Fit
+from ..resampling.replicates import Replicates
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,30 +27,45 @@ if TYPE_CHECKING:
 class ConfintResult:
     """What `confint` returns. ``model.plot_effects(ci=result)`` draws its bands.
 
+    Its estimates are those of a refit without shrinkage, in which each effect is centred on the training rows. With
+    ``B_mstop`` they are the model's own.
+
     Examples
     --------
     >>> import mboost_py as mb
     >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
-    >>> list(mb.confint(model, B=20, B_mstop=0).table)
+    >>> list(mb.confint(model).table)
     ['estimate', 'lower', 'upper', 'frequency']
     """
 
     def __init__(
-        self, fit: Fit, refits: Sequence[Additive], mstop: np.ndarray, level: float, terms: Sequence[int] | None
+        self,
+        fit: Fit,
+        replicates: Replicates,
+        intervals: Sequence[Intervals],
+        level: float,
+        terms: Sequence[int] | None,
     ) -> None:
-        self._fit, self._refits, self._mstop, self._level, self._asked = fit, refits, mstop, level, terms
+        """Without `intervals`, the limits are quantiles of the replicates."""
+        self._fit, self._replicates, self._intervals, self._level, self._asked = (
+            fit,
+            replicates,
+            intervals,
+            level,
+            terms,
+        )
         self._model, self._description = fit.model, fit.description
         self._terms = fit.description.positions if terms is None else terms
 
     @property
     def level(self) -> float:
-        """The share of the samples that each interval covers."""
+        """Of the intervals."""
         return self._level
 
     @property
     def mstop(self) -> pd.Series:
         """The number of steps that each sample took."""
-        return pd.Series(self._mstop, name="mstop", copy=True).rename_axis("sample")
+        return pd.Series([stop.mstop for stop in self._replicates.stops], name="mstop").rename_axis("sample")
 
     @property
     def table(self) -> pd.DataFrame:
@@ -57,7 +74,7 @@ class ConfintResult:
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """For the linear terms: the ``estimate``, ``lower``, ``upper``, and the ``frequency`` of samples not at 0."""
+        """For the linear terms: the ``estimate``, ``lower``, ``upper``, and their ``frequency`` of selection."""
         return self._coefficients.copy()
 
     def partial_effect(
@@ -93,7 +110,7 @@ class ConfintResult:
 
         if is_linear(self._description):
             return self.plot_coefficients(ax=ax)  # type: ignore[arg-type]
-        return draw_effects(effect_panels(Framing(self._model), self._asked, self._bands(self._fit)), ax=ax)
+        return draw_effects(effect_panels(Framing(self._model), self._shown, self._bands(self._fit)), ax=ax)
 
     def plot_coefficients(self, *, max_terms: int = 30, ax: OneAxes = None) -> "Figure":
         """Draw a forest plot of the coefficients that are selected most often, without intercepts.
@@ -111,12 +128,24 @@ class ConfintResult:
         table = table[table.index.get_level_values("coefficient") != INTERCEPT]
         table = self._labelled(table)
         often = table["frequency"].rank(method="first", ascending=False) <= checks.whole("max_terms", max_terms, 1)
-        return draw_intervals(
-            table[often], xlabel=f"coefficient, with {100 * self._level:g}% bootstrap interval", ax=ax
-        )
+        return draw_intervals(table[often], xlabel=f"coefficient, with {100 * self._level:g}% {self._kind}", ax=ax)
 
     def __repr__(self) -> str:
-        return f"<ConfintResult: {100 * self._level:g}% intervals from {len(self._refits)} samples>"
+        source = "a refit without shrinkage" if self._intervals else f"{self._replicates.count} samples"
+        return f"<ConfintResult: {100 * self._level:g}% intervals from {source}>"
+
+    @property
+    def _kind(self) -> str:
+        return "confidence interval" if self._intervals else "bootstrap interval"
+
+    @property
+    def _shown(self) -> Sequence[int] | None:
+        """A term that boosting left out has a refit too."""
+        return self._terms if self._intervals else self._asked
+
+    @property
+    def _refits(self) -> list[Additive]:
+        return self._replicates.refits
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.set_axis(short_labels(table.index))
@@ -127,17 +156,26 @@ class ConfintResult:
         alike = fit.description.names == self._description.names and one.shape == other.shape
         if not (alike and np.allclose(one, other, 1e-6, 1e-12)):
             raise ValueError("These intervals belong to another model. Call confint() on this one.")
-        return Bands(self._limits, f"{100 * self._level:g}% pointwise bootstrap interval")
+        label = f"{100 * self._level:g}% pointwise {self._kind}"
+        if not self._intervals:
+            return Bands(self._limits, label)
+        return Bands(self._limits, f"refit, with {label}", lambda terms, grid: self._estimates(terms, grid)[0])
 
     def _limits(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
-        return self._quantiles(summed_effects(self._model, self._refits, terms, grid))
+        return self._estimates(terms, grid)[1:]
+
+    def _estimates(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
+        """The effect and its limits, by predictor and point."""
+        if self._intervals:
+            return self._intervals[0].effects(terms, grid)
+        limits = self._quantiles(summed_effects(self._model, self._refits, terms, grid))
+        return np.array([summed_effect(self._model, terms, grid), *limits])
 
     def _quantiles(self, draws: np.ndarray) -> np.ndarray:
         return np.quantile(draws, [(1 - self._level) / 2, (1 + self._level) / 2], axis=0)
 
     def _effect(self, terms: Sequence[int], grid: Grid, frame: pd.DataFrame) -> pd.DataFrame:
-        lower, upper = self._limits(terms, grid)
-        effect = summed_effect(self._model, terms, grid)
+        effect, lower, upper = self._estimates(terms, grid)
         return tidy(self._model, frame, {"effect": effect, "lower": lower, "upper": upper})
 
     @cached_property
@@ -165,6 +203,9 @@ class ConfintResult:
 
         estimate = flat(self._model.additive)
         draws = np.array([flat(refit).reindex(estimate.index, fill_value=0) for refit in self._refits])
-        lower, upper = self._quantiles(draws)
+        if self._intervals:
+            estimate[:], lower, upper = self._intervals[0].coefficients(terms).reshape(3, -1)
+        else:
+            lower, upper = self._quantiles(draws)
         frequency = draws.astype(bool).mean(axis=0)
         return pd.DataFrame({"estimate": estimate, "lower": lower, "upper": upper, "frequency": frequency})

@@ -33,8 +33,8 @@ class Inference:
     ['estimate', 'se', 'lower', 'upper', 'p_value']
     """
 
-    def __init__(self, estimates: Estimates, takes_all: bool, is_chosen_by_data: bool) -> None:
-        self._estimates, self._takes_all, self._is_chosen_by_data = estimates, takes_all, is_chosen_by_data
+    def __init__(self, estimates: Estimates, takes_all: bool) -> None:
+        self._estimates, self._takes_all = estimates, takes_all
         self._table, self._tests = estimates.table, estimates.tests
 
     @property
@@ -83,7 +83,7 @@ class Inference:
         from ..inference.report import report
 
         ratio = Framing.of(self._estimates.model, None, scale).ratio
-        return report(self._estimates, ratio, self._takes_all, self._is_chosen_by_data)
+        return report(self._estimates, ratio, self._takes_all)
 
     def plot(self, *, reference: Reference = None, scale: str | None = None, ax: SomeAxes = None) -> "Figure":
         """Draw the curves with their bands, and a forest plot of the lines. For the arguments, see ``plot_effects``.

@@ -1,4 +1,4 @@
-"""Intervals from the bootstrap refits of a distributional model."""
+"""The intervals that `confint` gives for a distributional model."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -11,12 +11,24 @@ from ..inspection.coefficients import is_straight, short_labels
 from ..inspection.layouts import Bands
 from ..inspection.parameters import parameter_panels
 from ..inspection.which import positions
+from ..model.additive import Additive
 from ..model.boosted import Fit
 from ..model.joint import JointFit
 from .confint_result import ConfintResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class _OfParameter(ConfintResult):
+    def __init__(self, whole: "JointConfintResult", k: int) -> None:
+        self._joint, self._k = whole._fit.description, k
+        terms = None if whole._asked is None else self._joint.learners.split(whole._asked)[k]
+        super().__init__(whole._fit.parts[k], whole._replicates, whole._intervals[k : k + 1], whole._level, terms)
+
+    @property
+    def _refits(self) -> list[Additive]:
+        return [self._joint.part_of(refit, self._k) for refit in self._replicates.refits]
 
 
 class JointConfintResult(ConfintResult):
@@ -26,9 +38,10 @@ class JointConfintResult(ConfintResult):
 
     @property
     def mstop(self) -> pd.Series | pd.DataFrame:
-        if self._mstop.ndim == 1:
+        if not self._fit.description.method.cyclic:
             return super().mstop
-        return pd.DataFrame(self._mstop, columns=list(self._parts), copy=True).rename_axis("sample")
+        counts = [stop.counts for stop in self._replicates.stops]
+        return pd.DataFrame(counts, columns=list(self._parts)).rename_axis("sample")
 
     @property
     def table(self) -> pd.DataFrame:
@@ -55,22 +68,11 @@ class JointConfintResult(ConfintResult):
 
         if self._description.learners.are_columns:
             return self.plot_coefficients(ax=ax)  # type: ignore[arg-type]
-        return draw_effects(parameter_panels(self._fit, self._asked, self._bands), ax=ax)
+        return draw_effects(parameter_panels(self._fit, self._shown, self._bands), ax=ax)
 
     @cached_property
     def _parts(self) -> dict[str, ConfintResult]:
-        about = self._fit.description
-        split = about.learners.split(self._terms)
-        return {
-            part.description.response: ConfintResult(
-                part,
-                [about.part_of(refit, k) for refit in self._refits],
-                self._mstop,
-                self._level,
-                None if self._asked is None else split[k],
-            )
-            for k, part in enumerate(self._fit.parts)
-        }
+        return {part.description.response: _OfParameter(self, k) for k, part in enumerate(self._fit.parts)}
 
     @cached_property
     def _coefficients(self) -> pd.DataFrame:

@@ -172,10 +172,6 @@ def test_advice_about_many_levels():
     data = DATA.assign(id=pd.Categorical(np.arange(120) % 40))
     with warns(r"brandom\(id\)"):
         as_in_r.gamboost("real ~ x + id", data)
-    model = as_in_r.gamboost("real ~ x + brandom(id)", data, mstop=5)
-    with warns("groups='id'"):
-        mb.confint(model, B=3, B_mstop=0)
-    assert len(mb.confint(model, B=3, B_mstop=0, groups="id").mstop) == 3
 
 
 def test_more_terms_than_a_half_has_rows():

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import mboost_py as mb
-from mboost_py.inference.sandwich import sandwich
+from mboost_py.inference.sandwich import by_row, summed
 from support import as_in_r
 from support.families import each_family, simulated
 from support.learners import each_learner, frame
@@ -21,15 +21,13 @@ def lines(response, data=DATA, groups=None, **arguments):
     return mb.infer(as_in_r.glmboost(f"{response} ~ x + z + g", data, mstop=5, **arguments), ALL, groups=groups)
 
 
-@pytest.mark.parametrize("groups", [None, "cluster"])
-def test_lines_are_those_of_ols(groups):
-    robust = {"cov_type": "cluster", "cov_kwds": {"groups": DATA.cluster}} if groups else {"cov_type": "HC3"}
-    theirs = smf.ols("real ~ x + z + g", DATA).fit(use_t=True, **robust)
+def test_lines_are_those_of_ols():
+    theirs = smf.ols("real ~ x + z + g", DATA).fit(use_t=True, cov_type="HC3")
     expected = np.column_stack(
         [theirs.params[NAMES], theirs.bse[NAMES], theirs.conf_int().loc[NAMES], theirs.pvalues[NAMES]]
     )
-    assert_allclose(lines("real", groups=groups).table.loc[NAMES], expected, rtol=1e-7)
-    result = mb.infer(as_in_r.gamboost("real ~ bols(x) + bols(z) + g", DATA), ALL, groups=groups)
+    assert_allclose(lines("real").table.loc[NAMES], expected, rtol=1e-7)
+    result = mb.infer(as_in_r.gamboost("real ~ bols(x) + bols(z) + g", DATA), ALL)
     assert_allclose(result.table.loc[NAMES], expected, rtol=1e-7)
     assert result.tests.p_value["bols(g)"] == pytest.approx(theirs.f_test("g[T.b] = 0, g[T.c] = 0").pvalue)
     assert_allclose(result.tests.p_holm, sm.stats.multipletests(result.tests.p_value, method="holm")[1])
@@ -51,7 +49,7 @@ def test_lines_are_those_of_a_glm_before_leverage(response, ours, theirs):
     expected = smf.glm(f"{response} ~ x + z + g", DATA, family=theirs, offset=DATA.z / 4).fit(cov_type="HC0", tol=1e-13)
     result = lines(response, family=ours, offset=DATA.z / 4)
     fit = result._estimates.fit
-    plain = np.sqrt(sandwich(fit, fit.design.lines, None, corrects=False).diagonal()) / fit.design.scale[1:]
+    plain = np.sqrt(by_row(fit, fit.design.lines, corrects=False).matrix.diagonal()[1:]) / fit.design.scale[1:]
     assert_allclose(result.table.estimate[NAMES], expected.params[NAMES], atol=1e-6)
     assert_allclose(plain, expected.bse[NAMES], rtol=1e-5)
     assert (result.table.se / plain).between(1, 1.1).all()
@@ -64,13 +62,62 @@ def test_negative_binomial_as_in_statsmodels():
 
 def test_a_cox_model_by_cluster_as_in_r():
     gbsg2, theirs = mb.datasets.load("gbsg2"), load_value("cox-clustered")
-    model, count = (
-        as_in_r.glmboost("Surv(time, cens) ~ pnodes + tsize + horTh", gbsg2, family=mb.CoxPH()),
-        gbsg2.age.nunique(),
-    )
-    table = mb.infer(model, ["pnodes", "tsize", "horTh"], groups="age").table
-    assert_allclose(table.estimate, theirs["coef"], rtol=1e-6)
-    assert_allclose(table.se / np.sqrt(count / (count - 1) * 685 / 683), theirs["se"], rtol=1e-6)
+    model = as_in_r.glmboost("Surv(time, cens) ~ pnodes + tsize + horTh", gbsg2, family=mb.CoxPH())
+    result = mb.infer(model, ["pnodes", "tsize", "horTh"], groups="age")
+    fit, codes = result._estimates.fit, pd.factorize(gbsg2.age)[0]
+    influence = summed(fit.point.row_scores(next(fit.design.blocks())[1]), codes) @ fit.smoothing.inverse
+    assert_allclose(result.table.estimate, theirs["coef"], rtol=1e-6)
+    assert_allclose(np.sqrt((influence**2).sum(axis=0)) / fit.design.scale, theirs["se"], rtol=1e-6)
+    assert (result.table.se / theirs["se"]).between(1, 1.3).all()  # CR2 corrects for leverage
+
+
+def plain_cr2(x, y, w, groups):
+    """The estimates, their errors and their df, with the n x n matrices of Bell & McCaffrey (2002)."""
+    x, y = x * np.sqrt(w)[:, None], y * np.sqrt(w)
+    bread = np.linalg.inv(x.T @ x)
+    residual_maker, columns = np.eye(len(y)) - x @ bread @ x.T, []
+    for rows in (groups == g for g in np.unique(groups)):
+        values, vectors = np.linalg.eigh(residual_maker[np.ix_(rows, rows)])
+        columns.append(residual_maker[:, rows] @ (vectors / np.sqrt(values)) @ vectors.T @ x[rows] @ bread)
+    by_coefficient = np.transpose(columns, (2, 0, 1))
+    values = np.array([np.linalg.eigvalsh(each @ each.T) for each in by_coefficient])
+    se = np.sqrt(((by_coefficient @ y) ** 2).sum(axis=1))
+    return bread @ x.T @ y, se, values.sum(axis=1) ** 2 / (values**2).sum(axis=1)
+
+
+@pytest.mark.parametrize("count", [5, 40])
+@pytest.mark.parametrize("weights", [np.ones(300), DATA.w.to_numpy() + 0.5], ids=["equal", "unequal"])
+def test_clusters_get_cr2_and_its_degrees_of_freedom(count, weights):
+    groups = (count * np.linspace(0, 0.999, 300) ** 2).astype(int)
+    x = np.column_stack([np.ones(300), DATA.x, DATA.z, DATA.g == "b", DATA.g == "c"])
+    estimate, se, df = (each[1:] for each in plain_cr2(x, DATA.real.to_numpy(), weights, groups))
+    reach, p = se * stats.t.isf(0.025, df), 2 * stats.t.sf(np.abs(estimate / se), df)
+    result = lines("real", groups=groups, weights=weights)
+    assert_allclose(result.table.loc[NAMES].T, [estimate, se, estimate - reach, estimate + reach, p], rtol=1e-6)
+    assert_allclose(result.tests.p_value[NAMES], p, rtol=1e-6)
+
+
+def test_a_factor_of_the_clusters_leaves_the_slope_within_them():
+    data = DATA.assign(site=pd.Categorical(np.arange(300) % 6))
+    within = data[["real", "x"]] - data.groupby("site", observed=True)[["real", "x"]].transform("mean")
+    estimate, se, _ = plain_cr2(within[["x"]].to_numpy(), within.real.to_numpy(), np.ones(300), np.arange(300) % 6)
+    table = mb.infer(as_in_r.glmboost("real ~ x + site", data), groups="site").table
+    assert_allclose(table.loc["x", ["estimate", "se"]], [estimate[0], se[0]], rtol=1e-6)
+    assert_allclose(table.se[1:], smf.ols("real ~ x + site", data).fit().bse[1:-1], rtol=0.05)
+
+
+def test_by_default_all_terms_are_tested_wherever_the_model_stopped():
+    early, late = (mb.infer(as_in_r.glmboost("real ~ x + z + g", DATA, mstop=mstop)).table for mstop in (0, 200))
+    assert sorted(early.index) == sorted(NAMES)
+    assert_allclose(early, late)
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 100))
+    wide = as_in_r.glmboost(x, x[:, 0] + 2 * x[:, 1] + rng.normal(size=60))
+    with pytest.raises(mb.DataError, match="too many terms.*which="):
+        mb.infer(wide)
+    assert_allclose(mb.infer(wide[0], "x0").table, mb.infer(wide, "x0").table)
+    with pytest.raises(ValueError, match="because they were selected"):
+        mb.infer(mb.deselect(wide))
 
 
 @pytest.mark.parametrize(
@@ -124,19 +171,42 @@ def test_a_confounder_that_boosting_misses_is_found():
     [("real", mb.Gaussian()), ("rare", mb.Binomial()), ("Surv(time, event)", mb.CoxPH())],
     ids=str,
 )
-def test_whole_weights_count_cases(response, family):
+def test_cases_give_the_result_of_the_repeated_rows(response, family):
     repeated = DATA.loc[DATA.index.repeat(DATA.w)]
     assert_allclose(
-        lines(response, family=family, weights="w").table, lines(response, repeated, family=family).table, rtol=1e-5
+        lines(response, family=family, weights="w", resample="cases").table,
+        lines(response, repeated, family=family).table,
+        rtol=1e-5,
     )
 
 
 def test_other_weights_are_relative():
-    theirs = smf.wls("real ~ x + z + g", DATA, weights=DATA.w + 0.5).fit(cov_type="HC3")
-    assert_allclose(lines("real", weights=DATA.w + 0.5).table.se, theirs.bse[NAMES])
+    theirs = smf.wls("real ~ x + z + g", DATA, weights=DATA.w + 1).fit(cov_type="HC3")
+    assert_allclose(lines("real", weights=DATA.w + 1).table.se, theirs.bse[NAMES])
 
 
-SERVED = ("Gaussian", "Binomial", "Poisson", "NBinomial", "GammaReg", "GLM", "CoxPH")
+@pytest.mark.parametrize(
+    ("response", "family"),
+    [
+        ("real", mb.Gaussian()),
+        ("rare", mb.Binomial()),
+        ("count", mb.Poisson()),
+        ("I(count / (w + 1))", mb.Poisson()),
+        ("Surv(time, event)", mb.CoxPH()),
+    ],
+    ids=str,
+)
+def test_the_unit_of_the_weights_changes_nothing(response, family):
+    first, second = (
+        mb.infer(as_in_r.gamboost(f"{response} ~ x + g", DATA, family=family, weights=unit * (DATA.w + 1), mstop=2))
+        for unit in (1, 365.25)
+    )
+    assert_allclose(first.table, second.table, rtol=1e-5)
+    assert_allclose(first.tests, second.tests, rtol=1e-5)
+    assert_allclose(first.curve("x"), second.curve("x"), rtol=1e-5)
+
+
+SERVED = ("Gaussian", "Binomial", "Poisson", "NBinomial", "GammaReg", "GLM", "CoxPH", "FineGray")
 
 
 @each_family
@@ -187,10 +257,9 @@ def test_ratios_and_text():
     assert_allclose(result.curve("x", scale="ratio").upper, np.exp(result.curve("x", reference=True).upper))
     summary = result.summary(scale="ratio")
     assert f"{np.exp(result.table.estimate.iloc[0]):.4g}" in str(summary) and "odds ratio" in str(summary)
-    assert "<z>" not in summary.as_html() and "The data chose" not in str(summary)
+    assert "<z>" not in summary.as_html()
     curve, forest = result.plot(scale="ratio").axes
     assert curve.get_yscale() == forest.get_xscale() == "log"
-    assert "The data chose" in str(mb.infer(as_in_r.glmboost("real ~ x", DATA)).summary())
 
 
 def test_a_line_beside_its_curve_and_a_level_of_one_row():
@@ -226,8 +295,8 @@ def test_misuse_is_named(tmp_path):
         mb.infer(model, "x").curve("z")
     with pytest.raises(ValueError, match="another model"):
         as_in_r.gamboost("amount ~ x", DATA).plot_effects(ci=mb.infer(model))
-    with pytest.warns(mb.BoostWarning, match="only 3 groups"):
-        mb.infer(model, groups="g")
+    with pytest.raises(mb.DataError, match="one group"):
+        mb.infer(model, groups=np.ones(300))
     with pytest.raises(ValueError, match="not LSSResult"):
         mb.infer(as_in_r.glmboostLSS("real ~ x", DATA))
     model.save(tmp_path / "model", data=True)

@@ -1,0 +1,51 @@
+"""The covariance of some estimates, with the degrees of freedom of any contrast."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..special import stdtrit
+from .clusters import Clusters
+from .reml import Smoothing
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    matrix: np.ndarray
+    spare: float | Clusters  # the df, or what gives them
+    random: Sequence[tuple[np.ndarray, float]] = ()  # the root of each random effect's part in the matrix, and its df
+
+    def with_random(self, smoothing: Smoothing, spans: Sequence[np.ndarray]) -> "Covariance":
+        """The variance of a random effect is known only as well as its levels allow."""
+        root = np.sqrt(smoothing.dispersion * smoothing.penalty)
+        return replace(
+            self, random=[(smoothing.inverse[:, span] * root[span], smoothing.df[span].sum()) for span in spans]
+        )
+
+    def plus(self, root: np.ndarray) -> "Covariance":
+        return replace(self, matrix=self.matrix + root @ root.T)
+
+    def se(self, x: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Of each row of x times the estimates in these columns."""
+        return np.sqrt(np.einsum("ip,ip->i", x @ self.matrix[np.ix_(columns, columns)], x).clip(0))
+
+    def df(self, x: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        if isinstance(self.spare, Clusters):
+            contrasts = np.zeros((len(x), len(self.matrix)))
+            contrasts[:, columns] = x
+            spare = self.spare.df(contrasts)
+        else:
+            spare = np.full(len(x), float(self.spare))
+        if not self.random:
+            return spare
+        variance = self.se(x, columns).clip(1e-150) ** 2
+        shares = np.array([((x @ root[columns]) ** 2).sum(axis=1) / variance for root, _ in self.random])
+        shares /= shares.sum(axis=0).clip(1)
+        inverse = 1 / np.array([max(df, 1) for _, df in self.random]) @ shares
+        # In a balanced design that sum is exact: it gives the levels, less the columns that are constant in them.
+        return 1 / (inverse + (1 - shares.sum(axis=0)) / spare)
+
+    def reach(self, x: np.ndarray, columns: np.ndarray, level: float) -> np.ndarray:
+        """Half the width of each interval."""
+        return self.se(x, columns) * stdtrit(self.df(x, columns), (1 + level) / 2)

@@ -1,0 +1,87 @@
+"""Intervals for the coefficients and effects of a model, in its own terms, from a refit without shrinkage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..inspection.coefficients import INTERCEPT, Stages, collected, required_basis
+from ..inspection.grids import Grid
+from ..model.description import Description
+from .covariance import Covariance
+from .joint_design import JointDesign
+from .parts import centre_of, is_random
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Of the predictors that share a description. Results have the estimate, the lower and the upper limit first."""
+
+    about: Description
+    design: JointDesign
+    columns: Sequence[np.ndarray]  # of each predictor, among all that were refitted
+    coef: np.ndarray
+    covariance: Covariance
+    bayesian: Covariance  # for the levels of a random effect, each of which is one cluster
+    level: float
+    is_bounded: bool = True
+    has_level: bool = True  # whether the data determine the intercept
+
+    def effects(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
+        """By predictor and point."""
+        self._require(terms)
+        x, columns = self.design.contrasts(self.about, [j for j in terms if j in self.design.spans], grid)
+        covariance = self.bayesian if any(is_random(self.about, j) for j in terms) else self.covariance
+        return self._limits(x, columns, covariance).transpose(0, 2, 1)
+
+    def coefficients(self, terms: Sequence[int] | None) -> np.ndarray:
+        """By coefficient and predictor. One that the data do not determine is NaN."""
+        self._require(terms or ())
+        every, refitted = np.arange(self.design.width), self.design.spans
+        start = self.design.stack.scores(self._shares) - sum(self._means[j] @ self._of_design(j) for j in refitted)
+        index, x = collected(self.about, Stages(start[:, None], refitted, self._of_term), terms)
+        limits = self._limits(x := x[:, :, 0].T, every, self.covariance)
+        if random := [self.about.names[j] for j in refitted if is_random(self.about, j)]:
+            levels = index.get_level_values(0).isin(random)
+            limits[:, levels] = self._limits(x[levels], every, self.bayesian)
+        limits[:, ~x.any(axis=1) | (index.get_level_values(0) == INTERCEPT) & (not self.has_level)] = np.nan
+        return limits
+
+    def _limits(self, x: np.ndarray, columns: np.ndarray, covariance: Covariance) -> np.ndarray:
+        """By row of x and predictor."""
+        found = []
+        for own in self.columns:
+            estimate, reach = x @ self.coef[own[columns]], covariance.reach(x, own[columns], self.level)
+            reach = reach if self.is_bounded else np.where(reach > 0, np.inf, reach)
+            found.append([estimate, estimate - reach, estimate + reach])
+        return np.transpose(found, (1, 2, 0))
+
+    def _require(self, terms: Sequence[int]) -> None:
+        if absent := [j for j in terms if self.about.inputs(j) and j not in self.design.spans]:
+            raise ValueError(f"{self.about.names[absent[0]]} has no interval here. Name it in confint(which=).")
+
+    def _of_term(self, j: int) -> np.ndarray:
+        """By refitted column, coefficient in the units of the data, and one predictor."""
+        unscaling, matrix = required_basis(self.about, j).unscaling, self._of_design(j)
+        return (matrix if unscaling is None else unscaling @ matrix).T[:, :, None]
+
+    def _of_design(self, j: int) -> np.ndarray:
+        """From the refitted columns to the learner's coefficients. Any intercept of its own centres the term."""
+        part, span, basis = self.design.part(j), self.design.spans[j], required_basis(self.about, j)
+        matrix = np.zeros((basis.width, self.design.width))
+        matrix[:, span] = part.matrix / self.design.scale[span]
+        if INTERCEPT in basis.names:
+            in_units = np.eye(basis.width) if basis.unscaling is None else np.linalg.inv(basis.unscaling)
+            matrix -= np.outer(
+                in_units[:, basis.names.index(INTERCEPT)], centre_of(self.about, part, self.design.w) @ matrix
+            )
+        return matrix
+
+    @cached_property
+    def _shares(self) -> np.ndarray:
+        return self.design.w / self.design.w.sum()
+
+    @cached_property
+    def _means(self) -> dict[int, np.ndarray]:
+        return {part.term: part.design.scores(self._shares) for part in self.design.parts}

@@ -1,0 +1,122 @@
+"""The derivatives of any loss that is a sum over the rows, by differences of its gradient."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from ..families.abilities import Kinked, LogLikelihood, SurvivalCurves
+from ..families.distributions.distribution import Distribution
+from ..families.family import BaseFamily, as_columns, weighted_sum
+from ..families.quantiles import weighted_quantile
+from .weights import Weights
+
+_NUDGE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Loss:
+    """At one value of the predictors. Arrays have a row per predictor or nuisance parameter, and a column per row."""
+
+    family: BaseFamily
+    y: Any  # as the family's `weighted` gives it
+    weights: Weights
+    f: np.ndarray
+    s: np.ndarray
+    bandwidth: float = 0.0  # over which a kink is smoothed
+
+    def moved(self, change: np.ndarray) -> "Loss":
+        f = self.f + change
+        return replace(self, f=f, s=self.family.next_nuisance(self.y, as_columns(f), self.weights.w, self.s))
+
+    def smoothed(self, df: float) -> "Loss":
+        """A kink has no curvature, so it is convolved with a normal density (He et al. 2023)."""
+        if not isinstance(self.family, Kinked):
+            return self
+        w, cases, residuals = self.weights.w, self.weights.cases, self.y - self.f[0]
+        quartiles = weighted_quantile(w, residuals, 0.75) - weighted_quantile(w, residuals, 0.25)
+        spread = quartiles / 1.35 or np.average(np.abs(residuals), weights=w)
+        return replace(self, bandwidth=spread * ((df + np.log(cases)) / cases) ** 0.4)
+
+    @cached_property
+    def risk(self) -> float:
+        if not isinstance(self.family, Kinked):
+            return self.family.risk(self.y, as_columns(self.f), self.weights.w, self.s)
+        z = (self.y - self.f[0]) / self.bandwidth
+        density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+        return self.bandwidth * weighted_sum(self.weights.w, z * self.u[0] + np.ptp(self.family.slopes) * density)
+
+    @cached_property
+    def u(self) -> np.ndarray:
+        """The negative gradient, without weights."""
+        if isinstance(self.family, Kinked):
+            return self._used(
+                self.family.slopes[0] + np.ptp(self.family.slopes) * ndtr((self.y - self.f) / self.bandwidth)
+            )
+        return self._used(np.atleast_2d(self.family.ngradient(self.y, as_columns(self.f), self.weights.w, self.s).T))
+
+    @cached_property
+    def risk_per_unit(self) -> float:
+        """The ratio of the risk's gradient to u, which is not 1 in every family of the user's own."""
+        change = self._nudges[:, None] * np.sign(self.u)
+        fall = replace(self, f=self.f - change).risk - replace(self, f=self.f + change).risk
+        return float(fall / (2 * (change * self.u).sum(axis=0) @ self.weights.w))
+
+    @cached_property
+    def curvature(self) -> np.ndarray:
+        """By row and two predictors."""
+        slopes = [
+            (replace(self, f=self.f - change[:, None]).u - replace(self, f=self.f + change[:, None]).u)
+            / (2 * change.sum())
+            for change in np.diag(self._nudges)
+        ]
+        matrices = np.transpose(slopes, (2, 0, 1))
+        return (matrices + matrices.transpose(0, 2, 1)) / 2
+
+    def by_nuisance(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of each parameter that maximises a likelihood: its scores, how it moves u, and the information among them."""
+        if not (len(self.s) and isinstance(self.family, LogLikelihood) and hasattr(self.family, "loss")):
+            return np.empty((0, self.f.shape[1])), np.empty((0, *self.f.shape)), np.empty((0, 0))
+        # Several are thresholds or a correlation, and a single one is a scale.
+        changes = np.diag(np.full(len(self.s), _NUDGE) if len(self.s) > 1 else 10 * _NUDGE * self.s)
+        loss, f = self.family.loss, as_columns(self.f)
+
+        def scores(s: np.ndarray) -> np.ndarray:
+            found = [(loss(self.y, f, s - each) - loss(self.y, f, s + each)) / (2 * each.sum()) for each in changes]
+            return self._used(np.array(found))
+
+        moves = [
+            (replace(self, s=self.s + each).u - replace(self, s=self.s - each).u) / (2 * each.sum()) for each in changes
+        ]
+        information = [
+            (scores(self.s - each) - scores(self.s + each)) @ self.weights.w / (2 * each.sum()) for each in changes
+        ]
+        return scores(self.s), np.array(moves), np.array(information)
+
+    @cached_property
+    def dispersion(self) -> float:
+        """The variance of the score over the information, which makes the loss act as a likelihood would."""
+        w, each = self.weights.w, self.weights.each
+        if isinstance(self.family, Distribution):
+            return float(w @ each / w.sum())
+        return float(w * each @ (self.u**2).sum(axis=0) / (w @ np.einsum("ikk->i", self.curvature)))
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """A notable change in each predictor: 1 on the scale of a link, and otherwise about the size of a residual."""
+        sizes = np.sqrt(np.average(self.u**2, 1, self.weights.w))
+        if isinstance(self.family, Distribution):
+            return np.where([link == "identity" for link in self.family.links.values()], 1 / sizes, 1)
+        if self.family.ratio or self.family.has_probabilities or isinstance(self.family, SurvivalCurves):
+            return np.ones(len(sizes))
+        return np.array([10 * self.bandwidth]) if self.bandwidth else sizes
+
+    @property
+    def _nudges(self) -> np.ndarray:
+        return np.maximum(_NUDGE * self.units, 1e-10 * np.abs(self._used(self.f)).max(axis=1))
+
+    def _used(self, values: np.ndarray) -> np.ndarray:
+        """Rows of weight 0 may stray anywhere."""
+        return np.where(self.weights.w > 0, values, 0.0)

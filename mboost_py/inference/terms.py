@@ -1,0 +1,85 @@
+"""Which terms can be judged together, and their joint refit by likelihood."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..data.values import Factor
+from ..errors import DataError, warn
+from ..families.abilities import ShiftInvariant
+from ..inspection.residuals import is_overdispersed
+from ..learners.cells import Cells
+from ..model.description import Description
+from ..model.fitted import Model
+from .confounders import with_kin
+from .joint_design import WIDEST, JointDesign
+from .likelihood import Likelihood
+from .parts import Part, as_linear, part_of
+from .refit import Refit, refit
+from .weights import Weights
+
+_EVIDENCE_PER_DF, _LEAST_EVIDENCE_PER_DF = 5, 2
+
+
+def stated_terms(about: Description) -> list[int]:
+    """Those that the data did not choose, which leaves out the pairs that autoboost found."""
+    if "Deselection" in about.notes:
+        raise ValueError(
+            "deselect() kept these terms because they were selected, so their intervals would not cover. Use the model "
+            "from before deselect(), or name terms in which= that you chose beforehand."
+        )
+    if about.is_columnwise:
+        return list(about.positions)
+    return [j for j in about.positions if not (isinstance(cells := about.basis(j), Cells) and len(cells.axes) > 1)]
+
+
+def are_too_many(about: Description, cases: float, evidence: float = np.inf) -> bool:
+    """Whether not all terms can be refitted at once. A curve takes at least one df, and a random effect none."""
+    if len(about.names) > WIDEST:
+        return True
+    bases = [linear.basis for j in about.positions if about.inputs(j) and (linear := as_linear(about.learner(j)))]
+    lines = [basis for basis in bases if basis.straight and not basis.random_factors]
+    df = 1 + len(bases) + sum(basis.width - basis.spans_constant - 1 for basis in lines)
+    is_short = not leaves_rows(df, cases) or evidence < _LEAST_EVIDENCE_PER_DF * df
+    return len(bases) > 1 and (is_short or sum(basis.width for basis in bases) > WIDEST)
+
+
+def leaves_rows(df: float, cases: float) -> bool:
+    return cases - df >= max(5, cases / 5)
+
+
+def require_spare_rows(df: float, weights: Weights) -> None:
+    if not leaves_rows(df, weights.cases):
+        counts = " If the weights count cases, fit with resample='cases'." * weights.are_unequal
+        raise DataError(
+            f"The terms take {df:.0f} df of {weights.cases:.0f} rows, which leaves too few to judge them by. "
+            f"Use fewer terms, in the formula or in which=.{counts}"
+        )
+
+
+def require_groups(groups: Factor | None, w: np.ndarray) -> None:
+    if groups is not None and len(np.unique(groups.codes[w > 0])) < 2:
+        raise DataError("All rows are in one group, which says nothing of the error. Leave out groups.")
+
+
+def least_df(parts: Sequence[Part]) -> int:
+    return 1 + sum(part.fixed - (part.names is None and part.fixed > 0) for part in parts)
+
+
+def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], asked: Sequence[int]) -> Refit:
+    about, weights, table = model.description, likelihood.weights, model.needs_rows("infer").rows.table
+    parts = [part_of(model, j, table, weights.w) for j in with_kin(model, terms)]
+    require_spare_rows(least_df(parts), weights)
+    design = JointDesign(parts, weights.w, not isinstance(about.family, ShiftInvariant))
+    design = design.identified(likelihood.at(likelihood.offset + likelihood.start), about, asked)
+    if design.width == design.has_intercept:
+        raise DataError("No term varies on the rows of positive weight, or within the strata. Name others in which=.")
+    fit = refit(design, likelihood, likelihood.is_dispersed or not likelihood.knows_precision, about, asked)
+    are_counts = about.family.counts_events or (about.family.has_probabilities and about.levels is None)
+    if are_counts and not fit.is_dispersed and is_overdispersed(fit.point.pearson() / fit.spare, fit.spare):
+        fit = refit(design, likelihood, True, about, asked)
+    df = weights.cases - fit.spare
+    require_spare_rows(df, weights)
+    if not likelihood.is_dispersed and likelihood.evidence < _EVIDENCE_PER_DF * df:
+        warn(f"There are few events for {df:.0f} df, so the estimates tend to be too large. Use fewer terms.")
+    return fit

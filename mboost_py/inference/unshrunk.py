@@ -1,0 +1,151 @@
+"""The refit behind `confint`, for each kind of family."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..data.values import Factor, as_factor
+from ..engines.likelihood.scoring import point_at
+from ..errors import DataError
+from ..families.abilities import ShiftInvariant
+from ..families.categorical import PropOdds
+from ..families.continuous import Gaussian
+from ..model.boosted import Fit
+from ..model.description import Description
+from ..model.fitted import Model
+from ..model.joint import JointFit
+from ..model.prediction import Predictor
+from ..resampling.workers import Workers
+from . import sandwich
+from .confounders import needed_terms, with_kin
+from .covariance import Covariance
+from .intervals import Intervals
+from .joint_design import WIDEST, JointDesign
+from .likelihood import Likelihood, is_served
+from .loss_refit import LossRefit
+from .losses import Loss
+from .parts import as_linear, part_of
+from .terms import are_too_many, least_df, refit_terms, require_groups, require_spare_rows, stated_terms
+from .weights import Weights
+
+_BOOTSTRAP = "To see how the boosted estimate varies, which gives no confidence interval, state B_mstop."
+_MOST_CELLS = 100_000_000
+
+
+def unshrunk(
+    fit: Fit,
+    asked: Sequence[int] | None,
+    groups: Factor | None,
+    samples: np.ndarray | None,
+    level: float,
+    rng: np.random.Generator,
+    workers: Workers,
+) -> list[Intervals]:
+    """For each parameter of a distributional model, or else one. With samples, the error is measured on them."""
+    about = fit.description
+    require_groups(groups, fit.needs_rows("confint").rows.weights)
+    asked = stated_terms(about) if asked is None else asked
+    if not about.learners.are_columns and (others := [j for j in about.positions if not as_linear(about.learner(j))]):
+        raise ValueError(
+            f"confint cannot refit {about.names[others[0]]}, which has no design and penalty. Use bbs, bols or "
+            f"bspatial there. {_BOOTSTRAP}"
+        )
+    if is_served(about.family):
+        return [_by_likelihood(fit.model, asked, groups, samples, level, rng, workers)]
+    if isinstance(about.family, ShiftInvariant):
+        raise ValueError(
+            f"confint cannot serve {about.family}, which compares pairs of rows. Use Binomial, CoxPH or Lognormal. "
+            f"{_BOOTSTRAP}"
+        )
+    return _by_loss(fit, groups, samples, level)
+
+
+def random_groups(fit: Fit) -> Factor | None:
+    """The levels of the random effect that has the fewest, and so holds any that is nested in it."""
+    about, rows = fit.description, fit.needs_rows("confint").rows
+    bases = () if about.learners.are_columns else map(about.basis, about.positions)
+    keys = dict.fromkeys(key for basis in bases if basis for key in basis.random_factors)
+    factors = [as_factor(value) for value in about.recipe.evaluate(keys, rows.dense).values()]
+    counts = {len(np.unique(factor.codes[rows.weights > 0])): factor for factor in factors}
+    return counts[min(several)] if (several := [count for count in counts if count > 1]) else None
+
+
+def _by_likelihood(
+    model: Model,
+    asked: Sequence[int],
+    groups: Factor | None,
+    samples: np.ndarray | None,
+    level: float,
+    rng: np.random.Generator,
+    workers: Workers,
+) -> Intervals:
+    about, likelihood = model.description, Likelihood.of(model)
+    terms, asked = list(about.positions), [j for j in asked if about.inputs(j)]
+    if are_too_many(about, likelihood.weights.cases, likelihood.evidence):
+        if len(asked) == sum(bool(about.inputs(j)) for j in terms):
+            raise DataError(
+                f"The model has too many terms, {len(asked):,}, for these data to give each an interval. Name a few in "
+                "which= that you chose beforehand, or use stabsel()."
+            )
+        terms = needed_terms(model, asked, likelihood, groups, rng, workers)
+    fit = refit_terms(model, likelihood, terms, asked)
+    every = np.arange(fit.design.width)
+    if samples is not None:
+        covariance = sandwich.by_sample(fit, samples)
+    else:
+        covariance = sandwich.by_row(fit, every) if groups is None else sandwich.by_cluster(fit, groups)
+    covariance = covariance.with_random(fit.smoothing, fit.design.random(about)).plus(fit.smoothing.wobble)
+    bayesian = sandwich.bayesian(fit).plus(fit.smoothing.wobble)
+    has_level = len(terms) == len(about.positions)
+    coef = fit.coef + likelihood.start * (every == 0)  # which is 0 where there is no intercept
+    return Intervals(about, fit.design, [every], coef, covariance, bayesian, level, True, has_level)
+
+
+def _by_loss(fit: Fit, groups: Factor | None, samples: np.ndarray | None, level: float) -> list[Intervals]:
+    about, training = fit.description, fit.needs_rows("confint")
+    family, weights = about.family, Weights.of(training.rows)
+    models = [part.model for part in fit.parts] if isinstance(fit, JointFit) else [fit.model]
+    has_level = not isinstance(family, PropOdds)  # its thresholds take the place of an intercept
+    f = Predictor(fit.model).link()
+    if are_too_many(about, weights.cases * len(models) / len(f)):
+        raise DataError(
+            f"The model has too many terms, {len(about.names):,}, for these data to give each an interval with "
+            f"{family}. Fit a model of fewer terms that you chose beforehand, or use stabsel()."
+        )
+    designs = [_design(model, weights, has_level) for model in models] * (len(f) // len(models))
+    width = sum(design.width for design in designs)
+    if width > WIDEST or width * f.size > _MOST_CELLS:
+        raise DataError(
+            f"With {family}, {width:,} coefficients on these rows are too many to refit. Use fewer terms or knots."
+        )
+    loss = Loss(family, family.weighted(training.outcome.y, weights.w), weights, f, fit.model.additive.nuisance)
+    refit = LossRefit.of(designs, loss, training.rows.offset)
+    smoothing, drifting = refit.smoothing, refit.drifting | refit.vague & isinstance(fit, JointFit)
+    require_spare_rows(smoothing.df.sum() / len(f), weights)
+    if drifting.any() and not isinstance(fit, JointFit):
+        raise DataError(
+            "Without shrinkage an estimate is infinite: a term separates the classes, or some rows without events from "
+            "the rest. Merge rare levels, or leave it out."
+        )
+    abouts: list[Description] = [model.description for model in models] * (len(f) // len(models))
+    random = [
+        own[span]
+        for each, design, own in zip(abouts, designs, refit.columns, strict=True)
+        for span in design.random(each)
+    ]
+    covariance = refit.covariance(groups, samples).with_random(smoothing, random).plus(smoothing.wobble)
+    bayesian = Covariance(smoothing.dispersion * smoothing.inverse, np.inf).plus(smoothing.wobble)
+    columns = [[own] for own in refit.columns] if isinstance(fit, JointFit) else [refit.columns]
+    return [
+        Intervals(abouts[k], designs[k], own, refit.coef, covariance, bayesian, level, not drifting[k], has_level)
+        for k, own in enumerate(columns)
+    ]
+
+
+def _design(model: Model, weights: Weights, has_level: bool) -> JointDesign:
+    about, w, table = model.description, weights.w, model.needs_rows("confint").rows.table
+    terms = with_kin(model, about.positions)
+    parts = [part_of(model, j, table, w) for j in terms]
+    require_spare_rows(least_df(parts), weights)
+    least_squares = point_at(Gaussian(), np.zeros(len(w)), w, np.zeros(len(w)))
+    return JointDesign(JointDesign(parts, w, True).identified(least_squares, about, terms).parts, w, has_level)

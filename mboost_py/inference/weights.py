@@ -1,0 +1,39 @@
+"""How a refit reads the weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Counts of cases, or else relative: then a row is one observation, and the positive weights have a mean of 1."""
+
+    w: np.ndarray
+    count_cases: bool
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Weights":
+        w, count_cases = rows.weights, rows.resample == "cases"
+        return cls(w if count_cases else w / w[w > 0].mean(), count_cases)
+
+    @property
+    def copies(self) -> np.ndarray:
+        """The observations that each row stands for."""
+        return self.w if self.count_cases else 1.0 * (self.w > 0)
+
+    @property
+    def cases(self) -> float:
+        return float(self.copies.sum())
+
+    @property
+    def each(self) -> np.ndarray:
+        """The weight of each of a row's observations."""
+        return 1.0 * (self.w > 0) if self.count_cases else self.w
+
+    @property
+    def are_unequal(self) -> bool:
+        """If so, the likelihood does not say how precise a row is: that depends on what the weights mean."""
+        return bool(np.ptp(self.each[self.w > 0]) > 0)

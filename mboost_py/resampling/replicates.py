@@ -1,0 +1,64 @@
+"""A model boosted again on each of many samples, which may choose their own mstop (Hofner, Kneib & Hothorn 2016)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..engines.problem import Problem, Tick
+from ..engines.stopping import Stop
+from ..model.additive import Additive
+from ..model.description import Description
+from .sampler import Sampler
+from .tuning import best_stop
+from .workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Replication:
+    problem: Problem
+    description: Description
+    sampler: Sampler
+    kind: str
+    inner: int  # the samples on which each sample is tuned
+    stop: Stop  # the longest, if it is tuned
+
+    @property
+    def is_small(self) -> bool:
+        return self.problem.is_small
+
+    def drawn(self, rng: np.random.Generator) -> np.ndarray:
+        return self.sampler.replicate(rng) if self.kind == "bootstrap" else self.sampler.draw(self.kind, 1, rng)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates:
+    """They are fitted when they are first needed."""
+
+    replication: Replication
+    given: np.ndarray | None  # the samples, unless they are to be drawn
+    count: int
+    rng: np.random.Generator
+    workers: Workers
+
+    @property
+    def stops(self) -> list[Stop]:
+        return [stop for stop, _ in self._fitted]
+
+    @property
+    def refits(self) -> list[Additive]:
+        return [refit for _, refit in self._fitted]
+
+    @cached_property
+    def _fitted(self) -> list[tuple[Stop, Additive]]:
+        seeds = self.rng.integers(2**63, size=self.count).tolist()
+        samples = (self.replication.drawn(self.rng) for _ in seeds) if self.given is None else self.given
+        return self.workers.map(_refitted, self.replication, zip(samples, seeds, strict=True), self.count)
+
+
+def _refitted(job: Replication, tick: Tick, w: np.ndarray, seed: int) -> tuple[Stop, Additive]:
+    stop = job.stop
+    if job.inner:
+        folds = job.sampler.within(w).folds(job.kind, job.inner, np.random.default_rng(seed))
+        stop = best_stop(job.problem, folds, stop.length, tick)
+    return stop, Additive.of(job.description, job.problem.solve(w, stop, None, tick))
