@@ -99,7 +99,10 @@ def test_residuals_of_the_models_own_draws_are_normal(case):
 def test_weights_are_copies(case, settings):
     w = np.random.default_rng(1).choice([0, 1, 1, 3], len(DATA))
     with ignoring_boost_warnings():
-        weighted, copied = case.fit(weights=w, **settings), case.fit(DATA.loc[DATA.index.repeat(w)], **settings)
+        weighted, copied = (
+            case.fit(weights=w, resample="cases", **settings),
+            case.fit(DATA.loc[DATA.index.repeat(w)], **settings),
+        )
     assert_array_equal(weighted.selection_path, copied.selection_path)
     assert_allclose(weighted.predict(FEW), copied.predict(FEW), rtol=1e-6, atol=1e-7)
 

@@ -79,9 +79,9 @@ def test_deselection_refits_and_leaves_each_parameter_an_intercept(method):
 
 @either_method
 def test_intervals_are_quantiles_of_refits(method):
-    model, samples = fit(method=method, mstop=15), mb.cv(120, B=5)
+    model, samples = fit(method=method, mstop=15, center=False), mb.cv(120, B=5)
     result = mb.confint(model, 0.8, folds=samples, B_mstop=0)
-    draws = [fit(method=method, mstop=15, weights=w).coef() for w in samples.T]
+    draws = [fit(method=method, mstop=15, weights=w, resample="cases", center=False).coef() for w in samples.T]
     assert_allclose(result.table[["lower", "upper"]].T, np.quantile(draws, [0.1, 0.9], axis=0), atol=1e-12)
     assert list(result.table["parameter"]) == list(model.coef().index.get_level_values("parameter"))
     assert list(result.partial_effect("x", n=3)["parameter"]) == ["mu"] * 3 + ["sigma"] * 3

@@ -38,7 +38,11 @@ def simulate(n, p, loss, weights, seed=0):
         "poisson": lambda: rng.poisson(np.exp(f + 2.5)),  # large enough to need halving
     }
     x[rng.integers(n, size=3), rng.integers(3, size=3)] = np.nan
-    return pd.DataFrame(x).add_prefix("x").assign(y=draw[loss](), w=WEIGHTS[weights](rng, n))
+    data = pd.DataFrame(x).add_prefix("x").assign(y=draw[loss](), w=WEIGHTS[weights](rng, n))
+    smooth = data.dropna().filter(like="x").iloc[:, :5]
+    ends = np.unique([smooth.idxmin(), smooth.idxmax()])  # the plain loop takes its knots from all rows
+    data.loc[ends, "w"] = data.w[ends].replace(0, 1)
+    return data
 
 
 def assert_equals_plain_loop(model, terms, data, loss):
@@ -56,7 +60,7 @@ def test_columns(shape, weights, loss):
     with pytest.warns(mb.BoostWarning, match="Dropped"):
         model = as_in_r.glmboost("y ~ .", data, family=FAMILIES[loss], weights="w", mstop=80)
     complete = data.dropna()
-    assert_equals_plain_loop(model, plain.columns(complete.filter(like="x")), complete, loss)
+    assert_equals_plain_loop(model, plain.columns(complete.filter(like="x"), complete.w), complete, loss)
 
 
 @every_loss
@@ -116,7 +120,7 @@ def test_held_out_risk_is_that_of_the_predictions(fit, shape, loss):
     held_out = 2.0 * (data["w"] == 0)
     model = fit("y ~ .", data, family=FAMILIES[loss], weights="w", oobweights=held_out, mstop=40)
     losses = plain.LOSSES[loss].loss(data[["y"]].to_numpy(), model.predict_path().to_numpy())
-    np.testing.assert_allclose(model.oob_risk, held_out.to_numpy() @ losses, rtol=1e-9)
+    np.testing.assert_allclose(model.oob_risk, held_out.to_numpy() / 2 @ losses, rtol=1e-9)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
@@ -137,7 +141,9 @@ def test_coarse_columns_lose_no_winner_among_near_ties_and_outliers(seed):
     rng = np.random.default_rng(seed)
     x = (rng.standard_t(1.5, (50, 1)) + 1e-3 * rng.standard_t(1.5, (50, 150))) * 10.0 ** rng.integers(-8, 8, 150)
     data = pd.DataFrame(x).add_prefix("x").assign(y=rng.standard_t(2, 50), w=rng.exponential(size=50) ** 4)
-    assert_equals_plain_loop(as_in_r.glmboost("y ~ .", data, weights="w", mstop=40), plain.columns(x), data, "gaussian")
+    assert_equals_plain_loop(
+        as_in_r.glmboost("y ~ .", data, weights="w", mstop=40), plain.columns(x, data.w), data, "gaussian"
+    )
 
 
 @pytest.mark.parametrize("df", [2.001, 2.5, 4, 9, 15])

@@ -55,7 +55,10 @@ def test_equals_the_plain_loop(seed):
     (kind, right, criterion), rng = CASES[seed], np.random.default_rng(seed)
     data = mixed_data(90, seed)
     terms, (weighted, shifted, forced, standardize) = TERMS[right](data), rng.random(4) < 0.5
-    w = data.w.to_numpy() * rng.choice([1, 0.7]) if weighted else np.ones(len(data))
+    given = data.w.to_numpy() * rng.choice([1, 0.7]) if weighted else np.ones(len(data))
+    ends = np.r_[data[list("xab")].idxmin(), data[list("xab")].idxmax()]  # the plain loop's knots are those of all rows
+    given[ends] = given.max()
+    w = given / given[given > 0].mean()
     penalty = None if "by=" in right else [None, None, 80.0, list(rng.uniform(20, 200, len(terms)))][rng.integers(4)]
     settings = {"penalty": penalty, "standardize": bool(standardize), "nu": rng.choice([0.1, 0.4])}
     if penalty is not None:
@@ -70,7 +73,7 @@ def test_equals_the_plain_loop(seed):
         family=family,
         mstop=12,
         criterion=criterion,
-        weights=w,
+        weights=given,
         offset="o" if shifted else None,
         mandatory=["z"] * int(forced),
         **settings,

@@ -100,7 +100,7 @@ def test_large_counts_start_at_their_mean(size):
 @pytest.mark.parametrize(("response", "family"), [("y", "gaussian"), ("yes", "binomial")])
 def test_weights_are_repeated_rows(response, family):
     data, formula = DATA[DATA.w > 0], f"{response} ~ a + x + bbs(b, differences=1)"
-    weighted = as_in_r.likboost(formula, data, family=family, weights="w", penalty=200, mstop=30)
+    weighted = as_in_r.likboost(formula, data, family=family, weights="w", penalty=200, resample="cases", mstop=30)
     repeated = as_in_r.likboost(formula, data.loc[data.index.repeat(data.w)], family=family, penalty=200, mstop=30)
     assert_allclose(weighted.coef(), repeated.coef(), atol=1e-9)
     assert_allclose(weighted.aic().criterion, repeated.aic().criterion)

@@ -37,7 +37,7 @@ def test_long_runs_reach_the_maximum_likelihood(data, family, reference, power):
 def test_start_and_nuisance_minimise_the_weighted_risk(data, family):
     data = data[data.y > 0]
     w = np.arange(len(data)) % 3
-    model = as_in_r.glmboost("y ~ a + offset(o)", data, family=family, weights=w, mstop=5)
+    model = as_in_r.glmboost("y ~ a + offset(o)", data, family=family, weights=w, mstop=5, resample="cases")
     start = optimize.minimize_scalar(lambda c: -w @ log_density(family, data.y, data.o + c, 1), (0, 1))
     scale = optimize.minimize_scalar(lambda t: -w @ log_density(family, data.y, model.fitted(), np.exp(t)), (-1, 1))
     np.testing.assert_allclose([model.start, np.log(model.nuisance)], [start.x, scale.x], atol=1e-6)

@@ -100,11 +100,12 @@ def test_a_cause_can_be_named():
 
 def test_leave_one_out_uses_the_difference_of_likelihoods():
     data = survival_data(25)
-    model = as_in_r.glmboost("Surv(time, event) ~ x + z", data, family=mb.CoxPH(), mstop=300)
+    model = as_in_r.glmboost("Surv(time, event) ~ x + z", data, family=mb.CoxPH(), mstop=300, center=False)
     folds = 1 - np.eye(25)
     risk = mb.cvrisk(model, folds).risk
     for i in (0, 7):
-        f = as_in_r.glmboost(model.formula, data, family=mb.CoxPH(), mstop=300, weights=folds[i]).fitted().to_numpy()
+        f = as_in_r.glmboost(model.formula, data, family=mb.CoxPH(), mstop=300, weights=folds[i], center=False)
+        f = f.fitted().to_numpy()
         want = negative_loglik(data, f, np.ones(25)) - negative_loglik(data, f, folds[i])
         assert risk.iloc[i, -1] == pytest.approx(want)
 

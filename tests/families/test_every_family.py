@@ -19,7 +19,7 @@ from support.recorded import ignoring_boost_warnings
 
 def ingredients(case, w, **arguments):
     """A model of no steps, and the response as its family's methods expect it."""
-    model = case.fit(weights=w, mstop=0, **arguments)
+    model = case.fit(weights=w, mstop=0, resample="cases", **arguments)
     return model, model.family.weighted(model._fit.needs_rows("Testing").outcome.y, w)
 
 
@@ -74,7 +74,9 @@ def test_the_gradient_is_the_derivative_of_the_risk(case):
 def test_the_start_minimises_the_weighted_risk_or_follows_its_rule(case):
     data, w = simulated(), case.weights().astype(float)
     if case.start:
-        assert case.fit(weights=w, mstop=0).start == pytest.approx(case.start(data, case.weights()), rel=1e-12)
+        assert case.fit(weights=w, mstop=0, resample="cases").start == pytest.approx(
+            case.start(data, case.weights()), rel=1e-12
+        )
         return
     for offset in (np.zeros(len(w)), 0.3 * data.x.to_numpy() - 2):
         model, y = ingredients(case, w, offset=offset)
@@ -121,7 +123,7 @@ def test_a_shift_changes_no_risk(case):
 @each_family
 def test_a_weight_is_a_number_of_copies(case):
     data, w = simulated(), case.weights()
-    weighted = case.fit(data, LINEAR, weights=w)
+    weighted = case.fit(data, LINEAR, weights=w, resample="cases")
     copied = case.fit(data.loc[data.index.repeat(w)].reset_index(drop=True), LINEAR)
     assert_array_equal(weighted.selection_path, copied.selection_path)
     assert_allclose(weighted.risk, copied.risk, rtol=1e-9)

@@ -32,7 +32,7 @@ def scipy_risk(kind, data, f, s):
 @each_family
 def test_a_long_run_reaches_the_maximum_of_the_likelihood(kind):
     data = simulated(kind)
-    model = as_in_r.glmboost(FORMULA, data, family=kind(), weights="w", mstop=300, nu=0.3)
+    model = as_in_r.glmboost(FORMULA, data, family=kind(), weights="w", mstop=300, nu=0.3, resample="cases")
     best = optimize.minimize(
         lambda p: scipy_risk(kind, data, p[0] + p[1] * data.x, np.exp(p[2])), [1, 0.5, 0], jac="3-point"
     )

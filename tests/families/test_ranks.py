@@ -47,7 +47,7 @@ def test_gehan_counts_a_weight_on_both_sides_of_a_pair():
     # R gives half of this with weights, and all of it with every row doubled.
     data = mb.datasets.load("wpbc")
     model = as_in_r.glmboost(
-        "Surv(time, status == 'R') ~ tsize", data, family="gehan", weights=[2] * len(data), mstop=0
+        "Surv(time, status == 'R') ~ tsize", data, family="gehan", weights=[2] * len(data), mstop=0, resample="cases"
     )
     assert model.risk[0] == pytest.approx(load_value("gehan-doubled-risk"), abs=0.005)
     assert model.start == pytest.approx(np.log(125))

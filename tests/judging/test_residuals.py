@@ -25,7 +25,7 @@ def at_the_maximum(response, family, data=DATA, **arguments):
 @pytest.mark.parametrize("kind", ["freq_weights", "var_weights"])
 def test_as_in_statsmodels(response, kind):
     w = np.resize([1, 2, 3], len(DATA)) / (1 if kind == "freq_weights" else 2)
-    model = at_the_maximum(response, GLMS[response][0], weights=w)
+    model = at_the_maximum(response, GLMS[response][0], weights=w, resample="cases" if kind == "freq_weights" else None)
     theirs = smf.glm(f"{response} ~ x + g", DATA, family=GLMS[response][1], **{kind: w}).fit(tol=1e-12)
     for type in ("response", "pearson", "deviance"):
         np.testing.assert_allclose(model.resid(type), getattr(theirs, f"resid_{type}"), atol=1e-5)

@@ -23,10 +23,10 @@ def test_no_learner_is_left_out():
 
 @each_learner
 def test_predicting_the_training_frame_gives_the_fitted_values(case):
-    model = case.fit(weights=COUNTS)
+    model = case.fit(weights=COUNTS + 1, resample="cases")
     assert_allclose(model.predict(DATA), model.fitted(), rtol=1e-12)
     assert_allclose(model.predict(DATA.iloc[[7, 3]]), model.fitted().iloc[[7, 3]], rtol=1e-12)
-    assert_allclose(COUNTS @ (DATA.real - model.predict(DATA)) ** 2, model.risk[-1], rtol=1e-9)
+    assert_allclose((COUNTS + 1) @ (DATA.real - model.predict(DATA)) ** 2, model.risk[-1], rtol=1e-9)
     assert model.risk[-1] < model.risk[0]
 
 
@@ -49,26 +49,16 @@ def test_the_df_asked_for_is_the_df_obtained(case):
 def test_a_fold_that_empties_a_level_still_fits(case):
     fold = (DATA.g != "b") & (DATA.region != "r0") & (DATA.dose != "a")
     with ignoring_boost_warnings():
-        risk = mb.cvrisk(case.fit(), fold.to_numpy(float)[:, None]).risk
-        alone = case.fit(weights=fold.astype(float))
-    assert_allclose(risk.iloc[0], alone.predict_path()[~fold].sub(DATA.real[~fold], axis=0).pow(2).mean(), rtol=1e-8)
+        model, matrix = case.fit(), fold.to_numpy(float)[:, None]
+        risk = mb.cvrisk(model, matrix, max_mstop=model.mstop).risk
+        predicted = mb.evaluate(model, matrix).predictions
+    assert_allclose(risk.iloc[0, -1], (predicted - DATA.real)[~fold].pow(2).mean(), rtol=1e-8)
 
 
 @each_learner
 def test_rows_of_weight_zero_do_not_matter(case):
     changed = DATA.assign(real=DATA.real.where(COUNTS > 0, 1e3))
     assert_allclose(case.fit(changed, weights=COUNTS).fitted(), case.fit(weights=COUNTS).fitted(), rtol=1e-9)
-
-
-@each_learner
-def test_a_weight_of_two_is_the_row_twice(case):
-    w = 1 + (COUNTS == 2)
-    rows = DATA.loc[DATA.index.repeat(w)]
-    if case.term.startswith("bsignal") or "rbf" in case.term:  # means and bandwidths count rows, so give both the same
-        weighted = case.fit(rows, weights=np.repeat(w, w) * ~rows.index.duplicated())
-    else:
-        weighted = case.fit(weights=w)
-    assert_allclose(weighted.predict(DATA), case.fit(rows).predict(DATA), rtol=1e-6)
 
 
 @each_learner

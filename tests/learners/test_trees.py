@@ -27,9 +27,9 @@ RISKS = load_value("tree-risks")
     ],
 )
 def test_factors_weights_and_controls_agree_with_r(term, weights, risk):
-    assert as_in_r.gamboost(f"time ~ {term}", DATA, mstop=30, weights=weights).risk[-1] == pytest.approx(
-        risk, rel=1e-10
-    )
+    assert as_in_r.gamboost(f"time ~ {term}", DATA, mstop=30, weights=weights, resample="cases").risk[
+        -1
+    ] == pytest.approx(risk, rel=1e-10)
 
 
 def test_many_levels_get_the_best_subset():

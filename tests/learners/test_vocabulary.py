@@ -28,7 +28,9 @@ def test_as_recorded_from_r(name):
     method = as_in_r.glmboost if word in ("ns", "bs", "poly", "cut") else as_in_r.gamboost
     data = {"array": GRID, "index": INDEXED}.get(word, FAT)
     with ignoring_boost_warnings():
-        model = method(recorded["formula"], data, mstop=30, weights=W if name == "words-array" else None)
+        model = method(
+            recorded["formula"], data, mstop=30, weights=W if name == "words-array" else None, resample="cases"
+        )
     assert (model.selection_path + 1).tolist() == recorded["selected"]
     assert_allclose(model.fitted(), recorded["fitted"], rtol=1e-5)
 

@@ -26,9 +26,11 @@ def test_the_trace_of_a_factor():
 )
 def test_the_trace_follows_the_true_path(family, variance):
     w = np.resize([1.0, 2, 0, 1], len(BIRTHWT))
-    model = as_in_r.glmboost("I(bwt < 2500) ~ age + lwt + ptl + ftv", BIRTHWT, family=family, mstop=30, weights=w)
+    model = as_in_r.glmboost(
+        "I(bwt < 2500) ~ age + lwt + ptl + ftv", BIRTHWT, family=family, mstop=30, weights=w, resample="cases"
+    )
     x = BIRTHWT[model.terms[1:]].astype(float)
-    x = np.column_stack([np.ones(len(x)), x - x.mean()])
+    x = np.column_stack([np.ones(len(x)), x - np.average(x, 0, w)])
     hat, want = np.zeros((len(x), len(x))), []
     for m, j in enumerate(model.selection_path, 1):
         smoother = np.outer(x[:, j], x[:, j] * w) / (w @ x[:, j] ** 2)

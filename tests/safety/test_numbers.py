@@ -59,7 +59,7 @@ def test_wild_weights_give_the_fits_of_plain_algebra():
     assert_allclose(
         as_in_r.likboost("real ~ x + z + v", DATA, weights=WILD, mandatory=["x", "z"], mstop=0).coef()[:3], want
     )
-    risk = plain.boost(plain.columns(design[:, 1:]), DATA.real, WILD, "gaussian", 50, 0.1)[1]
+    risk = plain.boost(plain.columns(design[:, 1:], WILD), DATA.real, WILD, "gaussian", 50, 0.1)[1]
     assert_allclose(as_in_r.glmboost("real ~ x + z", DATA, weights=WILD, mstop=50).risk, risk)
 
 

@@ -8,7 +8,8 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, TimeSeri
 import mboost_py as mb
 from support import as_in_r
 
-FORMULA, N = "y ~ bbs(x) + bbs(z) + bols(f)", 60
+# These terms do not depend on which rows have weight, so a fold can be fitted by hand.
+FORMULA, N = "y ~ bbs(x, boundary.knots = c(-4, 4)) + bols(z) + brandom(f, df = 1.5)", 60
 
 # Short paths keep the comparisons quick; the warning has a test of its own.
 short_paths = pytest.mark.filterwarnings("ignore:The held-out risk is smallest at the last step")
@@ -48,7 +49,7 @@ def test_it_equals_refitting_by_hand(data, type, scale):
 def test_an_offset_holds_in_every_fold(data):
     def fit(weights=None):
         return as_in_r.gamboost(
-            "count ~ bols(x) + z + offset(log(w))", data, family="poisson", weights=weights, mstop=20
+            "count ~ bols(x) + bols(z) + offset(log(w))", data, family="poisson", weights=weights, mstop=20
         )
 
     folds = mb.cv(N, B=3)

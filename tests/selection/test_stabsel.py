@@ -1,3 +1,5 @@
+from functools import partial
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -11,13 +13,13 @@ BODYFAT = mb.datasets.load("bodyfat")
 MODEL = as_in_r.glmboost("DEXfat ~ .", BODYFAT)
 
 
-@pytest.mark.parametrize("method", [as_in_r.gamboost, as_in_r.likboost])
+@pytest.mark.parametrize("method", [partial(as_in_r.gamboost, baselearner="bols"), as_in_r.likboost])
 @pytest.mark.parametrize("sampling", ["SS", "MB"])
 def test_it_counts_the_first_terms_of_separate_fits(method, sampling):
     w = np.resize([1, 2, 0], 71)
     model = method("DEXfat ~ .", BODYFAT, weights=w, mstop=60)
     folds, want = mb.cv(model, "subsampling", 4), np.zeros((61, 9))
-    samples = [*folds.T, *(w - folds.T if sampling == "SS" else ())]
+    samples = [*(w * folds.T), *(w * (1 - folds.T) if sampling == "SS" else ())]
     for sample in samples:
         path = method("DEXfat ~ .", BODYFAT, weights=sample, mstop=60).selection_path.tolist()
         for j in list(dict.fromkeys(path))[:2]:

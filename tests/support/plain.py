@@ -50,10 +50,10 @@ def indicators(g, df=None):
     return Term(x, np.eye(x.shape[1]), df)
 
 
-def columns(matrix):
+def columns(matrix, w=None):
     """An intercept, and each column centred."""
     matrix = np.asarray(matrix, float)
-    return [Term(column[:, None]) for column in (np.ones(len(matrix)), *(matrix - matrix.mean(axis=0)).T)]
+    return [Term(column[:, None]) for column in (np.ones(len(matrix)), *(matrix - np.average(matrix, 0, w)).T)]
 
 
 def solution_operator(term, w):
@@ -73,8 +73,7 @@ def solution_operator(term, w):
 def boost(terms, y, w, loss, mstop, nu=0.1):
     """The selections, the risk at each step, and the last predictor."""
     loss, y, w = LOSSES[loss], np.asarray(y, float), np.asarray(w, float)
-    if (w != np.floor(w)).any():
-        w = w * np.count_nonzero(w) / w.sum()
+    w = w * np.count_nonzero(w) / w.sum()
     operators = [solution_operator(term, w) for term in terms]
     f = np.full(len(y), loss.start(np.average(y, weights=w)))
     selected, risk = [], [w @ loss.loss(y, f)]
