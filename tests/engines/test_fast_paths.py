@@ -45,11 +45,11 @@ def simulate(n, p, loss, weights, seed=0):
     return data
 
 
-def assert_equals_plain_loop(model, terms, data, loss):
+def assert_equals_plain_loop(model, terms, data, loss, rows=slice(None)):
     selected, risk, f = plain.boost(terms, data["y"], data["w"], loss, model.mstop, model.nu)
     assert model.selection_path.tolist() == selected
     np.testing.assert_allclose(model.risk, risk, rtol=1e-8)
-    np.testing.assert_allclose(model.fitted(), f, rtol=0, atol=1e-8 * np.abs(f).max())
+    np.testing.assert_allclose(model.fitted()[rows], f[rows], rtol=0, atol=1e-8 * np.abs(f).max())
 
 
 @every_loss
@@ -175,7 +175,7 @@ def test_factors_of_many_levels_and_a_wide_surface(weights, loss):
     for text, term in terms.items():
         with ignoring_boost_warnings():
             model = as_in_r.gamboost(f"y ~ {text} + bols(x2)", data, family=FAMILIES[loss], weights="w", mstop=25)
-        assert_equals_plain_loop(model, [term, plain.line(data.x2)], data, loss)
+        assert_equals_plain_loop(model, [term, plain.line(data.x2)], data, loss, data.w > 0)
 
 
 def rowwise(left, right):
@@ -254,7 +254,7 @@ def test_the_screen_of_wide_data_loses_no_winner(scale):
     data = data.assign(x7=data.x0 + 1e-8 * data.x9, x8=data.x1 * scale, y=data.y * scale)
     model = as_in_r.glmboost("y ~ .", data, weights="w", mstop=200)
     data["x8"] = data.x1  # the plain loop's pinv cannot take such sizes
-    assert_equals_plain_loop(model, plain.columns(data.filter(like="x")), data, "gaussian")
+    assert_equals_plain_loop(model, plain.columns(data.filter(like="x"), data.w), data, "gaussian")
 
 
 @pytest.mark.parametrize("tau", [0.1, 0.5])

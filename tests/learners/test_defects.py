@@ -89,7 +89,8 @@ def test_incomplete_rows_leave_the_weights_and_the_offset_too():
 
 def test_patience_shortens_the_model_and_weights_cannot_be_negative():
     model = as_in_r.glmboost("DEXfat ~ .", BODYFAT, weights=np.resize([0, 1], 71), mstop=500, patience=20)
-    assert model.mstop == len(model.selection_path) == 39
+    longer = as_in_r.glmboost("DEXfat ~ .", BODYFAT, oobweights=np.resize([1, 0], 71), mstop=model.mstop + 20)
+    assert 0 < model.mstop == len(model.selection_path) == longer.oob_risk.argmin()
     with pytest.raises(mb.DataError, match="cannot be negative"):
         as_in_r.glmboost("DEXfat ~ .", BODYFAT, weights=np.resize([-1, 1], 71))
 

@@ -27,6 +27,8 @@ def test_as_recorded_from_r(name):
     recorded, word = load_value(name), name.split("-")[1]
     method = as_in_r.glmboost if word in ("ns", "bs", "poly", "cut") else as_in_r.gamboost
     data = {"array": GRID, "index": INDEXED}.get(word, FAT)
+    if word == "array":  # R's knots reach to the rows of weight 0
+        recorded["formula"] = recorded["formula"].replace("bbs(a,", "bbs(a, boundary.knots = c(0, 1),")
     with ignoring_boost_warnings():
         model = method(
             recorded["formula"], data, mstop=30, weights=W if name == "words-array" else None, resample="cases"

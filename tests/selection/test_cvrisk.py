@@ -42,7 +42,7 @@ def test_it_equals_refitting_by_hand(data, type, scale):
     model = as_in_r.gamboost(FORMULA, data, weights="w", mstop=20)
     folds = mb.cv(model, type, B=4)
     expected = [squared_error(data, data.w * w, data.w * (w == 0)) for w in folds.T]
-    assert_allclose(mb.cvrisk(model, folds).risk, expected)
+    assert_allclose(mb.cvrisk(model, folds, max_mstop=20).risk, expected)
 
 
 @short_paths
@@ -53,7 +53,7 @@ def test_an_offset_holds_in_every_fold(data):
         )
 
     folds = mb.cv(N, B=3)
-    for w, risk in zip(folds.T, mb.cvrisk(fit(), folds).risk.to_numpy(), strict=True):
+    for w, risk in zip(folds.T, mb.cvrisk(fit(), folds, max_mstop=20).risk.to_numpy(), strict=True):
         path, y = fit(w).predict_path()[w == 0].to_numpy(), data["count"].to_numpy()[w == 0, None]
         loss = (np.exp(path) - y * path).mean(axis=0)
         assert_allclose(np.diff(risk), np.diff(loss), atol=1e-10)
@@ -105,7 +105,7 @@ def test_tuning_lengthens_the_path_up_to_a_cap(data):
 def test_a_splitter_is_judged_on_its_test_rows_alone(data, model, splitter, options):
     splits = splitter.split(data, data.w, data.g if "groups" in options else None)
     expected = [squared_error(data, *(np.bincount(part, minlength=N) for part in split)) for split in splits]
-    assert_allclose(mb.cvrisk(model, splitter, **options).risk, expected)
+    assert_allclose(mb.cvrisk(model, splitter, max_mstop=20, **options).risk, expected)
 
 
 @short_paths
