@@ -128,7 +128,7 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
         panels = parameter_panels(
             self._fit,
             terms,
-            lambda part: self.parameter(part.description.response)._bands(ci, False),
+            lambda part: self.parameter(part.description.response)._bands(ci),
             named_variables(which),
             n,
             reference,

@@ -33,8 +33,8 @@ def test_the_limits_are_quantiles_of_separate_fits(method, options):
 def test_a_band_belongs_to_the_sum_of_a_variables_terms():
     model = as_in_r.gamboost(ADDITIVE, BODYFAT)
     result = mb.confint(model, 0.8, B_mstop=0, folds=FOLDS)
-    draws = [as_in_r.gamboost(ADDITIVE, BODYFAT, weights=w).partial_effect("age")["effect"] for w in FOLDS.T]
     band = result.partial_effect("age")
+    draws = [as_in_r.gamboost(ADDITIVE, BODYFAT, weights=w).partial_effect("age", band)["effect"] for w in FOLDS.T]
     assert_allclose(band[["lower", "upper"]].T, np.quantile(draws, [0.1, 0.9], axis=0), atol=1e-9)
     assert_allclose(result.partial_effect("age", band), band)
     assert list(result.table) == ["term", "age", "hipcirc", "effect", "lower", "upper"]
