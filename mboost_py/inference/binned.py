@@ -8,7 +8,7 @@ from ..learners.cells import Bins, Cells, Groups, Ranges
 from ..learners.psplines import difference_matrix
 from ..linalg.smoothing import mixed_form
 
-_FEW_LEVELS, _KNOTS, _WAVES = 30, 20, 4
+FEW_LEVELS, _KNOTS, _WAVES = 30, 20, 4
 
 
 def binned_form(cells: Cells, weights: np.ndarray, values: Values) -> tuple[np.ndarray, int, tuple[str, ...] | None]:
@@ -18,7 +18,7 @@ def binned_form(cells: Cells, weights: np.ndarray, values: Values) -> tuple[np.n
         return np.kron(*map(_side, cells.axes, margins)), 0, None
     (axis,), eye = cells.axes, np.eye(cells.width)
     seen, gap = np.flatnonzero(weights[:-1]), eye[:, -1:][:, : int(weights[-1] > 0)]
-    if len(seen) > _FEW_LEVELS and isinstance(axis, Groups):
+    if len(seen) > FEW_LEVELS and isinstance(axis, Groups):
         return eye, 0, None
     if isinstance(axis, Groups):
         lines, names = eye[:, seen[1:]], [f"{axis.key}[T.{axis.names[k]}]" for k in seen[1:]]

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..data.source import Table
+from ..data.values import label
 from ..inspection.coefficients import INTERCEPT
 from ..inspection.grids import modifiers
 from ..learners.cells import Cells
 from ..learners.learner import Learner, Linear
+from ..learners.linear import Indicators
 from ..learners.shapes import Constrained
 from ..linalg.design import Design
 from ..linalg.smoothing import mixed_form
 from ..model.description import Description
 from ..model.fitted import Model
 from ..model.placing import Placer
-from .binned import binned_form
+from .binned import FEW_LEVELS, binned_form
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,10 @@ def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:
     values = about.recipe.evaluate(basis.inputs, table)
     if isinstance(basis, Cells):
         return Part(j, design, *binned_form(basis, design.gram_diagonal(w), values))
+    if isinstance(basis, Indicators) and not basis.random_factors and basis.width <= FEW_LEVELS:
+        seen = np.flatnonzero(design.gram_diagonal(w))[1:]  # its ridge only served a fair selection
+        names = tuple(f"{basis.key}[T.{label(basis.levels[basis.key][k])}]" for k in seen)
+        return Part(j, design, np.eye(basis.width)[:, seen], len(seen), names)
     is_penalised = linear.penalty.df is not None or linear.penalty.lam > 0
     reads_matrix = any(isinstance(x, np.ndarray) and x.ndim == 2 for x in values.values())
     if basis.straight and not basis.random_factors and not (is_penalised and reads_matrix):

@@ -106,6 +106,16 @@ def test_a_factor_of_the_clusters_leaves_the_slope_within_them():
     assert_allclose(table.se[1:], smf.ols("real ~ x + site", data).fit().bse[1:-1], rtol=0.05)
 
 
+def test_a_factor_that_boosting_shrinks_gets_plain_contrasts():
+    data = DATA.assign(site=pd.Categorical(np.arange(300) % 12))
+    theirs = smf.ols("real ~ x + site", data).fit(cov_type="HC3")
+    model = as_in_r.gamboost("real ~ bols(x) + site", data, mstop=2)
+    table = mb.infer(model).table.loc[theirs.params.index[1:]]
+    assert_allclose(table[["estimate", "se"]].T, [theirs.params[1:], theirs.bse[1:]])
+    effect = mb.confint(model).partial_effect("site").effect
+    assert_allclose(effect[1:] - effect[0], theirs.params[1:-1])
+
+
 def test_by_default_all_terms_are_tested_wherever_the_model_stopped():
     early, late = (mb.infer(as_in_r.glmboost("real ~ x + z + g", DATA, mstop=mstop)).table for mstop in (0, 200))
     assert sorted(early.index) == sorted(NAMES)
