@@ -13,7 +13,6 @@ from ..data.values import Factor, Level, Value, Values, as_factor, label
 from ..linalg import pieces
 from ..linalg.design import Design
 from ..linalg.smoothing import Penalty
-from ..trees.sorting import threshold
 from .learner import Basis, Linear
 
 
@@ -26,12 +25,12 @@ class Ranges:
 
     @classmethod
     def of(cls, key: str, x: np.ndarray, w: np.ndarray, most: int) -> "Ranges":
-        """Of about equal weight. They part between values, so that units and shifts move no row to another bin."""
+        """Of about equal weight. They part between values, so that units and shifts do not matter."""
         seen = np.isfinite(x) & (w > 0)
         values, places = np.unique(x[seen], return_inverse=True)
         ends = distinct_ends(values)
         after = ends[thinned(np.bincount(np.searchsorted(ends, places), w[seen]), most)]
-        return cls(key, np.array(list(map(_cut, values[after].tolist(), values[after + 1].tolist()))))
+        return cls(key, _cuts(values, after) if len(after) else np.empty(0))
 
     @property
     def count(self) -> int:
@@ -82,9 +81,17 @@ class Groups:
 Bins = Ranges | Groups
 
 
-def _cut(low: float, high: float) -> float:
-    """A round number near the middle. From the exact middles, one value would give all the others."""
-    return threshold(low, high, 0.25)
+def _cuts(values: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Near the middles between sorted values. From the exact middles, one value would give all the others.
+
+    They are rounded as shares of the range, and so alike in all units. The share is irrational to avoid ties on a grid.
+    """
+    low, high = values[after], values[after + 1]
+    middle, unit = low / 2 + high / 2, (values[-1] / 2 - values[0] / 2) / np.pi
+    with np.errstate(all="ignore"):
+        step = unit * 10 ** np.floor(np.log10((high / 2 - low / 2) / unit))
+        cuts = values[0] + step * np.round((middle - values[0]) / step)
+    return np.where((low < cuts) & (cuts < high), cuts, middle)  # the middle where rounding has no digits to work with
 
 
 def thinned(weights: np.ndarray, most: int) -> np.ndarray:

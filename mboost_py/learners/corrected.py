@@ -146,5 +146,5 @@ def _shared(random: Basis, fixed: Linear, summed: Summed) -> np.ndarray:
     # A spline could follow any few levels. It gets the directions that it learns fast.
     own = smoother(by_level.T @ by_level + within / sizes.mean(), fixed.design_penalty)
     rates, axes = np.linalg.eigh(shared.T @ by_level @ own.inverse @ by_level.T @ shared)
-    count = min(np.sum(rates > _SLOW), max(np.sum(rates > 1 - 1e-6), random.width // 4))
+    count = min(int(np.sum(rates > _SLOW)), max(int(np.sum(rates > 1 - 1e-6)), random.width // 4))
     return shared @ axes[:, len(rates) - count :]

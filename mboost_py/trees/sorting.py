@@ -39,12 +39,12 @@ class SortedColumns:
         return part
 
 
-def threshold(low: float, high: float, leeway: float = 0.01, at_low: bool = False) -> float:
+def threshold(low: float, high: float, at_low: bool = False) -> float:
     """A number that parts two values, even if they are huge or have no float between them.
 
-    It is their middle or the lower one, rounded by at most a share of their distance, since it is saved.
+    It is their middle or the lower one, rounded by at most a hundredth of their distance, since it is saved.
     """
-    point = rounded(low if at_low else low / 2 + high / 2, leeway * high - leeway * low, upwards=at_low)
+    point = rounded(low if at_low else low / 2 + high / 2, high / 100 - low / 100, upwards=at_low)
     return point if low <= point < high else low
 
 

@@ -169,3 +169,21 @@ def test_a_default_df_suits_the_data_without_a_warning(term, df):
     rows = grouped().eval("y = (arm == 'b') * (1 + x**2) + x**2 + e")
     fits = [as_in_r.gamboost(f"y ~ {written}", rows).fitted() for written in (term, f"{term[:-1]}, df = {df})")]
     assert_allclose(*fits, atol=1e-8)
+
+
+@pytest.mark.parametrize("levels", [30, 140])
+@pytest.mark.parametrize(
+    ("fit", "response", "settings"),
+    [
+        (mb.gamboost, "cut(b, 3)", {"family": "multinomial", "nu": "auto"}),
+        (mb.likboost, "Surv(exp(b + e), z > -1)", {"family": "coxph"}),
+        (mb.gamboostLSS, "I(b + z)", {"method": "cyclic", "nu": "auto"}),
+    ],
+)
+def test_the_correction_holds_in_other_models(fit, response, settings, levels):
+    rows = grouped(levels, 4)
+    model = fit(f"{response} ~ bols(x) + brandom(g, df = 20)", rows, mstop=20, **settings)
+    effects = model.parameter("mu") if fit is mb.gamboostLSS else model
+    by_row = np.asarray(effects.predict(which="brandom(g, df = 20)"))
+    assert np.abs(by_row).max() > 1e-3
+    assert_allclose(rows.x.to_numpy() @ by_row, 0, atol=1e-8)

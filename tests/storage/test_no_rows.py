@@ -83,4 +83,11 @@ def test_rounded_cuts_give_the_same_bins_in_all_units(unit, shift):
     own, moved = (Ranges.of("x", each, np.ones(202), 256) for each in (x, x * unit + shift))
     assert_array_equal(moved.codes(x * unit + shift), own.codes(x))
     assert len(own.cuts) == 200
-    assert max(len(repr(cut)) for cut in own.cuts.tolist()) <= 10
+    assert_allclose((moved.cuts - shift) / unit, own.cuts, atol=1e-9)
+
+
+def test_cuts_do_not_change_with_the_last_digits_of_the_values():
+    rng = np.random.default_rng(0)
+    x = np.r_[-9, rng.normal(size=100), 9]
+    blurred = x + np.r_[0, 1e-9 * rng.normal(size=100), 0]
+    assert_array_equal(*(Ranges.of("x", each, np.ones(102), 256).cuts for each in (x, blurred)))
