@@ -63,7 +63,8 @@ def test_an_array_is_the_product_on_the_expanded_grid(family, tmp_path):
     loaded, new = mb.load(tmp_path / "model"), pd.DataFrame({"a": [0.1, 0.5] * 2, "b": [2, 2, 9, 9]})
     assert_allclose(loaded.predict({"a": [0.1, 0.5], "b": [2, 9]}), rows.predict(new))
     assert_allclose(loaded.predict(new), rows.predict(new))
-    assert_allclose(loaded.score(GRID), rows.score(CELLS))
+    with ignoring_boost_warnings():  # the last value of a has no weight
+        assert_allclose(loaded.score(GRID), rows.score(CELLS))
     assert (loaded.plot().axes[0].get_xlabel(), len(loaded.partial_effect(0, n=5))) == ("a", 25)
 
 

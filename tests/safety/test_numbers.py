@@ -23,8 +23,7 @@ TERMS = "bols(x) + bbs(z) + bols(g)"
 UNPENALISED = "is more than the data allow"
 ON_A_BOUND = "ended on (a|its upper|its lower) bound"
 OVERFLOW = "overflow to infinity"
-ONE_ROW = "one row of weight"
-FEW_VALUES = ("ties", "two rows", ONE_ROW)  # of z, for a spline with 4 df
+FEW_VALUES = ("ties", "two rows")  # of z, for a spline with 4 df
 
 
 @each_model
@@ -89,15 +88,10 @@ BINARY = [case.name for case in families.CASES if case.response in ("binary", "r
 REFUSED = {
     ("ties", "CoxPH-entry"): "a stop time after each start time",
     ("two rows", "Binomial-log"): "needs two classes, but the response 'rare' is always 0",
-    **{(ONE_ROW, name): "needs both classes among the rows of positive weight" for name in BINARY},
-    (ONE_ROW, "FineGray"): "no row of positive weight has an event",
-    (ONE_ROW, "Cindex"): "needs an event and a row that lasts as long",
     ("wild weights", "Cindex"): "needs weights of 0 or 1",
-    ("huge weights", "Cindex"): "needs weights of 0 or 1",
 }
 NO_SPREAD = {  # the rows that count leave a parameter of dispersion nothing to estimate
     "two rows": ["NBinomial", "Hurdle", "RCG"],
-    ONE_ROW: ["NBinomial", "Hurdle", "RCG", "GammaReg", "Weibull", "Loglog", "Lognormal"],
     "wild weights": ["NBinomial", "Hurdle", "RCG"],
     "constant": ["NBinomial", "Hurdle", "RCG", "GammaReg"],
     "perfect": ["GammaReg"],
@@ -106,7 +100,6 @@ UNSUITED_STEPS = {  # where the start or an early step fits exactly, a step of f
     **{("perfect", name): "too long" for name in ("Laplace", "QuantReg", "Gehan")},
     **{("constant", name): "too long" for name in ("QuantReg", "Gehan")},
     ("ties", "Gehan"): "too long",
-    (ONE_ROW, "QuantReg"): "too long",
     ("wild weights", "Binomial-cauchit"): "too short",
     ("perfect", "CoxPH-strata"): "too short",
 }
@@ -133,16 +126,15 @@ def test_every_family(kind, name):
     with warning_of(kind in FEW_VALUES and UNPENALISED, bounded, UNSUITED_STEPS.get((kind, name))):
         model = fit_family(name, HARD[kind])
     capped = (kind, name) == ("perfect", "Binomial-log")
-    assert_sound(model, HARD[kind].data, overflows=(kind, name) == (ONE_ROW, "Weibull"), capped=capped)
-    grows = (kind, name) == ("huge weights", "AUC")  # its gradient is a sum over the cases of the other class
-    assert_same_as_twin(model, lambda twin: fit_family(name, twin), HARD[kind].backwards() if grows else TWINS[kind])
+    assert_sound(model, HARD[kind].data, capped=capped)
+    assert_same_as_twin(model, lambda twin: fit_family(name, twin), TWINS[kind])
     if model.family.smooth:
         assert model.risk[-1] <= model.risk[0] + 1e-9 * abs(model.risk[0])
     if kind == "no steps":
         assert_close(model.fitted(), fit_family(name, HARD[kind]._replace(options={"mstop": 2}))[0].fitted())
 
 
-@pytest.mark.parametrize("kind", ["constant", ONE_ROW])
+@pytest.mark.parametrize("kind", ["constant"])
 @pytest.mark.parametrize(
     "name",
     [
@@ -208,10 +200,6 @@ def fit_likboost(family, setting, given):
 
 
 def refusal_of_likboost(kind, family, setting):
-    if kind == ONE_ROW and setting == "mandatory":
-        return "'v' is a combination of the others and a constant"
-    if kind == ONE_ROW and family == "binomial":
-        return "needs both classes"
     if (kind, family, setting) == ("two rows", "binomial", "mandatory"):
         return "may separate the classes"
     return None
@@ -256,11 +244,8 @@ def test_likboost(kind, family, setting):
     with warning_of(kind in FEW_VALUES and setting != "penalty" and UNPENALISED, idle_nu):
         model = fit_likboost(family, setting, HARD[kind])
     assert_sound(model, HARD[kind].data, overflows=(kind, family) == ("perfect", "coxph") and setting != "penalty")
-    # likboost takes weights as they are, so their size matters beside a ridge penalty, which Cox models always have.
-    sized = kind in ("huge weights", "tiny weights") and (setting == "penalty" or family == "coxph")
-    twin = HARD[kind].backwards() if sized else TWINS[kind]
-    assert_same_as_twin(model, lambda twin: fit_likboost(family, setting, twin), twin)
-    if kind == "duplicates" or (kind, setting) == ("huge weights", "penalty"):
+    assert_same_as_twin(model, lambda twin: fit_likboost(family, setting, twin), TWINS[kind])
+    if kind == "duplicates":
         assert_close(model.fitted(), plain_likboost(family, setting, HARD[kind]))
 
 
@@ -272,7 +257,6 @@ TOO_FEW_ROWS = {
 WITH_UNITS = {  # a ridge penalty, distances and a period are in the columns' units, and `by` multiplies by them
     "tiny": ("bols(x, z, g", "brad", "buser", "wave", "bkernel(x, z, v", "bsignal"),
     "shifted": ("bols(x, z, g", "buser", "brandom(region, by = x", "bkernel(x, z, v"),
-    "huge weights": ("btree(x, g", "bmono(x, constraint"),  # sizes of nodes and a fixed penalty are in cases
 }
 
 
@@ -289,7 +273,7 @@ def lacks_df(kind, term):
         return term.startswith("bsignal")
     if kind == "ties":  # x has three values, and (x, z) has five
         return term.startswith(("bbs(x, z", "bspatial")) and df >= 3
-    rows = {"two rows": 1 if "by = g" in term else 2, ONE_ROW: 1}  # one of the two has g's first level
+    rows = {"two rows": 1 if "by = g" in term else 2}  # one of the two has g's first level
     return df > rows.get(kind, np.inf)
 
 
@@ -316,7 +300,7 @@ def fit_adaboost(given):
     return as_in_r.adaboost("binary ~ x + z + g", given.data, **given.options)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in HARD if kind != ONE_ROW])
+@pytest.mark.parametrize("kind", HARD)
 def test_adaboost(kind):
     (data, _), w = HARD[kind], HARD[kind].weights
     model, twin = fit_adaboost(HARD[kind]), fit_adaboost(TWINS[kind])
@@ -330,6 +314,12 @@ def test_adaboost(kind):
         assert error == 0
 
 
+@pytest.mark.parametrize("fit", [mb.gamboost, mb.likboost, mb.blackboost])
+def test_one_row_of_weight_has_no_term_that_varies(fit):
+    with ignoring_boost_warnings(), pytest.raises(mb.DataError, match="no term that varies"):
+        fit("I(real > 2) ~ x + z + g", DATA, weights=1.0 * (DATA.index == ROW))
+
+
 def test_adaboost_refuses_one_row_of_weight():
-    with pytest.raises(mb.DataError, match="the weights leave only one of 'binary'"):
-        fit_adaboost(HARD[ONE_ROW])
+    with ignoring_boost_warnings(), pytest.raises(mb.DataError, match="the weights leave only one of 'binary'"):
+        as_in_r.adaboost("binary ~ x + z + g", DATA, weights=1.0 * (DATA.index == ROW))

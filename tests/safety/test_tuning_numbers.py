@@ -1,15 +1,18 @@
 """Tuning and selection on hard numbers give the right result, or the one error that names the cause."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
+from mboost_py.engines.problem import ignore_ticks
+from mboost_py.resampling.procedures import Steps
 from support import as_in_r
 from support.hard import HARD, TWINS, warning_of
 from support.recorded import ignoring_boost_warnings
 
-ONE_ROW = "one row of weight"
 MEASURES = {
     "cvrisk": lambda model: mb.cvrisk(model, mb.cv(model, B=3)).risk,
     "aic": lambda model: model.aic().df,
@@ -33,14 +36,14 @@ def fit(method, given):
 
 def refusal(kind, method, measure):
     """The type and the words of the error, if one is right."""
-    few = kind in ("two rows", ONE_ROW)
-    if method == "likboost" and (kind == ONE_ROW or (few and measure in ("cvrisk", "stabsel"))):
+    few = kind == "two rows"
+    if method == "likboost" and few and measure in ("cvrisk", "stabsel"):
         return mb.DataError, "Every candidate is constant on the rows of positive weight"
     if measure == "aic" and kind == "no steps":
         return ValueError, "A model without steps has no criterion"
-    if measure == "aic" and (few or (kind, method) == ("tiny weights", "likboost")):  # which counts 1e-10 cases
+    if measure == "aic" and few:
         return mb.DataError, "too few observations for the corrected AIC"
-    if (few and measure == "confint") or (kind == ONE_ROW and measure in ("cvrisk", "stabsel")):
+    if few and measure == "confint":
         return mb.DataError, "only 1 rows of positive weight, too few for"
     return None
 
@@ -49,7 +52,7 @@ def expected_warning(kind, measure):
     """Fifteen short steps are too few, unless there is nothing to learn or a few rows hold all the weight."""
     if kind == "no steps" and measure == "stabsel":
         return "fewer than q = 1 terms"
-    if kind in ("two rows", ONE_ROW, "no steps", "constant"):
+    if kind in ("two rows", "no steps", "constant"):
         return measure == "probing" and AT_THE_END[measure]
     if kind == "wild weights":
         return measure == "aic" and AT_THE_END[measure]
@@ -94,12 +97,18 @@ def changed(given, options):
     return given._replace(options=given.options | options)
 
 
+def by_hand(model, counts):
+    """The fit to a sample. All samples share the model's knots and centring, which a new call would learn anew."""
+    rows = replace(model._fit.training.rows, weights=model.weights.to_numpy() * counts)
+    return type(model)(Steps(model._fit, model._fit.stop).refit(rows, None, ignore_ticks))
+
+
 def check_cvrisk(risk, model, refit):
     """Before any step, a sample's risk is that of its mean on the rows that it left out."""
     y = model.fitted() + model.resid()
     for w, got in zip(mb.cv(model, B=3).T, risk, strict=True):
         held_out = model.weights * (w == 0)
-        for step, f in ((0, np.average(y, weights=w)), (-1, refit(weights=w).fitted())):
+        for step, f in ((0, np.average(y, weights=w * model.weights)), (-1, by_hand(model, w).fitted())):
             assert got[step] == pytest.approx(np.average((y - f) ** 2, weights=held_out), rel=1e-5)
 
 
@@ -118,7 +127,7 @@ def check_confint(limits, model, refit):
     assert (limits[:, 0] <= limits[:, 1]).all()
     samples = mb.cv(model, B=3)
     table = mb.confint(model, folds=samples, B_mstop=0).coefficients
-    refits = [refit(weights=w).coef().reindex(table.index, fill_value=0) for w in samples.T]
+    refits = [by_hand(model, w).coef().reindex(table.index, fill_value=0) for w in samples.T]
     want = np.quantile(refits, [0.025, 0.975], axis=0).T
     assert_allclose(table[["lower", "upper"]], want, rtol=1e-5, atol=1e-9)
 

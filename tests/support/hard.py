@@ -33,13 +33,6 @@ def given(data=DATA, **options):
     return Input(data, options)
 
 
-def _with_other_responses():
-    """Every row but ROW takes the responses of its mirror image."""
-    source = np.where(DATA.index == ROW, ROW, DATA.index[::-1])
-    responses = DATA.drop(columns=["x", "z", "g", "v", "site", "region", "dose", "on", "day"])
-    return DATA.assign(**responses.iloc[source].set_axis(DATA.index))
-
-
 _SHIFTED = DATA.assign(x=DATA.x + 1e9, z=DATA.z - 1e9)
 _TIES = DATA.assign(x=DATA.x.round(), z=1.0 * (DATA.z > 2), time=np.ceil(DATA.time / 3), real=DATA.real.round())
 _CONSTANT = DATA.assign(real=3.3, count=2, visits=2, amount=1.5, share=0.4, time=1.0, entry=0.0, hits=1, misses=1)
@@ -59,7 +52,6 @@ HARD = {
     "duplicates": given(DATA.assign(z=DATA.x)),
     "ties": given(_TIES),
     "two rows": given(DATA.iloc[[DATA.x.argmin(), DATA.x.argmax()]]),
-    "one row of weight": given(weights=1.0 * (DATA.index == ROW)),
     "wild weights": given(weights=WILD),
     "huge weights": given(weights=np.full(len(DATA), 1e12)),
     "tiny weights": given(weights=np.full(len(DATA), 1e-12)),
@@ -71,7 +63,6 @@ HARD = {
 TWINS = {kind: hard.backwards() for kind, hard in HARD.items()} | {
     "tiny": given(),
     "shifted": given(_SHIFTED.assign(x=_SHIFTED.x - 1e9, z=_SHIFTED.z + 1e9)),
-    "one row of weight": HARD["one row of weight"]._replace(data=_with_other_responses()),
     "huge weights": given(),
     "tiny weights": given(),
 }
