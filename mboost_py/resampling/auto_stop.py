@@ -1,6 +1,6 @@
 """The recipe of mstop="auto": how many steps to take, and which terms to drop, by the risk of held-out rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -75,20 +75,28 @@ class _AutoSearch:
             counts = np.pad(owners.cumsum(axis=0), ((1, 0), (0, 0)))[: whole.risk.shape[1]]
             tried = Candidates(counted, counts, whole.risk)
             return AutoStop(Stop.at_counts(tried.best), AutoTuning(lead), tried, whole.is_capped)
-        tuning, best, first = AutoTuning(lead), whole, Screening(lead, whole.steps, 0.0)
-        if self.learners is not None and len(self.learners) > 1 and whole.steps:
-            jobs = ((fold, first, path) for (fold, _), path in zip(self.folds, whole.paths, strict=True))
-            owed, before = self.workers.map(_reductions, self.problem, jobs, len(self.folds)), None
-            for share in _SHARES:
-                kept = [AutoTuning(kept=kept_terms(self.learners, own, share)) for own in owed]
-                if kept == before or all(each.kept is None for each in kept):
-                    continue
-                (lead, fewer), before = self._searched(kept), kept
-                if fewer.least.mean() > best.least.mean():
-                    break
-                tuning, best = AutoTuning(lead, None, replace(first, share=share)), fewer
-            tuning = rescreened(tuning, self.problem, self.learners, w)
-        return AutoStop(Stop(best.steps), tuning, best.risk, best.is_capped)
+        tried = [(AutoTuning(lead), whole)]
+        if self.learners is None or len(self.learners) < 2 or not whole.steps:
+            return AutoStop(Stop(whole.steps), AutoTuning(lead), whole.risk, whole.is_capped)
+        for tuning, search in self._with_fewer_terms(self.learners, Screening(lead, whole.steps, 0.0), whole):
+            least = min((each.least for _, each in tried), key=np.mean)
+            if _is_clear(search.least - least, 1):
+                break
+            tried.append((tuning, search))
+        tuning, best = tried[-1]
+        return AutoStop(Stop(best.steps), rescreened(tuning, self.problem, self.learners, w), best.risk, best.is_capped)
+
+    def _with_fewer_terms(
+        self, learners: Learners, first: Screening, whole: Search
+    ) -> Iterator[tuple[AutoTuning, Search]]:
+        """A new search for each share that drops more terms than the one before it."""
+        jobs = ((w, first, path) for (w, _), path in zip(self.folds, whole.paths, strict=True))
+        owed = self.workers.map(_reductions, self.problem, jobs, len(self.folds))
+        before = [AutoTuning()] * len(owed)
+        for share in _SHARES:
+            if (kept := [AutoTuning(kept=kept_terms(learners, own, share)) for own in owed]) != before:
+                (lead, search), before = self._searched(kept), kept
+                yield AutoTuning(lead, None, replace(first, share=share)), search
 
     def _searched(self, tunings: Sequence[AutoTuning]) -> tuple[int, Search]:
         """The lead, and the folds' paths. The location goes first, or the scale would absorb its curves."""
@@ -121,8 +129,13 @@ def has_levelled(risk: np.ndarray, negligible: float) -> bool:
     """Whether the last third of the folds' paths gains less than chance would, or a negligible share of the whole."""
     mean = risk.mean(axis=0)
     gains = risk[:, mean[: int(len(mean) / _GROWTH) + 1].argmin()] - risk[:, mean.argmin()]
-    error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else 0.0
-    return not gains.mean() > max(_FAINT * error, negligible * (mean[0] - mean.min()))
+    return not (_is_clear(gains, _FAINT) and gains.mean() > negligible * (mean[0] - mean.min()))
+
+
+def _is_clear(differences: np.ndarray, errors: float) -> bool:
+    """Whether the mean of the folds' differences exceeds so many standard errors."""
+    spread = differences.std(ddof=1) if len(differences) > 1 else 0.0
+    return bool(differences.mean() > errors * spread / np.sqrt(len(differences)))
 
 
 def rescreened(

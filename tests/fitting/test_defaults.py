@@ -70,8 +70,8 @@ def test_resampling_does_not_inherit_the_choice_of_terms():
     assert "Dropped" in model.summary().as_text()
     folds = mb.cv(60, "kfold", 3)
     rows = [pd.Series(w > 0) for w in folds.T]
-    risk = mb.cvrisk(model, folds).risk[model.mstop]
-    scores = mb.evaluate(model[model.mstop], [(np.flatnonzero(r), np.flatnonzero(~r)) for r in rows])
+    risk = mb.cvrisk(model, folds).risk[model.mstop - 1]
+    scores = mb.evaluate(model[model.mstop - 1], [(np.flatnonzero(r), np.flatnonzero(~r)) for r in rows])
     assert scores.pooled["loss"] == pytest.approx(risk.mean())
     assert 'all of mstop="auto"' in mb.evaluate(model, 3).summary().as_text()
 

@@ -232,7 +232,7 @@ def test_the_unit_of_the_weights_and_rows_without_any_change_nothing(fit, terms)
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 def test_the_default_call_drops_the_same_terms(family):
     rng = np.random.default_rng(0)
-    data = pd.DataFrame(rng.normal(size=(600, 6))).add_prefix("v").assign(fold=np.arange(600) % 2)
+    data = pd.DataFrame(rng.normal(size=(600, 6))).add_prefix("v").assign(fold=np.arange(600) % 3)
     data["y"] = 3 * data.v0 + rng.logistic(size=600)
     data["y"] = data.y > 0 if family == "binomial" else data.y
     model, whole = (mb.glmboost("y ~ .", rows, family=family, folds="fold") for rows in (split(2, data), data))
