@@ -17,7 +17,8 @@ from .meaning import statsmodels_family
 from .roots import positive_root
 
 # Where RCG's searches for the shape and the correlation end. A correlation of 0.001 is as good as none.
-_SHAPES, _ODDS = (1e-6, 1e10), (1 / 999, 1e10)
+# The gradient grows with the product of the upper ends, and halving must be able to tame it.
+_SHAPES, _ODDS = (1e-6, 1e5), (1 / 999, 1e4)
 _CORRELATIONS = tuple(odds / (1 + odds) for odds in _ODDS)
 
 
@@ -43,7 +44,8 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     """
 
     parameter = "shape"
-    near_infinity = "The response is fitted exactly."
+    limits = (1e-6, 1e9)  # the gradient grows with the shape, and halving must be able to tame it
+    near_infinity = "The response is fitted all but exactly."
     least = 0.0
     ratio = "ratio of means"
 

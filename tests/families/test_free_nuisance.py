@@ -36,9 +36,9 @@ def test_a_precise_share():
     rng = np.random.default_rng(0)
     x = rng.normal(size=N)
     t = np.arcsinh(rng.standard_t(6, N) / np.sqrt(6))  # its density is proportional to cosh(t) ** -6
-    y = special.expit(2 * np.arcsinh(np.sqrt(1e-4) * np.sinh(t)) - 0.1 * x)
+    y = special.expit(2 * np.arcsinh(np.sqrt(1e-3) * np.sinh(t)) - 0.1 * x)
     shape, rho = fit(y, mb.RCG(), x).nuisance
-    assert [shape, 1 - rho] == pytest.approx([3, 1e-4], rel=0.3)
+    assert [shape, 1 - rho] == pytest.approx([3, 1e-3], rel=0.3)
 
 
 @pytest.mark.parametrize("a", [0.3, 999.0, 1000.0, 1e5, 1e10])
