@@ -40,15 +40,8 @@ class Search(NamedTuple):
         return self.risk[:, self.steps]
 
 
-def tune(
-    problem: Problem,
-    folds: Folds,
-    workers: Workers,
-    longest: int = LONGEST,
-    first: int = FIRST_LENGTH,
-    tunings: Sequence[AutoTuning] | None = None,
-) -> Risks:
-    risks, is_capped = tuned(problem, folds, workers, longest, first, tunings)
+def tune(problem: Problem, folds: Folds, workers: Workers, longest: int = LONGEST) -> Risks:
+    risks, is_capped = tuned(problem, folds, workers, longest)
     if is_capped:
         warn_of_cap(problem, longest)
     return risks
@@ -59,25 +52,39 @@ def warn_of_cap(problem: Problem, longest: int) -> None:
     warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")
 
 
-def tuned(
-    problem: Problem,
-    folds: Folds,
-    workers: Workers,
-    longest: int,
-    first: int = FIRST_LENGTH,
-    tunings: Sequence[AutoTuning] | None = None,
-) -> tuple[Risks, bool]:
+def tuned(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tuple[Risks, bool]:
     """Double the path until the minimum is clearly inside it. Also whether the cap ended that."""
-    lengths = [min(first, longest)]
+    first = min(FIRST_LENGTH, longest)
     if problem.counted:
-        tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), lengths[0], longest)
+        tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), first, longest)
         return tried, tried.best.max() == longest
+    search = lengthened_search(problem, folds, workers, _doublings(first, longest), _has_minimum)
+    return search.risk, search.is_capped
+
+
+def risks_until_minimum(
+    problem: Problem, folds: Folds, workers: Workers, first: int, tunings: Sequence[AutoTuning]
+) -> np.ndarray:
+    """The folds' risks on paths of the first length; or if its last step is the best, as `tuned` would find them."""
+
+    def is_enough(risk: np.ndarray) -> bool:
+        return _has_minimum(risk) or (risk.shape[1] == first + 1 and bool(risk.mean(axis=0).argmin() < first))
+
+    search = lengthened_search(problem, folds, workers, _doublings(first, LONGEST), is_enough, tunings)
+    if search.is_capped:
+        warn_of_cap(problem, search.risk.shape[1] - 1)
+    return search.risk
+
+
+def _doublings(first: int, longest: int) -> list[int]:
+    lengths = [first]
     while lengths[-1] < longest:
         lengths.append(min(2 * lengths[-1], longest))
-    search = lengthened_search(
-        problem, folds, workers, lengths, lambda risk: is_settled(risk, np.arange(risk.shape[1])), tunings
-    )
-    return search.risk, search.is_capped
+    return lengths
+
+
+def _has_minimum(risk: np.ndarray) -> bool:
+    return is_settled(risk, np.arange(risk.shape[1]))
 
 
 def lengthened_search(

@@ -12,7 +12,7 @@ from ..resampling.auto_stop import fold_tunings
 from ..resampling.candidates import Candidates
 from ..resampling.folds import Folds
 from ..resampling.given_folds import as_folds
-from ..resampling.tuning import FIRST_LENGTH, LONGEST, candidate_risks, fold_risks, tune
+from ..resampling.tuning import FIRST_LENGTH, LONGEST, candidate_risks, fold_risks, risks_until_minimum, tune
 from ..resampling.workers import Workers
 from ..results.cv_result import CVResult, cv_result
 from ..results.partitioned_result import PartitionedResult
@@ -46,8 +46,8 @@ def cvrisk(
         test positions. Arrays have a row per row of the data or per row used. A vector of only 0 and 1 is one
         fold's weights. Rows that a split leaves out of both parts count in neither.
     max_mstop : int, optional
-        The length of the paths. By default they begin as long as the model's, or as those that tuned it, and are
-        doubled until the minimum is clearly inside them, up to 10,000 steps.
+        The length of the paths. By default they begin as long as the model's, or as those that tuned it, and if
+        the last step is the best, they are doubled until the minimum is clearly inside them, up to 10,000 steps.
     grid : DataFrame, optional
         For a cyclic distributional model: the counts to try, with a column per parameter and a row per candidate.
         Without it they are searched for, up to `max_mstop` or 10,000.
@@ -98,7 +98,7 @@ def cvrisk(
 def _along_steps(model: Result, problem: Problem, folds: Folds, workers: Workers, max_mstop: int | None) -> CVResult:
     length, tunings = model._longest(max_mstop).mstop, fold_tunings(model._fit.description, problem, folds, workers)
     if max_mstop is None:
-        return cv_result(tune(problem, folds, workers, max(length, LONGEST), length or FIRST_LENGTH, tunings))
+        return CVResult(risks_until_minimum(problem, folds, workers, length or FIRST_LENGTH, tunings))
     result = CVResult(fold_risks(problem, folds, length, workers, tunings))
     if length and result.mstop == length:
         warn(f"The held-out risk is smallest at the last step, {length}. Raise max_mstop to find its minimum.")
