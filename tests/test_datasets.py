@@ -1,6 +1,7 @@
 import json
 import runpy
 import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +95,21 @@ def test_loads_from_the_layout_of_a_wheel(tmp_path):
 @pytest.mark.parametrize("name", datasets.names())
 def test_origin_and_licence_are_documented(name):
     assert f"| `{name}` |" in (DATA / "README.md").read_text()
+
+
+def test_the_package_declares_the_licences_of_its_data_and_ships_their_texts():
+    root = Path(__file__).parents[1]
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    rows = [line for line in (root / "data/README.md").read_text().splitlines() if line.startswith("| `")]
+    in_spdx = {
+        "GPL-2": "GPL-2.0-only",
+        "GPL-3": "GPL-3.0-only",
+        "GPL-2 or later": "GPL-2.0-or-later",
+        "GPL-2 or GPL-3": "(GPL-2.0-only OR GPL-3.0-only)",
+    }
+    assert set(project["license"].split(" AND ")) == {
+        "BSD-3-Clause",
+        *(in_spdx[row.split("|")[-2].strip()] for row in rows),
+    }
+    texts = "".join(file.read_text() for pattern in project["license-files"] for file in root.glob(pattern))
+    assert "Version 2, June 1991" in texts and "Version 3, 29 June 2007" in texts
