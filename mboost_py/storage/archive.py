@@ -8,7 +8,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -89,7 +89,8 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(descriptor)
         ordinary.touch(exist_ok=False)  # shows a new file's permissions: the umask cannot be read without setting it
-        shutil.copymode(path if path.exists() else ordinary, unfinished)
+        with suppress(OSError):  # some file systems have no permissions to change
+            shutil.copymode(path if path.exists() else ordinary, unfinished)
         os.replace(unfinished, path)
     finally:
         unfinished.unlink(missing_ok=True)

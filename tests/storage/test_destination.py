@@ -1,5 +1,6 @@
 """Who can read a saved model, and what saving does to whatever is at the path."""
 
+import errno
 import os
 import stat
 
@@ -49,3 +50,15 @@ def test_a_link_is_followed(model, tmp_path):
     (tmp_path / "link").symlink_to("model")
     model.save(tmp_path / "link")
     assert (tmp_path / "link").is_symlink() and mb.load(tmp_path / "model").mstop == 2
+
+
+@pytest.mark.parametrize("code", [errno.EPERM, errno.ENOTSUP])
+def test_a_file_system_that_refuses_to_change_permissions(tmp_path, monkeypatch, code):
+    def refuse(*arguments, **options):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(os, "chmod", refuse)
+    model = mb.glmboost("DEXfat ~ age", mb.datasets.load("bodyfat"), mstop=3)
+    model.save(tmp_path / "model")
+    assert mb.load(tmp_path / "model").coef().equals(model.coef())
+    assert [file.name for file in tmp_path.iterdir()] == ["model"]
