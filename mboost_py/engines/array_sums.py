@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import threads
-from ..families.abilities import Kinked, RowSum
+from ..families.abilities import Kinked, RowSum, ShiftInvariant
 from ..families.family import as_columns, take, weighted_sum
 from ..linalg.smoothing import Smoother
 from .kinks import lowest_kink
@@ -17,6 +17,7 @@ from .path import Path
 from .problem import Componentwise
 from .row_sums import FitLine, LeastSquares, RowSums
 
+_ROUNDING = 1e-11
 _TURNS = 10  # that the mandatory terms and the nuisance parameters take at the start
 
 
@@ -141,11 +142,18 @@ class _Line(FitLine[_Point]):
 
     def best_length(self, guess: float = 0.0, longest: float = math.inf, is_smooth: bool = False) -> float:
         sums, origin = self.sums, self.origin
+        if isinstance(sums.family, ShiftInvariant) and self._is_flat():
+            return 0.0
         if not isinstance(sums.family, Kinked):
             return super().best_length(guess, longest, is_smooth)
         return min(
             lowest_kink(sums.y - origin.f[0], self._direction[0], sums.w, origin.u[0], *sums.family.slopes), longest
         )
+
+    def _is_flat(self) -> bool:
+        """Whether the slope is only rounding, as along a constant that the risk ignores. A search would run off."""
+        terms = (self.origin.u * self._weighted_direction)[:, self.sums.w > 0]
+        return bool(abs(terms.sum()) <= _ROUNDING * np.abs(terms).sum())
 
     @cached_property
     def _weighted_direction(self) -> np.ndarray:

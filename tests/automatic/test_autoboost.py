@@ -123,7 +123,7 @@ def test_every_family_learns_the_signal_and_is_saved(case, tmp_path):
 
 @pytest.mark.parametrize("term", [learners.CASES[i].term for i in (3, 6, 8, 22, 24, 29, 31)])
 def test_a_written_learner_is_used_as_written(term, tmp_path):
-    rows = learners.frame().eval("real = real + 2 * (region == 'r1')")
+    rows = learners.frame().assign(real=lambda d: d["real"] + 2 * (d["region"] == "r1"))
     model = mb.autoboost(f"real ~ {term} + z", rows, env=learners.ENV, interactions=0)
     assert model.selected[0] == term
     model.save(tmp_path / "model", data=True)

@@ -91,12 +91,12 @@ def subjects(digits):
 
 @pytest.mark.parametrize(
     "rows",
-    [pd.concat([10 * noise(200, 1).eval("y = y / 10")] * 2), subjects(12), subjects(0)],
+    [pd.concat([noise(200, 1) * [10, 10, 10, 1]] * 2), subjects(12), subjects(0)],
     ids=["copies", "subjects", "rounded subjects"],
 )
 def test_related_rows_are_not_memorised(rows):
     model = mb.autoboost("y ~ .", rows)
-    assert model.score(10 * noise(2000, 2).eval("y = y / 10"))["r2"] > -0.06
+    assert model.score(noise(2000, 2) * [10, 10, 10, 1])["r2"] > -0.06
     assert model.held_out_loss > 0.95 * rows["y"].var()
 
 
@@ -132,7 +132,7 @@ def test_a_frequency_table_must_say_what_its_weights_mean(fit):
 
 
 def test_a_long_table_of_small_frequencies_is_one_too():
-    cases = table(3000, 0).eval("x = x.round(1)")
+    cases = table(3000, 0).round({"x": 1})
     cells = cases.groupby(["x", "g", "event"]).size().reset_index(name="n")
     with pytest.raises(mb.DataError, match="frequencies"):
         mb.glmboost("event ~ x + g", cells, family="binomial", weights="n")

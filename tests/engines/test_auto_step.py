@@ -40,3 +40,16 @@ def test_tuning_suggests_it_when_steps_are_too_short():
 def test_auc_has_no_best_step():
     with pytest.raises(ValueError, match="no meaning"):
         as_in_r.glmboost("low ~ age", BIRTHWT, family=mb.AUC(), nu="auto")
+
+
+@pytest.mark.parametrize("family", ["coxph", "finegray", "gehan"])
+@pytest.mark.parametrize(("fit", "terms"), [(mb.glmboost, "x + g"), (mb.gamboost, "bols(x) + bols(g)")])
+def test_a_constant_that_the_risk_ignores_does_not_drift(fit, terms, family):
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        x, g = rng.normal(size=200), rng.integers(2, size=200)
+        death, loss = rng.exponential(np.exp(-0.6 * x)), rng.exponential(size=200)
+        rows = {"x": x, "g": g, "time": np.minimum(death, loss), "event": death < loss}
+        strata = " + strata(g)" * (family == "coxph")
+        model = fit(f"Surv(time, event) ~ {terms}{strata}", rows, family=family, mstop=60 if family == "gehan" else 500)
+        assert (model.fitted() - model.start).groupby(g).mean().abs().max() < 0.5
