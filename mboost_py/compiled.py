@@ -6,16 +6,20 @@ may return no array inside a tuple: Numba would turn Ctrl-C into a SystemError.
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numba import njit
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba import config, njit
+from numba.extending import intrinsic
 from numpy.typing import DTypeLike
 
 Returned = TypeVar("Returned")
+
+# What Numba hands to an intrinsic. Their classes are no part of its interface.
+Context: TypeAlias = Any
+Signature: TypeAlias = Any
+Typed: TypeAlias = tuple[Signature, Callable[..., Any]]  # a signature, and the function that emits the code
 
 
 def kernel(function: Callable[..., Returned]) -> Callable[..., Returned]:
@@ -41,31 +45,14 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike = float) -> np.ndarray:
     return space[first : first + size].view(dtype).reshape(shape)
 
 
+def vectorised(plain: Callable[..., Any]) -> Callable[[Callable[..., Typed]], Callable[..., Any]]:
+    """Makes an intrinsic of a function that emits LLVM. With NUMBA_DISABLE_JIT=1, `plain` does the same in Python."""
+    return lambda typing: plain if config.DISABLE_JIT else intrinsic(typing)
+
+
 def _compiled(function: Callable[..., Returned], freedom: bool | set[str]) -> Callable[..., Returned]:
-    compiled = njit(function, nogil=True, error_model="numpy", fastmath=freedom)
-    with suppress(RuntimeError):  # nowhere to write
-        compiled._cache = _DispensableCache(function)  # as cache=True does, which takes no other class
-    return compiled
-
-
-class _DispensableCache(FunctionCache):
-    """Numba's own lets a full disk or a damaged file end the call. Here they cost only a compilation."""
-
-    def load_overload(self, signature: object, context: object) -> object:
-        """Numba's own first sets up the whole compiler, which takes longer than a small fit and its imports."""
-        try:
-            rtsys.initialize(context)
-            return self._load_overload(signature, context)
-        except Exception:  # a damaged pickle can raise anything
-            self._forget()
-            return None
-
-    def save_overload(self, signature: object, result: object) -> None:
-        try:
-            super().save_overload(signature, result)
-        except Exception:
-            self._forget()  # the index is written first, and may now point to the code of an older source
-
-    def _forget(self) -> None:
-        with suppress(OSError):
-            self.flush()
+    compile = partial(njit, function, nogil=True, error_model="numpy", fastmath=freedom)
+    try:
+        return compile(cache=True)
+    except RuntimeError:  # nowhere to write
+        return compile()

@@ -2,9 +2,11 @@ import signal
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 
 plt.switch_backend("Agg")
+pd.set_option("compute.use_numexpr", False)  # where it is installed, eval() would take fewer expressions
 # A shell starts a background job with Ctrl-C ignored, and the tests that interrupt a fit would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

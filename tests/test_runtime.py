@@ -1,16 +1,18 @@
-"""The limit on BLAS, and Numba's cache."""
+"""The limit on BLAS, and Numba's settings."""
 
-import errno
-import runpy
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
-from numba.core import caching, config
 from threadpoolctl import ThreadpoolController
 
 from mboost_py import runtime
+from mboost_py.compiled import kernel
 from mboost_py.threads import LARGE, each, sharing_work
 
 
@@ -68,45 +70,41 @@ def test_the_threads_of_one_fit_have_the_limit_too(blas):
     assert blas() == {3}
 
 
-@pytest.fixture
-def fresh(tmp_path, monkeypatch):
-    """Gives a kernel that adds a constant, as a new process would find it."""
-    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path / "cache"))
-    source = tmp_path / "toy.py"
-
-    def load(constant=1):
-        text = f"from mboost_py.compiled import kernel\n@kernel\ndef add(x):\n    return x + {constant}\n"
-        if not source.exists() or source.read_text() != text:
-            source.write_text(text)
-        return runpy.run_path(str(source), run_name="runpy")["add"]
-
-    return load
+def test_a_kernel_runs_where_no_cache_can_be_written():
+    exec("def add(x):\n    return x + 1", space := {})  # it has no file, beside which a cache could lie
+    assert kernel(space["add"])(1) == 2
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-@pytest.mark.parametrize("damage", [lambda old: b"", lambda old: old[: len(old) // 2], lambda old: b"no pickle"])
-def test_a_damaged_cache_is_replaced(fresh, tmp_path, suffix, damage):
-    fresh()(1)
-    (file,) = tmp_path.rglob(f"*.{suffix}")
-    file.write_bytes(damage(file.read_bytes()))
-    assert fresh()(1) == 2
-    assert (add := fresh())(1) == 2 and add.stats.cache_hits
+FITS = """
+import sys, numpy as np, mboost_py as mb
+rng = np.random.default_rng(0)
+x = rng.normal(size=(80, 300))
+d = dict(a=x[:, 0], b=x[:, 1], g=rng.choice(list("pqr"), 80), y=x[:, 0] + x[:, 2] + rng.normal(size=80))
+d |= dict(e=d["y"] > 0, t=np.exp(d["y"]), n=rng.poisson(np.exp(d["a"] / 2)))
+models = [
+    mb.gamboost("y ~ a + b + g", d, folds=8, max_mstop=8),
+    mb.gamboost("y ~ bspatial(a, b, knots = 3) + bbs(a, by = b) + brandom(g) + bmono(a)", d, mstop=4),
+    mb.gamboost("e ~ a + b + g + bols(a)", d, family="binomial", mstop=4),
+    mb.glmboost(x, d["y"], mstop=6),
+    mb.glmboost(x, d["e"], family="binomial", mstop=6),
+    mb.glmboost("n ~ a + b", d, family="nbinomial", mstop=4),
+    mb.glmboost("y ~ a + b", d, family=mb.QuantReg(0.7), mstop=4),
+    mb.glmboost("Surv(t, e) ~ a + b", d, family="coxph", mstop=4),
+    mb.likboost("Surv(t, e) ~ a + bbs(b)", d, family="coxph", mstop=3),
+    mb.likboost("n ~ a + bbs(b)", d, family="poisson", mstop=3),
+    mb.blackboost("y ~ a + b + g", d, mstop=3),
+    mb.adaboost("e ~ a + b + g", d, mstop=3),
+    mb.gamboostLSS("y ~ a + b", d, mstop=6),
+    mb.autoboost("I(y + 9 * (g == 'p') * e) ~ g + e", d, groups=np.arange(80) % 2),
+]
+np.save(sys.argv[1], np.column_stack([model.predict(type="response") for model in models]))
+"""
 
 
-@pytest.mark.parametrize("step", ["_save_index", "_save_data"])
-def test_a_full_disk_neither_ends_the_call_nor_revives_older_code(fresh, monkeypatch, step):
-    def fail(*arguments):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    fresh(1)(1)
-    with monkeypatch.context() as patch:
-        patch.setattr(caching.IndexDataCacheFile, step, fail)
-        assert fresh(10)(1) == 11
-    assert fresh(10)(1) == 11
-
-
-def test_a_cache_whose_folder_has_become_a_file(fresh, tmp_path):
-    add = fresh()
-    (tmp_path / "cache").rename(tmp_path / "moved")
-    (tmp_path / "cache").touch()
-    assert add(1) == 2
+@pytest.mark.filterwarnings("ignore::mboost_py.BoostWarning")
+def test_fits_are_the_same_without_compiling(tmp_path, monkeypatch):
+    plain, compiled = tmp_path / "plain.npy", tmp_path / "compiled.npy"
+    subprocess.run([sys.executable, "-c", FITS, plain], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, check=True)
+    monkeypatch.setattr(sys, "argv", ["", compiled])
+    exec(FITS, {})
+    np.testing.assert_allclose(np.load(plain), np.load(compiled), atol=1e-7)

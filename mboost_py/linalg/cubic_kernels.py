@@ -1,15 +1,13 @@
 """Passes over the rows of a cubic piece, four rows at a time. All arrays must be contiguous."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.base import BaseContext
-from numba.core.typing import Context, Signature
-from numba.extending import intrinsic
+from numba.core import cgutils
 
-from ..compiled import kernel
+from ..compiled import Context, Signature, Typed, kernel, vectorised
 
 
 class _Fours:
@@ -18,12 +16,13 @@ class _Fours:
     four = ir.VectorType(ir.DoubleType(), 4)
 
     def __init__(
-        self, context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
+        self, context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
     ) -> None:
         *arrays, self.i = given
         self.builder = builder
         self.arrays = [
-            context.make_array(kind)(context, builder, x).data for kind, x in zip(signature.args, arrays, strict=False)
+            cgutils.create_struct_proxy(kind)(context, builder, x).data
+            for kind, x in zip(signature.args, arrays, strict=False)
         ]
 
     def place(self, data: ir.Value, at: ir.Value) -> ir.Value:
@@ -49,15 +48,23 @@ class _Fours:
         return [mixed(halves[k % 2], *(lane + 2 * (k // 2) for lane in (0, 1, 4, 5))) for k in range(4)]
 
 
-@intrinsic
+def _plain_moments(cell: np.ndarray, t: np.ndarray, v: np.ndarray, sums: np.ndarray, i: int) -> None:
+    for k in range(4):
+        sums[16 * int(cell[i + k]) + 4 * k :][:4] += v[i + k] * t[i + k] ** np.arange(4)
+
+
+def _plain_values(cell: np.ndarray, t: np.ndarray, coef: np.ndarray, out: np.ndarray, i: int) -> None:
+    for k in range(i, i + 4):
+        out[k] += coef.ravel()[4 * int(cell[k]) :][:4] @ t[k] ** np.arange(4)
+
+
+@vectorised(_plain_moments)
 def _add_moments(
     typing: Context, cell: types.Array, t: types.Array, v: types.Array, sums: types.Array, i: types.Integer
-) -> tuple[Signature, Callable[..., ir.Value]]:
+) -> Typed:
     """sums[cell[i + k], k] += v[i + k] * (1, t, t^2, t^3). Each of the four rows has its own sums, so none waits."""
 
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
-    ) -> ir.Value:
+    def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
         fours = _Fours(context, builder, signature, given)
         cell, t, v, sums = fours.arrays
         x, powers = fours.load(fours.place(t, fours.i)), [fours.load(fours.place(v, fours.i))]
@@ -70,15 +77,13 @@ def _add_moments(
     return types.void(cell, t, v, sums, types.intp), generate
 
 
-@intrinsic
+@vectorised(_plain_values)
 def _add_values(
     typing: Context, cell: types.Array, t: types.Array, coef: types.Array, out: types.Array, i: types.Integer
-) -> tuple[Signature, Callable[..., ir.Value]]:
+) -> Typed:
     """Four turns of the last loop of `cubic_values`."""
 
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
-    ) -> ir.Value:
+    def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
         fours = _Fours(context, builder, signature, given)
         cell, t, coef, out = fours.arrays
         *lower, total = fours.transposed([fours.load(fours.of_cell(coef, cell, k, 4)) for k in range(4)])

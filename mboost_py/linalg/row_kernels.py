@@ -1,25 +1,27 @@
 """Compiled passes over the rows of a design. They trust their callers for all shapes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.base import BaseContext
-from numba.core.typing import Context, Signature
-from numba.extending import intrinsic
+from numba.core import cgutils
 
-from ..compiled import kernel, summing
+from ..compiled import Context, Signature, Typed, kernel, summing, vectorised
 
 
-@intrinsic
+def _plain_four(array: np.ndarray, at: int, scale: float, values: tuple[float, ...]) -> None:
+    array.ravel()[int(at) :][:4] += scale * np.array(values)
+
+
+@vectorised(_plain_four)
 def _add_four(
     typing: Context, array: types.Array, at: types.Integer, scale: types.Float, values: types.UniTuple
-) -> tuple[Signature, Callable[..., ir.Value]]:
+) -> Typed:
     """array[at : at + 4] += scale * values as one vector operation, which Numba does not find by itself."""
 
     def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
+        context: Context, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
     ) -> ir.Value:
         array, at, scale, values = arguments
         vector = ir.VectorType(ir.DoubleType(), 4)
@@ -28,7 +30,7 @@ def _add_four(
             position = ir.Constant(ir.IntType(32), lane)
             scales = builder.insert_element(scales, scale, position)
             terms = builder.insert_element(terms, builder.extract_value(values, lane), position)
-        data = context.make_array(signature.args[0])(context, builder, array).data
+        data = cgutils.create_struct_proxy(signature.args[0])(context, builder, array).data
         target = builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
         builder.store(builder.fadd(builder.load(target, align=8), builder.fmul(scales, terms)), target, align=8)
         return context.get_dummy_value()

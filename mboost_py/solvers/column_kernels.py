@@ -1,17 +1,14 @@
 """The compiled search among single dense columns, which reads as little of them as it can."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.typing import Context, Signature
-from numba.extending import intrinsic
 
-from ..compiled import kernel, summing
+from ..compiled import Context, Signature, Typed, kernel, summing, vectorised
 
 MOST_COARSE_ROWS = 16_384  # with more, a sum of 32 bits leaves the gradient too few digits
 LANES = 32  # a coarse column is padded to a multiple of this
@@ -46,16 +43,12 @@ class ColumnData(NamedTuple):
         return cls(columns, coarse, w, tie, slack, np.zeros((3, len(w))), table, lists, np.zeros(7))
 
 
-@intrinsic
-def _coarse_product(
-    typing: Context, coarse: types.Array, j: types.Integer, rounded: types.Array
-) -> tuple[Signature, Callable[..., ir.Value]]:
+@vectorised(lambda coarse, j, rounded: coarse[j].astype(np.int32) @ rounded)
+def _coarse_product(typing: Context, coarse: types.Array, j: types.Integer, rounded: types.Array) -> Typed:
     """coarse[j] @ rounded, in the form that processors have one instruction for: products added in pairs."""
 
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
-    ) -> ir.Value:
-        matrix, vector = (context.make_array(signature.args[k])(context, builder, given[k]) for k in (0, 2))
+    def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
+        matrix, vector = (cgutils.create_struct_proxy(signature.args[k])(context, builder, given[k]) for k in (0, 2))
         whole, row = ir.IntType(32), builder.gep(matrix.data, [builder.mul(given[1], vector.nitems)])
 
         def loaded(data: ir.Value, bits: int, at: ir.Value) -> ir.Value:
@@ -85,16 +78,12 @@ def _coarse_product(
     return types.int32(coarse, types.intp, rounded), generate
 
 
-@intrinsic
-def _fetch(
-    typing: Context, coarse: types.Array, j: types.Integer, length: types.Integer
-) -> tuple[Signature, Callable[..., ir.Value]]:
+@vectorised(lambda coarse, j, length: None)
+def _fetch(typing: Context, coarse: types.Array, j: types.Integer, length: types.Integer) -> Typed:
     """Ask for the start of coarse[j], which the processor cannot foresee."""
 
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
-    ) -> ir.Value:
-        data = context.make_array(signature.args[0])(context, builder, given[0]).data
+    def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
+        data = cgutils.create_struct_proxy(signature.args[0])(context, builder, given[0]).data
         row, whole = builder.gep(data, [builder.mul(given[1], given[2])]), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [row.type, whole, whole, whole])
         prefetch = builder.module.declare_intrinsic("llvm.prefetch", [row.type], kind)

@@ -3,20 +3,18 @@
 The last axis of an array of lanes has the length `LANES`, and the array is contiguous.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.base import BaseContext
-from numba.core.typing import Context, Signature
-from numba.extending import intrinsic, models, register_model
+from numba.core import cgutils
+from numba.extending import models, register_model
 
-from ..compiled import kernel
+from ..compiled import Context, Signature, Typed, kernel, vectorised
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_Intrinsic = tuple[Signature, Callable[..., ir.Value]]
 
 
 class _Lanes(types.Type):
@@ -27,42 +25,42 @@ _LANES = _Lanes("lanes")
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _place(context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
-    data = context.make_array(signature.args[0])(context, builder, given[0]).data
+def _place(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
+    data = cgutils.create_struct_proxy(signature.args[0])(context, builder, given[0]).data
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [given[1]])
 
 
-@intrinsic
-def _at(typing: Context, array: types.Array, i: types.Integer) -> _Intrinsic:
+@vectorised(lambda array, i: array.reshape(-1, LANES)[i].copy())
+def _at(typing: Context, array: types.Array, i: types.Integer) -> Typed:
     """array.reshape(-1, LANES)[i]."""
     return _LANES(array, types.intp), lambda context, builder, *rest: builder.load(
         _place(context, builder, *rest), align=8
     )
 
 
-@intrinsic
-def _put(typing: Context, array: types.Array, i: types.Integer, value: _Lanes) -> _Intrinsic:
-    def generate(context: BaseContext, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
+@vectorised(lambda array, i, value: np.copyto(array.reshape(-1, LANES)[i], value))
+def _put(typing: Context, array: types.Array, i: types.Integer, value: _Lanes) -> Typed:
+    def generate(context: Context, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
         builder.store(given[2], _place(context, builder, kinds, given), align=8)
         return context.get_dummy_value()
 
     return types.void(array, types.intp, value), generate
 
 
-@intrinsic
-def _all(typing: Context, value: types.Float) -> _Intrinsic:
-    def generate(context: BaseContext, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
+@vectorised(lambda value: np.full(LANES, value))
+def _all(typing: Context, value: types.Float) -> Typed:
+    def generate(context: Context, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
         one = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), given[0], ir.IntType(32)(0))
         return builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
 
     return _LANES(types.float64), generate
 
 
-@intrinsic
-def _plus(typing: Context, base: _Lanes, a: _Lanes, b: _Lanes) -> _Intrinsic:
+@vectorised(lambda base, a, b: base + a * b)
+def _plus(typing: Context, base: _Lanes, a: _Lanes, b: _Lanes) -> Typed:
     """base + a * b."""
 
-    def generate(context: BaseContext, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
+    def generate(context: Context, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
         return builder.fadd(given[0], builder.fmul(*given[1:], flags=["contract"]), flags=["contract"])
 
     return _LANES(base, a, b), generate

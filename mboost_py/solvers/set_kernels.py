@@ -9,11 +9,8 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.typing import Context, Signature
-from numba.extending import intrinsic
 
-from ..compiled import kernel, summing
+from ..compiled import Context, Signature, Typed, kernel, summing, vectorised
 
 TIE = 1e-12  # gains this close are equal, so that rounding cannot take a win from an earlier learner
 SLACK = 1e-9  # what rounding may take from a bound
@@ -22,7 +19,21 @@ SLACK = 1e-9  # what rounding may take from a bound
 def _tile(width: int) -> Callable[..., None]:
     """`_add_rows` on so many columns, whose sums stay in registers. `stride` is the length of a row of M."""
 
-    @intrinsic
+    def plain(
+        rows: np.ndarray,
+        first: int,
+        stride: int,
+        coef: np.ndarray,
+        at: int,
+        count: int,
+        scale: float,
+        out: np.ndarray,
+        to: int,
+    ) -> None:
+        tile = rows.ravel()[first + stride * np.arange(count)[:, None] + np.arange(width)]
+        out.ravel()[to : to + width] += scale * (coef.ravel()[at : at + count] @ tile)
+
+    @vectorised(plain)
     def add(
         typing: Context,
         rows: types.Array,
@@ -34,16 +45,16 @@ def _tile(width: int) -> Callable[..., None]:
         scale: types.Float,
         out: types.Array,
         to: types.Integer,
-    ) -> tuple[Signature, Callable[..., ir.Value]]:
+    ) -> Typed:
         return types.void(
             rows, types.intp, types.intp, coef, types.intp, types.intp, types.float64, out, types.intp
         ), generate
 
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
-    ) -> ir.Value:
+    def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
         _, first, stride, _, at, count, scale, _, to = given
-        rows, coef, out = (context.make_array(signature.args[k])(context, builder, given[k]).data for k in (0, 3, 7))
+        rows, coef, out = (
+            cgutils.create_struct_proxy(signature.args[k])(context, builder, given[k]).data for k in (0, 3, 7)
+        )
         vector = ir.VectorType(ir.DoubleType(), width)
 
         def place(data: ir.Value, position: ir.Value) -> ir.Value:

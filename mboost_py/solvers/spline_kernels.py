@@ -1,32 +1,27 @@
 """The compiled search among cubic pieces, whose rows are sorted by cell so that a cell's sums stay in registers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.typing import Context, Signature
-from numba.extending import intrinsic
 
-from ..compiled import kernel, summing
+from ..compiled import Context, Signature, Typed, kernel, summing, vectorised
 
 MOST_ROWS = 2**16 - 1  # a row's number has two bytes, and one more number stands for padding
 BLOCK = 3072  # rows that are sorted among themselves, so that their gradient stays in the nearest cache
 _OVERDUE = 1.2
 
 
-@intrinsic
+@vectorised(lambda rows, t, v, first, end: tuple(v[rows[first:end]] @ t[first:end, None] ** np.arange(4)))
 def _moments(
     typing: Context, rows: types.Array, t: types.Array, v: types.Array, first: types.Integer, end: types.Integer
-) -> tuple[Signature, Callable[..., ir.Value]]:
+) -> Typed:
     """The sums of v[rows[i]] * (1, t[i], t[i]^2, t[i]^3) from `first` to `end`, four at a time."""
 
-    def generate(
-        context: BaseContext, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
-    ) -> ir.Value:
-        rows, t, v = (context.make_array(signature.args[k])(context, builder, given[k]).data for k in range(3))
+    def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
+        rows, t, v = (cgutils.create_struct_proxy(signature.args[k])(context, builder, given[k]).data for k in range(3))
         four, whole = ir.VectorType(ir.DoubleType(), 4), given[3].type
         sums = [cgutils.alloca_once(builder, four) for _ in range(4)]
         for total in sums:
