@@ -15,7 +15,9 @@ def componentwise_cox():
     data = slopes(2_000, 200, "survival")
     x, y = data.filter(regex="^x").to_numpy(), util.Surv.from_arrays(data.event == 1, data.time)
     # The peer does not centre its columns, and has an intercept among them.
-    ours, model = timed(lambda: mb.glmboost("Surv(time, event) ~ .", data, family="coxph", center=False, mstop=200))
+    ours, model = timed(
+        lambda: mb.glmboost("Surv(time, event) ~ .", data, family="coxph", center=False, mstop=200, nu=0.1)
+    )
     theirs, other = timed(
         lambda: peer.ComponentwiseGradientBoostingSurvivalAnalysis(n_estimators=200).fit(x, y), repeats=1
     )
@@ -37,7 +39,7 @@ def additive_model():
     peer, data = _peer("pygam"), curves(30_000, 10)
     train, test = data[:20_000], data[20_000:]
     x = train.drop(columns="y").to_numpy()
-    ours, model = timed(lambda: mb.gamboost("y ~ .", train, mstop="cv", folds="kfold", n_jobs=1), repeats=1)
+    ours, model = timed(lambda: mb.gamboost("y ~ .", train, mstop="cv", nu=0.1, folds="kfold", n_jobs=1), repeats=1)
     theirs, other = timed(lambda: peer.LinearGAM().gridsearch(x, train.y.to_numpy(), progress=False), repeats=1)
     errors = [
         np.mean((test.y - f) ** 2) for f in (other.predict(test.drop(columns="y").to_numpy()), model.predict(test))

@@ -46,7 +46,7 @@ def additive(data, formula="y ~ .", family="Gaussian", mstop=500):
     call = f"gamboost({formula}, d, weights = WEIGHTS, family = {family}(), control = boost_control({mstop}))"
     return Workload(
         data,
-        lambda d, _, **options: mb.gamboost(formula, d, family=family, mstop=mstop, **options).risk[-1],
+        lambda d, _, **options: mb.gamboost(formula, d, family=family, mstop=mstop, nu=0.1, **options).risk[-1],
         f"{recode} tail(risk({call}), 1)",
     )
 
@@ -56,17 +56,21 @@ def r_linear(mstop):
 
 
 def tuning(data, fit, call, folds):
+    def ours(d, folds, **options):
+        model = fit(d, **options)
+        return mb.cvrisk(model, folds, max_mstop=model.mstop, n_jobs=1).risk.mean().min()
+
     return Workload(
         data,
-        lambda d, folds, **options: mb.cvrisk(fit(d, **options), folds, n_jobs=1).risk.mean().min(),
+        ours,
         f"min(colMeans(cvrisk({call}, folds = folds, papply = lapply)))",
         folds,
     )
 
 
 def stability(d, folds, **options):
-    model = mb.glmboost("y ~ .", d, mstop=200, **options)
-    return (mb.stabsel(model, q=15, pfer=1, folds=folds, n_jobs=1).probabilities ** 2).sum()
+    model = mb.glmboost("y ~ .", d, mstop=200, nu=0.1, **options)
+    return (mb.stabsel(model, q=15, pfer=1, folds=folds, max_mstop=200, n_jobs=1).probabilities ** 2).sum()
 
 
 def with_factors(data):
@@ -102,13 +106,13 @@ WORKLOADS = {
     "logistic": additive(lambda: curves(20_000, 50, "binary"), family="Binomial"),
     "small_cv": tuning(
         lambda: mb.datasets.load("bodyfat"),
-        lambda d, **options: mb.gamboost("DEXfat ~ .", d, mstop=200, **options),
+        lambda d, **options: mb.gamboost("DEXfat ~ .", d, mstop=200, nu=0.1, **options),
         "gamboost(DEXfat ~ ., d, weights = WEIGHTS, control = boost_control(200))",
         mb.cv,
     ),
     "wide_cv": tuning(
         lambda: slopes(300, 10_000),
-        lambda d, **options: mb.glmboost("y ~ .", d, mstop=500, **options),
+        lambda d, **options: mb.glmboost("y ~ .", d, mstop=500, nu=0.1, **options),
         r_linear(500),
         lambda n: mb.cv(n, "kfold"),
     ),
@@ -120,12 +124,12 @@ WORKLOADS = {
     ),
     "cox": Workload(
         lambda: slopes(2_000, 200, "survival"),
-        lambda d, _, **options: mb.glmboost(SURVIVAL, d, family="coxph", mstop=200, **options).fitted().std(),
+        lambda d, _, **options: mb.glmboost(SURVIVAL, d, family="coxph", mstop=200, nu=0.1, **options).fitted().std(),
         f"sd(fitted(glmboost(survival::{SURVIVAL}, d, family = CoxPH(), control = boost_control(200))))",
     ),
     "coxboost": Workload(
         lambda: slopes(500, 5_000, "survival"),
-        lambda d, _, **options: mb.likboost(SURVIVAL, d, family="coxph", **options).fitted().std(),
+        lambda d, _, **options: mb.likboost(SURVIVAL, d, family="coxph", mstop=100, nu=0.1, **options).fitted().std(),
         f'sd(predict(CoxBoost(d$time, d$event, {R_COLUMNS}, stepno = 100), type = "lp"))',
         package="CoxBoost",
     ),
@@ -146,7 +150,8 @@ VARIANTS = {
 def intervals():
     """R draws its own samples, and fewer of them, so the time per fit is compared and the result is not."""
     formula, data = "DEXfat ~ bbs(age) + bbs(waistcirc) + bbs(hipcirc)", mb.datasets.load("bodyfat")
-    ours = timed(lambda: mb.confint(mb.gamboost(formula, data), B_mstop=25, n_jobs=1).table, repeats=1)[0] / 26_000
+    model = mb.gamboost(formula, data, mstop=100, nu=0.1)
+    ours = timed(lambda: mb.confint(model, B_mstop=25, n_jobs=1).table, repeats=1)[0] / 26_000
     theirs = (
         in_r(
             f"confint(gamboost({formula}, d), B = 20, papply = lapply, cvrisk_options = list(papply = lapply)); 0", data

@@ -27,7 +27,7 @@ LOSSES = {"Binomial": "hit", "Poisson": "count", "NBinomial": "count", "GammaReg
 def losses():
     data, terms = responses(20_000, 50)
     seconds = {
-        name: timed(lambda: mb.gamboost(f"{y} ~ {terms}", data, family=name, mstop=500, n_jobs=1), 1)[0]  # noqa: B023
+        name: timed(lambda: mb.gamboost(f"{y} ~ {terms}", data, family=name, mstop=500, nu=0.1, n_jobs=1), 1)[0]  # noqa: B023
         for name, y in LOSSES.items()
     }
     return (
@@ -49,20 +49,20 @@ def searched_steps():
 
 def wide_learner():
     data, terms = responses(50_000, 8)
-    fit = lambda k: lambda: mb.gamboost(f"y ~ {terms} + bspatial(x0, x1, knots = {k})", data, mstop=1000)  # noqa: E731
+    fit = lambda k: lambda: mb.gamboost(f"y ~ {terms} + bspatial(x0, x1, knots = {k})", data, mstop=1000, nu=0.1)  # noqa: E731
     return f"8 knots take {ratio(fit, 7, 8):.2f} times as long as 7"
 
 
 def going_on():
     data, terms = responses(20_000)
-    whole, model = timed(lambda: mb.gamboost(f"hit ~ {terms}", data, family="Binomial", mstop=1000), 1)
+    whole, model = timed(lambda: mb.gamboost(f"hit ~ {terms}", data, family="Binomial", mstop=1000, nu=0.1), 1)
     return f"100 more steps take {timed(lambda: model[1100])[0] / whole:.2f} of the first 1,000"
 
 
 def cox_splines():
     data, terms = responses(2000, 8)
     formula = "Surv(time, event) ~ " + " + ".join(f"bbs({name})" for name in terms.split(" + "))
-    seconds, model = timed(lambda: mb.likboost(formula, data, family="CoxPH", mstop="cv", n_jobs=1), 1)
+    seconds, model = timed(lambda: mb.likboost(formula, data, family="CoxPH", mstop="cv", nu=0.1, n_jobs=1), 1)
     return f"{seconds:.1f} s to try {model.cv.risk.shape[1] - 1} steps"
 
 
@@ -78,7 +78,7 @@ def grouped(n, levels):
 def fitting(formula, rows=20):
     def job(levels):
         data = grouped(rows * levels, levels)
-        return lambda: mb.gamboost(formula, data, mstop=20, n_jobs=1)
+        return lambda: mb.gamboost(formula, data, mstop=20, nu=0.1, n_jobs=1)
 
     return job
 
@@ -86,7 +86,7 @@ def fitting(formula, rows=20):
 def using(formula, call, rows=4, **arguments):
     def job(levels):
         data = grouped(rows * levels, levels)
-        model = mb.gamboost(formula, data, mstop=10, n_jobs=1, **arguments)
+        model = mb.gamboost(formula, data, mstop=10, nu=0.1, n_jobs=1, **arguments)
         return lambda: call(model, data)
 
     return job
@@ -94,7 +94,7 @@ def using(formula, call, rows=4, **arguments):
 
 def named_coefficients(p):
     rng = np.random.default_rng(0)
-    model = mb.glmboost(rng.normal(size=(50, p)), rng.normal(size=50))
+    model = mb.glmboost(rng.normal(size=(50, p)), rng.normal(size=50), mstop=100, nu=0.1)
     return lambda: model.coef(model.terms)
 
 

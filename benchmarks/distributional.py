@@ -38,7 +38,9 @@ def updates(steps=300):
 
     def per_step(method, response, family):
         def seconds(mstop):
-            return timed(lambda: method(f"{response} ~ {terms}", data, family=family, mstop=mstop, n_jobs=1), 2)[0]
+            return timed(
+                lambda: method(f"{response} ~ {terms}", data, family=family, mstop=mstop, nu=0.1, n_jobs=1), 2
+            )[0]
 
         return (seconds(steps + 1) - seconds(1)) / steps
 
@@ -55,7 +57,7 @@ def rows():
             f"data = spreading({n}, 20)\n"
             "terms = [' + '.join(data.columns[k:20:2]) for k in (0, 1)]\n"
             "formulas = {'mu': 'y ~ ' + terms[0], 'sigma': '~ ' + terms[1]}\n"
-            "print(timed(lambda: mb.gamboostLSS(formulas, data, n_jobs=1).mstop, repeats=1)[0])"
+            "print(timed(lambda: mb.gamboostLSS(formulas, data, mstop=100, nu=0.1, n_jobs=1).mstop, repeats=1)[0])"
         )
         lines.append(f"{n:,} rows {seconds:.2f} s, {megabytes:.0f} MB")
     return "; ".join(lines)

@@ -36,7 +36,7 @@ def on_cluster(files, workers, response, arguments):
             dd.read_parquet(files[:2]).sample(frac=0.01, random_state=0),
             arguments.get("family", "Gaussian"),
         )
-        mb.gamboost(f"{response} ~ {TERMS}", small, family=family, mstop=2)  # loads the kernels
+        mb.gamboost(f"{response} ~ {TERMS}", small, family=family, mstop=2, nu=0.1)  # loads the kernels
         began = time.perf_counter()
         mb.gamboost(f"{response} ~ {TERMS}", dd.read_parquet(files), **arguments)
         print(json.dumps([time.perf_counter() - began, set(client.nthreads()) == before]))
@@ -53,7 +53,7 @@ def gaussian():
     with tempfile.TemporaryDirectory() as folder:
         write(folder, 30_000_000)
         large, alone, small, small_alone = (
-            measured(folder, n, workers, "y", mstop="cv", max_mstop=1600)
+            measured(folder, n, workers, "y", mstop="cv", nu=0.1, max_mstop=1600)
             for n in (30_000_000, 3_000_000)
             for workers in (2, 1)
         )
@@ -67,13 +67,18 @@ def gaussian():
 def logistic(rows=5_000_000, steps=300):
     with tempfile.TemporaryDirectory() as folder:
         write(folder, rows)
-        spread = measured(folder, rows, 2, "hit", family="Binomial", mstop=steps)[0]
+        spread = measured(folder, rows, 2, "hit", family="Binomial", mstop=steps, nu=0.1)[0]
         began = time.perf_counter()
         mb.gamboost(
-            f"hit ~ {TERMS}", pd.read_parquet(folder, use_threads=False), family="Binomial", mstop=steps, n_jobs=1
+            f"hit ~ {TERMS}",
+            pd.read_parquet(folder, use_threads=False),
+            family="Binomial",
+            mstop=steps,
+            nu=0.1,
+            n_jobs=1,
         )
         alone = time.perf_counter() - began
-        few = measured(folder, ROWS_IN_A_FILE * 2, 2, "hit", family="Binomial", mstop=steps)[0]
+        few = measured(folder, ROWS_IN_A_FILE * 2, 2, "hit", family="Binomial", mstop=steps, nu=0.1)[0]
     return f"{rows:,} rows: {spread:.1f} s on two workers, {alone:.1f} s in memory; 500,000 rows {few:.1f} s"
 
 

@@ -15,7 +15,7 @@ from .measure import in_new_process, timed
 from .simulate import curves, slopes
 
 FAMILIES = {"gaussian": "Gaussian", "binary": "Binomial"}
-FIRST_FIT = "import mboost_py as mb; mb.gamboost('DEXfat ~ .', mb.datasets.load('bodyfat'))"
+FIRST_FIT = "import mboost_py as mb; mb.gamboost('DEXfat ~ .', mb.datasets.load('bodyfat'), mstop=100, nu=0.1)"
 
 
 def rows(response, sizes, mstop):
@@ -25,8 +25,8 @@ def rows(response, sizes, mstop):
         _, megabytes, seconds = in_new_process(
             "import mboost_py as mb; from benchmarks.scale import curves, timed\n"
             f"data = curves({n}, 20, {response!r})\n"
-            f"fit = lambda: mb.gamboost('y ~ .', data, family={FAMILIES[response]!r}, mstop={mstop}, n_jobs=1).mstop\n"
-            "print(timed(fit, repeats=1)[0])"
+            f"settings = dict(family={FAMILIES[response]!r}, mstop={mstop}, nu=0.1, n_jobs=1)\n"
+            "print(timed(lambda: mb.gamboost('y ~ .', data, **settings).mstop, repeats=1)[0])"
         )
         lines.append(f"{n:,} rows {seconds:.2f} s, {megabytes:.0f} MB")
     return "; ".join(lines)
@@ -40,7 +40,7 @@ def growth():
     ):
         for response, family in FAMILIES.items():
             base, wider, longer = (
-                _seconds(method, make(n, columns, response), family=family, mstop=steps)
+                _seconds(method, make(n, columns, response), family=family, mstop=steps, nu=0.1)
                 for columns, steps in ((p, 100), (10 * p, 100), (p, 1000))
             )
             lines.append(
@@ -52,7 +52,7 @@ def growth():
 
 def prediction():
     data = curves(1_000_000, 20)
-    model = mb.gamboost("y ~ .", data[:50_000], mstop=500)
+    model = mb.gamboost("y ~ .", data[:50_000], mstop=500, nu=0.1)
     return f"{_extra_megabytes(lambda: model.predict(data)):.0f} MB at the peak, for an answer of 8 MB"
 
 
@@ -60,16 +60,17 @@ def sparse_columns():
     rng = np.random.default_rng(1)
     x = sparse.random_array((100_000, 50_000), density=1e-3, format="csr", random_state=rng)
     y = x[:, :10].sum(axis=1) + 0.1 * rng.normal(size=100_000)
-    seconds, megabytes = timed(lambda: mb.glmboost(x, y))[0], _extra_megabytes(lambda: mb.glmboost(x, y))
+    fit = partial(mb.glmboost, x, y, mstop=100, nu=0.1)
+    seconds, megabytes = timed(fit)[0], _extra_megabytes(fit)
     return f"100,000 x 50,000 with 5,000,000 values: {seconds:.2f} s, {megabytes:.0f} MB (dense, it has 40,000 MB)"
 
 
 def cores():
-    model, binary = mb.gamboost("y ~ .", curves(100_000, 20), mstop=500), curves(1_000_000, 20, "binary")
+    model, binary = mb.gamboost("y ~ .", curves(100_000, 20), mstop=500, nu=0.1), curves(1_000_000, 20, "binary")
     jobs = {
-        "cvrisk": lambda n_jobs: mb.cvrisk(model, n_jobs=n_jobs).risk,
+        "cvrisk": lambda n_jobs: mb.cvrisk(model, max_mstop=500, n_jobs=n_jobs).risk,
         "one logistic fit": lambda n_jobs: (
-            mb.gamboost("y ~ .", binary, family="binomial", mstop=200, n_jobs=n_jobs).risk
+            mb.gamboost("y ~ .", binary, family="binomial", mstop=200, nu=0.1, n_jobs=n_jobs).risk
         ),
     }
     lines = []

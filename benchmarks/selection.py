@@ -18,7 +18,7 @@ def selections():
         rng = np.random.default_rng(seed)
         x, true = normal_columns(rng, 200, 1000, 0.5), rng.choice(1000, 10, replace=False)
         y = x[:, true] @ rng.choice([-1, 1], 10) + 2 * rng.normal(size=200)
-        model = mb.glmboost(x, y, mstop="cv", folds="kfold", seed=rng)
+        model = mb.glmboost(x, y, mstop="cv", nu=0.1, folds="kfold", seed=rng)
         stable = mb.stabsel(model, q=20, pfer=1, max_mstop=2000, seed=rng)
         chosen = {
             "cross-validation": model,

@@ -18,7 +18,7 @@ def grid(n=1000):
 def array():
     _, megabytes, (seconds, risk) = in_new_process(
         "import mboost_py as mb; from benchmarks.vocabulary import ARRAY, grid; from benchmarks.measure import timed\n"
-        "print(list(timed(lambda: float(mb.gamboost(ARRAY, grid(), n_jobs=1).risk[-1]), 1)))"
+        "print(list(timed(lambda: float(mb.gamboost(ARRAY, grid(), mstop=100, nu=0.1, n_jobs=1).risk[-1]), 1)))"
     )
     made = "a <- b <- seq(0, 1, length.out = 1000); y <- c(outer(sin(6 * a), a^2)) + cos(0:999999)"
     theirs, expected = in_r(f"{made}; tail(risk(mboost({ARRAY})), 1)", pd.DataFrame({"unused": [0]}))
