@@ -60,7 +60,7 @@ right.set(xlim=(-0.3, 0.5))
 
 # %%
 stumps = mb.adaboost("y ~ .", train, mstop=500)
-splines = mb.gamboost("y ~ .", train, family=mb.AdaExp(), mstop=500, nu=1)
+splines = mb.gamboost("y ~ .", train, family=mb.AdaExp())
 print(f"Test error of AdaBoost with stumps:  {error_path(stumps, test).iloc[-1]:.3f}")
 print(f"Test error of AdaExp() with splines: {error_path(splines, test).iloc[-1]:.3f}")
 splines.plot_effects(["x0", "x1", "x2"])
@@ -81,11 +81,10 @@ noisy, noisy_test = simulate(1000, noise=0.15), simulate(4000, noise=0.15)
 overfit = error_path(mb.adaboost("y ~ .", noisy, mstop=500, max_depth=3), noisy_test)
 print(f"AdaBoost: test error {overfit.min():.3f} at step {overfit.idxmin()}, {overfit.iloc[-1]:.3f} at step 500")
 
-folds = mb.cv(len(noisy), "kfold", B=5, seed=1)
-settings = {"family": mb.Binomial(type="glm"), "mstop": "cv", "folds": folds}
+family = mb.Binomial(type="glm")
 models = {
-    "gradient": mb.gamboost("y ~ .", noisy, nu=0.5, **settings),
-    "likelihood": mb.likboost("y ~ " + " + ".join(f"bbs(x{j})" for j in range(10)), noisy, nu=0.5, **settings),
+    "gradient": mb.gamboost("y ~ .", noisy, family=family),
+    "likelihood": mb.likboost("y ~ " + " + ".join(f"bbs(x{j})" for j in range(10)), noisy, family=family),
 }
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
 for name, model in models.items():

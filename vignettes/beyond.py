@@ -18,21 +18,12 @@ import pandas as pd
 import mboost_py as mb
 
 mcycle = mb.datasets.load("mcycle")
-
-
-def quantile(tau, nu="auto", weights=None):
-    return mb.gamboost("accel ~ bbs(times, df = 8)", mcycle, family=mb.QuantReg(tau), nu=nu, weights=weights)
-
-
-folds = mb.cv(len(mcycle), "kfold", 5, seed=0)
 grid = pd.DataFrame({"times": np.linspace(mcycle["times"].min(), mcycle["times"].max(), 200)})
 ax = mcycle.plot.scatter("times", "accel", color="0.6", s=12, xlabel="Time (ms)", ylabel="Acceleration (g)")
 for tau in 0.9, 0.5, 0.1:
-    fit = quantile(tau)
+    fit = mb.gamboost("accel ~ bbs(times, df = 8)", mcycle, family=mb.QuantReg(tau))
     ax.plot(grid["times"], fit.predict(grid), label=f"tau = {tau}")
-    held_out = pd.concat((mcycle["accel"] < quantile(tau, weights=w).fitted())[w == 0] for w in folds.T)
-    print(f"tau = {tau}: below the curve {(fit.resid() < 0).mean():.2f}, when held out {held_out.mean():.2f}")
-ax.plot(grid["times"], quantile(0.1, nu=0.1).predict(grid), "k:", label="tau = 0.1, nu = 0.1")
+    print(f"tau = {tau}: below the curve {(fit.resid() < 0).mean():.2f} after {fit.mstop} steps")
 ax.legend()
 
 # %% [markdown]
@@ -50,8 +41,8 @@ ax.legend()
 # %%
 insurance = mb.datasets.load("insurance")
 formula = "Claims ~ bols(District) + bols(Group) + bols(Age)"
-rates = mb.gamboost(formula + " + offset(log(Holders))", insurance, family=mb.Poisson(), mstop="cv", seed=0)
-counts = mb.gamboost(formula, insurance, family=mb.Poisson(), mstop=rates.mstop)
+rates = mb.gamboost(formula + " + offset(log(Holders))", insurance, family=mb.Poisson())
+counts = mb.gamboost(formula, insurance, family=mb.Poisson())
 
 
 def ratios(model, variable):
@@ -79,7 +70,7 @@ air = mb.datasets.load("airquality").dropna(subset="Ozone")
 monotone = "Ozone ~ bmono(Temp, constraint = 'increasing') + bmono(Wind, constraint = 'decreasing')"
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.5), sharey=True, layout="constrained")
 for label, formula in {"free": "Ozone ~ bbs(Temp) + bbs(Wind)", "monotone": monotone}.items():
-    ozone = mb.gamboost(formula, air, mstop="cv", folds="kfold", seed=0)
+    ozone = mb.gamboost(formula, air)
     print(f"{label}: mstop = {ozone.mstop}, held-out MSE {ozone.cv.risk[ozone.mstop].mean():.0f}")
     for ax, variable in zip(axes, ["Temp", "Wind"], strict=True):
         ozone.partial_effect(variable).plot(x=variable, y="effect", label=label, ylabel="Effect (ppb)", ax=ax)
@@ -124,9 +115,8 @@ for label, family in {"squared error": mb.Gaussian(), "LINEX": cautious}.items()
 
 # %%
 quakes = mb.datasets.load("quakes")
-folds = mb.cv(len(quakes), "kfold", 5, seed=0)
 for terms in "bbs(long, df = 8) + bbs(lat, df = 8)", "bspatial(long, lat, knots = 12, df = 30)":
-    depth = mb.gamboost(f"depth ~ {terms}", quakes, mstop="cv", folds=folds)
+    depth = mb.gamboost(f"depth ~ {terms}", quakes)
     print(f"{terms}: mstop = {depth.mstop}, held-out RMSE {depth.cv.risk[depth.mstop].mean() ** 0.5:.0f} km")
 print(f"Standard deviation of depth: {quakes['depth'].std():.0f} km")
 depth.plot_effects()
@@ -150,7 +140,7 @@ means = orthodont.groupby("Sex", observed=True)["distance"].mean()
 print(f"Girls minus boys: {means['Female'] - means['Male']:.1f} mm")
 for df in 4, 1:
     formula = f"distance ~ bols(age) + bols(Sex) + brandom(Subject, df = {df})"
-    growth = mb.gamboost(formula, orthodont, mstop="cv", folds="kfold", seed=0)
+    growth = mb.gamboost(formula, orthodont)
     grouped = mb.cvrisk(growth, "kfold", groups="Subject", seed=0)
     visit, child = (result.risk[growth.mstop].mean() ** 0.5 for result in (growth.cv, grouped))
     coef = growth.coef()

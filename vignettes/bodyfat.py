@@ -28,8 +28,7 @@ print(bodyfat.corr().loc[:, ["DEXfat", "hipcirc", "anthro4"]].round(2))
 # left out. All models here are tuned on the same samples, so that their errors can be compared.
 
 # %%
-folds = mb.cv(len(bodyfat), "bootstrap", B=25, seed=1)
-linear = mb.glmboost("DEXfat ~ .", bodyfat, mstop="cv", folds=folds)
+linear = mb.glmboost("DEXfat ~ .", bodyfat)
 print(linear.summary())
 linear.plot_path()
 
@@ -44,7 +43,7 @@ linear.plot_path()
 # that none is preferred for being more flexible.
 
 # %%
-additive = mb.gamboost("DEXfat ~ .", bodyfat, mstop="cv", folds=folds)
+additive = mb.gamboost("DEXfat ~ .", bodyfat)
 print(additive.summary())
 
 # %% [markdown]
@@ -57,6 +56,7 @@ print(additive.summary())
 # corrected AIC, which needs no resampling.
 
 # %%
+folds = mb.cv(len(bodyfat), "bootstrap", B=25, seed=1)
 figure, axes = plt.subplots(2, 2, figsize=(10, 7), layout="constrained")
 stops, errors = {}, {}
 for (name, model), (left, right) in zip({"linear": linear, "additive": additive}.items(), axes, strict=True):
@@ -66,7 +66,8 @@ for (name, model), (left, right) in zip({"linear": linear, "additive": additive}
     aic.plot(ax=right)
     left.set(title=f"{name}: bootstrap", ylim=(0, 40))
     right.set(title=f"{name}: AIC")
-    for rule, step in {"bootstrap": resampled.mstop, "one s.e.": resampled.mstop_1se, "AIC": aic.mstop}.items():
+    rules = {"default": model.mstop, "bootstrap": resampled.mstop, "one s.e.": resampled.mstop_1se, "AIC": aic.mstop}
+    for rule, step in rules.items():
         stops[name, rule] = {
             "mstop": step,
             "variables": len(model[step].selected),

@@ -15,8 +15,7 @@ import pandas as pd
 import mboost_py as mb
 
 children = mb.datasets.load("gagurine")
-settings = {"nu": "auto", "mstop": "cv", "folds": 3}
-chart = mb.gamboostLSS("GAG ~ bbs(sqrt(Age))", children, family=mb.BCCG(mu_link="log"), **settings)
+chart = mb.gamboostLSS("GAG ~ bbs(sqrt(Age))", children, family=mb.BCCG(mu_link="log"))
 print(chart.summary())
 print(chart.quantile(pd.DataFrame({"Age": [1, 5, 15]}, index=[1, 5, 15]), [0.03, 0.5, 0.97]).round(1))
 chart.plot_centiles("Age", [3, 25, 50, 75, 97])
@@ -49,7 +48,7 @@ train = students.drop(test.index)
 
 formula = "art ~ fem + mar + kid5 + phd + log1p(ment)"
 families = [mb.ZIPoLSS(), mb.NBinomialLSS(), mb.ZINBLSS()]
-models = {str(family): mb.glmboostLSS(formula, train, family=family, **settings) for family in families}
+models = {str(family): mb.glmboostLSS(formula, train, family=family) for family in families}
 scores = pd.DataFrame({name: model.log_score(test) for name, model in models.items()})
 excess = scores.sub(scores["NBinomialLSS()"], axis=0)
 print(pd.DataFrame({"log score": scores.mean(), "excess": excess.mean(), "its error": excess.sem()}).round(3))

@@ -11,7 +11,7 @@ import mboost_py as mb
 
 insurance = mb.datasets.load("insurance")
 formula = "Claims ~ bols(District) + bols(Group) + bols(Age) + offset(log(Holders))"
-model = mb.likboost(formula, insurance, family=mb.Poisson(), nu=0.3, mstop="cv", folds=4)
+model = mb.gamboost(formula, insurance, family=mb.Poisson())
 print(model.summary())
 
 # %% [markdown]
@@ -44,11 +44,11 @@ plt.show()
 # %% [markdown]
 # ## Does it hold?
 #
-# `evaluate` tunes and fits again in each of eight folds, and scores the cells that it left out. Its intervals come from
+# `evaluate` tunes and fits again in each of four folds, and scores the cells that it left out. Its intervals come from
 # those errors, and widen with the expected count.
 
 # %%
-held_out = mb.evaluate(model, 8)
+held_out = mb.evaluate(model, 4)
 print(held_out.summary())
 print(insurance[:4].join(held_out.interval(insurance[:4]).round()))
 model.plot_diagnostics()

@@ -33,7 +33,7 @@ X, y = simulate(np.random.default_rng(0))
 # stop.
 
 # %%
-model = mb.glmboost(X, y, mstop="cv", folds="kfold", seed=0)
+model = mb.glmboost(X, y)
 print(f"mstop = {model.mstop}:", count(model.selected))
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
@@ -86,16 +86,16 @@ print("probing:    ", mb.probing(model, seed=0).selected)
 rng = np.random.default_rng(1)
 X_new, y_new = simulate(rng, rows=2000)
 records = []
-for seed in range(30):
+for seed in range(10):
     X, y = simulate(rng)
-    model = mb.glmboost(X, y, mstop="cv", folds="kfold", seed=seed)
+    model = mb.glmboost(X, y)
     kept = mb.stabsel(model, q=15, pfer=1, seed=seed).selected
     fits = {
-        "cross-validation": model,
+        "default": model,
         "one standard error": model[model.cv.mstop_1se],
         "deselection": mb.deselect(model),
         "probing": mb.probing(model, seed=seed),
-        "stability, refitted": mb.glmboost(X[kept], y, mstop=500),
+        "stability, refitted": mb.glmboost(X[kept], y),
     }
     for method, fit in fits.items():
         error = np.mean((y_new - fit.predict(X_new)) ** 2)
@@ -138,7 +138,7 @@ rng = np.random.default_rng(2)
 samples = [candidates(rng) for _ in range(300)]
 shares = pd.DataFrame(index=names)
 for label, formula in formulas.items():
-    first = [mb.gamboost(formula, data, mstop=1).selection_path[0] for data in samples]
+    first = [mb.gamboost(formula, data, mstop=1, nu=0.1).selection_path[0] for data in samples]
     shares[label] = np.bincount(first, minlength=len(names)) / len(samples)
 print(shares.round(2))
 
@@ -158,7 +158,7 @@ data["y"] += 0.4 * data["line"]
 formulas["equal df"] += " + bols(curve, intercept = FALSE)"
 figure, axes = plt.subplots(2, figsize=(8, 5), layout="constrained", sharex=True)
 for ax, (label, formula) in zip(axes, formulas.items(), strict=True):
-    fit = mb.gamboost(formula, data, mstop=50)
+    fit = mb.gamboost(formula, data)
     fit.plot_varimp(by="variable", ax=ax)
     ax.set_title(label)
     print(label, fit.varimp(by="variable")["share"].round(2).to_dict())

@@ -38,11 +38,9 @@ print(
 # short.
 
 # %%
-folds = mb.cv(len(gbsg2), "kfold", B=5, strata=gbsg2["cens"], seed=1)
-settings = {"family": mb.CoxPH(), "nu": 0.3, "mstop": "cv", "folds": folds}
 formula = """Surv(years, cens) ~ horTh + menostat + tgrade + bbs(age) + bbs(log(tsize))
     + bbs(log(pnodes)) + bbs(log1p(progrec)) + bbs(log1p(estrec))"""
-smooth = mb.likboost(formula, gbsg2, mandatory="horTh", **settings)
+smooth = mb.likboost(formula, gbsg2, family=mb.CoxPH(), mandatory="horTh")
 print(smooth.summary())
 
 # %% [markdown]
@@ -55,7 +53,7 @@ print(smooth.summary())
 # We fit straight lines in the same transformed variables, on the same folds.
 
 # %%
-linear = mb.likboost(formula.replace("bbs", "I"), gbsg2, mandatory="horTh", **settings)
+linear = mb.likboost(formula.replace("bbs", "I"), gbsg2, family=mb.CoxPH(), mandatory="horTh")
 
 figure, ax = plt.subplots(figsize=(7, 4), layout="constrained")
 for name, model in {"smooth": smooth, "linear": linear}.items():
@@ -87,7 +85,7 @@ print(f"{(gbsg2['age'] < 30).sum()} women are under 30")
 # What would happen if the therapy had to compete with the other terms?
 
 # %%
-optional = mb.likboost(formula, gbsg2, family=mb.CoxPH(), nu=0.3, mstop=smooth.mstop)
+optional = mb.likboost(formula, gbsg2, family=mb.CoxPH(), mstop=smooth.mstop)
 
 figure, ax = plt.subplots(figsize=(7, 4), layout="constrained")
 for name, model in {"mandatory": smooth, "optional": optional}.items():
@@ -131,11 +129,11 @@ smooth.plot_effects(["age", "pnodes"], scale="ratio")
 plt.show()
 
 # %% [markdown]
-# Scores on the rows that a model has seen flatter it. `evaluate` repeats the tuning and the fit in each of five
+# Scores on the rows that a model has seen flatter it. `evaluate` repeats the tuning and the fit in each of three
 # folds, and scores the women who were left out.
 
 # %%
-print(mb.evaluate(smooth, 5, times=[1, 3, 5]).summary())
+print(mb.evaluate(smooth, 3, times=[1, 3, 5]).summary())
 
 # %% [markdown]
 # To see whether the predicted risks are right, we fit to two thirds of the women, and compare the risk at three years
@@ -144,7 +142,7 @@ print(mb.evaluate(smooth, 5, times=[1, 3, 5]).summary())
 
 # %%
 train = gbsg2.sample(frac=2 / 3, random_state=1)
-partial = mb.likboost(formula, train, family=mb.CoxPH(), mandatory="horTh", nu=0.3, mstop=smooth.mstop)
+partial = mb.likboost(formula, train, family=mb.CoxPH(), mandatory="horTh", mstop=smooth.mstop)
 partial.plot_calibration(gbsg2.drop(train.index), time=3)
 smooth.plot_diagnostics()
 plt.show()

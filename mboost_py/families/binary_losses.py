@@ -30,7 +30,7 @@ class AdaExp(_Signed, RowSum[np.ndarray]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("birthwt")
-    >>> model = mb.glmboost("low ~ smoke", rows, family=mb.AdaExp(), nu="auto")
+    >>> model = mb.glmboost("low ~ smoke", rows, family=mb.AdaExp())
     >>> model.coef().round(2).tolist()
     [-0.54, 0.35]
     """

@@ -46,7 +46,7 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("birthwt")
-    >>> model = mb.glmboost("low ~ smoke", rows, family=mb.Binomial(), nu="auto")
+    >>> model = mb.glmboost("low ~ smoke", rows, family=mb.Binomial())
     >>> model.coef().round(2).tolist()
     [-1.09, 0.7]
     """

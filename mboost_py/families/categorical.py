@@ -37,7 +37,7 @@ class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("mammoexp")
-    >>> model = mb.glmboost("ME ~ PB", rows, family=mb.PropOdds(), nu="auto")
+    >>> model = mb.glmboost("ME ~ PB", rows, family=mb.PropOdds())
     >>> model.coef().round(2).tolist()
     [0.85, -0.25]
     """
@@ -125,7 +125,7 @@ class Multinomial(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("iris")
-    >>> model = mb.glmboost("Species ~ Sepal.Width", rows, family=mb.Multinomial(), nu="auto")
+    >>> model = mb.glmboost("Species ~ Sepal.Width", rows, family=mb.Multinomial())
     >>> model.coef().shape
     (2, 2)
     """

@@ -32,7 +32,7 @@ class Gaussian(_Continuous, SquaredError):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
-    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Gaussian(), nu="auto")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Gaussian())
     >>> model.coef().round(2).tolist()
     [-64.22, 0.9]
     """
@@ -50,13 +50,13 @@ class Gaussian(_Continuous, SquaredError):
 class Laplace(_Continuous, Kinked):
     """Absolute error, for the conditional median.
 
-    The gradient is a sign, so a step moves the fit by about ``nu`` in the units of the response.
+    The gradient is a sign, so at a stated ``nu`` a step moves the fit by about that much, in the response's units.
 
     Examples
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
-    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Laplace(), nu="auto")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Laplace())
     >>> model.coef().round(2).tolist()
     [-55.88, 0.82]
     """
@@ -90,7 +90,7 @@ class Huber(_Continuous):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
-    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Huber(d=2), nu="auto")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Huber(d=2))
     >>> model.coef().round(2).tolist()
     [-57.97, 0.84]
     """
@@ -152,8 +152,8 @@ class Huber(_Continuous):
 class QuantReg(_Continuous, Kinked):
     """The check loss, for a conditional quantile.
 
-    The gradient ignores the size of a residual, so a step moves the fit by less than ``nu`` in the units
-    of the response.
+    The gradient ignores the size of a residual, so at a stated ``nu`` a step moves the fit by less than that,
+    in the units of the response.
 
     Parameters
     ----------
@@ -166,7 +166,7 @@ class QuantReg(_Continuous, Kinked):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
-    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.QuantReg(0.9), nu="auto")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.QuantReg(0.9))
     >>> model.coef().round(2).tolist()
     [-76.27, 1.07]
     """
@@ -214,7 +214,7 @@ class ExpectReg(_Continuous, RowSum[np.ndarray]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
-    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.ExpectReg(0.9), nu="auto")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.ExpectReg(0.9))
     >>> model.coef().round(2).tolist()
     [-72.82, 1.02]
     """

@@ -29,7 +29,7 @@ class Poisson(Scorable[Parts], Traceable[Parts]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("quine")
-    >>> model = mb.glmboost("Days ~ Eth", rows, family=mb.Poisson(), nu="auto")
+    >>> model = mb.glmboost("Days ~ Eth", rows, family=mb.Poisson())
     >>> model.coef().round(2).tolist()
     [3.06, -0.55]
     """
@@ -125,7 +125,7 @@ class NBinomial(_Overdispersed):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("quine")
-    >>> model = mb.glmboost("Days ~ Eth", rows, family=mb.NBinomial(), nu="auto")
+    >>> model = mb.glmboost("Days ~ Eth", rows, family=mb.NBinomial())
     >>> model.coef().round(2).tolist()
     [3.06, -0.55]
     """
@@ -180,7 +180,7 @@ class Hurdle(_Overdispersed):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("quine")
-    >>> model = mb.glmboost("I(Days + 1) ~ Eth", rows, family=mb.Hurdle(), nu="auto")
+    >>> model = mb.glmboost("I(Days + 1) ~ Eth", rows, family=mb.Hurdle())
     >>> model.coef().round(2).tolist()
     [3.07, -0.55]
     """

@@ -86,7 +86,7 @@ class CoxPH(PartialLikelihood):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.CoxPH(), nu="auto")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.CoxPH())
     >>> model.coef().round(2).tolist()
     [0.13, -0.36]
     """
@@ -113,7 +113,7 @@ class FineGray(PartialLikelihood):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.FineGray(), nu="auto")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.FineGray())
     >>> model.coef().round(2).tolist()
     [0.13, -0.36]
     """

@@ -134,7 +134,7 @@ class Weibull(Lifetime):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Weibull(), nu="auto")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Weibull())
     >>> model.coef().round(2).tolist()
     [7.61, 0.3]
     """
@@ -166,7 +166,7 @@ class Loglog(Lifetime):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Loglog(), nu="auto")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Loglog())
     >>> model.coef().round(2).tolist()
     [7.29, 0.33]
     """
@@ -199,7 +199,7 @@ class Lognormal(Lifetime):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Lognormal(), nu="auto")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Lognormal())
     >>> model.coef().round(2).tolist()
     [7.31, 0.32]
     """

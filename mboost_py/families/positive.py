@@ -38,7 +38,7 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
-    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.GammaReg(), nu="auto")
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.GammaReg())
     >>> model.coef().round(2).tolist()
     [0.27, 0.03]
     """

@@ -29,7 +29,7 @@ class Gehan(ShiftInvariant[Parts]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Gehan(), nu="auto")
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Gehan())
     >>> model.selected
     ['horTh[T.yes]']
     """

@@ -86,7 +86,7 @@ env, seed, n_jobs, progress
     Examples
     --------
     >>> import mboost_py as mb
-    >>> model = mb.gamboostLSS("accel ~ bbs(times, df = 8)", mb.datasets.load("mcycle"), nu="auto")
+    >>> model = mb.gamboostLSS("accel ~ bbs(times, df = 8)", mb.datasets.load("mcycle"))
     >>> model.interval({"times": [10, 30]}).round()
        lower  upper
     0  -10.0   -1.0
@@ -166,7 +166,7 @@ resample, oobweights, patience, na_action, env, seed, n_jobs, progress
     Examples
     --------
     >>> import mboost_py as mb
-    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"), nu="auto")
+    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"))
     >>> model.parameters
     ['mu', 'sigma']
     """

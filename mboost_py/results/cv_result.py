@@ -83,7 +83,7 @@ class CyclicCVResult(CVResult):
     Examples
     --------
     >>> import mboost_py as mb
-    >>> model = mb.glmboostLSS("age ~ hipcirc", mb.datasets.load("bodyfat"), method="cyclic", nu="auto")
+    >>> model = mb.glmboostLSS("age ~ hipcirc", mb.datasets.load("bodyfat"), method="cyclic")
     >>> list(mb.cvrisk(model, 3).mstop)
     ['mu', 'sigma']
     """

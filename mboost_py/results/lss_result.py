@@ -35,7 +35,7 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
     Examples
     --------
     >>> import mboost_py as mb
-    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"), nu="auto")
+    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"))
     >>> list(model.interval({"Age": [5]}))
     ['lower', 'upper']
     """

@@ -17,7 +17,7 @@ class ParameterView(Immutable, Paths):
     Examples
     --------
     >>> import mboost_py as mb
-    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"), nu="auto")
+    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"))
     >>> model.parameter("sigma").terms
     ['Intercept', 'Age']
     """

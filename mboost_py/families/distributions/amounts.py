@@ -28,7 +28,7 @@ class GammaLSS(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gagurine")
-    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.GammaLSS(), nu="auto")
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.GammaLSS())
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -69,7 +69,7 @@ class ZAGA(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("quine")
-    >>> model = mb.glmboostLSS("Days ~ Eth", rows, family=mb.ZAGA(), nu="auto")
+    >>> model = mb.glmboostLSS("Days ~ Eth", rows, family=mb.ZAGA())
     >>> model.parameters
     ['mu', 'sigma', 'nu']
     """
@@ -114,7 +114,7 @@ class BetaLSS(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
-    >>> model = mb.glmboostLSS("I(DEXfat / 100) ~ age", rows, family=mb.BetaLSS(), nu="auto")
+    >>> model = mb.glmboostLSS("I(DEXfat / 100) ~ age", rows, family=mb.BetaLSS())
     >>> model.parameters
     ['mu', 'phi']
     """

@@ -37,7 +37,7 @@ class BCCG(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gagurine")
-    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCCG(), nu="auto")
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCCG())
     >>> model.parameters
     ['mu', 'sigma', 'nu']
     """
@@ -96,7 +96,7 @@ class BCT(BCCG):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gagurine")
-    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCT(), nu="auto")
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCT())
     >>> model.parameters
     ['mu', 'sigma', 'nu', 'tau']
     """

@@ -52,7 +52,7 @@ class WeibullLSS(Duration):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.WeibullLSS(), nu="auto")
+    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.WeibullLSS())
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -78,7 +78,7 @@ class LogLogLSS(Duration):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogLogLSS(), nu="auto")
+    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogLogLSS())
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -104,7 +104,7 @@ class LogNormalLSS(Duration):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogNormalLSS(), nu="auto")
+    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogNormalLSS())
     >>> model.parameters
     ['mu', 'sigma']
     """

@@ -45,7 +45,7 @@ class NBinomialLSS(_Counts):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("biochemists")
-    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.NBinomialLSS(), nu="auto")
+    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.NBinomialLSS())
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -76,7 +76,7 @@ class ZIPoLSS(_Counts):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("biochemists")
-    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.ZIPoLSS(), nu="auto")
+    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.ZIPoLSS())
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -112,7 +112,7 @@ class ZINBLSS(_Counts):
     --------
     >>> import mboost_py as mb
     >>> articles = mb.datasets.load("biochemists")
-    >>> mb.glmboostLSS("art ~ ment", articles, family=mb.ZINBLSS(), nu="auto", mstop=10).parameters
+    >>> mb.glmboostLSS("art ~ ment", articles, family=mb.ZINBLSS(), mstop=10).parameters
     ['mu', 'sigma', 'nu']
     """
 
