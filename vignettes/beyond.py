@@ -7,8 +7,7 @@
 # ## How widely does head acceleration vary in a crash?
 #
 # `mcycle` records acceleration against time after a simulated motorcycle impact. The spread changes with time, so we
-# fit three quantiles, each with the default 100 steps. The gradient of the quantile loss ignores the size of a
-# residual, so a fixed step is tiny for a response that spans 200 g. `nu="auto"` scales the step to the data.
+# fit three quantiles.
 
 # %%
 import matplotlib.pyplot as plt
@@ -138,14 +137,12 @@ depth.plot_effects()
 orthodont = mb.datasets.load("orthodont")
 means = orthodont.groupby("Sex", observed=True)["distance"].mean()
 print(f"Girls minus boys: {means['Female'] - means['Male']:.1f} mm")
-for df in 4, 1:
-    formula = f"distance ~ bols(age) + bols(Sex) + brandom(Subject, df = {df})"
-    growth = mb.gamboost(formula, orthodont)
-    grouped = mb.cvrisk(growth, "kfold", groups="Subject", seed=0)
-    visit, child = (result.risk[growth.mstop].mean() ** 0.5 for result in (growth.cv, grouped))
-    coef = growth.coef()
-    print(f"df = {df}: age {coef['bols(age)', 'age']:.2f}, girls {coef['bols(Sex)', 'Sex[T.Female]']:.1f};", end=" ")
-    print(f"held-out RMSE {visit:.2f} mm for another visit, {child:.2f} mm for another child")
+growth = mb.gamboost("distance ~ bols(age) + bols(Sex) + brandom(Subject)", orthodont)
+coef = growth.coef()
+print(f"Coefficients: age {coef['bols(age)', 'age']:.2f}, girls {coef['bols(Sex)', 'Sex[T.Female]']:.1f}")
+for label, groups in {"visit": None, "child": "Subject"}.items():
+    risk = mb.cvrisk(growth, 5, groups=groups, max_mstop=growth.mstop).risk[growth.mstop]
+    print(f"Held-out RMSE for another {label}: {risk.mean() ** 0.5:.2f} mm")
 growth.plot_effects()
 plt.show()
 

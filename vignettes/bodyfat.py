@@ -23,9 +23,8 @@ print(bodyfat.corr().loc[:, ["DEXfat", "hipcirc", "anthro4"]].round(2))
 # ## A linear model
 #
 # `glmboost` starts from the mean. Each step fits every column to the residuals, and adds a tenth of the best fit.
-# Stopping early shrinks the coefficients and leaves some at zero, so the number of steps, `mstop`, is what needs
-# tuning. `mstop="cv"` refits the model on bootstrap samples and takes the step with the smallest error on the rows
-# left out. All models here are tuned on the same samples, so that their errors can be compared.
+# Stopping early shrinks the coefficients and leaves some at zero. Cross-validation chooses the number of steps,
+# `mstop`, and drops the terms that held-out rows do not want.
 
 # %%
 linear = mb.glmboost("DEXfat ~ .", bodyfat)
@@ -35,7 +34,7 @@ linear.plot_path()
 # %% [markdown]
 # Hip and waist circumference enter first, and bring three quarters of the fall in risk, which is here the sum of
 # squared errors. Their paths look low only because coefficients are in each variable's own units: judge importance by
-# `share`. Age and elbow breadth are selected, but contribute next to nothing.
+# `share`. Age, elbow breadth and two of the skinfold scores contributed next to nothing, and were dropped.
 #
 # ## An additive model
 #
@@ -47,21 +46,22 @@ additive = mb.gamboost("DEXfat ~ .", bodyfat)
 print(additive.summary())
 
 # %% [markdown]
-# Hip and waist lead again, and age and elbow breadth are left out. The training risk is lower than the linear
+# Hip and waist lead again. Age is left out, and elbow breadth nearly so. The training risk is lower than the linear
 # model's, but only held-out rows can say whether the curves help.
 #
 # ## When to stop, and which model
 #
-# We compare three rules: the minimum of the held-out risk, the first step within one standard error of it, and the
-# corrected AIC, which needs no resampling.
+# We compare the default with three other rules: the minimum of the risk on the rows that bootstrap samples leave out,
+# the first step within one standard error of it, and the corrected AIC, which needs no resampling. Both models are
+# judged on the same samples.
 
 # %%
 folds = mb.cv(len(bodyfat), "bootstrap", B=25, seed=1)
 figure, axes = plt.subplots(2, 2, figsize=(10, 7), layout="constrained")
 stops, errors = {}, {}
 for (name, model), (left, right) in zip({"linear": linear, "additive": additive}.items(), axes, strict=True):
-    resampled = mb.cvrisk(model, folds, max_mstop=200)
-    aic = model.aic("corrected", max_mstop=200)
+    resampled = mb.cvrisk(model, folds, max_mstop=400)
+    aic = model.aic("corrected", max_mstop=400)
     resampled.plot(ax=left)
     aic.plot(ax=right)
     left.set(title=f"{name}: bootstrap", ylim=(0, 40))
@@ -80,21 +80,19 @@ print(f"Standard deviation of DEXfat: {bodyfat['DEXfat'].std():.1f}")
 print(f"The additive model wins on {(errors['additive'] < errors['linear']).sum()} of 25 samples")
 
 # %% [markdown]
-# The rules disagree on the step by a factor of about two, but it hardly matters for prediction: the curves are flat
-# near their minima, and every error is between 3.7 and 4.0. It does change the list of variables, of which the
-# one-standard-error rule keeps the fewest. The AIC ignores the search for the best variable in each step, so prefer
-# resampling when there are many candidates.
+# The rules disagree widely on the step. For the linear model it hardly matters, since the risk of its five variables
+# stays flat. The additive model can overfit, and the AIC lets it: its error is 4.3, where all others are between 3.7
+# and 4.0. The AIC ignores that each step searches for the best variable and the best length, so prefer resampling.
 #
 # The additive model is ahead by less than 0.1, and loses on about a third of the samples. That is little evidence for
 # curves.
 #
 # ## How certain are the effects?
 #
-# `confint` repeats the fit, with its tuning, on bootstrap samples. 200 samples keep this page quick; use the default
-# of 1000 for a report.
+# Bands about a shrunken estimate would miss the truth, so `confint` refits all terms without shrinkage.
 
 # %%
-bands = mb.confint(additive, level=0.95, B=200, B_mstop=10, max_mstop=300, seed=2)
+bands = mb.confint(additive)
 additive.plot_effects(ci=bands)
 plt.show()
 
@@ -102,13 +100,12 @@ plt.show()
 # ## Interpretation
 #
 # Simple measurements predict body fat with an error of about 3.8, against a standard deviation of 11. That figure is
-# approximate: the same samples chose the step and measured the error, and each trains on only about two thirds of the
-# women.
+# approximate: the same women chose the step and measured the error, and each sample trains on only about two thirds
+# of them.
 #
 # Body fat rises almost linearly with hip and waist circumference, and these two bands are clear of zero at both ends.
-# The clearest bend is in knee breadth, but it rests on the few women with the broadest knees, and its band there
-# reaches down to about zero. Each skinfold score has a wide band with one edge at zero. They are so alike that one
-# can stand in for another, so the data do not say which of them matters.
+# The clearest bend is in knee breadth, but it rests on the few women with the broadest knees. Three skinfold scores
+# have very wide bands. They are so alike that one can stand in for another, so the data do not say which of them
+# matters.
 #
-# The bands are pointwise, and describe the shrunken estimate: they do not correct its bias towards zero, and are no
-# test of an effect. For use in practice, the linear model is simpler and predicts about as well.
+# The bands are pointwise. For use in practice, the linear model is simpler and predicts about as well.

@@ -31,9 +31,10 @@ chart.plot_worm("Age")
 plt.show()
 
 # %% [markdown]
-# The worms stay near their bands, but all slope downwards, so the chart is a little too wide. In the oldest group the
-# worm also lies low, so the median is too high there. Both are the price of stopping early, which draws every curve
-# towards a constant. One child of seven lies far below all the others, and its record deserves a second look.
+# The worms stay near their bands, but slope downwards, so the chart is a little too wide. That is the price of
+# stopping early, which draws every curve towards a constant. In the oldest group the worm also bends, so the data are
+# more skewed there than the chart. One child of seven lies far below all the others, and its record deserves a second
+# look.
 #
 # ## How many articles does a doctoral student write?
 #

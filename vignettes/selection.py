@@ -86,7 +86,7 @@ print("probing:    ", mb.probing(model, seed=0).selected)
 rng = np.random.default_rng(1)
 X_new, y_new = simulate(rng, rows=2000)
 records = []
-for seed in range(10):
+for seed in range(8):
     X, y = simulate(rng)
     model = mb.glmboost(X, y)
     kept = mb.stabsel(model, q=15, pfer=1, seed=seed).selected

@@ -34,8 +34,7 @@ print(
 #
 # We want boosting to select and shrink the prognostic factors, but not the effect under study. `likboost` makes that
 # distinction: a `mandatory` term is always in the model, without a penalty. Each numeric factor gets a spline, the
-# skewed ones on a log scale. Five-fold cross-validation chooses the number of steps, and `nu=0.3` keeps the path
-# short.
+# skewed ones on a log scale.
 
 # %%
 formula = """Surv(years, cens) ~ horTh + menostat + tgrade + bbs(age) + bbs(log(tsize))
@@ -44,8 +43,8 @@ smooth = mb.likboost(formula, gbsg2, family=mb.CoxPH(), mandatory="horTh")
 print(smooth.summary())
 
 # %% [markdown]
-# The lymph nodes bring half of the fall in risk, followed by the progesterone receptor and age. Tumour size and grade
-# add little. Menopausal status and the oestrogen receptor are never selected, which means that they add little to the
+# The lymph nodes bring half of the fall in risk, followed by the progesterone receptor and age. Tumour size adds
+# little. Grade, menopausal status and the oestrogen receptor are dropped, which means that they add little to the
 # others, not that they are unrelated to survival.
 #
 # ## Are the curves needed?
@@ -64,12 +63,11 @@ wins = smooth.cv.risk[smooth.mstop] < linear.cv.risk[linear.mstop]
 print(f"The smooth model wins on {wins.sum()} of {len(wins)} folds")
 
 # %% [markdown]
-# The lines capture most of the gain over step 0. The curves add a little, in four folds of five. To see their shape
-# and stability we refit on 50 bootstrap samples, with the number of steps held fixed. So few samples give only rough
-# bands.
+# The lines capture most of the gain over step 0. The curves add a little, in three folds of five. To see their shape
+# and how certain it is, `infer` refits all terms without shrinkage.
 
 # %%
-bands = mb.confint(smooth, level=0.9, B=50, B_mstop=0, seed=2)
+bands = mb.infer(smooth)
 figure, axes = plt.subplots(2, 2, figsize=(9, 6.5), sharey=True, layout="constrained")
 smooth.plot_effects(["age", "tsize", "pnodes", "progrec"], ci=bands, ax=axes.ravel())
 print(f"{(gbsg2['age'] < 30).sum()} women are under 30")
@@ -94,9 +92,7 @@ for name, model in {"mandatory": smooth, "optional": optional}.items():
     print(f"{name}: hazard ratio {ratio.iloc[0]:.2f} at step 0, {ratio.iloc[-1]:.2f} at step {model.mstop}")
 ax.set(xlabel="step", ylabel="hazard ratio of hormonal therapy")
 ax.legend()
-
-lower, upper = np.exp(bands.coefficients.loc["horTh[T.yes]", ["lower", "upper"]].squeeze())
-print(f"mandatory: 90% bootstrap interval {lower:.2f} to {upper:.2f}")
+print(mb.infer(smooth, "horTh").summary(scale="ratio"))
 
 # %% [markdown]
 # As an optional term, the therapy is ignored for the first steps, and is still shrunk towards a hazard ratio of 1
