@@ -56,11 +56,12 @@ right.set(xlim=(-0.3, 0.5))
 #
 # AdaBoost also builds an additive predictor f, step by step, that lowers the loss exp(-y f) for y = ±1 (Friedman,
 # Hastie and Tibshirani 2000). Seen that way, the loss and the learner are separate choices. `AdaExp()` keeps the
-# loss, and lets gradient boosting use one spline per variable. We compare it with stumps, which are additive too.
+# loss, and lets gradient boosting use one spline per variable. We compare it with stumps, which are additive too,
+# at as many full steps.
 
 # %%
 stumps = mb.adaboost("y ~ .", train, mstop=500)
-splines = mb.gamboost("y ~ .", train, family=mb.AdaExp())
+splines = mb.gamboost("y ~ .", train, family=mb.AdaExp(), mstop=500, nu=1)
 print(f"Test error of AdaBoost with stumps:  {error_path(stumps, test).iloc[-1]:.3f}")
 print(f"Test error of AdaExp() with splines: {error_path(splines, test).iloc[-1]:.3f}")
 splines.plot_effects(["x0", "x1", "x2"])
@@ -74,17 +75,17 @@ splines.plot_effects(["x0", "x1", "x2"])
 # Now we flip 15% of the labels at random, so no rule can expect an error below 15%. The exponential loss puts great
 # weight on rows that are badly wrong, as flipped ones tend to be. Statistical boosting uses the binomial likelihood
 # instead, and stops by cross-validation. `gamboost` fits each learner to the gradient; `likboost` gives each a
-# penalised Newton step.
+# penalised Newton step. Both get the same `nu`, so that their steps can be compared.
 
 # %%
 noisy, noisy_test = simulate(1000, noise=0.15), simulate(4000, noise=0.15)
 overfit = error_path(mb.adaboost("y ~ .", noisy, mstop=500, max_depth=3), noisy_test)
 print(f"AdaBoost: test error {overfit.min():.3f} at step {overfit.idxmin()}, {overfit.iloc[-1]:.3f} at step 500")
 
-family = mb.Binomial(type="glm")
+settings = {"family": mb.Binomial(type="glm"), "nu": 0.5, "folds": 3}
 models = {
-    "gradient": mb.gamboost("y ~ .", noisy, family=family),
-    "likelihood": mb.likboost("y ~ " + " + ".join(f"bbs(x{j})" for j in range(10)), noisy, family=family),
+    "gradient": mb.gamboost("y ~ .", noisy, **settings),
+    "likelihood": mb.likboost("y ~ " + " + ".join(f"bbs(x{j})" for j in range(10)), noisy, **settings),
 }
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
 for name, model in models.items():

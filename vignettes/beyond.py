@@ -7,7 +7,7 @@
 # ## How widely does head acceleration vary in a crash?
 #
 # `mcycle` records acceleration against time after a simulated motorcycle impact. The spread changes with time, so we
-# fit three quantiles.
+# fit three quantiles. Four folds keep the tuning quick.
 
 # %%
 import matplotlib.pyplot as plt
@@ -20,16 +20,14 @@ mcycle = mb.datasets.load("mcycle")
 grid = pd.DataFrame({"times": np.linspace(mcycle["times"].min(), mcycle["times"].max(), 200)})
 ax = mcycle.plot.scatter("times", "accel", color="0.6", s=12, xlabel="Time (ms)", ylabel="Acceleration (g)")
 for tau in 0.9, 0.5, 0.1:
-    fit = mb.gamboost("accel ~ bbs(times, df = 8)", mcycle, family=mb.QuantReg(tau))
+    fit = mb.gamboost("accel ~ bbs(times, df = 8)", mcycle, family=mb.QuantReg(tau), folds=4)
     ax.plot(grid["times"], fit.predict(grid), label=f"tau = {tau}")
     print(f"tau = {tau}: below the curve {(fit.resid() < 0).mean():.2f} after {fit.mstop} steps")
 ax.legend()
 
 # %% [markdown]
-# The band is a few g wide for the first 10 ms, and near 90 g wide in the trough and the rebound. It holds about 80% of
-# the points it was fitted to, but only about 73% of held-out ones, so as a prediction interval it is too narrow
-# overall. Locally it can be too wide: the upper curve misses the depth of the trough. With a fixed step (dotted) the
-# fit has hardly left its start.
+# The band is a few g wide for the first 10 ms, and many times wider in the trough and the rebound. It holds about 80%
+# of the points it was fitted to. Expect it to hold fewer new ones, since it ignores the error of the curves.
 #
 # ## Which drivers claim most often?
 #
@@ -121,17 +119,16 @@ print(f"Standard deviation of depth: {quakes['depth'].std():.0f} km")
 depth.plot_effects()
 
 # %% [markdown]
-# The surface cuts the error from about 80 km to about 65 km. The map shows depth relative to the mean, red being
+# The surface cuts the error from about 80 km to about 67 km. The map shows depth relative to the mean, red being
 # deeper. The earthquakes (dots) form two belts: the eastern one deepens towards the west, and the western one towards
 # the east. Read the map only near the dots, for the darkest red lies where there are no data. Likewise, random folds
 # test prediction beside known earthquakes, and not in a new region.
 #
 # ## How well can we predict a child's growth?
 #
-# `orthodont` measures a distance in the skull of 27 children, at four ages each. `brandom` gives every child a shrunken
-# intercept. Folds of rows ask how well we predict another visit of a known child. To ask about a new child, `groups`
-# holds out all of a child's rows together. The children's intercepts can also imitate the effect of sex, so we try two
-# values of their df.
+# `orthodont` measures a distance in the skull of 27 children, at four ages each. `brandom` gives every child a
+# shrunken intercept. Folds of rows ask how well we predict another visit of a known child. To ask about a new child,
+# `groups` holds out all of a child's rows together.
 
 # %%
 orthodont = mb.datasets.load("orthodont")
@@ -141,7 +138,7 @@ growth = mb.gamboost("distance ~ bols(age) + bols(Sex) + brandom(Subject)", orth
 coef = growth.coef()
 print(f"Coefficients: age {coef['bols(age)', 'age']:.2f}, girls {coef['bols(Sex)', 'Sex[T.Female]']:.1f}")
 for label, groups in {"visit": None, "child": "Subject"}.items():
-    risk = mb.cvrisk(growth, 5, groups=groups, max_mstop=growth.mstop).risk[growth.mstop]
+    risk = mb.cvrisk(growth, 5, groups=groups).risk[growth.mstop]
     print(f"Held-out RMSE for another {label}: {risk.mean() ** 0.5:.2f} mm")
 growth.plot_effects()
 plt.show()
@@ -151,12 +148,11 @@ plt.show()
 # helps: the error is about 1.7 mm for another visit, but about 2.4 mm for another child. Ordinary folds would flatter a
 # model meant for new patients.
 #
-# The effect of sex needs care. Girls measure 2.3 mm less than boys on average, yet with `df = 4`, the default, the
-# model gives sex only a third of that, and the children's intercepts take the rest. With `df = 1` (plotted) it gets two
-# thirds. Predictions hardly change, but do not read such a coefficient as you would a mixed model's.
+# Girls measure 2.3 mm less than boys on average, and the model gives nearly all of that to sex. The children's
+# intercepts are kept from imitating it, and hold only how a child differs from others of its sex.
 #
 # ## What to conclude
 #
 # Let the question choose the loss, the offset and the folds: each changed an answer above. Let what you know choose the
 # learners, and check them on held-out rows. The errors above are a little optimistic wherever the same folds also chose
-# `mstop`, and none of the effects comes with an interval; `mb.confint` gives bootstrap ones.
+# `mstop`, and none of the effects comes with an interval; `mb.infer` gives them.

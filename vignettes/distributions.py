@@ -40,7 +40,7 @@ plt.show()
 #
 # `biochemists` counts the articles of 915 students (Long 1990). They vary more than Poisson counts do. That may come
 # from extra zeros, from a wider spread throughout, or from both. We fit each on two thirds of the students, and compare
-# their log scores on the rest. Lower is better.
+# their log scores on the rest. Lower is better. Three folds keep the tuning quick.
 
 # %%
 students = mb.datasets.load("biochemists")
@@ -49,7 +49,7 @@ train = students.drop(test.index)
 
 formula = "art ~ fem + mar + kid5 + phd + log1p(ment)"
 families = [mb.ZIPoLSS(), mb.NBinomialLSS(), mb.ZINBLSS()]
-models = {str(family): mb.glmboostLSS(formula, train, family=family) for family in families}
+models = {str(family): mb.glmboostLSS(formula, train, family=family, folds=3) for family in families}
 scores = pd.DataFrame({name: model.log_score(test) for name, model in models.items()})
 excess = scores.sub(scores["NBinomialLSS()"], axis=0)
 print(pd.DataFrame({"log score": scores.mean(), "excess": excess.mean(), "its error": excess.sem()}).round(3))

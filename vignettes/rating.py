@@ -44,11 +44,12 @@ plt.show()
 # %% [markdown]
 # ## Does it hold?
 #
-# `evaluate` tunes and fits again in each of four folds, and scores the cells that it left out. Its intervals come from
-# those errors, and widen with the expected count.
+# `evaluate` fits again in each of eight folds, and scores the cells that it left out. Its intervals come from those
+# errors, and widen with the expected count. Given `model` itself, it would repeat the tuning too. We state the steps
+# to be quick, and since these factors are hardly shrunk.
 
 # %%
-held_out = mb.evaluate(model, 4)
+held_out = mb.evaluate(mb.gamboost(formula, insurance, family=mb.Poisson(), mstop=model.mstop), 8)
 print(held_out.summary())
 print(insurance[:4].join(held_out.interval(insurance[:4]).round()))
 model.plot_diagnostics()

@@ -29,8 +29,8 @@ X, y = simulate(np.random.default_rng(0))
 # %% [markdown]
 # ## Is the cross-validated model the answer?
 #
-# Boosting adds to one coefficient at a time, so stopping early selects variables. Cross-validation is the usual way to
-# stop.
+# Boosting adds to one coefficient at a time, so stopping early selects variables. By default, cross-validation
+# chooses the step, and drops the variables that held-out rows do not want.
 
 # %%
 model = mb.glmboost(X, y)
@@ -46,9 +46,9 @@ right.set(xlabel="Step", ylabel="Coefficient")
 right.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
 
 # %% [markdown]
-# No. It has all five true variables, but also some thirty false ones. Cross-validation tunes prediction: it goes on
-# while the large coefficients are still too small, and the noise variables (grey) that enter meanwhile cost little, as
-# the flat risk curve shows. `x5` is lost among them.
+# Here it nearly is: it has the four stronger variables at about their true values, and nothing false. But it is tuned
+# for prediction, to which a few false variables do little harm, so it promises nothing about its list. We will see
+# that this sample was a lucky one.
 #
 # ## Which variables survive a change of sample?
 #
@@ -78,15 +78,15 @@ print("deselection:", mb.deselect(model, tau=0.01).selected)
 print("probing:    ", mb.probing(model, seed=0).selected)
 
 # %% [markdown]
-# Here deselection keeps three false variables and probing none. But one sample proves little, so we repeat the study 30
-# times, and also predict new rows, where the true model has a mean squared error (MSE) of 1. Stability selection gives
-# only a list, to which we fit a model. We add the one-standard-error rule, the dotted line in the first figure.
+# Here both agree with stability selection. But one sample proves little, so we repeat the study 20 times, and also
+# predict new rows, where the true model has a mean squared error (MSE) of 1. Stability selection gives only a list,
+# to which we fit a model. We add the one-standard-error rule, the dotted line in the first figure.
 
 # %%
 rng = np.random.default_rng(1)
 X_new, y_new = simulate(rng, rows=2000)
 records = []
-for seed in range(8):
+for seed in range(20):
     X, y = simulate(rng)
     model = mb.glmboost(X, y)
     kept = mb.stabsel(model, q=15, pfer=1, seed=seed).selected
@@ -103,8 +103,8 @@ for seed in range(8):
 print(pd.DataFrame(records).groupby("method", sort=False).mean().round(2))
 
 # %% [markdown]
-# The methods trade false selections against the weak variable. Cross-validation finds `x5` most often, along with over
-# twenty false variables. Stability selection stays well within its bound of one, and almost never finds `x5`.
+# The methods trade false selections against the weak variable. The default finds `x5` most often, along with about a
+# dozen false variables on average. Stability selection stays well within its bound of one, and never finds `x5`.
 # Deselection lies between them, and predicts better than the model it came from. Probing gives a good list but the
 # worst predictions, because it stops while the coefficients are still shrunken.
 #
@@ -135,7 +135,7 @@ formulas = {
 }
 names = ["binary", "line", "curve", "group", "one"]
 rng = np.random.default_rng(2)
-samples = [candidates(rng) for _ in range(300)]
+samples = [candidates(rng) for _ in range(200)]
 shares = pd.DataFrame(index=names)
 for label, formula in formulas.items():
     first = [mb.gamboost(formula, data, mstop=1, nu=0.1).selection_path[0] for data in samples]
@@ -147,7 +147,7 @@ ax.axhline(0.25, color="black", linestyle=":")
 
 # %% [markdown]
 # By default the ten-level factor wins about nine times in ten, and the lines almost never. With equal df each variable
-# wins about a quarter of the time. (A share from 300 samples is good to about 0.05.)
+# wins about a quarter of the time. (A share from 200 samples is good to about 0.06.)
 #
 # Does that change a conclusion? We give `line` a real effect, and rank the variables. A centred spline cannot fit a
 # slope, so in a real model its variable needs a line too.
@@ -166,7 +166,7 @@ plt.show()
 
 # %% [markdown]
 # Both models put `line` first. With the default df the useless factor comes second, with a fifth of the fall in risk;
-# with equal df it has a twentieth. `binary` is just as useless and keeps its share: equal df remove the bias, not the
+# with equal df it is left out. `binary` is just as useless and keeps its share: equal df remove the bias, not the
 # luck of the sample.
 #
 # ## What to conclude

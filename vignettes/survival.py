@@ -76,7 +76,7 @@ print(f"{(gbsg2['age'] < 30).sum()} women are under 30")
 # The effects are log hazard ratios, so higher is worse. The hazard climbs with the number of nodes and levels off at
 # about 20. It falls steeply over the lowest progesterone receptor levels. The effect of age is one that no line could
 # follow: highest in the youngest women, lowest in the mid-forties, and about flat from 60. Its steep left end rests
-# on six women. The bands are pointwise and describe the shrunken estimate, whose bias they do not correct.
+# on six women. The bands are pointwise.
 #
 # ## The treatment effect
 #
@@ -146,9 +146,9 @@ plt.show()
 # %% [markdown]
 # ## Interpretation
 #
-# At the same prognosis, hormonal therapy goes with a hazard that is about a third lower; the interval runs from about
-# a quarter to about a half. For the woman with two nodes, the chance of five years without recurrence rises from about
-# 57% to 69%. With ten nodes it rises from about 22% to 37%. The therapy thus makes up for less than half of the gap
+# At the same prognosis, hormonal therapy goes with a hazard that is about a third lower; the 95% interval runs from
+# about a sixth to a half. For the woman with two nodes, the chance of five years without recurrence rises from about
+# 57% to 70%. With ten nodes it rises from about 22% to 37%. The therapy thus makes up for less than half of the gap
 # between the two.
 #
 # The model assumes one hazard ratio of the therapy for all women, which we have not checked. That effect is

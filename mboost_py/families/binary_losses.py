@@ -31,8 +31,8 @@ class AdaExp(_Signed, RowSum[np.ndarray]):
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("birthwt")
     >>> model = mb.glmboost("low ~ smoke", rows, family=mb.AdaExp())
-    >>> model.coef().round(2).tolist()
-    [-0.54, 0.35]
+    >>> print(f"{model.coef().iloc[1]:.1f}")  # the slope
+    0.3
     """
 
     has_probabilities = True

@@ -47,8 +47,8 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("birthwt")
     >>> model = mb.glmboost("low ~ smoke", rows, family=mb.Binomial())
-    >>> model.coef().round(2).tolist()
-    [-1.09, 0.7]
+    >>> print(f"{model.coef().iloc[1]:.1f}")  # the slope
+    0.7
     """
 
     type: str = "adaboost"

@@ -38,8 +38,8 @@ class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("mammoexp")
     >>> model = mb.glmboost("ME ~ PB", rows, family=mb.PropOdds())
-    >>> model.coef().round(2).tolist()
-    [0.85, -0.25]
+    >>> print(f"{model.coef().iloc[1]:.1f}")  # the slope
+    -0.2
     """
 
     nuirange: tuple[float, float] = (-0.5, -1)

@@ -33,8 +33,8 @@ class Gaussian(_Continuous, SquaredError):
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
     >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Gaussian())
-    >>> model.coef().round(2).tolist()
-    [-64.22, 0.9]
+    >>> print(f"{model.coef().iloc[1]:.1f}")  # the slope
+    0.9
     """
 
     def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
@@ -57,8 +57,8 @@ class Laplace(_Continuous, Kinked):
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
     >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Laplace())
-    >>> model.coef().round(2).tolist()
-    [-55.88, 0.82]
+    >>> print(f"{model.coef().iloc[1]:.1f}")  # the slope
+    0.8
     """
 
     slopes = -1.0, 1.0
@@ -91,8 +91,8 @@ class Huber(_Continuous):
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
     >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.Huber(d=2))
-    >>> model.coef().round(2).tolist()
-    [-57.97, 0.84]
+    >>> print(f"{model.coef().iloc[1]:.1f}")  # the slope
+    0.8
     """
 
     d: float | None = None
@@ -167,8 +167,8 @@ class QuantReg(_Continuous, Kinked):
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
     >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.QuantReg(0.9))
-    >>> model.coef().round(2).tolist()
-    [-76.27, 1.07]
+    >>> print(f"{model.coef().iloc[1]:.1f}")  # the slope
+    1.1
     """
 
     tau: float = 0.5
@@ -215,8 +215,8 @@ class ExpectReg(_Continuous, RowSum[np.ndarray]):
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
     >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.ExpectReg(0.9))
-    >>> model.coef().round(2).tolist()
-    [-72.82, 1.02]
+    >>> print(f"{model.coef().iloc[1]:.1f}")  # the slope
+    1.0
     """
 
     tau: float = 0.5

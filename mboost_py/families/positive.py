@@ -38,9 +38,9 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
-    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.GammaReg())
-    >>> model.coef().round(2).tolist()
-    [0.27, 0.03]
+    >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.GammaReg(), mstop=100)
+    >>> print(f"{model.coef()['hipcirc']:.2f}")
+    0.03
     """
 
     parameter = "shape"

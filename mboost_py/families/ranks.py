@@ -29,7 +29,7 @@ class Gehan(ShiftInvariant[Parts]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Gehan())
+    >>> model = mb.glmboost("Surv(time, cens) ~ horTh", rows, family=mb.Gehan(), mstop=10)
     >>> model.selected
     ['horTh[T.yes]']
     """
@@ -97,7 +97,7 @@ class Cindex(ShiftInvariant[_Pairs]):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboost("Surv(time, cens) ~ pnodes", rows, family=mb.Cindex())
+    >>> model = mb.glmboost("Surv(time, cens) ~ pnodes", rows, family=mb.Cindex(), mstop=10)
     >>> model.selected
     ['pnodes']
     """

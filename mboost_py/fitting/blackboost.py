@@ -56,7 +56,7 @@ patience, na_action, env, seed, n_jobs, progress
     Examples
     --------
     >>> import mboost_py as mb
-    >>> mb.blackboost("DEXfat ~ age + hipcirc", mb.datasets.load("bodyfat")).terms
+    >>> mb.blackboost("DEXfat ~ age + hipcirc", mb.datasets.load("bodyfat"), mstop=10).terms
     ['btree(age, hipcirc)']
     """
     options = Options(

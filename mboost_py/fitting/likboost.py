@@ -84,7 +84,7 @@ seed, n_jobs, progress
     --------
     >>> import mboost_py as mb
     >>> data = mb.datasets.load("gbsg2")
-    >>> mb.likboost("Surv(time, cens) ~ .", data, family=mb.CoxPH(), mandatory="horTh").mandatory
+    >>> mb.likboost("Surv(time, cens) ~ .", data, family=mb.CoxPH(), mandatory="horTh", mstop=10).mandatory
     ['horTh[T.yes]']
     """
     nu, standardize = checks.number("nu", nu, 0, 1, "(]"), checks.flag("standardize", standardize)

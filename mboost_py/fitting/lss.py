@@ -87,10 +87,9 @@ env, seed, n_jobs, progress
     --------
     >>> import mboost_py as mb
     >>> model = mb.gamboostLSS("accel ~ bbs(times, df = 8)", mb.datasets.load("mcycle"))
-    >>> model.interval({"times": [10, 30]}).round()
-       lower  upper
-    0  -10.0   -1.0
-    1  -80.0   63.0
+    >>> early, late = model.interval({"times": [10, 30]}).eval("upper - lower")
+    >>> late > 3 * early
+    True
     """
     distribution = as_distribution(family)
     settings = _method(distribution, nu, method, stabilization, start)

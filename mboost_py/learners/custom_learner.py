@@ -33,7 +33,8 @@ class BaseLearner(ABC):
     ...         return [np.average(u, weights=w * (x.iloc[:, 0] > self.at))]
     ...     def predict(self, x, params):
     ...         return params[0] * (x.iloc[:, 0] > self.at)
-    >>> mb.gamboost("accel ~ jump(times, at = 25)", mb.datasets.load("mcycle"), env={"jump": Jump}).selected
+    >>> rows = mb.datasets.load("mcycle")
+    >>> mb.gamboost("accel ~ jump(times, at = 25)", rows, env={"jump": Jump}, mstop=10).selected
     ['jump(times, at = 25)']
     """
 

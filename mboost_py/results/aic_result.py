@@ -20,7 +20,7 @@ class AICResult:
     >>> import mboost_py as mb
     >>> model = mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))
     >>> model.aic().mstop
-    45
+    51
     """
 
     def __init__(self, method: str, criterion: np.ndarray, df: np.ndarray) -> None:

@@ -28,7 +28,7 @@ class GammaLSS(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gagurine")
-    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.GammaLSS())
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.GammaLSS(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -69,7 +69,7 @@ class ZAGA(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("quine")
-    >>> model = mb.glmboostLSS("Days ~ Eth", rows, family=mb.ZAGA())
+    >>> model = mb.glmboostLSS("Days ~ Eth", rows, family=mb.ZAGA(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma', 'nu']
     """
@@ -114,7 +114,7 @@ class BetaLSS(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("bodyfat")
-    >>> model = mb.glmboostLSS("I(DEXfat / 100) ~ age", rows, family=mb.BetaLSS())
+    >>> model = mb.glmboostLSS("I(DEXfat / 100) ~ age", rows, family=mb.BetaLSS(), mstop=10)
     >>> model.parameters
     ['mu', 'phi']
     """

@@ -37,7 +37,7 @@ class BCCG(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gagurine")
-    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCCG())
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCCG(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma', 'nu']
     """
@@ -96,7 +96,7 @@ class BCT(BCCG):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gagurine")
-    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCT())
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.BCT(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma', 'nu', 'tau']
     """

@@ -52,7 +52,7 @@ class WeibullLSS(Duration):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.WeibullLSS())
+    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.WeibullLSS(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -78,7 +78,7 @@ class LogLogLSS(Duration):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogLogLSS())
+    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogLogLSS(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -104,7 +104,7 @@ class LogNormalLSS(Duration):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gbsg2")
-    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogNormalLSS())
+    >>> model = mb.glmboostLSS("Surv(time, cens) ~ horTh", rows, family=mb.LogNormalLSS(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma']
     """

@@ -25,7 +25,7 @@ class GaussianLSS(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gagurine")
-    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.GaussianLSS())
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.GaussianLSS(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -69,7 +69,7 @@ class StudentTLSS(Distribution):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("gagurine")
-    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.StudentTLSS())
+    >>> model = mb.glmboostLSS("GAG ~ Age", rows, family=mb.StudentTLSS(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma', 'df']
     """

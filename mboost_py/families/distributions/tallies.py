@@ -45,7 +45,7 @@ class NBinomialLSS(_Counts):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("biochemists")
-    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.NBinomialLSS())
+    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.NBinomialLSS(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma']
     """
@@ -76,7 +76,7 @@ class ZIPoLSS(_Counts):
     --------
     >>> import mboost_py as mb
     >>> rows = mb.datasets.load("biochemists")
-    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.ZIPoLSS())
+    >>> model = mb.glmboostLSS("art ~ ment", rows, family=mb.ZIPoLSS(), mstop=10)
     >>> model.parameters
     ['mu', 'sigma']
     """
