@@ -31,6 +31,7 @@ class StabselResult:
     def __init__(
         self,
         terms: Sequence[str],
+        intercepts: Sequence[str],
         entries: Sequence[np.ndarray],
         length: int,
         q: int,
@@ -40,6 +41,7 @@ class StabselResult:
         assumption: str,
     ) -> None:
         self._terms, self._fits, self._length = tuple(terms), len(entries), length
+        self._intercepts = list(intercepts)
         self._learners, self._steps = np.hstack(entries)
         self._q, self._cutoff, self._pfer, self._sampling, self._assumption = q, cutoff, pfer, sampling, assumption
 
@@ -66,8 +68,8 @@ class StabselResult:
 
     @property
     def selected(self) -> list[str]:
-        """The terms whose probability reaches the cutoff, in the model's order."""
-        return [term for term, share in self.probabilities.items() if share >= self._cutoff - 1e-10]
+        """The terms whose probability reaches the cutoff, in the model's order. An intercept is no discovery."""
+        return [term for term, share in self._candidates.items() if share >= self._cutoff - 1e-10]
 
     @property
     def path(self) -> pd.DataFrame:
@@ -120,11 +122,16 @@ class StabselResult:
         from ..plots.paths import draw_path
 
         table = self.path.iloc[: self._steps.max(initial=0) + 1, np.unique(self._learners)]
+        table = table.drop(columns=self._intercepts)
         return draw_path(table, ylabel=_LABEL, level=self._cutoff, most=max(len(self.selected) + 4, 10), ax=ax)
 
     def __repr__(self) -> str:
         settings = f"q={self._q}, cutoff={self._cutoff:.4g}, pfer={self._pfer:.3g}"
         return f"<StabselResult: {len(self.selected)} of {len(self._terms)} terms selected; {settings}>"
 
+    @property
+    def _candidates(self) -> pd.Series:
+        return self.probabilities.drop(self._intercepts)
+
     def _ranked(self, count: int) -> pd.Series:
-        return self.probabilities.loc[lambda shares: shares > 0].nlargest(count)
+        return self._candidates.loc[lambda shares: shares > 0].nlargest(count)

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from .. import checks
+from ..data.values import Factor
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import warn
 from ..hints import GivenFolds, PerRow, Seed
+from ..model.description import Description
 from ..model.training import Training
 from ..resampling.given_folds import given_samples
 from ..resampling.sampler import Sampler
@@ -39,7 +41,7 @@ def stabsel(
 ) -> StabselResult:
     """Select the terms that enter early in most subsamples, with a bound on the number of false selections.
 
-    Give two of `cutoff`, `q` and `pfer`; the third follows from the bound.
+    Give two of `cutoff`, `q` and `pfer`; the third follows from the bound. An intercept is never selected.
 
     Parameters
     ----------
@@ -75,7 +77,7 @@ def stabsel(
     >>> mb.stabsel(mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat")), q=3, pfer=1).selected
     ['waistcirc', 'hipcirc']
     """
-    (_, training), workers = componentwise(model, "stabsel"), Workers(n_jobs, progress)
+    (fit, training), workers = componentwise(model, "stabsel"), Workers(n_jobs, progress)
     paired, p = checks.choice("sampling", sampling, ("SS", "MB")) == "SS", len(model.terms)
     assumption = checks.choice("assumption", assumption or ("unimodal" if paired else "none"), ASSUMPTIONS)
     if assumption != "none" and not paired:
@@ -98,7 +100,16 @@ def stabsel(
     if short := sum(entry.shape[1] < q for entry in entries):
         warn(f"{short} of {len(samples)} fits have fewer than q = {q} terms after {stop.mstop} steps. Raise max_mstop.")
     steps = max(model._longest(max_mstop).mstop, *(int(entry[1].max(initial=0)) for entry in entries))
-    return StabselResult(model.terms, entries, steps, q, cutoff, pfer, sampling, assumption)
+    entered = np.unique(np.hstack(entries)[0]).tolist()
+    intercepts = [model.terms[j] for j in entered if _is_intercept(fit.description, training, j)]
+    return StabselResult(model.terms, intercepts, entries, steps, q, cutoff, pfer, sampling, assumption)
+
+
+def _is_intercept(about: Description, training: Training, j: int) -> bool:
+    """Whether a term reads nothing that varies, as a column of ones does not."""
+    columns = (training.rows.table.columns[name][training.weights > 0] for name in about.columns(j))
+    values = (column.codes if isinstance(column, Factor) else column for column in columns)
+    return all((x == x[0]).all() for x in values)
 
 
 def _halves(

@@ -81,3 +81,26 @@ def test_the_summary_and_the_plots_show_the_selection():
         assert line.get_data()[axis][0] == result.cutoff
         figure.canvas.draw()
         plt.close(figure)
+
+
+RARE = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=list("abce")).assign(
+    one=1.0, y=lambda d: d.a > 1, spread=lambda d: 4 * d.a + 0.3 * d.e
+)
+INTERCEPTS = {
+    "Intercept": lambda: as_in_r.glmboost("y ~ a + b + c", RARE, family="binomial"),
+    "x0": lambda: as_in_r.glmboost(RARE[["one", "a", "b", "c"]].to_numpy(), RARE.y, family="binomial"),
+    "bols(one, intercept = FALSE)": lambda: as_in_r.gamboost(
+        "y ~ bols(one, intercept = FALSE) + bols(center(a), intercept = FALSE) + bols(center(b), intercept = FALSE)",
+        RARE,
+        family="binomial",
+    ),
+    "sigma: Intercept": lambda: as_in_r.glmboostLSS("spread ~ a + b + c", RARE),
+}
+
+
+@pytest.mark.parametrize("intercept", INTERCEPTS)
+def test_an_intercept_is_no_discovery(intercept):
+    result = mb.stabsel(INTERCEPTS[intercept](), q=2, cutoff=0.8, B=5, assumption="none", n_jobs=1)
+    assert result.probabilities[intercept] >= 0.8
+    assert len(result.selected) == 1 and intercept not in result.selected
+    assert intercept not in str(result.summary())
