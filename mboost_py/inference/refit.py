@@ -52,13 +52,12 @@ def refit(
         dispersion = likelihood.dispersion(point, df) if is_dispersed else 1.0
         if rounds and dispersion < 1e-22 * np.mean(point.f**2) * likelihood.is_quadratic or not dispersion > 0:
             raise DataError("The terms fit the response exactly, so there is no noise to judge them by.")
-        smoothing = Smoothing(
-            information, information @ coef + design.stack.scores(point.score), spans, dispersion, logs
-        )
+        scores = design.stack.scores(point.score)
+        smoothing = Smoothing(information, information @ coef + scores, spans, dispersion, logs)
         try:
             if rounds:  # the first dispersion is far too large
                 smoothing = smoothing.searched(np.inf if likelihood.is_quadratic else SAFE_FALL)
-            step, logs, before, df = smoothing.coef - coef, smoothing.logs, df, float(smoothing.df.sum())
+            step, logs, before, df = smoothing.step(coef, scores), smoothing.logs, df, float(smoothing.df.sum())
         except np.linalg.LinAlgError:
             break
         gain = step @ (information @ step + smoothing.penalty * step) / dispersion

@@ -33,6 +33,10 @@ class Smoothing:
     def coef(self) -> np.ndarray:
         return cho_solve(self._factor, self.z)
 
+    def step(self, coef: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """From `coef`, which has these scores. With collinear columns, rounding would swamp a difference of two."""
+        return cho_solve(self._factor, scores - self.penalty * coef)
+
     @cached_property
     def inverse(self) -> np.ndarray:
         lower = np.tril(lapack.dpotri(*self._factor)[0])
