@@ -5,11 +5,25 @@ import numpy as np
 from ..compiled import kernel
 
 
-def area_under_curve(score: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> float:
-    """Each row has a weight on either side. A tie counts half."""
+def area_under_curve(
+    score: np.ndarray, positive: np.ndarray, negative: np.ndarray, stratum: np.ndarray | None = None
+) -> float:
+    """Each row has a weight on either side, and is compared with those of its stratum. A tie counts half."""
     _, places = np.unique(score, return_inverse=True)
+    pairs, across = positive.sum() * negative.sum(), 0.0
+    if stratum is not None:
+        _, places = np.unique(stratum * len(score) + places, return_inverse=True)
+        above, below = np.bincount(stratum, positive), np.bincount(stratum, negative)
+        pairs, across = above @ below, above @ (np.cumsum(below) - below)
     above, below = np.bincount(places, positive), np.bincount(places, negative)
-    return float(above @ (np.cumsum(below) - below / 2) / (above.sum() * below.sum()))
+    return float((above @ (np.cumsum(below) - below / 2) - across) / pairs)
+
+
+def share_below(score: np.ndarray, others: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """The share of the weight of some other scores that lies below each score. A tie counts half."""
+    order = np.argsort(others)
+    below = np.r_[0, np.cumsum(w[order])]
+    return np.mean([below[np.searchsorted(others[order], score, side)] for side in ("left", "right")], 0) / below[-1]
 
 
 def concordant_pairs(

@@ -23,7 +23,7 @@ from ..model.prediction import Predictor
 from ..model.votes import AdaFit, Voter
 from .forecasts import Forecast
 from .sheets import ClassSheet, LawSheet, NumberSheet, Sheet, TimeSheet, undefined
-from .survival import asked_times, curves_at
+from .survival import asked_times, check_size, curves_at
 
 AnyFit = Fit | AutoFit | AdaFit
 
@@ -57,7 +57,7 @@ def _of_model(model: Model, test: Test) -> Sheet:
     if isinstance(seen.response, Surv):
         if not family.ranks_times:
             return Sheet(w, loss)
-        times = _times(model, test)
+        times = times_of(model, test, len(w))
         if len(times) and not isinstance(family, SurvivalCurves):
             raise ValueError(f"{family} gives no survival curves, and so no Brier score. Leave out times.")
         curves = curves_at(model, predictor, seen.rows, f, times).T if len(times) else np.empty((len(w), 0))
@@ -112,7 +112,7 @@ def _of_distribution(fit: JointFit, test: Test) -> Sheet:
     seen = Observed.of(forecast.predictor, test.weights, ~np.isnan(log_score))
     law, log_score = forecast.family.law(forecast.theta[:, seen.rows]), log_score[seen.rows]
     if isinstance(seen.response, Surv):
-        times, loss = _times(fit.model, test), _loss(seen, forecast.f[:, seen.rows], np.empty(0))
+        times, loss = times_of(fit.model, test, len(seen.w)), _loss(seen, forecast.f[:, seen.rows], np.empty(0))
         sheet = _of_times(seen, loss, -law.ppf(np.array(0.5)), times, law.sf(times[:, None]).T)
         return replace(sheet, log_score=log_score)
     _refuse_times(test)
@@ -153,8 +153,11 @@ def _loss(seen: Observed, f: np.ndarray, s: np.ndarray) -> float:
     return risk if family.risk_is_mean else risk / w.sum()
 
 
-def _times(model: Model, test: Test) -> np.ndarray:
-    return np.empty(0) if test.times is None else np.unique(asked_times(model, test.times)[0])
+def times_of(model: Model, test: Test, subjects: int) -> np.ndarray:
+    """Those at which the curves of so many subjects are scored."""
+    times = np.empty(0) if test.times is None else np.unique(asked_times(model, test.times)[0])
+    check_size(len(times), subjects)
+    return times
 
 
 def _refuse_times(test: Test) -> None:

@@ -1,14 +1,15 @@
 """What was predicted and what was observed, row by row, and the scores that follow. One kind for each response."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
 import numpy as np
 
 from ..errors import warn
 from ..families.censoring import uncensored
-from .concordance import area_under_curve, concordant_pairs
+from .concordance import area_under_curve, concordant_pairs, share_below
 
 Scores = dict[str, float]
 
@@ -62,12 +63,55 @@ class NumberSheet(Sheet):
 
 
 @dataclass(frozen=True, eq=False)
-class ClassSheet(Sheet):
+class RankedSheet(Sheet, ABC):
+    """Some of its scores compare rows. Each fold's fit has a level of its own, which leans away from the rows that it
+    held out, so the predictions of two folds cannot be compared as they are."""
+
+    fold: np.ndarray | None = field(default=None, kw_only=True)  # if sheets were joined
+    ranks: np.ndarray | None = field(default=None, kw_only=True)  # of the ratings, among those of the training rows
+
+    @property
+    @abstractmethod
+    def ratings(self) -> np.ndarray:
+        """What the rows are ordered by, with a column for each order."""
+
+    def among(self, training: "RankedSheet") -> Self:
+        unseen = self.ratings.shape[1] - training.ratings.shape[1]  # classes
+        others = np.pad(training.ratings, ((0, 0), (0, unseen)))
+        ranks = [share_below(*pair, training.w) for pair in zip(self.ratings.T, others.T, strict=True)]
+        return replace(self, ranks=np.column_stack(ranks))
+
+    @classmethod
+    def joined(cls, sheets: Sequence[Self]) -> Self:
+        fold = np.repeat(np.arange(len(sheets)), [len(sheet.w) for sheet in sheets])
+        return replace(super().joined(sheets), fold=fold)
+
+    def compared(
+        self, k: int, first: np.ndarray, second: np.ndarray, stratum: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The k-th ratings, and the strata in which rows that can be `first` in a pair meet those that can be `second`.
+
+        Rows meet within their fold. If most of the first have no partner there, as when single rows are held out, they
+        meet all others, by their ranks.
+        """
+        if self.fold is None or self.ranks is None:
+            return self.ratings[:, k], stratum
+        _, cell = np.unique(self.fold * (stratum.max() + 1) + stratum, return_inverse=True)
+        has_partner = np.bincount(cell, second)[cell] > second
+        return (self.ratings[:, k], cell) if has_partner[first].sum() > first.sum() / 2 else (self.ranks[:, k], stratum)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassSheet(RankedSheet):
     counts: np.ndarray  # of the cases in each class; one, unless the response is cbind()
     rating: np.ndarray  # of each class
     are_probabilities: bool
     predicted: np.ndarray
     labels: tuple[str, ...]
+
+    @property
+    def ratings(self) -> np.ndarray:
+        return self.rating
 
     def scores(self) -> Scores:
         cases, scores, p = self.w[:, None] * self.counts, super().scores(), self.rating
@@ -84,13 +128,16 @@ class ClassSheet(Sheet):
         if len(present) < 2:
             return undefined("auc", f"all rows are of one class, {self.labels[present[0]]!r}")
         judged = present[1:] if len(self.labels) == 2 else present
-        return float(
-            np.mean([area_under_curve(self.rating[:, k], cases[:, k], cases.sum(axis=1) - cases[:, k]) for k in judged])
-        )
+        return float(np.mean([self._area(k, cases[:, k], cases.sum(axis=1) - cases[:, k]) for k in judged]))
+
+    def _area(self, k: int, positive: np.ndarray, negative: np.ndarray) -> float:
+        rarer, other = sorted([positive > 0, negative > 0], key=np.count_nonzero)
+        rating, stratum = self.compared(k, rarer, other, np.zeros(len(rarer), int))
+        return area_under_curve(rating, positive, negative, stratum if stratum.any() else None)
 
 
 @dataclass(frozen=True, eq=False)
-class TimeSheet(Sheet):
+class TimeSheet(RankedSheet):
     time: np.ndarray
     event: np.ndarray
     competing: np.ndarray
@@ -100,6 +147,10 @@ class TimeSheet(Sheet):
     times: tuple[float, ...]
     curves: np.ndarray  # at those times: the predicted chance of having had no event, or NaN past the model's follow-up
     log_score: np.ndarray | None = None
+
+    @property
+    def ratings(self) -> np.ndarray:
+        return self.risk[:, None]
 
     def scores(self) -> Scores:
         scores = super().scores() | {"c_index": self._concordance("c_index", np.ones(len(self.w)))}
@@ -118,11 +169,12 @@ class TimeSheet(Sheet):
 
     def _concordance(self, name: str, inverse: np.ndarray) -> float:
         """Those who failed from another cause never have the event (Wolbers et al. 2014)."""
-        rows = self.event, self.stratum
-        pairs = concordant_pairs(self.time, self.risk, self.w * inverse**2, self.w, *rows, self.entry)
+        risk, stratum = self.compared(0, self.event, np.ones(len(self.w), bool), self.stratum)
+        rows = self.event, stratum
+        pairs = concordant_pairs(self.time, risk, self.w * inverse**2, self.w, *rows, self.entry)
         if self.competing.any():
             earlier = np.where(self.competing, np.nextafter(-self.time, -np.inf), -self.time)
-            pairs += concordant_pairs(earlier, self.risk, self.w * inverse, self.w * inverse * self.competing, *rows)
+            pairs += concordant_pairs(earlier, risk, self.w * inverse, self.w * inverse * self.competing, *rows)
         if not pairs[1] > 1e-9 * self.w.min() ** 2:
             return undefined(name, "there is no event at which another row is still at risk")
         return float(pairs[0] / pairs[1])

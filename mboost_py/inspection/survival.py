@@ -57,7 +57,7 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
             subjects = pd.Index(baseline.levels or ["reference"], name=", ".join(model.description.strata) or None)
             f = np.full(len(subjects), baseline.reference)
             strata = np.arange(len(subjects))
-        _check_size(len(times), len(f))
+        check_size(len(times), len(f))
         values = family.survival(baseline, times, f, strata, model.additive.nuisance)
     values[:, np.isnan(f)] = np.nan
     if model.description.curves_end:
@@ -87,7 +87,7 @@ def distribution_curves(
     if (grid < 0).any():
         raise ValueError(f"times cannot be negative, but hold {grid.min():g}.")
     forecast, index = Forecast(fit, newdata, offset), pd.Index(restore(grid, clock), name="time")
-    _check_size(len(grid), 1 if newdata is None else len(forecast.index))
+    check_size(len(grid), 1 if newdata is None else len(forecast.index))
     with np.errstate(all="ignore"):
         if newdata is not None:
             return pd.DataFrame(
@@ -105,7 +105,7 @@ def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str 
     return times, clock
 
 
-def _check_size(times: int, subjects: int) -> None:
+def check_size(times: int, subjects: int) -> None:
     if times * subjects > limits.CURVES:
         raise DataError(
             f"Curves at {times:,} times for {subjects:,} subjects would take {times * subjects / 2**27:.1f} GiB. "

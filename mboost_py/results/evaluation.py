@@ -58,7 +58,11 @@ class Evaluation:
 
     @property
     def pooled(self) -> pd.Series:
-        """The scores of all held-out predictions together. ``loss`` is the weighted mean of the folds'."""
+        """The scores of all held-out predictions together. ``loss`` is the weighted mean of the folds'.
+
+        ``auc``, ``c_index`` and ``c_uno`` count the pairs of rows that share a fold. If the folds are too small for
+        that, they count all pairs, and each row is rated by its rank among the training rows of its fold.
+        """
         return self._pooled.copy()
 
     @property
@@ -76,6 +80,8 @@ class Evaluation:
         About the share `level` of new rows is covered, and at least 2 * `level` - 1, even if the model is wrong, as
         long as they are drawn like the training rows. That holds on average, not for each kind of row. The limits widen
         with the root of the family's variance. `newdata`, `offset` and `unseen` are those of ``predict``.
+
+        Every row must have been held out, unless there is a single fold: that gives split conformal intervals.
         """
         family, level = self._fit.description.family, checks.number("level", level, 0, 1)
         parts = []
@@ -89,7 +95,13 @@ class Evaluation:
                 np.ones(len(mu)) if glm is None else np.sqrt(glm.variance(mu)) for mu in (sheet.predicted, mean)
             )
             parts.append((np.abs(sheet.y - sheet.predicted) / old, sheet.w, mean, new))
-        w = self._fit.needs_rows("evaluate").weights[np.unique(np.concatenate([fold.rows for fold in self._folds]))]
+        weights = self._fit.needs_rows("evaluate").weights
+        w = weights[np.unique(np.concatenate([fold.rows for fold in self._folds]))]
+        if len(self._folds) > 1 and (never := np.count_nonzero(weights) - len(w)):
+            raise ValueError(
+                f"CV+ needs every row to be held out, but no fold held out {never:,} of them. Evaluate on k folds. "
+                "Rows in an order of time are not drawn alike, and CV+ promises nothing for them."
+            )
         lower, upper = cv_plus(parts, level, w.sum())
         if np.isinf(upper).all():
             warn(f"{len(w)} held-out rows are too few for a level of {level:g}, so the limits are infinite.")

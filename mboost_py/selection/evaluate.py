@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from ..engines.problem import Tick
 from ..errors import BoostWarning, DataError
 from ..hints import GivenFolds, PerRow, Seed
 from ..inspection.forecasts import Forecast
-from ..inspection.judging import AnyFit, Test, sheet_of
+from ..inspection.judging import AnyFit, Test, sheet_of, times_of
+from ..inspection.sheets import RankedSheet
 from ..model.joint import JointFit
 from ..model.prediction import Predictor, present
 from ..model.rows import Rows
@@ -75,6 +77,8 @@ def evaluate(
         copies = copies_of(model._fit.description, training)
         units = None if copies is None else copies.codes
     chosen = as_folds(training, folds, units, strata, rng)
+    if not isinstance(model._fit, AdaFit):  # the curves of all folds are kept
+        times_of(model._fit.model, Test(times=times), sum(int(np.count_nonzero(v)) for _, v in chosen))
     procedure, rows = model._procedure(), replace(rows, groups=rows.units(groups, None)[0])
     seeds = rng.integers(2**63, size=len(chosen)).tolist()
     jobs = ((w, v, own) for (w, v), own in zip(chosen, seeds, strict=True))
@@ -102,6 +106,8 @@ def _fold(shared: _Shared, tick: Tick, w: np.ndarray, v: np.ndarray, seed: int) 
         np.flatnonzero(v),
     )
     sheet = sheet_of(fit, Test(weights=v, times=shared.times))
+    if isinstance(sheet, RankedSheet):
+        sheet = sheet.among(cast(RankedSheet, sheet_of(fit, Test())))
     light = fit if fit.description.keeps_gaps else replace(fit, training=None)  # a new gap needs the terms' means
     return FoldResult(sheet, rows, _predictions(fit).iloc[rows], light)
 

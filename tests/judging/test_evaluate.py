@@ -1,6 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
 
 import mboost_py as mb
 from mboost_py.inspection.conformal import cv_plus
@@ -87,3 +90,62 @@ def test_intervals_cover_under_a_wrong_model(family):
     assert 0.87 < new.y.between(limits.lower, limits.upper).mean() < 0.93
     if isinstance(family, mb.Poisson):
         assert limits.lower.min() == 0 and (limits.upper - limits.lower).corr(new.x) > 0.9
+
+
+def test_cv_plus_refuses_rows_that_no_fold_held_out():
+    model = as_in_r.glmboost("real ~ x", DATA, weights=np.arange(120) > 4)
+    for folds in TimeSeriesSplit(3), ShuffleSplit(2, random_state=0):
+        with pytest.raises(ValueError, match="no fold held out"):
+            mb.evaluate(model, folds, n_jobs=1).interval(DATA)
+    for folds in 3, ShuffleSplit(1, test_size=0.5, random_state=0):
+        limits = mb.evaluate(model, folds, n_jobs=1).interval(DATA)
+        assert 0.8 < DATA.real.between(limits.lower, limits.upper).mean() < 0.99
+
+
+def sites(n, slope):
+    """They differ in prevalence and in hazard."""
+    rng, site = np.random.default_rng(0), np.arange(n) % 4
+    x = rng.normal(size=n)
+    link = site - 2 + slope * x
+    latent = link + rng.logistic(size=n)
+    columns = {"y": latent > 0, "k": pd.cut(latent, [-99, -1, 1, 99]).astype(str), "t": rng.exponential(np.exp(-link))}
+    return pd.DataFrame({"site": site, "x": x, "d": rng.random(n) < 0.8, **columns})
+
+
+RANKING = {
+    "binomial": lambda d: as_in_r.glmboost("y ~ x", d, family="binomial", mstop=20),
+    "multinomial": lambda d: as_in_r.gamboost("k ~ bols(x)", d, family="multinomial", mstop=20),
+    "adaboost": lambda d: as_in_r.adaboost("y ~ x", d, mstop=3),
+    "cox": lambda d: as_in_r.glmboost("Surv(t, d) ~ x", d, family="coxph", mstop=20),
+    "weibull": lambda d: as_in_r.glmboost("Surv(t, d) ~ x", d, family="weibull", mstop=20),
+    "distribution": lambda d: as_in_r.glmboostLSS("Surv(t, d) ~ x", d, family=mb.WeibullLSS(), mstop=20),
+}
+
+
+@pytest.mark.parametrize("name", RANKING)
+def test_pooled_ranks_of_noise_are_a_half_when_the_folds_differ(name):
+    pooled = mb.evaluate(RANKING[name](sites(2000, 0)), "site", n_jobs=1).pooled
+    np.testing.assert_allclose(pooled[["c_index", "c_uno"] if "c_uno" in pooled else ["auc"]], 0.5, atol=0.04)
+
+
+def test_the_pooled_auc_counts_the_pairs_within_folds():
+    data = sites(400, 1)
+    result = mb.evaluate(RANKING["binomial"](data), "site", n_jobs=1)
+    pairs = data.groupby("site").y.agg(lambda y: y.sum() * (~y).sum())
+    assert result.pooled["auc"] == pytest.approx(np.average(result.scores.auc, weights=pairs))
+
+
+@pytest.mark.parametrize(("name", "score"), [("binomial", "auc"), ("weibull", "c_index")])
+def test_single_held_out_rows_are_compared_by_their_ranks(name, score):
+    model = RANKING[name](sites(40, 2))
+    with pytest.warns(mb.BoostWarning, match="too small"):
+        skilled, constant = (mb.evaluate(each, np.arange(40), n_jobs=1).pooled[score] for each in (model, model[0]))
+    assert constant == pytest.approx(0.5) and skilled == pytest.approx(model.score()[score], abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["cox", "weibull", "distribution"])
+def test_too_many_times_are_refused_before_they_take_memory(name):
+    model, times = RANKING[name](sites(3000, 1)), np.linspace(0.1, 1, 100_000)
+    for judge in model.score, partial(mb.evaluate, model):
+        with pytest.raises(mb.DataError, match="100,000 times for 3,000 subjects"):
+            judge(times=times)

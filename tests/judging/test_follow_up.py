@@ -68,5 +68,6 @@ def test_evaluate_weights_each_fold_and_the_pool_by_their_own_censoring():
     result, ranked = mb.evaluate(model, "fold", n_jobs=1), ["c_index", "c_uno"]
     for k, (_, held_out) in enumerate(rows.groupby("fold")):  # with one slope, every fit ranks the rows alike
         assert_allclose(result.scores.loc[k, ranked], model.score(held_out, weights="w")[ranked])
-    pooled = model.score(rows.assign(x=np.log(result.predictions) / model.coef()["x"]), weights="w")
+    within_folds = as_in_r.glmboost("Surv(t, d) ~ x + strata(fold)", rows, family="coxph", weights="w", mstop=20)
+    pooled = within_folds.score(rows, weights="w")
     assert_allclose(result.pooled[ranked], pooled[ranked])
