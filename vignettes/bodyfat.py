@@ -46,8 +46,8 @@ additive = mb.gamboost("DEXfat ~ .", bodyfat)
 print(additive.summary())
 
 # %% [markdown]
-# Hip and waist lead again. Age is left out, and elbow breadth nearly so. The training risk is lower than the linear
-# model's, but only held-out rows can say whether the curves help.
+# Hip and waist lead again, and age, elbow breadth and one skinfold score are dropped. The training risk is lower than
+# the linear model's, but only held-out rows can say whether the curves help.
 #
 # ## When to stop, and which model
 #
@@ -81,11 +81,11 @@ print(f"The additive model wins on {(errors['additive'] < errors['linear']).sum(
 
 # %% [markdown]
 # The rules disagree widely on the step. For the linear model it hardly matters, since the risk of its five variables
-# stays flat. The additive model can overfit, and the AIC lets it: its error is 4.3, where all others are between 3.7
-# and 4.0. The AIC ignores that each step searches for the best variable and the best length, so prefer resampling.
+# stays flat. The additive model can overfit, and the AIC lets it: its error is 4.5, where all others are below 4. The
+# AIC ignores that each step searches for the best variable and the best length, so prefer resampling.
 #
-# The additive model is ahead by less than 0.1, and loses on about a third of the samples. That is little evidence for
-# curves.
+# At their best steps the two models have the same error, and each wins on about half of the samples. That is no
+# evidence for curves.
 #
 # ## How certain are the effects?
 #

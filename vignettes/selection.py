@@ -103,10 +103,10 @@ for seed in range(20):
 print(pd.DataFrame(records).groupby("method", sort=False).mean().round(2))
 
 # %% [markdown]
-# The methods trade false selections against the weak variable. The default finds `x5` most often, along with about a
-# dozen false variables on average. Stability selection stays well within its bound of one, and never finds `x5`.
-# Deselection lies between them, and predicts better than the model it came from. Probing gives a good list but the
-# worst predictions, because it stops while the coefficients are still shrunken.
+# The methods trade false selections against the weak variable. The default finds `x5` most often, though still
+# seldom, along with about four false variables on average. Stability selection stays well within its bound of one,
+# and never finds `x5`. Deselection lies between them, and predicts as well as the model it came from. Probing gives a
+# good list but the worst predictions, because it stops while the coefficients are still shrunken.
 #
 # ## Do factors, lines and curves compete fairly?
 #
