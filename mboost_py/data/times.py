@@ -19,7 +19,7 @@ def from_dates(present: pd.Series, name: str) -> tuple[np.ndarray, str]:
     first = present.iloc[0]
     try:
         if isinstance(first, pd.Period):
-            moments = pd.PeriodIndex(present).asfreq("us", "start").asi8.view("datetime64[us]")
+            moments = pd.PeriodIndex(present).asfreq("us", "start").astype("int64").to_numpy().view("datetime64[us]")
         else:
             utc = present.astype("datetime64[us, UTC]") if present.dtype == object else present
             moments = utc.dt.tz_convert(None) if utc.dt.tz else utc

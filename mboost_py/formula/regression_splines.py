@@ -1,4 +1,4 @@
-"""The transforms bs(), cr() and cc(). patsy places the knots, which are kept instead of its objects."""
+"""The transforms bs(), ns(), cr() and cc(). The knots lie where patsy would put them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,12 +6,10 @@ from functools import partial
 
 import numpy as np
 import patsy
-from patsy.mgcv_cubic_splines import CC, CR
-from patsy.splines import BS
 
 from .. import checks, limits
 from ..data.cycles import end_of_cycle
-from .learning import Transform, Weighted, Weights, observed
+from .learning import Transform, Weighted, Weights
 from .operators import numeric_array
 
 
@@ -83,15 +81,36 @@ def _skipping_missing(basis: Callable[[np.ndarray], np.ndarray], x: object, stan
     return values
 
 
-def _place_knots(spline: BS | CR | CC, x: object, df: object, knots: object, **options: object) -> None:
-    count = None if df is None else checks.whole("df", df, 1, limits.BASIS)
-    inner = None if knots is None else checks.numbers("knots", knots)
-    column = observed(x)
-    width = count or np.asarray(inner).size
-    if len(column) * width > limits.CELLS:
+def _bounds(x: np.ndarray, lower_bound: object, upper_bound: object) -> tuple[float, float]:
+    low = float(x.min()) if lower_bound is None else checks.number("lower_bound", lower_bound)
+    high = float(x.max()) if upper_bound is None else checks.number("upper_bound", upper_bound)
+    if low >= high:
+        raise ValueError(f"A spline needs a range of values, but this one would run from {low:g} to {high:g}.")
+    return low, high
+
+
+def _knots(sample: Weighted, bounds: tuple[float, float], df: object, knots: object, knotless_df: int) -> np.ndarray:
+    """The inner ones: as given, or at quantiles of the sample. Each adds a column to the `knotless_df`."""
+    if df is None and knots is None:
+        raise ValueError("The spline needs df or knots. Give one of them.")
+    count = None if df is None else checks.whole("df", df, max(knotless_df, 1), limits.BASIS) - knotless_df
+    if knots is not None:
+        inner = np.sort(checks.numbers("knots", knots))
+        if count not in (None, len(inner)):
+            raise ValueError(f"These knots give df = {knotless_df + len(inner)}. Give either df or knots.")
+    elif count and not len(sample.x):
+        raise ValueError("No value lies between the bounds, so the knots cannot be placed. Widen the bounds.")
+    else:
+        inner = sample.quantiles(np.linspace(0, 1, count + 2)[1:-1]) if count else np.empty(0)
+        inner = inner.clip(sample.x.min(), sample.x.max()) if count else inner  # rounding may pass a tied end
+    if len(stray := inner[(inner < bounds[0]) | (inner > bounds[1])]):
+        raise ValueError(f"The knots must lie between {bounds[0]:g} and {bounds[1]:g}, but one is at {stray[0]:g}.")
+    return inner
+
+
+def _check_size(rows: int, width: int) -> None:
+    if rows * width > limits.CELLS:
         raise ValueError(f"The basis would pass the limit of {limits.CELLS:,} values. Use fewer knots.")
-    spline.memorize_chunk(column, df=count, knots=inner, **options)
-    spline.memorize_finish()
 
 
 def _bs(
@@ -116,14 +135,10 @@ def _bs(
     knots = [] if df is None and knots is None else knots
     degree = checks.whole("degree", degree, 0, limits.DEGREE)
     include_intercept = checks.flag("include_intercept", include_intercept) or checks.flag("intercept", intercept)
-    spline = BS()
-    bounds = {"lower_bound": lower_bound, "upper_bound": upper_bound}
-    _place_knots(spline, column.x, df, knots, degree=degree, include_intercept=include_intercept, **bounds)
-    places = spline._all_knots.copy()
-    if knots is None and (column.w != 1).any():  # patsy's quantiles know no weights
-        inner = places[degree + 1 : -degree - 1]
-        inner[:] = column.quantiles(np.linspace(0, 1, len(inner) + 2)[1:-1]).clip(places[0], places[-1])
-    return BSplines(places, degree, include_intercept)
+    low, high = _bounds(column.x, lower_bound, upper_bound)
+    inner = _knots(column, (low, high), df, knots, degree + include_intercept)
+    _check_size(len(column.x), len(inner) + degree + include_intercept)
+    return BSplines(np.r_[[low] * (degree + 1), inner, [high] * (degree + 1)], degree, include_intercept)
 
 
 def _ns(
@@ -135,13 +150,15 @@ def _ns(
     intercept: object = False,
     Boundary_knots: object = None,
 ) -> NaturalSplines:
-    count = None if df is None or knots is not None else checks.whole("df", df, 1, limits.BASIS) + 2
+    count = (
+        None if df is None or knots is not None else checks.whole("df", df, 1 + (intercept is True), limits.BASIS) + 2
+    )
     return NaturalSplines(_bs(w, x, count, knots, intercept=intercept, Boundary_knots=Boundary_knots))
 
 
-def _regression_spline(
-    kind: type[CR | CC], basis: Callable[[CubicSplines, object], np.ndarray]
-) -> Transform[CubicSplines]:
+def _regression_spline(is_cyclic: bool) -> Transform[CubicSplines]:
+    basis = CubicSplines.cyclic if is_cyclic else CubicSplines.natural
+
     def learn(
         w: Weights,
         /,
@@ -152,19 +169,26 @@ def _regression_spline(
         upper_bound: object = None,
         constraints: object = None,
     ) -> CubicSplines:
-        spline = kind()
-        if kind is CC and upper_bound is None and lower_bound is None:
-            upper_bound = end_of_cycle(observed(x))
-        _place_knots(spline, x, df, knots, lower_bound=lower_bound, upper_bound=upper_bound, constraints=constraints)
-        column, rules = Weighted.observed(x, w), spline._constraints
-        if isinstance(constraints, str) and (column.w != 1).any():  # patsy centres without weights
-            rules = np.average(basis(CubicSplines(spline._all_knots, None), column.x), 0, column.w)[None]
-        return CubicSplines(spline._all_knots, rules)
+        column = Weighted.observed(x, w)
+        if is_cyclic and upper_bound is None and lower_bound is None:
+            upper_bound = end_of_cycle(column.x)
+        low, high = _bounds(column.x, lower_bound, upper_bound)
+        centres = isinstance(constraints, str) and bool(checks.choice("constraints", constraints, ["center"]))
+        rules = None if centres or constraints is None else np.atleast_2d(numeric_array(constraints))
+        lost = int(centres) if rules is None else len(rules)
+        distinct = Weighted.of(np.unique(column.x[(low <= column.x) & (column.x <= high)]), None)
+        places = np.r_[low, _knots(distinct, (low, high), df, knots, 2 - is_cyclic - lost), high]
+        if not np.diff(places).all():
+            raise ValueError("The knots must differ from each other and from the bounds. Use fewer.")
+        _check_size(len(column.x), len(places))
+        if centres:
+            rules = np.average(basis(CubicSplines(places, None), column.x), 0, column.w)[None]
+        return CubicSplines(places, rules)
 
     return Transform(learn, basis, is_weighted=True)
 
 
 B_SPLINES = Transform(_bs, BSplines.apply, is_weighted=True)
 R_NATURAL = Transform(_ns, NaturalSplines.apply, is_weighted=True)
-NATURAL = _regression_spline(CR, CubicSplines.natural)
-CYCLIC = _regression_spline(CC, CubicSplines.cyclic)
+NATURAL = _regression_spline(is_cyclic=False)
+CYCLIC = _regression_spline(is_cyclic=True)

@@ -44,7 +44,21 @@ def test_value_in_any_batch(data, term, expected, rows):
     assert_allclose(value(term, data, rows), expected(data)[rows].astype(float))
 
 
-@pytest.mark.parametrize("term", ["bs(x, df=5)", "cr(x, df=4)", "cc(x, df=3)"])
+@pytest.mark.parametrize(
+    "term",
+    [
+        "bs(x, df=5)",
+        "bs(k, df=3, degree=1)",
+        "bs(x, knots=[0.5, -0.2], degree=2, lower_bound=-2, upper_bound=3)",
+        "cr(x, df=4)",
+        "cr(k, df=3)",
+        "cr(x, df=4, constraints='center')",
+        "cr(x, df=4, lower_bound=-0.8, upper_bound=0.9)",
+        "cr(x, knots=[0.5, -0.2])",
+        "cc(x, df=3)",
+        "cc(x, df=3, constraints='center')",
+    ],
+)
 def test_splines_are_patsys_and_keep_their_knots(data, term):
     model = as_in_r.glmboost(f"y ~ {term}", data)
     assert_allclose(model.predict(data[3:6]), (np.asarray(patsy.dmatrix(term, data)) @ model.coef())[3:6])
