@@ -26,10 +26,11 @@ def entries_of(data: Any) -> dict[str, Rows]:
     """The columns and matrices of anything but a pandas frame, as they are."""
     if not (isinstance(data, Mapping) or is_partitioned(data)):
         import narwhals
+        from narwhals.exceptions import DuplicateError
 
         try:
             frame = narwhals.from_native(data, pass_through=True)
-        except narwhals.exceptions.DuplicateError:
+        except DuplicateError:
             raise DataError("The table has duplicate column names. Rename or drop the copies.") from None
         if isinstance(frame, narwhals.DataFrame | narwhals.LazyFrame):
             return {column.name: column.to_native() for column in frame.lazy().collect().iter_columns()}
@@ -97,6 +98,8 @@ def positional(values: Any) -> Rows:
 def _matrix(values: Any) -> Rows:
     if isinstance(values, np.ma.MaskedArray):
         return np.ma.filled(values.astype(float), np.nan)
+    if isinstance(values, pd.DataFrame) and not all(isinstance(dtype, np.dtype) for dtype in values.dtypes):
+        return np.where(values.isna().to_numpy(bool), np.nan, values.to_numpy(object))
     return values.to_numpy() if hasattr(values, "columns") and hasattr(values, "to_numpy") else values
 
 
@@ -110,7 +113,7 @@ def _from_polars(column: "polars.Series") -> Rows:
 
     dtype = column.dtype
     if isinstance(dtype, polars.Enum):
-        return pd.Categorical(column.to_numpy(), dtype.categories.to_list())
+        return pd.Categorical(column.to_numpy(), dtype.categories.to_list(), ordered=True)
     beyond_numpy = dtype.is_integer() and (column.has_nulls() or str(dtype).endswith("128"))
     if dtype.is_nested() or beyond_numpy:
         return pd.Series(column.to_list(), dtype=object).array

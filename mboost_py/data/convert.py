@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from enum import Enum
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -26,7 +28,7 @@ def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
     if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind not in "iub":
         return convert(_from_arrow(column), name)
     if isinstance(column.dtype, pd.SparseDtype):
-        return convert(column.sparse.to_dense(), name)
+        return convert(_from_sparse(column), name)
     if isinstance(column.dtype, pd.CategoricalDtype) and len(column.cat.categories):
         levels = tuple(map(plain, column.cat.categories))
         if len(set(map(label, levels))) < len(levels):
@@ -52,9 +54,13 @@ def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
             f"The column {name!r} holds values such as {listing(present, 1)}. "
             "Give real numbers, text, categories or times, one to a cell."
         )
-    texts = column if kind == "string" else column.map(label, "ignore")
+    texts = (
+        column
+        if kind == "string"
+        else column.map(lambda cell: label(plain(cell) if isinstance(cell, Enum) else cell), "ignore")
+    )
     codes, levels = pd.factorize(texts, sort=True)
-    return Factor(codes.astype(np.int32), tuple(map(str, levels)), from_text=True), None
+    return Factor(codes.astype(np.int32), tuple(str(plain(level)) for level in levels), from_text=True), None
 
 
 def read_text(value: Value, name: str, surely: bool = False) -> tuple[Value, str | None]:
@@ -140,4 +146,23 @@ def _is_nested(cell: object) -> bool:
 def _from_arrow(column: pd.Series) -> pd.Series:
     import pyarrow
 
-    return pyarrow.array(column.array).to_pandas()
+    array = pyarrow.array(column.array)
+    if not pyarrow.types.is_dictionary(array.type):
+        return array.to_pandas()
+    # Each chunk has a dictionary of its own, which may hold a gap, or a value twice.
+    chunks = array.chunks if isinstance(array, pyarrow.ChunkedArray) else [array]
+    entries = pyarrow.chunked_array([chunk.dictionary for chunk in chunks], array.type.value_type)
+    places, levels = pd.factorize(entries.to_pandas(integer_object_nulls=True))
+    starts = np.cumsum([0, *(len(chunk.dictionary) for chunk in chunks)])
+    codes = [
+        np.r_[places[start:end], -1][chunk.indices.cast("int64").fill_null(-1).to_numpy()]
+        for chunk, (start, end) in zip(chunks, pairwise(starts), strict=True)
+    ]
+    return pd.Series(pd.Categorical.from_codes(np.concatenate([places[:0], *codes]), levels, array.type.ordered))
+
+
+def _from_sparse(column: pd.Series) -> pd.Series:
+    """pandas would turn a gap among whole numbers or booleans into one of those."""
+    if column.dtype.kind in "iub" and column.hasnans:
+        return pd.Series(np.asarray(column.array, object))
+    return pd.Series(np.asarray(column.array))

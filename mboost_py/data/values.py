@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,8 @@ def plain(level: object) -> Level:
     """A level as data that can be saved."""
     if isinstance(level, np.number | np.bool_ | np.str_):
         level = level.item()
+    if isinstance(level, Enum) and isinstance(level, Level):
+        level = level.value
     return level if isinstance(level, Level) else str(level)
 
 

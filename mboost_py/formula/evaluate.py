@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from enum import Enum
 
 import numpy as np
 import pandas as pd
@@ -171,8 +172,8 @@ def for_users(value: object) -> object:
 
 def _own_copy(value: object) -> object:
     """Later changes to `env` must not reach the model."""
-    if isinstance(value, np.generic):
+    if isinstance(value, np.generic | Enum):
         return plain(value)
-    if isinstance(value, tuple | range | pd.Series | pd.Index):
+    if isinstance(value, list | tuple | range | pd.Series | pd.Index):
         return [_own_copy(item) for item in value]
     return value if callable(value) else copy.deepcopy(value)

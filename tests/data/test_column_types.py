@@ -1,6 +1,7 @@
 """Columns of every type, in every container."""
 
 from decimal import Decimal
+from enum import IntEnum, StrEnum
 
 import numpy as np
 import pandas as pd
@@ -68,7 +69,11 @@ def test_a_column_fits_like_its_plain_twin(x, plain):
 
 
 @pytest.mark.parametrize(
-    "x", [pd.Categorical(TEXT, ["c", "unused", "b", "a"]), pl.Series(list(TEXT), dtype=pl.Enum(["c", "z", "b", "a"]))]
+    "x",
+    [
+        pd.Categorical(TEXT, ["c", "unused", "b", "a"]),
+        pd.arrays.ArrowExtensionArray(pa.array(pd.Categorical(TEXT, ["c", "z", "b", "a"]))),
+    ],
 )
 def test_declared_order_holds_and_unused_levels_go(x):
     assert list(fit(x).terms) == ["Intercept", "x[T.b]", "x[T.a]"]
@@ -152,3 +157,29 @@ def test_unused_columns_may_hold_anything():
 def test_unusable_data_is_explained(data, cause):
     with pytest.raises(ValueError, match=cause):
         as_in_r.glmboost("y ~ x", data)
+
+
+@pytest.mark.parametrize("term", ["x", "I(x > 'c')"])
+def test_an_enum_is_ordered_in_every_frame(term):
+    data = frame(pl.Series(list(TEXT), dtype=pl.Enum(["c", "b", "a"])))
+    expected = fit(pd.Categorical(TEXT, ["c", "b", "a"], ordered=True), term).coef()
+    for one in (data, data.to_arrow(), data.to_pandas(), data.to_pandas(use_pyarrow_extension_array=True)):
+        pd.testing.assert_series_equal(as_in_r.glmboost(f"y ~ {term}", one).coef(), expected)
+
+
+@pytest.mark.parametrize("kind", [StrEnum("Kind", ["a", "b", "c"]), IntEnum("Kind", ["a", "b", "c"])])
+def test_members_of_an_enum_are_saved_as_their_values(kind, tmp_path):
+    x = pd.Categorical.from_codes(X % 3, pd.Index(list(kind), object))
+    data = pd.DataFrame({"x": x, "y": Y}, pd.Index(list(x), object))
+    env = {"one": kind.a, "some": [kind.b]}
+    model = as_in_r.glmboost("y ~ x + I(x == one) + I(x %in% some)", data, env=env)
+    model.save(tmp_path / "model", data=True)
+    assert_allclose(mb.load(tmp_path / "model").predict({"x": [member.value for member in x]}), model.fitted())
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "int64[pyarrow]", pd.SparseDtype(int, np.nan)], ids=str)
+def test_a_matrix_may_be_a_frame_of_any_numbers_with_gaps(dtype):
+    plain = pd.DataFrame({"a": with_gap(pd.Series(X)), "b": X**2.0})
+    with pytest.warns(mb.BoostWarning, match="Dropped 1 of 24"):
+        models = [as_in_r.glmboost("y ~ M", {"y": Y, "M": M}) for M in (plain, plain.astype(dtype))]
+    assert_allclose(*(model.fitted() for model in models))

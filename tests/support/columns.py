@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from enum import Enum
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -34,6 +35,15 @@ def _masked(array, values):
     return np.ma.array(array, mask=[value is None for value in values]) if None in values else array
 
 
+def _sparse(subtype):
+    def make(values):
+        cells = np.array([np.nan if value is None else value for value in values], object)
+        return pd.Series(pd.arrays.SparseArray(cells, dtype=pd.SparseDtype(subtype, np.nan)))
+
+    return make
+
+
+_Letter = Enum("_Letter", {letter.upper(): letter for letter in "abcdef"}, type=str)
 _TEXT = pa.dictionary(pa.int8(), pa.string())
 KINDS = {
     "whole": _made(
@@ -42,7 +52,7 @@ KINDS = {
         ["Int8", "UInt64", "Sparse[float]"],
         [pa.int8(), pa.uint64(), pa.decimal128(22, 2), pa.decimal256(40, 0)],
         [pl.Int8, pl.UInt64, pl.Int128, pl.Decimal(10, 2)],
-        {"tuple": tuple, "index": lambda v: pd.Index(v, dtype="Int64")},
+        {"tuple": tuple, "index": lambda v: pd.Index(v, dtype="Int64"), "sparse": _sparse(int)},
     ),
     "real": _made(
         (X / 4).tolist(),
@@ -57,10 +67,10 @@ KINDS = {
         ["Int64", "UInt64", "category"],
         [pa.int64(), pa.decimal128(22, 0)],
         [pl.Int64, pl.UInt64, pl.Int128, pl.Decimal(22, 0)],
-        {"decimal": lambda v: [k and Decimal(k) for k in v]},
+        {"decimal": lambda v: [k and Decimal(k) for k in v], "sparse": _sparse(int)},
     ),
     "longer": _made([10**30 + k for k in X.tolist()], more={"polars": lambda v: pl.Series(v, dtype=pl.Int128)}),
-    "truth": _made((X > 2).tolist(), "?", ["boolean"], [pa.bool_()], [pl.Boolean]),
+    "truth": _made((X > 2).tolist(), "?", ["boolean"], [pa.bool_()], [pl.Boolean], {"sparse": _sparse(bool)}),
     "text": _made(
         list(map("abcdef".__getitem__, X)),
         "U1",
@@ -69,6 +79,14 @@ KINDS = {
         [pl.String, pl.Categorical, pl.Enum(list("abcdef"))],
         {
             "arrow dictionary": lambda v: pa.array([*"abcdef", *v], _TEXT)[6:],
+            "arrow dictionary with a gap": lambda v: pa.array([*"abcdef", *v]).dictionary_encode("encode")[6:],
+            "arrow dictionaries": lambda v: pa.chunked_array(
+                [pa.array([*"abcdef", *v[:5]], _TEXT)[6:], pa.array(v[5:], _TEXT)]
+            ),
+            "enum": lambda v: [k and _Letter(k) for k in v],
+            "enum categories": lambda v: pd.Series(
+                pd.Categorical([k and _Letter(k) for k in v], pd.Index([*_Letter], object))
+            ),
             "arrow view": lambda v: pa.array(v, pa.string_view()),
         },
     ),
