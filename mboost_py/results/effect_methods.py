@@ -138,7 +138,7 @@ class Effects(Explaining):
         ----------
         at : mapping, optional
             The values to list, by variable. By default all levels; and of a number all values if it has at most ten,
-            or else five quantiles and its reference.
+            or else five quantiles and its reference. An expression such as ``cut(x, breaks)`` has a row for each band.
         reference : bool or mapping
             As in `plot_effects`. The base is the prediction there, without an offset; in a Cox model it is 1.
         scale : {"link", "ratio"}, optional

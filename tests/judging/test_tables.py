@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -169,3 +171,69 @@ def test_a_log_gets_a_log_axis_and_paths_can_be_standardised():
         line.get_ydata()[-1] for line in model.plot_path(standardize=True).axes[0].lines if line.get_gid() == "path"
     )
     np.testing.assert_allclose(ends, sorted(model.coef()[1:] * [np.log(DATA.amount).std(ddof=0), DATA.x.std(ddof=0)]))
+
+
+def policies():
+    rng = np.random.default_rng(0)
+    x, z, years = rng.lognormal(1, 0.6, 600), rng.uniform(1, 2, 600), rng.uniform(0.5, 2, 600)
+    claims = rng.poisson(years * np.sqrt(x))
+    return pd.DataFrame({"x": x, "z": z, "g": rng.choice(["a", "b"], 600), "years": years, "n": claims})
+
+
+POLICIES, BREAKS = policies(), [0, 0.8, 1, 3, 3.1, 9, 99]
+CUT = "cut(x, c(0, 0.8, 1, 3, 3.1, 9, 99))"
+BANDS = {
+    CUT: lambda d: [pd.cut(d.x, BREAKS)],
+    f"{CUT}:g": lambda d: [pd.cut(d.x, BREAKS), d.g],
+    "cut(log(x), c(-9, 0, 2, 9), labels = FALSE)": lambda d: [pd.cut(np.log(d.x), [-9, 0, 2, 9])],
+    "cut(x / z, c(0, 1, 2, 99))": lambda d: [pd.cut(d.x / d.z, [0, 1, 2, 99])],
+    "I(x > 9)": lambda d: [d.x > 9],
+    'I(x > 3 & g == "a")': lambda d: [(d.x > 3) & (d.g == "a")],
+    "floor(x / 5)": lambda d: [d.x // 5],
+    "factor(round(z * 3))": lambda d: [(d.z * 3).round()],
+}
+
+
+def rates(terms, method=as_in_r.glmboost, data=POLICIES, **arguments):
+    return method(f"n ~ {terms} + offset(log(years))", data, family="poisson", **arguments)
+
+
+def assert_lists_bands(model, data, bands):
+    table = model.effects_table()
+    block = table[table.term == table.term.iloc[-1]]
+    truth = data.assign(rate=model.predict(data, "response") / data.years).groupby(bands, observed=True, dropna=False)
+    assert block.level.is_unique and block.rows[block.rows > 0].tolist() == truth.size().tolist()
+    np.testing.assert_allclose(block.exposure[block.rows > 0], truth.years.sum())
+    np.testing.assert_allclose(table.effect[0] * block.effect[block.rows > 0], truth.rate.mean())
+
+
+@pytest.mark.parametrize("term", BANDS)
+def test_an_expression_has_a_row_for_each_band(term):
+    assert_lists_bands(rates(term), POLICIES, BANDS[term](POLICIES))
+
+
+@pytest.mark.parametrize("method", [partial(as_in_r.gamboost, na_action="keep"), mb.autoboost], ids=["gam", "auto"])
+def test_bands_with_gaps_also_without_the_rows(method, tmp_path):
+    data = POLICIES.assign(x=POLICIES.x.mask(POLICIES.index < 40))
+    model = rates(CUT, method, data)
+    assert_lists_bands(model, data, BANDS[CUT](data))
+    model.save(tmp_path / "model")
+    table, loaded = model.effects_table(), mb.load(tmp_path / "model").effects_table()
+    assert table.level.tolist() == ["", "(0,0.8]", "(0.8,1]", "(1,3]", "(3,3.1]", "(3.1,9]", "(9,99]", "missing"]
+    pd.testing.assert_frame_equal(table[["level", "effect"]], loaded[["level", "effect"]])
+
+
+def test_a_number_beside_its_bands_counts_within_them():
+    truth = POLICIES.groupby(pd.cut(POLICIES.x, BREAKS), observed=True).size()
+    table = rates(f"x + {CUT}", mandatory="x").effects_table()
+    assert table.groupby(pd.cut(table.x, BREAKS), observed=True).rows.sum().tolist() == truth.tolist()
+    assert rates(CUT).effects_table({"x": [2, 50]}).rows[1:].tolist() == truth.iloc[[2, 5]].tolist()
+
+
+@pytest.mark.parametrize("first", [20240001, 20240001.0, 2**60, 1000.0001220703125])
+def test_long_codes_keep_their_own_rows(first):
+    codes = first + np.arange(600) % 3 * (1 if first > 2000 else 2**-13)
+    table = rates("factor(code)", data=POLICIES.assign(code=codes)).effects_table()[1:]
+    assert table.rows.tolist() == [200] * 3 and table.level.is_unique
+    if first > 2000:
+        assert table.level.tolist() == [str(int(first) + k) for k in range(3)]

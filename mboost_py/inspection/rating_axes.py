@@ -1,0 +1,219 @@
+"""The rows of a block of the rating table: which values are listed, their names, and the training rows behind them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..data.convert import restore
+from ..data.source import Table
+from ..data.values import Factor, Value, is_missing, label
+from ..model.fitted import Model
+
+_FEW_VALUES, _FEW_STEPS = 10, 30  # of a number, and of an expression, so that all are listed
+_SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
+_STAND_INS = 50_000  # values that are tried in place of the training rows
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """Points along one column, or along several that an expression joins."""
+
+    values: dict[str, Value]
+    labels: list[str]
+    places: np.ndarray | None  # the point for which each training row counts, or -1
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Terms that read the same columns. A step is an expression of numbers that has few values, as cut() has.
+
+    A band holds the rows on which the steps have the same values.
+    """
+
+    model: Model
+    terms: Sequence[int]
+
+    def axes(self, chosen: Mapping[str, Value], anchors: Mapping[str, Value]) -> list[Axis]:
+        axes: list[Axis] = []
+        for name in self._names:
+            if any(name in axis.values for axis in axes):
+                continue
+            names = self._joined_with(name)
+            keys = [key for key in self._keys if not set(names).isdisjoint(self._columns(key))]
+            numeric = [key for key in keys if self._reads_numbers(key)]
+            is_free = chosen.keys().isdisjoint(names) and set(names).issuperset(self._columns(*keys))
+            if numeric and is_free and set(numeric).issubset(self._steps):
+                axes.append(self._of_bands(names, keys))
+            else:
+                axes.append(self._of_values(name, chosen.get(name), anchors[name]))
+        return axes
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self.model.description.columns_of(self.terms)
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list(dict.fromkeys(key for j in self.terms for key in self.model.description.inputs(j)))
+
+    @cached_property
+    def _steps(self) -> list[str]:
+        return [key for key in self._keys if self._is_step(key)]
+
+    def _columns(self, *keys: str) -> list[str]:
+        return self.model.description.recipe.columns(keys)
+
+    def _reads_numbers(self, key: str) -> bool:
+        return not all(self.model.span(name).discrete for name in self._columns(key))
+
+    def _is_step(self, key: str) -> bool:
+        names = self._columns(key)
+        if names == [key] or not self._reads_numbers(key) or (self.model.training is None and len(names) > 1):
+            return False
+        seen = self._seen(names)
+        (value,) = self._evaluated([key], seen)
+        if isinstance(value, Factor):
+            return True
+        return value.ndim == 1 and len(np.unique(value)) <= min(_FEW_STEPS, _bands(list(seen.values())).max())
+
+    def _joined_with(self, name: str) -> list[str]:
+        joined = {name}
+        for key in self._steps * len(self._steps):
+            joined.update(self._columns(key) if joined.intersection(self._columns(key)) else ())
+        return [each for each in self._names if each in joined]
+
+    def _evaluated(self, keys: Sequence[str], columns: Mapping[str, Value]) -> list[Value]:
+        recipe = self.model.description.recipe
+        return list(recipe.evaluate(keys, Table(len(next(iter(columns.values()))), columns, recipe.clocks)).values())
+
+    def _seen(self, names: Sequence[str]) -> dict[str, Value]:
+        """The training rows of positive weight; or without those, many values of one column that the terms know."""
+        if (training := self.model.training) is not None:
+            return {name: training.rows.table.columns[name][training.weights > 0] for name in names}
+        (name,) = names
+        low, high = np.asarray(self.model.span(name).values)
+        x = low + (high - low) * np.r_[np.linspace(0, 1, _STAND_INS), np.geomspace(1e-9, 1, _STAND_INS)]
+        x = np.union1d(x, x.round()).clip(low, high)
+        for j in self.terms:
+            for key, levels in self.model.description.learner(j).levels.items():
+                if self._columns(key) == [name] and isinstance(value := self._evaluated([key], {name: x})[0], Factor):
+                    x = x[value.codes_in(levels) >= 0]
+        return {name: self._with_gap(name, x)}
+
+    def _of_bands(self, names: list[str], keys: list[str]) -> Axis:
+        points = self._middles(keys, self._seen(names))
+        texts = [self._band_labels(key, value) for key, value in zip(keys, self._evaluated(keys, points), strict=True)]
+        labels = [", ".join(row) for row in zip(*texts, strict=True)]
+        if self.model.training is None:
+            return Axis(points, labels, None)
+        own, of_rows = self._shared_bands(keys, points)
+        return Axis(points, labels, pd.Index(own).get_indexer(of_rows))
+
+    def _middles(self, keys: Sequence[str], seen: Mapping[str, Value]) -> dict[str, Value]:
+        """A row from the middle of each band."""
+        bands = _bands(self._evaluated(keys, seen))
+        order, sizes = np.lexsort([_numbers(next(iter(seen.values()))), bands]), np.bincount(bands)
+        return {name: column[order[sizes.cumsum() - 1 - sizes // 2]] for name, column in seen.items()}
+
+    def _shared_bands(self, keys: Sequence[str], points: Mapping[str, Value]) -> list[np.ndarray]:
+        """The bands of some points and of the training rows, numbered alike."""
+        columns = self.model.needs_rows("Counting").rows.table.columns
+        both = {name: _followed_by(value, columns[name]) for name, value in points.items()}
+        bands = _bands(self._evaluated(keys, both)) if keys else np.zeros(len(next(iter(both.values()))), int)
+        return np.split(bands, [len(next(iter(points.values())))])
+
+    def _band_labels(self, key: str, value: Value) -> list[str]:
+        """A bare number or truth value would be taken for that of the column."""
+        texts = _labels(value, None)
+        if isinstance(value, Factor) and not (value.logical and self._reads_numbers(key)):
+            return texts
+        return [text if gap else f"{key} = {text}" for text, gap in zip(texts, is_missing(value), strict=True)]
+
+    def _of_values(self, name: str, chosen: Value | None, anchor: Value) -> Axis:
+        steps = [key for key in self._steps if self._columns(key) == [name]]
+        values = self._with_gap(name, self._usual_values(name, anchor, steps)) if chosen is None else chosen
+        labels = _labels(values, self.model.description.recipe.clocks.get(name))
+        return Axis({name: values}, labels, None if self.model.training is None else self._places(name, values, steps))
+
+    def _usual_values(self, name: str, anchor: Value, steps: Sequence[str]) -> Value:
+        """All values if they are few, and else five that span the data, the reference, and one in each other band."""
+        span = self.model.span(name)
+        if span.discrete:
+            return span.grid(0)
+        values = np.asarray(span.grid(len(_SHARES)))
+        if self.model.training is not None:
+            x = np.asarray(self._seen([name])[name])
+            x = x[np.isfinite(x)]
+            values = np.unique(x) if len(np.unique(x)) <= _FEW_VALUES else np.quantile(x, _SHARES, method="lower")
+        values = np.union1d(values, np.asarray(anchor))
+        if not steps:
+            return values
+        middles = np.asarray(self._middles(steps, self._seen([name]))[name])
+        own, others = np.split(_bands(self._evaluated(steps, {name: np.r_[values, middles]})), [len(values)])
+        return np.union1d(values, middles[~np.isin(others, own) & ~np.isnan(middles)])
+
+    def _with_gap(self, name: str, values: Value) -> Value:
+        """If the terms have learned what one means."""
+        about = self.model.description
+        if self.model.training is not None:
+            has_gap = is_missing(self._seen([name])[name]).any()
+        else:
+            has_gap = about.keeps_gaps and all(about.learner(j).takes_gaps for j in self.terms)
+        if not has_gap:
+            return values
+        if isinstance(values, Factor):
+            return replace(values, codes=np.append(values.codes, np.int32(-1)))
+        return np.append(values, np.nan)
+
+    def _places(self, name: str, values: Value, steps: Sequence[str]) -> np.ndarray:
+        """A number counts for the nearest value in its band."""
+        column = self.model.needs_rows("Counting").rows.table.columns[name]
+        present, gap = values[~is_missing(values)], len(values) - 1 if is_missing(values).any() else -1
+        if isinstance(present, Factor) and isinstance(column, Factor):
+            return np.where(is_missing(column), gap, column.codes_in([present.levels[code] for code in present.codes]))
+        x, listed, places = np.asarray(column), np.asarray(present), np.full(len(column), -1)
+        own, of_rows = self._shared_bands(steps, {name: listed})
+        for band in np.unique(own):
+            order = np.flatnonzero(own == band)[np.argsort(listed[own == band])]
+            ranked, rows = listed[order], of_rows == band
+            places[rows] = order[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, x[rows])]
+        if self.model.span(name).discrete:
+            places[~np.isin(x, listed)] = -1
+        return np.where(np.isnan(x), gap, places)
+
+
+def _numbers(value: Value) -> np.ndarray:
+    return np.where(value.codes < 0, np.nan, value.codes) if isinstance(value, Factor) else value
+
+
+def _bands(values: Sequence[Value]) -> np.ndarray:
+    """The rank of each row's combination of values. Gaps come last."""
+    bands = np.zeros(len(values[0]), int)
+    for value in values:
+        own = np.unique(_numbers(value), return_inverse=True)[1]
+        bands = np.unique(bands * len(own) + own, return_inverse=True)[1]
+    return bands
+
+
+def _followed_by(first: Value, second: Value) -> Value:
+    if isinstance(first, Factor) and isinstance(second, Factor):
+        return replace(second, codes=np.r_[first.codes_in(second.levels), second.codes])
+    return np.r_[first, second]
+
+
+def _labels(value: Value, clock: str | None) -> list[str]:
+    """Whole numbers are written out, and others get as many digits as tell them apart."""
+    entries = pd.Series(restore(value, clock)).astype(object).tolist()
+    for digits in range(6, 18):
+        texts = ["missing" if pd.isna(entry) else _text(entry, digits) for entry in entries]
+        if len(set(texts)) >= _bands([value]).max() + 1:
+            break
+    return texts
+
+
+def _text(entry: object, digits: int) -> str:
+    is_rounded = isinstance(entry, float) and not (entry.is_integer() and abs(entry) < 2**63)
+    return f"{entry:.{digits}g}" if is_rounded else label(entry)
