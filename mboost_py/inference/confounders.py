@@ -16,8 +16,9 @@ from ..resampling.folds import Folds
 from ..resampling.sampler import Sampler
 from ..resampling.tuning import chosen_stop, tuned
 from ..resampling.workers import Workers
+from .joint_design import require_width
 from .likelihood import Likelihood
-from .parts import Part, as_linear, is_random, part_of
+from .parts import Part, as_linear, has_many_levels, is_random, least_width, part_of
 
 _CASES_PER_DF, _MOST_COLUMNS, _CURVE_DF = 15, 1000, 4
 _FOLDS, _LONGEST, _NU = 5, 400, 0.3
@@ -53,12 +54,12 @@ def needed_terms(
     The selection is its own, so that it does not matter where the model stopped.
     """
     about, training = model.description, model.needs_rows("infer")
-    if not isinstance(training.problem, Componentwise):  # autoboost leaves out next to nothing
-        return sorted({*asked, *model.additive.terms})
     usable, kept = list(range(len(about.learners))), {*asked, *about.block_positions}
     if not about.is_columnwise:
-        usable = [j for j in usable if as_linear(about.learner(j))]
-        kept.update(j for j in usable if is_random(about, j))
+        kept.update(j for j in usable if is_random(about, j) or has_many_levels(about, j))
+    require_width(sum(least_width(about, j) for j in kept))
+    if not isinstance(training.problem, Componentwise):  # autoboost leaves out next to nothing
+        return sorted({*kept, *model.additive.terms})
     sampler = Sampler(likelihood.w, groups)
     inside = sampler.draw("kfold", min(_FOLDS, sampler.count), rng) > 0
 

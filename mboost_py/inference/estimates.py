@@ -40,8 +40,11 @@ class Estimates:
 
     @property
     def is_robust(self) -> bool:
-        """Whether curves get a sandwich too: the likelihood knows nothing of clusters, or of what a weight means."""
-        return self.groups is not None or not self.fit.likelihood.knows_precision
+        """Whether curves get a sandwich too: the likelihood knows nothing of clusters, of what a weight means, or of
+        variances that differ."""
+        return (
+            self.groups is not None or not self.fit.likelihood.knows_precision or self.fit.likelihood.assumes_variance
+        )
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -121,7 +124,9 @@ class Estimates:
             return wald.of_lines(coef, matrix, self._tail(self._of_lines, directions, span))
         shrinkage = fit.smoothing.inverse * fit.smoothing.penalty
         if not part.fixed:
-            return wald.of_variance(coef, bayesian(fit).matrix[own], shrinkage[own], partial(wald.f_tail, fit.error_df))
+            assumed = bayesian(fit).matrix[own]
+            actual = assumed if is_random(self.original.description, part.term) else self._of_curves.matrix[own]
+            return wald.of_variance(coef, assumed, actual, shrinkage[own], partial(wald.f_tail, fit.error_df))
         w = fit.likelihood.w
         centre = centre_of(self.original.description, part, w)
         gram = part.matrix.T @ (part.design.gram(w / w.sum()) - np.outer(centre, centre)) @ part.matrix
@@ -145,15 +150,13 @@ class Estimates:
     @cached_property
     def _of_curves(self) -> Covariance:
         """Given the smoothing."""
-        if self.groups is not None:
-            return self._of_lines
-        fit = self.fit
-        return self._with_random(by_row(fit, np.arange(fit.design.width)) if self.is_robust else bayesian(fit))
+        return self._of_lines if self.is_robust else self._with_random(bayesian(self.fit))
 
     @cached_property
     def _of_lines(self) -> Covariance:
         fit = self.fit
-        return self._with_random(by_row(fit, fit.design.lines) if self.groups is None else by_cluster(fit, self.groups))
+        columns = np.arange(fit.design.width) if self.is_robust else fit.design.lines
+        return self._with_random(by_row(fit, columns) if self.groups is None else by_cluster(fit, self.groups))
 
     def _with_random(self, covariance: Covariance) -> Covariance:
         return covariance.with_random(self.fit.smoothing, self.fit.design.random(self.original.description))

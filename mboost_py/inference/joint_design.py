@@ -12,8 +12,9 @@ from ..inspection.columns import design_at
 from ..inspection.grids import Grid
 from ..linalg.design import Design
 from ..model.description import Description
+from ..model.fitted import Model
 from ..solvers.stacks import DesignStack, Stack, starts_of
-from .parts import Part, centre_of, is_random
+from .parts import Part, centre_of, is_random, least_width, moves_only_gaps, part_of
 
 _DENSE_CELLS, _SPANNED, WIDEST = 2_000_000, 1e-10, 3000
 
@@ -29,11 +30,7 @@ class JointDesign:
             part.term: np.arange(a, b) for part, a, b in zip(self.parts, starts[1:], starts[2:], strict=False)
         }
         self.width = int(starts[-1])
-        if self.width > WIDEST:
-            raise DataError(
-                f"The refit would have {self.width:,} coefficients, over its limit of {WIDEST:,}. Use fewer knots, or "
-                "groups= in place of a large random effect."
-            )
+        require_width(self.width)
         lines = [part.design.matrix() @ part.matrix for part in self.parts if part.names is not None]
         x = np.hstack([np.empty((len(w), 0)), *lines])
         x -= np.average(x, 0, w)
@@ -84,15 +81,17 @@ class JointDesign:
             rows = slice(first, first + size)
             yield rows, np.hstack([design[rows].matrix() for design in self.designs])
 
-    def identified(self, point: Point, about: Description, asked: Collection[int]) -> "JointDesign":
-        """A column that its own variable's other columns span is dropped. So is any, if no asked term is involved."""
+    def identified(self, point: Point, model: Model, asked: Collection[int]) -> "JointDesign":
+        """A column that its own variable's other columns span is dropped. So is any other, unless an asked term is
+        involved by more than its gaps."""
+        about, table = model.description, model.needs_rows("infer").rows.table
         owners = {column: part for part in self.parts for column in self.spans[part.term][: part.fixed].tolist()}
         fixed = JointDesign(
             [part.keeping(np.arange(part.width) < part.fixed) for part in self.parts], self.w, self.has_intercept
         )
         columns, kept = [0] * self.has_intercept + list(owners), np.ones(self.width, bool)
         information, sizes = fixed._scaled_information(point)
-        spanned, overlapping = defaultdict(list), set()
+        spanned, overlapping, shared_gaps = defaultdict(list), set(), set()
         for k, vanishing in _dependent(information):
             part, kept[columns[k]] = owners[columns[k]], False
             partners = np.flatnonzero(np.abs(vanishing) > 1e-4)
@@ -102,7 +101,15 @@ class JointDesign:
                 overlapping.add(part.term)
             own = set(about.columns(part.term))
             strangers = [j for j in sorted(others) if own.isdisjoint(about.columns(j))]
-            if strangers and any(j in asked for j in [part.term, *strangers]):
+            involved, coef = (
+                [j for j in [part.term, *strangers] if strangers and j in asked],
+                vanishing / sizes / fixed.scale,
+            )
+            if involved and all(
+                moves_only_gaps(about, self.part(j), coef[fixed.spans[j]], table, self.w) for j in involved
+            ):
+                shared_gaps.add(part.term)
+            elif involved:
                 raise DataError(
                     f"{about.names[part.term]} is collinear with {listing(about.names[j] for j in strangers)}, so "
                     "their effects cannot be told apart. Leave one out of the model."
@@ -115,7 +122,11 @@ class JointDesign:
         ]
         names = {name for part in parts for name in part.names or ()}
         if lost := [
-            name for part in self.parts if part.term in asked for name in part.names or () if name not in names
+            name
+            for part in self.parts
+            if part.term in asked and part.term not in shared_gaps
+            for name in part.names or ()
+            if name not in names
         ]:
             warn(f"{listing(lost)} has no estimate: it is constant, or collinear with other columns of its variables.")
         return JointDesign(parts, self.w, self.has_intercept)
@@ -125,6 +136,20 @@ class JointDesign:
             return np.empty((0, 0)), np.empty(0)
         sizes = np.sqrt(self.stack.gram(point.curvature).diagonal()).clip(np.finfo(float).tiny ** 0.25)
         return point.joint_information(self.stack) / sizes / sizes[:, None], sizes
+
+
+def require_width(width: int) -> None:
+    if width > WIDEST:
+        raise DataError(
+            f"The refit would have {width:,} coefficients, over its limit of {WIDEST:,}. Use fewer knots, or "
+            "groups= in place of a large random effect."
+        )
+
+
+def parts_of(model: Model, terms: Sequence[int], w: np.ndarray) -> list[Part]:
+    """Each takes the square of its width in memory, so the limit comes first."""
+    require_width(sum(least_width(model.description, j) for j in terms))
+    return [part_of(model, j, model.needs_rows("infer").rows.table, w) for j in terms]
 
 
 def _precedence(part: Part) -> tuple[bool, bool]:

@@ -30,6 +30,7 @@ class Likelihood:
     weights: Weights
     offset: np.ndarray
     knows_precision: bool  # it does not with unequal weights, or with rates in any unit
+    has_classes: bool
     evidence: float  # the cases; for classes and times, as many as the rarer outcome is worth
 
     @classmethod
@@ -50,7 +51,8 @@ class Likelihood:
         if family.has_probabilities and not are_rates:
             evidence = 2 * min(cases @ observed, cases @ (1 - observed))
         y, knows_precision = family.weighted(y, weights.w), not (are_rates or weights.are_unequal)
-        return cls(family, y, model.additive.nuisance, weights, training.rows.offset, knows_precision, float(evidence))
+        has_classes, s = model.description.levels is not None, model.additive.nuisance
+        return cls(family, y, s, weights, training.rows.offset, knows_precision, has_classes, float(evidence))
 
     @property
     def w(self) -> np.ndarray:
@@ -63,6 +65,11 @@ class Likelihood:
     @property
     def is_dispersed(self) -> bool:
         return bool(self._scorable[0].dispersed)
+
+    @property
+    def assumes_variance(self) -> bool:
+        """Whether a row can vary by more or less than the family says. A class or an event cannot."""
+        return not isinstance(self.family, PartialLikelihood) and not self.has_classes
 
     @cached_property
     def start(self) -> float:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..data.source import Table
-from ..data.values import label
+from ..data.values import is_missing, label
 from ..inspection.coefficients import INTERCEPT
 from ..inspection.grids import modifiers
-from ..learners.cells import Cells
+from ..learners.cells import Cells, Groups
 from ..learners.learner import Learner, Linear
 from ..learners.linear import Indicators
 from ..learners.shapes import Constrained
@@ -62,12 +62,39 @@ def centre_of(about: Description, part: Part, w: np.ndarray) -> np.ndarray:
     return part.design.scores(w / w.sum()) * (not modifiers(about, part.term))
 
 
-def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:
-    about = model.description
+def has_many_levels(about: Description, j: int) -> bool:
+    """Whether it is a bare factor that is refitted as a random effect is."""
+    basis = about.basis(j)
+    if isinstance(basis, Cells):
+        return len(basis.axes) == 1 and isinstance(basis.axes[0], Groups) and basis.width > FEW_LEVELS + 1
+    return isinstance(basis, Indicators) and basis.width > FEW_LEVELS
+
+
+def required_linear(about: Description, j: int) -> Linear:
     if (linear := as_linear(about.learner(j))) is None:
         raise ValueError(
             f"infer cannot refit {about.names[j]}, which has no design and penalty. Use bbs or bols there."
         )
+    return linear
+
+
+def least_width(about: Description, j: int) -> int:
+    """Of a term's part, without building it."""
+    basis = required_linear(about, j).basis
+    return 0 if isinstance(basis, Cells) and not has_many_levels(about, j) else basis.width - basis.spans_constant
+
+
+def moves_only_gaps(about: Description, part: Part, coef: np.ndarray, table: Table, w: np.ndarray) -> bool:
+    """Whether these coefficients of its unpenalised columns treat all rows alike that have the term's variables."""
+    gaps = np.any([is_missing(table.columns[name]) for name in about.columns(part.term)], axis=0)
+    effect = part.design.transformed(part.matrix[:, : part.fixed] @ coef[:, None]).matrix()[:, 0]
+    present = effect[(w > 0) & ~gaps]
+    return bool(gaps.any()) and (not len(present) or np.ptp(present) < 1e-6 * np.ptp(effect[w > 0]))
+
+
+def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:
+    about = model.description
+    linear = required_linear(about, j)
     basis, table = linear.basis, table.read(about.columns(j), slice(None))
     design = Placer(about.recipe).place(linear, table).design
     values = about.recipe.evaluate(basis.inputs, table)

@@ -14,19 +14,19 @@ from .refit import Refit
 def by_row(fit: Refit, columns: np.ndarray, corrects: bool = True) -> Covariance:
     """HC3, in these columns only."""
     design, point, bread = fit.design, fit.point, _bread(fit)[:, columns]
-    reach, leverage = np.empty((len(design.w), len(columns))), np.zeros(len(design.w))
-    for rows, x in _blocks(fit):
-        reach[rows] = x @ bread
-        if corrects:
-            leverage[rows] = point.curvature[rows] * np.einsum("ip,ip->i", x @ fit.smoothing.inverse, x)
-    influence, cases = point.row_scores(reach), fit.likelihood.weights.copies.clip(1)
+    leverage, cases = np.zeros(len(design.w)), fit.likelihood.weights.copies.clip(1)
+    for rows, x in _blocks(fit) if corrects else ():
+        leverage[rows] = point.curvature[rows] * np.einsum("ip,ip->i", x @ fit.smoothing.inverse, x)
     leverage = np.minimum(leverage / cases, 1 if design.has_intercept else 0.5)  # in a Cox model it is approximate
-    exact = leverage > EXACT
-    influence[~exact] /= (np.sqrt(cases) * (1 - leverage))[~exact, None]
-    influence[exact] = reach[exact] * np.sqrt(fit.dispersion * point.curvature[exact, None])  # it has no residual
+    inflation = 1 / (cases * (1 - leverage.clip(max=EXACT)) ** 2)
+    if design.has_intercept:  # the rows are independent. One that is fitted exactly has no residual
+        squares = np.where(leverage > EXACT, fit.dispersion * point.curvature, inflation * point.score**2)
+        sandwich = bread.T @ design.stack.gram(squares) @ bread
+    else:
+        influence = point.row_scores(np.vstack([x @ bread for _, x in _blocks(fit)]))
+        sandwich = (influence.T * inflation) @ influence
     matrix = np.zeros((design.width, design.width))
-    matrix[np.ix_(columns, columns)] = fit.dispersion * (bread.T * fit.smoothing.penalty) @ bread
-    matrix[np.ix_(columns, columns)] += influence.T @ influence
+    matrix[np.ix_(columns, columns)] = sandwich + fit.dispersion * (bread.T * fit.smoothing.penalty) @ bread
     return Covariance(matrix, fit.error_df)
 
 

@@ -12,9 +12,9 @@ from ..learners.cells import Cells
 from ..model.description import Description
 from ..model.fitted import Model
 from .confounders import with_kin
-from .joint_design import WIDEST, JointDesign
+from .joint_design import WIDEST, JointDesign, parts_of
 from .likelihood import Likelihood
-from .parts import Part, as_linear, part_of
+from .parts import Part, as_linear
 from .refit import Refit, refit
 from .weights import Weights
 
@@ -67,11 +67,11 @@ def least_df(parts: Sequence[Part]) -> int:
 
 
 def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], asked: Sequence[int]) -> Refit:
-    about, weights, table = model.description, likelihood.weights, model.needs_rows("infer").rows.table
-    parts = [part_of(model, j, table, weights.w) for j in with_kin(model, terms)]
+    about, weights = model.description, likelihood.weights
+    parts = parts_of(model, with_kin(model, terms), weights.w)
     require_spare_rows(least_df(parts), weights)
     design = JointDesign(parts, weights.w, not isinstance(about.family, ShiftInvariant))
-    design = design.identified(likelihood.at(likelihood.offset + likelihood.start), about, asked)
+    design = design.identified(likelihood.at(likelihood.offset + likelihood.start), model, asked)
     if design.width == design.has_intercept:
         raise DataError("No term varies on the rows of positive weight, or within the strata. Name others in which=.")
     fit = refit(design, likelihood, likelihood.is_dispersed or not likelihood.knows_precision, about, asked)

@@ -20,11 +20,11 @@ from . import sandwich
 from .confounders import needed_terms, with_kin
 from .covariance import Covariance
 from .intervals import Intervals
-from .joint_design import WIDEST, JointDesign
+from .joint_design import WIDEST, JointDesign, parts_of
 from .likelihood import Likelihood, is_served
 from .loss_refit import LossRefit
 from .losses import Loss
-from .parts import as_linear, part_of
+from .parts import as_linear
 from .terms import are_too_many, least_df, refit_terms, require_groups, require_spare_rows, stated_terms
 from .weights import Weights
 
@@ -143,9 +143,8 @@ def _by_loss(fit: Fit, groups: Factor | None, samples: np.ndarray | None, level:
 
 
 def _design(model: Model, weights: Weights, has_level: bool) -> JointDesign:
-    about, w, table = model.description, weights.w, model.needs_rows("confint").rows.table
-    terms = with_kin(model, about.positions)
-    parts = [part_of(model, j, table, w) for j in terms]
+    w, terms = weights.w, with_kin(model, model.description.positions)
+    parts = parts_of(model, terms, w)
     require_spare_rows(least_df(parts), weights)
     least_squares = point_at(Gaussian(), np.zeros(len(w)), w, np.zeros(len(w)))
-    return JointDesign(JointDesign(parts, w, True).identified(least_squares, about, terms).parts, w, has_level)
+    return JointDesign(JointDesign(parts, w, True).identified(least_squares, model, terms).parts, w, has_level)

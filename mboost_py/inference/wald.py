@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg import eigvalsh
 
 from ..special import chdtrc, fdtrc
 
@@ -31,18 +32,19 @@ def of_curve(coef: np.ndarray, covariance: np.ndarray, gram: np.ndarray, df: flo
     return df, float(statistic), (tail(statistic + mixed, df) + tail(statistic - mixed, df)) / 2
 
 
-def of_variance(coef: np.ndarray, covariance: np.ndarray, shrinkage: np.ndarray, tail: Tail) -> Test:
+def of_variance(
+    coef: np.ndarray, covariance: np.ndarray, sandwich: np.ndarray, shrinkage: np.ndarray, tail: Tail
+) -> Test:
     """Wood (2013b), for a term that the penalty can remove whole.
 
-    Were it 0, the statistic would be a sum of chi-squares, each weighted by a df. Three of its moments are matched.
+    Were it 0, the statistic would be a sum of chi-squares, each weighted by a df if the `sandwich` agrees with the
+    Bayesian `covariance`. Three of its moments are matched.
     """
-    statistic, weights = (
-        float(coef @ np.linalg.solve(covariance, coef)),
-        (1 - np.linalg.eigvalsh(shrinkage)).clip(1e-100),
-    )
+    statistic = float(coef @ np.linalg.solve(covariance, coef))
+    weights = eigvalsh(sandwich - shrinkage @ covariance, covariance).clip(1e-100)
     first, second, third = (np.sum(weights**k) for k in (1, 2, 3))
     df = second * (second / third) ** 2
-    return float(first), statistic, tail(df + (statistic - first) * second / third, df)
+    return float(len(coef) - shrinkage.trace()), statistic, tail(df + (statistic - first) * second / third, df)
 
 
 def hotelling_tail(spare: float, statistic: float, df: float) -> float:

@@ -8,7 +8,7 @@ from ..hints import PerRow, Seed, Which
 from ..inference.confounders import are_few, needed_terms
 from ..inference.estimates import Estimates
 from ..inference.likelihood import Likelihood
-from ..inference.parts import as_linear
+from ..inference.parts import required_linear
 from ..inference.terms import are_too_many, refit_terms, require_groups, stated_terms
 from ..inspection.which import positions
 from ..resampling.workers import Workers
@@ -70,15 +70,16 @@ def infer(
     require_groups(clusters, rows.weights)
     with one_blas_thread(), np.errstate(all="ignore"):
         likelihood = Likelihood.of(fitted)
+        for j in () if about.is_columnwise else about.positions:  # selected or not, no term may be left out unjudged
+            required_linear(about, j)
         if which is None and are_too_many(about, likelihood.weights.cases, likelihood.evidence):
             raise DataError(
                 f"The model has too many terms, {len(asked):,}, for these data to test each. Name a few in which= "
                 "that you chose beforehand, or use stabsel()."
             )
         if takes_all := which is None or are_few(fitted, likelihood):
-            terms = [j for j in about.positions if as_linear(about.learner(j))]
+            terms = list(about.positions)
         else:
             terms = needed_terms(fitted, asked, likelihood, clusters, rng, workers)
-        others = [j for j in fitted.additive.terms if not as_linear(about.learner(j))]  # for which it is refused
-        fit = refit_terms(fitted, likelihood, sorted({*terms, *asked, *others}), asked)
+        fit = refit_terms(fitted, likelihood, terms, asked)
         return Inference(Estimates(fitted, fit, asked, clusters, level, int(rng.integers(2**63))), takes_all)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import mboost_py as mb
+from mboost_py.inference.estimates import Estimates
 from mboost_py.inference.sandwich import by_row, summed
 from support import as_in_r
 from support.families import each_family, simulated
@@ -140,8 +143,9 @@ def test_by_default_all_terms_are_tested_wherever_the_model_stopped():
     ],
     ids=lambda given: given if isinstance(given, str) and given.islower() else "",
 )
-def test_curves_are_close_to_mgcvs(name, data, formula, family):
+def test_curves_are_close_to_mgcvs(name, data, formula, family, monkeypatch):
     recorded, model = load_value(f"mgcv-{name}"), as_in_r.gamboost(formula, mb.datasets.load(data), family=family)
+    monkeypatch.setattr(Estimates, "is_robust", False)  # mgcv's covariance is the Bayesian one
     result = mb.infer(model, model.terms)
     for variable, theirs in recorded["curves"].items():
         ours, se = result.curve(variable, n=15), np.array(theirs["se"])
@@ -330,3 +334,89 @@ def test_a_line_beside_its_varying_coefficient_is_the_effect_at_the_mean():
     data["y"] = data.z * (1 + 0.5 * data.x) + rng.normal(0, 0.3, 2000)
     table = mb.infer(as_in_r.gamboost("y ~ bols(z) + bbs(x, by = z)", data, mstop=300), "bols(z)").table
     assert table.estimate["z"] == pytest.approx(1 + 0.5 * np.average(data.x, weights=data.z**2), abs=0.03)
+
+
+@pytest.mark.parametrize("term", ["bbs(x)", "bbs(x, center = TRUE, df = 1)"])
+def test_a_curve_of_noise_is_rarely_significant_when_variances_differ(term):
+    p_values = []
+    for rng in map(np.random.default_rng, range(40)):
+        x = rng.lognormal(0, 0.5, 200)
+        model = as_in_r.gamboost(f"y ~ {term}", {"x": x, "y": rng.normal(size=200) * (1 + 2 * x)}, mstop=0)
+        p_values.append(mb.infer(model).tests.p_value.iloc[0])
+    assert np.mean(np.array(p_values) < 0.05) <= 0.15 and np.median(p_values) < 0.7
+
+
+@pytest.mark.parametrize(
+    ("method", "term"), [(as_in_r.gamboost, "(1 | id)"), (as_in_r.gamboost, "id"), (as_in_r.likboost, "brandom(id)")]
+)
+def test_subjects_that_boosting_has_not_reached_still_widen_the_error(method, term):
+    rng, subject = np.random.default_rng(29), np.repeat(np.arange(60), 3)
+    data = pd.DataFrame(rng.normal(size=(180, 15))).add_prefix("v").assign(id=pd.Categorical(subject), trt=subject % 2)
+    data["y"] = 1.5 * rng.normal(size=60)[subject] + 50 * data.iloc[:, :5].sum(axis=1) + rng.normal(0, 0.5, 180)
+    terms = " + ".join(f"bols(v{j})" for j in range(15))
+    model = method(f"y ~ bols(trt) + {terms} + {term}", data, mstop=1)
+    assert mb.infer(model, "trt", n_jobs=1).table.se["trt"] == pytest.approx(0.4, rel=0.15)
+
+
+@pytest.mark.parametrize("which", [None, "x"])
+def test_a_tree_is_refused_even_if_it_was_never_selected(which):
+    with pytest.raises(ValueError, match="cannot refit btree"):
+        mb.infer(as_in_r.gamboost("real ~ bols(x) + btree(z)", DATA, mstop=0), which)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_nearly_collinear_channels(family):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 1)) + rng.normal(0, 3e-5, (200, 10))
+    y = rng.poisson(np.exp(1 + 0.3 * x[:, 0]))
+    theirs = sm.GLM(y, sm.add_constant(x), getattr(sm.families, family.title())()).fit()
+    table = mb.infer(
+        as_in_r.glmboost(np.column_stack([np.ones(200), x]), y, family=family, mstop=5), list(range(1, 11))
+    ).table
+    assert_allclose(table.estimate, theirs.params[1:], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("response", "family"), [("real", "gaussian"), ("Surv(time, event)", "coxph")], ids=["gaussian", "cox"]
+)
+@pytest.mark.parametrize(
+    ("method", "terms"),
+    [
+        (as_in_r.glmboost, "x + z + g"),
+        (as_in_r.gamboost, "bols(z) + bols(g) + bols(x)"),
+        (as_in_r.gamboost, "bols(x) + bbs(z) + g"),
+    ],
+    ids=["columns", "lines", "curve"],
+)
+def test_gaps_that_coincide_leave_the_effects_of_the_complete_rows(method, terms, response, family):
+    data = DATA.assign(**{name: DATA[name].mask(DATA.index < 30) for name in ALL})
+    model = method(f"{response} ~ {terms}", data, family=family, mstop=5, na_action="keep")
+    complete = mb.infer(method(f"{response} ~ {terms}", DATA[30:], family=family, mstop=5)).table.loc["x"]
+    for which in None, "x":
+        found = mb.infer(model, which).table.loc["x"]
+        assert found.estimate == pytest.approx(complete.estimate, abs=1e-3 if family == "gaussian" else complete.se)
+        assert found.se == pytest.approx(complete.se, rel=0.1)
+    limits = mb.confint(model, B=2, n_jobs=1).coefficients
+    assert np.isclose(limits.estimate, found.estimate).any()
+
+
+def test_a_treatment_that_is_another_variables_gap_is_refused():
+    data = DATA.assign(z=DATA.z.mask(DATA.index < 90), trt=1.0 * (DATA.index < 90))
+    with pytest.raises(mb.DataError, match="collinear with"):
+        mb.infer(as_in_r.gamboost("real ~ bols(trt) + bols(z)", data, na_action="keep", mstop=1), "trt")
+
+
+@pytest.mark.parametrize("term", ["(1 | g)", "g", "(x | half)"])
+def test_a_large_random_effect_is_refused_before_it_takes_memory(term):
+    x, y = np.random.default_rng(0).normal(size=(2, 7000))
+    data = pd.DataFrame({"x": x, "y": y, "g": pd.Categorical(np.arange(7000) % 3500), "half": np.arange(7000) % 1750})
+    model, median = (
+        as_in_r.gamboost(f"y ~ bols(x) + {term}", data, family=f, mstop=0) for f in ("gaussian", "laplace")
+    )
+    for judge, judged in (mb.infer, model), (mb.confint, model), (mb.confint, median):
+        tracemalloc.start()
+        with pytest.raises(mb.DataError, match="over its limit|too many terms"):
+            judge(judged, which="x")
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 20e6
