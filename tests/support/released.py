@@ -172,6 +172,8 @@ MODELS |= {
         "count ~ x + offset(scale(z) / 9)", d, family="poisson", offset="v", mstop=6
     ),
     "given-offset": lambda d: as_in_r.glmboost("real ~ x + z", d, offset=d["v"].to_numpy(), mstop=6),
+    "auto-stop": lambda d: mb.glmboost("real ~ x + z + v + g + on", d),
+    "auto-stop-lss": lambda d: mb.glmboostLSS("real ~ x + z + v", d),
     "patience": lambda d: as_in_r.glmboost("real ~ x + z + v", d, nu=0.5, oobweights="on", patience=3),
     "probed": lambda d: mb.probing(as_in_r.glmboost("real ~ x + z + g", d)),
     "multinomial-columns": lambda d: as_in_r.glmboost("label ~ x + g", d, family="multinomial", mstop=9),
