@@ -44,7 +44,7 @@ def auto_folds(description: Description, training: Training, rng: np.random.Gene
     most = units if events is None else balanced.independent(training.weights, events)
     if most < 2:
         return None
-    return balanced.folds(int(min(auto_fold_count(units), most)), 2 if units < 100 else 1, rng)
+    return balanced.folds(int(min(auto_fold_count(units), most)), 1, rng)
 
 
 def auto_stop(
@@ -55,7 +55,7 @@ def auto_stop(
         return AutoStop(Stop.at_counts([0] * len(problem.counted)) if problem.counted else Stop(0), AutoTuning(), None)
     learners = description.learners if description.method.selects_terms else None
     negligible = _NEGLIGIBLE if description.family.has_best_step else _NEGLIGIBLE_RANKS
-    return _AutoSearch(problem, learners, folds, workers, longest, negligible).best(w)
+    return _AutoSearch(problem, learners, folds, workers, longest, description.nobs, negligible).best(w)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +65,7 @@ class _AutoSearch:
     folds: Folds
     workers: Workers
     longest: int
+    rows: int
     negligible: float
 
     def best(self, w: np.ndarray) -> AutoStop:
@@ -119,17 +120,23 @@ class _AutoSearch:
             self.folds,
             self.workers,
             np.minimum(lengths, self.longest).tolist(),
-            lambda risk: has_levelled(risk[:, origin:], self.negligible),
+            lambda risk: has_levelled(risk[:, origin:], self.rows, self.negligible),
             [replace(tuning, lead=lead) for tuning in tunings],
             begun,
         )
 
 
-def has_levelled(risk: np.ndarray, negligible: float) -> bool:
-    """Whether the last third of the folds' paths gains less than chance would, or a negligible share of the whole."""
-    mean = risk.mean(axis=0)
-    gains = risk[:, mean[: int(len(mean) / _GROWTH) + 1].argmin()] - risk[:, mean.argmin()]
-    return not (_is_clear(gains, _FAINT) and gains.mean() > negligible * (mean[0] - mean.min()))
+def has_levelled(risk: np.ndarray, rows: int, negligible: float) -> bool:
+    """Whether the last third of the folds' paths gains less than chance would, or too little to matter.
+
+    That is a `negligible` share of the whole fall, or about half of what one coefficient costs. This cost is the spread
+    of a row's loss over the number of rows, and the spread shows in how the folds' risks differ.
+    """
+    mean, least = risk.mean(axis=0), risk[:, risk.mean(axis=0).argmin()]
+    gains = risk[:, mean[: int(len(mean) / _GROWTH) + 1].argmin()] - least
+    one_coefficient = least.std() / np.sqrt(len(least) * rows)
+    little = max(negligible * (mean[0] - mean.min()), one_coefficient / 2)
+    return not (_is_clear(gains, _FAINT) and gains.mean() > little)
 
 
 def _is_clear(differences: np.ndarray, errors: float) -> bool:
