@@ -72,15 +72,21 @@ class GradientProblem(Componentwise):
         smoothers = map(designs.solver(w).smoother, range(len(chosen)))
         inverses = [smoother.inverse for smoother in smoothers if smoother]
         assert len(inverses) == len(chosen)
-        hat = trace_for(designs.stack(range(len(chosen))), w, places, [each.ndim == 1 for each in inverses])
+        stack = designs.stack(range(len(chosen)))
+        hat = trace_for(stack, w, places, [each.ndim == 1 for each in inverses])
         df = [0.0]
         v = family.working_weights(y, f)
         varies = not isinstance(family, SquaredError)
         for step, j in enumerate(places.tolist()):
             length, params = path.update(step, 0)
-            if varies:
+            share = length / family.stride
+            if self.nu is None and not varies:  # these parameters are the fit times the length that was searched for
+                scores = stack.scores(w * (y - f))[stack.starts[j] : stack.starts[j + 1]]
+                fit = inverses[j] * scores if inverses[j].ndim == 1 else inverses[j] @ scores
+                share *= params @ fit / (fit @ fit or 1.0)
+            if varies or self.nu is None:
                 designs.add_fit(j, length, params, f)
                 v = family.working_weights(y, f)
-            hat.update(j, length / family.stride * inverses[j], v)
+            hat.update(j, share * inverses[j], v)
             df.append(hat.df)
         return np.array(df)

@@ -98,7 +98,8 @@ def run_path(
             stop = chosen_stop(risks, within_error=options.mstop == "1se")
         with progress_bar(stop.mstop, "step", workers.progress) as tick:
             path = run.path(stop, held_out, tick)
-    if not doubt and (doubt := run.doubt_about(path)):
+    is_approved = options.is_auto and description.method.nu == "auto"  # by the held-out rows
+    if not (doubt or is_approved) and (doubt := run.doubt_about(path)):
         warn(doubt)
     if stop.patience is not None and stop.mstop and len(path) == stop.mstop:
         cap = "max_mstop" if options.is_auto else "mstop"

@@ -172,3 +172,19 @@ def test_patience_needs_no_number_of_steps():
     rows = SPARSE.assign(y=np.random.default_rng(3).random(400) < expit(SPARSE.x0))
     model = mb.glmboost("y ~ .", rows, family="binomial", oobweights=np.arange(400) % 2, patience=20)
     assert model.cv is None and 0 < model.mstop == model.oob_risk.argmin()
+
+
+def test_the_df_follow_the_lengths_that_were_searched_for():
+    """With one learner every step has its smoother, so the hat matrix can be built by hand from the fits."""
+    data = columns(40, 1).assign(y=lambda frame: np.sin(2 * frame["x0"]) + 0.3 * noise(40))
+    model = mb.gamboost("y ~ bbs(x0)", data, mstop=15, start=0)
+    smoother = np.column_stack(
+        [mb.gamboost("y ~ bbs(x0)", data.assign(y=unit), mstop=1, nu=1, start=0).fitted() for unit in np.eye(40)]
+    )
+    left, df = np.eye(40), [0.0]
+    for _ in range(15):
+        fit = smoother @ left @ data["y"]
+        left -= 0.1 * (fit @ left @ data["y"]) / (fit @ fit) * smoother @ left
+        df.append(40 - left.trace())
+    with pytest.warns(mb.BoostWarning, match="smallest at the last step"):
+        assert_allclose(model.aic().df.loc[1:], df[1:], rtol=1e-7)
