@@ -30,7 +30,9 @@ def test_it_is_the_model_of_the_formula(method):
     with_enum = pl.from_pandas(X.astype({"race": str})).cast({"race": pl.Enum(X.race.cat.categories)})
     for frame, data in ((X, BIRTHWT), (with_enum, BIRTHWT.assign(race=BIRTHWT.race.cat.as_ordered()))):
         want = getattr(as_in_r, method)("bwt ~ lwt + race", data, family="poisson", mstop=20).fitted("response")
-        estimator = BoostRegressor("~ lwt + race", method=method, family="poisson", mstop=20).fit(frame, BIRTHWT.bwt)
+        estimator = BoostRegressor("~ lwt + race", method=method, family="poisson", mstop=20, nu=0.1).fit(
+            frame, BIRTHWT.bwt
+        )
         assert_allclose(estimator.predict(frame), want)
         assert estimator.feature_importances_[0] == 0 and estimator.feature_importances_.sum() == pytest.approx(1)
 
