@@ -6,6 +6,7 @@ import numpy as np
 
 _LAST_BITS = 4 * np.finfo(float).eps  # of the value
 _CANCELLED = 1e-11  # of the spread: a difference keeps the rounding of its larger operands
+_APART = 1e-8  # of the value: times this far apart are never tied, however short they are beside the others
 
 
 def distinct_ends(values: np.ndarray) -> np.ndarray:
@@ -15,6 +16,29 @@ def distinct_ends(values: np.ndarray) -> np.ndarray:
     quarter = len(values) // 4
     spread = values[-1 - quarter] - values[quarter]
     return np.flatnonzero(np.diff(values) > np.maximum(_LAST_BITS * np.abs(values[1:]), _CANCELLED * spread))
+
+
+def tied(*times: np.ndarray) -> list[np.ndarray]:
+    """These arrays, with one value for all times that differ only by a rounding error."""
+    joined = np.concatenate(times, dtype=float)
+    finite = np.isfinite(joined)
+    values, places = np.unique(joined[finite], return_inverse=True)
+    opens = np.ones(len(values), bool)
+    opens[1:] = (np.diff(values) > _APART * np.abs(values[1:])) & (values[1:] != 0) & (values[:-1] != 0)
+    opens[distinct_ends(values) + 1] = True
+    group = np.cumsum(opens) - 1
+    chosen = values[opens]
+    chosen[group[values == 0]] = 0
+    joined[finite] = chosen[group[places]]
+    return np.split(joined, np.cumsum([len(part) for part in times[:-1]], dtype=int))
+
+
+def snapped(times: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The times, with a known one in place of each that differs from it only by a rounding error."""
+    known = np.unique(known)
+    theirs, ours = tied(known, times)
+    place = np.searchsorted(theirs, ours, "right") - 1
+    return np.where(theirs[place] == ours, known[place], times)
 
 
 def whole_if_close(x: np.ndarray) -> np.ndarray:

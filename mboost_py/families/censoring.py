@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data.arguments import times_or_numbers
+from ..data.rounding import tied
 from ..errors import DataError, listing
 
 
@@ -52,7 +53,7 @@ def ipc_weights(time: ArrayLike, event: ArrayLike, *, max_weight: float = np.inf
         raise DataError(
             f"event must be 0 or 1, but holds {listing(other.tolist(), 3)}. Write a comparison such as status == 2."
         )
-    return censoring_weights(time, event, max_weight)
+    return censoring_weights(tied(time)[0], event, max_weight)
 
 
 def censoring_weights(time: np.ndarray, event: np.ndarray, max_weight: float = np.inf) -> np.ndarray:

@@ -65,7 +65,7 @@ class PartialLikelihood(ShiftInvariant[RiskSets], LogLikelihood[RiskSets], Survi
         log_jumps = np.log(sets.term_weights) - sets.at(f).log_totals
         levels = None if y.strata is None else y.strata.levels
         ends = np.full(len(levels or [0]), -np.inf)
-        np.maximum.at(ends, y.stratum[w > 0], times[w > 0])
+        np.maximum.at(ends, y.stratum[w > 0], y.exit[w > 0])
         return Baseline(weighted_mean(w, f), sets.term_times, sets.term_strata, log_jumps, levels, ends)
 
     def survival(

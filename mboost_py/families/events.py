@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.matching import matched
+from ..data.rounding import tied
 from ..data.values import Factor, Level, as_factor, as_vector
 from ..errors import DataError, listing
 from ..formula.functions import Surv
@@ -16,6 +17,15 @@ def as_surv(family: BaseFamily, response: Response, name: str) -> Surv:
     if not isinstance(response, Surv):
         raise DataError(f"{family} needs a response such as Surv(time, event), not {name!r}.")
     return response
+
+
+def with_ties(response: Response) -> Response:
+    """Times of entry and exit that differ only by a rounding error become equal. The family refuses what is no time."""
+    if not isinstance(response, Surv):
+        return response
+    given = {"start": response.start, "time": response.time}
+    times = {name: x for name, x in given.items() if isinstance(x, np.ndarray) and x.ndim == 1}
+    return replace(response, **dict(zip(times, tied(*times.values()), strict=True))) if times else response
 
 
 def right_censored(family: BaseFamily, response: Response, name: str) -> tuple[np.ndarray, np.ndarray]:

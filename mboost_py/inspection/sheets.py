@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from ..data.rounding import tied
 from ..errors import warn
 from ..families.censoring import uncensored
 from .concordance import area_under_curve, concordant_pairs, share_below
@@ -153,6 +154,10 @@ class TimeSheet(RankedSheet):
         return self.risk[:, None]
 
     def scores(self) -> Scores:
+        time, entry, times = tied(self.time, np.empty(0) if self.entry is None else self.entry, np.array(self.times))
+        return replace(self, time=time, entry=None if self.entry is None else entry, times=tuple(times))._tied_scores()
+
+    def _tied_scores(self) -> Scores:
         scores = super().scores() | {"c_index": self._concordance("c_index", np.ones(len(self.w)))}
         if self.log_score is not None:
             scores["log_score"] = self.mean_of(self.log_score)

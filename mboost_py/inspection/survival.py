@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from .. import limits
 from ..data.arguments import times_or_numbers
 from ..data.convert import restore
+from ..data.rounding import snapped
 from ..data.values import as_vector, label
 from ..errors import DataError, listing, nearest, warn
 from ..families.abilities import SurvivalCurves
@@ -58,19 +59,20 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
             f = np.full(len(subjects), baseline.reference)
             strata = np.arange(len(subjects))
         check_size(len(times), len(f))
-        values = family.survival(baseline, times, f, strata, model.additive.nuisance)
+        at = _as_in_baseline(model, baseline, times)
+        values = family.survival(baseline, at, f, strata, model.additive.nuisance)
     values[:, np.isnan(f)] = np.nan
     if model.description.curves_end:
-        values[baseline.is_past_follow_up(times, strata)] = np.nan
+        values[baseline.is_past_follow_up(at, strata)] = np.nan
     if asked and family.stepwise:
-        _warn_of_late_times(baseline, times, strata, model.description.curves_end)
+        _warn_of_late_times(baseline, at, strata, model.description.curves_end)
     return pd.DataFrame(values, pd.Index(restore(times, clock), name="time"), subjects)
 
 
 def curves_at(model: Model, predictor: Predictor, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
     """For some of the predictor's rows, whose link is f."""
     baseline = baseline_of(model)
-    strata = _strata(predictor, baseline)[rows]
+    strata, times = _strata(predictor, baseline)[rows], _as_in_baseline(model, baseline, times)
     values = curve_family(model).survival(baseline, times, f, strata, model.additive.nuisance)
     return np.where(baseline.is_past_follow_up(times, strata), np.nan, values)
 
@@ -111,6 +113,13 @@ def check_size(times: int, subjects: int) -> None:
             f"Curves at {times:,} times for {subjects:,} subjects would take {times * subjects / 2**27:.1f} GiB. "
             "Ask for a few with times=, or pass fewer rows."
         )
+
+
+def _as_in_baseline(model: Model, baseline: Baseline, times: np.ndarray) -> np.ndarray:
+    """A rounding error must not put a time before its jump, or past the follow-up. Files before format 3 let it."""
+    if baseline.ends is None or not model.description.curves_end:
+        return times
+    return snapped(times, np.r_[baseline.times, baseline.ends])
 
 
 def _warn_of_late_times(baseline: Baseline, times: np.ndarray, strata: np.ndarray, curves_end: bool) -> None:

@@ -28,7 +28,8 @@ class Rows:
     strata: Factor | None
     resample: str | None = None  # "rows" or "cases", if the user said which
     unit: float = 1.0  # the mean of the positive weights as they were given, unless they count cases
-    # In files before format 3, whole weights are counts, the bootstrap draws by weight, and grids ignore weights.
+    # In files before format 3, whole weights are counts, the bootstrap draws by weight, grids ignore weights,
+    # and only equal survival times are tied.
     as_in_r: bool = False
     sparse: SparseColumns | None = None
 

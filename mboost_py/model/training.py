@@ -10,6 +10,7 @@ from ..data.values import Factor, Level, Value, Values, as_factor, is_missing
 from ..engines.problem import Problem
 from ..engines.stopping import Stop
 from ..errors import DataError
+from ..families.events import with_ties
 from ..families.family import BaseFamily, Outcome
 from ..families.risk_sets import Times
 from ..formula.functions import interaction
@@ -38,7 +39,7 @@ class Training:
         if outcome is None:
             key, levels = description.response, description.levels
             known = {} if levels is None or rows.weights.all() else {key: of_classes(values[key], levels)}
-            outcome = outcome_of(family, {**values, **known}, key, description.strata)
+            outcome = outcome_of(family, {**values, **known}, key, description.strata, not rows.as_in_r)
         outcome = description.method.outcome(family, outcome)
         if isinstance(outcome.y, Times) and rows.resample == "cases" and not rows.as_in_r:
             outcome = replace(outcome, y=replace(outcome.y, counts_cases=True))
@@ -78,8 +79,8 @@ def required(training: Training | None, purpose: str) -> Training:
     return training
 
 
-def outcome_of(family: BaseFamily, values: Values, response: str, strata: Sequence[str]) -> Outcome:
-    outcome = family.read(values[response], response)
+def outcome_of(family: BaseFamily, values: Values, response: str, strata: Sequence[str], ties: bool = True) -> Outcome:
+    outcome = family.read(with_ties(values[response]) if ties else values[response], response)
     return family.stratified(outcome, interaction(*(values[key] for key in strata))) if strata else outcome
 
 
