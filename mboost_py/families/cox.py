@@ -102,7 +102,8 @@ class CoxPH(PartialLikelihood):
 class FineGray(PartialLikelihood):
     """Proportional subdistribution hazards of one among competing causes (Fine & Gray 1999).
 
-    The response is ``Surv(time, status)``. A status of 0, or the first level of a categorical one, is censoring.
+    The response is ``Surv(time, status)``. A status of 0 is censoring. So is the first level of a categorical one,
+    whose name must say so, as "censored" or "alive" do.
 
     Parameters
     ----------

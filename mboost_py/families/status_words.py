@@ -14,7 +14,8 @@ from .family import BaseFamily
 _CENSORED, _LASTING, _UNKNOWN, _EVENT = -2, -1, 0, 1
 _WORDS = {
     _CENSORED: r"cens|censor\w*",
-    _LASTING: r"alive|living|live[ds]?|surviv\w*|active|ongoing|retained|stayed|working|running|healthy|remission",
+    _LASTING: r"alive|living|live[ds]?|surviv\w*|active|ongoing|retained|stayed|working|running|healthy|remission"
+    r"|well|stable|waiting|current",
     _EVENT: r"dead|deaths?|die[ds]|deceased|expired|killed|fatal|events?|fail\w*|broken|relaps\w*|recur\w*|progress\w*"
     r"|churn\w*|default\w*|cancel\w*",
 }
@@ -27,11 +28,12 @@ def refuse_guessed_status(family: BaseFamily, response: object, written: Node) -
     if not (isinstance(response, Surv) and isinstance(response.status, Factor) and isinstance(written, Call)):
         return
     labels, competing = response.status.labels, isinstance(family, SurvivalCurves) and family.competing
-    if not any(isinstance(level, str) for level in response.status.levels) or (competing and "0" in labels):
+    in_words = any(isinstance(level, str) for level in response.status.levels)
+    if ("0" in labels or response.status.logical) if competing else not in_words:
         return
     column = surv_arguments(written)[2]
     about = " ".join(part.id for part in column.walk() if isinstance(part, Name)) if column else ""
-    if not _is_censoring_first(labels, about):
+    if not _is_censoring_first(labels, about) or (competing and _may_be_a_cause(labels)):
         cure = (
             "Code censoring as 0, or make it the first level and call it 'censored'."
             if competing
@@ -51,6 +53,11 @@ def _is_censoring_first(labels: Sequence[str], column: str) -> bool:
     if first == _UNKNOWN and (nearest == _UNKNOWN or (nearest == _EVENT and len(labels) > 2)):
         return list(labels) != sorted(labels) and plain != sorted(plain)  # astype("category") sorts
     return first < nearest
+
+
+def _may_be_a_cause(labels: Sequence[str]) -> bool:
+    """Whether the first may be. Among competing causes nobody need be censored, so the order alone says nothing."""
+    return _sense(labels[0]) >= _UNKNOWN and [text.strip().casefold() for text in labels] not in _ANSWERS
 
 
 def _sense(text: str) -> int:

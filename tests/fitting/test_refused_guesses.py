@@ -149,3 +149,14 @@ def test_what_is_known_in_advance_is_a_term(formula):
 def test_a_score_on_partitions_says_what_it_left_out():
     with pytest.warns(mb.BoostWarning, match="Left out 60 rows"):
         glmboost("y ~ x", ROWS).score(dd.from_pandas(with_gaps(x=range(60)), 2))
+
+
+@pytest.mark.parametrize("causes", [("death", "relapse"), ("transplant", "death"), (1, 2), ("1", "2"), ("c", "b", "a")])
+def test_a_cause_is_not_taken_for_censoring(causes):
+    status, family = np.resize(causes, len(ROWS)), mb.FineGray(causes[1])
+    with pytest.raises(mb.DataError, match="Code censoring as 0"):
+        glmboost("Surv(time, status) ~ x", ROWS.assign(status=pd.Categorical(status, causes)), family=family)
+    declared = pd.Categorical(status, ["censored" if isinstance(causes[0], str) else 0, *causes])
+    named = glmboost("Surv(time, status) ~ x", ROWS.assign(status=declared), family=family)
+    coded = glmboost("Surv(time, status) ~ x", ROWS.assign(status=declared.codes), family=mb.FineGray(2))
+    assert_allclose(named.coef(), coded.coef())
