@@ -64,6 +64,7 @@ def two_classes(family: BaseFamily, response: Response, name: str) -> Factor:
     if len(factor.levels) > 2:
         raise DataError(
             f"{family} needs a response with two values, but {name!r} has {len(factor.levels)}: "
-            f"{listing(factor.levels)}. Recode it, or use Multinomial(), PropOdds() or cbind(successes, failures)."
+            f"{listing(factor.levels)}. Recode it, or use Multinomial(), PropOdds() or cbind(successes, failures). "
+            "Binomial() also takes shares from 0 to 1, with their trials as weights."
         )
     return factor

@@ -14,6 +14,7 @@ from ..families.categorical import Multinomial
 from ..families.cox import PartialLikelihood
 from ..families.events import statuses_of
 from ..families.family import BaseFamily, Outcome
+from ..families.shares import Shares, for_weighted
 from ..families.status_words import refuse_guessed_status
 from ..formula.expansion import training_rows
 from ..formula.follow_up import refuse_follow_up_time
@@ -117,6 +118,9 @@ class Request:
         refuse_guessed_status(family, response, formula.response)
         spare = source.without(frame.table.columns)
         resample = self.options.resample
+        if isinstance(family, Shares):  # the trials of a row have one share, so no fold may part them
+            mean = weights[weights > 0].mean() if resample == "cases" else 1.0
+            weights, unit, resample = weights / mean, unit * mean, "rows"
         rows = Rows(frame.table, frame.keep, spare, weights, held_out, offset, *_units(kept), resample, unit)
         if rows.resample == "cases":
             require_cases(rows.weights, rows.groups, rows.strata)
@@ -160,6 +164,8 @@ class Request:
         if isinstance(response, Factor):
             response = of_classes(response, response[counted].trimmed().levels)
         family = self.family.for_response(response)
+        if self.options.weights is not None:
+            family = for_weighted(family, response)
         outcome = outcome_of(family, frame.values | {key: response}, key, strata)
         if outcome.levels is not None and not counted.all():  # numbers can be classes too
             response = of_classes(response, as_factor(response[counted]).trimmed().levels)

@@ -13,6 +13,7 @@ from ..families.cox import PartialLikelihood
 from ..families.family import BaseFamily
 from ..families.glm import GLM
 from ..families.positive import GammaReg
+from ..families.shares import Shares
 from ..inspection.residuals import Residuals
 from ..model.fitted import Model
 from .weights import Weights
@@ -43,6 +44,8 @@ class Likelihood:
             )
         weights, y = Weights.of(training.rows), training.outcome.y
         observed, trials = (y.event, 1.0) if isinstance(family, PartialLikelihood) else Residuals(model).observed()
+        if isinstance(family, Shares):  # the weights are the trials, and each row is one observation
+            weights, y = Weights(weights.copies, False), family.of_trials(observed, np.asarray(trials))
         are_rates = (family.counts_events or family.has_probabilities) and not np.allclose(
             observed * trials, np.round(observed * trials), 0, 1e-8
         )

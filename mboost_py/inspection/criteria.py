@@ -9,6 +9,7 @@ from ..engines.stopping import Stop
 from ..errors import DataError, warn
 from ..families.abilities import LogLikelihood, SquaredError
 from ..families.family import weighted_sum
+from ..families.shares import Shares
 from ..model.boosted import Fit
 from ..runtime import one_blas_thread
 
@@ -66,7 +67,8 @@ def _values(fit: Fit, method: str, df: np.ndarray) -> np.ndarray:
     n = w.sum()
     price = np.log(n) if method == "bic" else 2
     if not (isinstance(family, LogLikelihood) and family.dispersed):
-        return 2 * (risk - problem.saturated_risk(w)) + price * df
+        trials = fit.needs_rows("aic()").rows.unit if isinstance(family, Shares) else 1.0  # in a row of weight 1
+        return 2 * trials * (risk - problem.saturated_risk(w)) + price * df
     if method == "corrected":  # Hurvich, Simonoff & Tsai (1998)
         return np.where(df + 2 < n, np.log(risk / n) + (1 + df / n) / (1 - (df + 2) / n), np.inf)
     if method == "gMDL":  # Hansen & Yu (2001)

@@ -12,6 +12,7 @@ from ..families.cox import PartialLikelihood
 from ..families.distributions.laws import DensityOnly
 from ..families.family import as_columns
 from ..families.risk_sets import Times
+from ..families.shares import Shares
 from ..formula.functions import Surv
 from ..hints import Data, Offsets, PerRow
 from ..model.averaged import AutoFit
@@ -63,6 +64,8 @@ def _of_model(model: Model, test: Test) -> Sheet:
         curves = curves_at(model, predictor, seen.rows, f, times).T if len(times) else np.empty((len(w), 0))
         return _of_times(seen, loss, family.ranks_times * f, times, curves)
     _refuse_times(test)
+    if isinstance(family, Shares):
+        return _of_classes(model, replace(seen, response=np.c_[seen.response, 1 - np.asarray(seen.response)]), f, loss)
     if isinstance(seen.response, Factor) or seen.response.ndim == 2:
         return _of_classes(model, seen, f, loss)
     glm, mean = family.glm(s), family.expected(f, s)

@@ -13,6 +13,7 @@ from ..families.distributions import scores
 from ..families.distributions.laws import Frozen
 from ..families.family import as_columns
 from ..families.lifetimes import Lifetime
+from ..families.shares import Shares
 from ..formula.functions import Surv
 from ..hints import Seed
 from ..model.fitted import Model
@@ -100,11 +101,14 @@ class Residuals:
         if isinstance(response, np.ndarray) and response.ndim == 2:
             return response[:, 0] / np.maximum(response.sum(axis=1), 1), response.sum(axis=1)
         assert isinstance(response, np.ndarray | Factor)
-        return as_vector(response, "The response"), ones
+        trials = self.training.rows.given_weights if isinstance(self.family, Shares) else ones
+        return as_vector(response, "The response"), trials
 
     def precision(self) -> np.ndarray:
         """What divides a row's variance: its trials, and its weight unless that counts cases."""
         (y, trials), rows = self.observed(), self.training.rows
+        if isinstance(self.family, Shares):
+            return trials
         if self.family.counts_events and (y % 1).any():  # a rate is a count per unit of exposure
             return trials * rows.given_weights
         return trials if rows.counts_cases or np.isin(rows.weights, (0, 1)).all() else trials * rows.weights
@@ -112,7 +116,8 @@ class Residuals:
     def dispersion(self) -> float:
         """Pearson's, with a df taken off for each term."""
         given = self.training.rows.weights
-        cases = given if (self.precision() == self.observed()[1]).all() else given > 0
+        are_cases = not isinstance(self.family, Shares) and (self.precision() == self.observed()[1]).all()
+        cases = given if are_cases else given > 0
         return float(
             cases @ np.where(given > 0, self.pearson(), 0) ** 2 / max(cases.sum() - len(self.model.additive.terms), 1)
         )
@@ -122,6 +127,7 @@ class Residuals:
         glm, mean, (y, size) = self._glm("quantile"), self.family.expected(self.f, self.s), self.observed()
         self._require(hasattr(glm, "get_distribution"), "quantile")
         if self.family.has_probabilities:
+            self._require(not (size % 1).any(), "quantile")
             return glm.get_distribution(mean, n_trials=size), (y * size).round()
         if not self.family.counts_events:
             return glm.get_distribution(mean, self.dispersion(), self.precision()), y

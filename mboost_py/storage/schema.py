@@ -16,6 +16,7 @@ from ..families import distributions
 from ..families.baseline import Baseline
 from ..families.counts import EarlyHurdle
 from ..families.glm import GLM
+from ..families.shares import BinomialShares, GLMShares
 from ..formula.contrasts import Coding, Contrast
 from ..formula.factors import Intervals, Labelling
 from ..formula.recipe import Recipe
@@ -161,6 +162,7 @@ RECORDS = {
     "quant-reg": Record(families.QuantReg, "tau qoffset"),
     "expect-reg": Record(families.ExpectReg, "tau"),
     "binomial": Record(families.Binomial, "type link df"),
+    "binomial-shares": Record(BinomialShares, "type link df"),
     "ada-exp": Record(families.AdaExp),
     "auc": Record(families.AUC),
     "prop-odds": Record(families.PropOdds, "nuirange offrange"),
@@ -179,6 +181,7 @@ RECORDS = {
     "gehan": Record(families.Gehan),
     "cindex": Record(families.Cindex, "sigma ipcw"),
     "glm": Record(GLM, "family link family-parameter link-parameter"),
+    "glm-shares": Record(GLMShares, "family link family-parameter link-parameter"),
     "classes": Record(Classes),
     "gaussian-lss": Record(distributions.GaussianLSS, "stabilization"),
     "student-t-lss": Record(distributions.StudentTLSS, "stabilization"),
