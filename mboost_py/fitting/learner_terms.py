@@ -21,7 +21,7 @@ from ..learners.learner import Learner, Linear, Variable
 from ..learners.linear import bols, shrunken_levels
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import WEIGHTS, Columns, model_columns
-from ..learners.origins import with_origins
+from ..learners.origins import with_origins, with_slope_origin
 from ..learners.registry import Combination, LearnerCall, read_learner, variable
 from ..learners.splines import bbs
 from ..linalg.smoothing import OrthogonalPenalty
@@ -111,8 +111,9 @@ def written_learner(call: LearnerCall | Combination, sample: Sample) -> Learner:
 
 def with_corrections(learners: dict[str, Learner], sample: Sample, columns: Columns = NO_COLUMNS) -> dict[str, Learner]:
     """Complete the random effects, now that the terms beside them are known."""
-    values, done = sample.frame.values, dict(learners)
-    for name, learner in learners.items():
+    values, done = sample.frame.values, {}
+    for name, written in learners.items():
+        done[name] = learner = with_slope_origin(written, learners.values(), values, sample.summed)
         if _awaits_correction(learner):
             others = [*learners.values(), *map(columns.__getitem__, range(len(columns)))]
             random = beside(learner, others, values | {WEIGHTS: sample.frame.weights}, sample.summed)

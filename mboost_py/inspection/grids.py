@@ -11,6 +11,7 @@ from ..data.convert import restore
 from ..data.source import Table
 from ..data.values import Value
 from ..errors import DataError, listing
+from ..learners.combined import Modifier
 from ..model.additive import Additive
 from ..model.description import Description
 from ..model.fitted import Model
@@ -34,7 +35,7 @@ class Grid:
     def of(
         cls, model: Model, terms: Sequence[int], varied: Sequence[str], n: int, given: Mapping[str, Value] | None = None
     ) -> "Grid":
-        """A continuous `by` variable is held at 1, so that the effect is its coefficient; others at their mean."""
+        """A continuous `by` variable is held at 1 past its origin, to give its slope; others at their mean."""
         description = model.description
         if matrices := [name for name in description.columns_of(terms) if model.span(name).values is None]:
             raise DataError(f"The matrix {listing(matrices)} has no grid. Pass newdata, or use predict(which=).")
@@ -47,7 +48,7 @@ class Grid:
         units = multipliers(model, terms)
         held = description.columns_of(j for j in terms if description.basis(j))  # the others are averaged over
         for name in [name for name in held if name not in values]:
-            typical = np.ones(1) if name in units else model.span(name).typical
+            typical = np.array([_origin(description, terms, name) + 1]) if name in units else model.span(name).typical
             assert typical is not None
             values[name] = typical[np.zeros(size, int)]
         return cls(Table(size, values, description.recipe.clocks), tuple(varied), None, not given)
@@ -55,6 +56,11 @@ class Grid:
     def frame(self) -> pd.DataFrame:
         columns = {name: restore(value, self.table.clocks.get(name)) for name, value in self.table.columns.items()}
         return pd.DataFrame(columns, pd.RangeIndex(self.table.n))
+
+
+def _origin(description: Description, terms: Sequence[int], by: str) -> float:
+    parts = (part for j in terms if (basis := description.basis(j)) for part in basis.walk())
+    return next((part.origin for part in parts if isinstance(part, Modifier) and part.key == by), 0.0)
 
 
 def summed_effect(model: Model, terms: Sequence[int], grid: Grid) -> np.ndarray:

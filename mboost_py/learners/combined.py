@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .. import limits
-from ..data.values import Factor, Level, Values, as_vector
+from ..data.values import Factor, Level, Values, as_vector, label
 from ..formula.contrasts import Coding, code, default_contrast
 from ..linalg import pieces
 from ..linalg.design import Design
@@ -25,6 +25,7 @@ class Modifier(Basis):
 
     key: str
     coding: Coding | None
+    origin: float = 0.0  # what a number is measured from
 
     straight = True
 
@@ -34,7 +35,11 @@ class Modifier(Basis):
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(self.key + suffix for suffix in (self.coding.suffixes if self.coding else [""]))
+        if self.coding:
+            return tuple(self.key + suffix for suffix in self.coding.suffixes)
+        return (
+            f"({self.key} {'-' if self.origin > 0 else '+'} {label(abs(self.origin))})" if self.origin else self.key,
+        )
 
     @property
     def levels(self) -> Mapping[str, Sequence[Level]]:
@@ -42,7 +47,7 @@ class Modifier(Basis):
 
     def design(self, values: Values) -> Design:
         if self.coding is None:
-            return Design.of_matrix(values[self.key][:, None])
+            return Design.of_matrix(values[self.key][:, None] - self.origin)
         return Design((pieces.factor_piece(values[self.key].codes_in(self.coding.levels), self.coding.matrix),))
 
 

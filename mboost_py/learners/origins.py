@@ -4,19 +4,25 @@ It shrinks the level as well as the slopes. If that is taken at a 0 that lies fa
 stamps, no slope can move without a huge change of it.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
+from ..data.rounding import rounded
 from ..data.values import Values
-from .combined import Pair
-from .gaps import complete_rows
-from .learner import Basis, Summed
-from .linear import LinearBasis, Numbers
+from ..linalg.smoothing import OrthogonalPenalty
+from .combined import Modifier, Pair, Varying
+from .gaps import WithGap, complete_rows
+from .learner import Basis, Learner, Linear, Summed
+from .linear import Indicators, LinearBasis, Numbers
 from .model_matrix import WEIGHTS
 
+L = TypeVar("L", bound=Learner)
 _FAR = 5  # standard deviations; a nearer 0 stays the origin, as in R
+_OUTSIDE = 2  # the same for a corrected random slope, which R lacks
 
 
 def with_origins(basis: Basis, summed: Summed) -> Basis:
@@ -27,11 +33,38 @@ def with_origins(basis: Basis, summed: Summed) -> Basis:
     parts = dict(basis.parts)
     for key, part in basis.parts.items():
         if isinstance(part, Numbers) and part.origin is not None:
-            total, sums, squares = summed(partial(_moments, basis.inputs, key, part))
-            mean = part.shift + part.scale * sums / total
-            spread = part.scale * np.sqrt(np.maximum(squares / total - (sums / total) ** 2, 0))
+            mean, spread = _mean_and_spread(basis.inputs, key, part, summed)
             parts[key] = replace(part, origin=np.where((np.abs(mean) > _FAR * spread) & (part.shift != 0), mean, 0.0))
     return replace(basis, parts=parts)
+
+
+def with_slope_origin(learner: L, others: Iterable[Learner], values: Values, summed: Summed) -> L:
+    """A random slope turns about the middle of its variable, if a random intercept beside it makes 0 arbitrary."""
+    if isinstance(learner, Linear) and isinstance(learner.basis, WithGap):
+        inner = with_slope_origin(replace(learner, basis=learner.basis.basis), others, values, summed)
+        return replace(learner, basis=WithGap(inner.basis))
+    if not (isinstance(learner, Linear) and isinstance(basis := learner.basis, Varying)):
+        return learner
+    by, levels = basis.left, basis.right
+    if not (isinstance(by, Modifier) and by.coding is None and isinstance(levels, Indicators) and levels.random):
+        return learner
+    bases = (other.basis_or_none for other in others)
+    plain = (other.basis if isinstance(other, WithGap) else other for other in bases)
+    if not any(isinstance(other, Indicators) and other.key == levels.key for other in plain):
+        return learner
+    part = Numbers.of(complete_rows([by.key], values)[1][by.key], centre=True)
+    (mean,), (spread,) = _mean_and_spread(basis.inputs, by.key, part, summed)
+    is_corrected = isinstance(learner.penalty, OrthogonalPenalty) and learner.penalty.is_binding
+    if not (part.shift.any() and abs(mean) > (_OUTSIDE if is_corrected else _FAR) * spread):
+        return learner
+    return replace(learner, basis=replace(basis, left=replace(by, origin=float(rounded(mean, spread / 4)))))
+
+
+def _mean_and_spread(inputs: tuple[str, ...], key: str, part: Numbers, summed: Summed) -> tuple[np.ndarray, np.ndarray]:
+    total, sums, squares = summed(partial(_moments, inputs, key, part))
+    return part.shift + part.scale * sums / total, part.scale * np.sqrt(
+        np.maximum(squares / total - (sums / total) ** 2, 0)
+    )
 
 
 def _moments(inputs: tuple[str, ...], key: str, part: Numbers, values: Values) -> np.ndarray:

@@ -146,7 +146,7 @@ RECORDS = {
     "indicators": Record(Indicators, "key known random"),
     "spline-basis": Record(SplineBasis, "key low high knots degree cyclic"),
     "radial-basis": Record(RadialBasis, "keys knots theta smoothness root"),
-    "modifier": Record(Modifier, "key coding"),
+    "modifier": Record(Modifier, "key coding origin"),
     "product": Record(Product, "left right"),
     "array-product": Record(ArrayProduct, "left right"),
     "kernel-basis": Record(KernelBasis, "keys kernel knots scale root"),
