@@ -9,6 +9,7 @@ from ..data.values import Factor
 from ..errors import DataError, warn
 from ..families.abilities import ShiftInvariant
 from ..formula.terms import LinearTerms, key_of
+from ..learners.gaps import as_one_design
 from ..learners.learner import Learner, Linear
 from ..learners.lists import LearnerList, Learners
 from ..learners.model_matrix import Centred, Columns, model_columns
@@ -48,7 +49,7 @@ class Terms:
 
     def take_mandatory(self, wanted: Sequence[str]) -> Columns:
         """Remove the terms, variables or columns of these names from the candidates."""
-        split = split_off(wanted, self.columns, self.learners, self.sample.frame.recipe)
+        split = split_off(wanted, self.columns, self.learners, self.sample)
         self.columns, self.learners = split.columns, {key: self.learners[key] for key in split.learners}
         require_terms(len(self.columns) + len(self.learners))
         return as_block(split.block, self.sample)
@@ -86,6 +87,6 @@ class Terms:
 
 
 def _as_candidate(name: str, learner: Learner) -> Linear:
-    if learner.least_squares is None:
+    if (linear := as_one_design(learner)) is None:
         raise DataError(f"likboost needs learners that are a design and a penalty, and {name} is none. Use gamboost.")
-    return learner.least_squares
+    return linear

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..data.values import Values
 from ..engines.likelihood.candidates import Standardised
 from ..errors import DataError, listing, nearest
 from ..families.abilities import ShiftInvariant
@@ -12,10 +13,11 @@ from ..families.cox import PartialLikelihood
 from ..formula.contrasts import Coding
 from ..formula.recipe import Recipe
 from ..inspection.which import normalised
-from ..learners.learner import Learner
+from ..learners.gaps import WithGap
+from ..learners.learner import Basis, Learner
 from ..learners.linear import LinearBasis
 from ..learners.lists import LearnerList
-from ..learners.model_matrix import Columns, Parts
+from ..learners.model_matrix import Columns, Parts, marks_gaps
 from ..model.description import NO_COLUMNS, Description
 from .request import Sample
 
@@ -36,13 +38,14 @@ class Split:
     learners: dict[str, Learner]
 
 
-def split_off(wanted: Sequence[str], columns: Columns, learners: Mapping[str, Learner], recipe: Recipe) -> Split:
-    """A name is that of a term, of a column, or of a variable, which stands for its lines."""
+def split_off(wanted: Sequence[str], columns: Columns, learners: Mapping[str, Learner], sample: Sample) -> Split:
+    """A name is that of a term, of a column, or of a variable, which stands for its lines and the mark of its gaps."""
     block: dict[str, Parts] = {}
+    frame, recipe = sample.frame, sample.frame.recipe
     lines = {
         name: basis
         for name, learner in learners.items()
-        if isinstance(basis := learner.basis_or_none, LinearBasis) and not basis.random
+        if isinstance(basis := _line_of(learner), LinearBasis) and not basis.random
     }
     taken: set[object] = set()
     for name in wanted:
@@ -51,18 +54,21 @@ def split_off(wanted: Sequence[str], columns: Columns, learners: Mapping[str, Le
         found = found or [j for j in range(len(columns)) if recipe.columns(columns.inputs(j)) == [name]]
         own = [key for key, basis in lines.items() if key in spellings or (not found and _is_of(basis, name, recipe))]
         if not found and not own and not spellings & block.keys():
-            is_gappy = any(learners[key].takes_gaps and name in (key, *learners[key].inputs) for key in learners)
-            cure = "Fill its gaps first." if is_gappy else nearest(name, [*columns.names, *lines])
+            cure = nearest(name, [*columns.names, *lines])
             raise ValueError(f"mandatory names {name!r}, which is no linear term of the formula. {cure}")
         taken.update(found, own)
         block |= {columns.names[j]: columns.parts[j] for j in found if j not in columns.intercepts}
         for key in own:
             block |= _columns_of(lines[key])
+    fixed = Columns(tuple(block), tuple(block.values()), np.zeros(len(block)), fills=columns.fills)
+    if sample.request.keeps_gaps:
+        fixed = fixed.filling_gaps(frame.values, frame.weights)
+    taken.update(j for j, name in enumerate(columns.names) if name in fixed.names)
     left = columns.subset([j for j in range(len(columns)) if j not in taken])
     others = {name: learner for name, learner in learners.items() if name not in taken}
     if block and len(left) - len(left.intercepts) + len(others) == 0:
         raise DataError("Every term is mandatory, so there is no candidate to select. Add one to the formula.")
-    return Split(Columns(tuple(block), tuple(block.values()), np.zeros(len(block)), fills=columns.fills), left, others)
+    return Split(fixed, left, others)
 
 
 def as_block(columns: Columns, sample: Sample, has_intercept: bool = True) -> Columns:
@@ -73,7 +79,7 @@ def as_block(columns: Columns, sample: Sample, has_intercept: bool = True) -> Co
     if has_intercept:
         columns = columns.centred(values, w)
         strata = sample.outcome.y.stratum if isinstance(family, PartialLikelihood) else None
-        _require_full_rank(columns, columns.matrix(values), w, None if strata is None else strata[used])
+        columns = _of_full_rank(columns, values, w, None if strata is None else strata[used])
     if not has_intercept or isinstance(family, ShiftInvariant):
         return columns
     return columns.after_intercept()
@@ -87,28 +93,44 @@ def with_mandatory(
     if sample.outcome.predictors > 1 or not family.has_best_step:
         raise ValueError(f"With {family}, mandatory terms have no single best fit. Leave them to be selected.")
     if isinstance(learners, Columns):
-        split = split_off(wanted, learners, {}, description.recipe)
+        split = split_off(wanted, learners, {}, sample)
         learners = split.columns.subset([j for j in range(len(split.columns)) if j not in split.columns.intercepts])
     else:
-        split = split_off(
-            wanted, NO_COLUMNS, {name: learners[j] for j, name in enumerate(learners.names)}, description.recipe
-        )
+        split = split_off(wanted, NO_COLUMNS, {name: learners[j] for j, name in enumerate(learners.names)}, sample)
         learners = LearnerList(tuple(split.learners), tuple(split.learners.values()))
     return replace(description, learners=learners, block=as_block(split.block, sample, has_intercept))
 
 
-def _require_full_rank(block: Columns, matrix: np.ndarray, w: np.ndarray, strata: np.ndarray | None) -> None:
+def _of_full_rank(block: Columns, values: Values, w: np.ndarray, strata: np.ndarray | None) -> Columns:
+    """Without the marks of gaps that the other columns imply, as when two variables are missing together."""
+    while True:
+        order = sorted(range(len(block)), key=lambda j: marks_gaps(block.parts[j]))
+        dependent = np.flatnonzero(_own_sizes(block.subset(order).matrix(values), w, strata) < 1e-6)
+        if not len(dependent):
+            return block
+        first = order[dependent[0]]
+        if not marks_gaps(block.parts[first]):
+            raise DataError(
+                f"The mandatory column {block.names[first]!r} is a combination of the others and a constant (in each "
+                "stratum), so it has no coefficient of its own. Leave it out."
+            )
+        block = block.subset([j for j in range(len(block)) if j != first])
+
+
+def _own_sizes(matrix: np.ndarray, w: np.ndarray, strata: np.ndarray | None) -> np.ndarray:
+    """Of the part of each standardised column that those before it leave unexplained."""
     x = Standardised.of(matrix, w, True, True).columns
     if strata is not None:  # the baseline hazards absorb each stratum's mean
         for row in x:
             row -= (np.bincount(strata, w * row) / np.maximum(np.bincount(strata, w), 1e-300))[strata]
     kept = np.zeros(len(x))
     kept[: len(w)] = np.abs(np.diagonal(np.linalg.qr((x * np.sqrt(w / w.sum())).T, mode="r")))
-    if dependent := [name for name, size in zip(block.names, kept, strict=True) if size < 1e-6]:
-        raise DataError(
-            f"The mandatory column {dependent[0]!r} is a combination of the others and a constant (in each stratum), "
-            "so it has no coefficient of its own. Leave it out."
-        )
+    return kept
+
+
+def _line_of(learner: Learner) -> Basis | None:
+    basis = learner.basis_or_none
+    return basis.basis if isinstance(basis, WithGap) else basis
 
 
 def _is_of(basis: LinearBasis, name: str, recipe: Recipe) -> bool:

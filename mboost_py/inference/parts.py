@@ -9,6 +9,7 @@ from ..data.values import is_missing, label
 from ..inspection.coefficients import INTERCEPT
 from ..inspection.grids import modifiers
 from ..learners.cells import Cells, Groups
+from ..learners.gaps import as_one_design
 from ..learners.learner import Learner, Linear
 from ..learners.linear import Indicators
 from ..learners.shapes import Constrained
@@ -50,7 +51,7 @@ class Part:
 
 def as_linear(learner: Learner) -> Linear | None:
     """Without any constraint."""
-    return learner.linear if isinstance(learner, Constrained) else learner.least_squares
+    return learner.linear if isinstance(learner, Constrained) else as_one_design(learner)
 
 
 def is_random(about: Description, j: int) -> bool:

@@ -1,7 +1,7 @@
 """Learners that have an answer where their variables are missing: na_action="keep"."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,6 +30,15 @@ def taking_gaps(learner: Learner, values: Values, w: np.ndarray) -> Learner:
         WithGap(linear.basis),
         GapPenalty(padded, penalty.nullity, penalty.df, penalty.lam, is_default=penalty.is_default),
     )
+
+
+def as_one_design(learner: Learner) -> Linear | None:
+    """Its penalised least squares. The gaps of a corrected random effect are one more level, which is not corrected."""
+    inner = learner.learner if isinstance(learner, SkippingGaps) else None
+    if not (isinstance(inner, Linear) and isinstance(penalty := inner.penalty, OrthogonalPenalty)):
+        return learner.least_squares
+    fixed = np.pad(penalty.fixed, ((0, 1), (0, 0)))
+    return Linear(WithGap(inner.basis), replace(penalty, matrix=np.r_[penalty.matrix, 1.0], fixed=fixed))
 
 
 def complete_rows(keys: Sequence[str], values: Values) -> tuple[np.ndarray, Values]:

@@ -40,7 +40,7 @@ class Column(Basis):
 
     @property
     def takes_gaps(self) -> bool:
-        return not math.isnan(self.fill) or _marks_gaps(self.parts)
+        return not math.isnan(self.fill) or marks_gaps(self.parts)
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -285,12 +285,12 @@ def beyond_ends(x: np.ndarray) -> tuple[float, float]:
     return float(low - margin), float(high + margin)
 
 
-def _marks_gaps(parts: Parts) -> bool:
+def marks_gaps(parts: Parts) -> bool:
     return len(parts) == 1 and parts[0][2] == _GAPS
 
 
 def _column(parts: Parts, values: Values, fill: float = math.nan) -> np.ndarray | float:
-    if _marks_gaps(parts):
+    if marks_gaps(parts):
         return is_missing(values[parts[0][0]]).astype(float)
     column: np.ndarray | float = 1.0
     for position, (key, coding, index) in enumerate(parts):

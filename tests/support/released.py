@@ -222,6 +222,12 @@ MODELS |= {
         "bbs(patchy, knots = 3) + bmono(x, by = patchy, knots = 3) + btree(patchy, g)", d, na_action="keep"
     ),
     "mandatory": lambda d: as_in_r.gamboost("count ~ bbs(z) + (x | g)", d, family=mb.Poisson(), mstop=20),
+    "far-slopes": lambda d: as_in_r.gamboost("real ~ bbs(z) + (I(x + 2010) | g)", d, mstop=20),
+    "kept-mandatory": lambda d: as_in_r.gamboost("real ~ patchy + x", d, mandatory="patchy", na_action="keep", mstop=9),
+    "shares": lambda d: as_in_r.glmboost("share ~ x", d, family="binomial", weights="v", mstop=9),
+    "glm-shares": lambda d: as_in_r.glmboost(
+        "share ~ x", d, family=glm.Binomial(glm.links.LogC(), check_link=False), weights="v", mstop=9
+    ),
     "spellings": lambda d: as_in_r.glmboost(
         "real ~ ns(x, df = 3) + poly(z, v, degree = 2) + cut(z, 3, labels = FALSE)", d
     ),
