@@ -131,10 +131,10 @@ class BoxCox(Law):
         return np.where(x <= 0, -np.inf, jacobian + self.standard.logpdf(self._z(x)) - np.log(self.mass))
 
     def cdf(self, x: np.ndarray) -> np.ndarray:
-        return np.where(x <= 0, 0, np.clip((self.standard.cdf(self._z(x)) - self.below) / self.mass, 0, 1))
+        return np.where(x <= 0, 0, self._tail(x, self.standard.cdf(self._z(x)) - self.below, self.nu > 0))
 
     def sf(self, x: np.ndarray) -> np.ndarray:
-        return np.where(x <= 0, 1, np.clip((self.standard.sf(self._z(x)) - self.above) / self.mass, 0, 1))
+        return np.where(x <= 0, 1, self._tail(x, self.standard.sf(self._z(x)) - self.above, self.nu < 0))
 
     def ppf(self, q: np.ndarray) -> np.ndarray:
         return self._y(self.standard.ppf(self.below + q * self.mass))
@@ -145,6 +145,14 @@ class BoxCox(Law):
     def variance(self) -> np.ndarray:
         y = self._at_nodes()
         return np.where(self._lacks(2), np.inf, (NODE_WEIGHTS * (y - (NODE_WEIGHTS * y).sum(axis=0)) ** 2).sum(axis=0))
+
+    def _tail(self, x: np.ndarray, difference: np.ndarray, is_cut: np.ndarray) -> np.ndarray:
+        """Next to the end of z's range the difference cancels, and the midpoint rule takes its place."""
+        with np.errstate(all="ignore"):
+            end = 1 / (self.sigma * np.abs(self.nu))
+            width = end * (x / self.mu) ** self.nu
+            near = is_cut & (width * (1 + end) < 1e-4)
+            return np.clip(np.where(near, width * self.standard.pdf(end - width / 2), difference) / self.mass, 0, 1)
 
     def _z(self, x: np.ndarray) -> np.ndarray:
         return boxcox(x / self.mu, self.nu) / self.sigma

@@ -11,7 +11,7 @@ from ..family import Outcome, Parts, Response
 from ..lifetimes import require_event
 from . import likelihoods
 from .distribution import Distribution, Rows
-from .laws import Frozen, Law
+from .laws import Frozen, Law, LogLogistic
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,9 +86,7 @@ class LogLogLSS(Duration):
     error = likelihoods.LOGISTIC
 
     def law(self, theta: Rows) -> Law:
-        from scipy import stats
-
-        return Frozen(stats.fisk(1 / theta[1], scale=np.exp(theta[0])))
+        return LogLogistic(*theta)
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import DataError
+from ...special import log_expit
 
 # A rule for integrals over (0, 1) whose nodes crowd at both ends (Takahasi & Mori 1974), so poles there do no harm.
 _SPACING = 1 / 8
@@ -76,6 +77,33 @@ class Frozen(Law):
     def _moment(self, values: np.ndarray) -> np.ndarray:
         is_valid = ~np.isnan(self.frozen.support()[0])
         return np.where(np.isnan(values) & is_valid, np.inf, values)
+
+
+class LogLogistic(Frozen):
+    """SciPy's, but for the tails, which that rounds to 0."""
+
+    def __init__(self, mu: np.ndarray, sigma: np.ndarray) -> None:
+        from scipy import stats
+
+        super().__init__(stats.fisk(1 / sigma, scale=np.exp(mu)))
+        self.mu, self.sigma = mu, sigma
+
+    def logpdf(self, x: np.ndarray) -> np.ndarray:
+        inside, z = (x > 0) & (x < np.inf), self._z(x)
+        return np.where(inside, log_expit(z) + log_expit(-z) - np.log(self.sigma * np.where(inside, x, 1)), -np.inf)
+
+    def cdf(self, x: np.ndarray) -> np.ndarray:
+        return np.exp(log_expit(self._z(x)))
+
+    def sf(self, x: np.ndarray) -> np.ndarray:
+        return np.exp(self.logsf(x))
+
+    def logsf(self, x: np.ndarray) -> np.ndarray:
+        return log_expit(-self._z(x))
+
+    def _z(self, x: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return (np.log(np.maximum(x, 0)) - self.mu) / self.sigma
 
 
 @dataclass(frozen=True)
