@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Self
 
 import numpy as np
@@ -11,14 +12,16 @@ from numpy.typing import ArrayLike
 from . import checks
 from .data.source import Source
 from .data.values import checked_weights
-from .errors import DataError, FormulaError, listing
-from .families import AUC, Family, FamilyLike, as_family
+from .errors import DataError, FormulaError, listing, warn
+from .families import AUC, Family, FamilyLike, Multinomial, PropOdds, as_family
+from .families.family import BaseFamily
 from .fitting.autoboost import autoboost
 from .fitting.blackboost import blackboost
 from .fitting.gamboost import gamboost, glmboost
 from .fitting.likboost import likboost
 from .hints import Data, Seed
 from .inspection.importance import by_column
+from .model.placing import UnseenLevels
 from .results.auto_result import AutoResult
 from .results.boost_result import BoostResult
 
@@ -62,6 +65,13 @@ def _unused_name(frame: pd.DataFrame, terms: str, options: dict[str, object]) ->
     return name
 
 
+def _declared_classes(y: object) -> pd.Index | None:
+    """Those of pandas' Categorical and polars' Enum, alone or in a frame. Polars' Categorical has no order."""
+    dtype = next(iter(y.dtypes), None) if hasattr(y, "columns") and hasattr(y, "dtypes") else getattr(y, "dtype", None)
+    categories = getattr(dtype, "categories", ())
+    return pd.Index(categories.to_list()) if hasattr(categories, "to_list") else None
+
+
 class _Boost(BaseEstimator):
     def __init__(
         self,
@@ -84,6 +94,13 @@ class _Boost(BaseEstimator):
         return tags
 
     @property
+    def _stated_family(self) -> BaseFamily | None:
+        """None also for one that is invalid: in scikit-learn, only `fit` may say so."""
+        with suppress(ValueError, TypeError):
+            return None if self.family is None else as_family(self.family)
+        return None
+
+    @property
     def _takes_gaps(self) -> bool:
         return self.method == "autoboost" or (
             isinstance(self.options, dict) and self.options.get("na_action") == "keep"
@@ -97,7 +114,8 @@ class _Boost(BaseEstimator):
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         frame = self._frame(X, reset=True)
         target = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        w = np.ones(len(target)) if sample_weight is None else checks.numbers("sample_weight", sample_weight)
+        given = 1.0 if sample_weight is None else sample_weight
+        w = checks.numbers("sample_weight", np.full(len(target), given) if np.isscalar(given) else given)
         check_consistent_length(frame, target, w)
         if not w.any():
             raise DataError("The sample weights are all zero. Give some rows a positive weight.")
@@ -134,7 +152,12 @@ class _Boost(BaseEstimator):
 
     def _predict(self, X: Data | ArrayLike, type: str) -> np.ndarray:
         check_is_fitted(self)
-        values = self.model_.predict(self._frame(X, reset=False), type)
+        frame = self._frame(X, reset=False)
+        try:
+            values = self.model_.predict(frame, type)
+        except UnseenLevels as error:  # a rare level must not fail the fold that holds it out
+            warn(f"X has levels that training lacked, whose terms contribute 0: {error.found}.")
+            values = self.model_.predict(frame, type, unseen="zero")
         if values.isna().any(axis=None):
             raise DataError("X has missing values (NaN) in a selected variable. Impute them first.")
         return values.to_numpy(copy=True)
@@ -185,6 +208,11 @@ class BoostRegressor(RegressorMixin, _Boost):
     ['bols(age)', 'bbs(hipcirc)']
     """
 
+    def __sklearn_tags__(self) -> Tags:
+        tags, family = super().__sklearn_tags__(), self._stated_family
+        tags.target_tags.positive_only = family is not None and (family.least >= 0 or family.has_probabilities)
+        return tags
+
     def fit(self, X: Data | ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model to a frame or an array.
 
@@ -195,7 +223,8 @@ class BoostRegressor(RegressorMixin, _Boost):
         y
             The response.
         sample_weight
-            For each row. It is relative, unless `options` has ``{"resample": "cases"}``: then it counts repeated rows.
+            For each row, or one number for all. It is relative, unless `options` has ``{"resample": "cases"}``: then it
+            counts repeated rows.
         """
         return self._boost(*self._rows(X, y, sample_weight), "gaussian")
 
@@ -231,6 +260,15 @@ class BoostClassifier(ClassifierMixin, _Boost):
     ['setosa', 'versicolor', 'virginica']
     """
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self._takes_many_classes
+        return tags
+
+    @property
+    def _takes_many_classes(self) -> bool:
+        return isinstance(self._stated_family, Multinomial | PropOdds | None)
+
     def fit(self, X: Data | ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model to a frame or an array.
 
@@ -241,16 +279,20 @@ class BoostClassifier(ClassifierMixin, _Boost):
         y
             The response.
         sample_weight
-            For each row. It is relative, unless `options` has ``{"resample": "cases"}``: then it counts repeated rows.
+            For each row, or one number for all. It is relative, unless `options` has ``{"resample": "cases"}``: then it
+            counts repeated rows.
         """
-        categories = getattr(getattr(y, "dtype", None), "categories", ())
-        # Those of pandas' Categorical and polars' Enum. Polars' Categorical has no order of its own.
-        declared = pd.Index(categories.to_list()) if hasattr(categories, "to_list") else None
+        declared = _declared_classes(y)
         frame, y, w = self._rows(X, y, sample_weight)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         if (count := len(self.classes_)) < 2:
             raise DataError("y has only one class among the rows of positive weight. Two are needed.")
+        if count > 2 and not self._takes_many_classes:
+            raise DataError(
+                f"Only binary classification is supported by {self._stated_family}, but y has {count} classes. "
+                "Use Multinomial() or PropOdds()."
+            )
         levels = self.classes_ if declared is None or count == 2 else declared[declared.isin(self.classes_)]
         self._columns = pd.Index(levels).get_indexer(self.classes_)
         classes = pd.Categorical(y, levels, ordered=True)
@@ -260,14 +302,11 @@ class BoostClassifier(ClassifierMixin, _Boost):
         family = self.model_.family if hasattr(self, "model_") else as_family(self.family or "binomial")
         return family._response is not None if isinstance(family, Family) else not isinstance(family, AUC)
 
-    def _by_class(self, X: Data | ArrayLike) -> np.ndarray:
-        p = self._predict(X, "response")
-        return p[:, self._columns] if p.ndim == 2 else np.column_stack([1 - p, p])
-
     @available_if(_has_probabilities)
     def predict_proba(self, X: Data | ArrayLike) -> np.ndarray:
         """The probabilities for the rows of ``X``, with a column for each of ``classes_``."""
-        p = self._by_class(X)
+        p = self._predict(X, "response")
+        p = p[:, self._columns] if p.ndim == 2 else np.column_stack([1 - p, p])
         if not ((p >= 0) & (p <= 1)).all():
             raise ValueError(f"{self.model_.family} gives values that are no probabilities. Use decision_function().")
         return p
@@ -285,7 +324,8 @@ class BoostClassifier(ClassifierMixin, _Boost):
         check_is_fitted(self)
         if not self._has_probabilities():
             return self._predict(X, "link")
-        logs = np.log(np.maximum(self._by_class(X), np.finfo(float).tiny))
+        nuisance = self.model_._fit.model.additive.nuisance
+        logs = self.model_.family.log_probabilities(self._predict(X, "link"), nuisance)[:, self._columns]
         return logs if len(self.classes_) > 2 else logs[:, 1] - logs[:, 0]
 
     def predict(self, X: Data | ArrayLike) -> np.ndarray:

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mboost_py as mb
@@ -30,9 +31,8 @@ def test_it_is_the_model_of_the_formula(method):
     with_enum = pl.from_pandas(X.astype({"race": str})).cast({"race": pl.Enum(X.race.cat.categories)})
     for frame, data in ((X, BIRTHWT), (with_enum, BIRTHWT.assign(race=BIRTHWT.race.cat.as_ordered()))):
         want = getattr(as_in_r, method)("bwt ~ lwt + race", data, family="poisson", mstop=20).fitted("response")
-        estimator = BoostRegressor("~ lwt + race", method=method, family="poisson", mstop=20, nu=0.1).fit(
-            frame, BIRTHWT.bwt
-        )
+        estimator = BoostRegressor("~ lwt + race", method=method, family="poisson", mstop=20, nu=0.1)
+        estimator.fit(frame, BIRTHWT.bwt)
         assert_allclose(estimator.predict(frame), want)
         assert estimator.feature_importances_[0] == 0 and estimator.feature_importances_.sum() == pytest.approx(1)
 
@@ -48,7 +48,9 @@ def test_two_classes(family):
 
 def test_cross_val_score_agrees_with_cvrisk():
     folds, formula = KFold(3, shuffle=True, random_state=0), "bols(age) + bols(race)"
-    scores = cross_val_score(BoostRegressor(formula), X, BIRTHWT.bwt, cv=folds, scoring="neg_mean_squared_error")
+    scores = cross_val_score(
+        BoostRegressor(formula, mstop=100, nu=0.1), X, BIRTHWT.bwt, cv=folds, scoring="neg_mean_squared_error"
+    )
     assert_allclose(-scores, mb.cvrisk(as_in_r.gamboost(f"bwt ~ {formula}", BIRTHWT), folds).risk[100])
 
 
@@ -69,7 +71,7 @@ def test_a_first_fit_imports_nothing_optional_or_slow():
 
 def test_ordered_classes_keep_their_order():
     grade = pd.cut(BIRTHWT.bwt, [0, 2500, 3300, 9000], labels=["light", "middling", "heavy"])
-    estimator = BoostClassifier(family="propodds").fit(X, grade)
+    estimator = BoostClassifier(family="propodds", mstop=100, nu=0.1).fit(X, grade)
     want = as_in_r.gamboost("grade ~ .", X.assign(grade=grade), family="propodds").fitted("response")
     assert_allclose(estimator.predict_proba(X), want[estimator.classes_])
 
@@ -155,3 +157,53 @@ def test_sample_weights_are_relative_unless_they_count_cases():
         estimator.fit(x, y, n)
     repeated = estimator.fit(x.repeat(n, axis=0), y.repeat(n)).predict_proba(x)
     assert_allclose(estimator.set_params(options={"resample": "cases"}).fit(x, y, n).predict_proba(x), repeated)
+
+
+@pytest.mark.parametrize("family", ["binomial", "adaexp", "multinomial", "propodds", mb.Binomial(link="probit")])
+def test_decision_function_keeps_the_order_of_sure_rows(family):
+    estimator = BoostClassifier(method="glmboost", family=family, mstop=30).fit(X[["lwt"]], BIRTHWT.bwt > 2900)
+    assert (np.diff(estimator.decision_function(pd.DataFrame({"lwt": [-1e7, -1e6, -1e4, 1e4, 1e6, 1e7]}))) > 0).all()
+    p = estimator.predict_proba(X[["lwt"]])
+    assert_allclose(estimator.decision_function(X[["lwt"]]), np.log(p[:, 1] / p[:, 0]))
+
+
+@pytest.mark.parametrize("settings", [{"method": "glmboost", "mstop": 30}, {"method": "autoboost"}])
+def test_decision_function_of_several_classes(settings):
+    x = IRIS[["Petal.Width"]]
+    estimator = BoostClassifier(**settings).fit(x, IRIS.Species)
+    assert_allclose(np.exp(estimator.decision_function(x)), estimator.predict_proba(x))
+    if settings["method"] == "glmboost":
+        far = estimator.decision_function(pd.DataFrame({"Petal.Width": [-20, -40, -60]}))
+        assert (np.diff(far[:, 0]) > 0).all() and (np.diff(far[:, 1]) < 0).all()
+
+
+@pytest.mark.parametrize("method", ["gamboost", "glmboost", "likboost", "blackboost"])
+@pytest.mark.parametrize("kind", [object, "category"])
+def test_a_level_that_training_lacks_contributes_nothing(method, kind):
+    rows = X.assign(race=X.race.astype(object).mask(X.index == X.index[0], "rare").astype(kind))
+    estimator = BoostRegressor(method=method, mstop=30).fit(rows[1:], BIRTHWT.bwt[1:])
+    with pytest.warns(mb.BoostWarning, match="'rare' of 'race'"):
+        assert_allclose(estimator.predict(rows), estimator.model_.predict(rows, unseen="zero"))
+
+
+def test_one_sample_weight_for_all_rows():
+    assert_allclose(*(BoostRegressor(mstop=5).fit(X, BIRTHWT.bwt, w).predict(X) for w in (None, 2.5)))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.DataConversionWarning")
+def test_ordered_classes_in_a_frame_of_one_column():
+    grade = pd.cut(BIRTHWT.bwt, [0, 2500, 3300, 9000], labels=["light", "middling", "heavy"])
+    enum = pl.Series(list(grade), dtype=pl.Enum(list(grade.cat.categories)))
+    estimator = BoostClassifier(family="propodds", mstop=5)
+    want = estimator.fit(X, grade).predict_proba(X)
+    for y in (grade.to_frame(), enum.to_frame()):
+        assert_allclose(estimator.fit(X, y).predict_proba(X), want)
+
+
+def test_the_tags_follow_the_family():
+    for family, positive in {None: False, "huber": False, "poisson": True, "gammareg": True, "rcg": True}.items():
+        assert get_tags(BoostRegressor(family=family)).target_tags.positive_only == positive
+    for family, many in {None: True, "propodds": True, "binomial": False, "auc": False, "misspelt": True}.items():
+        assert get_tags(BoostClassifier(family=family)).classifier_tags.multi_class == many
+    with pytest.raises(ValueError, match="Only binary classification is supported"):
+        BoostClassifier(family="adaexp").fit(IRIS.iloc[:, :4], IRIS.Species)

@@ -54,6 +54,9 @@ class AdaExp(_Signed, RowSum[np.ndarray]):
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return expit(2 * f)
 
+    def log_probabilities(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return -np.logaddexp(0, np.column_stack([2 * f, -2 * f]))
+
     def working_residuals(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return y  # the gradient over the second derivative
 

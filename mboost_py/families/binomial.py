@@ -27,15 +27,16 @@ Encoded = np.ndarray | Parts
 
 @dataclass(frozen=True, repr=False)
 class Binomial(Scorable[Encoded], Traceable[Encoded]):
-    """The likelihood of a response with two levels, or of ``cbind(successes, failures)``.
+    """The likelihood of a response with two levels, of ``cbind(successes, failures)``, or of shares.
 
     The second level is the event. It is the predicted class where its probability exceeds 1/2.
+    Shares from 0 to 1 need their numbers of trials as ``weights``.
 
     Parameters
     ----------
     type : {"adaboost", "glm"}
         With the logit link both report log-odds, but as in R the default takes steps 4 / log(2) times
-        as long as "glm" does. With other links they are the same. ``cbind()`` always gets "glm".
+        as long as "glm" does. With other links they are the same. ``cbind()`` and shares always get "glm".
     link : {"logit", "probit", "cloglog", "loglog", "cauchit", "log", "norm", "logis", "cauchy", "t"}
         The last four name a distribution, whose distribution function gives the probability.
         With "log" the probability is ``min(exp(f), 1)``.
@@ -136,7 +137,7 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
         if not isinstance(y, tuple):
             return 2 * loss
         hits, misses, log_choose = y
-        trials = np.maximum(hits + misses, 1)
+        trials = np.where(hits + misses > 0, hits + misses, 1)
         return 2 * np.maximum(loss + log_choose + xlogy(hits, hits / trials) + xlogy(misses, misses / trials), 0)
 
     def held_out(self, y: Encoded, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
@@ -165,6 +166,9 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
         if self.link == "log" and (count := np.count_nonzero(f > 1e-8)):
             warn(f"{count} predictions of {self} exceed 1, and are given as 1. The logit link avoids that.")
         return expit(f) if self.link == "logit" else np.exp(self._link.logs(f)[0])
+
+    def log_probabilities(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return super().log_probabilities(f, s) if self.link == "log" else np.column_stack(self._link.logs(f)[::-1])
 
     def working_weights(self, y: Encoded, f: np.ndarray) -> np.ndarray:
         return self.stride**2 * self.scoring(y, f)[1]

@@ -111,6 +111,9 @@ class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.
         f = f[:, None]
         return expit(cuts[1:] - f) * expit(f - cuts[:-1]) * -np.expm1(-np.diff(cuts))
 
+    def log_probabilities(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return -np.column_stack([self.loss(np.full(len(f), k), f, s) for k in range(len(s) + 1)])
+
 
 @dataclass(frozen=True, repr=False)
 class Multinomial(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
@@ -159,6 +162,11 @@ class Multinomial(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.exp(_log_probabilities(f)).T
+
+    def log_probabilities(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        logs = _log_probabilities(f)
+        is_sure = logs > -0.5
+        return np.where(is_sure, np.log1p(-(np.exp(logs) * ~is_sure).sum(axis=0).clip(max=0.5)), logs).T
 
     def facts(self, response: str, levels: tuple[Level, ...] | None) -> dict[str, str]:
         return {} if levels is None else {"Reference": f"{response} = {label(levels[-1])}"}

@@ -14,6 +14,11 @@ class Meaning(ABC):
         """What the observed response is compared with."""
         return self.mean(f, s)
 
+    def log_probabilities(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """A column per class. A family that can keeps them apart where the probabilities round to 0 and 1."""
+        p = self.mean(f, s)
+        return np.log(np.maximum(p if p.ndim == 2 else np.column_stack([1 - p, p]), np.finfo(float).tiny))
+
     def glm(self, s: np.ndarray) -> Any:
         """The family of statsmodels that has the same variance and deviance, if there is one."""
         return None

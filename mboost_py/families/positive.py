@@ -110,6 +110,8 @@ class RCG(RowSum[Parts], LogLikelihood[Parts]):
     nuirange: tuple[float, float] = (0, 1)
     offrange: tuple[float, float] = (-5, 5)
 
+    least = 0.0
+
     def __post_init__(self) -> None:
         keep_pair(self, "nuirange")
         keep_pair(self, "offrange")

@@ -21,6 +21,10 @@ from ..learners.model_matrix import ROWS, Centred
 from .additive import Term
 
 
+class UnseenLevels(DataError):
+    found = ""  # the levels, and their variable
+
+
 @dataclass
 class Placed:
     """A learner's design on those rows of a table for which it has an answer."""
@@ -99,7 +103,9 @@ class Placer:
             factor = values[key]
             unknown = (factor.codes_in(levels) < 0) & (factor.codes >= 0)
             if unknown.any() and self.unseen == "raise":
-                raise DataError(_unseen_message(key, factor[unknown], levels))
+                error = UnseenLevels(_unseen_message(key, factor[unknown], levels))
+                error.found = f"{listing(factor[unknown].trimmed().labels)} of {key!r}"
+                raise error
             among = among & ~unknown
         return among
 
