@@ -72,6 +72,8 @@ class Line(ABC, Generic[State]):
         if not first > 0:
             return 0.0
         guess = min(guess or abs(self.origin.risk / first) / 16 or 1.0, longest)
+        if self.origin.risk == 0 and self.at(guess).risk == 0:  # separated classes have rounded the risk away
+            return 0.0
         known = {0.0: 1 - _LEVEL}
 
         def excess(ratio: float) -> float:
@@ -88,6 +90,8 @@ class Line(ABC, Generic[State]):
             before, ratio = ratio, ratio + excess(ratio) / fall
             if abs(ratio - before) < _CLOSE * ratio and fall * ratio > 0.1:
                 return guess * ratio
+            if ratio == before:
+                break
 
         low, high = 0.0, 1.0
         while excess(high) > 0:
