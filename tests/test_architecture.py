@@ -16,6 +16,7 @@ BASICS = [
     "checks",
     "special",
     "compiled",
+    "pickling",
     "runtime",
     "threads",
     "datasets",

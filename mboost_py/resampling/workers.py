@@ -1,13 +1,19 @@
 """The one way in which resampled fits are run: through joblib, on threads unless told otherwise."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from .. import checks
 from ..engines.problem import Tick
 from ..errors import DataError
+from ..pickling import pickled
 from ..runtime import one_blas_thread, progress_bar, shows_bar
 from .forecast import Forecast
 
@@ -37,10 +43,10 @@ class Workers:
         """The task's result for every job, in order. A failure ends all of them."""
         switch, results = _Switch(), []
         at_once = self._at_once(shared)
-        forecast = Forecast(count, at_once or 1, wanted=self.progress is None and not shows_bar(None))
+        forecast = Forecast(count, at_once, wanted=self.progress is None and not shows_bar(None))
         with one_blas_thread(), progress_bar(count, "resample", self.progress) as advance:
             try:
-                for result in self._results(task, shared, switch, enumerate(jobs), at_once):
+                for result in _results(task, _Parcel(shared), switch, enumerate(jobs), at_once):
                     results.append(result)
                     advance(1)
                     forecast.update(len(results))
@@ -49,43 +55,74 @@ class Workers:
         return results
 
     def _at_once(self, shared: Shared) -> int:
-        """How many jobs run side by side. With 0 they run in turn, without joblib."""
+        """How many jobs run side by side. Small ones do so only if joblib is configured for several."""
         if self.n_jobs == 1:
-            return 0
-        from joblib.parallel import get_active_backend
+            return 1
+        from joblib import effective_n_jobs, parallel_config
 
-        backend, _ = get_active_backend(prefer="threads")
-        if getattr(backend, "uses_threads", False) and shared.is_small:
-            return 0
-        return max(1, backend.effective_n_jobs(self._asked_for()))
+        configured = int(effective_n_jobs(None))
+        if self.n_jobs is None or (shared.is_small and configured == 1):
+            return max(1, configured)
+        with parallel_config(prefer="threads"):
+            return max(1, int(effective_n_jobs(self.n_jobs)))
 
-    def _asked_for(self) -> int:
-        """Once threads are preferred, joblib itself forgets a configured number that came without a back end."""
-        from joblib.parallel import get_active_backend
 
-        backend, configured = get_active_backend()
-        return self.n_jobs or configured or backend.default_n_jobs
+class _Parcel:
+    """What the jobs share. Threads get the thing itself, and other processes a pickle that is made once."""
 
-    def _results(
-        self, task: Task[Answer], shared: Shared, switch: "_Switch", jobs: Iterable[tuple[int, Job]], at_once: int
-    ) -> Iterator[Answer]:
-        if not at_once:
-            yield from (_attempt(task, shared, switch, *job) for job in jobs)
-            return
-        from joblib import Parallel, delayed
-        from joblib.parallel import get_active_backend
+    def __init__(self, shared: Shared) -> None:
+        self._shared = shared
 
-        backend, _ = get_active_backend(prefer="threads")
-        if client := getattr(backend, "client", None):  # Dask: each worker gets the data once
-            (shared,) = client.scatter([shared], broadcast=True, hash=False)
-        calls = (delayed(_attempt)(task, shared, switch, *job) for job in jobs)
-        if backend.supports_return_generator:
-            yield from Parallel(self._asked_for(), prefer="threads", return_as="generator")(calls)
-            return
-        # This back end gives only whole lists. Short ones let the progress be seen.
-        with Parallel(self._asked_for(), prefer="threads") as parallel:
+    def opened(self) -> Shared:
+        return self._shared
+
+    @cached_property
+    def _pickle(self) -> np.ndarray:
+        return np.frombuffer(pickled(self._shared), np.uint8)  # joblib passes large arrays through shared memory
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _SentParcel, (self._pickle,)
+
+    def __sizeof__(self) -> int:
+        """Large enough for Dask to keep it on the workers, so that it need not travel with each job."""
+        return 2**20
+
+
+class _SentParcel(_Parcel):
+    """Jobs fill the caches of what they share, and Dask's tasks must leave their inputs alone. So they get a copy."""
+
+    def __init__(self, content: np.ndarray) -> None:
+        self._pickle = content
+
+    def opened(self) -> Shared:
+        if self not in _copies:
+            _copies[self] = pickle.loads(self._pickle.data)
+        return _copies[self]
+
+    def __sizeof__(self) -> int:
+        return 2 * self._pickle.nbytes  # with the copy
+
+
+_copies: WeakKeyDictionary[_SentParcel, Shared] = WeakKeyDictionary()
+
+
+def _results(
+    task: Task[Answer], parcel: _Parcel, tick: Tick, jobs: Iterable[tuple[int, Job]], at_once: int
+) -> Iterator[Answer]:
+    if at_once == 1:
+        yield from (_attempt(task, parcel, tick, *job) for job in jobs)
+        return
+    from joblib import Parallel, delayed
+
+    calls = (delayed(_attempt)(task, parcel, tick, *job) for job in jobs)
+    try:
+        streaming = Parallel(at_once, prefer="threads", return_as="generator")
+    except ValueError:  # this back end gives only whole lists. Short ones let the progress be seen
+        with Parallel(at_once, prefer="threads") as parallel:
             while batch := list(islice(calls, 4 * at_once)):
                 yield from parallel(batch)
+    else:
+        yield from streaming(calls)
 
 
 class _Switch:
@@ -96,9 +133,9 @@ class _Switch:
             raise InterruptedError
 
 
-def _attempt(task: Task[Answer], shared: Shared, tick: Tick, number: int, arguments: Job) -> Answer:
+def _attempt(task: Task[Answer], parcel: _Parcel, tick: Tick, number: int, arguments: Job) -> Answer:
     try:
         with one_blas_thread():
-            return task(shared, tick, *arguments)
+            return task(parcel.opened(), tick, *arguments)
     except DataError as error:
         raise DataError(f"Resample {number} failed: {error} Stratified or larger samples may avoid this.") from error

@@ -7,6 +7,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import mboost_py as mb
+from mboost_py.resampling.workers import _Parcel
 from support import as_in_r
 from support.families import CASES, LINEAR, simulated
 from support.recorded import ignoring_boost_warnings
@@ -48,8 +49,9 @@ def test_adaboost_is_refused_by_name(function):
         function(as_in_r.adaboost("binary ~ x", simulated(), mstop=2))
 
 
-def test_a_cluster_gets_the_data_once_and_gives_the_same_results():
-    trips = []
+def test_a_cluster_gets_the_data_once_and_gives_the_same_results(monkeypatch):
+    trips, sent, send = [], [], _Parcel.__reduce__
+    monkeypatch.setattr(_Parcel, "__reduce__", lambda parcel: sent.append(1) or send(parcel))
 
     class Loss:
         """It travels with the data, and counts its trips."""
@@ -74,13 +76,13 @@ def test_a_cluster_gets_the_data_once_and_gives_the_same_results():
             ]
 
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
     ):
         remote = results(-1)
         busy = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert len(busy) == 2 and all(busy.values())
-    assert 3 <= len(trips) <= 6  # for 75 resamples; Dask may try two picklers
+    assert 3 <= len(trips) == len(sent) <= 6  # for 75 resamples; cvrisk may go on in further rounds
     for there, here in zip(remote, results(1), strict=True):
         pd.testing.assert_frame_equal(there, here, check_exact=True)

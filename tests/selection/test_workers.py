@@ -92,3 +92,14 @@ def test_jobs_that_run_side_by_side_count_once(clock, caplog):
         outlook.update(done)
     (message,) = caplog.messages
     assert "8 of 25" in message and "about 6 minutes" in message
+
+
+def test_a_cluster_of_one_worker_resamples():
+    from distributed import Client
+
+    model = as_in_r.gamboost("binary ~ x + z", simulated(), family="binomial", mstop=5)
+    settings = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with ignoring_boost_warnings():
+        here = mb.cvrisk(model, 3, max_mstop=5).risk
+        with Client(processes=False, n_workers=1, threads_per_worker=1, **settings), joblib.parallel_config("dask"):
+            pd.testing.assert_frame_equal(mb.cvrisk(model, 3, max_mstop=5).risk, here)

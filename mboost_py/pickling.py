@@ -1,0 +1,10 @@
+"""Pickles that can hold users' lambdas and local functions."""
+
+import pickle
+
+
+def pickled(value: object) -> bytes:
+    """`pickle.loads` gives the value back."""
+    from joblib import wrap_non_picklable_objects
+
+    return pickle.dumps(wrap_non_picklable_objects(value, keep_wrapper=False))
