@@ -29,7 +29,12 @@ def write(folder, rows):
 def on_cluster(files, workers, response, arguments):
     """Prints the seconds, and whether the workers are those that it began with."""
     distributed, dd = optional("dask.distributed"), optional("dask.dataframe")
-    settings = {"threads_per_worker": 1, "memory_limit": "1.5GB", "dashboard_address": None, "silence_logs": 40}
+    settings = {
+        "threads_per_worker": 1,
+        "memory_limit": "1.5GB",
+        "dashboard_address": "127.0.0.1:0",
+        "silence_logs": 40,
+    }
     with distributed.Client(n_workers=workers, **settings) as client:
         before = set(client.nthreads())
         small, family = (

@@ -105,7 +105,10 @@ def test_a_cluster_gives_the_same_risk():
     models = [fit(method=method, mstop=5) for method in ("noncyclic", "cyclic")]
     with ignoring_boost_warnings():
         here = [mb.cvrisk(model, FOLDS, max_mstop=5).risk for model in models]
-        with Client(processes=False, n_workers=2, dashboard_address=None), joblib.parallel_config("dask"):
+        with (
+            Client(processes=False, n_workers=2, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0"),
+            joblib.parallel_config("dask"),
+        ):
             for model, risk in zip(models, here, strict=True):
                 assert_array_equal(mb.cvrisk(model, FOLDS, max_mstop=5).risk, risk)
 

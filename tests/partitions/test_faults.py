@@ -20,7 +20,7 @@ DATA, FORMULA = simulated(2000), "binary ~ x + z + g"
 
 @pytest.fixture(scope="module")
 def client():
-    with Client(n_workers=2, threads_per_worker=1, dashboard_address=None, silence_logs=50) as client:
+    with Client(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0", silence_logs=50) as client:
         yield client
 
 
