@@ -1,13 +1,15 @@
 """Runs a function on every partition. Dask schedules, moves and recovers; this only says what to run."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
+from copy import copy
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..runtime import progress_bar
 from ..threads import LARGE
@@ -22,10 +24,13 @@ class Question(NamedTuple):
     is_gathered: bool = False
 
 
+# Set in the threads whose questions are sent together.
+relay: ContextVar[Callable[[Question], np.ndarray] | None] = ContextVar("relay", default=None)
+
+
 class Cluster:
     def __init__(self, frame: Any, progress: bool | None) -> None:
         self.parts, self.progress = frame.to_delayed(), progress
-        self.asking = threading.local()  # has a `relay` in the threads whose questions are sent together
         self._builders: list[tuple[Any, ...]] = []
         self._held: list[Any] | None = None
 
@@ -35,8 +40,8 @@ class Cluster:
 
     def building(self, builders: list[tuple[Any, ...]]) -> "Cluster":
         """A view whose shards these make of the partitions: each is a function and its further arguments."""
-        view = object.__new__(Cluster)
-        vars(view).update(vars(self), _builders=builders, _held=None, asking=threading.local())
+        view = copy(self)
+        view._builders, view._held = builders, None
         return view
 
     def streamed(self, questions: Sequence[Question]) -> list[np.ndarray]:
@@ -60,11 +65,12 @@ class Cluster:
 
     def ask(self, function: Callable[..., np.ndarray], *arguments: Any, is_gathered: bool = False) -> np.ndarray:
         question = Question(function, arguments, is_gathered)
-        return relay(question) if (relay := getattr(self.asking, "relay", None)) else self.exchange([question])[0]
+        return send(question) if (send := relay.get()) else self.exchange([question])[0]
 
     def exchange(self, questions: Sequence[Question]) -> list[np.ndarray]:
         """One round trip, with a task for each worker."""
         import dask
+        from joblib import cpu_count
 
         client = _client()
         if self._held is None:
@@ -72,7 +78,7 @@ class Cluster:
             self._held = client.compute(tasks) if client else self._computed(tasks)
         if client is None:
             is_small = sum(len(shard.w) for shard in self._held if shard) <= LARGE
-            count = 1 if is_small else min(len(self._held), dask.system.CPU_COUNT)
+            count = 1 if is_small else min(len(self._held), cpu_count())
             shares = [_Opaque(list(enumerate(self._held))[k::count]) for k in range(count)]
             calls = (dask.delayed(_answered_by)(share, _Opaque(questions)) for share in shares)
             answers = (
@@ -126,6 +132,13 @@ class Cluster:
         return list(results)
 
 
+def empty_like(frame: Any) -> pd.DataFrame:
+    """A pandas frame with the columns of a Dask frame, and no rows."""
+    from dask.dataframe.utils import make_meta
+
+    return make_meta(frame)
+
+
 class _Opaque:
     """Dask would search arguments for its own objects, and rebuild them."""
 
@@ -134,9 +147,17 @@ class _Opaque:
 
 
 def _client() -> Any:
-    from dask.base import get_scheduler
+    """The one that `dask.compute` would use, if any."""
+    import dask
+    from dask.distributed import Client, get_client
 
-    return getattr(get_scheduler(), "__self__", None)
+    scheduler = dask.config.get("scheduler", None)
+    if scheduler not in (None, "distributed", "dask.distributed"):
+        return scheduler if isinstance(scheduler, Client) else None
+    try:
+        return get_client()
+    except ValueError:
+        return None
 
 
 def _run(frame: Any, job: _Opaque) -> Any:
@@ -163,7 +184,7 @@ def _answered(shards: Sequence[tuple[int, Any]], questions: _Opaque) -> list[lis
     for number, shard in shards:
         for k, question in enumerate(questions.value) if shard is not None else ():
             with naming(number):
-                answers[k].append(question.function(shard, *question.arguments))
+                answers[k].append(question.function(shard.working_copy(), *question.arguments))
             answers[k] = answers[k] if question.is_gathered else _exact_sum(answers[k])
     return answers
 

@@ -11,7 +11,7 @@ from ..engines.problem import ignore_ticks
 from ..errors import DataError
 from ..resampling.workers import Answer, Job, Task, Workers
 from ..runtime import progress_bar
-from .cluster import Question
+from .cluster import Question, relay
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,14 @@ class Lockstep(Workers):
         replies: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(count)]
         results: dict[int, Answer] = {}
 
-        def relay(number: int, question: Question) -> Any:
+        def send(number: int, question: Question) -> Any:
             inbox.put((number, question))
             if (answer := replies[number].get()) is None:
                 raise InterruptedError
             return answer
 
         def run(number: int, job: Job) -> None:
-            shared.cluster.asking.relay = partial(relay, number)
+            relay.set(partial(send, number))
             try:
                 results[number] = task(shared, ignore_ticks, *job)
                 inbox.put((number, None))

@@ -3,9 +3,11 @@
 Each function takes the shard, and returns a flat array that adds up over the shards.
 """
 
+import pickle
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -61,6 +63,8 @@ class Plan:
 
 @dataclass(eq=False)
 class Shard:
+    """Dask may write it to disk or send it at any time, so questions go to its `working_copy`."""
+
     family: BaseFamily
     y: Any
     offset: np.ndarray
@@ -98,6 +102,14 @@ class Shard:
             outcome.predictors,
         )  # type: ignore[arg-type]
 
+    def working_copy(self) -> "Shard":
+        """It shares the arrays, which are only read, and has its own caches. It lasts as long as the shard does."""
+        if self not in _working_copies:
+            arrays: list[pickle.PickleBuffer] = []
+            designs = pickle.loads(pickle.dumps(self.designs, 5, buffer_callback=arrays.append), buffers=arrays)
+            _working_copies[self] = replace(self, designs=designs, reached={})
+        return _working_copies[self]
+
     @cached_property
     def stack(self) -> Stack:
         return self.designs.all or self.designs.stack(range(self.designs.count))
@@ -128,7 +140,10 @@ class Shard:
 
     def __sizeof__(self) -> int:
         """For Dask's scheduler, roughly."""
-        return 9 * self.designs.size + len(self.w) * (26 + 8 * self.predictors * len(self.reached))
+        return 9 * self.designs.size + len(self.w) * (26 + 8 * self.predictors)
+
+
+_working_copies: WeakKeyDictionary[Shard, Shard] = WeakKeyDictionary()
 
 
 def _folds(folding: Folding, values: dict[str, Any], places: np.ndarray) -> np.ndarray:
