@@ -49,7 +49,8 @@ def assert_same(fit, counts, data=DATA):
         assert (model.terms, model.nobs) == (whole.terms, whole.nobs)
         assert_array_equal(model.selection_path, whole.selection_path)
         assert_allclose(model.risk, whole.risk, rtol=1e-8)
-        assert_allclose(model.predict(data), whole.predict(data), rtol=1e-6, atol=1e-7)
+        # A level of none but rows without weight is unseen.
+        assert_allclose(model.predict(data, unseen="zero"), whole.predict(data, unseen="zero"), rtol=1e-6, atol=1e-7)
     return model, whole
 
 
@@ -205,8 +206,9 @@ def test_what_cannot_be_done_is_refused_before_any_pass(formula, arguments):
 def test_sorted_partitions_that_differ_from_the_whole():
     data = DATA.sort_values("x").assign(id=np.arange(240) // 20, z=lambda d: d.z.mask(d.x < -0.8))
     formula = "real ~ bols(center(x), intercept = FALSE) + bols(cut(id, c(2, 6, 11))) + bols(z)"
-    assert_allclose(*(as_in_r.gamboost(formula, rows, mstop=9).risk for rows in (data, split(30, data))), rtol=1e-8)
-    model = as_in_r.gamboost("amount ~ bols(x) + bols(z)", split(30, data), groups="id", mstop=200)
+    risks = [as_in_r.gamboost(formula, rows, mstop=9, na_action="omit").risk for rows in (data, split(30, data))]
+    assert_allclose(*risks, rtol=1e-8)
+    model = as_in_r.gamboost("amount ~ bols(x) + bols(z)", split(30, data), groups="id", mstop=200, na_action="omit")
     assert len(mb.cvrisk(model, np.int64(10), max_mstop=2).risk) == 10
     pd.testing.assert_series_equal(model.score(split(30, data)), model.score(data))
     with pytest.raises(mb.FormulaError, match="depends on other rows"):
