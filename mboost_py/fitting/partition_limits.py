@@ -10,7 +10,7 @@ from ..formula.functions import MISSINGNESS_TESTS
 from ..formula.terms import Formula, key_of
 from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Name, Node
-from ..partitions.describing import EXTREMES, MOMENTS
+from ..partitions.describing import EXTREMES, MOMENTS, RANKS, calls_of
 from .options import Options
 from .request import Request
 
@@ -38,8 +38,7 @@ def refuse_unfit(request: Request) -> None:
 
 
 def learning_calls(nodes: Iterable[Node]) -> list[Call]:
-    calls = (part for node in nodes for part in node.walk() if isinstance(part, Call))
-    return list({str(call): call for call in calls if call.function in (*MOMENTS, *EXTREMES)}.values())
+    return calls_of((*MOMENTS, *EXTREMES), nodes)
 
 
 def cyclic_keys(formula: Formula) -> frozenset[str]:
@@ -58,15 +57,12 @@ def _fault_of(call: Call, request: Request) -> str | None:
         return "Make that column in the Dask frame first."
     if name in _BY_LEVEL and "labels" in call.kwargs and "levels" not in call.kwargs and not call.args[1:]:
         return "A partition may lack a level. Give levels = too."
-    if name not in TRANSFORMS or name in (*_BY_LEVEL, "as.numeric", "as.integer"):
+    if name not in TRANSFORMS or name in (*_BY_LEVEL, *RANKS):
         return None
     if name == "poly" and isinstance(raw := call.kwargs.get("raw"), Constant) and raw.value is True:
         return None
     is_plain = name == "cut" or (len(call.args) == 1 and not call.kwargs)
-    inner = [part for node in _arguments(call) for part in node.walk() if isinstance(part, Call)]
-    is_plain &= not any(
-        part.function in ("as.numeric", "as.integer") for part in inner
-    )  # a level's rank needs all levels
+    is_plain &= not calls_of(RANKS, _arguments(call))  # a level's rank needs all levels
     if name not in (*MOMENTS, *EXTREMES) or not is_plain or learning_calls(_arguments(call)):
         return "It learns from all rows at once. Give numbers, or make that column in the Dask frame first."
     return None

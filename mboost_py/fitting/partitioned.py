@@ -10,11 +10,11 @@ import pandas as pd
 from pandas.api.types import is_string_dtype
 
 from ..data.source import Source
-from ..data.values import Factor, Values, as_factor, as_vector, label
+from ..data.values import Factor, Value, Values, as_factor, as_vector, doubt_about_text, label
 from ..errors import DataError
 from ..families.family import BaseFamily
 from ..families.lifetimes import Lifetime
-from ..formula.frame import check_names, report_gaps
+from ..formula.frame import ModelFrame, check_names, report_gaps
 from ..formula.functions import Surv
 from ..formula.terms import key_of
 from ..formula.tree import Name, Node, unbracketed
@@ -22,12 +22,13 @@ from ..learners.model_matrix import WEIGHTS, Columns
 from ..model.description import Description
 from ..model.methods import Gradient
 from ..model.spans import Span, span_of
-from ..partitions.cluster import Cluster
-from ..partitions.describing import Census, census_of, learned_by, text_of_labels
+from ..partitions.cluster import Cluster, empty_like
+from ..partitions.describing import Census, census_of, labels_and_logicals, learned_by, ranked_by
 from ..partitions.lockstep import Lockstep
 from ..partitions.problem import PartitionedProblem
-from ..partitions.reading import Reader, Weighting, refuse_functions_of_all_rows
+from ..partitions.reading import Reader, Weighting
 from ..partitions.remote import Remote, fold_count
+from ..partitions.rowwise import refuse_searches_of_columns
 from ..partitions.shard import Plan
 from ..partitions.sums import Setting
 from ..resampling.auto_stop import auto_fold_count
@@ -48,7 +49,7 @@ class PartitionedRequest(Request):
     def __init__(
         self, algorithm: str, formula: str, frame: Any, family: BaseFamily, options: Options, centres: bool
     ) -> None:
-        super().__init__(algorithm, formula, Source(frame._meta), family, options)
+        super().__init__(algorithm, formula, Source(empty_like(frame)), family, options)
         refuse_unfit(self)
         self.frame, self.centres = frame, centres
         self.fold_column = options.folds if isinstance(options.folds, str) and options.folds in self.source else None
@@ -60,6 +61,7 @@ class PartitionedRequest(Request):
         check_names(self.parsed, self.source, self.env)
         refuse_columns_in(settings, self)
         roots = [unbracketed(node) for node in (self.parsed.response, *nodes, *self.parsed.offsets)]
+        refuse_searches_of_columns(roots, self.source.names)
         named = [
             part.id
             for node in (*roots, *settings)
@@ -74,25 +76,49 @@ class PartitionedRequest(Request):
         unit_columns = {given for given in (options.groups, self.fold_column) if isinstance(given, str)}
         labels = self.labels | unit_columns.difference(columns, named)
         texts = [name for name in used if name not in labels and is_string_dtype(self.frame.dtypes[name])]
-        labels |= text_of_labels(texts, self.cluster)
+        text_labels, logicals = labels_and_logicals(texts, self.cluster)
         expressions = {key_of(node): node for node in roots if key_of(node) not in used}
         reader = Reader(
-            used, expressions, {}, self.env, frozenset(labels), key_of(self.parsed.response), cyclic_keys(self.parsed)
+            used,
+            expressions,
+            {},
+            self.env,
+            frozenset(labels | text_labels),
+            key_of(self.parsed.response),
+            cyclic_keys(self.parsed),
+            frozenset(logicals),
         )
         weighting = Weighting(options.weights, options.oobweights)  # type: ignore[arg-type]
         self.learned = learned_by(learning_calls(roots), reader, weighting, self.cluster)
+        reader = replace(reader, learned=self.learned)
+        self.learned = self.learned | ranked_by(reader, weighting, self.cluster)
         self.reader = replace(reader, learned=self.learned)
         self.census = census = census_of(self.reader, [self.fold_column], weighting, self.cluster)  # type: ignore[list-item]
         units = {name: census.totals[name] / count for name, count in census.positive.items() if count}
         self.weighting = replace(weighting, units=units)
         report_gaps(census.gaps, sum(census.sizes), census.with_response, census.used, options.na_action)
-        refuse_functions_of_all_rows(self.reader, census.witnesses)
-        self.source = self.reader.source(census.witnesses)
+        self.source = self._witnesses(text_labels)
         try:
             return super().read(columns, nodes, settings)
         except DataError as error:
             self.cluster.each(_blame, self.reader, self.family, key_of(self.parsed.response), str(error))
             raise
+
+    def _witnesses(self, texts: Iterable[str]) -> Source:
+        """Text that seems to be mostly numbers in these rows alone is declared a factor."""
+        rows = self.census.witnesses
+        declared = {
+            name: value.to_pandas()
+            for name, value in self.reader.source(rows).read(texts).columns.items()
+            if isinstance(value, Factor)
+            and doubt_about_text(value, name)
+            and not doubt_about_text(self.census.in_proportion(name, value), name)
+        }
+        return self.reader.source(rows.assign(**declared))
+
+    def _column_to_judge(self, name: str, frame: ModelFrame) -> Value:
+        value = super()._column_to_judge(name, frame)
+        return self.census.in_proportion(name, value) if isinstance(value, Factor) else value
 
     def summed(self, function: Callable[[Values], np.ndarray], values: Values) -> np.ndarray:
         parts = self.cluster.each(_applied, self.reader, self.weighting, function)

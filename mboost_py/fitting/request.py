@@ -142,8 +142,11 @@ class Request:
         for name, (levels, _) in frame.recipe.factors.items():
             is_two_classes = name == key_of(self.parsed.response) and len(levels) == 2
             if name in frame.values and name not in self.labels and not is_two_classes:
-                table = frame.table if frame.keep.all() else self.source.read([name])  # a dropped row may be the cause
-                refuse_ambiguous_text(table.columns[name], name)
+                refuse_ambiguous_text(self._column_to_judge(name, frame), name)
+
+    def _column_to_judge(self, name: str, frame: ModelFrame) -> Value:
+        """With the dropped rows, since one of those may be the cause."""
+        return (frame.table if frame.keep.all() else self.source.read([name])).columns[name]
 
     def _stacked(self, offsets: list[np.ndarray]) -> np.ndarray:
         return offsets[0]

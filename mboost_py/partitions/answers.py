@@ -1,30 +1,92 @@
 """Any model's predictions and scores on the rows of a Dask DataFrame."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..data.source import Source
-from ..errors import DataError, warn
+from ..data.values import is_missing
+from ..errors import DataError, silenced, warn
+from ..formula.functions import parts_of
+from ..formula.parser import parse_expression
+from ..formula.terms import Formula
+from ..formula.tree import Call
 from ..inspection.judging import AnyFit, Test, sheet_of
 from ..inspection.sheets import ClassSheet, NumberSheet, TimeSheet
+from ..model.averaged import AutoFit
+from ..model.boosted import Fit
+from ..model.description import Description
 from ..model.prediction import new_source
 from ..model.votes import AdaFit
-from .cluster import Cluster
+from .cluster import Cluster, empty_like
+from .rowwise import refuse_functions_of_other_rows, refuse_searches_of_columns, users_calls
+from .shard import Plan
 
 
-def lazily(method: Callable[..., Any], frame: Any, *arguments: Any) -> Any:
-    return frame.map_partitions(_Call(method, arguments), meta=method(frame._meta, *arguments))
+def lazily(fit: Fit | AutoFit, predict: Callable[..., Any], frame: Any, offset: Any) -> Any:
+    """`predict` of each partition.
+
+    Dask joins Parquet files into partitions by the share of their columns that a graph asks for. Unless each column
+    is asked for by name, the predictions may be partitioned otherwise than a column that they are combined with.
+    """
+    from dask.dataframe import map_partitions
+
+    about, empty = fit.description, empty_like(frame)
+    if np.ndim(offset):
+        raise ValueError("With a Dask DataFrame, offset is a number or the name of a column.")
+    _refuse_index(about, empty)
+    needed = {*about.columns_of(fit.active), *about.recipe.columns(about.offset.keys), offset}
+    names = [name for name in frame.columns if str(name) in needed] or frame.columns[:1].tolist()
+    task = _Task(partial(_predicted, fit, predict))
+    return map_partitions(task, *(frame[name] for name in names), meta=predict(empty), align_dataframes=False)
 
 
-class _Call:
-    def __init__(self, method: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self.method, self.arguments = method, arguments
+def training_rows(plan: Plan, frame: Any) -> Any:
+    """Those that the fit used, as a Dask frame."""
+    frame = frame[list(plan.reader.columns)]
+    return frame.map_partitions(_Task(partial(_used_rows, plan)), meta=empty_like(frame))
 
-    def __call__(self, frame: pd.DataFrame) -> Any:
-        return self.method(frame, *self.arguments)
+
+class _Task:
+    """Dask would search a partial function for its own objects."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+
+    def __call__(self, *parts: Any) -> Any:
+        return self.function(*parts)
+
+
+def _predicted(fit: Fit | AutoFit, predict: Callable[..., Any], *columns: pd.Series) -> Any:
+    frame = pd.DataFrame({column.name: column.array for column in columns}, columns[0].index, copy=False)
+    _refuse_functions_of_other_rows(fit.description, frame)
+    return predict(frame)
+
+
+def _used_rows(plan: Plan, frame: pd.DataFrame) -> pd.DataFrame:
+    with silenced():
+        table, rows, _, _ = plan.reader.complete(frame)
+    return frame.iloc[rows[plan.weighting.on_rows(table.columns, table.n)[0] > 0] if table.n else rows]
+
+
+def _refuse_index(about: Description, frame: Any) -> None:
+    terms = (node for _, node in Formula.parse(about.all_terms).summands) if "index" in about.all_terms else ()
+    for call in (part for node in terms for part in node.walk() if isinstance(part, Call)):
+        if "index" in call.kwargs and str(call.kwargs["index"]) in frame.columns:
+            raise call.place.error(f"{call} takes other rows' values. Give a Dask frame without the index's column.")
+
+
+def _refuse_functions_of_other_rows(about: Description, frame: pd.DataFrame) -> None:
+    recipe, source = about.recipe, new_source(frame, about)
+    keys = [key for key, names in recipe.sources.items() if key not in names and all(name in source for name in names)]
+    nodes, names = [parse_expression(key) for key in keys], recipe.columns(keys)
+    refuse_searches_of_columns(nodes, names)
+    if calls := users_calls(nodes, recipe.functions):
+        columns = recipe.evaluate(names, source.read(names))
+        refuse_functions_of_other_rows(calls, columns, recipe.learned, recipe.functions)
 
 
 def summed_scores(fit: AnyFit, test: Test) -> dict[str, float]:
@@ -35,6 +97,7 @@ def summed_scores(fit: AnyFit, test: Test) -> dict[str, float]:
         )
     if not all(given is None or isinstance(given, str) for given in (test.weights, test.offset)):
         raise ValueError("With a Dask DataFrame, weights and offset are the names of columns.")
+    _refuse_index(fit.description, test.newdata)
     parts = Cluster(test.newdata, None).each(_scored, fit, Test(None, test.weights, test.offset, test.unseen))
     if (table := pd.DataFrame([part for _, part in parts if part])).empty:
         raise DataError("No row has both a response and a prediction. Fill in the missing values.")
@@ -52,11 +115,13 @@ def summed_scores(fit: AnyFit, test: Test) -> dict[str, float]:
 
 def _scored(frame: pd.DataFrame, fit: AnyFit, test: Test) -> tuple[int, dict[str, float]]:
     """The number of incomplete rows, and the scores of the others, if any have weight."""
-    about = fit.description
-    needed = [*about.recipe.columns([about.response, *about.offset.keys]), test.weights, test.offset]
-    needed += [] if about.keeps_gaps or isinstance(fit, AdaFit) else about.columns_of(fit.active)
-    gaps = new_source(frame, about).read({name for name in needed if isinstance(name, str) and name in frame}).gaps
-    rows = frame[~np.any([np.zeros(len(frame), bool), *gaps.values()], axis=0)]
+    about, source = fit.description, new_source(frame, fit.description)
+    _refuse_functions_of_other_rows(about, frame)
+    keys = [about.response, *(about.offset.keys if test.offset is None else about.offset_beside_argument)]
+    keys += [] if about.keeps_gaps or isinstance(fit, AdaFit) else [key for j in fit.active for key in about.inputs(j)]
+    values = [*about.recipe.evaluate(dict.fromkeys(keys), source.read(about.recipe.columns(keys))).values()]
+    values += [source.per_row(name, given) for name in ("weights", "offset") if (given := getattr(test, name))]
+    rows = frame[~np.any([is_missing(part) for value in values for part in parts_of(value)], axis=0)]
     if rows.empty or (test.weights and not np.any(np.asarray(Source(rows).per_row("weights", test.weights)))):
         return len(frame) - len(rows), {}
     sheet = sheet_of(fit, Test(rows, test.weights, test.offset, test.unseen))

@@ -4,7 +4,7 @@ Knots and codings depend on nothing else, so the ordinary code builds the learne
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,13 +19,15 @@ from ..data.values import Factor, as_factor, as_vector, checked_weights, is_miss
 from ..errors import DataError
 from ..formula.evaluate import Evaluator
 from ..formula.functions import parts_of
-from ..formula.tree import Call, Constant, Name
+from ..formula.tree import Binary, Call, Constant, Name, Node
 from .cluster import Cluster
-from .reading import Reader, Weighting
+from .reading import TRUTHS, Reader, Weighting
 
 # For each transform, the two numbers that teach it the same as all rows do.
 MOMENTS = {"scale": 1, "sd": 1, "var": 1, "center": 1, "mean": 1, "np.mean": 1, "standardize": 0}  # with this ddof
 EXTREMES = ("min", "max", "range", "np.min", "np.max", "cut")
+RANKS = ("as.numeric", "as.integer")
+_ORDERED = ("ordered", "as.ordered")
 _FEW_VALUES, _MOST_LEVELS = 64, 100_000
 
 
@@ -44,12 +46,46 @@ class Census:
     sums: Counter[str]  # of the numeric columns, under the training weights
     tallies: dict[str, Counter[str]]  # the weight of each label, for the columns with few values
 
+    def in_proportion(self, name: str, factor: Factor) -> Factor:
+        """A column of the witnesses, with each level about as common as it is in all rows."""
+        shares = np.array([self.tallies[name][text] for text in factor.labels]) / self.mass
+        counts = np.rint(shares * min(self.used, _MOST_LEVELS)).astype(int).clip(1)
+        return replace(factor, codes=np.repeat(np.arange(len(counts)), counts))
 
-def text_of_labels(names: Sequence[str], cluster: Cluster) -> set[str]:
-    """Those columns of text that are not numbers in every partition, nor dates of one kind."""
+
+def labels_and_logicals(names: Sequence[str], cluster: Cluster) -> tuple[set[str], set[str]]:
+    """Of these columns of text. Labels are those that are not of one other kind in every partition."""
     parts = cluster.each(_kinds, names) if names else []
     kinds = {name: {part[name] for part in parts if name in part} for name in names}
-    return {name for name, found in kinds.items() if len(found) != 1 or "label" in found}
+    labels = {name for name, found in kinds.items() if len(found) != 1 or "label" in found}
+    return labels, {name for name, found in kinds.items() if found == {"logical"}}
+
+
+def ranking_calls(nodes: Collection[Node]) -> list[Call]:
+    """Those whose values depend on a level's place among all levels, as in `as.numeric(g)` and `ordered(g) > 2`."""
+    operations = [part for node in nodes for part in node.walk() if isinstance(part, Binary)]
+    calls = [*calls_of(_ORDERED, operations), *calls_of(RANKS, nodes)]
+    return [call for call in calls if call.args and isinstance(call.args[0], Call | Name)]
+
+
+def ranked_by(reader: Reader, weighting: Weighting, cluster: Cluster) -> dict[str, object]:
+    """What the `ranking_calls` learn: the levels of all partitions."""
+    if not (calls := ranking_calls(reader.expressions.values())):
+        return {}
+    others = {key: node for key, node in reader.expressions.items() if not ranking_calls([node])}
+    reader = replace(reader, expressions=others | {str(call.args[0]): call.args[0] for call in calls})
+    rows = census_of(reader, (), weighting, cluster).witnesses
+    table = reader.complete(rows)[0]
+    table = reader.complete(rows[weighting.on_rows(table.columns, table.n)[0] > 0])[0] if table.n else table
+    evaluator = Evaluator(table.columns, dict(reader.learned), {}, reader.env)
+    for call in calls if table.n else ():
+        evaluator(call)
+    return {key: evaluator.learned[key] for key in map(str, calls) if key in evaluator.learned}
+
+
+def calls_of(functions: Collection[str], nodes: Iterable[Node]) -> list[Call]:
+    calls = (part for node in nodes for part in node.walk() if isinstance(part, Call))
+    return list({str(call): call for call in calls if call.function in functions}.values())
 
 
 def learned_by(calls: Sequence[Call], reader: Reader, weighting: Weighting, cluster: Cluster) -> dict[str, object]:
@@ -57,10 +93,16 @@ def learned_by(calls: Sequence[Call], reader: Reader, weighting: Weighting, clus
         return {}
     arguments = {str(call.args[0]): call.args[0] for call in calls}
     cuts = [call for call in calls if call.function == "cut"]  # those with given breaks may leave rows out
-    dropping = {
+    dropping: dict[str, Node] = {
         str(call): call
         for call in cuts
         if not isinstance(call.kwargs.get("breaks") or call.args[1:2] and call.args[1], Constant)
+    }
+    learning = {str(call) for call in calls} - dropping.keys()
+    dropping |= {  # as may factor(levels =) and NA
+        key: node
+        for key, node in reader.expressions.items()
+        if not (ranking_calls([node]) or any(isinstance(part, Call) and str(part) in learning for part in node.walk()))
     }
     found = [
         each
@@ -85,8 +127,6 @@ def learned_by(calls: Sequence[Call], reader: Reader, weighting: Weighting, clus
 
 def census_of(reader: Reader, labels: Collection[str], weighting: Weighting, cluster: Cluster) -> Census:
     """`labels` are the numeric columns of which every value is needed."""
-    from dask.dataframe.dispatch import concat
-
     parts = cluster.each(_census, reader, labels, weighting)
     tallies: dict[str, Counter[str]] = {name: Counter() for name in reader.columns}
     for part in parts:
@@ -98,13 +138,31 @@ def census_of(reader: Reader, labels: Collection[str], weighting: Weighting, clu
         totals.update(part.totals)
         gaps.update(part.gaps)
         sums.update(part.sums)
-    rows = concat([part.witnesses for part in parts], ignore_index=True)
+    rows = _stacked([part.witnesses for part in parts])
     if len(rows):  # twice, or text would seem to differ in every row
         rows = _census(rows, reader, labels, weighting).witnesses
         rows = pd.concat([rows, rows], ignore_index=True)
     used, mass = sum(part.used for part in parts), sum(part.mass for part in parts)
     sizes, with_response = [part.sizes[0] for part in parts], sum(part.with_response for part in parts)
     return Census(rows, sizes, with_response, used, positive, totals, mass, gaps, sums, tallies)
+
+
+def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Each partition may have its own categories. One without rows may have the wrong types."""
+    filled = [frame for frame in frames if len(frame)] or frames[:1]
+    for name in filled[0].select_dtypes("category"):
+        dtypes = [frame[name].dtype for frame in frames if isinstance(frame[name].dtype, pd.CategoricalDtype)]
+        dtype = pd.CategoricalDtype(_merged([each.categories for each in dtypes]), filled[0][name].cat.ordered)
+        filled = [frame.assign(**{name: frame[name].astype(object).astype(dtype)}) for frame in filled]
+    return pd.concat(filled, ignore_index=True)
+
+
+def _merged(categories: Sequence[pd.Index]) -> pd.Index:
+    """In the order of the one frame from which each partition has some of them, as far as that can be told."""
+    longest = max(categories, key=len)
+    union = longest.append([each for each in categories if len(each) and not each.equals(longest)]).unique()
+    were_sorted = len(union) > len(longest) and all(each.is_monotonic_increasing for each in categories)
+    return pd.Categorical(union).categories if were_sorted else union
 
 
 def _kinds(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
@@ -115,6 +173,8 @@ def _kinds(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
         if not (isinstance(value, Factor) and value.from_text):
             if not is_missing(value).all():
                 kinds[name] = kind_of(clock or table.clocks.get(name))
+        elif TRUTHS.keys() >= set(value.levels):
+            kinds[name] = "logical"
         elif not is_missing(read_text(given, name, surely=True)[0]).all():
             kinds[name] = "label"
     return kinds
@@ -136,6 +196,7 @@ def _moments(
 
 
 def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weighting: Weighting) -> Census:
+    reader.refuse_functions_of_other_rows(frame)
     table, rows, values, gaps = reader.complete(frame)
     with_response = reader.count_responses(frame) if gaps else table.n
     positive, totals, sums = (Counter[str]() for _ in range(3))

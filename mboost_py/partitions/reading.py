@@ -14,7 +14,10 @@ from ..errors import DataError, silenced
 from ..formula.evaluate import Evaluator
 from ..formula.functions import parts_of
 from ..formula.recipe import as_variable, refuse_undefined
-from ..formula.tree import Call, Name, Node
+from ..formula.tree import Name, Node
+from .rowwise import refuse_functions_of_other_rows, users_calls
+
+TRUTHS = {"False": False, "True": True}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +29,11 @@ class Reader:
     labels: frozenset[str] = frozenset()  # any other text is numbers or dates, in every partition
     response: str = ""  # its key
     cyclic: frozenset[str] = frozenset()  # the variables whose period depends on all their distinct values
+    logicals: frozenset[str] = frozenset()  # Dask turns a logical column with gaps into text
 
     def source(self, frame: pd.DataFrame) -> Source:
-        source = Source(frame)
+        restored = {name: frame[name].astype(str).map(TRUTHS).astype("boolean") for name in self.logicals}
+        source = Source(frame.assign(**restored) if restored else frame)
         source.labels, source.knows_all_labels = self.labels, True
         return source
 
@@ -37,6 +42,11 @@ class Reader:
         names = {self.response, *(part.id for node in own.values() for part in node.walk() if isinstance(part, Name))}
         columns = tuple(name for name in self.columns if name in names)
         return replace(self, columns=columns, expressions=own).complete(frame)[0].n
+
+    def refuse_functions_of_other_rows(self, frame: pd.DataFrame) -> None:
+        if calls := users_calls(self.expressions.values(), self.env):
+            table = replace(self, expressions={}).complete(frame)[0]
+            refuse_functions_of_other_rows(calls, table.columns, self.learned, self.env)
 
     def complete(self, frame: pd.DataFrame) -> tuple[Table, np.ndarray, dict[str, Any], dict[str, int]]:
         """The columns on the complete rows, the positions of those, the expressions there, and the gaps by name."""
@@ -86,26 +96,6 @@ class Weighting:
         if w is None:
             w = np.ones(n) if held_out is None else np.where(held_out == 0, 1.0, 0.0)
         return w, held_out
-
-
-def refuse_functions_of_all_rows(reader: Reader, rows: pd.DataFrame) -> None:
-    """A user's function is given one partition at a time, so a row's value must not depend on the other rows."""
-    own = {
-        key: node
-        for key, node in reader.expressions.items()
-        if any(isinstance(part, Call) and part.function in reader.env for part in node.walk())
-    }
-    if not own:
-        return
-    whole, part = (
-        replace(reader, expressions=own).complete(some)[2] for some in (rows, rows[: max(1, len(rows) // 6)])
-    )
-    for key, node in own.items():
-        ours, theirs = whole[key], part[key]
-        if isinstance(ours, np.ndarray) and not np.allclose(ours[: len(theirs)], theirs, 1e-9, 0):
-            raise node.place.error(
-                f"{key} depends on other rows than its own, so it cannot be used on partitions. Make it a column."
-            )
 
 
 def in_partition(function: Callable[..., Any], number: int, *arguments: Any) -> Any:

@@ -1,6 +1,7 @@
 """The methods of one additive predictor, however it was fitted."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -71,7 +72,9 @@ class Effects(Explaining):
         if is_partitioned(newdata):
             from ..partitions.answers import lazily
 
-            return lazily(_Predicting(self._fit).predict, newdata, type, which, offset, unseen)  # type: ignore[no-any-return]
+            light = _Predicting(self._fit)
+            predict = partial(light.predict, type=type, which=which, offset=offset, unseen=unseen)
+            return lazily(light._fit, predict, newdata, offset)  # type: ignore[no-any-return]
         model, description = self._fit.model, self._fit.description
         predictor = Predictor(model, newdata, unseen)
         if which is None:

@@ -1,5 +1,6 @@
 """A model whose training rows lie in a Dask DataFrame."""
 
+import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,8 +10,10 @@ import pandas as pd
 from ..hints import Counts, Data, Seed
 from ..model.auto_tuning import AutoTuning
 from ..model.boosted import Fit
+from ..partitions.answers import training_rows
 from ..partitions.problem import PartitionedProblem
 from ..partitions.remote import Remote
+from ..pickling import pickled
 from ..runtime import one_blas_thread
 from .boost_result import BoostResult
 from .cv_result import CVResult
@@ -24,6 +27,10 @@ class PartitionedResult(BoostResult):
     def __init__(self, fit: Fit, cv: CVResult | None, remote: Remote) -> None:
         super().__init__(fit, cv)
         vars(self).update(_remote=remote)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The graph of a Dask frame often holds lambdas."""
+        return _unpickled, (self._fit, self._cv, pickled(self._remote))
 
     def __getitem__(self, m: Counts) -> "PartitionedResult":
         stop, path, remote = self._stop_at(m, "In model[m], the number of steps"), self._fit.path, self._remote
@@ -42,17 +49,8 @@ class PartitionedResult(BoostResult):
         """As for any model. By default it takes the training frame, with its weights."""
         if newdata is None:
             options = {"weights": self._remote.problem.plan.weighting.weights} | options
-            newdata = self._training_frame()
+            newdata = training_rows(self._remote.problem.plan, self._remote.frame)
         return BoostResult(self._fit).score(newdata, **options)
-
-    def _training_frame(self) -> Any:
-        plan, frame = self._remote.problem.plan, self._remote.frame
-        frame = frame[list(plan.reader.columns)].dropna()
-        return (
-            frame
-            if plan.weighting.weights or not plan.weighting.oobweights
-            else frame[frame[plan.weighting.oobweights] == 0]
-        )
 
     @contextmanager
     def _folded(self, folds: object, groups: object, seed: Seed) -> Iterator[PartitionedProblem]:
@@ -62,3 +60,7 @@ class PartitionedResult(BoostResult):
         problem = self._remote.problem.folded(self._remote.folding(folds, seed))
         with one_blas_thread(), problem.cluster.holding():
             yield problem
+
+
+def _unpickled(fit: Fit, cv: CVResult | None, remote: bytes) -> PartitionedResult:
+    return PartitionedResult(fit, cv, pickle.loads(remote))
