@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
 
+import numpy as np
+
 
 class FormulaError(ValueError):
     """A formula cannot be read, or asks for something that does not exist."""
@@ -49,7 +51,7 @@ def warn(message: str) -> None:
 
 def listing(items: Iterable[object], most: int = 6) -> str:
     """Quote the first few items."""
-    shown = [_clip(repr(item)) for item in islice(items, most + 1)]
+    shown = [_clip(repr(_as_typed(item))) for item in islice(items, most + 1)]
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
 
 
@@ -66,6 +68,10 @@ def nearest(name: str, choices: Iterable[str]) -> str:
 def folded(text: str) -> str:
     """Text without the differences that people overlook."""
     return "".join(unicodedata.normalize("NFKC", text).split()).strip("\ufeff").rstrip(".").casefold()
+
+
+def _as_typed(item: object) -> object:
+    return item.item() if isinstance(item, np.number | np.bool_ | np.str_) else item
 
 
 def _clip(text: str) -> str:

@@ -1,6 +1,7 @@
 """The containers that users bring (pandas, polars, Arrow, mappings, masked arrays), as columns that pandas holds."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping, Sequence, Sized
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -9,13 +10,47 @@ from numpy.typing import ArrayLike
 from pandas.api.extensions import ExtensionArray
 from scipy import sparse
 
-from ..errors import DataError
+from ..errors import DataError, listing
 
 if TYPE_CHECKING:
     import polars
 
 # Anything with a value, or a row of numbers, for each observation.
 Rows: TypeAlias = ArrayLike | pd.Series | pd.DataFrame | ExtensionArray | sparse.sparray | sparse.spmatrix
+
+
+@dataclass(frozen=True, eq=False)
+class NamedMatrix:
+    """A matrix whose columns have names, and whose rows have none."""
+
+    cells: np.ndarray
+    columns: Sequence[str]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.cells.shape
+
+    def to_numpy(self) -> np.ndarray:
+        return self.cells
+
+
+def header_of(matrix: Any) -> tuple[str, ...]:
+    """The names of its columns. An array has none, and neither has a frame that only counts them."""
+    names = matrix.column_names if _is_from("pyarrow", matrix) else getattr(matrix, "columns", ())
+    return () if list(names) == list(range(len(names))) else tuple(map(str, names))
+
+
+def positions_by_name(name: str, header: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """Where the wanted columns stand in a matrix with this header."""
+    if tuple(header) == tuple(wanted):
+        return list(range(len(wanted)))
+    places = {column: j for j, column in enumerate(header)}
+    cure = "Rename them, or pass .to_numpy() to match by position."
+    if absent := [column for column in wanted if column not in places]:
+        raise DataError(f"{name} lacks the columns {listing(absent)}, and has {listing(header)}. {cure}")
+    if len(places) < len(header) or len(set(wanted)) < len(wanted):
+        raise DataError(f"The columns of {name} cannot be matched, since some have the same name. {cure}")
+    return [places[column] for column in wanted]
 
 
 def is_partitioned(data: object) -> bool:
@@ -51,16 +86,19 @@ def shared_index(entries: Mapping[str, Rows]) -> pd.Index:
     if len(lengths) > 1:
         found = ", ".join(f"{name!r} has {length}" for length, name in lengths.items())
         raise DataError(f"The columns must have the same length, but {found}.")
-    indexes = [values.index for values in entries.values() if isinstance(values, pd.Series)]
+    indexes = [values.index for values in entries.values() if isinstance(values, pd.Series | pd.DataFrame)]
     index = indexes[0] if indexes else pd.RangeIndex(next(iter(lengths), 0))
     if not all(index.equals(other) for other in indexes):
-        raise DataError("The Series in the data have different indexes. Join them in one DataFrame first.")
+        raise DataError(
+            "The Series or frames in the data have different indexes. Give them the same index, "
+            "or pass .to_numpy() to match by position."
+        )
     return index
 
 
 def has_index(data: object) -> bool:
     if isinstance(data, Mapping):
-        return any(isinstance(values, pd.Series) for values in data.values())
+        return any(isinstance(values, pd.Series | pd.DataFrame) for values in data.values())
     return isinstance(data, pd.DataFrame)
 
 
@@ -100,6 +138,8 @@ def _matrix(values: Any) -> Rows:
         return np.ma.filled(values.astype(float), np.nan)
     if isinstance(values, pd.DataFrame) and not all(isinstance(dtype, np.dtype) for dtype in values.dtypes):
         return np.where(values.isna().to_numpy(bool), np.nan, values.to_numpy(object))
+    if _is_from("pyarrow", values):
+        return np.asarray(values)
     return values.to_numpy() if hasattr(values, "columns") and hasattr(values, "to_numpy") else values
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import DataError, listing
+from .rounding import significant, tidied
 from .text import is_marker
 from .values import Factor, Level, Value, label
 
@@ -65,6 +66,14 @@ def respelled(factor: Factor, known: Sequence[Level]) -> Factor:
     return factor.with_levels([level for level, is_gap in zip(factor.levels, gaps, strict=True) if not is_gap])
 
 
+def merged(factor: Factor) -> Factor:
+    """With one level for floats that only rounding parts, such as 0.3 and 0.1 + 0.2."""
+    firsts: dict[float, float] = {}
+    floats = [level for level in factor.levels if isinstance(level, float)]
+    renamed: dict[Level, Level] = {level: firsts.setdefault(significant(level), tidied(level)) for level in floats}
+    return _renamed(factor, renamed) if any(old != new for old, new in renamed.items()) else factor
+
+
 def _renamed(factor: Factor, renamed: Mapping[Level, Level]) -> Factor:
     spelled = replace(factor, levels=tuple(renamed.get(level, level) for level in factor.levels))
     return spelled.with_levels(list({label(level): level for level in spelled.levels}.values()))
@@ -94,7 +103,7 @@ def _meanings(level: Level) -> list[Hashable]:
         return []
     if isinstance(number, int) or not abs(number) < 2**53 or number.is_integer():
         return [number]
-    return [("near", _single(number)), ("near", _single(_from_half(number)))]
+    return [significant(number), ("near", _single(number)), ("near", _single(_from_half(number)))]
 
 
 def _same(new: Level, known: Level) -> bool:
@@ -104,6 +113,8 @@ def _same(new: Level, known: Level) -> bool:
         return True
     if isinstance(new, str) and isinstance(known, str):
         return False
+    if significant(first) == significant(second):
+        return True
     return any(a in (b, _single(b)) or _from_half(a) == b for a, b in ((first, second), (second, first)))
 
 

@@ -55,3 +55,21 @@ def rounded(value: float, within: float, upwards: bool = False) -> float:
     if upwards and short < value:
         short = round(short + 10.0**-digits, digits)
     return short if (0 if upwards else -within) <= short - value <= within else value
+
+
+def tidied(number: float) -> float:
+    """The short decimal from which arithmetic has moved a number, such as 0.3 for 0.1 + 0.2. Others stay."""
+    if not isinstance(number, float) or number.is_integer():
+        return number
+    if abs(number) < 1e-15 and (number * 2**60).is_integer():  # all that is left of a difference
+        return 0.0
+    if abs(number) >= 1e9 or float(np.float32(number)) == number:  # a float32 is known by its exact value
+        return number
+    short = float(f"{number:.12g}")
+    return short if abs(short - number) <= 1e-13 * abs(number) else number
+
+
+def significant(number: float) -> float:
+    """Numbers that only rounding parts have this in common: the 15 digits that a float surely holds."""
+    number = tidied(number)
+    return float(f"{number:.15g}") if isinstance(number, float) and abs(number) < 1e9 else number

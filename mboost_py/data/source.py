@@ -1,6 +1,7 @@
 """The user's data, whatever its container, and clean copies of the columns that a model uses."""
 
 import copy
+import re
 from collections import ChainMap, Counter
 from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import DataError, listing, nearest
-from .containers import Rows, entries_of, has_index, positional, shape_of, shared_index
+from .containers import Rows, entries_of, has_index, header_of, positional, positions_by_name, shape_of, shared_index
 from .convert import convert, convert_array, convert_rows, read_text
 from .sparse import SparseColumns
 from .values import Value, is_long, is_missing, warn_of_rounded_labels
@@ -46,6 +47,7 @@ class Source:
 
     def __init__(self, data: object, *, indexed: bool = True) -> None:
         self.arrays: MutableMapping[str, Any] = {}  # matrices, and columns that were added
+        self.headers: dict[str, tuple[str, ...]] = {}  # of the matrices; empty if their columns have no names
         self._columns: pd.DataFrame | dict[str, Any]
         if isinstance(data, pd.DataFrame):
             self._columns, self.index = data, data.index
@@ -54,6 +56,7 @@ class Source:
             entries = entries_of(data)
             self.index = shared_index(entries)
             self.arrays = {name: positional(rows) for name, rows in entries.items() if len(shape_of(rows)) > 1}
+            self.headers = {name: header_of(entries[name]) for name in self.arrays}
             self._columns = {name: values for name, values in entries.items() if name not in self.arrays}
             labels = list(self._columns)
         self._indexed = indexed and has_index(data)  # if not, a Series can only be matched by position
@@ -77,6 +80,14 @@ class Source:
     def add(self, name: str, values: Rows) -> None:
         """One more column, which `.` does not include."""
         self.arrays[name] = positional(values)
+        if len(shape_of(values)) > 1:
+            self.headers[name] = header_of(values)
+
+    def arrange(self, headers: Mapping[str, Sequence[str]]) -> None:
+        """Give the matrices these columns in this order, if their own have names."""
+        for name, wanted in headers.items():
+            if header := self.headers.get(name):
+                self.arrays[name] = self.arrays[name][:, positions_by_name(repr(name), header, wanted)]
 
     def without(self, names: Collection[str]) -> "Source":
         """The other columns, safe from later changes to the data. pandas 3 copies only when those happen."""
@@ -144,10 +155,12 @@ class Source:
             given = given.reindex(self.index)
         if shape_of(given)[0] != self.n:
             raise DataError(f"{argument} has {shape_of(given)[0]} values, but the data have {self.n} rows.")
-        return given if isinstance(given, pd.Series | pd.DataFrame) else positional(given)
+        return given if isinstance(given, pd.Series) or hasattr(given, "columns") else positional(given)
 
     def explain_absence(self, name: str) -> str:
         """What to do about a name that is no column, with the likely cause if the file was read wrongly."""
+        if name in self.index.names:
+            return "That is the name of their index: make it a column with .reset_index()."
         for column in self.names:
             for separator in ";\t,|":
                 if separator in column and (len(self.names) <= 2 or name in column.split(separator)):
@@ -157,12 +170,16 @@ class Source:
                     )
         head = self._part(list(self._position)[:200], slice(5))[0].iloc[:, :200]
         # Under a title of one cell, pandas takes all other columns as the index.
-        top = [*head.to_numpy(object).ravel(), *head.index.to_frame().to_numpy(object).ravel()]
-        if any(isinstance(cell, str) and cell.strip() == name for cell in top):
+        levels = head.index.to_frame().to_numpy(object)
+        top = np.c_[levels[:, :0] if head.index.dtype.kind in "iu" else levels, head.to_numpy(object)]
+        texts = [row for row in top if all(isinstance(cell, str) for cell in row[pd.notna(row)])]
+        if any(isinstance(cell, str) and cell.strip() == name for row in texts for cell in row):
             return (
                 "That name stands in one of the first rows, so a title row was probably taken as the header: "
                 "read the file with skiprows= or header=."
             )
+        if any(part in self for part in re.findall(r"[\w.]+", name)) and re.search(r"\w\(.*\)|[*/^]", name):
+            return f"An expression is computed only in the formula, and without quotes. {nearest(name, self.names)}"
         return nearest(name, self.names)
 
     def _part(self, names: list[str], rows: slice) -> tuple[pd.DataFrame, dict[str, int]]:

@@ -17,6 +17,8 @@ _NANOSECONDS_REACH = 100_000  # days, to either side
 
 def from_dates(present: pd.Series, name: str) -> tuple[np.ndarray, str]:
     first = present.iloc[0]
+    if present.dtype == object and len({getattr(cell, "tzinfo", None) is None for cell in present}) > 1:
+        raise DataError(f"{name!r} holds dates with and without a time zone. Give each its zone.")
     try:
         if isinstance(first, pd.Period):
             moments = pd.PeriodIndex(present).asfreq("us", "start").astype("int64").to_numpy().view("datetime64[us]")

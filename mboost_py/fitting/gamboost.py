@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..data.containers import is_partitioned
 from ..data.source import Source, matrix_source
-from ..errors import warn
+from ..errors import DataError, warn
 from ..families import FamilyLike, Gaussian, as_family
 from ..families.abilities import ShiftInvariant, SquaredError
 from ..formula.tree import quoted
@@ -272,6 +272,11 @@ def gradient_method(nu: float | str, start: float | None) -> Gradient:
 
 def _matrix_call(x: ArrayLike, y: Data | ArrayLike) -> tuple[str, Source]:
     """The formula and data that mean the same."""
+    if isinstance(y, str):
+        raise DataError(
+            f"After a matrix comes a value of y for each row, not the text {y!r}. "
+            "With a formula, that comes first: glmboost('y ~ x', data)."
+        )
     source, name = matrix_source(x), "y"
     while name in source:
         name += "_"

@@ -13,7 +13,7 @@ from ..families.abilities import ShiftInvariant
 from ..formula.calls import blamed
 from ..formula.parser import parse_expression
 from ..formula.terms import Formula, LinearTerms, Term, additive_terms, key_of
-from ..formula.tree import Name, Node, quoted
+from ..formula.tree import Binary, Name, Node, quoted
 from ..learners.btree import btree
 from ..learners.corrected import beside
 from ..learners.gaps import taking_gaps
@@ -22,7 +22,7 @@ from ..learners.linear import bols, shrunken_levels
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import WEIGHTS, Columns, model_columns
 from ..learners.origins import with_origins, with_slope_origin
-from ..learners.registry import Combination, LearnerCall, read_learner, variable
+from ..learners.registry import OPERATORS, Combination, LearnerCall, read_learner, variable
 from ..learners.splines import bbs
 from ..linalg.smoothing import OrthogonalPenalty
 from ..model.description import NO_COLUMNS
@@ -163,7 +163,7 @@ def smooth_or_linear(baselearner: str, dfbase: float, lines: Collection[str] = (
 
 
 def one_tree(request: Request, max_depth: int) -> tuple[Sample, LearnerList]:
-    nodes = additive_terms(request.parsed.summands, request.dot)
+    nodes = additive_terms(request.parsed.summands, request.dot, of_trees=True)
     for node in nodes:
         _refuse_learner(node, request)
     sample = request.read([], nodes)
@@ -220,7 +220,7 @@ def require_terms(count: int) -> None:
 
 
 def _refuse_learner(node: Node, request: Request) -> None:
-    if read_learner(node, request.env):
+    if (isinstance(node, Binary) and node.operator in OPERATORS) or read_learner(node, request.env):
         raise node.place.error(f"{request.algorithm} takes plain variables. For {node}, use gamboost.")
 
 

@@ -1,12 +1,13 @@
 """What cannot be done on partitions. It is refused before any pass."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..families.abilities import RowSum, SummedNuisance
 from ..families.continuous import Huber
 from ..families.family import BaseFamily
 from ..families.positive import RCG
 from ..formula.functions import MISSINGNESS_TESTS
+from ..formula.recipe import names_that_may_lack
 from ..formula.terms import Formula, key_of
 from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Name, Node
@@ -39,6 +40,18 @@ def refuse_unfit(request: Request) -> None:
 
 def learning_calls(nodes: Iterable[Node]) -> list[Call]:
     return calls_of((*MOMENTS, *EXTREMES), nodes)
+
+
+def refuse_kept_gaps(nodes: Sequence[Node], columns: Iterable[str], gaps: Mapping[str, int]) -> None:
+    """Partitions drop every row with a gap, also one that %in% would keep. `columns` must be complete anyway."""
+    strict = set(columns)
+    for node in nodes:
+        strict |= {part.id for part in node.walk() if isinstance(part, Name)} - names_that_may_lack(node)
+    for node in nodes:
+        if kept := sorted(name for name in names_that_may_lack(node) - strict if gaps.get(name)):
+            raise node.place.error(
+                f"{node} keeps the rows that lack {kept[0]!r}, which partitions cannot do. Make it a column."
+            )
 
 
 def cyclic_keys(formula: Formula) -> frozenset[str]:

@@ -34,7 +34,7 @@ from ..partitions.sums import Setting
 from ..resampling.auto_stop import auto_fold_count
 from ..results.partitioned_result import PartitionedResult
 from .options import Options
-from .partition_limits import cyclic_keys, learning_calls, refuse_columns_in, refuse_unfit
+from .partition_limits import cyclic_keys, learning_calls, refuse_columns_in, refuse_kept_gaps, refuse_unfit
 from .request import Request, Sample
 from .running import reviewed_df, run_path
 
@@ -94,6 +94,7 @@ class PartitionedRequest(Request):
         self.learned = self.learned | ranked_by(reader, weighting, self.cluster)
         self.reader = replace(reader, learned=self.learned)
         self.census = census = census_of(self.reader, [self.fold_column], weighting, self.cluster)  # type: ignore[list-item]
+        refuse_kept_gaps(roots, [*columns, *arguments], census.gaps)
         units = {name: census.totals[name] / count for name, count in census.positive.items() if count}
         self.weighting = replace(weighting, units=units)
         report_gaps(census.gaps, sum(census.sizes), census.with_response, census.used, options.na_action)

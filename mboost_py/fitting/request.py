@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from ..data.matching import merged
 from ..data.source import Source
 from ..data.values import Factor, Level, Value, Values, as_factor, as_vector, checked_weights, refuse_ambiguous_text
 from ..errors import DataError, FormulaError, warn
@@ -201,7 +202,9 @@ class Request:
 
 
 def _units(kept: Mapping[str, Value]) -> tuple[Factor | None, Factor | None]:
-    groups, strata = (as_factor(kept[name]).trimmed() if name in kept else None for name in ("groups", "strata"))
+    groups, strata = (
+        merged(as_factor(kept[name]).trimmed()) if name in kept else None for name in ("groups", "strata")
+    )
     return groups, strata
 
 

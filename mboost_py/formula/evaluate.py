@@ -17,7 +17,7 @@ from . import contrasts, operators
 from .calls import arguments, blamed, invoke, keyword_names
 from .functions import FUNCTIONS
 from .learning import Transform, Weights
-from .smooths import refuse_foreign_smooth
+from .mistakes import refuse_misplaced
 from .transforms import TRANSFORMS
 from .tree import Binary, Call, Constant, Name, Node, Sum, Unary, unbracketed
 
@@ -96,6 +96,8 @@ class Evaluator:
             return self.learned[name.text]
         if name.id in CONSTANTS:
             return CONSTANTS[name.id]
+        if name.text == ".":
+            raise name.place.error("The dot stands for terms, and cannot be inside a call. Name the variables.")
         raise name.place.error(f"There is no column {name.id!r}. {nearest(name.id, [*self.columns, *self.env])}")
 
     def _call(self, call: Call) -> object:
@@ -113,7 +115,7 @@ class Evaluator:
             entries = {key: self._value(node) for key, node in call.kwargs.items()}
             return entries or [self._value(node) for node in call.args]
         if name not in FUNCTIONS:
-            refuse_foreign_smooth(call)
+            refuse_misplaced(call)
             choices = nearest(name, [*FUNCTIONS, *TRANSFORMS, *self.env])
             raise call.place.error(f"{name}() cannot be used here. {choices} Pass your own functions in env.")
         return self._invoke(call, FUNCTIONS[name])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.containers import entries_of, positional, shape_of
+from ..data.containers import NamedMatrix, entries_of, header_of, positional, shape_of, shared_index
 from ..data.convert import convert_array
 from ..data.values import as_vector
 from ..errors import DataError, listing
@@ -19,8 +19,10 @@ def training_rows(formula: Formula, data: Any, env: Mapping[str, object]) -> Any
     if not any(map(_is_compact, _nodes(formula))):
         return data
     entries = _entries(data)
-    known = {name.id: env[name.id] for name in formula.names() if name.id in env and name.id not in entries} | entries
-    entries |= _taken(known, _by_index(formula, known))
+    known = {name.id: env[name.id] for name in formula.names() if shape_of(env.get(name.id))} | entries
+    rows = _by_index(formula, known)
+    _refuse_two_readings(formula, known, rows)
+    entries |= _taken(known, rows)
     n = next((shape_of(entries[name])[0] for name in _columns(formula.response, entries)), None)
     entries |= _taken(entries, _on_grid(formula, entries, n))
     used = {name.id for name in formula.names()}
@@ -81,6 +83,7 @@ def _by_index(formula: Formula, entries: Mapping[str, Any], is_optional: bool = 
         if given.id not in entries:
             raise DataError(f"The data have no column {given.id!r}, which is the index of {node}. Add it.")
         index = as_vector(convert_array(entries[given.id], given.id), f"The index {given.id!r}")
+        _require_pairs(node, {name: entries[name] for name in _columns(node, entries)})
         for name in _columns(node, entries):
             count = shape_of(entries[name])[0]
             if len(wrong := index[~np.isin(index, np.arange(1, count + 1))]):
@@ -90,6 +93,27 @@ def _by_index(formula: Formula, entries: Mapping[str, Any], is_optional: bool = 
                 )
             _assign(rows, name, index.astype(int) - 1)
     return rows
+
+
+def _require_pairs(node: Node, variables: Mapping[str, Any]) -> None:
+    """The variables of one learner are read side by side."""
+    try:
+        shared_index(variables)
+    except DataError as error:
+        raise DataError(f"In {node}, all variables give the same distinct rows. {error}") from None
+
+
+def _refuse_two_readings(formula: Formula, entries: Mapping[str, Any], rows: Mapping[str, np.ndarray]) -> None:
+    """Outside its learner, a variable with as many values as the index could be meant with or without that."""
+    pending = [formula.response, *(node for _, node in formula.summands), *formula.offsets, *formula.strata]
+    while pending:
+        node = pending.pop()
+        if _index_of(node) is None:
+            pending.extend(node.children())
+        if isinstance(node, Name) and node.id in rows:
+            own = np.arange(shape_of(entries[node.id])[0])
+            if len(own) == len(rows[node.id]):
+                _assign({node.id: own}, node.id, rows[node.id])
 
 
 def _on_grid(formula: Formula, entries: Mapping[str, Any], n: int | None) -> dict[str, np.ndarray]:
@@ -105,6 +129,7 @@ def _on_grid(formula: Formula, entries: Mapping[str, Any], n: int | None) -> dic
                 f"The grid of {summand} is {found}, but the response has {n} values. Give one for each cell."
             )
         for side, places in zip(sides, np.indices(list(map(max, lengths))[::-1])[::-1], strict=True):
+            _require_pairs(summand, {name: entries[name] for name in side})
             for name in side:
                 _assign(rows, name, places.ravel())
     return rows
@@ -123,4 +148,9 @@ def _assign(rows: dict[str, np.ndarray], name: str, places: np.ndarray) -> None:
 
 
 def _taken(entries: Mapping[str, Any], rows: Mapping[str, np.ndarray]) -> dict[str, Any]:
-    return {name: positional(entries[name])[places] for name, places in rows.items()}  # type: ignore[index]
+    return {name: _rows_of(entries[name], places) for name, places in rows.items()}
+
+
+def _rows_of(values: Any, places: np.ndarray) -> Any:
+    taken: Any = positional(values)[places]  # type: ignore[index]
+    return NamedMatrix(taken, header) if taken.ndim > 1 and (header := header_of(values)) else taken

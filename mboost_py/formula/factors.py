@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from .. import checks, limits
-from ..data.matching import matched
+from ..data.matching import matched, merged
 from ..data.values import Factor, Level, LongIntegers, label
 from ..errors import DataError, listing, nearest
 from .functions import distinct, factor
@@ -110,7 +110,7 @@ def _interval_names(edges: np.ndarray, right: bool, include_lowest: bool) -> lis
 
 def _factor(x: object, levels: object = None, labels: object = None, ordered: object = None) -> Labelling:
     declared = levels is not None
-    given = factor(x, levels) if declared else factor(x).trimmed()
+    given = factor(x, levels) if declared else merged(factor(x).trimmed())
     names = given.levels if labels is None else distinct("labels", labels)
     if len(names) != len(given.levels):
         raise ValueError(f"labels must name each of the {len(given.levels)} levels ({listing(given.levels)}).")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..data.containers import shape_of
+from ..data.matching import merged
 from ..data.source import Source, Table
 from ..data.values import (
     Factor,
@@ -21,11 +22,13 @@ from ..data.values import (
     warn_of_rounded_labels,
 )
 from ..errors import DataError, listing, warn
+from .clocks import clock_of
 from .evaluate import CONSTANTS, Evaluator
 from .factors import label_uses
 from .functions import Variable, parts_of
+from .mistakes import meaning_of
 from .parser import parse_expression
-from .recipe import Recipe, as_variable, refuse_undefined, tests_missingness
+from .recipe import Recipe, as_variable, names_that_may_lack, refuse_undefined
 from .terms import Formula, key_of
 from .tree import Call, Name, Node, quoted, unbracketed
 
@@ -74,9 +77,11 @@ class ModelFrame:
 
 
 def check_names(formula: Formula, source: Source, env: Mapping[str, object]) -> None:
+    roots = [formula.response, *(node for _, node in formula.summands)]
     for name in formula.names():
         if name.id not in source and name.id not in env and name.id not in CONSTANTS:
-            raise name.place.error(f"The data have no column {name.id!r}. {source.explain_absence(name.id)}")
+            advice = meaning_of(name, roots, source) or source.explain_absence(name.id)
+            raise name.place.error(f"The data have no column {name.id!r}. {advice}")
 
 
 def model_frame(
@@ -116,15 +121,17 @@ def model_frame(
     uses = Counter([*columns, *(part.id for node in nodes for part in node.walk() if isinstance(part, Name))])
     as_labels = Counter(name for node in nodes for name in label_uses(node))
     as_labels.update(node.id for node in strata if isinstance(node, Name))
-    whole = _settle_long_integers(whole, {name: as_labels[name] == uses[name] for name in as_labels})
+    for node in expressions.values() if whole.clocks else ():
+        clock_of(node, whole.clocks)
+    whole = _settle_labels(whole, {name: as_labels[name] == uses[name] for name in as_labels})
 
     needed = [key for key in [*bare, *expressions] if na_action != "keep" or key in required]
     strict = {key for key in needed if key in bare}
     strict.update(
         name
         for key in needed
-        if key in expressions and not tests_missingness(expressions[key])
-        for name in sources[key]
+        if key in expressions
+        for name in set(sources[key]) - names_that_may_lack(expressions[key])
     )
     gaps = {name: gap for name, gap in whole.gaps.items() if name in strict}
     for name, value in arguments.items():
@@ -158,18 +165,26 @@ def model_frame(
     if gaps:
         hint = "" if essential.issuperset(gaps) else " na_action='keep' keeps rows that lack only covariates."
         warn(f"Dropped {source.n - keep.sum()} of {source.n} rows for missing values in {_counts(_sums(gaps))}.{hint}")
+    frame.recipe.headers.update({name: own for name in frame.recipe.widths if (own := source.headers.get(name))})
     _warn_of_lookalikes(frame.weighted)
     return frame
 
 
-def _settle_long_integers(table: Table, only_labels: Mapping[str, bool]) -> Table:
-    """They stay exact if they are nothing but labels. `only_labels` has the columns that are labels anywhere."""
+def _settle_labels(table: Table, only_labels: Mapping[str, bool]) -> Table:
+    """In a column of nothing but labels, long integers stay exact, and floats that only rounding parts are one.
+
+    `only_labels` has the columns that are labels anywhere.
+    """
     columns = dict(table.columns)
     for name, value in table.columns.items():
         if isinstance(value, LongIntegers):
             columns[name] = as_factor(value) if only_labels.get(name) else _amounts(value, name)
         elif name in only_labels:
             warn_of_rounded_labels(value, repr(name))
+            if only_labels[name] and name not in table.clocks and (isinstance(value, Factor) or value.ndim == 1):
+                factor = as_factor(value)
+                if len((fewer := merged(factor)).levels) < len(factor.levels):
+                    columns[name] = fewer
     return replace(table, columns=columns)
 
 

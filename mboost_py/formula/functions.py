@@ -9,6 +9,7 @@ from math import prod
 import numpy as np
 
 from .. import checks, limits, special
+from ..data.matching import matched, merged
 from ..data.values import Contrast, Factor, Level, Value, as_factor, is_missing, label, logical, plain
 from ..errors import listing
 from ..trees.inference import ctree_control
@@ -46,7 +47,10 @@ def surv(time: Value, time2: Value | None = None, event: Value | None = None, ty
 
 def factor(x: object, levels: object = None) -> Factor:
     result = replace(as_factor(_column(x)), from_text=False)
-    return result if levels is None else result.with_levels(distinct("levels", levels))
+    if levels is None:
+        return result
+    declared = merged(Factor(np.empty(0, np.int32), distinct("levels", levels))).levels
+    return matched(result, declared).with_levels(declared)
 
 
 def with_contrast(data: object, contrast: object = None, levels: object = None) -> Factor:

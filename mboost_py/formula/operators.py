@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -177,6 +178,11 @@ def _comparable(operator: str, left: object, right: object) -> list[Numbers]:
     """Both sides as numbers; levels become their ranks."""
     factors = [side for side in (left, right) if isinstance(side, Factor) and not side.logical]
     if not factors:
+        if texts := [side for side in (left, right) if isinstance(side, str | date)]:
+            raise ValueError(
+                f"Expected numbers, but found {listing(texts, 1)}: the other side holds no labels. "
+                "Write a number without quotes. Compare dates in the data, and use the result as a column."
+            )
         return conforming(left, right)
     known = factors[0].labels
     left, right = (_spelt_like(side, known) for side in (left, right))

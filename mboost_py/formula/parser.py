@@ -71,7 +71,8 @@ class _Parser:
     def __init__(self, text: str) -> None:
         if not isinstance(text, str):
             raise FormulaError(
-                f"The formula must be text such as 'y ~ x', not {type(text).__name__}. Only glmboost takes a matrix."
+                f"The formula must be text such as 'y ~ x', not {type(text).__name__}. It comes before the data. "
+                "Only glmboost takes a matrix."
             )
         self.text = text
         found = (_Token(match.lastgroup or "", match[0], *match.span()) for match in _TOKEN.finditer(text))
@@ -172,6 +173,8 @@ class _Parser:
         if self.next.kind == "stray":
             if self.next.text in "`'\"":
                 raise self.error("This quote is not closed.")
+            if self.next.text == "$":
+                raise self.error("A formula cannot hold '$'. For d$x, write x. Put a name that has it in `backticks`.")
             raise self.error(f"A formula cannot hold {self.found()}. Put a name that has it in `backticks`.")
         return self.last
 

@@ -13,12 +13,13 @@ from ..data.source import Table, refuse_infinity
 from ..data.times import kind_of
 from ..data.values import Factor, Level, LongIntegers, Value, as_factor, as_numbers, is_missing
 from ..errors import DataError, listing
+from .clocks import clock_of
 from .evaluate import CONSTANTS, Evaluator, UsersFunction
 from .factors import label_uses
 from .functions import FUNCTIONS, MISSINGNESS_TESTS, Surv, Variable, parts_of
 from .parser import parse_expression
 from .transforms import TRANSFORMS
-from .tree import Call, Name, Node
+from .tree import Binary, Call, Constant, Name, Node
 
 _CONVERSIONS = {  # by the kind in training, and that in the new data where it matters
     ("number", None): "the same arithmetic that gave those numbers",
@@ -40,9 +41,14 @@ class Recipe:
     factors: dict[str, tuple[tuple[Level, ...], bool]] = field(default_factory=dict)  # levels, ordered
     clocks: dict[str, str] = field(default_factory=dict)
     widths: dict[str, int] = field(default_factory=dict)  # of the columns that are matrices
+    headers: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the matrices whose columns have names
 
     def columns(self, keys: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(name for key in keys for name in self.sources.get(key, (key,))))
+
+    def clock(self, key: str) -> str | None:
+        """The kind of time that a variable holds."""
+        return clock_of(self._nodes[key], self.clocks) if key in self.sources else self.clocks.get(key)
 
     def evaluate(self, keys: Iterable[str], table: Table) -> dict[str, Value]:
         """The variables on the rows of a table that may be new."""
@@ -113,6 +119,9 @@ def as_variable(node: Node, value: object, n: int) -> Variable:
         return value
     if isinstance(value, np.ndarray) and _has_columns_of_numbers(value) and len(value) == n:
         return np.ascontiguousarray(value[:, 0]) if value.shape[1:] == (1,) else value
+    if isinstance(node, Constant):
+        cure = "Write a column's name without quotes" if isinstance(value, str) else "Give a setting by its name"
+        raise node.place.error(f"{node} is a constant, but must have a value for each of the {n} rows. {cure}.")
     raise node.place.error(f"{node} must have a value for each of the {n} rows, but is {listing([value])}.")
 
 
@@ -135,8 +144,13 @@ def refuse_undefined(node: Node, value: Variable, inputs: list[Value]) -> None:
             )
 
 
-def tests_missingness(node: Node) -> bool:
-    return any(isinstance(inner, Call) and inner.function in MISSINGNESS_TESTS for inner in node.walk())
+def names_that_may_lack(node: Node) -> set[str]:
+    """The names at whose gaps an expression may still have a value, since is.na() and %in% are never missing."""
+    if any(isinstance(inner, Call) and inner.function in MISSINGNESS_TESTS for inner in node.walk()):
+        parts = [node]
+    else:
+        parts = [inner.left for inner in node.walk() if isinstance(inner, Binary) and inner.operator == "%in%"]
+    return {inner.id for part in parts for inner in part.walk() if isinstance(inner, Name)}
 
 
 def _may_give_missing(node: Node) -> bool:

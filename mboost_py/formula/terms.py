@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from .. import limits
+from .mistakes import refuse_misplaced
 from .parser import parse_expression, parse_formula
 from .refusals import refuse_misleading
 from .tree import Binary, Call, Constant, Name, Node, Place, Sum, Unary, quoted, unbracketed
@@ -68,14 +69,22 @@ def is_dot(node: Node) -> bool:
     return isinstance(node, Name) and node.text == "."
 
 
-def additive_terms(summands: Iterable[tuple[str, Node]], dot: list[str]) -> list[Node]:
-    """One node per learner."""
+def additive_terms(summands: Iterable[tuple[str, Node]], dot: list[str], of_trees: bool = False) -> list[Node]:
+    """One node per learner, or per variable of a tree."""
     terms: dict[str, Node] = {}
     written = set()
     for sign, node in summands:
         if _intercept(node) is not None:
             continue
         if isinstance(node, Binary) and node.operator in _ALGEBRA:
+            for part in node.walk():
+                if isinstance(part, Call) and part.function in ("offset", "strata"):
+                    refuse_misplaced(part)
+            if of_trees:
+                raise node.place.error(
+                    f"Trees find interactions themselves, so their formula has no {node.operator} between terms. "
+                    "Join the variables with +, and put arithmetic in I()."
+                )
             raise node.place.error(
                 f"An additive formula cannot have {node.operator} between terms. "
                 "Use by= or %X% for an interaction, and I() for arithmetic."
@@ -83,7 +92,7 @@ def additive_terms(summands: Iterable[tuple[str, Node]], dot: list[str]) -> list
         if is_dot(node):
             members: list[Node] = [Name(node.place, name, quoted(name)) for name in dot]
         else:
-            members = additive_terms(summands_of(node), dot) if _is_sum(node) else [node]
+            members = additive_terms(summands_of(node), dot, of_trees) if _is_sum(node) else [node]
         if sign == "-":
             for member in members:
                 if terms.pop(key_of(member), None) is None and not isinstance(member, Name):

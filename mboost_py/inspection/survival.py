@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .. import limits
-from ..data.arguments import times_or_numbers
+from ..data.arguments import require_clock, times_or_numbers
 from ..data.convert import restore
 from ..data.rounding import snapped
 from ..data.values import as_vector, label
@@ -101,9 +101,11 @@ def distribution_curves(
 
 def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str | None]:
     times, clock = times_or_numbers("times", given)
-    recipe = model.description.recipe
-    if clock and recipe.clocks.keys().isdisjoint(recipe.columns([model.description.response])):
+    response = model.description.response
+    if clock and not model.description.recipe.clock(response):
         raise DataError(f"times holds {clock}s, but the model's times are plain numbers. Give numbers in their units.")
+    if clock:
+        require_clock("times", given, response, model.description.recipe.clock(response))
     return times, clock
 
 

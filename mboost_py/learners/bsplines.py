@@ -45,9 +45,10 @@ class SplineBasis(Basis):
         knots = spline_polynomials.all_knots(self._unit_edges, self.degree, self.cyclic)
         return (knots[1 + reach : self.width + reach] - knots[1 : self.width]) * count / reach
 
-    def outside(self, values: Values) -> list[str]:
+    def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
         x = values[self.key]
-        return [self.key] if len(x) and not self.cyclic and (x.min() < self.low or x.max() > self.high) else []
+        beyond = (x < self.low) | (x > self.high)
+        return [(self.key, beyond)] if beyond.any() and not self.cyclic else []
 
     def design(self, values: Values) -> Design:
         x = np.require(values[self.key], float, ["C", "W"])

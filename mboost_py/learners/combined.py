@@ -72,7 +72,7 @@ class Pair(Basis):
     def levels(self) -> Mapping[str, Sequence[Level]]:
         return {**self.left.levels, **self.right.levels}
 
-    def outside(self, values: Values) -> list[str]:
+    def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
         return self.left.outside(values) + self.right.outside(values)
 
     @property
@@ -170,7 +170,7 @@ class Projected(Basis):
     def levels(self) -> Mapping[str, Sequence[Level]]:
         return self.basis.levels
 
-    def outside(self, values: Values) -> list[str]:
+    def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
         return self.basis.outside(values)
 
     def design(self, values: Values) -> Design:

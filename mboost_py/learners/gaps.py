@@ -47,6 +47,12 @@ def complete_rows(keys: Sequence[str], values: Values) -> tuple[np.ndarray, Valu
     return complete, {key: values[key][complete] for key in keys} | {ROWS: complete[complete]}
 
 
+def _outside(inner: Basis | Learner, values: Values) -> list[tuple[str, np.ndarray]]:
+    """A row with a gap is outside no range."""
+    complete, there = complete_rows(inner.inputs, values)
+    return [(key, complete & beyond[np.cumsum(complete) - 1]) for key, beyond in inner.outside(there)]
+
+
 @dataclass(frozen=True, eq=False)
 class WithGap(Basis):
     """One more column marks the gaps, at which the others are 0."""
@@ -107,8 +113,8 @@ class WithGap(Basis):
     def from_origin(self) -> Basis:
         return WithGap(self.basis.from_origin)
 
-    def outside(self, values: Values) -> list[str]:
-        return self.basis.outside(complete_rows(self.inputs, values)[1])
+    def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
+        return _outside(self.basis, values)
 
     def design(self, values: Values) -> Design:
         complete, present = complete_rows(self.inputs, values)
@@ -146,8 +152,8 @@ class SkippingGaps(Learner[_Split]):
     def basis_or_none(self) -> Basis | None:
         return None if self.learner.basis_or_none is None else WithGap(self.learner.basis_or_none)
 
-    def outside(self, values: Values) -> list[str]:
-        return self.learner.outside(complete_rows(self.inputs, values)[1])
+    def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
+        return _outside(self.learner, values)
 
     def design(self, values: Values) -> _Split:
         complete, present = complete_rows(self.inputs, values)

@@ -109,8 +109,8 @@ class Learner(ABC, Generic[DesignT]):
         """The factors for which it has no answer at other levels than these."""
         return {}
 
-    def outside(self, values: Values) -> list[str]:
-        """The variables in which these rows make it extrapolate."""
+    def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
+        """The variables in which these rows make it extrapolate, each with a mask of the rows that do."""
         return []
 
     def merged(self, updates: list[Update]) -> list[Update]:
@@ -221,7 +221,7 @@ class Basis(ABC):
     def levels(self) -> Mapping[str, Sequence[Level]]:
         return {}
 
-    def outside(self, values: Values) -> list[str]:
+    def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
         return []
 
     def smoother_by_level(self, design: Design, w: np.ndarray, penalty: Penalty) -> Smoother | None:
@@ -263,7 +263,7 @@ class Linear(Learner[Design]):
             return self.penalty
         return replace(self.penalty, matrix=unscaling.T @ self.penalty.square @ unscaling)
 
-    def outside(self, values: Values) -> list[str]:
+    def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
         return self.basis.outside(values)
 
     def design(self, values: Values) -> Design:

@@ -70,8 +70,6 @@ def brad(
 
 
 def _given_knots(knots: Sequence[float] | pd.DataFrame, keys: tuple[str, ...]) -> np.ndarray:
-    if isinstance(knots, pd.DataFrame) and set(keys) <= set(knots.columns):
-        knots = knots[list(keys)]
     centres = checks.numbers("knots", np.reshape(knots, (len(knots), -1)), 2)
     if centres.shape[1] != len(keys):
         raise ValueError(f"knots must be a number, or a matrix with a column for each of {listing(keys)}.")

@@ -10,7 +10,7 @@ from ..formula.calls import blamed, invoke, keyword_names, keywords
 from ..formula.evaluate import for_users
 from ..formula.frame import ModelFrame
 from ..formula.functions import FUNCTIONS
-from ..formula.smooths import refuse_foreign_smooth
+from ..formula.mistakes import refuse_misplaced
 from ..formula.terms import key_of
 from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Name, Node, unbracketed
@@ -22,6 +22,7 @@ from .custom_learner import BaseLearner, Custom
 from .kernels import bkernel
 from .learner import Learner, Variable
 from .linear import bols
+from .matched_settings import matched_setting
 from .radial import brad
 from .regions import bmrf
 from .shapes import bmono
@@ -68,6 +69,10 @@ class LearnerCall:
         for name, node in self.settings.items():  # so that saving knows a function by its name
             if isinstance(node, Name) and callable(options[name]) and self.function is bkernel:
                 frame.recipe.functions[node.id] = options[name]  # type: ignore[assignment]
+        if self.function in LEARNERS.values():
+            keys = [key_of(node) for node in self.variables]
+            with blamed(self.call):
+                options = {name: matched_setting(name, given, keys, frame.recipe) for name, given in options.items()}
         if self.by:
             options["by"] = variable(self.by, frame)
         return invoke(self.call, self.function, [variable(node, frame) for node in self.variables], options)
@@ -104,7 +109,7 @@ def read_learner(node: Node, env: Mapping[str, object]) -> LearnerCall | Combina
     if node.function not in LEARNERS:
         known = {*LEARNERS, *FUNCTIONS, *TRANSFORMS, *env}
         if node.function not in known:
-            refuse_foreign_smooth(node)
+            refuse_misplaced(node)
             raise node.place.error(
                 f"There is no learner or function {node.function}(). {nearest(node.function, sorted(known))}"
             )

@@ -46,7 +46,7 @@ class Constrained(Learner[Design]):
     def levels(self) -> Mapping[str, Sequence[Level]]:
         return self.linear.levels
 
-    def outside(self, values: Values) -> list[str]:
+    def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
         return self.linear.outside(values)
 
     def design(self, values: Values) -> Design:

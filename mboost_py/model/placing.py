@@ -51,7 +51,9 @@ class Placer:
     recipe: Recipe
     unseen: str = "raise"
     is_quiet: bool = False  # on the training rows, where only those of weight 0 can be new to a learner
+    block: int = 0  # the first row of the table at hand, so that a row counts once
     outside: dict[str, None] = field(default_factory=dict)
+    rows_outside: dict[int, np.ndarray] = field(default_factory=dict)  # a mask for each block of rows
     new_gaps: dict[str, None] = field(default_factory=dict)
     # For each factor of a random effect: the levels that it knows, and those that the rows have had.
     random: dict[str, tuple[Sequence[Level], dict[str, None]]] = field(default_factory=dict)
@@ -73,7 +75,9 @@ class Placer:
             return Placed(learner, None, rows, missing)
         if rows is not None:
             values = {key: value[rows] for key, value in values.items()}
-        self.outside |= dict.fromkeys(learner.outside(values))
+        for key, beyond in learner.outside(values):
+            self.outside[key] = None
+            self.rows_outside.setdefault(self.block, np.zeros(table.n, bool))[usable] |= beyond
         return Placed(learner, learner.design(values), rows, missing)
 
     def add_term(self, term: Term, table: Table, out: np.ndarray, mean: Callable[[], np.ndarray] | None = None) -> None:
@@ -87,13 +91,19 @@ class Placer:
             if updates:
                 placed.add(updates, row, at_gap)
 
-    def report(self) -> None:
+    def report(self, n: int) -> None:
+        """On all `n` rows."""
         if self.is_quiet:
             return
         if self.new_gaps:
             warn(f"The terms of {listing(self.new_gaps)} had no gaps in training. At a gap they contribute their mean.")
         if self.outside:
-            warn(f"Values of {listing(self.outside)} lie outside the range of a spline, which is continued linearly.")
+            count = sum(int(mask.sum()) for mask in self.rows_outside.values())
+            warn(
+                f"Values of {listing(self.outside)} lie outside the range of a spline in {count} of {n} rows. "
+                "It is continued linearly."
+            )
+            self.outside, self.rows_outside = {}, {}
         for key, (levels, met) in self.random.items() if self.unseen == "raise" else ():
             _warn_of_mismatch(key, list(map(label, levels)), list(met))
 

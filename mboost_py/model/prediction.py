@@ -43,7 +43,7 @@ class Predictor:
         for rows, table in self._blocks(self.additive.terms):
             for j in self.additive.terms:
                 self._add(j, table, f[:, rows])
-        self.placer.report()
+        self.placer.report(len(self.index))
         return f
 
     def terms(self, positions: Sequence[int]) -> np.ndarray:
@@ -54,7 +54,7 @@ class Predictor:
             for effect, j in zip(effects, positions, strict=True):
                 if j in terms:
                     self._add(j, table, effect[:, rows])
-        self.placer.report()
+        self.placer.report(len(self.index))
         return effects
 
     def staged(self, path: Path, offset: PerRow | None = None) -> np.ndarray:
@@ -75,7 +75,7 @@ class Predictor:
                         placed.add([path.update(step, k)], changes[step + 1, k, rows])
                 for step, move in enumerate(block_moves.get(j, ())):
                     placed.add([(1.0, np.array([move]))], changes[step, 0, rows])
-        self.placer.report()
+        self.placer.report(len(self.index))
         return np.cumsum(changes, axis=0, out=changes)
 
     def offset(self, given: Offsets | None) -> np.ndarray:
@@ -129,6 +129,7 @@ class Predictor:
         size = max(1, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(len(names), 1)), 8 * max([0, *levels, *widths]))
         for first in range(0, len(self.index), size):
             rows = slice(first, first + size)
+            self.placer.block = first
             yield rows, self._read(names, rows)
 
     def _read(self, names: Sequence[str], rows: slice) -> Table:
@@ -138,12 +139,15 @@ class Predictor:
 def new_source(newdata: Data, description: Description) -> Source:
     """Its text is read as that of the training data was. A Series is one row."""
     if isinstance(newdata, pd.Series):
+        if newdata.name in description.columns_of(description.positions) and newdata.name not in newdata.index:
+            raise DataError(f"A Series is taken as one row. For the column {newdata.name!r}, pass .to_frame().")
         newdata = newdata.to_frame().T
     if description.matrix_columns is not None:
         source = matrix_source(newdata, description.matrix_columns)
     else:
         source = Source(new_rows(description.all_terms, newdata))
         source.unbounded = description.unbounded_columns
+        source.arrange(description.recipe.headers)
     source.labels, source.knows_all_labels = description.recipe.factors, True
     return source
 

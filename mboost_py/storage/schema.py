@@ -108,7 +108,7 @@ RECORDS = {
     "span": Record(Span, "values discrete typical median"),
     "baseline": Record(Baseline, "reference times strata log-jumps levels ends"),
     # What a formula learned from the data
-    "recipe": Record(Recipe, "sources learned functions factors clocks widths"),
+    "recipe": Record(Recipe, "sources learned functions factors clocks widths headers"),
     "coding": Record(Coding, "levels matrix suffixes"),
     "contrast": Record(Contrast, "kind level"),
     "rescaling": Record(Rescaling, "shift scale"),

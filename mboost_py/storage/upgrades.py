@@ -139,6 +139,7 @@ _NEW_IN_3: Json = {  # by record
     "description": {"curves-end": False, "tuning": None},
     "numbers": {"origin": None},
     "modifier": {"origin": 0.0},
+    "recipe": {"headers": {"dict": []}},
     "joint-description": {"curves-end": False, "tuning": None},
 }
 _STEPS = [_to_version_2, _to_version_3]

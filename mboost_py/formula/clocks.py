@@ -1,0 +1,29 @@
+"""The kind of time that an expression gives, since its values are only days."""
+
+from collections.abc import Mapping
+
+from ..data.times import kind_of
+from ..errors import DataError
+from .tree import COMPARISONS, Binary, Call, Name, Node, Sum, Unary
+
+_DATES = ("date", "zoned date")
+_KEEP_THE_KIND = "I Surv c min max mean median pmin pmax minimum maximum clip ifelse where as.numeric abs".split()  # noqa: SIM905
+
+
+def clock_of(node: Node, clocks: Mapping[str, str]) -> str | None:
+    """None for numbers. Dates with a time zone must not meet dates without one, which would be taken as UTC."""
+    if isinstance(node, Name):
+        return kind_of(clocks[node.id]) if node.id in clocks else None
+    kinds = [clock_of(child, clocks) for child in node.children()]
+    compares = isinstance(node, Binary) and node.operator in (*COMPARISONS, "%in%")
+    keeps = isinstance(node, Unary) or (isinstance(node, Call) and node.function.removeprefix("np.") in _KEEP_THE_KIND)
+    if (compares or keeps or isinstance(node, Sum)) and set(_DATES) <= set(kinds):
+        zoned, plain = (node.children()[kinds.index(kind)] for kind in ("zoned date", "date"))
+        raise DataError(f"In {node}, {zoned} has a time zone and {plain} has none. Give it one with .dt.tz_localize.")
+    date = next((kind for kind in kinds if kind in _DATES), None)
+    if isinstance(node, Sum):
+        signs = [sign for sign, kind in zip(node.signs, kinds, strict=True) if kind in _DATES]
+        date = None if signs.count("+") == signs.count("-") else date
+    elif not keeps:
+        return None
+    return date or ("duration" if any(kinds) else None)

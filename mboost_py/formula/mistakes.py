@@ -1,0 +1,64 @@
+"""What was probably meant by a name or a call that a formula cannot use where it stands."""
+
+from collections.abc import Iterable
+
+from ..data.source import Source
+from ..data.values import Factor
+from .smooths import refuse_foreign_smooth
+from .tree import COMPARISONS, Binary, Call, Name, Node, unbracketed
+
+LEARNER_NAMES = "bols brandom bbs bspatial bmono bmrf brad buser btree bkernel bsignal".split()  # noqa: SIM905
+_WORDS = {"true": "TRUE", "false": "FALSE", "null": "NULL", "none": "NULL", "nan": "NA", "inf": "Inf"}
+_SETTINGS_OF_TEXT = ("constraint", "kernel", "type", "constraints")
+
+
+def refuse_misplaced(call: Call) -> None:
+    """For a call of a function that is not known at its place."""
+    name, inside = call.function, ", ".join(map(str, call.args))
+    if name == "strata":
+        raise call.place.error(
+            f"strata() is a term by itself, and cannot be part of another. Write + {call}. For an effect that "
+            f"differs between strata, also let the variable interact with factor({next(iter(call.args), 'g')})."
+        )
+    if name == "offset":
+        raise call.place.error(f"offset() is a term by itself, and cannot be part of another. Write + {call}.")
+    if name in LEARNER_NAMES:
+        raise call.place.error(
+            f"{name}() is a learner, and cannot stand inside an expression or another learner. "
+            f"Write {inside or 'its variable'} here, or join learners with %X%."
+        )
+    if name == "cluster":
+        raise call.place.error(f"cluster() is no term here. Pass the column {inside} as groups=.")
+    if name == "tt":
+        raise call.place.error("tt() is not supported. Split the follow-up into rows of Surv(start, stop, event).")
+    if name in ("as.character", "str"):
+        raise call.place.error(f"{name}() is not supported. For labels, write factor({inside}).")
+    if name.startswith(("math.", "numpy.")):
+        raise call.place.error(f"A formula imports no modules. Write {name.partition('.')[2]}() without the prefix.")
+    refuse_foreign_smooth(call)
+
+
+def meaning_of(name: Name, roots: Iterable[Node], source: Source) -> str | None:
+    """Advice on a name that is no column, if it was not meant as one."""
+    if name.text in LEARNER_NAMES:
+        return f"For the learner, write {name}(x) with its variable."
+    if name.text.lower() in _WORDS:
+        return f"For the constant, write {_WORDS[name.text.lower()]}."
+    prefix, _, rest = name.text.partition(".")
+    if prefix and rest in source:
+        return f"For the column {rest!r}, leave out '{prefix}.'."
+    for node in (part for root in roots for part in root.walk()):
+        is_setting = isinstance(node, Call) and any(node.kwargs.get(key) is name for key in _SETTINGS_OF_TEXT)
+        if is_setting or (isinstance(node, Binary) and _compares_as_level(node, name, source)):
+            return f"For the text, put it in quotes: {name.id!r}."
+    return None
+
+
+def _compares_as_level(node: Binary, name: Name, source: Source) -> bool:
+    left = unbracketed(node.left)
+    if not (node.operator in (*COMPARISONS, "%in%") and name in node.right.walk()):
+        return False
+    if not (isinstance(left, Name) and left.id in source):
+        return False
+    value = source.read([left.id], verbatim=True).columns[left.id]
+    return isinstance(value, Factor) and name.id in value.labels
