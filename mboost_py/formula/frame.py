@@ -94,7 +94,7 @@ def model_frame(
     na_action: str | None,
     response: str,
     weights_on: Callable[[np.ndarray], np.ndarray],
-    strata: Iterable[Node] = (),
+    strata: Collection[Node] = (),
     required: Collection[str] = (),
     learned: Mapping[str, object] | None = None,
 ) -> ModelFrame:
@@ -123,7 +123,10 @@ def model_frame(
     as_labels.update(node.id for node in strata if isinstance(node, Name))
     for node in expressions.values() if whole.clocks else ():
         clock_of(node, whole.clocks)
-    whole = _settle_labels(whole, {name: as_labels[name] == uses[name] for name in as_labels})
+    calls = (part for node in nodes for part in node.walk() if isinstance(part, Call))
+    joined = {name for call in calls if call.function == "interaction" for name in label_uses(call)}
+    joined.update(map(key_of, strata))
+    whole = _settle_labels(whole, {name: as_labels[name] == uses[name] for name in as_labels}, joined)
 
     needed = [key for key in [*bare, *expressions] if na_action != "keep" or key in required]
     strict = {key for key in needed if key in bare}
@@ -170,10 +173,10 @@ def model_frame(
     return frame
 
 
-def _settle_labels(table: Table, only_labels: Mapping[str, bool]) -> Table:
+def _settle_labels(table: Table, only_labels: Mapping[str, bool], joined: Collection[str]) -> Table:
     """In a column of nothing but labels, long integers stay exact, and floats that only rounding parts are one.
 
-    `only_labels` has the columns that are labels anywhere.
+    `only_labels` has the columns that are labels anywhere, and `joined` those in strata() or interaction().
     """
     columns = dict(table.columns)
     for name, value in table.columns.items():
@@ -181,11 +184,20 @@ def _settle_labels(table: Table, only_labels: Mapping[str, bool]) -> Table:
             columns[name] = as_factor(value) if only_labels.get(name) else _amounts(value, name)
         elif name in only_labels:
             warn_of_rounded_labels(value, repr(name))
-            if only_labels[name] and name not in table.clocks and (isinstance(value, Factor) or value.ndim == 1):
-                factor = as_factor(value)
-                if len((fewer := merged(factor)).levels) < len(factor.levels):
-                    columns[name] = fewer
+            if name not in table.clocks and (isinstance(value, Factor) or value.ndim == 1):
+                columns[name] = _without_rounding(value, only_labels[name], name in joined)
     return replace(table, columns=columns)
+
+
+def _without_rounding(value: Value, is_only_labels: bool, is_joined: bool) -> Value:
+    """Floats that are joined into text become a factor, so that those of new data are matched before that."""
+    factor = as_factor(value)
+    fewer = merged(factor)
+    has_twins = len(fewer.levels) < len(factor.levels)
+    if is_only_labels or isinstance(value, Factor):
+        has_floats = any(isinstance(level, float) for level in fewer.levels)
+        return fewer if has_twins or (is_joined and has_floats) else value
+    return np.array([*fewer.levels, np.nan], float)[fewer.codes] if has_twins else value
 
 
 def _amounts(value: LongIntegers, name: str) -> np.ndarray:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..compiled import summing
+from ..data.matching import matched
 from ..data.values import Factor, as_factor, as_vector
 from ..families.abilities import RowSum
 from ..families.family import BaseFamily, as_columns, take, weighted_sum
@@ -58,7 +59,10 @@ class Plan:
         if not len(rows):
             return {}, rows
         keys = [about.response, *about.offset.keys, *(key for j in about.positions for key in about.inputs(j))]
-        return {**table.columns, **about.recipe.evaluate(dict.fromkeys(keys), table), ROWS: rows}, rows
+        values = about.recipe.evaluate(dict.fromkeys(keys), table)
+        known = {key: levels for j in about.positions for key, levels in about.learner(j).levels.items()}
+        values |= {key: matched(as_factor(values[key]), levels) for key, levels in known.items()}
+        return {**table.columns, **values, ROWS: rows}, rows
 
 
 @dataclass(eq=False)

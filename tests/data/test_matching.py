@@ -120,6 +120,7 @@ def test_the_times_of_curves_are_of_the_kind_of_the_response():
         "factor(t, levels = seq(-0.3, 0.7, by = 0.1))",
         "C(t, levels = seq(-0.3, 0.7, by = 0.1))",
         "C(t)",
+        "t + C(t)",
         "interaction(t, g)",
         "relevel(t, '0.3')",
     ],
@@ -130,9 +131,19 @@ def test_floats_that_only_rounding_parts_are_one_level(term, tmp_path):
     want, got = (as_in_r.glmboost(f"y ~ {term}", data) for data in (clean, noisy))
     assert got.nobs == want.nobs == N
     assert_allclose(got.fitted(), want.fitted())
+    assert_allclose(want.predict(noisy), want.fitted())
     got.save(tmp_path / "model")
     for data in (clean, noisy):
         assert_allclose(mb.load(tmp_path / "model").predict(data), want.fitted())
+
+
+@pytest.mark.parametrize("term", ["factor(t)", "t + C(t)"])
+def test_rounded_floats_are_one_level_across_partitions(term):
+    import dask.dataframe as dd
+
+    data = pd.DataFrame({"y": Y, "t": np.repeat([0.3, 0.5, 0.7, 0.1 + 0.2], 15)})
+    got, want = (as_in_r.glmboost(f"y ~ {term}", one) for one in (dd.from_pandas(data, 4), data.round({"t": 1})))
+    assert_allclose(got.predict(data), want.fitted())
 
 
 def test_small_and_close_floats_stay_apart():
@@ -145,7 +156,7 @@ def test_strata_that_only_rounding_parts_are_one():
     got, want = (
         as_in_r.glmboost("Surv(time) ~ x + strata(t)", d, family="coxph") for d in (data, data.round({"t": 1}))
     )
-    assert_allclose(got.survival(data, times=[1]), want.survival(data.round({"t": 1}), times=[1]))
+    assert_allclose(got.survival(data.round({"t": 1}), times=[1]), want.survival(data, times=[1]))
 
 
 @pytest.mark.parametrize(
