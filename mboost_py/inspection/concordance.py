@@ -14,7 +14,7 @@ def area_under_curve(
     if stratum is not None:
         _, places = np.unique(stratum * len(score) + places, return_inverse=True)
         above, below = np.bincount(stratum, positive), np.bincount(stratum, negative)
-        pairs, across = above @ below, above @ (np.cumsum(below) - below)
+        pairs, across = above @ below, float(above @ (np.cumsum(below) - below))
     above, below = np.bincount(places, positive), np.bincount(places, negative)
     return float((above @ (np.cumsum(below) - below / 2) - across) / pairs)
 

@@ -159,7 +159,7 @@ class Block:
         """If the terms have learned what one means."""
         about = self.model.description
         if self.model.training is not None:
-            has_gap = is_missing(self._seen([name])[name]).any()
+            has_gap = bool(is_missing(self._seen([name])[name]).any())
         else:
             has_gap = about.keeps_gaps and all(about.learner(j).takes_gaps for j in self.terms)
         if not has_gap:

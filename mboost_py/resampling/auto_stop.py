@@ -74,8 +74,8 @@ class _AutoSearch:
         if counted := self.problem.counted:
             owners = np.eye(len(counted), dtype=np.int64)[list(turns([self.longest] * len(counted), lead))]
             counts = np.pad(owners.cumsum(axis=0), ((1, 0), (0, 0)))[: whole.risk.shape[1]]
-            tried = Candidates(counted, counts, whole.risk)
-            return AutoStop(Stop.at_counts(tried.best), AutoTuning(lead), tried, whole.is_capped)
+            candidates = Candidates(counted, counts, whole.risk)
+            return AutoStop(Stop.at_counts(candidates.best), AutoTuning(lead), candidates, whole.is_capped)
         tried = [(AutoTuning(lead), whole)]
         if self.learners is None or len(self.learners) < 2 or not whole.steps:
             return AutoStop(Stop(whole.steps), AutoTuning(lead), whole.risk, whole.is_capped)
