@@ -9,6 +9,7 @@ from ..engines.problem import Problem, Run
 from ..engines.stopping import Stop
 from ..errors import warn
 from ..learners import settings
+from ..learners.gaps import as_one_design
 from ..learners.lists import Learners
 from ..model.boosted import Fit
 from ..model.description import Description
@@ -113,7 +114,7 @@ def reviewed_df(learners: Learners, run: Run) -> np.ndarray:
     df = np.full(len(learners), np.nan)
     for j in range(len(learners)):
         learner = learners[j]
-        if (smoother := run.smoother(j)) is not None and (linear := learner.least_squares):
+        if (smoother := run.smoother(j)) is not None and (linear := as_one_design(learner)):
             settings.review(learners.names[j], linear.penalty, smoother)
             df[j] = smoother.df
         elif (basis := learner.basis_or_none) and basis.centre is not None:

@@ -12,7 +12,7 @@ from ..data.values import Level, Values, is_missing
 from ..linalg import pieces
 from ..linalg.design import Design
 from ..linalg.pieces import Rows
-from ..linalg.smoothing import GapPenalty, OrthogonalPenalty
+from ..linalg.smoothing import GapPenalty, OrthogonalPenalty, Smoother
 from .btree import Tree, TreeDesign
 from .learner import Basis, Fitter, Learner, Linear, Update
 from .model_matrix import ROWS, beyond_ends
@@ -188,6 +188,10 @@ class _Fitter(Fitter):
     inner: Fitter
     complete: np.ndarray
     gap_weight: float
+
+    @property
+    def smoother_or_none(self) -> Smoother | None:
+        return self.inner.smoother_or_none
 
     def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
         gain, params = self.inner.fit(u[self.complete], wu[self.complete])

@@ -56,6 +56,11 @@ class Fitter(ABC):
         """Itself, if it is a linear smoother, whose gain a search can bound."""
         return None
 
+    @property
+    def smoother_or_none(self) -> Smoother | None:
+        """What its penalty came to, on the rows without gaps if it skips them."""
+        return self.least_squares.smoother if self.least_squares else None
+
     @abstractmethod
     def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
         """Fit u, given also w * u. Returns the fall in weighted squared error, and the fit's parameters."""

@@ -33,7 +33,7 @@ class Solver(ABC):
 
     @abstractmethod
     def smoother(self, j: int) -> Smoother | None:
-        """None if the learner is not a linear smoother."""
+        """None if the learner is not a linear smoother, even on its complete rows."""
 
     def squared_steps(self) -> SquaredSteps | None:
         """A faster way to take many steps on the squared error, if there is one."""
@@ -122,7 +122,7 @@ class OneByOne(Solver):
         return fits
 
     def smoother(self, j: int) -> Smoother | None:
-        return self.linear[j].smoother if j in self.linear else None
+        return self.fitters[j].smoother_or_none
 
     def squared_steps(self) -> SquaredSteps | None:
         smoothers = [fitter.smoother for fitter in self.linear.values()]
