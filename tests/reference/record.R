@@ -17,6 +17,14 @@ link_scale <- function(family) if (family == "Binomial()") 2 else 1
 
 as_rows <- function(x) if (NCOL(x) > 1) unname(as.matrix(x)) else I(as.vector(x))
 
+# R centres glmboost's columns without the weights, and we with them. So R is given the columns that we use.
+centred_by_weights <- function(call) {
+  frame <- model.frame(call[[1]], call$data)
+  x <- model.matrix(call[[1]], frame)
+  x[, -1] <- scale(x[, -1], apply(x[, -1], 2, weighted.mean, call$weights), FALSE)
+  c(list(x, model.response(frame), center = FALSE), call[setdiff(names(call), c("", "data"))])
+}
+
 # r_formula is for R alone, where it needs another spelling of the same model.
 # start(d) gives R the exact starting value, where its own is inexact or wrong.
 # more(model, d) returns further expectations.
@@ -33,6 +41,7 @@ case <- function(id, data, fit, formula, family = "Gaussian()", args = list(), t
   call$weights <- weights
   if (!is.null(offset)) call$offset <- offset / k
   if (!is.null(start)) call$offset <- start(d)
+  if (fit == "glmboost" && !is.null(weights)) call <- centred_by_weights(call)
   model <- suppressMessages(suppressWarnings(do.call(fit, call)))
 
   expect <- list(selected = I(selected(model) - 1), risk = I(unname(risk(model))),

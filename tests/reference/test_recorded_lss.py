@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import mboost_py as mb
 from mboost_py.families.distributions import likelihoods
 from support.comparing import assert_close, assert_same, check
-from support.recorded import case_names, case_newdata, fit_case, ignoring_boost_warnings, load_case
+from support.recorded import case_data, case_names, case_newdata, fit_case, ignoring_boost_warnings, load_case
 
 PARTING = ("lss-auto-student", "lss-bccg", "lss-mad", "lss-zinb")
 
@@ -59,11 +59,24 @@ def check_case(case, model):
                 check(kind, want, model, rows, tol)
 
 
-@pytest.mark.parametrize("name", [name for name in case_names("lss") if name not in PARTING])
+@pytest.mark.parametrize("name", [name for name in case_names("lss") if name not in (*PARTING, "lss-cyclic")])
 def test_agrees_with_the_record(name):
     case = load_case(name)
     with ignoring_boost_warnings():
         check_case(case, fit_case(case))
+
+
+def test_a_weighted_linear_fit_agrees_on_rs_columns_which_are_centred_without_the_weights():
+    case = load_case("lss-cyclic")
+    data = pd.get_dummies(case_data(case), columns=["race"], drop_first=True, dtype=float)
+    race = list(data.filter(like="race"))
+    names = {"mu": ["lwt", *race, "smoke", "ht", "ui"], "sigma": ["age", *race, "ht"]}
+    means = data[["age", *names["mu"]]].mean()
+    formula = {name: f"I(bwt / 1000) ~ {' + '.join(own)}" for name, own in names.items()}
+    model = fit_case(case, formula=formula, data=(data[means.index] - means).assign(bwt=data["bwt"]), center=False)
+    for name, coef in case["expect"]["coef"].items():
+        coef[0] += means[names[name]] @ coef[1:]
+    check_case(case, model)
 
 
 @pytest.mark.parametrize("name", ["lss-bccg", "lss-zinb"])

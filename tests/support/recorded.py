@@ -19,6 +19,24 @@ CASES = Path(__file__).parents[1] / "reference" / "cases"
 VALUES = CASES.with_name("values")
 
 
+# R takes whole weights for counts of cases, and lets rows of weight 0 place knots. These arguments ask for the same.
+_AS_IN_R = {
+    "core-gam-counts": {
+        "formula": "DEXfat ~ bbs(hipcirc, df = 5, boundary.knots = c(88, 132))"
+        " + bbs(waistcirc, df = 5, boundary.knots = c(65, 117)) + bbs(age, df = 5, boundary.knots = c(19, 67))",
+        "resample": "cases",
+    },
+    "lss-l2": {
+        "formula": {
+            "mu": "Ozone ~ bbs(Temp, boundary.knots = c(57, 97)) + bbs(Wind, boundary.knots = c(2.3, 20.7))",
+            "sigma": "Ozone ~ bols(Solar.R) + bols(Temp)",
+        },
+        "resample": "cases",
+    },
+    "lss-mad": {"formula": "I(accel / 10) ~ bbs(times, df = 6, boundary.knots = c(2.4, 57.6))"},
+}
+
+
 def case_names(prefix=""):
     """The names of the cases that start with `prefix`, sorted."""
     return sorted(path.stem for path in CASES.glob(f"{prefix}*.json"))
@@ -57,7 +75,7 @@ def fit_case(case, **overrides):
         arguments["family"] = eval(case["family"], dict(vars(mb), stats=stats))
     if "env" in case:
         arguments["env"] = {name: _matrix(**spec) for name, spec in case["env"].items()}
-    arguments |= overrides
+    arguments |= _AS_IN_R.get(case["id"], {}) | overrides
     with ignoring_boost_warnings():
         return getattr(as_in_r, case["fit"])(arguments.pop("formula"), arguments.pop("data"), **arguments)
 
