@@ -24,12 +24,16 @@ def fit(**arguments):
 
 
 def held_out(**arguments):
-    return [fit(weights=w, **arguments).log_score()[w == 0].mean() for w in FOLDS.T]
+    """Of separate fits. A fold keeps the model's columns, which are centred on all rows."""
+    columns = pd.get_dummies(DATA[["x", "z", "g", "share", "entry"]], drop_first=True, dtype=float)
+    rows = (columns - columns.mean()).assign(real=DATA["real"])
+    fits = (as_in_r.glmboostLSS("real ~ .", rows, center=False, weights=w, **arguments) for w in FOLDS.T)
+    return [model.log_score()[w == 0].mean() for model, w in zip(fits, FOLDS.T, strict=True)]
 
 
 def test_column_m_is_step_m_and_folds_keep_only_the_given_starts():
     with ignoring_boost_warnings():
-        risk = mb.cvrisk(fit(mstop=9, start={"sigma": 0.1}), FOLDS).risk
+        risk = mb.cvrisk(fit(mstop=9, start={"sigma": 0.1}), FOLDS, max_mstop=9).risk
     for m in (0, 1, 9):
         assert_allclose(risk[m], held_out(mstop=m, start={"sigma": 0.1}))
 

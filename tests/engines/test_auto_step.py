@@ -37,9 +37,13 @@ def test_tuning_suggests_it_when_steps_are_too_short():
         as_in_r.glmboost("I(1000 * DEXfat) ~ hipcirc", BODYFAT, family=mb.QuantReg(), mstop="cv", folds=folds)
 
 
-def test_auc_has_no_best_step():
-    with pytest.raises(ValueError, match="no meaning"):
-        as_in_r.glmboost("low ~ age", BIRTHWT, family=mb.AUC(), nu="auto")
+def test_auc_gets_steps_that_reach_the_true_direction():
+    rng = np.random.default_rng(0)
+    x, z, noise = rng.normal(size=(3, 400))
+    data = {"x": x, "z": z, "y": 2 * x - z + noise / 2 > 0}
+    model = as_in_r.glmboost("y ~ x + z", data, family=mb.AUC(), nu="auto")
+    assert model.coef()["x"] > 0
+    assert model.coef()["z"] / model.coef()["x"] == pytest.approx(-0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("family", ["coxph", "finegray", "gehan"])

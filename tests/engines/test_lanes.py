@@ -45,7 +45,7 @@ def test_each_fold_is_the_plain_loop_with_ties_and_near_ties(kind, nudge, data, 
     folds *= np.random.default_rng(1).exponential(size=folds.shape) if kind == "real" else 1
     data = data.assign(twin=data.x0 + nudge * data.x3)
     model = as_in_r.gamboost("y ~ bbs(x0) + bbs(twin) + bols(x1)", data, mstop=30)
-    risk = np.asarray(mb.cvrisk(model, folds).risk)
+    risk = np.asarray(mb.cvrisk(model, folds, max_mstop=30).risk)
     assert lane_steps == [30, 30]
     terms = [plain.spline(data.x0), plain.spline(data.twin), plain.line(data.x1)]
     for fold in (0, 15, 16):

@@ -96,7 +96,8 @@ def test_many_columns_with_a_tie_and_a_constant():
     y = rng.poisson(np.exp(x[:, :4].sum(axis=1) / 5))
     w = np.r_[0, np.ones(59)]
     data = {f"x{j}": column for j, column in enumerate([*x.T, x[:, 0], 1 - w])} | {"y": y}
-    model = as_in_r.likboost("y ~ .", data, family="poisson", mstop=25, weights=w)
+    with pytest.warns(mb.BoostWarning, match="Left out 'x81': constant"):  # but for a row of weight 0
+        model = as_in_r.likboost("y ~ .", data, family="poisson", mstop=25, weights=w)
     expected = plain.boost(plain.Glm("poisson", y, w), [*map(linear, x.T)], 25, "deviance")
     assert 0 in expected.selected
     assert model.selection_path.tolist() == expected.selected

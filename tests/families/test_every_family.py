@@ -195,7 +195,7 @@ def test_from_fit_to_report(case):
     assert "bbs(x)" in model.selected
 
     with ignoring_boost_warnings():  # the path is too short to reach its minimum
-        held_out = mb.cvrisk(model, mb.cv(model, model.family.resampling, 3)).risk
+        held_out = mb.cvrisk(model, mb.cv(model, model.family.resampling, 3), max_mstop=30).risk
     assert held_out.shape == (3, 31)
     assert np.isfinite(held_out).all(axis=None)
     assert held_out.mean().min() < held_out.mean().iloc[0]

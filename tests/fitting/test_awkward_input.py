@@ -55,7 +55,7 @@ def test_a_new_group_has_no_random_effect(data):
 @pytest.mark.filterwarnings("ignore:.*last step:mboost_py.BoostWarning")
 def test_a_fold_that_lacks_a_level_counts(data, fit, level):
     folds = np.column_stack([data.f != level, data.index < 60]).astype(float)
-    risk = mb.cvrisk(fit("y ~ f + z", data, mstop=20), folds).risk
+    risk = mb.cvrisk(fit("y ~ f + z", data, mstop=20), folds, max_mstop=20).risk
     assert risk.shape == (2, 21)
     assert np.isfinite(risk).all(axis=None)
     assert (risk[20] != risk[0]).all()

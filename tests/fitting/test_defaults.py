@@ -132,9 +132,13 @@ def test_a_model_is_given_for_one_or_two_events(family, events):
 
 
 def test_the_rows_of_a_subject_are_not_split():
-    subject = np.arange(320) % 40
-    rows = columns(40, 60).iloc[subject].assign(y=noise(40)[subject] + 0.3 * noise(320, 2))
-    assert (mb.glmboost("y ~ .", rows).predict(columns(500, 60, 3)) ** 2).mean() < 0.15
+    subject, new, errors = np.arange(320) % 40, columns(500, 60, 3), []
+    for seed in range(0, 50, 10):  # among 40 subjects, some of 60 columns can look like signal to any fold
+        rows = columns(40, 60, seed).iloc[subject].assign(y=noise(40, seed + 1)[subject] + 0.3 * noise(320, 2))
+        found, told = (mb.glmboost("y ~ .", rows, groups=groups).predict(new) for groups in (None, subject))
+        assert_array_equal(found, told)
+        errors.append((found**2).mean())
+    assert np.mean(errors) < 0.15  # folds of rows give over 1
 
 
 def test_a_random_effect_is_judged_on_its_own_subjects():

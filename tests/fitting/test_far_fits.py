@@ -67,11 +67,11 @@ def test_the_adaptive_step_gets_past_a_kink(family, seed):
 
 
 @pytest.mark.parametrize(("values", "end"), [(range(1, 13), 13), (range(7), 7), (np.arange(0, 24, 0.5), 24)])
-def test_a_cycle_that_is_one_step_short(values, end):
+def test_a_cycle_on_a_grid_is_one_step_longer_than_its_range(values, end):
     data = LINE.assign(t=np.resize(values, 400))
-    with warns(rf"boundary.knots = c\({values[0]:g}, {end}\)"):
-        as_in_r.gamboost("y ~ bbs(t, cyclic = TRUE)", data)
-    model = as_in_r.gamboost(f"y ~ bbs(t, cyclic = TRUE, boundary.knots = c({values[0]}, {end}))", data)
+    model = as_in_r.gamboost("y ~ bbs(t, cyclic = TRUE)", data)
+    stated = as_in_r.gamboost(f"y ~ bbs(t, cyclic = TRUE, boundary.knots = c({values[0]}, {end}))", data)
+    assert_allclose(model.fitted(), stated.fitted())
     first, last, again = model.predict({"t": [values[0], values[-1], end]})
     assert first == pytest.approx(again) and first != pytest.approx(last)
 

@@ -39,7 +39,7 @@ def held_out_risk(response, path, w):
 def test_cvrisk_equals_separate_fits(response, right):
     right = right.replace("bbs(b)", f"bbs(b, boundary.knots = c({DATA.b.min()}, {DATA.b.max()}))")
     folds = mb.cv(N, B=2) if MODELS[response] != "coxph" else mb.cv(N, "kfold", B=2)  # counts would be Efron's ties
-    risk = mb.cvrisk(fit(response, right, mandatory="z", offset="o"), folds).risk.to_numpy()
+    risk = mb.cvrisk(fit(response, right, mandatory="z", offset="o"), folds, max_mstop=15).risk.to_numpy()
     for w, found in zip(folds.T, risk, strict=True):
         model = fit(response, right, mandatory="z", offset="o", weights=w, resample="cases" if w.max() > 1 else None)
         path = model.predict_path().to_numpy().T
@@ -54,10 +54,11 @@ def test_cvrisk_equals_separate_fits(response, right):
 def test_a_fold_may_lack_a_level_of_a_mandatory_factor(response, level):
     w = 1.0 * ((DATA.h != level) & (DATA.index >= 20)).to_numpy()
     model, known = fit(response, "x + a + h", mandatory="h"), (DATA.h != level).to_numpy()
-    assert np.isfinite(mb.cvrisk(model, np.column_stack([w, w])).risk.to_numpy()).all()
+    assert np.isfinite(mb.cvrisk(model, np.column_stack([w, w]), max_mstop=15).risk.to_numpy()).all()
     splitter = type("Once", (), {"split": lambda *_, **__: [(np.flatnonzero(w), np.flatnonzero(known & (w == 0)))] * 2})
     alone = fit(response, "x + a + h", DATA[known], mandatory="h", weights=w[known], oobweights=1 - w[known])
-    assert_allclose(mb.cvrisk(model, splitter()).risk.iloc[0], alone.oob_risk / (1 - w[known]).sum(), atol=1e-8)
+    found = mb.cvrisk(model, splitter(), max_mstop=15).risk.iloc[0]
+    assert_allclose(found, alone.oob_risk / (1 - w[known]).sum(), atol=1e-8)
 
 
 @pytest.mark.parametrize("response", ["yes", "Surv(time, event)"])

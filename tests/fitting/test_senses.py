@@ -25,7 +25,7 @@ def warns(text):
 
 def risk(folds, model=MODEL):
     with ignoring_boost_warnings():
-        return mb.cvrisk(model, folds).risk
+        return mb.cvrisk(model, folds, max_mstop=model.mstop).risk
 
 
 @pytest.mark.parametrize(
@@ -168,10 +168,12 @@ def test_a_spline_by_four_levels_has_a_default_that_works(learner):
     assert_allclose(default.fitted(), written.fitted())
 
 
-def test_advice_about_many_levels():
+def test_a_bare_factor_of_many_levels_is_shrunk_to_the_df_of_a_curve():
     data = DATA.assign(id=pd.Categorical(np.arange(120) % 40))
-    with warns(r"brandom\(id\)"):
-        as_in_r.gamboost("real ~ x + id", data)
+    model = as_in_r.gamboost("real ~ id", data, mstop=1, nu=1)
+    means = data["real"].groupby(data["id"], observed=True).transform("mean") - data["real"].mean()
+    share = 1 - np.sqrt(1 - 4 / 40)  # so that the trace of 2S - S'S is 4
+    assert_allclose(model.fitted() - model.start, share * means)
 
 
 def test_more_terms_than_a_half_has_rows():

@@ -187,3 +187,9 @@ def test_the_correction_holds_in_other_models(fit, response, settings, levels):
     by_row = np.asarray(effects.predict(which="brandom(g, df = 20)"))
     assert np.abs(by_row).max() > 1e-3
     assert_allclose(rows.x.to_numpy() @ by_row, 0, atol=1e-8)
+
+
+def test_dfbase_is_the_df_of_a_bare_variable():
+    rows = grouped(20).eval("y = z + b + e")
+    bare = as_in_r.gamboost("y ~ z", rows, dfbase=5)
+    assert_allclose(bare.fitted(), as_in_r.gamboost("y ~ bbs(z, df = 5)", rows).fitted())

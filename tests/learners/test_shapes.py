@@ -35,7 +35,8 @@ def assert_shape(values, shape, axis=0, slack=1e-9):
 def test_a_curve_has_its_shape_at_every_step(shape, options, seed):
     data = wiggly(seed)
     model = as_in_r.gamboost(f"y ~ bmono(x, constraint = '{shape}'{options})", data, weights="w", mstop=30, nu=0.5)
-    assert_shape(model.predict_path({"x": np.linspace(data.x.min(), data.x.max(), 500)}) - model.start, shape)
+    x = data.x[data.w > 0]  # the others place no knot
+    assert_shape(model.predict_path({"x": np.linspace(x.min(), x.max(), 500)}) - model.start, shape)
 
 
 @pytest.mark.parametrize("shapes", [("increasing", "decreasing"), ("concave", "increasing")])

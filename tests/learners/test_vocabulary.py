@@ -110,7 +110,7 @@ def test_a_kernel_is_kernel_ridge_regression(kernel, tmp_path):
     x, y, env = DATA[["x", "z", "v"]].to_numpy(), DATA.real.to_numpy(), {"quadratic": quadratic}
     matrix = {"'lin'": x @ x.T, "quadratic": quadratic(x, x)}.get(kernel, rbf_kernel(x / x.std(0, ddof=1), gamma=1 / 8))
     model = as_in_r.gamboost(f"y ~ bkernel(M, kernel = {kernel}, lambda = 3)", {"M": x, "y": y}, nu=1, mstop=1, env=env)
-    model.save(tmp_path / "model")
+    model.save(tmp_path / "model", data=kernel != "'lin'")  # the others consist of their rows
     expected = y.mean() + matrix @ np.linalg.solve(matrix + 3 * np.eye(120), y - y.mean())
     assert_allclose(mb.load(tmp_path / "model", env=env).predict({"M": x}), expected, rtol=1e-6)
 

@@ -79,10 +79,11 @@ def test_settings_and_rows_used(data):
     assert model.index.equals(used.index)
     assert model.cv is model.oob_risk is model.nuisance is None
     assert model.selected == [model.terms[j] for j in np.unique(model.selection_path)]
-    assert_array_equal(model.weights, used.w)
+    w = used.w / used.w.mean()
+    assert_allclose(model.weights, w, rtol=1e-15)
     assert_allclose(model.start, np.average(used.y, weights=used.w))
     assert_allclose(model.resid(), used.y - model.fitted())
-    assert_allclose(model.risk, used.w @ model.predict_path().sub(used.y, axis=0) ** 2)
+    assert_allclose(model.risk, w @ model.predict_path().sub(used.y, axis=0) ** 2)
 
 
 def test_importance_adds_up_the_falls_in_risk(fit):
