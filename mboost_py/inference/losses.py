@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
 from ..families.abilities import Kinked, LogLikelihood, SurvivalCurves
 from ..families.distributions.distribution import Distribution
 from ..families.family import BaseFamily, as_columns, weighted_sum
 from ..families.quantiles import weighted_quantile
+from ..special import ndtr
 from .weights import Weights
 
 _NUDGE = 1e-4

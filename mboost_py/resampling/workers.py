@@ -1,6 +1,7 @@
 """The one way in which resampled fits are run: through joblib, on threads unless told otherwise."""
 
 import pickle
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,7 +57,7 @@ class Workers:
 
     def _at_once(self, shared: Shared) -> int:
         """How many jobs run side by side. Small ones do so only if joblib is configured for several."""
-        if self.n_jobs == 1:
+        if self.n_jobs == 1 or (shared.is_small and "joblib" not in sys.modules):  # nobody can have configured it
             return 1
         from joblib import effective_n_jobs, parallel_config
 
