@@ -205,7 +205,7 @@ class BoostRegressor(RegressorMixin, _Boost):
     >>> import mboost_py as mb
     >>> data = mb.datasets.load("bodyfat")
     >>> BoostRegressor("bols(age) + bbs(hipcirc)").fit(data, data["DEXfat"]).model_.selected
-    ['bols(age)', 'bbs(hipcirc)']
+    ['bbs(hipcirc)']
     """
 
     def __sklearn_tags__(self) -> Tags:

@@ -80,9 +80,9 @@ print(f"Standard deviation of DEXfat: {bodyfat['DEXfat'].std():.1f}")
 print(f"The additive model wins on {(errors['additive'] < errors['linear']).sum()} of 25 samples")
 
 # %% [markdown]
-# The rules disagree widely on the step. For the linear model it hardly matters, since the risk of its five variables
-# stays flat. The additive model can overfit, and the AIC lets it: its error is 4.5, where all others are below 4. The
-# AIC ignores that each step searches for the best variable and the best length, so prefer resampling.
+# The rules disagree on the step, but their errors all lie between 3.8 and 4.0. For the linear model a late stop does no
+# harm, since the risk of its five variables stays flat. The additive model can overfit, and every rule stops it early.
+# The AIC ignores that each step searches for the best variable and the best length, so prefer resampling.
 #
 # At their best steps the two models have the same error, and each wins on about half of the samples. That is no
 # evidence for curves.

@@ -117,8 +117,8 @@ def gamboost(
     --------
     >>> import mboost_py as mb
     >>> model = mb.gamboost("DEXfat ~ bols(age) + bbs(hipcirc)", mb.datasets.load("bodyfat"))
-    >>> model.selected
-    ['bols(age)', 'bbs(hipcirc)']
+    >>> model.selected  # the held-out rows do not want age
+    ['bbs(hipcirc)']
     """
     options = Options(
         mstop=mstop,
