@@ -128,7 +128,7 @@ def test_ambiguous_text_is_refused(cells, cause):
 )
 def test_labels_stay_labels(cells, term):
     data = pd.DataFrame({"v": cells * 8, "y": np.tile(np.arange(len(cells)), 8) + RNG.normal(0, 0.01, 8 * len(cells))})
-    model = as_in_r.gamboost(f"y ~ {term}", data)
+    model = as_in_r.gamboost(f"y ~ {term}", data, nu=1)  # a factor of many levels is shrunk, and learns slowly
     assert (np.diff(model.predict({"v": cells})) > 0.5).all()
 
 

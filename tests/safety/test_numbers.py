@@ -123,7 +123,7 @@ def test_a_family_refuses_what_it_cannot_fit(kind, name):
 )
 def test_every_family(kind, name):
     bounded = name in NO_SPREAD.get(kind, ()) and ON_A_BOUND
-    with warning_of(kind in FEW_VALUES and UNPENALISED, bounded, UNSUITED_STEPS.get((kind, name))):
+    with warning_of(bounded, UNSUITED_STEPS.get((kind, name))):
         model = fit_family(name, HARD[kind])
     capped = (kind, name) == ("perfect", "Binomial-log")
     assert_sound(model, HARD[kind].data, capped=capped)
@@ -241,7 +241,7 @@ def test_likboost(kind, family, setting):
             fit_likboost(family, setting, HARD[kind])
         return
     idle_nu = setting == "penalty" and "nu" in HARD[kind].options and "takes the place of nu"
-    with warning_of(kind in FEW_VALUES and setting != "penalty" and UNPENALISED, idle_nu):
+    with warning_of(idle_nu):
         model = fit_likboost(family, setting, HARD[kind])
     assert_sound(model, HARD[kind].data, overflows=(kind, family) == ("perfect", "coxph") and setting != "penalty")
     assert_same_as_twin(model, lambda twin: fit_likboost(family, setting, twin), TWINS[kind])

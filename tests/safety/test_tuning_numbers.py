@@ -14,12 +14,12 @@ from support.hard import HARD, TWINS, warning_of
 from support.recorded import ignoring_boost_warnings
 
 MEASURES = {
-    "cvrisk": lambda model: mb.cvrisk(model, mb.cv(model, B=3)).risk,
+    "cvrisk": lambda model: mb.cvrisk(model, mb.cv(model, B=3), max_mstop=model.mstop).risk,
     "aic": lambda model: model.aic().df,
-    "stabsel": lambda model: mb.stabsel(model, q=1, cutoff=0.9, B=3).path,
+    "stabsel": lambda model: mb.stabsel(model, q=1, cutoff=0.9, B=3, max_mstop=model.mstop).path,
     "confint": lambda model: mb.confint(model, B=3, B_mstop=2).table[["lower", "upper"]],
     "deselect": lambda model: mb.deselect(model).risk,
-    "probing": lambda model: mb.probing(model).risk,
+    "probing": lambda model: mb.probing(model, max_mstop=model.mstop).risk,
 }
 AT_THE_END = {
     "cvrisk": "held-out risk is smallest at the last step",
@@ -82,6 +82,22 @@ def test_tuning_and_selection(kind, method, measure):
         CHECKS[measure](got, model, lambda **options: fit(method, changed(HARD[kind], options)))
         if has_twin(kind, measure):
             assert_allclose(got, MEASURES[measure](fit(method, TWINS[kind])), rtol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["glmboost", "gamboost", "likboost"])
+@pytest.mark.parametrize("kind", ["tiny", "shifted", "huge weights", "tiny weights"])
+def test_a_search_without_a_stated_length_goes_on_to_the_same_end(kind, method):
+    model, twin = fit(method, HARD[kind]), fit(method, TWINS[kind])
+    for search in (lambda model: mb.cvrisk(model, mb.cv(model, B=3)), mb.probing):
+        assert search(model).mstop == search(twin).mstop > model.mstop
+
+
+@pytest.mark.parametrize("method", ["glmboost", "gamboost", "likboost"])
+def test_a_search_without_a_stated_length_needs_no_steps_of_the_model(method):
+    empty, model = fit(method, HARD["no steps"]), fit(method, TWINS["tiny"])
+    assert mb.cvrisk(empty, 3).mstop == mb.cvrisk(model, 3).mstop > 0
+    assert mb.probing(empty).mstop == mb.probing(model).mstop > 0
+    assert np.asarray(mb.stabsel(empty, q=1, cutoff=0.9, B=3).path)[-1].sum() == pytest.approx(1)
 
 
 def has_twin(kind, measure):

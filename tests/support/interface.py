@@ -7,6 +7,7 @@ record a break.
 import ast
 import inspect
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,8 +32,11 @@ def _formula_language():
     from mboost_py.learners.registry import LEARNERS, OPERATORS
     from mboost_py.learners.settings import UNSET
 
-    functions = LEARNERS | {name: transform.learn for name, transform in TRANSFORMS.items()} | FUNCTIONS
-    return functions, [*OPERATORS, *CONSTANTS], UNSET
+    transforms = {  # the weights come from the fit, and not from the formula
+        name: partial(transform.learn, None) if transform.is_weighted else transform.learn
+        for name, transform in TRANSFORMS.items()
+    }
+    return LEARNERS | transforms | FUNCTIONS, [*OPERATORS, *CONSTANTS], UNSET
 
 
 def listing():
