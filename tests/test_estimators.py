@@ -21,7 +21,26 @@ BIRTHWT, IRIS = mb.datasets.load("birthwt"), mb.datasets.load("iris")
 X = BIRTHWT[["age", "lwt", "race"]]
 
 
-@parametrize_with_checks([BoostRegressor(), BoostClassifier(), BoostRegressor(method="likboost")])
+def failures_of_tuning(estimator):
+    """The tuned classifier passes, since on this check's noise it stops at the same step with both kinds of folds."""
+    reason = "the folds that tune mstop are random, so weighted rows fall into other folds than their shuffled copies"
+    fails = estimator.mstop == "auto" and isinstance(estimator, BoostRegressor)
+    return {"check_sample_weight_equivalence_on_dense_data": reason} if fails else {}
+
+
+SHORT_TUNING = {"max_mstop": 20, "folds": 2}  # many checks have separable classes, whose risk falls for long
+
+
+@parametrize_with_checks(
+    [
+        BoostRegressor(mstop=20),
+        BoostClassifier(mstop=20),
+        BoostRegressor(method="likboost", mstop=20),
+        BoostRegressor(options=SHORT_TUNING),
+        BoostClassifier(options=SHORT_TUNING),
+    ],
+    expected_failed_checks=failures_of_tuning,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -61,8 +61,8 @@ for ax, name in zip(axes, models, strict=False):
 
 # %% [markdown]
 # Extra zeros alone are not enough: the zero-inflated Poisson has the worst score. Adding them to the negative binomial
-# gains nothing, so that is the model to keep. Its coefficients are logs of rate ratios for `mu`, and of ratios of the
-# size for `sigma`.
+# gains next to nothing, so that is the model to keep. Its coefficients are logs of rate ratios for `mu`, and of ratios
+# of the size for `sigma`.
 
 # %%
 print(models["NBinomialLSS()"].coef().loc[lambda coef: coef != 0].round(2))

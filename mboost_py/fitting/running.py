@@ -1,10 +1,12 @@
 """From a description to a result: choose the number of steps, run, and wrap."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import checks
 from ..engines.problem import Problem, Run
 from ..engines.stopping import Stop
 from ..errors import warn
@@ -73,6 +75,8 @@ def run_on(request: Request, description: Description, training: Training, run: 
         rng = np.random.default_rng(options.seed)
         if options.is_auto and options.folds is None:
             folds = auto_folds(description, training, rng)
+        elif options.is_auto and isinstance(options.folds, Integral):
+            folds = auto_folds(description, training, rng, checks.whole("The number of folds", options.folds, 2))
         else:
             given = request.family.resampling if options.folds is None else options.folds
             folds = as_folds(training, given, None, None, rng)

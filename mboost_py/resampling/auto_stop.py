@@ -37,14 +37,16 @@ def auto_fold_count(units: float) -> int:
     return 10 if units < 300 else 5 if units < 200_000 else 3
 
 
-def auto_folds(description: Description, training: Training, rng: np.random.Generator) -> Folds | None:
-    """Each has an event to be judged by. None if there are not two events, or two rows."""
+def auto_folds(
+    description: Description, training: Training, rng: np.random.Generator, count: int | None = None
+) -> Folds | None:
+    """Unless their count is given, each has an event to be judged by. None if there are not two events, or two rows."""
     balanced = BalancedSampler.of(description, training)
     units, events = balanced.sampler.count, balanced.events
     most = units if events is None else balanced.independent(training.weights, events)
     if most < 2:
         return None
-    return balanced.folds(int(min(auto_fold_count(units), most)), 1, rng)
+    return balanced.folds(count or int(min(auto_fold_count(units), most)), 1, rng)
 
 
 def auto_stop(

@@ -141,6 +141,19 @@ def test_the_rows_of_a_subject_are_not_split():
     assert np.mean(errors) < 0.15  # folds of rows give over 1
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_stated_number_of_folds_shares_out_two_events(seed):
+    rows = columns(60, 2).assign(y=np.arange(60) < 2)
+    assert len(mb.glmboost("y ~ .", rows, family="binomial", folds=2, seed=seed).cv.risk) == 2
+
+
+def test_a_stated_number_of_folds_keeps_copies_together():
+    row = np.arange(160) % 40
+    rows = columns(40, 60).assign(y=noise(40)).iloc[row]
+    found, told = (mb.glmboost("y ~ .", rows, folds=3, groups=groups).cv.risk for groups in (None, row))
+    assert len(found) == 3 and found.equals(told)
+
+
 def test_a_random_effect_is_judged_on_its_own_subjects():
     subject = np.arange(600) % 60
     rows = pd.DataFrame({"g": subject, "x": noise(60)[subject]})
