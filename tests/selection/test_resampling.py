@@ -36,7 +36,7 @@ def test_every_family_finds_the_variable_that_matters(method, case):
         model = method(case.formula(LINEAR), simulated(400), family=case.make(), mstop=10)
         assert mb.stabsel(model, q=1, cutoff=0.8, B=4).probabilities.idxmax() == "bols(x)"
         assert "bols(x)" in mb.deselect(model, 0.2).selected
-        assert "bols(x)" in mb.probing(model).selected
+        assert "bols(x)" in mb.probing(model, max_mstop=10).selected
         result = mb.confint(model, B=4, B_mstop=2, which="x")
     slopes = result.coefficients.xs("x", level="coefficient") if method is as_in_r.gamboost else result.coefficients
     assert (slopes["lower"] <= slopes["upper"]).all() and (slopes["lower"] * slopes["upper"] > 0).any()

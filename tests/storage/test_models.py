@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 import mboost_py as mb
 from mboost_py.storage import archive
 from support import as_in_r, saved
+from support.hard import warning_of
 from support.learners import ENV, Wave, each_learner, frame
 from support.recorded import ignoring_boost_warnings
 
@@ -54,7 +55,9 @@ def test_with_its_rows_it_goes_on_and_resamples(name, path):
     assert loaded.fitted().equals(model.fitted())
     assert_array_equal(loaded[model.mstop + 3].risk, model[model.mstop + 3].risk)
     with ignoring_boost_warnings():
-        one, other = (mb.cvrisk(m, mb.cv(m, "subsampling", 2, prob=0.7)).risk for m in (loaded, model))
+        one, other = (
+            mb.cvrisk(m, mb.cv(m, "subsampling", 2, prob=0.7), max_mstop=m.mstop).risk for m in (loaded, model)
+        )
     assert one.equals(other)
 
 
@@ -151,7 +154,8 @@ def test_another_process_predicts_the_same_bits(tmp_path):
     want = {}
     for name in names:
         (model := saved.fitted(name)).save(tmp_path / name)
-        with threadpool_limits(1):  # as many in both, since BLAS's last bit can depend on its threads
+        beyond_knots = name == "held-out" and "outside the range of a spline"  # which held-out rows do not place
+        with warning_of(beyond_knots), threadpool_limits(1):  # BLAS's last bit can depend on its threads
             want[name] = saved.predictions(model, name, DATA).tobytes().hex()
     script = (
         "import json, sys; from support import learners, saved\n"
