@@ -20,7 +20,7 @@ from .fitting.blackboost import blackboost
 from .fitting.gamboost import gamboost, glmboost
 from .fitting.likboost import likboost
 from .hints import Data, Seed
-from .inspection.importance import by_column
+from .inspection.importance import reductions_by_column
 from .model.placing import UnseenLevels
 from .results.auto_result import AutoResult
 from .results.boost_result import BoostResult
@@ -145,7 +145,7 @@ class _Boost(BaseEstimator):
         elif method is likboost and self.nu == "auto":
             del arguments["nu"]
         self.model_ = method(f"{response} ~ {terms}", frame.assign(**{response: y}), **arguments)
-        owed = by_column(self.model_._fit)
+        owed = reductions_by_column(self.model_._model)
         shares = np.maximum([owed[name] for name in frame.columns], 0.0)
         self.feature_importances_ = shares / (shares.sum() or 1)
         return self
@@ -324,7 +324,7 @@ class BoostClassifier(ClassifierMixin, _Boost):
         check_is_fitted(self)
         if not self._has_probabilities():
             return self._predict(X, "link")
-        nuisance = self.model_._fit.model.additive.nuisance
+        nuisance = self.model_._model.predictors.nuisance
         logs = self.model_.family.log_probabilities(self._predict(X, "link"), nuisance)[:, self._columns]
         return logs if len(self.classes_) > 2 else logs[:, 1] - logs[:, 0]
 

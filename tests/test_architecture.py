@@ -22,7 +22,7 @@ BASICS = [
     "datasets",
     "base_learners",
 ]
-PACKAGES = "data linalg trees formula learners families solvers engines model inspection resampling inference"
+PACKAGES = "data linalg trees formula learners families solvers engines model inspection resampling automatic inference"
 PACKAGES += " partitions plots storage"
 ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "estimators"]
 

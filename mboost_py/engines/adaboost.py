@@ -2,15 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
 from ..compiled import kernel
-from ..data.values import as_factor
-from ..errors import DataError
-from ..families import Multinomial
-from ..families.family import Outcome, Response
 from ..trees import flat
 from ..trees.gini import TIE, Gini
 from ..trees.growing import grow
@@ -22,27 +17,10 @@ PERFECT, CHANCE = "the last tree makes no error", "the next tree is no better th
 _LEAST_WEIGHT = np.finfo(float).eps
 
 
-@dataclass(frozen=True, repr=False)
-class Classes(Multinomial):
-    """Stands in for a family: it reads the response, and its errors name the function that was called."""
-
-    def read(self, response: Response, name: str) -> Outcome:
-        if isinstance(response, np.ndarray) and response.ndim == 1:
-            factor = as_factor(response)
-            if len(factor.levels) > 2 and (response % 1).any():
-                raise DataError(
-                    f"adaboost needs classes, but the response {name!r} holds fractions. "
-                    "If every value is a class, wrap it in factor(). Otherwise use gamboost."
-                )
-            response = factor
-        return super().read(response, name)
-
-    def __repr__(self) -> str:
-        return "adaboost"
-
-
 @dataclass(frozen=True, eq=False)
 class VotePath:
+    """The record of AdaBoost: each step's tree and its vote."""
+
     classes: np.ndarray  # the response's levels that have weight; a leaf holds a position among these
     trees: tuple[np.ndarray, ...]
     alpha: np.ndarray
@@ -62,11 +40,27 @@ class VotePath:
         return [[split.column for split in flat.splits(tree)] for tree in self.trees]
 
     @property
-    def active(self) -> list[int]:
-        return sorted(set(chain(*self.columns)))
+    def error_bound(self) -> np.ndarray:
+        """From step 0, the product of (1 - error) exp(-alpha / 2) + error exp(alpha / 2) over the trees so far."""
+        with np.errstate(divide="ignore", over="ignore", under="ignore"):
+            logs = np.logaddexp(np.log1p(-self.error) - self.alpha / 2, np.log(self.error) + self.alpha / 2)
+            return np.exp(np.r_[0, logs.cumsum()])
+
+    def votes_by_group(self, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each group of columns, the votes that its splits are owed and the share of the trees that split it.
+
+        A tree's vote is divided among its splits in proportion to their gains.
+        """
+        votes, trees = np.zeros((2, group.max() + 1))
+        for tree, columns, alpha in zip(self.trees, self.columns, self.alpha, strict=True):
+            # Splits that all gain nothing share the vote equally.
+            gains = np.array([split.gain for split in flat.splits(tree)]) + np.finfo(float).tiny
+            np.add.at(votes, group[columns], alpha * (gains / gains.sum()))
+            trees[group[columns]] += 1
+        return votes, trees / max(len(self), 1)
 
     def head(self, m: int) -> "VotePath":
-        if m == len(self):
+        if m >= len(self):
             return self
         oob_risk = None if self.oob_risk is None else self.oob_risk[: m + 1]
         steps = replace(self, trees=self.trees[:m], alpha=self.alpha[:m], error=self.error[:m])
@@ -91,7 +85,7 @@ class AdaProblem(Problem[VotePath]):
 
     def prepare(self, w: np.ndarray) -> "AdaRun":
         classes = np.unique(self.y[w > 0])
-        return AdaRun(self, self.columns.where(w > 0), classes, among(classes, self.y), w)
+        return AdaRun(self, self.columns.where(w > 0), classes, _among(classes, self.y), w)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +109,7 @@ class AdaRun(Run[VotePath]):
         y = self.y
         w = self.w / self.w.sum()
         floor = _LEAST_WEIGHT * (self.w > 0)
-        poll = Poll(len(y), count)
+        votes, leader = np.zeros((len(y), count)), np.zeros(len(y), np.int32)
         watch = Watch(stop)
         ending: str | None = None
         trees: list[np.ndarray] = []
@@ -124,7 +118,7 @@ class AdaRun(Run[VotePath]):
         risk: list[float] = []
         oob_risk: list[float] = []
         while True:
-            mistaken = poll.leader != y
+            mistaken = leader != y
             risk.append(self.w @ mistaken)
             if held_out is not None:
                 oob_risk.append(held_out @ mistaken)
@@ -149,7 +143,7 @@ class AdaRun(Run[VotePath]):
                 alpha = problem.nu * (np.log((1 - error) / error) + np.log(count - 1))
                 w *= 1 + np.expm1(alpha) * wrong
                 w /= w.sum()
-            poll.add(choices, alpha)
+            _vote(votes, leader, choices, float(alpha))
             trees.append(tree)
             alphas.append(alpha)
             errors.append(error)
@@ -169,28 +163,16 @@ class AdaRun(Run[VotePath]):
         ).head(kept)
 
 
-class Poll:
-    """The votes so far by row and class, and each row's leading class. A tie goes to the earlier one."""
-
-    def __init__(self, n: int, classes: int) -> None:
-        self.votes = np.zeros((n, classes))
-        self.leader = np.zeros(n, np.int32)
-
-    def add(self, choices: np.ndarray, alpha: float) -> None:
-        """The tree abstains where its choice is NaN."""
-        _vote(self.votes, self.leader, choices, float(alpha))
-
-
-def among(classes: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _among(classes: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """The position of each code among the classes, or -1."""
     return np.where(np.isin(codes, classes), np.searchsorted(classes, codes), -1).astype(np.int32)
 
 
 @kernel
 def _vote(votes: np.ndarray, leader: np.ndarray, choices: np.ndarray, alpha: float) -> None:
+    """Add alpha to votes[i, choices[i]], and keep leader[i] at the class with the most. A tie goes to the earlier."""
     for i in range(len(choices)):
-        if not np.isnan(choices[i]):
-            k, ahead = int(choices[i]), leader[i]
-            votes[i, k] += alpha
-            if votes[i, k] > votes[i, ahead] or (votes[i, k] == votes[i, ahead] and k < ahead):
-                leader[i] = k
+        k, ahead = int(choices[i]), leader[i]
+        votes[i, k] += alpha
+        if votes[i, k] > votes[i, ahead] or (votes[i, k] == votes[i, ahead] and k < ahead):
+            leader[i] = k

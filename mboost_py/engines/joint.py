@@ -108,7 +108,7 @@ class JointRun(Run[JointPath]):
                 log.oob_risk.append(state.risk_under(held_out))
             if (kept := watch.verdict(log.selected, log.oob_risk)) is not None:
                 self.last = state if kept == len(log.selected) else None
-                return JointPath.of(log.path(0.0, 1), self._starts).head(kept)
+                return log.path(0.0, 1).with_starts(self._starts).head(kept)
             direction, length, state = next(steps)
             log.add_step(self.firsts[direction.k] + direction.j, length, [direction.params])
             tick(1)

@@ -1,4 +1,4 @@
-"""The path is the model: what each step did. Everything else derives from it."""
+"""The record of what each step of a fit did."""
 
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -28,6 +28,10 @@ class Path:
     @property
     def start_by_predictor(self) -> np.ndarray:
         return np.full(self.predictors, self.start)
+
+    def with_starts(self, starts: np.ndarray) -> "JointPath":
+        """The same steps from a start for each predictor."""
+        return JointPath(**{each.name: getattr(self, each.name) for each in fields(Path)}, starts=starts)
 
     def head(self, m: int) -> Self:
         ends = self.ends[: m * self.predictors]
@@ -63,13 +67,9 @@ class Path:
 
 @dataclass(frozen=True, eq=False)
 class JointPath(Path):
-    """Each step belongs to one of several parameters, whose learners stand in one list. `start` is not used."""
+    """A path whose predictors each have a start of their own, so that `start` is not used."""
 
     starts: np.ndarray
-
-    @classmethod
-    def of(cls, path: Path, starts: np.ndarray) -> "JointPath":
-        return cls(**{each.name: getattr(path, each.name) for each in fields(path)}, starts=starts)
 
     @property
     def start_by_predictor(self) -> np.ndarray:

@@ -58,7 +58,7 @@ class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.
             )
 
     def read(self, response: Response, name: str) -> Outcome:
-        factor = _classes(self, response, name, "ordered")
+        factor = read_classes(self, response, name, "ordered")
         if isinstance(response, Factor) and not (factor.ordered or factor.logical):
             raise DataError(
                 f"{self} needs ordered classes, but those of the response {name!r} have no order: "
@@ -137,7 +137,7 @@ class Multinomial(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
     ratio = "odds ratio"
 
     def read(self, response: Response, name: str) -> Outcome:
-        factor = _classes(self, response, name, "factor")
+        factor = read_classes(self, response, name, "factor")
         return Outcome(factor.codes, factor.levels, factor.codes, len(factor.levels) - 1)
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
@@ -175,7 +175,8 @@ class Multinomial(RowSum[np.ndarray], LogLikelihood[np.ndarray]):
         return 0.0
 
 
-def _classes(family: BaseFamily, response: Response, name: str, maker: str) -> Factor:
+def read_classes(family: BaseFamily, response: Response, name: str, maker: str) -> Factor:
+    """The response as a factor. `maker` is the function of the formula that would turn numbers into one."""
     response = responses.one_column(family, response, name)
     if isinstance(response, Factor):
         return responses.classes(family, response.trimmed(), name)

@@ -58,6 +58,10 @@ class Meaning(ABC):
         return False
 
     @property
+    def takes_offset(self) -> bool:
+        return True
+
+    @property
     def least(self) -> float:
         """A lower bound of the response."""
         return -np.inf

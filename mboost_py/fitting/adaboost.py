@@ -6,20 +6,20 @@ import numpy as np
 
 from .. import checks
 from ..data.values import Factor, Values
-from ..engines.adaboost import Classes
 from ..errors import DataError
+from ..families.votes import Votes
 from ..formula.contrasts import DUMMY
 from ..formula.terms import key_of
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..learners.model_matrix import Columns, model_columns
-from ..model.methods import Voting
-from ..model.votes import AdaFit
+from ..learners.voting_trees import VotingTrees
+from ..model.voting import Voting
 from ..resampling.workers import Workers
 from ..results.adaboost_result import AdaBoostResult
 from .learner_terms import linear_columns, require_terms
 from .options import Options
 from .request import Request
-from .running import origin, run_on
+from .running import boost
 
 
 def adaboost(
@@ -92,7 +92,7 @@ def adaboost(
         seed=seed,
         workers=Workers(n_jobs, progress),
     )
-    request = Request("adaboost", formula, data, Classes(), options)
+    request = Request("adaboost", formula, data, Votes(), options)
     for name, nodes in (("offset", request.parsed.offsets), ("strata", request.parsed.strata)):
         if nodes:
             raise nodes[0].place.error(f"adaboost cannot use {name}(). Leave it out, or make it an ordinary term.")
@@ -104,11 +104,7 @@ def adaboost(
         columns = _with_every_level(contrasts, sample.frame.values)
         if request.keeps_gaps:
             columns = columns.with_gaps_at_both_ends(sample.frame.values)
-        description = sample.description(method, columns)
-        training = sample.training(description)
-        description, path, cv = run_on(request, description, training, training.problem.prepare(training.weights))
-    fit = AdaFit(description, path, training)
-    return AdaBoostResult(fit, cv, origin(request, fit, cv))
+        return boost(sample, sample.description(method, VotingTrees(columns)), AdaBoostResult)
 
 
 def _with_every_level(columns: Columns, values: Values) -> Columns:

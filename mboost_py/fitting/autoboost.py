@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import checks
+from ..automatic.averaging import averaged
+from ..automatic.binning import bins_of
+from ..automatic.losses import gradient_rows
+from ..automatic.method import Automatic
+from ..automatic.screening import readable, usable, warn_of_leaks
 from ..data.values import Factor
-from ..engines.sweeps.binning import bins_of
-from ..engines.sweeps.losses import gradient_rows
 from ..errors import DataError, nearest
 from ..families import Binomial, CoxPH, FamilyLike, Gaussian, Multinomial, Poisson, PropOdds, as_family
 from ..families.family import BaseFamily, Response, as_columns
@@ -20,14 +23,11 @@ from ..learners.cells import binned_learner
 from ..learners.learner import Learner
 from ..learners.lists import LearnerList
 from ..learners.registry import read_learner
-from ..model.methods import Automatic
-from ..resampling.averaging import averaged
 from ..resampling.workers import Workers
 from ..results.auto_result import AutoResult
 from .learner_terms import require_terms, written_learner
 from .options import Options
 from .request import Request, Sample
-from .screening import readable, usable, warn_of_leaks
 
 _MOST_PAIRS = 30
 _SIGNS = {"increasing": 1, "decreasing": -1}
@@ -112,10 +112,10 @@ def autoboost(
         method = Automatic(pairs, most, signs, int(np.random.default_rng(seed).integers(2**62)))
         description = sample.description(method, LearnerList(tuple(learners), tuple(learners.values()))).noting(notes)
         training = sample.training(description)
-        fit = averaged(description, training, options.workers)
+        model = averaged(description, training, options.workers)
         _warn_of_leaks(sample, variables, training.weights)
-    description.family.review(fit.nuisance)
-    return AutoResult(fit)
+    description.family.review(model.predictors.nuisance)
+    return AutoResult(model)
 
 
 @dataclass(frozen=True, repr=False)

@@ -79,4 +79,4 @@ patience, na_action, env, seed, n_jobs, progress
     method = gradient_method(nu, start)
     with request.cores():
         sample, learners = one_tree(request, checks.whole("max_depth", max_depth, 1))
-        return boost(sample, sample.description(method, learners))
+        return boost(sample, sample.description(method, learners), BoostResult)

@@ -261,7 +261,9 @@ def _request(
 
 
 def _boost(sample: Sample, description: Description) -> BoostResult:
-    return getattr(sample.request, "boost", boost)(sample, description)  # type: ignore[no-any-return]
+    if on_partitions := getattr(sample.request, "boost", None):
+        return on_partitions(sample, description)  # type: ignore[no-any-return]
+    return boost(sample, description, BoostResult)
 
 
 def gradient_method(nu: float | str, start: float | None) -> Gradient:

@@ -124,7 +124,7 @@ seed, n_jobs, progress
         if penalties is not None:
             notes["Penalty"] = " to ".join(f"{p:g}" for p in np.unique([penalties.min(), penalties.max()]))
         description = sample.description(Likelihood(nu, penalties, criterion, standardize), learners)
-        return boost(sample, replace(description, block=block, notes=description.notes | notes))
+        return boost(sample, replace(description, block=block, notes=description.notes | notes), BoostResult)
 
 
 def _penalties(given: float | Sequence[float], names: Sequence[str]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """gamboostLSS and glmboostLSS."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 
 from .. import checks
 from ..errors import warn
@@ -10,7 +10,7 @@ from ..families.distributions.distribution import STABILIZATIONS, Distribution
 from ..hints import Counts, Data, Env, GivenFolds, Offsets, PerRow, Seed
 from ..learners.lists import LearnerList, Pool
 from ..learners.model_matrix import Columns
-from ..model.joint import JointDescription, JointFit
+from ..model.joint import JointDescription
 from ..model.methods import Distributional
 from ..resampling.workers import Workers
 from ..results.lss_result import LSSResult, stop_at
@@ -18,7 +18,7 @@ from .joint_request import Formulas, JointRequest
 from .learner_terms import AdditiveTerms, ColumnTerms, read_terms, smooth_or_linear, warn_of_idle_rule
 from .options import Options
 from .request import Sample
-from .running import boosted, origin
+from .running import boost
 
 GAUSSIAN = GaussianLSS()
 StepLengths = float | str | Mapping[str, float]
@@ -227,6 +227,4 @@ def _boost(
     whole = sample.description(method, Pool(request.family.parameters, tuple(learners[text] for text in texts)))
     shared = {each.name: getattr(whole, each.name) for each in fields(whole)}
     description = JointDescription(**shared, written=request.written, formulas=texts, offsets=sample.offsets)
-    (tuned, path, cv), df, training = boosted(sample, description)
-    fit = JointFit(replace(description, tuning=tuned.tuning), path, df, training)
-    return LSSResult(fit, cv, origin(sample.request, fit, cv))
+    return boost(sample, description, LSSResult)

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 
 from .. import checks
 from ..engines.stopping import Stop
+from ..families.family import BaseFamily
 from ..hints import Env, GivenFolds, Offsets, PerRow, Seed
+from ..resampling.sampler import DEFAULT_COUNTS
+from ..resampling.stopping_rule import StoppingRule
 from ..resampling.tuning import LONGEST, LONGEST_AUTO
 from ..resampling.workers import Workers
 
@@ -33,7 +36,7 @@ class Options:
         if self.patience is not None and self.is_tuned:
             raise ValueError(f"patience and mstop={self.mstop!r} are two ways to stop. Choose one.")
         if not self.is_tuned:
-            self.stop()
+            self._stop()
             if self.folds is not None:
                 raise ValueError("folds are used only to tune mstop. Leave out mstop, or call cvrisk() on the model.")
             if self.max_mstop is not None and not self.is_auto:
@@ -70,7 +73,15 @@ class Options:
         }
         return {name: value for name, value in arguments.items() if value is not None}
 
-    def stop(self) -> Stop:
+    def stopping_rule(self, family: BaseFamily) -> StoppingRule:
+        """The rule that these arguments ask for. A refit repeats folds that were given row by row as k folds."""
+        if not self.is_tuned:
+            return StoppingRule(self._stop())
+        given = family.resampling if self.folds is None else self.folds
+        sampling = given if isinstance(given, str) and given in DEFAULT_COUNTS else "kfold"
+        return StoppingRule(self.mstop, self.longest, sampling)  # type: ignore[arg-type]
+
+    def _stop(self) -> Stop:
         """Of a fit that is not tuned."""
         patience = None if self.patience is None else checks.whole("patience", self.patience, 1)
         if isinstance(self.mstop, Stop):

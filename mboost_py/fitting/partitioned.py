@@ -36,7 +36,7 @@ from ..results.partitioned_result import PartitionedResult
 from .options import Options
 from .partition_limits import cyclic_keys, learning_calls, refuse_columns_in, refuse_kept_gaps, refuse_unfit
 from .request import Request, Sample
-from .running import reviewed_df, run_path
+from .running import take_steps
 
 _FEW_GROUPS = 60  # a hash of so few might leave a fold empty
 
@@ -131,17 +131,13 @@ class PartitionedRequest(Request):
             given = auto_fold_count(self.census.used) if options.is_auto and options.folds is None else options.folds
             remote = replace(remote, problem=remote.problem.folded(remote.folding(given, options.seed)))
         problem, in_step = remote.problem, replace(options, workers=Lockstep(1, options.workers.progress))
-        with problem.cluster.holding(), np.errstate(all="ignore"):
-            run = problem.prepare(problem.own)
-            df = reviewed_df(description.learners, run)
-            held_out, folds = (
-                problem.held_out if remote.holds_out else None,
-                problem.folds if options.is_tuned else None,
-            )
-            tuned, path, cv = run_path(in_step, description, problem, run, problem.own, held_out, folds)  # type: ignore[arg-type]
-            description.family.review(path.nuisance[-1])
+        held_out, folds = problem.held_out if remote.holds_out else None, problem.folds if options.is_tuned else None
+        with problem.cluster.holding():
+            tuned, history, cv = take_steps(in_step, description, problem, problem.own, held_out, folds)  # type: ignore[arg-type]
             remote = replace(remote, tuning=tuned.tuning)
-            return PartitionedResult(remote.fit(path, df), cv, remote)
+            model = remote.model(history)
+        description.family.review(model.predictors.nuisance)
+        return PartitionedResult(model, cv, remote)
 
     def _remote(self, sample: Sample, description: Description) -> Remote:
         options, census, values = self.options, self.census, sample.frame.values

@@ -10,8 +10,8 @@ from ..engines.likelihood.scoring import Point
 from ..engines.problem import Componentwise, Tick
 from ..families.continuous import Gaussian
 from ..families.family import Outcome
-from ..model.fitted import Model
-from ..model.prediction import Predictor
+from ..model.model import Model
+from ..model.prediction import Prediction
 from ..resampling.folds import Folds
 from ..resampling.sampler import Sampler
 from ..resampling.tuning import chosen_stop, tuned
@@ -59,7 +59,7 @@ def needed_terms(
         kept.update(j for j in usable if is_random(about, j) or has_many_levels(about, j))
     require_width(sum(least_width(about, j) for j in kept))
     if not isinstance(training.problem, Componentwise):  # autoboost leaves out next to nothing
-        return sorted({*kept, *model.additive.terms})
+        return sorted({*kept, *model.predictors.terms})
     sampler = Sampler(likelihood.w, groups)
     inside = sampler.draw("kfold", min(_FOLDS, sampler.count), rng) > 0
 
@@ -69,7 +69,7 @@ def needed_terms(
 
     first = likelihood.at(likelihood.offset + likelihood.start)
     working = np.divide(first.score, first.curvature, np.zeros(len(first.f)), where=first.curvature > 0)
-    jobs, folds = [(usable, working, folds_at(first), False)], folds_at(likelihood.at(Predictor(model).link()[0]))
+    jobs, folds = [(usable, working, folds_at(first), False)], folds_at(likelihood.at(Prediction(model).link()[0]))
     for j in asked:
         own, part = set(about.inputs(j)), part_of(model, j, training.rows.table, likelihood.w)
         if others := [k for k in usable if about.inputs(k) and not own.issuperset(about.inputs(k))]:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ..data.values import Factor
 from ..inspection.grids import Grid
-from ..model.additive import Additive, Term
-from ..model.fitted import Model
+from ..model.model import Model
+from ..model.predictors import Predictors, Term
 from ..special import stdtr, stdtrit
 from . import wald
 from .covariance import Covariance
@@ -36,7 +36,8 @@ class Estimates:
         about, coef = self.original.description, self.fit.coef / self.fit.design.scale
         params = {j: part.matrix @ coef[self.fit.design.spans[j]] for j, part in sorted(self._parts.items())}
         terms = {j: Term(about.learner(j), ([(1.0, values)],)) for j, values in params.items()}
-        return Model(about, Additive(np.zeros(1), terms, np.empty(0)), self.original.training)
+        predictors = Predictors(np.zeros(1), terms, np.empty(0))
+        return Model(about, predictors, self.original.importance, None, self.original.training)
 
     @property
     def is_robust(self) -> bool:

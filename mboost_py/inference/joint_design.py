@@ -12,7 +12,7 @@ from ..inspection.columns import design_at
 from ..inspection.grids import Grid
 from ..linalg.design import Design
 from ..model.description import Description
-from ..model.fitted import Model
+from ..model.model import Model
 from ..solvers.stacks import DesignStack, Stack, starts_of
 from .parts import Part, centre_of, is_random, least_width, moves_only_gaps, part_of
 

@@ -15,7 +15,7 @@ from ..families.glm import GLM
 from ..families.positive import GammaReg
 from ..families.shares import Shares
 from ..inspection.residuals import Residuals
-from ..model.fitted import Model
+from ..model.model import Model
 from .weights import Weights
 
 
@@ -54,7 +54,7 @@ class Likelihood:
         if family.has_probabilities and not are_rates:
             evidence = 2 * min(cases @ observed, cases @ (1 - observed))
         y, knows_precision = family.weighted(y, weights.w), not (are_rates or weights.are_unequal)
-        has_classes, s = model.description.levels is not None, model.additive.nuisance
+        has_classes, s = model.description.levels is not None, model.predictors.nuisance
         return cls(family, y, s, weights, training.rows.offset, knows_precision, has_classes, float(evidence))
 
     @property

@@ -16,7 +16,7 @@ from ..learners.shapes import Constrained
 from ..linalg.design import Design
 from ..linalg.smoothing import mixed_form
 from ..model.description import Description
-from ..model.fitted import Model
+from ..model.model import Model
 from ..model.placing import Placer
 from .binned import FEW_LEVELS, binned_form
 

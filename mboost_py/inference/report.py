@@ -16,7 +16,7 @@ def report(estimates: Estimates, ratio: str | None, takes_all: bool) -> Summary:
     facts = {"Response": about.response, **sample_facts(about)}
     if "Weights" in about.notes:
         facts["Weights"] = f"counts of cases, {weights.cases:,.0f} in all" if weights.count_cases else "relative"
-    selection = "as selected" if about.algorithm == "autoboost" else "by double selection"
+    selection = "as selected" if estimates.original.history is None else "by double selection"
     facts["Refitted"] = f"{len(fit.design.parts)} terms, {'all that the model has' if takes_all else selection}"
     facts["Covariance"] = f"sandwich ({lines})" + "; Bayesian for curves" * (
         bool(fit.design.penalised) and not estimates.is_robust

@@ -10,7 +10,7 @@ from ..families.abilities import ShiftInvariant
 from ..inspection.residuals import is_overdispersed
 from ..learners.cells import Cells
 from ..model.description import Description
-from ..model.fitted import Model
+from ..model.model import Model
 from .confounders import with_kin
 from .joint_design import WIDEST, JointDesign, parts_of
 from .likelihood import Likelihood

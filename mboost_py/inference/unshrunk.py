@@ -10,11 +10,9 @@ from ..errors import DataError
 from ..families.abilities import ShiftInvariant
 from ..families.categorical import PropOdds
 from ..families.continuous import Gaussian
-from ..model.boosted import Fit
 from ..model.description import Description
-from ..model.fitted import Model
-from ..model.joint import JointFit
-from ..model.prediction import Predictor
+from ..model.model import Model
+from ..model.prediction import Prediction
 from ..resampling.workers import Workers
 from . import sandwich
 from .confounders import needed_terms, with_kin
@@ -33,7 +31,7 @@ _MOST_CELLS = 100_000_000
 
 
 def unshrunk(
-    fit: Fit,
+    model: Model,
     asked: Sequence[int] | None,
     groups: Factor | None,
     samples: np.ndarray | None,
@@ -42,8 +40,8 @@ def unshrunk(
     workers: Workers,
 ) -> list[Intervals]:
     """For each parameter of a distributional model, or else one. With samples, the error is measured on them."""
-    about = fit.description
-    require_groups(groups, fit.needs_rows("confint").rows.weights)
+    about = model.description
+    require_groups(groups, model.needs_rows("confint").rows.weights)
     asked = stated_terms(about) if asked is None else asked
     if not about.learners.are_columns and (others := [j for j in about.positions if not as_linear(about.learner(j))]):
         raise ValueError(
@@ -51,18 +49,18 @@ def unshrunk(
             f"bspatial there. {_BOOTSTRAP}"
         )
     if is_served(about.family):
-        return [_by_likelihood(fit.model, asked, groups, samples, level, rng, workers)]
+        return [_by_likelihood(model, asked, groups, samples, level, rng, workers)]
     if isinstance(about.family, ShiftInvariant):
         raise ValueError(
             f"confint cannot serve {about.family}, which compares pairs of rows. Use Binomial, CoxPH or Lognormal. "
             f"{_BOOTSTRAP}"
         )
-    return _by_loss(fit, groups, samples, level)
+    return _by_loss(model, groups, samples, level)
 
 
-def random_groups(fit: Fit) -> Factor | None:
+def random_groups(model: Model) -> Factor | None:
     """The levels of the random effect that has the fewest, and so holds any that is nested in it."""
-    about, rows = fit.description, fit.needs_rows("confint").rows
+    about, rows = model.description, model.needs_rows("confint").rows
     bases = () if about.learners.are_columns else map(about.basis, about.positions)
     keys = dict.fromkeys(key for basis in bases if basis for key in basis.random_factors)
     factors = [as_factor(value) for value in about.recipe.evaluate(keys, rows.dense).values()]
@@ -101,33 +99,33 @@ def _by_likelihood(
     return Intervals(about, fit.design, [every], coef, covariance, bayesian, level, True, has_level)
 
 
-def _by_loss(fit: Fit, groups: Factor | None, samples: np.ndarray | None, level: float) -> list[Intervals]:
-    about, training = fit.description, fit.needs_rows("confint")
+def _by_loss(model: Model, groups: Factor | None, samples: np.ndarray | None, level: float) -> list[Intervals]:
+    about, training = model.description, model.needs_rows("confint")
     family, weights = about.family, Weights.of(training.rows)
-    models = [part.model for part in fit.parts] if isinstance(fit, JointFit) else [fit.model]
+    models = model.parameters or [model]
     has_level = not isinstance(family, PropOdds)  # its thresholds take the place of an intercept
-    f = Predictor(fit.model).link()
+    f = Prediction(model).link()
     if are_too_many(about, weights.cases * len(models) / len(f)):
         raise DataError(
             f"The model has too many terms, {len(about.names):,}, for these data to give each an interval with "
-            f"{family}. Fit a model of fewer terms that you chose beforehand, or use stabsel()."
+            f"{family}. Model a model of fewer terms that you chose beforehand, or use stabsel()."
         )
-    designs = [_design(model, weights, has_level) for model in models] * (len(f) // len(models))
+    designs = [_design(own, weights, has_level) for own in models] * (len(f) // len(models))
     width = sum(design.width for design in designs)
     if width > WIDEST or width * f.size > _MOST_CELLS:
         raise DataError(
             f"With {family}, {width:,} coefficients on these rows are too many to refit. Use fewer terms or knots."
         )
-    loss = Loss(family, family.weighted(training.outcome.y, weights.w), weights, f, fit.model.additive.nuisance)
+    loss = Loss(family, family.weighted(training.outcome.y, weights.w), weights, f, model.predictors.nuisance)
     refit = LossRefit.of(designs, loss, training.rows.offset)
-    smoothing, drifting = refit.smoothing, refit.drifting | refit.vague & isinstance(fit, JointFit)
+    smoothing, drifting = refit.smoothing, refit.drifting | refit.vague & bool(model.parameters)
     require_spare_rows(smoothing.df.sum() / len(f), weights)
-    if drifting.any() and not isinstance(fit, JointFit):
+    if drifting.any() and not model.parameters:
         raise DataError(
             "Without shrinkage an estimate is infinite: a term separates the classes, or some rows without events from "
             "the rest. Merge rare levels, or leave it out."
         )
-    abouts: list[Description] = [model.description for model in models] * (len(f) // len(models))
+    abouts: list[Description] = [own.description for own in models] * (len(f) // len(models))
     random = [
         own[span]
         for each, design, own in zip(abouts, designs, refit.columns, strict=True)
@@ -135,7 +133,7 @@ def _by_loss(fit: Fit, groups: Factor | None, samples: np.ndarray | None, level:
     ]
     covariance = refit.covariance(groups, samples).with_random(smoothing, random).plus(smoothing.wobble)
     bayesian = Covariance(smoothing.dispersion * smoothing.inverse, np.inf).plus(smoothing.wobble)
-    columns = [[own] for own in refit.columns] if isinstance(fit, JointFit) else [refit.columns]
+    columns = [[own] for own in refit.columns] if model.parameters else [refit.columns]
     return [
         Intervals(abouts[k], designs[k], own, refit.coef, covariance, bayesian, level, not drifting[k], has_level)
         for k, own in enumerate(columns)

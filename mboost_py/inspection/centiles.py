@@ -9,7 +9,7 @@ import pandas as pd
 from ..data.convert import restore
 from ..data.values import Factor, as_factor, is_missing
 from ..errors import DataError, listing, nearest
-from ..model.joint import JointFit
+from ..model.model import Model
 from .forecasts import Forecast
 from .grids import POINTS
 
@@ -21,14 +21,14 @@ class Chart(NamedTuple):
     response: str
 
 
-def centile_chart(fit: JointFit, x: str, centiles: np.ndarray, at: Mapping[str, object]) -> Chart:
-    model, about = fit.model, fit.description
-    offsets = about.recipe.columns(key for offset in about.offsets for key in offset.keys)
+def centile_chart(model: Model, x: str, centiles: np.ndarray, at: Mapping[str, object]) -> Chart:
+    about = model.description
+    offsets = about.recipe.columns(key for own in about.parameters for key in own.offset.keys)
     names = dict.fromkeys([*about.columns_of(about.positions), *offsets])
     for name in [x, *at]:
         if name not in names:
             raise ValueError(f"The model has no variable {name!r}. {nearest(str(name), names)}")
-    needed = dict.fromkeys([*about.columns_of(model.additive.terms), *offsets])
+    needed = dict.fromkeys([*about.columns_of(model.predictors.terms), *offsets])
     spans = {name: model.span(name) for name in [x, *needed] if name == x or name not in at}
     if matrices := [name for name, span in spans.items() if span.typical is None]:
         raise DataError(f"The matrix {listing(matrices)} has no grid. Draw quantile() of rows of your own.")
@@ -38,25 +38,25 @@ def centile_chart(fit: JointFit, x: str, centiles: np.ndarray, at: Mapping[str, 
         {name: restore(value, about.recipe.clocks.get(name)) for name, value in (columns | {x: grid}).items()}
     )
     rows = rows.assign(**{name: [value] * len(rows) for name, value in at.items() if name != x})
-    curves = pd.DataFrame(Forecast(fit, rows).quantiles(centiles / 100).T, columns=[f"{c:g}%" for c in centiles])
-    return Chart(rows[x], curves, _observed(fit, x, at), about.response)
+    curves = pd.DataFrame(Forecast(model, rows).quantiles(centiles / 100).T, columns=[f"{c:g}%" for c in centiles])
+    return Chart(rows[x], curves, _observed(model, x, at), about.response)
 
 
-def _observed(fit: JointFit, x: str, at: Mapping[str, object]) -> tuple[pd.Series, np.ndarray] | None:
+def _observed(model: Model, x: str, at: Mapping[str, object]) -> tuple[pd.Series, np.ndarray] | None:
     """The rows of positive weight, and of the levels in `at`."""
-    if fit.training is None:
+    if model.training is None:
         return None
-    table, shown = fit.training.rows.table, fit.training.weights > 0
+    table, shown = model.training.rows.table, model.training.weights > 0
     for name, level in at.items():
-        if name != x and fit.model.span(name).discrete:
+        if name != x and model.span(name).discrete:
             shown &= np.asarray(restore(table.columns[name], table.clocks.get(name)) == level)
-    y, _ = Forecast(fit, None).observed()
+    y, _ = Forecast(model, None).observed()
     return pd.Series(restore(table.columns[x], table.clocks.get(x)), name=x)[shown], y[shown]
 
 
 def quartiles_or_levels(forecast: Forecast, by: str) -> pd.Categorical:
-    predictor = forecast.predictor
-    value = (predictor.source or predictor.rows).per_row("by", by)
+    prediction = forecast.prediction
+    value = (prediction.source or prediction.rows).per_row("by", by)
     if isinstance(value, Factor) or len(np.unique(value[~is_missing(value)])) <= 4:
         levels = as_factor(value).trimmed()
         return pd.Categorical.from_codes(levels.codes, [f"{by} = {text}" for text in levels.labels])

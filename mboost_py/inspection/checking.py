@@ -9,11 +9,10 @@ from ..errors import DataError, warn
 from ..families.cox import PartialLikelihood
 from ..families.quantiles import weighted_quantile
 from ..hints import Seed
-from ..model.fitted import Model
-from ..model.joint import JointFit
+from ..model.model import Model
 from ..special import ndtri
 from .forecasts import Forecast
-from .judging import AnyFit, Test, sheet_of
+from .judging import Test, sheet_of
 from .residuals import NoSuchResiduals, Residuals
 from .sheets import ClassSheet, NumberSheet, TimeSheet
 
@@ -30,9 +29,9 @@ class Cloud(NamedTuple):
     smoothed: bool
 
 
-def calibration(fit: AnyFit, test: Test) -> tuple[dict[str, pd.DataFrame], str]:
+def calibration(model: Model, test: Test) -> tuple[dict[str, pd.DataFrame], str]:
     """A table of bins for each class, or just one; and what it is that is predicted."""
-    sheet = sheet_of(fit, test)
+    sheet = sheet_of(model, test)
     if isinstance(sheet, TimeSheet):
         if len(sheet.times) != 1:
             raise ValueError("The calibration of survival belongs to one time. Give time=.")
@@ -44,21 +43,24 @@ def calibration(fit: AnyFit, test: Test) -> tuple[dict[str, pd.DataFrame], str]:
             for k in shown
         }
         return tables, "probability" if len(tables) > 1 else f"probability of {sheet.labels[1]}"
-    if isinstance(fit, JointFit):
-        forecast = Forecast(fit, test.newdata, test.offset, test.unseen)
+    if model.parameters:
+        forecast = Forecast(model, test.newdata, test.offset, test.unseen)
         y, median = forecast.observed()[0], forecast.quantiles(np.array([0.5]))[0]
-        is_count = fit.description.family.law(forecast.theta).on_integers
+        is_count = forecast.family.law(forecast.theta).on_integers
         predicted = forecast.moment("mean") if is_count else median
         rows = ~np.isnan(y + predicted) & (forecast.weights > 0)
         sheet = NumberSheet(forecast.weights[rows], 0, y[rows], predicted[rows], None, None if is_count else 0.5)
     if not isinstance(sheet, NumberSheet):
         raise ValueError(
-            f"{fit.description.family} predicts nothing on the scale of the response, so it has no calibration."
+            f"{model.description.family} predicts nothing on the scale of the response, so it has no calibration."
         )
     return {"": _by_number(sheet)}, "mean" if sheet.tau is None else f"{100 * sheet.tau:g}% quantile"
 
 
 def diagnostics(model: Model, seed: Seed) -> list[Cloud]:
+    """The panels that check a model against its training rows."""
+    if model.parameters:
+        return _of_distribution(model, seed)
     residuals = Residuals(model)
     if isinstance(residuals.family, PartialLikelihood):
         return _hazards_over_time(residuals)
@@ -78,8 +80,8 @@ def diagnostics(model: Model, seed: Seed) -> list[Cloud]:
     return clouds + ([_against_prediction(mean, "predicted", y, residuals.w > 0)] if mean.ndim == 1 else [])
 
 
-def joint_diagnostics(fit: JointFit, seed: Seed) -> list[Cloud]:
-    forecast = Forecast(fit, None)
+def _of_distribution(model: Model, seed: Seed) -> list[Cloud]:
+    forecast = Forecast(model, None)
     (y, event), median, used = forecast.observed(), forecast.quantiles(np.array([0.5]))[0], forecast.weights > 0
     clouds = _of_residuals(median, "predicted median", forecast.residuals(seed), "quantile", used)
     return [*clouds, _against_prediction(median, "predicted median", y, used & (event == 1))]

@@ -9,9 +9,9 @@ import pandas as pd
 
 from ..learners.learner import Basis
 from ..learners.model_matrix import Columns
-from ..model.additive import Additive
-from ..model.boosted import Fit
 from ..model.description import Description
+from ..model.model import Model
+from ..model.predictors import Predictors
 
 INTERCEPT = "Intercept"
 _LONE = -1  # in place of a position, for an intercept that is no term
@@ -26,40 +26,42 @@ class Stages(NamedTuple):
 
 
 def coefficients(
-    description: Description, additive: Additive, positions: Sequence[int] | None = None
+    description: Description, predictors: Predictors, positions: Sequence[int] | None = None
 ) -> pd.Series | pd.DataFrame:
-    stages = Stages(additive.start[None], additive.terms, lambda j: term_coefficients(description, additive, j)[None])
+    stages = Stages(
+        predictors.start[None], predictors.terms, lambda j: term_coefficients(description, predictors, j)[None]
+    )
     index, values = collected(description, stages, positions)
-    if additive.predictors == 1:
+    if predictors.count == 1:
         return pd.Series(values[0, :, 0], index, name="coef")
-    return pd.DataFrame(values[0], index, description.class_labels(additive.predictors))
+    return pd.DataFrame(values[0], index, description.predictor_names(predictors.count))
 
 
-def coefficient_paths(fit: Fit, positions: Sequence[int] | None) -> pd.DataFrame:
-    path = fit.path
+def coefficient_paths(model: Model, positions: Sequence[int] | None) -> pd.DataFrame:
+    path = model.path
     start = np.full((len(path) + 1, path.predictors), path.start)
     index, values = collected(
-        fit.description, Stages(start, dict.fromkeys(fit.active), partial(_along, fit)), positions
+        model.description, Stages(start, model.predictors.terms, partial(_along, model)), positions
     )
     if path.predictors > 1:
-        classes = fit.description.class_labels(path.predictors).to_frame(index=False)
+        classes = model.description.predictor_names(path.predictors).to_frame(index=False)
         index = pd.MultiIndex.from_frame(index.to_frame(index=False).merge(classes, how="cross"))
     return pd.DataFrame(values.reshape(len(values), -1), pd.RangeIndex(len(values), name="step"), index, copy=False)
 
 
-def term_coefficients(description: Description, additive: Additive, j: int) -> np.ndarray:
+def term_coefficients(description: Description, predictors: Predictors, j: int) -> np.ndarray:
     """By coefficient and predictor."""
     basis = required_basis(description, j)
-    values = np.zeros((basis.width, additive.predictors))
-    if j in additive.terms:
-        for k, updates in enumerate(additive.terms[j].updates):
+    values = np.zeros((basis.width, predictors.count))
+    if j in predictors.terms:
+        for k, updates in enumerate(predictors.terms[j].updates):
             values[:, k] = sum(length * params for length, params in updates)
     return _unscaled(basis, values)
 
 
 def is_linear(description: Description) -> bool:
     """Whether the model is a model matrix times one vector."""
-    if description.is_columnwise:
+    if description.learners.are_columns:
         return True
     return description.method.fits_intercept and is_straight(description, range(len(description.learners)))
 
@@ -83,10 +85,10 @@ def short_labels(index: pd.Index) -> pd.Index:
     return pd.Index([": ".join(map(str, key)) if isinstance(key, tuple) else key for key in keys])
 
 
-def _along(fit: Fit, j: int) -> np.ndarray:
-    path, basis = fit.path, required_basis(fit.description, j)
-    if j in fit.description.block_positions:
-        return path.block[:, [j - len(fit.description.learners)], None]
+def _along(model: Model, j: int) -> np.ndarray:
+    path, basis = model.path, required_basis(model.description, j)
+    if j in model.description.block_positions:
+        return path.block[:, [j - len(model.description.learners)], None]
     changes = np.zeros((len(path) + 1, basis.width, path.predictors))
     for step in path.steps_of[j]:
         for k in range(path.predictors):

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..hints import Data
 from ..model.description import Description
-from ..model.fitted import Model
-from ..model.prediction import Predictor, new_source
+from ..model.model import Model
+from ..model.prediction import Prediction, new_source
 from .coefficients import required_basis, term_coefficients
 from .grids import Grid, default_axes, summed_effect
 from .references import Framing
@@ -25,7 +25,7 @@ def effect_table(
     if newdata is None or grid.against is not None:
         results = {"effect": framing.scaled(summed_effect(model, terms, grid))}
     else:
-        results = {"effect": Predictor(model, newdata).terms(terms).sum(axis=0)}
+        results = {"effect": Prediction(model, newdata).terms(terms).sum(axis=0)}
     return tidy(model, frame, results)
 
 
@@ -50,7 +50,7 @@ def signal_curves(model: Model, j: int) -> tuple[np.ndarray, np.ndarray]:
     """The positions, and a row of coefficients for each predictor."""
     curve = required_basis(model.description, j).coefficient_curve
     assert curve is not None
-    return curve[0], (curve[1] @ term_coefficients(model.description, model.additive, j)).T
+    return curve[0], (curve[1] @ term_coefficients(model.description, model.predictors, j)).T
 
 
 def points(
@@ -70,10 +70,10 @@ def points(
 
 def tidy(model: Model, variables: pd.DataFrame, results: dict[str, np.ndarray]) -> pd.DataFrame:
     """Results have a row per predictor. A variable with a result's name gets an underscore."""
-    count = model.additive.predictors
+    count = model.predictors.count
     columns = {name: values.ravel() for name, values in results.items()}
     if count > 1:
         codes = np.repeat(np.arange(count), len(variables))
-        columns = {"class": pd.Categorical.from_codes(codes, model.description.class_labels(count)), **columns}
+        columns = {"class": pd.Categorical.from_codes(codes, model.description.predictor_names(count)), **columns}
         variables = pd.concat([variables] * count)
     return variables.rename(columns={name: name + "_" for name in columns}).assign(**columns)

@@ -11,11 +11,12 @@ from ..data.containers import shape_of
 from ..data.values import as_vector
 from ..errors import warn
 from ..families.distributions import scores
+from ..families.distributions.distribution import Distribution
 from ..families.events import new_events
 from ..formula.functions import Surv
 from ..hints import Data, Offsets, PerRow, Seed
-from ..model.joint import JointFit
-from ..model.prediction import Predictor
+from ..model.model import Model
+from ..model.prediction import Prediction
 
 _CELLS = 2_000_000
 
@@ -24,22 +25,23 @@ class Forecast:
     """Its results are NaN for rows with a gap, and have the rows as their last axis."""
 
     def __init__(
-        self, fit: JointFit, newdata: Data | None, offset: Offsets | None = None, unseen: str | None = None
+        self, model: Model, newdata: Data | None, offset: Offsets | None = None, unseen: str | None = None
     ) -> None:
-        self.description, self.family = fit.description, fit.description.family
-        self.predictor = Predictor(fit.model, newdata, unseen)
-        self.index = self.predictor.index
-        self.f = self.predictor.link(offset)
+        assert isinstance(model.description.family, Distribution)
+        self.description, self.family = model.description, model.description.family
+        self.prediction = Prediction(model, newdata, unseen)
+        self.index = self.prediction.index
+        self.f = self.prediction.link(offset)
         with np.errstate(all="ignore"):
             self.theta = np.array(self.family.natural(self.f))
 
     @property
     def weights(self) -> np.ndarray:
-        return self.predictor.rows.weights if self.predictor.source is None else np.ones(len(self.index))
+        return self.prediction.rows.weights if self.prediction.source is None else np.ones(len(self.index))
 
     def of_law(self, function: Callable[..., np.ndarray], *per_row: np.ndarray, width: int = 1) -> np.ndarray:
         """A function of the law and of these rows' values, a block at a time. It needs `width` cells a row."""
-        known = self.defined() & ~np.isnan(np.vstack([self.theta, *per_row])).any(axis=0)
+        known = self.family.defined(self.theta) & ~np.isnan(np.vstack([self.theta, *per_row])).any(axis=0)
         rows, size = np.flatnonzero(known), max(1, _CELLS // width)
         with np.errstate(all="ignore"):
             parts = [
@@ -65,11 +67,11 @@ class Forecast:
         if y is not None and not isinstance(y, str) and self.description.recipe.clocks:
             require_clock("y", y, key, self.description.recipe.clock(key))
         if y is not None and (isinstance(y, str) or shape_of(y)):
-            return as_vector((self.predictor.source or self.predictor.rows).per_row("y", y), "y"), np.ones(n)
+            return as_vector((self.prediction.source or self.prediction.rows).per_row("y", y), "y"), np.ones(n)
         if y is not None:
             value = y if isinstance(y, float) and np.isinf(y) else times_or_numbers("y", [y])[0][0]
             return np.full(n, value), np.ones(n)
-        response: object = self.predictor.response()
+        response: object = self.prediction.response()
         if isinstance(response, Surv):
             return as_vector(response.time, key), new_events(response, self.description.statuses, key)
         return as_vector(response, f"The response {key!r}"), np.ones(n)  # type: ignore[arg-type]
@@ -93,12 +95,6 @@ class Forecast:
 
     def series(self, values: np.ndarray, name: str) -> pd.Series:
         return pd.Series(values, self.index, name=name)
-
-    def defined(self) -> np.ndarray:
-        undefined, cure = self.family.undefined(self.theta) or (np.zeros(len(self.index), bool), "")
-        if undefined.any():
-            warn(f"{undefined.sum()} rows have no distribution, and get NaN. {cure}")
-        return ~undefined
 
 
 def own_stream(seed: Seed) -> np.random.Generator:

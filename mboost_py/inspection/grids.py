@@ -12,10 +12,10 @@ from ..data.source import Table
 from ..data.values import Value
 from ..errors import DataError, listing
 from ..learners.combined import Modifier
-from ..model.additive import Additive
 from ..model.description import Description
-from ..model.fitted import Model
+from ..model.model import Model
 from ..model.placing import Placer
+from ..model.predictors import Predictors
 
 POINTS = 100  # along a curve, by default
 _MOST_POINTS = 2_000_000
@@ -65,29 +65,32 @@ def _origin(description: Description, terms: Sequence[int], by: str) -> float:
 
 def summed_effect(model: Model, terms: Sequence[int], grid: Grid) -> np.ndarray:
     """A row per predictor."""
-    return summed_effects(model, [model.additive], terms, grid)[0]
+    return summed_effects(model, [model.predictors], terms, grid)[0]
 
 
-def summed_effects(model: Model, additives: Sequence[Additive], terms: Sequence[int], grid: Grid) -> np.ndarray:
+def summed_effects(model: Model, refits: Sequence[Predictors], terms: Sequence[int], grid: Grid) -> np.ndarray:
     """For each of some refits of a model."""
     if grid.against is not None:
         here, there = (
-            summed_effects(model, additives, terms, replace(grid, table=table, against=None, is_usual=False))
+            summed_effects(model, refits, terms, replace(grid, table=table, against=None, is_usual=False))
             for table in (grid.table, grid.against)
         )
         return here - there
     description = model.description
-    effects = np.zeros((len(additives), additives[0].predictors, grid.table.n))
+    effects = np.zeros((len(refits), refits[0].count, grid.table.n))
     for j in sorted(set(terms)):
-        if not any(j in additive.terms for additive in additives):
+        if not any(j in predictors.terms for predictors in refits):
             continue
-        if grid.is_usual and (saved := model.stand_ins.dependence.get((j, grid.varied, grid.table.n))) is not None:
+        if (
+            grid.is_usual
+            and (saved := model.training_summary.dependence.get((j, grid.varied, grid.table.n))) is not None
+        ):
             effects += saved
             continue
         table, shares = _against_rows(model, j, grid) if is_averaged(description, j, grid) else (grid.table, np.ones(1))
         placed = Placer(description.recipe).place(description.learner(j), table)
-        for additive, effect in zip(additives, effects, strict=True):
-            for k, updates in enumerate(additive.terms[j].updates if j in additive.terms else ()):
+        for predictors, effect in zip(refits, effects, strict=True):
+            for k, updates in enumerate(predictors.terms[j].updates if j in predictors.terms else ()):
                 values = np.zeros(table.n)
                 placed.add(updates, values)
                 effect[k] += values.reshape(grid.table.n, len(shares)) @ shares

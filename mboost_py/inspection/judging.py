@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.values import Factor, as_vector, checked_weights, label
+from ..data.values import Factor
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
 from ..families.cox import PartialLikelihood
@@ -15,18 +15,12 @@ from ..families.risk_sets import Times
 from ..families.shares import Shares
 from ..formula.functions import Surv
 from ..hints import Data, Offsets, PerRow
-from ..model.averaged import AutoFit
-from ..model.boosted import Fit
-from ..model.fitted import Model
-from ..model.joint import JointFit
+from ..model.model import Model
 from ..model.observed import Observed
-from ..model.prediction import Predictor
-from ..model.votes import AdaFit, Voter
+from ..model.prediction import Prediction
 from .forecasts import Forecast
 from .sheets import ClassSheet, LawSheet, NumberSheet, Sheet, TimeSheet, undefined
 from .survival import asked_times, check_size, curves_at
-
-AnyFit = Fit | AutoFit | AdaFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,20 +34,17 @@ class Test:
     times: ArrayLike | None = None
 
 
-def sheet_of(fit: AnyFit, test: Test) -> Sheet:
+def sheet_of(model: Model, test: Test) -> Sheet:
+    """What was observed in some rows, beside what the model predicts for them."""
     with np.errstate(all="ignore"):
-        if isinstance(fit, AdaFit):
-            return _of_votes(fit, test)
-        if isinstance(fit, JointFit):
-            return _of_distribution(fit, test)
-        return _of_model(fit.model, test)
+        return _of_distribution(model, test) if model.parameters else _of_model(model, test)
 
 
 def _of_model(model: Model, test: Test) -> Sheet:
-    family, s = model.description.family, model.additive.nuisance
-    predictor = Predictor(model, test.newdata, test.unseen)
-    f = predictor.link(test.offset)
-    seen = Observed.of(predictor, test.weights, ~np.isnan(f).any(axis=0))
+    family, s = model.description.family, model.predictors.nuisance
+    prediction = Prediction(model, test.newdata, test.unseen)
+    f = prediction.link(test.offset)
+    seen = Observed.of(prediction, test.weights, ~np.isnan(f).any(axis=0))
     f, w, loss = as_columns(f[:, seen.rows]), seen.w, _loss(seen, f[:, seen.rows], s)
     if isinstance(seen.response, Surv):
         if not family.ranks_times:
@@ -61,7 +52,7 @@ def _of_model(model: Model, test: Test) -> Sheet:
         times = times_of(model, test, len(w))
         if len(times) and not isinstance(family, SurvivalCurves):
             raise ValueError(f"{family} gives no survival curves, and so no Brier score. Leave out times.")
-        curves = curves_at(model, predictor, seen.rows, f, times).T if len(times) else np.empty((len(w), 0))
+        curves = curves_at(model, prediction, seen.rows, f, times).T if len(times) else np.empty((len(w), 0))
         return _of_times(seen, loss, family.ranks_times * f, times, curves)
     _refuse_times(test)
     if isinstance(family, Shares):
@@ -74,7 +65,7 @@ def _of_model(model: Model, test: Test) -> Sheet:
 
 
 def _of_classes(model: Model, seen: Observed, f: np.ndarray, loss: float) -> Sheet:
-    family, s, response = model.description.family, model.additive.nuisance, seen.response
+    family, s, response = model.description.family, model.predictors.nuisance, seen.response
     if isinstance(response, Factor):
         labels, counts = tuple(response.labels), np.eye(len(response.levels))[response.codes]
     elif np.shape(response)[1:] == (2,) and family.has_probabilities:  # type: ignore[arg-type]
@@ -109,13 +100,13 @@ def _survival_rows(seen: Observed) -> Times:
     )
 
 
-def _of_distribution(fit: JointFit, test: Test) -> Sheet:
-    forecast = Forecast(fit, test.newdata, test.offset, test.unseen)
+def _of_distribution(model: Model, test: Test) -> Sheet:
+    forecast = Forecast(model, test.newdata, test.offset, test.unseen)
     log_score = -forecast.log_density()
-    seen = Observed.of(forecast.predictor, test.weights, ~np.isnan(log_score))
+    seen = Observed.of(forecast.prediction, test.weights, ~np.isnan(log_score))
     law, log_score = forecast.family.law(forecast.theta[:, seen.rows]), log_score[seen.rows]
     if isinstance(seen.response, Surv):
-        times, loss = times_of(fit.model, test, len(seen.w)), _loss(seen, forecast.f[:, seen.rows], np.empty(0))
+        times, loss = times_of(model, test, len(seen.w)), _loss(seen, forecast.f[:, seen.rows], np.empty(0))
         sheet = _of_times(seen, loss, -law.ppf(np.array(0.5)), times, law.sf(times[:, None]).T)
         return replace(sheet, log_score=log_score)
     _refuse_times(test)
@@ -126,24 +117,6 @@ def _of_distribution(fit: JointFit, test: Test) -> Sheet:
     wanted = np.full(len(forecast.index), np.nan)
     wanted[seen.rows] = y
     return LawSheet(seen.w, loss, log_score, forecast.crps_at(wanted)[seen.rows], (lower <= y) & (y <= upper))
-
-
-def _of_votes(fit: AdaFit, test: Test) -> Sheet:
-    _refuse_times(test)
-    if test.offset is not None:
-        raise ValueError("adaboost has no offset. Leave it out.")
-    voter = Voter(fit, test.newdata, test.unseen)
-    *_, (poll, missing) = voter.stages()
-    w = voter.weights(test.weights)
-    if test.newdata is None and test.weights is not None:
-        w = checked_weights(
-            "weights", as_vector(fit.needs_rows("Scoring").rows.per_row("weights", test.weights), "weights")
-        )
-    rows, truth = w > 0, voter.truth()[0]
-    labels = (*map(label, fit.classes), *(["a class without weight in training"] if (truth[rows] < 0).any() else []))
-    p = np.pad(voter.present(poll, missing, "response").to_numpy()[rows], ((0, 0), (0, len(labels) - len(fit.classes))))
-    wrong = np.average((poll.leader != truth)[rows], weights=w[rows])
-    return ClassSheet(w[rows], float(wrong), np.eye(len(labels))[truth[rows]], p, True, poll.leader[rows], labels)
 
 
 def _loss(seen: Observed, f: np.ndarray, s: np.ndarray) -> float:

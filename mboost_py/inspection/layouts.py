@@ -12,7 +12,7 @@ from ..data.convert import restore
 from ..data.source import Table
 from ..data.values import Factor, as_factor, label
 from ..formula.tree import quoted
-from ..model.fitted import Model
+from ..model.model import Model
 from .coefficients import required_basis, term_coefficients
 from .effects import is_signal, signal_curves
 from .grids import POINTS, Grid, modifiers, multipliers, summed_effect
@@ -64,7 +64,7 @@ def effect_panels(
 ) -> list[Panel]:
     """By default of all terms that contribute. `residuals` are those of the rows of positive weight."""
     model = framing.model
-    description, active = model.description, model.additive.terms
+    description, active = model.description, model.predictors.terms
     terms = list(active) if asked is None else asked
     found = layouts(model, [j for j in terms if j in active], named)
     shown = {name for layout in found for name in (*layout.axes, *layout.groups)}
@@ -103,7 +103,7 @@ def _main_effects(model: Model, groups: Collection[str]) -> list[int]:
     about = model.description
     return [
         j
-        for j in model.additive.terms
+        for j in model.predictors.terms
         if about.basis(j) and about.columns(j) and set(about.columns(j)).issubset(groups)
     ]
 
@@ -214,14 +214,14 @@ def _coefficient_panels(model: Model, j: int) -> Iterator[Panel]:
         return
     names = required_basis(model.description, j).names
     axis = pd.Series(pd.Categorical(names, names), name=model.description.names[j])
-    for k, values in enumerate(term_coefficients(model.description, model.additive, j).T):
+    for k, values in enumerate(term_coefficients(model.description, model.predictors, j).T):
         yield Panel((axis,), values, "coefficient", _class_title(model, k))
 
 
 def _class_title(model: Model, k: int) -> str:
-    if model.additive.predictors == 1:
+    if model.predictors.count == 1:
         return ""
-    return f"class {label(model.description.class_labels(k + 1)[k])}"
+    return f"class {label(model.description.predictor_names(k + 1)[k])}"
 
 
 def _observed(model: Model, layout: Layout) -> Table | None:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..hints import Reference
-from ..model.boosted import Fit
-from ..model.joint import JointFit
+from ..model.model import Model
 from .grids import POINTS
 from .layouts import Bands, effect_panels
 from .panel import Panel
@@ -13,20 +12,20 @@ from .references import Framing
 
 
 def parameter_panels(
-    fit: JointFit,
+    model: Model,
     asked: Sequence[int] | None,
-    bands: Callable[[Fit], Bands | None],
+    bands: Callable[[Model], Bands | None],
     named: Sequence[str] = (),
     n: int = POINTS,
     reference: Reference = None,
 ) -> list[Panel]:
     """Each parameter has a label, and so a scale, of its own."""
-    split = fit.description.learners.split(asked or [])
+    split = split_by_parameter(model, asked or [])
     return [
         replace(panel, label=f"{panel.label.replace('partial effect', 'effect')} on {scale_of(part)}")
-        for part, own in zip(fit.parts, split, strict=True)
+        for part, own in zip(model.parameters, split, strict=True)
         for panel in effect_panels(
-            Framing.of(part.model, reference, None, fit.model),
+            Framing.of(part, reference, None, model),
             None if asked is None else own,
             bands(part),
             named,
@@ -36,6 +35,13 @@ def parameter_panels(
     ]
 
 
-def scale_of(part: Fit) -> str:
+def split_by_parameter(model: Model, terms: Sequence[int]) -> list[list[int]]:
+    """For each parameter, its own among these terms, by their positions in its model."""
+    spans = map(model.description.parameter_positions, range(len(model.parameters)))
+    return [[j - span.start for j in terms if j in span] for span in spans]
+
+
+def scale_of(part: Model) -> str:
+    """The name of a parameter inside its link, such as "log(sigma)"."""
     name, link = part.description.response, getattr(part.description.family, "link", "identity")
     return name if link == "identity" else f"{link}({name})"

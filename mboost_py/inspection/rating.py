@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..families.abilities import ShiftInvariant
 from ..hints import Reference
-from ..model.fitted import Model
+from ..model.model import Model
 from .effects import tidy
 from .grids import Grid, summed_effect
 from .rating_axes import Axis, Block
@@ -31,9 +31,9 @@ def rating_table(model: Model, at: Mapping[str, object], reference: Reference, s
         for name, given in at.items()
     }
     blocks: dict[frozenset[str], list[int]] = {}
-    for j in model.additive.terms:
+    for j in model.predictors.terms:
         blocks.setdefault(frozenset(about.columns(j)), []).append(j)
-    base, tables = model.additive.start.copy(), []
+    base, tables = model.predictors.start.copy(), []
     for terms in blocks.values():
         names = about.columns_of(terms)
         if len(names) > _WIDEST:

@@ -10,7 +10,7 @@ import pandas as pd
 from ..data.convert import restore
 from ..data.source import Table
 from ..data.values import Factor, Value, is_missing, label
-from ..model.fitted import Model
+from ..model.model import Model
 
 _FEW_VALUES, _FEW_STEPS = 10, 30  # of a number, and of an expression, so that all are listed
 _SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)

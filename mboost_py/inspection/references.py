@@ -13,7 +13,7 @@ from ..data.times import kind_of
 from ..data.values import Factor, Value, as_factor, as_numbers, is_missing
 from ..errors import DataError, listing, nearest
 from ..hints import Reference
-from ..model.fitted import Model
+from ..model.model import Model
 from .grids import Grid
 
 

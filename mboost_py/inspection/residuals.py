@@ -16,8 +16,8 @@ from ..families.lifetimes import Lifetime
 from ..families.shares import Shares
 from ..formula.functions import Surv
 from ..hints import Seed
-from ..model.fitted import Model
-from ..model.prediction import Predictor
+from ..model.model import Model
+from ..model.prediction import Prediction
 from ..special import xlogy
 from .coefficients import INTERCEPT, term_coefficients
 from .columns import columns_at
@@ -30,10 +30,10 @@ class Residuals:
     """Each method gives a value per row, or else says why that has no meaning."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.family, self.s = model, model.description.family, model.additive.nuisance
+        self.model, self.family, self.s = model, model.description.family, model.predictors.nuisance
         self.training = model.needs_rows("resid()")
-        self.predictor = Predictor(model)
-        self.f, self.w = as_columns(self.predictor.link()), self.training.weights
+        self.prediction = Prediction(model)
+        self.f, self.w = as_columns(self.prediction.link()), self.training.weights
 
     def of_type(self, type: str, seed: Seed) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -94,7 +94,7 @@ class Residuals:
 
     def observed(self) -> tuple[np.ndarray, np.ndarray]:
         """The response as a number, a share of successes or a class's position; and each row's trials."""
-        response, ones = self.predictor.response(), np.ones(len(self.w))
+        response, ones = self.prediction.response(), np.ones(len(self.w))
         self._require(not isinstance(response, Surv) and self.family.has_mean, "response")
         if self.model.description.levels is not None:
             return np.asarray(self.training.outcome.codes, float), ones
@@ -119,7 +119,7 @@ class Residuals:
         are_cases = not isinstance(self.family, Shares) and (self.precision() == self.observed()[1]).all()
         cases = given if are_cases else given > 0
         return float(
-            cases @ np.where(given > 0, self.pearson(), 0) ** 2 / max(cases.sum() - len(self.model.additive.terms), 1)
+            cases @ np.where(given > 0, self.pearson(), 0) ** 2 / max(cases.sum() - len(self.model.predictors.terms), 1)
         )
 
     def _law(self) -> tuple[Any, np.ndarray]:
@@ -138,14 +138,14 @@ class Residuals:
     def _columns(self) -> tuple[pd.DataFrame, np.ndarray]:
         about, table = self.model.description, self.training.rows.table
         columns, coefficients = {}, {}
-        for j in self.model.additive.terms:
+        for j in self.model.predictors.terms:
             basis = about.basis(j)
             if basis is None or not basis.straight or basis.unordered_levels:
-                columns[about.names[j]], coefficients[about.names[j]] = self.predictor.terms([j])[0, 0], 1.0
+                columns[about.names[j]], coefficients[about.names[j]] = self.prediction.terms([j])[0, 0], 1.0
                 continue
             x = columns_at(about, j, table)
             for name, column, value in zip(
-                basis.names, x.T, term_coefficients(about, self.model.additive, j)[:, 0], strict=True
+                basis.names, x.T, term_coefficients(about, self.model.predictors, j)[:, 0], strict=True
             ):
                 if name != INTERCEPT:
                     columns[name], coefficients[name] = column, coefficients.get(name, 0.0) + value
@@ -178,6 +178,6 @@ def is_overdispersed(dispersion: float, df: float) -> bool:
 def count_dispersion(model: Model) -> float | None:
     """None unless the model is one of counts, and has its rows or what stands in for them."""
     if model.training is None or not model.description.family.counts_events:
-        return model.stand_ins.dispersion
+        return model.training_summary.dispersion
     with np.errstate(all="ignore"):
         return Residuals(model).dispersion()

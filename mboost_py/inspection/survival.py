@@ -12,11 +12,11 @@ from ..data.values import as_vector, label
 from ..errors import DataError, listing, nearest, warn
 from ..families.abilities import SurvivalCurves
 from ..families.baseline import Baseline
+from ..families.distributions.durations import Duration
 from ..formula.functions import Surv, interaction
-from ..hints import Data, Offsets, PerRow
-from ..model.fitted import Model
-from ..model.joint import JointFit
-from ..model.prediction import Predictor
+from ..hints import Data, Offsets
+from ..model.model import Model
+from ..model.prediction import Prediction
 from .forecasts import Forecast
 
 
@@ -28,18 +28,23 @@ def curve_family(model: Model) -> SurvivalCurves:
 
 
 def baseline_of(model: Model) -> Baseline:
-    if model.stand_ins.baseline is not None:
-        return model.stand_ins.baseline
+    if model.training_summary.baseline is not None:
+        return model.training_summary.baseline
     training = model.needs_rows("The baseline at another number of steps")
-    predictor, key = Predictor(model), model.description.response
-    response: object = predictor.variables([key])[key]
+    prediction, key = Prediction(model), model.description.response
+    response: object = prediction.variables([key])[key]
     assert isinstance(response, Surv)
     return curve_family(model).baseline(
-        training.outcome.y, as_vector(response.time, key), predictor.link()[0], training.weights
+        training.outcome.y, as_vector(response.time, key), prediction.link()[0], training.weights
     )
 
 
-def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None, offset: PerRow | None) -> pd.DataFrame:
+def survival_curves(
+    model: Model, newdata: Data | None, times: ArrayLike | None, offset: Offsets | None
+) -> pd.DataFrame:
+    """The probability of having had no event, with a row per time and a column per subject."""
+    if model.parameters:
+        return _distribution_curves(model, newdata, times, offset)
     family = curve_family(model)
     with np.errstate(all="ignore"):
         baseline = baseline_of(model)
@@ -48,10 +53,10 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
         if (times < 0).any() and baseline.times.min() >= 0:
             raise ValueError(f"times cannot be negative, but hold {times.min():g}.")
         if newdata is not None:
-            predictor = Predictor(model, newdata)
-            subjects = predictor.index
-            f = predictor.link(offset)[0]
-            strata = _strata(predictor, baseline)
+            prediction = Prediction(model, newdata)
+            subjects = prediction.index
+            f = prediction.link(offset)[0]
+            strata = _strata(prediction, baseline)
         elif offset is not None:
             raise ValueError("offset belongs to the rows of newdata. Give those too.")
         else:
@@ -60,7 +65,7 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
             strata = np.arange(len(subjects))
         check_size(len(times), len(f))
         at = _as_in_baseline(model, baseline, times)
-        values = family.survival(baseline, at, f, strata, model.additive.nuisance)
+        values = family.survival(baseline, at, f, strata, model.predictors.nuisance)
     values[:, np.isnan(f)] = np.nan
     if model.description.curves_end:
         values[baseline.is_past_follow_up(at, strata)] = np.nan
@@ -69,26 +74,28 @@ def survival_curves(model: Model, newdata: Data | None, times: ArrayLike | None,
     return pd.DataFrame(values, pd.Index(restore(times, clock), name="time"), subjects)
 
 
-def curves_at(model: Model, predictor: Predictor, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
+def curves_at(model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
     """For some of the predictor's rows, whose link is f."""
     baseline = baseline_of(model)
-    strata, times = _strata(predictor, baseline)[rows], _as_in_baseline(model, baseline, times)
-    values = curve_family(model).survival(baseline, times, f, strata, model.additive.nuisance)
+    strata, times = _strata(prediction, baseline)[rows], _as_in_baseline(model, baseline, times)
+    values = curve_family(model).survival(baseline, times, f, strata, model.predictors.nuisance)
     return np.where(baseline.is_past_follow_up(times, strata), np.nan, values)
 
 
-def distribution_curves(
-    fit: JointFit, newdata: Data | None, times: ArrayLike | None, offset: Offsets | None
+def _distribution_curves(
+    model: Model, newdata: Data | None, times: ArrayLike | None, offset: Offsets | None
 ) -> pd.DataFrame:
+    if not isinstance(family := model.description.family, Duration):
+        raise ValueError(f"{family} gives no survival curves. Use WeibullLSS(), LogLogLSS() or LogNormalLSS().")
     if newdata is None and offset is not None:
         raise ValueError("offset belongs to the rows of newdata. Give those too.")
     if times is None:
-        fit.needs_rows("A default for times")
-        times = np.linspace(0, Forecast(fit, None).observed()[0].max(), 101)
-    grid, clock = asked_times(fit.model, times)
+        model.needs_rows("A default for times")
+        times = np.linspace(0, Forecast(model, None).observed()[0].max(), 101)
+    grid, clock = asked_times(model, times)
     if (grid < 0).any():
         raise ValueError(f"times cannot be negative, but hold {grid.min():g}.")
-    forecast, index = Forecast(fit, newdata, offset), pd.Index(restore(grid, clock), name="time")
+    forecast, index = Forecast(model, newdata, offset), pd.Index(restore(grid, clock), name="time")
     check_size(len(grid), 1 if newdata is None else len(forecast.index))
     with np.errstate(all="ignore"):
         if newdata is not None:
@@ -134,12 +141,12 @@ def _warn_of_late_times(baseline: Baseline, times: np.ndarray, strata: np.ndarra
         )
 
 
-def _strata(predictor: Predictor, baseline: Baseline) -> np.ndarray:
+def _strata(prediction: Prediction, baseline: Baseline) -> np.ndarray:
     """Each new row's stratum, or -1 if that is missing."""
     if baseline.levels is None:
-        return np.zeros(len(predictor.index), int)
-    keys = predictor.description.strata
-    values = predictor.variables(keys)
+        return np.zeros(len(prediction.index), int)
+    keys = prediction.description.strata
+    values = prediction.variables(keys)
     factor = interaction(*(values[key] for key in keys))
     codes = factor.codes_in(baseline.levels)
     if unseen := factor[(codes < 0) & (factor.codes >= 0)].trimmed().labels:

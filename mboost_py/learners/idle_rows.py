@@ -29,6 +29,6 @@ def _known(learner: Learner, values: Values) -> np.ndarray:
     known = np.ones(len(values[ROWS]), bool)
     for key, levels in learner.levels.items():
         known &= (values[key].codes_in(levels) >= 0) | is_missing(values[key])
-    for key in () if learner.takes_gaps else learner.inputs:
+    for key in learner.complete_inputs:
         known &= ~is_missing(values[key])
     return known

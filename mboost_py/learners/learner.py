@@ -68,6 +68,7 @@ class Fitter(ABC):
 
 class Learner(ABC, Generic[DesignT]):
     stepwise = False  # its effects are drawn as steps
+    abstains = False  # at a gap that training did not have it adds nothing, where another adds its mean
 
     @property
     @abstractmethod
@@ -99,6 +100,11 @@ class Learner(ABC, Generic[DesignT]):
     def takes_gaps(self) -> bool:
         """Whether `design` has an answer for rows with missing values."""
         return self.basis_or_none is not None and self.basis_or_none.takes_gaps
+
+    @property
+    def complete_inputs(self) -> tuple[str, ...]:
+        """The inputs in which a gap leaves it without an answer."""
+        return () if self.takes_gaps else self.inputs
 
     @property
     def least_squares(self) -> "Linear | None":

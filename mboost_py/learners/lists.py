@@ -8,6 +8,7 @@ import numpy as np
 
 from .learner import Learner
 from .model_matrix import Columns
+from .voting_trees import VotingTrees
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,4 +94,4 @@ class Pool:
         return self.parts[k], position - self.span(k).start
 
 
-Learners = LearnerList | Columns | Pool
+Learners = LearnerList | Columns | Pool | VotingTrees

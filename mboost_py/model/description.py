@@ -16,7 +16,7 @@ from ..formula.recipe import Recipe
 from ..formula.terms import Formula
 from ..hints import PerRow
 from ..learners.learner import Basis, Learner, Update
-from ..learners.lists import Learners
+from ..learners.lists import LearnerList, Learners
 from ..learners.model_matrix import Columns
 from .auto_tuning import AutoTuning
 from .methods import Method
@@ -35,7 +35,10 @@ class Offset:
 
 @dataclass(frozen=True, eq=False)
 class Description:
-    """A term's position counts the learners first, and then the unpenalised columns of `block`."""
+    """The formula, family, learners and settings of a model, and what its formula has learned from the data.
+
+    A term's position counts the learners first, and then the unpenalised columns of `block`.
+    """
 
     algorithm: str  # the function that was called
     method: Method
@@ -95,6 +98,8 @@ class Description:
 
     def with_offsets(self, given: Any) -> Sequence[tuple["Description", PerRow | None]]:
         """The predictors that have an offset of their own, each with its part of the argument `offset`."""
+        if given is not None and not self.family.takes_offset:
+            raise ValueError(f"{self.family} has no offset. Leave it out.")
         return [(self, given)]
 
     def updates(self, path: Path, j: int) -> list[list[Update]]:
@@ -127,25 +132,34 @@ class Description:
 
     @cached_property
     def binned_columns(self) -> frozenset[str]:
-        """Those of which autoboost has made terms by itself."""
+        """The columns that have terms of bins."""
         return frozenset(self.columns_of(self._binned))
 
     @cached_property
     def _binned(self) -> list[int]:
-        if not self.method.forgives:
+        if not isinstance(self.learners, LearnerList):
             return []
         return [j for j in self.positions if (basis := self.basis(j)) and basis.stands_alone]
 
     @cached_property
     def unbounded_columns(self) -> frozenset[str]:
-        """Those that are only ever put into bins, so that infinity is a value like any other."""
-        if not self.method.forgives:
+        """The columns that are only ever put into bins, so that infinity is a value like any other."""
+        if not self._binned:
             return frozenset()
         written = self.columns_of(set(self.positions).difference(self._binned))
         return self.binned_columns.difference(written, self.recipe.columns(self.recipe.sources), self.offset.keys)
 
-    def class_labels(self, count: int) -> pd.Index:
-        """For the first few columns of the predictor."""
+    @property
+    def parameters(self) -> Sequence["Description"]:
+        """For a distributional model, that of each parameter by itself. Otherwise there are none."""
+        return ()
+
+    def parameter_positions(self, k: int) -> range:
+        """The positions of the terms of parameter k."""
+        raise NotImplementedError
+
+    def predictor_names(self, count: int) -> pd.Index:
+        """The names of so many predictors, or columns of a prediction: the classes in their order."""
         return pd.Index(list(self.levels or range(count))[:count], name="class")
 
     def keeping(self, positions: Sequence[int]) -> Self:

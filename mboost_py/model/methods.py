@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -10,12 +10,12 @@ import numpy as np
 
 from ..data.sparse import SparseColumns
 from ..data.values import Values
-from ..engines.adaboost import AdaProblem
 from ..engines.gradient import GradientProblem
 from ..engines.joint import JointProblem
 from ..engines.likelihood.run import LikelihoodProblem
+from ..engines.path import Path
 from ..engines.problem import Problem
-from ..engines.sweeps.ground import SweepProblem
+from ..engines.stopping import Stop, turns
 from ..families.distributions.distribution import Distribution
 from ..families.family import BaseFamily, Outcome
 from ..learners.idle_rows import design_of, matrix_of
@@ -25,7 +25,7 @@ from ..learners.model_matrix import ROWS, Columns
 from ..solvers.designs import ColumnDesigns, Designs, LearnerDesigns
 from ..solvers.sparse_designs import SparseDesigns, SparseStack
 from ..threads import each
-from ..trees.sorting import SortedColumns
+from .history import Importance
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Materials:
         return matrix_of(columns, values) if self.has_idle_rows else columns.matrix(values)
 
     def designs(self) -> Designs:
-        assert not isinstance(self.learners, Pool)
+        assert isinstance(self.learners, LearnerList | Columns)
         if not isinstance(self.learners, Columns):
             return LearnerDesigns(
                 self.learners.learners, each(self.design, self.learners.learners), len(self.values[ROWS])
@@ -61,14 +61,21 @@ class Materials:
 
 
 class Method(ABC):
+    """The settings of an algorithm. All that differs between algorithms, outside their engines, is asked of this.
+
+    A `record` is the path that the algorithm's engine writes.
+    """
+
     title: ClassVar[str]
     fits_intercept: ClassVar[bool] = False  # whatever the learners are
-    forgives: ClassVar[bool] = False  # new data whatever they hold, such as an unseen level
-    selects_terms: ClassVar[bool] = True  # each step belongs to one term
+    unseen: ClassVar[str] = "raise"  # what a prediction does by default at a level that is new
+    selects_terms: ClassVar[bool] = True  # each step chooses one of the terms
+    summary_notes: ClassVar[tuple[str, ...]] = ("Share is a term's part of the fall in risk.",)
     nu: float | str | dict[str, float]
 
     @abstractmethod
-    def problem(self, materials: Materials) -> Problem: ...
+    def problem(self, materials: Materials) -> Problem:
+        """The engine's problem on these rows."""
 
     def outcome(self, family: BaseFamily, outcome: Outcome) -> Outcome:
         """The response as this algorithm reads it."""
@@ -78,9 +85,43 @@ class Method(ABC):
         """The settings for some of the learners."""
         return self
 
+    def as_terms(self, learners: Learners, record: Any, levels: int) -> tuple[Learners, Path]:
+        """The model's terms, and the steps as updates of them. `levels` counts the classes of the response."""
+        return learners, record
+
+    def importance(self, learners: Learners, record: Any, nobs: int) -> Importance:
+        """Each learner is owed the fall in risk in its steps."""
+        falls = np.bincount(record.selected, -np.diff(record.risk), len(learners))
+        steps = np.bincount(record.selected, minlength=len(learners))
+        return Importance.of(falls / nobs, steps / max(len(record), 1))
+
+    def stop_of(self, learners: Learners, record: Any) -> Stop:
+        """The stop that would give this record again."""
+        return Stop(len(record))
+
+    def begins_with(self, learners: Learners, record: Any, stop: Stop, lead: int) -> bool:
+        """Whether a fresh fit with this stop would be the first part of the record."""
+        return stop.mstop <= len(record)
+
+    def facts(self, record: Any, notes: Mapping[str, str]) -> dict[str, str]:
+        """The summary's lines on the settings. It has the description's `notes` too."""
+        has_nu = "Penalty" not in notes  # which takes the place of nu
+        return {"Steps": f"mstop = {len(record)}" + f", nu = {self.nu}" * has_nu}
+
+    def risk_facts(self, record: Any) -> dict[str, str]:
+        """The summary's lines on what the steps have achieved."""
+        risks = {"Risk": record.risk, "Held-out risk": record.oob_risk}
+        return {
+            name: f"{risk[0]:.6g} at the start, {risk[-1]:.6g} at the end"
+            for name, risk in risks.items()
+            if risk is not None
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class Gradient(Method):
+    """Componentwise gradient boosting."""
+
     nu: float | str
     start: float | None = None
 
@@ -97,6 +138,8 @@ class Gradient(Method):
 
 @dataclass(frozen=True, eq=False)
 class Distributional(Method):
+    """Gradient boosting of every parameter of a distribution."""
+
     nu: float | str | dict[str, float]
     start: dict[str, float]
     stabilization: str
@@ -123,9 +166,26 @@ class Distributional(Method):
             cyclic=self.cyclic,
         )
 
+    def stop_of(self, learners: Learners, record: Any) -> Stop:
+        assert isinstance(learners, Pool)
+        counts = np.bincount(learners.owners[record.selected], minlength=len(learners.parts))
+        return Stop.at_counts(counts) if self.cyclic else Stop(len(record))
+
+    def begins_with(self, learners: Learners, record: Any, stop: Stop, lead: int) -> bool:
+        assert isinstance(learners, Pool)
+        if stop.counts is None or stop.mstop > len(record):
+            return stop.mstop <= len(record)
+        return list(turns(stop.counts, lead)) == learners.owners[record.selected[: stop.mstop]].tolist()
+
+    def facts(self, record: Any, notes: Mapping[str, str]) -> dict[str, str]:
+        facts = {"Steps": f"{len(record)} {'cyclic' if self.cyclic else 'non-cyclic'} updates, nu = {self.nu}"}
+        return facts | ({} if self.stabilization == "none" else {"Stabilization": self.stabilization})
+
 
 @dataclass(frozen=True, eq=False)
 class Likelihood(Method):
+    """Likelihood-based boosting."""
+
     nu: float
     penalties: np.ndarray | None  # per candidate
     criterion: str
@@ -152,36 +212,6 @@ class Likelihood(Method):
 
     def keeping(self, positions: Sequence[int]) -> Self:
         return self if self.penalties is None else replace(self, penalties=self.penalties[list(positions)])
-
-
-@dataclass(frozen=True, eq=False)
-class Automatic(Method):
-    pairs: tuple[tuple[str, str], ...] | None  # None to search for them
-    most_pairs: int
-    monotone: dict[str, int]  # 1 for increasing, and -1
-    seed: int
-
-    title = "Automatic boosting"
-    forgives = True
-    nu = "auto"
-
-    def problem(self, materials: Materials) -> SweepProblem:
-        assert isinstance(materials.learners, LearnerList)
-        return SweepProblem(materials.learners, materials.values, materials.family, materials.outcome, materials.offset)
-
-
-@dataclass(frozen=True, eq=False)
-class Voting(Method):
-    nu: float
-    max_depth: int
-
-    title = "AdaBoost"
-    selects_terms = False
-
-    def problem(self, materials: Materials) -> AdaProblem:
-        assert isinstance(materials.learners, Columns)
-        matrix = materials.matrix(materials.learners)
-        return AdaProblem(matrix, SortedColumns.of(matrix), materials.outcome.y, self.nu, self.max_depth)
 
 
 def with_sparse(values: Values, sparse: SparseColumns | None) -> Values:

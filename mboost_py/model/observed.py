@@ -11,7 +11,7 @@ from ..families.events import new_events, statuses_of
 from ..families.family import Outcome
 from ..formula.functions import Surv, Variable, parts_of
 from .description import Description
-from .prediction import Predictor
+from .prediction import Prediction
 from .training import outcome_of
 
 
@@ -26,14 +26,14 @@ class Observed:
     strata: dict[str, Value]
 
     @classmethod
-    def of(cls, predictor: Predictor, weights: object, usable: np.ndarray | bool = True) -> "Observed":
-        description, source = predictor.description, predictor.source
+    def of(cls, prediction: Prediction, weights: object, usable: np.ndarray | bool = True) -> "Observed":
+        description, source = prediction.description, prediction.source
         if weights is not None:
-            w = as_vector((source or predictor.rows).per_row("weights", weights), "weights")  # type: ignore[arg-type]
+            w = as_vector((source or prediction.rows).per_row("weights", weights), "weights")  # type: ignore[arg-type]
         else:
-            w = np.ones(source.n) if source else predictor.model.needs_rows("Scoring").weights
-        response = as_in_training(predictor.response(), description, w != 0)
-        strata = predictor.variables(description.strata)
+            w = np.ones(source.n) if source else prediction.model.needs_rows("Scoring").weights
+        response = as_in_training(prediction.response(), description, w != 0)
+        strata = prediction.variables(description.strata)
         complete = usable & ~np.any([is_missing(part) for part in [w, *parts_of(response), *strata.values()]], axis=0)
         if not complete.any():
             raise DataError("No row has both a response and a prediction. Fill in the missing values.")

@@ -18,7 +18,7 @@ from ..learners.joined import Beside
 from ..learners.learner import Basis, Learner, Update
 from ..learners.linear import Indicators, LinearBasis
 from ..learners.model_matrix import ROWS, Centred
-from .additive import Term
+from .predictors import Term
 
 
 class UnseenLevels(DataError):
@@ -54,7 +54,7 @@ class Placer:
     block: int = 0  # the first row of the table at hand, so that a row counts once
     outside: dict[str, None] = field(default_factory=dict)
     rows_outside: dict[int, np.ndarray] = field(default_factory=dict)  # a mask for each block of rows
-    new_gaps: dict[str, None] = field(default_factory=dict)
+    new_gaps: dict[str, str] = field(default_factory=dict)  # by column, what its terms do there
     # For each factor of a random effect: the levels that it knows, and those that the rows have had.
     random: dict[str, tuple[Sequence[Level], dict[str, None]]] = field(default_factory=dict)
 
@@ -66,8 +66,8 @@ class Placer:
             if key in random:
                 self.random.setdefault(key, (levels, {}))[1].update(dict.fromkeys(factor.trimmed().labels))
         missing = np.zeros(table.n, bool)
-        for value in () if learner.takes_gaps else values.values():
-            missing |= is_missing(value)
+        for key in learner.complete_inputs:
+            missing |= is_missing(values[key])
         usable = self._known(learner, values, ~missing)
         values[ROWS] = usable
         rows = None if usable.all() else np.flatnonzero(usable)
@@ -85,8 +85,9 @@ class Placer:
         placed = self.place(term.learner, table)
         at_gaps = np.full(len(out), np.nan)
         if mean is not None and placed.missing.any():
-            at_gaps = mean()
-            self.new_gaps |= dict.fromkeys(self.recipe.columns(term.learner.inputs))
+            at_gaps = np.zeros(len(out)) if term.learner.abstains else mean()
+            instead = "the trees that split there abstain" if term.learner.abstains else "they contribute their mean"
+            self.new_gaps |= dict.fromkeys(self.recipe.columns(term.learner.complete_inputs), instead)
         for updates, row, at_gap in zip(term.updates, out, at_gaps, strict=True):
             if updates:
                 placed.add(updates, row, at_gap)
@@ -96,7 +97,8 @@ class Placer:
         if self.is_quiet:
             return
         if self.new_gaps:
-            warn(f"The terms of {listing(self.new_gaps)} had no gaps in training. At a gap they contribute their mean.")
+            instead = next(iter(self.new_gaps.values()))
+            warn(f"The terms of {listing(self.new_gaps)} had no gaps in training. At a gap {instead}.")
         if self.outside:
             count = sum(int(mask.sum()) for mask in self.rows_outside.values())
             warn(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -9,29 +10,28 @@ import pandas as pd
 from .. import checks
 from ..data.source import Source, Table, matrix_source
 from ..data.values import Value, as_vector
-from ..engines.path import Path
 from ..errors import DataError, listing, warn
 from ..families.family import as_columns
 from ..formula.expansion import new_rows
 from ..formula.functions import Variable
 from ..hints import Data, Offsets, PerRow
 from .description import Description
-from .fitted import Model
+from .model import Model
 from .placing import Placer
 
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 65_536, 2_000_000
 
 
-class Predictor:
-    """Works on a block of rows at a time. Its results have a row per predictor."""
+class Prediction:
+    """A model's predictions for some rows. It works on a block of them at a time, and gives a row per predictor."""
 
     def __init__(self, model: Model, newdata: Data | None = None, unseen: str | None = None) -> None:
         self.description = model.description
-        self.additive = model.additive
+        self.predictors = model.predictors
         self.model = model
-        if unseen is None:
-            unseen = "zero" if model.description.method.forgives else "raise"
-        checks.choice("unseen", unseen, ("raise", "zero"))
+        unseen = checks.choice(
+            "unseen", model.description.method.unseen if unseen is None else unseen, ("raise", "zero")
+        )
         self.placer = Placer(model.description.recipe, "zero" if newdata is None else unseen, is_quiet=newdata is None)
         self.source = None if newdata is None else new_source(newdata, model.description)
         if self.source is None:
@@ -39,17 +39,17 @@ class Predictor:
         self.index = (self.source or self.rows).index
 
     def link(self, offset: Offsets | None = None) -> np.ndarray:
-        f = self.offset(offset) + self.additive.start[:, None]
-        for rows, table in self._blocks(self.additive.terms):
-            for j in self.additive.terms:
+        f = self.offset(offset) + self.predictors.start[:, None]
+        for rows, table in self._blocks(self.predictors.terms):
+            for j in self.predictors.terms:
                 self._add(j, table, f[:, rows])
         self.placer.report(len(self.index))
         return f
 
     def terms(self, positions: Sequence[int]) -> np.ndarray:
         """The contribution of each of these terms."""
-        terms = self.additive.terms
-        effects = np.zeros((len(positions), self.additive.predictors, len(self.index)))
+        terms = self.predictors.terms
+        effects = np.zeros((len(positions), self.predictors.count, len(self.index)))
         for rows, table in self._blocks(j for j in positions if j in terms):
             for effect, j in zip(effects, positions, strict=True):
                 if j in terms:
@@ -57,26 +57,32 @@ class Predictor:
         self.placer.report(len(self.index))
         return effects
 
-    def staged(self, path: Path, offset: PerRow | None = None) -> np.ndarray:
-        """The link at each step of the path that led to the model."""
-        changes = np.zeros((len(path) + 1, path.predictors, len(self.index)))
-        changes[0] = self.offset(offset) + path.start
-        block_moves = dict(zip(self.description.block_positions, np.diff(path.block, axis=0, prepend=0).T, strict=True))
-        for rows, table in self._blocks(self.additive.terms):
-            for j, term in self.additive.terms.items():
-                placed = self.placer.place(term.learner, table)
-                if self.description.keeps_gaps and placed.missing.any():
-                    raise DataError(
-                        f"{self.description.names[j]} had no gaps in training, so it has no path at one. "
-                        "Use model[m].predict()."
-                    )
-                for step in path.steps_of.get(j, ()):
-                    for k in range(path.predictors):
-                        placed.add([path.update(step, k)], changes[step + 1, k, rows])
-                for step, move in enumerate(block_moves.get(j, ())):
-                    placed.add([(1.0, np.array([move]))], changes[step, 0, rows])
+    def stages(self, offset: Offsets | None = None) -> Iterator[np.ndarray]:
+        """The link at each step from 0. It is one array, which changes in place."""
+        about, path, terms = self.description, self.model.path, self.predictors.terms
+        table = self._read(about.columns_of(terms), slice(None))
+        placed = {j: self.placer.place(term.learner, table) for j, term in terms.items()}
+        keeps_gaps = about.keeps_gaps or self.source is None
+        for j, own in placed.items():
+            if about.keeps_gaps and own.missing.any() and not own.learner.abstains:
+                raise DataError(
+                    f"{about.names[j]} had no gaps in training, so it has no path at one. Use model[m].predict()."
+                )
         self.placer.report(len(self.index))
-        return np.cumsum(changes, axis=0, out=changes)
+        f, block_moves = self.offset(offset) + path.start_by_predictor[:, None], np.diff(path.block, axis=0, prepend=0)
+        updates = {j: zip_longest(*about.updates(path, j)) for j in path.steps_of}
+        for j, moves in zip([-1, *path.selected.tolist()], block_moves, strict=True):
+            if j >= 0:
+                at_gap = 0.0 if keeps_gaps and placed[j].learner.abstains else np.nan
+                for row, update in zip(f, next(updates[j]), strict=True):
+                    placed[j].add([update] if update else [], row, at_gap)
+            for position, move in zip(about.block_positions, moves, strict=True):
+                placed[position].add([(1.0, np.array([move]))], f[0])
+            yield f
+
+    def of_type(self, type: str, offset: Offsets | None = None) -> pd.Series | pd.DataFrame:
+        """The link, the response or the class, with labels."""
+        return present(self.description, self.link(offset), self.predictors.nuisance, type, self.index)
 
     def offset(self, given: Offsets | None) -> np.ndarray:
         """One that is given takes the place of the fit's argument, or if there was none, of the formula's."""
@@ -99,7 +105,7 @@ class Predictor:
 
     def _add(self, j: int, table: Table, out: np.ndarray) -> None:
         mean = partial(term_mean, self.model, j) if self.description.keeps_gaps or self.source is None else None
-        self.placer.add_term(self.additive.terms[j], table, out, mean)
+        self.placer.add_term(self.predictors.terms[j], table, out, mean)
 
     def _offset(self, k: int, description: Description, given: PerRow | None) -> np.ndarray:
         if given is not None:
@@ -154,12 +160,12 @@ def new_source(newdata: Data, description: Description) -> Source:
 
 def term_mean(model: Model, j: int) -> np.ndarray:
     """Over the training rows, by predictor."""
-    if j in model.stand_ins.means:
-        return model.stand_ins.means[j]
+    if j in model.training_summary.means:
+        return model.training_summary.means[j]
     weights = model.needs_rows("A term's mean at another number of steps").weights
-    predictor, effects = Predictor(model), np.zeros((model.additive.predictors, len(weights)))
-    for rows, table in predictor._blocks([j]) if j in model.additive.terms else ():
-        predictor.placer.add_term(model.additive.terms[j], table, effects[:, rows])
+    prediction, effects = Prediction(model), np.zeros((model.predictors.count, len(weights)))
+    for rows, table in prediction._blocks([j]) if j in model.predictors.terms else ():
+        prediction.placer.add_term(model.predictors.terms[j], table, effects[:, rows])
     return np.average(effects[:, weights > 0], axis=1, weights=weights[weights > 0])
 
 
@@ -183,6 +189,7 @@ def present(
         values[known] = mean
     if np.isinf(values).any():
         warn("Some predictions overflow to infinity. Check those rows for values far outside the training data.")
-    if values.ndim == 1:
+    if values.ndim == 1 and not description.parameters:
         return pd.Series(values, index, name=response, copy=False)
-    return pd.DataFrame(values, index, description.class_labels(values.shape[1]))
+    values = values[:, None] if values.ndim == 1 else values
+    return pd.DataFrame(values, index, description.predictor_names(values.shape[1]))

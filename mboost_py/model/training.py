@@ -70,15 +70,6 @@ class Training:
             return self.problem.solve(self.weights, stop, self.rows.held_out, tick, begun)
 
 
-def required(training: Training | None, purpose: str) -> Training:
-    if training is None:
-        raise DataError(
-            f"{purpose} needs the training rows, which this model lacks. Save the model with data=True; or if they are "
-            "in partitions, fit a sample in memory."
-        )
-    return training
-
-
 def outcome_of(family: BaseFamily, values: Values, response: str, strata: Sequence[str], ties: bool = True) -> Outcome:
     outcome = family.read(with_ties(values[response]) if ties else values[response], response)
     return family.stratified(outcome, interaction(*(values[key] for key in strata))) if strata else outcome

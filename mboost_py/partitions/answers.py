@@ -14,19 +14,17 @@ from ..formula.functions import parts_of
 from ..formula.parser import parse_expression
 from ..formula.terms import Formula
 from ..formula.tree import Call
-from ..inspection.judging import AnyFit, Test, sheet_of
+from ..inspection.judging import Test, sheet_of
 from ..inspection.sheets import ClassSheet, NumberSheet, TimeSheet
-from ..model.averaged import AutoFit
-from ..model.boosted import Fit
 from ..model.description import Description
+from ..model.model import Model
 from ..model.prediction import new_source
-from ..model.votes import AdaFit
 from .cluster import Cluster, empty_like
 from .rowwise import refuse_functions_of_other_rows, refuse_searches_of_columns, users_calls
 from .shard import Plan
 
 
-def lazily(fit: Fit | AutoFit, predict: Callable[..., Any], frame: Any, offset: Any) -> Any:
+def lazily(model: Model, predict: Callable[..., Any], frame: Any, offset: Any) -> Any:
     """`predict` of each partition.
 
     Dask joins Parquet files into partitions by the share of their columns that a graph asks for. Unless each column
@@ -34,13 +32,15 @@ def lazily(fit: Fit | AutoFit, predict: Callable[..., Any], frame: Any, offset: 
     """
     from dask.dataframe import map_partitions
 
-    about, empty = fit.description, empty_like(frame)
-    if np.ndim(offset):
+    about, empty = model.description, empty_like(frame)
+    offsets = about.with_offsets(offset)
+    if any(np.ndim(given) for _, given in offsets):
         raise ValueError("With a Dask DataFrame, offset is a number or the name of a column.")
     _refuse_index(about, empty)
-    needed = {*about.columns_of(fit.active), *about.recipe.columns(about.offset.keys), offset}
+    needed = {*about.columns_of(model.predictors.terms), *(given for _, given in offsets)}
+    needed.update(about.recipe.columns(key for own, _ in offsets for key in own.offset.keys))
     names = [name for name in frame.columns if str(name) in needed] or frame.columns[:1].tolist()
-    task = _Task(partial(_predicted, fit, predict))
+    task = _Task(partial(_predicted, model, predict))
     return map_partitions(task, *(frame[name] for name in names), meta=predict(empty), align_dataframes=False)
 
 
@@ -60,9 +60,9 @@ class _Task:
         return self.function(*parts)
 
 
-def _predicted(fit: Fit | AutoFit, predict: Callable[..., Any], *columns: pd.Series) -> Any:
+def _predicted(model: Model, predict: Callable[..., Any], *columns: pd.Series) -> Any:
     frame = pd.DataFrame({column.name: column.array for column in columns}, columns[0].index, copy=False)
-    _refuse_functions_of_other_rows(fit.description, frame)
+    _refuse_functions_of_other_rows(model.description, frame)
     return predict(frame)
 
 
@@ -89,16 +89,16 @@ def _refuse_functions_of_other_rows(about: Description, frame: pd.DataFrame) -> 
         refuse_functions_of_other_rows(calls, columns, recipe.learned, recipe.functions)
 
 
-def summed_scores(fit: AnyFit, test: Test) -> dict[str, float]:
+def summed_scores(model: Model, test: Test) -> dict[str, float]:
     """Those that are means over the rows. The AUC and concordance would need all rows in one order."""
-    if fit.description.family.risk_is_mean or fit.description.statuses or test.times is not None:
+    if model.description.family.risk_is_mean or model.description.statuses or test.times is not None:
         raise ValueError(
             "Scores that compare rows cannot be taken on partitions. Score a sample: frame.sample(...).compute()."
         )
     if not all(given is None or isinstance(given, str) for given in (test.weights, test.offset)):
         raise ValueError("With a Dask DataFrame, weights and offset are the names of columns.")
-    _refuse_index(fit.description, test.newdata)
-    parts = Cluster(test.newdata, None).each(_scored, fit, Test(None, test.weights, test.offset, test.unseen))
+    _refuse_index(model.description, test.newdata)
+    parts = Cluster(test.newdata, None).each(_scored, model, Test(None, test.weights, test.offset, test.unseen))
     if (table := pd.DataFrame([part for _, part in parts if part])).empty:
         raise DataError("No row has both a response and a prediction. Fill in the missing values.")
     if left := sum(count for count, _ in parts):
@@ -113,18 +113,18 @@ def summed_scores(fit: AnyFit, test: Test) -> dict[str, float]:
     return scores
 
 
-def _scored(frame: pd.DataFrame, fit: AnyFit, test: Test) -> tuple[int, dict[str, float]]:
+def _scored(frame: pd.DataFrame, model: Model, test: Test) -> tuple[int, dict[str, float]]:
     """The number of incomplete rows, and the scores of the others, if any have weight."""
-    about, source = fit.description, new_source(frame, fit.description)
+    about, source = model.description, new_source(frame, model.description)
     _refuse_functions_of_other_rows(about, frame)
     keys = [about.response, *(about.offset.keys if test.offset is None else about.offset_beside_argument)]
-    keys += [] if about.keeps_gaps or isinstance(fit, AdaFit) else [key for j in fit.active for key in about.inputs(j)]
+    keys += [] if about.keeps_gaps else [key for j in model.predictors.terms for key in about.inputs(j)]
     values = [*about.recipe.evaluate(dict.fromkeys(keys), source.read(about.recipe.columns(keys))).values()]
     values += [source.per_row(name, given) for name in ("weights", "offset") if (given := getattr(test, name))]
     rows = frame[~np.any([is_missing(part) for value in values for part in parts_of(value)], axis=0)]
     if rows.empty or (test.weights and not np.any(np.asarray(Source(rows).per_row("weights", test.weights)))):
         return len(frame) - len(rows), {}
-    sheet = sheet_of(fit, Test(rows, test.weights, test.offset, test.unseen))
+    sheet = sheet_of(model, Test(rows, test.weights, test.offset, test.unseen))
     assert not isinstance(sheet, TimeSheet)
     scores = sheet.scores() | {"weight": sheet.w.sum(), "cases": sheet.w.sum()}
     if isinstance(sheet, ClassSheet):

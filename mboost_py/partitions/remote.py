@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..engines.path import Path
 from ..families.abilities import SurvivalCurves
 from ..hints import Seed
-from ..model.additive import Additive
 from ..model.auto_tuning import AutoTuning
-from ..model.boosted import Fit
+from ..model.history import History
+from ..model.model import Model
 from ..model.spans import Span
-from ..model.stand_ins import StandIns
+from ..model.training_summary import TrainingSummary
 from .problem import PartitionedProblem
 from .shard import Folding
 
@@ -52,17 +51,17 @@ class Remote:
             )
         return Folding(count, self.groups, None, int(rng.integers(2**62)))
 
-    def fit(self, path: Path, df: np.ndarray) -> Fit:
-        """With what stands in for the rows."""
-        about, (offset, means) = self.problem.plan.description, self.problem.means
-        additive, starts = Additive.of(about, path), self.problem.setting.starts
+    def model(self, history: History) -> Model:
+        """The model after these steps, with a summary in the place of the rows."""
+        about, (offset, means) = replace(self.problem.plan.description, tuning=self.tuning), self.problem.means
+        model, starts = Model.boosted(about, history), self.problem.setting.starts
         own = {
             j: np.array([sum(length * params for length, params in updates) for updates in term.updates])
             @ means[starts[j] : starts[j + 1]]
-            for j, term in additive.terms.items()
+            for j, term in model.predictors.terms.items()
         }
         baseline = None
         if isinstance(about.family, SurvivalCurves):
-            reference = offset + additive.start + sum(own.values())
+            reference = offset + model.predictors.start + sum(own.values())
             baseline = about.family.baseline(None, np.array([self.longest_time]), reference, np.ones(1))
-        return Fit(replace(about, tuning=self.tuning), path, df, None, StandIns(self.spans, baseline, means=own))
+        return replace(model, training_summary=TrainingSummary(self.spans, baseline, means=own))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,20 +15,13 @@ from ..model.training import Training
 from .balanced import BalancedSampler
 from .candidates import Candidates
 from .folds import Folds
-from .tuning import FIRST_LENGTH, Risks, Search, lengthened_search
+from .tuning import FIRST_LENGTH, Search, Stopped, lengthened_search
 from .workers import Workers
 
 _SHARES = (0.002, 0.01, 0.03)  # of the fall in risk. Terms that are owed less are dropped, if held-out rows agree
 _GROWTH = 1.5
 _NEGLIGIBLE, _NEGLIGIBLE_RANKS = 1e-6, 5e-3  # of the fall in risk. A smoothed rank loss falls for ever as the fit grows
 _FAINT = 0.5  # standard errors
-
-
-class AutoStop(NamedTuple):
-    stop: Stop
-    tuning: AutoTuning
-    risks: Risks | None  # None if the rows are too few for any fold
-    is_capped: bool = False
 
 
 def auto_fold_count(units: float) -> int:
@@ -51,10 +43,10 @@ def auto_folds(
 
 def auto_stop(
     description: Description, problem: Problem, w: np.ndarray, folds: Folds | None, workers: Workers, longest: int
-) -> AutoStop:
+) -> Stopped:
     """For the model with these weights. Without folds nothing can be learned, so it stays at its start."""
     if folds is None:
-        return AutoStop(Stop.at_counts([0] * len(problem.counted)) if problem.counted else Stop(0), AutoTuning(), None)
+        return Stopped(Stop.at_counts([0] * len(problem.counted)) if problem.counted else Stop(0), AutoTuning(), None)
     learners = description.learners if description.method.selects_terms else None
     negligible = _NEGLIGIBLE if description.family.has_best_step else _NEGLIGIBLE_RANKS
     return _AutoSearch(problem, learners, folds, workers, longest, description.nobs, negligible).best(w)
@@ -70,24 +62,24 @@ class _AutoSearch:
     rows: int
     negligible: float
 
-    def best(self, w: np.ndarray) -> AutoStop:
+    def best(self, w: np.ndarray) -> Stopped:
         """Every fold drops terms by its own rows, so that its held-out rows judge the dropping too."""
         lead, whole = self._searched([AutoTuning()] * len(self.folds))
         if counted := self.problem.counted:
             owners = np.eye(len(counted), dtype=np.int64)[list(turns([self.longest] * len(counted), lead))]
             counts = np.pad(owners.cumsum(axis=0), ((1, 0), (0, 0)))[: whole.risk.shape[1]]
             candidates = Candidates(counted, counts, whole.risk)
-            return AutoStop(Stop.at_counts(candidates.best), AutoTuning(lead), candidates, whole.is_capped)
+            return Stopped(Stop.at_counts(candidates.best), AutoTuning(lead), candidates, whole.is_capped)
         tried = [(AutoTuning(lead), whole)]
         if self.learners is None or len(self.learners) < 2 or not whole.steps:
-            return AutoStop(Stop(whole.steps), AutoTuning(lead), whole.risk, whole.is_capped)
+            return Stopped(Stop(whole.steps), AutoTuning(lead), whole.risk, whole.is_capped)
         for tuning, search in self._with_fewer_terms(self.learners, Screening(lead, whole.steps, 0.0), whole):
             least = min((each.least for _, each in tried), key=np.mean)
             if _is_clear(search.least - least, 1):
                 break
             tried.append((tuning, search))
         tuning, best = tried[-1]
-        return AutoStop(Stop(best.steps), rescreened(tuning, self.problem, self.learners, w), best.risk, best.is_capped)
+        return Stopped(Stop(best.steps), rescreened(tuning, self.problem, self.learners, w), best.risk, best.is_capped)
 
     def _with_fewer_terms(
         self, learners: Learners, first: Screening, whole: Search

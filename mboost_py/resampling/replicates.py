@@ -7,8 +7,8 @@ import numpy as np
 
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
-from ..model.additive import Additive
 from ..model.description import Description
+from ..model.predictors import Predictors
 from .sampler import Sampler
 from .tuning import best_stop
 from .workers import Workers
@@ -46,19 +46,19 @@ class Replicates:
         return [stop for stop, _ in self._fitted]
 
     @property
-    def refits(self) -> list[Additive]:
+    def refits(self) -> list[Predictors]:
         return [refit for _, refit in self._fitted]
 
     @cached_property
-    def _fitted(self) -> list[tuple[Stop, Additive]]:
+    def _fitted(self) -> list[tuple[Stop, Predictors]]:
         seeds = self.rng.integers(2**63, size=self.count).tolist()
         samples = (self.replication.drawn(self.rng) for _ in seeds) if self.given is None else self.given
         return self.workers.map(_refitted, self.replication, zip(samples, seeds, strict=True), self.count)
 
 
-def _refitted(job: Replication, tick: Tick, w: np.ndarray, seed: int) -> tuple[Stop, Additive]:
+def _refitted(job: Replication, tick: Tick, w: np.ndarray, seed: int) -> tuple[Stop, Predictors]:
     stop = job.stop
     if job.inner:
         folds = job.sampler.within(w).folds(job.kind, job.inner, np.random.default_rng(seed))
         stop = best_stop(job.problem, folds, stop.length, tick)
-    return stop, Additive.of(job.description, job.problem.solve(w, stop, None, tick))
+    return stop, Predictors.of(job.description, job.problem.solve(w, stop, None, tick))

@@ -23,6 +23,15 @@ _MOST_KEPT = 1_000_000  # parameters
 Risks = np.ndarray | Candidates  # an array has a row per fold and a column per step
 
 
+class Stopped(NamedTuple):
+    """What a stopping rule has decided."""
+
+    stop: Stop
+    tuning: AutoTuning | None  # of mstop="auto"
+    risks: Risks | None = None  # of the folds, if there were any
+    is_capped: bool = False  # whether the risk was still falling at the longest path allowed
+
+
 class Search(NamedTuple):
     """The folds' paths, as far as they were lengthened."""
 

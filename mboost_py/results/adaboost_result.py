@@ -7,23 +7,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .. import checks
-from ..data.values import Level, label
+from ..data.values import Level
+from ..engines.adaboost import VotePath
 from ..engines.stopping import Stop
-from ..formula.parser import evenly_spaced
-from ..hints import Data, Offsets, OneAxes, PerRow
-from ..inspection.explanations import vote_explanation
-from ..inspection.importance import vote_importance
-from ..model.votes import AdaFit, Voter
-from .judging_methods import Explaining, Judging
-from .result import Result, read_only
+from ..hints import Data, OneAxes, PerRow
+from ..inspection.importance import labels
+from ..inspection.margins import errors_by_step, margin_distribution, margins
+from ..model.voting import Voting
+from .path_result import PathResult
+from .result import read_only
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..inspection.summary_tables import Summary
 
-
-class AdaBoostResult(Result[AdaFit], Judging, Explaining):
+class AdaBoostResult(PathResult):
     """A weighted vote of classification trees, as `adaboost` returns it. It is immutable.
 
     ``model[m]`` is a new model with m trees, fitted further if need be and if the fit has not ended early.
@@ -37,41 +35,21 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
     ['setosa', 'versicolor', 'virginica']
     """
 
-    _fit: AdaFit
-
-    def __repr__(self) -> str:
-        counts = f"mstop={self.mstop}, {len(self.selected)} of {len(self.terms)} terms selected"
-        return f"<AdaBoostResult: {len(self.classes)} classes of {self._fit.description.response}, {counts}>"
-
-    @property
-    def nu(self) -> float:
-        """The factor that shrinks each vote."""
-        return self._fit.method.nu
-
     @property
     def max_depth(self) -> int:
         """The most splits on the way to a leaf."""
-        return self._fit.method.max_depth
+        assert isinstance(self._model.description.method, Voting)
+        return self._model.description.method.max_depth
 
     @property
     def classes(self) -> list[Level]:
         """The levels of the response that occur in rows of positive weight."""
-        return self._fit.classes
-
-    @property
-    def terms(self) -> list[str]:
-        """The names of the columns that a tree can split."""
-        return list(self._fit.columns.names)
-
-    @property
-    def selected(self) -> list[str]:
-        """The columns that some tree splits, in the order of `terms`."""
-        return [self._fit.columns.names[j] for j in self._fit.path.active]
+        return self._model.description.predictor_names(self._model.predictors.count)[self._record.classes].tolist()
 
     @property
     def selection_path(self) -> np.ndarray:
         """For each tree, the position in `terms` of its first split's column; -1 if it has no split."""
-        return read_only(np.array([columns[0] if columns else -1 for columns in self._fit.path.columns], int))
+        return read_only(np.array([columns[0] if columns else -1 for columns in self._record.columns], int))
 
     @property
     def alpha(self) -> np.ndarray:
@@ -79,24 +57,18 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
 
         A tree without error gets 1 more than all the others together.
         """
-        return read_only(self._fit.path.alpha)
+        return read_only(self._record.alpha)
 
     @property
     def error(self) -> np.ndarray:
         """Each tree's own error rate, under the weights that it was grown with. See also `error_path`."""
-        return read_only(self._fit.path.error)
+        return read_only(self._record.error)
 
     def fitted(self, type: str = "class") -> pd.Series | pd.DataFrame:
-        """The predictions for the training rows.
-
-        Parameters
-        ----------
-        type
-            As in `predict`.
-        """
+        """The predictions for the training rows. `type` is that of `predict`."""
         return self.predict(type=type)
 
-    def predict(
+    def predict(  # type: ignore[override]
         self, newdata: Data | None = None, type: str = "class", *, unseen: str = "raise"
     ) -> pd.Series | pd.DataFrame:
         """Predict one row for each row given, with NaN where a value that is needed is missing.
@@ -111,11 +83,9 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         unseen : {"raise", "zero"}
             With "zero", the trees that use a factor cast no vote at a level that the model has not seen.
         """
-        voter = Voter(self._fit, newdata, unseen)
-        *_, last = voter.stages()
-        return voter.present(*last, type)
+        return super().predict(newdata, type, unseen=unseen)
 
-    def predict_path(self, newdata: Data | None = None, type: str = "class", *, unseen: str = "raise") -> pd.DataFrame:
+    def predict_path(self, newdata: Data | None = None, type: str = "class", *, unseen: str = "raise") -> pd.DataFrame:  # type: ignore[override]
         """As `predict`, with a column, or one per class, for each step from 0 to `mstop`.
 
         Parameters
@@ -123,8 +93,7 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         newdata, type, unseen
             As in `predict`.
         """
-        voter = Voter(self._fit, newdata, unseen)
-        return pd.concat([voter.present(*stage, type) for stage in voter.stages()], axis=1, keys=self._steps)
+        return super().predict_path(newdata, type, unseen=unseen)
 
     def error_path(
         self, newdata: Data | None = None, *, weights: PerRow | None = None, unseen: str = "raise"
@@ -141,13 +110,11 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         unseen : {"raise", "zero"}
             As in `predict`.
         """
-        if newdata is None:
-            if weights is not None:
-                raise ValueError("weights belong to new data. Pass newdata too, or leave them out.")
-            return pd.Series(self._fit.path.risk / self._fit.path.weight, self._steps, name="error")
-        voter = Voter(self._fit, newdata, unseen)
-        y, w = voter.truth()[0], voter.weights(weights)
-        return pd.Series([w @ (poll.leader != y) / w.sum() for poll, _ in voter.stages()], self._steps, name="error")
+        if newdata is not None:
+            return pd.Series(errors_by_step(self._model, newdata, weights, unseen), self._steps, name="error")
+        if weights is not None:
+            raise ValueError("weights belong to new data. Pass newdata too, or leave them out.")
+        return pd.Series(self._record.risk / self._record.weight, self._steps, name="error")
 
     def error_bound(self) -> pd.Series:
         """An upper bound on the training error at each step from 0 to `mstop`.
@@ -155,10 +122,7 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         It is the product of ``(1 - error) * exp(-alpha / 2) + error * exp(alpha / 2)`` over the trees. For two
         classes that is the mean exponential loss. For more it can exceed 1, and then says nothing.
         """
-        error, half = self.error, self.alpha / 2
-        with np.errstate(divide="ignore", over="ignore", under="ignore"):
-            logs = np.logaddexp(np.log1p(-error) - half, np.log(error) + half)
-            return pd.Series(np.exp(np.r_[0, logs.cumsum()]), self._steps, name="bound")
+        return pd.Series(self._record.error_bound, self._steps, name="bound")
 
     def margins(self, newdata: Data | None = None, *, step: int | None = None, unseen: str = "raise") -> pd.Series:
         """By how much each row's own class leads the best other one, as a share of all votes.
@@ -175,8 +139,7 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
             As in `predict`.
         """
         step = self.mstop if step is None else checks.whole("step", step, 0, self.mstop)
-        voter = Voter(self._fit.at(Stop(step)), newdata, unseen)
-        return pd.Series(voter.margins([step])[step], voter.index, name="margin")
+        return margins(self._model.at(Stop(step)), newdata, unseen)
 
     def margin_distribution(
         self, newdata: Data | None = None, *, steps: ArrayLike | None = None, unseen: str = "raise"
@@ -195,11 +158,7 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         steps = sorted({checks.whole("Each step", step, 0, self.mstop) for step in np.ravel(steps).tolist()})
         if not steps:
             raise ValueError("steps is empty. Name at least one step, or leave it out.")
-        voter = Voter(self._fit.at(Stop(steps[-1])), newdata, unseen)
-        w = voter.weights()
-        mass = {m: pd.Series(w[w > 0]).groupby(margins[w > 0]).sum() for m, margins in voter.margins(steps).items()}
-        table = pd.DataFrame(mass).sort_index().fillna(0).cumsum()
-        return (table / table.iloc[-1]).rename_axis(index="margin", columns="step")
+        return margin_distribution(self._model, steps, newdata, unseen)
 
     def varimp(self, by: str = "term") -> pd.DataFrame:
         """The ``alpha`` owed to each column, its ``share``, and the ``frequency`` of trees that use it.
@@ -211,31 +170,11 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         by : {"term", "variable"}
             By variable, the terms that use the same columns of the data count as one.
         """
-        return vote_importance(self._fit, by)
-
-    def summary(self) -> "Summary":
-        """The settings and the selected terms, as text, HTML (``as_html``) or LaTeX (``as_latex``)."""
-        from ..inspection.summary_tables import Summary
-
-        fit, path, about = self._fit, self._fit.path, self._fit.description
-        facts = {
-            "Formula": evenly_spaced(about.formula),
-            "Classes": ", ".join(map(label, fit.classes)),
-            "Rows": f"{about.nobs} used, {about.dropped} dropped for missing values",
-            "Steps": f"mstop = {len(path)}, nu = {self.nu}, max_depth = {self.max_depth}",
-        }
-        facts |= about.notes
-        if path.ending:
-            facts["Ended"] = path.ending
-        facts |= self._tuning_facts()
-        facts["Training error"] = f"{path.risk[-1] / path.weight:.4g}"
-        facts["Error bound"] = f"{min(self.error_bound().iloc[-1], 1):.4g}"
-        if path.oob_risk is not None:
-            facts["Held-out error"] = f"{path.oob_risk[-1] / path.oob_weight:.4g}"
-        facts["Selected"] = f"{len(path.active)} of {len(fit.columns)} terms"
-        table = self.varimp().iloc[path.active][["frequency", "share"]].map("{:.3f}".format)
-        title = "Discrete AdaBoost" if len(fit.classes) == 2 else "AdaBoost by SAMME"
-        return Summary(f"{title} (adaboost)", facts, table, ["Share is a term's part of all votes."])
+        group, names = labels(self._model, by).factorize()
+        votes, frequency = self._record.votes_by_group(group)
+        return pd.DataFrame(
+            {"alpha": votes, "share": votes / (votes.sum() or 1), "frequency": frequency}, names.rename(by)
+        )
 
     def plot(self, newdata: Data | None = None, *, unseen: str = "raise", ax: OneAxes = None) -> "Figure":
         """Draw the training error and its bound by step, and the error of any held-out rows and of `newdata`.
@@ -249,7 +188,7 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         """
         from ..plots.margins import draw_errors
 
-        path, curves = self._fit.path, {"training": self.error_path()}
+        path, curves = self._record, {"training": self.error_path()}
         if path.oob_risk is not None:
             curves["held out"] = path.oob_risk / path.oob_weight
         if self._cv is not None:
@@ -295,10 +234,7 @@ class AdaBoostResult(Result[AdaFit], Judging, Explaining):
         return draw_importance(shares, xlabel="share of the votes", max_bars=max_bars, ax=ax)
 
     @property
-    def _steps(self) -> pd.Index:
-        return pd.RangeIndex(self.mstop + 1, name="step")
-
-    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame:
-        if offset is not None:
-            raise ValueError("adaboost has no offset. Leave it out.")
-        return vote_explanation(self._fit, newdata, unseen)
+    def _record(self) -> VotePath:
+        record = self._model.needs_history("This").record
+        assert isinstance(record, VotePath)
+        return record

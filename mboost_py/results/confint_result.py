@@ -16,8 +16,8 @@ from ..inspection.grids import POINTS, Grid, summed_effect, summed_effects
 from ..inspection.layouts import Bands, effect_panels
 from ..inspection.references import Framing
 from ..inspection.which import named_variables, positions
-from ..model.additive import Additive
-from ..model.boosted import Fit
+from ..model.model import Model
+from ..model.predictors import Predictors
 from ..resampling.replicates import Replicates
 
 if TYPE_CHECKING:
@@ -40,22 +40,16 @@ class ConfintResult:
 
     def __init__(
         self,
-        fit: Fit,
+        model: Model,
         replicates: Replicates,
         intervals: Sequence[Intervals],
         level: float,
         terms: Sequence[int] | None,
     ) -> None:
         """Without `intervals`, the limits are quantiles of the replicates."""
-        self._fit, self._replicates, self._intervals, self._level, self._asked = (
-            fit,
-            replicates,
-            intervals,
-            level,
-            terms,
-        )
-        self._model, self._description = fit.model, fit.description
-        self._terms = fit.description.positions if terms is None else terms
+        self._model, self._description = model, model.description
+        self._replicates, self._intervals, self._level = replicates, intervals, level
+        self._asked, self._terms = terms, model.description.positions if terms is None else terms
 
     @property
     def level(self) -> float:
@@ -110,7 +104,7 @@ class ConfintResult:
 
         if is_linear(self._description):
             return self.plot_coefficients(ax=ax)  # type: ignore[arg-type]
-        return draw_effects(effect_panels(Framing(self._model), self._shown, self._bands(self._fit)), ax=ax)
+        return draw_effects(effect_panels(Framing(self._model), self._shown, self._bands(self._model)), ax=ax)
 
     def plot_coefficients(self, *, max_terms: int = 30, ax: OneAxes = None) -> "Figure":
         """Draw a forest plot of the coefficients that are selected most often, without intercepts.
@@ -144,16 +138,19 @@ class ConfintResult:
         return self._terms if self._intervals else self._asked
 
     @property
-    def _refits(self) -> list[Additive]:
+    def _refits(self) -> list[Predictors]:
         return self._replicates.refits
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.set_axis(short_labels(table.index))
 
-    def _bands(self, fit: Fit) -> Bands:
-        ours, theirs = (each.path.head(min(len(fit.path), len(self._fit.path))) for each in (self._fit, fit))
+    def _bands(self, model: Model) -> Bands:
+        """The bands for a plot of this model, or of one that shares its first steps."""
+        if model.history is None:
+            raise ValueError("These intervals belong to another model. For this one, use infer().")
+        ours, theirs = (each.path.head(min(len(model.path), len(self._model.path))) for each in (self._model, model))
         one, other = (np.r_[path.start, path.risk, path.params] for path in (ours, theirs))
-        alike = fit.description.names == self._description.names and one.shape == other.shape
+        alike = model.description.names == self._description.names and one.shape == other.shape
         if not (alike and np.allclose(one, other, 1e-6, 1e-12)):
             raise ValueError("These intervals belong to another model. Call confint() on this one.")
         label = f"{100 * self._level:g}% pointwise {self._kind}"
@@ -197,11 +194,11 @@ class ConfintResult:
         description = self._description
         terms = self._asked if is_linear(description) else [j for j in self._terms if is_straight(description, [j])]
 
-        def flat(additive: Additive) -> pd.Series:
-            values = coefficients(description, additive, terms)
+        def flat(predictors: Predictors) -> pd.Series:
+            values = coefficients(description, predictors, terms)
             return values if values.ndim == 1 else values.stack(future_stack=True)
 
-        estimate = flat(self._model.additive)
+        estimate = flat(self._model.predictors)
         draws = np.array([flat(refit).reindex(estimate.index, fill_value=0) for refit in self._refits])
         if self._intervals:
             estimate[:], lower, upper = self._intervals[0].coefficients(terms).reshape(3, -1)

@@ -11,10 +11,9 @@ from .. import checks
 from ..errors import BoostWarning, listing, warn
 from ..hints import Data, PerRow, SomeAxes
 from ..inspection.conformal import cv_plus
-from ..inspection.judging import AnyFit
 from ..inspection.sheets import NumberSheet, Sheet
-from ..model.prediction import Predictor
-from ..model.votes import AdaFit
+from ..model.model import Model
+from ..model.prediction import Prediction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,7 +25,7 @@ class FoldResult(NamedTuple):
     sheet: Sheet
     rows: np.ndarray  # those held out
     predictions: pd.Series | pd.DataFrame
-    fit: AnyFit
+    model: Model
 
 
 class Evaluation:
@@ -40,8 +39,8 @@ class Evaluation:
     ['loss', 'rmse', 'mae', 'r2', 'deviance']
     """
 
-    def __init__(self, fit: AnyFit, folds: Sequence[FoldResult], choices: Sequence[str]) -> None:
-        self._fit, self._folds, self._choices = fit, folds, choices
+    def __init__(self, model: Model, folds: Sequence[FoldResult], choices: Sequence[str]) -> None:
+        self._model, self._folds, self._choices = model, folds, choices
         self._pooled = pd.Series(
             type(folds[0].sheet).joined([fold.sheet for fold in folds]).scores(), name="score", dtype=float
         )
@@ -68,7 +67,7 @@ class Evaluation:
     @property
     def predictions(self) -> pd.Series | pd.DataFrame:
         """Each row's held-out prediction of ``type="response"``: the mean if there are several, and NaN if none."""
-        index = self._fit.needs_rows("evaluate").rows.index
+        index = self._model.needs_rows("evaluate").rows.index
         by_position = pd.concat([fold.predictions.set_axis(fold.rows) for fold in self._folds]).groupby(level=0).mean()
         return by_position.reindex(range(len(index))).set_axis(index)
 
@@ -83,19 +82,19 @@ class Evaluation:
 
         Every row must have been held out, unless there is a single fold: that gives split conformal intervals.
         """
-        family, level = self._fit.description.family, checks.number("level", level, 0, 1)
+        family, level = self._model.description.family, checks.number("level", level, 0, 1)
         parts = []
-        for sheet, _, _, fit in self._folds:
-            if not isinstance(sheet, NumberSheet) or isinstance(fit, AdaFit):
-                cure = "Use the model's own interval()." if hasattr(family, "parameters") else "Use its probabilities."
+        for sheet, _, _, model in self._folds:
+            if not isinstance(sheet, NumberSheet):
+                cure = "Use the model's own interval()." if model.parameters else "Use its probabilities."
                 raise ValueError(f"CV+ intervals are for a model with one predictor of a number, not {family}. {cure}")
-            predictor, s = Predictor(fit.model, newdata, unseen), fit.model.additive.nuisance
-            mean, glm = family.expected(predictor.link(offset)[0], s), family.glm(s)
+            prediction, s = Prediction(model, newdata, unseen), model.predictors.nuisance
+            mean, glm = family.expected(prediction.link(offset)[0], s), family.glm(s)
             old, new = (
                 np.ones(len(mu)) if glm is None else np.sqrt(glm.variance(mu)) for mu in (sheet.predicted, mean)
             )
             parts.append((np.abs(sheet.y - sheet.predicted) / old, sheet.w, mean, new))
-        weights = self._fit.needs_rows("evaluate").weights
+        weights = self._model.needs_rows("evaluate").weights
         w = weights[np.unique(np.concatenate([fold.rows for fold in self._folds]))]
         if len(self._folds) > 1 and (never := np.count_nonzero(weights) - len(w)):
             raise ValueError(
@@ -105,13 +104,13 @@ class Evaluation:
         lower, upper = cv_plus(parts, level, w.sum())
         if np.isinf(upper).all():
             warn(f"{len(w)} held-out rows are too few for a level of {level:g}, so the limits are infinite.")
-        return pd.DataFrame({"lower": np.maximum(lower, family.least), "upper": upper}, predictor.index)
+        return pd.DataFrame({"lower": np.maximum(lower, family.least), "upper": upper}, prediction.index)
 
     def summary(self) -> "Summary":
         """The pooled scores, with their mean and spread between folds, as text, HTML or LaTeX."""
         from ..inspection.summary_tables import Summary
 
-        about = self._fit.description
+        about = self._model.description
         facts = {
             "Model": f"{about.algorithm} of {about.response}, {about.family}",
             "Folds": str(len(self._folds)),

@@ -14,7 +14,7 @@ from ..inspection.layouts import Bands, effect_panels
 from ..inspection.panel import Panel
 from ..inspection.references import Framing
 from ..inspection.which import named_variables, positions
-from ..model.fitted import Model
+from ..model.model import Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -125,7 +125,7 @@ class Inference:
         )
 
     def _terms(self, which: Which) -> list[int]:
-        about, refitted = self._estimates.model.description, self._estimates.model.additive.terms
+        about, refitted = self._estimates.model.description, self._estimates.model.predictors.terms
         wanted = [which] if isinstance(which, str | int) else list(which)
         for item in wanted:
             if set(positions(about, item)).isdisjoint(self._estimates.asked):

@@ -9,11 +9,10 @@ import pandas as pd
 from ..hints import Data, Reference, SomeAxes, Which
 from ..inspection.coefficients import is_straight, short_labels
 from ..inspection.layouts import Bands
-from ..inspection.parameters import parameter_panels
+from ..inspection.parameters import parameter_panels, split_by_parameter
 from ..inspection.which import positions
-from ..model.additive import Additive
-from ..model.boosted import Fit
-from ..model.joint import JointFit
+from ..model.model import Model
+from ..model.predictors import Predictors
 from .confint_result import ConfintResult
 
 if TYPE_CHECKING:
@@ -22,23 +21,23 @@ if TYPE_CHECKING:
 
 class _OfParameter(ConfintResult):
     def __init__(self, whole: "JointConfintResult", k: int) -> None:
-        self._joint, self._k = whole._fit.description, k
-        terms = None if whole._asked is None else self._joint.learners.split(whole._asked)[k]
-        super().__init__(whole._fit.parts[k], whole._replicates, whole._intervals[k : k + 1], whole._level, terms)
+        self._positions, self._k = whole._description.parameter_positions(k), k
+        terms = None if whole._asked is None else split_by_parameter(whole._model, whole._asked)[k]
+        super().__init__(
+            whole._model.parameters[k], whole._replicates, whole._intervals[k : k + 1], whole._level, terms
+        )
 
     @property
-    def _refits(self) -> list[Additive]:
-        return [self._joint.part_of(refit, self._k) for refit in self._replicates.refits]
+    def _refits(self) -> list[Predictors]:
+        return [refit.only(self._k, self._positions) for refit in self._replicates.refits]
 
 
 class JointConfintResult(ConfintResult):
     """Joins the intervals of the parameters, under a ``parameter`` column."""
 
-    _fit: JointFit
-
     @property
     def mstop(self) -> pd.Series | pd.DataFrame:
-        if not self._fit.description.method.cyclic:
+        if self._model.stop.counts is None:
             return super().mstop
         counts = [stop.counts for stop in self._replicates.stops]
         return pd.DataFrame(counts, columns=list(self._parts)).rename_axis("sample")
@@ -56,7 +55,7 @@ class JointConfintResult(ConfintResult):
         reference: Reference = None,
         scale: str | None = None,
     ) -> pd.DataFrame:
-        split = self._fit.description.learners.split(positions(self._description, which))
+        split = split_by_parameter(self._model, positions(self._description, which))
         own = dict(zip(self._parts.values(), split, strict=True))
         return self._joined(
             lambda part: part.partial_effect(own[part], newdata, n, reference=reference, scale=scale),
@@ -68,11 +67,11 @@ class JointConfintResult(ConfintResult):
 
         if self._description.learners.are_columns:
             return self.plot_coefficients(ax=ax)  # type: ignore[arg-type]
-        return draw_effects(parameter_panels(self._fit, self._shown, self._bands), ax=ax)
+        return draw_effects(parameter_panels(self._model, self._shown, self._bands), ax=ax)
 
     @cached_property
     def _parts(self) -> dict[str, ConfintResult]:
-        return {part.description.response: _OfParameter(self, k) for k, part in enumerate(self._fit.parts)}
+        return {part.description.response: _OfParameter(self, k) for k, part in enumerate(self._model.parameters)}
 
     @cached_property
     def _coefficients(self) -> pd.DataFrame:
@@ -84,8 +83,8 @@ class JointConfintResult(ConfintResult):
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.set_axis(table["parameter"].to_numpy() + ": " + short_labels(table.index).to_numpy())
 
-    def _bands(self, fit: Fit) -> Bands:
-        return self._parts.get(fit.description.response, next(iter(self._parts.values())))._bands(fit)
+    def _bands(self, model: Model) -> Bands:
+        return self._parts.get(model.description.response, next(iter(self._parts.values())))._bands(model)
 
     def _joined(
         self, table_of: Callable[[ConfintResult], pd.DataFrame], parts: Sequence[ConfintResult]

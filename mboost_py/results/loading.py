@@ -7,10 +7,9 @@ from pathlib import Path
 from ..errors import DataError
 from ..families import FamilyLike, as_family
 from ..families.distributions import known_distribution
+from ..families.votes import Votes
 from ..hints import Env
-from ..model.averaged import AutoFit
-from ..model.boosted import Fit
-from ..model.joint import JointFit
+from ..model.model import Model
 from ..storage.codec import Supplied
 from ..storage.files import read
 from .adaboost_result import AdaBoostResult
@@ -53,12 +52,15 @@ def load(
         family = known_distribution(family) or as_family(family)
         supplied[Supplied("family", repr(family))] = family
     path = Path(path).expanduser()
-    fit, risk = read(path, supplied)
-    if family is not None and repr(family) != repr(fit.description.family):
-        raise DataError(f"The model in {path.name!r} has the family {fit.description.family}. Leave out family=.")
-    cv = None if risk is None else cv_result(risk)
-    if isinstance(fit, AutoFit):
-        return AutoResult(fit)
-    if isinstance(fit, JointFit):
-        return LSSResult(fit, cv)
-    return BoostResult(fit, cv) if isinstance(fit, Fit) else AdaBoostResult(fit, cv)
+    model, risk = read(path, supplied)
+    if family is not None and repr(family) != repr(model.description.family):
+        raise DataError(f"The model in {path.name!r} has the family {model.description.family}. Leave out family=.")
+    return _class_for(model)(model, None if risk is None else cv_result(risk))
+
+
+def _class_for(model: Model) -> type[BoostResult | LSSResult | AutoResult | AdaBoostResult]:
+    if model.history is None:
+        return AutoResult
+    if model.parameters:
+        return LSSResult
+    return AdaBoostResult if isinstance(model.description.family, Votes) else BoostResult

@@ -1,36 +1,35 @@
 """The distributional model that users hold."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import checks
 from ..engines.stopping import Stop
 from ..families.distributions.distribution import Distribution
-from ..hints import Data, Offsets, OneAxes, Reference, SomeAxes, Which
-from ..inspection.explanations import explanation
-from ..inspection.parameters import parameter_panels, scale_of
+from ..hints import Data, Offsets, OneAxes, PerRow, Reference, Seed, SomeAxes, Which
+from ..inspection.centiles import centile_chart, quartiles_or_levels
+from ..inspection.forecasts import Forecast, own_stream, probabilities
+from ..inspection.parameters import parameter_panels, scale_of, split_by_parameter
 from ..inspection.which import named_variables, positions_if_given
-from ..model.joint import JointFit
+from ..model.joint import JointDescription
 from .confint_result import ConfintResult
-from .distribution_methods import Distributions
-from .judging_methods import Explaining
 from .parameter_view import ParameterView
-from .result import Result
-from .term_methods import Selections
+from .path_result import PathResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..inspection.summary_tables import Summary
 
-
-class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
+class LSSResult(PathResult):
     """A distributional model, as `gamboostLSS` and `glmboostLSS` return it. It is immutable.
 
     Its `terms` are those of all parameters, named like ``"sigma: bbs(x)"``, and its steps are the updates of all.
-    ``model[m]`` equals a fresh fit with ``mstop=m``; for a cyclic model, m may be a dict.
+    ``model[m]`` equals a fresh fit with ``mstop=m``; for a cyclic model, m may be a dict. ``newdata``, ``offset``
+    and ``unseen`` mean the same in all methods, and are described at `predict`.
 
     Examples
     --------
@@ -40,23 +39,16 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
     ['lower', 'upper']
     """
 
-    _fit: JointFit
-
-    def __repr__(self) -> str:
-        about = self._fit.description
-        counts = f"mstop={self.mstop}, {len(self.selected)} of {len(self.terms)} terms selected"
-        return f"<LSSResult: {about.algorithm} of {about.response}, {about.family}, {counts}>"
-
     @property
     def formula(self) -> str | dict[str, str]:  # type: ignore[override]
         """The formula, or the formulas, as given."""
-        written = self._fit.description.written
+        written = self._description.written
         return written if isinstance(written, str) else dict(written)
 
     @property
     def family(self) -> Distribution:
         """The distribution."""
-        return self._fit.description.family
+        return self._description.family
 
     @property
     def parameters(self) -> list[str]:
@@ -66,43 +58,284 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
     @property
     def method(self) -> str:
         """Whether the fit is "cyclic" or "noncyclic"."""
-        return "cyclic" if self._fit.description.method.cyclic else "noncyclic"
-
-    @property
-    def nu(self) -> float | str | dict[str, float]:
-        """The step length, as given."""
-        nu = self._fit.description.method.nu
-        return dict(nu) if isinstance(nu, dict) else nu
+        return "cyclic" if self._description.method.cyclic else "noncyclic"
 
     @property
     def mstop(self) -> int | dict[str, int]:  # type: ignore[override]
         """The number of updates; for a cyclic model, by parameter."""
-        return self.steps if self.method == "cyclic" else len(self._fit.path)
+        return self.steps if self.method == "cyclic" else len(self._model.path)
 
     @property
     def steps(self) -> dict[str, int]:
         """The number of updates of each parameter."""
-        return dict(zip(self.parameters, self._fit.counts, strict=True))
+        return {part.description.response: len(part.path) for part in self._model.parameters}
 
     @property
-    def start(self) -> dict[str, float]:
+    def start(self) -> dict[str, float]:  # type: ignore[override]
         """The constant that each predictor starts from, on the scale of its link."""
-        return dict(zip(self.parameters, self._fit.path.starts.tolist(), strict=True))
+        return dict(zip(self.parameters, self._model.predictors.start.tolist(), strict=True))
 
     def parameter(self, name: str) -> ParameterView:
         """The predictor of the parameter `name`, with its own terms, coefficients, effects and plots."""
         self.family.named("parameter()", [name])
-        return ParameterView(self._fit, self.parameters.index(name))
+        return ParameterView(self._model.parameters[self.parameters.index(name)])
 
     def coef(self, which: Which | None = None) -> pd.Series:
         """The coefficients of each `parameter`, under its name. `which` picks terms or variables."""
         return pd.concat({name: view.coef(own) for name, view, own in self._views(which)}, names=["parameter"])
 
-    def plot(self, *args: Any, **kwargs: Any) -> "Figure":
-        """`plot_path` for a linear model, and `plot_effects` for any other."""
-        return (self.plot_path if self._fit.description.learners.are_columns else self.plot_effects)(*args, **kwargs)
+    def predict(  # type: ignore[override]
+        self, newdata: Data | None = None, type: str = "link", offset: Offsets | None = None, unseen: str = "raise"
+    ) -> pd.Series | pd.DataFrame:
+        """Predict one row for each row given, with NaN where a value that is needed is missing.
 
-    def plot_effects(
+        Parameters
+        ----------
+        newdata : DataFrame or mapping, optional
+            By default the training rows.
+        type : {"link", "response", "mean", "variance"}
+            The first two give a column per parameter: its predictor, or the parameter itself. The others are those of
+            the response, and infinite, with a warning, where they do not exist.
+        offset : mapping, str, float or array, optional
+            By parameter, as in ``BoostResult.predict``. A plain value belongs to the first parameter.
+        unseen : {"raise", "zero"}
+            What a term does at a level that it has not seen.
+        """
+        if checks.choice("type", type, ("link", "response", "mean", "variance")) in ("link", "response"):
+            return super().predict(newdata, type, None, offset, unseen)
+        forecast = Forecast(self._model, newdata, offset, unseen)
+        return forecast.series(forecast.moment(type), type)
+
+    def quantile(
+        self, newdata: Data | None = None, q: ArrayLike = 0.5, *, offset: Offsets | None = None, unseen: str = "raise"
+    ) -> pd.Series | pd.DataFrame:
+        """The smallest response whose cdf reaches `q`: a Series, or for a list a column per q.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        """
+        forecast, shares = Forecast(self._model, newdata, offset, unseen), probabilities("q", q)
+        table = pd.DataFrame(forecast.quantiles(shares).T, forecast.index, pd.Index(shares, name="q"))
+        return table if np.ndim(q) else table.iloc[:, 0]
+
+    def interval(
+        self, newdata: Data | None = None, level: float = 0.9, *, offset: Offsets | None = None, unseen: str = "raise"
+    ) -> pd.DataFrame:
+        """``lower`` and ``upper`` limits with the probability `level` between them, if the parameters are right.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        """
+        level = checks.number("level", level, 0, 1)
+        limits = self.quantile(newdata, [(1 - level) / 2, (1 + level) / 2], offset=offset, unseen=unseen)
+        return limits.set_axis(["lower", "upper"], axis=1)
+
+    def cdf(
+        self,
+        newdata: Data | None = None,
+        y: PerRow | None = None,
+        *,
+        offset: Offsets | None = None,
+        unseen: str = "raise",
+    ) -> pd.Series:
+        """The probability of at most `y`: a number, one per row, or by default the response in `newdata`.
+
+        Parameters
+        ----------
+        offset, unseen
+            As in `predict`.
+        """
+        forecast = Forecast(self._model, newdata, offset, unseen)
+        return forecast.series(forecast.of_law(lambda law, x: law.cdf(x), forecast.observed(y)[0]), "cdf")
+
+    def logpdf(
+        self,
+        newdata: Data | None = None,
+        y: PerRow | None = None,
+        *,
+        offset: Offsets | None = None,
+        unseen: str = "raise",
+    ) -> pd.Series:
+        """The log-density at `y`, as in `cdf`. At an atom or a censored time, it is the log of a probability.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        """
+        forecast = Forecast(self._model, newdata, offset, unseen)
+        return forecast.series(forecast.log_density(y), "logpdf")
+
+    def log_score(
+        self,
+        newdata: Data | None = None,
+        y: PerRow | None = None,
+        *,
+        offset: Offsets | None = None,
+        unseen: str = "raise",
+    ) -> pd.Series:
+        """Minus `logpdf`. Lower is better.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        y
+            As in `logpdf`.
+        """
+        return -self.logpdf(newdata, y, offset=offset, unseen=unseen).rename("log_score")
+
+    def crps(
+        self,
+        newdata: Data | None = None,
+        y: PerRow | None = None,
+        *,
+        offset: Offsets | None = None,
+        unseen: str = "raise",
+    ) -> pd.Series:
+        """The continuous ranked probability score of `y`, as in `cdf`. Lower is better. NaN for a censored row.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        """
+        forecast = Forecast(self._model, newdata, offset, unseen)
+        return forecast.series(forecast.crps(y), "crps")
+
+    def sample(
+        self,
+        newdata: Data | None = None,
+        n: int = 1,
+        seed: Seed = 0,
+        *,
+        offset: Offsets | None = None,
+        unseen: str = "raise",
+    ) -> pd.DataFrame:
+        """Draw `n` responses for each row, with a column per draw.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        seed
+            For the random draws.
+        """
+        forecast, rng = Forecast(self._model, newdata, offset, unseen), own_stream(seed)
+        n, rows = checks.whole("n", n, 1), np.zeros(len(forecast.index))
+        draws = forecast.of_law(lambda law, block: law.ppf(rng.random((len(block), n)).T), rows, width=n)
+        return pd.DataFrame(draws.T, forecast.index, pd.RangeIndex(n, name="draw"))
+
+    def pit(
+        self, newdata: Data | None = None, seed: Seed = 0, *, offset: Offsets | None = None, unseen: str = "raise"
+    ) -> pd.Series:
+        """The cdf at the response, which is uniform if the model is right.
+
+        At an atom, or past a censored time, it is drawn evenly from the values that the cdf leaves open.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        seed
+            For the random draws.
+        """
+        forecast = Forecast(self._model, newdata, offset, unseen)
+        return forecast.series(forecast.tails(seed)[0], "pit")
+
+    def resid(  # type: ignore[override]
+        self, newdata: Data | None = None, seed: Seed = 0, *, offset: Offsets | None = None, unseen: str = "raise"
+    ) -> pd.Series:
+        """The normal quantiles of `pit` (Dunn & Smyth 1996), which are standard normal if the model is right.
+
+        Parameters
+        ----------
+        newdata, offset, unseen
+            As in `predict`.
+        seed
+            For the random draws.
+        """
+        forecast = Forecast(self._model, newdata, offset, unseen)
+        return forecast.series(forecast.residuals(seed), "resid")
+
+    def plot_centiles(
+        self,
+        x: str,
+        centiles: Sequence[float] = (3, 10, 25, 50, 75, 90, 97),
+        at: Mapping[str, object] | None = None,
+        *,
+        ax: OneAxes = None,
+    ) -> "Figure":
+        """Draw quantile curves over the data.
+
+        Parameters
+        ----------
+        x : str
+            The variable along which they run.
+        centiles : sequence of float
+            In percent.
+        at : mapping, optional
+            Values of other variables; by default their mean or commonest level. Only the rows of a level that is
+            named here are shown.
+        ax : Axes, optional
+        """
+        from ..plots.distributions import draw_centiles
+
+        percents = np.unique(checks.numbers("centiles", centiles))
+        if not (len(percents) and percents[0] > 0 and percents[-1] < 100) or percents[-1] < 1:
+            raise ValueError("centiles are in percent, between 0 and 100, such as (3, 50, 97).")
+        return draw_centiles(centile_chart(self._model, x, percents, at or {}), ax=ax)
+
+    def plot_worm(
+        self, by: str | None = None, *, newdata: Data | None = None, seed: Seed = 0, ax: SomeAxes = None
+    ) -> "Figure":
+        """Draw how far the sorted `resid` lie from the normal quantiles (van Buuren & Fredriks 2001).
+
+        About 95% of the points stay in the band if the model is right. A level, a slope, a U and an S point to a wrong
+        location, spread, skew and weight of the tails. There is a panel for each quartile or level of `by`.
+
+        Parameters
+        ----------
+        newdata
+            As in `predict`.
+        seed
+            For the random draws.
+        ax
+            Where to draw; by default a new figure.
+        """
+        from ..plots.distributions import draw_worms
+
+        forecast = Forecast(self._model, newdata)
+        residuals = pd.Series(forecast.residuals(seed)).where(forecast.weights > 0)
+        if by is None:
+            return draw_worms({"": residuals.dropna()}, ax=ax)
+        groups = residuals.groupby(quartiles_or_levels(forecast, by), observed=True)
+        return draw_worms({name: group.dropna() for name, group in groups}, ax=ax)
+
+    def plot_pit(self, newdata: Data | None = None, *, seed: Seed = 0, ax: OneAxes = None) -> "Figure":
+        """Draw a histogram of `pit`, over the band in which 95% of the bars end if the model is right.
+
+        A U means that the distributions are too narrow, and a hump that they are too wide.
+
+        Parameters
+        ----------
+        newdata
+            As in `predict`.
+        seed
+            For the random draws.
+        ax
+            Where to draw; by default a new figure.
+        """
+        from ..plots.distributions import draw_pit
+
+        forecast = Forecast(self._model, newdata)
+        return draw_pit(forecast.tails(seed)[0], forecast.weights, ax=ax)
+
+    def plot_effects(  # type: ignore[override]
         self,
         which: Which | None = None,
         *,
@@ -124,9 +357,9 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
         """
         from ..plots.effects import draw_effects
 
-        terms, n = positions_if_given(self._fit.description, which), checks.whole("n", n, 2)
+        terms, n = positions_if_given(self._model.description, which), checks.whole("n", n, 2)
         panels = parameter_panels(
-            self._fit,
+            self._model,
             terms,
             lambda part: self.parameter(part.description.response)._bands(ci),
             named_variables(which),
@@ -135,7 +368,7 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
         )
         return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
 
-    def plot_path(self, which: Which | None = None, *, ax: SomeAxes = None) -> "Figure":
+    def plot_path(self, which: Which | None = None, *, ax: SomeAxes = None) -> "Figure":  # type: ignore[override]
         """Draw the ``plot_path`` of each parameter that `which` has terms of, side by side.
 
         Parameters
@@ -149,38 +382,25 @@ class LSSResult(Result[JointFit], Selections, Distributions, Explaining):
         views = self._views(which)
         for (_, view, own), each in zip(views, panel_axes(ax, len(views), 0.95, 0.8, most=2), strict=True):
             figure = view.plot_path(own, ax=each)
-            each.set_title(literal(scale_of(view._fit)))
+            each.set_title(literal(scale_of(view._model)))
         return figure
 
-    def plot_risk(self, *, ax: OneAxes = None) -> "Figure":
-        """Draw the folds' risk if the model was tuned; else the training risk, and any held-out risk.
-
-        Parameters
-        ----------
-        ax
-            Where to draw; by default a new figure.
-        """
-        return self._risk_figure(ax)
-
-    def summary(self) -> "Summary":
-        """The settings, and a block of selected terms for each parameter, as text, HTML or LaTeX."""
-        from ..inspection.summary import summarise_jointly
-
-        return summarise_jointly(self._fit, self._tuning_facts())
-
-    def _explanation(self, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame:
-        return explanation(self._fit.model, newdata, offset, unseen)
-
-    def _importance(self, by: str) -> pd.DataFrame:
+    def varimp(self, by: str = "term") -> pd.DataFrame:
+        """The ``varimp`` of each `parameter`, under its name. `by` is "term" or "variable"."""
         tables = [
             view.varimp(by).rename(lambda term, name=name: f"{name}: {term}") for name, view, _ in self._views(None)
         ]
         return pd.concat(tables)
 
+    @property
+    def _description(self) -> JointDescription:
+        assert isinstance(self._model.description, JointDescription)
+        return self._model.description
+
     def _views(self, which: Which | None) -> list[tuple[str, ParameterView, list[int] | None]]:
         """Those that have any of these terms, each with its own."""
-        asked = positions_if_given(self._fit.description, which)
-        split = zip(self.parameters, self._fit.description.learners.split(asked or []), strict=True)
+        asked = positions_if_given(self._model.description, which)
+        split = zip(self.parameters, split_by_parameter(self._model, asked or []), strict=True)
         return [(name, self.parameter(name), own or None) for name, own in split if own or not asked]
 
     def _stop_at(self, steps: object, name: str) -> Stop:

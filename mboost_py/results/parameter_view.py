@@ -1,14 +1,11 @@
 """One parameter of a distributional model."""
 
-import pandas as pd
+from typing import Any, NoReturn
 
-from ..inspection.importance import importance
-from ..model.joint import JointFit
-from .path_methods import Paths
-from .result import Immutable
+from .path_result import PathResult
 
 
-class ParameterView(Immutable, Paths):
+class ParameterView(PathResult):
     """The predictor of one parameter, as ``LSSResult.parameter`` gives it.
 
     It is read like a `BoostResult`, on the scale of the parameter's link; ``type="response"`` gives the parameter
@@ -22,15 +19,13 @@ class ParameterView(Immutable, Paths):
     ['Intercept', 'Age']
     """
 
-    _whole: JointFit
-    _k: int
-
-    def __init__(self, whole: JointFit, k: int) -> None:
-        vars(self).update(_fit=whole.parts[k], _whole=whole, _k=k)
-
     def __repr__(self) -> str:
-        counts = f"{len(self._fit.path)} updates, {len(self.selected)} of {len(self.terms)} terms selected"
-        return f"<ParameterView: {self._fit.description.response} of {self._whole.description.family}, {counts}>"
+        counts = f"{self.mstop} updates, {len(self.selected)} of {len(self.terms)} terms selected"
+        return f"<ParameterView: {self._model.description.response}, {counts}>"
 
-    def _importance(self, by: str) -> pd.DataFrame:
-        return importance(self._fit, by, self._whole)
+    def _belongs_to_the_whole(self, *arguments: Any, **options: Any) -> NoReturn:
+        """Refused: this belongs to the whole model."""
+        name = self._model.description.response
+        raise ValueError(f"This is only the predictor of {name}. Ask the whole model, and then take its parameter().")
+
+    __getitem__ = save = score = summary = plot_calibration = _procedure = _belongs_to_the_whole

@@ -3,13 +3,14 @@
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from ..hints import Counts, Data, Seed
 from ..model.auto_tuning import AutoTuning
-from ..model.boosted import Fit
+from ..model.model import Model
 from ..partitions.answers import training_rows
 from ..partitions.problem import PartitionedProblem
 from ..partitions.remote import Remote
@@ -24,33 +25,36 @@ class PartitionedResult(BoostResult):
 
     _remote: Remote
 
-    def __init__(self, fit: Fit, cv: CVResult | None, remote: Remote) -> None:
-        super().__init__(fit, cv)
+    def __init__(self, model: Model, cv: CVResult | None, remote: Remote) -> None:
+        super().__init__(model, cv)
         vars(self).update(_remote=remote)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The graph of a Dask frame often holds lambdas."""
-        return _unpickled, (self._fit, self._cv, pickled(self._remote))
+        return _unpickled, (self._model, self._cv, pickled(self._remote))
 
     def __getitem__(self, m: Counts) -> "PartitionedResult":
-        stop, path, remote = self._stop_at(m, "In model[m], the number of steps"), self._fit.path, self._remote
+        stop, path, remote = self._stop_at(m, "In model[m], the number of steps"), self._model.path, self._remote
         if stop.mstop > len(path):
             problem = remote.problem
             tuned = (remote.tuning or AutoTuning()).applied(problem)
             with one_blas_thread(), problem.cluster.holding():
                 path = tuned.solve(problem.own, stop, problem.held_out if remote.holds_out else None, begun=path)  # type: ignore[arg-type]
-        return PartitionedResult(remote.fit(path.head(stop.mstop), self._fit.df), self._cv, remote)
+        history = replace(self._model.needs_history("model[m]"), record=path.head(stop.mstop))
+        return PartitionedResult(remote.model(history), self._cv, remote)
 
     def predict(self, newdata: Data | None = None, *arguments: Any, **options: Any) -> pd.Series | pd.DataFrame:
         """As for any model. By default it gives a lazy Dask Series for all rows of the training frame."""
-        return BoostResult(self._fit).predict(self._remote.frame if newdata is None else newdata, *arguments, **options)
+        return BoostResult(self._model).predict(
+            self._remote.frame if newdata is None else newdata, *arguments, **options
+        )
 
     def score(self, newdata: Data | None = None, **options: Any) -> pd.Series:  # type: ignore[override]
         """As for any model. By default it takes the training frame, with its weights."""
         if newdata is None:
             options = {"weights": self._remote.problem.plan.weighting.weights} | options
             newdata = training_rows(self._remote.problem.plan, self._remote.frame)
-        return BoostResult(self._fit).score(newdata, **options)
+        return BoostResult(self._model).score(newdata, **options)
 
     @contextmanager
     def _folded(self, folds: object, groups: object, seed: Seed) -> Iterator[PartitionedProblem]:
@@ -62,5 +66,5 @@ class PartitionedResult(BoostResult):
             yield problem
 
 
-def _unpickled(fit: Fit, cv: CVResult | None, remote: bytes) -> PartitionedResult:
-    return PartitionedResult(fit, cv, pickle.loads(remote))
+def _unpickled(model: Model, cv: CVResult | None, remote: bytes) -> PartitionedResult:
+    return PartitionedResult(model, cv, pickle.loads(remote))

@@ -1,56 +1,127 @@
-"""What the models of all algorithms have."""
+"""The core of every result: all that a fitted model can do without its history of steps."""
 
 import os
-from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Generic, Self, TypeVar
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from .. import checks
-from ..engines.stopping import Stop
-from ..hints import Counts, OneAxes
-from ..model.boosted import Fit
-from ..model.joint import JointFit
-from ..model.votes import AdaFit
-from ..resampling.procedures import AutoStopping, Procedure, Steps, Tuning
-from ..resampling.tuning import LONGEST, LONGEST_AUTO, Risks
-from ..storage.files import Savable, save
+from ..data.containers import is_partitioned
+from ..errors import DataError
+from ..families.abilities import SurvivalCurves
+from ..families.family import BaseFamily
+from ..hints import Data, Offsets, OneAxes, PerRow, Reference, Seed, SomeAxes, Which
+from ..inspection.checking import calibration, diagnostics
+from ..inspection.coefficients import coefficients
+from ..inspection.effects import effect_table, slope_table
+from ..inspection.explanations import explanation
+from ..inspection.importance import importance_table
+from ..inspection.judging import Test, sheet_of
+from ..inspection.layouts import Bands, effect_panels
+from ..inspection.rating import rating_table
+from ..inspection.references import Framing
+from ..inspection.residuals import Residuals
+from ..inspection.survival import survival_curves
+from ..inspection.which import named_variables, positions, positions_if_given
+from ..model.model import Model
+from ..model.prediction import Prediction, present
+from ..resampling.procedures import Procedure
+from ..storage.files import save
+from ..storage.stripping import without_rows
+from .confint_result import ConfintResult
 from .cv_result import CVResult
+from .inference_result import Inference
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FitType = TypeVar("FitType", Fit, JointFit, AdaFit)
+    from ..inspection.summary_tables import Summary
 
 
-class Immutable:
+class Result:
+    """A fitted model, as users hold it. It is immutable, and each method passes its `Model` to one function.
+
+    Wherever a method takes ``which``, that is a position in `terms`, a term's name, a variable's exact name (for every
+    term that uses it), or a list of them. Every plot method returns a matplotlib Figure, which it neither shows nor
+    saves.
+    """
+
+    _model: Model
+    _cv: CVResult | None  # the resampling that chose the number of steps
+    _origin: Procedure | None  # the choices that led to the model, if they are known
+
+    def __init__(self, model: Model, cv: CVResult | None = None, origin: Procedure | None = None) -> None:
+        vars(self).update(_model=model, _cv=cv, _origin=origin)
+
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
 
+    def __repr__(self) -> str:
+        about, steps = self._model.description, f"mstop={self.mstop}, " if hasattr(self, "mstop") else ""
+        counts = f"{steps}{len(self.selected)} of {len(self.terms)} terms selected"
+        family = "" if str(about.family) == about.algorithm else f"{about.family}, "
+        return f"<{type(self).__name__}: {about.algorithm} of {about.response}, {family}{counts}>"
 
-class Fitted(Immutable, ABC):
-    _fit: Savable
+    # What the model is
 
     @property
     def formula(self) -> str:
         """The formula as it was given."""
-        return self._fit.description.formula
+        return self._model.description.formula
 
     @property
     def nobs(self) -> int:
         """The number of rows used."""
-        return self._fit.description.nobs
+        return self._model.description.nobs
 
     @property
     def index(self) -> pd.Index:
         """The labels of the rows used."""
-        return self._fit.needs_rows("The index").rows.index
+        return self._model.needs_rows("The index").rows.index
 
     @property
     def weights(self) -> pd.Series:
         """The training weights. Unless they count cases, the positive ones are scaled to a mean of 1."""
-        return pd.Series(self._fit.needs_rows("Reading the weights").weights, self.index, name="weights", copy=True)
+        return pd.Series(self._model.needs_rows("Reading the weights").weights, self.index, name="weights", copy=True)
+
+    @property
+    def family(self) -> BaseFamily:
+        """The loss."""
+        return self._model.description.family
+
+    @property
+    def nuisance(self) -> float | np.ndarray | None:
+        """The fitted scale, dispersion or thresholds, if the family has any."""
+        last = self._model.predictors.nuisance
+        return None if len(last) == 0 else float(last[0]) if len(last) == 1 else read_only(last)
+
+    @property
+    def start(self) -> float | pd.Series:
+        """The constant that the terms are added to. If the classes have different ones, it is a Series by class."""
+        start = self._model.predictors.start
+        if len(start) == 1 or (self._model.history and not np.ptp(start)):
+            return float(start[0])
+        return pd.Series(start, self._model.description.predictor_names(len(start)), copy=True)
+
+    @property
+    def terms(self) -> list[str]:
+        """The names of the learners."""
+        return list(self._model.description.names[: len(self._model.importance.frequency)])
+
+    @property
+    def selected(self) -> list[str]:
+        """The names of the terms that were ever chosen, in the order of `terms`."""
+        return [self._model.description.names[j] for j in self._model.selected]
+
+    def summary(self) -> "Summary":
+        """The settings and the selected terms, as text, HTML (``as_html``) or LaTeX (``as_latex``)."""
+        from ..inspection.summary import summarise
+
+        return summarise(self._model, self._tuning_facts())
 
     def save(self, path: str | os.PathLike[str], *, data: bool = False) -> None:
         """Write the model to a file that `load` opens, in this release and in every later one.
@@ -63,101 +134,435 @@ class Fitted(Immutable, ABC):
         data : bool
             Include the used columns of the training rows. ``fitted``, ``aic``, more steps and resampling need them.
         """
-        save(self._fit, self._tuning_record, path, data)
+        save(self._model, self._cv and self._cv._record, path, data)
+
+    # Predictions
+
+    def fitted(self, type: str = "link") -> pd.Series | pd.DataFrame:
+        """The predictions for the training rows.
+
+        Parameters
+        ----------
+        type
+            As in `predict`.
+        """
+        return self.predict(type=type)
+
+    def predict(
+        self,
+        newdata: Data | None = None,
+        type: str = "link",
+        which: Which | None = None,
+        offset: Offsets | None = None,
+        unseen: str | None = None,
+    ) -> pd.Series | pd.DataFrame:
+        """Predict one row for each row given, with NaN where a value that is needed is missing.
+
+        Parameters
+        ----------
+        newdata : DataFrame, mapping or Series, optional
+            By default the training rows. A Series is one row. It needs the columns of the selected terms only.
+        type : {"link", "response", "class"}
+        which : int, str or list, optional
+            Give these terms' contributions to the link, one column each, without start and offset.
+        offset : str, float or array, optional
+            Takes the place of the fit's `offset` argument, and is required if that was an array. An ``offset()`` in the
+            formula is added to it; if the fit had only that, it is replaced.
+        unseen : {"raise", "zero"}, optional
+            What a term does at a level that it has not seen. By default it raises, but after `autoboost` it
+            contributes 0, which is its mean. In ``brandom`` it is always 0.
+        """
+        model, about = self._model, self._model.description
+        if is_partitioned(newdata):
+            from ..partitions.answers import lazily
+
+            light = Result(without_rows(model))
+            predict = partial(light.predict, type=type, which=which, offset=offset, unseen=unseen)
+            return lazily(light._model, predict, newdata, offset)  # type: ignore[no-any-return]
+        prediction = Prediction(model, newdata, unseen)
+        if which is None:
+            return prediction.of_type(type, offset)
+        if type != "link" or offset is not None:
+            raise ValueError(
+                "Single terms exist on the scale of the link only. With which=, leave out type and offset."
+            )
+        terms = positions(about, which)
+        return self._wide(
+            prediction.terms(terms), pd.Index([about.names[j] for j in terms], name="term"), prediction.index
+        )
+
+    def explain(
+        self, newdata: Data | None = None, *, offset: Offsets | None = None, unseen: str | None = None
+    ) -> pd.DataFrame:
+        """A ``base`` and a share for each term that contributes, which add up to each row's prediction of the link.
+
+        The shares are centred on the training rows, and the base holds any offset. With several classes or parameters,
+        the columns of each stand under its name. `newdata`, `offset` and `unseen` are those of `predict`.
+        """
+        return explanation(self._model, newdata, offset, unseen)
+
+    def plot_explanation(
+        self, row: Any, *, offset: Offsets | None = None, max_terms: int = 12, ax: SomeAxes = None
+    ) -> "Figure":
+        """Draw the steps from the base to one row's prediction.
+
+        Parameters
+        ----------
+        row : DataFrame of one row, Series, mapping or label
+            A label is that of a training row.
+        offset
+            As in `predict`.
+        max_terms : int
+            The smaller shares beyond so many are added up.
+        ax : Axes or sequence of Axes, optional
+            One for each class or parameter.
+        """
+        from ..plots.explanation import draw_explanations
+
+        if isinstance(row, pd.Series):
+            row = {name: [value] for name, value in row.items()}
+        is_label = not (isinstance(row, dict) or hasattr(row, "columns"))
+        table = explanation(self._model, None if is_label else row, offset, "raise")
+        if is_label:
+            table = table[table.index.isin([row])]
+        if len(table) != 1:
+            raise DataError(f"plot_explanation takes one row, but {len(table)} were found. Pass data.iloc[[i]].")
+        shares = table.iloc[0]
+        if shares.isna().any():
+            raise DataError("This row has no prediction, since a value that is needed is missing. Fill it in.")
+        outer = shares.index.unique(0) if shares.index.nlevels > 1 else []
+        parts = {f"link of {name}": shares[name] for name in outer} or {"on the scale of the link": shares}
+        return draw_explanations(parts, checks.whole("max_terms", max_terms, 1), ax=ax)
+
+    def survival(
+        self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: Offsets | None = None
+    ) -> pd.DataFrame:
+        """Survival probabilities, with a row per time and a column per subject.
+
+        The curves of a Cox model are NaN past the end of the follow-up in the subject's stratum.
+
+        Parameters
+        ----------
+        newdata : DataFrame or mapping, optional
+            The subjects, whose covariates are held fixed over time. By default there is one curve for
+            each stratum, at the mean predictor.
+        times : array, optional
+            By default the times of the events; for a parametric model, a grid up to the last time.
+            If the model's times are durations, these may be too; numbers then count days.
+        offset : str, float or array, optional
+            As in `predict`.
+        """
+        if self._has_competing_risks:
+            raise ValueError("With competing risks, one cause has no survival curve. Use cumulative_incidence().")
+        return survival_curves(self._model, newdata, times, offset)
+
+    def cumulative_incidence(
+        self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: Offsets | None = None
+    ) -> pd.DataFrame:
+        """For `FineGray`, the probability of having failed from its cause. The arguments are those of `survival`.
+
+        Parameters
+        ----------
+        newdata, times, offset
+            As in `survival`.
+        """
+        if not self._has_competing_risks:
+            raise ValueError(f"cumulative_incidence() is for FineGray(), not {self.family}. Use 1 - survival().")
+        return 1 - survival_curves(self._model, newdata, times, offset)
+
+    def plot_survival(
+        self,
+        newdata: Data | None = None,
+        times: ArrayLike | None = None,
+        *,
+        offset: Offsets | None = None,
+        ax: OneAxes = None,
+    ) -> "Figure":
+        """Draw the curves of `survival`; for `FineGray`, those of `cumulative_incidence`.
+
+        Parameters
+        ----------
+        newdata, times, offset
+            As in `survival`.
+        ax
+            Where to draw; by default a new figure.
+        """
+        from ..plots.survival import draw_survival
+
+        model = self._model
+        curves = survival_curves(model, newdata, times, offset).sort_index()
+        if isinstance(curves.index, pd.TimedeltaIndex):
+            curves.index = pd.Index(curves.index / pd.Timedelta(days=1), name="time in days")
+        if times is None and curves.index[0] > 0:
+            curves = pd.concat([survival_curves(model, newdata, [0], offset), curves])
+        if self._has_competing_risks:
+            return draw_survival(1 - curves, ylabel="cumulative incidence", steps=True, ax=ax)
+        is_stepwise = isinstance(self.family, SurvivalCurves) and self.family.stepwise
+        return draw_survival(curves, ylabel="survival probability", steps=is_stepwise, ax=ax)
+
+    # Effects and importance
+
+    def coef(self, which: Which | None = None) -> pd.Series | pd.DataFrame:
+        """The coefficients, in the units of the data, with 0 for what was never selected.
+
+        A linear model has one per column, with the start and the centring folded into ``Intercept``.
+        An additive model's are indexed by term and coefficient, and leave out `start`.
+
+        Parameters
+        ----------
+        which
+            Terms, by position or name, or variables; by default all.
+        """
+        description = self._model.description
+        return coefficients(description, self._model.predictors, positions_if_given(description, which))
+
+    def partial_effect(
+        self,
+        which: Which,
+        newdata: Data | None = None,
+        n: int = 100,
+        *,
+        reference: Reference = None,
+        scale: str | None = None,
+        deriv: int = 0,
+    ) -> pd.DataFrame:
+        """The summed ``effect`` of some terms, beside their variables.
+
+        Without `newdata` the table is a grid: all levels of the factors, and `n` points for each of at
+        most two continuous variables. A continuous ``by`` variable is held at 1, and others at their mean.
+        A tree or a custom learner is averaged over the training rows instead, which gives its partial dependence.
+
+        `reference` and `scale` are those of `plot_effects`; a reference is one more point of the grid. `deriv` = 1
+        gives the slope along the first variable. The effect of a ``bsignal`` is its coefficient along ``s``.
+        """
+        model = self._of_one_parameter("partial_effect")
+        terms, n = positions(model.description, which), checks.whole("n", n, 2)
+        if checks.whole("deriv", deriv, 0, 1):
+            if reference is not None or scale is not None:
+                raise ValueError("A slope has no reference and no ratio. Leave those out.")
+            return slope_table(model, terms, named_variables(which), newdata, n)
+        framing = Framing.of(model, reference, scale)
+        return effect_table(framing, terms, named_variables(which), newdata, n)
+
+    def effects_table(
+        self, at: Mapping[str, object] | None = None, reference: Reference = True, scale: str | None = None
+    ) -> pd.DataFrame:
+        """The whole model as a rating table: a prediction is the base times, or plus, one row of each block.
+
+        A block is the sum of the terms that read the same variables. Its rows have a ``term``, a ``level``, the
+        ``effect`` and its ``scale``, the training ``rows`` and any ``exposure`` behind them, and the variables.
+
+        Parameters
+        ----------
+        at : mapping, optional
+            The values to list, by variable. By default all levels; and of a number all values if it has at most ten,
+            or else five quantiles and its reference. An expression such as ``cut(x, breaks)`` has a row for each band.
+        reference : bool or mapping
+            As in `plot_effects`. The base is the prediction there, without an offset; in a Cox model it is 1.
+        scale : {"link", "ratio"}, optional
+            By default ratios, if the family has them.
+        """
+        return rating_table(self._of_one_parameter("effects_table"), at or {}, reference, scale)
+
+    def plot_effects(
+        self,
+        which: Which | None = None,
+        *,
+        ci: ConfintResult | Inference | None = None,
+        rug: bool = True,
+        residuals: bool = False,
+        sharey: bool = True,
+        n: int = 100,
+        reference: Reference = None,
+        scale: str | None = None,
+        ax: SomeAxes = None,
+    ) -> "Figure":
+        """Draw a panel per variable, with the sum of its terms.
+
+        Parameters
+        ----------
+        which : int, str or list, optional
+            Terms or variables; by default all that were selected.
+        ci : ConfintResult or Inference, optional
+            Draw the estimate and the bands that `confint` or `infer` made for this model.
+        rug : bool
+            Mark the training values.
+        residuals : bool
+            Add partial residuals.
+        sharey : bool
+            Put all panels on one scale.
+        n : int
+            Points along a curve.
+        reference : True or mapping, optional
+            Show contrasts with these values of the variables. True, like a variable that is left out, means the median
+            or the first level; after `autoboost`, the most frequent level of a factor that has no order.
+        scale : {"link", "ratio"}, optional
+            "ratio" shows the contrasts as hazard, odds or rate ratios.
+        ax : Axes or sequence of Axes, optional
+            One for each panel.
+        """
+        from ..plots.effects import draw_effects
+
+        model = self._model
+        terms, n = positions_if_given(model.description, which), checks.whole("n", n, 2)
+        if isinstance(ci, Inference):
+            if residuals:
+                raise ValueError("Partial residuals belong to the model, and not to the refit of infer. Leave out one.")
+            return draw_effects(ci._panels(model, which, reference, scale, n), rug=rug, sharey=sharey, ax=ax)
+        bands = self._bands(ci)
+        working = Residuals(model).working() if residuals else None
+        panels = effect_panels(Framing.of(model, reference, scale), terms, bands, named_variables(which), working, n)
+        return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
+
+    def varimp(self, by: str = "term") -> pd.DataFrame:
+        """The ``reduction`` in risk per observation, its ``share`` and the selection ``frequency``.
+
+        Parameters
+        ----------
+        by : {"term", "variable"}
+            By variable, the terms that use the same columns are added up.
+        """
+        return importance_table(self._model, by)
+
+    def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> "Figure":
+        """Draw the fall in risk that is owed to each selected term or variable.
+
+        Parameters
+        ----------
+        by
+            As in `varimp`.
+        max_bars
+            The most that are shown.
+        ax
+            Where to draw; by default a new figure.
+        """
+        from ..plots.importance import draw_importance
+
+        table = self.varimp(by)
+        values = table.loc[table["frequency"] > 0, "reduction"]
+        return draw_importance(values, xlabel="fall in risk per observation", max_bars=max_bars, ax=ax)
+
+    # Scores and checks
+
+    def score(
+        self,
+        newdata: Data | None = None,
+        *,
+        weights: PerRow | None = None,
+        times: ArrayLike | None = None,
+        offset: Offsets | None = None,
+        unseen: str | None = None,
+    ) -> pd.Series:
+        """Every score that suits the family. One that these rows leave undefined is NaN, with a warning.
+
+        Parameters
+        ----------
+        newdata : DataFrame or mapping, optional
+            Rows with the response. By default the training rows, whose scores flatter the model: see `evaluate`.
+        weights : str or array, optional
+            By default 1 for new rows, and their own for the training rows.
+        times : array, optional
+            For survival curves: where to take the Brier score.
+        offset, unseen
+            As in `predict`.
+        """
+        test = Test(newdata, weights, offset, unseen, times)
+        if is_partitioned(newdata):
+            from ..partitions.answers import summed_scores
+
+            return pd.Series(summed_scores(without_rows(self._model), test), name="score")
+        return pd.Series(sheet_of(self._model, test).scores(), dtype=float, name="score")
+
+    def plot_calibration(
+        self,
+        newdata: Data | None = None,
+        time: float | None = None,
+        *,
+        weights: PerRow | None = None,
+        offset: Offsets | None = None,
+        ax: OneAxes = None,
+    ) -> "Figure":
+        """Draw what was observed against what was predicted, in up to ten bins, with 95% intervals.
+
+        For survival, that is the probability of the event by `time`. The other arguments are those of `score`.
+
+        Parameters
+        ----------
+        newdata, weights, offset
+            As in `score`.
+        ax
+            Where to draw; by default a new figure.
+        """
+        from ..plots.checks import draw_calibration
+
+        test = Test(newdata, weights, offset, times=None if time is None else [time])
+        return draw_calibration(*calibration(self._model, test), ax=ax)
+
+    def resid(self, type: str = "gradient", *, seed: Seed = 0) -> pd.Series | pd.DataFrame:
+        """Residuals of the training rows.
+
+        Parameters
+        ----------
+        type : {"gradient", "response", "pearson", "deviance", "quantile", "martingale", "schoenfeld"}
+            The negative gradient is, for `Gaussian`, the usual residual. Quantile residuals are standard normal if the
+            model is right. The last two belong to Cox models; Schoenfeld's have a row per event and a column per
+            selected column, or curve.
+        seed : int or Generator, optional
+            For the quantile residuals of counts and censored times, which are randomised.
+        """
+        residuals, about = Residuals(self._model), self._model.description
+        index = residuals.prediction.index
+        if type == "schoenfeld":
+            with np.errstate(all="ignore"):
+                table = residuals.schoenfeld()[0]
+            return table.set_axis(index[table.index])
+        return present(about, np.atleast_2d(residuals.of_type(type, seed).T), residuals.s, "link", index)
+
+    def plot_diagnostics(self, *, seed: Seed = 0, ax: SomeAxes = None) -> "Figure":
+        """Draw the residuals against the fit and against normal quantiles, and observed against predicted.
+
+        For a Cox model it draws the scaled Schoenfeld residuals over time, for the twelve strongest columns. With
+        proportional hazards, their smooth is level. `seed` is that of `resid`.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
+        from ..plots.checks import draw_clouds
+
+        return draw_clouds(diagnostics(self._model, seed), ax=ax)
 
     @property
-    def _tuning_record(self) -> Risks | None:
-        return None
+    def _has_competing_risks(self) -> bool:
+        return isinstance(self.family, SurvivalCurves) and self.family.competing
 
-    @abstractmethod
+    def _of_one_parameter(self, method: str) -> Model:
+        """The model, unless it has several parameters, to each of which this method applies by itself."""
+        if parameters := self._model.description.parameters:
+            raise ValueError(
+                f"{method} belongs to one parameter. Use model.parameter({parameters[0].response!r}).{method}."
+            )
+        return self._model
+
+    def _bands(self, ci: ConfintResult | None) -> Bands | None:
+        if not isinstance(ci, ConfintResult | None):
+            raise ValueError(f"ci must be the result of confint(model), not {type(ci).__name__}.")
+        return None if ci is None else ci._bands(self._model)
+
+    def _wide(self, values: np.ndarray, outer: pd.Index, index: pd.Index) -> pd.DataFrame:
+        count = values.shape[1]
+        classes = self._model.description.predictor_names(count)
+        columns = outer if count == 1 else pd.MultiIndex.from_product([outer, classes])
+        return pd.DataFrame(values.reshape(len(columns), len(index)).T, index, columns, copy=False)
+
     def _procedure(self) -> Procedure:
-        """What led to this model."""
-
-
-class Result(Fitted, Generic[FitType]):
-    """A model that one path of steps has led to."""
-
-    __iter__ = None  # __getitem__ would make it iterable, without end
-    _fit: FitType
-    _cv: CVResult | None
-    _origin: Procedure | None
-
-    def __init__(self, fit: FitType, cv: CVResult | None = None, origin: Procedure | None = None) -> None:
-        vars(self).update(_fit=fit, _cv=cv, _origin=origin)
-
-    def __getitem__(self, m: Counts) -> Self:
-        return type(self)(self._fit.at(self._stop_at(m, "In model[m], the number of steps")), self._cv)
-
-    @property
-    def mstop(self) -> int:
-        """The number of steps."""
-        return len(self._fit.path)
-
-    @property
-    def risk(self) -> np.ndarray:
-        """The summed weighted loss of the training rows at steps 0 to `mstop`. AdaBoost's loss is 1 for an error."""
-        return read_only(self._fit.path.risk)
-
-    @property
-    def oob_risk(self) -> np.ndarray | None:
-        """The same for the held-out rows, if there are any."""
-        return None if self._fit.path.oob_risk is None else read_only(self._fit.path.oob_risk)
-
-    @property
-    def cv(self) -> CVResult | None:
-        """The resampling that chose `mstop`, unless that was given."""
-        return self._cv
-
-    @property
-    def _tuning_record(self) -> Risks | None:
-        return None if self._cv is None else self._cv._record
-
-    def _procedure(self) -> Procedure:
-        fit, cv = self._fit, self._cv
-        if self._origin is not None:
-            return self._origin
-        if "Deselection" in fit.description.notes:
-            raise ValueError("This model has forgotten the terms that deselect dropped. Pass what deselect returned.")
-        if fit.description.tuning is not None:
-            is_chosen = fit.stop == (fit.stop.none() if cv is None else cv._chosen(False))
-            return AutoStopping(fit, LONGEST_AUTO) if is_chosen else Steps(fit, fit.stop)
-        if cv is None or fit.stop not in (cv._chosen(False), cv._chosen(True)):
-            return Steps(fit, fit.stop)
-        return Tuning(fit, fit.description.family.resampling, len(cv.risk), LONGEST, fit.stop != cv._chosen(False))
-
-    def _stop_at(self, steps: object, name: str) -> Stop:
-        return Stop(checks.whole(name, steps))
-
-    def _longest(self, max_mstop: object) -> Stop:
-        """By default, the longest path that tuning has examined."""
-        if max_mstop is not None:
-            return self._stop_at(max_mstop, "max_mstop")
-        own = self._fit.stop
-        return own if self._cv is None else self._cv._covering(own)
-
-    def _cap(self, max_mstop: object) -> Stop:
-        """For a run that ends by a rule of its own. By default it may be as long as one that is tuned."""
-        stop = self._longest(max_mstop)
-        if max_mstop is not None or stop.length >= LONGEST:
-            return stop
-        return Stop(LONGEST) if stop.counts is None else Stop.at_counts([LONGEST * bool(n) for n in stop.counts])
-
-    def _risk_figure(self, ax: OneAxes) -> "Figure":
-        from ..plots.risk import draw_curves
-
-        if self._cv is not None:
-            return self._cv.plot(ax=ax)
-        path, training = self._fit.path, self._fit.training
-        if path.oob_risk is None:
-            return draw_curves(pd.DataFrame({"training": path.risk}), ylabel="training risk", ax=ax)
-        curves, ylabel = pd.DataFrame({"training": path.risk, "held out": path.oob_risk}), "risk"
-        if training is not None and training.rows.held_out is not None:
-            curves /= [training.weights.sum(), training.rows.held_out.sum()]
-            ylabel = "risk per observation"
-        return draw_curves(curves, ylabel=ylabel, mark=int(path.oob_risk.argmin()), ax=ax)
+        """The choices that `evaluate` repeats."""
+        raise NotImplementedError
 
     def _tuning_facts(self) -> dict[str, str]:
-        facts, about = {} if self._cv is None else self._cv._facts(), self._fit.description
+        """The summary's lines on how the number of steps was chosen."""
+        facts, about = {} if self._cv is None else self._cv._facts(), self._model.description
         if (tuning := about.tuning) is None:
             return facts
         if self._cv is None:
@@ -173,6 +578,7 @@ class Result(Fitted, Generic[FitType]):
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
+    """A copy that cannot be written to."""
     copy = array.copy()
     copy.flags.writeable = False
     return copy

@@ -1,22 +1,27 @@
-"""The models that select among learners."""
+"""The check of the functions that refit a model one learner at a time."""
 
-from ..model.boosted import Fit
+from ..model.model import Model
 from ..model.training import Training
-from ..results.auto_result import AutoResult
-from ..results.boost_result import BoostResult
-from ..results.lss_result import LSSResult
+from ..results.parameter_view import ParameterView
+from ..results.result import Result
 
 
-def refuse_average(model: object, caller: str) -> None:
-    if isinstance(model, AutoResult):
-        raise ValueError(f"{caller} needs one path of steps, and autoboost averages several. It has tuned itself.")
-
-
-def componentwise(model: object, caller: str) -> tuple[Fit, Training]:
-    refuse_average(model, caller)
-    if not isinstance(model, BoostResult | LSSResult):
+def model_of(result: object, caller: str) -> Model:
+    """The model behind a result, which must be a whole one and no single parameter."""
+    if not isinstance(result, Result) or isinstance(result, ParameterView):
         raise ValueError(
-            f"{caller} takes a model from gamboost, glmboost, likboost or gamboostLSS, not {type(model).__name__}. "
+            f"{caller} takes a fitted model, not {type(result).__name__}. Call gamboost or its like first."
+        )
+    return result._model
+
+
+def componentwise(result: object, caller: str) -> tuple[Model, Training]:
+    """The model behind a result and its rows, if each of its steps has chosen one of its terms."""
+    model = model_of(result, caller)
+    model.needs_history(caller)
+    if not model.description.method.selects_terms:
+        raise ValueError(
+            f"{caller} takes a model from gamboost, glmboost, likboost or gamboostLSS, not {type(result).__name__}. "
             "For AdaBoost's loss with single learners, use gamboost with family=AdaExp()."
         )
-    return model._fit, model._fit.needs_rows(caller)
+    return model, model.needs_rows(caller)

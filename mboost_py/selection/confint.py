@@ -71,13 +71,13 @@ def confint(
     >>> list(mb.confint(model).table)
     ['estimate', 'lower', 'upper', 'frequency']
     """
-    fit, training = componentwise(model, "confint")
+    fitted, training = componentwise(model, "confint")
     workers, rng = Workers(n_jobs, progress), np.random.default_rng(seed)
-    level, terms = checks.number("level", level, 0, 1), positions_if_given(fit.description, which)
+    level, terms = checks.number("level", level, 0, 1), positions_if_given(fitted.description, which)
     inner = _INNER * (max_mstop is not None) if B_mstop is None else checks.whole("B_mstop", B_mstop)
-    stop = Stop(model._longest(max_mstop).length) if inner else fit.stop
-    sampler, kind = Sampler.for_training(training, groups, strata), fit.description.family.resampling
-    if sampler.groups is None and (levels := random_groups(fit)) is not None:
+    stop = Stop(model._longest(max_mstop).length) if inner else fitted.stop
+    sampler, kind = Sampler.for_training(training, groups, strata), fitted.description.family.resampling
+    if sampler.groups is None and (levels := random_groups(fitted)) is not None:
         sampler = Sampler(sampler.w, levels, sampler.strata)
     if folds is None or isinstance(folds, str):
         kind = checks.choice("For confint, the type of folds", folds or kind, ("bootstrap", "subsampling"))  # type: ignore[assignment]
@@ -92,15 +92,15 @@ def confint(
         count = len(given)
         if (given <= sampler.w).all() and given.sum() > 0.7 * count * sampler.w.sum():
             warn("These samples share most of their rows, so the intervals are too narrow. Use bootstraps or halves.")
-    replication = Replication(training.problem, fit.description, sampler, kind, inner, stop)
-    kind_of_result = JointConfintResult if isinstance(model, LSSResult) else ConfintResult
+    replication = Replication(training.problem, fitted.description, sampler, kind, inner, stop)
+    kind_of_result = JointConfintResult if fitted.parameters else ConfintResult
     if B_mstop is None:
         with one_blas_thread(), np.errstate(all="ignore"):
-            intervals = unshrunk(fit, terms, sampler.groups, given, level, rng, workers)
+            intervals = unshrunk(fitted, terms, sampler.groups, given, level, rng, workers)
         replicates = Replicates(replication, given, count, np.random.default_rng(rng.integers(2**63)), workers)
-        return kind_of_result(fit, replicates, intervals, level, terms)
+        return kind_of_result(fitted, replicates, intervals, level, terms)
     replicates = Replicates(replication, given, count, rng, workers)
     capped = sum(each.length == stop.length for each in replicates.stops)
     if inner and stop.length and capped > count / 2:
         warn(f"{capped} of {count} samples chose the last step, {stop.length}, as their mstop. Raise max_mstop.")
-    return kind_of_result(fit, replicates, (), level, terms)
+    return kind_of_result(fitted, replicates, (), level, terms)

@@ -16,12 +16,12 @@ from ..resampling.tuning import FIRST_LENGTH, LONGEST, candidate_risks, fold_ris
 from ..resampling.workers import Workers
 from ..results.cv_result import CVResult, cv_result
 from ..results.partitioned_result import PartitionedResult
-from ..results.result import Result
-from .componentwise import refuse_average
+from ..results.path_result import PathResult
+from .componentwise import model_of
 
 
 def cvrisk(
-    model: Result,
+    model: PathResult,
     folds: GivenFolds | None = None,
     *,
     max_mstop: int | None = None,
@@ -69,20 +69,18 @@ def cvrisk(
     >>> model[mb.cvrisk(model).mstop].mstop < 100
     True
     """
-    refuse_average(model, "cvrisk")
-    if not isinstance(model, Result):
-        raise ValueError(f"cvrisk takes a fitted model, not {type(model).__name__}. Call gamboost or its like first.")
+    model_of(model, "cvrisk").needs_history("cvrisk")
     if isinstance(model, PartitionedResult):
         if strata is not None or grid is not None:
             raise ValueError("strata and grid cannot be used on partitions. Leave them out.")
         with model._folded(folds, groups, seed) as remote:
             return _along_steps(model, remote, remote.folds, Lockstep(1, progress), max_mstop)  # type: ignore[arg-type]
-    training, workers = model._fit.needs_rows("Resampling"), Workers(n_jobs, progress)
-    given = model._fit.description.family.resampling if folds is None else folds
+    training, workers = model._model.needs_rows("Resampling"), Workers(n_jobs, progress)
+    given = model._model.description.family.resampling if folds is None else folds
     chosen = as_folds(training, given, groups, strata, np.random.default_rng(seed))
     problem = training.problem
     if problem.counted:  # such a model drops no terms, so all folds share its tuning
-        problem = training.tuned(model._fit.description.tuning).problem
+        problem = training.tuned(model._model.description.tuning).problem
     if grid is not None:
         if max_mstop is not None:
             raise ValueError("grid and max_mstop both say which counts to try. Give one.")
@@ -95,8 +93,10 @@ def cvrisk(
     return _along_steps(model, problem, chosen, workers, max_mstop)
 
 
-def _along_steps(model: Result, problem: Problem, folds: Folds, workers: Workers, max_mstop: int | None) -> CVResult:
-    length, tunings = model._longest(max_mstop).mstop, fold_tunings(model._fit.description, problem, folds, workers)
+def _along_steps(
+    model: PathResult, problem: Problem, folds: Folds, workers: Workers, max_mstop: int | None
+) -> CVResult:
+    length, tunings = model._longest(max_mstop).mstop, fold_tunings(model._model.description, problem, folds, workers)
     if max_mstop is None:
         return CVResult(risks_until_minimum(problem, folds, workers, length or FIRST_LENGTH, tunings))
     result = CVResult(fold_risks(problem, folds, length, workers, tunings))

@@ -5,29 +5,26 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..engines.problem import Tick
 from ..errors import BoostWarning, DataError
 from ..hints import GivenFolds, PerRow, Seed
-from ..inspection.forecasts import Forecast
-from ..inspection.judging import AnyFit, Test, sheet_of, times_of
+from ..inspection.judging import Test, sheet_of, times_of
 from ..inspection.sheets import RankedSheet
-from ..model.joint import JointFit
-from ..model.prediction import Predictor, present
+from ..model.prediction import Prediction
 from ..model.rows import Rows
-from ..model.votes import AdaFit, Voter
 from ..resampling.balanced import copies_of
 from ..resampling.given_folds import as_folds
 from ..resampling.procedures import Procedure
 from ..resampling.workers import Workers
 from ..results.evaluation import Evaluation, FoldResult
-from ..results.result import Fitted
+from ..results.result import Result
+from .componentwise import model_of
 
 
 def evaluate(
-    model: Fitted,
+    model: Result,
     folds: GivenFolds = "kfold",
     *,
     times: ArrayLike | None = None,
@@ -65,20 +62,18 @@ def evaluate(
     >>> mb.evaluate(model).pooled[["rmse", "r2"]].round(1).tolist()
     [3.5, 0.9]
     """
-    if not isinstance(model, Fitted):
-        raise ValueError(f"evaluate takes a fitted model, not {type(model).__name__}. Call gamboost or its like first.")
-    training, rng = model._fit.needs_rows("evaluate"), np.random.default_rng(seed)
+    training, rng = model_of(model, "evaluate").needs_rows("evaluate"), np.random.default_rng(seed)
     rows = training.rows
     is_drawn = isinstance(folds, int | str) and (folds == "kfold" or not isinstance(folds, str))
     if is_drawn and strata is None and rows.strata is None and rows.resample != "cases":
         strata = training.outcome.codes
     units = groups
     if is_drawn and groups is None and rows.groups is None and rows.resample != "cases":
-        copies = copies_of(model._fit.description, training)
+        copies = copies_of(model._model.description, training)
         units = None if copies is None else copies.codes
     chosen = as_folds(training, folds, units, strata, rng)
-    if not isinstance(model._fit, AdaFit):  # the curves of all folds are kept
-        times_of(model._fit.model, Test(times=times), sum(int(np.count_nonzero(v)) for _, v in chosen))
+    # The curves of all folds are kept, so their size is checked first.
+    times_of(model._model, Test(times=times), sum(int(np.count_nonzero(v)) for _, v in chosen))
     procedure, rows = model._procedure(), replace(rows, groups=rows.units(groups, None)[0])
     seeds = rng.integers(2**63, size=len(chosen)).tolist()
     jobs = ((w, v, own) for (w, v), own in zip(chosen, seeds, strict=True))
@@ -87,7 +82,7 @@ def evaluate(
         results = Workers(n_jobs, progress).map(
             _fold, _Shared(procedure, rows, times, training.problem.is_small), jobs, len(chosen)
         )
-    return Evaluation(model._fit, results, procedure.choices)
+    return Evaluation(model._model, results, procedure.choices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,24 +96,9 @@ class _Shared:
 def _fold(shared: _Shared, tick: Tick, w: np.ndarray, v: np.ndarray, seed: int) -> FoldResult:
     if not v.any():
         raise DataError("It holds out no row of positive weight, so it cannot be judged.")
-    fit, rows = (
-        shared.procedure.refit(replace(shared.rows, weights=w), np.random.default_rng(seed), tick),
-        np.flatnonzero(v),
-    )
-    sheet = sheet_of(fit, Test(weights=v, times=shared.times))
+    model = shared.procedure.refit(replace(shared.rows, weights=w), np.random.default_rng(seed), tick)
+    sheet, rows = sheet_of(model, Test(weights=v, times=shared.times)), np.flatnonzero(v)
     if isinstance(sheet, RankedSheet):
-        sheet = sheet.among(cast(RankedSheet, sheet_of(fit, Test())))
-    light = fit if fit.description.keeps_gaps else replace(fit, training=None)  # a new gap needs the terms' means
-    return FoldResult(sheet, rows, _predictions(fit).iloc[rows], light)
-
-
-def _predictions(fit: AnyFit) -> pd.Series | pd.DataFrame:
-    if isinstance(fit, AdaFit):
-        voter = Voter(fit, None)
-        *_, (poll, missing) = voter.stages()
-        return voter.present(poll, missing, "response")
-    if isinstance(fit, JointFit):
-        forecast = Forecast(fit, None)
-        return pd.DataFrame(forecast.theta.T, columns=pd.Index(forecast.family.parameters, name="parameter"))
-    predictor = Predictor(fit.model)
-    return present(fit.description, predictor.link(), fit.model.additive.nuisance, "response", predictor.index)
+        sheet = sheet.among(cast(RankedSheet, sheet_of(model, Test())))
+    light = model if model.description.keeps_gaps else replace(model, training=None)  # a new gap needs the terms' means
+    return FoldResult(sheet, rows, Prediction(model).of_type("response").iloc[rows], light)

@@ -16,6 +16,7 @@ from ..results.auto_result import AutoResult
 from ..results.boost_result import BoostResult
 from ..results.inference_result import Inference
 from ..runtime import one_blas_thread
+from .componentwise import model_of
 
 
 def infer(
@@ -57,11 +58,7 @@ def infer(
     >>> mb.infer(model, "age").table.round(2)["se"].tolist()
     [0.04]
     """
-    if not isinstance(model, BoostResult | AutoResult):
-        raise ValueError(
-            f"infer takes a model from gamboost, glmboost, likboost or autoboost, not {type(model).__name__}."
-        )
-    fitted, level, rng = model._fit.model, checks.number("level", level, 0, 1), np.random.default_rng(seed)
+    fitted, level, rng = model_of(model, "infer"), checks.number("level", level, 0, 1), np.random.default_rng(seed)
     about, rows, workers = fitted.description, fitted.needs_rows("infer").rows, Workers(n_jobs, progress)
     asked = [j for j in (stated_terms(about) if which is None else positions(about, which)) if about.inputs(j)]
     if not asked:

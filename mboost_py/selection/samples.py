@@ -10,11 +10,11 @@ from ..data.values import Factor, as_factor, checked_weights, is_missing
 from ..errors import DataError
 from ..hints import PerRow, Seed
 from ..resampling.sampler import Sampler, multiples
-from ..results.result import Fitted
+from ..results.result import Result
 
 
 def cv(
-    model_or_weights_or_n: Fitted | ArrayLike,
+    model_or_weights_or_n: Result | ArrayLike,
     type: str = "bootstrap",
     B: int | None = None,
     *,
@@ -53,8 +53,8 @@ def cv(
     (71, 5)
     """
     given = model_or_weights_or_n
-    if isinstance(given, Fitted):
-        training = given._fit.needs_rows("Resampling")
+    if isinstance(given, Result):
+        training = given._model.needs_rows("Resampling")
         if training.rows.resample == "cases" and type == "bootstrap":
             raise ValueError(
                 "A matrix cannot say which cases a bootstrap sample leaves out. Pass folds='bootstrap' in its place."

@@ -9,7 +9,8 @@ from .. import checks
 from ..engines.stopping import Stop
 from ..errors import warn
 from ..hints import Seed
-from ..resampling.procedures import Deselection, Probing, Steps
+from ..resampling.procedures import Boosting, Deselection, Probing
+from ..resampling.stopping_rule import StoppingRule
 from ..results.boost_result import BoostResult
 from ..results.lss_result import LSSResult
 from .componentwise import componentwise
@@ -44,13 +45,13 @@ def deselect(
     >>> mb.deselect(mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat"))).selected
     ['waistcirc', 'hipcirc', 'kneebreadth', 'anthro3a', 'anthro3b']
     """
-    fit, _ = componentwise(model, "deselect")
+    fitted, _ = componentwise(model, "deselect")
     cumulative = checks.choice("method", method, ("attributable", "cumulative")) == "cumulative"
     # Once terms are forgotten, their deselection cannot be repeated.
-    is_known = model._origin is not None or "Deselection" not in fit.description.notes
-    before = model._procedure() if is_known else Steps(fit, fit.stop)
+    is_known = model._origin is not None or "Deselection" not in fitted.description.notes
+    before = model._procedure() if is_known else Boosting(fitted, StoppingRule(fitted.stop))
     origin = Deselection(before, checks.number("tau", tau, 0, 1, "[)"), cumulative)
-    return type(model)(origin.applied(fit, progress), model.cv, origin if is_known else None)  # type: ignore[arg-type]
+    return type(model)(origin.applied(fitted, progress), model._cv, origin if is_known else None)
 
 
 def probing(
@@ -80,13 +81,13 @@ def probing(
     >>> mb.probing(model).mstop < 100
     True
     """
-    if isinstance(model, LSSResult):
+    fitted, training = componentwise(model, "probing")
+    if fitted.parameters:
         raise ValueError("probing takes a model with one predictor. For gamboostLSS, use stabsel or deselect.")
-    fit, training = componentwise(model, "probing")
-    if fit.description.tuning is not None:  # probing selects among all terms by itself
-        fit = replace(fit.at(Stop(0)), description=replace(fit.description, tuning=None))
-    origin = Probing(fit, model._cap(max_mstop).mstop)
+    if fitted.description.tuning is not None:  # probing selects among all terms by itself
+        fitted = replace(fitted.at(Stop(0)), description=replace(fitted.description, tuning=None))
+    origin = Probing(fitted, model._cap(max_mstop).mstop)
     steps = origin.steps(training, np.random.default_rng(seed), progress)
     if steps == origin.length:
         warn(f"No shuffled term was selected in {steps} steps, so probing has not found its end. Raise max_mstop.")
-    return BoostResult(fit.at(Stop(steps)), None if fit is not model._fit else model.cv, origin)
+    return BoostResult(fitted.at(Stop(steps)), None if fitted is not model._model else model._cv, origin)

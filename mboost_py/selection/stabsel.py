@@ -77,7 +77,7 @@ def stabsel(
     >>> mb.stabsel(mb.glmboost("DEXfat ~ .", mb.datasets.load("bodyfat")), q=3, pfer=1).selected
     ['waistcirc', 'hipcirc']
     """
-    (fit, training), workers = componentwise(model, "stabsel"), Workers(n_jobs, progress)
+    (fitted, training), workers = componentwise(model, "stabsel"), Workers(n_jobs, progress)
     paired, p = checks.choice("sampling", sampling, ("SS", "MB")) == "SS", len(model.terms)
     assumption = checks.choice("assumption", assumption or ("unimodal" if paired else "none"), ASSUMPTIONS)
     if assumption != "none" and not paired:
@@ -101,7 +101,7 @@ def stabsel(
         warn(f"{short} of {len(samples)} fits have fewer than q = {q} terms after {stop.mstop} steps. Raise max_mstop.")
     steps = max(model._longest(max_mstop).mstop, *(int(entry[1].max(initial=0)) for entry in entries))
     entered = np.unique(np.hstack(entries)[0]).tolist()
-    intercepts = [model.terms[j] for j in entered if _is_intercept(fit.description, training, j)]
+    intercepts = [model.terms[j] for j in entered if _is_intercept(fitted.description, training, j)]
     return StabselResult(model.terms, intercepts, entries, steps, q, cutoff, pfer, sampling, assumption)
 
 

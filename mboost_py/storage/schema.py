@@ -8,15 +8,17 @@ from dataclasses import fields
 from typing import NamedTuple
 
 from .. import families
+from ..automatic.method import Automatic
 from ..data.source import Table
 from ..data.values import Factor
-from ..engines.adaboost import Classes, VotePath
+from ..engines.adaboost import VotePath
 from ..engines.path import JointPath, Path
 from ..families import distributions
 from ..families.baseline import Baseline
 from ..families.counts import EarlyHurdle
 from ..families.glm import GLM
 from ..families.shares import BinomialShares, GLMShares
+from ..families.votes import Votes
 from ..formula.contrasts import Coding, Contrast
 from ..formula.factors import Intervals, Labelling
 from ..formula.recipe import Recipe
@@ -39,18 +41,19 @@ from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
 from ..learners.shapes import Constrained
 from ..learners.signals import SignalBasis
+from ..learners.voting_trees import VotingTrees
 from ..linalg.smoothing import GapPenalty, OrthogonalPenalty, Penalty
 from ..model.auto_tuning import AutoTuning, Screening
-from ..model.averaged import AutoFit, Report
-from ..model.boosted import Fit
 from ..model.description import Description, Offset
-from ..model.joint import JointDescription, JointFit
-from ..model.methods import Automatic, Distributional, Gradient, Likelihood, Voting
+from ..model.history import History
+from ..model.joint import JointDescription
+from ..model.methods import Distributional, Gradient, Likelihood
 from ..model.spans import Span
-from ..model.stand_ins import StandIns
-from ..model.votes import AdaFit
+from ..model.training_summary import TrainingSummary
+from ..model.voting import Voting
 from ..resampling.candidates import Candidates
 from ..trees.inference import Controls
+from .saved_model import SavedModel, SavedSteps
 from .saved_rows import SavedRows, SavedSparse
 
 VERSION = 3
@@ -68,14 +71,16 @@ class Record(NamedTuple):
 
 RECORDS = {
     # Models
-    "fit": Record(Fit, "description path df - stand-ins"),
-    "ada-fit": Record(AdaFit, "description path -"),
+    "model": Record(
+        SavedModel, "description start updates nuisance reduction frequency history training-summary held-out-loss"
+    ),
+    "steps": Record(SavedSteps, "description history training-summary"),
+    "history": Record(History, "record df"),
     "description": Record(
         Description,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
         "matrix-columns notes statuses keeps-gaps curves-end tuning",
     ),
-    "joint-fit": Record(JointFit, "description path df - stand-ins"),
     "joint-description": Record(
         JointDescription,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
@@ -85,9 +90,7 @@ RECORDS = {
     "joint-path": Record(
         JointPath, "start predictors selected lengths params ends risk oob-risk nuisance block starts"
     ),
-    "auto-fit": Record(AutoFit, "description start updates nuisance report - stand-ins"),
     "automatic": Record(Automatic, "pairs most-pairs monotone seed"),
-    "report": Record(Report, "risk sweeps folds reductions frequencies"),
     "auto-tuning": Record(AutoTuning, "lead kept screening"),
     "screening": Record(Screening, "lead steps share"),
     "candidates": Record(Candidates, "parameters counts risk"),
@@ -104,7 +107,7 @@ RECORDS = {
     "saved-sparse": Record(SavedSparse, "names values rows starts"),
     "table": Record(Table, "n columns clocks gaps"),
     "factor": Record(Factor, "codes levels ordered from-text contrast"),
-    "stand-ins": Record(StandIns, "spans baseline dependence means dispersion"),
+    "stand-ins": Record(TrainingSummary, "spans baseline dependence means dispersion"),
     "span": Record(Span, "values discrete typical median"),
     "baseline": Record(Baseline, "reference times strata log-jumps levels ends"),
     # What a formula learned from the data
@@ -122,6 +125,7 @@ RECORDS = {
     "cubic-splines": Record(CubicSplines, "knots constraints"),
     # Learners
     "learner-list": Record(LearnerList, "names learners"),
+    "voting-trees": Record(VotingTrees, "columns others"),
     "pool": Record(Pool, "parameters parts"),
     "columns": Record(Columns, "names parts means constant fills"),
     "linear": Record(Linear, "basis penalty"),
@@ -182,7 +186,7 @@ RECORDS = {
     "cindex": Record(families.Cindex, "sigma ipcw"),
     "glm": Record(GLM, "family link family-parameter link-parameter"),
     "glm-shares": Record(GLMShares, "family link family-parameter link-parameter"),
-    "classes": Record(Classes),
+    "classes": Record(Votes),
     "gaussian-lss": Record(distributions.GaussianLSS, "stabilization"),
     "student-t-lss": Record(distributions.StudentTLSS, "stabilization"),
     "gamma-lss": Record(distributions.GammaLSS, "stabilization"),

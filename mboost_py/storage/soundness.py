@@ -8,7 +8,8 @@ import numpy as np
 from .. import limits
 from ..data.source import Table
 from ..data.values import Factor
-from ..engines.path import Path
+from ..engines.adaboost import VotePath
+from ..engines.path import JointPath, Path
 from ..formula.contrasts import Coding
 from ..formula.parser import parse_formula
 from ..formula.recipe import Recipe
@@ -21,15 +22,16 @@ from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns
+from ..learners.voting_trees import VotingTrees
 from ..linalg.smoothing import OrthogonalPenalty
-from ..model.averaged import AutoFit
-from ..model.boosted import Fit
 from ..model.description import Description
-from ..model.joint import JointFit
-from ..model.methods import Automatic, Likelihood, Voting
-from ..model.votes import AdaFit
+from ..model.history import History
+from ..model.joint import JointDescription
+from ..model.methods import Likelihood
+from ..model.voting import Voting
 from ..resampling.candidates import Candidates
 from ..trees import flat
+from .saved_model import SavedModel, SavedSteps
 
 
 def check(made: object) -> None:
@@ -70,8 +72,8 @@ def _is_sound(x: object) -> object:
             return x.levels and _within(x.bins, len(x.levels)) and len(x.bins) == len(x.levels)
         case Cells():
             return x.axes and x.width <= limits.COEFFICIENTS
-        case AutoFit():
-            return _is_sound_average(x)
+        case VotingTrees():
+            return all(0 <= j < len(x.columns) for own in x.others for j in own)
         case TreeWithGaps():
             counts = zip(x.unordered.tolist(), x.keys, strict=True)
             known = all(n in (0, len(x.factors.get(key, ())) + 1) for n, key in counts)
@@ -87,63 +89,74 @@ def _is_sound(x: object) -> object:
             return len(x.names) == len(x.parts) and _finite(x.means, len(x.names))
         case Recipe():
             x.check()
+        case JointDescription():
+            sizes = {len(x.formulas), len(x.offsets), len(x.learners.parts)}
+            parse_formula(x.formula)
+            return x.learners.parameters == x.family.parameters and sizes == {len(x.family.parameters)}
         case Description():
             parse_formula(x.formula)
             penalties = x.method.penalties if isinstance(x.method, Likelihood) else None
             return penalties is None or _finite(penalties, len(x.learners))
-        case JointFit():
-            about, count = x.description, len(x.description.family.parameters)
-            sizes = {len(about.formulas), len(about.offsets), len(about.learners.parts)}
-            named = about.learners.parameters == about.family.parameters
-            return named and sizes == {count} and _finite(x.path.starts, count) and _is_sound_fit(x)
-        case Fit():
-            return type(x.description) is Description and type(x.path) is Path and _is_sound_fit(x)
         case Candidates():
             return x.risk.ndim == 2 and x.counts.shape == (x.risk.shape[1], len(x.parameters)) and x.risk.size
-        case AdaFit():
-            if not (isinstance(x.description.method, Voting) and x.description.is_columnwise):
-                return False
-            count, steps = len(x.path.classes), len(x.path)
-            trees = all(flat.is_sound(tree, len(x.columns), range(count)) for tree in x.path.trees)
-            numbers = _finite(x.path.alpha, steps) and _finite(x.path.error, steps) and _finite(x.path.risk, steps + 1)
-            return trees and numbers and count and _within(x.path.classes, len(x.levels))
+        case SavedSteps():
+            return _is_sound_history(x.history, x.description)
+        case SavedModel():
+            return _is_sound_model(x) and (x.history is None or _is_sound_history(x.history, x.description))
     return True
 
 
-def _is_sound_fit(fit: Fit) -> bool:
-    path, steps, description = fit.path, len(fit.path), fit.description
-    sizes = np.diff(path.ends, prepend=0)
+def _is_sound_model(model: SavedModel) -> bool:
+    about, count = model.description, len(model.start)
+    ranked = len(about.learners.columns if isinstance(about.learners, VotingTrees) else about.learners)
     if not (
-        1 <= path.predictors <= len(description.levels or [0])
-        and _within(path.selected, len(description.learners))
+        (count == len(about.parameters) if about.parameters else 1 <= count <= len(about.levels or [0]))
+        and _finite(model.start, count)
+        and _finite(model.reduction, ranked)
+        and _finite(model.frequency, ranked)
+        and all(j in about.positions and len(own) == count for j, own in model.updates.items())
+    ):
+        return False
+    updates = ((j, update) for j, by_predictor in model.updates.items() for own in by_predictor for update in own)
+    return all(np.isfinite(length) and about.learner(j).is_sound(params) for j, (length, params) in updates)
+
+
+def _is_sound_history(history: History, about: Description) -> object:
+    record = history.record
+    if isinstance(record, VotePath):
+        return isinstance(about.method, Voting) and _are_sound_votes(record, about)
+    if isinstance(record, JointPath) != bool(about.parameters) or isinstance(about.method, Voting):
+        return False
+    has_starts = not isinstance(record, JointPath) or _finite(record.starts, len(about.parameters))
+    has_df = history.df is not None and len(history.df) == len(about.learners)
+    return has_starts and has_df and _is_sound_path(record, about)
+
+
+def _are_sound_votes(path: VotePath, about: Description) -> object:
+    if not isinstance(about.learners, VotingTrees):
+        return False
+    count, steps = len(path.classes), len(path)
+    trees = all(flat.is_sound(tree, len(about.learners.columns), range(count)) for tree in path.trees)
+    numbers = _finite(path.alpha, steps) and _finite(path.error, steps) and _finite(path.risk, steps + 1)
+    return trees and numbers and count and _within(path.classes, len(about.levels or ()))
+
+
+def _is_sound_path(path: Path, about: Description) -> bool:
+    steps, sizes = len(path), np.diff(path.ends, prepend=0)
+    if not (
+        1 <= path.predictors <= len(about.levels or [0])
+        and _within(path.selected, len(about.learners))
         and _within(path.ends, len(path.params) + 1)
         and sizes.shape == (steps * path.predictors,)
         and _finite(path.lengths, steps)
         and _finite(path.risk, steps + 1)
-        and _finite(path.block, steps + 1, len(description.block))
+        and _finite(path.block, steps + 1, len(about.block))
         and len(path.nuisance) == steps + 1
-        and len(fit.df) == len(description.learners)
         and np.isfinite(path.start)
-        and not isinstance(description.method, Voting)
     ):
         return False
     updates = ((j, update) for j in path.steps_of for k in range(path.predictors) for update in path.updates(j, k))
-    return all(description.learner(j).is_sound(params) for j, (_, params) in updates)
-
-
-def _is_sound_average(fit: AutoFit) -> bool:
-    description, count = fit.description, len(fit.description.learners)
-    if not (
-        isinstance(description.method, Automatic)
-        and 1 <= len(fit.start) <= len(description.levels or [0])
-        and _finite(fit.start, len(fit.start))
-        and _finite(fit.report.reductions, count)
-        and _finite(fit.report.frequencies, count)
-        and all(0 <= j < count and len(own) == len(fit.start) for j, own in fit.updates.items())
-    ):
-        return False
-    updates = ((j, update) for j, by_predictor in fit.updates.items() for own in by_predictor for update in own)
-    return all(np.isfinite(length) and description.learner(j).is_sound(params) for j, (length, params) in updates)
+    return all(about.learner(j).is_sound(params) for j, (_, params) in updates)
 
 
 def _finite(array: np.ndarray, *shape: int) -> bool:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,27 +17,24 @@ from ..learners.kernels import KernelBasis
 from ..learners.learner import Learner, Linear
 from ..learners.lists import LearnerList, Learners, Pool
 from ..linalg.smoothing import OrthogonalPenalty
-from ..model.averaged import AutoFit
-from ..model.boosted import Fit
 from ..model.description import Description
-from ..model.fitted import Model
-from ..model.joint import JointFit
+from ..model.model import Model
 from ..model.prediction import term_mean
 from ..model.rows import Rows
-from ..model.stand_ins import StandIns
+from ..model.training_summary import GridKey, TrainingSummary
 
-Stripped = TypeVar("Stripped", bound=Fit | AutoFit)
 _MANY_TERMS = 2000  # with more, only the selected ones can be drawn without the rows
 
 
-def without_rows(fit: Stripped) -> Stripped:
-    if fit.training is None:
-        return fit
-    _refuse_kernels_of_rows(fit.description, fit.training.rows)
-    family, notes = fit.description.family.without_rows()
-    description = replace(fit.description, family=family, learners=_to_predict(fit.description.learners)).noting(notes)
-    stand_ins = _pooled(fit) if isinstance(fit, JointFit) else stand_ins_for(fit.model)
-    return replace(fit, description=description, training=None, stand_ins=stand_ins)  # type: ignore[return-value]
+def without_rows(model: Model) -> Model:
+    """The model with a summary in the place of its training rows, and with nothing else that would give them away."""
+    if model.training is None:
+        return model
+    about = model.description
+    _refuse_kernels_of_rows(about, model.training.rows)
+    family, notes = about.family.without_rows()
+    description = replace(about, family=family, learners=_to_predict(about.learners)).noting(notes)
+    return replace(model, description=description, training=None, training_summary=_summary(model))
 
 
 def _to_predict(learners: Learners) -> Learners:
@@ -70,43 +66,40 @@ def _refuse_kernels_of_rows(description: Description, rows: Rows) -> None:
                 )
 
 
-def stand_ins_for(model: Model) -> StandIns:
-    description, active = model.description, list(model.additive.terms)
-    terms = description.positions if len(description.names) <= _MANY_TERMS else active
-    return StandIns(
-        spans={name: model.span(name) for name in description.columns_of(terms)},
-        baseline=baseline_of(model) if isinstance(description.family, SurvivalCurves) else None,
-        means=_means(model),
-        dispersion=count_dispersion(model),
-        dependence={
-            (j, grid.varied, grid.table.n): summed_effect(model, [j], grid)
-            for j in active
-            for grid in _averaged(model, j)
+def _summary(model: Model) -> TrainingSummary:
+    about, active = model.description, list(model.predictors.terms)
+    return TrainingSummary(
+        spans={
+            name: model.span(name)
+            for name in about.columns_of(about.positions if len(about.names) <= _MANY_TERMS else active)
         },
+        baseline=baseline_of(model) if isinstance(about.family, SurvivalCurves) else None,
+        means={j: term_mean(model, j) for j in active},
+        dispersion=count_dispersion(model),
+        dependence=_dependence(model),
     )
 
 
-def _means(model: Model) -> dict[int, np.ndarray]:
-    return {j: term_mean(model, j) for j in model.additive.terms}
-
-
-def _pooled(fit: JointFit) -> StandIns:
-    pooled = StandIns(means=_means(fit.model))
-    for k, part in enumerate(fit.parts):
-        own, first = stand_ins_for(part.model), fit.description.learners.span(k).start
-        pooled.spans.update(own.spans)
-        pooled.dependence.update({(first + j, varied, n): values for (j, varied, n), values in own.dependence.items()})
-    return pooled
+def _dependence(model: Model) -> dict[GridKey, np.ndarray]:
+    """The partial dependence of each term that has no coefficients."""
+    if model.parameters:
+        return {
+            (model.description.parameter_positions(k)[j], varied, n): values
+            for k, parameter in enumerate(model.parameters)
+            for (j, varied, n), values in _dependence(parameter).items()
+        }
+    grids = ((j, grid) for j in model.predictors.terms for grid in _averaged(model, j))
+    return {(j, grid.varied, grid.table.n): summed_effect(model, [j], grid) for j, grid in grids}
 
 
 def _averaged(model: Model, j: int) -> list[Grid]:
     """The grids on which the plots and `partial_effect` need a term's partial dependence, at their default size."""
     description = model.description
-    if description.basis(j):
+    if description.basis(j) or not description.method.selects_terms:  # such trees make too many terms
         return []
     grids = [
         layout.grid(Framing(model), POINTS)
-        for layout in layouts(model, list(model.additive.terms))
+        for layout in layouts(model, list(model.predictors.terms))
         if j in layout.terms
     ]
     by_variable = [

@@ -106,13 +106,44 @@ def _learned(call: str, value: Json) -> Json:
 
 
 def _to_version_3(content: Json) -> Json:
-    """Each new field gets the value that stands for what version 2 did. likboost's covariance is dropped."""
+    """The four kinds of fit become one model, and each new field gets the value that stands for what version 2 did.
+
+    likboost's covariance is dropped.
+    """
     if content["rows"]:
         (fit,) = content["fit"].values()
         (description,) = fit["description"].values()
         is_unscaled = description["method"].keys() & {"likelihood", "voting"}
         content["rows"]["saved-rows"] |= {"unit": 1.0 if is_unscaled else None, "as-in-r": True}
-    return {part: _extended(node) for part, node in content.items()}
+    content = {part: _extended(node) for part, node in content.items()}
+    ((kind, fit),) = content.pop("fit").items()
+    return content | {"model": _average(fit) if kind == "auto-fit" else _steps(kind, fit)}
+
+
+def _steps(kind: str, fit: Json) -> Json:
+    if kind == "ada-fit":
+        description = fit["description"]["description"]
+        description["learners"] = {"voting-trees": {"columns": description["learners"], "others": {"tuple": []}}}
+        empty: Json = {"dict": []}
+        fit["stand-ins"] = {
+            "stand-ins": {"spans": empty, "baseline": None, "dependence": empty, "means": empty, "dispersion": None}
+        }
+    history = {"history": {"record": fit["path"], "df": fit.get("df")}}
+    return {"steps": {"description": fit["description"], "history": history, "training-summary": fit["stand-ins"]}}
+
+
+def _average(fit: Json) -> Json:
+    """autoboost's report becomes lines for the summary."""
+    report = fit["report"]["report"]
+    losses = [float(loss["float"] if isinstance(loss, dict) else loss) for loss in report["risk"]["tuple"]]
+    stages = zip(["constant", "curves", "pairs"], losses, strict=False)
+    fit["description"]["description"]["notes"]["dict"] += [
+        ["Model", f"the average of {report['folds']} fits, each without some of the rows; {report['sweeps']} sweeps"],
+        ["Held-out loss", ", ".join(f"{loss:.5g} ({stage})" for stage, loss in stages)],
+    ]
+    model = {field: fit[field] for field in ("description", "start", "updates", "nuisance")}
+    model |= {"reduction": report["reductions"], "frequency": report["frequencies"], "history": None}
+    return {"model": model | {"training-summary": fit["stand-ins"], "held-out-loss": losses[-1]}}
 
 
 def _extended(node: Json) -> Json:

@@ -9,7 +9,7 @@ Without flags, values up to the threshold go left. With them, the column holds t
 the levels whose flag is 1 go left.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,19 @@ def splits(tree: np.ndarray) -> Iterator[Split]:
         at = end
 
 
+def relabelled(tree: np.ndarray, columns: Mapping[int, int], leaves: np.ndarray) -> np.ndarray:
+    """A copy of a tree whose leaves are whole numbers, in which each column and each leaf is looked up in these."""
+    copy, at = tree.copy(), 0
+    while at < len(tree):
+        if tree[at] == LEAF:
+            copy[at + 1] = leaves[int(tree[at + 1])]
+            at += LEAF_SIZE
+        else:
+            copy[at] = columns[int(tree[at])]
+            at += FLAGS + int(tree[at + FLAG_COUNT])
+    return copy
+
+
 def is_sound(tree: np.ndarray, columns: int, leaves: Container[float] | None = None) -> bool:
     """Whether an array from outside is a tree on so many columns, so that `predict` stays inside it."""
     if tree.ndim != 1 or tree.dtype != float or not np.isfinite(tree).all():
@@ -67,22 +80,22 @@ def is_sound(tree: np.ndarray, columns: int, leaves: Container[float] | None = N
     return not pending
 
 
-def predict(tree: np.ndarray, matrix: np.ndarray, places: np.ndarray | None = None) -> np.ndarray:
+def predict(tree: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """The value of each row's leaf; NaN if a missing value or an unknown code bars the way.
 
-    The matrix has the columns as its rows. If it holds only some of them, column j is row `places[j]`.
+    The matrix has the columns as its rows.
     """
     out = np.empty(matrix.shape[1])
-    _descend(tree, matrix, np.arange(len(matrix)) if places is None else places, out)
+    _descend(tree, matrix, out)
     return out
 
 
 @kernel
-def _descend(tree: np.ndarray, matrix: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
+def _descend(tree: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(out)):
         at = 0
         while tree[at] != LEAF:
-            x, count = matrix[places[int(tree[at])], i], int(tree[at + FLAG_COUNT])
+            x, count = matrix[int(tree[at]), i], int(tree[at + FLAG_COUNT])
             if np.isnan(x) or (count > 0 and not 0 <= x < count):
                 break
             left = tree[at + FLAGS + int(x)] == 1 if count > 0 else x <= tree[at + THRESHOLD]

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
-from mboost_py.engines.sweeps import member
+from mboost_py.automatic import fold_model as member
 from mboost_py.estimators import BoostClassifier, BoostRegressor
 from support import families, learners
 from support.recorded import ignoring_boost_warnings

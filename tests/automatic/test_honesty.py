@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import mboost_py as mb
-from mboost_py.engines.sweeps.ground import Ground
-from mboost_py.engines.sweeps.member import Member
+from mboost_py.automatic.binned_problem import Ground
+from mboost_py.automatic.fold_model import Member
 
 RESPONSES = {
     "numbers": ("y", None),
@@ -63,7 +63,7 @@ def test_a_fold_is_the_same_whatever_its_held_out_responses_are():
     rows, w = table(600, 0), 1.0 * (np.arange(600) % 4 > 0)
 
     def grown(rows):
-        training = mb.autoboost("y ~ x + z + f100", rows, interactions=0)._fit.training
+        training = mb.autoboost("y ~ x + z + f100", rows, interactions=0)._model.training
         ground = Ground(training.problem, training.weights, {})
         ground.allow_pairs()
         member = Member(ground, w, 1 - w, np.ones(1), 0)

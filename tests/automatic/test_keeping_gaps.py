@@ -43,7 +43,7 @@ def test_knots_centring_and_df_come_from_the_complete_rows(case):
     with ignoring_boost_warnings():
         kept, omitted = case.fit(DATA, start=0, **KEEP), case.fit(DATA, start=0, na_action="omit")
     assert_allclose(kept.fitted()[~GAPS], omitted.fitted(), atol=1e-7)
-    assert_allclose(kept._fit.df, omitted._fit.df)
+    assert_allclose(kept._model.history.df, omitted._model.history.df)
 
 
 @pytest.mark.parametrize("case", families.CASES, ids=lambda case: case.name)
@@ -99,7 +99,7 @@ def test_gappy_noise_is_selected_about_as_seldom_as_complete_noise():
     rows.iloc[:, :4] = rows.iloc[:, :4].mask(rng.random((200, 4)) < 0.3)
     solver = as_in_r.gamboost(
         "y ~ .", rows.assign(y=rng.normal(size=200)), mstop=0, **KEEP
-    )._fit.training.problem.designs.solver(np.ones(200))
+    )._model.training.problem.designs.solver(np.ones(200))
     winners = [solver.best(u[None] - u.mean())[0] for u in rng.normal(size=(2000, 200))]
     assert 0.45 < np.mean(np.array(winners) < 4) < 0.62
 

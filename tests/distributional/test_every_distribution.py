@@ -18,7 +18,7 @@ FEW = DATA[:4]
 
 
 def encoded(model):
-    return model._fit.training.outcome.y
+    return model._model.training.outcome.y
 
 
 def test_every_family_is_here():

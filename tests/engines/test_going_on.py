@@ -15,8 +15,10 @@ DATA, HELD_OUT = simulated(), np.arange(120) % 4 == 0
 
 def assert_goes_on(fit):
     short, fresh, ticks = fit(mstop=9), fit(mstop=14), []
-    training = short._fit.training
-    training.problem.solve(training.weights, Stop(14), training.rows.held_out, ticks.append, short._fit.path)
+    training = short._model.training
+    training.problem.solve(
+        training.weights, Stop(14), training.rows.held_out, ticks.append, short._model.history.record
+    )
     assert sum(ticks) == 5
     assert_array_equal(short[14].selection_path, fresh.selection_path)
     for answer in (lambda m: m.risk, lambda m: m.oob_risk, lambda m: m.fitted()):
@@ -52,7 +54,9 @@ def test_every_engine(method, formula, arguments):
 def test_adaboost_grows_no_tree_twice(response):
     short, fresh = (as_in_r.adaboost(f"{response} ~ x + z", DATA, mstop=m, oobweights=HELD_OUT) for m in (9, 14))
     longer = short[14]
-    assert [a is b for a, b in zip(short._fit.path.trees, longer._fit.path.trees, strict=False)] == [True] * 9
+    assert [
+        a is b for a, b in zip(short._model.history.record.trees, longer._model.history.record.trees, strict=False)
+    ] == [True] * 9
     for answer in (lambda m: m.alpha, lambda m: m.risk, lambda m: m.oob_risk, lambda m: m.predict(DATA, "link")):
         assert_array_equal(answer(longer), answer(fresh))
 

@@ -20,7 +20,7 @@ from support.recorded import ignoring_boost_warnings
 def ingredients(case, w, **arguments):
     """A model of no steps, and the response as its family's methods expect it."""
     model = case.fit(weights=w, mstop=0, resample="cases", **arguments)
-    return model, model.family.weighted(model._fit.needs_rows("Testing").outcome.y, w)
+    return model, model.family.weighted(model._model.needs_rows("Testing").outcome.y, w)
 
 
 def somewhere(model, y, w):

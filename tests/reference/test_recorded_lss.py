@@ -111,7 +111,7 @@ def test_rs_first_box_cox_update_is_not_the_best_offer_and_the_rest_agree():
     case = load_case("lss-bccg")
     want, model = case["expect"], fit_case(case)
     assert model.risk[1] < want["risk"][1] - 2
-    run = model._fit.training.problem.prepare(model.weights.to_numpy())
+    run = model._model.training.problem.prepare(model.weights.to_numpy())
     first = run._step(run._first, run._fit(run._first, want["selected"][0]))
     steps = [first, *islice(run._competing(first.state, {}), 149)]
     assert_same([step.direction.k for step in steps], want["selected"], "selected")
@@ -123,7 +123,7 @@ def test_the_stabilised_path_is_rs_until_a_halved_offer_wins():
     want, model = case["expect"], fit_case(case)
     assert_same(model.selection_path[:49], want["selected"][:49], "selected")
     assert_close(model.risk[:50], want["risk"][:50], case["tol"], "risk")
-    assert model._fit.path.lengths[49] == 0.1 / 8
+    assert model._model.path.lengths[49] == 0.1 / 8
     assert (model.risk[50:] < want["risk"][50:]).all()
 
 

@@ -50,7 +50,7 @@ def test_is_immutable_and_picklable(model):
 
 
 def test_works_without_its_rows(model):
-    bare = mb.AdaBoostResult(replace(model._fit, training=None))
+    bare = mb.AdaBoostResult(replace(model._model, training=None))
     pd.testing.assert_series_equal(bare[5].margins(DATA), model[5].margins())
     assert str(bare.summary()) == str(model.summary())
     for call in (bare.fitted, lambda: bare[21], lambda: mb.cvrisk(bare)):

@@ -61,7 +61,7 @@ def test_probing_says_when_it_has_not_ended():
 
 @each_learner
 def test_every_learner_has_a_shadow(case):
-    fit, order = case.fit()._fit, np.random.default_rng(0).permutation(120)
+    fit, order = case.fit()._model, np.random.default_rng(0).permutation(120)
     designs, own, shadow = fit.training.problem.designs.with_shadows(lambda: order), np.zeros(120), np.zeros(120)
     designs.add_fit(0, *fit.path.update(0, 0), own)
     designs.add_fit(1, *fit.path.update(0, 0), shadow)

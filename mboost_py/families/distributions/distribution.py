@@ -12,7 +12,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ... import checks
-from ...errors import DataError, listing
+from ...errors import DataError, listing, warn
 from ...special import expit, logit
 from .. import responses
 from ..abilities import RowSum
@@ -83,6 +83,18 @@ class Distribution(RowSum[Parts]):
 
     def natural(self, f: Rows) -> list[np.ndarray]:
         return [LINKS[link].inverse(row) for link, row in zip(self.links.values(), f, strict=True)]
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """The parameters on their own scales, a column each, and NaN where they give no distribution."""
+        theta = np.array(self.natural(np.atleast_2d(f.T)))
+        return np.where(self.defined(theta), theta, np.nan).T
+
+    def defined(self, theta: Rows) -> np.ndarray:
+        """The rows whose parameters give a distribution. It warns of any others."""
+        undefined, cure = self.undefined(theta) or (np.zeros(len(theta[0]), bool), "")
+        if undefined.any():
+            warn(f"{undefined.sum()} rows have no distribution, and get NaN. {cure}")
+        return ~undefined
 
     def start_bounds(self, guess: np.ndarray) -> np.ndarray:
         """The lower ones, and the upper ones."""

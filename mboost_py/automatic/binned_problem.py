@@ -6,13 +6,13 @@ from typing import NoReturn
 
 import numpy as np
 
-from ...data.values import Values
-from ...families.abilities import LogLikelihood
-from ...families.family import BaseFamily, Outcome
-from ...learners.cells import Cells
-from ...learners.idle_rows import design_of
-from ...learners.lists import LearnerList
-from ..problem import Problem
+from ..data.values import Values
+from ..engines.problem import Problem
+from ..families.abilities import LogLikelihood
+from ..families.family import BaseFamily, Outcome
+from ..learners.cells import Cells
+from ..learners.idle_rows import design_of
+from ..learners.lists import LearnerList
 from .binning import Binned, bins_of
 from .losses import Softmax
 from .sweep_kernels import Sides

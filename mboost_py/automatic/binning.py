@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import eigh
 
-from ...data.values import Factor, Value, Values
-from ...learners.cells import Bins, Groups, Ranges, thinned
-from ...linalg.smoothing import Penalty, smoother
+from ..data.values import Factor, Value, Values
+from ..learners.cells import Bins, Groups, Ranges, thinned
+from ..linalg.smoothing import Penalty, smoother
 from .sweep_kernels import SIDE, SPLINES, WAVES, Curves, Sides
 
 _BINS = 256

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import DataError
-from ...families.family import as_columns, weighted_sum
-from ...learners.learner import Update
+from ..errors import DataError
+from ..families.family import as_columns, weighted_sum
+from ..learners.learner import Update
 from . import sweep_kernels as kernels
-from .ground import Ground
+from .binned_problem import Ground
 from .losses import Curvature, best_start, gradient_rows
 from .sweep_kernels import SIDE, Progress, Rows, Taste
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..engines.sweeps.losses import class_constants
 from ..errors import silenced
 from ..families.quantiles import weighted_quantile
 from ..inspection.residuals import Residuals
+from .losses import class_constants
 
 _MOST_COST = 0.01  # of the deviance
 

@@ -1,13 +1,10 @@
 """The whole recipe of autoboost, for given weights: folds, curves, pairs, and their average as one model."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..engines.sweeps.ground import Ground, SweepProblem
-from ..engines.sweeps.losses import Softmax
-from ..engines.sweeps.member import Snapshot
-from ..engines.sweeps.purity import Tables, pure_tables, share_of_folds
+from ..engines.problem import Tick
 from ..errors import DataError
 from ..families.abilities import ShiftInvariant
 from ..families.family import as_columns
@@ -15,23 +12,44 @@ from ..inspection.residuals import Residuals
 from ..learners.cells import binned_learner
 from ..learners.learner import Learner, Update
 from ..learners.lists import LearnerList
-from ..model.additive import Term
-from ..model.averaged import AutoFit, Report
 from ..model.description import Description
-from ..model.methods import Automatic
+from ..model.history import Importance
+from ..model.model import Model
+from ..model.predictors import Predictors, Term
+from ..model.rows import Rows
 from ..model.training import Training
+from ..resampling.balanced import BalancedSampler
+from ..resampling.folds import Folds
+from ..resampling.procedures import IN_TURN, Procedure, reweighted
+from ..resampling.workers import Workers
 from ..runtime import progress_bar
-from .balanced import BalancedSampler
+from .binned_problem import Ground, SweepProblem
 from .ensemble import Ensemble
-from .folds import Folds
+from .fold_model import Snapshot
 from .levels import level_correction
-from .workers import Workers
+from .losses import Softmax
+from .method import Automatic
+from .purity import Tables, pure_tables, share_of_folds
 
 FEWEST_ROWS = 10
 _FEW_EVENTS = 5  # with one more than so many, steps are half as long
 
 
-def averaged(description: Description, training: Training, workers: Workers) -> AutoFit:
+@dataclass(frozen=True, eq=False)
+class Averaging(Procedure):
+    """The whole recipe, to be repeated on other rows."""
+
+    model: Model
+
+    def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Model:
+        return averaged(self.model.description, reweighted(self.model, rows), IN_TURN)
+
+    @property
+    def choices(self) -> list[str]:
+        return ["all of autoboost"]
+
+
+def averaged(description: Description, training: Training, workers: Workers) -> Model:
     """Any pairs that the description has are dropped, and searched for again."""
     method, problem, w = description.method, training.problem, training.weights
     assert isinstance(method, Automatic) and isinstance(problem, SweepProblem)
@@ -61,16 +79,25 @@ def averaged(description: Description, training: Training, workers: Workers) -> 
     start = ground.reported(np.mean([member.start for member in ensemble.members], axis=0)) + tables.level
     losses = _losses(ensemble, [stages[0].first, stages[0].fair, *(stage.fair for stage in stages[1:][-1:])])
     sweeps = sum(stage.sweeps for stage in stages)
-    fit = AutoFit(
-        replace(description, learners=LearnerList(tuple(terms), tuple(term.learner for term in terms.values()))),
+    learners = LearnerList(tuple(terms), tuple(term.learner for term in terms.values()))
+    predictors = Predictors(
         0 * start if isinstance(description.family, ShiftInvariant) else start,
-        {j: term.updates for j, term in enumerate(terms.values()) if any(term.updates)},
+        {j: term for j, term in enumerate(terms.values()) if any(term.updates)},
         np.mean([snapshot.nuisance for snapshot in snapshots], axis=0),
-        Report(losses, sweeps, len(folds), np.zeros(len(terms)), frequencies),
-        training,
     )
+    description = replace(description, learners=learners).noting(_notes(len(folds), sweeps, losses))
+    unmeasured = Importance.of(np.zeros(len(terms)), frequencies)
     with np.errstate(all="ignore"):
-        return _measured(fit, training, w)
+        return _measured(Model(description, predictors, unmeasured, None, training, held_out_loss=losses[-1]))
+
+
+def _notes(folds: int, sweeps: int, losses: tuple[float, ...]) -> dict[str, str]:
+    """Lines for the summary."""
+    stages = zip(["constant", "curves", "pairs"], losses, strict=False)
+    return {
+        "Model": f"the average of {folds} fits, each without some of the rows; {sweeps} sweeps",
+        "Held-out loss": ", ".join(f"{loss:.5g} ({stage})" for stage, loss in stages),
+    }
 
 
 def _folds(balanced: BalancedSampler, rng: np.random.Generator) -> tuple[Folds, int]:
@@ -139,16 +166,23 @@ def _terms(
     return terms, np.array(frequencies)
 
 
-def _measured(fit: AutoFit, training: Training, w: np.ndarray) -> AutoFit:
-    """With the level and the nuisance parameters that suit the average, and each term's importance."""
-    family, rows = fit.description.family, Residuals(fit.model)
-    correction, predictor = level_correction(rows), rows.predictor
-    y, f, s = family.weighted(training.outcome.y, w), np.atleast_2d(rows.f.T) + correction[:, None], fit.nuisance
+def _measured(model: Model) -> Model:
+    """The model with the level and the nuisance parameters that suit the average, and with each term's importance.
+
+    That is how far the risk per row rises if the term is held at its mean.
+    """
+    family, rows, predictors = model.description.family, Residuals(model), model.predictors
+    correction, w, s = level_correction(rows), rows.w, predictors.nuisance
+    y, f = family.weighted(rows.training.outcome.y, w), np.atleast_2d(rows.f.T) + correction[:, None]
     if len(s):
         s = family.next_nuisance(y, as_columns(f), w, s)
-    risk, rises = family.risk(y, as_columns(f), w, s), np.zeros(len(fit.description.learners))
-    for j in fit.active:
-        (effect,) = predictor.terms([j])
+    risk, rises = family.risk(y, as_columns(f), w, s), np.zeros(len(model.description.learners))
+    for j in predictors.terms:
+        (effect,) = rows.prediction.terms([j])
         flat = f - effect + np.average(effect, axis=1, weights=w, keepdims=True)
         rises[j] = np.nan_to_num(family.risk(y, as_columns(flat), w, s) - risk) / w.sum()
-    return replace(fit, start=fit.start + correction, nuisance=s, report=replace(fit.report, reductions=rises.clip(0)))
+    return replace(
+        model,
+        predictors=replace(predictors, start=predictors.start + correction, nuisance=s),
+        importance=Importance.of(rises.clip(0), model.importance.frequency),
+    )

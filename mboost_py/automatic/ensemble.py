@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engines.problem import Tick
-from ..engines.sweeps.ground import Ground
-from ..engines.sweeps.member import PARTNERS, Member, Snapshot
-from ..engines.sweeps.purity import Pair, share_of_folds
 from ..families.family import as_columns
-from .folds import Folds
-from .workers import Workers
+from ..resampling.folds import Folds
+from ..resampling.workers import Workers
+from .binned_problem import Ground
+from .fold_model import PARTNERS, Member, Snapshot
+from .purity import Pair, share_of_folds
 
 _MOST_SWEEPS = 300  # in a stage
 _LATER = 1.15  # an average bears more steps than the single fits that are judged

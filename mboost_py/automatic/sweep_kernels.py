@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import kernel
+from ..compiled import kernel
 
 SIDE = 33  # the most cells along one side of a pair, that of the gap included
 SPLINES = 24  # coefficients of a curve's smoothers

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from .ground import Ground
-from .member import Snapshot
+from .binned_problem import Ground
+from .fold_model import Snapshot
 from .sweep_kernels import SIDE
 
 Pair = tuple[int, int]

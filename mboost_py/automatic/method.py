@@ -1,0 +1,29 @@
+"""The settings of autoboost."""
+
+from dataclasses import dataclass
+
+from ..learners.lists import LearnerList
+from ..model.methods import Materials, Method
+from .binned_problem import SweepProblem
+
+
+@dataclass(frozen=True, eq=False)
+class Automatic(Method):
+    """Boosting in sweeps over binned variables and their pairs, averaged over folds."""
+
+    pairs: tuple[tuple[str, str], ...] | None  # None to search for them
+    most_pairs: int
+    monotone: dict[str, int]  # 1 for increasing, and -1
+    seed: int
+
+    title = "Automatic boosting"
+    unseen = "zero"
+    summary_notes = (
+        "Share is a term's part of what the risk would rise by, if each term in turn were held at its mean.",
+        "The held-out loss is per row, and is that of the single fits. Their average is usually a little better.",
+    )
+    nu = "auto"
+
+    def problem(self, materials: Materials) -> SweepProblem:
+        assert isinstance(materials.learners, LearnerList)
+        return SweepProblem(materials.learners, materials.values, materials.family, materials.outcome, materials.offset)

@@ -1,0 +1,64 @@
+"""A model as a file holds it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..learners.learner import Update
+from ..model.description import Description
+from ..model.history import History, Importance
+from ..model.model import Model
+from ..model.predictors import Predictors, Term
+from ..model.training_summary import TrainingSummary
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """A `Model` without its rows, whose terms leave it to the description to hold their learners."""
+
+    description: Description
+    start: np.ndarray
+    updates: dict[int, tuple[list[Update], ...]]  # by term and predictor
+    nuisance: np.ndarray
+    reduction: np.ndarray  # this and the next: by learner
+    frequency: np.ndarray
+    history: History | None
+    training_summary: TrainingSummary
+    held_out_loss: float | None
+
+    @classmethod
+    def of(cls, model: Model) -> "SavedModel":
+        predictors, importance = model.predictors, model.importance
+        return cls(
+            model.description,
+            predictors.start,
+            {j: term.updates for j, term in predictors.terms.items()},
+            predictors.nuisance,
+            importance.reduction,
+            importance.frequency,
+            model.history,
+            model.training_summary,
+            model.held_out_loss,
+        )
+
+    def model(self) -> Model:
+        terms = {j: Term(self.description.learner(j), own) for j, own in self.updates.items()}
+        predictors, importance = (
+            Predictors(self.start, terms, self.nuisance),
+            Importance.of(self.reduction, self.frequency),
+        )
+        return Model(
+            self.description, predictors, importance, self.history, None, self.training_summary, self.held_out_loss
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class SavedSteps:
+    """What formats 1 and 2 held of a boosted model: its steps, which are added up on loading."""
+
+    description: Description
+    history: History
+    training_summary: TrainingSummary
+
+    def model(self) -> Model:
+        return Model.boosted(self.description, self.history, None, self.training_summary)
