@@ -21,7 +21,7 @@ from .fitting.gamboost import gamboost, glmboost
 from .fitting.likboost import likboost
 from .hints import Data, Seed
 from .inspection.importance import reductions_by_column
-from .model.placing import UnseenLevels
+from .model.term_designs import UnseenLevels
 from .results.auto_result import AutoResult
 from .results.boost_result import BoostResult
 

@@ -22,8 +22,8 @@ BASICS = [
     "datasets",
     "base_learners",
 ]
-PACKAGES = "data linalg trees formula learners families solvers engines model inspection resampling automatic inference"
-PACKAGES += " partitions plots storage"
+PACKAGES = "data linalg trees formula learners families solvers engines model inspection scoring resampling"
+PACKAGES += " automatic inference partitions plots storage"
 ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "estimators"]
 
 

@@ -23,12 +23,12 @@ from ..resampling.folds import Folds
 from ..resampling.procedures import IN_TURN, Procedure, reweighted
 from ..resampling.workers import Workers
 from ..runtime import progress_bar
-from .binned_problem import Ground, SweepProblem
+from .binned_problem import AutomaticProblem, BinnedProblem
 from .ensemble import Ensemble
 from .fold_model import Snapshot
 from .levels import level_correction
 from .losses import Softmax
-from .method import Automatic
+from .method import AutomaticMethod
 from .purity import Tables, pure_tables, share_of_folds
 
 FEWEST_ROWS = 10
@@ -52,18 +52,18 @@ class Averaging(Procedure):
 def averaged(description: Description, training: Training, workers: Workers) -> Model:
     """Any pairs that the description has are dropped, and searched for again."""
     method, problem, w = description.method, training.problem, training.weights
-    assert isinstance(method, Automatic) and isinstance(problem, SweepProblem)
+    assert isinstance(method, AutomaticMethod) and isinstance(problem, AutomaticProblem)
     sampler = BalancedSampler.of(description, training)
     folds, repeats = _folds(sampler, np.random.default_rng(method.seed))
     with np.errstate(all="ignore"), progress_bar(3, "stage", workers.progress) as tick:
         description.family.weighted(training.outcome.y, w)  # its errors are about the data, not about a fold
-        ground = Ground(problem, w, method.monotone)
-        paces = [_pace(ground, sampler, sample) for sample in folds.training]
-        ensemble = Ensemble.of(ground, folds, paces, repeats, replace(workers, progress=False))
+        binned_problem = BinnedProblem(problem, w, method.monotone)
+        paces = [_pace(binned_problem, sampler, sample) for sample in folds.training]
+        ensemble = Ensemble.of(binned_problem, folds, paces, repeats, replace(workers, progress=False))
         stages = [ensemble.grown()]
         tick(1)
         if method.most_pairs:
-            place = {name: j for j, name in enumerate(ground.variables)}
+            place = {name: j for j, name in enumerate(binned_problem.variables)}
             given = (
                 None
                 if method.pairs is None
@@ -71,12 +71,15 @@ def averaged(description: Description, training: Training, workers: Workers) -> 
             )
             stages += ensemble.with_pairs(stages[0], given, method.most_pairs, tick)
         snapshots = stages[-1].later
-        tables = pure_tables(ground, snapshots)
+        tables = pure_tables(binned_problem, snapshots)
         if tables.pairs and method.pairs is None:
             agreed = ensemble.agreed(stages[-1], tables.pairs)
             tables = tables._replace(pairs={pair: tables.pairs[pair] for pair in agreed})
-    terms, frequencies = _terms(description, ground, tables, snapshots, method.most_pairs)
-    start = ground.reported(np.mean([member.start for member in ensemble.members], axis=0)) + tables.level
+    terms, frequencies = _terms(description, binned_problem, tables, snapshots, method.most_pairs)
+    start = (
+        binned_problem.reported(np.mean([fold_model.start for fold_model in ensemble.fold_models], axis=0))
+        + tables.level
+    )
     losses = _losses(ensemble, [stages[0].first, stages[0].fair, *(stage.fair for stage in stages[1:][-1:])])
     sweeps = sum(stage.sweeps for stage in stages)
     learners = LearnerList(tuple(terms), tuple(term.learner for term in terms.values()))
@@ -110,47 +113,52 @@ def _folds(balanced: BalancedSampler, rng: np.random.Generator) -> tuple[Folds, 
     return balanced.folds(count, repeats, rng), repeats
 
 
-def _pace(ground: Ground, sampler: BalancedSampler, w: np.ndarray) -> np.ndarray:
+def _pace(binned_problem: BinnedProblem, sampler: BalancedSampler, w: np.ndarray) -> np.ndarray:
     """By predictor, the share of its steps that it takes. Few events are soon memorised, and one teaches nothing."""
     if sampler.events is None:
         return np.ones(1)
-    is_softmax = isinstance(ground.family, Softmax)
-    events = ground.outcome.y == np.arange(len(ground.offset))[:, None] if is_softmax else [sampler.events]
+    is_softmax = isinstance(binned_problem.family, Softmax)
+    events = (
+        binned_problem.outcome.y == np.arange(len(binned_problem.offset))[:, None] if is_softmax else [sampler.events]
+    )
     others = np.maximum([sampler.independent(w, rows) - 1 for rows in events], 0)
     return others**2 / (others**2 + _FEW_EVENTS**2)
 
 
 def _losses(ensemble: Ensemble, risks: list[np.ndarray]) -> tuple[float, ...]:
     """From the folds' held-out risks, first those of a constant, to losses on the scale of `score`."""
-    ground, weights = ensemble.ground, np.array([member.held_out.sum() for member in ensemble.members])
-    family, w = ground.family, ground.w
+    binned_problem, weights = (
+        ensemble.problem,
+        np.array([fold_model.held_out.sum() for fold_model in ensemble.fold_models]),
+    )
+    family, w = binned_problem.family, binned_problem.w
     losses = np.array(risks) @ (weights if family.risk_is_mean else np.ones(len(weights))) / weights.sum()
     if isinstance(family, ShiftInvariant) and not family.risk_is_mean:
         # A partial likelihood per row grows with the risk sets. Only its fall is the same in a fold as in all rows.
-        y = family.weighted(ground.outcome.y, w)
-        losses += family.risk(y, ground.offset[0], w, family.first_nuisance(y)) / w.sum() - losses[0]
+        y = family.weighted(binned_problem.outcome.y, w)
+        losses += family.risk(y, binned_problem.offset[0], w, family.first_nuisance(y)) / w.sum() - losses[0]
     return tuple(losses.tolist())
 
 
 def _terms(
-    description: Description, ground: Ground, tables: Tables, snapshots: list[Snapshot], most_pairs: int
+    description: Description, binned_problem: BinnedProblem, tables: Tables, snapshots: list[Snapshot], most_pairs: int
 ) -> tuple[dict[str, Term], np.ndarray]:
     """By name: those of the formula in its order, and then the pairs. With the share of the folds that have each."""
 
     def of_table(learner: Learner, table: np.ndarray) -> Term:
         return Term(learner, tuple([(1.0, row.ravel())] if table.any() else [] for row in table))
 
-    axes, names = ground.binned.axes, list(ground.variables)
+    axes, names = binned_problem.binned.axes, list(binned_problem.variables)
     terms = {
         name: of_table(binned_learner(axis), curve)
         for name, axis, curve in zip(names, axes, tables.curves, strict=True)
     }
-    for j, (name, learner) in enumerate(ground.written.items()):
+    for j, (name, learner) in enumerate(binned_problem.written.items()):
         updates: list[list[Update]] = [
             [(length / len(snapshots), params) for snapshot in snapshots for length, params in snapshot.updates[j][k]]
-            for k in range(len(ground.offset))
+            for k in range(len(binned_problem.offset))
         ]
-        if isinstance(ground.family, Softmax):
+        if isinstance(binned_problem.family, Softmax):
             *updates, last = updates
             updates = [own + [(-length, params) for length, params in last] for own in updates]
         terms[name] = Term.of(learner, updates)
@@ -160,8 +168,8 @@ def _terms(
         name = ":".join(names[j] for j in pair)
         while name in terms:
             name += "_"
-        learner = binned_learner(*(axes[j].merged(ground.groups[j]) for j in pair))
-        terms[name] = of_table(learner, ground.reported(by_fold.mean(axis=0)))
+        learner = binned_learner(*(axes[j].merged(binned_problem.groups[j]) for j in pair))
+        terms[name] = of_table(learner, binned_problem.reported(by_fold.mean(axis=0)))
         frequencies.append(share_of_folds(by_fold))
     return terms, np.array(frequencies)
 

@@ -13,13 +13,13 @@ from ..families.family import BaseFamily, Outcome
 from ..learners.cells import Cells
 from ..learners.idle_rows import design_of
 from ..learners.lists import LearnerList
-from .binning import Binned, bins_of
+from .binning import BinnedVariables, bins_of
 from .losses import Softmax
-from .sweep_kernels import Sides
+from .sweep_kernels import PairBins
 
 
 @dataclass(frozen=True, eq=False)
-class SweepProblem(Problem):
+class AutomaticProblem(Problem):
     learners: LearnerList
     values: Values
     family: BaseFamily
@@ -34,10 +34,10 @@ class SweepProblem(Problem):
         raise ValueError("autoboost has no single path of steps.")
 
 
-class Ground:
+class BinnedProblem:
     """The terms of one variable, on bins that suit the weights, and the learners that the formula wrote out."""
 
-    def __init__(self, problem: SweepProblem, w: np.ndarray, monotone: Mapping[str, int]) -> None:
+    def __init__(self, problem: AutomaticProblem, w: np.ndarray, monotone: Mapping[str, int]) -> None:
         self.family, self.outcome, self.w = problem.family, problem.outcome, w
         self.offset = np.tile(problem.offset, (problem.outcome.predictors, 1))  # a row per predictor
         if problem.outcome.predictors > 1:
@@ -52,17 +52,17 @@ class Ground:
         self.variables = {name: one.inputs[0] for name, one in cells.items() if len(one.inputs) == 1}
         self.written = {name: one for name, one in terms if name not in cells}
         self.designs = [design_of(one, problem.values) for one in self.written.values()]
-        self.binned = Binned(
+        self.binned = BinnedVariables(
             [bins_of(key, problem.values[key], w) for key in self.variables.values()], problem.values, w
         )
         self.signs = {j: monotone[name] for j, name in enumerate(self.variables) if name in monotone}
         self.pairable = [j for j in range(len(self.variables)) if j not in self.signs]
         self.groups: list[np.ndarray] = []  # for each variable, its bins' places on the side of a pair
-        self.sides: Sides = self.binned.sides([])
+        self.pair_bins: PairBins = self.binned.pair_bins([])
 
     def allow_pairs(self) -> None:
         self.groups = [self.binned.coarser(j) for j in range(len(self.variables))]
-        self.sides = self.binned.sides(self.groups)
+        self.pair_bins = self.binned.pair_bins(self.groups)
 
     def reported(self, table: np.ndarray) -> np.ndarray:
         """From a first axis for the predictors of the sweeps to one for those of the model."""

@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from ..data.values import Factor, Value, Values
 from ..learners.cells import Bins, Groups, Ranges, thinned
 from ..linalg.smoothing import Penalty, smoother
-from .sweep_kernels import SIDE, SPLINES, WAVES, Curves, Sides
+from .sweep_kernels import SIDE, SPLINES, WAVES, CurveBins, PairBins
 
 _BINS = 256
 _DFS = (2.01, 4, 8, 16)  # of the splines that compete for a number
@@ -32,7 +32,7 @@ def bins_of(key: str, value: Value, w: np.ndarray) -> Bins:
     )
 
 
-class Binned:
+class BinnedVariables:
     def __init__(self, axes: Sequence[Bins], values: Values, w: np.ndarray) -> None:
         self.axes = axes
         self.codes = np.empty((len(axes), len(w)), np.uint16)
@@ -58,7 +58,7 @@ class Binned:
             groups = np.argsort(np.argsort(-weights.astype(np.float32), kind="stable")).clip(max=SIDE - 2)
         return np.r_[groups, groups.max() + 1]
 
-    def sides(self, groups: Sequence[np.ndarray]) -> Sides:
+    def pair_bins(self, groups: Sequence[np.ndarray]) -> PairBins:
         count = len(groups)
         codes = np.empty((count, self.codes.shape[1]), np.uint8)
         waves, roughness = np.zeros((count, WAVES, SIDE)), np.full((count, WAVES), np.inf)
@@ -70,7 +70,7 @@ class Binned:
                 places = np.bincount(group[:-1], places * self.weights[j][:-1]) / weights[:-1]
             found, rough = _waves(weights / weights.sum(), places)
             waves[j, : len(found), : len(weights)], roughness[j, : len(found)] = found, rough
-        return Sides(codes, np.array([group[-1] + 1 for group in groups], np.int64), waves, roughness)
+        return PairBins(codes, np.array([group[-1] + 1 for group in groups], np.int64), waves, roughness)
 
     def _positions(self, j: int, value: Value, w: np.ndarray) -> np.ndarray | None:
         """From 0 to 1: between the rank and the value, so that neither skew nor outliers take up all the room."""
@@ -87,7 +87,7 @@ class Binned:
             means = means.clip(*np.interp([0.005, 0.995], rank, means))
         return _BY_RANK * (rank - rank[0]) / np.ptp(rank) + (1 - _BY_RANK) * (means - means[0]) / (np.ptp(means) or 1)
 
-    def _curves(self, row: float) -> Curves:
+    def _curves(self, row: float) -> CurveBins:
         from scipy.interpolate import BSpline
 
         count, cells = len(self.axes), self.starts[-1]
@@ -106,7 +106,7 @@ class Binned:
                     smoothers[j, k], df[j, k] = smoother(gram, Penalty(_ROUGHNESS, 2, wanted)).inverse, wanted
         ordered = np.array([places is not None for places in self.positions], bool)
         gap_share = np.array([1 / (weights[-1] + 10 * row) for weights in self.weights])
-        return Curves(self.codes, self.starts, ordered, first, splines, smoothers, df, gap_share)
+        return CurveBins(self.codes, self.starts, ordered, first, splines, smoothers, df, gap_share)
 
 
 def _waves(shares: np.ndarray, places: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

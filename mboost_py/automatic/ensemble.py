@@ -12,9 +12,9 @@ from ..engines.problem import Tick
 from ..families.family import as_columns
 from ..resampling.folds import Folds
 from ..resampling.workers import Workers
-from .binned_problem import Ground
-from .fold_model import PARTNERS, Member, Snapshot
-from .purity import Pair, share_of_folds
+from .binned_problem import BinnedProblem
+from .fold_model import PARTNERS, FoldModel, Snapshot
+from .purity import VariablePair, share_of_folds
 
 _MOST_SWEEPS = 300  # in a stage
 _LATER = 1.15  # an average bears more steps than the single fits that are judged
@@ -33,15 +33,17 @@ class Stage(NamedTuple):
 
 @dataclass(eq=False)
 class Ensemble:
-    ground: Ground
-    members: list[Member]
+    problem: BinnedProblem
+    fold_models: list[FoldModel]
     workers: Workers
     repeats: int  # how often each row is held out
 
     @classmethod
-    def of(cls, ground: Ground, folds: Folds, paces: list[np.ndarray], repeats: int, workers: Workers) -> "Ensemble":
-        jobs = [(Member, w, held_out, paces[number], number) for number, (w, held_out) in enumerate(folds)]
-        return cls(ground, workers.map(_call, ground, jobs, len(jobs)), workers, repeats)
+    def of(
+        cls, problem: BinnedProblem, folds: Folds, paces: list[np.ndarray], repeats: int, workers: Workers
+    ) -> "Ensemble":
+        jobs = [(FoldModel, w, held_out, paces[number], number) for number, (w, held_out) in enumerate(folds)]
+        return cls(problem, workers.map(_call, problem, jobs, len(jobs)), workers, repeats)
 
     def grown(self) -> Stage:
         history: dict[int, list[Snapshot]] = {}
@@ -63,17 +65,17 @@ class Ensemble:
 
     def with_pairs(self, curves: Stage, given: np.ndarray | None, most: int, tick: Tick) -> list[Stage]:
         """The stages that held-out rows want. Pairs that were `given` need only do no harm."""
-        candidates = comb(min(len(self.ground.pairable), PARTNERS), 2) if given is None else len(given)
+        candidates = comb(min(len(self.problem.pairable), PARTNERS), 2) if given is None else len(given)
         if not candidates:
             return []
-        self.ground.allow_pairs()
+        self.problem.allow_pairs()
         stages = [curves]
         for _ in range(_SEARCHES if given is None and candidates > _PAIRS else 1):
             jobs = [
-                (_add_pairs, member, at, given, min(_PAIRS, most))
-                for member, at in zip(self.members, stages[-1].best, strict=True)
+                (_add_pairs, fold_model, at, given, min(_PAIRS, most))
+                for fold_model, at in zip(self.fold_models, stages[-1].best, strict=True)
             ]
-            self.members = self.workers.map(_call, self.ground, jobs, len(jobs))
+            self.fold_models = self.workers.map(_call, self.problem, jobs, len(jobs))
             if given is None and not self._beyond_chance(candidates, curves):
                 return []
             stage = self.grown()
@@ -85,14 +87,14 @@ class Ensemble:
         error = gains.std(ddof=1) * np.sqrt(self.repeats / len(gains))
         return stages[1:] if gains.mean() > (error if given is None else 0) else []
 
-    def agreed(self, stage: Stage, pairs: dict[Pair, np.ndarray]) -> list[Pair]:
+    def agreed(self, stage: Stage, pairs: dict[VariablePair, np.ndarray]) -> list[VariablePair]:
         """Of the pairs that most folds chose, all but the weakest, which together do nothing for the held-out rows."""
         common = {pair: tables for pair, tables in pairs.items() if share_of_folds(tables) >= 0.5}
         jobs = [
-            (_rises_without, member, snapshot, {pair: tables[fold] for pair, tables in common.items()})
-            for fold, (member, snapshot) in enumerate(zip(self.members, stage.later, strict=True))
+            (_rises_without, fold_model, snapshot, {pair: tables[fold] for pair, tables in common.items()})
+            for fold, (fold_model, snapshot) in enumerate(zip(self.fold_models, stage.later, strict=True))
         ]
-        rises = np.sum(self.workers.map(_call, self.ground, jobs, len(jobs)), axis=0)
+        rises = np.sum(self.workers.map(_call, self.problem, jobs, len(jobs)), axis=0)
         order = np.argsort(rises, kind="stable")
         needed = np.zeros(len(common), bool)
         needed[order] = rises[order].cumsum() > _NEGLIGIBLE * max(rises.sum(), 0)
@@ -100,10 +102,10 @@ class Ensemble:
 
     def _beyond_chance(self, candidates: int, curves: Stage) -> bool:
         """Whether the best pair, on the folds' own rows, stands out more than the best of so many would in noise."""
-        evidence = np.mean([member.pair_evidence for member in self.members])
+        evidence = np.mean([fold_model.pair_evidence for fold_model in self.fold_models])
         if curves.fair.sum() >= curves.first.sum():  # pairs seldom matter where no variable does
             evidence /= 2
-        return bool(evidence > _BEST_BY_CHANCE + _PER_LOG * np.log(candidates * len(self.ground.offset)))
+        return bool(evidence > _BEST_BY_CHANCE + _PER_LOG * np.log(candidates * len(self.problem.offset)))
 
     def _criterion(self, snapshots: list[Snapshot]) -> float:
         """The held-out risk of all rows, and a normal prior for the terms' sum whose variance is the pace.
@@ -120,29 +122,36 @@ class Ensemble:
         return np.take_along_axis(by_repeat, others.argmin(axis=0)[None], axis=0).ravel()
 
     def _advanced(self, marks: list[int]) -> list[list[Snapshot]]:
-        jobs = [(_advance, member, marks) for member in self.members]
-        members, snapshots = zip(*self.workers.map(_call, self.ground, jobs, len(jobs)), strict=True)
-        self.members = list(members)
+        jobs = [(_advance, fold_model, marks) for fold_model in self.fold_models]
+        fold_models, snapshots = zip(*self.workers.map(_call, self.problem, jobs, len(jobs)), strict=True)
+        self.fold_models = list(fold_models)
         return list(snapshots)
 
 
-def _call(ground: Ground, tick: Tick, function: Callable[..., Any], *arguments: object) -> Any:
+def _call(problem: BinnedProblem, tick: Tick, function: Callable[..., Any], *arguments: object) -> Any:
     with np.errstate(all="ignore"):
-        return function(ground, *arguments)
+        return function(problem, *arguments)
 
 
-def _advance(ground: Ground, member: Member, marks: list[int]) -> tuple[Member, list[Snapshot]]:
-    return member, member.advance(ground, marks)
+def _advance(problem: BinnedProblem, fold_model: FoldModel, marks: list[int]) -> tuple[FoldModel, list[Snapshot]]:
+    return fold_model, fold_model.advance(problem, marks)
 
 
-def _add_pairs(ground: Ground, member: Member, snapshot: Snapshot, given: np.ndarray | None, count: int) -> Member:
-    member.restore(ground, snapshot)
-    member.add_pairs(member.best_pairs(ground, count) if given is None else given)
-    return member
+def _add_pairs(
+    problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, given: np.ndarray | None, count: int
+) -> FoldModel:
+    fold_model.restore(problem, snapshot)
+    fold_model.add_pairs(fold_model.best_pairs(problem, count) if given is None else given)
+    return fold_model
 
 
-def _rises_without(ground: Ground, member: Member, snapshot: Snapshot, tables: dict[Pair, np.ndarray]) -> list[float]:
+def _rises_without(
+    problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, tables: dict[VariablePair, np.ndarray]
+) -> list[float]:
     """How far a fold's held-out risk rises without each of these tables."""
-    judge, f = ground.family.held_out(ground.outcome.y, member.w, member.held_out), member.predictor(ground, snapshot)
-    fits = (f - table.reshape(len(f), -1)[:, ground.sides.cells(*pair)] for pair, table in tables.items())
+    judge, f = (
+        problem.family.held_out(problem.outcome.y, fold_model.w, fold_model.held_out),
+        fold_model.predictor(problem, snapshot),
+    )
+    fits = (f - table.reshape(len(f), -1)[:, problem.pair_bins.cells(*pair)] for pair, table in tables.items())
     return [judge(as_columns(fit), snapshot.nuisance) - snapshot.held_out_risk for fit in fits]

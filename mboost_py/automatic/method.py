@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from ..learners.lists import LearnerList
-from ..model.methods import Materials, Method
-from .binned_problem import SweepProblem
+from ..model.methods import Method, ProblemInputs
+from .binned_problem import AutomaticProblem
 
 
 @dataclass(frozen=True, eq=False)
-class Automatic(Method):
+class AutomaticMethod(Method):
     """Boosting in sweeps over binned variables and their pairs, averaged over folds."""
 
     pairs: tuple[tuple[str, str], ...] | None  # None to search for them
@@ -24,6 +24,6 @@ class Automatic(Method):
     )
     nu = "auto"
 
-    def problem(self, materials: Materials) -> SweepProblem:
-        assert isinstance(materials.learners, LearnerList)
-        return SweepProblem(materials.learners, materials.values, materials.family, materials.outcome, materials.offset)
+    def problem(self, inputs: ProblemInputs) -> AutomaticProblem:
+        assert isinstance(inputs.learners, LearnerList)
+        return AutomaticProblem(inputs.learners, inputs.values, inputs.family, inputs.outcome, inputs.offset)

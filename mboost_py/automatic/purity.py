@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from .binned_problem import Ground
+from .binned_problem import BinnedProblem
 from .fold_model import Snapshot
 from .sweep_kernels import SIDE
 
-Pair = tuple[int, int]
+VariablePair = tuple[int, int]
 _KINKS = 10
 
 
@@ -19,21 +19,21 @@ class Tables(NamedTuple):
 
     level: np.ndarray  # what centring took out
     curves: list[np.ndarray]
-    pairs: dict[Pair, np.ndarray]  # the largest first. These have an axis for the folds before that
+    pairs: dict[VariablePair, np.ndarray]  # the largest first. These have an axis for the folds before that
 
 
-def pure_tables(ground: Ground, snapshots: Sequence[Snapshot]) -> Tables:
+def pure_tables(problem: BinnedProblem, snapshots: Sequence[Snapshot]) -> Tables:
     """The average of the folds."""
-    binned, sides = ground.binned, ground.sides
-    mean = ground.reported(np.mean([snapshot.effects[:, : binned.starts[-1]] for snapshot in snapshots], axis=0))
+    binned, pair_bins = problem.binned, problem.pair_bins
+    mean = problem.reported(np.mean([snapshot.effects[:, : binned.starts[-1]] for snapshot in snapshots], axis=0))
     curves = [mean[:, binned.span(j)] for j in range(len(binned.codes))]
-    pairs, sizes = _by_pair(ground, snapshots), {}
+    pairs, sizes = _by_pair(problem, snapshots), {}
     for (a, b), tables in pairs.items():
-        weights = np.bincount(sides.cells(a, b), ground.w, tables[0, 0].size).reshape(tables.shape[2:])
+        weights = np.bincount(pair_bins.cells(a, b), problem.w, tables[0, 0].size).reshape(tables.shape[2:])
         shapes = [_shapes(weights.sum(axis=k), binned.positions[j] is not None) for k, j in ((1, a), (0, b))]
         for j, part in zip((a, b), _purified(tables.reshape(-1, *weights.shape), weights, *shapes), strict=True):
-            curves[j] += ground.reported(part.reshape(*tables.shape[:2], -1).mean(axis=0))[:, ground.groups[j]]
-        sizes[a, b] = np.float32((weights * tables.mean(axis=0) ** 2).sum() / ground.w.sum())
+            curves[j] += problem.reported(part.reshape(*tables.shape[:2], -1).mean(axis=0))[:, problem.groups[j]]
+        sizes[a, b] = np.float32((weights * tables.mean(axis=0) ** 2).sum() / problem.w.sum())
     level = np.zeros(len(mean))
     for curve, weights in zip(curves, binned.weights, strict=True):
         centre = curve @ weights / weights.sum()
@@ -48,13 +48,13 @@ def share_of_folds(tables: np.ndarray) -> float:
     return float(tables.any(axis=(1, 2, 3)).mean())
 
 
-def _by_pair(ground: Ground, snapshots: Sequence[Snapshot]) -> dict[Pair, np.ndarray]:
+def _by_pair(problem: BinnedProblem, snapshots: Sequence[Snapshot]) -> dict[VariablePair, np.ndarray]:
     """Each pair's tables, by fold, predictor and its two sides. They are 0 in a fold that did not choose it."""
-    tables: dict[Pair, np.ndarray] = {}
+    tables: dict[VariablePair, np.ndarray] = {}
     for fold, snapshot in enumerate(snapshots):
-        cells = snapshot.effects[:, ground.binned.starts[-1] :].reshape(len(snapshot.effects), -1, SIDE * SIDE)
+        cells = snapshot.effects[:, problem.binned.starts[-1] :].reshape(len(snapshot.effects), -1, SIDE * SIDE)
         for place, (a, b) in enumerate(snapshot.pairs.tolist()):
-            shape = len(cells), ground.sides.counts[a], ground.sides.counts[b]
+            shape = len(cells), problem.pair_bins.counts[a], problem.pair_bins.counts[b]
             if (a, b) not in tables:
                 tables[a, b] = np.zeros((len(snapshots), *shape))
             tables[a, b][fold] = cells[:, place, : shape[1] * shape[2]].reshape(shape)

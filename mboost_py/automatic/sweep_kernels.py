@@ -22,7 +22,7 @@ _SEARCHED = 3  # a pair needs so many times the evidence, since it was the best 
 _DUE, LONGEST_WAIT = 0.5, 16  # a term is looked at once it has earned this much of a step, or waited so many sweeps
 
 
-class Curves(NamedTuple):
+class CurveBins(NamedTuple):
     """The terms of one variable, with their cells end to end. The last cell of each is the gap."""
 
     codes: np.ndarray  # by term and row
@@ -35,7 +35,7 @@ class Curves(NamedTuple):
     gap_share: np.ndarray  # by term: from the gap's G to its fit, beside a smoother
 
 
-class Sides(NamedTuple):
+class PairBins(NamedTuple):
     """The variables on coarser bins, for pairs."""
 
     codes: np.ndarray
@@ -48,7 +48,7 @@ class Sides(NamedTuple):
         return self.codes[a].astype(np.intp) * self.counts[b] + self.codes[b]
 
 
-class Progress(NamedTuple):
+class TermStates(NamedTuple):
     """By term. The first is by cell."""
 
     effects: np.ndarray
@@ -57,7 +57,7 @@ class Progress(NamedTuple):
     evidence: np.ndarray  # the most by which a gain has ever exceeded that of noise, in standard errors
 
 
-class Rows(NamedTuple):
+class WorkingResponse(NamedTuple):
     r: np.ndarray
     c: np.ndarray
     f: np.ndarray
@@ -65,11 +65,11 @@ class Rows(NamedTuple):
     noise: float  # the gain that chance gives for each df
 
 
-class Taste(NamedTuple):
+class LearnerMix(NamedTuple):
     """Folds differ in this, since an average of unlike models is better than one of like models."""
 
     stump_df: float  # for each unit of the log of the number of bins
-    jagged: bool  # whether each bin of a number may move by itself
+    allows_single_bins: bool  # whether each bin of a number may move by itself
     doubt: float  # the evidence at which a term gets half of its steps
 
 
@@ -131,7 +131,14 @@ def _stump(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, 
 
 @kernel
 def _fit_curve(
-    curves: Curves, j: int, G: np.ndarray, H: np.ndarray, rows: Rows, turn: int, best: np.ndarray, taste: Taste
+    curves: CurveBins,
+    j: int,
+    G: np.ndarray,
+    H: np.ndarray,
+    rows: WorkingResponse,
+    turn: int,
+    best: np.ndarray,
+    mix: LearnerMix,
 ) -> tuple[float, float]:
     """Leaves the winner's whole Newton step in `best`, and returns its score and the best evidence."""
     first, gap = curves.starts[j], len(G) - 1
@@ -141,7 +148,7 @@ def _fit_curve(
         for k in range(4):
             scores[curves.first_spline[first + b] + k] += curves.splines[first + b, k] * G[b]
     lead, evidence = -1.0, 0.0
-    for learner in range(smooth + 3 if taste.jagged or not smooth else smooth + 1):
+    for learner in range(smooth + 3 if mix.allows_single_bins or not smooth else smooth + 1):
         if learner < smooth:
             df = curves.df[j, learner]
             if not df:
@@ -159,7 +166,7 @@ def _fit_curve(
         elif smooth and learner == smooth:
             stride = 1 + gap // _STUMP_CUTS
             _stump(G, H, turn % stride, stride, _STUMP_RIDGE * rows.row, fit)
-            df = 1 + taste.stump_df * np.log(gap)
+            df = 1 + mix.stump_df * np.log(gap)
         else:
             df = _ridge(G, H, rows.row * 8.0 ** (learner - smooth - 1), fit)
         gain, length = _along(G, H, fit, rows.row)
@@ -207,14 +214,14 @@ def _tree(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, f
 
 
 @kernel
-def _surface(sides: Sides, j: int, k: int, scores: np.ndarray, softness: float, fit: np.ndarray) -> float:
+def _surface(pair_bins: PairBins, j: int, k: int, scores: np.ndarray, softness: float, fit: np.ndarray) -> float:
     """Returns its df."""
-    one, other = sides.waves[j], sides.waves[k]
+    one, other = pair_bins.waves[j], pair_bins.waves[k]
     half = np.zeros((WAVES, fit.shape[1]))
     trace = squares = 0.0
     for p in range(WAVES):
         for q in range(WAVES):
-            shrinkage = 1 / ((1 + softness * sides.roughness[j, p]) * (1 + softness * sides.roughness[k, q]))
+            shrinkage = 1 / ((1 + softness * pair_bins.roughness[j, p]) * (1 + softness * pair_bins.roughness[k, q]))
             trace += shrinkage
             squares += shrinkage * shrinkage
             for b in range(fit.shape[1]):
@@ -229,12 +236,12 @@ def _surface(sides: Sides, j: int, k: int, scores: np.ndarray, softness: float, 
 
 @kernel
 def _fit_pair(
-    sides: Sides, j: int, k: int, rows: Rows, turn: int, best: np.ndarray, thrift: float
+    pair_bins: PairBins, j: int, k: int, rows: WorkingResponse, turn: int, best: np.ndarray, thrift: float
 ) -> tuple[float, float]:
     """As `_fit_curve`. Cell (a, b) is at a * counts[k] + b."""
-    across, along = sides.counts[j], sides.counts[k]
+    across, along = pair_bins.counts[j], pair_bins.counts[k]
     both = np.zeros((across * along, 2))
-    one, other = sides.codes[j], sides.codes[k]
+    one, other = pair_bins.codes[j], pair_bins.codes[k]
     for i in range(len(rows.r)):
         cell = np.uint32(one[i] * along + other[i])
         both[cell, 0] += rows.r[i]
@@ -244,10 +251,10 @@ def _fit_pair(
     for p in range(WAVES):
         for a in range(across):
             for b in range(along):
-                half[p, b] += sides.waves[j, p, a] * G[a, b]
+                half[p, b] += pair_bins.waves[j, p, a] * G[a, b]
         for q in range(WAVES):
             for b in range(along):
-                scores[p, q] += half[p, b] * sides.waves[k, q, b]
+                scores[p, q] += half[p, b] * pair_bins.waves[k, q, b]
     lead, evidence = -1.0, 0.0
     for learner in range(4):
         df = 1 + _TREE_DF * np.log((across - 1) * (along - 1))
@@ -259,7 +266,7 @@ def _fit_pair(
             _tree(G.T.copy(), H.T.copy(), turn % stride, stride, _TREE_RIDGE * rows.row, turned)
             fit[:] = turned.T
         else:
-            df = _surface(sides, j, k, scores, 0.03 ** (learner - 2), fit)
+            df = _surface(pair_bins, j, k, scores, 0.03 ** (learner - 2), fit)
         gain, length = _along(G.ravel(), H.ravel(), fit.ravel(), rows.row)
         evidence = max(evidence, _evidence(gain, df, rows.noise))
         if gain / df**thrift > lead * (1 + 1e-9):
@@ -269,17 +276,24 @@ def _fit_pair(
 
 
 @kernel
-def pair_scores(sides: Sides, pairs: np.ndarray, rows: Rows) -> np.ndarray:
+def pair_scores(pair_bins: PairBins, pairs: np.ndarray, rows: WorkingResponse) -> np.ndarray:
     """A row of scores and one of evidence. Df count less than in a step: a pair may be slow to fit, yet worth it."""
     found, step = np.empty((2, len(pairs))), np.empty(SIDE * SIDE)
     for m in range(len(pairs)):
-        found[0, m], found[1, m] = _fit_pair(sides, pairs[m, 0], pairs[m, 1], rows, 2, step, 0.5)
+        found[0, m], found[1, m] = _fit_pair(pair_bins, pairs[m, 0], pairs[m, 1], rows, 2, step, 0.5)
     return found
 
 
 @kernel
 def sweep(
-    curves: Curves, sides: Sides, pairs: np.ndarray, progress: Progress, rows: Rows, nu: float, turn: int, taste: Taste
+    curves: CurveBins,
+    pair_bins: PairBins,
+    pairs: np.ndarray,
+    progress: TermStates,
+    rows: WorkingResponse,
+    nu: float,
+    turn: int,
+    mix: LearnerMix,
 ) -> None:
     """Move each term that is due. Its step is the shorter, the further its score lies behind the best.
 
@@ -300,13 +314,13 @@ def sweep(
             for i in range(len(r)):
                 both[codes[i], 0] += r[i]
                 both[codes[i], 1] += c[i]
-            score, evidence = _fit_curve(curves, j, both[:, 0].copy(), both[:, 1].copy(), rows, turn, step, taste)
+            score, evidence = _fit_curve(curves, j, both[:, 0].copy(), both[:, 1].copy(), rows, turn, step, mix)
         else:
             a, b = pairs[j - singles]
-            first, size = curves.starts[-1] + (j - singles) * SIDE * SIDE, sides.counts[a] * sides.counts[b]
-            score, evidence = _fit_pair(sides, a, b, rows, turn, step, _THRIFT)
+            first, size = curves.starts[-1] + (j - singles) * SIDE * SIDE, pair_bins.counts[a] * pair_bins.counts[b]
+            score, evidence = _fit_pair(pair_bins, a, b, rows, turn, step, _THRIFT)
         progress.evidence[j] = evidence = max(evidence, progress.evidence[j])
-        doubt = taste.doubt if j < singles else _SEARCHED * taste.doubt
+        doubt = mix.doubt if j < singles else _SEARCHED * mix.doubt
         score *= (_CREDIT + evidence**2) / (_CREDIT + evidence**2 + doubt**2)
         progress.scores[j] = score
         share = min(1.0, progress.waits[j] * score / progress.scores.max()) if score > 0 else 0.0
@@ -321,7 +335,7 @@ def sweep(
                 r[i] -= c[i] * step[codes[i]]
                 f[i] += step[codes[i]]
         else:
-            one, other, along = sides.codes[a], sides.codes[b], sides.counts[b]
+            one, other, along = pair_bins.codes[a], pair_bins.codes[b], pair_bins.counts[b]
             for i in range(len(r)):
                 change = step[np.uint32(one[i] * along + other[i])]
                 r[i] -= c[i] * change

@@ -11,7 +11,7 @@ from ..trees.gini import TIE, Gini
 from ..trees.growing import grow
 from ..trees.sorting import SortedColumns
 from .problem import Problem, Run, Tick
-from .stopping import Stop, Watch
+from .stopping import Stop, StopMonitor
 
 PERFECT, CHANCE = "the last tree makes no error", "the next tree is no better than chance"
 _LEAST_WEIGHT = np.finfo(float).eps
@@ -110,7 +110,7 @@ class AdaRun(Run[VotePath]):
         w = self.w / self.w.sum()
         floor = _LEAST_WEIGHT * (self.w > 0)
         votes, leader = np.zeros((len(y), count)), np.zeros(len(y), np.int32)
-        watch = Watch(stop)
+        watch = StopMonitor(stop)
         ending: str | None = None
         trees: list[np.ndarray] = []
         alphas: list[float] = []

@@ -12,10 +12,10 @@ from ..families.abilities import Kinked, RowSum, ShiftInvariant
 from ..families.family import as_columns, take, weighted_sum
 from ..linalg.smoothing import Smoother
 from .kinks import lowest_kink
-from .mandatory import Block
+from .mandatory import MandatoryColumns
 from .path import Path
 from .problem import Componentwise
-from .row_sums import FitLine, LeastSquares, RowSums
+from .row_sums import FitLine, RowSums, SquaredErrorRows
 
 _ROUNDING = 1e-11
 _TURNS = 10  # that the mandatory terms and the nuisance parameters take at the start
@@ -37,7 +37,7 @@ class ArraySums(RowSums[_Point]):
         self.y = self.family.weighted(problem.outcome.y, w)
         self.solver = problem.designs.solver(w)
         self.by_blocks = isinstance(self.family, RowSum) and len(w) > threads.LARGE
-        self.block = Block(mandatory, w, self.family) if len(mandatory) else None
+        self.block = MandatoryColumns(mandatory, w, self.family) if len(mandatory) else None
 
     def smoother(self, j: int) -> Smoother | None:
         return self.solver.smoother(j)
@@ -74,10 +74,10 @@ class ArraySums(RowSums[_Point]):
         risk = self.family.held_out(self.problem.outcome.y, self.w, held_out)
         return lambda point: risk(as_columns(point.f), point.s)
 
-    def least_squares(self, held_out: np.ndarray | None) -> LeastSquares | None:
+    def least_squares(self, held_out: np.ndarray | None) -> SquaredErrorRows | None:
         if self.block or not (runner := self.solver.squared_steps()):
             return None
-        return LeastSquares(runner, self.y - self.problem.offset - self.start, self.w, held_out)
+        return SquaredErrorRows(runner, self.y - self.problem.offset - self.start, self.w, held_out)
 
     def moved(self, point: _Point, j: int, length: float, params: list[np.ndarray]) -> _Point:
         designs, f = self.problem.designs, np.empty_like(point.f)

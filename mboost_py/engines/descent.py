@@ -8,12 +8,12 @@ import numpy as np
 from ..families.abilities import SquaredError
 from ..linalg.smoothing import Smoother
 from .line import AUTO_SHARE
-from .path import Log, Path
+from .path import Path, PathBuilder
 from .problem import Run, Tick
 from .row_sums import FitLine, RowSums
 from .squared import squared_path
 from .step_review import CURE, overshoots, too_short
-from .stopping import Stop, Watch
+from .stopping import Stop, StopMonitor
 
 _KINK = 1e-3  # a best length this far below the usual one
 
@@ -42,7 +42,7 @@ class GradientRun(Run[Path]):
         ):  # a path does not say whether it has met a kink
             begun = None
         oob_risk = None if held_out is None else sums.judge(held_out)
-        log, watch, point = Log.of(begun), Watch(stop), sums.point(begun)
+        log, watch, point = PathBuilder.of(begun), StopMonitor(stop), sums.point(begun)
         while True:
             log.add_state(point.risk, point.s, point.block, oob_risk(point) if oob_risk else None)
             if not math.isfinite(point.risk):

@@ -18,12 +18,12 @@ from ..families.family import Outcome, weighted_mean, weighted_sum
 from ..families.quantiles import weighted_median
 from ..linalg.smoothing import Smoother
 from ..solvers.designs import Designs
-from .joint_steps import Direction, Likelihood, ParameterLine, State, Step
-from .path import JointPath, Log
+from .joint_steps import Direction, JointLikelihood, ParameterLine, State, Step
+from .path import JointPath, PathBuilder
 from .problem import Problem, Run, Tick
 from .restricted import Restricted
 from .step_review import CURE
-from .stopping import Stop, Watch, turns
+from .stopping import Stop, StopMonitor, turns
 
 _SHORT = 30  # a best length, where that of least squares is 1
 _RUNAWAY, _COLLAPSE = 15, 7  # from the start, on the scale of a log or logit; and for the spread, which comes second
@@ -74,7 +74,7 @@ class JointProblem(Problem[JointPath]):
 class JointRun(Run[JointPath]):
     def __init__(self, problem: JointProblem, w: np.ndarray) -> None:
         self.problem, self.family, self.w = problem, problem.family, w
-        self.likelihood = Likelihood(self.family, self.family.weighted(problem.outcome.y, w), w)
+        self.likelihood = JointLikelihood(self.family, self.family.weighted(problem.outcome.y, w), w)
         self.solvers = [designs.solver(w) for designs in problem.designs]
         self.firsts = np.cumsum([0, *(designs.count for designs in problem.designs)])
         self.parameters = range(len(self.solvers))
@@ -85,7 +85,7 @@ class JointRun(Run[JointPath]):
         return self.solvers[k].smoother(j - self.firsts[k])
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
-        return self._path(Log(), self._first, self._steps(self._first, {}, stop, 0), stop, held_out, tick)
+        return self._path(PathBuilder(), self._first, self._steps(self._first, {}, stop, 0), stop, held_out, tick)
 
     def continued(self, begun: JointPath, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
         if stop.counts is not None:
@@ -96,12 +96,14 @@ class JointRun(Run[JointPath]):
                 earlier = {other: self._fit(self.likelihood.at(f), other) for other in self.parameters if other != k}
             self.problem.designs[k].add_fit(j - self.firsts[k], *begun.update(step, 0), f[k])
         state = self.likelihood.at(f)
-        return self._path(Log.of(begun), state, self._steps(state, earlier, stop, len(begun)), stop, held_out, tick)
+        return self._path(
+            PathBuilder.of(begun), state, self._steps(state, earlier, stop, len(begun)), stop, held_out, tick
+        )
 
     def _path(
-        self, log: Log, state: State, steps: Iterator[Step], stop: Stop, held_out: np.ndarray | None, tick: Tick
+        self, log: PathBuilder, state: State, steps: Iterator[Step], stop: Stop, held_out: np.ndarray | None, tick: Tick
     ) -> JointPath:
-        watch = Watch(stop)
+        watch = StopMonitor(stop)
         while True:
             log.risk.append(state.risk)
             if held_out is not None:

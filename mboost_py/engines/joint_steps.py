@@ -46,7 +46,7 @@ class Step(NamedTuple):
     state: State
 
 
-class Likelihood:
+class JointLikelihood:
     def __init__(self, family: Distribution, y: Parts, w: np.ndarray) -> None:
         self.family, self.y, self.w = family, y, w
         self.total = float(w.sum())
@@ -91,7 +91,7 @@ class Likelihood:
 
 
 class ParameterLine(Line[State]):
-    def __init__(self, likelihood: Likelihood, origin: State, direction: Direction) -> None:
+    def __init__(self, likelihood: JointLikelihood, origin: State, direction: Direction) -> None:
         self.likelihood, self.origin, self.direction, self.family = likelihood, origin, direction, likelihood.family
         self.size = max(abs(origin.risk), likelihood.total)
 

@@ -15,7 +15,7 @@ _SETTLED, _ROUNDS = 1e-14, 200
 _STALE = 3  # rounds after which the curvature is measured anew
 
 
-class Point(Protocol):
+class HasGradient(Protocol):
     @property
     def f(self) -> np.ndarray: ...
     @property
@@ -24,10 +24,10 @@ class Point(Protocol):
     def u(self) -> np.ndarray: ...
 
 
-State = TypeVar("State", bound=Point)
+State = TypeVar("State", bound=HasGradient)
 
 
-class Block:
+class MandatoryColumns:
     """Newton's method on the columns, made orthonormal under the weights. Its curvature serves many steps."""
 
     def __init__(self, columns: np.ndarray, w: np.ndarray, family: BaseFamily) -> None:
@@ -51,7 +51,7 @@ class Block:
             size = abs(point.risk) + 1e-300
             if not scores @ change > _SETTLED * size * self.is_smooth:
                 break
-            line = _Line(self, point, change @ self.axes, at)
+            line = _NewtonLine(self, point, change @ self.axes, at)
             length, moved = line.halved(1.0, size) if self.is_smooth else line.halved(line.best_length(), size)
             gain, point, total = point.risk - moved.risk, moved, total + length * change
             if not self.is_smooth and gain <= 1e-9 * size:
@@ -63,7 +63,7 @@ class Block:
                 )
         return point, self.back @ total
 
-    def _scores(self, point: Point) -> np.ndarray:
+    def _scores(self, point: HasGradient) -> np.ndarray:
         return self.axes @ np.where(self.w > 0, self.w * point.u[0], 0)
 
     def _inverse_curvature(self, point: State, scores: np.ndarray, at: Callable[[np.ndarray], State]) -> np.ndarray:
@@ -73,8 +73,10 @@ class Block:
         return vectors / np.maximum(np.abs(values), 1e-9 * np.abs(values).max() + 1e-300) @ vectors.T
 
 
-class _Line(Line[State], Generic[State]):
-    def __init__(self, block: Block, origin: State, direction: np.ndarray, at: Callable[[np.ndarray], State]) -> None:
+class _NewtonLine(Line[State], Generic[State]):
+    def __init__(
+        self, block: MandatoryColumns, origin: State, direction: np.ndarray, at: Callable[[np.ndarray], State]
+    ) -> None:
         self.w, self.family, self.origin, self.direction, self.point_at = block.w, block.family, origin, direction, at
 
     def at(self, length: float) -> State:

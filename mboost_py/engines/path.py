@@ -77,7 +77,7 @@ class JointPath(Path):
 
     def among(self, steps: np.ndarray) -> Path:
         """Some steps as a path of their own, along which the risk falls by what they achieved."""
-        log = Log(risk=list(self.risk[0] + np.cumsum([0, *np.diff(self.risk)[steps]])))
+        log = PathBuilder(risk=list(self.risk[0] + np.cumsum([0, *np.diff(self.risk)[steps]])))
         for step in steps.tolist():
             length, params = self.update(step, 0)
             log.add_step(self.selected[step], length, [params])
@@ -85,7 +85,7 @@ class JointPath(Path):
 
 
 @dataclass
-class Log:
+class PathBuilder:
     """A path in the making."""
 
     selected: list[int] = field(default_factory=list)
@@ -97,7 +97,7 @@ class Log:
     block: list[np.ndarray] = field(default_factory=list)
 
     @classmethod
-    def of(cls, path: Path | None) -> "Log":
+    def of(cls, path: Path | None) -> "PathBuilder":
         """As it was just after the last step, before the state there was noted."""
         if path is None:
             return cls()

@@ -15,10 +15,10 @@ from .path import Path
 from .stopping import Stop
 
 Tick = Callable[[int], None]  # told of new steps, often; may raise to end the run
-PathType = TypeVar("PathType", bound="Steps", covariant=True)
+PathType = TypeVar("PathType", bound="AnyPath", covariant=True)
 
 
-class Steps(Protocol):
+class AnyPath(Protocol):
     """What the paths of all engines have."""
 
     @property

@@ -44,7 +44,7 @@ class FitLine(Line[Point]):
         raise NotImplementedError
 
 
-class LeastSquares(NamedTuple):
+class SquaredErrorRows(NamedTuple):
     """Rows that have the sums of squares and products of the data. They need not be the data's own."""
 
     runner: SquaredSteps
@@ -82,7 +82,7 @@ class RowSums(ABC, Generic[Point]):
         """What gives the risk of the held-out rows."""
 
     @abstractmethod
-    def least_squares(self, held_out: Any) -> LeastSquares | None:
+    def least_squares(self, held_out: Any) -> SquaredErrorRows | None:
         """For the squared error, if its steps can be taken without the rows."""
 
     def not_finite(self, step: int) -> DataError:

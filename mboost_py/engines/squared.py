@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from ..errors import DataError
-from ..solvers.squared_steps import CANCELLATION, SquaredSteps, Steps, errors_along, subtract
+from ..solvers.squared_steps import CANCELLATION, SquaredSteps, StepBuffer, errors_along, subtract
 from ..solvers.stacks import Stack
 from .path import Path
 from .problem import Tick
-from .stopping import Stop, Watch
+from .stopping import Stop, StopMonitor
 
 _WORK_PER_CALL = 1e8  # multiplications between two looks at Ctrl-C and the progress bar
 
@@ -26,13 +26,13 @@ def squared_path(
     begun: Path | None = None,
 ) -> Path:
     """Runs in stretches. Each begins from the residual on the rows, which wipes out accumulated rounding."""
-    watch = Watch(stop)
+    watch = StopMonitor(stop)
     steps = runner.blank(0)
     if begun is not None:
         steps = _steps_of(begun, runner.stack)
         subtract(runner.stack, steps, nu, residual)
     oob_risk = np.empty(0)
-    lagging: Steps | None = None  # what has not been taken from the residual yet
+    lagging: StepBuffer | None = None  # what has not been taken from the residual yet
 
     def renew() -> None:
         if lagging is not None:
@@ -75,7 +75,7 @@ def squared_path(
     return path if kept == len(path) else path.head(kept)
 
 
-def _stretch(runner: SquaredSteps, residual: np.ndarray, risk: float, count: int, nu: float, tick: Tick) -> Steps:
+def _stretch(runner: SquaredSteps, residual: np.ndarray, risk: float, count: int, nu: float, tick: Tick) -> StepBuffer:
     runner.restart(residual)
     steps = runner.blank(count)
     done = 0
@@ -89,10 +89,10 @@ def _stretch(runner: SquaredSteps, residual: np.ndarray, risk: float, count: int
     return steps.between(0, done)
 
 
-def _steps_of(path: Path, stack: Stack) -> Steps:
+def _steps_of(path: Path, stack: Stack) -> StepBuffer:
     params = np.zeros((len(path), stack.widest))
     params[np.arange(stack.widest) < stack.widths[path.selected, None]] = path.params
-    return Steps(path.selected, params, path.risk.copy())
+    return StepBuffer(path.selected, params, path.risk.copy())
 
 
 def _squares(w: np.ndarray, residual: np.ndarray) -> float:

@@ -46,7 +46,7 @@ def turns(counts: Sequence[int], lead: int = 0) -> Iterator[int]:
     yield from (k for rounds in range(max(left)) for k, own in enumerate(left) if own > rounds)
 
 
-class Watch:
+class StopMonitor:
     """Follows one run, and says how many of its steps to keep once it should end."""
 
     def __init__(self, stop: Stop) -> None:

@@ -19,7 +19,7 @@ from .abilities import Scorable, Traceable
 from .exponentials import logistic
 from .family import BaseFamily, HeldOutRisk, Outcome, Parts, Response, weighted_mean, weighted_sum
 from .links import LINKS, Link, Student
-from .meaning import statsmodels_family
+from .response_scale import statsmodels_family
 from .roots import falling_root
 
 Encoded = np.ndarray | Parts

@@ -10,8 +10,8 @@ from ..errors import DataError
 from . import responses
 from .abilities import Kinked, RowSum, SquaredError
 from .family import NO_NUISANCE, BaseFamily, HeldOutRisk, Outcome, Response, weighted_mean, weighted_sum
-from .meaning import statsmodels_family
 from .quantiles import weighted_median, weighted_quantile
+from .response_scale import statsmodels_family
 from .roots import falling_root
 
 

@@ -15,7 +15,7 @@ from .abilities import Scorable, Traceable
 from .dispersion import Dispersed, digamma_gap, log_gamma_ratio, trigamma_gap
 from .exponentials import exp, negative_binomial
 from .family import BaseFamily, Outcome, Parts, Response, weighted_sum
-from .meaning import statsmodels_family
+from .response_scale import statsmodels_family
 from .roots import falling_root, positive_root
 
 _FAINT = -100.0  # below this log(mu / size), the chance of a positive count is proportional to mu

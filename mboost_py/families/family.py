@@ -17,7 +17,7 @@ import numpy as np
 from ..data.values import Factor, Level, label
 from ..errors import DataError
 from ..formula.functions import Surv
-from .meaning import Meaning
+from .response_scale import ResponseScale
 from .roots import falling_root
 
 NO_NUISANCE = np.empty(0)
@@ -36,7 +36,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, repr=False)
-class BaseFamily(Meaning, Generic[Y]):
+class BaseFamily(ResponseScale, Generic[Y]):
     @property
     def smooth(self) -> bool:
         """Whether u is the gradient of the risk, so that a step that raises the risk is too long."""

@@ -7,17 +7,17 @@ import numpy as np
 
 from ..special import betaln, erfcx, expit, exprel, log_expit, log_ndtr, logit, ndtri, stdtr, stdtrit
 
-Pair = tuple[np.ndarray, np.ndarray]
+TwoArrays = tuple[np.ndarray, np.ndarray]
 LARGEST_EXPONENT = 300.0  # the square of its exponential is still finite
 
 
 class Link(Protocol):
     def predictor(self, p: float) -> float: ...
 
-    def logs(self, f: np.ndarray) -> Pair:
+    def logs(self, f: np.ndarray) -> TwoArrays:
         """log p and log(1 - p)."""
 
-    def rates(self, f: np.ndarray) -> Pair:
+    def rates(self, f: np.ndarray) -> TwoArrays:
         """How fast, in f, log p rises and log(1 - p) falls."""
 
 
@@ -25,10 +25,10 @@ class Logit:
     def predictor(self, p: float) -> float:
         return float(logit(p))
 
-    def logs(self, f: np.ndarray) -> Pair:
+    def logs(self, f: np.ndarray) -> TwoArrays:
         return log_expit(f), log_expit(-f)
 
-    def rates(self, f: np.ndarray) -> Pair:
+    def rates(self, f: np.ndarray) -> TwoArrays:
         return expit(-f), expit(f)
 
 
@@ -36,10 +36,10 @@ class Probit:
     def predictor(self, p: float) -> float:
         return float(ndtri(p))
 
-    def logs(self, f: np.ndarray) -> Pair:
+    def logs(self, f: np.ndarray) -> TwoArrays:
         return log_ndtr(f), log_ndtr(-f)
 
-    def rates(self, f: np.ndarray) -> Pair:
+    def rates(self, f: np.ndarray) -> TwoArrays:
         return np.sqrt(2 / np.pi) / erfcx(-f / np.sqrt(2)), np.sqrt(2 / np.pi) / erfcx(f / np.sqrt(2))
 
 
@@ -47,11 +47,11 @@ class CLogLog:
     def predictor(self, p: float) -> float:
         return float(np.log(-np.log1p(-p)))
 
-    def logs(self, f: np.ndarray) -> Pair:
+    def logs(self, f: np.ndarray) -> TwoArrays:
         hazard = capped_exp(f)
         return np.where(f < -40, f, _log_complement(-hazard)), -hazard
 
-    def rates(self, f: np.ndarray) -> Pair:
+    def rates(self, f: np.ndarray) -> TwoArrays:
         hazard = capped_exp(f)
         return 1 / exprel(hazard), hazard
 
@@ -62,10 +62,10 @@ class LogLog:
     def predictor(self, p: float) -> float:
         return float(-np.log(-np.log(p)))
 
-    def logs(self, f: np.ndarray) -> Pair:
+    def logs(self, f: np.ndarray) -> TwoArrays:
         return CLogLog().logs(-f)[::-1]
 
-    def rates(self, f: np.ndarray) -> Pair:
+    def rates(self, f: np.ndarray) -> TwoArrays:
         return CLogLog().rates(-f)[::-1]
 
 
@@ -75,11 +75,11 @@ class Log:
     def predictor(self, p: float) -> float:
         return float(np.log(p))
 
-    def logs(self, f: np.ndarray) -> Pair:
+    def logs(self, f: np.ndarray) -> TwoArrays:
         log_p = np.minimum(f, 0)
         return log_p, _log_complement(log_p)
 
-    def rates(self, f: np.ndarray) -> Pair:
+    def rates(self, f: np.ndarray) -> TwoArrays:
         with np.errstate(divide="ignore", over="ignore"):
             return (f < 0).astype(float), np.where(f < 0, 1 / np.expm1(-f), np.inf)
 
@@ -91,12 +91,12 @@ class Student:
     def predictor(self, p: float) -> float:
         return float(stdtrit(self.df, p))
 
-    def logs(self, f: np.ndarray) -> Pair:
+    def logs(self, f: np.ndarray) -> TwoArrays:
         small = self._log_tail(np.abs(f))
         large = np.log1p(-np.exp(small))
         return np.where(f < 0, small, large), np.where(f < 0, large, small)
 
-    def rates(self, f: np.ndarray) -> Pair:
+    def rates(self, f: np.ndarray) -> TwoArrays:
         log_p, log_q = self.logs(f)
         log_density = self._log_density(f)
         return np.exp(log_density - log_p), np.exp(log_density - log_q)

@@ -13,7 +13,7 @@ from .abilities import LogLikelihood, RowSum
 from .dispersion import Dispersed, digamma_gap, keep_pair, trigamma, trigamma_gap
 from .exponentials import expm1
 from .family import Outcome, Parts, Response, weighted_mean, weighted_sum
-from .meaning import statsmodels_family
+from .response_scale import statsmodels_family
 from .roots import positive_root
 
 # Where RCG's searches for the shape and the correlation end. A correlation of 0.001 is as good as none.

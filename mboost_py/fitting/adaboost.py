@@ -13,7 +13,7 @@ from ..formula.terms import key_of
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..learners.model_matrix import Columns, model_columns
 from ..learners.voting_trees import VotingTrees
-from ..model.voting import Voting
+from ..model.voting import VotingMethod
 from ..resampling.workers import Workers
 from ..results.adaboost_result import AdaBoostResult
 from .learner_terms import linear_columns, require_terms
@@ -75,7 +75,7 @@ def adaboost(
     >>> model.selected
     ['Petal.Length', 'Petal.Width']
     """
-    method = Voting(checks.number("nu", nu, 0, 1, "(]"), checks.whole("max_depth", max_depth, 1))
+    method = VotingMethod(checks.number("nu", nu, 0, 1, "(]"), checks.whole("max_depth", max_depth, 1))
     options = Options(
         mstop=mstop,
         max_mstop=max_mstop,

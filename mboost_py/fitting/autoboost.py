@@ -9,7 +9,7 @@ from .. import checks
 from ..automatic.averaging import averaged
 from ..automatic.binning import bins_of
 from ..automatic.losses import gradient_rows
-from ..automatic.method import Automatic
+from ..automatic.method import AutomaticMethod
 from ..automatic.screening import readable, usable, warn_of_leaks
 from ..data.values import Factor
 from ..errors import DataError, nearest
@@ -109,7 +109,7 @@ def autoboost(
             sample = replace(sample, family=Poisson(), outcome=counts)
         signs = _signs(monotone, variables, learners, sample)
         pairs, most = _pairs(interactions, variables, signs)
-        method = Automatic(pairs, most, signs, int(np.random.default_rng(seed).integers(2**62)))
+        method = AutomaticMethod(pairs, most, signs, int(np.random.default_rng(seed).integers(2**62)))
         description = sample.description(method, LearnerList(tuple(learners), tuple(learners.values()))).noting(notes)
         training = sample.training(description)
         model = averaged(description, training, options.workers)

@@ -15,7 +15,7 @@ from ..families.abilities import ShiftInvariant, SquaredError
 from ..formula.tree import quoted
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..model.description import Description
-from ..model.methods import Gradient
+from ..model.methods import GradientMethod
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .column_terms import column_learners
@@ -266,10 +266,10 @@ def _boost(sample: Sample, description: Description) -> BoostResult:
     return boost(sample, description, BoostResult)
 
 
-def gradient_method(nu: float | str, start: float | None) -> Gradient:
+def gradient_method(nu: float | str, start: float | None) -> GradientMethod:
     if not (isinstance(nu, str) and nu == "auto"):
         nu = checks.number("nu", nu, 0, 1, "(]")
-    return Gradient(nu, None if start is None else checks.number("start", start))
+    return GradientMethod(nu, None if start is None else checks.number("start", start))
 
 
 def _matrix_call(x: ArrayLike, y: Data | ArrayLike) -> tuple[str, Source]:

@@ -12,7 +12,7 @@ from ..errors import DataError, listing, warn
 from ..families.abilities import ShiftInvariant
 from ..formula.calls import blamed
 from ..formula.parser import parse_expression
-from ..formula.terms import Formula, LinearTerms, Term, additive_terms, key_of
+from ..formula.terms import Formula, Interaction, LinearTerms, additive_terms, key_of
 from ..formula.tree import Binary, Name, Node, quoted
 from ..learners.btree import btree
 from ..learners.corrected import beside
@@ -186,7 +186,7 @@ def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sampl
     return sample, columns
 
 
-def varying_terms(sample: Sample, terms: list[Term], spared: str | None = None) -> list[Term]:
+def varying_terms(sample: Sample, terms: list[Interaction], spared: str | None = None) -> list[Interaction]:
     request, values = sample.request, sample.frame.values
     if request.keeps_gaps:
         terms = list(dict.fromkeys(tuple(_key_of_ticks(key, sample) for key in term) for term in terms))

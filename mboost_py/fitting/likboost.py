@@ -11,11 +11,11 @@ from ..families import FamilyLike, as_family
 from ..families.abilities import Scorable
 from ..families.cox import PartialLikelihood
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
-from ..model.methods import Likelihood
+from ..model.methods import LikelihoodMethod
 from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .gamboost import GAUSSIAN
-from .likelihood_terms import Terms
+from .likelihood_terms import LikelihoodTerms
 from .mandatory_terms import names_of
 from .options import Options
 from .request import Request
@@ -116,14 +116,14 @@ seed, n_jobs, progress
     default = "pscore" if cox else "deviance"
     criterion = checks.choice("criterion", default if criterion is None else criterion, ("deviance", "pscore", "score"))
     with request.cores():
-        terms = Terms(request)
+        terms = LikelihoodTerms(request)
         sample, block = terms.sample, terms.take_mandatory(names_of(mandatory))
         learners = terms.candidates(centre=standardize or cox, keep_ridge=penalty is None)
         penalties = None if penalty is None else _penalties(penalty, learners.names)
         notes = {"Criterion": criterion}
         if penalties is not None:
             notes["Penalty"] = " to ".join(f"{p:g}" for p in np.unique([penalties.min(), penalties.max()]))
-        description = sample.description(Likelihood(nu, penalties, criterion, standardize), learners)
+        description = sample.description(LikelihoodMethod(nu, penalties, criterion, standardize), learners)
         return boost(sample, replace(description, block=block, notes=description.notes | notes), BoostResult)
 
 

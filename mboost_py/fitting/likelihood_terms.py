@@ -20,7 +20,7 @@ from .mandatory_terms import as_block, split_off
 from .request import Request, Sample
 
 
-class Terms:
+class LikelihoodTerms:
     """The formula's plain columns and its learners, each with its place among the terms."""
 
     def __init__(self, request: Request) -> None:

@@ -8,10 +8,10 @@ from ..errors import warn
 from ..families.distributions import DistributionLike, GaussianLSS, as_distribution
 from ..families.distributions.distribution import STABILIZATIONS, Distribution
 from ..hints import Counts, Data, Env, GivenFolds, Offsets, PerRow, Seed
-from ..learners.lists import LearnerList, Pool
+from ..learners.lists import LearnerList, ParameterLearners
 from ..learners.model_matrix import Columns
 from ..model.joint import JointDescription
-from ..model.methods import Distributional
+from ..model.methods import DistributionalMethod
 from ..resampling.workers import Workers
 from ..results.lss_result import LSSResult, stop_at
 from .joint_request import Formulas, JointRequest
@@ -203,7 +203,7 @@ resample, oobweights, patience, na_action, env, seed, n_jobs, progress
 
 def _method(
     family: Distribution, nu: StepLengths, method: str, stabilization: str, start: Mapping[str, float] | None
-) -> Distributional:
+) -> DistributionalMethod:
     lengths: float | str | dict[str, float]
     if isinstance(nu, Mapping):
         lengths = {name: checks.number("nu", value, 0, 1, "(]") for name, value in family.for_each("nu", nu).items()}
@@ -217,14 +217,16 @@ def _method(
     if len(asked) > 1:
         raise ValueError(f"stabilization is {stabilization!r}, but the family is {family}. Give it once.")
     cyclic = checks.choice("method", method, ("noncyclic", "cyclic")) == "cyclic"
-    return Distributional(lengths, starts, min(asked, default="none"), cyclic)
+    return DistributionalMethod(lengths, starts, min(asked, default="none"), cyclic)
 
 
 def _boost(
-    request: JointRequest, sample: Sample, method: Distributional, learners: Mapping[str, LearnerList | Columns]
+    request: JointRequest, sample: Sample, method: DistributionalMethod, learners: Mapping[str, LearnerList | Columns]
 ) -> LSSResult:
     texts = tuple(part.text for part in request.formulas)
-    whole = sample.description(method, Pool(request.family.parameters, tuple(learners[text] for text in texts)))
+    whole = sample.description(
+        method, ParameterLearners(request.family.parameters, tuple(learners[text] for text in texts))
+    )
     shared = {each.name: getattr(whole, each.name) for each in fields(whole)}
     description = JointDescription(**shared, written=request.written, formulas=texts, offsets=sample.offsets)
     return boost(sample, description, LSSResult)

@@ -17,7 +17,7 @@ from ..learners.gaps import WithGap
 from ..learners.learner import Basis, Learner
 from ..learners.linear import LinearBasis
 from ..learners.lists import LearnerList
-from ..learners.model_matrix import Columns, Parts, marks_gaps
+from ..learners.model_matrix import ColumnFactors, Columns, marks_gaps
 from ..model.description import NO_COLUMNS, Description
 from .request import Sample
 
@@ -32,15 +32,17 @@ def names_of(given: str | Sequence[str] | None) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class MandatorySplit:
     block: Columns  # without an intercept, and not centred
     columns: Columns  # this and the next: what is left to select from
     learners: dict[str, Learner]
 
 
-def split_off(wanted: Sequence[str], columns: Columns, learners: Mapping[str, Learner], sample: Sample) -> Split:
+def split_off(
+    wanted: Sequence[str], columns: Columns, learners: Mapping[str, Learner], sample: Sample
+) -> MandatorySplit:
     """A name is that of a term, of a column, or of a variable, which stands for its lines and the mark of its gaps."""
-    block: dict[str, Parts] = {}
+    block: dict[str, ColumnFactors] = {}
     frame, recipe = sample.frame, sample.frame.recipe
     lines = {
         name: basis
@@ -68,7 +70,7 @@ def split_off(wanted: Sequence[str], columns: Columns, learners: Mapping[str, Le
     others = {name: learner for name, learner in learners.items() if name not in taken}
     if block and len(left) - len(left.intercepts) + len(others) == 0:
         raise DataError("Every term is mandatory, so there is no candidate to select. Add one to the formula.")
-    return Split(fixed, left, others)
+    return MandatorySplit(fixed, left, others)
 
 
 def as_block(columns: Columns, sample: Sample, has_intercept: bool = True) -> Columns:
@@ -137,7 +139,7 @@ def _is_of(basis: LinearBasis, name: str, recipe: Recipe) -> bool:
     return basis.inputs == (normalised(name),) or recipe.columns(basis.inputs) == [name]
 
 
-def _columns_of(basis: LinearBasis) -> dict[str, Parts]:
+def _columns_of(basis: LinearBasis) -> dict[str, ColumnFactors]:
     parts = [
         ((key, part if isinstance(part, Coding) else None, i),)
         for key, part in basis.parts.items()

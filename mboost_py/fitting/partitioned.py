@@ -20,17 +20,17 @@ from ..formula.terms import key_of
 from ..formula.tree import Name, Node, unbracketed
 from ..learners.model_matrix import WEIGHTS, Columns
 from ..model.description import Description
-from ..model.methods import Gradient
+from ..model.methods import GradientMethod
 from ..model.spans import Span, span_of
 from ..partitions.cluster import Cluster, empty_like
-from ..partitions.describing import Census, census_of, labels_and_logicals, learned_by, ranked_by
+from ..partitions.describing import ColumnTotals, census_of, labels_and_logicals, learned_by, ranked_by
 from ..partitions.lockstep import Lockstep
 from ..partitions.problem import PartitionedProblem
 from ..partitions.reading import Reader, Weighting
-from ..partitions.remote import Remote, fold_count
+from ..partitions.remote import PartitionedRows, fold_count
 from ..partitions.rowwise import refuse_searches_of_columns
-from ..partitions.shard import Plan
-from ..partitions.sums import Setting
+from ..partitions.shard import ShardPlan
+from ..partitions.sums import ClientState
 from ..resampling.auto_stop import auto_fold_count
 from ..results.partitioned_result import PartitionedResult
 from .options import Options
@@ -139,7 +139,7 @@ class PartitionedRequest(Request):
         description.family.review(model.predictors.nuisance)
         return PartitionedResult(model, cv, remote)
 
-    def _remote(self, sample: Sample, description: Description) -> Remote:
+    def _remote(self, sample: Sample, description: Description) -> PartitionedRows:
         options, census, values = self.options, self.census, sample.frame.values
         response, family, has_offset = values[description.response], description.family, bool(sample.rows.offset.any())
         if isinstance(family, Lifetime) and not response.time.all():
@@ -150,17 +150,17 @@ class PartitionedRequest(Request):
             {"Weights": f"the column {options.weights!r}"} if options.weights else {}
         )
         description = replace(description, nobs=census.used, dropped=sum(census.sizes) - census.used, notes=notes)
-        plan = self._centred(Plan(self.reader, description, self.weighting))
+        plan = self._centred(ShardPlan(self.reader, description, self.weighting))
         every = map(plan.description.learners.__getitem__, description.positions)
         learners, ones = (
             [linear for learner in every if (linear := learner.least_squares)],
             np.ones(sample.rows.dense.n),
         )
         y, method = family.weighted(sample.outcome.y, ones), description.method
-        assert isinstance(method, Gradient) and len(learners) == len(description.learners)
+        assert isinstance(method, GradientMethod) and len(learners) == len(description.learners)
         guess = family.start(y, ones, sample.rows.offset, family.first_nuisance(y))
         designs = [learner.design(values) for learner in learners]  # type: ignore[union-attr]
-        setting = Setting(
+        setting = ClientState(
             self.cluster, family, learners, designs, y, guess, method.start, has_offset, sample.outcome.predictors
         )  # type: ignore[arg-type, attr-defined]
         problem = PartitionedProblem(plan, setting, census.sizes, None if method.nu == "auto" else float(method.nu))  # type: ignore[arg-type]
@@ -178,9 +178,9 @@ class PartitionedRequest(Request):
         longest = float(as_vector(response.time, "time").max()) if isinstance(response, Surv) else None
         grouped_by = None if options.groups is None else str(options.groups)
         has_held_out = sample.rows.held_out is not None
-        return Remote(self.frame, problem, spans, labels, grouped_by, few_groups, has_held_out, longest)
+        return PartitionedRows(self.frame, problem, spans, labels, grouped_by, few_groups, has_held_out, longest)
 
-    def _centred(self, plan: Plan) -> Plan:
+    def _centred(self, plan: ShardPlan) -> ShardPlan:
         """The columns of glmboost, at the weighted means of all rows."""
         columns = plan.description.learners
         if not (isinstance(columns, Columns) and self.centres):
@@ -211,7 +211,7 @@ def _applied(
     return function({**table.columns, **values, WEIGHTS: weighting.on_rows(table.columns, table.n)[0]})
 
 
-def _column_sums(frame: pd.DataFrame, plan: Plan, columns: Columns) -> np.ndarray:
+def _column_sums(frame: pd.DataFrame, plan: ShardPlan, columns: Columns) -> np.ndarray:
     """The sum of the weights, and then of each column under them."""
     values, rows = plan.values(frame)
     if not len(rows):
@@ -220,7 +220,7 @@ def _column_sums(frame: pd.DataFrame, plan: Plan, columns: Columns) -> np.ndarra
     return np.r_[w.sum(), columns.matrix(values) @ w]
 
 
-def _span(name: str, sample: Sample, census: Census) -> Span:
+def _span(name: str, sample: Sample, census: ColumnTotals) -> Span:
     """The mean stands for the median too."""
     span = span_of(name, sample.frame.table, sample.frame.recipe, sample.frame.weights)
     if not span.discrete or span.values is None:

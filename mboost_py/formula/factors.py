@@ -19,7 +19,7 @@ _TAKE_LABELS = {"factor": 1, "as.factor": 1, "ordered": 1, "as.ordered": 1, "rel
 
 
 @dataclass(frozen=True, eq=False)
-class Intervals:
+class CutIntervals:
     edges: np.ndarray
     labels: list[str]  # none if the intervals are only numbered
     right: bool  # an interval includes its right edge, or else its left
@@ -65,20 +65,20 @@ def _cut(
     include_lowest: object = False,
     right: object = True,
     ordered_result: object = False,
-) -> Intervals:
+) -> CutIntervals:
     column = observed(x)
     right = checks.flag("right", right)
     include_lowest = checks.flag("include.lowest", include_lowest)
     edges = _edges(column, breaks)
     if labels is False:
-        return Intervals(edges, [], right, include_lowest, False)
+        return CutIntervals(edges, [], right, include_lowest, False)
     if labels is None:
         names = _interval_names(edges, right, include_lowest)
     else:
         names = [label(name) for name in elements(labels)]
     if len(set(names)) != len(names) or len(names) != len(edges) - 1:
         raise ValueError(f"labels must be {len(edges) - 1} distinct names, one for each interval.")
-    return Intervals(edges, names, right, include_lowest, checks.flag("ordered_result", ordered_result))
+    return CutIntervals(edges, names, right, include_lowest, checks.flag("ordered_result", ordered_result))
 
 
 def _edges(x: np.ndarray, breaks: object) -> np.ndarray:
@@ -168,7 +168,7 @@ def label_uses(node: Node) -> list[str]:
     return [argument.id for argument in arguments if isinstance(argument, Name)]
 
 
-CUT = Transform(_cut, Intervals.apply)
+CUT = Transform(_cut, CutIntervals.apply)
 FACTOR = Transform(_factor, Labelling.apply)
 ORDERED = Transform(_ordered, Labelling.apply)
 RELEVEL = Transform(_reference, _relevelled)

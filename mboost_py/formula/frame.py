@@ -25,7 +25,7 @@ from ..errors import DataError, listing, warn
 from .clocks import clock_of
 from .evaluate import CONSTANTS, Evaluator
 from .factors import label_uses
-from .functions import Variable, parts_of
+from .functions import ValueOrSurv, parts_of
 from .mistakes import meaning_of
 from .parser import parse_expression
 from .recipe import Recipe, as_variable, names_that_may_lack, refuse_undefined
@@ -265,7 +265,7 @@ def _evaluate(
             recipe.factors[name] = (factor.levels, factor.ordered)
         elif value.ndim == 2:
             recipe.widths[name] = value.shape[1]
-    values: dict[str, Variable] = {name: columns[name] for name in bare}
+    values: dict[str, ValueOrSurv] = {name: columns[name] for name in bare}
     evaluator = Evaluator(columns | declared, recipe.learned, recipe.functions, env, w)
     for key, node in expressions.items():
         variable = as_variable(node, evaluator(node), table.n)
@@ -293,7 +293,7 @@ def _columns_in(node: Node, source: Source) -> tuple[str, ...]:
     return tuple(dict.fromkeys(part.id for part in node.walk() if isinstance(part, Name) and part.id in source))
 
 
-def _gap(variable: Variable) -> np.ndarray:
+def _gap(variable: ValueOrSurv) -> np.ndarray:
     return np.any([is_missing(part) for part in parts_of(variable)], axis=0)
 
 

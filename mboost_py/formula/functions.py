@@ -29,10 +29,10 @@ class Surv:
         return [part for part in (self.start, self.time, self.status) if part is not None]
 
 
-Variable = Value | Surv  # what has a value for each row
+ValueOrSurv = Value | Surv  # what has a value for each row
 
 
-def parts_of(variable: Variable) -> list[Value]:
+def parts_of(variable: ValueOrSurv) -> list[Value]:
     return variable.parts() if isinstance(variable, Surv) else [variable]
 
 

@@ -16,7 +16,7 @@ from ..errors import DataError, listing
 from .clocks import clock_of
 from .evaluate import CONSTANTS, Evaluator, UsersFunction
 from .factors import label_uses
-from .functions import FUNCTIONS, MISSINGNESS_TESTS, Surv, Variable, parts_of
+from .functions import FUNCTIONS, MISSINGNESS_TESTS, Surv, ValueOrSurv, parts_of
 from .parser import parse_expression
 from .transforms import TRANSFORMS
 from .tree import Binary, Call, Constant, Name, Node
@@ -107,7 +107,7 @@ class Recipe:
         return numbers
 
 
-def as_variable(node: Node, value: object, n: int) -> Variable:
+def as_variable(node: Node, value: object, n: int) -> ValueOrSurv:
     """Check that an expression has a value per row."""
     if isinstance(value, Surv):
         for part in value.parts():
@@ -129,7 +129,7 @@ def _has_columns_of_numbers(array: np.ndarray) -> bool:
     return array.dtype == float and array.ndim in (1, 2) and array.shape[1:] != (0,)
 
 
-def refuse_undefined(node: Node, value: Variable, inputs: list[Value]) -> None:
+def refuse_undefined(node: Node, value: ValueOrSurv, inputs: list[Value]) -> None:
     """Numbers may be missing where an input is, or where the formula says NA; log(-1) is an error."""
     for part in parts_of(value):
         refuse_infinity(part, str(node))

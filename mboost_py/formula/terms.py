@@ -10,7 +10,7 @@ from .parser import parse_expression, parse_formula
 from .refusals import refuse_misleading
 from .tree import Binary, Call, Constant, Name, Node, Place, Sum, Unary, quoted, unbracketed
 
-Term = tuple[str, ...]  # the keys of the variables that are multiplied
+Interaction = tuple[str, ...]  # the keys of the variables that are multiplied
 _ALGEBRA = ("*", ":", "/", "^", "**", "%in%")
 
 
@@ -117,8 +117,8 @@ class LinearTerms:
         self._rank: dict[str, int] = {}  # order of first appearance, which orders an interaction
         self.terms = sorted(self._sum(formula.summands), key=len)
 
-    def _sum(self, summands: Iterable[tuple[str, Node]]) -> list[Term]:
-        terms: dict[Term, None] = {}
+    def _sum(self, summands: Iterable[tuple[str, Node]]) -> list[Interaction]:
+        terms: dict[Interaction, None] = {}
         for sign, node in summands:
             intercept = _intercept(node)
             if intercept is not None:
@@ -134,7 +134,7 @@ class LinearTerms:
                 self._removing = not self._removing
         return list(terms)
 
-    def _expand(self, node: Node) -> list[Term]:
+    def _expand(self, node: Node) -> list[Interaction]:
         node = unbracketed(node)
         if _is_sum(node):
             return self._sum(summands_of(node))
@@ -151,7 +151,7 @@ class LinearTerms:
             self._rank.setdefault(key, len(self._rank))
         return [(key,) for key in keys]
 
-    def _operation(self, node: Binary) -> list[Term]:
+    def _operation(self, node: Binary) -> list[Interaction]:
         left = self._expand(node.left)
         if node.operator in ("^", "**"):
             return self._power(left, node)
@@ -163,7 +163,7 @@ class LinearTerms:
         product = self._product(left, right, node)
         return left + right + product if node.operator == "*" else product
 
-    def _power(self, base: list[Term], node: Binary) -> list[Term]:
+    def _power(self, base: list[Interaction], node: Binary) -> list[Interaction]:
         match unbracketed(node.right):
             case Constant(value=float(power)) if power >= 1 and power.is_integer():
                 terms = base
@@ -172,7 +172,7 @@ class LinearTerms:
                 return terms
         raise node.right.place.error("The power of terms must be a whole number. Put arithmetic in I().")
 
-    def _product(self, left: list[Term], right: list[Term], node: Node) -> list[Term]:
+    def _product(self, left: list[Interaction], right: list[Interaction], node: Node) -> list[Interaction]:
         self._limit(len(left) * len(right) // 2, node.place)  # a square has each pair twice
         rank = self._rank.__getitem__
         return list(dict.fromkeys(tuple(sorted({*first, *second}, key=rank)) for first in left for second in right))

@@ -94,7 +94,9 @@ class Estimates:
         covariance = self._of_lines
         if any(self._parts[j].names is None for j in terms):
             are_random = any(is_random(self.original.description, j) for j in terms)
-            covariance = (bayesian(self.fit) if are_random else self._of_curves).plus(self.fit.smoothing.wobble)
+            covariance = (bayesian(self.fit) if are_random else self._of_curves).plus(
+                self.fit.smoothing.covariance_factor
+            )
         values, vectors = np.linalg.eigh(covariance.matrix[np.ix_(columns, columns)])
         root = x @ (vectors * np.sqrt(values.clip(0)))
         se, df = np.sqrt((root**2).sum(axis=1)), covariance.df(x, columns)

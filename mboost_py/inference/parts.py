@@ -17,7 +17,7 @@ from ..linalg.design import Design
 from ..linalg.smoothing import mixed_form
 from ..model.description import Description
 from ..model.model import Model
-from ..model.placing import Placer
+from ..model.term_designs import DesignBuilder
 from .binned import FEW_LEVELS, binned_form
 
 
@@ -97,7 +97,7 @@ def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:
     about = model.description
     linear = required_linear(about, j)
     basis, table = linear.basis, table.read(about.columns(j), slice(None))
-    design = Placer(about.recipe).place(linear, table).design
+    design = DesignBuilder(about.recipe).build(linear, table).design
     values = about.recipe.evaluate(basis.inputs, table)
     if isinstance(basis, Cells):
         return Part(j, design, *binned_form(basis, design.gram_diagonal(w), values))

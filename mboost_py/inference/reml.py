@@ -70,7 +70,7 @@ class Smoothing:
         raise DataError("The search for the smoothing does not converge. Use fewer terms or knots.")
 
     @cached_property
-    def wobble(self) -> np.ndarray:
+    def covariance_factor(self) -> np.ndarray:
         """What the uncertainty of the smoothing adds to the covariance (Kass & Steffey 1989), as its root."""
         values, vectors = np.linalg.eigh(self._derivatives[1] / 2)
         return self.inverse @ self._pulls.T @ vectors / np.sqrt(values.clip(0.1))

@@ -92,8 +92,8 @@ def _by_likelihood(
         covariance = sandwich.by_sample(fit, samples)
     else:
         covariance = sandwich.by_row(fit, every) if groups is None else sandwich.by_cluster(fit, groups)
-    covariance = covariance.with_random(fit.smoothing, fit.design.random(about)).plus(fit.smoothing.wobble)
-    bayesian = sandwich.bayesian(fit).plus(fit.smoothing.wobble)
+    covariance = covariance.with_random(fit.smoothing, fit.design.random(about)).plus(fit.smoothing.covariance_factor)
+    bayesian = sandwich.bayesian(fit).plus(fit.smoothing.covariance_factor)
     has_level = len(terms) == len(about.positions)
     coef = fit.coef + likelihood.start * (every == 0)  # which is 0 where there is no intercept
     return Intervals(about, fit.design, [every], coef, covariance, bayesian, level, True, has_level)
@@ -131,8 +131,8 @@ def _by_loss(model: Model, groups: Factor | None, samples: np.ndarray | None, le
         for each, design, own in zip(abouts, designs, refit.columns, strict=True)
         for span in design.random(each)
     ]
-    covariance = refit.covariance(groups, samples).with_random(smoothing, random).plus(smoothing.wobble)
-    bayesian = Covariance(smoothing.dispersion * smoothing.inverse, np.inf).plus(smoothing.wobble)
+    covariance = refit.covariance(groups, samples).with_random(smoothing, random).plus(smoothing.covariance_factor)
+    bayesian = Covariance(smoothing.dispersion * smoothing.inverse, np.inf).plus(smoothing.covariance_factor)
     columns = [[own] for own in refit.columns] if model.parameters else [refit.columns]
     return [
         Intervals(abouts[k], designs[k], own, refit.coef, covariance, bayesian, level, not drifting[k], has_level)

@@ -10,18 +10,18 @@ from ..data.convert import restore
 from ..data.values import Factor, as_factor, is_missing
 from ..errors import DataError, listing, nearest
 from ..model.model import Model
-from .forecasts import Forecast
+from .distributions import PredictedDistribution
 from .grids import POINTS
 
 
-class Chart(NamedTuple):
+class CentileChart(NamedTuple):
     x: pd.Series
     curves: pd.DataFrame  # a column per centile
     observed: tuple[pd.Series, np.ndarray] | None  # x and y, if the model has its rows
     response: str
 
 
-def centile_chart(model: Model, x: str, centiles: np.ndarray, at: Mapping[str, object]) -> Chart:
+def centile_chart(model: Model, x: str, centiles: np.ndarray, at: Mapping[str, object]) -> CentileChart:
     about = model.description
     offsets = about.recipe.columns(key for own in about.parameters for key in own.offset.keys)
     names = dict.fromkeys([*about.columns_of(about.positions), *offsets])
@@ -38,8 +38,10 @@ def centile_chart(model: Model, x: str, centiles: np.ndarray, at: Mapping[str, o
         {name: restore(value, about.recipe.clocks.get(name)) for name, value in (columns | {x: grid}).items()}
     )
     rows = rows.assign(**{name: [value] * len(rows) for name, value in at.items() if name != x})
-    curves = pd.DataFrame(Forecast(model, rows).quantiles(centiles / 100).T, columns=[f"{c:g}%" for c in centiles])
-    return Chart(rows[x], curves, _observed(model, x, at), about.response)
+    curves = pd.DataFrame(
+        PredictedDistribution(model, rows).quantiles(centiles / 100).T, columns=[f"{c:g}%" for c in centiles]
+    )
+    return CentileChart(rows[x], curves, _observed(model, x, at), about.response)
 
 
 def _observed(model: Model, x: str, at: Mapping[str, object]) -> tuple[pd.Series, np.ndarray] | None:
@@ -50,11 +52,11 @@ def _observed(model: Model, x: str, at: Mapping[str, object]) -> tuple[pd.Series
     for name, level in at.items():
         if name != x and model.span(name).discrete:
             shown &= np.asarray(restore(table.columns[name], table.clocks.get(name)) == level)
-    y, _ = Forecast(model, None).observed()
+    y, _ = PredictedDistribution(model, None).observed()
     return pd.Series(restore(table.columns[x], table.clocks.get(x)), name=x)[shown], y[shown]
 
 
-def quartiles_or_levels(forecast: Forecast, by: str) -> pd.Categorical:
+def quartiles_or_levels(forecast: PredictedDistribution, by: str) -> pd.Categorical:
     prediction = forecast.prediction
     value = (prediction.source or prediction.rows).per_row("by", by)
     if isinstance(value, Factor) or len(np.unique(value[~is_missing(value)])) <= 4:

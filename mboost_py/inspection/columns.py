@@ -4,16 +4,16 @@ import numpy as np
 
 from ..data.source import Table
 from ..model.description import Description
-from ..model.placing import Placer
+from ..model.term_designs import DesignBuilder
 from .coefficients import required_basis
 
 
 def design_at(description: Description, j: int, table: Table) -> np.ndarray:
     """As the learner sees it, with NaN where a value is missing."""
     x = np.full((table.n, required_basis(description, j).width), np.nan)
-    placed = Placer(description.recipe).place(description.learner(j), table)
-    if placed.design is not None:
-        x[slice(None) if placed.rows is None else placed.rows] = placed.design.matrix()
+    built = DesignBuilder(description.recipe).build(description.learner(j), table)
+    if built.design is not None:
+        x[slice(None) if built.rows is None else built.rows] = built.design.matrix()
     return x
 
 

@@ -12,18 +12,18 @@ from ..model.model import Model
 from ..model.prediction import Prediction, new_source
 from .coefficients import required_basis, term_coefficients
 from .grids import Grid, default_axes, summed_effect
-from .references import Framing
+from .references import EffectScale
 
 
 def effect_table(
-    framing: Framing, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int
+    effect_scale: EffectScale, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int
 ) -> pd.DataFrame:
-    if newdata is None and len(terms) == 1 and is_signal(framing.model.description, terms[0]):
-        positions, curves = signal_curves(framing.model, terms[0])
-        return tidy(framing.model, pd.DataFrame({"s": positions}), {"effect": framing.scaled(curves)})
-    model, (grid, frame) = framing.model, points(framing, terms, named, newdata, n)
+    if newdata is None and len(terms) == 1 and is_signal(effect_scale.model.description, terms[0]):
+        positions, curves = signal_curves(effect_scale.model, terms[0])
+        return tidy(effect_scale.model, pd.DataFrame({"s": positions}), {"effect": effect_scale.scaled(curves)})
+    model, (grid, frame) = effect_scale.model, points(effect_scale, terms, named, newdata, n)
     if newdata is None or grid.against is not None:
-        results = {"effect": framing.scaled(summed_effect(model, terms, grid))}
+        results = {"effect": effect_scale.scaled(summed_effect(model, terms, grid))}
     else:
         results = {"effect": Prediction(model, newdata).terms(terms).sum(axis=0)}
     return tidy(model, frame, results)
@@ -31,7 +31,7 @@ def effect_table(
 
 def slope_table(model: Model, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int) -> pd.DataFrame:
     """By a central difference, along the variable that was asked for or else the first."""
-    about, (grid, frame) = model.description, points(Framing(model), terms, named, newdata, n)
+    about, (grid, frame) = model.description, points(EffectScale(model), terms, named, newdata, n)
     axes = [name for name in default_axes(model, terms, named) if not model.span(name).discrete]
     if not axes or any(about.basis(j) is None or about.basis(j).stands_alone or is_signal(about, j) for j in terms):  # type: ignore[union-attr]
         raise ValueError("Only a curve or a surface has a slope: no factor, tree, signal or table of bins.")
@@ -54,18 +54,18 @@ def signal_curves(model: Model, j: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def points(
-    framing: Framing, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int
+    effect_scale: EffectScale, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int
 ) -> tuple[Grid, pd.DataFrame]:
     """Where to evaluate some terms, and the same for the reader."""
-    model = framing.model
+    model = effect_scale.model
     if newdata is None:
-        grid = framing.grid(terms, default_axes(model, terms, named), n)
+        grid = effect_scale.grid(terms, default_axes(model, terms, named), n)
         return grid, grid.frame()
     source = new_source(newdata, model.description)
     columns = model.description.columns_of(terms)
     table = source.read(columns)
     shown = table.read([name for name in columns if name not in model.description.recipe.widths], slice(None))
-    return framing.against(Grid(table, tuple(columns))), Grid(shown, ()).frame().set_axis(source.index)
+    return effect_scale.against(Grid(table, tuple(columns))), Grid(shown, ()).frame().set_axis(source.index)
 
 
 def tidy(model: Model, variables: pd.DataFrame, results: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -14,8 +14,8 @@ from ..errors import DataError, listing
 from ..learners.combined import Modifier
 from ..model.description import Description
 from ..model.model import Model
-from ..model.placing import Placer
 from ..model.predictors import Predictors
+from ..model.term_designs import DesignBuilder
 
 POINTS = 100  # along a curve, by default
 _MOST_POINTS = 2_000_000
@@ -88,11 +88,11 @@ def summed_effects(model: Model, refits: Sequence[Predictors], terms: Sequence[i
             effects += saved
             continue
         table, shares = _against_rows(model, j, grid) if is_averaged(description, j, grid) else (grid.table, np.ones(1))
-        placed = Placer(description.recipe).place(description.learner(j), table)
+        built = DesignBuilder(description.recipe).build(description.learner(j), table)
         for predictors, effect in zip(refits, effects, strict=True):
             for k, updates in enumerate(predictors.terms[j].updates if j in predictors.terms else ()):
                 values = np.zeros(table.n)
-                placed.add(updates, values)
+                built.add(updates, values)
                 effect[k] += values.reshape(grid.table.n, len(shares)) @ shares
     return effects
 

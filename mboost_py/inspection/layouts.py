@@ -17,7 +17,7 @@ from .coefficients import required_basis, term_coefficients
 from .effects import is_signal, signal_curves
 from .grids import POINTS, Grid, modifiers, multipliers, summed_effect
 from .panel import Panel
-from .references import Framing
+from .references import EffectScale
 
 _SURFACE_POINTS = 60  # along each side, at most
 
@@ -40,10 +40,10 @@ class Layout:
     terms: list[int] = field(default_factory=list)
     groups: dict[str, None] = field(default_factory=dict)
 
-    def grid(self, framing: Framing, n: int) -> Grid:
+    def grid(self, effect_scale: EffectScale, n: int) -> Grid:
         points = n if len(self.axes) == 1 else min(n, _SURFACE_POINTS)
-        return framing.grid(
-            self.terms, [*self.groups, *self.axes], points, self.axes if self.is_logged(framing.model) else ()
+        return effect_scale.grid(
+            self.terms, [*self.groups, *self.axes], points, self.axes if self.is_logged(effect_scale.model) else ()
         )
 
     def is_logged(self, model: Model) -> bool:
@@ -55,7 +55,7 @@ class Layout:
 
 
 def effect_panels(
-    framing: Framing,
+    effect_scale: EffectScale,
     asked: Sequence[int] | None,
     bands: Bands | None,
     named: Sequence[str] = (),
@@ -63,13 +63,13 @@ def effect_panels(
     n: int = POINTS,
 ) -> list[Panel]:
     """By default of all terms that contribute. `residuals` are those of the rows of positive weight."""
-    model = framing.model
+    model = effect_scale.model
     description, active = model.description, model.predictors.terms
     terms = list(active) if asked is None else asked
     found = layouts(model, [j for j in terms if j in active], named)
     shown = {name for layout in found for name in (*layout.axes, *layout.groups)}
     found += layouts(model, [j for j in terms if j not in active and shown.isdisjoint(description.columns(j))], named)
-    panels = [panel for layout in found for panel in _panels(framing, layout, n, residuals, bands)]
+    panels = [panel for layout in found for panel in _panels(effect_scale, layout, n, residuals, bands)]
     if asked is None:  # a tree need not use all of its variables
         noise = 1e-12 * max((np.abs(panel.effect).max() for panel in panels), default=0.0)
         panels = [panel for panel in panels if not panel.steps or np.ptp(panel.effect) > noise]
@@ -112,18 +112,18 @@ def _stands_alone(model: Model, j: int) -> bool:
     return (basis := model.description.basis(j)) is not None and basis.stands_alone
 
 
-def _at_gap(framing: Framing, layout: Layout, grid: Grid, effect_of: Effect) -> np.ndarray | None:
+def _at_gap(effect_scale: EffectScale, layout: Layout, grid: Grid, effect_of: Effect) -> np.ndarray | None:
     """The effect where a curve's variable is missing, if training has taught the terms any."""
     if len(layout.axes) > 1 or layout.groups or len(grid.table.columns) > 1:
         return None
-    model = framing.model
+    model = effect_scale.model
     ((name, value),) = grid.table.columns.items()
     gap = replace(value, codes=np.full(1, -1, np.int32)) if isinstance(value, Factor) else np.full(1, np.nan)
     if not all(model.description.learner(j).takes_gaps for j in layout.terms):
         return None
     at_gap = Grid(Table(1, {name: gap}, grid.table.clocks), grid.varied)
     effect = summed_effect(model, layout.terms, at_gap)[:, 0]
-    return effect_of(layout.terms, framing.against(at_gap))[:, 0] if effect.any() else None
+    return effect_of(layout.terms, effect_scale.against(at_gap))[:, 0] if effect.any() else None
 
 
 def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> tuple[list[tuple[str, ...]], list[str]]:
@@ -141,26 +141,26 @@ def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> t
 
 
 def _panels(
-    framing: Framing, layout: Layout, n: int, residuals: np.ndarray | None, bands: Bands | None
+    effect_scale: EffectScale, layout: Layout, n: int, residuals: np.ndarray | None, bands: Bands | None
 ) -> Iterator[Panel]:
     """One panel, unless there are several classes, or a surface for each of several groups."""
-    model, grid = framing.model, layout.grid(framing, n)
+    model, grid = effect_scale.model, layout.grid(effect_scale, n)
     rows = _observed(model, layout)
     limits = None if bands is None else bands.limits(layout.terms, grid)
     partial = None
     if residuals is not None and rows and not layout.multiplier and len(layout.axes) == 1:
-        partial = _effect_on_rows(framing, layout, grid, rows) + residuals
+        partial = _effect_on_rows(effect_scale, layout, grid, rows) + residuals
     learners = [model.description.learner(j) for j in layout.terms]
     alone = _stands_alone(model, layout.terms[0])
     name = model.description.names[layout.terms[0]]
     effect_of = (bands and bands.effect) or functools.partial(summed_effect, model)
-    at_gap = _at_gap(framing, layout, grid, effect_of)
+    at_gap = _at_gap(effect_scale, layout, grid, effect_of)
     for k, effect in enumerate(effect_of(layout.terms, grid)):
         panel = Panel(
             axes=tuple(_series(model, name, grid.table) for name in layout.axes),
             effect=effect,
-            label=_label(framing, layout),
-            is_ratio=framing.ratio is not None,
+            label=_label(effect_scale, layout),
+            is_ratio=effect_scale.ratio is not None,
             is_logged=layout.is_logged(model),
             title=", ".join(filter(None, [_class_title(model, k), *([name] if alone and layout.groups else [])])),
             gap=None if at_gap is None else at_gap[k],
@@ -177,10 +177,10 @@ def _panels(
         yield from _by_group(panel) if len(layout.axes) == 2 else [panel]
 
 
-def _label(framing: Framing, layout: Layout) -> str:
+def _label(effect_scale: EffectScale, layout: Layout) -> str:
     if not layout.multiplier:
-        return framing.ratio or "partial effect"
-    return f"{f'{framing.ratio} per unit' if framing.ratio else 'coefficient'} of {' × '.join(layout.multiplier)}"
+        return effect_scale.ratio or "partial effect"
+    return f"{f'{effect_scale.ratio} per unit' if effect_scale.ratio else 'coefficient'} of {' × '.join(layout.multiplier)}"
 
 
 def _by_group(surface: Panel) -> Iterator[Panel]:
@@ -231,11 +231,11 @@ def _observed(model: Model, layout: Layout) -> Table | None:
     return columns.take(model.training.weights > 0)
 
 
-def _effect_on_rows(framing: Framing, layout: Layout, grid: Grid, rows: Table) -> np.ndarray:
+def _effect_on_rows(effect_scale: EffectScale, layout: Layout, grid: Grid, rows: Table) -> np.ndarray:
     """With the other columns held as in the grid."""
     held = {name: value[np.zeros(rows.n, int)] for name, value in grid.table.columns.items()}
     table = Table(rows.n, held | dict(rows.columns), rows.clocks)
-    return summed_effect(framing.model, layout.terms, framing.against(Grid(table, grid.varied)))
+    return summed_effect(effect_scale.model, layout.terms, effect_scale.against(Grid(table, grid.varied)))
 
 
 def _series(model: Model, name: str, table: Table) -> pd.Series:

@@ -8,7 +8,7 @@ from ..model.model import Model
 from .grids import POINTS
 from .layouts import Bands, effect_panels
 from .panel import Panel
-from .references import Framing
+from .references import EffectScale
 
 
 def parameter_panels(
@@ -25,7 +25,7 @@ def parameter_panels(
         replace(panel, label=f"{panel.label.replace('partial effect', 'effect')} on {scale_of(part)}")
         for part, own in zip(model.parameters, split, strict=True)
         for panel in effect_panels(
-            Framing.of(part, reference, None, model),
+            EffectScale.of(part, reference, None, model),
             None if asked is None else own,
             bands(part),
             named,

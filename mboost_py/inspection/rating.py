@@ -13,8 +13,8 @@ from ..hints import Reference
 from ..model.model import Model
 from .effects import tidy
 from .grids import Grid, summed_effect
-from .rating_axes import Axis, Block
-from .references import Framing, values_of
+from .rating_axes import Axis, RatingBlock
+from .references import EffectScale, values_of
 
 _WIDEST = 3  # variables in a block
 _OWN = ("term", "level", "effect", "scale", "rows", "exposure", "class")
@@ -23,9 +23,9 @@ _OWN = ("term", "level", "effect", "scale", "rows", "exposure", "class")
 def rating_table(model: Model, at: Mapping[str, object], reference: Reference, scale: str | None) -> pd.DataFrame:
     about = model.description
     scale = scale or ("ratio" if about.family.ratio else "link")
-    framing = Framing.of(model, reference or None, "link")
-    framing = replace(framing, ratio=Framing.of(model, None, scale).ratio)
-    contrasted = framing.defaults or isinstance(reference, Mapping)
+    effect_scale = EffectScale.of(model, reference or None, "link")
+    effect_scale = replace(effect_scale, ratio=EffectScale.of(model, None, scale).ratio)
+    contrasted = effect_scale.defaults or isinstance(reference, Mapping)
     chosen = {
         name: values_of(model, "at", name, np.atleast_1d(np.array(given, object)).tolist())
         for name, given in at.items()
@@ -40,19 +40,21 @@ def rating_table(model: Model, at: Mapping[str, object], reference: Reference, s
             raise ValueError(
                 f"{about.names[terms[0]]} joins {len(names)} variables, too many for a table. Use explain()."
             )
-        anchors = {name: framing.anchor(name) for name in names}
+        anchors = {name: effect_scale.anchor(name) for name in names}
         level = 0.0 * base
         if contrasted or not names:
             level = summed_effect(model, terms, Grid.of(model, terms, names, 0, anchors))[:, 0]
         base += level
         if names:
-            axes = Block(model, terms).axes(chosen, anchors)
+            axes = RatingBlock(model, terms).axes(chosen, anchors)
             grid = _grid(model, terms, axes)
-            tables.append(_block(model, grid, axes, framing.scaled(summed_effect(model, terms, grid) - level[:, None])))
+            tables.append(
+                _block(model, grid, axes, effect_scale.scaled(summed_effect(model, terms, grid) - level[:, None]))
+            )
     base *= not isinstance(about.family, ShiftInvariant) or not contrasted
-    first = _block(model, Grid.of(model, [], [], 0), [], framing.scaled(base[:, None]))
+    first = _block(model, Grid.of(model, [], [], 0), [], effect_scale.scaled(base[:, None]))
     table = pd.concat([first, *tables], ignore_index=True)
-    table.insert(table.columns.get_loc("effect") + 1, "scale", framing.ratio or "link")
+    table.insert(table.columns.get_loc("effect") + 1, "scale", effect_scale.ratio or "link")
     return table
 
 

@@ -27,7 +27,7 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RatingBlock:
     """Terms that read the same columns. A step is an expression of numbers that has few values, as cut() has.
 
     A band holds the rows on which the steps have the same values.

@@ -18,7 +18,7 @@ from .grids import Grid
 
 
 @dataclass(frozen=True, eq=False)
-class Framing:
+class EffectScale:
     """How effects are to be shown."""
 
     model: Model
@@ -27,7 +27,7 @@ class Framing:
     ratio: str | None = None
 
     @classmethod
-    def of(cls, model: Model, reference: Reference, scale: str | None, whole: Model | None = None) -> "Framing":
+    def of(cls, model: Model, reference: Reference, scale: str | None, whole: Model | None = None) -> "EffectScale":
         """`whole` has all variables, if the model is one parameter's."""
         family, ratio = model.description.family, None
         if checks.choice("scale", scale or "link", ("link", "ratio")) == "ratio":

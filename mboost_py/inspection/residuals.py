@@ -21,7 +21,7 @@ from ..model.prediction import Prediction
 from ..special import xlogy
 from .coefficients import INTERCEPT, term_coefficients
 from .columns import columns_at
-from .forecasts import own_stream
+from .distributions import own_stream
 
 TYPES = ("gradient", "response", "pearson", "deviance", "quantile", "martingale", "schoenfeld")
 

@@ -17,7 +17,7 @@ from ..formula.functions import Surv, interaction
 from ..hints import Data, Offsets
 from ..model.model import Model
 from ..model.prediction import Prediction
-from .forecasts import Forecast
+from .distributions import PredictedDistribution
 
 
 def curve_family(model: Model) -> SurvivalCurves:
@@ -91,11 +91,11 @@ def _distribution_curves(
         raise ValueError("offset belongs to the rows of newdata. Give those too.")
     if times is None:
         model.needs_rows("A default for times")
-        times = np.linspace(0, Forecast(model, None).observed()[0].max(), 101)
+        times = np.linspace(0, PredictedDistribution(model, None).observed()[0].max(), 101)
     grid, clock = asked_times(model, times)
     if (grid < 0).any():
         raise ValueError(f"times cannot be negative, but hold {grid.min():g}.")
-    forecast, index = Forecast(model, newdata, offset), pd.Index(restore(grid, clock), name="time")
+    forecast, index = PredictedDistribution(model, newdata, offset), pd.Index(restore(grid, clock), name="time")
     check_size(len(grid), 1 if newdata is None else len(forecast.index))
     with np.errstate(all="ignore"):
         if newdata is not None:

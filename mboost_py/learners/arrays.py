@@ -34,7 +34,11 @@ class ArrayProduct(Product):
         left = self.left.design({key: values[key][firsts] for key in self.left.inputs} | {ROWS: firsts})
         right = self.right.design({key: values[key][seconds] for key in self.right.inputs} | {ROWS: seconds})
         return Design(
-            (pieces.Array(slow * len(seconds) + fast, left.matrix(), right.matrix(), pieces.identity(self.width)),)
+            (
+                pieces.KroneckerRows(
+                    slow * len(seconds) + fast, left.matrix(), right.matrix(), pieces.identity(self.width)
+                ),
+            )
         )
 
 

@@ -10,10 +10,10 @@ from .. import checks
 from ..data.values import Factor, Level, Values, as_vector, doubt_about_text, is_missing
 from ..errors import DataError, warn
 from ..formula.calls import keyword_names, python_name
-from ..linalg.pieces import Rows
+from ..linalg.pieces import RowIndex
 from ..trees import flat
 from ..trees.growing import grow
-from ..trees.inference import Controls, Inference, ctree_control
+from ..trees.inference import ConditionalInference, Controls, ctree_control
 from ..trees.sorting import SortedColumns
 from .learner import Credit, Fitter, Learner, Variable
 
@@ -23,7 +23,7 @@ class TreeDesign:
     matrix: np.ndarray  # the variables as rows; factors by their codes
     counted: np.ndarray  # 0 where `by` switches the tree off, else 1
 
-    def __getitem__(self, rows: Rows) -> "TreeDesign":
+    def __getitem__(self, rows: RowIndex) -> "TreeDesign":
         return TreeDesign(np.ascontiguousarray(self.matrix[:, rows]), self.counted[rows])
 
     @cached_property
@@ -60,7 +60,7 @@ class Tree(Learner[TreeDesign]):
             raise DataError(f"The by of a tree must be 0 or 1, or have two levels. Recode {self.by!r}.")
         return TreeDesign(np.array([self.numbers(key, values) for key in self.keys], float), counted)
 
-    def on_rows(self, design: TreeDesign, rows: Rows) -> TreeDesign:
+    def on_rows(self, design: TreeDesign, rows: RowIndex) -> TreeDesign:
         return design[rows]
 
     def only_on(self, design: TreeDesign, rows: np.ndarray) -> TreeDesign:
@@ -68,7 +68,7 @@ class Tree(Learner[TreeDesign]):
 
     def fitter(self, design: TreeDesign, w: np.ndarray) -> Fitter:
         w = w * design.counted
-        return _Fitter(self, design, w, design.sorted.where(w > 0))
+        return _TreeFitter(self, design, w, design.sorted.where(w > 0))
 
     def add_fit(self, design: TreeDesign, length: float, params: np.ndarray, out: np.ndarray) -> None:
         out += length * design.counted * flat.predict(params, design.matrix)
@@ -81,7 +81,7 @@ class Tree(Learner[TreeDesign]):
 
 
 @dataclass(eq=False)
-class _Fitter(Fitter):
+class _TreeFitter(Fitter):
     tree: Tree
     design: TreeDesign
     w: np.ndarray
@@ -90,7 +90,7 @@ class _Fitter(Fitter):
     def fit(self, u: np.ndarray, wu: np.ndarray) -> tuple[float, np.ndarray]:
         if not len(self.root.rows):
             return 0.0, np.array([flat.LEAF, 0.0])
-        rule = Inference(u, self.w, self.tree.unordered, self.tree.controls)
+        rule = ConditionalInference(u, self.w, self.tree.unordered, self.tree.controls)
         params = grow(self.root, rule, self.tree.controls.max_depth)
         gain_of_mean = (self.w @ u) ** 2 / self.w.sum()
         return gain_of_mean + sum(split.gain for split in flat.splits(params)), params

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..data.values import Factor, Level, Values
 from ..errors import DataError
-from ..linalg.pieces import Rows
+from ..linalg.pieces import RowIndex
 from .learner import Fitter, Learner, Variable
 
 
@@ -106,11 +106,11 @@ class Custom(Learner[pd.DataFrame]):
         }
         return pd.DataFrame(columns | factors)
 
-    def on_rows(self, design: pd.DataFrame, rows: Rows) -> pd.DataFrame:
+    def on_rows(self, design: pd.DataFrame, rows: RowIndex) -> pd.DataFrame:
         return design.iloc[rows].reset_index(drop=True)
 
     def fitter(self, design: pd.DataFrame, w: np.ndarray) -> Fitter:
-        return _Fitter(self, design, w)
+        return _CustomFitter(self, design, w)
 
     def add_fit(self, design: pd.DataFrame, length: float, params: np.ndarray, out: np.ndarray) -> None:
         out += length * self.values(design, params)
@@ -123,7 +123,7 @@ class Custom(Learner[pd.DataFrame]):
 
 
 @dataclass(eq=False)
-class _Fitter(Fitter):
+class _CustomFitter(Fitter):
     learner: Custom
     design: pd.DataFrame
     w: np.ndarray

@@ -11,7 +11,7 @@ from scipy import sparse
 from ..data.values import Level, Values, is_missing
 from ..linalg import pieces
 from ..linalg.design import Design
-from ..linalg.pieces import Rows
+from ..linalg.pieces import RowIndex
 from ..linalg.smoothing import GapPenalty, OrthogonalPenalty, Smoother
 from .btree import Tree, TreeDesign
 from .learner import Basis, Fitter, Learner, Linear, Update
@@ -159,12 +159,12 @@ class SkippingGaps(Learner[_Split]):
         complete, present = complete_rows(self.inputs, values)
         return _Split(complete, self.learner.design(present) if complete.any() else None)
 
-    def on_rows(self, design: _Split, rows: Rows) -> _Split:
+    def on_rows(self, design: _Split, rows: RowIndex) -> _Split:
         complete = design.complete[rows]
         return _Split(complete, self.learner.on_rows(design.design, (np.cumsum(design.complete) - 1)[rows][complete]))
 
     def fitter(self, design: _Split, w: np.ndarray) -> Fitter:
-        return _Fitter(self.learner.fitter(design.design, w[design.complete]), design.complete, w @ ~design.complete)
+        return _GapFitter(self.learner.fitter(design.design, w[design.complete]), design.complete, w @ ~design.complete)
 
     def add_fit(self, design: _Split, length: float, params: np.ndarray, out: np.ndarray) -> None:
         values = np.zeros(np.count_nonzero(design.complete))
@@ -184,7 +184,7 @@ class SkippingGaps(Learner[_Split]):
 
 
 @dataclass(eq=False)
-class _Fitter(Fitter):
+class _GapFitter(Fitter):
     inner: Fitter
     complete: np.ndarray
     gap_weight: float

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..data.values import Factor, Level, Value, Values
 from ..linalg.design import Design
-from ..linalg.pieces import Rows
+from ..linalg.pieces import RowIndex
 from ..linalg.smoothing import MANY, Penalty, Smoother, smoother
 
 Update = tuple[float, np.ndarray]  # a step's length, and the parameters of the full fit
@@ -87,7 +87,7 @@ class Learner(ABC, Generic[DesignT]):
         """Add `length` times a fit's values to `out`."""
 
     @abstractmethod
-    def on_rows(self, design: DesignT, rows: Rows) -> DesignT:
+    def on_rows(self, design: DesignT, rows: RowIndex) -> DesignT:
         """The design of some of its rows."""
 
     def only_on(self, design: DesignT, rows: np.ndarray) -> DesignT:
@@ -280,7 +280,7 @@ class Linear(Learner[Design]):
     def design(self, values: Values) -> Design:
         return self.basis.design(values)
 
-    def on_rows(self, design: Design, rows: Rows) -> Design:
+    def on_rows(self, design: Design, rows: RowIndex) -> Design:
         return design[rows]
 
     @property

@@ -41,7 +41,7 @@ class LearnerList:
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class ParameterLearners:
     """The learners of several parameters, one parameter after the other."""
 
     parameters: tuple[str, ...]
@@ -84,14 +84,16 @@ class Pool:
         spans = map(self.span, range(len(self.parts)))
         return [[j - span.start for j in positions if j in span] for span in spans]
 
-    def subset(self, positions: Sequence[int]) -> "Pool":
+    def subset(self, positions: Sequence[int]) -> "ParameterLearners":
         """A parameter that is left with no learner gets an intercept."""
         pairs = zip(self.parts, self.split(positions), strict=True)
-        return Pool(self.parameters, tuple(part.subset(own) if own else part.intercept_only() for part, own in pairs))
+        return ParameterLearners(
+            self.parameters, tuple(part.subset(own) if own else part.intercept_only() for part, own in pairs)
+        )
 
     def _find(self, position: int) -> tuple[LearnerList | Columns, int]:
         k = int(self.owners[position])
         return self.parts[k], position - self.span(k).start
 
 
-Learners = LearnerList | Columns | Pool | VotingTrees
+Learners = LearnerList | Columns | ParameterLearners | VotingTrees

@@ -13,14 +13,14 @@ from ..data.values import Factor, Level, Value, Values, is_missing
 from ..errors import DataError
 from ..formula.contrasts import DUMMY, Coding, code, default_contrast
 from ..formula.learning import Weighted
-from ..formula.terms import Term
+from ..formula.terms import Interaction
 from ..linalg.design import Design
 from ..linalg.smoothing import Penalty
 from .learner import Basis, Linear
 from .linear import suffixes
 
-Part = tuple[str, Coding | None, int]  # a variable, its coding if it is a factor, and which of its columns
-Parts = tuple[Part, ...]  # a column is their product; the intercept has none
+ColumnFactor = tuple[str, Coding | None, int]  # a variable, its coding if it is a factor, and which of its columns
+ColumnFactors = tuple[ColumnFactor, ...]  # a column is their product; the intercept has none
 # The key under which the values hold anything with the right length, for the intercept's sake.
 # It is no column's name, as the empty one of a file's row labels would be.
 ROWS = "\0rows"
@@ -32,7 +32,7 @@ _UNPENALISED = Penalty(np.zeros(1), 1)
 @dataclass(frozen=True, eq=False)
 class Column(Basis):
     name: str
-    parts: Parts
+    parts: ColumnFactors
     mean: float
     fill: float = math.nan  # what a gap counts as
 
@@ -123,7 +123,7 @@ class Columns:
     """Ten thousand learners as three lists. One becomes an object only when it is asked for."""
 
     names: tuple[str, ...]
-    parts: tuple[Parts, ...]
+    parts: tuple[ColumnFactors, ...]
     means: np.ndarray  # what is subtracted from each column
     constant: tuple[int, float] | None = None  # the position and value of the column that is the intercept
     fills: dict[str, float] = field(default_factory=dict)  # by name: what a gap counts as
@@ -196,7 +196,7 @@ class Columns:
         incomplete = {key for key in keys if is_missing(values[key]).any()}
         return [j for j in range(len(self)) if not incomplete.isdisjoint(self.inputs(j))]
 
-    def _extended(self, more: dict[str, Parts], fills: dict[str, float]) -> "Columns":
+    def _extended(self, more: dict[str, ColumnFactors], fills: dict[str, float]) -> "Columns":
         means = np.pad(self.means, (0, len(more)))
         return Columns((*self.names, *more), (*self.parts, *more.values()), means, self.constant, self.fills | fills)
 
@@ -212,10 +212,10 @@ class Columns:
         return replace(self, means=means)
 
 
-def model_columns(terms: Sequence[Term], intercept: bool, values: Values) -> Columns:
+def model_columns(terms: Sequence[Interaction], intercept: bool, values: Values) -> Columns:
     """Code the terms as R does: a factor gets contrasts if an earlier term covers the term without it."""
     names = ["Intercept"] if intercept else []
-    columns: list[Parts] = [()] if intercept else []
+    columns: list[ColumnFactors] = [()] if intercept else []
     coder = _Coder(values, intercept)
     n = len(values[ROWS])
     own = len(values)
@@ -242,11 +242,11 @@ class _Coder:
     def __init__(self, values: Values, intercept: bool) -> None:
         self.values = values
         self.has_constant = intercept
-        self.earlier: list[Term] = []
-        self._with_key: dict[str, list[Term]] = {}
+        self.earlier: list[Interaction] = []
+        self._with_key: dict[str, list[Interaction]] = {}
         self._codings: dict[tuple[str, bool], Coding] = {}
 
-    def choices(self, key: str, term: Term) -> list[tuple[str, Part]]:
+    def choices(self, key: str, term: Interaction) -> list[tuple[str, ColumnFactor]]:
         value = self.values[key]
         if not isinstance(value, Factor):
             width = 1 if value.ndim == 1 else value.shape[1]
@@ -270,7 +270,7 @@ def _is_vector(value: Value) -> bool:
     return not isinstance(value, Factor) and value.ndim == 1
 
 
-def _check_size(added: int, n: int, term: Term) -> None:
+def _check_size(added: int, n: int, term: Interaction) -> None:
     if added > limits.COLUMNS or added * n > limits.CELLS:
         raise DataError(
             f"With {':'.join(term)!r} the formula adds {added:,} columns of {n:,} rows, over the limit of "
@@ -285,11 +285,11 @@ def beyond_ends(x: np.ndarray) -> tuple[float, float]:
     return float(low - margin), float(high + margin)
 
 
-def marks_gaps(parts: Parts) -> bool:
+def marks_gaps(parts: ColumnFactors) -> bool:
     return len(parts) == 1 and parts[0][2] == _GAPS
 
 
-def _column(parts: Parts, values: Values, fill: float = math.nan) -> np.ndarray | float:
+def _column(parts: ColumnFactors, values: Values, fill: float = math.nan) -> np.ndarray | float:
     if marks_gaps(parts):
         return is_missing(values[parts[0][0]]).astype(float)
     column: np.ndarray | float = 1.0

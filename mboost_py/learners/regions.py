@@ -72,7 +72,7 @@ def _listed(regions: Level | Iterable[Level]) -> Iterable[object]:
 
 
 def _is_matrix_and_labels(given: list[object]) -> bool:
-    return len(given) == 2 and isinstance(given[0], settings.Array) and given[0].ndim == 2
+    return len(given) == 2 and isinstance(given[0], settings.ArrayOrTable) and given[0].ndim == 2
 
 
 def _from_laplacian(given: Laplacian | None, labels: object) -> tuple[tuple[Level, ...], np.ndarray]:

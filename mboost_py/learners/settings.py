@@ -16,7 +16,7 @@ Numeric: TypeAlias = float | Sequence[float] | np.ndarray  # what a setting such
 
 
 @runtime_checkable
-class Array(Protocol):
+class ArrayOrTable(Protocol):
     """An array or a table of any library."""
 
     @property

@@ -10,7 +10,7 @@ from .. import checks
 from ..data.values import Factor, Level, Values
 from ..errors import DataError, warn
 from ..linalg.design import Design
-from ..linalg.pieces import Rows
+from ..linalg.pieces import RowIndex
 from ..linalg.smoothing import smoother
 from . import settings
 from .bsplines import SplineBasis
@@ -52,11 +52,11 @@ class Constrained(Learner[Design]):
     def design(self, values: Values) -> Design:
         return self.linear.design(values)
 
-    def on_rows(self, design: Design, rows: Rows) -> Design:
+    def on_rows(self, design: Design, rows: RowIndex) -> Design:
         return design[rows]
 
     def fitter(self, design: Design, w: np.ndarray) -> Fitter:
-        return _Fitter(self, design, w)
+        return _ConstrainedFitter(self, design, w)
 
     def add_fit(self, design: Design, length: float, params: np.ndarray, out: np.ndarray) -> None:
         self.linear.add_fit(design, length, params, out)
@@ -65,7 +65,7 @@ class Constrained(Learner[Design]):
         return self.linear.merged(updates)
 
 
-class _Fitter(Fitter):
+class _ConstrainedFitter(Fitter):
     """Works in coordinates z = L'b, with LL' the penalised Gram matrix, where the fit is a projection on a cone."""
 
     def __init__(self, learner: Constrained, design: Design, w: np.ndarray) -> None:

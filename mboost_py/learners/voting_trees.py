@@ -8,7 +8,7 @@ from typing import NoReturn
 import numpy as np
 
 from ..data.values import Level, Values
-from ..linalg.pieces import Rows
+from ..linalg.pieces import RowIndex
 from ..trees import flat
 from .learner import Learner
 from .model_matrix import Columns
@@ -39,7 +39,7 @@ class VotingTree(Learner[np.ndarray]):
     def design(self, values: Values) -> np.ndarray:
         return self.columns.matrix(values)
 
-    def on_rows(self, design: np.ndarray, rows: Rows) -> np.ndarray:
+    def on_rows(self, design: np.ndarray, rows: RowIndex) -> np.ndarray:
         return np.ascontiguousarray(design[:, rows])
 
     def fitter(self, design: np.ndarray, w: np.ndarray) -> NoReturn:

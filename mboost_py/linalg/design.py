@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from . import pieces
-from .pieces import Matrix, Piece, Rows
+from .pieces import Matrix, Piece, RowIndex
 
 _MOST_KEPT = 1_000_000
 
@@ -24,7 +24,7 @@ class Design:
     def __len__(self) -> int:
         return len(self.pieces[0].cell)
 
-    def __getitem__(self, rows: Rows) -> "Design":
+    def __getitem__(self, rows: RowIndex) -> "Design":
         return Design(tuple(piece[rows] for piece in self.pieces))
 
     @property
@@ -37,7 +37,7 @@ class Design:
         first = self.pieces[0]
         return (
             len(self.pieces) == 1
-            and not isinstance(first, pieces.Array)
+            and not isinstance(first, pieces.KroneckerRows)
             and first.order == 1
             and (first.expand != 0).sum(axis=1).max() <= 1
         )

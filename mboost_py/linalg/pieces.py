@@ -14,7 +14,7 @@ from . import row_kernels as kernels
 from .cubic_kernels import cubic_moments, cubic_values
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
-Rows: TypeAlias = np.ndarray | slice
+RowIndex: TypeAlias = np.ndarray | slice
 
 _DENSE_SIZE = 100_000  # entries up to which NumPy's matrices beat sparse ones
 _HANKEL = np.add.outer(np.arange(4), np.arange(4))
@@ -36,7 +36,7 @@ class Local:
     def cells(self) -> int:
         return self.expand.shape[0] // self.order
 
-    def __getitem__(self, rows: Rows) -> "Local":
+    def __getitem__(self, rows: RowIndex) -> "Local":
         return Local(self.cell[rows], self.features[rows], self.expand)
 
     def local(self) -> "Local":
@@ -81,7 +81,7 @@ class Cubic:
     def arrays(self) -> tuple[np.ndarray, ...]:
         return self.cell, self.t, np.ascontiguousarray(dense(self.expand))
 
-    def __getitem__(self, rows: Rows) -> "Cubic":
+    def __getitem__(self, rows: RowIndex) -> "Cubic":
         return Cubic(np.ascontiguousarray(self.cell[rows]), np.ascontiguousarray(self.t[rows]), self.expand)
 
     def local(self) -> Local:
@@ -102,7 +102,7 @@ class Cubic:
 
 
 @dataclass(frozen=True, eq=False)
-class Array:
+class KroneckerRows:
     """Rows of kron(left, right), with the arithmetic of the margins. It has one cell, and that product as features."""
 
     cell: np.ndarray  # here, each row's place in the grid
@@ -116,7 +116,7 @@ class Array:
     def order(self) -> int:
         return self.expand.shape[0]
 
-    def __getitem__(self, rows: Rows) -> "Array":
+    def __getitem__(self, rows: RowIndex) -> "KroneckerRows":
         return replace(self, cell=self.cell[rows])
 
     def local(self) -> Local:
@@ -152,14 +152,14 @@ def _windows(matrix: np.ndarray) -> Local:
     )
 
 
-Piece = Local | Cubic | Array
+Piece = Local | Cubic | KroneckerRows
 
 
 def as_cubic(piece: Piece) -> Cubic | None:
     """If its features are one value for each row, perhaps after a 1. It must have at most 256 cells."""
     if isinstance(piece, Cubic):
         return piece
-    if isinstance(piece, Array):
+    if isinstance(piece, KroneckerRows):
         return None
     t = piece.features[:, -1]
     if piece.order > 2 or (piece.features[:, :-1] != 1).any() or not np.abs(t).max() < 1e30:

@@ -12,18 +12,18 @@ from ..families.distributions.distribution import Distribution
 from ..families.distributions.one_parameter import OneParameter
 from ..hints import PerRow
 from ..learners.learner import Update
-from ..learners.lists import Pool
+from ..learners.lists import ParameterLearners
 from .description import Description, Offset
-from .methods import Distributional
+from .methods import DistributionalMethod
 
 
 @dataclass(frozen=True, eq=False)
 class JointDescription(Description):
     """Its terms are those of all parameters. `formula` has only the response, and `offset` is not used."""
 
-    method: Distributional
+    method: DistributionalMethod
     family: Distribution
-    learners: Pool
+    learners: ParameterLearners
     written: str | dict[str, str] = ""  # the formula as it was given
     formulas: tuple[str, ...] = ()  # this and the next: by parameter
     offsets: tuple[Offset, ...] = ()

@@ -20,7 +20,7 @@ from ..families.distributions.distribution import Distribution
 from ..families.family import BaseFamily, Outcome
 from ..learners.idle_rows import design_of, matrix_of
 from ..learners.learner import Learner
-from ..learners.lists import LearnerList, Learners, Pool
+from ..learners.lists import LearnerList, Learners, ParameterLearners
 from ..learners.model_matrix import ROWS, Columns
 from ..solvers.designs import ColumnDesigns, Designs, LearnerDesigns
 from ..solvers.sparse_designs import SparseDesigns, SparseStack
@@ -29,7 +29,7 @@ from .history import Importance
 
 
 @dataclass(frozen=True, eq=False)
-class Materials:
+class ProblemInputs:
     """A model's parts, and its variables on the training rows."""
 
     learners: Learners
@@ -74,7 +74,7 @@ class Method(ABC):
     nu: float | str | dict[str, float]
 
     @abstractmethod
-    def problem(self, materials: Materials) -> Problem:
+    def problem(self, inputs: ProblemInputs) -> Problem:
         """The engine's problem on these rows."""
 
     def outcome(self, family: BaseFamily, outcome: Outcome) -> Outcome:
@@ -119,7 +119,7 @@ class Method(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Gradient(Method):
+class GradientMethod(Method):
     """Componentwise gradient boosting."""
 
     nu: float | str
@@ -127,17 +127,15 @@ class Gradient(Method):
 
     title = "Gradient boosting"
 
-    def problem(self, materials: Materials) -> GradientProblem:
+    def problem(self, inputs: ProblemInputs) -> GradientProblem:
         nu = None if self.nu == "auto" else float(self.nu)
-        designs = materials.designs()
-        mandatory = materials.matrix(materials.block)
-        return GradientProblem(
-            designs, materials.family, materials.outcome, materials.offset, nu, self.start, mandatory
-        )
+        designs = inputs.designs()
+        mandatory = inputs.matrix(inputs.block)
+        return GradientProblem(designs, inputs.family, inputs.outcome, inputs.offset, nu, self.start, mandatory)
 
 
 @dataclass(frozen=True, eq=False)
-class Distributional(Method):
+class DistributionalMethod(Method):
     """Gradient boosting of every parameter of a distribution."""
 
     nu: float | str | dict[str, float]
@@ -147,19 +145,19 @@ class Distributional(Method):
 
     title = "Distributional boosting"
 
-    def problem(self, materials: Materials) -> JointProblem:
-        pool, family = materials.learners, materials.family
-        assert isinstance(pool, Pool) and isinstance(family, Distribution)
-        if materials.offset.shape[:-1] != (len(pool.parts),):
+    def problem(self, inputs: ProblemInputs) -> JointProblem:
+        pool, family = inputs.learners, inputs.family
+        assert isinstance(pool, ParameterLearners) and isinstance(family, Distribution)
+        if inputs.offset.shape[:-1] != (len(pool.parts),):
             raise ValueError("each parameter needs an offset")
         distinct = {part.names: part for part in pool.parts}  # with one formula for all, the designs are shared
-        built = {names: replace(materials, learners=part).designs() for names, part in distinct.items()}
+        built = {names: replace(inputs, learners=part).designs() for names, part in distinct.items()}
         nu = self.nu if isinstance(self.nu, dict) else dict.fromkeys(family.parameters, self.nu)
         return JointProblem(
             designs=tuple(built[part.names] for part in pool.parts),
             family=family,
-            outcome=materials.outcome,
-            offset=materials.offset,
+            outcome=inputs.outcome,
+            offset=inputs.offset,
             nu=None if self.nu == "auto" else tuple(float(nu[name]) for name in family.parameters),
             starts=np.array([self.start.get(name, np.nan) for name in family.parameters]),
             stabilization=self.stabilization,
@@ -167,12 +165,12 @@ class Distributional(Method):
         )
 
     def stop_of(self, learners: Learners, record: Any) -> Stop:
-        assert isinstance(learners, Pool)
+        assert isinstance(learners, ParameterLearners)
         counts = np.bincount(learners.owners[record.selected], minlength=len(learners.parts))
         return Stop.at_counts(counts) if self.cyclic else Stop(len(record))
 
     def begins_with(self, learners: Learners, record: Any, stop: Stop, lead: int) -> bool:
-        assert isinstance(learners, Pool)
+        assert isinstance(learners, ParameterLearners)
         if stop.counts is None or stop.mstop > len(record):
             return stop.mstop <= len(record)
         return list(turns(stop.counts, lead)) == learners.owners[record.selected[: stop.mstop]].tolist()
@@ -183,7 +181,7 @@ class Distributional(Method):
 
 
 @dataclass(frozen=True, eq=False)
-class Likelihood(Method):
+class LikelihoodMethod(Method):
     """Likelihood-based boosting."""
 
     nu: float
@@ -194,13 +192,13 @@ class Likelihood(Method):
     title = "Likelihood-based boosting"
     fits_intercept = True
 
-    def problem(self, materials: Materials) -> LikelihoodProblem:
+    def problem(self, inputs: ProblemInputs) -> LikelihoodProblem:
         return LikelihoodProblem(
-            designs=materials.designs(),
-            family=materials.family,
-            outcome=materials.outcome,
-            offset=materials.offset,
-            mandatory=materials.matrix(without_intercept(materials.block)),
+            designs=inputs.designs(),
+            family=inputs.family,
+            outcome=inputs.outcome,
+            offset=inputs.offset,
+            mandatory=inputs.matrix(without_intercept(inputs.block)),
             nu=self.nu,
             penalties=self.penalties,
             criterion=self.criterion,

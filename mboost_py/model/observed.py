@@ -9,7 +9,7 @@ from ..data.values import Factor, Value, as_factor, as_numbers, as_vector, check
 from ..errors import DataError, listing, warn
 from ..families.events import new_events, statuses_of
 from ..families.family import Outcome
-from ..formula.functions import Surv, Variable, parts_of
+from ..formula.functions import Surv, ValueOrSurv, parts_of
 from .description import Description
 from .prediction import Prediction
 from .training import outcome_of
@@ -22,7 +22,7 @@ class Observed:
     description: Description
     rows: np.ndarray  # their positions
     w: np.ndarray
-    response: Variable
+    response: ValueOrSurv
     strata: dict[str, Value]
 
     @classmethod
@@ -66,7 +66,7 @@ class Observed:
         return len(labels.levels) if isinstance(labels, Factor) else 0
 
 
-def as_in_training(response: Variable, description: Description, counted: np.ndarray) -> Variable:
+def as_in_training(response: ValueOrSurv, description: Description, counted: np.ndarray) -> ValueOrSurv:
     """A class that the model has not seen is an error in the rows that are `counted`, and missing in the others."""
     name, levels = description.response, description.levels
     if isinstance(response, Surv):
@@ -84,7 +84,7 @@ def as_in_training(response: Variable, description: Description, counted: np.nda
     return Factor(classes.codes_in(levels).astype(np.int32), levels, ordered=True)
 
 
-def _taken(response: Variable, rows: np.ndarray) -> Variable:
+def _taken(response: ValueOrSurv, rows: np.ndarray) -> ValueOrSurv:
     if not isinstance(response, Surv):
         return response[rows]
     start = None if response.start is None else response.start[rows]

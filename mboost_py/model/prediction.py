@@ -13,11 +13,11 @@ from ..data.values import Value, as_vector
 from ..errors import DataError, listing, warn
 from ..families.family import as_columns
 from ..formula.expansion import new_rows
-from ..formula.functions import Variable
+from ..formula.functions import ValueOrSurv
 from ..hints import Data, Offsets, PerRow
 from .description import Description
 from .model import Model
-from .placing import Placer
+from .term_designs import DesignBuilder
 
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 65_536, 2_000_000
 
@@ -32,7 +32,9 @@ class Prediction:
         unseen = checks.choice(
             "unseen", model.description.method.unseen if unseen is None else unseen, ("raise", "zero")
         )
-        self.placer = Placer(model.description.recipe, "zero" if newdata is None else unseen, is_quiet=newdata is None)
+        self.builder = DesignBuilder(
+            model.description.recipe, "zero" if newdata is None else unseen, is_quiet=newdata is None
+        )
         self.source = None if newdata is None else new_source(newdata, model.description)
         if self.source is None:
             self.rows = model.needs_rows("Prediction without new data").rows
@@ -43,7 +45,7 @@ class Prediction:
         for rows, table in self._blocks(self.predictors.terms):
             for j in self.predictors.terms:
                 self._add(j, table, f[:, rows])
-        self.placer.report(len(self.index))
+        self.builder.report(len(self.index))
         return f
 
     def terms(self, positions: Sequence[int]) -> np.ndarray:
@@ -54,30 +56,30 @@ class Prediction:
             for effect, j in zip(effects, positions, strict=True):
                 if j in terms:
                     self._add(j, table, effect[:, rows])
-        self.placer.report(len(self.index))
+        self.builder.report(len(self.index))
         return effects
 
     def stages(self, offset: Offsets | None = None) -> Iterator[np.ndarray]:
         """The link at each step from 0. It is one array, which changes in place."""
         about, path, terms = self.description, self.model.path, self.predictors.terms
         table = self._read(about.columns_of(terms), slice(None))
-        placed = {j: self.placer.place(term.learner, table) for j, term in terms.items()}
+        built = {j: self.builder.build(term.learner, table) for j, term in terms.items()}
         keeps_gaps = about.keeps_gaps or self.source is None
-        for j, own in placed.items():
+        for j, own in built.items():
             if about.keeps_gaps and own.missing.any() and not own.learner.abstains:
                 raise DataError(
                     f"{about.names[j]} had no gaps in training, so it has no path at one. Use model[m].predict()."
                 )
-        self.placer.report(len(self.index))
+        self.builder.report(len(self.index))
         f, block_moves = self.offset(offset) + path.start_by_predictor[:, None], np.diff(path.block, axis=0, prepend=0)
         updates = {j: zip_longest(*about.updates(path, j)) for j in path.steps_of}
         for j, moves in zip([-1, *path.selected.tolist()], block_moves, strict=True):
             if j >= 0:
-                at_gap = 0.0 if keeps_gaps and placed[j].learner.abstains else np.nan
+                at_gap = 0.0 if keeps_gaps and built[j].learner.abstains else np.nan
                 for row, update in zip(f, next(updates[j]), strict=True):
-                    placed[j].add([update] if update else [], row, at_gap)
+                    built[j].add([update] if update else [], row, at_gap)
             for position, move in zip(about.block_positions, moves, strict=True):
-                placed[position].add([(1.0, np.array([move]))], f[0])
+                built[position].add([(1.0, np.array([move]))], f[0])
             yield f
 
     def of_type(self, type: str, offset: Offsets | None = None) -> pd.Series | pd.DataFrame:
@@ -93,7 +95,7 @@ class Prediction:
         recipe = self.description.recipe
         return recipe.evaluate(keys, self._read(recipe.columns(keys), slice(None))) if keys else {}
 
-    def response(self) -> Variable:
+    def response(self) -> ValueOrSurv:
         key = self.description.response
         if self.source and (
             absent := [name for name in self.description.recipe.columns([key]) if name not in self.source]
@@ -105,7 +107,7 @@ class Prediction:
 
     def _add(self, j: int, table: Table, out: np.ndarray) -> None:
         mean = partial(term_mean, self.model, j) if self.description.keeps_gaps or self.source is None else None
-        self.placer.add_term(self.predictors.terms[j], table, out, mean)
+        self.builder.add_term(self.predictors.terms[j], table, out, mean)
 
     def _offset(self, k: int, description: Description, given: PerRow | None) -> np.ndarray:
         if given is not None:
@@ -135,7 +137,7 @@ class Prediction:
         size = max(1, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(len(names), 1)), 8 * max([0, *levels, *widths]))
         for first in range(0, len(self.index), size):
             rows = slice(first, first + size)
-            self.placer.block = first
+            self.builder.block = first
             yield rows, self._read(names, rows)
 
     def _read(self, names: Sequence[str], rows: slice) -> Table:
@@ -165,7 +167,7 @@ def term_mean(model: Model, j: int) -> np.ndarray:
     weights = model.needs_rows("A term's mean at another number of steps").weights
     prediction, effects = Prediction(model), np.zeros((model.predictors.count, len(weights)))
     for rows, table in prediction._blocks([j]) if j in model.predictors.terms else ():
-        prediction.placer.add_term(model.predictors.terms[j], table, effects[:, rows])
+        prediction.builder.add_term(model.predictors.terms[j], table, effects[:, rows])
     return np.average(effects[:, weights > 0], axis=1, weights=weights[weights > 0])
 
 

@@ -18,7 +18,7 @@ from ..learners.model_matrix import ROWS
 from ..runtime import one_blas_thread, progress_bar
 from .auto_tuning import AutoTuning
 from .description import Description
-from .methods import Materials
+from .methods import ProblemInputs
 from .rows import Rows
 
 
@@ -43,7 +43,7 @@ class Training:
         outcome = description.method.outcome(family, outcome)
         if isinstance(outcome.y, Times) and rows.resample == "cases" and not rows.as_in_r:
             outcome = replace(outcome, y=replace(outcome.y, counts_cases=True))
-        materials = Materials(
+        inputs = ProblemInputs(
             description.learners,
             description.block,
             family,
@@ -53,7 +53,7 @@ class Training:
             rows.sparse,
             not rows.weights.all(),
         )
-        return cls(description.method.problem(materials), outcome, rows)
+        return cls(description.method.problem(inputs), outcome, rows)
 
     @property
     def weights(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engines.adaboost import CHANCE, AdaProblem, VotePath
-from ..engines.path import Log, Path
+from ..engines.path import Path, PathBuilder
 from ..engines.stopping import Stop
 from ..errors import DataError
 from ..learners.lists import Learners
@@ -14,13 +14,13 @@ from ..learners.voting_trees import VotingTrees
 from ..trees import flat
 from ..trees.sorting import SortedColumns
 from .history import Importance
-from .methods import Materials, Method
+from .methods import Method, ProblemInputs
 
 _NO_CHANCE = -1000.0  # the start of a class that had no weight. Its exponential is exactly 0
 
 
 @dataclass(frozen=True, eq=False)
-class Voting(Method):
+class VotingMethod(Method):
     """Discrete AdaBoost, or SAMME for more than two classes."""
 
     nu: float
@@ -30,10 +30,10 @@ class Voting(Method):
     selects_terms = False
     summary_notes = ("Share is a term's part of all votes.",)
 
-    def problem(self, materials: Materials) -> AdaProblem:
-        assert isinstance(materials.learners, VotingTrees)
-        matrix = materials.matrix(materials.learners.columns)
-        return AdaProblem(matrix, SortedColumns.of(matrix), materials.outcome.y, self.nu, self.max_depth)
+    def problem(self, inputs: ProblemInputs) -> AdaProblem:
+        assert isinstance(inputs.learners, VotingTrees)
+        matrix = inputs.matrix(inputs.learners.columns)
+        return AdaProblem(matrix, SortedColumns.of(matrix), inputs.outcome.y, self.nu, self.max_depth)
 
     def as_terms(self, learners: Learners, record: VotePath, levels: int) -> tuple[Learners, Path]:
         assert isinstance(learners, VotingTrees)
@@ -44,7 +44,7 @@ class Voting(Method):
             )
         splits = [tuple(sorted(set(columns))) for columns in record.columns]
         terms = VotingTrees(learners.columns, tuple(dict.fromkeys(own for own in splits if len(own) != 1)))
-        positions, log = {own: j for j, own in enumerate(terms.splits)}, Log(risk=list(record.risk))
+        positions, log = {own: j for j, own in enumerate(terms.splits)}, PathBuilder(risk=list(record.risk))
         for tree, own, alpha in zip(record.trees, splits, record.alpha, strict=True):
             places = {column: place for place, column in enumerate(own)}
             by_level = [flat.relabelled(tree, places, record.classes == level) for level in range(levels)]

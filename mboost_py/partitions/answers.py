@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,14 @@ from ..formula.functions import parts_of
 from ..formula.parser import parse_expression
 from ..formula.terms import Formula
 from ..formula.tree import Call
-from ..inspection.judging import Test, sheet_of
-from ..inspection.sheets import ClassSheet, NumberSheet, TimeSheet
 from ..model.description import Description
 from ..model.model import Model
 from ..model.prediction import new_source
+from ..scoring.observed_and_predicted import ClassPredictions, NumberPredictions, SurvivalPredictions
+from ..scoring.scored_rows import TestRows, observed_and_predicted
 from .cluster import Cluster, empty_like
 from .rowwise import refuse_functions_of_other_rows, refuse_searches_of_columns, users_calls
-from .shard import Plan
+from .shard import ShardPlan
 
 
 def lazily(model: Model, predict: Callable[..., Any], frame: Any, offset: Any) -> Any:
@@ -34,7 +34,7 @@ def lazily(model: Model, predict: Callable[..., Any], frame: Any, offset: Any) -
 
     about, empty = model.description, empty_like(frame)
     offsets = about.with_offsets(offset)
-    if any(np.ndim(given) for _, given in offsets):
+    if any(np.ndim(cast(Any, given)) for _, given in offsets):
         raise ValueError("With a Dask DataFrame, offset is a number or the name of a column.")
     _refuse_index(about, empty)
     needed = {*about.columns_of(model.predictors.terms), *(given for _, given in offsets)}
@@ -44,7 +44,7 @@ def lazily(model: Model, predict: Callable[..., Any], frame: Any, offset: Any) -
     return map_partitions(task, *(frame[name] for name in names), meta=predict(empty), align_dataframes=False)
 
 
-def training_rows(plan: Plan, frame: Any) -> Any:
+def training_rows(plan: ShardPlan, frame: Any) -> Any:
     """Those that the fit used, as a Dask frame."""
     frame = frame[list(plan.reader.columns)]
     return frame.map_partitions(_Task(partial(_used_rows, plan)), meta=empty_like(frame))
@@ -66,7 +66,7 @@ def _predicted(model: Model, predict: Callable[..., Any], *columns: pd.Series) -
     return predict(frame)
 
 
-def _used_rows(plan: Plan, frame: pd.DataFrame) -> pd.DataFrame:
+def _used_rows(plan: ShardPlan, frame: pd.DataFrame) -> pd.DataFrame:
     with silenced():
         table, rows, _, _ = plan.reader.complete(frame)
     return frame.iloc[rows[plan.weighting.on_rows(table.columns, table.n)[0] > 0] if table.n else rows]
@@ -89,7 +89,7 @@ def _refuse_functions_of_other_rows(about: Description, frame: pd.DataFrame) -> 
         refuse_functions_of_other_rows(calls, columns, recipe.learned, recipe.functions)
 
 
-def summed_scores(model: Model, test: Test) -> dict[str, float]:
+def summed_scores(model: Model, test: TestRows) -> dict[str, float]:
     """Those that are means over the rows. The AUC and concordance would need all rows in one order."""
     if model.description.family.risk_is_mean or model.description.statuses or test.times is not None:
         raise ValueError(
@@ -98,7 +98,7 @@ def summed_scores(model: Model, test: Test) -> dict[str, float]:
     if not all(given is None or isinstance(given, str) for given in (test.weights, test.offset)):
         raise ValueError("With a Dask DataFrame, weights and offset are the names of columns.")
     _refuse_index(model.description, test.newdata)
-    parts = Cluster(test.newdata, None).each(_scored, model, Test(None, test.weights, test.offset, test.unseen))
+    parts = Cluster(test.newdata, None).each(_scored, model, TestRows(None, test.weights, test.offset, test.unseen))
     if (table := pd.DataFrame([part for _, part in parts if part])).empty:
         raise DataError("No row has both a response and a prediction. Fill in the missing values.")
     if left := sum(count for count, _ in parts):
@@ -113,7 +113,7 @@ def summed_scores(model: Model, test: Test) -> dict[str, float]:
     return scores
 
 
-def _scored(frame: pd.DataFrame, model: Model, test: Test) -> tuple[int, dict[str, float]]:
+def _scored(frame: pd.DataFrame, model: Model, test: TestRows) -> tuple[int, dict[str, float]]:
     """The number of incomplete rows, and the scores of the others, if any have weight."""
     about, source = model.description, new_source(frame, model.description)
     _refuse_functions_of_other_rows(about, frame)
@@ -124,13 +124,13 @@ def _scored(frame: pd.DataFrame, model: Model, test: Test) -> tuple[int, dict[st
     rows = frame[~np.any([is_missing(part) for value in values for part in parts_of(value)], axis=0)]
     if rows.empty or (test.weights and not np.any(np.asarray(Source(rows).per_row("weights", test.weights)))):
         return len(frame) - len(rows), {}
-    sheet = sheet_of(model, Test(rows, test.weights, test.offset, test.unseen))
-    assert not isinstance(sheet, TimeSheet)
-    scores = sheet.scores() | {"weight": sheet.w.sum(), "cases": sheet.w.sum()}
-    if isinstance(sheet, ClassSheet):
-        scores["cases"] = sheet.w @ sheet.counts.sum(axis=1)
+    scored = observed_and_predicted(model, TestRows(rows, test.weights, test.offset, test.unseen))
+    assert not isinstance(scored, SurvivalPredictions)
+    scores = scored.scores() | {"weight": scored.w.sum(), "cases": scored.w.sum()}
+    if isinstance(scored, ClassPredictions):
+        scores["cases"] = scored.w @ scored.counts.sum(axis=1)
         del scores["auc"]
-    if isinstance(sheet, NumberSheet):
-        mean = sheet.mean_of(sheet.y)
-        scores |= {"rmse": scores["rmse"] ** 2, "mean": mean, "variance": sheet.mean_of((sheet.y - mean) ** 2)}
+    if isinstance(scored, NumberPredictions):
+        mean = scored.mean_of(scored.y)
+        scores |= {"rmse": scores["rmse"] ** 2, "mean": mean, "variance": scored.mean_of((scored.y - mean) ** 2)}
     return len(frame) - len(rows), scores

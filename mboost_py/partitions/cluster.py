@@ -18,14 +18,14 @@ from .reading import in_partition, naming
 _FAN_IN = 4  # partial sums that one task adds
 
 
-class Question(NamedTuple):
+class ShardCall(NamedTuple):
     function: Callable[..., np.ndarray]  # of a shard and the arguments
     arguments: tuple[Any, ...]
     is_gathered: bool = False
 
 
 # Set in the threads whose questions are sent together.
-relay: ContextVar[Callable[[Question], np.ndarray] | None] = ContextVar("relay", default=None)
+relay: ContextVar[Callable[[ShardCall], np.ndarray] | None] = ContextVar("relay", default=None)
 
 
 class Cluster:
@@ -44,7 +44,7 @@ class Cluster:
         view._builders, view._held = builders, None
         return view
 
-    def streamed(self, questions: Sequence[Question]) -> list[np.ndarray]:
+    def streamed(self, questions: Sequence[ShardCall]) -> list[np.ndarray]:
         """One pass that keeps no shard, so the data need not fit in the cluster's memory."""
         from dask import delayed
 
@@ -64,10 +64,10 @@ class Cluster:
                 client.cancel(held)
 
     def ask(self, function: Callable[..., np.ndarray], *arguments: Any, is_gathered: bool = False) -> np.ndarray:
-        question = Question(function, arguments, is_gathered)
+        question = ShardCall(function, arguments, is_gathered)
         return send(question) if (send := relay.get()) else self.exchange([question])[0]
 
-    def exchange(self, questions: Sequence[Question]) -> list[np.ndarray]:
+    def exchange(self, questions: Sequence[ShardCall]) -> list[np.ndarray]:
         """One round trip, with a task for each worker."""
         import dask
         from joblib import cpu_count
@@ -90,7 +90,7 @@ class Cluster:
             answers = self._from_workers(client, self._held, questions)
         return [_joined(own, question) for question, *own in zip(questions, *answers, strict=True)]
 
-    def _from_workers(self, client: Any, held: list[Any], questions: Sequence[Question]) -> Any:
+    def _from_workers(self, client: Any, held: list[Any], questions: Sequence[ShardCall]) -> Any:
         from dask.distributed import wait
 
         if not all(future.done() for future in held):
@@ -165,7 +165,7 @@ def _run(frame: Any, job: _Opaque) -> Any:
     return in_partition(function, number, frame, *arguments)
 
 
-def _built_and_asked(frame: Any, questions: Sequence[Question], build: Callable[..., Any], *arguments: Any) -> Any:
+def _built_and_asked(frame: Any, questions: Sequence[ShardCall], build: Callable[..., Any], *arguments: Any) -> Any:
     shard = build(frame, *arguments)
     return None if shard is None else [question.function(shard, *question.arguments) for question in questions]
 
@@ -189,7 +189,7 @@ def _answered(shards: Sequence[tuple[int, Any]], questions: _Opaque) -> list[lis
     return answers
 
 
-def _joined(by_worker: Sequence[list[np.ndarray]], question: Question) -> np.ndarray:
+def _joined(by_worker: Sequence[list[np.ndarray]], question: ShardCall) -> np.ndarray:
     parts = [part for own in by_worker for part in own]
     return np.concatenate(parts) if question.is_gathered else reduce(np.add, _exact_sum(parts))
 

@@ -32,7 +32,7 @@ _FEW_VALUES, _MOST_LEVELS = 64, 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class ColumnTotals:
     """Of the complete rows, but for `sizes` and `with_response`."""
 
     witnesses: pd.DataFrame
@@ -125,7 +125,7 @@ def learned_by(calls: Sequence[Call], reader: Reader, weighting: Weighting, clus
     return learned
 
 
-def census_of(reader: Reader, labels: Collection[str], weighting: Weighting, cluster: Cluster) -> Census:
+def census_of(reader: Reader, labels: Collection[str], weighting: Weighting, cluster: Cluster) -> ColumnTotals:
     """`labels` are the numeric columns of which every value is needed."""
     parts = cluster.each(_census, reader, labels, weighting)
     tallies: dict[str, Counter[str]] = {name: Counter() for name in reader.columns}
@@ -144,7 +144,7 @@ def census_of(reader: Reader, labels: Collection[str], weighting: Weighting, clu
         rows = pd.concat([rows, rows], ignore_index=True)
     used, mass = sum(part.used for part in parts), sum(part.mass for part in parts)
     sizes, with_response = [part.sizes[0] for part in parts], sum(part.with_response for part in parts)
-    return Census(rows, sizes, with_response, used, positive, totals, mass, gaps, sums, tallies)
+    return ColumnTotals(rows, sizes, with_response, used, positive, totals, mass, gaps, sums, tallies)
 
 
 def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -195,13 +195,13 @@ def _moments(
     return moments
 
 
-def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weighting: Weighting) -> Census:
+def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weighting: Weighting) -> ColumnTotals:
     reader.refuse_functions_of_other_rows(frame)
     table, rows, values, gaps = reader.complete(frame)
     with_response = reader.count_responses(frame) if gaps else table.n
     positive, totals, sums = (Counter[str]() for _ in range(3))
     if not table.n:
-        return Census(
+        return ColumnTotals(
             frame.iloc[:0].copy(), [len(frame)], with_response, 0, positive, totals, 0.0, Counter(gaps), sums, {}
         )
     variables: Mapping[str, Any] = {**table.columns, **values}
@@ -227,7 +227,7 @@ def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weight
                 dict(zip(factor.labels[:_MOST_LEVELS], np.bincount(factor.codes, w).tolist(), strict=False))
             )
     witnesses = frame.iloc[rows[np.unique(np.concatenate(picks))]].copy()
-    return Census(
+    return ColumnTotals(
         witnesses, [len(frame)], with_response, table.n, positive, totals, w.sum(), Counter(gaps), sums, tallies
     )
 

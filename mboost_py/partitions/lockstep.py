@@ -11,7 +11,7 @@ from ..engines.problem import ignore_ticks
 from ..errors import DataError
 from ..resampling.workers import Answer, Job, Task, Workers
 from ..runtime import progress_bar
-from .cluster import Question, relay
+from .cluster import ShardCall, relay
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Lockstep(Workers):
         replies: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(count)]
         results: dict[int, Answer] = {}
 
-        def send(number: int, question: Question) -> Any:
+        def send(number: int, question: ShardCall) -> Any:
             inbox.put((number, question))
             if (answer := replies[number].get()) is None:
                 raise InterruptedError

@@ -15,9 +15,9 @@ from ..engines.problem import Problem
 from ..errors import DataError
 from ..families.abilities import SquaredError
 from . import shard
-from .cluster import Cluster, Question
-from .shard import Choice, Folding, Plan, Shard
-from .sums import PartitionSums, Setting, Weights
+from .cluster import Cluster, ShardCall
+from .shard import Folding, Shard, ShardPlan, WeightChoice
+from .sums import ClientState, PartitionSums, RemoteWeights
 
 _MOST_COLUMNS = 1000  # up to here, all cross products are taken in one pass
 
@@ -26,7 +26,7 @@ class PartitionedProblem(Problem[Path]):
     is_small = False
     kept: Sequence[int] | None = None  # the learners that compete, unless all do
 
-    def __init__(self, plan: Plan, setting: Setting, sizes: Sequence[int], nu: float | None) -> None:
+    def __init__(self, plan: ShardPlan, setting: ClientState, sizes: Sequence[int], nu: float | None) -> None:
         self.plan, self.sizes, self.nu = plan, sizes, nu
         self.cluster: Cluster = setting.cluster.building(
             [(Shard.of, plan, first) for first in np.cumsum([0, *sizes[:-1]]).tolist()]
@@ -55,16 +55,19 @@ class PartitionedProblem(Problem[Path]):
         return GradientRun(PartitionSums(self.setting, w.choice, products, self.kept), self.nu)
 
     @property
-    def own(self) -> Weights:
-        return self._weights(Choice())
+    def own(self) -> RemoteWeights:
+        return self._weights(WeightChoice())
 
     @property
-    def held_out(self) -> Weights:
-        return self._weights(Choice(None, True))
+    def held_out(self) -> RemoteWeights:
+        return self._weights(WeightChoice(None, True))
 
     @property
-    def folds(self) -> list[tuple[Weights, Weights]]:
-        return [(self._weights(Choice(k)), self._weights(Choice(k, True))) for k in range(self.plan.folding.count)]
+    def folds(self) -> list[tuple[RemoteWeights, RemoteWeights]]:
+        return [
+            (self._weights(WeightChoice(k)), self._weights(WeightChoice(k, True)))
+            for k in range(self.plan.folding.count)
+        ]
 
     @property
     def means(self) -> tuple[float, np.ndarray]:
@@ -72,30 +75,30 @@ class PartitionedProblem(Problem[Path]):
         means = self._sums[shard.means, None] / self.own.total
         return float(means[0]), means[1:]
 
-    def _weights(self, choice: Choice) -> Weights:
+    def _weights(self, choice: WeightChoice) -> RemoteWeights:
         (total,) = self._total(shard.masses, choice)
         if not (total or choice.is_held_out):
             raise DataError("No row to train on has a positive weight. Check the weights and the folds.")
-        return Weights(choice, total)
+        return RemoteWeights(choice, total)
 
-    def _products(self, choice: Choice) -> np.ndarray:
+    def _products(self, choice: WeightChoice) -> np.ndarray:
         return self._total(shard.products, choice).reshape(self.setting.starts[-1] + 2, -1)
 
-    def _total(self, function: Any, choice: Choice) -> np.ndarray:
+    def _total(self, function: Any, choice: WeightChoice) -> np.ndarray:
         if choice.is_held_out:
             return self._sums[function, choice]
         others = [k for k in range(self.plan.folding.count) if k != choice.fold]
-        return reduce(np.add, (self._sums[function, Choice(k, True)] for k in others))
+        return reduce(np.add, (self._sums[function, WeightChoice(k, True)] for k in others))
 
     @cached_property
-    def _sums(self) -> dict[tuple[Any, Choice | None], np.ndarray]:
+    def _sums(self) -> dict[tuple[Any, WeightChoice | None], np.ndarray]:
         """From one pass, for each fold by itself. All other weights are sums of those."""
-        choices = [Choice(k, True) for k in range(self.plan.folding.count)] + [Choice(None, True)]
-        questions = {(shard.means, None): Question(shard.means, ())}  # type: dict[tuple[Any, Choice | None], Question]
-        questions |= {(shard.masses, choice): Question(shard.masses, (choice,)) for choice in choices}
+        choices = [WeightChoice(k, True) for k in range(self.plan.folding.count)] + [WeightChoice(None, True)]
+        questions = {(shard.means, None): ShardCall(shard.means, ())}  # type: dict[tuple[Any, WeightChoice | None], ShardCall]
+        questions |= {(shard.masses, choice): ShardCall(shard.masses, (choice,)) for choice in choices}
         if self.needs_no_rows:
             questions |= {
-                (shard.products, choice): Question(shard.products, (choice, self.setting.guess)) for choice in choices
+                (shard.products, choice): ShardCall(shard.products, (choice, self.setting.guess)) for choice in choices
             }
         run = self.cluster.streamed if self.needs_no_rows else self.cluster.exchange
         return dict(zip(questions, run(list(questions.values())), strict=True))

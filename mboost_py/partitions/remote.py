@@ -30,7 +30,7 @@ def fold_count(folds: object) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Remote:
+class PartitionedRows:
     frame: Any
     problem: PartitionedProblem
     spans: dict[str, Span]

@@ -19,7 +19,7 @@ from ..families.abilities import RowSum
 from ..families.family import BaseFamily, as_columns, take, weighted_sum
 from ..learners.model_matrix import ROWS
 from ..model.description import Description
-from ..model.methods import Materials
+from ..model.methods import ProblemInputs
 from ..model.observed import Observed, as_in_training
 from ..solvers.designs import Designs
 from ..solvers.stacks import Stack
@@ -39,7 +39,7 @@ class Folding:
     seed: int = 0
 
 
-class Choice(NamedTuple):
+class WeightChoice(NamedTuple):
     """Which weights: the model's own, perhaps without a fold or of that alone; or those of `oobweights`."""
 
     fold: int | None = None
@@ -47,7 +47,7 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class ShardPlan:
     reader: Reader
     description: Description
     weighting: Weighting
@@ -81,7 +81,7 @@ class Shard:
     reached: dict[int | None, tuple[float, Coefficients, np.ndarray]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, plan: Plan, first: int) -> "Shard | None":
+    def of(cls, frame: pd.DataFrame, plan: ShardPlan, first: int) -> "Shard | None":
         about, (values, rows) = plan.description, plan.values(frame)
         if not (n := len(rows)):
             return None
@@ -91,7 +91,7 @@ class Shard:
             response = replace(response, codes=response.codes.clip(0))
         outcome = Observed(about, rows, np.ones(n), response, {}).outcome()
         offset = sum((as_vector(values[key], key) for key in about.offset.keys), np.full(n, about.offset.constant))
-        designs = Materials(
+        designs = ProblemInputs(
             about.learners, about.block, about.family, outcome, offset, values, None, not w.all()
         ).designs()
         y = take(outcome.y, np.arange(n))  # a copy, so that the table can go
@@ -118,7 +118,7 @@ class Shard:
     def stack(self) -> Stack:
         return self.designs.all or self.designs.stack(range(self.designs.count))
 
-    def weights(self, choice: Choice) -> np.ndarray:
+    def weights(self, choice: WeightChoice) -> np.ndarray:
         if choice.fold is not None:
             return self.w * ((self.folds == choice.fold) == choice.is_held_out)
         if not choice.is_held_out:
@@ -161,7 +161,7 @@ def _folds(folding: Folding, values: dict[str, Any], places: np.ndarray) -> np.n
     return (pd.util.hash_array(hashes + np.uint64(folding.seed)) % np.uint64(folding.count)).astype(np.int16)
 
 
-def masses(shard: Shard, choice: Choice) -> np.ndarray:
+def masses(shard: Shard, choice: WeightChoice) -> np.ndarray:
     return np.array([shard.weights(choice).sum()])
 
 
@@ -170,12 +170,12 @@ def means(shard: Shard) -> np.ndarray:
     return np.r_[shard.w @ shard.offset, shard.stack.scores(shard.w)]
 
 
-def grams(shard: Shard, choice: Choice, diagonals: list[bool]) -> np.ndarray:
+def grams(shard: Shard, choice: WeightChoice, diagonals: list[bool]) -> np.ndarray:
     w, stack = shard.weights(choice), shard.stack
     return np.concatenate([stack.own_gram(j, w, is_diagonal).ravel() for j, is_diagonal in enumerate(diagonals)])
 
 
-def products(shard: Shard, choice: Choice, centre: float) -> np.ndarray:
+def products(shard: Shard, choice: WeightChoice, centre: float) -> np.ndarray:
     """The Gram matrix of the designs, a column of ones, and the response less the offset and `centre`."""
     w = shard.weights(choice)
     rows = np.flatnonzero(w)
@@ -187,12 +187,12 @@ def products(shard: Shard, choice: Choice, centre: float) -> np.ndarray:
 
 def gradient(
     shard: Shard,
-    choice: Choice,
+    choice: WeightChoice,
     start: float,
     state: State,
     learners: list[int],
     before: State | None,
-    judged: Choice | None,
+    judged: WeightChoice | None,
 ) -> np.ndarray:
     """The risk, that of any held-out rows, the sums of squares of the gradient and of its change since `before`, and
     for each predictor the scores of some learners. The earlier gradient is computed again, since that is less to keep.
@@ -225,22 +225,22 @@ def _weigh(w: np.ndarray, u: np.ndarray, earlier: np.ndarray) -> tuple[float, fl
     return squares, change
 
 
-def nuisance(shard: Shard, choice: Choice, start: float, coef: Coefficients, s: np.ndarray) -> np.ndarray:
+def nuisance(shard: Shard, choice: WeightChoice, start: float, coef: Coefficients, s: np.ndarray) -> np.ndarray:
     w, f = shard.weights(choice), as_columns(shard.predictor(choice.fold, start, coef))
     return shard.family.nuisance_sums(shard.response(w), f, w, s)  # type: ignore[attr-defined, no-any-return]
 
 
-def slope(shard: Shard, choice: Choice, family: BaseFamily, constant: float, s: np.ndarray) -> np.ndarray:
+def slope(shard: Shard, choice: WeightChoice, family: BaseFamily, constant: float, s: np.ndarray) -> np.ndarray:
     w = shard.weights(choice)
     return np.array([weighted_sum(w, family.ngradient(shard.y, shard.offset + constant, w, s))])
 
 
-def tally(shard: Shard, choice: Choice, edges: np.ndarray) -> np.ndarray:
+def tally(shard: Shard, choice: WeightChoice, edges: np.ndarray) -> np.ndarray:
     """The weight of the residuals up to each edge, and beyond the last."""
     return np.bincount(np.searchsorted(edges, shard.y - shard.offset), shard.weights(choice), len(edges) + 1)
 
 
-def residuals(shard: Shard, choice: Choice, low: float, high: float) -> np.ndarray:
+def residuals(shard: Shard, choice: WeightChoice, low: float, high: float) -> np.ndarray:
     """The distinct ones in (low, high], each followed by its weight. This is gathered, not added."""
     values = shard.y - shard.offset
     inside = (low < values) & (values <= high)

@@ -22,13 +22,13 @@ from ..solvers.set_kernels import SLACK, first_best
 from ..solvers.stacks import DenseStack, starts_of
 from . import shard
 from .cluster import Cluster
-from .shard import Choice, Coefficients, State
+from .shard import Coefficients, State, WeightChoice
 
 Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class ClientState:
     """What the client knows of a model, whatever the weights."""
 
     cluster: Cluster
@@ -57,7 +57,7 @@ def _remembered(method: Callable[[Any], Value]) -> Value:
     return cast(Value, property(value))
 
 
-class _Point(NamedTuple):
+class _RemotePoint(NamedTuple):
     coef: Coefficients
     s: np.ndarray
     risk: float
@@ -69,21 +69,21 @@ class _Point(NamedTuple):
     block: np.ndarray = np.empty(0)
 
 
-class PartitionSums(RowSums[_Point]):
+class PartitionSums(RowSums[_RemotePoint]):
     """`products` gives the matrix of that name, for a model that is to be fitted without the rows."""
 
     def __init__(
         self,
-        setting: Setting,
-        choice: Choice,
-        products: Callable[[Choice], np.ndarray] | None,
+        setting: ClientState,
+        choice: WeightChoice,
+        products: Callable[[WeightChoice], np.ndarray] | None,
         kept: Sequence[int] | None,
     ) -> None:
         self.setting, self.choice, self.products = setting, choice, products
         self.family, self.predictors = setting.family, setting.predictors
         self.spans = [slice(*ends) for ends in zip(setting.starts, setting.starts[1:], strict=False)]
         self.kept = kept
-        self.judged: Choice | None = None
+        self.judged: WeightChoice | None = None
 
     def smoother(self, j: int) -> Smoother:
         return self._smoothers[j]
@@ -103,7 +103,7 @@ class PartitionSums(RowSums[_Point]):
         s = rule.first_nuisance(setting.y)
         return falling_root(lambda c: self._ask(shard.slope, rule, c, s)[0], setting.guess)
 
-    def point(self, begun: Path | None) -> _Point:
+    def point(self, begun: Path | None) -> _RemotePoint:
         if begun is None:
             return self.at(({}, self._first_nuisance))
         coef = {
@@ -112,7 +112,7 @@ class PartitionSums(RowSums[_Point]):
         }
         return self.at((coef, begun.nuisance[-1]))
 
-    def line(self, point: _Point, step: int) -> "_Line":
+    def line(self, point: _RemotePoint, step: int) -> "_RemoteLine":
         if not math.isfinite(point.risk + point.squares):
             raise self.not_finite(step)
         lead = point.bounds[list(point.scores)].max()
@@ -122,16 +122,16 @@ class PartitionSums(RowSums[_Point]):
             point.bounds[rivals] = self._roots(scores)
         asked = sorted(point.scores)
         j = asked[first_best(point.bounds[asked] ** 2)]
-        return _Line(self, point, j, [self._fitters[j].from_scores(row)[1] for row in point.scores[j]])
+        return _RemoteLine(self, point, j, [self._fitters[j].from_scores(row)[1] for row in point.scores[j]])
 
-    def settled(self, point: _Point) -> _Point:
+    def settled(self, point: _RemotePoint) -> _RemotePoint:
         return self.at((point.coef, self._best_nuisance(point.coef, point.s)), point) if len(point.s) else point
 
-    def judge(self, held_out: "Weights") -> Callable[[_Point], float]:
+    def judge(self, held_out: "RemoteWeights") -> Callable[[_RemotePoint], float]:
         self.judged = held_out.choice
         return lambda point: point.held_out
 
-    def least_squares(self, held_out: "Weights | None") -> row_sums.LeastSquares | None:
+    def least_squares(self, held_out: "RemoteWeights | None") -> row_sums.SquaredErrorRows | None:
         if self.products is None:
             return None
         own = _root(self.products(self.choice))
@@ -141,9 +141,9 @@ class PartitionSums(RowSums[_Point]):
             DenseStack(np.ascontiguousarray(rows[:-2]), self.setting.starts), self._smoothers, w
         ).squared_steps()
         residual = rows[-1] - (self.start - self.setting.guess) * rows[-2]
-        return row_sums.LeastSquares(runner, residual, w, None if held_out is None else 1 - w)
+        return row_sums.SquaredErrorRows(runner, residual, w, None if held_out is None else 1 - w)
 
-    def at(self, state: State, last: _Point | None = None) -> _Point:
+    def at(self, state: State, last: _RemotePoint | None = None) -> _RemotePoint:
         """With the scores of the learners that may win if the gradient moves as far as it last did."""
         bounds = np.full(len(self.spans), np.inf) if last is None else last.bounds
         floor = 0.0 if last is None else bounds[list(last.scores)].max() - 2 * last.moved
@@ -152,7 +152,7 @@ class PartitionSums(RowSums[_Point]):
         risk, held_out, squares, change = sums
         bounds = bounds + np.sqrt(change) + SLACK * np.sqrt(squares)
         bounds[likely] = self._roots(scores)
-        return _Point(
+        return _RemotePoint(
             *state,
             risk,
             held_out,
@@ -163,7 +163,7 @@ class PartitionSums(RowSums[_Point]):
         )
 
     def scores(
-        self, state: State, learners: list[int], before: State | None = None, judged: Choice | None = None
+        self, state: State, learners: list[int], before: State | None = None, judged: WeightChoice | None = None
     ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
         """One round trip: the first four sums of `shard.gradient`, and its scores by learner."""
         sums = self._ask(shard.gradient, self.start, state, learners, before, judged)
@@ -224,25 +224,25 @@ class PartitionSums(RowSums[_Point]):
         return family.start(values, np.r_[lumps[0], w[order], lumps[1]], 0 * values, np.empty(0))
 
 
-class Weights(NamedTuple):
+class RemoteWeights(NamedTuple):
     """What stands on the client for an array of weights."""
 
-    choice: Choice
+    choice: WeightChoice
     total: float
 
     def sum(self) -> float:
         return self.total
 
 
-class _Line(FitLine[_Point]):
-    def __init__(self, sums: PartitionSums, origin: _Point, j: int, params: list[np.ndarray]) -> None:
+class _RemoteLine(FitLine[_RemotePoint]):
+    def __init__(self, sums: PartitionSums, origin: _RemotePoint, j: int, params: list[np.ndarray]) -> None:
         self.sums, self.origin, self.family, self.j, self.params = sums, origin, sums.family, j, params
 
     @property
     def squares(self) -> float:
         return self.origin.squares
 
-    def at(self, length: float) -> _Point:
+    def at(self, length: float) -> _RemotePoint:
         return self.sums.at(self._state(length), self.origin)
 
     def descent(self, length: float) -> float:

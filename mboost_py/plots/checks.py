@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..hints import SomeAxes
-from ..inspection.checking import Cloud
+from ..scoring.diagnostics import Scatter
 from .canvas import (
     add_legend,
     figure_of,
@@ -46,26 +46,26 @@ def draw_calibration(tables: Mapping[str, pd.DataFrame], quantity: str, *, ax: A
     return figure_of(ax)
 
 
-def draw_clouds(clouds: Sequence[Cloud], *, ax: SomeAxes = None) -> Figure:
+def draw_scatters(scatters: Sequence[Scatter], *, ax: SomeAxes = None) -> Figure:
     from statsmodels.nonparametric.smoothers_lowess import lowess
 
-    axes = panel_axes(ax, len(clouds), 0.52, 0.62)
-    names = [cloud.y.name for cloud in clouds]
-    for cloud, each in zip(clouds, axes, strict=True):
-        x, y = finite(cloud.x), finite(cloud.y)
+    axes = panel_axes(ax, len(scatters), 0.52, 0.62)
+    names = [points.y.name for points in scatters]
+    for points, each in zip(scatters, axes, strict=True):
+        x, y = finite(points.x), finite(points.y)
         rows = np.union1d(thin(len(x)), np.argsort(-np.abs(y - np.nanmedian(y)))[:20])  # the outliers are what matters
         scatter(each, x[rows], y[rows], gid="points", thinned=False)
-        if cloud.smoothed and len(np.unique(x[rows])) > 10:
+        if points.smoothed and len(np.unique(x[rows])) > 10:
             rows = thin(len(x))
             with np.errstate(all="ignore"):
                 curve = lowess(y[rows], x[rows], 0.6, 0, 0.01 * (np.nanmax(x) - np.nanmin(x)))
             each.plot(*curve.T, gid="smooth", **line_style(0))
-        if cloud.level is None:
+        if points.level is None:
             _diagonal(each)
         else:
-            level_line(each, cloud.level)
-        name = shorten(cloud.y.name, size_in_points(each)[1], font_size("axes.labelsize"), names)
-        each.set(xlabel=literal(cloud.x.name), ylabel=literal(name))
+            level_line(each, points.level)
+        name = shorten(points.y.name, size_in_points(each)[1], font_size("axes.labelsize"), names)
+        each.set(xlabel=literal(points.x.name), ylabel=literal(name))
         space_ticks(each.xaxis)
     return figure_of(axes[0])
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from ..hints import SomeAxes
-from ..inspection.centiles import Chart
-from ..inspection.forecasts import own_stream
+from ..inspection.centiles import CentileChart
+from ..inspection.distributions import own_stream
 from .canvas import (
     faint,
     figure_of,
@@ -36,7 +36,7 @@ from .text import font_size, literal, shorten
 _Z = 1.96
 
 
-def draw_centiles(chart: Chart, *, ax: Axes | None = None) -> Figure:
+def draw_centiles(chart: CentileChart, *, ax: Axes | None = None) -> Figure:
     ax, color = single_axes(ax, 1, 0.9), line_style(0)["color"]
     is_factor = isinstance(chart.x.dtype, pd.CategoricalDtype)
     positions = (Levels(chart.x) if is_factor else Continuous(chart.x)).positions

@@ -8,7 +8,7 @@ import numpy as np
 from ..engines.path import Path
 from ..engines.problem import Problem, Tick, ignore_ticks
 from ..engines.stopping import Stop, turns
-from ..learners.lists import Learners, Pool
+from ..learners.lists import Learners, ParameterLearners
 from ..model.auto_tuning import AutoTuning, Screening
 from ..model.description import Description
 from ..model.training import Training
@@ -163,7 +163,11 @@ def kept_terms(learners: Learners, owed: np.ndarray, share: float) -> tuple[int,
     owed = np.pad(owed, (0, len(learners) - len(owed)))
     is_kept = (owed > 0) & (owed >= share * owed.sum())
     is_kept[learners.intercepts] = True
-    for own in map(learners.span, range(len(learners.parts))) if isinstance(learners, Pool) else [range(len(owed))]:
+    for own in (
+        map(learners.span, range(len(learners.parts)))
+        if isinstance(learners, ParameterLearners)
+        else [range(len(owed))]
+    ):
         is_kept[own[owed[own].argmax()]] = True
     return None if is_kept.all() else tuple(np.flatnonzero(is_kept).tolist())
 

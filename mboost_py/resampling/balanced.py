@@ -8,7 +8,7 @@ from ..data.values import Factor
 from ..families.family import BaseFamily, Outcome
 from ..families.risk_sets import Times
 from ..model.description import Description
-from ..model.placing import random_levels
+from ..model.term_designs import random_levels
 from ..model.training import Training
 from .copies import related_rows
 from .folds import Folds

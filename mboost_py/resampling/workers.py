@@ -16,7 +16,7 @@ from ..engines.problem import Tick
 from ..errors import DataError
 from ..pickling import pickled
 from ..runtime import one_blas_thread, progress_bar, shows_bar
-from .forecast import Forecast
+from .time_estimate import TimeEstimate
 
 Answer = TypeVar("Answer")  # something small
 Task = Callable[..., Answer]  # of what is shared, a tick and a job's arguments
@@ -44,7 +44,7 @@ class Workers:
         """The task's result for every job, in order. A failure ends all of them."""
         switch, results = _Switch(), []
         at_once = self._at_once(shared)
-        forecast = Forecast(count, at_once, wanted=self.progress is None and not shows_bar(None))
+        forecast = TimeEstimate(count, at_once, wanted=self.progress is None and not shows_bar(None))
         with one_blas_thread(), progress_bar(count, "resample", self.progress) as advance:
             try:
                 for result in _results(task, _Parcel(shared), switch, enumerate(jobs), at_once):

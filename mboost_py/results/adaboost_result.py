@@ -12,8 +12,8 @@ from ..engines.adaboost import VotePath
 from ..engines.stopping import Stop
 from ..hints import Data, OneAxes, PerRow
 from ..inspection.importance import labels
-from ..inspection.margins import errors_by_step, margin_distribution, margins
-from ..model.voting import Voting
+from ..model.voting import VotingMethod
+from ..scoring.margins import errors_by_step, margin_distribution, margins
 from .path_result import PathResult
 from .result import read_only
 
@@ -38,7 +38,7 @@ class AdaBoostResult(PathResult):
     @property
     def max_depth(self) -> int:
         """The most splits on the way to a leaf."""
-        assert isinstance(self._model.description.method, Voting)
+        assert isinstance(self._model.description.method, VotingMethod)
         return self._model.description.method.max_depth
 
     @property

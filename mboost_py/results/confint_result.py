@@ -14,7 +14,7 @@ from ..inspection.coefficients import INTERCEPT, coefficients, is_linear, is_str
 from ..inspection.effects import points, tidy
 from ..inspection.grids import POINTS, Grid, summed_effect, summed_effects
 from ..inspection.layouts import Bands, effect_panels
-from ..inspection.references import Framing
+from ..inspection.references import EffectScale
 from ..inspection.which import named_variables, positions
 from ..model.model import Model
 from ..model.predictors import Predictors
@@ -88,9 +88,9 @@ class ConfintResult:
             As in `BoostResult.partial_effect`.
         """
         terms, n = positions(self._description, which), checks.whole("n", n, 2)
-        framing = Framing.of(self._model, reference, scale)
-        table = self._effect(terms, *points(framing, terms, named_variables(which), newdata, n))
-        return table.assign(**{name: framing.scaled(table[name]) for name in ("effect", "lower", "upper")})
+        effect_scale = EffectScale.of(self._model, reference, scale)
+        table = self._effect(terms, *points(effect_scale, terms, named_variables(which), newdata, n))
+        return table.assign(**{name: effect_scale.scaled(table[name]) for name in ("effect", "lower", "upper")})
 
     def plot(self, *, ax: SomeAxes = None) -> "Figure":
         """`plot_coefficients` for a linear model; for any other, the effects with their bands.
@@ -104,7 +104,7 @@ class ConfintResult:
 
         if is_linear(self._description):
             return self.plot_coefficients(ax=ax)  # type: ignore[arg-type]
-        return draw_effects(effect_panels(Framing(self._model), self._shown, self._bands(self._model)), ax=ax)
+        return draw_effects(effect_panels(EffectScale(self._model), self._shown, self._bands(self._model)), ax=ax)
 
     def plot_coefficients(self, *, max_terms: int = 30, ax: OneAxes = None) -> "Figure":
         """Draw a forest plot of the coefficients that are selected most often, without intercepts.
@@ -185,7 +185,7 @@ class ConfintResult:
     def _points(self, j: int) -> tuple[Grid, pd.DataFrame]:
         columns = self._description.columns(j)
         if self._description.recipe.widths.keys().isdisjoint(columns):
-            return points(Framing(self._model), [j], (), None, POINTS)
+            return points(EffectScale(self._model), [j], (), None, POINTS)
         rows = self._model.needs_rows("confint").rows.table.read(columns, slice(None))  # a matrix has no other grid
         return Grid(rows, tuple(columns)), pd.DataFrame({"row": range(rows.n)})
 

@@ -10,10 +10,10 @@ import pandas as pd
 from .. import checks
 from ..errors import BoostWarning, listing, warn
 from ..hints import Data, PerRow, SomeAxes
-from ..inspection.conformal import cv_plus
-from ..inspection.sheets import NumberSheet, Sheet
 from ..model.model import Model
 from ..model.prediction import Prediction
+from ..scoring.conformal import cv_plus
+from ..scoring.observed_and_predicted import NumberPredictions, ScoredPredictions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class FoldResult(NamedTuple):
-    sheet: Sheet
+    scored: ScoredPredictions
     rows: np.ndarray  # those held out
     predictions: pd.Series | pd.DataFrame
     model: Model
@@ -42,11 +42,11 @@ class Evaluation:
     def __init__(self, model: Model, folds: Sequence[FoldResult], choices: Sequence[str]) -> None:
         self._model, self._folds, self._choices = model, folds, choices
         self._pooled = pd.Series(
-            type(folds[0].sheet).joined([fold.sheet for fold in folds]).scores(), name="score", dtype=float
+            type(folds[0].scored).joined([fold.scored for fold in folds]).scores(), name="score", dtype=float
         )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BoostWarning)
-            self._scores = pd.DataFrame([fold.sheet.scores() for fold in folds]).rename_axis("fold")
+            self._scores = pd.DataFrame([fold.scored.scores() for fold in folds]).rename_axis("fold")
         if partly := self._scores.columns[self._scores.isna().any() & self._pooled.notna()].tolist():
             warn(f"Some folds are too small to have {listing(partly)}, which is NaN there. Use pooled, or fewer folds.")
 
@@ -84,16 +84,16 @@ class Evaluation:
         """
         family, level = self._model.description.family, checks.number("level", level, 0, 1)
         parts = []
-        for sheet, _, _, model in self._folds:
-            if not isinstance(sheet, NumberSheet):
+        for scored, _, _, model in self._folds:
+            if not isinstance(scored, NumberPredictions):
                 cure = "Use the model's own interval()." if model.parameters else "Use its probabilities."
                 raise ValueError(f"CV+ intervals are for a model with one predictor of a number, not {family}. {cure}")
             prediction, s = Prediction(model, newdata, unseen), model.predictors.nuisance
             mean, glm = family.expected(prediction.link(offset)[0], s), family.glm(s)
             old, new = (
-                np.ones(len(mu)) if glm is None else np.sqrt(glm.variance(mu)) for mu in (sheet.predicted, mean)
+                np.ones(len(mu)) if glm is None else np.sqrt(glm.variance(mu)) for mu in (scored.predicted, mean)
             )
-            parts.append((np.abs(sheet.y - sheet.predicted) / old, sheet.w, mean, new))
+            parts.append((np.abs(scored.y - scored.predicted) / old, scored.w, mean, new))
         weights = self._model.needs_rows("evaluate").weights
         w = weights[np.unique(np.concatenate([fold.rows for fold in self._folds]))]
         if len(self._folds) > 1 and (never := np.count_nonzero(weights) - len(w)):

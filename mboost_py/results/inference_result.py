@@ -12,7 +12,7 @@ from ..inference.estimates import Estimates
 from ..inspection.effects import points, tidy
 from ..inspection.layouts import Bands, effect_panels
 from ..inspection.panel import Panel
-from ..inspection.references import Framing
+from ..inspection.references import EffectScale
 from ..inspection.which import named_variables, positions
 from ..model.model import Model
 
@@ -72,17 +72,17 @@ class Inference:
             As in `BoostResult.partial_effect`.
         """
         estimates, terms = self._estimates, self._terms(variable)
-        framing = Framing.of(estimates.model, reference, scale)
-        grid, frame = points(framing, terms, named_variables(variable), newdata, checks.whole("n", n, 2))
+        effect_scale = EffectScale.of(estimates.model, reference, scale)
+        grid, frame = points(effect_scale, terms, named_variables(variable), newdata, checks.whole("n", n, 2))
         values = [estimates.effect(terms, grid), *estimates.limits(terms, grid), *estimates.limits(terms, grid, True)]
         names = ("effect", "lower", "upper", "lower_all", "upper_all")
-        return tidy(estimates.model, frame, dict(zip(names, map(framing.scaled, values), strict=True)))
+        return tidy(estimates.model, frame, dict(zip(names, map(effect_scale.scaled, values), strict=True)))
 
     def summary(self, scale: str | None = None) -> "Summary":
         """A table for a paper, as text, HTML or LaTeX. With ``scale="ratio"``, of hazard, odds or rate ratios."""
         from ..inference.report import report
 
-        ratio = Framing.of(self._estimates.model, None, scale).ratio
+        ratio = EffectScale.of(self._estimates.model, None, scale).ratio
         return report(self._estimates, ratio, self._takes_all)
 
     def plot(self, *, reference: Reference = None, scale: str | None = None, ax: SomeAxes = None) -> "Figure":
@@ -104,7 +104,7 @@ class Inference:
         about = estimates.model.description
         terms = [j for j in estimates.asked if any({*about.columns(j)} == {*about.columns(k)} for k in curves)]
         panels = self._panels(estimates.original, terms, reference, scale, 100) if terms else []
-        ratio = Framing.of(estimates.model, None, scale).ratio
+        ratio = EffectScale.of(estimates.model, None, scale).ratio
         table = self._table[["estimate", "lower", "upper"]]
         label = f"{ratio or 'coefficient'}, with {100 * estimates.level:g}% interval"
         return draw_inference(panels, np.exp(table) if ratio else table, label, bool(ratio), ax=ax)
@@ -121,7 +121,7 @@ class Inference:
         bands = Bands(estimates.limits, f"refit, with {100 * estimates.level:g}% pointwise interval", estimates.effect)
         terms = estimates.asked if which is None else self._terms(which)
         return effect_panels(
-            Framing.of(estimates.model, reference, scale), terms, bands, named_variables(which), None, n
+            EffectScale.of(estimates.model, reference, scale), terms, bands, named_variables(which), None, n
         )
 
     def _terms(self, which: Which) -> list[int]:

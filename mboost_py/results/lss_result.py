@@ -12,7 +12,7 @@ from ..engines.stopping import Stop
 from ..families.distributions.distribution import Distribution
 from ..hints import Data, Offsets, OneAxes, PerRow, Reference, Seed, SomeAxes, Which
 from ..inspection.centiles import centile_chart, quartiles_or_levels
-from ..inspection.forecasts import Forecast, own_stream, probabilities
+from ..inspection.distributions import PredictedDistribution, own_stream, probabilities
 from ..inspection.parameters import parameter_panels, scale_of, split_by_parameter
 from ..inspection.which import named_variables, positions_if_given
 from ..model.joint import JointDescription
@@ -103,7 +103,7 @@ class LSSResult(PathResult):
         """
         if checks.choice("type", type, ("link", "response", "mean", "variance")) in ("link", "response"):
             return super().predict(newdata, type, None, offset, unseen)
-        forecast = Forecast(self._model, newdata, offset, unseen)
+        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
         return forecast.series(forecast.moment(type), type)
 
     def quantile(
@@ -116,7 +116,7 @@ class LSSResult(PathResult):
         newdata, offset, unseen
             As in `predict`.
         """
-        forecast, shares = Forecast(self._model, newdata, offset, unseen), probabilities("q", q)
+        forecast, shares = PredictedDistribution(self._model, newdata, offset, unseen), probabilities("q", q)
         table = pd.DataFrame(forecast.quantiles(shares).T, forecast.index, pd.Index(shares, name="q"))
         return table if np.ndim(q) else table.iloc[:, 0]
 
@@ -149,7 +149,7 @@ class LSSResult(PathResult):
         offset, unseen
             As in `predict`.
         """
-        forecast = Forecast(self._model, newdata, offset, unseen)
+        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
         return forecast.series(forecast.of_law(lambda law, x: law.cdf(x), forecast.observed(y)[0]), "cdf")
 
     def logpdf(
@@ -167,7 +167,7 @@ class LSSResult(PathResult):
         newdata, offset, unseen
             As in `predict`.
         """
-        forecast = Forecast(self._model, newdata, offset, unseen)
+        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
         return forecast.series(forecast.log_density(y), "logpdf")
 
     def log_score(
@@ -204,7 +204,7 @@ class LSSResult(PathResult):
         newdata, offset, unseen
             As in `predict`.
         """
-        forecast = Forecast(self._model, newdata, offset, unseen)
+        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
         return forecast.series(forecast.crps(y), "crps")
 
     def sample(
@@ -225,7 +225,7 @@ class LSSResult(PathResult):
         seed
             For the random draws.
         """
-        forecast, rng = Forecast(self._model, newdata, offset, unseen), own_stream(seed)
+        forecast, rng = PredictedDistribution(self._model, newdata, offset, unseen), own_stream(seed)
         n, rows = checks.whole("n", n, 1), np.zeros(len(forecast.index))
         draws = forecast.of_law(lambda law, block: law.ppf(rng.random((len(block), n)).T), rows, width=n)
         return pd.DataFrame(draws.T, forecast.index, pd.RangeIndex(n, name="draw"))
@@ -244,7 +244,7 @@ class LSSResult(PathResult):
         seed
             For the random draws.
         """
-        forecast = Forecast(self._model, newdata, offset, unseen)
+        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
         return forecast.series(forecast.tails(seed)[0], "pit")
 
     def resid(  # type: ignore[override]
@@ -259,7 +259,7 @@ class LSSResult(PathResult):
         seed
             For the random draws.
         """
-        forecast = Forecast(self._model, newdata, offset, unseen)
+        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
         return forecast.series(forecast.residuals(seed), "resid")
 
     def plot_centiles(
@@ -309,7 +309,7 @@ class LSSResult(PathResult):
         """
         from ..plots.distributions import draw_worms
 
-        forecast = Forecast(self._model, newdata)
+        forecast = PredictedDistribution(self._model, newdata)
         residuals = pd.Series(forecast.residuals(seed)).where(forecast.weights > 0)
         if by is None:
             return draw_worms({"": residuals.dropna()}, ax=ax)
@@ -332,7 +332,7 @@ class LSSResult(PathResult):
         """
         from ..plots.distributions import draw_pit
 
-        forecast = Forecast(self._model, newdata)
+        forecast = PredictedDistribution(self._model, newdata)
         return draw_pit(forecast.tails(seed)[0], forecast.weights, ax=ax)
 
     def plot_effects(  # type: ignore[override]

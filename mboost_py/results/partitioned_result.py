@@ -13,7 +13,7 @@ from ..model.auto_tuning import AutoTuning
 from ..model.model import Model
 from ..partitions.answers import training_rows
 from ..partitions.problem import PartitionedProblem
-from ..partitions.remote import Remote
+from ..partitions.remote import PartitionedRows
 from ..pickling import pickled
 from ..runtime import one_blas_thread
 from .boost_result import BoostResult
@@ -23,9 +23,9 @@ from .cv_result import CVResult
 class PartitionedResult(BoostResult):
     """As a `BoostResult`, but its rows are not in memory."""
 
-    _remote: Remote
+    _remote: PartitionedRows
 
-    def __init__(self, model: Model, cv: CVResult | None, remote: Remote) -> None:
+    def __init__(self, model: Model, cv: CVResult | None, remote: PartitionedRows) -> None:
         super().__init__(model, cv)
         vars(self).update(_remote=remote)
 

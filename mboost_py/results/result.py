@@ -15,21 +15,21 @@ from ..errors import DataError
 from ..families.abilities import SurvivalCurves
 from ..families.family import BaseFamily
 from ..hints import Data, Offsets, OneAxes, PerRow, Reference, Seed, SomeAxes, Which
-from ..inspection.checking import calibration, diagnostics
 from ..inspection.coefficients import coefficients
 from ..inspection.effects import effect_table, slope_table
 from ..inspection.explanations import explanation
 from ..inspection.importance import importance_table
-from ..inspection.judging import Test, sheet_of
 from ..inspection.layouts import Bands, effect_panels
 from ..inspection.rating import rating_table
-from ..inspection.references import Framing
+from ..inspection.references import EffectScale
 from ..inspection.residuals import Residuals
 from ..inspection.survival import survival_curves
 from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.model import Model
 from ..model.prediction import Prediction, present
 from ..resampling.procedures import Procedure
+from ..scoring.diagnostics import calibration, diagnostics
+from ..scoring.scored_rows import TestRows, observed_and_predicted
 from ..storage.files import save
 from ..storage.stripping import without_rows
 from .confint_result import ConfintResult
@@ -134,7 +134,7 @@ class Result:
         data : bool
             Include the used columns of the training rows. ``fitted``, ``aic``, more steps and resampling need them.
         """
-        save(self._model, self._cv and self._cv._record, path, data)
+        save(self._model, None if self._cv is None else self._cv._record, path, data)
 
     # Predictions
 
@@ -341,8 +341,8 @@ class Result:
             if reference is not None or scale is not None:
                 raise ValueError("A slope has no reference and no ratio. Leave those out.")
             return slope_table(model, terms, named_variables(which), newdata, n)
-        framing = Framing.of(model, reference, scale)
-        return effect_table(framing, terms, named_variables(which), newdata, n)
+        effect_scale = EffectScale.of(model, reference, scale)
+        return effect_table(effect_scale, terms, named_variables(which), newdata, n)
 
     def effects_table(
         self, at: Mapping[str, object] | None = None, reference: Reference = True, scale: str | None = None
@@ -411,7 +411,9 @@ class Result:
             return draw_effects(ci._panels(model, which, reference, scale, n), rug=rug, sharey=sharey, ax=ax)
         bands = self._bands(ci)
         working = Residuals(model).working() if residuals else None
-        panels = effect_panels(Framing.of(model, reference, scale), terms, bands, named_variables(which), working, n)
+        panels = effect_panels(
+            EffectScale.of(model, reference, scale), terms, bands, named_variables(which), working, n
+        )
         return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
 
     def varimp(self, by: str = "term") -> pd.DataFrame:
@@ -466,12 +468,12 @@ class Result:
         offset, unseen
             As in `predict`.
         """
-        test = Test(newdata, weights, offset, unseen, times)
+        test = TestRows(newdata, weights, offset, unseen, times)
         if is_partitioned(newdata):
             from ..partitions.answers import summed_scores
 
             return pd.Series(summed_scores(without_rows(self._model), test), name="score")
-        return pd.Series(sheet_of(self._model, test).scores(), dtype=float, name="score")
+        return pd.Series(observed_and_predicted(self._model, test).scores(), dtype=float, name="score")
 
     def plot_calibration(
         self,
@@ -495,7 +497,7 @@ class Result:
         """
         from ..plots.checks import draw_calibration
 
-        test = Test(newdata, weights, offset, times=None if time is None else [time])
+        test = TestRows(newdata, weights, offset, times=None if time is None else [time])
         return draw_calibration(*calibration(self._model, test), ax=ax)
 
     def resid(self, type: str = "gradient", *, seed: Seed = 0) -> pd.Series | pd.DataFrame:
@@ -529,9 +531,9 @@ class Result:
         ax
             Where to draw; by default a new figure.
         """
-        from ..plots.checks import draw_clouds
+        from ..plots.checks import draw_scatters
 
-        return draw_clouds(diagnostics(self._model, seed), ax=ax)
+        return draw_scatters(diagnostics(self._model, seed), ax=ax)
 
     @property
     def _has_competing_risks(self) -> bool:

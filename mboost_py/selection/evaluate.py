@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 from ..engines.problem import Tick
 from ..errors import BoostWarning, DataError
 from ..hints import GivenFolds, PerRow, Seed
-from ..inspection.judging import Test, sheet_of, times_of
-from ..inspection.sheets import RankedSheet
 from ..model.prediction import Prediction
 from ..model.rows import Rows
 from ..resampling.balanced import copies_of
@@ -20,6 +18,8 @@ from ..resampling.procedures import Procedure
 from ..resampling.workers import Workers
 from ..results.evaluation import Evaluation, FoldResult
 from ..results.result import Result
+from ..scoring.observed_and_predicted import RankedPredictions
+from ..scoring.scored_rows import TestRows, observed_and_predicted, times_of
 from .componentwise import model_of
 
 
@@ -73,7 +73,7 @@ def evaluate(
         units = None if copies is None else copies.codes
     chosen = as_folds(training, folds, units, strata, rng)
     # The curves of all folds are kept, so their size is checked first.
-    times_of(model._model, Test(times=times), sum(int(np.count_nonzero(v)) for _, v in chosen))
+    times_of(model._model, TestRows(times=times), sum(int(np.count_nonzero(v)) for _, v in chosen))
     procedure, rows = model._procedure(), replace(rows, groups=rows.units(groups, None)[0])
     seeds = rng.integers(2**63, size=len(chosen)).tolist()
     jobs = ((w, v, own) for (w, v), own in zip(chosen, seeds, strict=True))
@@ -97,8 +97,8 @@ def _fold(shared: _Shared, tick: Tick, w: np.ndarray, v: np.ndarray, seed: int) 
     if not v.any():
         raise DataError("It holds out no row of positive weight, so it cannot be judged.")
     model = shared.procedure.refit(replace(shared.rows, weights=w), np.random.default_rng(seed), tick)
-    sheet, rows = sheet_of(model, Test(weights=v, times=shared.times)), np.flatnonzero(v)
-    if isinstance(sheet, RankedSheet):
-        sheet = sheet.among(cast(RankedSheet, sheet_of(model, Test())))
+    scored, rows = observed_and_predicted(model, TestRows(weights=v, times=shared.times)), np.flatnonzero(v)
+    if isinstance(scored, RankedPredictions):
+        scored = scored.among(cast(RankedPredictions, observed_and_predicted(model, TestRows())))
     light = model if model.description.keeps_gaps else replace(model, training=None)  # a new gap needs the terms' means
-    return FoldResult(sheet, rows, Prediction(model).of_type("response").iloc[rows], light)
+    return FoldResult(scored, rows, Prediction(model).of_type("response").iloc[rows], light)

@@ -14,7 +14,7 @@ from ..linalg.smoothing import MANY, Penalty, smoother
 from ..threads import each
 from .lanes import Lanes
 from .search import AllAtOnce, ColumnSearch, Solver
-from .splines import Bank, SplineSearch
+from .splines import SplineRows, SplineSearch
 from .stacks import DenseStack, DesignStack, Stack
 
 _WIDE = 600  # coefficients up to which a learner's cross products are worth keeping; with many rows, up to twice that
@@ -117,10 +117,10 @@ class LearnerDesigns(Designs):
         return Lanes.of(self.all, [linear.design_penalty for linear in self.linear], w, steps)
 
     @cached_property
-    def _bank(self) -> Bank | None:
+    def _bank(self) -> SplineRows | None:
         """With more rows, threads share the blocks, and Python's part is small."""
         linear = {j: design for j, design in enumerate(self.designs) if self.learners[j].least_squares}
-        return Bank.of(linear) if self.n <= threads.LARGE else None
+        return SplineRows.of(linear) if self.n <= threads.LARGE else None
 
     def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
         if self.all is None:

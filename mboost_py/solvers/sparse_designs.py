@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from ..linalg.pieces import Rows
+from ..linalg.pieces import RowIndex
 from .designs import Designs
 from .search import AllAtOnce, Solver, column_forms
 from .stacks import Stack
@@ -30,7 +30,7 @@ class SparseStack(Stack):
             )
         return cls(columns, means - now)
 
-    def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "SparseStack":
+    def take(self, learners: Sequence[int], rows: RowIndex = slice(None)) -> "SparseStack":
         return SparseStack(self.columns[list(learners)][:, rows], self.means[list(learners)])
 
     def scores(self, v: np.ndarray) -> np.ndarray:

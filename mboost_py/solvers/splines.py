@@ -19,7 +19,7 @@ _MOST_VALUES = 3e7  # rows times learners, since they are copied
 _MOST_CELLS, _WIDEST = 64, 64  # all are padded to the largest
 
 
-class Bank(NamedTuple):
+class SplineRows(NamedTuple):
     """The rows of the learners that are one cubic piece. All folds share it."""
 
     positions: list[int]
@@ -27,7 +27,7 @@ class Bank(NamedTuple):
     expands: list[np.ndarray]
 
     @classmethod
-    def of(cls, designs: dict[int, Design]) -> "Bank | None":
+    def of(cls, designs: dict[int, Design]) -> "SplineRows | None":
         n = max(map(len, designs.values()), default=0)
         if n > MOST_ROWS or n * len(designs) > _MOST_VALUES:
             return None
@@ -50,7 +50,7 @@ class SplineSearch(OneByOne):
     """For a gradient of one row. The bank is made when it is first needed, which on the squared error it never is."""
 
     def __init__(
-        self, fitters: Sequence[Fitter], w: np.ndarray, stack: Stack | None, bank: Callable[[], Bank | None]
+        self, fitters: Sequence[Fitter], w: np.ndarray, stack: Stack | None, bank: Callable[[], SplineRows | None]
     ) -> None:
         super().__init__(fitters, w, stack)
         self._bank = bank
@@ -67,7 +67,7 @@ class SplineSearch(OneByOne):
         return j, [self.linear[j].from_scores(banked.state[2][k, : len(expand)] @ expand)[1]]
 
     @cached_property
-    def _banked(self) -> "_Banked | None":
+    def _banked(self) -> "_PreparedSplines | None":
         if (bank := self._bank()) is None:
             return None
         count = len(bank.positions)
@@ -77,11 +77,11 @@ class SplineSearch(OneByOne):
             form[: expand.shape[1], : len(expand)] = (expand * root).T if root.ndim == 1 else root @ expand.T
         others = sorted(set(range(len(self.fitters))).difference(bank.positions))
         state = np.zeros((3, len(self.w) + 1)), np.zeros((3, max(count, 2))), np.zeros((count, forms.shape[2]))
-        return _Banked(bank, forms, state, others, OneByOne([self.fitters[j] for j in others], self.w, None))
+        return _PreparedSplines(bank, forms, state, others, OneByOne([self.fitters[j] for j in others], self.w, None))
 
 
-class _Banked(NamedTuple):
-    bank: Bank
+class _PreparedSplines(NamedTuple):
+    bank: SplineRows
     forms: np.ndarray
     state: tuple[np.ndarray, ...]
     others: list[int]

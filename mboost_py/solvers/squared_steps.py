@@ -16,18 +16,18 @@ _FEW_ROWS = 400  # up to here, a pass over them in every step costs less than th
 CANCELLATION = 1e-5  # a risk that has fallen by this factor has lost digits, and is renewed from the rows
 
 
-class Steps(NamedTuple):
+class StepBuffer(NamedTuple):
     selected: np.ndarray
     params: np.ndarray  # a row per step, padded to the widest learner
     risk: np.ndarray  # before the first step, and after each
 
-    def between(self, first: int, end: int) -> "Steps":
-        return Steps(self.selected[first:end], self.params[first:end], self.risk[first : end + 1])
+    def between(self, first: int, end: int) -> "StepBuffer":
+        return StepBuffer(self.selected[first:end], self.params[first:end], self.risk[first : end + 1])
 
-    def then(self, more: "Steps") -> "Steps":
+    def then(self, more: "StepBuffer") -> "StepBuffer":
         if not len(self.selected):
             return more
-        return Steps(*map(np.concatenate, zip(self._replace(risk=self.risk[:-1]), more, strict=True)))
+        return StepBuffer(*map(np.concatenate, zip(self._replace(risk=self.risk[:-1]), more, strict=True)))
 
 
 class SquaredSteps(ABC):
@@ -41,15 +41,15 @@ class SquaredSteps(ABC):
     def restart(self, residual: np.ndarray) -> None: ...
 
     @abstractmethod
-    def advance(self, steps: Steps, nu: float, floor: float) -> int:
+    def advance(self, steps: StepBuffer, nu: float, floor: float) -> int:
         """Fill in steps from the risk in steps.risk[0], and return how many. May end under a risk of `floor`."""
 
-    def subtract(self, steps: Steps, nu: float, residual: np.ndarray) -> None:
+    def subtract(self, steps: StepBuffer, nu: float, residual: np.ndarray) -> None:
         """Take from the residual the steps since the last restart."""
         subtract(self.stack, steps, nu, residual)
 
-    def blank(self, count: int) -> Steps:
-        return Steps(np.zeros(count, np.int64), np.zeros((count, self.stack.widest)), np.zeros(count + 1))
+    def blank(self, count: int) -> StepBuffer:
+        return StepBuffer(np.zeros(count, np.int64), np.zeros((count, self.stack.widest)), np.zeros(count + 1))
 
 
 class OnScores(SquaredSteps):
@@ -75,7 +75,7 @@ class OnScores(SquaredSteps):
     def restart(self, residual: np.ndarray) -> None:
         self.scores = self.stack.scores(self.w * residual)
 
-    def advance(self, steps: Steps, nu: float, floor: float) -> int:
+    def advance(self, steps: StepBuffer, nu: float, floor: float) -> int:
         state = (self.scores, self.stack.starts, *self.forms, self.crosses.ravel(), self.slots)
         done, newcomer = kernels.steps_on_scores(*state, nu, self.searches, floor, *steps)
         if newcomer >= 0:
@@ -104,15 +104,15 @@ class OnRows(SquaredSteps):
     def restart(self, residual: np.ndarray) -> None:
         self.residual = residual.copy()
 
-    def advance(self, steps: Steps, nu: float, floor: float) -> int:
+    def advance(self, steps: StepBuffer, nu: float, floor: float) -> int:
         steps_on_rows(*self.data, self.residual, nu, *steps)
         return len(steps.selected)
 
-    def subtract(self, steps: Steps, nu: float, residual: np.ndarray) -> None:
+    def subtract(self, steps: StepBuffer, nu: float, residual: np.ndarray) -> None:
         residual[:] = self.residual
 
 
-def subtract(stack: Stack, steps: Steps, nu: float, residual: np.ndarray) -> None:
+def subtract(stack: Stack, steps: StepBuffer, nu: float, residual: np.ndarray) -> None:
     learners, places = np.unique(steps.selected, return_inverse=True)
     totals = np.zeros((len(learners), steps.params.shape[1]))
     np.add.at(totals, places, -nu * steps.params)
@@ -120,7 +120,7 @@ def subtract(stack: Stack, steps: Steps, nu: float, residual: np.ndarray) -> Non
         stack.add_fit(j, total[: stack.widths[j]], residual)
 
 
-def errors_along(stack: Stack, steps: Steps, nu: float, residual: np.ndarray, v: np.ndarray) -> np.ndarray:
+def errors_along(stack: Stack, steps: StepBuffer, nu: float, residual: np.ndarray, v: np.ndarray) -> np.ndarray:
     """The squared error under other weights v, before and after each step."""
     if isinstance(stack, DenseStack) and len(v) <= _FEW_ROWS:
         risk = np.empty(len(steps.risk))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..compiled import aligned
 from ..linalg.design import Design
-from ..linalg.pieces import Rows
+from ..linalg.pieces import RowIndex
 from ..threads import each
 from .column_kernels import LANES, MOST_COARSE_ROWS, coarse_products, round_columns, round_squares, weighted_squares
 
@@ -37,7 +37,7 @@ class Stack(ABC):
         return slice(self.starts[j], self.starts[j + 1])
 
     @abstractmethod
-    def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "Stack": ...
+    def take(self, learners: Sequence[int], rows: RowIndex = slice(None)) -> "Stack": ...
 
     def matrix(self, j: int) -> np.ndarray:
         """X_j itself, unless it is sparse."""
@@ -76,7 +76,7 @@ class DenseStack(Stack):
         self.columns = columns  # a column is a row here, so that it is contiguous
         self.starts = starts
 
-    def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "DenseStack":
+    def take(self, learners: Sequence[int], rows: RowIndex = slice(None)) -> "DenseStack":
         parts = [self.columns[self.span(j), rows] for j in learners]
         return DenseStack(np.ascontiguousarray(np.concatenate(parts)), starts_of(map(len, parts)))
 
@@ -148,7 +148,7 @@ class DesignStack(Stack):
         self.designs = designs
         self.starts = starts_of(design.width for design in designs)
 
-    def take(self, learners: Sequence[int], rows: Rows = slice(None)) -> "DesignStack":
+    def take(self, learners: Sequence[int], rows: RowIndex = slice(None)) -> "DesignStack":
         return DesignStack([self.designs[j][rows] for j in learners])
 
     def matrix(self, j: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from dataclasses import fields
 from typing import NamedTuple
 
 from .. import families
-from ..automatic.method import Automatic
+from ..automatic.method import AutomaticMethod
 from ..data.source import Table
 from ..data.values import Factor
 from ..engines.adaboost import VotePath
@@ -20,7 +20,7 @@ from ..families.glm import GLM
 from ..families.shares import BinomialShares, GLMShares
 from ..families.votes import Votes
 from ..formula.contrasts import Coding, Contrast
-from ..formula.factors import Intervals, Labelling
+from ..formula.factors import CutIntervals, Labelling
 from ..formula.recipe import Recipe
 from ..formula.regression_splines import BSplines, CubicSplines, NaturalSplines
 from ..formula.rescaling import FractionalPowers, JointPolynomials, Polynomials, Rescaling
@@ -35,7 +35,7 @@ from ..learners.joined import Beside
 from ..learners.kernels import KernelBasis
 from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, Numbers
-from ..learners.lists import LearnerList, Pool
+from ..learners.lists import LearnerList, ParameterLearners
 from ..learners.model_matrix import Centred, Column, Columns
 from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
@@ -47,10 +47,10 @@ from ..model.auto_tuning import AutoTuning, Screening
 from ..model.description import Description, Offset
 from ..model.history import History
 from ..model.joint import JointDescription
-from ..model.methods import Distributional, Gradient, Likelihood
+from ..model.methods import DistributionalMethod, GradientMethod, LikelihoodMethod
 from ..model.spans import Span
 from ..model.training_summary import TrainingSummary
-from ..model.voting import Voting
+from ..model.voting import VotingMethod
 from ..resampling.candidates import Candidates
 from ..trees.inference import Controls
 from .saved_model import SavedModel, SavedSteps
@@ -86,17 +86,17 @@ RECORDS = {
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
         "matrix-columns notes statuses keeps-gaps curves-end tuning written formulas offsets",
     ),
-    "distributional": Record(Distributional, "nu start stabilization cyclic"),
+    "distributional": Record(DistributionalMethod, "nu start stabilization cyclic"),
     "joint-path": Record(
         JointPath, "start predictors selected lengths params ends risk oob-risk nuisance block starts"
     ),
-    "automatic": Record(Automatic, "pairs most-pairs monotone seed"),
+    "automatic": Record(AutomaticMethod, "pairs most-pairs monotone seed"),
     "auto-tuning": Record(AutoTuning, "lead kept screening"),
     "screening": Record(Screening, "lead steps share"),
     "candidates": Record(Candidates, "parameters counts risk"),
-    "gradient": Record(Gradient, "nu start"),
-    "likelihood": Record(Likelihood, "nu penalties criterion standardize"),
-    "voting": Record(Voting, "nu max-depth"),
+    "gradient": Record(GradientMethod, "nu start"),
+    "likelihood": Record(LikelihoodMethod, "nu penalties criterion standardize"),
+    "voting": Record(VotingMethod, "nu max-depth"),
     "offset": Record(Offset, "keys constant must-be-given"),
     "path": Record(Path, "start predictors selected lengths params ends risk oob-risk nuisance block"),
     "vote-path": Record(VotePath, "classes trees alpha error risk oob-risk weight oob-weight ending"),
@@ -117,7 +117,7 @@ RECORDS = {
     "rescaling": Record(Rescaling, "shift scale"),
     "polynomials": Record(Polynomials, "mean constant recurrence"),
     "fractional-powers": Record(FractionalPowers, "shift scale powers"),
-    "intervals": Record(Intervals, "edges labels right include-lowest ordered"),
+    "intervals": Record(CutIntervals, "edges labels right include-lowest ordered"),
     "labelling": Record(Labelling, "levels labels ordered declared"),
     "b-splines": Record(BSplines, "knots degree include-intercept"),
     "natural-splines": Record(NaturalSplines, "splines"),
@@ -126,7 +126,7 @@ RECORDS = {
     # Learners
     "learner-list": Record(LearnerList, "names learners"),
     "voting-trees": Record(VotingTrees, "columns others"),
-    "pool": Record(Pool, "parameters parts"),
+    "pool": Record(ParameterLearners, "parameters parts"),
     "columns": Record(Columns, "names parts means constant fills"),
     "linear": Record(Linear, "basis penalty"),
     "penalty": Record(Penalty, "matrix nullity df lam -"),

@@ -27,8 +27,8 @@ from ..linalg.smoothing import OrthogonalPenalty
 from ..model.description import Description
 from ..model.history import History
 from ..model.joint import JointDescription
-from ..model.methods import Likelihood
-from ..model.voting import Voting
+from ..model.methods import LikelihoodMethod
+from ..model.voting import VotingMethod
 from ..resampling.candidates import Candidates
 from ..trees import flat
 from .saved_model import SavedModel, SavedSteps
@@ -95,7 +95,7 @@ def _is_sound(x: object) -> object:
             return x.learners.parameters == x.family.parameters and sizes == {len(x.family.parameters)}
         case Description():
             parse_formula(x.formula)
-            penalties = x.method.penalties if isinstance(x.method, Likelihood) else None
+            penalties = x.method.penalties if isinstance(x.method, LikelihoodMethod) else None
             return penalties is None or _finite(penalties, len(x.learners))
         case Candidates():
             return x.risk.ndim == 2 and x.counts.shape == (x.risk.shape[1], len(x.parameters)) and x.risk.size
@@ -124,8 +124,8 @@ def _is_sound_model(model: SavedModel) -> bool:
 def _is_sound_history(history: History, about: Description) -> object:
     record = history.record
     if isinstance(record, VotePath):
-        return isinstance(about.method, Voting) and _are_sound_votes(record, about)
-    if isinstance(record, JointPath) != bool(about.parameters) or isinstance(about.method, Voting):
+        return isinstance(about.method, VotingMethod) and _are_sound_votes(record, about)
+    if isinstance(record, JointPath) != bool(about.parameters) or isinstance(about.method, VotingMethod):
         return False
     has_starts = not isinstance(record, JointPath) or _finite(record.starts, len(about.parameters))
     has_df = history.df is not None and len(history.df) == len(about.learners)

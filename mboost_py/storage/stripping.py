@@ -9,13 +9,13 @@ from ..errors import DataError
 from ..families.abilities import SurvivalCurves
 from ..inspection.grids import POINTS, Grid, default_axes, is_averaged, summed_effect
 from ..inspection.layouts import layouts
-from ..inspection.references import Framing
+from ..inspection.references import EffectScale
 from ..inspection.residuals import count_dispersion
 from ..inspection.survival import baseline_of
 from ..learners.gaps import SkippingGaps
 from ..learners.kernels import KernelBasis
 from ..learners.learner import Learner, Linear
-from ..learners.lists import LearnerList, Learners, Pool
+from ..learners.lists import LearnerList, Learners, ParameterLearners
 from ..linalg.smoothing import OrthogonalPenalty
 from ..model.description import Description
 from ..model.model import Model
@@ -38,7 +38,7 @@ def without_rows(model: Model) -> Model:
 
 
 def _to_predict(learners: Learners) -> Learners:
-    if isinstance(learners, Pool):
+    if isinstance(learners, ParameterLearners):
         return replace(learners, parts=tuple(map(_to_predict, learners.parts)))  # type: ignore[arg-type]
     if isinstance(learners, LearnerList):
         return replace(learners, learners=tuple(map(_uncorrected, learners.learners)))
@@ -98,7 +98,7 @@ def _averaged(model: Model, j: int) -> list[Grid]:
     if description.basis(j) or not description.method.selects_terms:  # such trees make too many terms
         return []
     grids = [
-        layout.grid(Framing(model), POINTS)
+        layout.grid(EffectScale(model), POINTS)
         for layout in layouts(model, list(model.predictors.terms))
         if j in layout.terms
     ]
@@ -109,7 +109,7 @@ def _averaged(model: Model, j: int) -> list[Grid]:
     for terms, named in [([j], []), *by_variable]:
         with suppress(DataError):  # too large to be asked for
             grids += [
-                layout.grid(Framing(model), POINTS) for layout in layouts(model, terms, named) if j in layout.terms
+                layout.grid(EffectScale(model), POINTS) for layout in layouts(model, terms, named) if j in layout.terms
             ]
             grids.append(Grid.of(model, terms, default_axes(model, terms, named), POINTS))
     return list({(grid.varied, grid.table.n): grid for grid in grids if is_averaged(description, j, grid)}.values())

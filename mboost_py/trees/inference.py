@@ -56,7 +56,7 @@ def ctree_control(
     return Controls(max_depth, min_split, min_bucket, test, min_criterion)
 
 
-class Inference(NamedTuple):
+class ConditionalInference(NamedTuple):
     u: np.ndarray
     w: np.ndarray
     level_counts: np.ndarray  # per column; 0 if its values have an order

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
-from mboost_py.automatic import fold_model as member
+from mboost_py.automatic import fold_model
 from mboost_py.estimators import BoostClassifier, BoostRegressor
 from support import families, learners
 from support.recorded import ignoring_boost_warnings
@@ -182,9 +182,9 @@ def test_a_factor_of_thousands_of_levels():
 
 
 def test_groups_stay_together(monkeypatch):
-    seen, first = [], member.Member.__init__
+    seen, first = [], fold_model.FoldModel.__init__
     monkeypatch.setattr(
-        member.Member, "__init__", lambda self, ground, w, *rest: seen.append(w) or first(self, ground, w, *rest)
+        fold_model.FoldModel, "__init__", lambda self, ground, w, *rest: seen.append(w) or first(self, ground, w, *rest)
     )
     groups = np.arange(300) % 30
     mb.autoboost("y ~ a", DATA[:300], groups=groups)

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import mboost_py as mb
-from mboost_py.automatic.binned_problem import Ground
-from mboost_py.automatic.fold_model import Member
+from mboost_py.automatic.binned_problem import BinnedProblem
+from mboost_py.automatic.fold_model import FoldModel
 
 RESPONSES = {
     "numbers": ("y", None),
@@ -64,12 +64,12 @@ def test_a_fold_is_the_same_whatever_its_held_out_responses_are():
 
     def grown(rows):
         training = mb.autoboost("y ~ x + z + f100", rows, interactions=0)._model.training
-        ground = Ground(training.problem, training.weights, {})
-        ground.allow_pairs()
-        member = Member(ground, w, 1 - w, np.ones(1), 0)
-        member.restore(ground, *member.advance(ground, [10]))
-        member.add_pairs(member.best_pairs(ground, 3))
-        return member.advance(ground, [10])[0].effects
+        problem = BinnedProblem(training.problem, training.weights, {})
+        problem.allow_pairs()
+        fold_model = FoldModel(problem, w, 1 - w, np.ones(1), 0)
+        fold_model.restore(problem, *fold_model.advance(problem, [10]))
+        fold_model.add_pairs(fold_model.best_pairs(problem, 3))
+        return fold_model.advance(problem, [10])[0].effects
 
     assert_array_equal(grown(rows), grown(rows.assign(y=rows["y"].where(w > 0, 9 * rows["u"]))))
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
 
 import mboost_py as mb
-from mboost_py.inspection.conformal import cv_plus
+from mboost_py.scoring.conformal import cv_plus
 from support import as_in_r
 from support.families import LINEAR, each_family, simulated
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mboost_py.inspection.centiles import Chart
+from mboost_py.inspection.centiles import CentileChart
 from mboost_py.inspection.panel import Panel
 from mboost_py.plots.checks import draw_calibration
 from mboost_py.plots.distributions import draw_centiles, draw_worms
@@ -39,7 +39,7 @@ PLOTS = {
     "survival": lambda: draw_survival(pd.DataFrame(np.eye(6), X, pd.Index(NAMES, name=LONG)), ylabel="p", steps=True),
     "calibration": lambda: draw_calibration(dict.fromkeys(NAMES, BINS), "probability"),
     "worms": lambda: draw_worms({f"{LONG} = {name}": pd.Series(X) for name in NAMES}),
-    "centiles": lambda: draw_centiles(Chart(LEVELS, pd.DataFrame({"50%": X}), None, LONG)),
+    "centiles": lambda: draw_centiles(CentileChart(LEVELS, pd.DataFrame({"50%": X}), None, LONG)),
 }
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import mboost_py as mb
-from mboost_py.resampling import forecast
+from mboost_py.resampling import time_estimate as forecast
 from mboost_py.resampling.workers import Workers
 from support import as_in_r
 from support.families import simulated

@@ -14,13 +14,13 @@ from ...linalg.smoothing import Smoother
 from ...solvers.stacks import DesignStack
 from ..hat import Hat
 from ..line import HALVINGS, RISE
-from ..path import Log, Path
+from ..path import Path, PathBuilder
 from ..problem import Componentwise, Run, Tick
 from ..restricted import Restricted
-from ..stopping import Stop, Watch
+from ..stopping import Stop, StopMonitor
 from .candidates import Candidate, Newton, Standardised, smooth_candidate
-from .contest import Contest
 from .scoring import IndependentRows, Point, point_at
+from .search import CandidateSearch
 
 _NEWTON_STEPS = 100
 
@@ -92,7 +92,7 @@ class LikelihoodRun(Run[Path]):
         return self.contest[j].smoother
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
-        return self._path(Log(), self.first, stop, held_out, tick)
+        return self._path(PathBuilder(), self.first, stop, held_out, tick)
 
     def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
         problem, block = self.problem, begun.block[-1]
@@ -104,11 +104,11 @@ class LikelihoodRun(Run[Path]):
         )
         problem.add_steps(begun, f[None])
         point = point_at(problem.family, self.first.point.y, self.w, f)
-        return self._path(Log.of(begun), _State(point, block), stop, held_out, tick)
+        return self._path(PathBuilder.of(begun), _State(point, block), stop, held_out, tick)
 
-    def _path(self, log: Log, state: _State, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+    def _path(self, log: PathBuilder, state: _State, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
         oob_risk = None if held_out is None else self.first.point.held_out(self.problem.outcome.y, held_out)
-        watch = Watch(stop)
+        watch = StopMonitor(stop)
         while True:
             log.risk.append(state.point.risk)
             if self.block:
@@ -187,7 +187,7 @@ class LikelihoodRun(Run[Path]):
             block[0] -= candidate.shift @ change
         return length, _State(moved, block)
 
-    def _contest(self) -> Contest:
+    def _contest(self) -> CandidateSearch:
         problem = self.problem
         point = self.first.point
         shrink = 1 / self.problem.nu - 1
@@ -212,4 +212,4 @@ class LikelihoodRun(Run[Path]):
                 groups[j] = Candidate.of_columns(x, penalty)
         x = standardised(columns)
         penalties = shrink * point.column_information(x.columns) if given is None else given[places]
-        return Contest(x, penalties, places, groups, problem.criterion)
+        return CandidateSearch(x, penalties, places, groups, problem.criterion)

@@ -9,7 +9,7 @@ from ...errors import DataError
 from ...special import logit
 from ..family import Outcome, Parts, Response, weighted_mean
 from . import likelihoods
-from .distribution import ZEROS, Distribution, Rows
+from .distribution import ZEROS, ByParameter, Distribution
 from .laws import ExtraZeros, Frozen, Law
 
 
@@ -42,14 +42,14 @@ class GammaLSS(Distribution):
         self._require(y, name, y > 0, "positive numbers", "Correct them; if they are true zeros, use ZAGA().")
         return self._outcome(y, np.log(y))
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         likelihoods.gamma(*y, theta[0], f[0], theta[1], out)
 
     def guess(self, y: Parts, w: np.ndarray) -> Sequence[float]:
         mean, spread = self._moments(y[0], w)
         return np.log(mean), 2 * np.log(mean / spread)
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         return _gamma(*theta)
 
 
@@ -85,7 +85,7 @@ class ZAGA(Distribution):
         self._require(y, name, y >= 0, "numbers from 0")
         return self._outcome(y, np.log(np.where(y > 0, y, 1)))
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         likelihoods.gamma(*y, theta[0], f[0], 1 / theta[1] ** 2, out)
         out[2:3] *= -2
         likelihoods.add_zeros(y[0], theta[2], False, out)
@@ -96,7 +96,7 @@ class ZAGA(Distribution):
         mean, spread = self._moments(y[0], w * (y[0] > 0))
         return np.log(mean), np.log(spread / mean), np.clip(logit(weighted_mean(w, y[0] == 0)), *ZEROS)
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         mu, sigma, nu = theta
         return ExtraZeros(nu, _gamma(mu, 1 / sigma**2))
 
@@ -128,14 +128,14 @@ class BetaLSS(Distribution):
         self._require(y, name, (y > 0) & (y < 1), "shares strictly between 0 and 1")
         return self._outcome(np.log(y), np.log1p(-y))
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         likelihoods.beta(*y, *theta, out)
 
     def guess(self, y: Parts, w: np.ndarray) -> Sequence[float]:
         mean, spread = self._moments(np.exp(y[0]), w)
         return logit(mean), np.log(mean * (1 - mean) / spread**2)
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         from scipy import stats
 
         mu, phi = theta

@@ -13,7 +13,7 @@ from ... import checks
 from ...special import boxcox, inv_boxcox, log_ndtr, stdtr
 from ..family import Outcome, Parts, Response
 from . import likelihoods
-from .distribution import DEGREES, Distribution, Rows
+from .distribution import DEGREES, ByParameter, Distribution
 from .laws import NODE_WEIGHTS, NODES, Law
 
 _NO_TAU = np.empty(0)
@@ -59,24 +59,26 @@ class BCCG(Distribution):
         self._require(y, name, y > 0, "positive numbers")
         return self._outcome(np.log(y))
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         mu, sigma, nu = theta[:3]
         log_mu = f[0] if self.mu_link == "log" else np.log(mu)
         self._fill(y[0], log_mu, theta, 1 / (sigma * np.abs(nu)), out)
         if self.mu_link == "identity":
             out[1:2] /= mu
 
-    def _fill(self, log_y: np.ndarray, log_mu: np.ndarray, theta: Rows, cut: np.ndarray, out: np.ndarray) -> None:
+    def _fill(
+        self, log_y: np.ndarray, log_mu: np.ndarray, theta: ByParameter, cut: np.ndarray, out: np.ndarray
+    ) -> None:
         likelihoods.box_cox(log_y, log_mu, *theta[1:], _NO_TAU, log_ndtr(cut), out)
 
     def guess(self, y: Parts, w: np.ndarray) -> Sequence[float]:
         mean, spread = self._moments(y[0], w)
         return (mean if self.mu_link == "log" else np.exp(mean), np.log(spread), 0.1, 2.0)[: len(self.links)]
 
-    def undefined(self, theta: Rows) -> tuple[np.ndarray, str]:
+    def undefined(self, theta: ByParameter) -> tuple[np.ndarray, str]:
         return theta[0] <= 0, "mu is not positive there: use mu_link='log'."
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         from scipy import stats
 
         return BoxCox(*theta, standard=stats.norm(), tau=np.inf)
@@ -105,7 +107,9 @@ class BCT(BCCG):
     def links(self) -> Mapping[str, str]:
         return {**super().links, "tau": "log"}
 
-    def _fill(self, log_y: np.ndarray, log_mu: np.ndarray, theta: Rows, cut: np.ndarray, out: np.ndarray) -> None:
+    def _fill(
+        self, log_y: np.ndarray, log_mu: np.ndarray, theta: ByParameter, cut: np.ndarray, out: np.ndarray
+    ) -> None:
         def log_mass(shift: float) -> np.ndarray:
             return np.log1p(-stdtr(theta[3] * np.exp(shift), -cut))
 
@@ -113,7 +117,7 @@ class BCT(BCCG):
         if len(out) > 1:
             out[4] -= (log_mass(_STEP) - log_mass(-_STEP)) / (2 * _STEP)
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         from scipy import stats
 
         return BoxCox(*theta[:3], standard=stats.t(theta[3]), tau=theta[3])

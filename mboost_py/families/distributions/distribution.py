@@ -21,19 +21,23 @@ from ..family import Outcome, Parts, Response, weighted_mean
 from .laws import Law
 
 STABILIZATIONS = ("none", "MAD", "L2")
-Rows = Sequence[np.ndarray] | np.ndarray  # one for each parameter
+ByParameter = Sequence[np.ndarray] | np.ndarray  # one for each parameter
 Bounds = Mapping[str, tuple[float, float]]  # on the scale of the link
 ZEROS = (-math.log(99), math.log(99))
 DEGREES = (-np.inf, float(np.log(50)))
 LOG_SIZE = float(np.log(1e4))
 
 
-class Link(NamedTuple):
+class ParameterLink(NamedTuple):
     forward: Callable[[np.ndarray], np.ndarray]
     inverse: Callable[[np.ndarray], np.ndarray]
 
 
-LINKS = {"identity": Link(np.asarray, np.asarray), "log": Link(np.log, exp), "logit": Link(logit, expit)}
+LINKS = {
+    "identity": ParameterLink(np.asarray, np.asarray),
+    "log": ParameterLink(np.log, exp),
+    "logit": ParameterLink(logit, expit),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +55,7 @@ class Distribution(RowSum[Parts]):
         """By parameter, in order."""
 
     @abstractmethod
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         """Write each row's loss to out[0] and, if `out` has room for it, u of each parameter below."""
 
     @abstractmethod
@@ -59,7 +63,7 @@ class Distribution(RowSum[Parts]):
         """Where the search for the starts begins, on the scale of the links."""
 
     @abstractmethod
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         """The distribution of each row's response."""
 
     @property
@@ -81,7 +85,7 @@ class Distribution(RowSum[Parts]):
             raise ValueError(f"{argument} must name every parameter of {self}. Add {listing(absent)}.")
         return {name: given[name] for name in self.parameters}
 
-    def natural(self, f: Rows) -> list[np.ndarray]:
+    def natural(self, f: ByParameter) -> list[np.ndarray]:
         return [LINKS[link].inverse(row) for link, row in zip(self.links.values(), f, strict=True)]
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
@@ -89,7 +93,7 @@ class Distribution(RowSum[Parts]):
         theta = np.array(self.natural(np.atleast_2d(f.T)))
         return np.where(self.defined(theta), theta, np.nan).T
 
-    def defined(self, theta: Rows) -> np.ndarray:
+    def defined(self, theta: ByParameter) -> np.ndarray:
         """The rows whose parameters give a distribution. It warns of any others."""
         undefined, cure = self.undefined(theta) or (np.zeros(len(theta[0]), bool), "")
         if undefined.any():
@@ -104,11 +108,11 @@ class Distribution(RowSum[Parts]):
         """What is added to the maximum likelihood constants."""
         return np.zeros(len(self.parameters))
 
-    def undefined(self, theta: Rows) -> tuple[np.ndarray, str] | None:
+    def undefined(self, theta: ByParameter) -> tuple[np.ndarray, str] | None:
         """The rows whose parameters are outside their range, and the cure, if a link allows that."""
         return None
 
-    def filled(self, y: Parts, f: Rows) -> np.ndarray:
+    def filled(self, y: Parts, f: ByParameter) -> np.ndarray:
         f = np.ascontiguousarray(f)
         out = np.empty((1 + len(f), f.shape[1]))
         self.fill(y, f, self.natural(f), out)

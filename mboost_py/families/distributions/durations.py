@@ -10,7 +10,7 @@ from ..events import right_censored
 from ..family import Outcome, Parts, Response
 from ..lifetimes import require_event
 from . import likelihoods
-from .distribution import Distribution, Rows
+from .distribution import ByParameter, Distribution
 from .laws import Frozen, Law, LogLogistic
 
 
@@ -31,7 +31,7 @@ class Duration(Distribution):
         require_event(self, y[1], w)
         return y
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         likelihoods.log_time(self.error, *y, *theta, f[1], out)
 
     def guess(self, y: Parts, w: np.ndarray) -> Sequence[float]:
@@ -59,7 +59,7 @@ class WeibullLSS(Duration):
 
     error = likelihoods.WEIBULL
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         from scipy import stats
 
         return Frozen(stats.weibull_min(1 / theta[1], scale=np.exp(theta[0])))
@@ -85,7 +85,7 @@ class LogLogLSS(Duration):
 
     error = likelihoods.LOGISTIC
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         return LogLogistic(*theta)
 
 
@@ -109,7 +109,7 @@ class LogNormalLSS(Duration):
 
     error = likelihoods.NORMAL
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         from scipy import stats
 
         return Frozen(stats.lognorm(theta[1], scale=np.exp(theta[0])))

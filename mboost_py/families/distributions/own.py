@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ... import checks
 from ...errors import DataError
 from ..family import Outcome, Parts, Response, weighted_sum
-from .distribution import LINKS, Distribution, Rows
+from .distribution import LINKS, ByParameter, Distribution
 from .laws import DensityOnly, Frozen, Law
 
 _STEP = 1e-5  # of a central difference, in units over which the log-density changes by about 1
@@ -92,7 +92,7 @@ class FamilyLSS(Distribution):
         self._require(y, name, np.asarray(possible.any(axis=0)), "a response that has a density", cure)
         return self._outcome(y)
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         out[0] = -self._density(y[0], theta)
         for k, name in enumerate(self.parameters[: len(out) - 1]):
             if name in self._ngradient:
@@ -110,7 +110,7 @@ class FamilyLSS(Distribution):
         reach = np.array([np.inf if link == "identity" else _REACH for link in self._links.values()])
         return np.array([guess - reach, guess + reach])
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         if self._distribution is None:
             return DensityOnly(lambda x: self._density(x, theta), self)
         frozen = self._distribution(**self._named(theta))
@@ -129,13 +129,13 @@ class FamilyLSS(Distribution):
         known = {name: [float(LINKS[self._links[name]].forward(np.array(value)))] for name, value in given.items()}
         return list(product(*(known.get(name, usual[link]) for name, link in self._links.items())))
 
-    def _constants(self, f: Sequence[float], n: int) -> Rows:
+    def _constants(self, f: Sequence[float], n: int) -> ByParameter:
         return self.natural(np.tile(np.array(f, float)[:, None], n))
 
-    def _density(self, y: np.ndarray, theta: Rows) -> np.ndarray:
+    def _density(self, y: np.ndarray, theta: ByParameter) -> np.ndarray:
         return self.law(theta).logpdf(y) if self._logpdf is None else self._call("logpdf", self._logpdf, y, theta)
 
-    def _difference(self, y: np.ndarray, f: np.ndarray, theta: Rows, k: int) -> np.ndarray:
+    def _difference(self, y: np.ndarray, f: np.ndarray, theta: ByParameter, k: int) -> np.ndarray:
         """With the identity link the units are unknown, so the step is tried until it has the right size."""
         link, step = self._links[self.parameters[k]], _STEP
         for _ in range(8):
@@ -148,10 +148,10 @@ class FamilyLSS(Distribution):
             step *= np.clip(_STEP / size, 1e-6, 1e6)
         return (high - low) / (ends[1] - ends[0])
 
-    def _named(self, theta: Rows) -> dict[str, np.ndarray]:
+    def _named(self, theta: ByParameter) -> dict[str, np.ndarray]:
         return {name: np.broadcast_to(row, row.shape) for name, row in zip(self._links, theta, strict=True)}
 
-    def _call(self, role: str, function: Callable[..., ArrayLike], y: np.ndarray, theta: Rows) -> np.ndarray:
+    def _call(self, role: str, function: Callable[..., ArrayLike], y: np.ndarray, theta: ByParameter) -> np.ndarray:
         values = np.asarray(function(np.broadcast_to(y, y.shape), **self._named(theta)), float)
         if values.shape != y.shape:
             raise ValueError(f"The {role} of {self} must return one value per row, not the shape {values.shape}.")

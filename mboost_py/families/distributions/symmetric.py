@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import DataError
 from ..family import Outcome, Parts, Response
 from . import likelihoods
-from .distribution import DEGREES, Distribution, Rows
+from .distribution import DEGREES, ByParameter, Distribution
 from .laws import Frozen, Law
 
 
@@ -37,7 +37,7 @@ class GaussianLSS(Distribution):
     def read(self, response: Response, name: str) -> Outcome:
         return self._outcome(self._numbers(response, name))
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         likelihoods.gaussian(*y, *theta, f[1], out)
 
     def guess(self, y: Parts, w: np.ndarray) -> Sequence[float]:
@@ -50,7 +50,7 @@ class GaussianLSS(Distribution):
             raise DataError(f"{self} needs weights that add up to more than 1.")
         return np.array([0, -np.log1p(-1 / w.sum()) / 2])
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         from scipy import stats
 
         return Frozen(stats.norm(*theta))
@@ -83,14 +83,14 @@ class StudentTLSS(Distribution):
     def read(self, response: Response, name: str) -> Outcome:
         return self._outcome(self._numbers(response, name))
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         likelihoods.student(*y, *theta, f[1], out)
 
     def guess(self, y: Parts, w: np.ndarray) -> Sequence[float]:
         mean, spread = self._moments(y[0], w)
         return mean, np.log(spread), 2.0
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         from scipy import stats
 
         mu, sigma, df = theta

@@ -9,7 +9,7 @@ from ...errors import DataError
 from ...special import gammaln
 from ..family import Outcome, Parts, Response, weighted_mean
 from . import likelihoods
-from .distribution import LOG_SIZE, ZEROS, Distribution, Rows
+from .distribution import LOG_SIZE, ZEROS, ByParameter, Distribution
 from .laws import ExtraZeros, Frozen, Law
 
 _POISSON = 1e8  # times the mean: a larger size changes nothing but what SciPy loses to rounding
@@ -56,10 +56,10 @@ class NBinomialLSS(_Counts):
     def links(self) -> Mapping[str, str]:
         return {"mu": "log", "sigma": "log"}
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         likelihoods.negative_binomial(*y, theta[0], f[0], theta[1], out)
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         return _negative_binomial(*theta)
 
 
@@ -87,11 +87,11 @@ class ZIPoLSS(_Counts):
     def links(self) -> Mapping[str, str]:
         return {"mu": "log", "sigma": "logit"}
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         likelihoods.poisson(*y, theta[0], f[0], out)
         likelihoods.add_zeros(y[0], theta[1], True, out)
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         from scipy import stats
 
         return ExtraZeros(theta[1], Frozen(stats.poisson(theta[0])))
@@ -122,12 +122,12 @@ class ZINBLSS(_Counts):
     def links(self) -> Mapping[str, str]:
         return {"mu": "log", "sigma": "log", "nu": "logit"}
 
-    def fill(self, y: Parts, f: Rows, theta: Rows, out: np.ndarray) -> None:
+    def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
         likelihoods.negative_binomial(*y, theta[0], f[0], 1 / theta[1], out)
         out[2:3] *= -1
         likelihoods.add_zeros(y[0], theta[2], True, out)
 
-    def law(self, theta: Rows) -> Law:
+    def law(self, theta: ByParameter) -> Law:
         mu, sigma, nu = theta
         return ExtraZeros(nu, _negative_binomial(mu, 1 / sigma))
 

@@ -26,7 +26,7 @@ class UnseenLevels(DataError):
 
 
 @dataclass
-class Placed:
+class TermDesign:
     """A learner's design on those rows of a table for which it has an answer."""
 
     learner: Learner
@@ -45,7 +45,7 @@ class Placed:
 
 
 @dataclass
-class Placer:
+class DesignBuilder:
     """Places learners on tables, and collects what is doubtful there so that it is said once."""
 
     recipe: Recipe
@@ -58,7 +58,7 @@ class Placer:
     # For each factor of a random effect: the levels that it knows, and those that the rows have had.
     random: dict[str, tuple[Sequence[Level], dict[str, None]]] = field(default_factory=dict)
 
-    def place(self, learner: Learner, table: Table) -> Placed:
+    def build(self, learner: Learner, table: Table) -> TermDesign:
         values = self.recipe.evaluate(learner.inputs, table)
         random = random_levels(learner.basis_or_none)
         for key, levels in {**learner.levels, **random}.items():
@@ -72,25 +72,25 @@ class Placer:
         values[ROWS] = usable
         rows = None if usable.all() else np.flatnonzero(usable)
         if not usable.any():
-            return Placed(learner, None, rows, missing)
+            return TermDesign(learner, None, rows, missing)
         if rows is not None:
             values = {key: value[rows] for key, value in values.items()}
         for key, beyond in learner.outside(values):
             self.outside[key] = None
             self.rows_outside.setdefault(self.block, np.zeros(table.n, bool))[usable] |= beyond
-        return Placed(learner, learner.design(values), rows, missing)
+        return TermDesign(learner, learner.design(values), rows, missing)
 
     def add_term(self, term: Term, table: Table, out: np.ndarray, mean: Callable[[], np.ndarray] | None = None) -> None:
         """`out` has a row per predictor. A gap for which the term has no answer gives its `mean`, or else NaN."""
-        placed = self.place(term.learner, table)
+        built = self.build(term.learner, table)
         at_gaps = np.full(len(out), np.nan)
-        if mean is not None and placed.missing.any():
+        if mean is not None and built.missing.any():
             at_gaps = np.zeros(len(out)) if term.learner.abstains else mean()
             instead = "the trees that split there abstain" if term.learner.abstains else "they contribute their mean"
             self.new_gaps |= dict.fromkeys(self.recipe.columns(term.learner.complete_inputs), instead)
         for updates, row, at_gap in zip(term.updates, out, at_gaps, strict=True):
             if updates:
-                placed.add(updates, row, at_gap)
+                built.add(updates, row, at_gap)
 
     def report(self, n: int) -> None:
         """On all `n` rows."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 
-class Meaning(ABC):
+class ResponseScale(ABC):
     @abstractmethod
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray: ...
 

@@ -16,18 +16,18 @@ Scores = dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class ScoredPredictions:
     """Every array has the rows as its first axis."""
 
     w: np.ndarray
     loss: float  # the family's own, per unit of weight
 
     @classmethod
-    def joined(cls, sheets: Sequence[Self]) -> Self:
-        first = sheets[0]
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        first = parts[0]
         names = [each.name for each in fields(first) if isinstance(getattr(first, each.name), np.ndarray)]
-        arrays = {name: np.concatenate([getattr(sheet, name) for sheet in sheets]) for name in names}
-        losses, totals = np.array([(sheet.loss, sheet.w.sum()) for sheet in sheets]).T
+        arrays = {name: np.concatenate([getattr(scored, name) for scored in parts]) for name in names}
+        losses, totals = np.array([(scored.loss, scored.w.sum()) for scored in parts]).T
         known = ~np.isnan(losses)
         loss = np.average(losses[known], weights=totals[known]) if known.any() else np.nan
         return replace(first, loss=float(loss), **arrays)  # type: ignore[arg-type]
@@ -45,7 +45,7 @@ def undefined(name: str, cause: str) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class NumberSheet(Sheet):
+class NumberPredictions(ScoredPredictions):
     y: np.ndarray
     predicted: np.ndarray
     deviance: np.ndarray | None
@@ -64,7 +64,7 @@ class NumberSheet(Sheet):
 
 
 @dataclass(frozen=True, eq=False)
-class RankedSheet(Sheet, ABC):
+class RankedPredictions(ScoredPredictions, ABC):
     """Some of its scores compare rows. Each fold's fit has a level of its own, which leans away from the rows that it
     held out, so the predictions of two folds cannot be compared as they are."""
 
@@ -76,16 +76,16 @@ class RankedSheet(Sheet, ABC):
     def ratings(self) -> np.ndarray:
         """What the rows are ordered by, with a column for each order."""
 
-    def among(self, training: "RankedSheet") -> Self:
+    def among(self, training: "RankedPredictions") -> Self:
         unseen = self.ratings.shape[1] - training.ratings.shape[1]  # classes
         others = np.pad(training.ratings, ((0, 0), (0, unseen)))
         ranks = [share_below(*pair, training.w) for pair in zip(self.ratings.T, others.T, strict=True)]
         return replace(self, ranks=np.column_stack(ranks))
 
     @classmethod
-    def joined(cls, sheets: Sequence[Self]) -> Self:
-        fold = np.repeat(np.arange(len(sheets)), [len(sheet.w) for sheet in sheets])
-        return replace(super().joined(sheets), fold=fold)
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        fold = np.repeat(np.arange(len(parts)), [len(scored.w) for scored in parts])
+        return replace(super().joined(parts), fold=fold)
 
     def compared(
         self, k: int, first: np.ndarray, second: np.ndarray, stratum: np.ndarray
@@ -103,7 +103,7 @@ class RankedSheet(Sheet, ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class ClassSheet(RankedSheet):
+class ClassPredictions(RankedPredictions):
     counts: np.ndarray  # of the cases in each class; one, unless the response is cbind()
     rating: np.ndarray  # of each class
     are_probabilities: bool
@@ -138,7 +138,7 @@ class ClassSheet(RankedSheet):
 
 
 @dataclass(frozen=True, eq=False)
-class TimeSheet(RankedSheet):
+class SurvivalPredictions(RankedPredictions):
     time: np.ndarray
     event: np.ndarray
     competing: np.ndarray
@@ -198,7 +198,7 @@ class TimeSheet(RankedSheet):
 
 
 @dataclass(frozen=True, eq=False)
-class LawSheet(Sheet):
+class DistributionPredictions(ScoredPredictions):
     log_score: np.ndarray
     crps: np.ndarray | None  # this and the next: None if the family has only a density
     covered: np.ndarray | None

@@ -12,7 +12,7 @@ _SAMPLE = 10  # seconds of work that show the pace
 _START_UP = 60  # seconds that compiling and starting workers stay well below
 
 
-class Forecast:
+class TimeEstimate:
     """Jobs that run side by side end at about the same time, so the pace is that of whole rounds."""
 
     def __init__(self, count: int, at_once: int, wanted: bool) -> None:

@@ -14,7 +14,7 @@ from .candidates import Candidate, Newton, Standardised, invert, times
 from .scoring import Point
 
 
-class Contest:
+class CandidateSearch:
     """Single columns are held in one matrix, so that thousands of them cost one product per step."""
 
     def __init__(

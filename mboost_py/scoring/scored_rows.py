@@ -15,16 +15,23 @@ from ..families.risk_sets import Times
 from ..families.shares import Shares
 from ..formula.functions import Surv
 from ..hints import Data, Offsets, PerRow
+from ..inspection.distributions import PredictedDistribution
+from ..inspection.survival import asked_times, check_size, curves_at
 from ..model.model import Model
 from ..model.observed import Observed
 from ..model.prediction import Prediction
-from .forecasts import Forecast
-from .sheets import ClassSheet, LawSheet, NumberSheet, Sheet, TimeSheet, undefined
-from .survival import asked_times, check_size, curves_at
+from .observed_and_predicted import (
+    ClassPredictions,
+    DistributionPredictions,
+    NumberPredictions,
+    ScoredPredictions,
+    SurvivalPredictions,
+    undefined,
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Test:
+class TestRows:
     """The rows to judge by: new ones, or else the training rows."""
 
     newdata: Data | None = None
@@ -34,13 +41,13 @@ class Test:
     times: ArrayLike | None = None
 
 
-def sheet_of(model: Model, test: Test) -> Sheet:
+def observed_and_predicted(model: Model, test: TestRows) -> ScoredPredictions:
     """What was observed in some rows, beside what the model predicts for them."""
     with np.errstate(all="ignore"):
         return _of_distribution(model, test) if model.parameters else _of_model(model, test)
 
 
-def _of_model(model: Model, test: Test) -> Sheet:
+def _of_model(model: Model, test: TestRows) -> ScoredPredictions:
     family, s = model.description.family, model.predictors.nuisance
     prediction = Prediction(model, test.newdata, test.unseen)
     f = prediction.link(test.offset)
@@ -48,7 +55,7 @@ def _of_model(model: Model, test: Test) -> Sheet:
     f, w, loss = as_columns(f[:, seen.rows]), seen.w, _loss(seen, f[:, seen.rows], s)
     if isinstance(seen.response, Surv):
         if not family.ranks_times:
-            return Sheet(w, loss)
+            return ScoredPredictions(w, loss)
         times = times_of(model, test, len(w))
         if len(times) and not isinstance(family, SurvivalCurves):
             raise ValueError(f"{family} gives no survival curves, and so no Brier score. Leave out times.")
@@ -61,31 +68,35 @@ def _of_model(model: Model, test: Test) -> Sheet:
         return _of_classes(model, seen, f, loss)
     glm, mean = family.glm(s), family.expected(f, s)
     deviance = None if glm is None else glm.resid_dev(seen.response, mean) ** 2
-    return NumberSheet(w, loss, seen.response, mean, deviance, family.quantile)
+    return NumberPredictions(w, loss, seen.response, mean, deviance, family.quantile)
 
 
-def _of_classes(model: Model, seen: Observed, f: np.ndarray, loss: float) -> Sheet:
+def _of_classes(model: Model, seen: Observed, f: np.ndarray, loss: float) -> ScoredPredictions:
     family, s, response = model.description.family, model.predictors.nuisance, seen.response
     if isinstance(response, Factor):
         labels, counts = tuple(response.labels), np.eye(len(response.levels))[response.codes]
     elif np.shape(response)[1:] == (2,) and family.has_probabilities:  # type: ignore[arg-type]
         labels, counts = ("failure", "success"), np.asarray(response)[:, ::-1]
     else:
-        return Sheet(seen.w, loss)
+        return ScoredPredictions(seen.w, loss)
     rating = family.mean(f, s)
     if rating.ndim == 1 and len(labels) > 2:
-        return Sheet(seen.w, loss)
+        return ScoredPredictions(seen.w, loss)
     predicted = family.classify(f, s) if family.has_probabilities else (f > 0).astype(int)
     rating = rating if rating.ndim == 2 else np.column_stack([1 - rating, rating])
-    return ClassSheet(seen.w, loss, counts, rating, family.has_probabilities, predicted, labels)
+    return ClassPredictions(seen.w, loss, counts, rating, family.has_probabilities, predicted, labels)
 
 
-def _of_times(seen: Observed, loss: float, risk: np.ndarray, times: np.ndarray, curves: np.ndarray) -> TimeSheet:
+def _of_times(
+    seen: Observed, loss: float, risk: np.ndarray, times: np.ndarray, curves: np.ndarray
+) -> SurvivalPredictions:
     rows = _survival_rows(seen)
     if len(times) and rows.entry is not None:
         raise DataError("The Brier score is not defined here for late entry. Leave out times.")
     event, competing = rows.event == 1, np.asarray(rows.competing)
-    return TimeSheet(seen.w, loss, rows.exit, event, competing, rows.entry, rows.stratum, risk, tuple(times), curves)
+    return SurvivalPredictions(
+        seen.w, loss, rows.exit, event, competing, rows.entry, rows.stratum, risk, tuple(times), curves
+    )
 
 
 def _survival_rows(seen: Observed) -> Times:
@@ -100,23 +111,25 @@ def _survival_rows(seen: Observed) -> Times:
     )
 
 
-def _of_distribution(model: Model, test: Test) -> Sheet:
-    forecast = Forecast(model, test.newdata, test.offset, test.unseen)
+def _of_distribution(model: Model, test: TestRows) -> ScoredPredictions:
+    forecast = PredictedDistribution(model, test.newdata, test.offset, test.unseen)
     log_score = -forecast.log_density()
     seen = Observed.of(forecast.prediction, test.weights, ~np.isnan(log_score))
     law, log_score = forecast.family.law(forecast.theta[:, seen.rows]), log_score[seen.rows]
     if isinstance(seen.response, Surv):
         times, loss = times_of(model, test, len(seen.w)), _loss(seen, forecast.f[:, seen.rows], np.empty(0))
-        sheet = _of_times(seen, loss, -law.ppf(np.array(0.5)), times, law.sf(times[:, None]).T)
-        return replace(sheet, log_score=log_score)
+        scored = _of_times(seen, loss, -law.ppf(np.array(0.5)), times, law.sf(times[:, None]).T)
+        return replace(scored, log_score=log_score)
     _refuse_times(test)
     loss, y = float(np.average(log_score, weights=seen.w)), np.asarray(seen.response)
     if isinstance(law, DensityOnly):
-        return LawSheet(seen.w, loss, log_score, None, None)
+        return DistributionPredictions(seen.w, loss, log_score, None, None)
     lower, upper = law.ppf(np.array([[0.05], [0.95]]))
     wanted = np.full(len(forecast.index), np.nan)
     wanted[seen.rows] = y
-    return LawSheet(seen.w, loss, log_score, forecast.crps_at(wanted)[seen.rows], (lower <= y) & (y <= upper))
+    return DistributionPredictions(
+        seen.w, loss, log_score, forecast.crps_at(wanted)[seen.rows], (lower <= y) & (y <= upper)
+    )
 
 
 def _loss(seen: Observed, f: np.ndarray, s: np.ndarray) -> float:
@@ -129,13 +142,13 @@ def _loss(seen: Observed, f: np.ndarray, s: np.ndarray) -> float:
     return risk if family.risk_is_mean else risk / w.sum()
 
 
-def times_of(model: Model, test: Test, subjects: int) -> np.ndarray:
+def times_of(model: Model, test: TestRows, subjects: int) -> np.ndarray:
     """Those at which the curves of so many subjects are scored."""
     times = np.empty(0) if test.times is None else np.unique(asked_times(model, test.times)[0])
     check_size(len(times), subjects)
     return times
 
 
-def _refuse_times(test: Test) -> None:
+def _refuse_times(test: TestRows) -> None:
     if test.times is not None:
         raise ValueError("times belongs to models of survival. Leave it out.")

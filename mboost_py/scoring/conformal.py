@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 # Of one fold: the sizes and weights of its held-out residuals, and each new row's prediction and scale.
-Part = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+FoldResiduals = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
-def cv_plus(parts: Sequence[Part], level: float, cases: float) -> tuple[np.ndarray, np.ndarray]:
+def cv_plus(parts: Sequence[FoldResiduals], level: float, cases: float) -> tuple[np.ndarray, np.ndarray]:
     share = level * (cases + 1) / cases
     mirrored = [(sizes, w, -mean, scale) for sizes, w, mean, scale in parts]
     return -_upper(mirrored, share), _upper(parts, share)
 
 
-def _upper(parts: Sequence[Part], share: float) -> np.ndarray:
+def _upper(parts: Sequence[FoldResiduals], share: float) -> np.ndarray:
     """For each new row, a quantile of prediction + scale * size over all residuals.
 
     Bisection needs only each fold's sorted sizes, where the definition has a matrix of residuals by new rows.

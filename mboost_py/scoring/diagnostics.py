@@ -9,18 +9,18 @@ from ..errors import DataError, warn
 from ..families.cox import PartialLikelihood
 from ..families.quantiles import weighted_quantile
 from ..hints import Seed
+from ..inspection.distributions import PredictedDistribution
+from ..inspection.residuals import NoSuchResiduals, Residuals
 from ..model.model import Model
 from ..special import ndtri
-from .forecasts import Forecast
-from .judging import Test, sheet_of
-from .residuals import NoSuchResiduals, Residuals
-from .sheets import ClassSheet, NumberSheet, TimeSheet
+from .observed_and_predicted import ClassPredictions, NumberPredictions, SurvivalPredictions
+from .scored_rows import TestRows, observed_and_predicted
 
 _Z = 1.96
 _COLUMNS = ["predicted", "observed", "lower", "upper"]
 
 
-class Cloud(NamedTuple):
+class Scatter(NamedTuple):
     """Points, and what they should lie along: a level, or else the diagonal."""
 
     x: pd.Series
@@ -29,35 +29,35 @@ class Cloud(NamedTuple):
     smoothed: bool
 
 
-def calibration(model: Model, test: Test) -> tuple[dict[str, pd.DataFrame], str]:
+def calibration(model: Model, test: TestRows) -> tuple[dict[str, pd.DataFrame], str]:
     """A table of bins for each class, or just one; and what it is that is predicted."""
-    sheet = sheet_of(model, test)
-    if isinstance(sheet, TimeSheet):
-        if len(sheet.times) != 1:
+    scored = observed_and_predicted(model, test)
+    if isinstance(scored, SurvivalPredictions):
+        if len(scored.times) != 1:
             raise ValueError("The calibration of survival belongs to one time. Give time=.")
-        return {"": _by_survival(sheet)}, f"probability of the event by {sheet.times[0]:g}"
-    if isinstance(sheet, ClassSheet) and sheet.are_probabilities:
-        shown = range(len(sheet.labels))[len(sheet.labels) == 2 :]
+        return {"": _by_survival(scored)}, f"probability of the event by {scored.times[0]:g}"
+    if isinstance(scored, ClassPredictions) and scored.are_probabilities:
+        shown = range(len(scored.labels))[len(scored.labels) == 2 :]
         tables = {
-            sheet.labels[k]: _by_share(sheet.rating[:, k], sheet.counts[:, k], sheet.counts.sum(axis=1), sheet.w)
+            scored.labels[k]: _by_share(scored.rating[:, k], scored.counts[:, k], scored.counts.sum(axis=1), scored.w)
             for k in shown
         }
-        return tables, "probability" if len(tables) > 1 else f"probability of {sheet.labels[1]}"
+        return tables, "probability" if len(tables) > 1 else f"probability of {scored.labels[1]}"
     if model.parameters:
-        forecast = Forecast(model, test.newdata, test.offset, test.unseen)
+        forecast = PredictedDistribution(model, test.newdata, test.offset, test.unseen)
         y, median = forecast.observed()[0], forecast.quantiles(np.array([0.5]))[0]
         is_count = forecast.family.law(forecast.theta).on_integers
         predicted = forecast.moment("mean") if is_count else median
         rows = ~np.isnan(y + predicted) & (forecast.weights > 0)
-        sheet = NumberSheet(forecast.weights[rows], 0, y[rows], predicted[rows], None, None if is_count else 0.5)
-    if not isinstance(sheet, NumberSheet):
+        scored = NumberPredictions(forecast.weights[rows], 0, y[rows], predicted[rows], None, None if is_count else 0.5)
+    if not isinstance(scored, NumberPredictions):
         raise ValueError(
             f"{model.description.family} predicts nothing on the scale of the response, so it has no calibration."
         )
-    return {"": _by_number(sheet)}, "mean" if sheet.tau is None else f"{100 * sheet.tau:g}% quantile"
+    return {"": _by_number(scored)}, "mean" if scored.tau is None else f"{100 * scored.tau:g}% quantile"
 
 
-def diagnostics(model: Model, seed: Seed) -> list[Cloud]:
+def diagnostics(model: Model, seed: Seed) -> list[Scatter]:
     """The panels that check a model against its training rows."""
     if model.parameters:
         return _of_distribution(model, seed)
@@ -71,36 +71,36 @@ def diagnostics(model: Model, seed: Seed) -> list[Cloud]:
     except NoSuchResiduals:
         kind = "deviance" if residuals.family.glm(residuals.s) is not None else "gradient"
         values = residuals.of_type(kind, seed)
-    clouds = _of_residuals(residuals.f, "predictor", values, kind, residuals.w > 0)
+    scatters = _of_residuals(residuals.f, "predictor", values, kind, residuals.w > 0)
     mean = residuals.family.expected(residuals.f, residuals.s)
     try:
         y = residuals.observed()[0]
     except NoSuchResiduals:
-        return clouds
-    return clouds + ([_against_prediction(mean, "predicted", y, residuals.w > 0)] if mean.ndim == 1 else [])
+        return scatters
+    return scatters + ([_against_prediction(mean, "predicted", y, residuals.w > 0)] if mean.ndim == 1 else [])
 
 
-def _of_distribution(model: Model, seed: Seed) -> list[Cloud]:
-    forecast = Forecast(model, None)
+def _of_distribution(model: Model, seed: Seed) -> list[Scatter]:
+    forecast = PredictedDistribution(model, None)
     (y, event), median, used = forecast.observed(), forecast.quantiles(np.array([0.5]))[0], forecast.weights > 0
-    clouds = _of_residuals(median, "predicted median", forecast.residuals(seed), "quantile", used)
-    return [*clouds, _against_prediction(median, "predicted median", y, used & (event == 1))]
+    scatters = _of_residuals(median, "predicted median", forecast.residuals(seed), "quantile", used)
+    return [*scatters, _against_prediction(median, "predicted median", y, used & (event == 1))]
 
 
-def _of_residuals(fit: np.ndarray, name: str, values: np.ndarray, kind: str, rows: np.ndarray) -> list[Cloud]:
+def _of_residuals(fit: np.ndarray, name: str, values: np.ndarray, kind: str, rows: np.ndarray) -> list[Scatter]:
     residuals = pd.Series(values[rows], name=f"{kind} residual")
     normal = ndtri((np.arange(len(residuals)) + 0.5) / len(residuals))
     if kind != "quantile":  # which are not meant to be standard
         normal = residuals.mean() + residuals.std() * normal
-    ranked = Cloud(pd.Series(normal, name="normal quantile"), residuals.sort_values(), None, False)
-    return [Cloud(pd.Series(fit[rows], name=name), residuals, 0.0, True), ranked]
+    ranked = Scatter(pd.Series(normal, name="normal quantile"), residuals.sort_values(), None, False)
+    return [Scatter(pd.Series(fit[rows], name=name), residuals, 0.0, True), ranked]
 
 
-def _against_prediction(predicted: np.ndarray, name: str, y: np.ndarray, rows: np.ndarray) -> Cloud:
-    return Cloud(pd.Series(predicted[rows], name=name), pd.Series(y[rows], name="observed"), None, True)
+def _against_prediction(predicted: np.ndarray, name: str, y: np.ndarray, rows: np.ndarray) -> Scatter:
+    return Scatter(pd.Series(predicted[rows], name=name), pd.Series(y[rows], name="observed"), None, True)
 
 
-def _hazards_over_time(residuals: Residuals, most: int = 12) -> list[Cloud]:
+def _hazards_over_time(residuals: Residuals, most: int = 12) -> list[Scatter]:
     """Scaled Schoenfeld residuals (Grambsch & Therneau 1994), whose mean is the coefficient at that time."""
     with np.errstate(all="ignore"):
         table, coefficients = residuals.schoenfeld()
@@ -109,7 +109,7 @@ def _hazards_over_time(residuals: Residuals, most: int = 12) -> list[Cloud]:
     scaled = coefficients + w.sum() * (r / scale) @ np.linalg.pinv((r / scale).T * w @ (r / scale), 1e-10) / scale
     time = pd.Series(residuals.training.outcome.y.exit[table.index], name="time")
     largest = np.sort(np.argsort(-np.abs(coefficients) * scale, kind="stable")[:most])
-    return [Cloud(time, pd.Series(scaled[:, k], name=table.columns[k]), coefficients[k], True) for k in largest]
+    return [Scatter(time, pd.Series(scaled[:, k], name=table.columns[k]), coefficients[k], True) for k in largest]
 
 
 def _bins(predicted: np.ndarray, per_bin: int = 20) -> list[np.ndarray]:
@@ -137,27 +137,27 @@ def _by_share(p: np.ndarray, hits: np.ndarray, trials: np.ndarray, w: np.ndarray
     return pd.DataFrame(table, columns=_COLUMNS)
 
 
-def _by_number(sheet: NumberSheet) -> pd.DataFrame:
+def _by_number(scored: NumberPredictions) -> pd.DataFrame:
     table = []
-    for rows in _bins(sheet.predicted):
-        w, y, predicted = sheet.w[rows], sheet.y[rows], sheet.predicted[rows]
+    for rows in _bins(scored.predicted):
+        w, y, predicted = scored.w[rows], scored.y[rows], scored.predicted[rows]
         centre, n = np.average(predicted, weights=w), _cases(w)
-        if sheet.tau is None:
+        if scored.tau is None:
             observed = np.average(y, weights=w)
             reach = _Z * np.sqrt(np.average((y - predicted + centre - observed) ** 2, weights=w) / max(n - 1, 1))
             table.append([centre, observed, observed - reach, observed + reach])
         else:
-            shares = sheet.tau + np.array([0, -1, 1]) * _Z * np.sqrt(sheet.tau * (1 - sheet.tau) / n)
+            shares = scored.tau + np.array([0, -1, 1]) * _Z * np.sqrt(scored.tau * (1 - scored.tau) / n)
             table.append([centre, *(centre + weighted_quantile(w, y - predicted, q) for q in shares.clip(0, 1))])
     return pd.DataFrame(table, columns=_COLUMNS)
 
 
-def _by_survival(sheet: TimeSheet) -> pd.DataFrame:
+def _by_survival(scored: SurvivalPredictions) -> pd.DataFrame:
     from statsmodels.duration.survfunc import CumIncidenceRight
 
-    (time,), predicted, table = sheet.times, 1 - sheet.curves[:, 0], []
-    if time > sheet.time.max():
-        raise DataError(f"The time {time:g} is past the follow-up, which ends at {sheet.time.max():g}.")
+    (time,), predicted, table = scored.times, 1 - scored.curves[:, 0], []
+    if time > scored.time.max():
+        raise DataError(f"The time {time:g} is past the follow-up, which ends at {scored.time.max():g}.")
     known = np.flatnonzero(~np.isnan(predicted))
     if not len(known):
         raise DataError(f"The time {time:g} is past the follow-up of the training rows. Choose an earlier one.")
@@ -166,11 +166,11 @@ def _by_survival(sheet: TimeSheet) -> pd.DataFrame:
             f"Left out {left} of the {len(predicted)} rows, whose strata were not followed until {time:g} in training."
         )
     for rows in (known[part] for part in _bins(predicted[known], 40)):
-        w, status = sheet.w[rows], sheet.event[rows] + 2 * sheet.competing[rows]
+        w, status = scored.w[rows], scored.event[rows] + 2 * scored.competing[rows]
         observed = error = 0.0
-        if (sheet.event[rows] & (sheet.time[rows] <= time)).any():
+        if (scored.event[rows] & (scored.time[rows] <= time)).any():
             with np.errstate(all="ignore"):
-                curves = [CumIncidenceRight(sheet.time[rows], status, freq_weights=each) for each in (w, None)]
+                curves = [CumIncidenceRight(scored.time[rows], status, freq_weights=each) for each in (w, None)]
             last = np.searchsorted(curves[0].times, time, "right") - 1
             observed = curves[0].cinc[0][last]
             error = np.nan_to_num(curves[1].cinc_se[0][last]) * np.sqrt(len(w) / _cases(w))

@@ -21,7 +21,7 @@ from ..model.prediction import Prediction
 _CELLS = 2_000_000
 
 
-class Forecast:
+class PredictedDistribution:
     """Its results are NaN for rows with a gap, and have the rows as their last axis."""
 
     def __init__(
