@@ -22,7 +22,7 @@ BASICS = [
     "datasets",
     "base_learners",
 ]
-PACKAGES = "data linalg trees formula learners families solvers engines model inspection scoring resampling"
+PACKAGES = "data linalg trees formula forms learners families solvers engines model inspection scoring resampling"
 PACKAGES += " automatic inference partitions plots storage"
 ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "estimators"]
 
