@@ -6,6 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ..data.values import Values
+from ..forms.axes import PieceAxis
+from ..forms.form import Form
+from ..forms.tables import PiecewisePolynomial
 from ..linalg import pieces, row_kernels, spline_polynomials
 from ..linalg.design import Design
 from .learner import Basis
@@ -62,6 +65,12 @@ class SplineBasis(Basis):
         if compact:
             return Design((pieces.Cubic(cell, t, self._polynomials),))
         return Design((pieces.Local(cell, pieces.powers(t, max(4, self.degree + 1)), self._polynomials),))
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """A polynomial between each two knots, and a line beyond each end."""
+        table = (self._polynomials @ coefficients).reshape(len(self._edges) + 1, -1)
+        table[[0, -1], 0] += table[[0, -1], 1]  # at an end, the design's coordinate is 0 and the form's is -1
+        return PiecewisePolynomial((PieceAxis(self.key, self._edges, self.cyclic),), table[:, : self.degree + 1])
 
     @cached_property
     def _edges(self) -> np.ndarray:

@@ -9,13 +9,18 @@ import numpy as np
 from .. import checks
 from ..data.values import Factor, Level, Values, as_vector, doubt_about_text, is_missing
 from ..errors import DataError, warn
+from ..forms.combined import ProductForm
+from ..forms.form import Form, Input
+from ..forms.linear import line
+from ..forms.tables import by_level
+from ..forms.trees import Branch, TreeSum
 from ..formula.calls import keyword_names, python_name
 from ..linalg.pieces import RowIndex
 from ..trees import flat
 from ..trees.growing import grow
 from ..trees.inference import ConditionalInference, Controls, ctree_control
 from ..trees.sorting import SortedColumns
-from .learner import Credit, Fitter, Learner, Variable
+from .learner import Credit, Fitter, Learner, Update, Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +83,36 @@ class Tree(Learner[TreeDesign]):
 
     def is_sound(self, params: np.ndarray) -> bool:
         return flat.is_sound(params, len(self.keys))
+
+    def features(self) -> list[Form]:
+        """The variables as the trees see them: a number as it stands, and a factor by its codes."""
+        codes = {key: by_level(key, levels, np.arange(len(levels))) for key, levels in self.factors.items()}
+        return [codes[key] if key in codes else line(Input(key)) for key in self.keys]
+
+    def lowered(self, updates: list[Update]) -> Form:
+        """The sum of the trees, times the 0 or 1 of `by`. Any other value of that gives NaN."""
+        trees = tree_sum(self.features(), updates)
+        if self.by is None:
+            return trees
+        levels = self.factors.get(self.by, (0, 1))
+        switch = by_level(self.by, levels, np.arange(len(levels)), gap=0.0 if self.takes_gaps else np.nan)
+        return ProductForm((switch, trees))
+
+
+def tree_sum(features: Sequence[Form], updates: list[Update]) -> TreeSum:
+    """The form sum(length * tree) of flat trees whose columns are these features."""
+    return TreeSum(tuple(features), tuple(_nested(tree, length) for length, tree in updates))
+
+
+def _nested(tree: np.ndarray, length: float, at: int = 0) -> Branch | float:
+    """The node at a position of a flat tree, with all below it, and with its leaves times `length`."""
+    if tree[at] == flat.LEAF:
+        return float(length * tree[at + 1])
+    split = next(flat.splits(tree[at:]))
+    codes = tuple(np.flatnonzero(split.left_levels).tolist()) if split.left_levels else None
+    left = _nested(tree, length, at + flat.FLAGS + len(split.left_levels))
+    right = _nested(tree, length, int(tree[at + flat.RIGHT]))
+    return Branch(split.column, float(split.threshold), codes, left, right)
 
 
 @dataclass(eq=False)

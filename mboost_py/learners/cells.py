@@ -10,6 +10,9 @@ import numpy as np
 from ..data.matching import matched
 from ..data.rounding import distinct_ends
 from ..data.values import Factor, Level, Value, Values, as_factor, label
+from ..forms.axes import BinAxis, LevelAxis
+from ..forms.form import Form
+from ..forms.tables import Lookup
 from ..linalg import pieces
 from ..linalg.design import Design
 from ..linalg.smoothing import Penalty
@@ -150,6 +153,15 @@ class Cells(Basis):
         codes = np.array([axis.codes(values[axis.key]) for axis in self.axes])
         cells = np.where((codes < 0).any(axis=0), -1, np.ravel_multi_index(tuple(codes), self.shape, mode="clip"))
         return Design((pieces.factor_piece(cells, pieces.identity(self.width)),))
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """A lookup of each cell's coefficient. A factor gets one more cell, which is NaN, for unseen levels."""
+        axes = tuple(
+            LevelAxis(axis.key, axis.levels, axis.bins) if isinstance(axis, Groups) else BinAxis(axis.key, axis.cuts)
+            for axis in self.axes
+        )
+        more = [(0, int(isinstance(axis, Groups))) for axis in self.axes]
+        return Lookup(axes, np.pad(coefficients.reshape(self.shape), more, constant_values=np.nan))
 
 
 def binned_learner(*axes: Bins) -> Linear:

@@ -10,6 +10,10 @@ from scipy import sparse
 
 from .. import limits
 from ..data.values import Factor, Level, Values, as_vector, label
+from ..forms.combined import sum_of_products
+from ..forms.form import Form, Input
+from ..forms.linear import line
+from ..forms.tables import by_level
 from ..formula.contrasts import Coding, code, default_contrast
 from ..linalg import pieces
 from ..linalg.design import Design
@@ -49,6 +53,12 @@ class Modifier(Basis):
         if self.coding is None:
             return Design.of_matrix(values[self.key][:, None] - self.origin)
         return Design((pieces.factor_piece(values[self.key].codes_in(self.coding.levels), self.coding.matrix),))
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """A line through the origin for a number, and a lookup for a factor."""
+        if self.coding is None:
+            return line(Input(self.key), self.origin, coefficients[0])
+        return by_level(self.key, self.coding.levels, self.coding.matrix @ coefficients)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +135,15 @@ class Product(Pair):
     def design(self, values: Values) -> Design:
         return self.left.design(values).times(self.right.design(values))
 
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """The form sum_ij b_ij left_i right_j, with one product for each column of the narrower side."""
+        matrix = coefficients.reshape(self.left.width, self.right.width)
+        if self.left.width <= self.right.width:
+            lefts, rights = np.eye(self.left.width), matrix
+        else:
+            lefts, rights = matrix.T, np.eye(self.right.width)
+        return sum_of_products(list(map(self.left.lowered, lefts)), list(map(self.right.lowered, rights)))
+
 
 @dataclass(frozen=True, eq=False)
 class Varying(Product):
@@ -175,6 +194,10 @@ class Projected(Basis):
 
     def design(self, values: Values) -> Design:
         return self.basis.design(values).transformed(self.matrix)
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """The form of the whole basis, with the coefficients matrix @ b."""
+        return self.basis.lowered(self.matrix @ coefficients)
 
 
 def penalised_part(basis: Basis, penalty: np.ndarray, nullity: int) -> Projected:

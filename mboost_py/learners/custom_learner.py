@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from ..data.values import Factor, Level, Values
 from ..errors import DataError
+from ..forms.form import Form
 from ..linalg.pieces import RowIndex
-from .learner import Fitter, Learner, Variable
+from .learner import Fitter, Learner, Update, Variable, not_lowerable
 
 
 class BaseLearner(ABC):
@@ -120,6 +121,10 @@ class Custom(Learner[pd.DataFrame]):
         if values.shape != (len(design),) or not np.isfinite(values).all():
             raise DataError(f"The predict method of {self.name}() must return a finite number for each row.")
         return values
+
+    def lowered(self, updates: list[Update]) -> Form:
+        """A refusal that names the learner as the formula does."""
+        raise not_lowerable(f"The custom learner {self.name}()", self.inputs)
 
 
 @dataclass(eq=False)

@@ -9,6 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from ..data.values import Level, Values, is_missing
+from ..forms.combined import guarded
+from ..forms.form import Form, whole
 from ..linalg import pieces
 from ..linalg.design import Design
 from ..linalg.pieces import RowIndex
@@ -126,6 +128,10 @@ class WithGap(Basis):
         switched_off = borrowed.times(Design.of_matrix(complete[:, None].astype(float)))
         return Design(switched_off.transformed(place[: self.width - 1]).pieces + gaps.pieces)
 
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """The form of the basis, with the last coefficient as its value at gaps."""
+        return guarded(self.basis.lowered(coefficients[:-1]), whole(self.inputs), coefficients[-1], self.levels)
+
 
 class _Split(NamedTuple):
     complete: np.ndarray
@@ -182,6 +188,11 @@ class SkippingGaps(Learner[_Split]):
     def is_sound(self, params: np.ndarray) -> bool:
         return len(params) > 0 and self.learner.is_sound(params[:-1])
 
+    def lowered(self, updates: list[Update]) -> Form:
+        """The form of the learner, with the total of the last parameters as its value at gaps."""
+        form = self.learner.lowered([(length, params[:-1]) for length, params in updates])
+        return guarded(form, whole(self.inputs), sum(length * params[-1] for length, params in updates), self.levels)
+
 
 @dataclass(eq=False)
 class _GapFitter(Fitter):
@@ -226,3 +237,8 @@ class TreeWithGaps(Tree):
         for row, key, fill in zip(design.matrix, self.keys, self.fills, strict=True):
             row[is_missing(values[key])] = fill
         return design
+
+    def features(self) -> list[Form]:
+        """The variables as the trees see them, with a gap counting as its fill."""
+        each = zip(super().features(), self.keys, self.fills, strict=True)
+        return [guarded(feature, whole([key]), fill, {}) for feature, key, fill in each]

@@ -8,6 +8,8 @@ from scipy.linalg import block_diag
 
 from ..data.values import Values
 from ..errors import listing
+from ..forms.combined import sum_of
+from ..forms.form import Form
 from ..linalg.design import Design
 from ..linalg.smoothing import MANY, OrthogonalPenalty, Penalty
 from . import settings
@@ -49,6 +51,11 @@ class Beside(Pair):
 
     def design(self, values: Values) -> Design:
         return self.left.design(values).beside(self.right.design(values))
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """The sum of the forms of the two sides."""
+        left, right = np.split(coefficients, [self.left.width])
+        return sum_of([self.left.lowered(left), self.right.lowered(right)])
 
 
 def add(left: Learner, right: Learner) -> Linear:

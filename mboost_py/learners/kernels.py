@@ -8,11 +8,14 @@ import numpy as np
 from .. import checks, limits
 from ..data.values import Values, as_numbers
 from ..errors import DataError
+from ..forms.form import Form, whole
+from ..forms.kernels import KernelSum
+from ..forms.linear import LinearForm
 from ..formula.learning import Weighted
 from ..linalg.design import Design
 from . import settings
 from .combined import varying
-from .learner import Basis, Linear, Variable, values_of
+from .learner import Basis, Linear, Variable, not_lowerable, values_of
 from .radial import distances, lattice_knots, spread_out
 from .settings import UNSET, Numeric
 
@@ -54,6 +57,16 @@ class KernelBasis(Basis):
         if matrix.shape != (len(x), len(self.knots)):
             raise ValueError(f"The kernel must give a {len(x)} x {len(self.knots)} matrix, not {matrix.shape}.")
         return matrix
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """A sum of Gaussian kernels with the weights root @ b. Linear kernels add up to one linear form."""
+        if not isinstance(self.kernel, str):
+            name = getattr(self.kernel, "__name__", type(self.kernel).__name__)
+            raise not_lowerable(f"The kernel function {name}()", self.keys)
+        weights = self.root @ coefficients
+        if self.kernel == "lin":
+            return LinearForm(whole(self.keys), np.zeros(self.knots.shape[1]), weights @ self.knots)
+        return KernelSum(whole(self.keys), self.knots, self.scale, weights, None)
 
 
 def bkernel(

@@ -14,6 +14,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from ..data.values import Factor, Level, Value, Values
+from ..errors import listing
+from ..forms.form import Form
 from ..linalg.design import Design
 from ..linalg.pieces import RowIndex
 from ..linalg.smoothing import MANY, Penalty, Smoother, smoother
@@ -46,6 +48,14 @@ class Variable:
 
 def values_of(variables: Sequence[Variable]) -> Values:
     return {variable.key: variable.value for variable in variables}
+
+
+def not_lowerable(what: str, inputs: Sequence[str]) -> ValueError:
+    """The error for a term of these inputs that has no plain form."""
+    return ValueError(
+        f"{what} of {listing(inputs)} cannot be lowered to a plain form, since only its own Python code can compute "
+        "it. Use a built-in one in its place."
+    )
 
 
 class Fitter(ABC):
@@ -138,6 +148,13 @@ class Learner(ABC, Generic[DesignT]):
         if basis is None:
             return True
         return params.shape == (basis.width,) and params.dtype == np.float64 and bool(np.isfinite(params).all())
+
+    def lowered(self, updates: list[Update]) -> Form:
+        """The total of one or more updates as a plain form, which has the values that `add_fit` adds.
+
+        The form is NaN at a gap in one of `complete_inputs`, and at a level that is not among `levels`.
+        """
+        raise not_lowerable(f"The learner {type(self).__name__}", self.inputs)
 
 
 class Basis(ABC):
@@ -243,6 +260,10 @@ class Basis(ABC):
         """What it cannot fit for want of an intercept, if that is likely to surprise."""
         return None
 
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """The function `design(values) @ coefficients` as a plain form, whose structure is the same for any of them."""
+        raise not_lowerable(f"The basis {type(self).__name__}", self.inputs)
+
 
 @dataclass(frozen=True, eq=False)
 class Linear(Learner[Design]):
@@ -303,6 +324,11 @@ class Linear(Learner[Design]):
     def merged(self, updates: list[Update]) -> list[Update]:
         lengths, params = zip(*updates, strict=True)
         return [(1.0, np.array(lengths) @ np.array(params))]
+
+    def lowered(self, updates: list[Update]) -> Form:
+        """The form of the basis, with the coefficients sum(length * params)."""
+        ((_, coefficients),) = self.merged(updates)
+        return self.basis.lowered(coefficients)
 
 
 @dataclass(eq=False)

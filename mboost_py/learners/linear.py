@@ -10,6 +10,10 @@ from scipy import sparse
 from .. import checks
 from ..data.values import Factor, Level, Values, as_numbers, doubt_about_text, is_constant, label
 from ..errors import DataError, nearest, warn
+from ..forms.combined import sum_of
+from ..forms.form import Form, Input
+from ..forms.linear import LinearForm
+from ..forms.tables import by_level
 from ..formula.contrasts import DUMMY, TREATMENT, Coding, Contrast, as_contrast, code
 from ..linalg import pieces
 from ..linalg.design import Design
@@ -153,6 +157,25 @@ class LinearBasis(Basis):
                 )
         return None
 
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """A lookup for each factor, plus one linear form of all numbers."""
+        unseen = 0.0 if self.random else np.nan
+        # As in the design, the first factor carries the intercept, so an unseen level of a random effect has none.
+        intercept = float(coefficients[0]) if self.intercept else 0.0
+        forms: list[Form] = []
+        inputs, centres, slopes = [], [], []
+        for key, part, span in self._spans():
+            if isinstance(part, Coding):
+                forms.append(by_level(key, part.levels, intercept + part.matrix @ coefficients[span], unseen=unseen))
+                intercept = 0.0
+            else:
+                inputs.append(Input(key))
+                centres.append(part.shift)
+                slopes.append(coefficients[span] / part.scale)
+        if inputs:
+            forms.append(LinearForm(tuple(inputs), np.concatenate(centres), np.concatenate(slopes), intercept))
+        return sum_of(forms)
+
     def _spans(self) -> list[tuple[str, Numbers | Coding, slice]]:
         spans = []
         start = int(self.intercept)
@@ -195,6 +218,10 @@ class Indicators(Basis):
 
     def design(self, values: Values) -> Design:
         return Design((pieces.factor_piece(values[self.key].codes_in(self.known), pieces.identity(len(self.known))),))
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """A lookup of each level's coefficient."""
+        return by_level(self.key, self.known, coefficients, unseen=0.0 if self.random else np.nan)
 
 
 def bols(

@@ -11,6 +11,10 @@ import numpy as np
 from .. import limits
 from ..data.values import Factor, Level, Value, Values, is_missing
 from ..errors import DataError
+from ..forms.combined import ProductForm, guarded, shifted
+from ..forms.form import Form, Input, whole
+from ..forms.linear import line
+from ..forms.tables import by_level, constant
 from ..formula.contrasts import DUMMY, Coding, code, default_contrast
 from ..formula.learning import Weighted
 from ..formula.terms import Interaction
@@ -67,6 +71,37 @@ class Column(Basis):
             (np.zeros(len(values[ROWS])) + _column(self.parts, values, self.fill) - self.mean)[:, None]
         )
 
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """The form b (product of the parts - mean), which at a gap is b (fill - mean)."""
+        (slope,) = coefficients
+        if not self.parts:
+            return constant(slope * (1 - self.mean))
+        if marks_gaps(self.parts):
+            return guarded(constant(-slope * self.mean), whole(self.inputs), slope * (1 - self.mean), {})
+        # Only the name tells whether a part is a column of a matrix.
+        inputs = tuple(
+            Input(key, index if not coding and f"{key}[{index}]" in self.name else None)
+            for key, coding, index in self.parts
+        )
+        form = self._lowered_without_gaps(inputs, slope)
+        if self.takes_gaps:
+            return guarded(form, inputs, slope * (self.fill - self.mean), self.levels)
+        # A gap in another column of its matrix leaves it without an answer too.
+        return form if inputs == whole(self.inputs) else guarded(form, whole(self.inputs), np.nan, {})
+
+    def _lowered_without_gaps(self, inputs: tuple[Input, ...], slope: float) -> Form:
+        """The form slope (product of the parts - mean), given the input of each part."""
+        if len(self.parts) == 1:
+            ((key, coding, index),) = self.parts
+            if coding:
+                return by_level(key, coding.levels, slope * (coding.matrix[:, index] - self.mean))
+            return line(inputs[0], self.mean, slope)
+        parts = tuple(
+            by_level(key, coding.levels, coding.matrix[:, index]) if coding else line(variable)
+            for variable, (key, coding, index) in zip(inputs, self.parts, strict=True)
+        )
+        return ProductForm((constant(slope), shifted(ProductForm(parts), -self.mean)))
+
 
 @dataclass(frozen=True, eq=False)
 class Centred(Basis):
@@ -116,6 +151,14 @@ class Centred(Basis):
         if unscaling is not None:
             x = x @ np.linalg.inv(unscaling)
         return Design.of_matrix(x[:, [name != "Intercept" for name in self.basis.names]] - self.means)
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """The form of the basis, with the coefficients in its own units, less means @ b."""
+        own = np.zeros(self.basis.width)
+        own[[name != "Intercept" for name in self.basis.names]] = coefficients
+        if self.basis.unscaling is not None:
+            own = np.linalg.inv(self.basis.unscaling) @ own
+        return shifted(self.basis.lowered(own), -float(self.means @ coefficients))
 
 
 @dataclass(frozen=True, eq=False)

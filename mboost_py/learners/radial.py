@@ -9,8 +9,9 @@ import pandas as pd
 from .. import checks
 from ..data.values import Values, as_vector
 from ..errors import DataError, listing
+from ..forms.form import Form, whole
+from ..forms.kernels import KernelSum, matern
 from ..linalg.design import Design
-from ..special import gamma, kv
 from . import settings
 from .combined import varying
 from .learner import Basis, Linear, Variable
@@ -38,7 +39,12 @@ class RadialBasis(Basis):
 
     def design(self, values: Values) -> Design:
         x = np.column_stack([as_vector(values[key], repr(key)) for key in self.keys])
-        return Design.of_matrix(_matern(distances(x, self.knots) / self.theta, self.smoothness) @ self.root)
+        return Design.of_matrix(matern(distances(x, self.knots) / self.theta, self.smoothness) @ self.root)
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """A sum of Matern kernels with the weights root @ b."""
+        scales = np.full(len(self.keys), self.theta)
+        return KernelSum(whole(self.keys), self.knots, scales, self.root @ coefficients, self.smoothness)
 
 
 def brad(
@@ -62,7 +68,7 @@ def brad(
         centres = lattice_knots(points, count, np.random.default_rng(checks.whole("seed", seed)))
     smoothness, theta = _correlation(args)
     theta = theta or _diameter(points) / _reach(smoothness)
-    values, vectors = np.linalg.eigh(_matern(distances(centres, centres) / theta, smoothness))
+    values, vectors = np.linalg.eigh(matern(distances(centres, centres) / theta, smoothness))
     seen = values > 1e-13 * values[-1]
     root = (vectors[:, seen] / np.sqrt(values[seen])) @ vectors[:, seen].T
     penalty = settings.penalty(np.ones(len(centres)), 0, df, lambda_, 4, prefer="lambda")
@@ -91,18 +97,11 @@ def _correlation(args: object) -> tuple[float, float | None]:
     return checks.number("smoothness", smoothness, 0.05, 10, "[]"), theta
 
 
-def _matern(r: np.ndarray, smoothness: float) -> np.ndarray:
-    r = np.clip(r, 1e-25, 1e3)
-    if smoothness == 1.5:
-        return (1 + r) * np.exp(-r)
-    return np.where(r > 1e-25, 2 ** (1 - smoothness) / gamma(smoothness) * r**smoothness * kv(smoothness, r), 1.0)
-
-
 def _reach(smoothness: float) -> float:
     """Where the correlation has fallen to 0.001."""
     from scipy.optimize import brentq
 
-    return brentq(lambda r: _matern(np.array(r), smoothness) - 0.001, 1e-3, 100, xtol=1e-14)
+    return brentq(lambda r: matern(np.array(r), smoothness) - 0.001, 1e-3, 100, xtol=1e-14)
 
 
 def lattice_knots(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -9,6 +9,7 @@ from scipy.linalg import solve_triangular
 from .. import checks
 from ..data.values import Factor, Level, Values
 from ..errors import DataError, warn
+from ..forms.form import Form
 from ..linalg.design import Design
 from ..linalg.pieces import RowIndex
 from ..linalg.smoothing import smoother
@@ -63,6 +64,10 @@ class Constrained(Learner[Design]):
 
     def merged(self, updates: list[Update]) -> list[Update]:
         return self.linear.merged(updates)
+
+    def lowered(self, updates: list[Update]) -> Form:
+        """The form of the linear learner, since the constraints only bear on fitting."""
+        return self.linear.lowered(updates)
 
 
 class _ConstrainedFitter(Fitter):

@@ -6,6 +6,8 @@ import numpy as np
 
 from .. import checks
 from ..data.values import Values
+from ..forms.form import Form, whole
+from ..forms.linear import LinearForm
 from ..linalg.design import Design
 from . import settings
 from .bsplines import SplineBasis
@@ -36,8 +38,17 @@ class SignalBasis(Basis):
         return self.positions, self.spline.design({self.spline.key: self.positions}).matrix()
 
     def design(self, values: Values) -> Design:
-        trapezoids = np.convolve(np.abs(np.diff(self.positions)), [0.5, 0.5])
-        return Design.of_matrix((side_by_side(self.keys, values) - self.means) * trapezoids @ self.coefficient_curve[1])
+        centred = side_by_side(self.keys, values) - self.means
+        return Design.of_matrix(centred * self._trapezoids @ self.coefficient_curve[1])
+
+    def lowered(self, coefficients: np.ndarray) -> Form:
+        """A linear form, whose slopes are the coefficient curve times the weights of the trapezoidal rule."""
+        return LinearForm(whole(self.keys), self.means, self._trapezoids * (self.coefficient_curve[1] @ coefficients))
+
+    @property
+    def _trapezoids(self) -> np.ndarray:
+        """The weight of each position in the trapezoidal rule."""
+        return np.convolve(np.abs(np.diff(self.positions)), [0.5, 0.5])
 
 
 def bsignal(

@@ -8,9 +8,11 @@ from typing import NoReturn
 import numpy as np
 
 from ..data.values import Level, Values
+from ..forms.form import Form
 from ..linalg.pieces import RowIndex
 from ..trees import flat
-from .learner import Learner
+from .btree import tree_sum
+from .learner import Learner, Update
 from .model_matrix import Columns
 
 
@@ -50,6 +52,10 @@ class VotingTree(Learner[np.ndarray]):
 
     def is_sound(self, params: np.ndarray) -> bool:
         return flat.is_sound(params, len(self.columns))
+
+    def lowered(self, updates: list[Update]) -> Form:
+        """The sum of the trees, whose features are the columns."""
+        return tree_sum([self.columns[j].basis.lowered(np.ones(1)) for j in range(len(self.columns))], updates)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engines.path import Path
+from ..forms.form import Form
+from ..forms.tables import constant
 from ..learners.learner import Learner, Update
 from .description import Description
 
@@ -21,6 +23,14 @@ class Term:
     def of(cls, learner: Learner, updates: Sequence[list[Update]]) -> "Term":
         """The term with these updates, merged as far as the learner allows."""
         return cls(learner, tuple(learner.merged(own) if own else [] for own in updates))
+
+    def lowered(self) -> tuple[Form, ...]:
+        """The term's effect on each predictor as a plain form. It is 0 in every row of one that it does not add to.
+
+        Otherwise it is NaN at a gap in one of the learner's `complete_inputs`, and at a level that is not among its
+        `levels`. What a model gives in such rows is left to the caller. A row that has both counts as a gap.
+        """
+        return tuple(self.learner.lowered(own) if own else constant(0.0) for own in self.updates)
 
 
 @dataclass(frozen=True, eq=False)
