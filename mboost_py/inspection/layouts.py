@@ -180,7 +180,8 @@ def _panels(
 def _label(effect_scale: EffectScale, layout: Layout) -> str:
     if not layout.multiplier:
         return effect_scale.ratio or "partial effect"
-    return f"{f'{effect_scale.ratio} per unit' if effect_scale.ratio else 'coefficient'} of {' × '.join(layout.multiplier)}"
+    what = f"{effect_scale.ratio} per unit" if effect_scale.ratio else "coefficient"
+    return f"{what} of {' × '.join(layout.multiplier)}"
 
 
 def _by_group(surface: Panel) -> Iterator[Panel]:
