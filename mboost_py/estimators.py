@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from . import checks
+from . import checks, defaults
 from .data.source import Source
 from .data.values import checked_weights
 from .errors import DataError, FormulaError, listing, warn
@@ -79,10 +79,10 @@ class _Boost(BaseEstimator):
         *,
         method: str = "gamboost",
         family: FamilyLike | None = None,
-        mstop: int | str = "auto",
-        nu: float | str = "auto",
+        mstop: int | str = defaults.MSTOP,
+        nu: float | str = defaults.NU,
         options: dict[str, object] | None = None,
-        random_state: Seed | np.random.RandomState = 0,
+        random_state: Seed | np.random.RandomState = defaults.SEED,
         n_jobs: int | None = None,
     ) -> None:
         self.formula, self.method, self.family, self.mstop, self.nu = formula, method, family, mstop, nu
@@ -139,10 +139,10 @@ class _Boost(BaseEstimator):
         response = _unused_name(frame, terms, self.options or {})
         arguments = {"na_action": "raise"} | own | (self.options or {})
         if method is autoboost:
-            if (arguments.pop("mstop"), arguments.pop("nu")) != ("auto", "auto"):
+            if (arguments.pop("mstop"), arguments.pop("nu")) != (defaults.MSTOP, defaults.NU):
                 raise ValueError("autoboost chooses its own steps. Leave mstop and nu as they are.")
             del arguments["na_action"]
-        elif method is likboost and self.nu == "auto":
+        elif method is likboost and self.nu == defaults.NU:
             del arguments["nu"]
         self.model_ = method(f"{response} ~ {terms}", frame.assign(**{response: y}), **arguments)
         owed = reductions_by_column(self.model_._model)

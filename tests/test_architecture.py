@@ -12,6 +12,7 @@ PACKAGE = Path(__file__).parents[1] / "mboost_py"
 BASICS = [
     "errors",
     "limits",
+    "defaults",
     "hints",
     "checks",
     "special",

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import checks
+from .. import checks, defaults
 from ..data.values import Factor, Values
 from ..errors import DataError
 from ..families.votes import Votes
@@ -14,7 +14,6 @@ from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..learners.model_matrix import Columns, model_columns
 from ..learners.voting_trees import VotingTrees
 from ..model.voting import VotingMethod
-from ..resampling.workers import Workers
 from ..results.adaboost_result import AdaBoostResult
 from .learner_terms import linear_columns, require_terms
 from .options import Options
@@ -26,7 +25,7 @@ def adaboost(
     formula: str,
     data: Data,
     *,
-    mstop: int | str = "auto",
+    mstop: int | str = defaults.MSTOP,
     max_mstop: int | None = None,
     nu: float = 1.0,
     max_depth: int = 1,
@@ -39,8 +38,8 @@ def adaboost(
     patience: int | None = None,
     na_action: str | None = None,
     env: Env | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> AdaBoostResult:
     """Classify by a weighted vote of trees: discrete AdaBoost, or SAMME for more than two classes.
@@ -76,22 +75,7 @@ def adaboost(
     ['Petal.Length', 'Petal.Width']
     """
     method = VotingMethod(checks.number("nu", nu, 0, 1, "(]"), checks.whole("max_depth", max_depth, 1))
-    options = Options(
-        mstop=mstop,
-        max_mstop=max_mstop,
-        weights=weights,
-        offset=None,
-        folds=folds,
-        groups=groups,
-        strata=strata,
-        resample=resample,
-        oobweights=oobweights,
-        patience=patience,
-        na_action=na_action,
-        env=env,
-        seed=seed,
-        workers=Workers(n_jobs, progress),
-    )
+    options = Options.of(locals(), offset=None)
     request = Request("adaboost", formula, data, Votes(), options)
     for name, nodes in (("offset", request.parsed.offsets), ("strata", request.parsed.strata)):
         if nodes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import checks
+from .. import checks, defaults
 from ..automatic.averaging import averaged
 from ..automatic.binning import bins_of
 from ..automatic.losses import gradient_rows
@@ -23,7 +23,6 @@ from ..learners.cells import binned_learner
 from ..learners.learner import Learner
 from ..learners.lists import LearnerList
 from ..learners.registry import read_learner
-from ..resampling.workers import Workers
 from ..results.auto_result import AutoResult
 from .learner_terms import require_terms, written_learner
 from .options import Options
@@ -46,8 +45,8 @@ def autoboost(
     strata: PerRow | None = None,
     resample: str | None = None,
     env: Env | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> AutoResult:
     """Fit a readable model to a raw table, with no setting to choose: a curve per variable, and maps of some pairs.
@@ -85,21 +84,8 @@ def autoboost(
     >>> model.varimp()["share"].idxmax()
     'mag'
     """
-    options = Options(
-        mstop=0,
-        max_mstop=None,
-        weights=weights,
-        offset=offset,
-        folds=None,
-        groups=groups,
-        strata=strata,
-        resample=resample,
-        oobweights=None,
-        patience=None,
-        na_action="keep",
-        env=env,
-        seed=seed,
-        workers=Workers(n_jobs, progress),
+    options = Options.of(
+        locals(), mstop=0, max_mstop=None, folds=None, oobweights=None, patience=None, na_action="keep"
     )
     request = Request("autoboost", formula, data, _ByResponse() if family is None else as_family(family), options)
     with request.cores():

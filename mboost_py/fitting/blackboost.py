@@ -1,9 +1,8 @@
 """blackboost."""
 
-from .. import checks
+from .. import checks, defaults
 from ..families import FamilyLike, as_family
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
-from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .gamboost import GAUSSIAN, gradient_method
 from .learner_terms import one_tree
@@ -17,9 +16,9 @@ def blackboost(
     data: Data,
     *,
     family: FamilyLike = GAUSSIAN,
-    mstop: int | str = "auto",
+    mstop: int | str = defaults.MSTOP,
     max_mstop: int | None = None,
-    nu: float | str = "auto",
+    nu: float | str = defaults.NU,
     max_depth: int = 2,
     weights: PerRow | None = None,
     offset: PerRow | None = None,
@@ -32,8 +31,8 @@ def blackboost(
     patience: int | None = None,
     na_action: str | None = None,
     env: Env | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> BoostResult:
     """Boost regression trees on all variables. The model predicts well, but is not additive.
@@ -59,22 +58,7 @@ patience, na_action, env, seed, n_jobs, progress
     >>> mb.blackboost("DEXfat ~ age + hipcirc", mb.datasets.load("bodyfat"), mstop=10).terms
     ['btree(age, hipcirc)']
     """
-    options = Options(
-        mstop=mstop,
-        max_mstop=max_mstop,
-        weights=weights,
-        offset=offset,
-        folds=folds,
-        groups=groups,
-        strata=strata,
-        resample=resample,
-        oobweights=oobweights,
-        patience=patience,
-        na_action=na_action,
-        env=env,
-        seed=seed,
-        workers=Workers(n_jobs, progress),
-    )
+    options = Options.of(locals())
     request = Request("blackboost", formula, data, as_family(family), options)
     method = gradient_method(nu, start)
     with request.cores():

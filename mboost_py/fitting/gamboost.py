@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import checks
+from .. import checks, defaults
 from ..data.containers import is_partitioned
 from ..data.source import Source, matrix_source
 from ..errors import DataError, warn
@@ -16,7 +16,6 @@ from ..formula.tree import quoted
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..model.description import Description
 from ..model.methods import GradientMethod
-from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .column_terms import column_learners
 from .learner_terms import AdditiveTerms, read_terms, require_terms, smooth_or_linear, warn_of_idle_rule
@@ -34,14 +33,14 @@ def gamboost(
     data: Data,
     *,
     family: FamilyLike = GAUSSIAN,
-    mstop: int | str = "auto",
+    mstop: int | str = defaults.MSTOP,
     max_mstop: int | None = None,
-    nu: float | str = "auto",
+    nu: float | str = defaults.NU,
     weights: PerRow | None = None,
     offset: PerRow | None = None,
     start: float | None = None,
-    baselearner: str = "bbs",
-    dfbase: float = 4,
+    baselearner: str = defaults.BASELEARNER,
+    dfbase: float = defaults.DFBASE,
     mandatory: str | Sequence[str] = (),
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
@@ -51,8 +50,8 @@ def gamboost(
     patience: int | None = None,
     na_action: str | None = None,
     env: Env | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> BoostResult:
     """Fit an additive model by component-wise gradient boosting.
@@ -120,22 +119,7 @@ def gamboost(
     >>> model.selected  # the held-out rows do not want age
     ['bbs(hipcirc)']
     """
-    options = Options(
-        mstop=mstop,
-        max_mstop=max_mstop,
-        weights=weights,
-        offset=offset,
-        folds=folds,
-        groups=groups,
-        strata=strata,
-        resample=resample,
-        oobweights=oobweights,
-        patience=patience,
-        na_action=na_action,
-        env=env,
-        seed=seed,
-        workers=Workers(n_jobs, progress),
-    )
+    options = Options.of(locals())
     request = _request("gamboost", formula, data, family, options, names_of(mandatory))
     method = gradient_method(nu, start)
     request.parsed, slopes = with_random_learners(request.parsed, request.source)
@@ -162,10 +146,10 @@ def glmboost(
     data: Data | ArrayLike,
     *,
     family: FamilyLike = GAUSSIAN,
-    mstop: int | str = "auto",
+    mstop: int | str = defaults.MSTOP,
     max_mstop: int | None = None,
-    nu: float | str = "auto",
-    center: bool = True,
+    nu: float | str = defaults.NU,
+    center: bool = defaults.CENTER,
     mandatory: str | Sequence[str] = (),
     weights: PerRow | None = None,
     offset: PerRow | None = None,
@@ -178,8 +162,8 @@ def glmboost(
     patience: int | None = None,
     na_action: str | None = None,
     env: Env | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> BoostResult:
     """Fit a linear model by gradient boosting, with a learner for each column of the model matrix.
@@ -208,22 +192,7 @@ patience, na_action, env, seed, n_jobs, progress
     >>> model[3].selected
     ['waistcirc', 'hipcirc']
     """
-    options = Options(
-        mstop=mstop,
-        max_mstop=max_mstop,
-        weights=weights,
-        offset=offset,
-        folds=folds,
-        groups=groups,
-        strata=strata,
-        resample=resample,
-        oobweights=oobweights,
-        patience=patience,
-        na_action=na_action,
-        env=env,
-        seed=seed,
-        workers=Workers(n_jobs, progress),
-    )
+    options = Options.of(locals())
     from_matrix = not isinstance(formula, str) and np.ndim(formula) > 0
     text, source = _matrix_call(formula, data) if from_matrix else (formula, data)
     request = _request("glmboost", text, source, family, options, names_of(mandatory), center)  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ from typing import TypeGuard
 
 import numpy as np
 
-from .. import checks
+from .. import checks, defaults
 from ..data.values import Factor, Value, Values, doubt_about_text, is_constant, is_missing
 from ..errors import DataError, listing, warn
 from ..families.abilities import ShiftInvariant
@@ -135,7 +135,8 @@ def read_terms(request: Request, *sides: AdditiveTerms | ColumnTerms) -> Sample:
 
 
 def warn_of_idle_rule(sides: Iterable[AdditiveTerms], baselearner: str, dfbase: float) -> None:
-    if (baselearner, dfbase) != ("bbs", 4) and not any(side.has_bare_variables for side in sides):
+    is_stated = (baselearner, dfbase) != (defaults.BASELEARNER, defaults.DFBASE)
+    if is_stated and not any(side.has_bare_variables for side in sides):
         warn("baselearner and dfbase apply to bare variables, and the formula has none. Write df= in each term.")
 
 

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import checks
+from .. import checks, defaults
 from ..errors import listing, warn
 from ..families import FamilyLike, as_family
 from ..families.abilities import Scorable
 from ..families.cox import PartialLikelihood
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..model.methods import LikelihoodMethod
-from ..resampling.workers import Workers
 from ..results.boost_result import BoostResult
 from .gamboost import GAUSSIAN
 from .likelihood_terms import LikelihoodTerms
@@ -27,9 +26,9 @@ def likboost(
     data: Data,
     *,
     family: FamilyLike = GAUSSIAN,
-    mstop: int | str = "auto",
+    mstop: int | str = defaults.MSTOP,
     max_mstop: int | None = None,
-    nu: float = 0.1,
+    nu: float = defaults.LIKELIHOOD_NU,
     penalty: float | Sequence[float] | None = None,
     mandatory: str | Sequence[str] = (),
     criterion: str | None = None,
@@ -44,8 +43,8 @@ def likboost(
     patience: int | None = None,
     na_action: str | None = None,
     env: Env | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> BoostResult:
     """Fit a model by likelihood-based boosting, the method of R's GAMBoost and CoxBoost.
@@ -88,22 +87,7 @@ seed, n_jobs, progress
     ['horTh[T.yes]']
     """
     nu, standardize = checks.number("nu", nu, 0, 1, "(]"), checks.flag("standardize", standardize)
-    options = Options(
-        mstop=mstop,
-        max_mstop=max_mstop,
-        weights=weights,
-        offset=offset,
-        folds=folds,
-        groups=groups,
-        strata=strata,
-        resample=resample,
-        oobweights=oobweights,
-        patience=patience,
-        na_action=na_action,
-        env=env,
-        seed=seed,
-        workers=Workers(n_jobs, progress),
-    )
+    options = Options.of(locals())
     request = Request("likboost", formula, data, as_family(family), options)
     cox = isinstance(request.family, PartialLikelihood)
     if not cox and not isinstance(request.family, Scorable):
@@ -111,7 +95,7 @@ seed, n_jobs, progress
             f"likboost cannot fit {request.family}. It takes Gaussian, Binomial, Poisson, CoxPH, FineGray and the "
             "GLM families of statsmodels; for other losses use gamboost or glmboost."
         )
-    if penalty is not None and nu != 0.1:
+    if penalty is not None and nu != defaults.LIKELIHOOD_NU:
         warn("penalty takes the place of nu, which is not used. Leave out one of them.")
     default = "pscore" if cox else "deviance"
     criterion = checks.choice("criterion", default if criterion is None else criterion, ("deviance", "pscore", "score"))

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import fields
 
-from .. import checks
+from .. import checks, defaults
+from ..engines.stopping import Stop
 from ..errors import warn
 from ..families.distributions import DistributionLike, GaussianLSS, as_distribution
 from ..families.distributions.distribution import STABILIZATIONS, Distribution
@@ -12,7 +13,6 @@ from ..learners.lists import LearnerList, ParameterLearners
 from ..learners.model_matrix import Columns
 from ..model.joint import JointDescription
 from ..model.methods import DistributionalMethod
-from ..resampling.workers import Workers
 from ..results.lss_result import LSSResult, stop_at
 from .joint_request import Formulas, JointRequest
 from .learner_terms import AdditiveTerms, ColumnTerms, read_terms, smooth_or_linear, warn_of_idle_rule
@@ -29,16 +29,16 @@ def gamboostLSS(
     data: Data,
     *,
     family: DistributionLike = GAUSSIAN,
-    mstop: Counts | str = "auto",
+    mstop: Counts | str = defaults.MSTOP,
     max_mstop: int | None = None,
-    nu: StepLengths = "auto",
-    method: str = "noncyclic",
-    stabilization: str = "none",
+    nu: StepLengths = defaults.NU,
+    method: str = defaults.LSS_METHOD,
+    stabilization: str = defaults.STABILIZATION,
     weights: PerRow | None = None,
     offset: Offsets | None = None,
     start: Mapping[str, float] | None = None,
-    baselearner: str = "bbs",
-    dfbase: float = 4,
+    baselearner: str = defaults.BASELEARNER,
+    dfbase: float = defaults.DFBASE,
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
@@ -47,8 +47,8 @@ def gamboostLSS(
     patience: int | None = None,
     na_action: str | None = None,
     env: Env | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> LSSResult:
     """Fit an additive predictor to every parameter of the response's distribution: location, scale and shape.
@@ -93,22 +93,7 @@ env, seed, n_jobs, progress
     """
     distribution = as_distribution(family)
     settings = _method(distribution, nu, method, stabilization, start)
-    options = Options(
-        mstop=mstop if isinstance(mstop, str) else stop_at(distribution, settings.cyclic, mstop, "mstop"),
-        max_mstop=max_mstop,
-        weights=weights,
-        offset=offset,
-        folds=folds,
-        groups=groups,
-        strata=strata,
-        resample=resample,
-        oobweights=oobweights,
-        patience=patience,
-        na_action=na_action,
-        env=env,
-        seed=seed,
-        workers=Workers(n_jobs, progress),
-    )
+    options = Options.of(locals(), mstop=_stop(distribution, settings, mstop))
     request = JointRequest("gamboostLSS", formula, data, distribution, options)
     rule = smooth_or_linear(baselearner, dfbase)
     sides = {part.text: AdditiveTerms(request, part, rule) for part in request.formulas}
@@ -127,12 +112,12 @@ def glmboostLSS(
     data: Data,
     *,
     family: DistributionLike = GAUSSIAN,
-    mstop: Counts | str = "auto",
+    mstop: Counts | str = defaults.MSTOP,
     max_mstop: int | None = None,
-    nu: StepLengths = "auto",
-    center: bool = True,
-    method: str = "noncyclic",
-    stabilization: str = "none",
+    nu: StepLengths = defaults.NU,
+    center: bool = defaults.CENTER,
+    method: str = defaults.LSS_METHOD,
+    stabilization: str = defaults.STABILIZATION,
     weights: PerRow | None = None,
     offset: Offsets | None = None,
     start: Mapping[str, float] | None = None,
@@ -144,8 +129,8 @@ def glmboostLSS(
     patience: int | None = None,
     na_action: str | None = None,
     env: Env | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> LSSResult:
     """Fit a linear predictor to every parameter of the response's distribution, with a learner for each column.
@@ -171,22 +156,7 @@ resample, oobweights, patience, na_action, env, seed, n_jobs, progress
     """
     distribution = as_distribution(family)
     settings = _method(distribution, nu, method, stabilization, start)
-    options = Options(
-        mstop=mstop if isinstance(mstop, str) else stop_at(distribution, settings.cyclic, mstop, "mstop"),
-        max_mstop=max_mstop,
-        weights=weights,
-        offset=offset,
-        folds=folds,
-        groups=groups,
-        strata=strata,
-        resample=resample,
-        oobweights=oobweights,
-        patience=patience,
-        na_action=na_action,
-        env=env,
-        seed=seed,
-        workers=Workers(n_jobs, progress),
-    )
+    options = Options.of(locals(), mstop=_stop(distribution, settings, mstop))
     request = JointRequest("glmboostLSS", formula, data, distribution, options)
     sides = {part.text: ColumnTerms(request, part) for part in request.formulas}
     with request.cores():
@@ -218,6 +188,10 @@ def _method(
         raise ValueError(f"stabilization is {stabilization!r}, but the family is {family}. Give it once.")
     cyclic = checks.choice("method", method, ("noncyclic", "cyclic")) == "cyclic"
     return DistributionalMethod(lengths, starts, min(asked, default="none"), cyclic)
+
+
+def _stop(family: Distribution, method: DistributionalMethod, mstop: Counts | str) -> Stop | str:
+    return mstop if isinstance(mstop, str) else stop_at(family, method.cyclic, mstop, "mstop")
 
 
 def _boost(

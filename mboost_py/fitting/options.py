@@ -1,7 +1,8 @@
 """The arguments that all fitting functions share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 from .. import checks
 from ..engines.stopping import Stop
@@ -15,7 +16,7 @@ from ..resampling.workers import Workers
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Options:
-    """See `gamboost`. No field has a default, so that a fitting function cannot forget to pass one on."""
+    """The checked arguments that all fitting functions share. `gamboost` documents them."""
 
     mstop: int | str | Stop  # a Stop if parameters take turns
     max_mstop: int | None
@@ -31,6 +32,15 @@ class Options:
     env: Env | None
     seed: Seed
     workers: Workers
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any], **fixed: Any) -> Self:
+        """Pick the options by name from the `locals()` of a fitting function.
+
+        `fixed` has those that the function sets itself. No field has a default, so none can be forgotten.
+        """
+        given = {**arguments, **fixed, "workers": Workers(arguments["n_jobs"], arguments["progress"])}
+        return cls(**{field.name: given[field.name] for field in fields(cls)})
 
     def __post_init__(self) -> None:
         if self.patience is not None and self.is_tuned:

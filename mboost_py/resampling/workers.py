@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .. import checks
+from .. import checks, defaults
 from ..engines.problem import Tick
 from ..errors import DataError
 from ..pickling import pickled
@@ -31,7 +31,7 @@ class Shared(Protocol):
 
 @dataclass(frozen=True)
 class Workers:
-    n_jobs: int | None = -1
+    n_jobs: int | None = defaults.N_JOBS
     progress: bool | None = None
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .. import checks
+from .. import checks, defaults
 from ..engines.stopping import Stop
 from ..families.distributions.distribution import Distribution
 from ..hints import Data, Offsets, OneAxes, PerRow, Reference, Seed, SomeAxes, Which
@@ -211,7 +211,7 @@ class LSSResult(PathResult):
         self,
         newdata: Data | None = None,
         n: int = 1,
-        seed: Seed = 0,
+        seed: Seed = defaults.SEED,
         *,
         offset: Offsets | None = None,
         unseen: str = "raise",
@@ -231,7 +231,12 @@ class LSSResult(PathResult):
         return pd.DataFrame(draws.T, forecast.index, pd.RangeIndex(n, name="draw"))
 
     def pit(
-        self, newdata: Data | None = None, seed: Seed = 0, *, offset: Offsets | None = None, unseen: str = "raise"
+        self,
+        newdata: Data | None = None,
+        seed: Seed = defaults.SEED,
+        *,
+        offset: Offsets | None = None,
+        unseen: str = "raise",
     ) -> pd.Series:
         """The cdf at the response, which is uniform if the model is right.
 
@@ -248,7 +253,12 @@ class LSSResult(PathResult):
         return forecast.series(forecast.tails(seed)[0], "pit")
 
     def resid(  # type: ignore[override]
-        self, newdata: Data | None = None, seed: Seed = 0, *, offset: Offsets | None = None, unseen: str = "raise"
+        self,
+        newdata: Data | None = None,
+        seed: Seed = defaults.SEED,
+        *,
+        offset: Offsets | None = None,
+        unseen: str = "raise",
     ) -> pd.Series:
         """The normal quantiles of `pit` (Dunn & Smyth 1996), which are standard normal if the model is right.
 
@@ -291,7 +301,7 @@ class LSSResult(PathResult):
         return draw_centiles(centile_chart(self._model, x, percents, at or {}), ax=ax)
 
     def plot_worm(
-        self, by: str | None = None, *, newdata: Data | None = None, seed: Seed = 0, ax: SomeAxes = None
+        self, by: str | None = None, *, newdata: Data | None = None, seed: Seed = defaults.SEED, ax: SomeAxes = None
     ) -> "Figure":
         """Draw how far the sorted `resid` lie from the normal quantiles (van Buuren & Fredriks 2001).
 
@@ -316,7 +326,7 @@ class LSSResult(PathResult):
         groups = residuals.groupby(quartiles_or_levels(forecast, by), observed=True)
         return draw_worms({name: group.dropna() for name, group in groups}, ax=ax)
 
-    def plot_pit(self, newdata: Data | None = None, *, seed: Seed = 0, ax: OneAxes = None) -> "Figure":
+    def plot_pit(self, newdata: Data | None = None, *, seed: Seed = defaults.SEED, ax: OneAxes = None) -> "Figure":
         """Draw a histogram of `pit`, over the band in which 95% of the bars end if the model is right.
 
         A U means that the distributions are too narrow, and a hump that they are too wide.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .. import checks
+from .. import checks, defaults
 from ..data.containers import is_partitioned
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
@@ -500,7 +500,7 @@ class Result:
         test = TestRows(newdata, weights, offset, times=None if time is None else [time])
         return draw_calibration(*calibration(self._model, test), ax=ax)
 
-    def resid(self, type: str = "gradient", *, seed: Seed = 0) -> pd.Series | pd.DataFrame:
+    def resid(self, type: str = "gradient", *, seed: Seed = defaults.SEED) -> pd.Series | pd.DataFrame:
         """Residuals of the training rows.
 
         Parameters
@@ -520,7 +520,7 @@ class Result:
             return table.set_axis(index[table.index])
         return present(about, np.atleast_2d(residuals.of_type(type, seed).T), residuals.s, "link", index)
 
-    def plot_diagnostics(self, *, seed: Seed = 0, ax: SomeAxes = None) -> "Figure":
+    def plot_diagnostics(self, *, seed: Seed = defaults.SEED, ax: SomeAxes = None) -> "Figure":
         """Draw the residuals against the fit and against normal quantiles, and observed against predicted.
 
         For a Cox model it draws the scaled Schoenfeld residuals over time, for the twelve strongest columns. With

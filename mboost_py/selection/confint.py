@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .. import checks
+from .. import checks, defaults
 from ..engines.stopping import Stop
 from ..errors import warn
 from ..hints import GivenFolds, PerRow, Seed, Splitter, Which
@@ -33,8 +33,8 @@ def confint(
     max_mstop: int | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> ConfintResult:
     """Confidence intervals for the coefficients, and pointwise bands for the partial effects.

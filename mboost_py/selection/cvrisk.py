@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .. import checks
+from .. import checks, defaults
 from ..engines.problem import Problem
 from ..errors import listing, warn
 from ..hints import GivenFolds, PerRow, Seed
@@ -28,8 +28,8 @@ def cvrisk(
     grid: pd.DataFrame | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> CVResult:
     """Refit the model on each fold, and record the risk of the rows that were held out.

@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import defaults
 from ..engines.problem import Tick
 from ..errors import BoostWarning, DataError
 from ..hints import GivenFolds, PerRow, Seed
@@ -30,8 +31,8 @@ def evaluate(
     times: ArrayLike | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> Evaluation:
     """Score a model on rows that took no part in any of its choices.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .. import checks
+from .. import checks, defaults
 from ..errors import DataError
 from ..hints import PerRow, Seed, Which
 from ..inference.confounders import are_few, needed_terms
@@ -25,8 +25,8 @@ def infer(
     level: float = 0.95,
     *,
     groups: PerRow | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> Inference:
     """Estimate effects without shrinkage, with confidence intervals and tests.

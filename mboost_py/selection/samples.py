@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .. import checks
+from .. import checks, defaults
 from ..data.source import Source
 from ..data.values import Factor, as_factor, checked_weights, is_missing
 from ..errors import DataError
@@ -21,7 +21,7 @@ def cv(
     prob: float = 0.5,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
-    seed: Seed = 0,
+    seed: Seed = defaults.SEED,
 ) -> np.ndarray:
     """Draw samples for resampling: how often each has each row. A row that it has 0 times is held out.
 

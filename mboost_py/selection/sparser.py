@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from .. import checks
+from .. import checks, defaults
 from ..engines.stopping import Stop
 from ..errors import warn
 from ..hints import Seed
@@ -55,7 +55,7 @@ def deselect(
 
 
 def probing(
-    model: BoostResult, *, max_mstop: int | None = None, seed: Seed = 0, progress: bool | None = None
+    model: BoostResult, *, max_mstop: int | None = None, seed: Seed = defaults.SEED, progress: bool | None = None
 ) -> BoostResult:
     """Stop just before a shuffled copy of a term would be selected (Thomas et al. 2017).
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import checks
+from .. import checks, defaults
 from ..data.values import Factor
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
@@ -35,8 +35,8 @@ def stabsel(
     max_mstop: int | None = None,
     groups: PerRow | None = None,
     strata: PerRow | None = None,
-    seed: Seed = 0,
-    n_jobs: int | None = -1,
+    seed: Seed = defaults.SEED,
+    n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> StabselResult:
     """Select the terms that enter early in most subsamples, with a bound on the number of false selections.
