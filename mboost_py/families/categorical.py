@@ -11,7 +11,6 @@ from ..errors import DataError, listing
 from ..special import expit, log_expit
 from . import responses
 from .abilities import LogLikelihood, RowSum, SummedNuisance
-from .dispersion import keep_pair
 from .family import BaseFamily, Outcome, Response, weighted_mean, weighted_sum
 from .roots import falling_root
 
@@ -25,14 +24,6 @@ class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.
     has no weight, as may happen in a fold, counts as half a row when they are estimated, so that its
     probability is small but not 0.
 
-    Parameters
-    ----------
-    nuirange : pair of float
-        Not bounds, but R's way to give the first thresholds. Of equally spaced values from one number to the
-        other, the first is the lowest threshold, and the rest are the logs of the gaps.
-    offrange : pair of float
-        Accepted so that R's calls work. The search for the start needs no bounds.
-
     Examples
     --------
     >>> import mboost_py as mb
@@ -42,20 +33,8 @@ class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.
     -0.2
     """
 
-    nuirange: tuple[float, float] = (-0.5, -1)
-    offrange: tuple[float, float] = (-5, 5)
-
     has_probabilities = True
     ratio = "odds ratio"
-
-    def __post_init__(self) -> None:
-        keep_pair(self, "offrange")
-        first, last = keep_pair(self, "nuirange")
-        if max(abs(first), abs(last)) > 5:
-            raise ValueError(
-                f"nuirange must lie between -5 and 5, not at {first, last}. For PropOdds it holds no bounds, "
-                "but the logs of the first gaps between thresholds."
-            )
 
     def read(self, response: Response, name: str) -> Outcome:
         factor = read_classes(self, response, name, "ordered")
@@ -81,8 +60,7 @@ class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.
         return super().start(y, w, offset, s)
 
     def first_nuisance(self, y: np.ndarray) -> np.ndarray:
-        delta = np.linspace(*self.nuirange, y.max())
-        return np.cumsum(np.r_[delta[0], np.exp(delta[1:])])
+        return _first_thresholds(y.max(), -0.5, -1.0)  # as in R
 
     def next_nuisance(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         y, f, w = _with_every_class(y, f, w, len(s) + 1)
@@ -113,6 +91,19 @@ class PropOdds(SummedNuisance[np.ndarray], RowSum[np.ndarray], LogLikelihood[np.
 
     def log_probabilities(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return -np.column_stack([self.loss(np.full(len(f), k), f, s) for k in range(len(s) + 1)])
+
+
+@dataclass(frozen=True, repr=False)
+class EarlyPropOdds(PropOdds):
+    """The `PropOdds` of a file of format 1 or 2 that chose its first thresholds. Its refits start from the same."""
+
+    ends: tuple[float, float]
+
+    def first_nuisance(self, y: np.ndarray) -> np.ndarray:
+        return _first_thresholds(y.max(), *self.ends)
+
+    def __repr__(self) -> str:
+        return repr(PropOdds())
 
 
 @dataclass(frozen=True, repr=False)
@@ -196,6 +187,12 @@ def _with_every_class(y: np.ndarray, f: np.ndarray, w: np.ndarray, count: int) -
         return y, f, w
     ones = np.ones(len(absent))
     return np.r_[y, absent], np.r_[f, weighted_mean(w, f) * ones], np.r_[w, ones / 2]
+
+
+def _first_thresholds(count: int, first: float, last: float) -> np.ndarray:
+    """Of equally spaced values, the first is the lowest threshold, and the others are the logs of the gaps."""
+    values = np.linspace(first, last, count)
+    return np.cumsum(np.r_[values[0], np.exp(values[1:])])
 
 
 def _cuts(thresholds: np.ndarray) -> np.ndarray:

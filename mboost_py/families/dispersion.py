@@ -9,7 +9,7 @@ from .. import checks
 from ..errors import warn
 from ..special import digamma, gammaln, zeta
 from .abilities import LogLikelihood, SummedNuisance
-from .family import BaseFamily, Y
+from .family import Y
 
 _Numbers = TypeVar("_Numbers", float, np.ndarray)
 _LARGE = 1e3  # from here on, Stirling's series is exact to rounding, and differences of gamma functions are not
@@ -27,9 +27,10 @@ class Dispersed(SummedNuisance[Y], LogLikelihood[Y]):
     def __post_init__(self) -> None:
         if self.nuirange is None:
             return
-        low, high = keep_pair(self, "nuirange")
-        if not 0 <= low < high:
-            raise ValueError(f"nuirange must be a lower bound of at least 0 and a larger upper one, not {low, high}.")
+        given = tuple(checks.numbers("nuirange", self.nuirange).tolist())
+        if len(given) != 2 or not 0 <= given[0] < given[1]:
+            raise ValueError(f"nuirange must be a lower bound of at least 0 and a larger upper one, not {given}.")
+        object.__setattr__(self, "nuirange", given)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -49,15 +50,6 @@ class Dispersed(SummedNuisance[Y], LogLikelihood[Y]):
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return np.exp(f)
-
-
-def keep_pair(family: BaseFamily, name: str) -> tuple[float, float]:
-    """Check that an argument is two numbers, and store it as a tuple, which cannot change."""
-    values = checks.numbers(name, getattr(family, name)).tolist()
-    if len(values) != 2:
-        raise ValueError(f"{name} must be two numbers, but has {len(values)}.")
-    object.__setattr__(family, name, tuple(values))
-    return values[0], values[1]
 
 
 def trigamma(x: _Numbers) -> _Numbers:

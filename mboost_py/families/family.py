@@ -10,7 +10,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from ..formula.functions import Surv
 from .response_scale import ResponseScale
 from .roots import falling_root
 
+_RANGES = frozenset({"nuirange", "offrange"})
 NO_NUISANCE = np.empty(0)
 HeldOutRisk = Callable[[np.ndarray, np.ndarray], float]  # of f and s
 Response = np.ndarray | Factor | Surv  # as the formula gives it
@@ -37,6 +38,21 @@ class Outcome:
 
 @dataclass(frozen=True, repr=False)
 class BaseFamily(ResponseScale, Generic[Y]):
+    """The base of all families: a loss with its gradient, its starting constant and its valid responses."""
+
+    def __new__(cls, *positional: Any, **named: Any) -> Self:
+        """Refuse the arguments that only R's families have, and say what to do with them."""
+        if "stabilization" in named:
+            raise ValueError(
+                f"stabilization is no argument of {cls.__name__}. Give it to gamboostLSS or glmboostLSS instead."
+            )
+        if ranges := sorted(_RANGES.intersection(named).difference(field.name for field in fields(cls))):
+            raise ValueError(
+                f"{cls.__name__} takes no {' or '.join(ranges)}, since its search needs no range. "
+                f"Leave {'it' if len(ranges) == 1 else 'them'} out."
+            )
+        return super().__new__(cls)
+
     @property
     def smooth(self) -> bool:
         """Whether u is the gradient of the risk, so that a step that raises the risk is too long."""

@@ -10,7 +10,7 @@ from ..errors import warn
 from ..special import betaln, digamma, expit, gammaln, logit, logsumexp
 from . import responses
 from .abilities import LogLikelihood, RowSum
-from .dispersion import Dispersed, digamma_gap, keep_pair, trigamma, trigamma_gap
+from .dispersion import Dispersed, digamma_gap, trigamma, trigamma_gap
 from .exponentials import expm1
 from .family import Outcome, Parts, Response, weighted_mean, weighted_sum
 from .response_scale import statsmodels_family
@@ -95,11 +95,6 @@ class RCG(RowSum[Parts], LogLikelihood[Parts]):
     ``type="response"`` predicts its mean. The model's ``nuisance`` holds the shape and the correlation.
     A warning says if either runs to the end of its range.
 
-    Parameters
-    ----------
-    nuirange, offrange : pair of float
-        Accepted so that R's calls work. As in R, they have no effect.
-
     Examples
     --------
     >>> import mboost_py as mb
@@ -107,14 +102,7 @@ class RCG(RowSum[Parts], LogLikelihood[Parts]):
     RCG()
     """
 
-    nuirange: tuple[float, float] = (0, 1)
-    offrange: tuple[float, float] = (-5, 5)
-
     least = 0.0
-
-    def __post_init__(self) -> None:
-        keep_pair(self, "nuirange")
-        keep_pair(self, "offrange")
 
     def read(self, response: Response, name: str) -> Outcome:
         y = responses.numbers(self, response, name)

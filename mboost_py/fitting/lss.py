@@ -7,7 +7,7 @@ from .. import checks, defaults
 from ..engines.stopping import Stop
 from ..errors import warn
 from ..families.distributions import DistributionLike, GaussianLSS, as_distribution
-from ..families.distributions.distribution import STABILIZATIONS, Distribution
+from ..families.distributions.distribution import Distribution
 from ..hints import Counts, Data, Env, GivenFolds, Offsets, PerRow, Seed
 from ..learners.lists import LearnerList, ParameterLearners
 from ..learners.model_matrix import Columns
@@ -183,11 +183,9 @@ def _method(
         raise ValueError(f"start must map parameters to constants, such as {{{family.parameters[0]!r}: 0}}.")
     family.named("start", start or {})
     starts = {name: checks.number(f"The start of {name!r}", value) for name, value in (start or {}).items()}
-    asked = {checks.choice("stabilization", stabilization, STABILIZATIONS), family.stabilization} - {"none"}
-    if len(asked) > 1:
-        raise ValueError(f"stabilization is {stabilization!r}, but the family is {family}. Give it once.")
+    checks.choice("stabilization", stabilization, ("none", "MAD", "L2"))
     cyclic = checks.choice("method", method, ("noncyclic", "cyclic")) == "cyclic"
-    return DistributionalMethod(lengths, starts, min(asked, default="none"), cyclic)
+    return DistributionalMethod(lengths, starts, stabilization, cyclic)
 
 
 def _stop(family: Distribution, method: DistributionalMethod, mstop: Counts | str) -> Stop | str:

@@ -15,6 +15,7 @@ from ..engines.adaboost import VotePath
 from ..engines.path import JointPath, Path
 from ..families import distributions
 from ..families.baseline import Baseline
+from ..families.categorical import EarlyPropOdds
 from ..families.counts import EarlyHurdle
 from ..families.glm import GLM
 from ..families.shares import BinomialShares, GLMShares
@@ -169,14 +170,15 @@ RECORDS = {
     "binomial-shares": Record(BinomialShares, "type link df"),
     "ada-exp": Record(families.AdaExp),
     "auc": Record(families.AUC),
-    "prop-odds": Record(families.PropOdds, "nuirange offrange"),
+    "prop-odds": Record(families.PropOdds),
+    "early-prop-odds": Record(EarlyPropOdds, "ends"),
     "multinomial": Record(families.Multinomial),
     "poisson": Record(families.Poisson),
     "nbinomial": Record(families.NBinomial, "nuirange"),
     "hurdle": Record(families.Hurdle, "nuirange"),
     "early-hurdle": Record(EarlyHurdle, "nuirange"),
     "gamma-reg": Record(families.GammaReg, "nuirange"),
-    "rcg": Record(families.RCG, "nuirange offrange"),
+    "rcg": Record(families.RCG),
     "cox-ph": Record(families.CoxPH),
     "fine-gray": Record(families.FineGray, "cause"),
     "weibull": Record(families.Weibull, "nuirange"),
@@ -187,17 +189,17 @@ RECORDS = {
     "glm": Record(GLM, "family link family-parameter link-parameter"),
     "glm-shares": Record(GLMShares, "family link family-parameter link-parameter"),
     "classes": Record(Votes),
-    "gaussian-lss": Record(distributions.GaussianLSS, "stabilization"),
-    "student-t-lss": Record(distributions.StudentTLSS, "stabilization"),
-    "gamma-lss": Record(distributions.GammaLSS, "stabilization"),
-    "beta-lss": Record(distributions.BetaLSS, "stabilization"),
-    "zaga": Record(distributions.ZAGA, "stabilization"),
-    "bccg": Record(distributions.BCCG, "stabilization mu-link"),
-    "bct": Record(distributions.BCT, "stabilization mu-link"),
-    "nbinomial-lss": Record(distributions.NBinomialLSS, "stabilization"),
-    "zipo-lss": Record(distributions.ZIPoLSS, "stabilization"),
-    "zinb-lss": Record(distributions.ZINBLSS, "stabilization"),
-    "weibull-lss": Record(distributions.WeibullLSS, "stabilization"),
-    "loglog-lss": Record(distributions.LogLogLSS, "stabilization"),
-    "lognormal-lss": Record(distributions.LogNormalLSS, "stabilization"),
+    "gaussian-lss": Record(distributions.GaussianLSS),
+    "student-t-lss": Record(distributions.StudentTLSS),
+    "gamma-lss": Record(distributions.GammaLSS),
+    "beta-lss": Record(distributions.BetaLSS),
+    "zaga": Record(distributions.ZAGA),
+    "bccg": Record(distributions.BCCG, "mu-link"),
+    "bct": Record(distributions.BCT, "mu-link"),
+    "nbinomial-lss": Record(distributions.NBinomialLSS),
+    "zipo-lss": Record(distributions.ZIPoLSS),
+    "zinb-lss": Record(distributions.ZINBLSS),
+    "weibull-lss": Record(distributions.WeibullLSS),
+    "loglog-lss": Record(distributions.LogLogLSS),
+    "lognormal-lss": Record(distributions.LogNormalLSS),
 }

@@ -156,14 +156,25 @@ def _extended(node: Json) -> Json:
         return {tag: _extended(content)}
     if tag == "stand-ins":
         content = {field: value for field, value in content.items() if field != "covariance"}
-    if content.get("nuirange") == {"tuple": [0, 100]} and tag != "rcg":  # the default, which nobody chose
-        content = {"nuirange": None}
-    tag = "early-hurdle" if tag == "hurdle" else tag
+    tag, content = _family_in_3(tag, content)
     if tag == "corrected":  # it has become a kind of penalty
         linear = _extended(content["linear"])["linear"]
         penalty = linear["penalty"]["penalty"] | {"fixed": content["fixed"]}
         return {"linear": linear | {"penalty": {"orthogonal-penalty": penalty}}}
     return {tag: {field: _extended(value) for field, value in content.items()} | _NEW_IN_3.get(tag, {})}
+
+
+def _family_in_3(tag: str, content: Json) -> tuple[str, Json]:
+    """A family's record without the arguments that were removed. Any other record stays as it is."""
+    if tag == "prop-odds" and content["nuirange"] != {"tuple": [-0.5, -1]}:  # it chose the first thresholds
+        return "early-prop-odds", {"ends": content["nuirange"]}
+    if tag in ("prop-odds", "rcg"):
+        return tag, {}
+    if tag.endswith("-lss") or tag in ("zaga", "bccg", "bct"):  # the method's record has the stabilization too
+        return tag, {field: value for field, value in content.items() if field != "stabilization"}
+    if content.get("nuirange") == {"tuple": [0, 100]}:  # the default, which nobody chose
+        content = {"nuirange": None}
+    return "early-hurdle" if tag == "hurdle" else tag, content
 
 
 _NEW_IN_3: Json = {  # by record

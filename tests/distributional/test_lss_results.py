@@ -148,7 +148,7 @@ def test_a_family_of_a_logpdf_alone_fits_and_scores():
         ({"mstop": {"mu": 1, "sigma": 2}}, "method='cyclic'"),
         ({"mstop": {"mu": 1}, "method": "cyclic"}, "Add 'sigma'"),
         ({"family": mb.Gaussian()}, "GaussianLSS.*use gamboost"),
-        ({"family": mb.GaussianLSS(stabilization="MAD"), "stabilization": "L2"}, "Give it once"),
+        ({"stabilization": "mad"}, "stabilization cannot be 'mad'"),
     ],
 )
 def test_bad_arguments_are_named(arguments, said):

@@ -13,6 +13,10 @@ from support.recorded import ignoring_boost_warnings
 FOLDERS = sorted(folder for folder in saved.RELEASED.iterdir() if folder.is_dir())
 FILES = sorted(saved.RELEASED.glob("*/*.mboost"))
 READ, REFITTED = 1e-9, 1e-8  # a refit solves systems and searches for nuisance parameters anew
+REMOVED_ARGUMENTS = [  # of PropOdds and of RCG, which their summaries no longer show
+    "nuirange=(-0.4, -0.9), offrange=(-4.0, 4.0)",
+    "nuirange=(0.1, 0.5), offrange=(-4.0, 4.0)",
+]
 
 
 def name_of(file):
@@ -26,6 +30,8 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
     text = (file.parent / "expected" / f"{name}.json").read_text()
     if file.stem == "Cindex-weighted":
         text = text.replace(", ipcw=<60 values>", "")  # a value per row, which only data=True saves
+    for removed in REMOVED_ARGUMENTS:
+        text = text.replace(removed, "")
     expected = json.loads(text)
     if isinstance(getattr(model, "family", None), ShiftInvariant):
         expected["summary"].pop("Start", None)  # it has no meaning there, and is no longer shown

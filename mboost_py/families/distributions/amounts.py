@@ -19,11 +19,6 @@ class GammaLSS(Distribution):
 
     As in R, ``sigma`` is a precision: the variance is ``mu**2 / sigma``.
 
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
-
     Examples
     --------
     >>> import mboost_py as mb
@@ -59,11 +54,6 @@ class ZAGA(Distribution):
 
     A row is 0 with probability ``nu`` (logit link). Otherwise it has the mean ``mu`` and the coefficient of
     variation ``sigma``, both with a log link.
-
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
 
     Examples
     --------
@@ -104,11 +94,6 @@ class ZAGA(Distribution):
 @dataclass(frozen=True, repr=False)
 class BetaLSS(Distribution):
     """The beta distribution of shares between 0 and 1: mean ``mu`` (logit link) and precision ``phi`` (log link).
-
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
 
     Examples
     --------

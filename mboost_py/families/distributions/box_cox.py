@@ -30,8 +30,6 @@ class BCCG(Distribution):
     Parameters
     ----------
     mu_link : {"identity", "log"}
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
 
     Examples
     --------
@@ -47,7 +45,6 @@ class BCCG(Distribution):
     bounds = {"nu": (-3, 3), "tau": DEGREES}
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         checks.choice("mu_link", self.mu_link, ("identity", "log"))
 
     @property
@@ -91,8 +88,6 @@ class BCT(BCCG):
     Parameters
     ----------
     mu_link : {"identity", "log"}
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
 
     Examples
     --------

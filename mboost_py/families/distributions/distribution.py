@@ -6,12 +6,11 @@ f has a row per parameter, on the scale of its link, and theta the same on the p
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from ... import checks
 from ...errors import DataError, listing, warn
 from ...special import expit, logit
 from .. import responses
@@ -20,7 +19,6 @@ from ..exponentials import exp
 from ..family import Outcome, Parts, Response, weighted_mean
 from .laws import Law
 
-STABILIZATIONS = ("none", "MAD", "L2")
 ByParameter = Sequence[np.ndarray] | np.ndarray  # one for each parameter
 Bounds = Mapping[str, tuple[float, float]]  # on the scale of the link
 ZEROS = (-math.log(99), math.log(99))
@@ -42,12 +40,7 @@ LINKS = {
 
 @dataclass(frozen=True, repr=False)
 class Distribution(RowSum[Parts]):
-    stabilization: str = field(default="none", kw_only=True)
-
     bounds: ClassVar[Bounds] = {}  # of the starts: at infinity there would be no gradient to move on
-
-    def __post_init__(self) -> None:
-        checks.choice("stabilization", self.stabilization, STABILIZATIONS)
 
     @property
     @abstractmethod

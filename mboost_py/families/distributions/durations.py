@@ -43,11 +43,6 @@ class Duration(Distribution):
 class WeibullLSS(Duration):
     """Weibull times, for a response ``Surv(time, event)``: log time has the location ``mu`` and scale ``sigma``.
 
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
-
     Examples
     --------
     >>> import mboost_py as mb
@@ -69,11 +64,6 @@ class WeibullLSS(Duration):
 class LogLogLSS(Duration):
     """Log-logistic times, for a response ``Surv(time, event)``: log time has the location ``mu`` and scale ``sigma``.
 
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
-
     Examples
     --------
     >>> import mboost_py as mb
@@ -92,11 +82,6 @@ class LogLogLSS(Duration):
 @dataclass(frozen=True, repr=False)
 class LogNormalLSS(Duration):
     """Log-normal times, for a response ``Surv(time, event)``: log time has the mean ``mu`` and the spread ``sigma``.
-
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
 
     Examples
     --------

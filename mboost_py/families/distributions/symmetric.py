@@ -16,11 +16,6 @@ from .laws import Frozen, Law
 class GaussianLSS(Distribution):
     """The normal distribution, with mean ``mu`` and standard deviation ``sigma`` (log link).
 
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`. R has it here.
-
     Examples
     --------
     >>> import mboost_py as mb
@@ -59,11 +54,6 @@ class GaussianLSS(Distribution):
 @dataclass(frozen=True, repr=False)
 class StudentTLSS(Distribution):
     """Student's t, for heavy tails: location ``mu``, scale ``sigma`` and ``df``, the last two with a log link.
-
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
 
     Examples
     --------

@@ -36,11 +36,6 @@ class NBinomialLSS(_Counts):
 
     As in R, ``sigma`` is a precision: the variance is ``mu + mu**2 / sigma``.
 
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
-
     Examples
     --------
     >>> import mboost_py as mb
@@ -66,11 +61,6 @@ class NBinomialLSS(_Counts):
 @dataclass(frozen=True, repr=False)
 class ZIPoLSS(_Counts):
     """Poisson counts of mean ``mu`` (log link), with an extra zero at the probability ``sigma`` (logit link).
-
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
 
     Examples
     --------
@@ -102,11 +92,6 @@ class ZINBLSS(_Counts):
     """Negative binomial counts, with an extra zero at the probability ``nu`` (logit link).
 
     The other counts have the mean ``mu`` and the variance ``mu + sigma * mu**2``, both with a log link.
-
-    Parameters
-    ----------
-    stabilization : {"none", "MAD", "L2"}
-        As in `gamboostLSS`.
 
     Examples
     --------
