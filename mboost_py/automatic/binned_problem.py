@@ -11,8 +11,8 @@ from ..engines.problem import Problem
 from ..families.abilities import LogLikelihood
 from ..families.family import BaseFamily, Outcome
 from ..learners.cells import Cells
-from ..learners.idle_rows import design_of
 from ..learners.lists import LearnerList
+from ..learners.zero_weight_rows import design_of
 from .binning import BinnedVariables, bins_of
 from .losses import Softmax
 from .sweep_kernels import PairBins

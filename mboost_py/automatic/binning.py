@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ..data.values import Factor, Value, Values
-from ..learners.cells import Bins, Groups, Ranges, thinned
+from ..learners.cells import Bins, LevelBins, NumericBins, cut_positions
 from ..linalg.smoothing import Penalty, smoother
 from .sweep_kernels import SIDE, SPLINES, WAVES, CurveBins, PairBins
 
@@ -21,11 +21,11 @@ _ROUGHNESS = _DIFFERENCES.T @ _DIFFERENCES
 
 def bins_of(key: str, value: Value, w: np.ndarray) -> Bins:
     if not isinstance(value, Factor):
-        return Ranges.of(key, value, w, _BINS)
+        return NumericBins.of(key, value, w, _BINS)
     weights = np.bincount(value.codes + 1, w, len(value.levels) + 1)[1:]
     seen = np.flatnonzero(weights)
     rank = np.argsort(np.argsort(-weights[seen], kind="stable"))
-    return Groups(
+    return LevelBins(
         key,
         tuple(value.levels[k] for k in seen),
         np.arange(len(seen)) if len(seen) <= _LEVELS else rank.clip(max=_LEVELS),
@@ -53,7 +53,7 @@ class BinnedVariables:
         """
         weights = self.weights[j][:-1]
         if self.positions[j] is not None or len(weights) < SIDE:
-            groups = np.searchsorted(thinned(weights, SIDE - 1), np.arange(len(weights)))
+            groups = np.searchsorted(cut_positions(weights, SIDE - 1), np.arange(len(weights)))
         else:
             groups = np.argsort(np.argsort(-weights.astype(np.float32), kind="stable")).clip(max=SIDE - 2)
         return np.r_[groups, groups.max() + 1]

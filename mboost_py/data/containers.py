@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import polars
 
 # Anything with a value, or a row of numbers, for each observation.
-Rows: TypeAlias = ArrayLike | pd.Series | pd.DataFrame | ExtensionArray | sparse.sparray | sparse.spmatrix
+RowValues: TypeAlias = ArrayLike | pd.Series | pd.DataFrame | ExtensionArray | sparse.sparray | sparse.spmatrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ def is_partitioned(data: object) -> bool:
     return hasattr(data, "map_partitions") and hasattr(data, "columns")
 
 
-def entries_of(data: Any) -> dict[str, Rows]:
+def entries_of(data: Any) -> dict[str, RowValues]:
     """The columns and matrices of anything but a pandas frame, as they are."""
     if not (isinstance(data, Mapping) or is_partitioned(data)):
         import narwhals
@@ -81,7 +81,7 @@ def entries_of(data: Any) -> dict[str, Rows]:
     return {str(name): values if shape_of(values) else [values] for name, values in data.items()}
 
 
-def shared_index(entries: Mapping[str, Rows]) -> pd.Index:
+def shared_index(entries: Mapping[str, RowValues]) -> pd.Index:
     lengths = {shape_of(values)[0]: name for name, values in entries.items()}
     if len(lengths) > 1:
         found = ", ".join(f"{name!r} has {length}" for length, name in lengths.items())
@@ -112,7 +112,7 @@ def shape_of(values: Any) -> tuple[int, ...]:
         return (len(values),)
 
 
-def positional(values: Any) -> Rows:
+def positional(values: Any) -> RowValues:
     """Something whose rows can be sliced. No whole number becomes a float for the sake of a gap."""
     if isinstance(values, pd.Series | pd.Index):
         return values.array
@@ -133,7 +133,7 @@ def positional(values: Any) -> Rows:
     return values
 
 
-def _matrix(values: Any) -> Rows:
+def _matrix(values: Any) -> RowValues:
     if isinstance(values, np.ma.MaskedArray):
         return np.ma.filled(values.astype(float), np.nan)
     if isinstance(values, pd.DataFrame) and not all(isinstance(dtype, np.dtype) for dtype in values.dtypes):
@@ -147,7 +147,7 @@ def _is_from(library: str, data: object) -> bool:
     return type(data).__module__.startswith(library + ".")
 
 
-def _from_polars(column: "polars.Series") -> Rows:
+def _from_polars(column: "polars.Series") -> RowValues:
     """Without Arrow, and with text sorted as pandas sorts it; only an Enum declares an order."""
     import polars
 

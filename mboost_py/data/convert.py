@@ -11,7 +11,7 @@ from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
 
 from ..errors import DataError, listing
-from .containers import Rows, positional, shape_of
+from .containers import RowValues, positional, shape_of
 from .text import are_codes, has_digits, is_marker, spelled
 from .times import as_times, from_dates, from_durations
 from .values import Factor, LongIntegers, Value, is_long, label, logical, plain
@@ -21,9 +21,9 @@ _DATES = {"datetime64", "datetime", "date", "period"}
 
 
 def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
-    """The column's values and, if it holds times, its clock.
+    """The column's values and, if it holds times, its time type.
 
-    Times are days since 1970 or midnight. The module `times` describes the clocks.
+    Times are days since 1970 or midnight. The module `times` describes the time types.
     """
     if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind not in "iub":
         return convert(_from_arrow(column), name)
@@ -44,8 +44,8 @@ def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
     if kind == "boolean":
         return logical(_spread(present.to_numpy(bool), missing) == 1, missing), None
     if kind in _DATES:
-        days, clock = from_dates(present, name)
-        return _spread(days, missing), clock
+        days, time_type = from_dates(present, name)
+        return _spread(days, missing), time_type
     if kind in ("timedelta64", "timedelta", "time"):
         durations = pd.to_timedelta(present.astype(str)) if kind == "time" else present
         return _spread(from_durations(durations), missing), "duration"
@@ -64,7 +64,7 @@ def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
 
 
 def read_text(value: Value, name: str, surely: bool = False) -> tuple[Value, str | None]:
-    """Text that spells numbers or ISO dates as those, with gaps at its markers, and the clock. Other values stay.
+    """Text that spells numbers or ISO dates as those, with gaps at its markers, and the time type. Other values stay.
 
     Codes such as "007", and markers alone, stay too, unless the column `surely` holds no labels.
     """
@@ -79,20 +79,20 @@ def read_text(value: Value, name: str, surely: bool = False) -> tuple[Value, str
     meant = spelled(labels[~is_gap])
     if meant is None or (not surely and are_codes(labels)):
         return value, None
-    distinct, clock = convert(meant, name)
+    distinct, time_type = convert(meant, name)
     positions = np.r_[np.where(is_gap, -1, np.cumsum(~is_gap) - 1), -1][value.codes]
     if isinstance(distinct, Factor):
         return replace(distinct, codes=np.r_[distinct.codes, -1].astype(np.int32)[positions]), None
-    return np.r_[distinct, np.nan][positions], clock
+    return np.r_[distinct, np.nan][positions], time_type
 
 
-def convert_array(values: Rows, name: str) -> Value:
+def convert_array(values: RowValues, name: str) -> Value:
     """Like `convert`, for anything with a value or a row of numbers per observation."""
     return convert_rows(values, name)[0]
 
 
-def convert_rows(values: Rows, name: str) -> tuple[Value, str | None]:
-    """Like `convert_array`, with the clock."""
+def convert_rows(values: RowValues, name: str) -> tuple[Value, str | None]:
+    """Like `convert_array`, with the time type."""
     values = positional(values)
     if isinstance(values, np.ndarray) and values.shape[1:] == (1,) and values.dtype != bool:
         values = np.asarray(values)[:, 0]
@@ -101,7 +101,7 @@ def convert_rows(values: Rows, name: str) -> tuple[Value, str | None]:
     return _matrix(values, name), None
 
 
-def _matrix(values: Rows, name: str) -> np.ndarray:
+def _matrix(values: RowValues, name: str) -> np.ndarray:
     try:
         cells = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
         matrix = None if cells.dtype.kind in "cmM" else np.array(cells, float, order="C")
@@ -112,13 +112,13 @@ def _matrix(values: Rows, name: str) -> np.ndarray:
     return matrix[:, 0] if matrix.shape[1] == 1 else matrix
 
 
-def restore(value: Value, clock: str | None) -> np.ndarray | ExtensionArray | pd.Index:
+def restore(value: Value, time_type: str | None) -> np.ndarray | ExtensionArray | pd.Index:
     """The way back, for tables and plots."""
     if isinstance(value, LongIntegers):
         return pd.Series(value.levels).convert_dtypes().array.take(value.codes, allow_fill=True)
     if isinstance(value, Factor):
         return value.to_pandas()
-    return value if clock is None else as_times(value, clock)
+    return value if time_type is None else as_times(value, time_type)
 
 
 def _numbers(present: pd.Series, missing: np.ndarray) -> Value:

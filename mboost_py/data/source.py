@@ -12,7 +12,16 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import DataError, listing, nearest
-from .containers import Rows, entries_of, has_index, header_of, positional, positions_by_name, shape_of, shared_index
+from .containers import (
+    RowValues,
+    entries_of,
+    has_index,
+    header_of,
+    positional,
+    positions_by_name,
+    shape_of,
+    shared_index,
+)
 from .convert import convert, convert_array, convert_rows, read_text
 from .sparse import SparseColumns
 from .values import Value, is_long, is_missing, warn_of_rounded_labels
@@ -25,7 +34,7 @@ _LABELS = ("groups", "strata")  # the arguments whose values only name things
 class Table:
     n: int
     columns: Mapping[str, Value]
-    clocks: Mapping[str, str] = field(default_factory=dict)  # for the columns that hold times
+    time_types: Mapping[str, str] = field(default_factory=dict)  # for the columns that hold times
     gaps: Mapping[str, np.ndarray] = field(default_factory=dict)  # where incomplete columns are missing
 
     def take(self, keep: np.ndarray) -> "Table":
@@ -34,7 +43,7 @@ class Table:
         return replace(self, n=int(keep.sum()), columns=columns, gaps=gaps)
 
     def read(self, names: Iterable[str], rows: slice) -> "Table":
-        return Table(len(range(self.n)[rows]), {name: self.columns[name][rows] for name in names}, self.clocks)
+        return Table(len(range(self.n)[rows]), {name: self.columns[name][rows] for name in names}, self.time_types)
 
 
 class Source:
@@ -77,7 +86,7 @@ class Source:
             return self._columns
         return self._part(list(self._position), slice(None))[0]
 
-    def add(self, name: str, values: Rows) -> None:
+    def add(self, name: str, values: RowValues) -> None:
         """One more column, which `.` does not include."""
         self.arrays[name] = positional(values)
         if len(shape_of(values)) > 1:
@@ -113,24 +122,24 @@ class Source:
                 del columns[name]
         with np.errstate(all="ignore"):
             doubtful = [simple[i] for i in np.flatnonzero(~np.isfinite(block.sum(axis=1)))]
-        clocks = {}
+        time_types = {}
         for name in [name for name in names if name not in columns]:
             doubtful.append(name)
             if name in self.arrays:
-                columns[name], clock = convert_rows(self.arrays[name][rows], repr(name))
+                columns[name], time_type = convert_rows(self.arrays[name][rows], repr(name))
             else:
-                columns[name], clock = convert(frame.iloc[:, position[name]], name)
-            if not (clock or verbatim or name in self.labels):
-                columns[name], clock = read_text(columns[name], name, self.knows_all_labels)
-            if clock:
-                clocks[name] = clock
+                columns[name], time_type = convert(frame.iloc[:, position[name]], name)
+            if not (time_type or verbatim or name in self.labels):
+                columns[name], time_type = read_text(columns[name], name, self.knows_all_labels)
+            if time_type:
+                time_types[name] = time_type
         for name in [name for name in doubtful if name not in self.unbounded]:
             refuse_infinity(columns[name], f"The column {name!r}")
         missing = {name: is_missing(columns[name]) for name in doubtful}
         gaps = {name: gap for name, gap in missing.items() if gap.any()}
-        return Table(len(frame), columns, clocks, gaps)
+        return Table(len(frame), columns, time_types, gaps)
 
-    def per_row(self, argument: str, given: Rows) -> Value:
+    def per_row(self, argument: str, given: RowValues) -> Value:
         """An argument that is a column's name, or has a value for each row."""
         if isinstance(given, str):
             value = self.read([given], verbatim=True).columns[given]
@@ -143,7 +152,7 @@ class Source:
         refuse_infinity(value, argument)
         return value
 
-    def aligned(self, argument: str, given: Rows) -> Rows:
+    def aligned(self, argument: str, given: RowValues) -> RowValues:
         if not shape_of(given):
             raise DataError(f"{argument} must be a column name or one value per row, not {listing([given])}.")
         if self._indexed and isinstance(given, pd.Series | pd.DataFrame) and not given.index.equals(self.index):
@@ -199,7 +208,7 @@ class Source:
             raise DataError(f"Duplicate column names: {listing(sorted(repeated))}. Rename or drop the copies.")
 
 
-def matrix_source(matrix: Rows, names: Sequence[str] | None = None) -> Source:
+def matrix_source(matrix: RowValues, names: Sequence[str] | None = None) -> Source:
     """A frame as it is; the columns of anything else get `names`, or x0, x1, ..."""
     if hasattr(matrix, "columns") or isinstance(matrix, Mapping):
         return Source(matrix)

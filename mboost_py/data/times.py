@@ -1,6 +1,6 @@
 """Times as days since 1970 or since midnight, and back.
 
-A column's clock is "date", "duration", or "zoned date" followed by a comma and the zone in which it is shown.
+A column's time type is "date", "duration", or "zoned date" followed by a comma and the zone in which it is shown.
 """
 
 from datetime import UTC, datetime, timezone, tzinfo
@@ -36,19 +36,19 @@ def from_durations(present: pd.Series) -> np.ndarray:
     return present.to_numpy("timedelta64[us]" if present.dtype == object else None) / _DAY
 
 
-def as_times(days: np.ndarray, clock: str) -> pd.Index:
+def as_times(days: np.ndarray, time_type: str) -> pd.Index:
     """In nanoseconds, as is usual in pandas, unless they cannot reach that far."""
     unit = "us" if (np.abs(days) > _NANOSECONDS_REACH).any() else "ns"
     elapsed = np.round(days * 86_400e6).astype("timedelta64[us]")
-    if clock == "duration":
+    if time_type == "duration":
         return pd.TimedeltaIndex(elapsed).as_unit(unit)
     moments = pd.DatetimeIndex(np.datetime64(0, "us") + elapsed).as_unit(unit)
-    return moments if clock == "date" else moments.tz_localize(UTC).tz_convert(_zone(clock))
+    return moments if time_type == "date" else moments.tz_localize(UTC).tz_convert(_zone(time_type))
 
 
-def kind_of(clock: str | None) -> str:
+def kind_of(time_type: str | None) -> str:
     """What new data must share with the training data. An instant is the same in every zone."""
-    return (clock or "number").partition(", ")[0]
+    return (time_type or "number").partition(", ")[0]
 
 
 def _zone_name(zone: tzinfo) -> str:
@@ -58,8 +58,8 @@ def _zone_name(zone: tzinfo) -> str:
     return name or str(timezone(offset) if offset else UTC)
 
 
-def _zone(clock: str) -> tzinfo:
-    name = clock.partition(", ")[2] or "UTC"
+def _zone(time_type: str) -> tzinfo:
+    name = time_type.partition(", ")[2] or "UTC"
     if not name.startswith("UTC"):
         return ZoneInfo(name)
     return UTC if name == "UTC" else datetime.strptime(name, "UTC%z").tzinfo or UTC

@@ -15,7 +15,7 @@ from ..formula.parser import parse_expression
 from ..formula.terms import Formula, Interaction, LinearTerms, additive_terms, key_of
 from ..formula.tree import Binary, Name, Node, quoted
 from ..learners.btree import btree
-from ..learners.corrected import beside
+from ..learners.corrected import orthogonal_to_fixed
 from ..learners.gaps import taking_gaps
 from ..learners.learner import Learner, Linear, Variable
 from ..learners.linear import bols, shrunken_levels
@@ -116,7 +116,7 @@ def with_corrections(learners: dict[str, Learner], sample: Sample, columns: Colu
         done[name] = learner = with_slope_origin(written, learners.values(), values, sample.summed)
         if _awaits_correction(learner):
             others = [*learners.values(), *map(columns.__getitem__, range(len(columns)))]
-            random = beside(learner, others, values | {WEIGHTS: sample.frame.weights}, sample.summed)
+            random = orthogonal_to_fixed(learner, others, values | {WEIGHTS: sample.frame.weights}, sample.summed)
             has_gaps = any(is_missing(values[key]).any() for key in random.inputs)
             done[name] = taking_gaps(random, values, sample.frame.weights) if has_gaps else random
     return done

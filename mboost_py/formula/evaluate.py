@@ -16,7 +16,7 @@ from ..errors import nearest
 from . import contrasts, operators
 from .calls import arguments, blamed, invoke, keyword_names
 from .functions import FUNCTIONS
-from .learning import Transform, Weights
+from .learning import RowWeights, Transform
 from .mistakes import refuse_misplaced
 from .transforms import TRANSFORMS
 from .tree import Binary, Call, Constant, Name, Node, Sum, Unary, unbracketed
@@ -39,7 +39,7 @@ class Evaluator:
         learned: dict[str, object],
         functions: dict[str, UsersFunction],
         env: Mapping[str, object],
-        weights: Weights = None,
+        weights: RowWeights = None,
     ) -> None:
         self.columns = columns
         self.learned = learned

@@ -11,7 +11,7 @@ from ..data.values import Factor, Level, LongIntegers, label
 from ..errors import DataError, listing, nearest
 from .functions import distinct, factor
 from .learning import Transform, observed
-from .operators import Numbers, elements, numeric, numeric_array
+from .operators import FloatValues, elements, numeric, numeric_array
 from .tree import Call, Name, Node, unbracketed
 
 # How many of each function's first arguments are labels; None for all.
@@ -146,7 +146,7 @@ def _levels(x: object) -> list[str] | None:
     return None if x.logical else x.labels
 
 
-def _level_numbers(levels: list[str] | None, x: object) -> Numbers:
+def _level_numbers(levels: list[str] | None, x: object) -> FloatValues:
     if levels is None:
         return numeric(x)
     given = factor(x)
@@ -157,7 +157,7 @@ def _level_numbers(levels: list[str] | None, x: object) -> Numbers:
     return np.where(codes < 0, np.nan, codes + 1.0)
 
 
-def _whole_numbers(levels: list[str] | None, x: object) -> Numbers:
+def _whole_numbers(levels: list[str] | None, x: object) -> FloatValues:
     return np.trunc(_level_numbers(levels, x))
 
 

@@ -22,7 +22,6 @@ from ..data.values import (
     warn_of_rounded_labels,
 )
 from ..errors import DataError, listing, warn
-from .clocks import clock_of
 from .evaluate import CONSTANTS, Evaluator
 from .factors import label_uses
 from .functions import ValueOrSurv, parts_of
@@ -30,6 +29,7 @@ from .mistakes import meaning_of
 from .parser import parse_expression
 from .recipe import Recipe, as_variable, names_that_may_lack, refuse_undefined
 from .terms import Formula, key_of
+from .time_types import time_type_of
 from .tree import Call, Name, Node, quoted, unbracketed
 
 _AFFORDABLE = 0.1  # the share of the rows with a response that gaps may cost, unless na_action is stated
@@ -43,12 +43,12 @@ class ModelFrame:
     keep: np.ndarray  # which of the data's rows these are
     env: Mapping[str, object]
     weights: np.ndarray
-    without_idle_rows: "ModelFrame | None" = None  # if some have the weight 0
+    with_positive_weight: "ModelFrame | None" = None  # if some have the weight 0
 
     @property
     def weighted(self) -> "ModelFrame":
         """On the rows of positive weight. Nothing may be learned from the others."""
-        return self.without_idle_rows or self
+        return self.with_positive_weight or self
 
     def complete_in(self, keys: Iterable[str]) -> "ModelFrame":
         """These variables alone, on the rows that have them all."""
@@ -121,8 +121,8 @@ def model_frame(
     uses = Counter([*columns, *(part.id for node in nodes for part in node.walk() if isinstance(part, Name))])
     as_labels = Counter(name for node in nodes for name in label_uses(node))
     as_labels.update(node.id for node in strata if isinstance(node, Name))
-    for node in expressions.values() if whole.clocks else ():
-        clock_of(node, whole.clocks)
+    for node in expressions.values() if whole.time_types else ():
+        time_type_of(node, whole.time_types)
     calls = (part for node in nodes for part in node.walk() if isinstance(part, Call))
     joined = {name for call in calls if call.function == "interaction" for name in label_uses(call)}
     joined.update(map(key_of, strata))
@@ -184,7 +184,7 @@ def _settle_labels(table: Table, only_labels: Mapping[str, bool], joined: Collec
             columns[name] = as_factor(value) if only_labels.get(name) else _amounts(value, name)
         elif name in only_labels:
             warn_of_rounded_labels(value, repr(name))
-            if name not in table.clocks and (isinstance(value, Factor) or value.ndim == 1):
+            if name not in table.time_types and (isinstance(value, Factor) or value.ndim == 1):
                 columns[name] = _without_rounding(value, only_labels[name], name in joined)
     return replace(table, columns=columns)
 
@@ -239,7 +239,7 @@ def _learn(
     if w.all():
         return weighted
     frame = _evaluate(whole, keep, w, bare, expressions, sources, env, weighted.recipe.learned)
-    return replace(frame, without_idle_rows=replace(weighted, recipe=frame.recipe))
+    return replace(frame, with_positive_weight=replace(weighted, recipe=frame.recipe))
 
 
 def _evaluate(
@@ -254,7 +254,7 @@ def _evaluate(
 ) -> ModelFrame:
     table = whole if keep.all() else whole.take(keep)
     columns = dict(table.columns)
-    recipe = Recipe(sources, dict(learned), clocks=dict(table.clocks))
+    recipe = Recipe(sources, dict(learned), time_types=dict(table.time_types))
     computed_with = {name for names in sources.values() for name in names}
     declared = {}
     for name, value in table.columns.items():

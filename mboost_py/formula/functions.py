@@ -14,7 +14,7 @@ from ..data.values import Contrast, Factor, Level, Value, as_factor, is_missing,
 from ..errors import listing
 from ..trees.inference import ctree_control
 from .contrasts import as_contrast
-from .operators import Numbers, conforming, elements, is_na, numeric, numeric_array, sequence
+from .operators import FloatValues, conforming, elements, is_na, numeric, numeric_array, sequence
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,7 @@ def _crossed(*factors: object) -> Factor:
     return occurring.with_levels([occurring.levels[code] for code in dict.fromkeys(codes[codes >= 0].tolist())])
 
 
-def log(x: object, base: object = None) -> Numbers:
+def log(x: object, base: object = None) -> FloatValues:
     if base is None:
         return np.log(numeric(x))
     values, bases = conforming(x, base)
@@ -121,16 +121,16 @@ def log(x: object, base: object = None) -> Numbers:
     return np.select([bases == 10, bases == 2], [np.log10(values), np.log2(values)], np.log(values) / np.log(bases))[()]
 
 
-def _round(x: object, digits: object = 0) -> Numbers:
+def _round(x: object, digits: object = 0) -> FloatValues:
     return np.round(numeric(x), checks.whole("digits", digits, -15, 15))
 
 
-def _power(x: object, exponent: object) -> Numbers:
+def _power(x: object, exponent: object) -> FloatValues:
     bases, exponents = conforming(x, exponent)
     return np.power(bases, exponents)
 
 
-def _clip(x: object, low: object, high: object) -> Numbers:
+def _clip(x: object, low: object, high: object) -> FloatValues:
     values, lowest, highest = conforming(x, low, high)
     return np.clip(values, lowest, highest)
 
@@ -161,7 +161,7 @@ def distinct(name: str, given: object) -> tuple[Level, ...]:
     return levels
 
 
-def _elementwise(function: Callable[[Numbers], Numbers]) -> Callable[[object], Numbers]:
+def _elementwise(function: Callable[[FloatValues], FloatValues]) -> Callable[[object], FloatValues]:
     return lambda x: function(numeric(x))
 
 
@@ -173,7 +173,7 @@ _R_TO_NUMPY = {
     "asinh": "arcsinh",
 }
 _SHARED = "abs sqrt exp expm1 log1p log2 log10 sin cos tan sinh cosh tanh floor trunc sign".split()  # noqa: SIM905
-_NUMPY: dict[str, Callable[..., Numbers | Factor]] = {
+_NUMPY: dict[str, Callable[..., FloatValues | Factor]] = {
     **{name: _elementwise(getattr(np, name)) for name in (*_SHARED, *_R_TO_NUMPY.values(), "log", "square", "cbrt")},
     "round": _round,
     "minimum": lambda *values: reduce(np.minimum, conforming(*values)),

@@ -7,10 +7,10 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ..errors import DataError
-from .operators import Result, numeric_array
+from .operators import Computed, numeric_array
 
 Learned = TypeVar("Learned")
-Weights = np.ndarray | None  # of the rows; None if they are equal
+RowWeights = np.ndarray | None  # of the rows; None if they are equal
 
 
 @dataclass(frozen=True)
@@ -18,18 +18,18 @@ class Transform(Generic[Learned]):
     """What `learn` returns is plain data. It is kept with the model and handed to `apply` with every batch of rows."""
 
     learn: Callable[..., Learned]  # takes the arguments that the formula gives
-    apply: Callable[..., Result] | None = None  # None if what is learned is itself the result
+    apply: Callable[..., Computed] | None = None  # None if what is learned is itself the result
     is_weighted: bool = False  # `learn` first takes the rows' weights, by position only
 
 
-class Weighted(NamedTuple):
+class WeightedSample(NamedTuple):
     """Values, each of which counts as often as its positive weight says."""
 
     x: np.ndarray
     w: np.ndarray
 
     @classmethod
-    def of(cls, x: object, w: Weights) -> "Weighted":
+    def of(cls, x: object, w: RowWeights) -> "WeightedSample":
         """All values in one vector. Those of anything that has no value per row count once."""
         array = numeric_array(x)
         if w is None or array.shape[:1] != w.shape:
@@ -37,11 +37,11 @@ class Weighted(NamedTuple):
         return cls(array.ravel(), np.repeat(w, array.size // len(w)))
 
     @classmethod
-    def observed(cls, x: object, w: Weights) -> "Weighted":
+    def observed(cls, x: object, w: RowWeights) -> "WeightedSample":
         return cls(observed(x), cls.of(x, w).w[~np.isnan(numeric_array(x))])
 
-    def where(self, kept: np.ndarray) -> "Weighted":
-        return Weighted(self.x[kept], self.w[kept])
+    def where(self, kept: np.ndarray) -> "WeightedSample":
+        return WeightedSample(self.x[kept], self.w[kept])
 
     def sum(self) -> np.float64:
         return np.float64((self.w.astype(np.longdouble) * self.x).sum())

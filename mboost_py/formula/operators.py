@@ -11,9 +11,9 @@ from .. import checks, limits
 from ..data.values import Factor, Value, as_factor, as_numbers, label, logical
 from ..errors import DataError, listing
 
-Numbers: TypeAlias = np.ndarray | np.float64
+FloatValues: TypeAlias = np.ndarray | np.float64
 Truth: TypeAlias = Factor | bool | float  # the float is NaN, for a single answer that is missing
-Result: TypeAlias = Numbers | Truth  # of an operator or a transform
+Computed: TypeAlias = FloatValues | Truth  # of an operator or a transform
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": np.add,
@@ -38,8 +38,8 @@ _COMPARISONS: dict[str, np.ufunc] = {
 @overload
 def numeric(value: Value) -> np.ndarray: ...
 @overload
-def numeric(value: object) -> Numbers: ...
-def numeric(value: object) -> Numbers:
+def numeric(value: object) -> FloatValues: ...
+def numeric(value: object) -> FloatValues:
     """A float or a float array."""
     if isinstance(value, Factor):
         return as_numbers(value, "The value")
@@ -68,7 +68,7 @@ def is_na(constant: object) -> bool:
     return isinstance(constant, float) and bool(np.isnan(constant))
 
 
-def binary(operator: str, left: object, right: object) -> Result:
+def binary(operator: str, left: object, right: object) -> Computed:
     if operator in _ARITHMETIC:
         return _ARITHMETIC[operator](*conforming(left, right))
     if operator in _COMPARISONS:
@@ -125,7 +125,7 @@ def truth(true: np.ndarray | np.bool_, missing: np.ndarray | np.bool_) -> Truth:
     return float("nan") if missing else bool(true)
 
 
-def conforming(*values: object) -> list[Numbers]:
+def conforming(*values: object) -> list[FloatValues]:
     """Numbers that can be combined element by element; a vector meets a matrix row by row."""
     operands = [numeric(value) for value in values]
     lengths = {length for operand in operands for length in operand.shape[:1]}
@@ -136,7 +136,7 @@ def conforming(*values: object) -> list[Numbers]:
     return operands
 
 
-def _logic(operator: str, left: Numbers, right: Numbers) -> Truth:
+def _logic(operator: str, left: FloatValues, right: FloatValues) -> Truth:
     """One side can settle the answer although the other is missing."""
     missing = np.isnan(left) | np.isnan(right)
     if operator == "&":
@@ -174,7 +174,7 @@ def _spelt_like(side: object, known: list[str]) -> object:
     return next((text for text in _spellings(side) if text in known), side) if isinstance(side, bool) else side
 
 
-def _comparable(operator: str, left: object, right: object) -> list[Numbers]:
+def _comparable(operator: str, left: object, right: object) -> list[FloatValues]:
     """Both sides as numbers; levels become their ranks."""
     factors = [side for side in (left, right) if isinstance(side, Factor) and not side.logical]
     if not factors:
@@ -201,7 +201,7 @@ def _labels(side: object) -> list[str]:
     return [] if is_na(side) else [label(side)]
 
 
-def _ranks(side: object, levels: list[str]) -> Numbers:
+def _ranks(side: object, levels: list[str]) -> FloatValues:
     if not isinstance(side, Factor):
         return np.float64(np.nan if is_na(side) else levels.index(label(side)))
     codes = side.codes_in(levels)

@@ -15,8 +15,8 @@ from .tree import (
     Constant,
     Name,
     Node,
-    Place,
     Sum,
+    TextRange,
     Unary,
 )
 
@@ -116,7 +116,7 @@ class _Parser:
         if self.next.kind in ("symbol", "end") and self.next.text not in ("(", "[", "-", "+", "!"):
             raise self.error(f"Expected a name or a number, but found {self.found()}.")
         kind, text, start, end = self.advance()
-        place = Place(self.text, start, end)
+        place = TextRange(self.text, start, end)
         if kind == "name":
             return self.named(text, place)
         if kind == "backticks":
@@ -134,7 +134,7 @@ class _Parser:
             inner = self.expression(_NOT if text == "!" else _SIGN)
         return Unary(self.since(start), text, inner)
 
-    def named(self, text: str, place: Place) -> Node:
+    def named(self, text: str, place: TextRange) -> Node:
         if text in RESERVED or text in RESERVED_NUMBERS:
             return Constant(place, RESERVED.get(text, RESERVED_NUMBERS.get(text)), text)
         if self.next.text != "(":
@@ -192,11 +192,11 @@ class _Parser:
     def found(self) -> str:
         return "the end" if self.next.kind == "end" else repr(self.next.text)
 
-    def since(self, start: int) -> Place:
-        return Place(self.text, start, self.last.end)
+    def since(self, start: int) -> TextRange:
+        return TextRange(self.text, start, self.last.end)
 
     def error(self, message: str) -> FormulaError:
-        return Place(self.text, self.next.start, self.next.end).error(message)
+        return TextRange(self.text, self.next.start, self.next.end).error(message)
 
 
 def _unquoted(text: str) -> str:

@@ -13,11 +13,11 @@ from ..data.source import Table, refuse_infinity
 from ..data.times import kind_of
 from ..data.values import Factor, Level, LongIntegers, Value, as_factor, as_numbers, is_missing
 from ..errors import DataError, listing
-from .clocks import clock_of
 from .evaluate import CONSTANTS, Evaluator, UsersFunction
 from .factors import label_uses
 from .functions import FUNCTIONS, MISSINGNESS_TESTS, Surv, ValueOrSurv, parts_of
 from .parser import parse_expression
+from .time_types import time_type_of
 from .transforms import TRANSFORMS
 from .tree import Binary, Call, Constant, Name, Node
 
@@ -39,16 +39,16 @@ class Recipe:
     learned: dict[str, object] = field(default_factory=dict)
     functions: dict[str, UsersFunction] = field(default_factory=dict)
     factors: dict[str, tuple[tuple[Level, ...], bool]] = field(default_factory=dict)  # levels, ordered
-    clocks: dict[str, str] = field(default_factory=dict)
+    time_types: dict[str, str] = field(default_factory=dict)
     widths: dict[str, int] = field(default_factory=dict)  # of the columns that are matrices
     headers: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the matrices whose columns have names
 
     def columns(self, keys: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(name for key in keys for name in self.sources.get(key, (key,))))
 
-    def clock(self, key: str) -> str | None:
+    def time_type(self, key: str) -> str | None:
         """The kind of time that a variable holds."""
-        return clock_of(self._nodes[key], self.clocks) if key in self.sources else self.clocks.get(key)
+        return time_type_of(self._nodes[key], self.time_types) if key in self.sources else self.time_types.get(key)
 
     def evaluate(self, keys: Iterable[str], table: Table) -> dict[str, Value]:
         """The variables on the rows of a table that may be new."""
@@ -87,10 +87,10 @@ class Recipe:
 
     def _conformed(self, name: str, table: Table) -> Value:
         """A column in the type, and with the order of levels, that it had in training."""
-        value, clock = table.columns[name], table.clocks.get(name)
+        value, time_type = table.columns[name], table.time_types.get(name)
         if name in self.factors:
-            return _like_factor(value, clock, *self.factors[name])
-        now, then = kind_of(clock), kind_of(self.clocks.get(name))
+            return _like_factor(value, time_type, *self.factors[name])
+        now, then = kind_of(time_type), kind_of(self.time_types.get(name))
         if now != then and not is_missing(value).all():
             raise DataError(
                 f"The column {name!r} held {then}s in training, but not in the new data. "
@@ -159,10 +159,10 @@ def _may_give_missing(node: Node) -> bool:
     return getattr(node, "text", "") in ("NA", "np.nan")
 
 
-def _like_factor(value: Value, clock: str | None, levels: tuple[Level, ...], ordered: bool) -> Factor:
+def _like_factor(value: Value, time_type: str | None, levels: tuple[Level, ...], ordered: bool) -> Factor:
     factor = as_factor(value)
-    if clock:
-        factor = replace(factor, levels=tuple(map(str, restore(np.array(factor.levels, float), clock))))
+    if time_type:
+        factor = replace(factor, levels=tuple(map(str, restore(np.array(factor.levels, float), time_type))))
     factor = respelled(factor, levels)
     unseen = factor.levels_outside(levels)
     return replace(factor.with_levels((*levels, *unseen)), ordered=ordered and not unseen, from_text=False)

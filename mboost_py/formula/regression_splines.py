@@ -9,7 +9,7 @@ import patsy
 
 from .. import checks, limits
 from ..data.cycles import end_of_cycle
-from .learning import Transform, Weighted, Weights
+from .learning import RowWeights, Transform, WeightedSample
 from .operators import numeric_array
 
 
@@ -89,7 +89,9 @@ def _bounds(x: np.ndarray, lower_bound: object, upper_bound: object) -> tuple[fl
     return low, high
 
 
-def _knots(sample: Weighted, bounds: tuple[float, float], df: object, knots: object, knotless_df: int) -> np.ndarray:
+def _knots(
+    sample: WeightedSample, bounds: tuple[float, float], df: object, knots: object, knotless_df: int
+) -> np.ndarray:
     """The inner ones: as given, or at quantiles of the sample. Each adds a column to the `knotless_df`."""
     if df is None and knots is None:
         raise ValueError("The spline needs df or knots. Give one of them.")
@@ -114,7 +116,7 @@ def _check_size(rows: int, width: int) -> None:
 
 
 def _bs(
-    w: Weights,
+    w: RowWeights,
     /,
     x: object,
     df: object = None,
@@ -126,7 +128,7 @@ def _bs(
     intercept: object = False,
     Boundary_knots: object = None,
 ) -> BSplines:
-    column = Weighted.observed(x, w)
+    column = WeightedSample.observed(x, w)
     if Boundary_knots is not None:
         if len(ends := checks.numbers("Boundary.knots", Boundary_knots)) != 2:
             raise ValueError("Boundary.knots must be two numbers.")
@@ -142,7 +144,7 @@ def _bs(
 
 
 def _ns(
-    w: Weights,
+    w: RowWeights,
     /,
     x: object,
     df: object = None,
@@ -160,7 +162,7 @@ def _regression_spline(is_cyclic: bool) -> Transform[CubicSplines]:
     basis = CubicSplines.cyclic if is_cyclic else CubicSplines.natural
 
     def learn(
-        w: Weights,
+        w: RowWeights,
         /,
         x: object,
         df: object = None,
@@ -169,14 +171,14 @@ def _regression_spline(is_cyclic: bool) -> Transform[CubicSplines]:
         upper_bound: object = None,
         constraints: object = None,
     ) -> CubicSplines:
-        column = Weighted.observed(x, w)
+        column = WeightedSample.observed(x, w)
         if is_cyclic and upper_bound is None and lower_bound is None:
             upper_bound = end_of_cycle(column.x)
         low, high = _bounds(column.x, lower_bound, upper_bound)
         centres = isinstance(constraints, str) and bool(checks.choice("constraints", constraints, ["center"]))
         rules = None if centres or constraints is None else np.atleast_2d(numeric_array(constraints))
         lost = int(centres) if rules is None else len(rules)
-        distinct = Weighted.of(np.unique(column.x[(low <= column.x) & (column.x <= high)]), None)
+        distinct = WeightedSample.of(np.unique(column.x[(low <= column.x) & (column.x <= high)]), None)
         places = np.r_[low, _knots(distinct, (low, high), df, knots, 2 - is_cyclic - lost), high]
         if not np.diff(places).all():
             raise ValueError("The knots must differ from each other and from the bounds. Use fewer.")

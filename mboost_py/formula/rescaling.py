@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import checks, limits
 from ..errors import DataError
-from .learning import Transform, Weighted, Weights
+from .learning import RowWeights, Transform, WeightedSample
 from .operators import numeric_array
 
 _CONSTANT = "A constant cannot be scaled. Leave the term out."
@@ -78,8 +78,8 @@ class FractionalPowers:
         return np.hstack([powers, logarithm, powers * logarithm, logarithm**2])
 
 
-def _scale(w: Weights, /, x: object, center: object = True, scale: object = True) -> Rescaling:
-    column = Weighted.observed(x, w)
+def _scale(w: RowWeights, /, x: object, center: object = True, scale: object = True) -> Rescaling:
+    column = WeightedSample.observed(x, w)
     if center is True:
         shift = float(column.mean())
     elif center is False:
@@ -97,9 +97,9 @@ def _scale(w: Weights, /, x: object, center: object = True, scale: object = True
 
 
 def _standardize(
-    w: Weights, /, x: object, center: object = True, rescale: object = True, ddof: object = 0
+    w: RowWeights, /, x: object, center: object = True, rescale: object = True, ddof: object = 0
 ) -> Rescaling:
-    column = Weighted.observed(x, w)
+    column = WeightedSample.observed(x, w)
     spread = column.deviation(checks.whole("ddof", ddof, 0, max(round(column.w.sum()) - 1, 0)))
     if rescale and not spread > 0:
         raise DataError(_CONSTANT)
@@ -109,7 +109,7 @@ def _standardize(
 
 
 def _poly(
-    w: Weights, /, x: object, *others: object, degree: object = 1, raw: object = False
+    w: RowWeights, /, x: object, *others: object, degree: object = 1, raw: object = False
 ) -> Polynomials | JointPolynomials:
     """As in R, single values after the columns are the degree and raw."""
     columns, single = ([each for each in others if (np.size(each) > 1) == wanted] for wanted in (True, False))  # type: ignore[arg-type]
@@ -124,8 +124,8 @@ def _poly(
     return JointPolynomials(margins) if columns else margins[0]
 
 
-def _of_one(w: Weights, x: object, degree: object, raw: object) -> Polynomials:
-    column = Weighted.observed(x, w)
+def _of_one(w: RowWeights, x: object, degree: object, raw: object) -> Polynomials:
+    column = WeightedSample.observed(x, w)
     degree = checks.whole("degree", degree, 1, limits.DEGREE)
     if checks.flag("raw", raw):
         return Polynomials(mean=0.0, constant=1.0, recurrence=[[0.0, 0.0, 1.0] for _ in range(degree)])
@@ -134,7 +134,7 @@ def _of_one(w: Weights, x: object, degree: object, raw: object) -> Polynomials:
     return _orthonormal(column, degree)
 
 
-def _orthonormal(column: Weighted, degree: int) -> Polynomials:
+def _orthonormal(column: WeightedSample, degree: int) -> Polynomials:
     x, w = column
     mean = float(column.mean())
     constant = float(w.sum()) ** -0.5
@@ -153,9 +153,9 @@ def _orthonormal(column: Weighted, degree: int) -> Polynomials:
 
 
 def _fractional(
-    w: Weights, /, x: object, p: object = (-2, -1, -0.5, 0.5, 1, 2, 3), scaling: object = True
+    w: RowWeights, /, x: object, p: object = (-2, -1, -0.5, 0.5, 1, 2, 3), scaling: object = True
 ) -> FractionalPowers:
-    column = Weighted.observed(x, w)
+    column = WeightedSample.observed(x, w)
     powers = checks.numbers("p", p)
     if len(powers) > limits.DEGREE or not np.ptp(column.x):
         raise ValueError(f"FP() needs a variable that varies, and at most {limits.DEGREE} powers.")
@@ -171,7 +171,7 @@ def _fractional(
     return FractionalPowers(shift, scale, powers)
 
 
-def _positive_scaling(column: Weighted) -> list[float]:
+def _positive_scaling(column: WeightedSample) -> list[float]:
     """A shift that makes x positive, and the power of ten nearest to its mean after that."""
     x, shift = column.x, 0.0
     if x.min() <= 0:

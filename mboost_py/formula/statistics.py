@@ -7,42 +7,42 @@ import numpy as np
 from .. import checks
 from ..data.rounding import whole_if_close
 from ..errors import DataError, listing
-from .learning import Transform, Weighted, Weights
-from .operators import Numbers, numeric_array
+from .learning import RowWeights, Transform, WeightedSample
+from .operators import FloatValues, numeric_array
 
-Statistic = Callable[[Weighted], Numbers]
+Statistic = Callable[[WeightedSample], FloatValues]
 _QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 
 
-def _values(columns: Sequence[object], w: Weights, na_rm: object) -> Weighted:
+def _values(columns: Sequence[object], w: RowWeights, na_rm: object) -> WeightedSample:
     """All values in one vector. A gap that is not skipped makes them all missing, and so any statistic."""
     if not (np.isscalar(na_rm) and na_rm in (True, False)):
         raise ValueError(f"na.rm must be TRUE or FALSE, not {listing([na_rm])}.")
-    values = Weighted(*np.hstack([Weighted.of(column, w) for column in columns]))
+    values = WeightedSample(*np.hstack([WeightedSample.of(column, w) for column in columns]))
     missing = np.isnan(values.x)
     if missing.all():
         raise DataError("Its argument has no value that is not missing.")
-    return Weighted(values.x * np.nan, values.w) if missing.any() and not na_rm else values.where(~missing)
+    return WeightedSample(values.x * np.nan, values.w) if missing.any() and not na_rm else values.where(~missing)
 
 
-def _of_one(statistic: Statistic) -> Callable[..., Numbers]:
+def _of_one(statistic: Statistic) -> Callable[..., FloatValues]:
     return lambda w, /, x, na_rm=True: statistic(_values([x], w, na_rm))
 
 
-def _of_several(statistic: Statistic) -> Callable[..., Numbers]:
+def _of_several(statistic: Statistic) -> Callable[..., FloatValues]:
     return lambda w, /, x, *others, na_rm=True: statistic(_values([x, *others], w, na_rm))
 
 
-def _numpys(statistic: Statistic) -> Callable[..., Numbers]:
-    def learn(w: Weights, /, x: object, na_rm: object = True) -> Numbers:
+def _numpys(statistic: Statistic) -> Callable[..., FloatValues]:
+    def learn(w: RowWeights, /, x: object, na_rm: object = True) -> FloatValues:
         if isinstance(na_rm, float) and na_rm == 0:  # in this position NumPy has the axis, and a column has only one
-            return statistic(Weighted.observed(x, w))
+            return statistic(WeightedSample.observed(x, w))
         return statistic(_values([x], w, checks.flag("na_rm", na_rm)))
 
     return learn
 
 
-def _mean(w: Weights, /, x: object, trim: object = 0, na_rm: object = True) -> Numbers:
+def _mean(w: RowWeights, /, x: object, trim: object = 0, na_rm: object = True) -> FloatValues:
     if isinstance(trim, bool):  # R refuses it, but here this place has always taken na.rm
         trim, na_rm = 0, trim
     values = _values([x], w, na_rm)
@@ -54,10 +54,10 @@ def _mean(w: Weights, /, x: object, trim: object = 0, na_rm: object = True) -> N
         return values.mean()
     order = np.argsort(values.x)
     left = np.diff(np.cumsum(values.w[order]).clip(dropped, total - dropped), prepend=dropped)
-    return Weighted(values.x[order], left).where(left > 0).mean()
+    return WeightedSample(values.x[order], left).where(left > 0).mean()
 
 
-def _quantile(w: Weights, /, x: object, probs: object = _QUARTILES, na_rm: object = True) -> Numbers:
+def _quantile(w: RowWeights, /, x: object, probs: object = _QUARTILES, na_rm: object = True) -> FloatValues:
     values = _values([x], w, na_rm)
     shares = numeric_array(np.array(probs) if probs is _QUARTILES else probs)
     if not ((shares >= 0) & (shares <= 1)).all():
@@ -67,26 +67,28 @@ def _quantile(w: Weights, /, x: object, probs: object = _QUARTILES, na_rm: objec
     return values.quantiles(shares)[()]
 
 
-def _numpys_quantile(w: Weights, /, x: object, probs: Sequence[float] = _QUARTILES, na_rm: object = True) -> Numbers:
+def _numpys_quantile(
+    w: RowWeights, /, x: object, probs: Sequence[float] = _QUARTILES, na_rm: object = True
+) -> FloatValues:
     values = _values([x], w, na_rm)
     unweighted = np.quantile(values.x, probs)  # NumPy rounds in its own way, and checks the shares
     return unweighted if (values.w == 1).all() or np.isnan(unweighted).any() else values.quantiles(np.array(probs))[()]
 
 
-_LEARNING: dict[str, Callable[..., Numbers]] = {
+_LEARNING: dict[str, Callable[..., FloatValues]] = {
     "mean": _mean,
-    "median": _of_one(Weighted.median),
+    "median": _of_one(WeightedSample.median),
     "sd": _of_one(lambda values: values.deviation(1)),
     "quantile": _quantile,
     "min": _of_several(lambda values: values.x.min()),
     "max": _of_several(lambda values: values.x.max()),
-    "sum": _of_several(Weighted.sum),
+    "sum": _of_several(WeightedSample.sum),
     "range": _of_several(lambda values: np.array([values.x.min(), values.x.max()])),
-    "np.mean": _numpys(Weighted.mean),
-    "np.median": _numpys(Weighted.median),
+    "np.mean": _numpys(WeightedSample.mean),
+    "np.median": _numpys(WeightedSample.median),
     "np.min": _numpys(lambda values: values.x.min()),
     "np.max": _numpys(lambda values: values.x.max()),
-    "np.sum": _numpys(Weighted.sum),
+    "np.sum": _numpys(WeightedSample.sum),
     "np.std": _numpys(lambda values: values.deviation(0)),
     "np.quantile": _numpys_quantile,
 }

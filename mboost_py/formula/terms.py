@@ -8,7 +8,7 @@ from .. import limits
 from .mistakes import refuse_misplaced
 from .parser import parse_expression, parse_formula
 from .refusals import refuse_misleading
-from .tree import Binary, Call, Constant, Name, Node, Place, Sum, Unary, quoted, unbracketed
+from .tree import Binary, Call, Constant, Name, Node, Sum, TextRange, Unary, quoted, unbracketed
 
 Interaction = tuple[str, ...]  # the keys of the variables that are multiplied
 _ALGEBRA = ("*", ":", "/", "^", "**", "%in%")
@@ -177,7 +177,7 @@ class LinearTerms:
         rank = self._rank.__getitem__
         return list(dict.fromkeys(tuple(sorted({*first, *second}, key=rank)) for first in left for second in right))
 
-    def _limit(self, count: int, place: Place) -> None:
+    def _limit(self, count: int, place: TextRange) -> None:
         if count > limits.COLUMNS + len(self._dot):
             raise place.error(f"This expands past the limit of {limits.COLUMNS:,} terms. Use fewer interactions.")
 

@@ -14,7 +14,7 @@ _NAME = re.compile(NAME_PATTERN)
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class TextRange:
     formula: str
     start: int
     end: int
@@ -29,7 +29,7 @@ class Place:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Node:
-    place: Place
+    place: TextRange
 
     def children(self) -> tuple["Node", ...]:
         return ()

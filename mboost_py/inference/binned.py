@@ -4,7 +4,7 @@ import numpy as np
 
 from ..data.values import Values
 from ..learners.bsplines import SplineBasis
-from ..learners.cells import Bins, Cells, Groups, Ranges
+from ..learners.cells import Bins, Cells, LevelBins, NumericBins
 from ..learners.psplines import difference_matrix
 from ..linalg.smoothing import mixed_form
 
@@ -18,9 +18,9 @@ def binned_form(cells: Cells, weights: np.ndarray, values: Values) -> tuple[np.n
         return np.kron(*map(_side, cells.axes, margins)), 0, None
     (axis,), eye = cells.axes, np.eye(cells.width)
     seen, gap = np.flatnonzero(weights[:-1]), eye[:, -1:][:, : int(weights[-1] > 0)]
-    if len(seen) > FEW_LEVELS and isinstance(axis, Groups):
+    if len(seen) > FEW_LEVELS and isinstance(axis, LevelBins):
         return eye, 0, None
-    if isinstance(axis, Groups):
+    if isinstance(axis, LevelBins):
         lines, names = eye[:, seen[1:]], [f"{axis.key}[T.{axis.names[k]}]" for k in seen[1:]]
     elif len(seen) <= 2:
         x = np.asarray(values[axis.key])
@@ -34,7 +34,7 @@ def binned_form(cells: Cells, weights: np.ndarray, values: Values) -> tuple[np.n
     return np.hstack([lines, gap]), len(names) + gap.shape[1], (*names, *[f"is.na({axis.key})"] * gap.shape[1])
 
 
-def _positions(axis: Ranges, weights: np.ndarray) -> np.ndarray:
+def _positions(axis: NumericBins, weights: np.ndarray) -> np.ndarray:
     """Between 0 and 1, midway between a bin's rank and its value."""
     edges = np.r_[2 * axis.cuts[0] - axis.cuts[1], axis.cuts, 2 * axis.cuts[-1] - axis.cuts[-2]]
     ranks = np.r_[0, np.cumsum(weights[:-1])] / weights[:-1].sum()
@@ -43,7 +43,7 @@ def _positions(axis: Ranges, weights: np.ndarray) -> np.ndarray:
 
 def _side(axis: Bins, weights: np.ndarray) -> np.ndarray:
     """Centred shapes along one side of a pair: its most frequent levels, or waves that fade as they get finer."""
-    if isinstance(axis, Groups) or axis.count <= _WAVES:
+    if isinstance(axis, LevelBins) or axis.count <= _WAVES:
         shapes = np.eye(axis.count)[:, np.argsort(-weights, kind="stable")[: 2 * _WAVES]]
     else:
         waves = np.arange(1, _WAVES + 1)

@@ -8,7 +8,7 @@ from ..data.source import Table
 from ..data.values import is_missing, label
 from ..inspection.coefficients import INTERCEPT
 from ..inspection.grids import modifiers
-from ..learners.cells import Cells, Groups
+from ..learners.cells import Cells, LevelBins
 from ..learners.gaps import as_one_design
 from ..learners.learner import Learner, Linear
 from ..learners.linear import Indicators
@@ -67,7 +67,7 @@ def has_many_levels(about: Description, j: int) -> bool:
     """Whether it is a bare factor that is refitted as a random effect is."""
     basis = about.basis(j)
     if isinstance(basis, Cells):
-        return len(basis.axes) == 1 and isinstance(basis.axes[0], Groups) and basis.width > FEW_LEVELS + 1
+        return len(basis.axes) == 1 and isinstance(basis.axes[0], LevelBins) and basis.width > FEW_LEVELS + 1
     return isinstance(basis, Indicators) and basis.width > FEW_LEVELS
 
 

@@ -35,7 +35,7 @@ def centile_chart(model: Model, x: str, centiles: np.ndarray, at: Mapping[str, o
     grid = spans[x].grid(2 * POINTS)
     columns = {name: span.typical[np.zeros(len(grid), int)] for name, span in spans.items() if span.typical is not None}
     rows = pd.DataFrame(
-        {name: restore(value, about.recipe.clocks.get(name)) for name, value in (columns | {x: grid}).items()}
+        {name: restore(value, about.recipe.time_types.get(name)) for name, value in (columns | {x: grid}).items()}
     )
     rows = rows.assign(**{name: [value] * len(rows) for name, value in at.items() if name != x})
     curves = pd.DataFrame(
@@ -51,9 +51,9 @@ def _observed(model: Model, x: str, at: Mapping[str, object]) -> tuple[pd.Series
     table, shown = model.training.rows.table, model.training.weights > 0
     for name, level in at.items():
         if name != x and model.span(name).discrete:
-            shown &= np.asarray(restore(table.columns[name], table.clocks.get(name)) == level)
+            shown &= np.asarray(restore(table.columns[name], table.time_types.get(name)) == level)
     y, _ = PredictedDistribution(model, None).observed()
-    return pd.Series(restore(table.columns[x], table.clocks.get(x)), name=x)[shown], y[shown]
+    return pd.Series(restore(table.columns[x], table.time_types.get(x)), name=x)[shown], y[shown]
 
 
 def quartiles_or_levels(forecast: PredictedDistribution, by: str) -> pd.Categorical:
@@ -63,8 +63,8 @@ def quartiles_or_levels(forecast: PredictedDistribution, by: str) -> pd.Categori
         levels = as_factor(value).trimmed()
         return pd.Categorical.from_codes(levels.codes, [f"{by} = {text}" for text in levels.labels])
     codes, edges = pd.qcut(value, 4, labels=False, retbins=True, duplicates="drop")
-    clock = forecast.description.recipe.clocks.get(by)
-    ends = [str(end) for end in restore(edges, clock)] if clock else [f"{edge:.4g}" for edge in edges]
+    time_type = forecast.description.recipe.time_types.get(by)
+    ends = [str(end) for end in restore(edges, time_type)] if time_type else [f"{edge:.4g}" for edge in edges]
     if len(set(ends)) < len(ends):
         ends = list(map(str, edges))
     names = [f"{by} from {low} to {high}" for low, high in zip(ends, ends[1:], strict=False)]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..data.arguments import require_clock, times_or_numbers
+from ..data.arguments import require_time_type, times_or_numbers
 from ..data.containers import shape_of
 from ..data.values import as_vector
 from ..errors import warn
@@ -64,8 +64,8 @@ class PredictedDistribution:
     def observed(self, y: PerRow | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The given values or else the response, and 0 where that is censored."""
         n, key = len(self.index), self.description.response
-        if y is not None and not isinstance(y, str) and self.description.recipe.clocks:
-            require_clock("y", y, key, self.description.recipe.clock(key))
+        if y is not None and not isinstance(y, str) and self.description.recipe.time_types:
+            require_time_type("y", y, key, self.description.recipe.time_type(key))
         if y is not None and (isinstance(y, str) or shape_of(y)):
             return as_vector((self.prediction.source or self.prediction.rows).per_row("y", y), "y"), np.ones(n)
         if y is not None:

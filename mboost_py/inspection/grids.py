@@ -51,10 +51,10 @@ class Grid:
             typical = np.array([_origin(description, terms, name) + 1]) if name in units else model.span(name).typical
             assert typical is not None
             values[name] = typical[np.zeros(size, int)]
-        return cls(Table(size, values, description.recipe.clocks), tuple(varied), None, not given)
+        return cls(Table(size, values, description.recipe.time_types), tuple(varied), None, not given)
 
     def frame(self) -> pd.DataFrame:
-        columns = {name: restore(value, self.table.clocks.get(name)) for name, value in self.table.columns.items()}
+        columns = {name: restore(value, self.table.time_types.get(name)) for name, value in self.table.columns.items()}
         return pd.DataFrame(columns, pd.RangeIndex(self.table.n))
 
 
@@ -117,7 +117,7 @@ def _against_rows(model: Model, j: int, grid: Grid) -> tuple[Table, np.ndarray]:
         name: grid.table.columns[name][points] if name in grid.varied else own[name][partners] for name in columns
     }
     shares = training.weights[rows] / training.weights[rows].sum()
-    return Table(len(points), values, model.description.recipe.clocks), shares
+    return Table(len(points), values, model.description.recipe.time_types), shares
 
 
 def default_axes(model: Model, terms: Sequence[int], named: Sequence[str]) -> list[str]:

@@ -121,7 +121,7 @@ def _at_gap(effect_scale: EffectScale, layout: Layout, grid: Grid, effect_of: Ef
     gap = replace(value, codes=np.full(1, -1, np.int32)) if isinstance(value, Factor) else np.full(1, np.nan)
     if not all(model.description.learner(j).takes_gaps for j in layout.terms):
         return None
-    at_gap = Grid(Table(1, {name: gap}, grid.table.clocks), grid.varied)
+    at_gap = Grid(Table(1, {name: gap}, grid.table.time_types), grid.varied)
     effect = summed_effect(model, layout.terms, at_gap)[:, 0]
     return effect_of(layout.terms, effect_scale.against(at_gap))[:, 0] if effect.any() else None
 
@@ -235,16 +235,16 @@ def _observed(model: Model, layout: Layout) -> Table | None:
 def _effect_on_rows(effect_scale: EffectScale, layout: Layout, grid: Grid, rows: Table) -> np.ndarray:
     """With the other columns held as in the grid."""
     held = {name: value[np.zeros(rows.n, int)] for name, value in grid.table.columns.items()}
-    table = Table(rows.n, held | dict(rows.columns), rows.clocks)
+    table = Table(rows.n, held | dict(rows.columns), rows.time_types)
     return summed_effect(effect_scale.model, layout.terms, effect_scale.against(Grid(table, grid.varied)))
 
 
 def _series(model: Model, name: str, table: Table) -> pd.Series:
     value, span = table.columns[name], model.span(name)
-    if span.discrete and name not in table.clocks and not isinstance(value, Factor):
+    if span.discrete and name not in table.time_types and not isinstance(value, Factor):
         assert span.values is not None
         value = as_factor(value).with_levels(as_factor(span.values).levels)
-    return pd.Series(restore(value, table.clocks.get(name)), name=name)
+    return pd.Series(restore(value, table.time_types.get(name)), name=name)
 
 
 def _groups(layout: Layout, table: Table) -> pd.Series | None:

@@ -87,7 +87,9 @@ class RatingBlock:
 
     def _evaluated(self, keys: Sequence[str], columns: Mapping[str, Value]) -> list[Value]:
         recipe = self.model.description.recipe
-        return list(recipe.evaluate(keys, Table(len(next(iter(columns.values()))), columns, recipe.clocks)).values())
+        return list(
+            recipe.evaluate(keys, Table(len(next(iter(columns.values()))), columns, recipe.time_types)).values()
+        )
 
     def _seen(self, names: Sequence[str]) -> dict[str, Value]:
         """The training rows of positive weight; or without those, many values of one column that the terms know."""
@@ -135,7 +137,7 @@ class RatingBlock:
     def _of_values(self, name: str, chosen: Value | None, anchor: Value) -> Axis:
         steps = [key for key in self._steps if self._columns(key) == [name]]
         values = self._with_gap(name, self._usual_values(name, anchor, steps)) if chosen is None else chosen
-        labels = _labels(values, self.model.description.recipe.clocks.get(name))
+        labels = _labels(values, self.model.description.recipe.time_types.get(name))
         return Axis({name: values}, labels, None if self.model.training is None else self._places(name, values, steps))
 
     def _usual_values(self, name: str, anchor: Value, steps: Sequence[str]) -> Value:
@@ -204,9 +206,9 @@ def _followed_by(first: Value, second: Value) -> Value:
     return np.r_[first, second]
 
 
-def _labels(value: Value, clock: str | None) -> list[str]:
+def _labels(value: Value, time_type: str | None) -> list[str]:
     """Whole numbers are written out, and others get as many digits as tell them apart."""
-    entries = pd.Series(restore(value, clock)).astype(object).tolist()
+    entries = pd.Series(restore(value, time_type)).astype(object).tolist()
     for digits in range(6, 18):
         texts = ["missing" if pd.isna(entry) else _text(entry, digits) for entry in entries]
         if len(set(texts)) >= _bands([value]).max() + 1:

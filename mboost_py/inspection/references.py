@@ -75,7 +75,7 @@ class EffectScale:
         if not (anchors := self.anchors([name for name in grid.varied if name not in widths])):
             return grid
         moved = {name: value[np.zeros(grid.table.n, int)] for name, value in anchors.items()}
-        return replace(grid, against=Table(grid.table.n, {**grid.table.columns, **moved}, grid.table.clocks))
+        return replace(grid, against=Table(grid.table.n, {**grid.table.columns, **moved}, grid.table.time_types))
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         return values if self.ratio is None else np.exp(values)
@@ -98,7 +98,7 @@ def values_of(model: Model, argument: str, name: object, given: object) -> Value
                 f"{nearest(str(strangers[0]), span.values.labels)}"
             )
         return replace(value.with_levels(span.values.levels), ordered=span.values.ordered)
-    if kind_of(table.clocks.get(name)) != (kind := kind_of(about.recipe.clocks.get(name))):
+    if kind_of(table.time_types.get(name)) != (kind := kind_of(about.recipe.time_types.get(name))):
         raise DataError(f"{argument} must give {kind}s for {name!r}, as in training.")
     numbers = as_numbers(value, f"In {argument}, {name!r}")
     if span.discrete and not np.isin(numbers, np.asarray(span.values)).all():

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .. import limits
-from ..data.arguments import require_clock, times_or_numbers
+from ..data.arguments import require_time_type, times_or_numbers
 from ..data.convert import restore
 from ..data.rounding import snapped
 from ..data.values import as_vector, label
@@ -49,7 +49,7 @@ def survival_curves(
     with np.errstate(all="ignore"):
         baseline = baseline_of(model)
         asked = times is not None
-        times, clock = asked_times(model, times) if asked else (np.unique(baseline.times), None)
+        times, time_type = asked_times(model, times) if asked else (np.unique(baseline.times), None)
         if (times < 0).any() and baseline.times.min() >= 0:
             raise ValueError(f"times cannot be negative, but hold {times.min():g}.")
         if newdata is not None:
@@ -71,7 +71,7 @@ def survival_curves(
         values[baseline.is_past_follow_up(at, strata)] = np.nan
     if asked and family.stepwise:
         _warn_of_late_times(baseline, at, strata, model.description.curves_end)
-    return pd.DataFrame(values, pd.Index(restore(times, clock), name="time"), subjects)
+    return pd.DataFrame(values, pd.Index(restore(times, time_type), name="time"), subjects)
 
 
 def curves_at(model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -92,10 +92,10 @@ def _distribution_curves(
     if times is None:
         model.needs_rows("A default for times")
         times = np.linspace(0, PredictedDistribution(model, None).observed()[0].max(), 101)
-    grid, clock = asked_times(model, times)
+    grid, time_type = asked_times(model, times)
     if (grid < 0).any():
         raise ValueError(f"times cannot be negative, but hold {grid.min():g}.")
-    forecast, index = PredictedDistribution(model, newdata, offset), pd.Index(restore(grid, clock), name="time")
+    forecast, index = PredictedDistribution(model, newdata, offset), pd.Index(restore(grid, time_type), name="time")
     check_size(len(grid), 1 if newdata is None else len(forecast.index))
     with np.errstate(all="ignore"):
         if newdata is not None:
@@ -107,13 +107,15 @@ def _distribution_curves(
 
 
 def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str | None]:
-    times, clock = times_or_numbers("times", given)
+    times, time_type = times_or_numbers("times", given)
     response = model.description.response
-    if clock and not model.description.recipe.clock(response):
-        raise DataError(f"times holds {clock}s, but the model's times are plain numbers. Give numbers in their units.")
-    if clock:
-        require_clock("times", given, response, model.description.recipe.clock(response))
-    return times, clock
+    if time_type and not model.description.recipe.time_type(response):
+        raise DataError(
+            f"times holds {time_type}s, but the model's times are plain numbers. Give numbers in their units."
+        )
+    if time_type:
+        require_time_type("times", given, response, model.description.recipe.time_type(response))
+    return times, time_type
 
 
 def check_size(times: int, subjects: int) -> None:

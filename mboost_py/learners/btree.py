@@ -18,7 +18,7 @@ from ..formula.calls import keyword_names, python_name
 from ..linalg.pieces import RowIndex
 from ..trees import flat
 from ..trees.growing import grow
-from ..trees.inference import ConditionalInference, Controls, ctree_control
+from ..trees.inference import ConditionalInference, TreeControls, ctree_control
 from ..trees.sorting import SortedColumns
 from .learner import Credit, Fitter, Learner, Update, Variable
 
@@ -43,7 +43,7 @@ class Tree(Learner[TreeDesign]):
     factors: dict[str, tuple[Level, ...]]  # the levels of those variables, and of `by`, that are factors
     unordered: np.ndarray  # for each variable, the number of its levels if they have no order, else 0
     by: str | None
-    controls: Controls
+    controls: TreeControls
     stepwise = True
 
     @property
@@ -146,11 +146,11 @@ def btree(
                 for name, value in tree_controls.items()
             }
         )
-    if not isinstance(tree_controls, Controls | None):
+    if not isinstance(tree_controls, TreeControls | None):
         raise ValueError("tree_controls must come from ctree_control(). For the depth alone, write max_depth = 2.")
     if nmax != np.inf:
         raise ValueError("nmax is not supported: a tree considers every value, and is fast without bins. Leave it out.")
-    controls = tree_controls or Controls()
+    controls = tree_controls or TreeControls()
     if max_depth is not None:
         controls = replace(controls, max_depth=checks.whole("max_depth", max_depth, 1))
     factors = {}

@@ -20,19 +20,19 @@ from .learner import Basis, Linear
 
 
 @dataclass(frozen=True, eq=False)
-class Ranges:
+class NumericBins:
     """The bins of a number. The outer ones have no end, and a last one is for gaps."""
 
     key: str
     cuts: np.ndarray
 
     @classmethod
-    def of(cls, key: str, x: np.ndarray, w: np.ndarray, most: int) -> "Ranges":
+    def of(cls, key: str, x: np.ndarray, w: np.ndarray, most: int) -> "NumericBins":
         """Of about equal weight. They part between values, so that units and shifts do not matter."""
         seen = np.isfinite(x) & (w > 0)
         values, places = np.unique(x[seen], return_inverse=True)
         ends = distinct_ends(values)
-        after = ends[thinned(np.bincount(np.searchsorted(ends, places), w[seen]), most)]
+        after = ends[cut_positions(np.bincount(np.searchsorted(ends, places), w[seen]), most)]
         return cls(key, _cuts(values, after) if len(after) else np.empty(0))
 
     @property
@@ -48,13 +48,13 @@ class Ranges:
         assert not isinstance(x, Factor)
         return np.where(np.isnan(x), self.count - 1, np.searchsorted(self.cuts, x))
 
-    def merged(self, groups: np.ndarray) -> "Ranges":
+    def merged(self, groups: np.ndarray) -> "NumericBins":
         """`groups` has the new bin of each present one."""
-        return Ranges(self.key, self.cuts[np.diff(groups[:-1]) > 0])
+        return NumericBins(self.key, self.cuts[np.diff(groups[:-1]) > 0])
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class LevelBins:
     """The bins of a factor: each level's, and a last one for gaps."""
 
     key: str
@@ -77,11 +77,11 @@ class Groups:
         factor = matched(as_factor(x), self.levels)
         return np.where(factor.codes < 0, self.count - 1, np.r_[self.bins, -1][factor.codes_in(self.levels)])
 
-    def merged(self, groups: np.ndarray) -> "Groups":
-        return Groups(self.key, self.levels, groups[self.bins])
+    def merged(self, groups: np.ndarray) -> "LevelBins":
+        return LevelBins(self.key, self.levels, groups[self.bins])
 
 
-Bins = Ranges | Groups
+Bins = NumericBins | LevelBins
 
 
 def _cuts(values: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -97,7 +97,7 @@ def _cuts(values: np.ndarray, after: np.ndarray) -> np.ndarray:
     return np.where((low < cuts) & (cuts < high), cuts, middle)  # the middle where rounding has no digits to work with
 
 
-def thinned(weights: np.ndarray, most: int) -> np.ndarray:
+def cut_positions(weights: np.ndarray, most: int) -> np.ndarray:
     """After which of some ordered cells to cut, for at most so many bins.
 
     Half of the cuts are even in weight. The others are even in the cells, which keeps rare values apart beside a
@@ -139,11 +139,11 @@ class Cells(Basis):
 
     @property
     def levels(self) -> dict[str, tuple[Level, ...]]:
-        return {axis.key: axis.levels for axis in self.axes if isinstance(axis, Groups)}
+        return {axis.key: axis.levels for axis in self.axes if isinstance(axis, LevelBins)}
 
     @property
     def unordered_levels(self) -> bool:
-        return len(self.axes) == 1 and isinstance(self.axes[0], Groups) and self.width > 30
+        return len(self.axes) == 1 and isinstance(self.axes[0], LevelBins) and self.width > 30
 
     @property
     def spans_constant(self) -> bool:
@@ -157,10 +157,10 @@ class Cells(Basis):
     def lowered(self, coefficients: np.ndarray) -> Form:
         """A lookup of each cell's coefficient. A factor gets one more cell, which is NaN, for unseen levels."""
         axes = tuple(
-            LevelAxis(axis.key, axis.levels, axis.bins) if isinstance(axis, Groups) else BinAxis(axis.key, axis.cuts)
+            LevelAxis(axis.key, axis.levels, axis.bins) if isinstance(axis, LevelBins) else BinAxis(axis.key, axis.cuts)
             for axis in self.axes
         )
-        more = [(0, int(isinstance(axis, Groups))) for axis in self.axes]
+        more = [(0, int(isinstance(axis, LevelBins))) for axis in self.axes]
         return Lookup(axes, np.pad(coefficients.reshape(self.shape), more, constant_values=np.nan))
 
 

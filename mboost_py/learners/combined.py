@@ -62,7 +62,7 @@ class Modifier(Basis):
 
 
 @dataclass(frozen=True, eq=False)
-class Pair(Basis):
+class BasisPair(Basis):
     left: Basis
     right: Basis
 
@@ -101,7 +101,7 @@ class Pair(Basis):
 
 
 @dataclass(frozen=True, eq=False)
-class Product(Pair):
+class Product(BasisPair):
     """Every column of the left times every column of the right, which runs fastest."""
 
     @cached_property

@@ -45,7 +45,7 @@ def brandom(
     return replace(ridge, penalty=OrthogonalPenalty.of(ridge.penalty, means if corrected else means[:, :0]))
 
 
-def beside(random: Linear, others: Iterable[Learner], values: Values, summed: Summed) -> Linear:
+def orthogonal_to_fixed(random: Linear, others: Iterable[Learner], values: Values, summed: Summed) -> Linear:
     """A random effect that is orthogonal to whatever the other learners share with it.
 
     Unless it must be corrected, it stays plain where none of their variables is constant within the levels.

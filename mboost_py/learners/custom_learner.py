@@ -68,7 +68,7 @@ class BaseLearner(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Custom(Learner[pd.DataFrame]):
+class CustomLearner(Learner[pd.DataFrame]):
     name: str
     kind: type[BaseLearner]
     settings: dict[str, object]
@@ -78,7 +78,7 @@ class Custom(Learner[pd.DataFrame]):
     @classmethod
     def of(
         cls, name: str, kind: type[BaseLearner], written: dict[str, str], /, *variables: Variable, **settings: object
-    ) -> "Custom":
+    ) -> "CustomLearner":
         if matrices := [variable.key for variable in variables if variable.is_matrix]:
             raise DataError(f"{name}() takes single columns, but {matrices[0]!r} is a matrix. Pass each column.")
         levels = {key: value.levels if isinstance(value, Factor) else None for key, value in variables}
@@ -129,7 +129,7 @@ class Custom(Learner[pd.DataFrame]):
 
 @dataclass(eq=False)
 class _CustomFitter(Fitter):
-    learner: Custom
+    learner: CustomLearner
     design: pd.DataFrame
     w: np.ndarray
 

@@ -133,13 +133,13 @@ class WithGap(Basis):
         return guarded(self.basis.lowered(coefficients[:-1]), whole(self.inputs), coefficients[-1], self.levels)
 
 
-class _Split(NamedTuple):
+class _CompleteRowsDesign(NamedTuple):
     complete: np.ndarray
     design: Any  # on those rows; None if there are none
 
 
 @dataclass(frozen=True, eq=False)
-class SkippingGaps(Learner[_Split]):
+class SkippingGaps(Learner[_CompleteRowsDesign]):
     """A learner with constraints, or a user's, on the complete rows. A last parameter is the value at the gaps."""
 
     learner: Learner
@@ -161,18 +161,20 @@ class SkippingGaps(Learner[_Split]):
     def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
         return _outside(self.learner, values)
 
-    def design(self, values: Values) -> _Split:
+    def design(self, values: Values) -> _CompleteRowsDesign:
         complete, present = complete_rows(self.inputs, values)
-        return _Split(complete, self.learner.design(present) if complete.any() else None)
+        return _CompleteRowsDesign(complete, self.learner.design(present) if complete.any() else None)
 
-    def on_rows(self, design: _Split, rows: RowIndex) -> _Split:
+    def on_rows(self, design: _CompleteRowsDesign, rows: RowIndex) -> _CompleteRowsDesign:
         complete = design.complete[rows]
-        return _Split(complete, self.learner.on_rows(design.design, (np.cumsum(design.complete) - 1)[rows][complete]))
+        return _CompleteRowsDesign(
+            complete, self.learner.on_rows(design.design, (np.cumsum(design.complete) - 1)[rows][complete])
+        )
 
-    def fitter(self, design: _Split, w: np.ndarray) -> Fitter:
+    def fitter(self, design: _CompleteRowsDesign, w: np.ndarray) -> Fitter:
         return _GapFitter(self.learner.fitter(design.design, w[design.complete]), design.complete, w @ ~design.complete)
 
-    def add_fit(self, design: _Split, length: float, params: np.ndarray, out: np.ndarray) -> None:
+    def add_fit(self, design: _CompleteRowsDesign, length: float, params: np.ndarray, out: np.ndarray) -> None:
         values = np.zeros(np.count_nonzero(design.complete))
         if len(values):
             self.learner.add_fit(design.design, length, params[:-1], values)

@@ -13,12 +13,12 @@ from ..forms.form import Form
 from ..linalg.design import Design
 from ..linalg.smoothing import MANY, OrthogonalPenalty, Penalty
 from . import settings
-from .combined import Pair, Product, kronecker_sum
+from .combined import BasisPair, Product, kronecker_sum
 from .learner import Learner, Linear
 
 
 @dataclass(frozen=True, eq=False)
-class Beside(Pair):
+class Concatenation(BasisPair):
     """The columns of the left, and then those of the right."""
 
     @property
@@ -66,7 +66,7 @@ def add(left: Learner, right: Learner) -> Linear:
     df = (left.penalty.df or 0) + (right.penalty.df or 0)
     matrix = block_diag(_square(left_matrix), _square(right_matrix))
     penalty = Penalty(matrix, left_nullity + right_nullity, df or None, 1.0, is_default=_have_default_df(left, right))
-    return Linear(Beside(left.basis, right.basis), penalty)
+    return Linear(Concatenation(left.basis, right.basis), penalty)
 
 
 def multiply(left: Learner, right: Learner, operator: str = "%X%") -> Linear:

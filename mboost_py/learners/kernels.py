@@ -11,12 +11,12 @@ from ..errors import DataError
 from ..forms.form import Form, whole
 from ..forms.kernels import KernelSum
 from ..forms.linear import LinearForm
-from ..formula.learning import Weighted
+from ..formula.learning import WeightedSample
 from ..linalg.design import Design
 from . import settings
 from .combined import varying
 from .learner import Basis, Linear, Variable, not_lowerable, values_of
-from .radial import distances, lattice_knots, spread_out
+from .radial import distances, farthest_points, lattice_knots
 from .settings import UNSET, Numeric
 
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -86,7 +86,7 @@ def bkernel(
         raise ValueError("h is the bandwidth of kernel = 'rbf'. Leave it out.")
     x = side_by_side(keys, values_of(variables))
     spread = np.array(
-        [Weighted.of(column, variables[0].weights).deviation(1) if np.ptp(column) else 1.0 for column in x.T]
+        [WeightedSample.of(column, variables[0].weights).deviation(1) if np.ptp(column) else 1.0 for column in x.T]
     )
     centres = _knots(x, spread, knots, kind == "rbf")
     if kind == "lin":  # any orthonormal knots with the same span give the same learner
@@ -124,7 +124,7 @@ def _knots(x: np.ndarray, spread: np.ndarray, given: Numeric | None, anywhere: b
     if given is None:
         return points
     settings.check_width(count := checks.whole("The number of knots", given, 2))
-    choose = lattice_knots if anywhere and len(points) > 1 else spread_out
+    choose = lattice_knots if anywhere and len(points) > 1 else farthest_points
     return choose(points / spread, count, np.random.default_rng(0)) * spread
 
 

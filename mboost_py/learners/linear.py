@@ -25,7 +25,7 @@ from .learner import Basis, Linear, Variable
 
 
 @dataclass(frozen=True, eq=False)
-class Numbers:
+class ScaledColumns:
     """Numeric columns, as (x - shift) / scale, so that their units cost no accuracy."""
 
     shift: np.ndarray
@@ -33,7 +33,7 @@ class Numbers:
     origin: np.ndarray | None = None  # where a ridge measures the level, if that may differ from 0
 
     @classmethod
-    def of(cls, x: np.ndarray, centre: bool) -> "Numbers":
+    def of(cls, x: np.ndarray, centre: bool) -> "ScaledColumns":
         x = x.reshape(len(x), -1)
         varies = (x != x[0]).any(axis=0)
         shift = np.where(varies & centre, x.mean(axis=0), 0.0)
@@ -46,7 +46,7 @@ class LinearBasis(Basis):
     """An optional intercept, and then the columns of each variable."""
 
     intercept: bool
-    parts: dict[str, Numbers | Coding]
+    parts: dict[str, ScaledColumns | Coding]
     constant: np.ndarray | None  # coefficients that make the design's columns add up to 1
     random: bool = False  # an unseen level has the effect 0
 
@@ -79,7 +79,7 @@ class LinearBasis(Basis):
 
     @cached_property
     def unscaling(self) -> np.ndarray | None:
-        numeric = [(part, span) for _, part, span in self._spans() if isinstance(part, Numbers)]
+        numeric = [(part, span) for _, part, span in self._spans() if isinstance(part, ScaledColumns)]
         if not numeric:
             return None
         shift = np.zeros(self.width)
@@ -92,9 +92,9 @@ class LinearBasis(Basis):
     @property
     def from_origin(self) -> Basis:
         moved = {
-            key: Numbers(part.shift - part.origin, part.scale)
+            key: ScaledColumns(part.shift - part.origin, part.scale)
             for key, part in self.parts.items()
-            if isinstance(part, Numbers) and part.origin is not None
+            if isinstance(part, ScaledColumns) and part.origin is not None
         }
         return replace(self, parts=self.parts | moved)
 
@@ -176,7 +176,7 @@ class LinearBasis(Basis):
             forms.append(LinearForm(tuple(inputs), np.concatenate(centres), np.concatenate(slopes), intercept))
         return sum_of(forms)
 
-    def _spans(self) -> list[tuple[str, Numbers | Coding, slice]]:
+    def _spans(self) -> list[tuple[str, ScaledColumns | Coding, slice]]:
         spans = []
         start = int(self.intercept)
         for key, part in self.parts.items():
@@ -238,7 +238,7 @@ def bols(
     basis = linear_basis(variables, checks.flag("intercept", intercept), contrasts_arg)
     penalty = settings.penalty(_ridge(basis, variables, by), 0, df, lambda_, None, prefer="df")
     if basis.spans_constant:  # `with_origins` settles them
-        lines = {key: replace(p, origin=0 * p.shift) for key, p in basis.parts.items() if isinstance(p, Numbers)}
+        lines = {key: replace(p, origin=0 * p.shift) for key, p in basis.parts.items() if isinstance(p, ScaledColumns)}
         basis = replace(basis, parts=basis.parts | lines)
     return varying(Linear(basis, penalty), by)
 
@@ -278,7 +278,7 @@ def linear_basis(variables: Sequence[Variable], intercept: bool, contrasts: obje
         raise ValueError("contr.dummy has no intercept to remove. Leave out intercept = FALSE.")
     if len(variables) == 1 and variables[0].is_matrix:
         return matrix_basis(variables[0])
-    parts: dict[str, Numbers | Coding] = {}
+    parts: dict[str, ScaledColumns | Coding] = {}
     full = next((key for key, contrast in chosen.items() if contrast == DUMMY), None)
     for key, value in variables:
         if isinstance(value, Factor):
@@ -286,7 +286,7 @@ def linear_basis(variables: Sequence[Variable], intercept: bool, contrasts: obje
         elif intercept and is_constant(value):
             raise DataError(f"{key!r} is constant, so it explains nothing. Leave it out, or use intercept = FALSE.")
         else:
-            parts[key] = Numbers.of(value, centre=intercept)
+            parts[key] = ScaledColumns.of(value, centre=intercept)
     settings.check_width(sum(map(_width, parts.values())))
     if not intercept:
         if len(variables) == 1 and is_constant(variables[0].value):
@@ -305,7 +305,7 @@ def matrix_basis(variable: Variable) -> LinearBasis:
     settings.check_width(x.shape[1])
     ones = np.flatnonzero((x == x[0]).all(axis=0) & (x[0] != 0))[:1]
     constant = np.where(np.arange(x.shape[1]) == ones[0], np.sign(x[0]), 0.0) if len(ones) else None
-    return LinearBasis(False, {variable.key: Numbers.of(x, centre=constant is not None)}, constant)
+    return LinearBasis(False, {variable.key: ScaledColumns.of(x, centre=constant is not None)}, constant)
 
 
 def suffixes(count: int) -> Sequence[str]:
@@ -313,7 +313,7 @@ def suffixes(count: int) -> Sequence[str]:
     return [""] if count == 1 else [f"[{i}]" for i in range(count)]
 
 
-def _width(part: Numbers | Coding) -> int:
+def _width(part: ScaledColumns | Coding) -> int:
     return len(part.suffixes if isinstance(part, Coding) else part.scale)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.arguments import require_clock
+from ..data.arguments import require_time_type
 from ..data.containers import header_of, positional, positions_by_name, shape_of
 from ..formula.recipe import Recipe
 
@@ -15,9 +15,9 @@ def matched_setting(name: str, given: Any, keys: Sequence[str], recipe: Recipe) 
     if name in ("knots", "K") and len(shape_of(given)) == 2 and header_of(given):
         return _by_name(name, given, keys, recipe)
     for key in keys if name in ("knots", "boundary_knots") else ():
-        if clock := recipe.clock(key):
-            require_clock(
-                name.replace("_", "."), given.get(key) if isinstance(given, dict) else given, repr(key), clock
+        if time_type := recipe.time_type(key):
+            require_time_type(
+                name.replace("_", "."), given.get(key) if isinstance(given, dict) else given, repr(key), time_type
             )
     return given
 

@@ -16,7 +16,7 @@ from ..forms.form import Form, Input, whole
 from ..forms.linear import line
 from ..forms.tables import by_level, constant
 from ..formula.contrasts import DUMMY, Coding, code, default_contrast
-from ..formula.learning import Weighted
+from ..formula.learning import WeightedSample
 from ..formula.terms import Interaction
 from ..linalg.design import Design
 from ..linalg.smoothing import Penalty
@@ -220,7 +220,7 @@ class Columns:
     def filling_gaps(self, values: Values, w: np.ndarray) -> "Columns":
         """A gap counts as its column's weighted mean, and each variable that has gaps gets a column that marks them."""
         gappy = self._gappy(values)
-        fills = {self.names[j]: float(Weighted.observed(_column(self.parts[j], values), w).mean()) for j in gappy}
+        fills = {self.names[j]: float(WeightedSample.observed(_column(self.parts[j], values), w).mean()) for j in gappy}
         keys = dict.fromkeys(key for j in gappy for key in self.inputs(j) if is_missing(values[key]).any())
         marks = {f"is.na({key})": ((key, None, _GAPS),) for key in keys}
         return self._extended({name: parts for name, parts in marks.items() if name not in self.names}, fills)

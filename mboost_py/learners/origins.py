@@ -14,10 +14,10 @@ import numpy as np
 from ..data.rounding import rounded
 from ..data.values import Values
 from ..linalg.smoothing import OrthogonalPenalty
-from .combined import Modifier, Pair, Varying
+from .combined import BasisPair, Modifier, Varying
 from .gaps import WithGap, complete_rows
 from .learner import Basis, Learner, Linear, Summed
-from .linear import Indicators, LinearBasis, Numbers
+from .linear import Indicators, LinearBasis, ScaledColumns
 from .model_matrix import WEIGHTS
 
 L = TypeVar("L", bound=Learner)
@@ -26,13 +26,13 @@ _OUTSIDE = 2  # the same for a corrected random slope, which R lacks
 
 
 def with_origins(basis: Basis, summed: Summed) -> Basis:
-    if isinstance(basis, Pair):
+    if isinstance(basis, BasisPair):
         return replace(basis, left=with_origins(basis.left, summed), right=with_origins(basis.right, summed))
     if not isinstance(basis, LinearBasis):
         return basis
     parts = dict(basis.parts)
     for key, part in basis.parts.items():
-        if isinstance(part, Numbers) and part.origin is not None:
+        if isinstance(part, ScaledColumns) and part.origin is not None:
             mean, spread = _mean_and_spread(basis.inputs, key, part, summed)
             parts[key] = replace(part, origin=np.where((np.abs(mean) > _FAR * spread) & (part.shift != 0), mean, 0.0))
     return replace(basis, parts=parts)
@@ -52,7 +52,7 @@ def with_slope_origin(learner: L, others: Iterable[Learner], values: Values, sum
     plain = (other.basis if isinstance(other, WithGap) else other for other in bases)
     if not any(isinstance(other, Indicators) and other.key == levels.key for other in plain):
         return learner
-    part = Numbers.of(complete_rows([by.key], values)[1][by.key], centre=True)
+    part = ScaledColumns.of(complete_rows([by.key], values)[1][by.key], centre=True)
     (mean,), (spread,) = _mean_and_spread(basis.inputs, by.key, part, summed)
     is_corrected = isinstance(learner.penalty, OrthogonalPenalty) and learner.penalty.is_binding
     if not (part.shift.any() and abs(mean) > (_OUTSIDE if is_corrected else _FAR) * spread):
@@ -60,14 +60,16 @@ def with_slope_origin(learner: L, others: Iterable[Learner], values: Values, sum
     return replace(learner, basis=replace(basis, left=replace(by, origin=float(rounded(mean, spread / 4)))))
 
 
-def _mean_and_spread(inputs: tuple[str, ...], key: str, part: Numbers, summed: Summed) -> tuple[np.ndarray, np.ndarray]:
+def _mean_and_spread(
+    inputs: tuple[str, ...], key: str, part: ScaledColumns, summed: Summed
+) -> tuple[np.ndarray, np.ndarray]:
     total, sums, squares = summed(partial(_moments, inputs, key, part))
     return part.shift + part.scale * sums / total, part.scale * np.sqrt(
         np.maximum(squares / total - (sums / total) ** 2, 0)
     )
 
 
-def _moments(inputs: tuple[str, ...], key: str, part: Numbers, values: Values) -> np.ndarray:
+def _moments(inputs: tuple[str, ...], key: str, part: ScaledColumns, values: Values) -> np.ndarray:
     _, present = complete_rows([*inputs, WEIGHTS], values)
     x = (present[key].reshape(-1, len(part.scale)) - part.shift) / part.scale
     return np.array([present[WEIGHTS] @ x**power for power in range(3)])

@@ -67,7 +67,7 @@ def brad(
         settings.check_width(count)
         centres = lattice_knots(points, count, np.random.default_rng(checks.whole("seed", seed)))
     smoothness, theta = _correlation(args)
-    theta = theta or _diameter(points) / _reach(smoothness)
+    theta = theta or _diameter(points) / _effective_range(smoothness)
     values, vectors = np.linalg.eigh(matern(distances(centres, centres) / theta, smoothness))
     seen = values > 1e-13 * values[-1]
     root = (vectors[:, seen] / np.sqrt(values[seen])) @ vectors[:, seen].T
@@ -97,7 +97,7 @@ def _correlation(args: object) -> tuple[float, float | None]:
     return checks.number("smoothness", smoothness, 0.05, 10, "[]"), theta
 
 
-def _reach(smoothness: float) -> float:
+def _effective_range(smoothness: float) -> float:
     """Where the correlation has fallen to 0.001."""
     from scipy.optimize import brentq
 
@@ -109,14 +109,14 @@ def lattice_knots(points: np.ndarray, count: int, rng: np.random.Generator) -> n
 
     Points that are spread out move to a lattice, which is about as coarse as they are apart, or as half of all are.
     """
-    taken = spread_out(points, count, rng)
+    taken = farthest_points(points, count, rng)
     last = max(2, min(count, len(points) // 2)) - 1
     side = distances(taken[:last], taken[[last]]).min() / np.sqrt(points.shape[1])
     corner = points.min(axis=0) - _OFF_GRID * side
     return corner + side * np.unique(np.round((taken - corner) / side), axis=0)
 
 
-def spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def farthest_points(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """From a random point, always on to the one that is farthest from all those taken."""
     taken = [int(rng.integers(len(points)))]
     gaps = np.full(len(points), np.inf)

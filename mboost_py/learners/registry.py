@@ -18,7 +18,7 @@ from . import joined
 from .arrays import outer
 from .btree import btree
 from .corrected import brandom
-from .custom_learner import BaseLearner, Custom
+from .custom_learner import BaseLearner, CustomLearner
 from .kernels import bkernel
 from .learner import Learner, Variable
 from .linear import bols
@@ -137,7 +137,7 @@ def _users_learner(call: Call, kind: object) -> LearnerCall | None:
         def build(*variables: Variable, **settings: object) -> Learner:
             written = {name: str(node) for name, node in call.kwargs.items()}
             given = {name: for_users(value) for name, value in settings.items()}
-            return Custom.of(call.function, kind, written, *variables, **given)
+            return CustomLearner.of(call.function, kind, written, *variables, **given)
 
         return LearnerCall(call, build, _variables(call), None, call.kwargs)
     if hasattr(kind, "fit"):

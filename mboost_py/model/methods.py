@@ -18,10 +18,10 @@ from ..engines.problem import Problem
 from ..engines.stopping import Stop, turns
 from ..families.distributions.distribution import Distribution
 from ..families.family import BaseFamily, Outcome
-from ..learners.idle_rows import design_of, matrix_of
 from ..learners.learner import Learner
 from ..learners.lists import LearnerList, Learners, ParameterLearners
 from ..learners.model_matrix import ROWS, Columns
+from ..learners.zero_weight_rows import design_of, matrix_of
 from ..solvers.designs import ColumnDesigns, Designs, LearnerDesigns
 from ..solvers.sparse_designs import SparseDesigns, SparseStack
 from ..threads import each

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.source import Table
 from ..data.values import Factor, Value
-from ..formula.learning import Weighted
+from ..formula.learning import WeightedSample
 from ..formula.recipe import Recipe
 
 
@@ -33,7 +33,7 @@ class Span:
 
 def span_of(name: str, table: Table, recipe: Recipe, w: np.ndarray) -> Span:
     """Over the rows of positive weight."""
-    table, w = Table(int(np.count_nonzero(w)), {name: table.columns[name][w > 0]}, table.clocks), w[w > 0]
+    table, w = Table(int(np.count_nonzero(w)), {name: table.columns[name][w > 0]}, table.time_types), w[w > 0]
     column = table.columns[name]
     if isinstance(column, Factor):
         column = column.trimmed()
@@ -41,7 +41,7 @@ def span_of(name: str, table: Table, recipe: Recipe, w: np.ndarray) -> Span:
         return Span(levels, True, heaviest_level(column, w))
     if column.ndim == 2:
         return Span(None, False, None)
-    values = Weighted(column, w).where(np.isfinite(column))
+    values = WeightedSample(column, w).where(np.isfinite(column))
     column = values.x
     ends = np.array([column.min(), column.max()])
     made_of_it = recipe.evaluate([key for key, sources in recipe.sources.items() if sources == (name,)], table)

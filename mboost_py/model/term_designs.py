@@ -14,7 +14,7 @@ from ..formula.contrasts import Coding
 from ..formula.recipe import Recipe
 from ..learners.combined import Product, Projected
 from ..learners.gaps import WithGap
-from ..learners.joined import Beside
+from ..learners.joined import Concatenation
 from ..learners.learner import Basis, Learner, Update
 from ..learners.linear import Indicators, LinearBasis
 from ..learners.model_matrix import ROWS, Centred
@@ -129,7 +129,7 @@ def random_levels(basis: Basis | None) -> Mapping[str, Sequence[Level]]:
             return {basis.key: basis.known}
         case LinearBasis(random=True):
             return {key: part.levels for key, part in basis.parts.items() if isinstance(part, Coding)}
-        case Product() | Beside():
+        case Product() | Concatenation():
             return {**random_levels(basis.left), **random_levels(basis.right)}
         case Projected() | Centred() | WithGap():
             return random_levels(basis.basis)

@@ -169,10 +169,10 @@ def _kinds(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
     """Of the columns that hold more than gaps and markers."""
     table, kinds = Source(frame).read(names, verbatim=True), {}
     for name, given in table.columns.items():
-        value, clock = read_text(given, name)
+        value, time_type = read_text(given, name)
         if not (isinstance(value, Factor) and value.from_text):
             if not is_missing(value).all():
-                kinds[name] = kind_of(clock or table.clocks.get(name))
+                kinds[name] = kind_of(time_type or table.time_types.get(name))
         elif TRUTHS.keys() >= set(value.levels):
             kinds[name] = "logical"
         elif not is_missing(read_text(given, name, surely=True)[0]).all():

@@ -17,7 +17,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.typing import ColorType
 
 from ..hints import SomeAxes
-from .text import fold, font_size, literal, shorten, text_width
+from .text import fit_phrase, font_size, literal, shorten, text_width
 
 NOTHING_SELECTED = "No term has been selected."
 MAX_POINTS = 2000
@@ -82,17 +82,17 @@ def size_in_points(ax: Axes) -> tuple[float, float]:
     return ax.bbox.width * scale, ax.bbox.height * scale
 
 
-def ink() -> ColorType:
+def text_color() -> ColorType:
     """The neutral colour, which shows on dark backgrounds too."""
     return cast(ColorType, mpl.rcParams["text.color"])
 
 
 def is_dark() -> bool:
     """Whether the style writes light on dark."""
-    return sum(to_rgb(ink())) > 1.5
+    return sum(to_rgb(text_color())) > 1.5
 
 
-def faint(alpha: float) -> float:
+def pale_alpha(alpha: float) -> float:
     """The opacity of a pale mark. On a dark background it takes two coats to be as plain."""
     return 1 - (1 - alpha) ** 2 if is_dark() else alpha
 
@@ -106,7 +106,7 @@ def line_style(position: int) -> Style:
     """An entry of the user's property cycle, with other dashes each time the cycle is used up."""
     cycle = list(mpl.rcParams["axes.prop_cycle"])
     lap, place = divmod(position, len(cycle))
-    style = {"color": ink()} | cycle[place]
+    style = {"color": text_color()} | cycle[place]
     if lap % 4:
         style["linestyle"] = ("-", "--", "-.", ":")[lap % 4]
     return style
@@ -130,19 +130,19 @@ def scatter(ax: Axes, x: np.ndarray, y: np.ndarray, *, gid: str, alpha: float = 
     """Rows of data, in the neutral colour."""
     rows = thin(len(x)) if thinned else np.arange(len(x))
     size = (mpl.rcParams["lines.markersize"] * (0.55 if len(rows) <= 500 else 0.35)) ** 2
-    ax.scatter(x[rows], y[rows], size, color=ink(), alpha=alpha, linewidths=0, gid=gid)
+    ax.scatter(x[rows], y[rows], size, color=text_color(), alpha=alpha, linewidths=0, gid=gid)
 
 
 def zero_line(ax: Axes, *, vertical: bool = False, at: float = 0) -> Line2D:
     """Mark where there is no effect, behind the data."""
     draw = ax.axvline if vertical else ax.axhline
-    return draw(at, color=ink(), alpha=0.4, linewidth=line_width(0.45), linestyle="-", zorder=0.9, gid="zero")
+    return draw(at, color=text_color(), alpha=0.4, linewidth=line_width(0.45), linestyle="-", zorder=0.9, gid="zero")
 
 
 def level_line(ax: Axes, level: float, *, vertical: bool = False) -> Line2D:
     """Mark a threshold."""
     draw = ax.axvline if vertical else ax.axhline
-    return draw(level, color=ink(), linewidth=line_width(0.6), linestyle="--", zorder=0.9, gid="level")
+    return draw(level, color=text_color(), linewidth=line_width(0.6), linestyle="--", zorder=0.9, gid="level")
 
 
 def label_room(axis: Axis) -> float:
@@ -164,7 +164,7 @@ def name_axis(axis: Axis, name: object, among: Iterable[object] = (), note: obje
 def name_panel(ax: Axes, title: str, among: Iterable[object] = ()) -> None:
     """Give one of several panels its title."""
     size = font_size("axes.labelsize")
-    ax.set_title(literal(fold(title, size_in_points(ax)[0], size, among)), fontsize=size)
+    ax.set_title(literal(fit_phrase(title, size_in_points(ax)[0], size, among)), fontsize=size)
 
 
 def step_axis(ax: Axes, ylabel: str) -> None:

@@ -14,7 +14,6 @@ from .canvas import (
     add_legend,
     figure_of,
     finite,
-    ink,
     level_line,
     line_style,
     line_width,
@@ -22,6 +21,7 @@ from .canvas import (
     scatter,
     single_axes,
     size_in_points,
+    text_color,
     thin,
 )
 from .scales import space_ticks
@@ -84,5 +84,11 @@ def draw_scores(scores: pd.DataFrame, pooled: pd.Series, *, ax: SomeAxes = None)
 def _diagonal(ax: Axes) -> None:
     middle = sum(ax.get_xlim()) / 2
     ax.axline(
-        (middle, middle), slope=1, color=ink(), linestyle="--", linewidth=line_width(0.6), zorder=0.9, gid="level"
+        (middle, middle),
+        slope=1,
+        color=text_color(),
+        linestyle="--",
+        linewidth=line_width(0.6),
+        zorder=0.9,
+        gid="level",
     )

@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from ..inspection.panel import Panel
-from .canvas import Style, faint, finite, ink, line_style, line_width, thin, zero_line
+from .canvas import Style, finite, line_style, line_width, pale_alpha, text_color, thin, zero_line
 from .logarithmic import log_axis, ratio_axis
-from .scales import Continuous, Levels
+from .scales import CategoricalScale, ContinuousScale
 
 MAX_NAMED_GROUPS = 12
 BAND_ALPHA = 0.2
@@ -31,20 +31,20 @@ def draw_effect(ax: Axes, panel: Panel, *, rug: bool, among: Sequence[object] = 
     `among` has the variables of the whole figure.
     """
     panel, grid = _as_ratios(panel) if panel.is_ratio else panel, panel.axes[0]
-    scale = Levels(grid, panel.effect if panel.sort else None) if has_levels(panel) else Continuous(grid)
+    scale = CategoricalScale(grid, panel.effect if panel.sort else None) if has_levels(panel) else ContinuousScale(grid)
     x = scale.positions(grid)
     groups = _named_groups(panel)
     codes = _codes(panel.groups, groups, len(x))
     count = max(len(groups), 1)
     # At each level, the groups stand side by side.
-    slot = 0.6 / count if isinstance(scale, Levels) else 0.0
+    slot = 0.6 / count if isinstance(scale, CategoricalScale) else 0.0
     shifts = slot * (np.arange(count) - (count - 1) / 2)
 
     handles = []
     for code in range(count):
         rows = np.flatnonzero(codes == code)
         rows = rows[np.argsort(x[rows], kind="stable")]
-        if isinstance(scale, Levels):
+        if isinstance(scale, CategoricalScale):
             handles.append(_dots(ax, panel, x + shifts[code], rows, line_style(code)))
         elif panel.groups is not None and groups.empty:
             _bundle(ax, panel, x, rows, line_style(code))
@@ -55,7 +55,7 @@ def draw_effect(ax: Axes, panel: Panel, *, rug: bool, among: Sequence[object] = 
         observed = scale.positions(panel.observed[0])
         if panel.residuals is not None:
             _residuals(ax, panel, observed, groups, shifts, jitter=0.3 * slot)
-        if rug and isinstance(scale, Continuous):
+        if rug and isinstance(scale, ContinuousScale):
             (_histogram if panel.histogram else _rug)(ax, observed)
     if panel.gap is not None:
         _mark_gap(ax, panel.gap)
@@ -63,7 +63,7 @@ def draw_effect(ax: Axes, panel: Panel, *, rug: bool, among: Sequence[object] = 
         ratio_axis(ax)
     else:
         zero_line(ax)
-    if isinstance(scale, Levels):
+    if isinstance(scale, CategoricalScale):
         scale.label(ax, among)
     else:
         scale.label(ax.xaxis, among)
@@ -104,7 +104,9 @@ def _curve(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style
 def _band(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style, alpha: float) -> None:
     lower, upper = finite(panel.band)[:, rows]
     step: Style = {"step": "mid"} if panel.steps else {}
-    ax.fill_between(x[rows], lower, upper, color=style["color"], alpha=faint(alpha), linewidth=0, gid="band", **step)
+    ax.fill_between(
+        x[rows], lower, upper, color=style["color"], alpha=pale_alpha(alpha), linewidth=0, gid="band", **step
+    )
 
 
 def _bundle(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style) -> None:
@@ -149,7 +151,7 @@ def _residuals(ax: Axes, panel: Panel, x: np.ndarray, groups: pd.Index, shifts: 
     size = scale * mpl.rcParams["lines.markersize"]
     coloured = panel.observed_groups is not None and not groups.empty
     for code in np.unique(codes[codes >= 0]):
-        color = line_style(code)["color"] if coloured else ink()
+        color = line_style(code)["color"] if coloured else text_color()
         own = codes == code
         shift = shifts[code] if coloured else 0.0
         ax.scatter(x[own] + shift, y[own], size**2, color=color, alpha=alpha, linewidths=0, gid="residuals")
@@ -167,7 +169,7 @@ def _histogram(ax: Axes, x: np.ndarray) -> None:
     counts, edges = np.histogram(x[np.isfinite(x)], 30)
     heights = np.r_[0.2 * counts / counts.max(initial=1), 0]
     transform, limits = ax.get_xaxis_transform(), ax.dataLim.frozen()
-    style: Style = {"color": ink(), "alpha": faint(0.15), "linewidth": 0, "gid": "histogram"}
+    style: Style = {"color": text_color(), "alpha": pale_alpha(0.15), "linewidth": 0, "gid": "histogram"}
     ax.fill_between(edges, heights, step="post", transform=transform, **style)
     ax.dataLim.set(limits)
 
@@ -183,6 +185,6 @@ def _rug(ax: Axes, x: np.ndarray) -> None:
     transform = ax.get_xaxis_transform()
     marks = np.stack([np.column_stack([x, np.full_like(x, height)]) for height in (0, 0.03)], axis=1)
     alpha = float(np.clip(100 / max(len(np.unique(x)), 1), 0.2, 0.5))  # or a dense rug is a black bar
-    style: Style = {"color": ink(), "alpha": alpha, "linewidth": line_width(0.4), "gid": "rug"}
+    style: Style = {"color": text_color(), "alpha": alpha, "linewidth": line_width(0.4), "gid": "rug"}
     ax.add_collection(LineCollection(list(marks), transform=transform, **style), autolim=False)
     ax.set_ymargin(max(ax.margins()[1], 0.08))  # type: ignore[index]

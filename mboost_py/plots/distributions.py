@@ -12,25 +12,25 @@ from ..hints import SomeAxes
 from ..inspection.centiles import CentileChart
 from ..inspection.distributions import own_stream
 from .canvas import (
-    faint,
     figure_of,
     finite,
-    ink,
     is_dark,
     level_line,
     line_style,
     line_width,
     name_panel,
+    pale_alpha,
     panel_axes,
     scatter,
     single_axes,
     size_in_points,
+    text_color,
     thin,
     zero_line,
 )
 from .curves import BAND_ALPHA
 from .labels import EndLabels
-from .scales import Continuous, Levels
+from .scales import CategoricalScale, ContinuousScale
 from .text import font_size, literal, shorten
 
 _Z = 1.96
@@ -39,7 +39,7 @@ _Z = 1.96
 def draw_centiles(chart: CentileChart, *, ax: Axes | None = None) -> Figure:
     ax, color = single_axes(ax, 1, 0.9), line_style(0)["color"]
     is_factor = isinstance(chart.x.dtype, pd.CategoricalDtype)
-    positions = (Levels(chart.x) if is_factor else Continuous(chart.x)).positions
+    positions = (CategoricalScale(chart.x) if is_factor else ContinuousScale(chart.x)).positions
 
     if chart.observed is not None:
         x, y = chart.observed
@@ -58,9 +58,9 @@ def draw_centiles(chart: CentileChart, *, ax: Axes | None = None) -> Figure:
         for i, curve in enumerate(finite(chart.curves).T)
     ]
     if is_factor:
-        Levels(chart.x).label(ax)
+        CategoricalScale(chart.x).label(ax)
     else:
-        Continuous(chart.x).label(ax.xaxis)
+        ContinuousScale(chart.x).label(ax.xaxis)
     room = (0.65 if is_factor else 1) * size_in_points(ax)[1]  # turned names take some of the height
     ax.set_ylabel(literal(shorten(chart.response, room, font_size("axes.labelsize"))))
     EndLabels(ax, lines, list(chart.curves), len(lines), 0.8 * font_size("font.size"))
@@ -84,7 +84,9 @@ def draw_worm(ax: Axes, residuals: np.ndarray) -> None:
     deviations = np.sort(residuals) - z
     grid = np.linspace(-1, 1, 201) * (np.abs(z).max(initial=0) + 0.3)
     band = _Z * np.sqrt(stats.norm.cdf(grid) * stats.norm.sf(grid) / n) / stats.norm.pdf(grid)
-    ax.fill_between(grid, -band, band, color=line_style(0)["color"], alpha=faint(BAND_ALPHA), linewidth=0, gid="band")
+    ax.fill_between(
+        grid, -band, band, color=line_style(0)["color"], alpha=pale_alpha(BAND_ALPHA), linewidth=0, gid="band"
+    )
     zero_line(ax)
     shown = np.union1d(thin(len(z)), np.flatnonzero(np.abs(z) > 3))  # the tails are what matters
     scatter(ax, z[shown], deviations[shown], gid="worm", alpha=0.8, thinned=False)
@@ -109,7 +111,7 @@ def draw_pit(pit: np.ndarray, w: np.ndarray, *, ax: Axes | None = None) -> Figur
         gid="pit",
     )
     reach = _Z * np.sqrt((bins - 1) / n)
-    ax.axhspan(max(1 - reach, 0), 1 + reach, color=ink(), alpha=faint(0.15), linewidth=0, gid="band")
+    ax.axhspan(max(1 - reach, 0), 1 + reach, color=text_color(), alpha=pale_alpha(0.15), linewidth=0, gid="band")
     level_line(ax, 1).set_zorder(2)
     ax.set(xlabel="cdf at the response", ylabel="density", xlim=(0, 1))
     return figure_of(ax)

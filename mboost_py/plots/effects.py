@@ -16,21 +16,21 @@ from ..inspection.panel import Panel
 from .canvas import (
     Style,
     add_legend,
-    faint,
     figure_of,
     given_axes,
-    ink,
     label_room,
     line_style,
     name_panel,
     new_figure,
+    pale_alpha,
     say_nothing_selected,
     single_axes,
     size_in_points,
+    text_color,
 )
 from .curves import BAND_ALPHA, draw_effect, has_levels
-from .surfaces import draw_surface, reach
-from .text import fold, font_size, literal, shorten, shorten_all, text_width
+from .surfaces import draw_surface, largest_effect
+from .text import fit_phrase, font_size, literal, shorten, shorten_all, text_width
 
 _INSIDE = 4  # the most groups whose legend leaves a panel readable
 _SPACING: Style = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1, "labelspacing": 0.3}
@@ -54,7 +54,7 @@ def draw_effects(
         figures = [say_nothing_selected(single_axes(each, 0.6, 0.3)) for each in spare]
         return figures[0] if figures else draw_effects([])
     axes = _grid(panels) if ax is None else given_axes(ax, len(panels))
-    reaches = {i: reach(panel) for i, panel in enumerate(panels) if _is_surface(panel)}
+    reaches = {i: largest_effect(panel) for i, panel in enumerate(panels) if _is_surface(panel)}
     keys = _band_keys(panels)
     variables = [grid.name for panel in panels for grid in (*panel.axes, panel.groups) if grid is not None]
     labels, titles = [panel.label for panel in panels], [panel.title for panel in panels]
@@ -67,7 +67,9 @@ def draw_effects(
             draw_surface(each, panel, limit=max(reaches[j] for j in peers), rug=rug, among=variables)
         else:
             entries = draw_effect(each, panel, rug=rug, among=variables)
-            each.set_ylabel(literal(fold(panel.label, label_room(each.yaxis), font_size("axes.labelsize"), labels)))
+            each.set_ylabel(
+                literal(fit_phrase(panel.label, label_room(each.yaxis), font_size("axes.labelsize"), labels))
+            )
         if ax is None and _is_crowded(each, entries):
             beside[i] = _legend_beside(each, panel, entries, variables)
         else:
@@ -109,13 +111,13 @@ def _band_keys(panels: Sequence[Panel]) -> dict[int, Entry]:
     for i, panel in enumerate(panels):
         if panel.band is None or not panel.band_label:
             continue
-        color = line_style(0)["color"] if panel.groups is None else ink()
+        color = line_style(0)["color"] if panel.groups is None else text_color()
         if _is_surface(panel):
-            keys.setdefault(f"{panel.band_label} includes 0", (i, Patch(fill=False, hatch="///", color=ink())))
+            keys.setdefault(f"{panel.band_label} includes 0", (i, Patch(fill=False, hatch="///", color=text_color())))
         elif has_levels(panel):
             keys.setdefault(panel.band_label, (i, Line2D([], [], color=color, ls="none", marker="|", ms=10)))
         else:
-            keys.setdefault(panel.band_label, (i, Patch(color=color, alpha=faint(BAND_ALPHA), linewidth=0)))
+            keys.setdefault(panel.band_label, (i, Patch(color=color, alpha=pale_alpha(BAND_ALPHA), linewidth=0)))
     return {i: (handle, label) for label, (i, handle) in keys.items()}
 
 
@@ -159,14 +161,14 @@ def _make_room(panels: Sequence[Panel], axes: Sequence[Axes], beside: np.ndarray
     """Enlarge the figure by the legends beside its panels and the turned names below, so that no panel shrinks."""
     columns = _columns(len(axes))
     names = [ax.get_xticklabels() if has_levels(panel) else [] for panel, ax in zip(panels, axes, strict=True)]
-    below = [max(map(_drop, own), default=0) for own in names]
+    below = [max(map(_rotated_height, own), default=0) for own in names]
     width = sum(beside[j::columns].max() for j in range(columns))
     height = sum(max(below[i : i + columns]) for i in range(0, len(axes), columns))
     figure = figure_of(axes[0])
     figure.set_size_inches(figure.get_size_inches() + np.array([width, height]) / 72)
 
 
-def _drop(name: Text) -> float:
+def _rotated_height(name: Text) -> float:
     """The points by which turning makes a name taller."""
     sine = math.sin(math.radians(name.get_rotation()))
     return sine and sine * text_width(name.get_text(), float(name.get_fontsize()))

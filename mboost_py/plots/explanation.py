@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..hints import SomeAxes
-from .canvas import figure_of, ink, level_line, line_style, panel_axes, size_in_points
+from .canvas import figure_of, level_line, line_style, panel_axes, size_in_points, text_color
 from .scales import axes_for_rows, name_rows, space_ticks
 from .text import font_size, shorten_all
 
@@ -39,7 +39,7 @@ def _draw_waterfall(ax: Axes, base: float, shares: pd.Series, most: int, name: s
     bars = ax.barh(np.arange(len(steps)) + 1, steps, 0.7, ends[:-1], color=colours, gid="shares")
     backing = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 1}  # or the base line strikes through
     ax.bar_label(bars, [f"{step:+.3g}" for step in steps], padding=3, fontsize="small", bbox=backing)
-    ax.plot(ends[[0, -1]], [0, len(steps) + 1], "o", color=ink(), gid="ends")
+    ax.plot(ends[[0, -1]], [0, len(steps) + 1], "o", color=text_color(), gid="ends")
     level_line(ax, base, vertical=True)
     ax.use_sticky_edges = False
     ax.margins(x=0.2)

@@ -5,7 +5,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .canvas import faint, figure_of, finite, ink, level_line, line_style, say_nothing_selected, single_axes, zero_line
+from .canvas import (
+    figure_of,
+    finite,
+    level_line,
+    line_style,
+    pale_alpha,
+    say_nothing_selected,
+    single_axes,
+    text_color,
+    zero_line,
+)
 from .logarithmic import ratio_axis
 from .scales import axes_for_rows, name_rows
 
@@ -34,9 +44,9 @@ def draw_probabilities(
     ax = _with_rows(ax, values.index, xlabel)
     rows = np.arange(len(values))
     colour = line_style(0)["color"]
-    ax.hlines(rows, 0, values, color=ink(), alpha=faint(0.15))
+    ax.hlines(rows, 0, values, color=text_color(), alpha=pale_alpha(0.15))
     ax.plot(values[selected], rows[selected], "o", color=colour, gid="selected")
-    ax.plot(values[~selected], rows[~selected], "o", color=ink(), alpha=0.4, gid="others")
+    ax.plot(values[~selected], rows[~selected], "o", color=text_color(), alpha=0.4, gid="others")
     level_line(ax, cutoff, vertical=True)
     ax.set_xlim(0, 1.03)
     return figure_of(ax)

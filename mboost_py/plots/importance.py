@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from .canvas import (
     figure_of,
     finite,
-    ink,
     line_style,
     say_nothing_selected,
     single_axes,
     size_in_points,
+    text_color,
     zero_line,
 )
 from .scales import axes_for_rows, name_rows, space_ticks
@@ -36,7 +36,7 @@ def draw_importance(values: pd.Series, *, xlabel: str, max_bars: int = 20, ax: A
     names = list(values.index[shown])
     ax.barh(np.arange(count), numbers[shown], height=0.7, color=line_style(0)["color"])
     if len(rest):
-        ax.barh(count, numbers[rest].sum(), height=0.7, color=ink(), alpha=0.3)
+        ax.barh(count, numbers[rest].sum(), height=0.7, color=text_color(), alpha=0.3)
         names.append("1 other" if len(rest) == 1 else f"{len(rest):,} others (sum)")
     if (numbers < 0).any():
         zero_line(ax, vertical=True)

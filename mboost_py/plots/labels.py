@@ -11,13 +11,13 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox, IdentityTransform
 from scipy.optimize import isotonic_regression
 
-from .canvas import ink, line_width
+from .canvas import line_width, text_color
 from .text import LINE_HEIGHT, literal
 
 LEADER = 3.5  # the distance from a line's end to its label, in font sizes
 
 
-def spread(wanted: np.ndarray, gap: float, low: float, high: float) -> np.ndarray:
+def spaced_apart(wanted: np.ndarray, gap: float, low: float, high: float) -> np.ndarray:
     """Positions within [low, high] near the wanted ones, in their order and at least `gap` apart."""
     order = np.argsort(wanted, kind="stable")
     ladder = gap * np.arange(len(wanted))
@@ -40,11 +40,11 @@ class EndLabels(Artist):
         self.total = total
         self.size = size
         self.ends = np.array([np.asarray(line.get_xydata())[-1] for line in lines])
-        self.texts = [Text(text=literal(name), color=ink()) for name in names]
+        self.texts = [Text(text=literal(name), color=text_color()) for name in names]
         self.leaders = [
             Line2D([], [], color=line.get_color(), lw=line_width(0.35), ls="-", marker="none") for line in lines
         ]
-        self.note = Text(color=ink(), style="italic")
+        self.note = Text(color=text_color(), style="italic")
         for text in (*self.texts, self.note):
             text.set(fontsize=size, va="center")
         for part in (*self.texts, *self.leaders, self.note):
@@ -62,7 +62,7 @@ class EndLabels(Artist):
         slots = int(box.height // gap)
         complete = len(in_view) == self.total <= slots
         shown = in_view if complete else in_view[: max(slots - 1, 0)]
-        heights = spread(ends[shown, 1], gap, box.y0 + gap * (0.5 if complete else 1.5), box.y1 - gap / 2)
+        heights = spaced_apart(ends[shown, 1], gap, box.y0 + gap * (0.5 if complete else 1.5), box.y1 - gap / 2)
 
         parts: list[Artist] = []
         for i, height in zip(shown, heights, strict=True):

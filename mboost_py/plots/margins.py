@@ -5,7 +5,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .canvas import Style, add_legend, figure_of, finite, ink, line_style, line_width, single_axes, step_axis, zero_line
+from .canvas import (
+    Style,
+    add_legend,
+    figure_of,
+    finite,
+    line_style,
+    line_width,
+    single_axes,
+    step_axis,
+    text_color,
+    zero_line,
+)
 
 
 def draw_errors(rates: pd.DataFrame, bound: pd.Series, *, ax: Axes | None = None) -> Figure:
@@ -18,7 +29,9 @@ def draw_errors(rates: pd.DataFrame, bound: pd.Series, *, ax: Axes | None = None
     ]
     if (bound < 1).any():
         values = finite(bound.where(bound <= 1))
-        (line,) = ax.plot(bound.index, values, color=ink(), linestyle="--", linewidth=line_width(0.7), gid="bound")
+        (line,) = ax.plot(
+            bound.index, values, color=text_color(), linestyle="--", linewidth=line_width(0.7), gid="bound"
+        )
         entries.append((line, "bound on training error"))
     step_axis(ax, "misclassification rate")
     add_legend(ax, entries, loc="upper right", fontsize="small")

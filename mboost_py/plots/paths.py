@@ -9,17 +9,17 @@ from matplotlib.figure import Figure
 
 from .canvas import (
     Style,
-    faint,
     figure_of,
     finite,
-    ink,
     level_line,
     line_style,
     line_width,
+    pale_alpha,
     say_nothing_selected,
     single_axes,
     size_in_points,
     step_axis,
+    text_color,
     zero_line,
 )
 from .labels import LEADER, EndLabels, unlabelled
@@ -58,7 +58,9 @@ def draw_path(
     lines = [ax.plot(steps, values[:, j], gid="path", **line_style(i) | style)[0] for i, j in enumerate(named)]
     if len(rest):
         segments = [np.column_stack([steps, values[:, j]]) for j in rest]
-        ax.add_collection(LineCollection(segments, color=ink(), alpha=faint(0.2), lw=line_width(0.35), zorder=1))
+        ax.add_collection(
+            LineCollection(segments, color=text_color(), alpha=pale_alpha(0.2), lw=line_width(0.35), zorder=1)
+        )
     zero = zero_line(ax) if level is None else level_line(ax, level)
     step_axis(ax, ylabel)
 

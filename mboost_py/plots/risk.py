@@ -10,14 +10,14 @@ from matplotlib.figure import Figure
 from .canvas import (
     Style,
     add_legend,
-    faint,
     figure_of,
     finite,
-    ink,
     line_style,
     line_width,
+    pale_alpha,
     single_axes,
     step_axis,
+    text_color,
 )
 
 
@@ -29,7 +29,9 @@ def draw_folds(
     steps = finite(risk.columns)
     segments = [np.column_stack([steps, fold]) for fold in finite(risk)]
     alpha = float(np.clip(1.2 / np.sqrt(len(risk)), 0.05, 0.35))
-    folds = LineCollection(segments, color=ink(), alpha=faint(alpha), linewidth=line_width(0.45), gid="folds")
+    folds = LineCollection(
+        segments, color=text_color(), alpha=pale_alpha(alpha), linewidth=line_width(0.45), gid="folds"
+    )
     ax.add_collection(folds)
     mean = _curve(ax, steps, finite(risk.mean()), line_style(0) | {"linewidth": line_width(1.4), "zorder": 3})
     entries = [
@@ -68,4 +70,4 @@ def _curve(ax: Axes, steps: np.ndarray, values: np.ndarray, style: Style) -> Art
 
 
 def _mark(ax: Axes, step: int, linestyle: str) -> Artist:
-    return ax.axvline(step, color=ink(), linestyle=linestyle, linewidth=line_width(0.7), gid="mark")
+    return ax.axvline(step, color=text_color(), linestyle=linestyle, linewidth=line_width(0.7), gid="mark")

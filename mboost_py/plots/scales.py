@@ -38,7 +38,7 @@ class _DateLocator(mdates.AutoDateLocator):
         return self.tick_values(*self.viewlim_to_dt())
 
 
-class Continuous:
+class ContinuousScale:
     """An axis of numbers, dates or durations."""
 
     def __init__(self, grid: pd.Series) -> None:
@@ -81,7 +81,7 @@ def space_ticks(axis: XAxis, share: float = 1.0) -> None:
         axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10]))
 
 
-class Levels:
+class CategoricalScale:
     """An x axis of categories at 0, 1, ..., in their declared order or that of their mean `sort_by`."""
 
     def __init__(self, grid: pd.Series, sort_by: np.ndarray | None = None) -> None:

@@ -11,8 +11,8 @@ from scipy.ndimage import distance_transform_edt
 from ..inspection.panel import Panel
 from .canvas import finite, label_room, line_width, thin
 from .logarithmic import RoundNumbers
-from .scales import Continuous
-from .text import fold, font_size, literal
+from .scales import ContinuousScale
+from .text import fit_phrase, font_size, literal
 
 TOO_FAR = 0.1  # from the nearest observation, with both axes scaled to length 1
 RESOLUTION = 200  # finer than the grid, for a smooth edge to the blank parts
@@ -20,7 +20,7 @@ COLORMAP = "RdBu_r"
 MARKS = "black"  # these lie on the colour map, whatever the style's background
 
 
-def reach(panel: Panel) -> float:
+def largest_effect(panel: Panel) -> float:
     """The largest absolute effect among those that are shown."""
     return float(np.nanmax(np.abs(_visible(panel, panel.effect)[2]), initial=0))
 
@@ -37,7 +37,7 @@ def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool, among: Sequ
     # An inset leaves the user's layout alone, but only a layout engine makes room for one.
     inset = ax.inset_axes((1.04, 0, 0.05, 1)) if ax.figure.figure.get_layout_engine() else None
     ticks = MaxNLocator(6, steps=[1, 2, 5, 10], symmetric=True)
-    label = fold(panel.label, label_room(ax.yaxis), font_size("axes.labelsize"))
+    label = fit_phrase(panel.label, label_room(ax.yaxis), font_size("axes.labelsize"))
     bar = ax.figure.colorbar(filled, ax=ax, cax=inset, label=literal(label), ticks=ticks)
     if panel.is_ratio:
         bar.set_ticks(
@@ -65,17 +65,19 @@ def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool, among: Sequ
             ax.scatter(seen_x, seen_y, 4 * size, fill, edgecolors=MARKS, linewidths=line_width(0.15), gid="residuals")
     ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
     for grid, axis in zip(panel.axes, (ax.xaxis, ax.yaxis), strict=True):
-        Continuous(grid).label(axis, among)
+        ContinuousScale(grid).label(axis, among)
 
 
 def _observed(panel: Panel) -> list[np.ndarray]:
     pairs = zip(panel.axes, panel.observed or (), strict=True)
-    return [Continuous(grid).positions(values) for grid, values in pairs]
+    return [ContinuousScale(grid).positions(values) for grid, values in pairs]
 
 
 def _visible(panel: Panel, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Values on a fine grid (x, y, z with a row per y), NaN far from every observation."""
-    (x, columns), (y, rows) = (np.unique(Continuous(grid).positions(grid), return_inverse=True) for grid in panel.axes)
+    (x, columns), (y, rows) = (
+        np.unique(ContinuousScale(grid).positions(grid), return_inverse=True) for grid in panel.axes
+    )
     z = np.full((len(y), len(x)), np.nan)
     z[rows, columns] = finite(values)
     fine_x, fine_y = np.linspace(x[0], x[-1], RESOLUTION), np.linspace(y[0], y[-1], RESOLUTION)

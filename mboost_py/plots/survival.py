@@ -5,7 +5,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .canvas import Style, add_legend, figure_of, finite, ink, line_style, line_width, single_axes, size_in_points
+from .canvas import (
+    Style,
+    add_legend,
+    figure_of,
+    finite,
+    line_style,
+    line_width,
+    single_axes,
+    size_in_points,
+    text_color,
+)
 from .text import font_size, shorten, shorten_all
 
 MAX_NAMED = 10
@@ -15,7 +25,11 @@ def draw_survival(curves: pd.DataFrame, *, ylabel: str, steps: bool, ax: Axes | 
     """Draw a curve per column against time. A few get colours and names; many are a grey bundle."""
     ax = single_axes(ax, 0.9, 0.8)
     count = curves.shape[1]
-    bundle = {"color": ink(), "alpha": max(0.05, min(0.5, 2 / max(count, 1) ** 0.5)), "linewidth": line_width(0.45)}
+    bundle = {
+        "color": text_color(),
+        "alpha": max(0.05, min(0.5, 2 / max(count, 1) ** 0.5)),
+        "linewidth": line_width(0.45),
+    }
     shape: Style = {"drawstyle": "steps-post" if steps else "default", "gid": "curve"}
     times, lines = finite(curves.index), []
     for i, values in enumerate(finite(curves).T):

@@ -51,7 +51,7 @@ def shorten(name: object, width: float, size: float, among: Iterable[object] = (
     forks: set[int] = set()
     while True:
         pieces = _pieces(text, width, size, forks)
-        found = {_fork(text, other) for other in rivals if _could_be(pieces, other)}
+        found = {_common_prefix_length(text, other) for other in rivals if _could_be(pieces, other)}
         if found <= forks:
             return "…".join(pieces)
         forks |= found
@@ -63,7 +63,7 @@ def shorten_all(names: Iterable[object], width: float, size: float) -> list[str]
     return [shorten(name, width, size, names) for name in names]
 
 
-def fold(phrase: object, width: float, size: float, among: Iterable[object] = ()) -> str:
+def fit_phrase(phrase: object, width: float, size: float, among: Iterable[object] = ()) -> str:
     """Fit a phrase such as "variable = level", which takes two lines if one would cut it."""
     text = _one_line(phrase)
     if text_width(text, size) <= width:
@@ -77,7 +77,7 @@ def _one_line(name: object) -> str:
     return " ".join(str(name).splitlines())
 
 
-def _fork(text: str, other: str) -> int:
+def _common_prefix_length(text: str, other: str) -> int:
     """The length of the beginning that they share."""
     return next((i for i, (a, b) in enumerate(zip(text, other, strict=False)) if a != b), min(len(text), len(other)))
 

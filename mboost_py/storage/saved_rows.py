@@ -51,7 +51,7 @@ class SavedRows:
         if rows.sparse is not None:
             matrix = rows.sparse.matrix
             packed = SavedSparse(rows.sparse.names, matrix.data, matrix.indices, matrix.indptr)
-        table = Table(rows.dense.n, rows.dense.columns, rows.dense.clocks)
+        table = Table(rows.dense.n, rows.dense.columns, rows.dense.time_types)
         levels = tuple(_labels(index.get_level_values(k)) for k in range(index.nlevels))
         per_row = rows.weights, rows.held_out, rows.offset, rows.groups, rows.strata
         return cls(table, packed, rows.keep, levels, *per_row, rows.resample, rows.unit, rows.as_in_r)

@@ -28,14 +28,14 @@ from ..formula.rescaling import FractionalPowers, JointPolynomials, Polynomials,
 from ..learners.arrays import ArrayProduct
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
-from ..learners.cells import Cells, Groups, Ranges
+from ..learners.cells import Cells, LevelBins, NumericBins
 from ..learners.combined import Modifier, Product, Projected, Varying
-from ..learners.custom_learner import Custom
+from ..learners.custom_learner import CustomLearner
 from ..learners.gaps import SkippingGaps, TreeWithGaps, WithGap
-from ..learners.joined import Beside
+from ..learners.joined import Concatenation
 from ..learners.kernels import KernelBasis
 from ..learners.learner import Linear
-from ..learners.linear import Indicators, LinearBasis, Numbers
+from ..learners.linear import Indicators, LinearBasis, ScaledColumns
 from ..learners.lists import LearnerList, ParameterLearners
 from ..learners.model_matrix import Centred, Column, Columns
 from ..learners.psplines import Tensor
@@ -53,7 +53,7 @@ from ..model.spans import Span
 from ..model.training_summary import TrainingSummary
 from ..model.voting import VotingMethod
 from ..resampling.candidates import Candidates
-from ..trees.inference import Controls
+from ..trees.inference import TreeControls
 from .saved_model import SavedModel, SavedSteps
 from .saved_rows import SavedRows, SavedSparse
 
@@ -137,17 +137,17 @@ RECORDS = {
     "tree-with-gaps": Record(TreeWithGaps, "keys factors unordered by controls fills"),
     "constrained": Record(Constrained, "linear rows boundary softness"),
     "tree": Record(Tree, "keys factors unordered by controls"),
-    "controls": Record(Controls, "max-depth min-split min-bucket test min-criterion"),
-    "custom": Record(Custom, "name kind settings written variables"),
+    "controls": Record(TreeControls, "max-depth min-split min-bucket test min-criterion"),
+    "custom": Record(CustomLearner, "name kind settings written variables"),
     # Bases
     "column": Record(Column, "name parts mean fill"),
     "with-gap": Record(WithGap, "basis"),
     "cells": Record(Cells, "axes"),
-    "ranges": Record(Ranges, "key cuts"),
-    "groups": Record(Groups, "key levels bins"),
+    "ranges": Record(NumericBins, "key cuts"),
+    "groups": Record(LevelBins, "key levels bins"),
     "centred": Record(Centred, "basis means"),
     "linear-basis": Record(LinearBasis, "intercept parts constant random"),
-    "numbers": Record(Numbers, "shift scale origin"),
+    "numbers": Record(ScaledColumns, "shift scale origin"),
     "indicators": Record(Indicators, "key known random"),
     "spline-basis": Record(SplineBasis, "key low high knots degree cyclic"),
     "radial-basis": Record(RadialBasis, "keys knots theta smoothness root"),
@@ -158,7 +158,7 @@ RECORDS = {
     "signal-basis": Record(SignalBasis, "keys means positions spline"),
     "tensor": Record(Tensor, "left right"),
     "varying": Record(Varying, "left right"),
-    "beside": Record(Beside, "left right"),
+    "beside": Record(Concatenation, "left right"),
     "projected": Record(Projected, "basis matrix"),
     # Families
     "gaussian": Record(families.Gaussian),

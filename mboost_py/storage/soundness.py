@@ -15,11 +15,11 @@ from ..formula.parser import parse_formula
 from ..formula.recipe import Recipe
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
-from ..learners.cells import Cells, Groups, Ranges
+from ..learners.cells import Cells, LevelBins, NumericBins
 from ..learners.combined import Product
 from ..learners.gaps import TreeWithGaps
 from ..learners.learner import Linear
-from ..learners.linear import Indicators, LinearBasis, Numbers
+from ..learners.linear import Indicators, LinearBasis, ScaledColumns
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns
 from ..learners.voting_trees import VotingTrees
@@ -54,7 +54,7 @@ def _is_sound(x: object) -> object:
             return sized and (rising > 0).all() and 0 < x.width / (x.high - x.low) < np.inf
         case Indicators():
             return x.known
-        case Numbers():
+        case ScaledColumns():
             has_origin = x.origin is None or _finite(x.origin, len(x.scale))
             return has_origin and _finite(x.shift, len(x.scale)) and _finite(x.scale, len(x.shift)) and x.scale.all()
         case LinearBasis():
@@ -66,9 +66,9 @@ def _is_sound(x: object) -> object:
             return any(_finite(x.penalty.matrix, *shape) for shape in shapes) and x.penalty.nullity >= 0
         case OrthogonalPenalty():
             return x.fixed.ndim == 2 and _finite(x.fixed, len(x.matrix), x.fixed.shape[1])
-        case Ranges():
+        case NumericBins():
             return _finite(x.cuts, len(x.cuts))
-        case Groups():
+        case LevelBins():
             return x.levels and _within(x.bins, len(x.levels)) and len(x.bins) == len(x.levels)
         case Cells():
             return x.axes and x.width <= limits.COEFFICIENTS

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ..errors import listing
 from ..formula.parser import parse_expression
 from ..formula.terms import key_of
-from ..learners.custom_learner import Custom
+from ..learners.custom_learner import CustomLearner
 from ..learners.gaps import SkippingGaps
 from ..model.description import Description
 from .codec import Encoder, Supplied, Unsavable
@@ -32,7 +32,7 @@ def _candidates(description: Description) -> Iterator[tuple[object, Supplied]]:
         yield value, _from_env(text)
     for j in () if description.learners.are_columns else description.positions:
         learner = description.learner(j)
-        if isinstance(learner := learner.learner if isinstance(learner, SkippingGaps) else learner, Custom):
+        if isinstance(learner := learner.learner if isinstance(learner, SkippingGaps) else learner, CustomLearner):
             yield learner.kind, Supplied("env", learner.name)
             for name, value in learner.settings.items():
                 yield value, _from_env(learner.written[name])

@@ -20,7 +20,7 @@ LEAF, LEAF_SIZE = -1, 2
 RIGHT, GAIN, THRESHOLD, FLAG_COUNT, FLAGS = 1, 2, 3, 4, 5  # positions in a split's record
 
 
-class Split(NamedTuple):
+class TreeSplit(NamedTuple):
     column: int
     gain: float  # by the measure of the rule that chose it
     threshold: float = 0.0
@@ -34,7 +34,7 @@ class Split(NamedTuple):
         return [self.column, 0, self.gain, self.threshold, len(self.left_levels), *self.left_levels]
 
 
-def splits(tree: np.ndarray) -> Iterator[Split]:
+def splits(tree: np.ndarray) -> Iterator[TreeSplit]:
     """The root's split comes first."""
     at = 0
     while at < len(tree):
@@ -42,7 +42,7 @@ def splits(tree: np.ndarray) -> Iterator[Split]:
             at += LEAF_SIZE
             continue
         end = at + FLAGS + int(tree[at + FLAG_COUNT])
-        yield Split(int(tree[at]), tree[at + GAIN], tree[at + THRESHOLD], tuple(map(bool, tree[at + FLAGS : end])))
+        yield TreeSplit(int(tree[at]), tree[at + GAIN], tree[at + THRESHOLD], tuple(map(bool, tree[at + FLAGS : end])))
         at = end
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import kernel
-from .flat import Split
+from .flat import TreeSplit
 from .sorting import SortedColumns, threshold
 
 TIE = 1e-12  # relative; among tied candidates the earliest wins
@@ -20,7 +20,7 @@ class Gini(NamedTuple):
         totals = _totals(rows, self.y, self.w, self.classes)
         return float(np.argmax(totals >= totals.max() * (1 - TIE)))
 
-    def split(self, node: SortedColumns) -> Split | None:
+    def split(self, node: SortedColumns) -> TreeSplit | None:
         totals = _totals(node.rows, self.y, self.w, self.classes)
         if np.count_nonzero(totals) < 2:
             return None
@@ -29,7 +29,7 @@ class Gini(NamedTuple):
             return None
         gain = max(purity - totals @ totals / totals.sum(), 0.0)
         low, high = node.values[j, rank : rank + 2].tolist()
-        return Split(j, gain, threshold(low, high))
+        return TreeSplit(j, gain, threshold(low, high))
 
 
 @kernel

@@ -4,19 +4,19 @@ from typing import Protocol
 
 import numpy as np
 
-from .flat import LEAF, RIGHT, Split
+from .flat import LEAF, RIGHT, TreeSplit
 from .sorting import SortedColumns
 
 
-class Rule(Protocol):
-    def split(self, node: SortedColumns) -> Split | None:
+class SplitRule(Protocol):
+    def split(self, node: SortedColumns) -> TreeSplit | None:
         """A split with rows on both sides, or None to make the node a leaf."""
 
     def leaf(self, rows: np.ndarray) -> float:
         """What a leaf of these rows predicts."""
 
 
-def grow(root: SortedColumns, rule: Rule, max_depth: int) -> np.ndarray:
+def grow(root: SortedColumns, rule: SplitRule, max_depth: int) -> np.ndarray:
     """A flat tree with at most `max_depth` >= 1 splits on the way to a leaf."""
     tree: list[float] = []
     left = np.empty(root.rows.max() + 1, bool)

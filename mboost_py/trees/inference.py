@@ -12,7 +12,7 @@ import numpy as np
 from .. import checks
 from ..compiled import kernel
 from ..special import chdtrc
-from .flat import Split
+from .flat import TreeSplit
 from .sorting import SortedColumns, threshold
 
 _TIE = 1e-12
@@ -21,7 +21,7 @@ _FEW_LEVELS = 10  # all their subsets are tried; more levels are put in order of
 
 
 @dataclass(frozen=True)
-class Controls:
+class TreeControls:
     max_depth: int = 1
     min_split: float = 10  # the weight that a node needs to be split
     min_bucket: float = 4  # the weight that each side needs
@@ -39,7 +39,7 @@ def ctree_control(
     stump: object = False,
     maxdepth: object = np.inf,
     saveinfo: object = False,
-) -> Controls:
+) -> TreeControls:
     """With the defaults of R's partykit."""
     checks.choice("teststat", teststat, ("quad", "quadratic"))
     if checks.flag("stump", stump):
@@ -53,19 +53,19 @@ def ctree_control(
         min_criterion = 1 - checks.number("alpha", alpha, 0, 1, "[]")
     else:
         min_criterion = checks.number("mincriterion", mincriterion)
-    return Controls(max_depth, min_split, min_bucket, test, min_criterion)
+    return TreeControls(max_depth, min_split, min_bucket, test, min_criterion)
 
 
 class ConditionalInference(NamedTuple):
     u: np.ndarray
     w: np.ndarray
     level_counts: np.ndarray  # per column; 0 if its values have an order
-    controls: Controls
+    controls: TreeControls
 
     def leaf(self, rows: np.ndarray) -> float:
         return _moments(rows, self.u, self.w)[1]
 
-    def split(self, node: SortedColumns) -> Split | None:
+    def split(self, node: SortedColumns) -> TreeSplit | None:
         weight, mean, squares = _moments(node.rows, self.u, self.w)
         if weight < _ROUNDING * self.controls.min_split or not squares > 1e-24 * weight * mean**2:
             return None
@@ -78,7 +78,7 @@ class ConditionalInference(NamedTuple):
             else:
                 rank, gain = _best_cut(node.order[j], node.values[j], self.u, self.w, weight, mean, least)
                 ends = node.values[j, rank : rank + 2].tolist()
-                found = Split(j, gain, threshold(ends[0], ends[1], at_low=True)) if rank >= 0 else None
+                found = TreeSplit(j, gain, threshold(ends[0], ends[1], at_low=True)) if rank >= 0 else None
             if found:
                 return found
         return None
@@ -95,7 +95,7 @@ class ConditionalInference(NamedTuple):
             j for j in np.lexsort(keys).tolist() if statistics[j] > 0 and criterion[j] > self.controls.min_criterion
         ]
 
-    def _subset(self, j: int, node: SortedColumns, mean: float, least: float) -> Split | None:
+    def _subset(self, j: int, node: SortedColumns, mean: float, least: float) -> TreeSplit | None:
         rows = node.order[j]
         codes = node.values[j].astype(int)
         weights = np.bincount(codes, self.w[rows], self.level_counts[j])
@@ -118,7 +118,7 @@ class ConditionalInference(NamedTuple):
             len(weights), left[best] >= _ROUNDING * right[best]
         )  # levels that are absent join the larger side
         goes_left[present] = np.arange(len(present)) <= best if subsets is None else subsets[best]
-        return Split(j, gains[best], left_levels=tuple(goes_left.tolist()))
+        return TreeSplit(j, gains[best], left_levels=tuple(goes_left.tolist()))
 
 
 @kernel

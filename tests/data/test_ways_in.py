@@ -44,7 +44,7 @@ def test_every_type_is_read_alike_by_every_way(kind, name):
         for source in (Source(frame(x)), Source({"x": x}), added, Source(frame(x)).without(["y"])):
             table = source.read(["x"])
             assert content(table.columns["x"]) == content(expected.columns["x"])
-            assert table.clocks == expected.clocks
+            assert table.time_types == expected.time_types
         argument = added.per_row("groups", x)
         assert content(argument) == content(expected.columns["x"])
         assert is_missing(argument).tolist() == [cell is None for cell in cells]

@@ -5,7 +5,7 @@ import pytest
 
 from mboost_py.data.values import Factor
 from mboost_py.learners.btree import btree
-from mboost_py.learners.custom_learner import Custom
+from mboost_py.learners.custom_learner import CustomLearner
 from mboost_py.learners.learner import Variable
 from mboost_py.learners.linear import bols
 from mboost_py.learners.shapes import bmono
@@ -21,7 +21,7 @@ U = 4 * (X.value >= 0.5) + Z.value
 
 WITH_COEFFICIENTS = {"bols": bols(X, G), "bbs": bbs(X, by=G, df=6), "bmono": bmono(X)}
 TREE = btree(G, Z, X, max_depth=2)
-OTHERS = {"btree": TREE, "wave": Custom.of("wave", Wave, {"period": "4"}, X, period=4)}
+OTHERS = {"btree": TREE, "wave": CustomLearner.of("wave", Wave, {"period": "4"}, X, period=4)}
 LEARNERS = WITH_COEFFICIENTS | OTHERS
 
 

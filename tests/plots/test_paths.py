@@ -5,7 +5,7 @@ import pytest
 from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
-from mboost_py.plots.labels import spread
+from mboost_py.plots.labels import spaced_apart
 from mboost_py.plots.paths import draw_path
 
 
@@ -46,7 +46,7 @@ def test_the_largest_that_fit_are_labelled(case, overlap):
 
 
 def test_spread_moves_only_what_collides():
-    assert_allclose(spread(np.array([5.0, 9, 5, 0]), gap=1, low=0.5, high=10), [4.5, 9, 5.5, 0.5])
+    assert_allclose(spaced_apart(np.array([5.0, 9, 5, 0]), gap=1, low=0.5, high=10), [4.5, 9, 5.5, 0.5])
 
 
 def test_no_paths(rendered):

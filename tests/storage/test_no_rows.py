@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
-from mboost_py.learners.cells import Ranges
+from mboost_py.learners.cells import NumericBins
 from mboost_py.learners.radial import lattice_knots
 from support import as_in_r, learners, saved
 from support.saved import assert_no_rows, count_found, numbers_in
@@ -80,7 +80,7 @@ def test_cuts_are_not_the_middles_between_rows(fit, tmp_path):
 @pytest.mark.parametrize(("unit", "shift"), [(1, 0), (1e-200, 0), (1e300, 0), (3.7, -1e6), (86400, 1.7e9)])
 def test_rounded_cuts_give_the_same_bins_in_all_units(unit, shift):
     x = np.r_[np.random.default_rng(0).normal(size=200), 0.3, 0.1 + 0.2]
-    own, moved = (Ranges.of("x", each, np.ones(202), 256) for each in (x, x * unit + shift))
+    own, moved = (NumericBins.of("x", each, np.ones(202), 256) for each in (x, x * unit + shift))
     assert_array_equal(moved.codes(x * unit + shift), own.codes(x))
     assert len(own.cuts) == 200
     assert_allclose((moved.cuts - shift) / unit, own.cuts, atol=1e-9)
@@ -90,4 +90,4 @@ def test_cuts_do_not_change_with_the_last_digits_of_the_values():
     rng = np.random.default_rng(0)
     x = np.r_[-9, rng.normal(size=100), 9]
     blurred = x + np.r_[0, 1e-9 * rng.normal(size=100), 0]
-    assert_array_equal(*(Ranges.of("x", each, np.ones(102), 256).cuts for each in (x, blurred)))
+    assert_array_equal(*(NumericBins.of("x", each, np.ones(102), 256).cuts for each in (x, blurred)))

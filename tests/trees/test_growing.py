@@ -62,7 +62,7 @@ def test_a_threshold_parts_any_two_floats(pair):
 
 def test_a_rule_can_split_on_a_subset_of_levels():
     x = np.array([[0.0, 1, 2, 0, 1, 2], [0, 0, 0, 1, 1, 1]])
-    by_size = {6: flat.Split(0, 2, left_levels=(True, False, True)), 4: flat.Split(1, 1, 0.5)}
+    by_size = {6: flat.TreeSplit(0, 2, left_levels=(True, False, True)), 4: flat.TreeSplit(1, 1, 0.5)}
 
     class Scripted:
         def split(self, node):

@@ -10,11 +10,11 @@ _DATES = ("date", "zoned date")
 _KEEP_THE_KIND = "I Surv c min max mean median pmin pmax minimum maximum clip ifelse where as.numeric abs".split()  # noqa: SIM905
 
 
-def clock_of(node: Node, clocks: Mapping[str, str]) -> str | None:
+def time_type_of(node: Node, time_types: Mapping[str, str]) -> str | None:
     """None for numbers. Dates with a time zone must not meet dates without one, which would be taken as UTC."""
     if isinstance(node, Name):
-        return kind_of(clocks[node.id]) if node.id in clocks else None
-    kinds = [clock_of(child, clocks) for child in node.children()]
+        return kind_of(time_types[node.id]) if node.id in time_types else None
+    kinds = [time_type_of(child, time_types) for child in node.children()]
     compares = isinstance(node, Binary) and node.operator in (*COMPARISONS, "%in%")
     keeps = isinstance(node, Unary) or (isinstance(node, Call) and node.function.removeprefix("np.") in _KEEP_THE_KIND)
     if (compares or keeps or isinstance(node, Sum)) and set(_DATES) <= set(kinds):
