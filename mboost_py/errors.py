@@ -29,7 +29,7 @@ _is_silenced = ContextVar("is_silenced", default=False)
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """Without our warnings, in this thread alone."""
+    """A context in which this thread issues no BoostWarning."""
     token = _is_silenced.set(True)
     try:
         yield
@@ -50,7 +50,7 @@ def warn(message: str) -> None:
 
 
 def listing(items: Iterable[object], most: int = 6) -> str:
-    """Quote the first few items."""
+    """The first few items, quoted and joined by commas, for a message."""
     shown = [_clip(repr(_as_typed(item))) for item in islice(items, most + 1)]
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
 
@@ -66,7 +66,7 @@ def nearest(name: str, choices: Iterable[str]) -> str:
 
 
 def folded(text: str) -> str:
-    """Text without the differences that people overlook."""
+    """The text without the differences that people overlook: spaces, letter case and Unicode forms."""
     return "".join(unicodedata.normalize("NFKC", text).split()).strip("\ufeff").rstrip(".").casefold()
 
 

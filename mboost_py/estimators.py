@@ -123,7 +123,8 @@ class _Boost(BaseEstimator):
         return frame[used], target[used], w[used]
 
     def _boost(self, frame: pd.DataFrame, y: ArrayLike, w: np.ndarray, usual_family: str) -> Self:
-        method, terms = _METHODS[checks.choice("method", self.method, _METHODS)], self.formula.strip().removeprefix("~")
+        method = _METHODS[checks.choice("method", self.method, _METHODS)]
+        terms = self.formula.strip().removeprefix("~")
         if re.match(r"[\w. ]+~", terms):
             raise FormulaError(f"The response comes as y, so give the right-hand side only, not {self.formula!r}.")
         own = {
@@ -145,8 +146,8 @@ class _Boost(BaseEstimator):
         elif method is likboost and self.nu == defaults.NU:
             del arguments["nu"]
         self.model_ = method(f"{response} ~ {terms}", frame.assign(**{response: y}), **arguments)
-        owed = reductions_by_column(self.model_._model)
-        shares = np.maximum([owed[name] for name in frame.columns], 0.0)
+        reductions = reductions_by_column(self.model_._model)
+        shares = np.maximum([reductions[name] for name in frame.columns], 0.0)
         self.feature_importances_ = shares / (shares.sum() or 1)
         return self
 

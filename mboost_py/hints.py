@@ -20,7 +20,7 @@ class Frame(Protocol):
 
 @runtime_checkable
 class Splitter(Protocol):
-    """As scikit-learn's cross-validators."""
+    """An object that splits rows into folds, as scikit-learn's cross-validators do."""
 
     def split(
         self, X: np.ndarray, y: np.ndarray | None, groups: np.ndarray | None = None

@@ -47,7 +47,7 @@ _process_limit = _ProcessLimit()
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """BLAS's own threads would fight with ours, and its sums vary with their number."""
+    """A context in which BLAS has one thread. More would compete with ours, and its sums vary with their number."""
     with ExitStack() as stack:
         if not _process_limit.is_held():
             stack.callback(_process_limit.release)
@@ -57,18 +57,19 @@ def one_blas_thread() -> Iterator[None]:
 
 
 def limit_blas() -> "_ThreadpoolLimiter":
-    """Takes effect at once, and for a BLAS with a setting per thread only in the calling one."""
+    """Limit BLAS to one thread at once. If it has a setting per thread, this holds only in the calling one."""
     return _controller().limit(limits=1, user_api="blas")
 
 
 def shows_bar(progress: bool | None) -> bool:
+    """Whether a progress bar is shown. By default it is, in a terminal or a notebook."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     return watched if progress is None else progress
 
 
 @contextmanager
 def progress_bar(total: int, unit: str, progress: bool | None) -> Iterator[Callable[[int], None]]:
-    """Gives the function that advances it."""
+    """A context that shows a progress bar, and yields the function that advances it."""
     if not shows_bar(progress):
         yield lambda count: None
         return

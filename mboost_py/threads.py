@@ -30,7 +30,7 @@ _helpers: ContextVar[_Helpers | None] = ContextVar("helpers", default=None)
 
 @contextmanager
 def sharing_work(n_jobs: int | None, rows: int) -> Iterator[None]:
-    """Lets `each` use threads, but only when it is called from this one."""
+    """A context in which `each` may use threads, but only when it is called from this one."""
     threads = _count(n_jobs) if rows > LARGE else 1
     if threads < 2:
         yield

@@ -26,7 +26,7 @@ FamilyLike = BaseFamily | StatsmodelsFamily | type[BaseFamily] | type[Statsmodel
 
 
 def as_family(given: FamilyLike) -> BaseFamily:
-    """From an instance, a class, a name in any letter case, or a GLM family of statsmodels."""
+    """The family for an instance, a class, a name in any letter case, or a GLM family of statsmodels."""
     if distribution := known_distribution(given):
         raise ValueError(f"{distribution} has a predictor for each parameter. Use gamboostLSS or glmboostLSS.")
     if isinstance(given, str):

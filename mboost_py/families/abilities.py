@@ -12,7 +12,7 @@ from .family import BaseFamily, Y, weighted_sum
 
 
 class RowSum(BaseFamily[Y]):
-    """The risk is a sum of `loss` over the rows, and `evaluate` may be given any block of them.
+    """A family whose risk is a sum of `loss` over the rows, so that `evaluate` may be given any block of them.
 
     So `weighted` must add nothing to y that `take` cannot cut into rows.
     """
@@ -26,7 +26,7 @@ class RowSum(BaseFamily[Y]):
 
 
 class Kinked(RowSum[np.ndarray]):
-    """The loss is one straight line in y - f below 0, and another above, so the best step ends at a kink."""
+    """A family whose loss is one straight line in y - f below 0 and another above. Its best step ends at a kink."""
 
     smooth = False
 
@@ -42,7 +42,7 @@ class Kinked(RowSum[np.ndarray]):
 
 
 class SummedNuisance(BaseFamily[Y]):
-    """The risk is a sum over the rows, and so is all that the search for its nuisance parameters needs."""
+    """A family whose risk is a sum over the rows, as is all that the search for its nuisance parameters needs."""
 
     @abstractmethod
     def nuisance_sums(self, y: Y, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray: ...
@@ -55,14 +55,14 @@ class SummedNuisance(BaseFamily[Y]):
 
 
 class ShiftInvariant(BaseFamily[Y]):
-    """A constant added to f changes nothing, so there is no intercept to fit."""
+    """A family whose risk ignores a constant added to f, so that there is no intercept to fit."""
 
     def start(self, y: Y, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return 0.0
 
 
 class LogLikelihood(BaseFamily[Y]):
-    """The risk is minus a log-likelihood, or the squared error, so information criteria are justified."""
+    """A family whose risk is minus a log-likelihood, or the squared error. It justifies information criteria."""
 
     @property
     def dispersed(self) -> bool:
@@ -76,7 +76,7 @@ class LogLikelihood(BaseFamily[Y]):
 
 
 class Scorable(RowSum[Y], LogLikelihood[Y]):
-    """Each row has an expected information, so likelihood boosting can take Newton's steps."""
+    """A family with an expected information for each row, so that likelihood boosting can take Newton's steps."""
 
     @abstractmethod
     def scoring(self, y: Y, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,7 +88,7 @@ class Scorable(RowSum[Y], LogLikelihood[Y]):
 
 
 class Traceable(BaseFamily[Y]):
-    """Gradient boosting has an approximate hat matrix, whose trace gives the degrees of freedom."""
+    """A family for which gradient boosting has an approximate hat matrix, whose trace is the degrees of freedom."""
 
     @property
     def has_hat_matrix(self) -> bool:
@@ -101,7 +101,7 @@ class Traceable(BaseFamily[Y]):
 
 
 class SquaredError(Scorable[np.ndarray], Traceable[np.ndarray]):
-    """The loss is (y - f)^2 and u is y - f, so the engines can follow the risk without looking at the rows."""
+    """A family with the loss (y - f)^2 and u = y - f. The engines can follow its risk without looking at the rows."""
 
     smooth = False  # least squares steps cannot overshoot, so there is nothing to check
     may_overshoot = False
@@ -125,7 +125,7 @@ class SquaredError(Scorable[np.ndarray], Traceable[np.ndarray]):
 
 
 class SurvivalCurves(BaseFamily[Y]):
-    """The model gives each subject a probability of lasting beyond any time."""
+    """A family that gives each subject a probability of lasting beyond any time."""
 
     @property
     def stepwise(self) -> bool:

@@ -9,7 +9,7 @@ from ..data.values import Level
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """All that the curves need from the training rows."""
+    """The baseline hazard of a survival model, which is all that its curves need from the training rows."""
 
     reference: float  # the mean predictor
     times: np.ndarray  # of the hazard's jumps, by stratum and then in order; or a grid, for a parametric model

@@ -188,10 +188,12 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
 
 
 def has_trials(response: Response) -> TypeGuard[np.ndarray]:
+    """Whether the response is a matrix, as ``cbind(successes, failures)`` is."""
     return isinstance(response, np.ndarray) and response.ndim == 2
 
 
 def read_trials(family: BaseFamily, response: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The successes and the failures of a response of two columns, checked to be counts."""
     if response.shape[1] != 2:
         raise DataError(
             f"{family} needs two columns, cbind(successes, failures), but the response {name!r} "
@@ -202,6 +204,7 @@ def read_trials(family: BaseFamily, response: np.ndarray, name: str) -> tuple[np
 
 
 def require_both(family: BaseFamily, w: np.ndarray, hits: np.ndarray, misses: np.ndarray) -> None:
+    """Refuse weights that leave no success or no failure."""
     if not (w @ hits > 0 and w @ misses > 0):
         raise DataError(f"{family} needs both classes among the rows of positive weight.")
 
@@ -220,6 +223,7 @@ def _times(count: np.ndarray, value: np.ndarray) -> np.ndarray:
 
 @kernel
 def _logistic_scoring(y: np.ndarray, f: np.ndarray, score: np.ndarray, information: np.ndarray) -> None:
+    """Write the score y - p and the information p (1 - p), where p = expit(f). All arrays have the shape (n,)."""
     for i in range(len(f)):
         sign = 2 * y[i] - 1
         e = np.exp(-abs(f[i]))

@@ -57,7 +57,7 @@ def ipc_weights(time: ArrayLike, event: ArrayLike, *, max_weight: float = np.inf
 
 
 def censoring_weights(time: np.ndarray, event: np.ndarray, max_weight: float = np.inf) -> np.ndarray:
-    """`ipc_weights` for input that has been checked."""
+    """The inverse probability of censoring weights of `ipc_weights`, for input that has been checked."""
     _, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
     censored = np.bincount(place, 1 - event)
     later = len(time) - np.cumsum(leaving)
@@ -74,7 +74,8 @@ def uncensored(
     later = np.r_[np.cumsum(leaving[:0:-1])[::-1], 0]
     curve = np.cumprod(np.r_[1, np.divide(later, later + censored, out=np.ones(len(later)), where=censored > 0)])
     order, before, after = np.argsort(at), np.empty(len(at)), np.empty(len(at))  # a sorted search stays in the cache
-    before[order], after[order] = (curve[np.searchsorted(distinct, at[order], side)] for side in ("left", "right"))  # type: ignore[call-overload]
+    before[order] = curve[np.searchsorted(distinct, at[order], "left")]
+    after[order] = curve[np.searchsorted(distinct, at[order], "right")]
     return before, after
 
 

@@ -17,6 +17,8 @@ _FEW_ROWS = 10  # a fold that holds out fewer says too little by its own risk se
 
 @dataclass(frozen=True, repr=False)
 class PartialLikelihood(ShiftInvariant[RiskSets], LogLikelihood[RiskSets], SurvivalCurves[RiskSets]):
+    """The base of the families whose risk is minus the log of Cox's partial likelihood."""
+
     concave = True
     stepwise = True
     ranks_times = 1

@@ -17,6 +17,8 @@ _LARGE = 1e3  # from here on, Stirling's series is exact to rounding, and differ
 
 @dataclass(frozen=True, repr=False)
 class Dispersed(SummedNuisance[Y], LogLikelihood[Y]):
+    """A family with a log link and one positive nuisance parameter, which `nuirange` may bound."""
+
     nuirange: tuple[float, float] | None = None
 
     parameter: ClassVar[str]  # what users call the nuisance parameter
@@ -53,11 +55,12 @@ class Dispersed(SummedNuisance[Y], LogLikelihood[Y]):
 
 
 def trigamma(x: _Numbers) -> _Numbers:
+    """The second derivative of log gamma(x)."""
     return zeta(2, x)
 
 
 def log_gamma_ratio(a: float, k: _Numbers) -> _Numbers:
-    """log gamma(a + k) - log gamma(a)."""
+    """The difference log gamma(a + k) - log gamma(a), which keeps its digits for a large a."""
     if a < _LARGE:
         return gammaln(a + k) - gammaln(a)
     b = a + k
@@ -73,7 +76,7 @@ def digamma_gap(a: float, k: _Numbers) -> _Numbers:
 
 
 def trigamma_gap(a: float, k: _Numbers) -> _Numbers:
-    """Its second derivative."""
+    """The second derivative of `log_gamma_ratio` in a."""
     if a < _LARGE:
         return trigamma(a + k) - trigamma(a)
     b = a + k

@@ -14,13 +14,17 @@ from .responses import require
 
 
 def as_surv(family: BaseFamily, response: Response, name: str) -> Surv:
+    """The response, checked to be a ``Surv()``."""
     if not isinstance(response, Surv):
         raise DataError(f"{family} needs a response such as Surv(time, event), not {name!r}.")
     return response
 
 
 def with_ties(response: Response) -> Response:
-    """Times of entry and exit that differ only by a rounding error become equal. The family refuses what is no time."""
+    """The response with equal times of entry and exit where they differed only by a rounding error.
+
+    What is no time stays as it is, for the family to refuse.
+    """
     if not isinstance(response, Surv):
         return response
     given = {"start": response.start, "time": response.time}
@@ -49,7 +53,7 @@ def interval(family: BaseFamily, response: Surv, name: str) -> tuple[np.ndarray 
 
 
 def events(family: BaseFamily, response: Surv, name: str) -> np.ndarray:
-    """From 0 and 1, False and True, R's 1 and 2, or a declared factor whose second level is the event."""
+    """The event indicator, from 0 and 1, False and True, R's 1 and 2, or a declared factor with the event second."""
     given = response.status
     status = as_factor(given).trimmed()
     if set(status.levels) <= {0, 1}:

@@ -15,15 +15,18 @@ _TAYLOR = tuple(1 / math.factorial(k) for k in range(2, 14))
 
 
 def exp(x: np.ndarray) -> np.ndarray:
+    """The elementwise exp(x), for an array of any shape."""
     return _exponentials(np.ravel(x).astype(float, copy=False), 0.0).reshape(np.shape(x))
 
 
 def expm1(x: np.ndarray) -> np.ndarray:
+    """The elementwise exp(x) - 1, which keeps its digits near 0."""
     return _exponentials(np.ravel(x).astype(float, copy=False), 1.0).reshape(np.shape(x))
 
 
 @fusing
 def _power_of_two(k: float) -> float:
+    """2^k for a whole k, written straight into the bits of the exponent."""
     return np.int64(np.float64(k + (2.0**52 + 1023)).view(np.int64) << 52).view(np.float64)
 
 
@@ -40,6 +43,7 @@ def _split(x: float) -> tuple[float, float]:
 
 @fusing
 def _exponentials(x: np.ndarray, less: float) -> np.ndarray:
+    """exp(x) - less, for x of the shape (n,)."""
     out = np.empty(len(x))
     for i in range(len(x)):
         k, rest = _split(-750.0 if x[i] < -750 else 710.0 if x[i] > 710 else x[i])
@@ -72,13 +76,14 @@ def _log1p_and_share(e: float) -> tuple[float, float]:
 
 
 def logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float) -> tuple[float, np.ndarray]:
-    """The risk and u."""
+    """The logistic risk, the sum of w (log(1 + exp(f)) - y f), and u = gain (y - expit(f)). All arrays are (n,)."""
     u = _decays(f)
     return _logistic(y, f, w, gain, u), u
 
 
 @summing
 def _logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float, u: np.ndarray) -> float:
+    """The risk of `logistic`. `u` holds exp(-|f|) on entry, and the negative gradient on return."""
     risk = 0.0
     for i in range(len(f)):
         sign, e = 2 * y[i] - 1, u[i]
@@ -91,7 +96,10 @@ def _logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float, u: np.nd
 def negative_binomial(
     count: np.ndarray, z: np.ndarray, w: np.ndarray, size: float
 ) -> tuple[np.ndarray, float, float, float]:
-    """For z = log(mean / size): u, and without the gamma functions, the risk and two derivatives in log(size)."""
+    """The negative binomial u, the risk without its gamma functions, and two derivatives of that in log(size).
+
+    z is log(mean / size). All arrays have the shape (n,).
+    """
     u = _decays(z)
     return u, *_negative_binomial(count, z, w, size, u)
 
@@ -100,6 +108,10 @@ def negative_binomial(
 def _negative_binomial(
     count: np.ndarray, z: np.ndarray, w: np.ndarray, size: float, u: np.ndarray
 ) -> tuple[float, float, float]:
+    """The three sums of `negative_binomial`. `u` holds exp(-|z|) on entry, and the negative gradient on return.
+
+    The loss of a row is (size + count) log(1 + exp(z)) - count z.
+    """
     risk = slope = curvature = 0.0
     for i in range(len(z)):
         (tail, larger), is_above = _log1p_and_share(u[i]), z[i] > 0

@@ -30,6 +30,8 @@ Y = TypeVar("Y")  # a family's response, once it has been through `weighted`
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """A response as a family has encoded it, with its classes and the number of predictors that it needs."""
+
     y: Any  # an array, or a tuple of arrays, with an entry per row; anything if `held_out` is overridden
     levels: tuple[Level, ...] | None = None  # of a categorical response
     codes: np.ndarray | None = None  # a class for each row, for splitters that stratify
@@ -188,10 +190,11 @@ def as_columns(f: np.ndarray) -> np.ndarray:
 
 
 def weighted_sum(w: np.ndarray, values: np.ndarray) -> float:
-    """Rows of weight 0 do not count, even where their value is infinite."""
+    """The sum of w * values. Rows of weight 0 do not count, even where their value is infinite."""
     total = w.dot(values)
     return float(total if math.isfinite(total) else w[w > 0] @ values[w > 0])
 
 
 def weighted_mean(w: np.ndarray, values: np.ndarray) -> float:
+    """The mean of the values under the weights w."""
     return weighted_sum(w, values) / float(w.sum())

@@ -29,7 +29,7 @@ CURE = "Write its loss and gradient as a Family()."
 
 
 class StatsmodelsFamily(Protocol):
-    """As much of one as is read here."""
+    """The part of a GLM family of statsmodels that is read here."""
 
     @property
     def link(self) -> Any: ...
@@ -39,7 +39,7 @@ class StatsmodelsFamily(Protocol):
 
 @dataclass(frozen=True, repr=False)
 class GLM(Scorable[Parts]):
-    """Half the deviance of a statsmodels family. The risk is infinite where the link gives no valid mean.
+    """The family whose loss is half the deviance of one of statsmodels. It is infinite where no mean is valid.
 
     Parameters
     ----------

@@ -33,6 +33,7 @@ def log_times(family: BaseFamily, response: Response, name: str) -> Outcome:
 
 
 def require_event(family: BaseFamily, event: np.ndarray, w: np.ndarray) -> None:
+    """Refuse weights that leave no event."""
     if not w @ event > 0:
         raise DataError(
             f"{family} needs an event among the rows of positive weight. Check the weights, or stratify the folds."
@@ -41,7 +42,7 @@ def require_event(family: BaseFamily, event: np.ndarray, w: np.ndarray) -> None:
 
 @dataclass(frozen=True, repr=False)
 class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
-    """Subclasses describe the standardised error e."""
+    """The base of the accelerated failure time families. Subclasses describe the standardised error e."""
 
     parameter = "scale"
     near_zero = "The times are fitted exactly: check them, or lower mstop."

@@ -12,6 +12,8 @@ LARGEST_EXPONENT = 300.0  # the square of its exponential is still finite
 
 
 class Link(Protocol):
+    """A link between a probability p and the predictor f."""
+
     def predictor(self, p: float) -> float: ...
 
     def logs(self, f: np.ndarray) -> TwoArrays:
@@ -22,6 +24,8 @@ class Link(Protocol):
 
 
 class Logit:
+    """The link f = log(p / (1 - p))."""
+
     def predictor(self, p: float) -> float:
         return float(logit(p))
 
@@ -33,6 +37,8 @@ class Logit:
 
 
 class Probit:
+    """The link whose p is the normal distribution function of f."""
+
     def predictor(self, p: float) -> float:
         return float(ndtri(p))
 
@@ -44,6 +50,8 @@ class Probit:
 
 
 class CLogLog:
+    """The complementary log-log link, f = log(-log(1 - p))."""
+
     def predictor(self, p: float) -> float:
         return float(np.log(-np.log1p(-p)))
 
@@ -57,7 +65,7 @@ class CLogLog:
 
 
 class LogLog:
-    """The mirror image of CLogLog."""
+    """The link f = -log(-log(p)), which is the mirror image of `CLogLog`."""
 
     def predictor(self, p: float) -> float:
         return float(-np.log(-np.log(p)))
@@ -70,7 +78,7 @@ class LogLog:
 
 
 class Log:
-    """p is 1 from f = 0 on, where a failure has an infinite loss."""
+    """The link f = log(p). From f = 0 on p is 1, and a failure has an infinite loss."""
 
     def predictor(self, p: float) -> float:
         return float(np.log(p))
@@ -86,6 +94,8 @@ class Log:
 
 @dataclass(frozen=True)
 class Student:
+    """The link whose p is Student's distribution function of f."""
+
     df: float
 
     def predictor(self, p: float) -> float:
@@ -131,6 +141,7 @@ LINKS: dict[str, Link] = {
 
 
 def capped_exp(x: np.ndarray) -> np.ndarray:
+    """The elementwise exp(x), with x capped so that the square of the result is finite."""
     return np.exp(np.minimum(x, LARGEST_EXPONENT))
 
 

@@ -186,7 +186,10 @@ class Cindex(ShiftInvariant[_Pairs]):
 
 @kernel
 def _concordance(g: np.ndarray, first: np.ndarray, later: np.ndarray, weight: np.ndarray, slope: np.ndarray) -> float:
-    """The weighted sum of expit(g[j] - g[i]) over the pairs. Its derivatives are added to `slope`."""
+    """The sum of weight[i] expit(g[j] - g[i]) over the pairs in which j lasts at least as long as i. Ties count half.
+
+    All arrays have the shape (n,), in order of time: see `_Pairs`. The derivatives in g are added to `slope`.
+    """
     total, low, high = 0.0, g.min(), g.max()
     narrow = high - low < 600  # then an exponential per row serves all its pairs
     powers = np.empty(len(g))

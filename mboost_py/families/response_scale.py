@@ -7,6 +7,8 @@ import numpy as np
 
 
 class ResponseScale(ABC):
+    """The part of a family that relates its predictor to the response, for scores, residuals and tables."""
+
     @abstractmethod
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray: ...
 
@@ -68,6 +70,7 @@ class ResponseScale(ABC):
 
 
 def statsmodels_family(name: str, **arguments: float) -> Any:
+    """The GLM family of statsmodels that has this name. statsmodels is imported only now, since that is slow."""
     from statsmodels.genmod import families
 
     return getattr(families, name)(**arguments)

@@ -11,6 +11,7 @@ _CORRECT = "Correct those values, or choose another family."
 
 
 def one_column(family: BaseFamily, response: Response, name: str) -> np.ndarray | Factor:
+    """The response, checked to be neither a matrix nor a ``Surv()``."""
     if isinstance(response, Surv):
         raise DataError(f"{family} cannot model the survival times {name}. Use a family such as CoxPH() or Weibull().")
     if isinstance(response, np.ndarray) and response.ndim != 1:
@@ -19,6 +20,7 @@ def one_column(family: BaseFamily, response: Response, name: str) -> np.ndarray 
 
 
 def numbers(family: BaseFamily, response: Response, name: str) -> np.ndarray:
+    """The response as one column of numbers."""
     try:
         return as_numbers(one_column(family, response, name), f"For {family}, the response {name!r}")
     except DataError as error:
@@ -28,6 +30,7 @@ def numbers(family: BaseFamily, response: Response, name: str) -> np.ndarray:
 
 
 def counts(family: BaseFamily, y: np.ndarray, name: str, least: int = 0) -> np.ndarray:
+    """The response rounded to whole numbers, which it must be, from `least` on."""
     whole = np.round(y)
     what = f"whole numbers from {least}"
     require(family, y, name, whole >= least, what)
@@ -36,7 +39,7 @@ def counts(family: BaseFamily, y: np.ndarray, name: str, least: int = 0) -> np.n
 
 
 def counts_or_rates(family: BaseFamily, y: np.ndarray, name: str) -> np.ndarray:
-    """A rate, weighted by its exposure, has the Poisson likelihood of its count."""
+    """The response as numbers from 0. A rate, weighted by its exposure, has the Poisson likelihood of its count."""
     whole = np.round(y)
     y = np.where((np.abs(y - whole) < 1e-8) & (whole > 0), whole, y)
     require(family, y, name, y > -1e-8, "counts or rates from 0")
@@ -44,6 +47,7 @@ def counts_or_rates(family: BaseFamily, y: np.ndarray, name: str) -> np.ndarray:
 
 
 def require(family: BaseFamily, y: np.ndarray, name: str, valid: np.ndarray, what: str, cure: str = _CORRECT) -> None:
+    """Refuse a response that is not `valid` in every row, and quote the first values at fault."""
     if not valid.all():
         raise DataError(
             f"{family} needs {what}, but the response {name!r} holds {listing(y[~valid].tolist(), 3)}. {cure}"
@@ -51,6 +55,7 @@ def require(family: BaseFamily, y: np.ndarray, name: str, valid: np.ndarray, wha
 
 
 def classes(family: BaseFamily, response: Response, name: str) -> Factor:
+    """The response as a factor of at least two levels."""
     factor = as_factor(one_column(family, response, name))
     if len(factor.levels) < 2:
         raise DataError(f"{family} needs two classes, but the response {name!r} is always {listing(factor.levels)}.")
@@ -60,6 +65,7 @@ def classes(family: BaseFamily, response: Response, name: str) -> Factor:
 
 
 def two_classes(family: BaseFamily, response: Response, name: str) -> Factor:
+    """The response as a factor of exactly two levels."""
     factor = classes(family, response, name)
     if len(factor.levels) > 2:
         raise DataError(

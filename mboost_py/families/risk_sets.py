@@ -20,6 +20,8 @@ _MOST_TERMS = 1_000_000  # with more cases, neighbouring terms of Efron's are ta
 
 @dataclass(frozen=True, eq=False)
 class Times:
+    """A survival response as a partial likelihood reads it, with its strata and its rule for ties."""
+
     entry: np.ndarray | None
     exit: np.ndarray
     event: np.ndarray  # 1.0 or 0.0
@@ -44,7 +46,7 @@ class Sums(NamedTuple):
 
 
 class RiskSets:
-    """The graph for given weights. Its first nodes are the rows."""
+    """The risk sets for given weights, as a graph of partial sums whose first nodes are the rows."""
 
     def __init__(self, times: Times, w: np.ndarray) -> None:
         self.times = times
@@ -199,7 +201,11 @@ def _accumulate(
     totals: np.ndarray,
     flows: np.ndarray,
 ) -> None:
-    """A node stands for totals * exp(scales), where its scale is the largest f of positive weight that reaches it."""
+    """Add factor * value[source] to value[target] along each edge, where a value is totals * exp(scales).
+
+    `sources`, `targets`, `factors` and `flows` have the shape (edges,), and the others (nodes,). A node's scale becomes
+    the largest f of positive weight that reaches it, and `flows` gets the factors between those scales.
+    """
     reached = np.empty(len(totals), np.bool_)
     for node in range(len(totals)):
         reached[node] = totals[node] > 0
@@ -223,7 +229,7 @@ def _accumulate_plainly(
     totals: np.ndarray,
     flows: np.ndarray,
 ) -> None:
-    """With one scale for all nodes but the rows, whose exp(f) on that scale is given."""
+    """The sums of `_accumulate` with one scale for all nodes. `relative`, (n,), is each row's exp(f) on that scale."""
     for e in range(len(sources)):
         a, b = np.uint64(sources[e]), np.uint64(targets[e])
         flows[e] = factors[e] * relative[a] if sources[e] < len(relative) else factors[e]
@@ -232,6 +238,7 @@ def _accumulate_plainly(
 
 @kernel
 def _share_out(sources: np.ndarray, targets: np.ndarray, flows: np.ndarray, shares: np.ndarray) -> None:
+    """Add flow * shares[target] to shares[source] along each edge, from the last. `shares` has the shape (nodes,)."""
     for e in range(len(sources) - 1, -1, -1):
         shares[np.uint64(sources[e])] += flows[e] * shares[np.uint64(targets[e])]
 
@@ -240,7 +247,10 @@ def _share_out(sources: np.ndarray, targets: np.ndarray, flows: np.ndarray, shar
 def _carry(
     sources: np.ndarray, targets: np.ndarray, flows: np.ndarray, totals: np.ndarray, x: np.ndarray, nodes: np.ndarray
 ) -> None:
-    """`nodes` are those after the rows, whose totals are their weights."""
+    """Sum w exp(f) x along the edges, as `_accumulate` sums w exp(f).
+
+    x has the shape (n, p). `nodes` has a row of p sums for each node after the n rows, whose totals are their weights.
+    """
     for e in range(len(sources)):
         a, b = sources[e], np.uint64(targets[e] - len(x))
         if totals[a] > 0 and a < len(x):

@@ -8,7 +8,7 @@ from ..errors import DataError
 
 
 def falling_root(slope: Callable[[float], float], guess: float) -> float:
-    """Where a function that falls crosses zero: the minimum of a risk, given its negative derivative."""
+    """The root of a falling function: the minimum of a risk, given its negative derivative."""
     from scipy.optimize import brentq
 
     near = guess
@@ -32,7 +32,7 @@ def falling_root(slope: Callable[[float], float], guess: float) -> float:
 
 
 def positive_root(local: Callable[[float], tuple[float, float]], guess: float, low: float, high: float) -> float:
-    """Where a function that rises crosses zero, or the positive bound at which the search for that ends.
+    """The root of a rising function, or the positive bound at which the search for it ends.
 
     `local(x)` gives the function and its derivative with respect to log x. Newton's steps are taken on that
     scale, and give way to bisection if they leave the interval that is known to hold the root.

@@ -13,7 +13,7 @@ from .glm import GLM
 
 
 class Shares(BaseFamily[Any]):
-    """It is settled in training, since some rows alone may hold nothing but 0 and 1."""
+    """A family for shares of successes. It is chosen in training, since other rows may hold nothing but 0 and 1."""
 
     @abstractmethod
     def of_trials(self, shares: np.ndarray, trials: np.ndarray) -> Parts:
@@ -27,6 +27,8 @@ class Shares(BaseFamily[Any]):
 
 @dataclass(frozen=True, repr=False)
 class BinomialShares(Shares, Binomial):
+    """The `Binomial` family for shares of successes."""
+
     def of_trials(self, shares: np.ndarray, trials: np.ndarray) -> Parts:
         return shares * trials, (1 - shares) * trials, np.zeros(len(shares))
 
@@ -36,6 +38,8 @@ class BinomialShares(Shares, Binomial):
 
 @dataclass(frozen=True, repr=False)
 class GLMShares(Shares, GLM):
+    """A binomial family of statsmodels, for shares of successes."""
+
     def of_trials(self, shares: np.ndarray, trials: np.ndarray) -> Parts:
         return shares, trials
 

@@ -24,12 +24,17 @@ _ANSWERS = (["no", "yes"], ["n", "y"], ["false", "true"], ["f", "t"])
 
 
 def refuse_guessed_status(family: BaseFamily, response: object, written: Node) -> None:
-    """The words must bear out the order of the levels. If they say nothing, somebody must have chosen that order."""
+    """Refuse a status in words unless its first level is known to be censoring.
+
+    The words must bear out the order of the levels. If they say nothing, somebody must have chosen that order.
+    """
     if not (isinstance(response, Surv) and isinstance(response.status, Factor) and isinstance(written, Call)):
         return
-    labels, competing = response.status.labels, isinstance(family, SurvivalCurves) and family.competing
-    in_words = any(isinstance(level, str) for level in response.status.levels)
-    if ("0" in labels or response.status.logical) if competing else not in_words:
+    labels = response.status.labels
+    competing = isinstance(family, SurvivalCurves) and family.competing
+    if competing and ("0" in labels or response.status.logical):
+        return
+    if not competing and not any(isinstance(level, str) for level in response.status.levels):
         return
     column = surv_arguments(written)[2]
     about = " ".join(part.id for part in column.walk() if isinstance(part, Name)) if column else ""

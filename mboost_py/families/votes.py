@@ -14,7 +14,10 @@ from .family import Outcome, Response
 
 @dataclass(frozen=True, repr=False)
 class Votes(RowSum[np.ndarray]):
-    """The loss is 1 if another class than the row's own has the most votes. Probabilities are their softmax."""
+    """The family of AdaBoost. Its loss is 1 if another class than the row's own has the most votes.
+
+    Probabilities are the softmax of the votes.
+    """
 
     has_probabilities = True
     takes_offset = False

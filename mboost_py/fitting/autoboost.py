@@ -198,7 +198,12 @@ def _pairs(
         return None, checks.whole("interactions", interactions)
     pairs = {}
     for given in interactions:
-        pair = given.split(":") if isinstance(given, str) else list(given) if isinstance(given, Iterable) else [given]
+        if isinstance(given, str):
+            pair = given.split(":")
+        elif isinstance(given, Iterable):
+            pair = list(given)
+        else:
+            pair = [given]
         if len(pair) != 2 or pair[0] == pair[1]:
             raise ValueError(f"interactions must list pairs of variables, such as [('a', 'b')], not {given!r}.")
         a, b = (_known("interactions", name, variables) for name in pair)

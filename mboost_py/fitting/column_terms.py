@@ -12,6 +12,7 @@ from .request import Request, Sample
 
 
 def column_learners(request: Request, center: bool, from_matrix: bool) -> tuple[Sample, Columns]:
+    """The sample and the learners of glmboost: the columns of a model matrix, dense or sparse."""
     if request.source.sparse is not None:
         return _sparse(request, request.source.sparse, center)
     sample, columns = linear_columns(request, keep_constant=from_matrix)

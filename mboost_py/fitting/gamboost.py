@@ -133,9 +133,9 @@ def gamboost(
         require_terms(len(learners))
         warn_of_idle_rule([terms], baselearner, dfbase)
         description = sample.description(method, learners)
-        return _boost(
-            sample, with_mandatory(description, sample, wanted) if wanted or slopes is not None else description
-        )
+        if wanted or slopes is not None:
+            description = with_mandatory(description, sample, wanted)
+        return _boost(sample, description)
 
 
 mboost = gamboost
@@ -207,8 +207,10 @@ patience, na_action, env, seed, n_jobs, progress
             )
         names = tuple(request.source.names) if from_matrix else None
         description = replace(sample.description(method, columns), matrix_columns=names)
-        has_intercept = center or columns.constant is not None
-        return _boost(sample, with_mandatory(description, sample, wanted, has_intercept) if wanted else description)
+        if wanted:
+            has_intercept = center or columns.constant is not None
+            description = with_mandatory(description, sample, wanted, has_intercept)
+        return _boost(sample, description)
 
 
 def _request(
@@ -236,6 +238,7 @@ def _boost(sample: Sample, description: Description) -> BoostResult:
 
 
 def gradient_method(nu: float | str, start: float | None) -> GradientMethod:
+    """The checked settings of gradient boosting."""
     if not (isinstance(nu, str) and nu == "auto"):
         nu = checks.number("nu", nu, 0, 1, "(]")
     return GradientMethod(nu, None if start is None else checks.number("start", start))

@@ -18,7 +18,10 @@ Formulas = str | Mapping[str, str]
 
 
 class JointRequest(Request):
-    """`parsed` has the terms of all parameters, so that their rows are read together."""
+    """A call with a formula and an offset for each parameter of a distribution.
+
+    `parsed` has the terms of all parameters, so that their rows are read together.
+    """
 
     family: Distribution
 

@@ -34,7 +34,7 @@ BareRule = Callable[[Variable], tuple[str, Learner]]  # a bare variable's learne
 
 
 class AdditiveTerms:
-    """The variables that a sum of learners needs, and then the learners."""
+    """The terms of a sum of learners. It lists the variables to read, and then builds the learners from them."""
 
     def __init__(self, request: Request, formula: Formula, bare_rule: BareRule) -> None:
         self.bare_rule = bare_rule
@@ -49,7 +49,7 @@ class AdditiveTerms:
 
     def learners(self, sample: Sample) -> LearnerList:
         frame = sample.frame
-        terms = _with_ticks(self.terms, sample)
+        terms = _with_indicators(self.terms, sample)
         bare = {key_of(node): variable(node, frame) for node, call in terms if not call}
         useless = useless_variables(sample.request, bare, frame.values)
         learners: dict[str, Learner] = {}
@@ -73,7 +73,7 @@ class AdditiveTerms:
 
 
 class ColumnTerms:
-    """The same for a model matrix."""
+    """The terms of a model matrix. It lists the variables to read, and then builds the columns from them."""
 
     def __init__(self, request: Request, formula: Formula) -> None:
         self.expansion = LinearTerms(formula, request.dot)
@@ -98,9 +98,10 @@ class ColumnTerms:
 
 
 def written_learner(call: LearnerCall | Combination, sample: Sample) -> Learner:
+    """The learner that a call such as ``bbs(x)`` in the formula describes, built on the sample."""
     frame = sample.frame
     if isinstance(call, LearnerCall) and call.function in (bols, btree):
-        call = replace(call, variables=tuple(_ticks(node, sample) for node in call.variables))
+        call = replace(call, variables=tuple(_as_indicator(node, sample) for node in call.variables))
     complete = frame.complete_in(map(key_of, call.row_nodes())) if sample.request.keeps_gaps else frame
     learner = call.build(complete)
     if isinstance(learner, Linear) and (learner.penalty.df or learner.penalty.lam):
@@ -110,7 +111,7 @@ def written_learner(call: LearnerCall | Combination, sample: Sample) -> Learner:
 
 
 def with_corrections(learners: dict[str, Learner], sample: Sample, columns: Columns = NO_COLUMNS) -> dict[str, Learner]:
-    """Complete the random effects, now that the terms beside them are known."""
+    """The learners with their random effects completed, now that the terms beside those are known."""
     values, done = sample.frame.values, {}
     for name, written in learners.items():
         done[name] = learner = with_slope_origin(written, learners.values(), values, sample.summed)
@@ -127,6 +128,7 @@ def _awaits_correction(learner: Learner) -> TypeGuard[Linear]:
 
 
 def read_terms(request: Request, *sides: AdditiveTerms | ColumnTerms) -> Sample:
+    """The sample that has the variables of all these right-hand sides."""
     return request.read(
         [name for side in sides for name in side.columns],
         [node for side in sides for node in side.nodes],
@@ -135,12 +137,14 @@ def read_terms(request: Request, *sides: AdditiveTerms | ColumnTerms) -> Sample:
 
 
 def warn_of_idle_rule(sides: Iterable[AdditiveTerms], baselearner: str, dfbase: float) -> None:
+    """Warn if `baselearner` or `dfbase` is stated, but no bare variable can use it."""
     is_stated = (baselearner, dfbase) != (defaults.BASELEARNER, defaults.DFBASE)
     if is_stated and not any(side.has_bare_variables for side in sides):
         warn("baselearner and dfbase apply to bare variables, and the formula has none. Write df= in each term.")
 
 
 def smooth_or_linear(baselearner: str, dfbase: float, lines: Collection[str] = ()) -> BareRule:
+    """The rule that chooses the learner of a bare variable. The variables in `lines` always get a ``bols``."""
     checks.choice("baselearner", baselearner, ("bbs", "bols", "btree"))
     dfbase = checks.number("dfbase", dfbase, 0)
 
@@ -164,11 +168,12 @@ def smooth_or_linear(baselearner: str, dfbase: float, lines: Collection[str] = (
 
 
 def one_tree(request: Request, max_depth: int) -> tuple[Sample, LearnerList]:
+    """The sample and the one learner of blackboost: a tree on all variables that vary."""
     nodes = additive_terms(request.parsed.summands, request.dot, of_trees=True)
     for node in nodes:
         _refuse_learner(node, request)
     sample = request.read([], nodes)
-    nodes = [node for node, _ in _with_ticks([(node, None) for node in nodes], sample)]
+    nodes = [node for node, _ in _with_indicators([(node, None) for node in nodes], sample)]
     variables = {key_of(node): variable(node, sample.frame) for node in nodes}
     useless = useless_variables(request, variables, sample.frame.values)
     nodes = [node for node in nodes if key_of(node) not in useless]
@@ -180,6 +185,7 @@ def one_tree(request: Request, max_depth: int) -> tuple[Sample, LearnerList]:
 
 
 def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sample, Columns]:
+    """The sample, and the columns of the formula's model matrix, not centred."""
     terms = ColumnTerms(request, request.parsed)
     sample = read_terms(request, terms)
     columns = terms.learners(sample, keep_constant)
@@ -188,9 +194,10 @@ def linear_columns(request: Request, keep_constant: bool = False) -> tuple[Sampl
 
 
 def varying_terms(sample: Sample, terms: list[Interaction], spared: str | None = None) -> list[Interaction]:
+    """The terms that have no constant variable, other than the one that is `spared`."""
     request, values = sample.request, sample.frame.values
     if request.keeps_gaps:
-        terms = list(dict.fromkeys(tuple(_key_of_ticks(key, sample) for key in term) for term in terms))
+        terms = list(dict.fromkeys(tuple(_key_of_indicator(key, sample) for key in term) for term in terms))
     keys = dict.fromkeys(key for term in terms for key in term if key != spared)
     if not (useless := useless_variables(request, keys, values)):
         return terms
@@ -200,7 +207,7 @@ def varying_terms(sample: Sample, terms: list[Interaction], spared: str | None =
 
 
 def useless_variables(request: Request, keys: Iterable[str], values: Values) -> set[str]:
-    """Check bare variables: text that is no factor is an error, and a constant is left out."""
+    """The bare variables that are constant, and so are left out with a warning. Doubtful text is refused."""
     constant, response = [], key_of(request.parsed.response)
     is_useless = _is_uninformative if request.keeps_gaps else is_constant
     for key in keys:
@@ -216,6 +223,7 @@ def useless_variables(request: Request, keys: Iterable[str], values: Values) -> 
 
 
 def require_terms(count: int) -> None:
+    """Refuse a model that has no term to select from."""
     if not count:
         raise DataError("There is nothing to select from: the formula has no term that varies. Add one.")
 
@@ -230,7 +238,7 @@ def _is_uninformative(value: Value) -> bool:
     return bool(gaps.all()) if gaps.any() else is_constant(value)
 
 
-def _key_of_ticks(key: str, sample: Sample) -> str:
+def _key_of_indicator(key: str, sample: Sample) -> str:
     """A variable of one value and gaps, like a box that is ticked or blank, becomes is.na() of it. Others stay."""
     if not sample.request.keeps_gaps:
         return key
@@ -239,15 +247,15 @@ def _key_of_ticks(key: str, sample: Sample) -> str:
     return sample.frame.gaps_of(key) if gaps.any() and not gaps.all() and is_constant(value[~gaps]) else key
 
 
-def _ticks(node: Node, sample: Sample) -> Node:
-    key = _key_of_ticks(key_of(node), sample)
+def _as_indicator(node: Node, sample: Sample) -> Node:
+    key = _key_of_indicator(key_of(node), sample)
     return node if key == key_of(node) else parse_expression(key)
 
 
-def _with_ticks(terms: list[Written], sample: Sample) -> list[Written]:
-    """A box is left out if the formula has its is.na() already."""
+def _with_indicators(terms: list[Written], sample: Sample) -> list[Written]:
+    """The terms with is.na(x) for each bare x of one value and gaps, unless the formula has that already."""
     written = {key_of(node) for node, _ in terms}
-    found = [(node, node if call else _ticks(node, sample), call) for node, call in terms]
+    found = [(node, node if call else _as_indicator(node, sample), call) for node, call in terms]
     return [(new, call) for old, new, call in found if new is old or key_of(new) not in written]
 
 
@@ -260,8 +268,10 @@ def _has_few_values(x: np.ndarray, most: float) -> bool:
 
 
 def _warn_of_unreachable_fits(learners: dict[str, Learner], sample: Sample) -> None:
+    if isinstance(sample.family, ShiftInvariant):
+        return
     bases = {name: learner.basis_or_none for name, learner in learners.items()}
     has_constant = any(basis is None or basis.spans_constant for basis in bases.values())
-    for name, basis in bases.items() if not isinstance(sample.family, ShiftInvariant) else ():
+    for name, basis in bases.items():
         if basis and (problem := basis.unreachable(sample.frame.values, sample.frame.weights, has_constant)):
             warn(f"{name}: {problem}")

@@ -21,7 +21,7 @@ from .request import Request, Sample
 
 
 class LikelihoodTerms:
-    """The formula's plain columns and its learners, each with its place among the terms."""
+    """The terms of likelihood boosting: the formula's plain columns and its learners, each with its position."""
 
     def __init__(self, request: Request) -> None:
         expansion = LinearTerms(request.parsed, request.dot)

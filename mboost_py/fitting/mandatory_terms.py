@@ -23,6 +23,7 @@ from .request import Sample
 
 
 def names_of(given: str | Sequence[str] | None) -> list[str]:
+    """The argument `mandatory` as a list of distinct names."""
     if given is None:
         return []
     names = [given] if isinstance(given, str) or not np.iterable(given) else list(given)
@@ -33,6 +34,8 @@ def names_of(given: str | Sequence[str] | None) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class MandatorySplit:
+    """A model's terms, split into the mandatory columns and the candidates for selection."""
+
     block: Columns  # without an intercept, and not centred
     columns: Columns  # this and the next: what is left to select from
     learners: dict[str, Learner]
@@ -41,7 +44,10 @@ class MandatorySplit:
 def split_off(
     wanted: Sequence[str], columns: Columns, learners: Mapping[str, Learner], sample: Sample
 ) -> MandatorySplit:
-    """A name is that of a term, of a column, or of a variable, which stands for its lines and the mark of its gaps."""
+    """Split the terms into those that are `wanted` as mandatory and the others.
+
+    A name is that of a term, of a column, or of a variable, which stands for its lines and the mark of its gaps.
+    """
     block: dict[str, ColumnFactors] = {}
     frame, recipe = sample.frame, sample.frame.recipe
     lines = {
@@ -74,7 +80,7 @@ def split_off(
 
 
 def as_block(columns: Columns, sample: Sample, has_intercept: bool = True) -> Columns:
-    """Centred and after an intercept, if the model has one."""
+    """The mandatory columns as they are fitted: centred and after an intercept, if the model has one."""
     used, sparse = np.flatnonzero(sample.rows.weights), sample.rows.sparse
     own = {} if sparse is None else {name: sparse[name][used] for name in columns.names}
     values, w, family = sample.frame.values | own, sample.frame.weights, sample.family
@@ -90,7 +96,7 @@ def as_block(columns: Columns, sample: Sample, has_intercept: bool = True) -> Co
 def with_mandatory(
     description: Description, sample: Sample, wanted: Sequence[str], has_intercept: bool = True
 ) -> Description:
-    """For gradient boosting."""
+    """The description of a gradient boosting model, with the `wanted` terms moved to its mandatory block."""
     family, learners = sample.family, description.learners
     if sample.outcome.predictors > 1 or not family.has_best_step:
         raise ValueError(f"With {family}, mandatory terms have no single best fit. Leave them to be selected.")

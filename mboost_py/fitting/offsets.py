@@ -17,6 +17,8 @@ from ..model.description import Offset
 
 @dataclass(frozen=True, eq=False)
 class GivenOffset:
+    """The offset of one predictor as a call gives it: in the formula, as an argument, or both."""
+
     name: str  # of the argument
     written: list[Node]  # in the formula
     given: PerRow | None  # a column's name, a number or an array

@@ -26,6 +26,7 @@ _LEARNERS = {
 
 
 def refuse_unfit(request: Request) -> None:
+    """Refuse a family, an argument or a term that cannot be fitted on partitions."""
     _refuse_family(request.family)
     _refuse_options(request.options)
     formula = request.parsed
@@ -39,11 +40,15 @@ def refuse_unfit(request: Request) -> None:
 
 
 def learning_calls(nodes: Iterable[Node]) -> list[Call]:
+    """The calls in these expressions that learn moments or extremes from all rows, such as ``scale(x)``."""
     return calls_of((*MOMENTS, *EXTREMES), nodes)
 
 
 def refuse_kept_gaps(nodes: Sequence[Node], columns: Iterable[str], gaps: Mapping[str, int]) -> None:
-    """Partitions drop every row with a gap, also one that %in% would keep. `columns` must be complete anyway."""
+    """Refuse an expression such as %in% that would keep a row with a gap, since partitions drop every such row.
+
+    `columns` must be complete anyway.
+    """
     strict = set(columns)
     for node in nodes:
         strict |= {part.id for part in node.walk() if isinstance(part, Name)} - names_that_may_lack(node)
@@ -55,6 +60,7 @@ def refuse_kept_gaps(nodes: Sequence[Node], columns: Iterable[str], gaps: Mappin
 
 
 def cyclic_keys(formula: Formula) -> frozenset[str]:
+    """The keys of the variables in the learners that have the argument ``cyclic``."""
     calls = (part for _, node in formula.summands for part in node.walk() if isinstance(part, Call))
     return frozenset(key_of(node) for call in calls if "cyclic" in call.kwargs for node in call.args)
 
@@ -86,7 +92,7 @@ def _arguments(call: Call) -> Sequence[Node]:
 
 
 def refuse_columns_in(settings: Iterable[Node], request: Request) -> None:
-    """Extremes are known, and nothing else."""
+    """Refuse settings of learners that use more of a column than its minimum and maximum."""
     for node in settings:
         if isinstance(node, Call) and node.function in EXTREMES and isinstance(node.args[0], Name):
             continue
@@ -115,7 +121,8 @@ def _refuse_options(options: Options) -> None:
         "resample": options.resample == "cases",
         "na_action='keep'": options.na_action == "keep",
     }
-    for name in (name for name, given in refused.items() if given):
-        raise ValueError(
-            f"{name} cannot be used on partitions. Leave it out, or prepare the Dask frame with such columns."
-        )
+    for name, is_given in refused.items():
+        if is_given:
+            raise ValueError(
+                f"{name} cannot be used on partitions. Leave it out, or prepare the Dask frame with such columns."
+            )

@@ -42,7 +42,7 @@ _FEW_GROUPS = 60  # a hash of so few might leave a fold empty
 
 
 class PartitionedRequest(Request):
-    """Its sample is a few rows that stand for all: see `describing`."""
+    """A call on a Dask DataFrame. Its sample is a few rows that stand for all: see `partitions.describing`."""
 
     has_all_rows = False
 
@@ -130,8 +130,10 @@ class PartitionedRequest(Request):
         if options.is_tuned:
             given = auto_fold_count(self.census.used) if options.is_auto and options.folds is None else options.folds
             remote = replace(remote, problem=remote.problem.folded(remote.folding(given, options.seed)))
-        problem, in_step = remote.problem, replace(options, workers=Lockstep(1, options.workers.progress))
-        held_out, folds = problem.held_out if remote.holds_out else None, problem.folds if options.is_tuned else None
+        problem = remote.problem
+        in_step = replace(options, workers=Lockstep(1, options.workers.progress))
+        held_out = problem.held_out if remote.holds_out else None
+        folds = problem.folds if options.is_tuned else None
         with problem.cluster.holding():
             tuned, history, cv = take_steps(in_step, description, problem, problem.own, held_out, folds)  # type: ignore[arg-type]
             remote = replace(remote, tuning=tuned.tuning)
@@ -146,16 +148,14 @@ class PartitionedRequest(Request):
             raise DataError(f"On partitions, {family} needs times above 0. Correct or drop the others.")
         if sample.outcome.predictors > 1 and has_offset:
             raise ValueError(f"On partitions, {family} takes no offset. Leave it out.")
-        notes = {"Partitions": str(len(census.sizes))} | (
-            {"Weights": f"the column {options.weights!r}"} if options.weights else {}
-        )
+        notes = {"Partitions": str(len(census.sizes))}
+        if options.weights:
+            notes["Weights"] = f"the column {options.weights!r}"
         description = replace(description, nobs=census.used, dropped=sum(census.sizes) - census.used, notes=notes)
         plan = self._centred(ShardPlan(self.reader, description, self.weighting))
         every = map(plan.description.learners.__getitem__, description.positions)
-        learners, ones = (
-            [linear for learner in every if (linear := learner.least_squares)],
-            np.ones(sample.rows.dense.n),
-        )
+        learners = [linear for learner in every if (linear := learner.least_squares)]
+        ones = np.ones(sample.rows.dense.n)
         y, method = family.weighted(sample.outcome.y, ones), description.method
         assert isinstance(method, GradientMethod) and len(learners) == len(description.learners)
         guess = family.start(y, ones, sample.rows.offset, family.first_nuisance(y))
@@ -165,16 +165,12 @@ class PartitionedRequest(Request):
         )  # type: ignore[arg-type, attr-defined]
         problem = PartitionedProblem(plan, setting, census.sizes, None if method.nu == "auto" else float(method.nu))  # type: ignore[arg-type]
         spans = {name: _span(name, sample, census) for name in description.columns_of(description.positions)}
-        labels = {
-            name: tuple(as_factor(self.source.per_row("folds", name)).trimmed().labels)
-            for name in filter(None, [self.fold_column])
-        }
+        labels = {}
+        if self.fold_column:
+            labels[self.fold_column] = tuple(as_factor(self.source.per_row("folds", self.fold_column)).trimmed().labels)
         groups = census.tallies.get(str(options.groups), Counter())
-        few_groups = (
-            tuple(sorted(groups))
-            if np.isclose(groups.total(), census.mass, 1e-9, 0) and len(groups) <= _FEW_GROUPS
-            else None
-        )
+        has_every_group = np.isclose(groups.total(), census.mass, 1e-9, 0)
+        few_groups = tuple(sorted(groups)) if has_every_group and len(groups) <= _FEW_GROUPS else None
         longest = float(as_vector(response.time, "time").max()) if isinstance(response, Surv) else None
         grouped_by = None if options.groups is None else str(options.groups)
         has_held_out = sample.rows.held_out is not None

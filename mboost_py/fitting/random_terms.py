@@ -37,6 +37,7 @@ def with_random_learners(formula: Formula, source: Source) -> tuple[Formula, lis
 
 
 def refuse_random_terms(formula: Formula, source: Source, algorithm: str) -> None:
+    """Refuse a term such as (1 | g) that has not been turned into learners."""
     for _, node in formula.summands:
         if is_random(node, source):
             raise node.place.error(
@@ -46,6 +47,7 @@ def refuse_random_terms(formula: Formula, source: Source, algorithm: str) -> Non
 
 
 def is_random(node: Node, source: Source) -> bool:
+    """Whether the term is a random effect such as (1 | g), and no logical or."""
     if not (isinstance(node, Binary) and node.operator in ("|", "||")):
         return False
     return not all(_is_truth(side, source) for side in node.children())

@@ -40,6 +40,8 @@ from .random_terms import refuse_random_terms
 
 
 class Request:
+    """A call of a fitting function: its parsed formula, its data, its family and its options."""
+
     def __init__(self, algorithm: str, formula: str, data: Data | Source, family: BaseFamily, options: Options) -> None:
         self.algorithm, self.formula, self.family, self.options = algorithm, formula, family, options
         self.env = options.env or {}
@@ -57,7 +59,7 @@ class Request:
 
     @contextmanager
     def cores(self) -> Iterator[None]:
-        """What a fit runs inside."""
+        """The context of a fit, in which it has the threads that `n_jobs` allows and BLAS has one."""
         with one_blas_thread(), sharing_work(self.options.workers.n_jobs, self.source.n):
             yield
 

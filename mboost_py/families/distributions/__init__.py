@@ -20,7 +20,7 @@ DistributionLike = Distribution | type[Distribution] | str
 
 
 def known_distribution(given: object) -> Distribution | None:
-    """From an instance, a class, or a name in any letter case."""
+    """The distributional family for an instance, a class or a name in any letter case, or None if it is none."""
     if isinstance(given, str):
         given = _BY_NAME.get(given.lower())
     if isinstance(given, type) and given in DISTRIBUTIONS:
@@ -29,6 +29,7 @@ def known_distribution(given: object) -> Distribution | None:
 
 
 def as_distribution(given: DistributionLike) -> Distribution:
+    """The distributional family for an instance, a class or a name. Anything else is refused."""
     if distribution := known_distribution(given):
         return distribution
     name = given.__name__ if isinstance(given, type) else str(given)

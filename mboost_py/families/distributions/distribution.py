@@ -27,6 +27,8 @@ LOG_SIZE = float(np.log(1e4))
 
 
 class ParameterLink(NamedTuple):
+    """The link function of one parameter, with its inverse."""
+
     forward: Callable[[np.ndarray], np.ndarray]
     inverse: Callable[[np.ndarray], np.ndarray]
 
@@ -40,6 +42,8 @@ LINKS = {
 
 @dataclass(frozen=True, repr=False)
 class Distribution(RowSum[Parts]):
+    """The base of the distributional families, in which each parameter has a link and a predictor of its own."""
+
     bounds: ClassVar[Bounds] = {}  # of the starts: at infinity there would be no gradient to move on
 
     @property

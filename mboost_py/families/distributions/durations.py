@@ -16,6 +16,8 @@ from .laws import Frozen, Law, LogLogistic
 
 @dataclass(frozen=True, repr=False)
 class Duration(Distribution):
+    """The base of the families of censored times with log T = mu + sigma e, where `error` is the distribution of e."""
+
     error: ClassVar[int]
 
     @property

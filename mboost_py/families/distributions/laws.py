@@ -17,6 +17,8 @@ NODE_WEIGHTS = _SPACING * np.pi * np.cosh(_T) * NODES * NODES[::-1]
 
 
 class Law(ABC):
+    """The fitted distributions of the rows' responses, with the methods of a frozen distribution of SciPy."""
+
     on_integers = False
 
     @abstractmethod
@@ -47,7 +49,7 @@ class Law(ABC):
 
 
 class Frozen(Law):
-    """One of SciPy's. It gives NaN for some moments that do not exist, which are infinite here."""
+    """A frozen distribution of SciPy. That gives NaN for some moments that do not exist, which are infinite here."""
 
     def __init__(self, frozen: Any) -> None:
         self.frozen = frozen
@@ -80,7 +82,7 @@ class Frozen(Law):
 
 
 class LogLogistic(Frozen):
-    """SciPy's, but for the tails, which that rounds to 0."""
+    """The log-logistic distribution. It is SciPy's, but for the tails, which that rounds to 0."""
 
     def __init__(self, mu: np.ndarray, sigma: np.ndarray) -> None:
         from scipy import stats
@@ -108,6 +110,8 @@ class LogLogistic(Frozen):
 
 @dataclass(frozen=True)
 class ExtraZeros(Law):
+    """The mixture that is 0 with probability `p`, and otherwise follows the distribution `base`."""
+
     p: np.ndarray
     base: Law
 
@@ -138,7 +142,7 @@ class ExtraZeros(Law):
 
 
 class DensityOnly(Law):
-    """For a user's family that has nothing else."""
+    """The distribution of a user's family that gives nothing but its log-density."""
 
     def __init__(self, logpdf: Any, family: object) -> None:
         self._logpdf, self._family = logpdf, family

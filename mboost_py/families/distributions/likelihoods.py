@@ -1,5 +1,8 @@
 """Each row's loss, and its negative gradient for every parameter, in one pass. See `Distribution.fill`.
 
+The responses and the parameters have the shape (n,). `out` has the shape (1, n) for the loss alone, or (1 + p, n) for
+the loss and the negative gradients u of p parameters, each on the scale of its link.
+
 Gamma functions are written as their remainders after Stirling's formula. The large parts then cancel on paper, so the
 results keep their digits as df, a shape or a size grows without bound.
 """
@@ -40,6 +43,7 @@ def _digamma_rest(x: float) -> float:
 
 @kernel
 def gaussian(y: np.ndarray, mu: np.ndarray, sigma: np.ndarray, log_sigma: np.ndarray, out: np.ndarray) -> None:
+    """The normal loss z^2 / 2 + log(sigma) + log(2 pi) / 2, where z = (y - mu) / sigma."""
     loss = out[0]
     if len(out) == 1:
         for i in range(len(y)):
@@ -78,6 +82,7 @@ def _t(z: float, df: float, slopes: bool) -> tuple[float, float, float]:
 def student(
     y: np.ndarray, mu: np.ndarray, sigma: np.ndarray, df: np.ndarray, log_sigma: np.ndarray, out: np.ndarray
 ) -> None:
+    """The loss log(sigma) - log t(z), where z = (y - mu) / sigma and t is Student's density with `df`."""
     slopes = len(out) > 1
     for i in range(len(y)):
         z = (y[i] - mu[i]) / sigma[i]
@@ -93,6 +98,7 @@ def student(
 def gamma(
     y: np.ndarray, log_y: np.ndarray, mu: np.ndarray, log_mu: np.ndarray, shape: np.ndarray, out: np.ndarray
 ) -> None:
+    """The gamma loss lgamma(s) + log(y) - s log(s y / mu) + s y / mu, where s is the shape."""
     for i in range(len(y)):
         s, x = shape[i], y[i] / mu[i]
         misfit = log_y[i] - log_mu[i] + 1 - x
@@ -104,7 +110,10 @@ def gamma(
 
 @kernel
 def beta(log_y: np.ndarray, log_rest: np.ndarray, mu: np.ndarray, phi: np.ndarray, out: np.ndarray) -> None:
-    """`log_rest` is log(1 - y)."""
+    """The beta loss log B(a, b) - (a - 1) log(y) - (b - 1) log(1 - y), where a = mu phi and b = (1 - mu) phi.
+
+    `log_rest` is log(1 - y).
+    """
     for i in range(len(log_y)):
         s, m = phi[i], mu[i]
         a, b = m * s, (1 - m) * s
@@ -121,6 +130,7 @@ def beta(log_y: np.ndarray, log_rest: np.ndarray, mu: np.ndarray, phi: np.ndarra
 
 @kernel
 def poisson(y: np.ndarray, log_factorial: np.ndarray, mu: np.ndarray, log_mu: np.ndarray, out: np.ndarray) -> None:
+    """The Poisson loss mu - y log(mu) + log(y!)."""
     for i in range(len(y)):
         out[0, i] = mu[i] - y[i] * log_mu[i] + log_factorial[i]
         if len(out) > 1:
@@ -131,6 +141,10 @@ def poisson(y: np.ndarray, log_factorial: np.ndarray, mu: np.ndarray, log_mu: np
 def negative_binomial(
     y: np.ndarray, log_factorial: np.ndarray, mu: np.ndarray, log_mu: np.ndarray, size: np.ndarray, out: np.ndarray
 ) -> None:
+    """The negative binomial loss, for the size s.
+
+    It is lgamma(s) - lgamma(y + s) + log(y!) + (s + y) log(1 + mu / s) - y log(mu / s).
+    """
     for i in range(len(y)):
         s, count = size[i], y[i]
         by_mean = np.log1p(mu[i] / s)
@@ -150,7 +164,7 @@ def negative_binomial(
 
 @kernel
 def add_zeros(y: np.ndarray, p: np.ndarray, base_has_zeros: bool, out: np.ndarray) -> None:
-    """Turn the rows of a base distribution into those of its mixture with zeros, whose parameter comes last."""
+    """Turn `out` of a base distribution g into that of the mixture p [y = 0] + (1 - p) g(y). u of p comes last."""
     for i in range(len(y)):
         share = 1.0  # that the row comes from the base
         if y[i]:
@@ -187,6 +201,10 @@ def log_time(
     log_sigma: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """The loss d (log(sigma) - log g(e)) - (1 - d) log S(e), where e = (log t - mu) / sigma and d is `event`.
+
+    g and S are the density and the survivor function of the error that `kind` names.
+    """
     for i in range(len(log_t)):
         e, d = (log_t[i] - mu[i]) / sigma[i], event[i]
         if kind == WEIBULL:
@@ -216,7 +234,11 @@ def box_cox(
     log_mass: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """`tau` is empty for the normal. u of mu is for the log link, and u of tau lacks the part of `log_mass`."""
+    """The Box-Cox loss log(y sigma) + log_mass - nu log(y / mu) - log g(z), where z = ((y / mu)^nu - 1) / (nu sigma).
+
+    g is Student's density with `tau` df, or the normal if `tau` is empty. `log_mass` is the log of the probability that
+    the truncation leaves. u of mu is for the log link, and u of tau lacks the part of `log_mass`.
+    """
     slopes, heavy = len(out) > 1, len(tau) > 0
     for i in range(len(log_y)):
         x, s = log_y[i] - log_mu[i], sigma[i]

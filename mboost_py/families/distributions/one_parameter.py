@@ -11,6 +11,8 @@ from .distribution import LINKS
 
 @dataclass(frozen=True, repr=False)
 class OneParameter(BaseFamily[np.ndarray]):
+    """What stands for the family where one parameter of a distribution is looked at by itself: its name and link."""
+
     name: str
     link: str
 

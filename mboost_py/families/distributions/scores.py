@@ -10,6 +10,7 @@ _TAIL = 1e-7
 
 
 def log_density(law: Law, y: np.ndarray, event: np.ndarray) -> np.ndarray:
+    """The log-likelihood of each row: the log-density, or the log of the survivor function for a censored time."""
     return law.logpdf(y) if event.all() else np.where(event, law.logpdf(y), law.logsf(y))
 
 
@@ -21,11 +22,13 @@ def tails(law: Law, y: np.ndarray, event: np.ndarray, draws: np.ndarray) -> tupl
 
 
 def normal_scores(below: np.ndarray, above: np.ndarray) -> np.ndarray:
+    """The normal quantiles of the probabilities `below`, taken from the smaller tail to keep their digits."""
     tiny = np.finfo(float).tiny
     return np.where(below <= above, ndtri(np.maximum(below, tiny)), -ndtri(np.maximum(above, tiny)))
 
 
 def crps(law: Law, y: np.ndarray) -> np.ndarray:
+    """The continuous ranked probability score of each row: the integral of (F(x) - [y <= x])^2 over x."""
     return _summed(law, y) if law.on_integers else _integrated(law, y)
 
 

@@ -11,7 +11,10 @@ _NUDGE, _LONGEST, _SETTLED = 1e-5, 2.0, 1e-9  # in each parameter's units
 
 
 def joint_starts(family: Distribution, y: Parts, w: np.ndarray, offset: np.ndarray, given: np.ndarray) -> np.ndarray:
-    """By Newton's method within bounds. `given` is NaN for those that are to be estimated."""
+    """The constants that jointly maximise the likelihood, found by Newton's method within bounds.
+
+    `given` has an entry per parameter, which is NaN for those that are to be estimated.
+    """
     wanted = np.isnan(given)
     if not wanted.any():
         return given
