@@ -26,7 +26,7 @@ NO_COLUMNS = Columns((), (), np.empty(0))
 
 @dataclass(frozen=True)
 class Offset:
-    """How to find the known part of the predictor for new rows."""
+    """The rule that gives the offset, the known part of the predictor, for new rows."""
 
     keys: tuple[str, ...] = ()  # variables that add up to it
     constant: float = 0.0
@@ -62,6 +62,7 @@ class Description:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The name of the term at each position."""
         return self.learners.names + self.block.names
 
     @property
@@ -71,10 +72,12 @@ class Description:
 
     @property
     def positions(self) -> range:
+        """The positions of all terms."""
         return range(len(self.names))
 
     @property
     def block_positions(self) -> range:
+        """The positions of the unpenalised columns."""
         return range(len(self.learners), len(self.names))
 
     @property
@@ -84,7 +87,7 @@ class Description:
 
     @property
     def intercept(self) -> tuple[int, float] | None:
-        """The term that is a constant column, and its value."""
+        """The position of the term that is a constant column, and the column's value. None if there is none."""
         for first, columns in ((len(self.learners), self.block), (0, self.learners)):
             if isinstance(columns, Columns) and columns.constant is not None:
                 return first + columns.constant[0], columns.constant[1]
@@ -107,10 +110,11 @@ class Description:
         return [path.updates(j, k) for k in range(path.predictors)]
 
     def learner(self, j: int) -> Learner:
+        """The learner of the term at position j."""
         return self.learners[j] if j < len(self.learners) else self.block[j - len(self.learners)]
 
     def basis(self, j: int) -> Basis | None:
-        """None for a term without coefficients, such as a tree."""
+        """The basis of a term, or None for one without coefficients, such as a tree."""
         return self.learner(j).basis_or_none
 
     def inputs(self, j: int) -> tuple[str, ...]:
@@ -122,6 +126,7 @@ class Description:
         return self.recipe.columns(self.inputs(j))
 
     def columns_of(self, terms: Iterable[int]) -> list[str]:
+        """The data's columns that any of these terms reads, each once."""
         return list(dict.fromkeys(name for j in terms for name in self.columns(j)))
 
     def observed(self, table: Table) -> tuple[list[Value], list[Value]]:
@@ -151,7 +156,7 @@ class Description:
 
     @property
     def parameters(self) -> Sequence["Description"]:
-        """For a distributional model, that of each parameter by itself. Otherwise there are none."""
+        """The description of each parameter of a distributional model. It is empty for any other model."""
         return ()
 
     def parameter_positions(self, k: int) -> range:
@@ -163,10 +168,11 @@ class Description:
         return pd.Index(list(self.levels or range(count))[:count], name="class")
 
     def keeping(self, positions: Sequence[int]) -> Self:
-        """With some of the learners."""
+        """The description with only the learners at these positions."""
         tuning = self.tuning and AutoTuning(self.tuning.lead)
         learners, method = self.learners.subset(positions), self.method.keeping(positions)
         return replace(self, learners=learners, method=method, tuning=tuning)
 
     def noting(self, notes: dict[str, str]) -> Self:
+        """The description with more lines for the summary."""
         return replace(self, notes=self.notes | notes)

@@ -1,4 +1,4 @@
-"""How a model came about: its steps, and how much each term is owed."""
+"""How a model came about: its steps, and the importance of each term."""
 
 from dataclasses import dataclass, replace
 
@@ -25,7 +25,7 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class Importance:
-    """What each learner is owed, and how often it was chosen."""
+    """How much each learner has lowered the risk, and how often it was chosen."""
 
     reduction: np.ndarray  # of the risk per observation; in AdaBoost, its part of the votes
     frequency: np.ndarray  # the share of the steps, or of the folds of an average
@@ -33,8 +33,10 @@ class Importance:
 
     @classmethod
     def of(cls, reduction: np.ndarray, frequency: np.ndarray) -> "Importance":
+        """The importance of a whole model, whose shares refer to its own reductions."""
         return cls(reduction, frequency, float(np.abs(reduction).sum()))
 
     def only(self, positions: range) -> "Importance":
+        """The importance of the learners at these positions. Their shares still refer to the whole model."""
         own = slice(positions.start, positions.stop)
         return Importance(self.reduction[own], self.frequency[own], self.total)

@@ -19,7 +19,10 @@ from .methods import DistributionalMethod
 
 @dataclass(frozen=True, eq=False)
 class JointDescription(Description):
-    """Its terms are those of all parameters. `formula` has only the response, and `offset` is not used."""
+    """The description of a distributional model.
+
+    Its terms are those of all parameters. `formula` has only the response, and `offset` is not used.
+    """
 
     method: DistributionalMethod
     family: Distribution
@@ -30,7 +33,7 @@ class JointDescription(Description):
 
     @cached_property
     def parameters(self) -> list[Description]:
-        """Of each parameter by itself, which stands for its response."""
+        """The description of each parameter by itself, with the parameter's name in place of a response."""
         shared = {
             name: getattr(self, name)
             for name in ("algorithm", "method", "levels", "recipe", "nobs", "dropped", "keeps_gaps")
@@ -61,7 +64,7 @@ class JointDescription(Description):
 
 
 def offsets_by_parameter(family: Distribution, given: object) -> list[PerRow | None]:
-    """A plain value belongs to the first parameter."""
+    """The argument `offset`, split into an entry for each parameter. A plain value belongs to the first parameter."""
     by_name: Mapping[str, Any] = given if isinstance(given, Mapping) else {family.parameters[0]: given}
     family.named("offset", by_name)
     return [by_name.get(name) for name in family.parameters]

@@ -30,7 +30,7 @@ from .history import Importance
 
 @dataclass(frozen=True, eq=False)
 class ProblemInputs:
-    """A model's parts, and its variables on the training rows."""
+    """All that a `Method` builds its problem from: the learners, the family and the training values."""
 
     learners: Learners
     block: Columns
@@ -42,13 +42,16 @@ class ProblemInputs:
     has_idle_rows: bool  # of weight 0
 
     def design(self, learner: Learner) -> Any:
+        """A learner's design on the training rows."""
         return design_of(learner, self.values) if self.has_idle_rows else learner.design(self.values)
 
     def matrix(self, columns: Columns) -> np.ndarray:
+        """The values of these model matrix columns on the training rows."""
         values = with_sparse(self.values, self.sparse)
         return matrix_of(columns, values) if self.has_idle_rows else columns.matrix(values)
 
     def designs(self) -> Designs:
+        """The designs of all learners, in the form that suits them: a list, a dense matrix or a sparse one."""
         assert isinstance(self.learners, LearnerList | Columns)
         if not isinstance(self.learners, Columns):
             return LearnerDesigns(
@@ -90,7 +93,7 @@ class Method(ABC):
         return learners, record
 
     def importance(self, learners: Learners, record: Any, nobs: int) -> Importance:
-        """Each learner is owed the fall in risk in its steps."""
+        """The importance of the learners. Each is credited with the fall in risk in its own steps."""
         falls = np.bincount(record.selected, -np.diff(record.risk), len(learners))
         steps = np.bincount(record.selected, minlength=len(learners))
         return Importance.of(falls / nobs, steps / max(len(record), 1))
@@ -213,9 +216,10 @@ class LikelihoodMethod(Method):
 
 
 def with_sparse(values: Values, sparse: SparseColumns | None) -> Values:
+    """The variables together with any sparse columns, which become dense when they are read."""
     return values if sparse is None else ChainMap(values, sparse)  # type: ignore[arg-type]
 
 
 def without_intercept(block: Columns) -> Columns:
-    """In a block of unpenalised columns, the intercept comes first."""
+    """A block of unpenalised columns without its intercept, which comes first if there is one."""
     return block if block.constant is None else block.subset(range(1, len(block)))

@@ -132,6 +132,7 @@ class Model:
         return self.needs_history("This").record
 
     def _parameter(self, k: int, about: Description) -> "Model":
+        """The predictor of parameter k as a model of its own."""
         positions, training, history = self.description.parameter_positions(k), self.training, self.history
         if training is not None:
             training = replace(training, rows=replace(training.rows, offset=training.rows.offset[k]))

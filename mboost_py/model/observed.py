@@ -17,7 +17,7 @@ from .training import outcome_of
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """Only the rows that are complete and have weight."""
+    """The response, weights and strata of those rows of a prediction that are complete and have weight."""
 
     description: Description
     rows: np.ndarray  # their positions
@@ -27,6 +27,10 @@ class Observed:
 
     @classmethod
     def of(cls, prediction: Prediction, weights: object, usable: np.ndarray | bool = True) -> "Observed":
+        """Read them from the prediction's rows.
+
+        Rows that are incomplete or not `usable` are left out with a warning.
+        """
         description, source = prediction.description, prediction.source
         if weights is not None:
             w = as_vector((source or prediction.rows).per_row("weights", weights), "weights")  # type: ignore[arg-type]
@@ -45,7 +49,10 @@ class Observed:
         return cls(description, rows, w[rows], _taken(response, rows), {key: x[rows] for key, x in strata.items()})
 
     def outcome(self) -> Outcome:
-        """With a row added for each class or status, since a family cannot read a response that lacks one."""
+        """The response as the family reads it.
+
+        A row is added for each class or status, since a family cannot read a response that lacks one.
+        """
         about, response = self.description, self.response
         labels = response.status if isinstance(response, Surv) else response
         rows = np.r_[np.arange(len(self.w)), np.zeros(self._added, int)]
@@ -57,7 +64,7 @@ class Observed:
         return about.method.outcome(about.family, outcome_of(about.family, values, about.response, about.strata))
 
     def padded(self, values: np.ndarray) -> np.ndarray:
-        """With zeros for the rows that `outcome` adds."""
+        """Values by row, with zeros for the rows that `outcome` adds."""
         return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, self._added)])
 
     @property
@@ -67,7 +74,10 @@ class Observed:
 
 
 def as_in_training(response: ValueOrSurv, description: Description, counted: np.ndarray) -> ValueOrSurv:
-    """A class that the model has not seen is an error in the rows that are `counted`, and missing in the others."""
+    """The response, coded with the classes or statuses of the training data.
+
+    A class that the model has not seen is an error in the rows that are `counted`, and missing in the others.
+    """
     name, levels = description.response, description.levels
     if isinstance(response, Surv):
         statuses = description.statuses or statuses_of(response) or ()

@@ -41,6 +41,7 @@ class Prediction:
         self.index = (self.source or self.rows).index
 
     def link(self, offset: Offsets | None = None) -> np.ndarray:
+        """The predictors with their offsets, as an array of shape (predictors, rows)."""
         f = self.offset(offset) + self.predictors.start[:, None]
         for rows, table in self._blocks(self.predictors.terms):
             for j in self.predictors.terms:
@@ -49,7 +50,7 @@ class Prediction:
         return f
 
     def terms(self, positions: Sequence[int]) -> np.ndarray:
-        """The contribution of each of these terms."""
+        """The contribution of each of these terms, as an array of shape (terms, predictors, rows)."""
         terms = self.predictors.terms
         effects = np.zeros((len(positions), self.predictors.count, len(self.index)))
         for rows, table in self._blocks(j for j in positions if j in terms):
@@ -87,15 +88,19 @@ class Prediction:
         return present(self.description, self.link(offset), self.predictors.nuisance, type, self.index)
 
     def offset(self, given: Offsets | None) -> np.ndarray:
-        """One that is given takes the place of the fit's argument, or if there was none, of the formula's."""
+        """The offsets, as an array of shape (predictors, rows).
+
+        One that is given takes the place of the fit's argument, or if there was none, of the formula's.
+        """
         return np.array([self._offset(k, *part) for k, part in enumerate(self.description.with_offsets(given))])
 
     def variables(self, keys: Sequence[str]) -> dict[str, Value]:
-        """On all rows at once."""
+        """The formula's variables with these keys, evaluated on all rows at once."""
         recipe = self.description.recipe
         return recipe.evaluate(keys, self._read(recipe.columns(keys), slice(None))) if keys else {}
 
     def response(self) -> ValueOrSurv:
+        """The response of these rows, which new data must then have."""
         key = self.description.response
         if self.source and (
             absent := [name for name in self.description.recipe.columns([key]) if name not in self.source]
@@ -129,6 +134,7 @@ class Prediction:
         return sum((as_vector(values[key], f"The offset {key!r}") for key in keys), np.zeros(len(self.index)))
 
     def _blocks(self, positions: Iterable[int]) -> Iterator[tuple[slice, Table]]:
+        """Blocks of rows that fit in memory, each with a table of the columns that these terms read."""
         about, positions = self.description, list(positions)
         names = about.columns_of(positions)
         # Every block matches all levels anew, so it must have more rows than those.
@@ -145,7 +151,7 @@ class Prediction:
 
 
 def new_source(newdata: Data, description: Description) -> Source:
-    """Its text is read as that of the training data was. A Series is one row."""
+    """New data as a `Source` that reads text as it was read in training. A Series is one row."""
     if isinstance(newdata, pd.Series):
         if newdata.name in description.columns_of(description.positions) and newdata.name not in newdata.index:
             raise DataError(f"A Series is taken as one row. For the column {newdata.name!r}, pass .to_frame().")
@@ -161,7 +167,7 @@ def new_source(newdata: Data, description: Description) -> Source:
 
 
 def term_mean(model: Model, j: int) -> np.ndarray:
-    """Over the training rows, by predictor."""
+    """The weighted mean of a term over the training rows, for each predictor."""
     if j in model.training_summary.means:
         return model.training_summary.means[j]
     weights = model.needs_rows("A term's mean at another number of steps").weights
@@ -174,7 +180,7 @@ def term_mean(model: Model, j: int) -> np.ndarray:
 def present(
     description: Description, f: np.ndarray, nuisance: np.ndarray, type: str, index: pd.Index
 ) -> pd.Series | pd.DataFrame:
-    """Predictors on the scale that was asked for, with labels."""
+    """Predictors f of shape (predictors, rows) as a labelled link, response or class."""
     family, response = description.family, description.response
     values = as_columns(f)
     known = ~np.isnan(f).any(axis=0)

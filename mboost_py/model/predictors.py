@@ -35,8 +35,9 @@ class Term:
 
 @dataclass(frozen=True, eq=False)
 class Predictors:
-    """One predictor for an ordinary model, and else one for each class or for each parameter of a distribution.
+    """The fitted predictors of a model, each a start and a sum of terms.
 
+    An ordinary model has one, and others have one for each class or for each parameter of a distribution.
     `Description.predictor_names` names them. They share one table of terms, since a term may add to several.
     """
 
@@ -54,6 +55,7 @@ class Predictors:
 
     @property
     def count(self) -> int:
+        """The number of predictors."""
         return len(self.start)
 
     def only(self, k: int, positions: range) -> "Predictors":

@@ -18,6 +18,8 @@ from ..hints import PerRow
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """The training rows of a model: their columns, weights, offsets, groups and strata."""
+
     dense: Table  # the columns that the formula uses, on the rows used
     keep: np.ndarray  # which of the data's rows those are
     spare: Source  # the other columns, on all rows: resampling may name one later
@@ -35,11 +37,12 @@ class Rows:
 
     @property
     def counts_cases(self) -> bool:
+        """Whether a weight is a number of independent cases."""
         return self.resample == "cases" or (self.as_in_r and not (self.weights % 1).any())
 
     @property
     def given_weights(self) -> np.ndarray:
-        """In the user's units, such as years of exposure."""
+        """The weights in the user's units, such as years of exposure."""
         return whole_if_close(self.weights * self.unit)
 
     @cached_property
@@ -51,11 +54,15 @@ class Rows:
 
     @property
     def index(self) -> pd.Index:
+        """The labels of the rows used."""
         # Always a new object, because the name of an index can be changed in place.
         return self.spare.index.copy() if self.keep.all() else self.spare.index[self.keep]
 
     def per_row(self, argument: str, given: PerRow) -> Value:
-        """A column's name, or a value for each row of the data or each row used."""
+        """An argument's value for each row used.
+
+        It is given as a column's name, or with a value for each row of the data or for each row used.
+        """
         if isinstance(given, str) and given in self.table.columns:
             return self.table.columns[given]
         if isinstance(given, str) and not self.spare.names:

@@ -12,6 +12,8 @@ from ..formula.recipe import Recipe
 
 @dataclass(frozen=True, eq=False)
 class Span:
+    """The range or the levels of a training column, and its typical value."""
+
     values: Value | None  # the two ends, or all values if `discrete`; None for a matrix
     discrete: bool
     typical: Value | None  # the mean, or the most frequent value, as a column of length 1
@@ -19,12 +21,13 @@ class Span:
 
     @property
     def reference(self) -> Value | None:
-        """The first level, or the median."""
+        """The value that effects are set against by default: the first level, or the median."""
         if self.discrete and self.values is not None:
             return self.values[np.zeros(1, int)]
         return self.typical if self.median is None else self.median
 
     def grid(self, n: int) -> Value:
+        """All values of a discrete column, or n evenly spaced ones from end to end."""
         assert self.values is not None
         if self.discrete or isinstance(self.values, Factor):
             return self.values
@@ -32,7 +35,7 @@ class Span:
 
 
 def span_of(name: str, table: Table, recipe: Recipe, w: np.ndarray) -> Span:
-    """Over the rows of positive weight."""
+    """The span of a column over the rows of positive weight."""
     table, w = Table(int(np.count_nonzero(w)), {name: table.columns[name][w > 0]}, table.time_types), w[w > 0]
     column = table.columns[name]
     if isinstance(column, Factor):
@@ -54,7 +57,7 @@ def span_of(name: str, table: Table, recipe: Recipe, w: np.ndarray) -> Span:
 
 
 def heaviest_level(column: Value, w: np.ndarray) -> Factor:
-    """As a column of length 1. Of equals, the first."""
+    """The level with the most weight, as a column of length 1. In a tie it is the first."""
     assert isinstance(column, Factor)
     seen = column.codes >= 0
     totals = np.bincount(column.codes[seen], w[seen], minlength=1)

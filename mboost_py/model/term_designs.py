@@ -1,4 +1,4 @@
-"""Learners on rows that may be new, and so may have gaps, unseen levels and values out of range."""
+"""The designs of learners on new rows, which may have gaps, unseen levels and values out of range."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +22,8 @@ from .predictors import Term
 
 
 class UnseenLevels(DataError):
+    """The error for new rows with a level of a factor that was not in the training data."""
+
     found = ""  # the levels, and their variable
 
 
@@ -35,6 +37,7 @@ class TermDesign:
     missing: np.ndarray
 
     def add(self, updates: Sequence[Update], out: np.ndarray, at_gap: float = np.nan) -> None:
+        """Add the effect of these updates to `out`, and `at_gap` in the rows with a missing value."""
         part = out if self.rows is None else np.zeros(len(self.rows))
         if len(part):
             for length, params in updates:
@@ -46,7 +49,7 @@ class TermDesign:
 
 @dataclass
 class DesignBuilder:
-    """Places learners on tables, and collects what is doubtful there so that it is said once."""
+    """A builder of learners' designs on tables. It collects what is doubtful there, to warn of it once."""
 
     recipe: Recipe
     unseen: str = "raise"
@@ -59,6 +62,7 @@ class DesignBuilder:
     random: dict[str, tuple[Sequence[Level], dict[str, None]]] = field(default_factory=dict)
 
     def build(self, learner: Learner, table: Table) -> TermDesign:
+        """A learner's design on those rows of the table that are complete and have known levels."""
         values = self.recipe.evaluate(learner.inputs, table)
         random = random_levels(learner.basis_or_none)
         for key, levels in {**learner.levels, **random}.items():
@@ -81,7 +85,10 @@ class DesignBuilder:
         return TermDesign(learner, learner.design(values), rows, missing)
 
     def add_term(self, term: Term, table: Table, out: np.ndarray, mean: Callable[[], np.ndarray] | None = None) -> None:
-        """`out` has a row per predictor. A gap for which the term has no answer gives its `mean`, or else NaN."""
+        """Add a term's effect on a table to `out`.
+
+        `out` has a row per predictor. A gap for which the term has no answer gives its `mean`, or else NaN.
+        """
         built = self.build(term.learner, table)
         at_gaps = np.full(len(out), np.nan)
         if mean is not None and built.missing.any():
@@ -93,7 +100,7 @@ class DesignBuilder:
                 built.add(updates, row, at_gap)
 
     def report(self, n: int) -> None:
-        """On all `n` rows."""
+        """Warn of the new gaps, extrapolation and doubtful levels that were met in all `n` rows."""
         if self.is_quiet:
             return
         if self.new_gaps:
@@ -137,7 +144,7 @@ def random_levels(basis: Basis | None) -> Mapping[str, Sequence[Level]]:
 
 
 def _warn_of_mismatch(key: str, known: list[str], met: list[str]) -> None:
-    """New levels are ordinary in a random effect, unless they are all new or look like known ones."""
+    """Warn if the levels of a random effect are all new, or if a new one looks like a known one misspelt."""
     labels = set(known)
     new = [text for text in met if text not in labels]
     if not new:

@@ -24,6 +24,8 @@ from .rows import Rows
 
 @dataclass(frozen=True, eq=False)
 class Training:
+    """A model's training rows, with the response and the fitting problem that they give."""
+
     problem: Problem
     outcome: Outcome
     rows: Rows
@@ -32,7 +34,7 @@ class Training:
     def of(
         cls, description: Description, rows: Rows, values: Values | None = None, outcome: Outcome | None = None
     ) -> "Training":
-        """The variables and the response are computed from the rows, unless the caller has them at hand."""
+        """Build the problem. The variables and the response are computed from the rows, unless they are given."""
         family = description.family
         if values is None:
             values = _variables(description, rows)
@@ -57,26 +59,27 @@ class Training:
 
     @property
     def weights(self) -> np.ndarray:
-        """Counts of cases, or else relative weights with a mean of 1 over the rows that have any."""
+        """The training weights: counts of cases, or else relative weights whose positive ones have a mean of 1."""
         return self.rows.weights
 
     def tuned(self, tuning: AutoTuning | None) -> "Training":
-        """With the problem that a tuned model's path belongs to."""
+        """The same rows, with the choices of mstop="auto" applied to the problem."""
         return self if tuning is None else replace(self, problem=tuning.applied(self.problem))
 
     def solve(self, stop: Stop, progress: bool | None = None, begun: Any = None) -> Any:
-        """A new path on these rows, of the problem's own kind."""
+        """Boost on these rows until the stop, and give the engine's record. It goes on from `begun` if it can."""
         with one_blas_thread(), progress_bar(stop.mstop, "step", progress) as tick:
             return self.problem.solve(self.weights, stop, self.rows.held_out, tick, begun)
 
 
 def outcome_of(family: BaseFamily, values: Values, response: str, strata: Sequence[str], ties: bool = True) -> Outcome:
+    """The response as the family reads it, within any strata. With `ties`, nearly equal times count as tied."""
     outcome = family.read(with_ties(values[response]) if ties else values[response], response)
     return family.stratified(outcome, interaction(*(values[key] for key in strata))) if strata else outcome
 
 
 def of_classes(response: Value, levels: Sequence[Level]) -> Value:
-    """With the first of these classes in place of any other, for rows that count nowhere. A family needs two."""
+    """The response with the first of these classes in place of any other, which only rows of weight 0 have."""
     codes = as_factor(response).codes_in(levels)
     if len(levels) < 2 or codes.min() >= 0:
         return response
@@ -85,6 +88,7 @@ def of_classes(response: Value, levels: Sequence[Level]) -> Value:
 
 
 def _variables(description: Description, rows: Rows) -> Values:
+    """The values of the response, the strata and all terms' variables on the training rows."""
     terms = description.positions if rows.sparse is None else ()  # sparse columns are used as they are
     keys = [description.response, *description.strata, *(key for j in terms for key in description.inputs(j))]
     values = description.recipe.evaluate(dict.fromkeys(keys), rows.dense)

@@ -21,7 +21,7 @@ class TrainingSummary:
     dispersion: float | None = None  # of counts
 
     def only(self, k: int, positions: range) -> "TrainingSummary":
-        """That of predictor k, whose terms are at these positions. They count from 0 in the result."""
+        """The summary of predictor k, whose terms are at these positions. They count from 0 in the result."""
         first = positions.start
         dependence = {(j - first, *grid): values for (j, *grid), values in self.dependence.items() if j in positions}
         means = {j - first: values[[k]] for j, values in self.means.items() if j in positions}

@@ -54,7 +54,7 @@ class VotingMethod(Method):
         return terms, log.path(0.0, levels).with_starts(starts)
 
     def importance(self, learners: Learners, record: VotePath, nobs: int) -> Importance:
-        """By column. The terms of several columns are owed nothing of their own."""
+        """Each column's part of the votes. A term of several columns has no importance of its own."""
         assert isinstance(learners, VotingTrees)
         return Importance.of(*record.votes_by_group(np.arange(len(learners.columns))))
 
