@@ -15,6 +15,8 @@ from .grids import POINTS
 
 
 class CentileChart(NamedTuple):
+    """The quantile curves of a response along one variable, and the observations to draw under them."""
+
     x: pd.Series
     curves: pd.DataFrame  # a column per centile
     observed: tuple[pd.Series, np.ndarray] | None  # x and y, if the model has its rows
@@ -22,6 +24,7 @@ class CentileChart(NamedTuple):
 
 
 def centile_chart(model: Model, x: str, centiles: np.ndarray, at: Mapping[str, object]) -> CentileChart:
+    """The chart of these centiles along x. Other variables are held at `at`, or at their typical values."""
     about = model.description
     offsets = about.recipe.columns(key for own in about.parameters for key in own.offset.keys)
     names = dict.fromkeys([*about.columns_of(about.positions), *offsets])
@@ -45,7 +48,7 @@ def centile_chart(model: Model, x: str, centiles: np.ndarray, at: Mapping[str, o
 
 
 def _observed(model: Model, x: str, at: Mapping[str, object]) -> tuple[pd.Series, np.ndarray] | None:
-    """The rows of positive weight, and of the levels in `at`."""
+    """The values of x and of the response, in the rows that have positive weight and the levels in `at`."""
     if model.training is None:
         return None
     table, shown = model.training.rows.table, model.training.weights > 0
@@ -57,6 +60,7 @@ def _observed(model: Model, x: str, at: Mapping[str, object]) -> tuple[pd.Series
 
 
 def quartiles_or_levels(forecast: PredictedDistribution, by: str) -> pd.Categorical:
+    """The group of each row: its level of the column `by`, or its quartile if that has many values."""
     prediction = forecast.prediction
     value = (prediction.source or prediction.rows).per_row("by", by)
     if isinstance(value, Factor) or len(np.unique(value[~is_missing(value)])) <= 4:

@@ -18,7 +18,7 @@ _LONE = -1  # in place of a position, for an intercept that is no term
 
 
 class Stages(NamedTuple):
-    """One model, or one for each step."""
+    """The coefficients of a model at one or more stages: at its end, or at each step of its path."""
 
     start: np.ndarray  # by stage and predictor
     active: Collection[int]
@@ -28,6 +28,7 @@ class Stages(NamedTuple):
 def coefficients(
     description: Description, predictors: Predictors, positions: Sequence[int] | None = None
 ) -> pd.Series | pd.DataFrame:
+    """The labelled coefficients of these terms, by default of all. Several predictors get a column each."""
     stages = Stages(
         predictors.start[None], predictors.terms, lambda j: term_coefficients(description, predictors, j)[None]
     )
@@ -38,6 +39,7 @@ def coefficients(
 
 
 def coefficient_paths(model: Model, positions: Sequence[int] | None) -> pd.DataFrame:
+    """The coefficients of these terms, by default of all, with a row for each step from 0."""
     path = model.path
     start = np.full((len(path) + 1, path.predictors), path.start)
     index, values = collected(
@@ -50,7 +52,7 @@ def coefficient_paths(model: Model, positions: Sequence[int] | None) -> pd.DataF
 
 
 def term_coefficients(description: Description, predictors: Predictors, j: int) -> np.ndarray:
-    """By coefficient and predictor."""
+    """A term's coefficients in the units of the data, as an array of shape (coefficients, predictors)."""
     basis = required_basis(description, j)
     values = np.zeros((basis.width, predictors.count))
     if j in predictors.terms:
@@ -67,10 +69,12 @@ def is_linear(description: Description) -> bool:
 
 
 def is_straight(description: Description, positions: Iterable[int]) -> bool:
+    """Whether all these terms are linear in their columns, as lines and factors are."""
     return all(basis is not None and basis.straight for basis in map(description.basis, positions))
 
 
 def required_basis(description: Description, j: int) -> Basis:
+    """The basis of a term, or an error if the term has no coefficients."""
     if (basis := description.basis(j)) is None:
         raise ValueError(f"{description.names[j]} has no coefficients. Look at its partial_effect() instead.")
     return basis
@@ -86,6 +90,7 @@ def short_labels(index: pd.Index) -> pd.Index:
 
 
 def _along(model: Model, j: int) -> np.ndarray:
+    """A term's coefficients along the path, as an array of shape (steps + 1, coefficients, predictors)."""
     path, basis = model.path, required_basis(model.description, j)
     if j in model.description.block_positions:
         return path.block[:, [j - len(model.description.learners)], None]
@@ -102,6 +107,10 @@ def _unscaled(basis: Basis, values: np.ndarray) -> np.ndarray:
 
 
 def collected(description: Description, stages: Stages, asked: Sequence[int] | None) -> tuple[pd.Index, np.ndarray]:
+    """The labels of some terms' coefficients, and their values in the shape (stages, coefficients, predictors).
+
+    If the model reports an intercept, the start and the centring of the columns are folded into it.
+    """
     chosen = _chosen(description, asked)
     terms = [description.names[j] for j in chosen]
     labels: list[Sequence[str]]
@@ -133,7 +142,7 @@ def collected(description: Description, stages: Stages, asked: Sequence[int] | N
 
 
 def _chosen(description: Description, asked: Sequence[int] | None) -> list[int]:
-    """By default all terms that have coefficients, the unpenalised ones first."""
+    """The terms to report: those asked for, or else all that have coefficients, the unpenalised ones first."""
     if asked is not None:
         return list(asked)
     everything = [*description.block_positions, *range(len(description.learners))]

@@ -9,7 +9,7 @@ from .coefficients import required_basis
 
 
 def design_at(description: Description, j: int, table: Table) -> np.ndarray:
-    """As the learner sees it, with NaN where a value is missing."""
+    """A term's design matrix on a table, as the learner sees it. Rows with a missing value are NaN."""
     x = np.full((table.n, required_basis(description, j).width), np.nan)
     built = DesignBuilder(description.recipe).build(description.learner(j), table)
     if built.design is not None:
@@ -18,6 +18,7 @@ def design_at(description: Description, j: int, table: Table) -> np.ndarray:
 
 
 def columns_at(description: Description, j: int, table: Table) -> np.ndarray:
+    """A term's design matrix on a table, in the units of its reported coefficients."""
     x, unscaling = (
         design_at(description, j, table.read(description.columns(j), slice(None))),
         required_basis(description, j).unscaling,
@@ -26,5 +27,6 @@ def columns_at(description: Description, j: int, table: Table) -> np.ndarray:
 
 
 def spreads(description: Description, j: int, table: Table, w: np.ndarray) -> np.ndarray:
+    """The weighted standard deviation of each of a term's columns."""
     x = columns_at(description, j, table)
     return np.sqrt(np.average((x - np.average(x, 0, w)) ** 2, 0, w))

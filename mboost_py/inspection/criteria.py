@@ -17,13 +17,18 @@ TITLES = {"corrected": "corrected AIC", "classical": "AIC", "gMDL": "gMDL", "bic
 
 
 class Criterion(NamedTuple):
+    """An information criterion and the degrees of freedom at each step."""
+
     method: str
     values: np.ndarray  # this and the next: from step 1
     df: np.ndarray
 
 
 def information_criterion(model: Model, method: str | None, df: str, longest: int) -> Criterion:
-    """The path is doubled, up to `longest` steps, while the criterion is smallest at its end."""
+    """The criterion along a model's path.
+
+    The path is doubled, up to `longest` steps, while the criterion is smallest at its end.
+    """
     training = model.needs_rows("aic()")
     family = model.description.family
     gaussian = isinstance(family, SquaredError)
@@ -53,6 +58,7 @@ def information_criterion(model: Model, method: str | None, df: str, longest: in
 
 
 def _active_set(model: Model) -> np.ndarray:
+    """The number of columns selected by each step, plus the unpenalised columns or the start."""
     if not model.description.is_columnwise:
         raise ValueError("df='actset' counts columns, so it is for glmboost. Use df='trace'.")
     entries = np.bincount([steps[0] for steps in model.path.steps_of.values()], minlength=len(model.path))
@@ -61,6 +67,7 @@ def _active_set(model: Model) -> np.ndarray:
 
 
 def _values(model: Model, method: str, df: np.ndarray) -> np.ndarray:
+    """The criterion at each step from 1, given the degrees of freedom there."""
     family, problem = model.description.family, model.problem("aic()")
     w = model.needs_rows("aic()").weights
     risk = model.path.risk[1:]

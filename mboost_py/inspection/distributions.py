@@ -22,7 +22,11 @@ _CELLS = 2_000_000
 
 
 class PredictedDistribution:
-    """Its results are NaN for rows with a gap, and have the rows as their last axis."""
+    """The distribution of the response that a distributional model predicts for each of some rows.
+
+    `f` holds the predictors and `theta` the parameters, both in the shape (parameters, rows). All results have the rows
+    as their last axis, and are NaN for rows with a gap.
+    """
 
     def __init__(
         self, model: Model, newdata: Data | None, offset: Offsets | None = None, unseen: str | None = None
@@ -37,10 +41,11 @@ class PredictedDistribution:
 
     @property
     def weights(self) -> np.ndarray:
+        """The training weights, or 1 for each new row."""
         return self.prediction.rows.weights if self.prediction.source is None else np.ones(len(self.index))
 
     def of_law(self, function: Callable[..., np.ndarray], *per_row: np.ndarray, width: int = 1) -> np.ndarray:
-        """A function of the law and of these rows' values, a block at a time. It needs `width` cells a row."""
+        """Evaluate `function(law, *per_row)` on blocks of rows, whose size allows it `width` numbers for each row."""
         known = self.family.defined(self.theta) & ~np.isnan(np.vstack([self.theta, *per_row])).any(axis=0)
         rows, size = np.flatnonzero(known), max(1, _CELLS // width)
         with np.errstate(all="ignore"):
@@ -53,16 +58,18 @@ class PredictedDistribution:
         return out
 
     def moment(self, name: str) -> np.ndarray:
+        """The "mean" or the "variance" of each row's response, with a warning where it is infinite."""
         values = self.of_law(lambda law: law.mean() if name == "mean" else law.variance(), width=200)
         if infinite := np.count_nonzero(np.isinf(values)):
             warn(f"The {name} does not exist in {infinite} rows, whose tails are too heavy. Use quantile().")
         return values
 
     def quantiles(self, q: np.ndarray) -> np.ndarray:
+        """The quantiles at the probabilities q, in the shape (len(q), rows)."""
         return self.of_law(lambda law: law.ppf(q[:, None]), width=len(q))
 
     def observed(self, y: PerRow | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The given values or else the response, and 0 where that is censored."""
+        """The values y, by default the response, and an indicator that is 0 where they are censored and else 1."""
         n, key = len(self.index), self.description.response
         if y is not None and not isinstance(y, str) and self.description.recipe.time_types:
             require_time_type("y", y, key, self.description.recipe.time_type(key))
@@ -77,32 +84,42 @@ class PredictedDistribution:
         return as_vector(response, f"The response {key!r}"), np.ones(n)  # type: ignore[arg-type]
 
     def log_density(self, y: PerRow | None = None) -> np.ndarray:
+        """The log-density at y. At an atom or a censored time it is the log of a probability."""
         return self.of_law(scores.log_density, *self.observed(y))
 
     def crps(self, y: PerRow | None = None) -> np.ndarray:
+        """The continuous ranked probability score of y, which is NaN where y is censored."""
         values, event = self.observed(y)
         return self.crps_at(np.where(event == 1, values, np.nan))
 
     def crps_at(self, values: np.ndarray) -> np.ndarray:
+        """The continuous ranked probability score of one value for each row."""
         return self.of_law(scores.crps, values, width=2000)
 
     def tails(self, seed: Seed) -> np.ndarray:
+        """The probabilities below and above each response, in the shape (2, rows).
+
+        They are randomised at an atom and past a censored time.
+        """
         draws = own_stream(seed).random(len(self.index))
         return self.of_law(lambda *arguments: np.array(scores.tails(*arguments)), *self.observed(), draws)
 
     def residuals(self, seed: Seed) -> np.ndarray:
+        """The randomised quantile residuals."""
         return scores.normal_scores(*self.tails(seed))
 
     def series(self, values: np.ndarray, name: str) -> pd.Series:
+        """Values by row, with the rows' labels."""
         return pd.Series(values, self.index, name=name)
 
 
 def own_stream(seed: Seed) -> np.random.Generator:
-    """Data that were simulated from the same seed must not be correlated with these draws."""
+    """A generator that is independent of `default_rng(seed)`, from which the data may have been simulated."""
     return np.random.default_rng(seed).spawn(1)[0]
 
 
 def probabilities(name: str, given: object) -> np.ndarray:
+    """The argument `name` as an array of probabilities, or an error if it is none."""
     q = checks.numbers(name, given)
     if not (len(q) and ((q >= 0) & (q <= 1)).all()):
         raise ValueError(f"{name} must hold probabilities from 0 to 1.")

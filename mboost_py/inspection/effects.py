@@ -18,6 +18,7 @@ from .references import EffectScale
 def effect_table(
     effect_scale: EffectScale, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int
 ) -> pd.DataFrame:
+    """The summed effect of some terms beside their variables, on new data or on a grid of n points a side."""
     if newdata is None and len(terms) == 1 and is_signal(effect_scale.model.description, terms[0]):
         positions, curves = signal_curves(effect_scale.model, terms[0])
         return tidy(effect_scale.model, pd.DataFrame({"s": positions}), {"effect": effect_scale.scaled(curves)})
@@ -30,7 +31,10 @@ def effect_table(
 
 
 def slope_table(model: Model, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int) -> pd.DataFrame:
-    """By a central difference, along the variable that was asked for or else the first."""
+    """The slope of the summed effect along the variable that was named, or else the first.
+
+    It is a central difference.
+    """
     about, (grid, frame) = model.description, points(EffectScale(model), terms, named, newdata, n)
     axes = [name for name in default_axes(model, terms, named) if not model.span(name).discrete]
     if not axes or any(about.basis(j) is None or about.basis(j).stands_alone or is_signal(about, j) for j in terms):  # type: ignore[union-attr]
@@ -43,11 +47,12 @@ def slope_table(model: Model, terms: Sequence[int], named: Sequence[str], newdat
 
 
 def is_signal(description: Description, j: int) -> bool:
+    """Whether a term is a `bsignal`, whose coefficients form a curve over the columns of a matrix."""
     return (basis := description.basis(j)) is not None and basis.coefficient_curve is not None
 
 
 def signal_curves(model: Model, j: int) -> tuple[np.ndarray, np.ndarray]:
-    """The positions, and a row of coefficients for each predictor."""
+    """The coefficient curve of a signal term: its positions, and a row of values for each predictor."""
     curve = required_basis(model.description, j).coefficient_curve
     assert curve is not None
     return curve[0], (curve[1] @ term_coefficients(model.description, model.predictors, j)).T
@@ -56,7 +61,7 @@ def signal_curves(model: Model, j: int) -> tuple[np.ndarray, np.ndarray]:
 def points(
     effect_scale: EffectScale, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int
 ) -> tuple[Grid, pd.DataFrame]:
-    """Where to evaluate some terms, and the same for the reader."""
+    """The points at which to evaluate some terms, as a `Grid` and as a table for the user."""
     model = effect_scale.model
     if newdata is None:
         grid = effect_scale.grid(terms, default_axes(model, terms, named), n)
@@ -69,7 +74,10 @@ def points(
 
 
 def tidy(model: Model, variables: pd.DataFrame, results: dict[str, np.ndarray]) -> pd.DataFrame:
-    """Results have a row per predictor. A variable with a result's name gets an underscore."""
+    """A long table of the variables and of results in the shape (predictors, points).
+
+    Several predictors are stacked, with a column "class". A variable with a result's name gets an underscore.
+    """
     count = model.predictors.count
     columns = {name: values.ravel() for name, values in results.items()}
     if count > 1:

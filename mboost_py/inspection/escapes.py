@@ -18,10 +18,14 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def for_latex(text: str) -> str:
+    """The text with LaTeX's special characters escaped."""
     return text.translate(_LATEX)
 
 
 def for_spreadsheet(text: str) -> str:
-    """An apostrophe goes before what would be run as a formula. Quotes alone do not prevent that."""
+    """The text, with an apostrophe before it if a spreadsheet would run it as a formula.
+
+    Quotes alone do not prevent that.
+    """
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
     return "'" + text if is_formula else text

@@ -13,6 +13,10 @@ BASE = "base"
 
 
 def explanation(model: Model, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame:
+    """A table of each row's base and its terms' contributions, which add up to the link.
+
+    The contributions are centred on the training rows. The base holds their means, the start and the offset.
+    """
     about, prediction = model.description, Prediction(model, newdata, unseen)
     constants = [j for j in model.predictors.terms if not about.columns(j)]
     terms = [j for j in model.predictors.terms if j not in constants]

@@ -35,7 +35,11 @@ class Grid:
     def of(
         cls, model: Model, terms: Sequence[int], varied: Sequence[str], n: int, given: Mapping[str, Value] | None = None
     ) -> "Grid":
-        """A continuous `by` variable is held at 1 past its origin, to give its slope; others at their mean."""
+        """The grid of some terms, with n points for each continuous column in `varied` unless its values are `given`.
+
+        Of the other columns, a continuous `by` variable is held at 1 past its origin, to give its slope, and the rest
+        at their typical values.
+        """
         description = model.description
         if matrices := [name for name in description.columns_of(terms) if model.span(name).values is None]:
             raise DataError(f"The matrix {listing(matrices)} has no grid. Pass newdata, or use predict(which=).")
@@ -54,22 +58,24 @@ class Grid:
         return cls(Table(size, values, description.recipe.time_types), tuple(varied), None, not given)
 
     def frame(self) -> pd.DataFrame:
+        """The points as a DataFrame, in the types of the training data."""
         columns = {name: restore(value, self.table.time_types.get(name)) for name, value in self.table.columns.items()}
         return pd.DataFrame(columns, pd.RangeIndex(self.table.n))
 
 
 def _origin(description: Description, terms: Sequence[int], by: str) -> float:
+    """The value of a `by` variable at which these terms vanish."""
     parts = (part for j in terms if (basis := description.basis(j)) for part in basis.walk())
     return next((part.origin for part in parts if isinstance(part, Modifier) and part.key == by), 0.0)
 
 
 def summed_effect(model: Model, terms: Sequence[int], grid: Grid) -> np.ndarray:
-    """A row per predictor."""
+    """The sum of some terms on a grid, less that at any reference, in the shape (predictors, points)."""
     return summed_effects(model, [model.predictors], terms, grid)[0]
 
 
 def summed_effects(model: Model, refits: Sequence[Predictors], terms: Sequence[int], grid: Grid) -> np.ndarray:
-    """For each of some refits of a model."""
+    """The `summed_effect` of each of some refits of a model, in the shape (refits, predictors, points)."""
     if grid.against is not None:
         here, there = (
             summed_effects(model, refits, terms, replace(grid, table=table, against=None, is_usual=False))
@@ -121,9 +127,9 @@ def _against_rows(model: Model, j: int, grid: Grid) -> tuple[Table, np.ndarray]:
 
 
 def default_axes(model: Model, terms: Sequence[int], named: Sequence[str]) -> list[str]:
-    """The discrete columns, and the first two continuous ones; those that were asked for come first.
+    """The columns that a grid of these terms varies: the discrete ones, and the first two continuous ones.
 
-    A tree is shown against the columns that were asked for alone, or else against its first two.
+    Those that were named come first. A tree is shown against the named columns alone, or else against its first two.
     """
     description = model.description
     columns = description.columns_of(terms)

@@ -28,7 +28,10 @@ def labels(model: Model, by: str) -> pd.Index:
 
 
 def reductions_by_column(model: Model) -> defaultdict[str, float]:
-    """The reduction that each column of the data is owed: in a tree by its splits' gains, and otherwise evenly."""
+    """The reduction in risk by column of the data.
+
+    A tree's is divided by its splits' gains, and any other term's evenly.
+    """
     owed: defaultdict[str, float] = defaultdict(float)
     for j in model.selected:
         term = model.predictors.terms[j]

@@ -26,6 +26,8 @@ Effect = Callable[[Sequence[int], Grid], np.ndarray]
 
 
 class Bands(NamedTuple):
+    """The functions that give a plot its confidence bands, and the bands' label."""
+
     limits: Callable[[Sequence[int], Grid], np.ndarray]  # of a sum of terms: by side, predictor and row
     label: str
     effect: Effect | None = None  # if the bands lie about another estimate than the model's
@@ -33,7 +35,7 @@ class Bands(NamedTuple):
 
 @dataclass
 class Layout:
-    """The terms that one panel adds up."""
+    """The plan of one panel: its axes, the terms that it adds up, and the columns that divide it into groups."""
 
     axes: tuple[str, ...]
     multiplier: tuple[str, ...]
@@ -41,6 +43,7 @@ class Layout:
     groups: dict[str, None] = field(default_factory=dict)
 
     def grid(self, effect_scale: EffectScale, n: int) -> Grid:
+        """The points at which the panel's effect is evaluated."""
         points = n if len(self.axes) == 1 else min(n, _SURFACE_POINTS)
         return effect_scale.grid(
             self.terms, [*self.groups, *self.axes], points, self.axes if self.is_logged(effect_scale.model) else ()
@@ -62,7 +65,10 @@ def effect_panels(
     residuals: np.ndarray | None = None,
     n: int = POINTS,
 ) -> list[Panel]:
-    """By default of all terms that contribute. `residuals` are those of the rows of positive weight."""
+    """The panels that show the terms asked for, by default all that contribute.
+
+    `residuals` are the working residuals of the rows of positive weight, if partial residuals are wanted.
+    """
     model = effect_scale.model
     description, active = model.description, model.predictors.terms
     terms = list(active) if asked is None else asked
@@ -80,7 +86,10 @@ def effect_panels(
 
 
 def layouts(model: Model, terms: Sequence[int], named: Sequence[str] = ()) -> list[Layout]:
-    """A panel per variable, or pair of continuous variables. Discrete partners give it several curves."""
+    """The layouts of some terms: one for each variable, or pair of continuous variables.
+
+    A discrete variable in the same term gives a panel a curve for each level.
+    """
     found: dict[object, Layout] = {}
     for j in terms:
         columns = model.description.columns(j)
@@ -99,7 +108,7 @@ def layouts(model: Model, terms: Sequence[int], named: Sequence[str] = ()) -> li
 
 
 def _main_effects(model: Model, groups: Collection[str]) -> list[int]:
-    """With them, the curves of the groups cross where the predictions do."""
+    """The terms of the grouping columns alone. With them, the groups' curves cross where the predictions do."""
     about = model.description
     return [
         j
@@ -143,7 +152,7 @@ def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> t
 def _panels(
     effect_scale: EffectScale, layout: Layout, n: int, residuals: np.ndarray | None, bands: Bands | None
 ) -> Iterator[Panel]:
-    """One panel, unless there are several classes, or a surface for each of several groups."""
+    """The panels of a layout: one for each class, and of a surface one for each group too."""
     model, grid = effect_scale.model, layout.grid(effect_scale, n)
     rows = _observed(model, layout)
     limits = None if bands is None else bands.limits(layout.terms, grid)
@@ -185,7 +194,7 @@ def _label(effect_scale: EffectScale, layout: Layout) -> str:
 
 
 def _by_group(surface: Panel) -> Iterator[Panel]:
-    """Surfaces cannot share a panel, as curves do."""
+    """A surface as one panel for each group, since surfaces cannot share a panel as curves do."""
     if surface.groups is None:
         yield surface
         return
@@ -207,7 +216,7 @@ def _by_group(surface: Panel) -> Iterator[Panel]:
 
 
 def _coefficient_panels(model: Model, j: int) -> Iterator[Panel]:
-    """A term that reads a matrix has no axis but its columns."""
+    """The panels of a term that reads a matrix, which show its coefficients by column."""
     if is_signal(model.description, j):
         positions, curves = signal_curves(model, j)
         along = pd.Series(positions, name=f"position in {model.description.names[j]}")
@@ -233,7 +242,7 @@ def _observed(model: Model, layout: Layout) -> Table | None:
 
 
 def _effect_on_rows(effect_scale: EffectScale, layout: Layout, grid: Grid, rows: Table) -> np.ndarray:
-    """With the other columns held as in the grid."""
+    """A panel's effect at the training rows, with the other columns held as in the grid."""
     held = {name: value[np.zeros(rows.n, int)] for name, value in grid.table.columns.items()}
     table = Table(rows.n, held | dict(rows.columns), rows.time_types)
     return summed_effect(effect_scale.model, layout.terms, effect_scale.against(Grid(table, grid.varied)))
@@ -248,6 +257,7 @@ def _series(model: Model, name: str, table: Table) -> pd.Series:
 
 
 def _groups(layout: Layout, table: Table) -> pd.Series | None:
+    """Each row's combination of the layout's grouping columns, or None if there are none."""
     if not layout.groups:
         return None
     factors = [as_factor(table.columns[name]) for name in layout.groups]

@@ -19,7 +19,7 @@ def parameter_panels(
     n: int = POINTS,
     reference: Reference = None,
 ) -> list[Panel]:
-    """Each parameter has a label, and so a scale, of its own."""
+    """The effect panels of all parameters. Each parameter has a label, and so a scale, of its own."""
     split = split_by_parameter(model, asked or [])
     return [
         replace(panel, label=f"{panel.label.replace('partial effect', 'effect')} on {scale_of(part)}")

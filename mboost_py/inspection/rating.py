@@ -21,6 +21,7 @@ _OWN = ("term", "level", "effect", "scale", "rows", "exposure", "class")
 
 
 def rating_table(model: Model, at: Mapping[str, object], reference: Reference, scale: str | None) -> pd.DataFrame:
+    """The table of `effects_table`: a base, and a block of rows for each set of variables that terms read."""
     about = model.description
     scale = scale or ("ratio" if about.family.ratio else "link")
     effect_scale = EffectScale.of(model, reference or None, "link")
@@ -68,6 +69,7 @@ def _grid(model: Model, terms: Sequence[int], axes: Sequence[Axis]) -> Grid:
 
 
 def _block(model: Model, grid: Grid, axes: Sequence[Axis], effect: np.ndarray) -> pd.DataFrame:
+    """The rows of one block, with their labels, effects, training totals and variables."""
     variables = grid.frame()
     labels = [", ".join(row) for row in product(*(axis.labels for axis in axes))]
     head = pd.DataFrame({"term": ":".join(grid.varied) or "base", "level": labels})

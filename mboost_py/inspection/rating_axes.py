@@ -37,6 +37,7 @@ class RatingBlock:
     terms: Sequence[int]
 
     def axes(self, chosen: Mapping[str, Value], anchors: Mapping[str, Value]) -> list[Axis]:
+        """The axes of the block. `chosen` has the values that the user asked for, and `anchors` the references."""
         axes: list[Axis] = []
         for name in self._names:
             if any(name in axis.values for axis in axes):
@@ -80,6 +81,7 @@ class RatingBlock:
         return value.ndim == 1 and len(np.unique(value)) <= min(_FEW_STEPS, _bands(list(seen.values())).max())
 
     def _joined_with(self, name: str) -> list[str]:
+        """A column and all that steps join to it, directly or through others."""
         joined = {name}
         for key in self._steps * len(self._steps):
             joined.update(self._columns(key) if joined.intersection(self._columns(key)) else ())
@@ -106,6 +108,7 @@ class RatingBlock:
         return {name: self._with_gap(name, x)}
 
     def _of_bands(self, names: list[str], keys: list[str]) -> Axis:
+        """An axis with one point for each band."""
         points = self._middles(keys, self._seen(names))
         texts = [self._band_labels(key, value) for key, value in zip(keys, self._evaluated(keys, points), strict=True)]
         labels = [", ".join(row) for row in zip(*texts, strict=True)]
@@ -128,20 +131,24 @@ class RatingBlock:
         return np.split(bands, [len(next(iter(points.values())))])
 
     def _band_labels(self, key: str, value: Value) -> list[str]:
-        """A bare number or truth value would be taken for that of the column."""
+        """The label of each band. A number or truth value gets the expression, or it would be read as the column's."""
         texts = _labels(value, None)
         if isinstance(value, Factor) and not (value.logical and self._reads_numbers(key)):
             return texts
         return [text if gap else f"{key} = {text}" for text, gap in zip(texts, is_missing(value), strict=True)]
 
     def _of_values(self, name: str, chosen: Value | None, anchor: Value) -> Axis:
+        """An axis that lists values of one column."""
         steps = [key for key in self._steps if self._columns(key) == [name]]
         values = self._with_gap(name, self._usual_values(name, anchor, steps)) if chosen is None else chosen
         labels = _labels(values, self.model.description.recipe.time_types.get(name))
         return Axis({name: values}, labels, None if self.model.training is None else self._places(name, values, steps))
 
     def _usual_values(self, name: str, anchor: Value, steps: Sequence[str]) -> Value:
-        """All values if they are few, and else five that span the data, the reference, and one in each other band."""
+        """The values to list by default.
+
+        These are all if they are few, and else five that span the data, the reference, and one in each other band.
+        """
         span = self.model.span(name)
         if span.discrete:
             return span.grid(0)
@@ -158,7 +165,7 @@ class RatingBlock:
         return np.union1d(values, middles[~np.isin(others, own) & ~np.isnan(middles)])
 
     def _with_gap(self, name: str, values: Value) -> Value:
-        """If the terms have learned what one means."""
+        """The values and then a missing one, if the terms have learned an effect for that."""
         about = self.model.description
         if self.model.training is not None:
             has_gap = bool(is_missing(self._seen([name])[name]).any())
@@ -171,7 +178,7 @@ class RatingBlock:
         return np.append(values, np.nan)
 
     def _places(self, name: str, values: Value, steps: Sequence[str]) -> np.ndarray:
-        """A number counts for the nearest value in its band."""
+        """The listed value for which each training row counts, or -1. A number counts for the nearest in its band."""
         column = self.model.needs_rows("Counting").rows.table.columns[name]
         present, gap = values[~is_missing(values)], len(values) - 1 if is_missing(values).any() else -1
         if isinstance(present, Factor) and isinstance(column, Factor):
@@ -207,7 +214,7 @@ def _followed_by(first: Value, second: Value) -> Value:
 
 
 def _labels(value: Value, time_type: str | None) -> list[str]:
-    """Whole numbers are written out, and others get as many digits as tell them apart."""
+    """A text for each value. Whole numbers are written out, and others get as many digits as tell them apart."""
     entries = pd.Series(restore(value, time_type)).astype(object).tolist()
     for digits in range(6, 18):
         texts = ["missing" if pd.isna(entry) else _text(entry, digits) for entry in entries]

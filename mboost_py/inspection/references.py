@@ -19,7 +19,7 @@ from .grids import Grid
 
 @dataclass(frozen=True, eq=False)
 class EffectScale:
-    """How effects are to be shown."""
+    """The scale on which a model's effects are shown: against which reference, and whether as ratios."""
 
     model: Model
     given: dict[str, Value] = field(default_factory=dict)
@@ -28,7 +28,7 @@ class EffectScale:
 
     @classmethod
     def of(cls, model: Model, reference: Reference, scale: str | None, whole: Model | None = None) -> "EffectScale":
-        """`whole` has all variables, if the model is one parameter's."""
+        """Check the user's `reference` and `scale`. If the model is one parameter's, `whole` has all variables."""
         family, ratio = model.description.family, None
         if checks.choice("scale", scale or "link", ("link", "ratio")) == "ratio":
             if (ratio := family.ratio) is None:
@@ -48,20 +48,24 @@ class EffectScale:
         )
 
     def anchors(self, varied: Sequence[str]) -> dict[str, Value]:
-        """The reference of each of these that has one. If none is given for any, all have their defaults."""
+        """The reference values of those of these columns that have one.
+
+        If the user gave none for any of them, but wants contrasts, all get their defaults.
+        """
         given = {name: self.given[name] for name in varied if name in self.given}
         if given or not (self.defaults or self.given):
             return given
         return {name: self.anchor(name) for name in varied}
 
     def anchor(self, name: str) -> Value:
+        """The reference value of a column: the one given, or else the model's default."""
         value = self.given.get(name, self.model.reference(name))
         if value is None:
             raise DataError(f"The matrix {name!r} has no reference and no table. Use explain().")
         return value
 
     def grid(self, terms: Sequence[int], varied: Sequence[str], n: int, logged: Sequence[str] = ()) -> Grid:
-        """A reference is one of the points."""
+        """The grid of some terms, with the reference among its points. `logged` columns are spaced geometrically."""
         anchors, axes = self.anchors(varied), {}
         for name in {*anchors, *logged}:
             if not (span := self.model.span(name)).discrete and span.values is not None:
@@ -71,6 +75,7 @@ class EffectScale:
         return self.against(Grid.of(self.model, terms, varied, n, axes))
 
     def against(self, grid: Grid) -> Grid:
+        """The grid, with the reference that each of its points is contrasted with."""
         widths = self.model.description.recipe.widths
         if not (anchors := self.anchors([name for name in grid.varied if name not in widths])):
             return grid
@@ -78,6 +83,7 @@ class EffectScale:
         return replace(grid, against=Table(grid.table.n, {**grid.table.columns, **moved}, grid.table.time_types))
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Effects on the scale of the link, as ratios if those are wanted."""
         return values if self.ratio is None else np.exp(values)
 
 

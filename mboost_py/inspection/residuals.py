@@ -27,7 +27,7 @@ TYPES = ("gradient", "response", "pearson", "deviance", "quantile", "martingale"
 
 
 class Residuals:
-    """Each method gives a value per row, or else says why that has no meaning."""
+    """The residuals of a model's training rows. A type that has no meaning for the family raises an error."""
 
     def __init__(self, model: Model) -> None:
         self.model, self.family, self.s = model, model.description.family, model.predictors.nuisance
@@ -36,26 +36,31 @@ class Residuals:
         self.f, self.w = as_columns(self.prediction.link()), self.training.weights
 
     def of_type(self, type: str, seed: Seed) -> np.ndarray:
+        """The residuals that the user calls `type`."""
         with np.errstate(all="ignore"):
             return self.quantile(seed) if checks.choice("type", type, TYPES) == "quantile" else getattr(self, type)()
 
     def gradient(self) -> np.ndarray:
+        """The negative gradient of the loss."""
         return self.family.ngradient(self._weighted(), self.f, self.w, self.s)
 
     def working(self) -> np.ndarray:
-        """On the scale of the link, for the rows of positive weight."""
+        """The working residuals, on the scale of the link, of the rows of positive weight."""
         with np.errstate(all="ignore"):
             return self.family.working_residuals(self._weighted(), self.f, self.w, self.s)[self.w > 0].T
 
     def response(self) -> np.ndarray:
+        """The response less its predicted mean. Several classes get a column each."""
         y, mean = self.observed()[0], self.family.expected(self.f, self.s)
         return (np.eye(mean.shape[1])[y.astype(int)] if mean.ndim == 2 else y) - mean
 
     def pearson(self) -> np.ndarray:
+        """The response residuals, divided by their standard deviation at a dispersion of 1."""
         variance = self._glm("pearson").variance(self.family.expected(self.f, self.s))
         return self.response() * np.sqrt(self.precision() / variance)
 
     def deviance(self) -> np.ndarray:
+        """The signed roots of the rows' contributions to the deviance."""
         if isinstance(self.family, PartialLikelihood):
             event, martingale = self.training.outcome.y.event, self.martingale()
             return np.sign(martingale) * np.sqrt(np.maximum(-2 * (martingale + xlogy(event, event - martingale)), 0))
@@ -63,11 +68,12 @@ class Residuals:
         return self._glm("deviance").resid_dev(self.observed()[0], mean, self.precision())
 
     def martingale(self) -> np.ndarray:
+        """The observed less the expected number of events, in a Cox model."""
         self._require(isinstance(self.family, PartialLikelihood), "martingale")
         return self.gradient()
 
     def quantile(self, seed: Seed) -> np.ndarray:
-        """Dunn & Smyth (1996). At an atom, or past a censored time, they are drawn at random."""
+        """The quantile residuals (Dunn & Smyth 1996). At an atom, or past a censored time, they are randomised."""
         draws = own_stream(seed).random(len(self.w))
         if isinstance(self.family, SurvivalCurves):
             self._require(not self.family.competing, "quantile")
@@ -82,9 +88,10 @@ class Residuals:
         return scores.normal_scores(*scores.tails(Frozen(law), y, np.ones(len(y)), draws))
 
     def schoenfeld(self) -> tuple[pd.DataFrame, np.ndarray]:
-        """For each event, its columns less their mean among those at risk; and the columns' coefficients.
+        """The Schoenfeld residuals, and the coefficients of their columns.
 
-        A term that is no line or factor has its effect as its one column, and 1 as the coefficient.
+        For each event, they are its columns less their mean among those at risk. A term that is no line or factor has
+        its effect as its one column, and 1 as the coefficient.
         """
         self._require(isinstance(self.family, PartialLikelihood), "schoenfeld")
         columns, coefficients = self._columns()
@@ -114,7 +121,7 @@ class Residuals:
         return trials if rows.counts_cases or np.isin(rows.weights, (0, 1)).all() else trials * rows.weights
 
     def dispersion(self) -> float:
-        """Pearson's, with a df taken off for each term."""
+        """Pearson's estimate of the dispersion, with one degree of freedom taken off for each term."""
         given = self.training.rows.weights
         are_cases = not isinstance(self.family, Shares) and (self.precision() == self.observed()[1]).all()
         cases = given if are_cases else given > 0
@@ -136,6 +143,7 @@ class Residuals:
         return glm.get_distribution(mean * size), (y * size).round()
 
     def _columns(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """The columns that have Schoenfeld residuals, and their coefficients."""
         about, table = self.model.description, self.training.rows.table
         columns, coefficients = {}, {}
         for j in self.model.predictors.terms:
@@ -167,16 +175,16 @@ class Residuals:
 
 
 class NoSuchResiduals(ValueError):
-    pass
+    """The error for a type of residuals that the model's family or response does not have."""
 
 
 def is_overdispersed(dispersion: float, df: float) -> bool:
-    """By more than chance would explain, and by enough to matter."""
+    """Whether a Pearson dispersion exceeds 1 by more than chance would explain, and by enough to matter."""
     return dispersion > max(1.2, 1 + 3 * (2 / df) ** 0.5)
 
 
 def count_dispersion(model: Model) -> float | None:
-    """None unless the model is one of counts, and has its rows or what stands in for them."""
+    """The Pearson dispersion of a model of counts. None for other models, and if neither it nor the rows were saved."""
     if model.training is None or not model.description.family.counts_events:
         return model.training_summary.dispersion
     with np.errstate(all="ignore"):

@@ -16,7 +16,10 @@ _TEXT_FORMAT = {"table_dec_above": "=", "table_dec_below": "=", "header_dec_belo
 
 
 class Summary(summary.Summary):
-    """Prints as text, shows as HTML in a notebook, and has as_text(), as_html(), as_latex() and as_csv()."""
+    """A summary of facts, a table and notes.
+
+    It prints as text, shows as HTML in a notebook, and has as_text(), as_html(), as_latex() and as_csv().
+    """
 
     def __init__(self, title: str, facts: dict[str, str], table: pd.DataFrame, notes: Sequence[str] = ()) -> None:
         super().__init__()

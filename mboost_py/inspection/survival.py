@@ -21,6 +21,7 @@ from .distributions import PredictedDistribution
 
 
 def curve_family(model: Model) -> SurvivalCurves:
+    """The model's family, or an error if that gives no survival curves."""
     family = model.description.family
     if not isinstance(family, SurvivalCurves):
         raise ValueError(f"{family} gives no survival curves. Use CoxPH(), Weibull(), Loglog() or Lognormal().")
@@ -28,6 +29,7 @@ def curve_family(model: Model) -> SurvivalCurves:
 
 
 def baseline_of(model: Model) -> Baseline:
+    """The baseline of a model's survival curves: the one that was saved, or else that of the training rows."""
     if model.training_summary.baseline is not None:
         return model.training_summary.baseline
     training = model.needs_rows("The baseline at another number of steps")
@@ -75,7 +77,7 @@ def survival_curves(
 
 
 def curves_at(model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """For some of the predictor's rows, whose link is f."""
+    """The survival curves of some rows of a prediction, whose link is f, in the shape (times, rows)."""
     baseline = baseline_of(model)
     strata, times = _strata(prediction, baseline)[rows], _as_in_baseline(model, baseline, times)
     values = curve_family(model).survival(baseline, times, f, strata, model.predictors.nuisance)
@@ -85,6 +87,7 @@ def curves_at(model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndar
 def _distribution_curves(
     model: Model, newdata: Data | None, times: ArrayLike | None, offset: Offsets | None
 ) -> pd.DataFrame:
+    """The survival curves of a distributional model."""
     if not isinstance(family := model.description.family, Duration):
         raise ValueError(f"{family} gives no survival curves. Use WeibullLSS(), LogLogLSS() or LogNormalLSS().")
     if newdata is None and offset is not None:
@@ -107,6 +110,7 @@ def _distribution_curves(
 
 
 def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str | None]:
+    """The user's times as numbers, and their clock if they were given as durations or dates."""
     times, time_type = times_or_numbers("times", given)
     response = model.description.response
     if time_type and not model.description.recipe.time_type(response):
@@ -119,6 +123,7 @@ def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str 
 
 
 def check_size(times: int, subjects: int) -> None:
+    """Refuse curves at so many times for so many subjects if they would take too much memory."""
     if times * subjects > limits.CURVES:
         raise DataError(
             f"Curves at {times:,} times for {subjects:,} subjects would take {times * subjects / 2**27:.1f} GiB. "
@@ -127,14 +132,17 @@ def check_size(times: int, subjects: int) -> None:
 
 
 def _as_in_baseline(model: Model, baseline: Baseline, times: np.ndarray) -> np.ndarray:
-    """A rounding error must not put a time before its jump, or past the follow-up. Files before format 3 let it."""
+    """The times, moved onto those of the baseline from which they differ by rounding alone.
+
+    Otherwise a time could fall before its jump, or past the follow-up, as it still does in files before format 3.
+    """
     if baseline.ends is None or not model.description.curves_end:
         return times
     return snapped(times, np.r_[baseline.times, baseline.ends])
 
 
 def _warn_of_late_times(baseline: Baseline, times: np.ndarray, strata: np.ndarray, curves_end: bool) -> None:
-    """A file of format 1 knows only the last event."""
+    """Warn of times past the follow-up. A file of format 1 knows only the last event."""
     end = baseline.times.max() if baseline.ends is None else baseline.ends[strata[strata >= 0]].min(initial=np.inf)
     if late := np.count_nonzero(times > end):
         warn(

@@ -14,13 +14,14 @@ from ..model.description import Description
 
 
 def positions(description: Description, which: Which) -> list[int]:
-    """From a position, a term's name, a variable's exact name, or a list of them."""
+    """The positions of the terms that `which` means: a position, a term's name, a variable's name, or a list."""
     wanted = [which] if isinstance(which, str) or not isinstance(which, Iterable) else which
     index = _Index(description)
     return list(dict.fromkeys(j for item in wanted for j in _matches(index, item)))
 
 
 def positions_if_given(description: Description, which: Which | None) -> list[int] | None:
+    """The `positions` of `which`, or None if it was left out."""
     return None if which is None else positions(description, which)
 
 
@@ -30,6 +31,7 @@ def named_variables(which: Which | None) -> list[str]:
 
 
 def normalised(text: str) -> str:
+    """An expression as the formula's parser writes it. Text that is no expression stays as it is."""
     try:
         return str(parse_expression(text))
     except FormulaError:
@@ -63,6 +65,7 @@ class _Index:
 
 
 def _matches(index: _Index, item: object) -> list[int]:
+    """The positions of the terms that one entry of `which` means."""
     description = index.description
     count = len(description.learners)
     if isinstance(item, Integral) and not isinstance(item, bool):
