@@ -8,7 +8,11 @@ from ..compiled import kernel
 def area_under_curve(
     score: np.ndarray, positive: np.ndarray, negative: np.ndarray, stratum: np.ndarray | None = None
 ) -> float:
-    """Each row has a weight on either side, and is compared with those of its stratum. A tie counts half."""
+    """The area under the ROC curve: the weighted share of pairs in which the positive has the higher score.
+
+    Each row has a weight as a `positive` and one as a `negative`, and is compared with the rows of its stratum. A tie
+    counts half.
+    """
     _, places = np.unique(score, return_inverse=True)
     pairs, across = positive.sum() * negative.sum(), 0.0
     if stratum is not None:
@@ -49,6 +53,7 @@ def concordant_pairs(
 
 
 def _ordered(stratum: np.ndarray, key: np.ndarray, last: np.ndarray | None = None) -> np.ndarray:
+    """The order of the rows by stratum, then by `key`, and then by `last`."""
     order = np.argsort(key)
     if stratum.any() or (np.diff(key[order]) == 0).any():
         return np.lexsort([key, stratum] if last is None else [last, key, stratum])
@@ -57,6 +62,7 @@ def _ordered(stratum: np.ndarray, key: np.ndarray, last: np.ndarray | None = Non
 
 @kernel
 def _add(tree: np.ndarray, rank: int, weight: float) -> None:
+    """Add a weight at a rank, counted from 0, to a Fenwick tree of shape (ranks + 1,)."""
     place = rank + 1
     while place < len(tree):
         tree[place] += weight
@@ -67,7 +73,14 @@ def _add(tree: np.ndarray, rank: int, weight: float) -> None:
 def _sweep(
     rows: tuple[np.ndarray, ...], late: tuple[np.ndarray, ...], as_first: np.ndarray, is_event: np.ndarray, count: int
 ) -> np.ndarray:
-    """Back in time, with those at risk in a Fenwick tree by the rank of their risk."""
+    """The weight of the concordant pairs and of all pairs, as an array of shape (2,).
+
+    With R(i) the rows at risk at event i that do not fail then, these are the sums over i, and over j in R(i), of
+    as_first[i] * weights[j] * ([ranks[j] < ranks[i]] + [ranks[j] = ranks[i]] / 2) and of as_first[i] * weights[j].
+    `rows` has the times, strata, ranks and weights, each of shape (n,), by stratum and falling time, with events last
+    in a tie. `as_first` and `is_event` have that order too. `late` has the same by falling time of entry, and no times
+    if there is no late entry. The sweep goes back in time, and keeps R(i) in a Fenwick tree over `count` ranks.
+    """
     time, stratum, ranks, weights = rows
     entry, late_stratum, late_ranks, late_weights = late
     tree, level = np.zeros(count + 1), np.zeros(count)

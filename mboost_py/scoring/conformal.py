@@ -9,6 +9,11 @@ FoldResiduals = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 def cv_plus(parts: Sequence[FoldResiduals], level: float, cases: float) -> tuple[np.ndarray, np.ndarray]:
+    """The lower and upper CV+ limits of each new row, from the held-out residuals of so many cases.
+
+    The upper limit is the quantile of prediction + scale * |residual| at level * (cases + 1) / cases, and the lower one
+    mirrors it.
+    """
     share = level * (cases + 1) / cases
     mirrored = [(sizes, w, -mean, scale) for sizes, w, mean, scale in parts]
     return -_upper(mirrored, share), _upper(parts, share)

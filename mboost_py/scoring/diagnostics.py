@@ -30,7 +30,7 @@ class Scatter(NamedTuple):
 
 
 def calibration(model: Model, test: TestRows) -> tuple[dict[str, pd.DataFrame], str]:
-    """A table of bins for each class, or just one; and what it is that is predicted."""
+    """The calibration tables, one for each class or just one, and the name of the quantity that is predicted."""
     scored = observed_and_predicted(model, test)
     if isinstance(scored, SurvivalPredictions):
         if len(scored.times) != 1:
@@ -88,6 +88,7 @@ def _of_distribution(model: Model, seed: Seed) -> list[Scatter]:
 
 
 def _of_residuals(fit: np.ndarray, name: str, values: np.ndarray, kind: str, rows: np.ndarray) -> list[Scatter]:
+    """The residuals against the fitted values, and against normal quantiles."""
     residuals = pd.Series(values[rows], name=f"{kind} residual")
     normal = ndtri((np.arange(len(residuals)) + 0.5) / len(residuals))
     if kind != "quantile":  # which are not meant to be standard
@@ -113,18 +114,19 @@ def _hazards_over_time(residuals: Residuals, most: int = 12) -> list[Scatter]:
 
 
 def _bins(predicted: np.ndarray, per_bin: int = 20) -> list[np.ndarray]:
-    """Up to ten, of about equal size. Equal predictions share a bin."""
+    """The rows in each of up to ten bins of about equal size. Equal predictions share a bin."""
     edges = np.quantile(predicted, np.linspace(0, 1, np.clip(len(predicted) // per_bin, 2, 10) + 1)[1:-1])
     codes = np.searchsorted(edges, predicted)
     return [np.flatnonzero(codes == code) for code in np.unique(codes)]
 
 
 def _cases(w: np.ndarray) -> float:
-    """Whole weights count; of others, the effective number."""
+    """The number of observations: the sum of whole weights, and else Kish's effective sample size."""
     return float(w.sum() ** 2 / (w @ w) if (w % 1).any() else w.sum())
 
 
 def _by_share(p: np.ndarray, hits: np.ndarray, trials: np.ndarray, w: np.ndarray) -> pd.DataFrame:
+    """The predicted probability and the observed share in each bin, with Wilson's interval."""
     from statsmodels.stats.proportion import proportion_confint
 
     table = []
@@ -138,6 +140,7 @@ def _by_share(p: np.ndarray, hits: np.ndarray, trials: np.ndarray, w: np.ndarray
 
 
 def _by_number(scored: NumberPredictions) -> pd.DataFrame:
+    """The predicted and the observed mean or quantile in each bin, with a normal interval."""
     table = []
     for rows in _bins(scored.predicted):
         w, y, predicted = scored.w[rows], scored.y[rows], scored.predicted[rows]
@@ -153,6 +156,7 @@ def _by_number(scored: NumberPredictions) -> pd.DataFrame:
 
 
 def _by_survival(scored: SurvivalPredictions) -> pd.DataFrame:
+    """The predicted probability of the event and the observed cumulative incidence in each bin."""
     from statsmodels.duration.survfunc import CumIncidenceRight
 
     (time,), predicted, table = scored.times, 1 - scored.curves[:, 0], []

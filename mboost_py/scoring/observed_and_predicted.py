@@ -17,13 +17,17 @@ Scores = dict[str, float]
 
 @dataclass(frozen=True, eq=False)
 class ScoredPredictions:
-    """Every array has the rows as its first axis."""
+    """Predictions beside the observed responses, from which scores are computed.
+
+    This class has only the loss, and each kind of response has a subclass. Every array has the rows as its first axis.
+    """
 
     w: np.ndarray
     loss: float  # the family's own, per unit of weight
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
+        """The predictions of several folds as one set, whose loss is the weighted mean of theirs."""
         first = parts[0]
         names = [each.name for each in fields(first) if isinstance(getattr(first, each.name), np.ndarray)]
         arrays = {name: np.concatenate([getattr(scored, name) for scored in parts]) for name in names}
@@ -33,19 +37,24 @@ class ScoredPredictions:
         return replace(first, loss=float(loss), **arrays)  # type: ignore[arg-type]
 
     def scores(self) -> Scores:
+        """Every score that suits this kind of response, by name."""
         return {"loss": self.loss}
 
     def mean_of(self, values: np.ndarray) -> float:
+        """The weighted mean of a value for each row."""
         return float(self.w @ values / self.w.sum())
 
 
 def undefined(name: str, cause: str) -> float:
+    """NaN as the value of a score, with a warning that gives the cause."""
     warn(f"{name} is NaN: {cause}.")
     return np.nan
 
 
 @dataclass(frozen=True, eq=False)
 class NumberPredictions(ScoredPredictions):
+    """Predictions of the mean or of a quantile of a numeric response."""
+
     y: np.ndarray
     predicted: np.ndarray
     deviance: np.ndarray | None
@@ -65,8 +74,11 @@ class NumberPredictions(ScoredPredictions):
 
 @dataclass(frozen=True, eq=False)
 class RankedPredictions(ScoredPredictions, ABC):
-    """Some of its scores compare rows. Each fold's fit has a level of its own, which leans away from the rows that it
-    held out, so the predictions of two folds cannot be compared as they are."""
+    """Predictions with a score that compares pairs of rows, such as the AUC or the concordance.
+
+    Each fold's model has a level of its own, which leans away from the rows that it held out, so the predictions of two
+    folds cannot be compared as they are.
+    """
 
     fold: np.ndarray | None = field(default=None, kw_only=True)  # if sheets were joined
     ranks: np.ndarray | None = field(default=None, kw_only=True)  # of the ratings, among those of the training rows
@@ -77,6 +89,7 @@ class RankedPredictions(ScoredPredictions, ABC):
         """What the rows are ordered by, with a column for each order."""
 
     def among(self, training: "RankedPredictions") -> Self:
+        """These predictions, with the rank of each among those for the training rows."""
         unseen = self.ratings.shape[1] - training.ratings.shape[1]  # classes
         others = np.pad(training.ratings, ((0, 0), (0, unseen)))
         ranks = [share_below(*pair, training.w) for pair in zip(self.ratings.T, others.T, strict=True)]
@@ -104,6 +117,8 @@ class RankedPredictions(ScoredPredictions, ABC):
 
 @dataclass(frozen=True, eq=False)
 class ClassPredictions(RankedPredictions):
+    """Predictions of a class, with a probability or another rating for each class."""
+
     counts: np.ndarray  # of the cases in each class; one, unless the response is cbind()
     rating: np.ndarray  # of each class
     are_probabilities: bool
@@ -124,7 +139,10 @@ class ClassPredictions(RankedPredictions):
         return scores | {"auc": self._auc(cases), "accuracy": cases[np.arange(len(p)), self.predicted].sum() / total}
 
     def _auc(self, cases: np.ndarray) -> float:
-        """With several classes, the mean over those that occur of each against the rest."""
+        """The area under the ROC curve.
+
+        With several classes it is the mean, over those that occur, of each against the rest.
+        """
         present = np.flatnonzero(cases.sum(axis=0))
         if len(present) < 2:
             return undefined("auc", f"all rows are of one class, {self.labels[present[0]]!r}")
@@ -139,6 +157,8 @@ class ClassPredictions(RankedPredictions):
 
 @dataclass(frozen=True, eq=False)
 class SurvivalPredictions(RankedPredictions):
+    """Predictions of a censored time: a risk that orders the rows, and any survival curves."""
+
     time: np.ndarray
     event: np.ndarray
     competing: np.ndarray
@@ -173,7 +193,10 @@ class SurvivalPredictions(RankedPredictions):
         return scores | ({"ibs": briers[0]} if len(briers) == 1 else {})
 
     def _concordance(self, name: str, inverse: np.ndarray) -> float:
-        """Those who failed from another cause never have the event (Wolbers et al. 2014)."""
+        """Harrell's concordance, or Uno's if `inverse` holds the inverse chances of being uncensored.
+
+        Those who failed from another cause never have the event (Wolbers et al. 2014).
+        """
         risk, stratum = self.compared(0, self.event, np.ones(len(self.w), bool), self.stratum)
         rows = self.event, stratum
         pairs = concordant_pairs(self.time, risk, self.w * inverse**2, self.w, *rows, self.entry)
@@ -185,7 +208,7 @@ class SurvivalPredictions(RankedPredictions):
         return float(pairs[0] / pairs[1])
 
     def _brier(self, k: int, inverse: np.ndarray, chance: float) -> float:
-        """Graf et al. (1999). `chance` is that of not being censored by the k-th time."""
+        """The Brier score at the k-th time (Graf et al. 1999). `chance` is that of being uncensored then."""
         t = self.times[k]
         lasts = self.time > t
         if not lasts.any():
@@ -199,6 +222,8 @@ class SurvivalPredictions(RankedPredictions):
 
 @dataclass(frozen=True, eq=False)
 class DistributionPredictions(ScoredPredictions):
+    """Predictions of a whole distribution, each already scored against its response."""
+
     log_score: np.ndarray
     crps: np.ndarray | None  # this and the next: None if the family has only a density
     covered: np.ndarray | None

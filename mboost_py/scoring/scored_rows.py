@@ -1,4 +1,4 @@
-"""From a model and rows with a response to the sheet that is scored."""
+"""From a model and rows with a response to the `ScoredPredictions` that suit its family."""
 
 from dataclasses import dataclass, replace
 
@@ -133,6 +133,7 @@ def _of_distribution(model: Model, test: TestRows) -> ScoredPredictions:
 
 
 def _loss(seen: Observed, f: np.ndarray, s: np.ndarray) -> float:
+    """The family's loss per unit of weight at the predictors f and the nuisance parameters s."""
     family, outcome = seen.description.family, seen.outcome()
     w, f = seen.padded(seen.w), as_columns(seen.padded(f))
     try:
@@ -143,7 +144,7 @@ def _loss(seen: Observed, f: np.ndarray, s: np.ndarray) -> float:
 
 
 def times_of(model: Model, test: TestRows, subjects: int) -> np.ndarray:
-    """Those at which the curves of so many subjects are scored."""
+    """The sorted times at which survival curves are scored. Too many for so many subjects are refused."""
     times = np.empty(0) if test.times is None else np.unique(asked_times(model, test.times)[0])
     check_size(len(times), subjects)
     return times
