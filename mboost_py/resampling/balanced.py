@@ -17,13 +17,14 @@ from .sampler import CaseSampler, Sampler
 
 @dataclass(frozen=True, eq=False)
 class BalancedSampler:
-    """Draws k folds of cases, groups or rows."""
+    """A sampler of k folds of cases, groups or rows, over which classes and events are spread evenly."""
 
     sampler: Sampler
     events: np.ndarray | None  # the rows of which a fit needs some
 
     @classmethod
     def of(cls, description: Description, training: Training) -> "BalancedSampler":
+        """The sampler for a model's rows. Groups and strata that the user did not give are found from the data."""
         rows, outcome, w = training.rows, training.outcome, training.weights
         events = event_rows(description.family, outcome)
         if rows.resample == "cases":
@@ -34,7 +35,10 @@ class BalancedSampler:
         return cls(Sampler(w, groups, strata), events)
 
     def folds(self, count: int, repeats: int, rng: np.random.Generator) -> Folds:
-        """A fold that would have no event to train on keeps those that it holds out."""
+        """Draw `count` folds, `repeats` times over.
+
+        A fold that would have no event to train on keeps those that it holds out.
+        """
         w = self.sampler.w
         samples = np.vstack([self.sampler.draw("kfold", count, rng) for _ in range(repeats)])
         held_out = w - samples if isinstance(self.sampler, CaseSampler) else None

@@ -13,15 +13,19 @@ _SWEEPS, _COMMON = 5, 30
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
+    """The counts of steps that were tried, with a row per candidate and a column per parameter, and their risks."""
+
     parameters: tuple[str, ...]
     counts: np.ndarray
     risk: np.ndarray  # by fold and candidate
 
     @cached_property
     def best(self) -> np.ndarray:
+        """The counts with the smallest mean risk."""
         return self.counts[self.risk.mean(axis=0).argmin()]
 
     def trying(self, counts: np.ndarray, judge: Judge) -> "Candidates":
+        """These candidates, and those of `counts` that are new with their risks."""
         known = set(map(tuple, self.counts.tolist()))
         new = np.array([row for row in dict.fromkeys(map(tuple, counts.tolist())) if row not in known], np.int64)
         if not len(new):
@@ -30,7 +34,11 @@ class Candidates:
 
 
 def searched(parameters: tuple[str, ...], judge: Judge, first: int, longest: int) -> Candidates:
-    """The best common count, on paths that double from `first`; and from there, one parameter at a time."""
+    """Search for the best counts, and give all that were tried.
+
+    It first finds the best common count, on paths that double from `first`. From there it changes one parameter's count
+    at a time.
+    """
     length = first
     while True:
         common = np.unique(np.r_[0, np.geomspace(1, max(length, 1), _COMMON).round(), 3 * length // 4].clip(max=length))

@@ -10,6 +10,8 @@ from ..errors import DataError
 
 @dataclass(frozen=True, eq=False)
 class Folds:
+    """The weights of each fold. Iterating gives pairs of training weights and held-out weights."""
+
     training: np.ndarray  # a row per fold
     weights: np.ndarray  # the model's own
     held_out: np.ndarray | None = None  # by default, the model's weights of the rows that a fold does not train on

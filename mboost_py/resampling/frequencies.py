@@ -13,7 +13,7 @@ _FEW_ROWS, _MANY_CASES = 100, 10  # rows, and cases in each on average
 
 
 def refuse_frequency_table(w: np.ndarray, covariates: Sequence[Value], responses: Sequence[Value]) -> None:
-    """For weights of which nobody has said what they mean."""
+    """Raise an error if the rows look like a table of frequencies. It is for weights whose meaning was not stated."""
     used = w > 0
     if (w % 1).any() or not np.ptp(w[used]):
         return

@@ -21,6 +21,7 @@ Split = tuple[ArrayLike, ArrayLike]  # the rows to train on and to test on
 def as_folds(
     training: Training, folds: GivenFolds, groups: PerRow | None, strata: PerRow | None, rng: np.random.Generator
 ) -> Folds:
+    """The folds that the user's argument `folds` means, on these training rows."""
     if isinstance(folds, Integral):
         return Sampler.for_training(training, groups, strata).folds(
             "kfold", checks.whole("The number of folds", folds, 2), rng
@@ -47,7 +48,7 @@ def as_folds(
 def given_samples(
     training: Training, folds: GivenFolds, B: int | None, groups: PerRow | None, strata: PerRow | None
 ) -> np.ndarray:
-    """The training weights alone, a row per sample."""
+    """The training weights of the user's own samples, with a row per sample."""
     if isinstance(folds, Integral):
         raise ValueError(f"folds={folds} means {folds}-fold cross-validation. For the number of samples, use B=.")
     samples = as_folds(training, folds, groups, strata, np.random.default_rng(0)).training
@@ -57,14 +58,14 @@ def given_samples(
 
 
 def _are_splits(folds: object) -> bool:
-    """As against a matrix of two columns, written as a list of its rows."""
+    """Whether these are pairs of positions, and not a matrix of two columns written as a list of its rows."""
     if not isinstance(folds, list | tuple):
         return False
     return all(isinstance(item, list | tuple) and len(item) == 2 and np.ndim(item[0]) == 1 for item in folds)
 
 
 def _are_labels(value: Value) -> bool:
-    """Nothing but 0 and 1, and fractions too, are one fold's weights."""
+    """Whether a vector names each row's fold. One of only 0 and 1, or with fractions, is one fold's weights."""
     if isinstance(value, Factor):
         return not value.logical
     return value.ndim == 1 and not np.isin(value, (0, 1)).all() and not (value % 1).any()
@@ -82,7 +83,7 @@ def _from_labels(training: Training, labels: Factor) -> Folds:
 
 
 def _from_weights(training: Training, given: np.ndarray) -> Folds:
-    """Each column multiplies the model's weights."""
+    """Folds from a matrix, each of whose columns multiplies the model's weights."""
     w = training.weights
     matrix = np.ascontiguousarray(checked_weights("The weights in a fold", given.reshape(len(w), -1)).T)
     samples = whole_if_close(matrix * w)
@@ -103,7 +104,10 @@ def _from_splitter(training: Training, splitter: Splitter, groups: Factor | None
 
 
 def _from_splits(training: Training, splits: Sequence[Split]) -> Folds:
-    """Positions count the rows of the data, unless they end at the last of the rows used."""
+    """Folds from pairs of training and test positions.
+
+    Positions count the rows of the data, unless they end at the last of the rows used.
+    """
     w, keep = training.weights, training.rows.keep
     if not _are_splits(splits):
         raise ValueError("An iterable of folds must give pairs: the positions of the training rows and the test rows.")

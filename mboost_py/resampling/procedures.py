@@ -32,7 +32,7 @@ class Procedure(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Boosting(Procedure):
-    """Steps along one path, until a rule stops them."""
+    """The procedure that takes steps along one path, until a rule stops them."""
 
     model: Model
     rule: StoppingRule
@@ -55,7 +55,7 @@ class Boosting(Procedure):
 
 @dataclass(frozen=True, eq=False)
 class Deselection(Procedure):
-    """A refit without the terms that lowered the risk least."""
+    """The procedure that refits a model without the terms that lowered the risk least."""
 
     before: Procedure
     tau: float
@@ -65,6 +65,7 @@ class Deselection(Procedure):
         return self.applied(self.before.refit(rows, rng, tick), False)
 
     def applied(self, model: Model, progress: bool | None) -> Model:
+        """The model, boosted again for as many steps with only the terms that are kept."""
         owed, learners = model.importance.reduction.copy(), model.description.learners
         threshold = self.tau * owed.sum()
         if self.cumulative:
@@ -88,7 +89,7 @@ class Deselection(Procedure):
 
 @dataclass(frozen=True, eq=False)
 class Probing(Procedure):
-    """Steps until a shuffled copy of a term would be selected."""
+    """The procedure that takes steps until a shuffled copy of a term would be selected."""
 
     model: Model
     length: int
@@ -98,7 +99,7 @@ class Probing(Procedure):
         return Boosting(self.model, StoppingRule(Stop(steps))).refit(rows, rng, tick)
 
     def steps(self, training: Training, rng: np.random.Generator, progress: bool | None) -> int:
-        """Those before the first shuffled copy of a term is selected."""
+        """The number of steps before the first shuffled copy of a term is selected."""
         used = np.flatnonzero(training.weights)
 
         def shuffle() -> np.ndarray:

@@ -16,6 +16,8 @@ from .workers import Workers
 
 @dataclass(frozen=True, eq=False)
 class Replication:
+    """All that is needed to draw a sample and to boost a model on it again."""
+
     problem: Problem
     description: Description
     sampler: Sampler
@@ -28,12 +30,13 @@ class Replication:
         return self.problem.is_small
 
     def drawn(self, rng: np.random.Generator) -> np.ndarray:
+        """The training weights of one new sample."""
         return self.sampler.replicate(rng) if self.kind == "bootstrap" else self.sampler.draw(self.kind, 1, rng)[0]
 
 
 @dataclass(frozen=True, eq=False)
 class Replicates:
-    """They are fitted when they are first needed."""
+    """A model's refits on many samples. They are fitted when they are first needed."""
 
     replication: Replication
     given: np.ndarray | None  # the samples, unless they are to be drawn
@@ -43,10 +46,12 @@ class Replicates:
 
     @property
     def stops(self) -> list[Stop]:
+        """Where each refit stopped."""
         return [stop for stop, _ in self._fitted]
 
     @property
     def refits(self) -> list[Predictors]:
+        """The predictors of each refit."""
         return [refit for _, refit in self._fitted]
 
     @cached_property

@@ -18,7 +18,7 @@ DEFAULT_COUNTS = {"bootstrap": 25, "kfold": 10, "subsampling": 25}
 
 
 class Sampler:
-    """Draws units, which keep their weights: the groups if there are any, and otherwise the rows."""
+    """A sampler of units, which keep their weights: the groups if there are any, and otherwise the rows."""
 
     def __init__(
         self, w: np.ndarray, groups: Factor | None = None, strata: Factor | None = None, each: np.ndarray | None = None
@@ -39,20 +39,22 @@ class Sampler:
 
     @classmethod
     def for_training(cls, training: Training, groups: PerRow | None, strata: PerRow | None) -> "Sampler":
+        """The sampler for a model's rows. The groups and strata are by default the model's own."""
         rows, w = training.rows, training.weights
         if rows.resample == "cases":
             return CaseSampler(w, *rows.units(groups, strata))
         return Sampler(w, *rows.units(groups, strata), np.ones(len(w)) if rows.as_in_r else None)
 
     def within(self, w: np.ndarray) -> "Sampler":
-        """For samples of a sample."""
+        """The sampler that draws from the sample with the weights w."""
         return Sampler(w, self.groups, self.strata, self.each)
 
     def folds(self, type: str, B: int | None, rng: np.random.Generator) -> Folds:
+        """Draw B folds of a type."""
         return Folds(self.draw(type, B, rng), self.w)
 
     def draw(self, type: str, B: int | None, rng: np.random.Generator, prob: float = 0.5) -> np.ndarray:
-        """A row per sample."""
+        """The training weights of B samples, with a row per sample. `prob` is the share of units in a subsample."""
         B = _count(type, B)
         if self.count < (B if type == "kfold" else 2):
             units = "rows" if self.groups is None else "groups"
@@ -99,7 +101,7 @@ class Sampler:
 
 
 class CaseSampler(Sampler):
-    """Draws the cases that whole weights count, so that a row can be on both sides of a fold."""
+    """A sampler of the cases that whole weights count, so that a row can be on both sides of a fold."""
 
     def __init__(self, w: np.ndarray, groups: Factor | None = None, strata: Factor | None = None) -> None:
         require_cases(w, groups, strata)
@@ -113,7 +115,7 @@ class CaseSampler(Sampler):
         return self.folds(type, B, rng, prob).training
 
     def folds(self, type: str, B: int | None, rng: np.random.Generator, prob: float = 0.5) -> Folds:
-        """Each case is placed independently, which takes no longer for a billion cases than for ten."""
+        """Draw B folds. Each case is assigned independently, which takes no longer for a billion cases than for ten."""
         B, cases = _count(type, B), self.w.astype(np.int64)
         if type == "bootstrap":
             copies = np.arange(20)
@@ -132,6 +134,7 @@ def multiples(samples: np.ndarray, w: np.ndarray) -> np.ndarray:
 
 
 def require_cases(w: np.ndarray, groups: Factor | None, strata: Factor | None) -> None:
+    """Refuse resample="cases" unless the weights are whole numbers and there are no groups or strata."""
     if (w % 1).any() or w.sum() > 2**53:
         raise DataError("resample='cases' needs weights that are whole numbers. Round them, or resample rows.")
     if groups is not None or strata is not None:

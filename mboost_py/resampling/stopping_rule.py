@@ -18,7 +18,7 @@ from .workers import Workers
 
 @dataclass(frozen=True)
 class StoppingRule:
-    """A stop that was given, perhaps with patience; or the way to tune one."""
+    """The rule that ends a path: a given stop, perhaps with patience, or a way to tune one."""
 
     mstop: Stop | Literal["auto", "cv", "1se"]
     longest: int = 0  # the cap on tuning

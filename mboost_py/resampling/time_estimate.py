@@ -13,13 +13,17 @@ _START_UP = 60  # seconds that compiling and starting workers stay well below
 
 
 class TimeEstimate:
-    """Jobs that run side by side end at about the same time, so the pace is that of whole rounds."""
+    """An estimate of the time that some jobs still need, which is logged once if it is long.
+
+    Jobs that run side by side end at about the same time, so the pace is that of whole rounds.
+    """
 
     def __init__(self, count: int, at_once: int, wanted: bool) -> None:
         self._count, self._at_once, self._wanted = count, at_once, wanted
         self._since = monotonic()
 
     def update(self, done: int) -> None:
+        """Note that so many jobs are done."""
         rounds, begun = divmod(done, self._at_once)
         if begun or not self._wanted:
             return

@@ -41,6 +41,7 @@ class Search(NamedTuple):
 
     @property
     def steps(self) -> int:
+        """The first number of steps with the smallest mean risk."""
         return int(self.risk.mean(axis=0).argmin())
 
     @property
@@ -50,6 +51,7 @@ class Search(NamedTuple):
 
 
 def tune(problem: Problem, folds: Folds, workers: Workers, longest: int = LONGEST) -> Risks:
+    """The held-out risks that `tuned` finds, with a warning if the cap ended the search."""
     risks, is_capped = tuned(problem, folds, workers, longest)
     if is_capped:
         warn_of_cap(problem, longest)
@@ -57,12 +59,13 @@ def tune(problem: Problem, folds: Folds, workers: Workers, longest: int = LONGES
 
 
 def warn_of_cap(problem: Problem, longest: int) -> None:
+    """Warn that the held-out risk was still falling on the longest path allowed."""
     cure = f"{problem.advice_when_slow} Or raise max_mstop."
     warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")
 
 
 def tuned(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tuple[Risks, bool]:
-    """Double the path until the minimum is clearly inside it. Also whether the cap ended that."""
+    """The held-out risks on paths that double until the minimum is clearly inside, and whether the cap ended that."""
     first = min(FIRST_LENGTH, longest)
     if problem.counted:
         tried = searched(problem.counted, partial(candidate_risks, problem, folds, workers), first, longest)
@@ -120,7 +123,7 @@ def lengthened_search(
 
 
 def chosen_stop(risks: Risks, within_error: bool) -> Stop:
-    """The first with the smallest mean risk, or the shortest within a standard error of that."""
+    """The first stop with the smallest mean risk, or the shortest within a standard error of that."""
     risk = risks.risk if isinstance(risks, Candidates) else risks
     mean = risk.mean(axis=0)
     at_best = risk[:, mean.argmin()]
@@ -135,13 +138,17 @@ def chosen_stop(risks: Risks, within_error: bool) -> Stop:
 def fold_risks(
     problem: Problem, folds: Folds, length: int, workers: Workers, tunings: Sequence[AutoTuning] | None = None
 ) -> np.ndarray:
+    """The held-out risk on paths of one length, in the shape (folds, length + 1)."""
     return lengthened_search(problem, folds, workers, [length], lambda risk: True, tunings).risk
 
 
 def _side_by_side(
     problem: Problem, folds: Folds, steps: int, progress: bool | None
 ) -> Callable[[int], Sequence[np.ndarray] | None]:
-    """From a length to each fold's held-out risks, or to None: then the folds run one by one, and name any fault."""
+    """A function from a length to the held-out risks of folds that step together.
+
+    It gives None if they cannot. The folds then run one by one, which also names any fault.
+    """
     with np.errstate(all="ignore"):
         runs = problem.side_by_side(folds, steps)
     if runs is None:
@@ -161,6 +168,7 @@ def _side_by_side(
 
 
 def _reviewed(risk: np.ndarray) -> np.ndarray:
+    """The risks, after a warning if some are infinite."""
     if (infinite := np.isinf(risk).any(axis=0)).any():
         warn(
             f"From step {infinite.argmax()}, some held-out rows have an infinite loss, and such steps cannot be "
@@ -170,11 +178,12 @@ def _reviewed(risk: np.ndarray) -> np.ndarray:
 
 
 def candidate_risks(problem: Problem, folds: Folds, workers: Workers, counts: np.ndarray) -> np.ndarray:
+    """The held-out risk at each row of `counts`, in the shape (folds, candidates)."""
     return np.array(workers.map(_held_out_at, problem, ((*fold, counts) for fold in folds), len(folds)))
 
 
 def best_stop(problem: Problem, folds: Folds, longest: int, tick: Tick) -> Stop:
-    """For a job that tunes by itself, on paths of a given length."""
+    """The stop with the smallest held-out risk, up to `longest`. It uses no workers, so a job can call it."""
     if not problem.counted:
         tick(0)
         risks = _side_by_side(problem, folds, longest, False)(longest)
@@ -187,6 +196,7 @@ def best_stop(problem: Problem, folds: Folds, longest: int, tick: Tick) -> Stop:
 
 
 def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:
+    """The risk per unit of the held-out weights v at each step from 0, on the path with the training weights w."""
     return _lengthened(problem, tick, w, v, length, None, AutoTuning())[0]
 
 

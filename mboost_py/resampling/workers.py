@@ -24,6 +24,8 @@ Job = tuple[object, ...]
 
 
 class Shared(Protocol):
+    """What all jobs of one run have in common, such as a `Problem`."""
+
     @property
     def is_small(self) -> bool:
         """Whether a task is mostly Python, so that threads would only take turns."""
@@ -31,6 +33,8 @@ class Shared(Protocol):
 
 @dataclass(frozen=True)
 class Workers:
+    """A runner of resampled fits, with the user's number of threads and choice of a progress bar."""
+
     n_jobs: int | None = defaults.N_JOBS
     progress: bool | None = None
 
@@ -90,7 +94,10 @@ class _Parcel:
 
 
 class _SentParcel(_Parcel):
-    """Jobs fill the caches of what they share, and Dask's tasks must leave their inputs alone. So they get a copy."""
+    """What the jobs share, as it arrives in another process.
+
+    Jobs fill its caches, and Dask's tasks must leave their inputs alone, so they get a copy.
+    """
 
     def __init__(self, content: np.ndarray) -> None:
         self._pickle = content
@@ -127,6 +134,8 @@ def _results(
 
 
 class _Switch:
+    """A tick that interrupts the jobs at their next step once it is set."""
+
     off = False
 
     def __call__(self, steps: int) -> None:
@@ -135,6 +144,7 @@ class _Switch:
 
 
 def _attempt(task: Task[Answer], parcel: _Parcel, tick: Tick, number: int, arguments: Job) -> Answer:
+    """Run one job, and name its resample in any error about the data."""
     try:
         with one_blas_thread():
             return task(parcel.opened(), tick, *arguments)
