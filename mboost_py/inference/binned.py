@@ -12,7 +12,7 @@ FEW_LEVELS, _KNOTS, _WAVES = 30, 20, 4
 
 
 def binned_form(cells: Cells, weights: np.ndarray, values: Values) -> tuple[np.ndarray, int, tuple[str, ...] | None]:
-    """The matrix, the number of unpenalised columns, and any names of a `Part`."""
+    """The `matrix`, `fixed` and `names` of the `Part` for a term of bins with these weights."""
     if len(cells.axes) == 2:
         margins = weights.reshape(cells.shape).sum(axis=1), weights.reshape(cells.shape).sum(axis=0)
         return np.kron(*map(_side, cells.axes, margins)), 0, None
@@ -35,7 +35,7 @@ def binned_form(cells: Cells, weights: np.ndarray, values: Values) -> tuple[np.n
 
 
 def _positions(axis: NumericBins, weights: np.ndarray) -> np.ndarray:
-    """Between 0 and 1, midway between a bin's rank and its value."""
+    """The position of each bin between 0 and 1, midway between its rank and its value."""
     edges = np.r_[2 * axis.cuts[0] - axis.cuts[1], axis.cuts, 2 * axis.cuts[-1] - axis.cuts[-2]]
     ranks = np.r_[0, np.cumsum(weights[:-1])] / weights[:-1].sum()
     return np.convolve((edges - edges[0]) / np.ptp(edges) + ranks, [0.25, 0.25], "valid")

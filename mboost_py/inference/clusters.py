@@ -12,7 +12,10 @@ _CELLS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """In coordinates in which the penalised information is the identity, each cluster's own is diagonal on its axes."""
+    """The leverage of each cluster of rows, which corrects its score and gives the degrees of freedom.
+
+    In coordinates in which the penalised information is the identity, each cluster's own is diagonal on its axes.
+    """
 
     root: np.ndarray  # of the penalised information
     axes: np.ndarray  # of all clusters, one in each row
@@ -22,7 +25,7 @@ class Clusters:
 
     @classmethod
     def of(cls, x: np.ndarray, codes: np.ndarray, penalty: np.ndarray, copies: np.ndarray) -> "Clusters":
-        """A cluster's information is x'x on its rows. The codes leave no number out."""
+        """The clusters of the rows of x, where a cluster's information is x'x on its rows. The codes skip no number."""
         information = (x.T * copies[codes]) @ x + np.diag(penalty)
         root = np.linalg.cholesky(information + 1e-13 * np.diag(information.diagonal()))
         x = solve_triangular(root, x[np.argsort(codes, kind="stable")].T, lower=True).T
@@ -41,7 +44,7 @@ class Clusters:
         return self.root @ (scores.T @ scores + dispersion * exact.T @ exact) @ self.root.T
 
     def df(self, contrasts: np.ndarray) -> np.ndarray:
-        """Satterthwaite's, for each row, if the errors were as the likelihood has them."""
+        """Satterthwaite's degrees of freedom for each row of contrasts, if the errors were as the likelihood has them."""
         contrasts = solve_triangular(self.root, np.nan_to_num(contrasts).T, lower=True).T
         chunks = np.array_split(contrasts, 1 + len(contrasts) * len(self.axes) // _CELLS)
         return np.concatenate([self._df(chunk @ self.axes.T) for chunk in chunks])
@@ -51,7 +54,10 @@ class Clusters:
         return np.where(self.leverage > EXACT, 0, 1 / (1 - self.leverage.clip(max=EXACT)))
 
     def _df(self, along: np.ndarray) -> np.ndarray:
-        """The variance is a quadratic form in the clusters' sums, whose covariance has the diagonal `own`."""
+        """The degrees of freedom of contrasts that are given along the axes.
+
+        The variance is a quadratic form in the clusters' sums, whose covariance has the diagonal `own`.
+        """
         own = np.add.reduceat(along**2 * self.leverage * (self._inflation > 0), self.firsts, axis=1)
         squares = own**2 @ self.copies
         if self.copies.sum() <= _MANY:

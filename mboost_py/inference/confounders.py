@@ -25,6 +25,7 @@ _FOLDS, _LONGEST, _NU = 5, 400, 0.3
 
 
 def are_few(model: Model, likelihood: Likelihood) -> bool:
+    """Whether the terms are so few for the data that all can be refitted, and none need be selected."""
     about = model.description
     if len(about.names) > _MOST_COLUMNS:
         return False
@@ -34,7 +35,10 @@ def are_few(model: Model, likelihood: Likelihood) -> bool:
 
 
 def with_kin(model: Model, terms: Sequence[int]) -> list[int]:
-    """And all that read the same variables, since a level's contrast means something else without the other levels."""
+    """These terms and all that read the same variables, without intercepts.
+
+    A level's contrast would mean something else without the other levels.
+    """
     about = model.description
     wanted = {frozenset(about.inputs(j)) for j in terms}
     kin = [j for j in about.positions if frozenset(about.inputs(j)) in wanted]
@@ -78,7 +82,7 @@ def needed_terms(
 
 
 def _leading_columns(part: Part) -> Iterator[np.ndarray]:
-    """Of a curve, its unpenalised part and its two smoothest shapes."""
+    """The columns of a term to find confounders for. A curve has its unpenalised ones and its two smoothest."""
     for column in part.design.transformed(part.matrix[:, : part.fixed + 2]).matrix().T:
         if np.ptp(column) > 1e-9 * np.abs(column).max():
             yield column
@@ -87,6 +91,7 @@ def _leading_columns(part: Part) -> Iterator[np.ndarray]:
 def _selected_for(
     original: Componentwise, tick: Tick, others: list[int], y: np.ndarray, folds: Folds, within_error: bool
 ) -> set[int]:
+    """Those of the `others` that tuned least squares boosting selects to predict y."""
     problem = GradientProblem(
         original.designs.subset(others), Gaussian(), Outcome(y), np.zeros(len(y)), _NU, None, np.empty((0, len(y)))
     )

@@ -23,6 +23,8 @@ _DRAWS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
+    """The estimates, intervals and tests that a refit gives for the terms that were asked for."""
+
     original: Model
     fit: Refit
     asked: Sequence[int]
@@ -32,7 +34,7 @@ class Estimates:
 
     @cached_property
     def model(self) -> Model:
-        """The refitted terms, each up to a constant."""
+        """The refitted terms as a model, each up to a constant."""
         about, coef = self.original.description, self.fit.coef / self.fit.design.scale
         params = {j: part.matrix @ coef[self.fit.design.spans[j]] for j, part in sorted(self._parts.items())}
         terms = {j: Term(about.learner(j), ([(1.0, values)],)) for j, values in params.items()}
@@ -49,6 +51,7 @@ class Estimates:
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """The estimate, standard error, limits and p-value of each linear coefficient."""
         names = list(
             dict.fromkeys(name for j in self.asked for name in self._parts[j].names or () if name in self._lines)
         )
@@ -63,6 +66,7 @@ class Estimates:
 
     @cached_property
     def tests(self) -> pd.DataFrame:
+        """The test that each term is 0, with Holm's correction for their number."""
         names = pd.Index([self.original.description.names[j] for j in self.asked], name="term")
         table = pd.DataFrame(
             [self._test(self._parts[j]) for j in self.asked], names, ["df", "statistic", "p_value"], float
@@ -72,6 +76,7 @@ class Estimates:
 
     @cached_property
     def variances(self) -> pd.Series:
+        """The standard deviation of each random effect, and of the noise if the family has a dispersion."""
         about, fit = self.original.description, self.fit
         spreads = {
             about.names[j]: np.sqrt(fit.dispersion / fit.smoothing.penalty[span[0]])
@@ -85,11 +90,12 @@ class Estimates:
         )
 
     def effect(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
+        """The summed effect of some terms, in the shape (1, points)."""
         x, columns = self.fit.design.contrasts(self.original.description, terms, grid)
         return (x @ self.fit.coef[columns])[None]
 
     def limits(self, terms: Sequence[int], grid: Grid, simultaneous: bool = False) -> np.ndarray:
-        """By side, predictor and point."""
+        """The lower and upper limits of `effect`, in the shape (2, 1, points)."""
         x, columns = self.fit.design.contrasts(self.original.description, terms, grid)
         covariance = self._of_lines
         if any(self._parts[j].names is None for j in terms):
@@ -115,6 +121,7 @@ class Estimates:
         return float(np.quantile(largest / noise, self.level))
 
     def _test(self, part: Part) -> wald.Test:
+        """The test that one term is 0, which differs for lines, curves and terms that are wholly penalised."""
         fit, span = self.fit, self.fit.design.spans[part.term]
         if part.names is not None:
             basis = self.original.description.basis(part.term)
@@ -147,16 +154,18 @@ class Estimates:
 
     @cached_property
     def _lines(self) -> dict[str, int]:
+        """The refit's column for each linear coefficient, by name."""
         spans = self.fit.design.spans
         return {name: int(spans[j][k]) for j, part in self._parts.items() for k, name in enumerate(part.names or ())}
 
     @cached_property
     def _of_curves(self) -> Covariance:
-        """Given the smoothing."""
+        """The covariance that curves use, given the smoothing parameters."""
         return self._of_lines if self.is_robust else self._with_random(bayesian(self.fit))
 
     @cached_property
     def _of_lines(self) -> Covariance:
+        """The sandwich covariance, which linear coefficients use."""
         fit = self.fit
         columns = np.arange(fit.design.width) if self.is_robust else fit.design.lines
         return self._with_random(by_row(fit, columns) if self.groups is None else by_cluster(fit, self.groups))

@@ -16,7 +16,10 @@ from .parts import centre_of, is_random
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
-    """Of the predictors that share a description. Results have the estimate, the lower and the upper limit first."""
+    """The confidence intervals of the predictors that share a description.
+
+    The first axis of each result holds the estimate, the lower limit and the upper limit.
+    """
 
     about: Description
     design: JointDesign
@@ -29,14 +32,17 @@ class Intervals:
     has_level: bool = True  # whether the data determine the intercept
 
     def effects(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
-        """By predictor and point."""
+        """The summed effect of some terms with its limits, in the shape (3, predictors, points)."""
         self._require(terms)
         x, columns = self.design.contrasts(self.about, [j for j in terms if j in self.design.spans], grid)
         covariance = self.bayesian if any(is_random(self.about, j) for j in terms) else self.covariance
         return self._limits(x, columns, covariance).transpose(0, 2, 1)
 
     def coefficients(self, terms: Sequence[int] | None) -> np.ndarray:
-        """By coefficient and predictor. One that the data do not determine is NaN."""
+        """The coefficients with their limits, in the shape (3, coefficients, predictors).
+
+        One that the data do not determine is NaN.
+        """
         self._require(terms or ())
         every, refitted = np.arange(self.design.width), self.design.spans
         start = self.design.stack.scores(self._shares) - sum(self._means[j] @ self._of_design(j) for j in refitted)
@@ -49,7 +55,7 @@ class Intervals:
         return limits
 
     def _limits(self, x: np.ndarray, columns: np.ndarray, covariance: Covariance) -> np.ndarray:
-        """By row of x and predictor."""
+        """The contrasts x with their limits, in the shape (3, rows of x, predictors)."""
         found = []
         for own in self.columns:
             estimate, reach = x @ self.coef[own[columns]], covariance.reach(x, own[columns], self.level)
@@ -62,12 +68,15 @@ class Intervals:
             raise ValueError(f"{self.about.names[absent[0]]} has no interval here. Name it in confint(which=).")
 
     def _of_term(self, j: int) -> np.ndarray:
-        """By refitted column, coefficient in the units of the data, and one predictor."""
+        """The map to a term's coefficients in the data's units, in the shape (refitted columns, coefficients, 1)."""
         unscaling, matrix = required_basis(self.about, j).unscaling, self._of_design(j)
         return (matrix if unscaling is None else unscaling @ matrix).T[:, :, None]
 
     def _of_design(self, j: int) -> np.ndarray:
-        """From the refitted columns to the learner's coefficients. Any intercept of its own centres the term."""
+        """The map from the refitted columns to the learner's coefficients.
+
+        Any intercept of its own centres the term.
+        """
         part, span, basis = self.design.part(j), self.design.spans[j], required_basis(self.about, j)
         matrix = np.zeros((basis.width, self.design.width))
         matrix[:, span] = part.matrix / self.design.scale[span]

@@ -20,7 +20,10 @@ _DENSE_CELLS, _SPANNED, WIDEST = 2_000_000, 1e-10, 3000
 
 
 class JointDesign:
-    """An intercept if it is wanted, the lines and factors, and the other terms. Lines are centred and scaled."""
+    """The design matrix of the refit: any intercept, the lines and factors, and then the other terms.
+
+    Lines are centred and scaled. `spans` has the columns of each term.
+    """
 
     def __init__(self, parts: Sequence[Part], w: np.ndarray, has_intercept: bool) -> None:
         self.parts, self.w = sorted(parts, key=_precedence), w
@@ -54,6 +57,7 @@ class JointDesign:
         return {part.term: self.spans[part.term][part.fixed :] for part in self.parts if part.fixed < part.width}
 
     def part(self, j: int) -> Part:
+        """The columns of the term at position j."""
         return self._parts[j]
 
     def random(self, about: Description) -> list[np.ndarray]:
@@ -61,7 +65,7 @@ class JointDesign:
         return [span for j, span in self.penalised.items() if is_random(about, j)]
 
     def contrasts(self, about: Description, terms: Sequence[int], grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-        """The summed effect of some terms is this matrix times the coefficients in these columns."""
+        """A matrix and some columns, such that the matrix times their coefficients is the terms' summed effect."""
         blocks = [np.empty((grid.table.n, 0))]
         for j in terms:
             x = design_at(about, j, grid.table)
@@ -70,20 +74,25 @@ class JointDesign:
         return np.hstack(blocks), np.concatenate([np.empty(0, int), *(self.spans[j] for j in terms)])
 
     def times(self, coef: np.ndarray) -> np.ndarray:
+        """The design matrix times these coefficients."""
         out = np.zeros(len(self.w))
         for k in range(len(self.designs)):
             self.stack.add_fit(k, coef[self.stack.span(k)], out)
         return out
 
     def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """The dense design matrix, a block of rows at a time."""
         size = max(1, _DENSE_CELLS // self.width)
         for first in range(0, len(self.w), size):
             rows = slice(first, first + size)
             yield rows, np.hstack([design[rows].matrix() for design in self.designs])
 
     def identified(self, point: Point, model: Model, asked: Collection[int]) -> "JointDesign":
-        """A column that its own variable's other columns span is dropped. So is any other, unless an asked term is
-        involved by more than its gaps."""
+        """The design without the unpenalised columns that earlier ones span.
+
+        It is an error if an asked term is collinear with the terms of other variables, by more than the gaps that they
+        share.
+        """
         about, table = model.description, model.needs_rows("infer").rows.table
         owners = {column: part for part in self.parts for column in self.spans[part.term][: part.fixed].tolist()}
         fixed = JointDesign(
@@ -139,6 +148,7 @@ class JointDesign:
 
 
 def require_width(width: int) -> None:
+    """Refuse a refit with more coefficients than the limit."""
     if width > WIDEST:
         raise DataError(
             f"The refit would have {width:,} coefficients, over its limit of {WIDEST:,}. Use fewer knots, or "
@@ -147,13 +157,13 @@ def require_width(width: int) -> None:
 
 
 def parts_of(model: Model, terms: Sequence[int], w: np.ndarray) -> list[Part]:
-    """Each takes the square of its width in memory, so the limit comes first."""
+    """The parts of these terms. Each takes the square of its width in memory, so the limit is checked first."""
     require_width(sum(least_width(model.description, j) for j in terms))
     return [part_of(model, j, model.needs_rows("infer").rows.table, w) for j in terms]
 
 
 def _precedence(part: Part) -> tuple[bool, bool]:
-    """Lines, curves, surfaces: what two terms share stays with the simpler."""
+    """The key that sorts lines before curves and surfaces, so that what two terms share stays with the simpler."""
     return part.names is None, part.names is None and part.fixed > 2
 
 

@@ -20,11 +20,14 @@ from .weights import Weights
 
 
 def is_served(family: BaseFamily) -> bool:
+    """Whether the family has a likelihood that `infer` can refit."""
     return isinstance(family, Scorable | NBinomial | GammaReg | PartialLikelihood)
 
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
+    """The likelihood of a model's training rows, as a function of the predictor."""
+
     family: BaseFamily
     y: Any  # as the family's `weighted` gives it
     s: np.ndarray
@@ -36,6 +39,7 @@ class Likelihood:
 
     @classmethod
     def of(cls, model: Model) -> "Likelihood":
+        """The likelihood of a model, or an error if `infer` cannot refit its family."""
         family, training = model.description.family, model.needs_rows("infer")
         if not is_served(family):
             raise ValueError(
@@ -59,14 +63,17 @@ class Likelihood:
 
     @property
     def w(self) -> np.ndarray:
+        """The weight of each row."""
         return self.weights.w
 
     @property
     def is_quadratic(self) -> bool:
+        """Whether the log-likelihood is quadratic in the predictor, so that one Newton step finds its maximum."""
         return isinstance(self.family, SquaredError)
 
     @property
     def is_dispersed(self) -> bool:
+        """Whether the family has a dispersion to estimate."""
         return bool(self._scorable[0].dispersed)
 
     @property
@@ -76,13 +83,15 @@ class Likelihood:
 
     @cached_property
     def start(self) -> float:
+        """The best constant predictor, beside the offset."""
         return self.family.start(self.y, self.w, self.offset, self.s)
 
     def at(self, f: np.ndarray) -> Point:
+        """The risk, score and curvature at the predictor f."""
         return point_at(*self._scorable, self.w, f)
 
     def dispersion(self, point: Point, df: float) -> float:
-        """Pearson's, with each row weighted once more, so that it suits the score whatever the weights mean."""
+        """Pearson's dispersion, with each row weighted once more, so that it suits the score whatever the weights mean."""
         w, each, cases = self.w, self.weights.each, self.weights.cases
         if isinstance(self.family, PartialLikelihood):
             return float(np.average(each, weights=w * self.y.times.event))
@@ -93,13 +102,14 @@ class Likelihood:
         return point.risk / 2 if self.is_quadratic else point.risk
 
     def refreshed(self, f: np.ndarray) -> "Likelihood":
-        """With the best size, if the counts are negative binomial."""
+        """The likelihood with the best size at f, if the counts are negative binomial. Any other stays as it is."""
         if not isinstance(self.family, NBinomial):
             return self
         return replace(self, s=self.family.next_nuisance(self.y, f, self.w, self.s))
 
     @cached_property
     def _scorable(self) -> tuple[Any, Any]:
+        """The family and the response in the form that `point_at` takes."""
         ones = np.ones(len(self.w))
         if isinstance(self.family, NBinomial):
             return GLM("NegativeBinomial", "Log", 1 / float(self.s[0])), (self.y[0], ones)

@@ -23,6 +23,8 @@ _DRIFT = 0.2  # a predictor that still moves so far, at no gain, is on its way t
 
 @dataclass(frozen=True, eq=False)
 class LossRefit:
+    """The penalised fit of all terms at once under a `Loss`, with a design for each predictor."""
+
     designs: Sequence[JointDesign]  # this and the next: by predictor
     x: Sequence[np.ndarray]
     loss: Loss
@@ -31,7 +33,7 @@ class LossRefit:
 
     @classmethod
     def of(cls, designs: Sequence[JointDesign], loss: Loss, offset: np.ndarray) -> "LossRefit":
-        """Newton's method, from the predictors of the loss."""
+        """Fit by Newton's method, starting from the predictors of the loss."""
         x, w = [np.vstack([x for _, x in design.blocks()]) for design in designs], loss.weights.w
         coefs = [_nearest(*each, w) for each in zip(designs, x, loss.f - offset, strict=True)]
         fit = cls(designs, x, loss, np.concatenate(coefs))
@@ -53,12 +55,13 @@ class LossRefit:
 
     @cached_property
     def columns(self) -> list[np.ndarray]:
-        """Of each predictor."""
+        """The positions of each predictor's coefficients in `coef`."""
         starts = starts_of([design.width for design in self.designs])
         return [np.arange(a, b) for a, b in zip(starts, starts[1:], strict=False)]
 
     @cached_property
     def smoothing(self) -> Smoothing:
+        """The penalised quadratic approximation of the loss at the present coefficients."""
         spans = [
             own[span]
             for design, own in zip(self.designs, self.columns, strict=True)
@@ -85,7 +88,7 @@ class LossRefit:
         return np.array(variances) / w.sum() > self.loss.units**2
 
     def covariance(self, groups: Factor | None, samples: np.ndarray | None) -> Covariance:
-        """CR2, in which each row is a cluster if there are no groups; or from the samples."""
+        """The sandwich covariance: from the samples if there are any, and else CR2 by group or by row."""
         weights, smoothing, scores = self.loss.weights, self.smoothing, self._profiled[1]
         spare: float | Clusters
         if samples is not None:
@@ -115,7 +118,10 @@ class LossRefit:
         return _positive(information - shared.T @ response), scores + own_scores.T @ response
 
     def _has_settled(self, is_late: bool) -> bool:
-        """A vague predictor may creep towards infinity for ever, so late in the search only the others count."""
+        """Whether the next step is negligible.
+
+        A vague predictor may creep towards infinity for ever, so late in the search only the others count.
+        """
         step, smoothing = self._step, self.smoothing
         if is_late:
             step = step * ~np.repeat(self.vague, [len(own) for own in self.columns])
@@ -123,7 +129,10 @@ class LossRefit:
         return bool(gain < (_NEARLY_SETTLED if is_late else _SETTLED) ** 2)
 
     def _best_logs(self) -> np.ndarray:
-        """A row without curvature would pull without limit, so half of the information is taken from the scores."""
+        """The logs of the smoothing parameters, by REML.
+
+        A row without curvature would pull without limit, so half of the information is taken from the scores.
+        """
         smoothing, weights, scores = self.smoothing, self.loss.weights, self._profiled[1]
         if not smoothing.spans:
             return smoothing.logs
@@ -141,7 +150,7 @@ class LossRefit:
         return np.array([x @ coef[own] for x, own in zip(self.x, self.columns, strict=True)])
 
     def _moved(self) -> "LossRefit":
-        """The step, halved until it does no harm."""
+        """The fit after a Newton step, which is halved until the penalised risk does not rise."""
         penalty, change = self.loss.risk_per_unit * self.smoothing.penalty / 2, self._times(self._step)
         before = self.loss.risk + penalty @ self.coef**2
         longest = min(1, 3 / (np.abs(change[:, self.loss.weights.w > 0]).max(axis=1) / self.loss.units).max())
@@ -152,7 +161,10 @@ class LossRefit:
         return replace(self, loss=self.loss.moved(0 * change))
 
     def _roots(self, w: np.ndarray, used: np.ndarray) -> np.ndarray:
-        """For leverage: a row for each row and predictor, which has that predictor's curvature and no other's."""
+        """The weighted design that gives the leverages, with a row for each row and predictor.
+
+        That row has the predictor's own curvature and no other's.
+        """
         roots = np.zeros((len(used), len(self.x), len(self.coef)))
         for k, (x, own) in enumerate(zip(self.x, self.columns, strict=True)):
             curvature = self.loss.curvature[used, k, k].clip(0)
@@ -169,7 +181,7 @@ def _nearest(design: JointDesign, x: np.ndarray, f: np.ndarray, w: np.ndarray) -
 
 
 def _positive(information: np.ndarray) -> np.ndarray:
-    """Away from its minimum a loss need not be convex, so negative curvature is turned over."""
+    """The information with its negative eigenvalues made positive. Away from its minimum a loss need not be convex."""
     sizes = np.sqrt(np.abs(information.diagonal())).clip(1e-100)
     values, vectors = np.linalg.eigh(information / sizes / sizes[:, None])
     vectors *= sizes[:, None]

@@ -18,7 +18,10 @@ _NUDGE = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Loss:
-    """At one value of the predictors. Arrays have a row per predictor or nuisance parameter, and a column per row."""
+    """A family's loss and its derivatives at the predictors f and the nuisance parameters s.
+
+    Arrays have a row per predictor or nuisance parameter, and a column per row of the data.
+    """
 
     family: BaseFamily
     y: Any  # as the family's `weighted` gives it
@@ -28,11 +31,12 @@ class Loss:
     bandwidth: float = 0.0  # over which a kink is smoothed
 
     def moved(self, change: np.ndarray) -> "Loss":
+        """The loss at f + change, with the nuisance parameters updated."""
         f = self.f + change
         return replace(self, f=f, s=self.family.next_nuisance(self.y, as_columns(f), self.weights.w, self.s))
 
     def smoothed(self, df: float) -> "Loss":
-        """A kink has no curvature, so it is convolved with a normal density (He et al. 2023)."""
+        """The loss with any kink convolved with a normal density, since a kink has no curvature (He et al. 2023)."""
         if not isinstance(self.family, Kinked):
             return self
         w, cases, residuals = self.weights.w, self.weights.cases, self.y - self.f[0]
@@ -42,6 +46,7 @@ class Loss:
 
     @cached_property
     def risk(self) -> float:
+        """The weighted sum of the loss, after any smoothing."""
         if not isinstance(self.family, Kinked):
             return self.family.risk(self.y, as_columns(self.f), self.weights.w, self.s)
         z = (self.y - self.f[0]) / self.bandwidth
@@ -66,7 +71,7 @@ class Loss:
 
     @cached_property
     def curvature(self) -> np.ndarray:
-        """By row and two predictors."""
+        """The second derivatives of each row's loss, in the shape (rows, predictors, predictors)."""
         slopes = [
             (replace(self, f=self.f - change[:, None]).u - replace(self, f=self.f + change[:, None]).u)
             / (2 * change.sum())
@@ -76,7 +81,10 @@ class Loss:
         return (matrices + matrices.transpose(0, 2, 1)) / 2
 
     def by_nuisance(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Of each parameter that maximises a likelihood: its scores, how it moves u, and the information among them."""
+        """The scores of the nuisance parameters, the derivatives of u by them, and their information.
+
+        All are empty unless the parameters maximise a likelihood.
+        """
         if not (len(self.s) and isinstance(self.family, LogLikelihood) and hasattr(self.family, "loss")):
             return np.empty((0, self.f.shape[1])), np.empty((0, *self.f.shape)), np.empty((0, 0))
         # Several are thresholds or a correlation, and a single one is a scale.
@@ -118,5 +126,5 @@ class Loss:
         return np.maximum(_NUDGE * self.units, 1e-10 * np.abs(self._used(self.f)).max(axis=1))
 
     def _used(self, values: np.ndarray) -> np.ndarray:
-        """Rows of weight 0 may stray anywhere."""
+        """The values with 0 in the rows of weight 0, where they may be anything."""
         return np.where(self.weights.w > 0, values, 0.0)

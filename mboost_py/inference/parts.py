@@ -23,6 +23,8 @@ from .binned import FEW_LEVELS, binned_form
 
 @dataclass(frozen=True, eq=False)
 class Part:
+    """One term's columns in the refit: `fixed` ones without a penalty, and then those whose penalty is the identity."""
+
     term: int
     design: Design  # the learner's own, on the training rows
     matrix: np.ndarray  # from the refit's coefficients to the learner's
@@ -31,16 +33,19 @@ class Part:
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return self.matrix.shape[1]
 
     def keeping(self, kept: np.ndarray) -> "Part":
+        """The term with only the columns in this mask."""
         names = self.names and tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
         return replace(self, matrix=self.matrix[:, kept], fixed=int(kept[: self.fixed].sum()), names=names)
 
     def beside(self, spanned: np.ndarray, w: np.ndarray) -> "Part":
-        """Without some combinations of the unpenalised columns, one in each row, which other terms have.
+        """The term without some combinations of its unpenalised columns, which other terms have.
 
-        What stays is orthogonal to those. Any other choice would move an arbitrary slope between the terms.
+        `spanned` has one in each row. What stays is orthogonal to those, since any other choice would move an arbitrary
+        slope between the terms.
         """
         free = self.matrix[:, : self.fixed]
         gram = free.T @ self.design.gram(w) @ free
@@ -50,16 +55,20 @@ class Part:
 
 
 def as_linear(learner: Learner) -> Linear | None:
-    """Without any constraint."""
+    """The learner as one design and penalty, without any constraint. None if it has no such form."""
     return learner.linear if isinstance(learner, Constrained) else as_one_design(learner)
 
 
 def is_random(about: Description, j: int) -> bool:
+    """Whether a term is a random effect."""
     return bool((basis := about.basis(j)) and basis.random_factors)
 
 
 def centre_of(about: Description, part: Part, w: np.ndarray) -> np.ndarray:
-    """What an effect is measured from. The level of a varying coefficient has a meaning, and stays."""
+    """The mean row of a term's design, from which its effect is measured.
+
+    It is 0 for a varying coefficient, whose level has a meaning.
+    """
     return part.design.scores(w / w.sum()) * (not modifiers(about, part.term))
 
 
@@ -72,6 +81,7 @@ def has_many_levels(about: Description, j: int) -> bool:
 
 
 def required_linear(about: Description, j: int) -> Linear:
+    """A term's learner as one design and penalty, or an error if it has no such form."""
     if (linear := as_linear(about.learner(j))) is None:
         raise ValueError(
             f"infer cannot refit {about.names[j]}, which has no design and penalty. Use bbs or bols there."
@@ -80,7 +90,7 @@ def required_linear(about: Description, j: int) -> Linear:
 
 
 def least_width(about: Description, j: int) -> int:
-    """Of a term's part, without building it."""
+    """A lower bound on the number of a term's columns in the refit, found without building them."""
     basis = required_linear(about, j).basis
     return 0 if isinstance(basis, Cells) and not has_many_levels(about, j) else basis.width - basis.spans_constant
 
@@ -94,6 +104,7 @@ def moves_only_gaps(about: Description, part: Part, coef: np.ndarray, table: Tab
 
 
 def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:
+    """The columns with which term j enters the refit, on the training rows."""
     about = model.description
     linear = required_linear(about, j)
     basis, table = linear.basis, table.read(about.columns(j), slice(None))

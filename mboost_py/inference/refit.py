@@ -18,6 +18,8 @@ _DRIFT = 0.05  # a coefficient that still moves so far, at no gain, is on its wa
 
 @dataclass(frozen=True, eq=False)
 class Refit:
+    """The converged penalised likelihood fit of all refitted terms at once."""
+
     design: JointDesign
     likelihood: Likelihood
     point: Point
@@ -27,21 +29,24 @@ class Refit:
 
     @property
     def spare(self) -> float:
+        """The residual degrees of freedom."""
         return self.likelihood.weights.cases - float(self.smoothing.df.sum())
 
     @property
     def error_df(self) -> float:
-        """Of t and F."""
+        """The degrees of freedom of t and F statistics, which are infinite if the dispersion is known."""
         return self.spare if self.is_dispersed else np.inf
 
     @property
     def dispersion(self) -> float:
+        """The estimated dispersion, or 1 if it is known."""
         return self.smoothing.dispersion
 
 
 def refit(
     design: JointDesign, likelihood: Likelihood, is_dispersed: bool, about: Description, asked: Collection[int]
 ) -> Refit:
+    """Maximise the penalised likelihood, with smoothing by REML. An infinite estimate of an asked term is an error."""
     spans, coef = list(design.penalised.values()), np.zeros(design.width)
     point = likelihood.at(likelihood.offset + likelihood.start)
     information = point.joint_information(design.stack)
@@ -74,7 +79,7 @@ def refit(
 def _moved(
     design: JointDesign, likelihood: Likelihood, point: Point, coef: np.ndarray, step: np.ndarray, penalty: np.ndarray
 ) -> tuple[np.ndarray, Point]:
-    """The step, halved until it does no harm."""
+    """The coefficients and the point after a step, which is halved until the penalised misfit does not rise."""
     change, before = design.times(step), likelihood.misfit(point) + penalty @ coef**2 / 2
     for share in 0.5 ** np.arange(30):
         there, moved = coef + share * step, point.moved(share * change)
@@ -84,6 +89,8 @@ def _moved(
 
 
 def _refuse_drift(design: JointDesign, step: np.ndarray, about: Description, terms: Collection[int]) -> None:
+    """Raise an error if the last step still moves one of these terms, whose estimate is then infinite."""
+
     def drifts(j: int) -> bool:
         own = np.zeros(design.width)
         own[design.spans[j]] = step[design.spans[j]]

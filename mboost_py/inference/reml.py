@@ -16,7 +16,11 @@ _RANGE = -20.0, 22.0  # of the log of a smoothing parameter, about the informati
 
 @dataclass(frozen=True, eq=False)
 class Smoothing:
-    """The coefficients minimise b'(H + S)b / 2 - z'b, where S is a multiple of the identity on each of some spans."""
+    """A penalised quadratic problem at given smoothing parameters, whose logs are `logs`.
+
+    The coefficients b minimise b'(H + S)b / 2 - z'b, where H is the `information`, and S is a multiple of the identity
+    on each of the `spans`.
+    """
 
     information: np.ndarray
     z: np.ndarray
@@ -31,24 +35,32 @@ class Smoothing:
 
     @cached_property
     def coef(self) -> np.ndarray:
+        """The solution, (H + S)^-1 z."""
         return cho_solve(self._factor, self.z)
 
     def step(self, coef: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """From `coef`, which has these scores. With collinear columns, rounding would swamp a difference of two."""
+        """The step to the solution from `coef`, which has these scores.
+
+        With collinear columns, rounding would swamp the difference of two solutions.
+        """
         return cho_solve(self._factor, scores - self.penalty * coef)
 
     @cached_property
     def inverse(self) -> np.ndarray:
+        """The inverse of H + S."""
         lower = np.tril(lapack.dpotri(*self._factor)[0])
         return lower + np.tril(lower, -1).T
 
     @property
     def df(self) -> np.ndarray:
-        """By column."""
+        """The effective degrees of freedom of each column."""
         return 1 - self.penalty * self.inverse.diagonal()
 
     def searched(self, fall: float = np.inf) -> "Smoothing":
-        """By Newton's method on the logs. If the likelihood is not quadratic, a large `fall` of one would run away."""
+        """The problem at the smoothing parameters that REML chooses, found by Newton's method on their logs.
+
+        No log drops by more than `fall`, since it could run away if the likelihood is not quadratic.
+        """
         usual = usual_logs(self.information, self.spans)
         here, (low, high) = self, (usual + end for end in _RANGE)
         low = np.maximum(low, self.logs - fall)
@@ -77,6 +89,7 @@ class Smoothing:
 
     @cached_property
     def _members(self) -> np.ndarray:
+        """A row for each span, with 1 in its columns."""
         members = np.zeros((len(self.spans), len(self.z)))
         for row, span in zip(members, self.spans, strict=True):
             row[span] = 1
@@ -84,6 +97,7 @@ class Smoothing:
 
     @property
     def _pulls(self) -> np.ndarray:
+        """A row for each span, with the gradient S b of its penalty."""
         return self._members * self.penalty * self.coef
 
     @cached_property
@@ -92,6 +106,7 @@ class Smoothing:
 
     @cached_property
     def _criterion(self) -> float:
+        """Minus twice the restricted log-likelihood, up to a constant."""
         try:
             volume = 2 * np.log(self._factor[0].diagonal()).sum()
         except np.linalg.LinAlgError:
@@ -100,6 +115,7 @@ class Smoothing:
 
     @cached_property
     def _derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        """The gradient and the Hessian of the criterion by the logs."""
         weighted, pulls = self._members * self.penalty, self._pulls
         own = pulls @ self.coef / self.dispersion + weighted @ self.inverse.diagonal()
         shared = 2 * pulls @ self.inverse @ pulls.T / self.dispersion + weighted @ self.inverse**2 @ weighted.T
@@ -107,4 +123,5 @@ class Smoothing:
 
 
 def usual_logs(information: np.ndarray, spans: Sequence[np.ndarray]) -> np.ndarray:
+    """The logs of the smoothing parameters to start from: each is the mean information of its columns."""
     return np.log([max(information.diagonal()[span].mean(), 1e-100) for span in spans])

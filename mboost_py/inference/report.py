@@ -9,6 +9,7 @@ from .estimates import Estimates
 
 
 def report(estimates: Estimates, ratio: str | None, takes_all: bool) -> Summary:
+    """The summary of `infer`. `ratio` names any ratio to show, and `takes_all` says whether all terms were refitted."""
     about, fit = estimates.model.description, estimates.fit
     weights, lines = fit.likelihood.weights, "HC3"
     if estimates.groups is not None:

@@ -12,7 +12,7 @@ from .refit import Refit
 
 
 def by_row(fit: Refit, columns: np.ndarray, corrects: bool = True) -> Covariance:
-    """HC3, in these columns only."""
+    """The HC3 sandwich covariance for independent rows. It is filled in for these columns only."""
     design, point, bread = fit.design, fit.point, _bread(fit)[:, columns]
     leverage, cases = np.zeros(len(design.w)), fit.likelihood.weights.copies.clip(1)
     for rows, x in _blocks(fit) if corrects else ():
@@ -31,7 +31,7 @@ def by_row(fit: Refit, columns: np.ndarray, corrects: bool = True) -> Covariance
 
 
 def by_cluster(fit: Refit, groups: Factor) -> Covariance:
-    """CR2."""
+    """The CR2 sandwich covariance for independent groups of rows."""
     used, x = fit.design.w > 0, np.vstack([x for _, x in _blocks(fit)])
     codes = np.unique(groups.codes[used], return_inverse=True)[1]
     scores = summed(fit.point.row_scores(x)[used], codes)
@@ -41,16 +41,18 @@ def by_cluster(fit: Refit, groups: Factor) -> Covariance:
 
 
 def by_sample(fit: Refit, samples: np.ndarray) -> Covariance:
+    """The sandwich covariance from the variation of the score between samples, each a row of weights."""
     scores = fit.point.row_scores(np.vstack([x for _, x in _blocks(fit)]))
     return Covariance(_around(fit, sampled_meat(scores, fit.design.w, samples)), len(samples))
 
 
 def bayesian(fit: Refit) -> Covariance:
-    """Marra & Wood (2012)."""
+    """The Bayesian covariance: the dispersion times the inverse penalised information (Marra & Wood 2012)."""
     return Covariance(fit.dispersion * fit.smoothing.inverse, fit.error_df)
 
 
 def summed(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The sum of the rows of `scores` for each code."""
     return np.asarray(sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ scores)
 
 
@@ -63,19 +65,20 @@ def sampled_meat(scores: np.ndarray, w: np.ndarray, samples: np.ndarray) -> np.n
 
 
 def _blocks(fit: Refit) -> Iterator[tuple[slice, np.ndarray]]:
-    """A likelihood that ignores the level sees the columns centred."""
+    """The design matrix in blocks of rows. Its columns are centred if the likelihood ignores the level."""
     design, curvature = fit.design, fit.point.curvature
     centre = 0 if design.has_intercept else design.stack.scores(curvature) / curvature.sum()
     return ((rows, x - centre) for rows, x in design.blocks())
 
 
 def _around(fit: Refit, meat: np.ndarray) -> np.ndarray:
+    """The sandwich around this variance of the score, to which the penalty's prior is added."""
     bread = _bread(fit)
     return bread @ (meat + np.diag(fit.dispersion * fit.smoothing.penalty)) @ bread
 
 
 def _bread(fit: Refit) -> np.ndarray:
-    """From the observed information, which differs from the expected one unless the link is canonical."""
+    """The inverse of the penalised observed information. That is the expected one only if the link is canonical."""
     point, design = fit.point, fit.design
     if fit.likelihood.is_quadratic or not design.has_intercept:
         return fit.smoothing.inverse

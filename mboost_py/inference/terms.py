@@ -22,7 +22,7 @@ _EVIDENCE_PER_DF, _LEAST_EVIDENCE_PER_DF = 5, 2
 
 
 def stated_terms(about: Description) -> list[int]:
-    """Those that the data did not choose, which leaves out the pairs that autoboost found."""
+    """The positions of the terms that the data did not choose. That leaves out the pairs that autoboost found."""
     if "Deselection" in about.notes:
         raise ValueError(
             "deselect() kept these terms because they were selected, so their intervals would not cover. Use the model "
@@ -45,10 +45,12 @@ def are_too_many(about: Description, cases: float, evidence: float = np.inf) -> 
 
 
 def leaves_rows(df: float, cases: float) -> bool:
+    """Whether so many degrees of freedom leave at least five of the cases, and a fifth of them, for the error."""
     return cases - df >= max(5, cases / 5)
 
 
 def require_spare_rows(df: float, weights: Weights) -> None:
+    """Refuse a refit whose degrees of freedom leave too few rows to estimate the error."""
     if not leaves_rows(df, weights.cases):
         counts = " If the weights count cases, fit with resample='cases'." * weights.are_unequal
         raise DataError(
@@ -58,15 +60,18 @@ def require_spare_rows(df: float, weights: Weights) -> None:
 
 
 def require_groups(groups: Factor | None, w: np.ndarray) -> None:
+    """Refuse groups if all rows of positive weight are in the same one."""
     if groups is not None and len(np.unique(groups.codes[w > 0])) < 2:
         raise DataError("All rows are in one group, which says nothing of the error. Leave out groups.")
 
 
 def least_df(parts: Sequence[Part]) -> int:
+    """The degrees of freedom that these terms and an intercept take under the heaviest smoothing."""
     return 1 + sum(part.fixed - (part.names is None and part.fixed > 0) for part in parts)
 
 
 def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], asked: Sequence[int]) -> Refit:
+    """The joint refit of these terms by likelihood. Counts that prove overdispersed get a dispersion."""
     about, weights = model.description, likelihood.weights
     parts = parts_of(model, with_kin(model, terms), weights.w)
     require_spare_rows(least_df(parts), weights)

@@ -39,7 +39,10 @@ def unshrunk(
     rng: np.random.Generator,
     workers: Workers,
 ) -> list[Intervals]:
-    """For each parameter of a distributional model, or else one. With samples, the error is measured on them."""
+    """The intervals from a refit without shrinkage: one set, or one for each parameter of a distributional model.
+
+    With samples, the error is measured on them.
+    """
     about = model.description
     require_groups(groups, model.needs_rows("confint").rows.weights)
     asked = stated_terms(about) if asked is None else asked
@@ -77,6 +80,7 @@ def _by_likelihood(
     rng: np.random.Generator,
     workers: Workers,
 ) -> Intervals:
+    """The intervals for a family that `infer` can refit."""
     about, likelihood = model.description, Likelihood.of(model)
     terms, asked = list(about.positions), [j for j in asked if about.inputs(j)]
     if are_too_many(about, likelihood.weights.cases, likelihood.evidence):
@@ -100,6 +104,7 @@ def _by_likelihood(
 
 
 def _by_loss(model: Model, groups: Factor | None, samples: np.ndarray | None, level: float) -> list[Intervals]:
+    """The intervals for any other loss that is a sum over the rows."""
     about, training = model.description, model.needs_rows("confint")
     family, weights = about.family, Weights.of(training.rows)
     models = model.parameters or [model]

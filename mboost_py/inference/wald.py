@@ -12,6 +12,7 @@ Tail = Callable[[float, float], float]  # the p-value of a statistic with so man
 
 
 def of_lines(coef: np.ndarray, covariance: np.ndarray, tail: Tail) -> Test:
+    """The Wald test that some unpenalised coefficients are all 0. It is NaN if their covariance is singular."""
     if not len(coef) or np.linalg.matrix_rank(covariance, 1e-10 * covariance.diagonal().min()) < len(coef):
         return len(coef), np.nan, np.nan
     statistic = float(coef @ np.linalg.solve(covariance, coef))
@@ -19,7 +20,10 @@ def of_lines(coef: np.ndarray, covariance: np.ndarray, tail: Tail) -> Test:
 
 
 def of_curve(coef: np.ndarray, covariance: np.ndarray, gram: np.ndarray, df: float, tail: Tail) -> Test:
-    """Wood (2013a): on the curve's values, in as many directions as it has df. A fraction mixes the last two."""
+    """The test that a curve is 0 (Wood 2013a).
+
+    It uses the curve's values, in as many directions as it has df. A fraction of a df mixes the last two.
+    """
     values, vectors = np.linalg.eigh(gram)
     root = vectors * np.sqrt(values.clip(0))
     variances, axes = np.linalg.eigh(root.T @ covariance @ root)
@@ -35,10 +39,10 @@ def of_curve(coef: np.ndarray, covariance: np.ndarray, gram: np.ndarray, df: flo
 def of_variance(
     coef: np.ndarray, covariance: np.ndarray, sandwich: np.ndarray, shrinkage: np.ndarray, tail: Tail
 ) -> Test:
-    """Wood (2013b), for a term that the penalty can remove whole.
+    """The test of a term that the penalty can remove whole (Wood 2013b).
 
-    Were it 0, the statistic would be a sum of chi-squares, each weighted by a df if the `sandwich` agrees with the
-    Bayesian `covariance`. Three of its moments are matched.
+    Were the term 0, the statistic would be a sum of chi-squares, each weighted by a df if the `sandwich` agrees with
+    the Bayesian `covariance`. Three of its moments are matched.
     """
     statistic = float(coef @ np.linalg.solve(covariance, coef))
     weights = eigvalsh(sandwich - shrinkage @ covariance, covariance).clip(1e-100)
@@ -48,11 +52,12 @@ def of_variance(
 
 
 def hotelling_tail(spare: float, statistic: float, df: float) -> float:
-    """For a covariance that is itself estimated with so many df, as that by cluster is (Tipton & Pustejovsky 2015)."""
+    """The p-value of a Wald statistic whose covariance is estimated from clusters (Tipton & Pustejovsky 2015)."""
     left = max(spare - df + 1, min(spare, 1))
     return f_tail(left, statistic * left / spare, df)
 
 
 def f_tail(spare: float, statistic: float, df: float) -> float:
+    """The p-value of a Wald statistic by the F distribution, or by chi-square if the residual df are infinite."""
     statistic = max(statistic, 0)
     return float(chdtrc(df, statistic) if np.isinf(spare) else fdtrc(df, spare, statistic / df))

@@ -9,13 +9,17 @@ from ..model.rows import Rows
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """Counts of cases, or else relative: then a row is one observation, and the positive weights have a mean of 1."""
+    """The weights of a refit, which count cases or are relative.
+
+    If they are relative, a row is one observation, and the positive weights have a mean of 1.
+    """
 
     w: np.ndarray
     count_cases: bool
 
     @classmethod
     def of(cls, rows: Rows) -> "Weights":
+        """The weights of these training rows."""
         w, count_cases = rows.weights, rows.resample == "cases"
         return cls(w if count_cases else w / w[w > 0].mean(), count_cases)
 
@@ -26,6 +30,7 @@ class Weights:
 
     @property
     def cases(self) -> float:
+        """The number of observations."""
         return float(self.copies.sum())
 
     @property
@@ -35,5 +40,8 @@ class Weights:
 
     @property
     def are_unequal(self) -> bool:
-        """If so, the likelihood does not say how precise a row is: that depends on what the weights mean."""
+        """Whether observations differ in weight.
+
+        If so, the likelihood does not say how precise a row is, since that depends on what the weights mean.
+        """
         return bool(np.ptp(self.each[self.w > 0]) > 0)
