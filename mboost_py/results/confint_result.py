@@ -53,7 +53,7 @@ class ConfintResult:
 
     @property
     def level(self) -> float:
-        """Of the intervals."""
+        """The confidence level of the intervals."""
         return self._level
 
     @property
@@ -134,7 +134,7 @@ class ConfintResult:
 
     @property
     def _shown(self) -> Sequence[int] | None:
-        """A term that boosting left out has a refit too."""
+        """The terms to plot, or None for the selected ones. A refit also has those that boosting left out."""
         return self._terms if self._intervals else self._asked
 
     @property

@@ -68,11 +68,11 @@ class CVResult:
         return chosen_stop(self._record, within_error)
 
     def _covering(self, stop: Stop) -> Stop:
-        """At least as long as this, and as all that was tried."""
+        """A stop that is at least as long as this one, and as all that were tried."""
         return Stop(max(stop.mstop, self._risk.shape[1] - 1))
 
     def _facts(self) -> dict[str, str]:
-        """For a model's summary."""
+        """The line on the resampling in a model's summary."""
         folds, steps = self._risk.shape
         return {"Resampling": f"best mstop = {self.mstop} of {steps - 1}, on {folds} folds"}
 
@@ -140,4 +140,5 @@ class CyclicCVResult(CVResult):
 
 
 def cv_result(risks: Risks) -> CVResult:
+    """The public result for these held-out risks, which are by step or by candidate."""
     return CyclicCVResult(risks) if isinstance(risks, Candidates) else CVResult(risks)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class FoldResult(NamedTuple):
+    """One fold's refitted model, and its predictions for the rows that it held out."""
+
     scored: ScoredPredictions
     rows: np.ndarray  # those held out
     predictions: pd.Series | pd.DataFrame

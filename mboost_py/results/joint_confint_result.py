@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 class _OfParameter(ConfintResult):
+    """The intervals of one parameter of a distributional model."""
+
     def __init__(self, whole: "JointConfintResult", k: int) -> None:
         self._positions, self._k = whole._description.parameter_positions(k), k
         terms = None if whole._asked is None else split_by_parameter(whole._model, whole._asked)[k]
@@ -33,7 +35,7 @@ class _OfParameter(ConfintResult):
 
 
 class JointConfintResult(ConfintResult):
-    """Joins the intervals of the parameters, under a ``parameter`` column."""
+    """What `confint` returns for a distributional model. Its tables have a ``parameter`` column."""
 
     @property
     def mstop(self) -> pd.Series | pd.DataFrame:

@@ -1,4 +1,4 @@
-"""load."""
+"""The function that opens a saved model."""
 
 import os
 from collections.abc import Mapping

@@ -408,7 +408,7 @@ class LSSResult(PathResult):
         return self._model.description
 
     def _views(self, which: Which | None) -> list[tuple[str, ParameterView, list[int] | None]]:
-        """Those that have any of these terms, each with its own."""
+        """The name, the view and the own terms of each parameter that has any of the terms in `which`."""
         asked = positions_if_given(self._model.description, which)
         split = zip(self.parameters, split_by_parameter(self._model, asked or []), strict=True)
         return [(name, self.parameter(name), own or None) for name, own in split if own or not asked]
@@ -418,6 +418,7 @@ class LSSResult(PathResult):
 
 
 def stop_at(family: Distribution, cyclic: bool, steps: object, name: str) -> Stop:
+    """The stop that the argument `name` means for a distributional model: a total, or counts if it is cyclic."""
     if not cyclic:
         if isinstance(steps, Mapping):
             raise ValueError(f"{name} counts the updates of all parameters. For a count each, use method='cyclic'.")

@@ -21,7 +21,7 @@ from .cv_result import CVResult
 
 
 class PartitionedResult(BoostResult):
-    """As a `BoostResult`, but its rows are not in memory."""
+    """A `BoostResult` whose training rows lie in the partitions of a Dask DataFrame."""
 
     _remote: PartitionedRows
 
@@ -30,7 +30,7 @@ class PartitionedResult(BoostResult):
         vars(self).update(_remote=remote)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The graph of a Dask frame often holds lambdas."""
+        """Pickle the partitioned rows apart, since the graph of a Dask frame often holds lambdas."""
         return _unpickled, (self._model, self._cv, pickled(self._remote))
 
     def __getitem__(self, m: Counts) -> "PartitionedResult":
@@ -44,13 +44,13 @@ class PartitionedResult(BoostResult):
         return PartitionedResult(remote.model(history), self._cv, remote)
 
     def predict(self, newdata: Data | None = None, *arguments: Any, **options: Any) -> pd.Series | pd.DataFrame:
-        """As for any model. By default it gives a lazy Dask Series for all rows of the training frame."""
+        """Predict as any model does. By default it gives a lazy Dask Series for all rows of the training frame."""
         return BoostResult(self._model).predict(
             self._remote.frame if newdata is None else newdata, *arguments, **options
         )
 
     def score(self, newdata: Data | None = None, **options: Any) -> pd.Series:  # type: ignore[override]
-        """As for any model. By default it takes the training frame, with its weights."""
+        """Score as any model does. By default it takes the training frame, with its weights."""
         if newdata is None:
             options = {"weights": self._remote.problem.plan.weighting.weights} | options
             newdata = training_rows(self._remote.problem.plan, self._remote.frame)

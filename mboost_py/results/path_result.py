@@ -43,7 +43,7 @@ class PathResult(Result):
 
     @property
     def oob_risk(self) -> np.ndarray | None:
-        """The same for the held-out rows, if there are any."""
+        """The `risk` of the held-out rows, if there are any."""
         return None if self._model.path.oob_risk is None else read_only(self._model.path.oob_risk)
 
     @property
@@ -159,7 +159,7 @@ class PathResult(Result):
         return Boosting(self._model, self._inferred_rule())
 
     def _inferred_rule(self) -> StoppingRule:
-        """For a model that was loaded or cut: the tuning that its folds show, if it stops where they chose."""
+        """The stopping rule of a model that was loaded or cut: its folds' tuning, if it stops where they chose."""
         about, stop, cv = self._model.description, self._model.stop, self._cv
         if about.tuning is not None:
             is_chosen = stop == (stop.none() if cv is None else cv._chosen(False))
@@ -171,17 +171,18 @@ class PathResult(Result):
         )
 
     def _stop_at(self, steps: object, name: str) -> Stop:
+        """The stop that the user's argument `name` means."""
         return Stop(checks.whole(name, steps))
 
     def _longest(self, max_mstop: object) -> Stop:
-        """By default, the longest path that tuning has examined."""
+        """The stop at `max_mstop`, or by default at the end of the longest path that tuning has examined."""
         if max_mstop is not None:
             return self._stop_at(max_mstop, "max_mstop")
         own = self._model.stop
         return own if self._cv is None else self._cv._covering(own)
 
     def _cap(self, max_mstop: object) -> Stop:
-        """For a run that ends by a rule of its own. By default it may be as long as one that is tuned."""
+        """The limit on a run that ends by a rule of its own. By default it may be as long as one that is tuned."""
         stop = self._longest(max_mstop)
         if max_mstop is not None or stop.length >= LONGEST:
             return stop
