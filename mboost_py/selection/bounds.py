@@ -15,12 +15,14 @@ EQUAL = 1e-10  # round numbers often put a bound exactly at what was asked for
 
 @dataclass(frozen=True)
 class Bound:
+    """The bound of stability selection on the expected number of false selections, as a function of q and cutoff."""
+
     p: int  # learners
     B: int  # subsamples, not counting complements
     assumption: str
 
     def __call__(self, q: int, cutoff: float) -> float:
-        """Infinite where the theorem does not hold."""
+        """The bound, which is infinite where the theorem does not hold."""
         p, B, theta = self.p, self.B, q / self.p
         if self.assumption == "none":
             return q * theta / (2 * cutoff - 1) if cutoff > 0.5 else inf
@@ -36,7 +38,7 @@ class Bound:
         return p * min(_largest_tail(theta**2, t - B, B, -2), _largest_tail(theta, t, 2 * B, -4))
 
     def solved(self, q: int | None, cutoff: float | None, pfer: float | None) -> tuple[int, float, float]:
-        """From two of the three. The pfer that comes back is the bound attained."""
+        """The values of q, cutoff and pfer, from two of them. The pfer that comes back is the bound attained."""
         if q is None:
             assert cutoff is not None and pfer is not None
             q = self._q(cutoff, pfer)
@@ -52,7 +54,7 @@ class Bound:
         return q, cutoff, attained
 
     def _q(self, cutoff: float, pfer: float) -> int:
-        """The largest that keeps the bound."""
+        """The largest q that keeps the bound within pfer."""
         if q := bisect_left(range(1, self.p + 1), True, key=lambda q: self(q, cutoff) > pfer * (1 + EQUAL)):
             return q
         raise ValueError(
@@ -61,7 +63,7 @@ class Bound:
         )
 
     def _cutoff(self, q: int, pfer: float) -> float:
-        """The smallest that keeps the bound, or else 1."""
+        """The smallest cutoff that keeps the bound within pfer, or else 1."""
         if self.assumption == "none":
             return min(1.0, (q * q / (pfer * self.p) + 1) / 2)
         grid = [i / (2 * self.B) for i in range(1, 2 * self.B + 1)]

@@ -96,6 +96,7 @@ def cvrisk(
 def _along_steps(
     model: PathResult, problem: Problem, folds: Folds, workers: Workers, max_mstop: int | None
 ) -> CVResult:
+    """The held-out risk at each step, on paths that are lengthened as needed unless `max_mstop` is given."""
     length, tunings = model._longest(max_mstop).mstop, fold_tunings(model._model.description, problem, folds, workers)
     if max_mstop is None:
         return CVResult(risks_until_minimum(problem, folds, workers, length or FIRST_LENGTH, tunings))
@@ -106,6 +107,7 @@ def _along_steps(
 
 
 def _counts(grid: pd.DataFrame, parameters: tuple[str, ...]) -> np.ndarray:
+    """The user's grid as whole numbers, in the shape (candidates, parameters)."""
     if not parameters:
         raise ValueError("grid is for models of gamboostLSS with method='cyclic'. For this one, use max_mstop.")
     table = pd.DataFrame(grid)

@@ -88,6 +88,8 @@ def evaluate(
 
 @dataclass(frozen=True, eq=False)
 class _Shared:
+    """What the jobs of all folds have in common."""
+
     procedure: Procedure
     rows: Rows
     times: ArrayLike | None
@@ -95,6 +97,7 @@ class _Shared:
 
 
 def _fold(shared: _Shared, tick: Tick, w: np.ndarray, v: np.ndarray, seed: int) -> FoldResult:
+    """Repeat the procedure with the training weights w, and score the result with the held-out weights v."""
     if not v.any():
         raise DataError("It holds out no row of positive weight, so it cannot be judged.")
     model = shared.procedure.refit(replace(shared.rows, weights=w), np.random.default_rng(seed), tick)

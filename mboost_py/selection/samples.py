@@ -1,4 +1,4 @@
-"""cv: the samples of resampled fits."""
+"""The function `cv`, which draws the samples of resampled fits."""
 
 import numpy as np
 import pandas as pd

@@ -121,6 +121,7 @@ def _halves(
     strata: PerRow | None,
     rng: np.random.Generator,
 ) -> np.ndarray:
+    """The training weights of the subsamples, with a row for each. A warning says if they are no halves."""
     if folds is None or isinstance(folds, str):
         checks.choice("For stabsel, the type of folds", folds or "subsampling", ["subsampling"])
         halves = Sampler.for_training(training, groups, strata).draw("subsampling", usual if B is None else B, rng)
@@ -142,6 +143,6 @@ def _complements(training: Training, halves: np.ndarray) -> np.ndarray:
 
 
 def _entries(problem: Problem, tick: Tick, w: np.ndarray, stop: Stop) -> np.ndarray:
-    """The learners that were selected, over the steps at which they entered."""
+    """The learners that a fit selects and the steps at which they enter, as the two rows of an array."""
     learners, first = np.unique(problem.solve(w, stop, None, tick).selected, return_index=True)
     return np.array([learners, first + 1])
