@@ -44,7 +44,7 @@ class Clusters:
         return self.root @ (scores.T @ scores + dispersion * exact.T @ exact) @ self.root.T
 
     def df(self, contrasts: np.ndarray) -> np.ndarray:
-        """Satterthwaite's degrees of freedom for each row of contrasts, if the errors were as the likelihood has them."""
+        """Satterthwaite's df for each row of contrasts, if the errors were as the likelihood has them."""
         contrasts = solve_triangular(self.root, np.nan_to_num(contrasts).T, lower=True).T
         chunks = np.array_split(contrasts, 1 + len(contrasts) * len(self.axes) // _CELLS)
         return np.concatenate([self._df(chunk @ self.axes.T) for chunk in chunks])

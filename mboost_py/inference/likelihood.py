@@ -91,7 +91,7 @@ class Likelihood:
         return point_at(*self._scorable, self.w, f)
 
     def dispersion(self, point: Point, df: float) -> float:
-        """Pearson's dispersion, with each row weighted once more, so that it suits the score whatever the weights mean."""
+        """Pearson's dispersion, with each row weighted once more to suit the score whatever the weights mean."""
         w, each, cases = self.w, self.weights.each, self.weights.cases
         if isinstance(self.family, PartialLikelihood):
             return float(np.average(each, weights=w * self.y.times.event))

@@ -553,7 +553,7 @@ class Result:
         return None if ci is None else ci._bands(self._model)
 
     def _wide(self, values: np.ndarray, outer: pd.Index, index: pd.Index) -> pd.DataFrame:
-        """Values of shape (outer, predictors, rows) as a table, with a column for each of `outer` and each predictor."""
+        """Values of shape (outer, predictors, rows) as a table, with a column for each `outer` and predictor."""
         count = values.shape[1]
         classes = self._model.description.predictor_names(count)
         columns = outer if count == 1 else pd.MultiIndex.from_product([outer, classes])
