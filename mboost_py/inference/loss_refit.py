@@ -14,7 +14,7 @@ from .covariance import Covariance
 from .joint_design import JointDesign
 from .losses import Loss
 from .reml import SAFE_FALL, Smoothing, usual_logs
-from .sandwich import sampled_meat, summed
+from .sandwich import sampled_meat, sums_by_code
 
 _ROUNDS, _SMOOTHED_ROUNDS = 60, 15  # after the latter, smoothing and bandwidth stay, so that they cannot cycle
 _SETTLED, _NEARLY_SETTLED = 1e-3, 0.2  # in standard errors
@@ -100,7 +100,7 @@ class LossRefit:
                 (weights.each, weights.copies[used]) if groups is None else (weights.w, np.ones(codes.max() + 1))
             )
             spare = Clusters.of(self._roots(w, used), np.repeat(codes, len(self.x)), smoothing.penalty, copies)
-            meat = spare.meat(summed(w[used, None] * scores[used], codes), smoothing.dispersion)
+            meat = spare.meat(sums_by_code(w[used, None] * scores[used], codes), smoothing.dispersion)
         meat += np.diag(smoothing.dispersion * smoothing.penalty)
         return Covariance(smoothing.inverse @ meat @ smoothing.inverse, spare)
 

@@ -34,7 +34,7 @@ def by_cluster(fit: Refit, groups: Factor) -> Covariance:
     """The CR2 sandwich covariance for independent groups of rows."""
     used, x = fit.design.w > 0, np.vstack([x for _, x in _blocks(fit)])
     codes = np.unique(groups.codes[used], return_inverse=True)[1]
-    scores = summed(fit.point.row_scores(x)[used], codes)
+    scores = sums_by_code(fit.point.row_scores(x)[used], codes)
     x = x[used] * np.sqrt(fit.point.curvature[used, None])
     clusters = Clusters.of(x, codes, fit.smoothing.penalty, np.ones(len(scores)))
     return Covariance(_around(fit, clusters.meat(scores, fit.dispersion)), clusters)
@@ -51,7 +51,7 @@ def bayesian(fit: Refit) -> Covariance:
     return Covariance(fit.dispersion * fit.smoothing.inverse, fit.error_df)
 
 
-def summed(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def sums_by_code(scores: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """The sum of the rows of `scores` for each code."""
     return np.asarray(sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes))))) @ scores)
 

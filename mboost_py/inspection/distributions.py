@@ -101,7 +101,7 @@ class PredictedDistribution:
 
         They are randomised at an atom and past a censored time.
         """
-        draws = own_stream(seed).random(len(self.index))
+        draws = independent_stream(seed).random(len(self.index))
         return self.of_law(lambda *arguments: np.array(scores.tails(*arguments)), *self.observed(), draws)
 
     def residuals(self, seed: Seed) -> np.ndarray:
@@ -113,7 +113,7 @@ class PredictedDistribution:
         return pd.Series(values, self.index, name=name)
 
 
-def own_stream(seed: Seed) -> np.random.Generator:
+def independent_stream(seed: Seed) -> np.random.Generator:
     """A generator that is independent of `default_rng(seed)`, from which the data may have been simulated."""
     return np.random.default_rng(seed).spawn(1)[0]
 

@@ -21,7 +21,7 @@ from ..model.prediction import Prediction
 from ..special import xlogy
 from .coefficients import INTERCEPT, term_coefficients
 from .columns import columns_at
-from .distributions import own_stream
+from .distributions import independent_stream
 
 TYPES = ("gradient", "response", "pearson", "deviance", "quantile", "martingale", "schoenfeld")
 
@@ -74,7 +74,7 @@ class Residuals:
 
     def quantile(self, seed: Seed) -> np.ndarray:
         """The quantile residuals (Dunn & Smyth 1996). At an atom, or past a censored time, they are randomised."""
-        draws = own_stream(seed).random(len(self.w))
+        draws = independent_stream(seed).random(len(self.w))
         if isinstance(self.family, SurvivalCurves):
             self._require(not self.family.competing, "quantile")
             event = self.training.outcome.codes == 1

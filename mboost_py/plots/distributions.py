@@ -10,7 +10,7 @@ from scipy import stats
 
 from ..hints import SomeAxes
 from ..inspection.centiles import CentileChart
-from ..inspection.distributions import own_stream
+from ..inspection.distributions import independent_stream
 from .canvas import (
     figure_of,
     finite,
@@ -43,7 +43,7 @@ def draw_centiles(chart: CentileChart, *, ax: Axes | None = None) -> Figure:
 
     if chart.observed is not None:
         x, y = chart.observed
-        jitter = own_stream(0).uniform(-0.15, 0.15, len(y)) if is_factor else 0
+        jitter = independent_stream(0).uniform(-0.15, 0.15, len(y)) if is_factor else 0
         scatter(ax, positions(x) + jitter, y, gid="observed")
     middle = np.argmin([abs(float(name[:-1]) - 50) for name in chart.curves])
     lines = [

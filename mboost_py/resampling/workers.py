@@ -51,7 +51,7 @@ class Workers:
         forecast = TimeEstimate(count, at_once, wanted=self.progress is None and not shows_bar(None))
         with one_blas_thread(), progress_bar(count, "resample", self.progress) as advance:
             try:
-                for result in _results(task, _Parcel(shared), switch, enumerate(jobs), at_once):
+                for result in _results(task, _SharedInput(shared), switch, enumerate(jobs), at_once):
                     results.append(result)
                     advance(1)
                     forecast.update(len(results))
@@ -72,7 +72,7 @@ class Workers:
             return max(1, int(effective_n_jobs(self.n_jobs)))
 
 
-class _Parcel:
+class _SharedInput:
     """What the jobs share. Threads get the thing itself, and other processes a pickle that is made once."""
 
     def __init__(self, shared: Shared) -> None:
@@ -86,14 +86,14 @@ class _Parcel:
         return np.frombuffer(pickled(self._shared), np.uint8)  # joblib passes large arrays through shared memory
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _SentParcel, (self._pickle,)
+        return _PickledInput, (self._pickle,)
 
     def __sizeof__(self) -> int:
         """Large enough for Dask to keep it on the workers, so that it need not travel with each job."""
         return 2**20
 
 
-class _SentParcel(_Parcel):
+class _PickledInput(_SharedInput):
     """What the jobs share, as it arrives in another process.
 
     Jobs fill its caches, and Dask's tasks must leave their inputs alone, so they get a copy.
@@ -111,18 +111,18 @@ class _SentParcel(_Parcel):
         return 2 * self._pickle.nbytes  # with the copy
 
 
-_copies: WeakKeyDictionary[_SentParcel, Shared] = WeakKeyDictionary()
+_copies: WeakKeyDictionary[_PickledInput, Shared] = WeakKeyDictionary()
 
 
 def _results(
-    task: Task[Answer], parcel: _Parcel, tick: Tick, jobs: Iterable[tuple[int, Job]], at_once: int
+    task: Task[Answer], shared_input: _SharedInput, tick: Tick, jobs: Iterable[tuple[int, Job]], at_once: int
 ) -> Iterator[Answer]:
     if at_once == 1:
-        yield from (_attempt(task, parcel, tick, *job) for job in jobs)
+        yield from (_attempt(task, shared_input, tick, *job) for job in jobs)
         return
     from joblib import Parallel, delayed
 
-    calls = (delayed(_attempt)(task, parcel, tick, *job) for job in jobs)
+    calls = (delayed(_attempt)(task, shared_input, tick, *job) for job in jobs)
     try:
         streaming = Parallel(at_once, prefer="threads", return_as="generator")
     except ValueError:  # this back end gives only whole lists. Short ones let the progress be seen
@@ -143,10 +143,10 @@ class _Switch:
             raise InterruptedError
 
 
-def _attempt(task: Task[Answer], parcel: _Parcel, tick: Tick, number: int, arguments: Job) -> Answer:
+def _attempt(task: Task[Answer], shared_input: _SharedInput, tick: Tick, number: int, arguments: Job) -> Answer:
     """Run one job, and name its resample in any error about the data."""
     try:
         with one_blas_thread():
-            return task(parcel.opened(), tick, *arguments)
+            return task(shared_input.opened(), tick, *arguments)
     except DataError as error:
         raise DataError(f"Resample {number} failed: {error} Stratified or larger samples may avoid this.") from error

@@ -12,7 +12,7 @@ from ..engines.stopping import Stop
 from ..families.distributions.distribution import Distribution
 from ..hints import Data, Offsets, OneAxes, PerRow, Reference, Seed, SomeAxes, Which
 from ..inspection.centiles import centile_chart, quartiles_or_levels
-from ..inspection.distributions import PredictedDistribution, own_stream, probabilities
+from ..inspection.distributions import PredictedDistribution, independent_stream, probabilities
 from ..inspection.parameters import parameter_panels, scale_of, split_by_parameter
 from ..inspection.which import named_variables, positions_if_given
 from ..model.joint import JointDescription
@@ -225,7 +225,7 @@ class LSSResult(PathResult):
         seed
             For the random draws.
         """
-        forecast, rng = PredictedDistribution(self._model, newdata, offset, unseen), own_stream(seed)
+        forecast, rng = PredictedDistribution(self._model, newdata, offset, unseen), independent_stream(seed)
         n, rows = checks.whole("n", n, 1), np.zeros(len(forecast.index))
         draws = forecast.of_law(lambda law, block: law.ppf(rng.random((len(block), n)).T), rows, width=n)
         return pd.DataFrame(draws.T, forecast.index, pd.RangeIndex(n, name="draw"))

@@ -10,7 +10,7 @@ from scipy import stats
 
 import mboost_py as mb
 from mboost_py.inference.estimates import Estimates
-from mboost_py.inference.sandwich import by_row, summed
+from mboost_py.inference.sandwich import by_row, sums_by_code
 from support import as_in_r
 from support.families import each_family, simulated
 from support.learners import each_learner, frame
@@ -68,7 +68,7 @@ def test_a_cox_model_by_cluster_as_in_r():
     model = as_in_r.glmboost("Surv(time, cens) ~ pnodes + tsize + horTh", gbsg2, family=mb.CoxPH())
     result = mb.infer(model, ["pnodes", "tsize", "horTh"], groups="age")
     fit, codes = result._estimates.fit, pd.factorize(gbsg2.age)[0]
-    influence = summed(fit.point.row_scores(next(fit.design.blocks())[1]), codes) @ fit.smoothing.inverse
+    influence = sums_by_code(fit.point.row_scores(next(fit.design.blocks())[1]), codes) @ fit.smoothing.inverse
     assert_allclose(result.table.estimate, theirs["coef"], rtol=1e-6)
     assert_allclose(np.sqrt((influence**2).sum(axis=0)) / fit.design.scale, theirs["se"], rtol=1e-6)
     assert (result.table.se / theirs["se"]).between(1, 1.3).all()  # CR2 corrects for leverage

@@ -7,7 +7,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import mboost_py as mb
-from mboost_py.resampling.workers import _Parcel
+from mboost_py.resampling.workers import _SharedInput
 from support import as_in_r
 from support.families import CASES, LINEAR, simulated
 from support.recorded import ignoring_boost_warnings
@@ -50,8 +50,8 @@ def test_adaboost_is_refused_by_name(function):
 
 
 def test_a_cluster_gets_the_data_once_and_gives_the_same_results(monkeypatch):
-    trips, sent, send = [], [], _Parcel.__reduce__
-    monkeypatch.setattr(_Parcel, "__reduce__", lambda parcel: sent.append(1) or send(parcel))
+    trips, sent, send = [], [], _SharedInput.__reduce__
+    monkeypatch.setattr(_SharedInput, "__reduce__", lambda shared_input: sent.append(1) or send(shared_input))
 
     class Loss:
         """It travels with the data, and counts its trips."""
