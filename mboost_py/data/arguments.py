@@ -12,7 +12,7 @@ _WORDS = {"date": "dates without a time zone", "zoned date": "dates with a time 
 
 
 def times_or_numbers(name: str, given: object) -> tuple[np.ndarray, str | None]:
-    """Finite numbers, and their time type if they were times."""
+    """Read an argument as finite numbers, and return them with their time type, or None if they are no times."""
     if np.ndim(given) <= 1:  # type: ignore[arg-type]
         days, time_type = convert(pd.Series(given), name)
         if time_type:
@@ -21,7 +21,10 @@ def times_or_numbers(name: str, given: object) -> tuple[np.ndarray, str | None]:
 
 
 def require_time_type(name: str, given: object, owner: str, time_type: str | None) -> None:
-    """Times must be of the kind that their `owner` has, whose time type this is. Numbers are days, and suit any."""
+    """Refuse times of another kind than those of the variable `owner`, which has this time type.
+
+    Plain numbers count as days, and suit any time type.
+    """
     own = convert(pd.Series(given), name)[1] if np.ndim(given) <= 1 else None  # type: ignore[arg-type]
     if own and time_type and kind_of(own) != kind_of(time_type):
         ours, theirs = (_WORDS[kind_of(each)] for each in (own, time_type))

@@ -35,7 +35,7 @@ class NamedMatrix:
 
 
 def header_of(matrix: Any) -> tuple[str, ...]:
-    """The names of its columns. An array has none, and neither has a frame that only counts them."""
+    """The column names of a matrix. An array has none, and neither has a frame whose columns are only numbered."""
     names = matrix.column_names if _is_from("pyarrow", matrix) else getattr(matrix, "columns", ())
     return () if list(names) == list(range(len(names))) else tuple(map(str, names))
 
@@ -54,6 +54,7 @@ def positions_by_name(name: str, header: Sequence[str], wanted: Sequence[str]) -
 
 
 def is_partitioned(data: object) -> bool:
+    """Whether the data are a Dask DataFrame, which is told without importing Dask."""
     return hasattr(data, "map_partitions") and hasattr(data, "columns")
 
 
@@ -82,6 +83,7 @@ def entries_of(data: Any) -> dict[str, RowValues]:
 
 
 def shared_index(entries: Mapping[str, RowValues]) -> pd.Index:
+    """The row index that all entries share. Entries of different lengths or indexes are refused."""
     lengths = {shape_of(values)[0]: name for name, values in entries.items()}
     if len(lengths) > 1:
         found = ", ".join(f"{name!r} has {length}" for length, name in lengths.items())
@@ -97,13 +99,14 @@ def shared_index(entries: Mapping[str, RowValues]) -> pd.Index:
 
 
 def has_index(data: object) -> bool:
+    """Whether the data have row labels from pandas, by which a Series can be aligned with them."""
     if isinstance(data, Mapping):
         return any(isinstance(values, pd.Series | pd.DataFrame) for values in data.values())
     return isinstance(data, pd.DataFrame)
 
 
 def shape_of(values: Any) -> tuple[int, ...]:
-    """Ragged lists count as one column."""
+    """The shape of a column or matrix from any library. A ragged list counts as one column."""
     if _is_from("pyarrow", values) and not hasattr(values, "shape") and isinstance(values, Sized):
         return (len(values),)
     try:
@@ -113,7 +116,10 @@ def shape_of(values: Any) -> tuple[int, ...]:
 
 
 def positional(values: Any) -> RowValues:
-    """Something whose rows can be sliced. No whole number becomes a float for the sake of a gap."""
+    """The values without an index, in a container whose rows can be sliced by position.
+
+    Whole numbers with missing values among them do not become floats.
+    """
     if isinstance(values, pd.Series | pd.Index):
         return values.array
     if hasattr(values, "tocsr"):
@@ -148,7 +154,7 @@ def _is_from(library: str, data: object) -> bool:
 
 
 def _from_polars(column: "polars.Series") -> RowValues:
-    """Without Arrow, and with text sorted as pandas sorts it; only an Enum declares an order."""
+    """Convert a polars column without using Arrow. Only an Enum declares an order of its levels."""
     import polars
 
     dtype = column.dtype

@@ -21,9 +21,9 @@ _DATES = {"datetime64", "datetime", "date", "period"}
 
 
 def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
-    """The column's values and, if it holds times, its time type.
+    """Convert a pandas column to numbers or a factor, and return it with its time type if it holds times.
 
-    Times are days since 1970 or midnight. The module `times` describes the time types.
+    Times become days since 1970 or since midnight. The module `times` describes the time types.
     """
     if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind not in "iub":
         return convert(_from_arrow(column), name)
@@ -54,24 +54,22 @@ def convert(column: pd.Series, name: str) -> tuple[Value, str | None]:
             f"The column {name!r} holds values such as {listing(present, 1)}. "
             "Give real numbers, text, categories or times, one to a cell."
         )
-    texts = (
-        column
-        if kind == "string"
-        else column.map(lambda cell: label(plain(cell) if isinstance(cell, Enum) else cell), "ignore")
-    )
+    texts = column if kind == "string" else column.map(_as_text, "ignore")
     codes, levels = pd.factorize(texts, sort=True)
     return Factor(codes.astype(np.int32), tuple(str(plain(level)) for level in levels), from_text=True), None
 
 
 def read_text(value: Value, name: str, surely: bool = False) -> tuple[Value, str | None]:
-    """Text that spells numbers or ISO dates as those, with gaps at its markers, and the time type. Other values stay.
+    """Convert text that spells numbers or ISO dates, and return it with its time type.
 
-    Codes such as "007", and markers alone, stay too, unless the column `surely` holds no labels.
+    Markers such as "n/a" become missing values, and a value that is no such text is returned as it is. So are codes
+    such as "007" and columns of markers alone, unless the column `surely` holds no labels.
     """
     if not (isinstance(value, Factor) and value.from_text and (surely or has_digits(value.levels))):
         return value, None
     labels = pd.Series(value.levels, dtype=object)
-    if len(some := labels[:100][~is_marker(labels[:100])]) and spelled(some) is None:  # spares a look at every name
+    sample = labels[:100][~is_marker(labels[:100])]
+    if len(sample) and spelled(sample) is None:  # spares a look at every name
         return value, None
     is_gap = is_marker(labels)
     if is_gap.all():
@@ -80,19 +78,20 @@ def read_text(value: Value, name: str, surely: bool = False) -> tuple[Value, str
     if meant is None or (not surely and are_codes(labels)):
         return value, None
     distinct, time_type = convert(meant, name)
-    positions = np.r_[np.where(is_gap, -1, np.cumsum(~is_gap) - 1), -1][value.codes]
+    position_of_level = np.where(is_gap, -1, np.cumsum(~is_gap) - 1)
+    positions = np.r_[position_of_level, -1][value.codes]  # the last entry serves the code -1
     if isinstance(distinct, Factor):
         return replace(distinct, codes=np.r_[distinct.codes, -1].astype(np.int32)[positions]), None
     return np.r_[distinct, np.nan][positions], time_type
 
 
 def convert_array(values: RowValues, name: str) -> Value:
-    """Like `convert`, for anything with a value or a row of numbers per observation."""
+    """Convert any column or matrix to numbers or a factor."""
     return convert_rows(values, name)[0]
 
 
 def convert_rows(values: RowValues, name: str) -> tuple[Value, str | None]:
-    """Like `convert_array`, with the time type."""
+    """Convert any column or matrix as `convert_array` does, and also return its time type."""
     values = positional(values)
     if isinstance(values, np.ndarray) and values.shape[1:] == (1,) and values.dtype != bool:
         values = np.asarray(values)[:, 0]
@@ -113,7 +112,7 @@ def _matrix(values: RowValues, name: str) -> np.ndarray:
 
 
 def restore(value: Value, time_type: str | None) -> np.ndarray | ExtensionArray | pd.Index:
-    """The way back, for tables and plots."""
+    """Convert a value back to pandas' categories, whole numbers or times, for tables and plots."""
     if isinstance(value, LongIntegers):
         return pd.Series(value.levels).convert_dtypes().array.take(value.codes, allow_fill=True)
     if isinstance(value, Factor):
@@ -122,6 +121,7 @@ def restore(value: Value, time_type: str | None) -> np.ndarray | ExtensionArray 
 
 
 def _numbers(present: pd.Series, missing: np.ndarray) -> Value:
+    """The numbers as floats, or as `LongIntegers` if floats could round them."""
     numbers = present.to_numpy(float)
     if infer_dtype(present) == "floating" or not is_long(numbers) or np.isinf(numbers).any():
         return _spread(numbers, missing)
@@ -134,9 +134,14 @@ def _numbers(present: pd.Series, missing: np.ndarray) -> Value:
 
 
 def _spread(present: np.ndarray, missing: np.ndarray) -> np.ndarray:
+    """A full column from its observed values, with NaN in the missing rows."""
     full = np.full(len(missing), np.nan)
     full[~missing] = present
     return full
+
+
+def _as_text(cell: object) -> str:
+    return label(plain(cell) if isinstance(cell, Enum) else cell)
 
 
 def _is_nested(cell: object) -> bool:
@@ -162,7 +167,7 @@ def _from_arrow(column: pd.Series) -> pd.Series:
 
 
 def _from_sparse(column: pd.Series) -> pd.Series:
-    """pandas would turn a gap among whole numbers or booleans into one of those."""
+    """Make a sparse column dense. pandas alone would turn a gap among whole numbers or booleans into one of those."""
     if column.dtype.kind in "iub" and column.hasnans:
         return pd.Series(np.asarray(column.array, object))
     return pd.Series(np.asarray(column.array))

@@ -10,7 +10,10 @@ _UNEVEN = 0.1  # of a step: months differ in length, and angles are rounded
 
 
 def end_of_cycle(x: np.ndarray) -> float:
-    """Where the smallest value comes round again: on a grid, such as the months, one step after the largest."""
+    """The value at which a cyclic variable returns to its smallest one.
+
+    On a grid, such as the months, that is one step after the largest value. Otherwise it is the largest value.
+    """
     values = np.unique(x)
     low, high = float(values[0]), float(values[-1])
     if len(values) > MOST_POINTS:
@@ -22,14 +25,14 @@ def end_of_cycle(x: np.ndarray) -> float:
 
 
 def _is_whole_turn(low: float, high: float) -> bool:
-    """As from 0 to 360, or from -pi to pi."""
+    """Whether the range is a full period already, as from 0 to 360 or from -pi to pi."""
     turns = low / (high - low)
     is_aligned = min(abs(turns - round(turns)), abs(turns + 0.5)) < 1e-6
     return is_aligned and bool(np.isclose(high - low, _TURNS, rtol=1e-3).any())
 
 
 def _step(gaps: np.ndarray) -> float:
-    """Of a grid that may lack points; 0 if there is none."""
+    """The spacing of a grid that may lack points, from the distances of neighbours. It is 0 if there is no grid."""
     for parts in range(1, 7):
         counts = np.round(gaps / gaps.min() * parts)
         step = gaps.sum() / counts.sum()

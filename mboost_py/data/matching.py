@@ -20,7 +20,10 @@ _TRUTHS = {"true": 1, "false": 0}
 
 
 def matched(factor: Factor, known: Sequence[Level]) -> Factor:
-    """With the known spelling for each level that has one: "001" for 1, or 0.1 for the nearest float32."""
+    """The factor with each level spelled as the known level that means the same, if there is one.
+
+    For example, 1 becomes "001", and the float32 nearest to 0.1 becomes 0.1.
+    """
     labels = set(map(label, known)) if factor.levels is not known else None
     if labels is None or labels.issuperset(factor.labels):
         return factor
@@ -31,9 +34,8 @@ def matched(factor: Factor, known: Sequence[Level]) -> Factor:
             by_meaning[meaning].append(level)
     renamed = {}
     for level in strangers:
-        twins = list(
-            {label(twin): twin for m in _meanings(level) for twin in by_meaning[m] if _same(level, twin)}.values()
-        )
+        candidates = (twin for meaning in _meanings(level) for twin in by_meaning[meaning])
+        twins = list({label(twin): twin for twin in candidates if _same(level, twin)}.values())
         if len(twins) > 1:
             raise DataError(
                 f"The label {level!r} may be any of {listing(twins)}. Give it in the type it had in training."
@@ -43,9 +45,9 @@ def matched(factor: Factor, known: Sequence[Level]) -> Factor:
 
 
 def respelled(factor: Factor, known: Sequence[Level]) -> Factor:
-    """Like `matched`, and blind to surrounding spaces and letter case. `known` must be all levels of the training data.
+    """The factor matched to known levels as by `matched`, and also regardless of outer spaces and letter case.
 
-    Where none of those is text, a marker such as "?" is a gap.
+    `known` must be all levels of the training data. If none of those is text, a marker such as "?" becomes missing.
     """
     factor = matched(factor, known)
     if not (strangers := factor.levels_outside(known)):
@@ -67,7 +69,7 @@ def respelled(factor: Factor, known: Sequence[Level]) -> Factor:
 
 
 def merged(factor: Factor) -> Factor:
-    """With one level for floats that only rounding parts, such as 0.3 and 0.1 + 0.2."""
+    """The factor with one level for floats that differ only by rounding, such as 0.3 and 0.1 + 0.2."""
     firsts: dict[float, float] = {}
     floats = [level for level in factor.levels if isinstance(level, float)]
     renamed: dict[Level, Level] = {level: firsts.setdefault(significant(level), tidied(level)) for level in floats}
@@ -80,7 +82,7 @@ def _renamed(factor: Factor, renamed: Mapping[Level, Level]) -> Factor:
 
 
 def numbers_behind(factor: Factor) -> Value:
-    """The numbers that the labels spell, if they all do."""
+    """The numbers that a factor's labels spell, or the factor itself if any label is no number."""
     numbers = [_number(level) for level in factor.levels]
     return factor if None in numbers else np.array([*numbers, np.nan], float)[factor.codes]
 
@@ -95,7 +97,7 @@ def _number(level: Level) -> int | float | None:
 
 
 def _meanings(level: Level) -> list[Hashable]:
-    """Levels that may be the same have one of these in common."""
+    """The keys under which a level is looked up. Two levels that may be the same share at least one."""
     if isinstance(level, str) and (moment := _MOMENT.fullmatch(level)):
         return [(moment[1], moment[2] or "00:00:00")]
     number = _number(level)
@@ -107,7 +109,7 @@ def _meanings(level: Level) -> list[Hashable]:
 
 
 def _same(new: Level, known: Level) -> bool:
-    """For levels with a meaning in common. As text, "01" and "1" are two labels."""
+    """Whether two levels that share a meaning are the same. The texts "01" and "1" are two labels."""
     first, second = _number(new), _number(known)
     if first is None or second is None:
         return True

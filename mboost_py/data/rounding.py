@@ -1,4 +1,4 @@
-"""Rounding: that of arithmetic, which parts 0.3 from 0.1 + 0.2, and that which hides a value's last digits."""
+"""Treats numbers that differ only by rounding error as equal, and shortens numbers that would reveal a data value."""
 
 import math
 
@@ -10,7 +10,7 @@ _APART = 1e-8  # of the value: times this far apart are never tied, however shor
 
 
 def distinct_ends(values: np.ndarray) -> np.ndarray:
-    """The positions, in sorted finite values, of those that the next one truly exceeds."""
+    """The positions, in sorted finite values, at which the next value is larger by more than rounding error."""
     if len(values) < 2:
         return np.empty(0, np.intp)
     quarter = len(values) // 4
@@ -19,7 +19,7 @@ def distinct_ends(values: np.ndarray) -> np.ndarray:
 
 
 def tied(*times: np.ndarray) -> list[np.ndarray]:
-    """These arrays, with one value for all times that differ only by a rounding error."""
+    """Copies of the arrays, in which all times that differ only by rounding error have one value."""
     joined = np.concatenate(times, dtype=float)
     finite = np.isfinite(joined)
     values, places = np.unique(joined[finite], return_inverse=True)
@@ -58,7 +58,10 @@ def rounded(value: float, within: float, upwards: bool = False) -> float:
 
 
 def tidied(number: float) -> float:
-    """The short decimal from which arithmetic has moved a number, such as 0.3 for 0.1 + 0.2. Others stay."""
+    """The short decimal from which rounding error has moved a number, such as 0.3 for 0.1 + 0.2.
+
+    Any other number is returned as it is.
+    """
     if not isinstance(number, float) or number.is_integer():
         return number
     if abs(number) < 1e-15 and (number * 2**60).is_integer():  # all that is left of a difference
@@ -70,6 +73,6 @@ def tidied(number: float) -> float:
 
 
 def significant(number: float) -> float:
-    """Numbers that only rounding parts have this in common: the 15 digits that a float surely holds."""
+    """A number cut to the 15 digits that a float surely holds, so that rounding error drops out of comparisons."""
     number = tidied(number)
     return float(f"{number:.15g}") if isinstance(number, float) and abs(number) < 1e9 else number

@@ -32,22 +32,29 @@ _LABELS = ("groups", "strata")  # the arguments whose values only name things
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Named columns of `n` rows, each converted to a float array or a factor."""
+
     n: int
     columns: Mapping[str, Value]
     time_types: Mapping[str, str] = field(default_factory=dict)  # for the columns that hold times
     gaps: Mapping[str, np.ndarray] = field(default_factory=dict)  # where incomplete columns are missing
 
     def take(self, keep: np.ndarray) -> "Table":
+        """The table of the rows that a boolean mask keeps."""
         columns = {name: value[keep] for name, value in self.columns.items()}
         gaps = {name: gap[keep] for name, gap in self.gaps.items()}
         return replace(self, n=int(keep.sum()), columns=columns, gaps=gaps)
 
     def read(self, names: Iterable[str], rows: slice) -> "Table":
+        """The table of these columns on a slice of the rows, as `Source.read` would give it, but without `gaps`."""
         return Table(len(range(self.n)[rows]), {name: self.columns[name][rows] for name in names}, self.time_types)
 
 
 class Source:
-    """Reads columns on demand, so that unused ones can hold anything."""
+    """The user's data behind one interface, whatever their container.
+
+    Columns are converted only when they are read, so unused ones can hold anything.
+    """
 
     sparse: SparseColumns | None = None  # if the data are a sparse matrix
     unbounded: Collection[str] = ()  # the columns that may be infinite
@@ -87,7 +94,7 @@ class Source:
         return self._part(list(self._position), slice(None))[0]
 
     def add(self, name: str, values: RowValues) -> None:
-        """One more column, which `.` does not include."""
+        """Add a column or matrix, which the `.` of a formula does not include."""
         self.arrays[name] = positional(values)
         if len(shape_of(values)) > 1:
             self.headers[name] = header_of(values)
@@ -99,7 +106,10 @@ class Source:
                 self.arrays[name] = self.arrays[name][:, positions_by_name(repr(name), header, wanted)]
 
     def without(self, names: Collection[str]) -> "Source":
-        """The other columns, safe from later changes to the data. pandas 3 copies only when those happen."""
+        """A source of all other columns, which later changes to the user's data do not affect.
+
+        pandas 3 copies them only when such a change happens.
+        """
         rest = {name: i for name, i in self._position.items() if name not in names and name not in self._repeated}
         if isinstance(self._columns, pd.DataFrame):
             return Source(self._columns.iloc[:, list(rest.values())].copy(deep=pd.__version__.startswith("2.")))
@@ -108,7 +118,10 @@ class Source:
         return spare
 
     def read(self, names: Iterable[str], rows: slice = slice(None), *, verbatim: bool = False) -> Table:
-        """With `verbatim`, all text stays as it is."""
+        """Convert these columns, on a slice of the rows, to a `Table`.
+
+        Text that spells numbers or dates is read as those, unless `verbatim` is set or the column is among `labels`.
+        """
         names = list(names)
         self._require(names)
         frame, position = self._part(names, rows)
@@ -140,7 +153,7 @@ class Source:
         return Table(len(frame), columns, time_types, gaps)
 
     def per_row(self, argument: str, given: RowValues) -> Value:
-        """An argument that is a column's name, or has a value for each row."""
+        """The values of an argument such as `weights`, given as a column's name or as a value for each row."""
         if isinstance(given, str):
             value = self.read([given], verbatim=True).columns[given]
         else:
@@ -153,6 +166,7 @@ class Source:
         return value
 
     def aligned(self, argument: str, given: RowValues) -> RowValues:
+        """An argument's values in the order of the data's rows: by index if both have one, and else by position."""
         if not shape_of(given):
             raise DataError(f"{argument} must be a column name or one value per row, not {listing([given])}.")
         if self._indexed and isinstance(given, pd.Series | pd.DataFrame) and not given.index.equals(self.index):
@@ -167,7 +181,7 @@ class Source:
         return given if isinstance(given, pd.Series) or hasattr(given, "columns") else positional(given)
 
     def explain_absence(self, name: str) -> str:
-        """What to do about a name that is no column, with the likely cause if the file was read wrongly."""
+        """Advice on a name that is no column, with the likely cause if the file was read wrongly."""
         if name in self.index.names:
             return "That is the name of their index: make it a column with .reset_index()."
         for column in self.names:
@@ -209,7 +223,7 @@ class Source:
 
 
 def matrix_source(matrix: RowValues, names: Sequence[str] | None = None) -> Source:
-    """A frame as it is; the columns of anything else get `names`, or x0, x1, ..."""
+    """A `Source` for a design matrix. A frame keeps its column names, and other columns get `names`, or x0, x1, ..."""
     if hasattr(matrix, "columns") or isinstance(matrix, Mapping):
         return Source(matrix)
     if np.ndim(matrix) != 2:
@@ -228,6 +242,7 @@ def matrix_source(matrix: RowValues, names: Sequence[str] | None = None) -> Sour
 
 
 def refuse_infinity(value: Value, name: str) -> None:
+    """Raise a `DataError` if any of the numbers is infinite."""
     if not isinstance(value, np.ndarray):
         return
     infinite = np.isinf(value)
@@ -238,7 +253,10 @@ def refuse_infinity(value: Value, name: str) -> None:
 
 
 def _block(frame: pd.DataFrame, positions: list[int]) -> np.ndarray:
-    """Many columns at once: pandas takes longer to hand over one column than to copy a short one."""
+    """Copy numeric columns into the rows of one float array.
+
+    pandas takes longer to hand over one column than to copy a short one, so they are taken in batches.
+    """
     block = np.empty((len(positions), len(frame)))
     step = max(1, _CELLS_AT_ONCE // max(len(frame), 1))
     for first in range(0, len(positions), step):

@@ -10,12 +10,15 @@ from ..errors import DataError
 
 
 class SparseColumns(Mapping[str, np.ndarray]):
+    """A mapping from names to the columns of a sparse matrix, each of which is made dense when it is read."""
+
     def __init__(self, names: Sequence[str], matrix: sparse.csr_array) -> None:
         self.names = tuple(names)
         self.matrix = matrix  # a column is a row here
 
     @classmethod
     def of(cls, names: Sequence[str], given: sparse.sparray | sparse.spmatrix) -> "SparseColumns":
+        """Check the user's sparse matrix, which has a row for each observation, and copy it."""
         if given.dtype.kind not in "biuf":
             raise DataError(f"X must hold real numbers, not {given.dtype}.")
         matrix = sparse.csr_array(given.T, dtype=float, copy=True)
@@ -34,7 +37,7 @@ class SparseColumns(Mapping[str, np.ndarray]):
         return column
 
     def take(self, names: Sequence[str | None]) -> sparse.csr_array:
-        """None stands for a column of ones."""
+        """The named columns, as the rows of a sparse matrix. None stands for a column of ones."""
         whole = sparse.csr_array(sparse.vstack([self.matrix, sparse.csr_array(np.ones((1, self.matrix.shape[1])))]))
         return whole[[-1 if name is None else self._positions[name] for name in names]]
 

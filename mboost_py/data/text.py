@@ -42,12 +42,12 @@ def has_digits(labels: Iterable[object]) -> bool:
 
 
 def are_codes(labels: pd.Series) -> bool:
-    """Whether some have zeros in front, which no amount has."""
+    """Whether some labels are digits with a leading zero, which makes them codes and not amounts."""
     return bool(labels.str.fullmatch(r"\s*0\d+\s*").any())
 
 
 def spelled(labels: pd.Series) -> pd.Series | None:
-    """The numbers, or the dates in ISO form, if every label is one."""
+    """The numbers or ISO dates that the labels spell, or None unless all are of one of these kinds."""
     labels = labels.str.strip()
     try:
         numbers = pd.to_numeric(labels)
@@ -63,7 +63,10 @@ def spelled(labels: pd.Series) -> pd.Series | None:
 
 
 def conversion_advice(labels: pd.Series, counts: np.ndarray) -> str | None:
-    """None unless the labels are mostly numbers or dates. `counts` are the rows that have each."""
+    """Advice on converting labels that are mostly numbers or dates, or None if they are not.
+
+    `counts` has the number of rows with each label.
+    """
     if (step := len(labels) // _SAMPLE) > 1 and not conversion_advice(labels[::step], counts[::step]):
         return None
     labels, is_gap = labels.str.strip(), is_marker(labels)
@@ -101,6 +104,7 @@ def _iso_dates(labels: pd.Series) -> pd.Series:
 
 
 def _dates(labels: pd.Series, dated: pd.Series, is_gap: np.ndarray) -> str:
+    """Advice on converting labels of which those marked in `dated` look like dates."""
     is_iso = labels.str.match(_ISO) & _iso_dates(labels).notna()
     if is_iso[~is_gap].all():
         return "It holds dates with and without a time zone: give each its zone, or convert it with pd.to_datetime."
@@ -122,7 +126,7 @@ def _dates(labels: pd.Series, dated: pd.Series, is_gap: np.ndarray) -> str:
 
 
 def _numbers(labels: pd.Series, point: pd.Series, comma: pd.Series, is_gap: np.ndarray) -> str:
-    """`point` and `comma` mark the labels that are numbers with that decimal sign."""
+    """Advice on converting numeric labels. `point` and `comma` mark those that are numbers with that decimal sign."""
     read = point | comma
     numbers = labels[read]
     if limit := _first(numbers, _LIMIT):
@@ -164,6 +168,7 @@ def _numbers(labels: pd.Series, point: pd.Series, comma: pd.Series, is_gap: np.n
 
 
 def _first(labels: pd.Series, pattern: str) -> str | None:
+    """The first label in which the pattern occurs, if any."""
     return next((text for text in labels if re.search(pattern, text)), None)
 
 

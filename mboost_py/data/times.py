@@ -16,6 +16,7 @@ _NANOSECONDS_REACH = 100_000  # days, to either side
 
 
 def from_dates(present: pd.Series, name: str) -> tuple[np.ndarray, str]:
+    """Convert dates, none of them missing, to days since 1970, and return those with their time type."""
     first = present.iloc[0]
     if present.dtype == object and len({getattr(cell, "tzinfo", None) is None for cell in present}) > 1:
         raise DataError(f"{name!r} holds dates with and without a time zone. Give each its zone.")
@@ -33,11 +34,15 @@ def from_dates(present: pd.Series, name: str) -> tuple[np.ndarray, str]:
 
 
 def from_durations(present: pd.Series) -> np.ndarray:
+    """Convert durations, none of them missing, to days."""
     return present.to_numpy("timedelta64[us]" if present.dtype == object else None) / _DAY
 
 
 def as_times(days: np.ndarray, time_type: str) -> pd.Index:
-    """In nanoseconds, as is usual in pandas, unless they cannot reach that far."""
+    """Convert days back to the dates or durations of a time type.
+
+    The unit is nanoseconds, as is usual in pandas, or microseconds if the times are too far out for that.
+    """
     unit = "us" if (np.abs(days) > _NANOSECONDS_REACH).any() else "ns"
     elapsed = np.round(days * 86_400e6).astype("timedelta64[us]")
     if time_type == "duration":
@@ -47,12 +52,15 @@ def as_times(days: np.ndarray, time_type: str) -> pd.Index:
 
 
 def kind_of(time_type: str | None) -> str:
-    """What new data must share with the training data. An instant is the same in every zone."""
+    """A time type without its zone, or "number" for None.
+
+    New data must share this with the training data. They need not share the zone, since an instant is the same in all.
+    """
     return (time_type or "number").partition(", ")[0]
 
 
 def _zone_name(zone: tzinfo) -> str:
-    """UTC for a zone that has neither a name nor a fixed offset."""
+    """The name or fixed offset of a time zone, or UTC if it has neither."""
     name = getattr(zone, "key", None) or getattr(zone, "zone", None)
     offset = zone.utcoffset(None)
     return name or str(timezone(offset) if offset else UTC)

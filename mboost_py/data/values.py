@@ -25,6 +25,8 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class Factor:
+    """A categorical variable: its levels, and an integer code for each row."""
+
     codes: np.ndarray  # positions in `levels`, or -1 where missing
     levels: tuple[Level, ...]
     ordered: bool = False
@@ -39,14 +41,16 @@ class Factor:
 
     @property
     def logical(self) -> bool:
+        """Whether all levels are True or False."""
         return all(isinstance(level, bool) for level in self.levels)
 
     @property
     def labels(self) -> list[str]:
+        """The text of each level."""
         return labels_of(self.levels)
 
     def codes_in(self, levels: Sequence[Level]) -> np.ndarray:
-        """Positions among other levels, matched by label; -1 where there is none."""
+        """Each row's position among other levels, matched by label. It is -1 for a gap, or if there is no match."""
         if levels is self.levels:
             return self.codes
         ours, theirs = self.labels, labels_of(levels)
@@ -57,10 +61,11 @@ class Factor:
         return np.array([*new_codes, -1], np.int32)[self.codes]  # the last entry serves the code -1
 
     def with_levels(self, levels: Sequence[Level]) -> "Factor":
+        """The factor recoded to these levels. A row whose level is not among them becomes missing."""
         return replace(self, codes=self.codes_in(levels), levels=tuple(levels))
 
     def trimmed(self) -> "Factor":
-        """Without unused levels."""
+        """The factor without the levels that no row has."""
         used = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
         return self if used.all() else self.with_levels([self.levels[i] for i in np.flatnonzero(used)])
 
@@ -92,11 +97,12 @@ def label(level: object) -> str:
 
 
 def labels_of(levels: Sequence[Level]) -> list[str]:
+    """The `label` of each level."""
     return [level if type(level) is str else label(level) for level in levels]
 
 
 def plain(level: object) -> Level:
-    """A level as data that can be saved."""
+    """Convert a level to a built-in type that can be saved."""
     if isinstance(level, np.number | np.bool_ | np.str_):
         level = level.item()
     if isinstance(level, Enum) and isinstance(level, Level):
@@ -105,20 +111,24 @@ def plain(level: object) -> Level:
 
 
 def logical(true: np.ndarray, missing: np.ndarray) -> Factor:
+    """A factor with the levels False and True, from the masks of the true rows and the missing rows."""
     return Factor(np.where(missing, -1, true).astype(np.int32), (False, True))
 
 
 def is_missing(value: Value) -> np.ndarray:
+    """The mask of the missing rows. A row of a matrix is missing if any of its entries is."""
     if isinstance(value, Factor):
         return value.codes < 0
     return np.isnan(value) if value.ndim == 1 else np.isnan(value).sum(axis=1) > 0
 
 
 def is_long(numbers: np.ndarray) -> bool:
+    """Whether any number is so large that floats no longer hold every whole number near it."""
     return bool((np.abs(numbers) >= _EXACT).any())
 
 
 def warn_of_rounded_labels(value: Value, name: str) -> None:
+    """Warn if labels are floats so large that different ones may have been rounded to the same."""
     if isinstance(value, np.ndarray) and is_long(value):
         warn(
             f"The labels in {name} are floats of 16 digits or more, so different ones may have been rounded to the "
@@ -127,6 +137,7 @@ def warn_of_rounded_labels(value: Value, name: str) -> None:
 
 
 def as_factor(value: Value) -> Factor:
+    """The value as a factor. Numbers get a level for each distinct value, in rising order."""
     if isinstance(value, LongIntegers):
         return Factor(value.codes, value.levels)
     if isinstance(value, Factor):
@@ -139,7 +150,7 @@ def as_factor(value: Value) -> Factor:
 
 
 def as_numbers(value: Value, name: str) -> np.ndarray:
-    """Numbers as they are, and logical values as 0 and 1."""
+    """The value as floats, with logical values as 0 and 1. A factor of labels is refused."""
     if not isinstance(value, Factor):
         return value
     if value.logical or isinstance(value, LongIntegers):
@@ -151,6 +162,7 @@ def as_numbers(value: Value, name: str) -> np.ndarray:
 
 
 def as_vector(value: Value, name: str) -> np.ndarray:
+    """The value as one column of floats. A matrix or a factor of labels is refused."""
     numbers = as_numbers(value, name)
     if numbers.ndim != 1:
         raise DataError(f"{name} must be one column, but has {numbers.shape[1]}.")
@@ -158,6 +170,7 @@ def as_vector(value: Value, name: str) -> np.ndarray:
 
 
 def checked_weights(name: str, w: np.ndarray) -> np.ndarray:
+    """Return the weights, after checking that none is negative and that each column has a positive one."""
     if (w < 0).any():
         raise DataError(
             f"{name} cannot be negative, but the smallest is {w.min():g}. Correct it, or use 0 to leave a row out."
@@ -168,6 +181,7 @@ def checked_weights(name: str, w: np.ndarray) -> np.ndarray:
 
 
 def is_constant(value: Value) -> bool:
+    """Whether all rows are equal or, for a factor, whether it has fewer than two levels."""
     if isinstance(value, Factor):
         return len(value.levels) < 2
     if value.ndim == 1 and value[0] != value[-1]:  # settles nearly every column of a wide frame
@@ -176,7 +190,7 @@ def is_constant(value: Value) -> bool:
 
 
 def doubt_about_text(value: Value, name: str) -> str | None:
-    """Why a column of text is probably not meant as a factor."""
+    """A message that says why a column of text is probably not meant as a factor, or None."""
     if not (isinstance(value, Factor) and value.from_text):
         return None
     if cause := _numbers_as_text(value):
@@ -190,7 +204,7 @@ def doubt_about_text(value: Value, name: str) -> str | None:
 
 
 def refuse_ambiguous_text(value: Value, name: str) -> None:
-    """Text that is mostly numbers or dates, but could not be read as such, must not pass for a factor."""
+    """Refuse text that is mostly numbers or dates but could not be read as such, lest it pass for a factor."""
     if isinstance(value, Factor) and _numbers_as_text(value):
         raise DataError(doubt_about_text(value, name))
 
