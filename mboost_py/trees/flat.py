@@ -21,21 +21,24 @@ RIGHT, GAIN, THRESHOLD, FLAG_COUNT, FLAGS = 1, 2, 3, 4, 5  # positions in a spli
 
 
 class TreeSplit(NamedTuple):
+    """The rule at an inner node: a threshold on a column, or the levels of a factor that go left."""
+
     column: int
     gain: float  # by the measure of the rule that chose it
     threshold: float = 0.0
     left_levels: tuple[bool, ...] = ()  # a flag for each level of a factor
 
     def sends_left(self, values: np.ndarray) -> np.ndarray:
+        """The mask of the values that go to the left branch."""
         return np.array(self.left_levels)[values.astype(int)] if self.left_levels else values <= self.threshold
 
     def record(self) -> list[float]:
-        """The position of the right branch is left to be filled in."""
+        """The split's entries in a flat tree. The position of the right branch is left to be filled in."""
         return [self.column, 0, self.gain, self.threshold, len(self.left_levels), *self.left_levels]
 
 
 def splits(tree: np.ndarray) -> Iterator[TreeSplit]:
-    """The root's split comes first."""
+    """All splits of a flat tree, depth first from the root."""
     at = 0
     while at < len(tree):
         if tree[at] == LEAF:
@@ -47,7 +50,10 @@ def splits(tree: np.ndarray) -> Iterator[TreeSplit]:
 
 
 def relabelled(tree: np.ndarray, columns: Mapping[int, int], leaves: np.ndarray) -> np.ndarray:
-    """A copy of a tree whose leaves are whole numbers, in which each column and each leaf is looked up in these."""
+    """A copy of a tree with new column numbers and leaf values.
+
+    Column j becomes `columns[j]`, and a leaf with the whole number k gets the value `leaves[k]`.
+    """
     copy, at = tree.copy(), 0
     while at < len(tree):
         if tree[at] == LEAF:
@@ -81,9 +87,9 @@ def is_sound(tree: np.ndarray, columns: int, leaves: Container[float] | None = N
 
 
 def predict(tree: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """The value of each row's leaf; NaN if a missing value or an unknown code bars the way.
+    """The value of each row's leaf, or NaN if a split on the way meets a missing value or an unknown code.
 
-    The matrix has the columns as its rows.
+    `matrix` has the shape (columns, n), and the result (n,).
     """
     out = np.empty(matrix.shape[1])
     _descend(tree, matrix, out)
@@ -92,6 +98,7 @@ def predict(tree: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 @kernel
 def _descend(tree: np.ndarray, matrix: np.ndarray, out: np.ndarray) -> None:
+    """Set out[i] to the leaf that matrix[:, i] reaches, or to NaN. `matrix` is (columns, n), and `out` is (n,)."""
     for i in range(len(out)):
         at = 0
         while tree[at] != LEAF:

@@ -12,6 +12,8 @@ TIE = 1e-12  # relative; among tied candidates the earliest wins
 
 
 class Gini(NamedTuple):
+    """The split rule that most lowers the weighted Gini impurity. A leaf predicts its class of largest weight."""
+
     y: np.ndarray  # each row's class, from 0
     w: np.ndarray  # positive on the rows that the tree is grown on
     classes: int
@@ -34,6 +36,10 @@ class Gini(NamedTuple):
 
 @kernel
 def _totals(rows: np.ndarray, y: np.ndarray, w: np.ndarray, classes: int) -> np.ndarray:
+    """The class weights of some rows: totals[k] is the sum of w[i] over the i in `rows` with y[i] = k.
+
+    `y` and `w` are (n,), and the result is (classes,).
+    """
     totals = np.zeros(classes)
     for i in rows:
         totals[y[i]] += w[i]
@@ -44,7 +50,11 @@ def _totals(rows: np.ndarray, y: np.ndarray, w: np.ndarray, classes: int) -> np.
 def _search(
     order: np.ndarray, values: np.ndarray, y: np.ndarray, w: np.ndarray, classes: int
 ) -> tuple[int, int, float]:
-    """The best column, the last rank that goes left, and the purity. The column is -1 if none varies."""
+    """Find the split of highest purity, as `_scan` defines it.
+
+    Returns its column, or -1 if none varies, the last rank that goes left, and the purity. `order` and `values` are
+    (columns, rows of the node), as in `SortedColumns`. `y` and `w` are (n,).
+    """
     purity, best, top = np.empty(order.shape[1]), np.zeros(len(order)), 0.0
     for j in range(len(order)):
         if values[j, 0] < values[j, -1]:
@@ -63,10 +73,12 @@ def _search(
 
 @kernel
 def _scan(order: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, classes: int, purity: np.ndarray) -> float:
-    """Fill in the purity of a split after each rank, or 0 where there is no threshold, and return the largest.
+    """Fill in the purity of a split after each rank of one column, or 0 between equal values, and return the largest.
 
-    A side's purity is the sum of its squared class weights over its weight. Each side is summed from its own
-    end, because subtracting from the total would lose the tiny weights.
+    The purity is the sum over both sides of sum_k W_k^2 / sum_k W_k, where W_k is the side's weight of class k. Each
+    side is summed from its own end, because subtracting from the total would lose the tiny weights.
+
+    `order`, `x` and `purity` have an entry for each row of the node, by rank. `y` and `w` are (n,).
     """
     if classes == 2:
         return _scan_two(order, x, y, w, purity)
@@ -90,7 +102,7 @@ def _scan(order: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, classe
 
 @kernel
 def _scan_two(order: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, purity: np.ndarray) -> float:
-    """The same for two classes, whose sums stay in registers. Unsigned ranks spare the test for negative ones."""
+    """`_scan` for two classes, whose sums stay in registers. Unsigned ranks spare the test for negative ones."""
     last, first, second = len(order) - 1, 0.0, 0.0
     for step in range(last):
         i = order[np.uint64(last - step)]

@@ -9,6 +9,8 @@ from .sorting import SortedColumns
 
 
 class SplitRule(Protocol):
+    """What `grow` needs from a kind of tree: how to split a node, and what a leaf predicts."""
+
     def split(self, node: SortedColumns) -> TreeSplit | None:
         """A split with rows on both sides, or None to make the node a leaf."""
 
@@ -17,7 +19,7 @@ class SplitRule(Protocol):
 
 
 def grow(root: SortedColumns, rule: SplitRule, max_depth: int) -> np.ndarray:
-    """A flat tree with at most `max_depth` >= 1 splits on the way to a leaf."""
+    """Grow a flat tree on the rows of `root`, with at most `max_depth` >= 1 splits on the way to a leaf."""
     tree: list[float] = []
     left = np.empty(root.rows.max() + 1, bool)
     # A node's rows, its depth, and where its position must be noted. The deepest nodes need no sorted columns.

@@ -22,6 +22,8 @@ _FEW_LEVELS = 10  # all their subsets are tried; more levels are put in order of
 
 @dataclass(frozen=True)
 class TreeControls:
+    """The limits that stop the growth of a conditional inference tree."""
+
     max_depth: int = 1
     min_split: float = 10  # the weight that a node needs to be split
     min_bucket: float = 4  # the weight that each side needs
@@ -40,7 +42,7 @@ def ctree_control(
     maxdepth: object = np.inf,
     saveinfo: object = False,
 ) -> TreeControls:
-    """With the defaults of R's partykit."""
+    """Check the arguments of a formula's ctree_control(), which has the defaults of R's partykit."""
     checks.choice("teststat", teststat, ("quad", "quadratic"))
     if checks.flag("stump", stump):
         max_depth = 1
@@ -57,6 +59,8 @@ def ctree_control(
 
 
 class ConditionalInference(NamedTuple):
+    """The split rule of a conditional inference tree for the response u. A leaf predicts the weighted mean."""
+
     u: np.ndarray
     w: np.ndarray
     level_counts: np.ndarray  # per column; 0 if its values have an order
@@ -96,6 +100,7 @@ class ConditionalInference(NamedTuple):
         ]
 
     def _subset(self, j: int, node: SortedColumns, mean: float, least: float) -> TreeSplit | None:
+        """The best split of the unordered factor j into two sets of levels, each of weight `least` or more."""
         rows = node.order[j]
         codes = node.values[j].astype(int)
         weights = np.bincount(codes, self.w[rows], self.level_counts[j])
@@ -104,6 +109,7 @@ class ConditionalInference(NamedTuple):
         present = present[np.argsort(sums[present] / weights[present], kind="stable")]
         parts = np.array([weights[present], sums[present]])
         if len(present) <= _FEW_LEVELS:
+            # The bits of each number mark the levels that go left.
             subsets = np.arange(1, 2 ** (len(present) - 1))[:, None] >> np.arange(len(present)) & 1
             left, total = parts @ subsets.T
         else:
@@ -114,16 +120,15 @@ class ConditionalInference(NamedTuple):
         best = gains.argmax()
         if gains[best] < 0:
             return None
-        goes_left = np.full(
-            len(weights), left[best] >= _ROUNDING * right[best]
-        )  # levels that are absent join the larger side
+        is_left_larger = left[best] >= _ROUNDING * right[best]
+        goes_left = np.full(len(weights), is_left_larger)  # levels that are absent join the larger side
         goes_left[present] = np.arange(len(present)) <= best if subsets is None else subsets[best]
         return TreeSplit(j, gains[best], left_levels=tuple(goes_left.tolist()))
 
 
 @kernel
 def _moments(rows: np.ndarray, u: np.ndarray, w: np.ndarray) -> tuple[float, float, float]:
-    """The weight, the mean and the sum of squares about it."""
+    """W = sum w, mean = sum w u / W, and sum w (u - mean)^2, each over `rows`. `u` and `w` are (n,)."""
     weight = total = squares = 0.0
     for i in rows:
         weight += w[i]
@@ -145,7 +150,14 @@ def _explained(
     explained: np.ndarray,
     df: np.ndarray,
 ) -> None:
-    """The sum of squares of the regression on each column: on a line, or on its levels."""
+    """Fill in the sum of squares that a regression of u on each column explains, and its degrees of freedom.
+
+    With r = u - mean, that is (sum w x r)^2 / sum w (x - mean of x)^2 for ordered values. For an unordered factor it is
+    the sum over the levels of (sum w r)^2 / sum w.
+
+    `order` and `values` are (columns, rows of the node), and `u` and `w` are (n,). `level_counts`, `explained` and `df`
+    are (columns,), and the last two must start at 0.
+    """
     n = order.shape[1]
     for j in range(len(order)):
         x, rows = values[j], order[j]
@@ -170,14 +182,21 @@ def _explained(
                 squares += w[i] * z * z
                 total += w[i] * z * (u[i] - mean)
             spread = squares - linear * linear / weight
-            explained[j], df[j] = total * total / spread if spread > 0 else 0.0, 1
+            explained[j] = total * total / spread if spread > 0 else 0.0
+            df[j] = 1
 
 
 @kernel
 def _best_cut(
     rows: np.ndarray, x: np.ndarray, u: np.ndarray, w: np.ndarray, weight: float, mean: float, least: float
 ) -> tuple[int, float]:
-    """The last rank that goes left, or -1 if there is no such split, and the sum of squares between the sides."""
+    """Find the cut of one column with the largest sum of squares between the sides, S^2 W / (L (W - L)).
+
+    W is `weight`, L is the weight on the left, and S the sum of w (u - mean) there. Each side must weigh `least` or
+    more. Returns the last rank that goes left, or -1 if there is no such cut, and that sum of squares.
+
+    `rows` and `x` have an entry for each row of the node, by rank. `u` and `w` are (n,).
+    """
     best, gain, left, total = -1, -1.0, 0.0, 0.0
     for rank in range(len(rows) - 1):
         left += w[rows[rank]]

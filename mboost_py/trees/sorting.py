@@ -17,7 +17,7 @@ class SortedColumns:
 
     @classmethod
     def of(cls, matrix: np.ndarray) -> "SortedColumns":
-        """From a matrix that has the columns as its rows."""
+        """Sort each column of a matrix that has the shape (columns, n)."""
         order = np.empty(matrix.shape, np.uint32)
         values = np.empty(matrix.shape)
         for j, column in enumerate(matrix):
@@ -27,6 +27,7 @@ class SortedColumns:
 
     @property
     def rows(self) -> np.ndarray:
+        """The positions of its rows in the whole matrix, in the order of the first column."""
         return self.order[0]
 
     def where(self, keep: np.ndarray) -> "SortedColumns":
@@ -40,9 +41,10 @@ class SortedColumns:
 
 
 def threshold(low: float, high: float, at_low: bool = False) -> float:
-    """A number that parts two values, even if they are huge or have no float between them.
+    """A number t with low <= t < high, even if the two are huge or have no float between them.
 
-    It is their middle or the lower one, rounded by at most a hundredth of their distance, since it is saved.
+    It is their middle, or the lower one if `at_low`. It is rounded by at most a hundredth of their distance, so that a
+    saved tree does not reveal data values.
     """
     point = rounded(low if at_low else low / 2 + high / 2, high / 100 - low / 100, upwards=at_low)
     return point if low <= point < high else low
@@ -52,6 +54,10 @@ def threshold(low: float, high: float, at_low: bool = False) -> float:
 def _filter(
     order: np.ndarray, values: np.ndarray, keep: np.ndarray, kept_order: np.ndarray, kept_values: np.ndarray
 ) -> None:
+    """Copy the entries (j, i) of `order` and `values` for which keep[order[j, i]] holds, in their order.
+
+    The inputs are (columns, rows of the node), `keep` is (n,), and the outputs are (columns, rows kept).
+    """
     for j in range(len(order)):
         i = filled = 0
         while filled < kept_order.shape[1]:  # writing every row saves a branch that cannot be predicted
