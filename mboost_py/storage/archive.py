@@ -22,7 +22,7 @@ _CHUNK = 1 << 24
 
 
 def write(path: Path, text: bytes, arrays: bytes | bytearray) -> None:
-    """The file is complete before it takes the place of an earlier one."""
+    """Write a model's JSON text and arrays to a ZIP file, which replaces an earlier file only once it is complete."""
     members = dict(zip(_limits(), (text, arrays), strict=True))
     for name, content in members.items():
         _check_size(name, len(content))
@@ -34,7 +34,7 @@ def write(path: Path, text: bytes, arrays: bytes | bytearray) -> None:
 
 
 def read(path: Path) -> tuple[bytearray, bytearray, int]:
-    """The text and the arrays, as they were written, and the version of their format."""
+    """Read and verify a file, and return its JSON text, its arrays and the version of their format."""
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -64,6 +64,7 @@ def read(path: Path) -> tuple[bytearray, bytearray, int]:
 
 
 def damaged(path: Path, cause: Exception) -> DataError:
+    """The error for a file that is no saved model, or has been altered."""
     return DataError(
         f"{path.name!r} is not a model that mboost_py saved, or was cut short or altered since ({str(cause)[:200]}). "
         "Get a fresh copy, or fit and save the model again."
@@ -98,6 +99,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def _limits() -> dict[str, int]:
+    """The largest size in bytes of each member of the file."""
     return {"model.json": limits.FILE_TEXT, "arrays.bin": limits.FILE_ARRAYS}
 
 

@@ -24,18 +24,20 @@ _ATTRIBUTES = {name: record.attributes() for name, record in RECORDS.items()}
 
 
 class Unsavable(TypeError):
-    """A value is neither plain data nor a record."""
+    """The error for a value that is neither plain data nor a record of the schema."""
 
 
 @dataclass(frozen=True)
 class Supplied:
-    """Stands for something of the user's own, which is given again on loading."""
+    """A placeholder for a function, learner or family of the user's, which must be given again on loading."""
 
     argument: str  # "env" or "family"
     name: str
 
 
 class Encoder:
+    """Turns values into JSON when called, and collects their arrays in `buffer` and their codings in `shared`."""
+
     def __init__(self, supplied: Mapping[int, Supplied]) -> None:
         self.supplied = supplied  # by the id of what each stands for
         self.buffer = bytearray()
@@ -85,7 +87,10 @@ class Encoder:
 
 
 class Decoder:
-    """Builds nothing but the schema's records, and checks each before anything uses it."""
+    """Rebuilds values from JSON and the buffer of arrays when called.
+
+    It builds no class but the schema's records, and checks each before anything uses it.
+    """
 
     def __init__(self, buffer: bytearray, shared: list[Json], supplied: Mapping[Supplied, object]) -> None:
         self.buffer, self.supplied = buffer, supplied
@@ -129,7 +134,7 @@ class Decoder:
 
 
 def needs(node: Json) -> Iterator[Supplied]:
-    """All that must be supplied to decode this."""
+    """The placeholders in encoded JSON, for which the user must supply objects before it can be decoded."""
     if isinstance(node, dict) and len(node) == 1 and (argument := next(iter(node))) in ("env", "family"):
         yield Supplied(argument, node[argument])
     elif isinstance(node, dict | list):
@@ -141,6 +146,7 @@ _hints = cache(typing.get_type_hints)
 
 
 def _conforms(value: object, hint: Any) -> bool:
+    """Whether a decoded value has the type that a field's annotation states."""
     origin, parts = typing.get_origin(hint), typing.get_args(hint)
     if origin in (types.UnionType, typing.Union):
         return any(_conforms(value, part) for part in parts)

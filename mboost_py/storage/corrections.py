@@ -16,6 +16,7 @@ _FIRST_CORRECTED_VERSION = 2
 
 
 def warn_of_corrections(description: Description, version: int, file: str) -> None:
+    """Warn if a model from a file of this version uses functions whose values have since been corrected."""
     if version >= _FIRST_CORRECTED_VERSION:
         return
     recipe = description.recipe
@@ -33,6 +34,7 @@ def warn_of_corrections(description: Description, version: int, file: str) -> No
 
 
 def _computed_anew(node: Node, recipe: Recipe) -> Iterator[Node]:
+    """The parts of an expression that are evaluated on new data, and not read from the recipe."""
     parts = node.children()
     if isinstance(node, Call) and node.function in TRANSFORMS and node.function not in recipe.functions:
         parts = node.args[:1] if TRANSFORMS[node.function].apply else ()
@@ -43,6 +45,7 @@ def _computed_anew(node: Node, recipe: Recipe) -> Iterator[Node]:
 
 
 def _correction(node: Node, key: str, description: Description) -> str | None:
+    """What has changed about this part of an expression since format 1, or None."""
     match node:
         case Binary(operator="%in%"):
             return "it is never missing, and matches TRUE and FALSE"

@@ -29,6 +29,7 @@ _MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, Type
 
 
 def save(model: Model, risk: Risks | None, path: str | os.PathLike[str], data: bool) -> None:
+    """Write a model and its held-out risks to a file, with the training rows only if `data` is true."""
     rows = SavedRows.of(model.needs_rows("Saving with data=True").rows) if checks.flag("data", data) else None
     if rows is None:
         with np.errstate(all="ignore"):
@@ -40,6 +41,10 @@ def save(model: Model, risk: Risks | None, path: str | os.PathLike[str], data: b
 
 
 def read(path: Path, supplied: Mapping[Supplied, object]) -> tuple[Model, Risks | None]:
+    """Read a model and its held-out risks from a file of any released format.
+
+    `supplied` has the user's own objects, for the placeholders in the file.
+    """
     text, buffer, version = archive.read(path)
     try:
         content = upgraded(json.loads(text), version)

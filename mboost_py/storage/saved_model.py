@@ -14,7 +14,7 @@ from ..model.training_summary import TrainingSummary
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    """A `Model` without its rows, whose terms leave it to the description to hold their learners."""
+    """A `Model` as a file holds it: without its rows, and with the learners only in the description."""
 
     description: Description
     start: np.ndarray
@@ -42,11 +42,10 @@ class SavedModel:
         )
 
     def model(self) -> Model:
+        """Rebuild the model, without training rows."""
         terms = {j: Term(self.description.learner(j), own) for j, own in self.updates.items()}
-        predictors, importance = (
-            Predictors(self.start, terms, self.nuisance),
-            Importance.of(self.reduction, self.frequency),
-        )
+        predictors = Predictors(self.start, terms, self.nuisance)
+        importance = Importance.of(self.reduction, self.frequency)
         return Model(
             self.description, predictors, importance, self.history, None, self.training_summary, self.held_out_loss
         )
@@ -54,11 +53,12 @@ class SavedModel:
 
 @dataclass(frozen=True, eq=False)
 class SavedSteps:
-    """What formats 1 and 2 held of a boosted model: its steps, which are added up on loading."""
+    """A boosted model as formats 1 and 2 held it: its steps, which are added up on loading."""
 
     description: Description
     history: History
     training_summary: TrainingSummary
 
     def model(self) -> Model:
+        """Rebuild the model from its steps, without training rows."""
         return Model.boosted(self.description, self.history, None, self.training_summary)

@@ -25,6 +25,7 @@ class SavedSparse:
     starts: np.ndarray
 
     def columns(self, n: int) -> SparseColumns:
+        """Rebuild and check the columns, which have `n` rows."""
         matrix = sparse.csr_array((self.values, self.rows, self.starts), (len(self.names), n), float)
         matrix.check_format()
         return SparseColumns(self.names, matrix)
@@ -32,6 +33,8 @@ class SavedSparse:
 
 @dataclass(frozen=True, eq=False)
 class SavedRows:
+    """The training `Rows` as plain data, without the columns that the model does not use."""
+
     table: Table
     sparse: SavedSparse | None
     keep: np.ndarray
@@ -57,6 +60,7 @@ class SavedRows:
         return cls(table, packed, rows.keep, levels, *per_row, rows.resample, rows.unit, rows.as_in_r)
 
     def rows(self, n: int) -> Rows:
+        """Rebuild the training rows, after checking that each part has `n` of them."""
         levels = [_index(*level) for level in self.index]
         index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
         numbers = [x for x in (self.weights, self.held_out, *np.atleast_2d(self.offset)) if x is not None]
@@ -74,7 +78,7 @@ class SavedRows:
 
 
 def _scaled_unless_whole(w: np.ndarray) -> tuple[np.ndarray, float]:
-    """R's rule: the weights, and their unit."""
+    """The weights and their unit by R's rule: unless all are whole, the positive ones are scaled to mean 1."""
     whole = np.floor(w)
     if ((w - whole < 1.5e-8) & ((whole > 0) | (w == 0))).all():
         return w, 1.0
@@ -83,7 +87,7 @@ def _scaled_unless_whole(w: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def _labels(level: pd.Index) -> IndexLevel:
-    """Labels that pandas cannot read back become text."""
+    """One level of an index as plain data. Labels that pandas cannot read back become text."""
     name = None if level.name is None else plain(level.name)
     if isinstance(level.dtype, np.dtype) and level.dtype.kind in "biuf":
         return name, str(level.dtype), level.to_numpy()

@@ -35,7 +35,10 @@ from .saved_model import SavedModel, SavedSteps
 
 
 def check(made: object) -> None:
-    """Its parts have been checked before it."""
+    """Raise a ValueError if the fields of a decoded record do not fit together.
+
+    The records within it have been checked before.
+    """
     if not _is_sound(made):
         raise ValueError(f"the parts of a {type(made).__name__} do not fit together")
 
@@ -160,8 +163,10 @@ def _is_sound_path(path: Path, about: Description) -> bool:
 
 
 def _finite(array: np.ndarray, *shape: int) -> bool:
+    """Whether the array has this shape and holds finite floats."""
     return array.shape == shape and array.dtype == float and bool(np.isfinite(array).all())
 
 
 def _within(positions: np.ndarray, count: int) -> bool:
+    """Whether the array is a vector of integers from 0 to count - 1."""
     return positions.ndim == 1 and positions.dtype.kind == "i" and bool(((positions >= 0) & (positions < count)).all())

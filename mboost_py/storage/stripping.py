@@ -46,7 +46,10 @@ def _to_predict(learners: Learners) -> Learners:
 
 
 def _uncorrected(learner: Learner) -> Learner:
-    """Only fitting needs the correction of a random effect, which holds each level's values of other variables."""
+    """The learner without the correction of a random effect.
+
+    Only fitting needs that, and it holds each level's values of other variables.
+    """
     if isinstance(learner, SkippingGaps):
         return SkippingGaps(_uncorrected(learner.learner))
     if isinstance(learner, Linear) and isinstance(learner.penalty, OrthogonalPenalty):
@@ -55,11 +58,13 @@ def _uncorrected(learner: Learner) -> Learner:
 
 
 def _refuse_kernels_of_rows(description: Description, rows: Rows) -> None:
-    for j in () if description.is_columnwise else description.positions:
+    if description.is_columnwise:
+        return
+    for j in description.positions:
         for part in basis.walk() if (basis := description.basis(j)) else ():
-            if isinstance(part, KernelBasis) and part.consists_of_rows(
-                description.recipe.evaluate(part.keys, rows.table)
-            ):
+            if not isinstance(part, KernelBasis):
+                continue
+            if part.consists_of_rows(description.recipe.evaluate(part.keys, rows.table)):
                 raise DataError(
                     f"The knots of {description.names[j]} are training rows, so the file would give those away. Save "
                     "with data=True; or fit with other knots: a matrix of your own, or for 'rbf' a number of them."
@@ -68,11 +73,9 @@ def _refuse_kernels_of_rows(description: Description, rows: Rows) -> None:
 
 def _summary(model: Model) -> TrainingSummary:
     about, active = model.description, list(model.predictors.terms)
+    drawable = about.positions if len(about.names) <= _MANY_TERMS else active
     return TrainingSummary(
-        spans={
-            name: model.span(name)
-            for name in about.columns_of(about.positions if len(about.names) <= _MANY_TERMS else active)
-        },
+        spans={name: model.span(name) for name in about.columns_of(drawable)},
         baseline=baseline_of(model) if isinstance(about.family, SurvivalCurves) else None,
         means={j: term_mean(model, j) for j in active},
         dispersion=count_dispersion(model),

@@ -12,11 +12,12 @@ from .codec import Encoder, Supplied, Unsavable
 
 
 def users_code(description: Description) -> dict[int, Supplied]:
-    """By the id of each object."""
+    """A placeholder for each of the model's objects that cannot be saved, by the id of that object."""
     return {id(value): stand_in for value, stand_in in _candidates(description) if not _is_plain(value)}
 
 
 def how_to_supply(missing: Iterable[Supplied]) -> str:
+    """A sentence that tells the user which arguments to pass for these placeholders."""
     missing = list(dict.fromkeys(missing))
     names = [need.name for need in missing if need.argument == "env"]
     cures = [f"{listing(names, 50)} in env="] if names else []
@@ -25,6 +26,7 @@ def how_to_supply(missing: Iterable[Supplied]) -> str:
 
 
 def _candidates(description: Description) -> Iterator[tuple[object, Supplied]]:
+    """Each object of the model that may be the user's own, with the placeholder that it would get."""
     yield description.family, Supplied("family", repr(description.family))
     for name, function in description.recipe.functions.items():
         yield function, Supplied("env", name)
@@ -32,7 +34,9 @@ def _candidates(description: Description) -> Iterator[tuple[object, Supplied]]:
         yield value, _from_env(text)
     for j in () if description.learners.are_columns else description.positions:
         learner = description.learner(j)
-        if isinstance(learner := learner.learner if isinstance(learner, SkippingGaps) else learner, CustomLearner):
+        if isinstance(learner, SkippingGaps):
+            learner = learner.learner
+        if isinstance(learner, CustomLearner):
             yield learner.kind, Supplied("env", learner.name)
             for name, value in learner.settings.items():
                 yield value, _from_env(learner.written[name])
@@ -43,6 +47,7 @@ def _from_env(text: str) -> Supplied:
 
 
 def _is_plain(value: object) -> bool:
+    """Whether a file can hold the value itself."""
     try:
         Encoder({})(value)
     except Unsavable:
