@@ -1,1 +1,1 @@
-"""Formula text to a tree, the tree to terms, and expressions to values."""
+"""Parses a formula's text into a tree, expands the tree into terms, and evaluates expressions on the data."""

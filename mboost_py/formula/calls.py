@@ -13,7 +13,7 @@ Returned = TypeVar("Returned")
 
 
 def python_name(keyword: str) -> str:
-    """R's spelling of an argument, as Python must spell it."""
+    """The Python name of an argument that is written in R's spelling, such as lambda_ for lambda."""
     return {"lambda": "lambda_", "from": "from_"}.get(keyword, keyword.replace(".", "_"))
 
 
@@ -34,7 +34,10 @@ def keywords(call: Call, function: Callable[..., object]) -> dict[str, Node]:
 
 
 def arguments(call: Call, function: Callable[..., object]) -> tuple[tuple[Node, ...], dict[str, Node]]:
-    """As in R, the arguments without a name fill the places that those with one leave free."""
+    """Match a call's arguments to a function's parameters, and return the positional and the named ones.
+
+    As in R, the arguments without a name fill the places that those with one leave free.
+    """
     named = keywords(call, function)
     parameters = inspect.signature(function).parameters.values()
     if any(parameter.kind == parameter.VAR_POSITIONAL for parameter in parameters):
@@ -54,6 +57,7 @@ def arguments(call: Call, function: Callable[..., object]) -> tuple[tuple[Node, 
 def invoke(
     call: Call, function: Callable[..., Returned], args: Sequence[object], kwargs: Mapping[str, object]
 ) -> Returned:
+    """Call the function, and report any refusal of its arguments at the place of `call` in the formula."""
     with blamed(call):
         return function(*args, **kwargs)
 
@@ -73,6 +77,7 @@ def blamed(node: Node) -> Iterator[None]:
 
 @cache
 def keyword_names(function: Callable[..., object]) -> tuple[str, ...]:
+    """The names of the function's parameters that can be given by keyword."""
     parameters = inspect.signature(function).parameters.values()
     kinds = (inspect.Parameter.KEYWORD_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
     return tuple(parameter.name for parameter in parameters if parameter.kind in kinds)

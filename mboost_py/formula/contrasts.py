@@ -22,6 +22,8 @@ _R_NAMES = {
 
 @dataclass(frozen=True, eq=False)
 class Coding:
+    """The contrast matrix of a factor, with its levels and the suffix of each column's name."""
+
     levels: tuple[Level, ...]
     matrix: np.ndarray  # a row per level
     suffixes: tuple[str, ...]
@@ -34,14 +36,17 @@ NAMED |= {kind: Contrast(kind) for kind in ("Treatment", "Sum", "Helmert", "Poly
 
 
 def as_contrast(given: object) -> Contrast:
+    """The contrast that a formula gives, as an object or by its name in R or patsy."""
     return given if isinstance(given, Contrast) else NAMED[checks.choice("The contrast", given, NAMED)]
 
 
 def default_contrast(factor: Factor) -> Contrast:
+    """The factor's own contrast, or else polynomials if it is ordered and treatment contrasts if it is not."""
     return factor.contrast or (Contrast("Poly") if factor.ordered else TREATMENT)
 
 
 def code(factor: Factor, name: str, contrast: Contrast) -> Coding:
+    """Build the contrast matrix for the levels of a factor."""
     labels = factor.labels
     if len(labels) > limits.BASIS:
         raise DataError(
@@ -63,6 +68,7 @@ def code(factor: Factor, name: str, contrast: Contrast) -> Coding:
 
 
 def _position(level: Level, labels: Sequence[str], name: str) -> int:
+    """The position of a reference level, which is given by its label or else by its position."""
     if label(level) in labels:
         return labels.index(label(level))
     if isinstance(level, int | float) and -len(labels) <= level < len(labels):

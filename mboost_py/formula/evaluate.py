@@ -28,9 +28,10 @@ CONSTANTS |= {"np.inf": np.inf, "np.nan": np.nan, **contrasts.NAMED}
 
 
 class Evaluator:
-    """Evaluates on one table. `learned` and `functions` fill up in training, and are read in prediction.
+    """Computes the value of an expression on the columns of one table, when called with its tree.
 
-    A value can be any object, since `env` can hold any. Each operator and function checks what it is given.
+    `learned` and `functions` fill up in training, and are read in prediction. A value can be any object, since `env`
+    can hold any. Each operator and function checks what it is given.
     """
 
     def __init__(
@@ -148,7 +149,10 @@ class Evaluator:
 
 
 def _typed_as_written(value: object, node: Node) -> object:
-    """A Factor holds logical values, text and factors alike. R numbers each in its own way."""
+    """The argument of as.numeric(), marked as text or as a declared factor by the call that made it.
+
+    A `Factor` holds logical values, text and factors alike, but R numbers each in its own way.
+    """
     node = unbracketed(node)
     if not (isinstance(value, Factor) and isinstance(node, Call)):
         return value
@@ -166,14 +170,14 @@ def _is_sequence(node: Node) -> bool:
 
 
 def for_users(value: object) -> object:
-    """A value as users' code gets it: a copy, with whole numbers as they were typed."""
+    """A copy of a value for the user's own code, with a factor as a Categorical and a whole float as an int."""
     if isinstance(value, Factor):
         return value.to_pandas()
     return int(value) if isinstance(value, float) and value.is_integer() else copy.copy(value)
 
 
 def _own_copy(value: object) -> object:
-    """Later changes to `env` must not reach the model."""
+    """A copy of an entry of `env`, so that later changes to that do not reach the model."""
     if isinstance(value, np.generic | Enum):
         return plain(value)
     if isinstance(value, list | tuple | range | pd.Series | pd.Index):

@@ -16,6 +16,7 @@ from .tree import Binary, Call, Constant, Name, Node, unbracketed
 
 
 def training_rows(formula: Formula, data: Any, env: Mapping[str, object]) -> Any:
+    """The training data with any index= or %O% grid written out, so that each variable has a value per row."""
     if not any(map(_is_compact, _nodes(formula))):
         return data
     entries = _entries(data)
@@ -30,7 +31,10 @@ def training_rows(formula: Formula, data: Any, env: Mapping[str, object]) -> Any
 
 
 def new_rows(text: str, data: Any) -> Any:
-    """An index is applied if it is there. A mapping is a grid, if the model has one; a frame is rows."""
+    """New data with any index= or %O% grid of the formula `text` written out.
+
+    An index is applied only if the data have it. A mapping can be a grid, but a frame is always rows.
+    """
     if not (isinstance(data, Mapping | pd.DataFrame) and ("%O%" in text or "index" in text)):
         return data
     formula, entries = Formula.parse(text), _entries(data)
@@ -51,6 +55,7 @@ def _entries(data: Any) -> dict[str, Any]:
 
 
 def _nodes(formula: Formula) -> Iterator[Node]:
+    """All nodes of the formula's terms."""
     return (node for _, summand in formula.summands for node in summand.walk())
 
 
@@ -64,7 +69,7 @@ def _index_of(node: Node) -> Node | None:
 
 
 def _columns(node: Node, entries: Mapping[str, Any]) -> list[str]:
-    """Those that give its variables, as against its settings."""
+    """The names of the entries that give a term's variables, as against its settings."""
     if isinstance(node, Name):
         return [node.id] if node.id in entries else []
     children = [*node.args, *filter(None, [node.kwargs.get("by")])] if isinstance(node, Call) else node.children()
@@ -74,6 +79,7 @@ def _columns(node: Node, entries: Mapping[str, Any]) -> list[str]:
 
 
 def _by_index(formula: Formula, entries: Mapping[str, Any], is_optional: bool = False) -> dict[str, np.ndarray]:
+    """For each variable of a learner with index=, the position of its value for each row."""
     rows: dict[str, np.ndarray] = {}
     for node in _nodes(formula):
         if (given := _index_of(node)) is None or (is_optional and key_of(given) not in entries):
@@ -96,7 +102,7 @@ def _by_index(formula: Formula, entries: Mapping[str, Any], is_optional: bool = 
 
 
 def _require_pairs(node: Node, variables: Mapping[str, Any]) -> None:
-    """The variables of one learner are read side by side."""
+    """Refuse variables of one learner that differ in length or index, since they are read side by side."""
     try:
         shared_index(variables)
     except DataError as error:
@@ -104,7 +110,10 @@ def _require_pairs(node: Node, variables: Mapping[str, Any]) -> None:
 
 
 def _refuse_two_readings(formula: Formula, entries: Mapping[str, Any], rows: Mapping[str, np.ndarray]) -> None:
-    """Outside its learner, a variable with as many values as the index could be meant with or without that."""
+    """Refuse an indexed variable that is also used outside its learner, and has as many values as the index.
+
+    There it could be meant with or without the index.
+    """
     pending = [formula.response, *(node for _, node in formula.summands), *formula.offsets, *formula.strata]
     while pending:
         node = pending.pop()
@@ -117,6 +126,7 @@ def _refuse_two_readings(formula: Formula, entries: Mapping[str, Any], rows: Map
 
 
 def _on_grid(formula: Formula, entries: Mapping[str, Any], n: int | None) -> dict[str, np.ndarray]:
+    """For each variable of a %O% term that is given as a margin of a grid, the position of its value for each row."""
     rows: dict[str, np.ndarray] = {}
     for _, summand in formula.summands:
         sides = [_columns(side, entries) for side in _operands(summand)]

@@ -20,6 +20,8 @@ _TAKE_LABELS = {"factor": 1, "as.factor": 1, "ordered": 1, "as.ordered": 1, "rel
 
 @dataclass(frozen=True, eq=False)
 class CutIntervals:
+    """The intervals that cut() has learned, into which `apply` sorts numbers."""
+
     edges: np.ndarray
     labels: list[str]  # none if the intervals are only numbered
     right: bool  # an interval includes its right edge, or else its left
@@ -42,13 +44,18 @@ class CutIntervals:
 
 @dataclass(frozen=True)
 class Labelling:
+    """The levels that factor() has learned, and the label that each one gets."""
+
     levels: list[Level]  # as the data have them
     labels: list[Level]  # what each becomes
     ordered: bool
     declared: bool  # the formula listed the levels
 
     def apply(self, x: object) -> Factor:
-        """Values outside declared levels are missing. Other unseen ones stay, for the learner to judge."""
+        """Turn a column into a factor with these labels.
+
+        Values outside declared levels become missing. Other unseen values stay, for the learner to judge.
+        """
         given = matched(factor(x), self.levels)
         unseen = [] if self.declared else given.levels_outside(self.levels)
         mistaken = set(map(label, unseen)).intersection(map(label, self.labels))
@@ -82,7 +89,7 @@ def _cut(
 
 
 def _edges(x: np.ndarray, breaks: object) -> np.ndarray:
-    """`breaks` has the edges, or the number of equal intervals."""
+    """The edges of the intervals. `breaks` has those, or the number of equal intervals."""
     if np.asarray(breaks).size == 1:
         count = checks.whole("breaks", elements(breaks)[0], 2, limits.BASIS)
         edges = np.linspace(x.min(), x.max(), count + 1)
@@ -109,6 +116,7 @@ def _interval_names(edges: np.ndarray, right: bool, include_lowest: bool) -> lis
 
 
 def _factor(x: object, levels: object = None, labels: object = None, ordered: object = None) -> Labelling:
+    """Learn the levels and labels of a call of factor()."""
     declared = levels is not None
     given = factor(x, levels) if declared else merged(factor(x).trimmed())
     names = given.levels if labels is None else distinct("labels", labels)
@@ -162,7 +170,7 @@ def _whole_numbers(levels: list[str] | None, x: object) -> FloatValues:
 
 
 def label_uses(node: Node) -> list[str]:
-    """A name for each time that it stands where only its labels count, as in factor(id)."""
+    """The names that an expression uses only for their labels, as in factor(id), once for each such use."""
     calls = [part for part in node.walk() if isinstance(part, Call) and part.function in _TAKE_LABELS]
     arguments = [unbracketed(argument) for call in calls for argument in call.args[: _TAKE_LABELS[call.function]]]
     return [argument.id for argument in arguments if isinstance(argument, Name)]

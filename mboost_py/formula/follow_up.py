@@ -15,7 +15,11 @@ def surv_arguments(call: Call) -> tuple[Node | None, Node, Node | None]:
 
 
 def refuse_follow_up_time(response: Node, variables: Iterable[Node | str], columns: Collection[str]) -> None:
-    """The variables are expressions or bare columns. An origin is known in advance: the start, or b in a - b."""
+    """Refuse a model whose terms use the follow-up time of its Surv() response.
+
+    The variables are expressions or bare columns. They may use an origin, which is known in advance: the start of an
+    interval, or b in a time a - b.
+    """
     if not (isinstance(response, Call) and response.function == "Surv"):
         return
     start, time, _ = surv_arguments(response)
@@ -29,6 +33,7 @@ def refuse_follow_up_time(response: Node, variables: Iterable[Node | str], colum
 
 
 def _names(variable: Node | str | None) -> set[str]:
+    """The names that occur in an expression, or the name of a bare column."""
     if isinstance(variable, Node):
         return {part.id for part in variable.walk() if isinstance(part, Name)}
     return set() if variable is None else {variable}

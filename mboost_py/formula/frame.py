@@ -37,6 +37,8 @@ _AFFORDABLE = 0.1  # the share of the rows with a response that gaps may cost, u
 
 @dataclass(frozen=True, eq=False)
 class ModelFrame:
+    """The evaluated variables of a formula on the rows that a fit uses, with the recipe that computed them."""
+
     table: Table  # the columns
     values: dict[str, Any]  # the variables, by key
     recipe: Recipe
@@ -47,11 +49,11 @@ class ModelFrame:
 
     @property
     def weighted(self) -> "ModelFrame":
-        """On the rows of positive weight. Nothing may be learned from the others."""
+        """The frame of the rows of positive weight. Nothing may be learned from the others."""
         return self.with_positive_weight or self
 
     def complete_in(self, keys: Iterable[str]) -> "ModelFrame":
-        """These variables alone, on the rows that have them all."""
+        """The frame of the rows that have all these variables. If it loses rows, it has these variables alone."""
         values = {key: self.values[key] for key in keys}
         complete = ~np.any([is_missing(value) for value in values.values()], axis=0)
         if complete.all():
@@ -70,13 +72,14 @@ class ModelFrame:
         return marks
 
     def option(self, node: Node) -> object:
-        """The value of a learner's setting. It is used once, so the recipe need not remember it."""
+        """Evaluate a learner's setting. It is used once, so the recipe need not remember it."""
         if isinstance(node, Name) and node.text in ("T", "F"):
             return CONSTANTS[node.text]
         return Evaluator(self.table.columns, {}, {}, self.env, self.weights)(node)
 
 
 def check_names(formula: Formula, source: Source, env: Mapping[str, object]) -> None:
+    """Refuse any name in the formula that is no column, entry of `env` or constant, with advice."""
     roots = [formula.response, *(node for _, node in formula.summands)]
     for name in formula.names():
         if name.id not in source and name.id not in env and name.id not in CONSTANTS:
@@ -174,9 +177,10 @@ def model_frame(
 
 
 def _settle_labels(table: Table, only_labels: Mapping[str, bool], joined: Collection[str]) -> Table:
-    """In a column of nothing but labels, long integers stay exact, and floats that only rounding parts are one.
+    """The table with its columns of labels made exact, and other long integers converted to floats.
 
-    `only_labels` has the columns that are labels anywhere, and `joined` those in strata() or interaction().
+    In a column that is only used as labels, long integers stay exact. Floats that differ only by rounding become one
+    label. `only_labels` has the columns that are labels anywhere, and `joined` those in strata() or interaction().
     """
     columns = dict(table.columns)
     for name, value in table.columns.items():
@@ -190,7 +194,10 @@ def _settle_labels(table: Table, only_labels: Mapping[str, bool], joined: Collec
 
 
 def _without_rounding(value: Value, is_only_labels: bool, is_joined: bool) -> Value:
-    """Floats that are joined into text become a factor, so that those of new data are matched before that."""
+    """A column of labels with one value for floats that differ only by rounding.
+
+    Floats that are joined into text become a factor, so that those of new data are matched before that.
+    """
     factor = as_factor(value)
     fewer = merged(factor)
     has_twins = len(fewer.levels) < len(factor.levels)
@@ -232,7 +239,10 @@ def _learn(
     env: Mapping[str, object],
     learned: Mapping[str, object],
 ) -> ModelFrame:
-    """The transforms learn from the rows of positive weight, and are then applied to the others."""
+    """Build the frame of the kept rows.
+
+    The transforms learn from the rows of positive weight, and are then applied to the others.
+    """
     positive = keep.copy()
     positive[keep] = w > 0
     weighted = _evaluate(whole, positive, w[w > 0], bare, expressions, sources, env, learned)
@@ -252,6 +262,7 @@ def _evaluate(
     env: Mapping[str, object],
     learned: Mapping[str, object],
 ) -> ModelFrame:
+    """Evaluate all variables on the kept rows. Transforms that are not in `learned` learn from those rows."""
     table = whole if keep.all() else whole.take(keep)
     columns = dict(table.columns)
     recipe = Recipe(sources, dict(learned), time_types=dict(table.time_types))
@@ -277,7 +288,10 @@ def _evaluate(
 
 
 def _adopt_rows(source: Source, nodes: list[Node], env: Mapping[str, object]) -> None:
-    """An entry of `env` with a value per row is a column: it loses the same rows, and new data must have it."""
+    """Add each entry of `env` that has a value per row to the source.
+
+    As a column, it loses the same rows as the others, and new data must have it.
+    """
     pending = list(nodes) if env else []
     while pending:
         node = pending.pop()
@@ -305,7 +319,7 @@ def _complete_rows(gaps: Mapping[str, np.ndarray], n: int) -> np.ndarray:
 
 
 def report_gaps(counts: Mapping[str, int], n: int, with_response: int, used: int, na_action: str | None) -> None:
-    """For rows that were counted on partitions."""
+    """Warn of the rows that missing values cost, or refuse that loss, from counts that were taken on partitions."""
     cure = "Fill them in, or give na_action='omit' to drop those rows. 'keep' needs the rows in memory."
     _require_rows(counts, n, with_response, used, na_action, cure)
     if counts:
@@ -315,7 +329,10 @@ def report_gaps(counts: Mapping[str, int], n: int, with_response: int, used: int
 def _require_rows(
     counts: Mapping[str, int], n: int, with_response: int, used: int, na_action: str | None, cure: str
 ) -> None:
-    """A row without a response is no loss, since no model could learn from it."""
+    """Refuse a loss of rows that `na_action` does not allow, or that leaves none.
+
+    A row without a response is no loss, since no model could learn from it.
+    """
     if na_action is None and used and with_response - used > _AFFORDABLE * with_response:
         raise DataError(
             f"Missing values in {_counts(counts)} would cost {with_response - used} of the {with_response} rows that "
@@ -333,6 +350,7 @@ def _require_rows(
 
 
 def _sums(gaps: Mapping[str, np.ndarray]) -> dict[str, int]:
+    """The number of missing rows of each variable."""
     return {name: int(gap.sum()) for name, gap in gaps.items()}
 
 

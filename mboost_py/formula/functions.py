@@ -26,6 +26,7 @@ class Surv:
     status: Value
 
     def parts(self) -> list[Value]:
+        """The start, if there is one, the time and the status."""
         return [part for part in (self.start, self.time, self.status) if part is not None]
 
 
@@ -33,10 +34,12 @@ ValueOrSurv = Value | Surv  # what has a value for each row
 
 
 def parts_of(variable: ValueOrSurv) -> list[Value]:
+    """The columns that make up a variable: the parts of a survival response, or else the variable itself."""
     return variable.parts() if isinstance(variable, Surv) else [variable]
 
 
 def surv(time: Value, time2: Value | None = None, event: Value | None = None, type: str | None = None) -> Surv:
+    """R's Surv(), for right-censored times or for intervals (start, stop]."""
     if type is not None:
         checks.choice("type", type, ("right", "counting"))
     if time2 is not None and event is not None:
@@ -46,6 +49,7 @@ def surv(time: Value, time2: Value | None = None, event: Value | None = None, ty
 
 
 def factor(x: object, levels: object = None) -> Factor:
+    """Convert a column to a declared factor. If `levels` are given, any other value becomes missing."""
     result = replace(as_factor(_column(x)), from_text=False)
     if levels is None:
         return result
@@ -54,10 +58,12 @@ def factor(x: object, levels: object = None) -> Factor:
 
 
 def with_contrast(data: object, contrast: object = None, levels: object = None) -> Factor:
+    """C(): a factor that carries the contrast with which it is to be coded."""
     return replace(factor(data, levels), contrast=None if contrast is None else as_contrast(contrast))
 
 
 def combine(*items: object) -> list[object] | np.ndarray:
+    """R's c(): one vector of all items. It is a list for text, logical values and contrasts, and else an array."""
     flat = [element for item in items for element in elements(item) if element is not None]
     kinds = {type(element) for element in flat if not is_na(element)}
     if kinds == {bool} or any(isinstance(element, str | Contrast) for element in flat):
@@ -90,7 +96,7 @@ def _choose_labels(condition: np.ndarray, yes: object, no: object) -> Factor:
 
 
 def interaction(*factors: object) -> Factor:
-    """A level for each combination that occurs. The last factor varies fastest, as in R's strata()."""
+    """A factor with a level for each combination that occurs. The last factor varies fastest, as in R's strata()."""
     parts = [as_factor(_column(x)) for x in factors]
     codes = np.column_stack([part.codes for part in parts])
     complete = (codes >= 0).all(axis=1)
@@ -114,6 +120,7 @@ def _crossed(*factors: object) -> Factor:
 
 
 def log(x: object, base: object = None) -> FloatValues:
+    """The logarithm, which is natural unless a base is given."""
     if base is None:
         return np.log(numeric(x))
     values, bases = conforming(x, base)
@@ -126,6 +133,7 @@ def _round(x: object, digits: object = 0) -> FloatValues:
 
 
 def _power(x: object, exponent: object) -> FloatValues:
+    """Raise x to a power, element by element."""
     bases, exponents = conforming(x, exponent)
     return np.power(bases, exponents)
 
@@ -155,6 +163,7 @@ def _constant_factor(level: object, n: int) -> Factor:
 
 
 def distinct(name: str, given: object) -> tuple[Level, ...]:
+    """The entries of the argument `name` as levels. Two entries with the same label are refused."""
     levels = tuple(map(plain, elements(given)))
     if len(set(map(label, levels))) < len(levels):
         raise ValueError(f"{name} must be distinct, but are {listing(levels)}.")

@@ -10,7 +10,10 @@ _LEARNERS_OF_LABELS = ("brandom", "bmrf")
 
 
 def label_columns(formula: Formula) -> set[str]:
-    """Those in factor() and its like, the groups of random effects, strata, and those compared with text."""
+    """The names of the columns that the formula uses as labels.
+
+    They are those in factor() and its like, the groups of random effects, strata, and those compared with text.
+    """
     summands = [node for _, node in formula.summands]
     roots = [formula.response, *summands, *formula.offsets, *formula.strata]
     nodes = [*formula.strata, *(node for root in roots for part in root.walk() for node in _labels_in(part))]

@@ -15,7 +15,10 @@ RowWeights = np.ndarray | None  # of the rows; None if they are equal
 
 @dataclass(frozen=True)
 class Transform(Generic[Learned]):
-    """What `learn` returns is plain data. It is kept with the model and handed to `apply` with every batch of rows."""
+    """A function of a formula that learns from the training data, such as scale() or cut().
+
+    What `learn` returns is plain data. It is kept with the model and handed to `apply` with every batch of rows.
+    """
 
     learn: Callable[..., Learned]  # takes the arguments that the formula gives
     apply: Callable[..., Computed] | None = None  # None if what is learned is itself the result
@@ -30,7 +33,10 @@ class WeightedSample(NamedTuple):
 
     @classmethod
     def of(cls, x: object, w: RowWeights) -> "WeightedSample":
-        """All values in one vector. Those of anything that has no value per row count once."""
+        """The sample of all entries of a column or matrix, each with its row's weight.
+
+        If x has no value per row, each entry counts once.
+        """
         array = numeric_array(x)
         if w is None or array.shape[:1] != w.shape:
             return cls(array.ravel(), np.ones(array.size))
@@ -38,6 +44,7 @@ class WeightedSample(NamedTuple):
 
     @classmethod
     def observed(cls, x: object, w: RowWeights) -> "WeightedSample":
+        """The sample of the values of one column that are not missing."""
         return cls(observed(x), cls.of(x, w).w[~np.isnan(numeric_array(x))])
 
     def where(self, kept: np.ndarray) -> "WeightedSample":
@@ -47,19 +54,23 @@ class WeightedSample(NamedTuple):
         return np.float64((self.w.astype(np.longdouble) * self.x).sum())
 
     def mean(self) -> np.float64:
-        """Summed in extended precision as in R, so that a value that equals the mean on paper does so here."""
+        """The weighted mean.
+
+        It is summed in extended precision as in R, so that a value that equals the mean on paper does so here.
+        """
         w = self.w.astype(np.longdouble)
         return np.float64((w * self.x).sum() / w.sum())
 
     def deviation(self, ddof: int, centre: float | None = None) -> np.float64:
-        return np.sqrt(
-            np.sum(self.w * (self.x - (self.mean() if centre is None else centre)) ** 2) / (self.w.sum() - ddof)
-        )
+        """The standard deviation sqrt(sum w (x - centre)^2 / (sum w - ddof)), by default about the mean."""
+        centred = self.x - (self.mean() if centre is None else centre)
+        return np.sqrt(np.sum(self.w * centred**2) / (self.w.sum() - ddof))
 
     def quantiles(self, shares: np.ndarray) -> np.ndarray:
-        """Hyndman and Fan's type 7: the mean of one unit of weight, which slides over the sorted values.
+        """The weighted quantiles of Hyndman and Fan's type 7.
 
-        Positions count from 1 as in R: their rounding decides on which side of a quantile an equal value falls.
+        Each is the mean of one unit of weight, which slides over the sorted values. Positions count from 1 as in R,
+        since their rounding decides on which side of a quantile an equal value falls.
         """
         values, places = np.unique(self.x, return_inverse=True)
         mass = np.cumsum(np.bincount(places, self.w))

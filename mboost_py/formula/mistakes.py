@@ -13,7 +13,7 @@ _SETTINGS_OF_TEXT = ("constraint", "kernel", "type", "constraints")
 
 
 def refuse_misplaced(call: Call) -> None:
-    """For a call of a function that is not known at its place."""
+    """Raise an error with advice if an unknown call is a familiar mistake, such as a learner inside an expression."""
     name, inside = call.function, ", ".join(map(str, call.args))
     if name == "strata":
         raise call.place.error(

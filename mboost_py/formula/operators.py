@@ -40,7 +40,7 @@ def numeric(value: Value) -> np.ndarray: ...
 @overload
 def numeric(value: object) -> FloatValues: ...
 def numeric(value: object) -> FloatValues:
-    """A float or a float array."""
+    """Convert a value to a float or a float array. Text and factors of labels are refused."""
     if isinstance(value, Factor):
         return as_numbers(value, "The value")
     if isinstance(value, bool | int | float | np.number | np.bool_):
@@ -65,10 +65,12 @@ def elements(value: object) -> list[object]:
 
 
 def is_na(constant: object) -> bool:
+    """Whether a constant is the formula's NA, which is held as NaN."""
     return isinstance(constant, float) and bool(np.isnan(constant))
 
 
 def binary(operator: str, left: object, right: object) -> Computed:
+    """Apply an arithmetic, comparing or logical operator, %in% or `:`, with R's rules for missing values."""
     if operator in _ARITHMETIC:
         return _ARITHMETIC[operator](*conforming(left, right))
     if operator in _COMPARISONS:
@@ -84,6 +86,7 @@ def binary(operator: str, left: object, right: object) -> Computed:
 
 
 def unary(operator: str, value: object) -> object:
+    """Apply a sign, the negation `!`, or brackets."""
     if operator == "(":
         return value
     x = numeric(value)
@@ -95,6 +98,7 @@ def unary(operator: str, value: object) -> object:
 def sequence(
     from_: object, to: object, by: object = None, length_out: object = None, length: object = None
 ) -> np.ndarray:
+    """R's seq(): evenly spaced numbers between two ends, by their step or their count."""
     ends = numeric(from_), numeric(to)
     if any(map(np.ndim, ends)):
         raise ValueError("A sequence runs between two single numbers. For an interaction, use * inside I().")
@@ -112,12 +116,14 @@ def sequence(
 
 
 def _count(count: float) -> int:
+    """The length of a sequence as an int, if it is within the limit."""
     if not 1 <= count <= limits.SEQUENCE:
         raise ValueError(f"A sequence must have from 1 to the limit of {limits.SEQUENCE:,} values, not {count:g}.")
     return int(count)
 
 
 def truth(true: np.ndarray | np.bool_, missing: np.ndarray | np.bool_) -> Truth:
+    """A logical result from its masks: a factor for a column, and a bool or NaN for a single value."""
     if true.ndim > 1:
         raise ValueError("A matrix cannot be compared. Use a single column.")
     if true.ndim == 1:
@@ -126,7 +132,7 @@ def truth(true: np.ndarray | np.bool_, missing: np.ndarray | np.bool_) -> Truth:
 
 
 def conforming(*values: object) -> list[FloatValues]:
-    """Numbers that can be combined element by element; a vector meets a matrix row by row."""
+    """Convert values to numbers that can be combined element by element. A vector meets a matrix row by row."""
     operands = [numeric(value) for value in values]
     lengths = {length for operand in operands for length in operand.shape[:1]}
     if len(lengths) > 1:
@@ -137,7 +143,7 @@ def conforming(*values: object) -> list[FloatValues]:
 
 
 def _logic(operator: str, left: FloatValues, right: FloatValues) -> Truth:
-    """One side can settle the answer although the other is missing."""
+    """Apply & or |. One side can settle the answer although the other is missing."""
     missing = np.isnan(left) | np.isnan(right)
     if operator == "&":
         false = (left == 0) | (right == 0)
@@ -147,7 +153,7 @@ def _logic(operator: str, left: FloatValues, right: FloatValues) -> Truth:
 
 
 def _among(left: object, right: object) -> Truth:
-    """Never missing: a gap matches NA, and nothing else."""
+    """R's %in%. It is never missing: a gap matches NA, and nothing else."""
     factor = left if isinstance(left, Factor) else as_factor(np.atleast_1d(numeric(left)))
     table = [element for element in elements(right) if element is not None]
     holds_text = isinstance(left, Factor) and not left.logical
@@ -163,7 +169,7 @@ def _among(left: object, right: object) -> Truth:
 
 
 def _spellings(level: object) -> list[str]:
-    """As text, a logical value is Python's word or R's."""
+    """The texts that a level matches. A logical value matches Python's word and R's."""
     return [label(level), label(level).upper()] if isinstance(level, bool) else [label(level)]
 
 

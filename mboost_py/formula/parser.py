@@ -50,7 +50,7 @@ class _Token(NamedTuple):
 
 
 def parse_formula(text: str) -> tuple[Node, Node]:
-    """The trees left and right of the tilde."""
+    """Parse a formula, and return the trees left and right of the tilde."""
     parser = _Parser(text)
     if parser.next.text == "~":
         raise parser.error("The formula needs a response before the ~.")
@@ -60,14 +60,18 @@ def parse_formula(text: str) -> tuple[Node, Node]:
 
 
 def evenly_spaced(formula: str) -> str:
+    """The text of a formula with its spacing normalised."""
     return " ~ ".join(map(str, parse_formula(formula)))
 
 
 def parse_expression(text: str) -> Node:
+    """Parse text without a tilde into one tree."""
     return _Parser(text).whole()
 
 
 class _Parser:
+    """A parser by precedence climbing, which looks one token ahead."""
+
     def __init__(self, text: str) -> None:
         if not isinstance(text, str):
             raise FormulaError(
@@ -164,6 +168,7 @@ class _Parser:
         return Call(self.since(start), function, tuple(args), kwargs)
 
     def strength(self) -> int:
+        """How tightly the next token binds, or 0 if it is no binary operator."""
         if self.next.kind != "symbol":
             return 0
         return _SPECIAL if self.next.text[0] == "%" else _BINDING.get(self.next.text, 0)

@@ -33,7 +33,10 @@ _CONVERSIONS = {  # by the kind in training, and that in the new data where it m
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """A variable is known by its key: a column's name, or the text of an expression."""
+    """All that is needed to compute a model's variables on new rows as they were computed in training.
+
+    A variable is known by its key: a column's name, or the text of an expression.
+    """
 
     sources: dict[str, tuple[str, ...]] = field(default_factory=dict)  # expression -> the columns it reads
     learned: dict[str, object] = field(default_factory=dict)
@@ -44,6 +47,7 @@ class Recipe:
     headers: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the matrices whose columns have names
 
     def columns(self, keys: Iterable[str]) -> list[str]:
+        """The names of the data's columns that these variables read, each once."""
         return list(dict.fromkeys(name for key in keys for name in self.sources.get(key, (key,))))
 
     def time_type(self, key: str) -> str | None:
@@ -51,7 +55,7 @@ class Recipe:
         return time_type_of(self._nodes[key], self.time_types) if key in self.sources else self.time_types.get(key)
 
     def evaluate(self, keys: Iterable[str], table: Table) -> dict[str, Value]:
-        """The variables on the rows of a table that may be new."""
+        """Compute these variables on the rows of a table, which may be new."""
         keys = list(keys)
         columns = {name: self._conformed(name, table) for name in self.columns(keys)}
         evaluator = Evaluator(columns, self.learned, self.functions, {})
@@ -66,7 +70,7 @@ class Recipe:
         return values
 
     def check(self) -> None:
-        """Refuse expressions that a formula could not have held. For a recipe that comes from a file."""
+        """Refuse a recipe from a file if it has expressions that a formula could not have held."""
         functions = {*FUNCTIONS, *TRANSFORMS, *self.functions, "list", "["}
         for key, root in self._nodes.items():
             for node in root.walk():
@@ -108,7 +112,7 @@ class Recipe:
 
 
 def as_variable(node: Node, value: object, n: int) -> ValueOrSurv:
-    """Check that an expression has a value per row."""
+    """Return the value of an expression as a variable, after checking that it has a value for each of the n rows."""
     if isinstance(value, Surv):
         for part in value.parts():
             as_variable(node, part, n)
@@ -130,7 +134,10 @@ def _has_columns_of_numbers(array: np.ndarray) -> bool:
 
 
 def refuse_undefined(node: Node, value: ValueOrSurv, inputs: list[Value]) -> None:
-    """Numbers may be missing where an input is, or where the formula says NA; log(-1) is an error."""
+    """Refuse a variable that is infinite, or that is NaN without cause, as log(-1) is.
+
+    Numbers may be missing where an input is, or where the formula says NA.
+    """
     for part in parts_of(value):
         refuse_infinity(part, str(node))
         if isinstance(part, Factor) or any(_may_give_missing(inner) for inner in node.walk()):

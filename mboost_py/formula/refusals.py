@@ -8,6 +8,7 @@ _ESCAPE = re.compile(r"(?<!\\)(?:\\\\)*(\\[abfnrtvxuU0-7])")
 
 
 def refuse_misleading(node: Node) -> None:
+    """Refuse a node that would not mean what it seems to, such as the chained comparison a < x < b."""
     match node:
         case Binary(left=Binary() as left) if node.operator in COMPARISONS and left.operator in COMPARISONS:
             raise node.place.error(

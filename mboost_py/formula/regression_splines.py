@@ -15,6 +15,8 @@ from .operators import numeric_array
 
 @dataclass(frozen=True, eq=False)
 class BSplines:
+    """The B-spline basis that bs() has learned. `apply` gives its columns."""
+
     knots: np.ndarray  # with the bounds, repeated
     degree: int
     include_intercept: bool
@@ -23,7 +25,7 @@ class BSplines:
         return _skipping_missing(self._basis, x, self.knots[0])
 
     def _basis(self, x: np.ndarray) -> np.ndarray:
-        """patsy refuses values beyond the bounds; here the basis continues linearly."""
+        """The basis at x. It continues linearly beyond the bounds, where patsy would refuse the values."""
         from scipy.interpolate import BSpline
 
         width = len(self.knots) - self.degree - 1
@@ -43,9 +45,9 @@ class NaturalSplines:
         from scipy.interpolate import BSpline
 
         knots = self.splines.knots
-        curvature = BSpline(knots, np.eye(len(knots) - 4), 3)(knots[[0, -1]], 2)[
-            :, 1 - self.splines.include_intercept :
-        ]
+        basis = BSpline(knots, np.eye(len(knots) - 4), 3)
+        first = 0 if self.splines.include_intercept else 1
+        curvature = basis(knots[[0, -1]], 2)[:, first:]  # a row for each bound
         return self.splines.apply(x) @ np.linalg.qr(curvature.T, "complete")[0][:, 2:]
 
 
@@ -92,7 +94,7 @@ def _bounds(x: np.ndarray, lower_bound: object, upper_bound: object) -> tuple[fl
 def _knots(
     sample: WeightedSample, bounds: tuple[float, float], df: object, knots: object, knotless_df: int
 ) -> np.ndarray:
-    """The inner ones: as given, or at quantiles of the sample. Each adds a column to the `knotless_df`."""
+    """The inner knots, as given or at quantiles of the sample. Each adds a column to the `knotless_df`."""
     if df is None and knots is None:
         raise ValueError("The spline needs df or knots. Give one of them.")
     count = None if df is None else checks.whole("df", df, max(knotless_df, 1), limits.BASIS) - knotless_df
@@ -152,9 +154,9 @@ def _ns(
     intercept: object = False,
     Boundary_knots: object = None,
 ) -> NaturalSplines:
-    count = (
-        None if df is None or knots is not None else checks.whole("df", df, 1 + (intercept is True), limits.BASIS) + 2
-    )
+    count = None
+    if df is not None and knots is None:  # each bound's constraint costs one B-spline
+        count = checks.whole("df", df, 1 + (intercept is True), limits.BASIS) + 2
     return NaturalSplines(_bs(w, x, count, knots, intercept=intercept, Boundary_knots=Boundary_knots))
 
 

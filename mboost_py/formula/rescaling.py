@@ -16,6 +16,8 @@ _CONSTANT = "A constant cannot be scaled. Leave the term out."
 
 @dataclass(frozen=True)
 class Rescaling:
+    """The map (x - shift) / scale that scale(), center() or standardize() has learned."""
+
     shift: float  # subtracted
     scale: float
 
@@ -25,7 +27,7 @@ class Rescaling:
 
 @dataclass(frozen=True)
 class Polynomials:
-    """Polynomials by their three-term recurrence."""
+    """The polynomials that poly() has learned for one variable, held as their three-term recurrence."""
 
     mean: float
     constant: float  # the polynomial of degree 0
@@ -111,8 +113,9 @@ def _standardize(
 def _poly(
     w: RowWeights, /, x: object, *others: object, degree: object = 1, raw: object = False
 ) -> Polynomials | JointPolynomials:
-    """As in R, single values after the columns are the degree and raw."""
-    columns, single = ([each for each in others if (np.size(each) > 1) == wanted] for wanted in (True, False))  # type: ignore[arg-type]
+    """Learn the polynomials of poly(). As in R, single values after the columns are `degree` and `raw`."""
+    columns = [each for each in others if np.size(each) > 1]  # type: ignore[arg-type]
+    single = [each for each in others if np.size(each) <= 1]  # type: ignore[arg-type]
     if single[2:]:
         raise ValueError("poly() takes columns, degree and raw.")
     degree, raw = (*single, *(degree, raw)[len(single) :])

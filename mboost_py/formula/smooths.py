@@ -20,7 +20,7 @@ _BASES = {
 
 
 def refuse_foreign_smooth(call: Call) -> None:
-    """For a call of a function that is not known."""
+    """Refuse a smooth term of another package, such as mgcv's s(), and name the learner to use."""
     if call.function not in (*_SMOOTHS, *_RANDOM):
         return
     advice = f"{call.function}() belongs to another package. In gamboost, write {_learner_for(call)} as a term."

@@ -15,7 +15,10 @@ _QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 
 
 def _values(columns: Sequence[object], w: RowWeights, na_rm: object) -> WeightedSample:
-    """All values in one vector. A gap that is not skipped makes them all missing, and so any statistic."""
+    """The sample of all values of the columns.
+
+    A gap that is not skipped makes them all missing, and so any statistic.
+    """
     if not (np.isscalar(na_rm) and na_rm in (True, False)):
         raise ValueError(f"na.rm must be TRUE or FALSE, not {listing([na_rm])}.")
     values = WeightedSample(*np.hstack([WeightedSample.of(column, w) for column in columns]))

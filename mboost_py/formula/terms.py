@@ -16,6 +16,8 @@ _ALGEBRA = ("*", ":", "/", "^", "**", "%in%")
 
 @dataclass(frozen=True)
 class Formula:
+    """A parsed formula: its response, and its right side sorted into terms, offsets and strata."""
+
     text: str
     response: Node
     summands: list[tuple[str, Node]]  # signed, without offset() and strata()
@@ -24,6 +26,7 @@ class Formula:
 
     @classmethod
     def parse(cls, text: str) -> "Formula":
+        """Parse the text, and refuse a misplaced Surv(), offset() or strata()."""
         response, right = parse_formula(text)
         formula = cls(text, unbracketed(response), [], [], [])
         for node in chain(formula.response.walk(), right.walk()):
@@ -42,6 +45,7 @@ class Formula:
         return formula
 
     def without_offsets(self) -> "Formula":
+        """The formula without its offset() terms. If it has any, its strata() terms are left out too."""
         if not self.offsets:
             return self
         terms = " ".join(f"{sign} ({node})" if _is_sum(node) else f"{sign} {node}" for sign, node in self.summands)
@@ -60,17 +64,21 @@ class Formula:
 
 
 def key_of(node: Node) -> str:
-    """What a variable is called: a column by its name, an expression by its text."""
+    """The key of a variable: the name of a column, or the text of an expression."""
     node = unbracketed(node)
     return node.id if isinstance(node, Name) else str(node)
 
 
 def is_dot(node: Node) -> bool:
+    """Whether the node is the `.` that stands for all other columns."""
     return isinstance(node, Name) and node.text == "."
 
 
 def additive_terms(summands: Iterable[tuple[str, Node]], dot: list[str], of_trees: bool = False) -> list[Node]:
-    """One node per learner, or per variable of a tree."""
+    """Expand the summands of an additive formula into one node for each learner, or each variable of a tree.
+
+    `dot` has the columns that `.` stands for.
+    """
     terms: dict[str, Node] = {}
     written = set()
     for sign, node in summands:
@@ -107,7 +115,7 @@ def additive_terms(summands: Iterable[tuple[str, Node]], dot: list[str], of_tree
 
 
 class LinearTerms:
-    """The expansion of + - * : / ^ %in% and `.`, in R's order."""
+    """The terms of a linear formula, with + - * : / ^ %in% and `.` expanded, in R's order."""
 
     def __init__(self, formula: Formula, dot: list[str]) -> None:
         self.intercept = True
@@ -204,7 +212,7 @@ def _is_joined(node: Node) -> bool:
 
 
 def _distributed(node: Node) -> list[str]:
-    """(a + b) %X% c is a %X% c + b %X% c."""
+    """The texts of the learners that a term expands to: (a + b) %X% c gives a %X% c and b %X% c."""
     inner = unbracketed(node)
     if isinstance(inner, Sum) and set(inner.signs) == {"+"}:
         return [text for operand in inner.operands for text in _distributed(operand)]
@@ -222,6 +230,7 @@ def _is_sum(node: Node) -> bool:
 
 
 def _intercept(node: Node) -> bool | None:
+    """True for the constant 1, False for 0, and None for any other node."""
     if isinstance(node, Constant) and isinstance(node.value, float) and node.value in (0, 1):
         return node.value == 1
     return None

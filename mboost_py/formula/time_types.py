@@ -11,7 +11,10 @@ _KEEP_THE_KIND = "I Surv c min max mean median pmin pmax minimum maximum clip if
 
 
 def time_type_of(node: Node, time_types: Mapping[str, str]) -> str | None:
-    """None for numbers. Dates with a time zone must not meet dates without one, which would be taken as UTC."""
+    """The kind of time that an expression gives, from the time types of the columns, or None for numbers.
+
+    It refuses to combine dates with a time zone and dates without one, which would be taken as UTC.
+    """
     if isinstance(node, Name):
         return kind_of(time_types[node.id]) if node.id in time_types else None
     kinds = [time_type_of(child, time_types) for child in node.children()]

@@ -15,12 +15,14 @@ _NAME = re.compile(NAME_PATTERN)
 
 @dataclass(frozen=True, slots=True)
 class TextRange:
+    """The stretch of a formula's text from which a node was parsed."""
+
     formula: str
     start: int
     end: int
 
     def error(self, message: str) -> FormulaError:
-        """The message, over the part of the formula that it is about."""
+        """An error that shows the message, and below it the formula with this stretch marked."""
         left = max(0, self.start - 40)
         shown = re.sub(r"\s", " ", self.formula[left : self.start + 60])
         marks = "^" * max(1, min(self.end - self.start, 60))
@@ -29,12 +31,15 @@ class TextRange:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Node:
+    """A part of a parsed formula, which knows its place in the text."""
+
     place: TextRange
 
     def children(self) -> tuple["Node", ...]:
         return ()
 
     def walk(self) -> Iterator["Node"]:
+        """This node and all below it, depth first and from left to right."""
         pending = [self]
         while pending:
             node = pending.pop()
@@ -44,6 +49,8 @@ class Node:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Name(Node):
+    """The name of a column or of an entry in `env`. `text` is as written, and `id` is without any quoting."""
+
     id: str
     text: str
 
@@ -53,6 +60,8 @@ class Name(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Constant(Node):
+    """A literal number, text, logical value or NULL."""
+
     value: str | float | bool | None
     text: str
 
@@ -62,6 +71,8 @@ class Constant(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Call(Node):
+    """A call of a function or a learner, with its positional and its named arguments."""
+
     function: str  # "[" for a list in Python's spelling
     args: tuple[Node, ...]
     kwargs: dict[str, Node]
@@ -77,6 +88,8 @@ class Call(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Unary(Node):
+    """A sign, a negation or a pair of brackets, with its operand."""
+
     operator: str  # "(" for brackets
     operand: Node
 
@@ -89,6 +102,8 @@ class Unary(Node):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Binary(Node):
+    """An operator between two operands. + and - make a `Sum` instead."""
+
     operator: str
     left: Node
     right: Node
@@ -123,6 +138,7 @@ def quoted(name: str) -> str:
 
 
 def unbracketed(node: Node) -> Node:
+    """The node inside any brackets."""
     while isinstance(node, Unary) and node.operator == "(":
         node = node.operand
     return node
