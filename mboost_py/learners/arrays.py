@@ -18,7 +18,10 @@ _MOST_PRODUCTS = 3e7  # of a margin's columns with each other, over its values
 
 @dataclass(frozen=True, eq=False)
 class ArrayProduct(Product):
-    """`right` is the first operand, whose values and coefficients run fastest."""
+    """A product of two bases that, on a grid, keeps only the design of each margin.
+
+    `right` is the first operand of %O%, whose values and coefficients run fastest.
+    """
 
     has_levels = False
 
@@ -33,16 +36,12 @@ class ArrayProduct(Product):
             return super().design(values)
         left = self.left.design({key: values[key][firsts] for key in self.left.inputs} | {ROWS: firsts})
         right = self.right.design({key: values[key][seconds] for key in self.right.inputs} | {ROWS: seconds})
-        return Design(
-            (
-                pieces.KroneckerRows(
-                    slow * len(seconds) + fast, left.matrix(), right.matrix(), pieces.identity(self.width)
-                ),
-            )
-        )
+        cells = slow * len(seconds) + fast
+        return Design((pieces.KroneckerRows(cells, left.matrix(), right.matrix(), pieces.identity(self.width)),))
 
 
 def outer(first: Learner, second: Learner) -> Linear:
+    """The learner `first %O% second`."""
     product = multiply(second, first, "%O%")
     by_df = [linear.penalty.df is not None for side in (first, second) if (linear := side.least_squares)]
     if by_df[0] != by_df[1]:

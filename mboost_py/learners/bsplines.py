@@ -16,6 +16,8 @@ from .learner import Basis
 
 @dataclass(frozen=True, eq=False)
 class SplineBasis(Basis):
+    """The B-splines of one variable between `low` and `high`. Beyond those they go on as lines, or repeat if cyclic."""
+
     key: str
     low: float
     high: float
@@ -42,7 +44,7 @@ class SplineBasis(Basis):
 
     @property
     def spacing(self) -> np.ndarray:
-        """Between the places that neighbouring coefficients stand for, in units of an average interval."""
+        """The distances between the places that neighbouring coefficients stand for, in average knot intervals."""
         count = len(self._edges) - 1
         reach = max(self.degree, 1)
         knots = spline_polynomials.all_knots(self._unit_edges, self.degree, self.cyclic)

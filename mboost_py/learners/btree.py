@@ -25,6 +25,8 @@ from .learner import Credit, Fitter, Learner, Update, Variable
 
 @dataclass(frozen=True, eq=False)
 class TreeDesign:
+    """The variables of a tree on given rows, and the rows on which the tree counts."""
+
     matrix: np.ndarray  # the variables as rows; factors by their codes
     counted: np.ndarray  # 0 where `by` switches the tree off, else 1
 
@@ -33,12 +35,14 @@ class TreeDesign:
 
     @cached_property
     def sorted(self) -> SortedColumns:
-        """Only fitting needs this, and all steps and folds share it."""
+        """The sorted columns. Only fitting needs them, and all steps and folds share them."""
         return SortedColumns.of(self.matrix)
 
 
 @dataclass(frozen=True, eq=False)
 class Tree(Learner[TreeDesign]):
+    """The learner that fits a conditional inference tree to the gradient. The parameters of a fit are a flat tree."""
+
     keys: tuple[str, ...]
     factors: dict[str, tuple[Level, ...]]  # the levels of those variables, and of `by`, that are factors
     unordered: np.ndarray  # for each variable, the number of its levels if they have no order, else 0
@@ -55,6 +59,7 @@ class Tree(Learner[TreeDesign]):
         return self.factors
 
     def numbers(self, key: str, values: Values) -> np.ndarray:
+        """A variable as the tree sees it: numbers as they are, and a factor as its codes."""
         return values[key].codes_in(self.factors[key]) if key in self.factors else values[key]
 
     def design(self, values: Values) -> TreeDesign:
@@ -138,14 +143,14 @@ def btree(
     tree_controls: object = None,
     nmax: object = np.inf,
 ) -> Tree:
+    """Build the learner of a btree() term."""
     if isinstance(tree_controls, Mapping):
         known = keyword_names(ctree_control)
-        tree_controls = ctree_control(
-            **{
-                checks.choice("An entry of tree_controls", python_name(name), known): value
-                for name, value in tree_controls.items()
-            }
-        )
+        entries = {
+            checks.choice("An entry of tree_controls", python_name(name), known): value
+            for name, value in tree_controls.items()
+        }
+        tree_controls = ctree_control(**entries)
     if not isinstance(tree_controls, TreeControls | None):
         raise ValueError("tree_controls must come from ctree_control(). For the depth alone, write max_depth = 2.")
     if nmax != np.inf:

@@ -21,14 +21,17 @@ from .learner import Basis, Linear
 
 @dataclass(frozen=True, eq=False)
 class NumericBins:
-    """The bins of a number. The outer ones have no end, and a last one is for gaps."""
+    """The bins of a numeric variable. The outer ones have no end, and a last one is for gaps."""
 
     key: str
     cuts: np.ndarray
 
     @classmethod
     def of(cls, key: str, x: np.ndarray, w: np.ndarray, most: int) -> "NumericBins":
-        """Of about equal weight. They part between values, so that units and shifts do not matter."""
+        """At most `most` bins for the rows of positive weight, placed by `cut_positions`.
+
+        The cuts lie between values, so that units and shifts do not matter.
+        """
         seen = np.isfinite(x) & (w > 0)
         values, places = np.unique(x[seen], return_inverse=True)
         ends = distinct_ends(values)
@@ -37,6 +40,7 @@ class NumericBins:
 
     @property
     def count(self) -> int:
+        """The number of bins, with the one for gaps."""
         return len(self.cuts) + 2
 
     @property
@@ -45,17 +49,18 @@ class NumericBins:
         return [*(f"{low} to {high}" for low, high in zip(ends, ends[1:], strict=False)), "gap"]
 
     def codes(self, x: Value) -> np.ndarray:
+        """The bin of each row."""
         assert not isinstance(x, Factor)
         return np.where(np.isnan(x), self.count - 1, np.searchsorted(self.cuts, x))
 
     def merged(self, groups: np.ndarray) -> "NumericBins":
-        """`groups` has the new bin of each present one."""
+        """Coarser bins. `groups` has the new bin of each present one."""
         return NumericBins(self.key, self.cuts[np.diff(groups[:-1]) > 0])
 
 
 @dataclass(frozen=True, eq=False)
 class LevelBins:
-    """The bins of a factor: each level's, and a last one for gaps."""
+    """The bins of a factor. `bins` has the bin of each level, and a last bin is for gaps."""
 
     key: str
     levels: tuple[Level, ...]
@@ -63,6 +68,7 @@ class LevelBins:
 
     @property
     def count(self) -> int:
+        """The number of bins, with the one for gaps."""
         return int(self.bins.max()) + 2
 
     @property
@@ -73,11 +79,12 @@ class LevelBins:
         return [*(first + (f" and {len(rest)} more" if rest else "") for first, *rest in members), "gap"]
 
     def codes(self, x: Value) -> np.ndarray:
-        """-1 for a level that is not known."""
+        """The bin of each row, or -1 for a level that is not known."""
         factor = matched(as_factor(x), self.levels)
         return np.where(factor.codes < 0, self.count - 1, np.r_[self.bins, -1][factor.codes_in(self.levels)])
 
     def merged(self, groups: np.ndarray) -> "LevelBins":
+        """Coarser bins. `groups` has the new bin of each present one."""
         return LevelBins(self.key, self.levels, groups[self.bins])
 
 
@@ -85,9 +92,10 @@ Bins = NumericBins | LevelBins
 
 
 def _cuts(values: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """Near the middles between sorted values. From the exact middles, one value would give all the others.
+    """The cuts after these positions in sorted values, each near the middle to the next value.
 
-    They are rounded as shares of the range, and so alike in all units. The share is irrational to avoid ties on a grid.
+    From the exact middles, one value would reveal all the others. So they are rounded, as shares of the range, which is
+    alike in all units. The share is irrational to avoid ties on a grid.
     """
     low, high = values[after], values[after + 1]
     middle, unit = low / 2 + high / 2, (values[-1] / 2 - values[0] / 2) / np.pi
@@ -98,10 +106,10 @@ def _cuts(values: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 
 def cut_positions(weights: np.ndarray, most: int) -> np.ndarray:
-    """After which of some ordered cells to cut, for at most so many bins.
+    """The positions after which to cut ordered cells of these weights, to get at most `most` bins.
 
-    Half of the cuts are even in weight. The others are even in the cells, which keeps rare values apart beside a
-    frequent one, or crowd at both ends, where the rows are few and effects often steep.
+    Half of the cuts are even in weight. The others go by the cells' ranks, which keeps rare values apart beside a
+    frequent one. They crowd at both ends, where the rows are few and effects often steep.
     """
     if len(weights) <= most:
         return np.arange(len(weights) - 1)
@@ -113,7 +121,10 @@ def cut_positions(weights: np.ndarray, most: int) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Cells(Basis):
-    """A row with an unknown level is in no cell, and so gets 0: the mean of a centred term."""
+    """The basis with an indicator for each bin of a variable, or each combination of the bins of several.
+
+    A row with an unknown level is in no cell, and so gets 0: the mean of a centred term.
+    """
 
     axes: tuple[Bins, ...]
 
@@ -126,6 +137,7 @@ class Cells(Basis):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The number of bins along each axis."""
         return tuple(axis.count for axis in self.axes)
 
     @property
@@ -165,5 +177,6 @@ class Cells(Basis):
 
 
 def binned_learner(*axes: Bins) -> Linear:
+    """The unpenalised learner with a coefficient for each cell of these bins."""
     basis = Cells(axes)
     return Linear(basis, Penalty(np.zeros(basis.width), basis.width))

@@ -41,9 +41,10 @@ class Modifier(Basis):
     def names(self) -> tuple[str, ...]:
         if self.coding:
             return tuple(self.key + suffix for suffix in self.coding.suffixes)
-        return (
-            f"({self.key} {'-' if self.origin > 0 else '+'} {label(abs(self.origin))})" if self.origin else self.key,
-        )
+        if not self.origin:
+            return (self.key,)
+        sign = "-" if self.origin > 0 else "+"
+        return (f"({self.key} {sign} {label(abs(self.origin))})",)
 
     @property
     def levels(self) -> Mapping[str, Sequence[Level]]:
@@ -63,6 +64,8 @@ class Modifier(Basis):
 
 @dataclass(frozen=True, eq=False)
 class BasisPair(Basis):
+    """A basis that is made of two others. Its subclasses say how their columns are combined."""
+
     left: Basis
     right: Basis
 
@@ -94,6 +97,7 @@ class BasisPair(Basis):
         return replace(self, left=self.left.from_origin, right=self.right.from_origin)
 
     def unscalings(self) -> list[np.ndarray] | None:
+        """The `unscaling` of each side, with the identity for a side that has none, or None if neither has one."""
         sides = (self.left, self.right)
         if all(side.unscaling is None for side in sides):
             return None
@@ -102,7 +106,7 @@ class BasisPair(Basis):
 
 @dataclass(frozen=True, eq=False)
 class Product(BasisPair):
-    """Every column of the left times every column of the right, which runs fastest."""
+    """The row-wise tensor product: every column of the left times every column of the right, which runs fastest."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -147,7 +151,7 @@ class Product(BasisPair):
 
 @dataclass(frozen=True, eq=False)
 class Varying(Product):
-    """A basis on the right, times a `by` variable on the left."""
+    """The basis of a varying coefficient: a `by` variable on the left times a basis on the right."""
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -201,18 +205,21 @@ class Projected(Basis):
 
 
 def penalised_part(basis: Basis, penalty: np.ndarray, nullity: int) -> Projected:
-    """By the penalty's eigenvectors, the most penalised first (Fahrmeir, Kneib & Lang 2004)."""
+    """The part of a basis that the penalty reaches, without its null space (Fahrmeir, Kneib & Lang 2004).
+
+    Its columns follow the penalty's eigenvectors, the most penalised first.
+    """
     values, vectors = np.linalg.eigh(penalty)
     return Projected(basis, np.ascontiguousarray((vectors[:, nullity:] / np.sqrt(values[nullity:]))[:, ::-1]))
 
 
 def kronecker_sum(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The penalty of a `Product`."""
+    """The penalty kron(left, I) + kron(I, right) of a `Product`, from those of its sides."""
     return np.kron(left, np.eye(len(right))) + np.kron(np.eye(len(left)), right)
 
 
 def varying(learner: Linear, by: Variable | None) -> Linear:
-    """A copy of the learner for each column of `by`, all under one lambda."""
+    """The learner times a `by` variable, if there is one: a copy for each column of that, all under one lambda."""
     if by is None:
         return learner
     key, value = by

@@ -29,7 +29,10 @@ def brandom(
     contrasts_arg: object = "contr.dummy",
     corrected: object = None,
 ) -> Linear:
-    """Where it may be corrected, it has an `OrthogonalPenalty`, which `beside` completes."""
+    """Build the learner of a brandom() term.
+
+    If it may be corrected, it gets an `OrthogonalPenalty`, which `orthogonal_to_fixed` completes.
+    """
     ridge = random_ridge(variables, by, intercept, df, lambda_, contrasts_arg)
     if corrected is not None and not checks.flag("corrected", corrected):
         return ridge
@@ -82,7 +85,10 @@ def _means(basis: Basis) -> np.ndarray:
 
 
 def _as_linear(learner: Learner, values: Values) -> Sequence[Linear]:
-    """A tree, a shape or a learner of the user's counts as a line in each of its variables."""
+    """The linear learners that stand for a learner in the correction.
+
+    A tree, a shape or a learner of the user's counts as a line in each of its variables.
+    """
     if linear := learner.least_squares:
         if not isinstance(linear.basis, WithGap):
             return [linear]
@@ -92,7 +98,10 @@ def _as_linear(learner: Learner, values: Values) -> Sequence[Linear]:
 
 
 def _is_constant_within(levels: Indicators, key: str, values: Values, summed: Summed) -> bool:
-    """The rows at hand have every level, and so the value that all other rows must have too."""
+    """Whether a variable is constant within each level of the factor, over all rows.
+
+    The rows at hand have every level, and so the value that all other rows must have too.
+    """
     known = getattr(values[key], "levels", ())
     present = _counted([levels.key, key], values)
     numbers = _numbers(present[key], known)
@@ -103,12 +112,13 @@ def _is_constant_within(levels: Indicators, key: str, values: Values, summed: Su
 
 
 def _counted(keys: Sequence[str], values: Values) -> Values:
-    """On the rows that have these variables, and weight."""
+    """These variables and the weights, on the rows that have them all and have a positive weight."""
     w = values[WEIGHTS]
     return complete_rows([*keys, WEIGHTS], {**values, WEIGHTS: np.where(w > 0, w, np.nan)})[1]
 
 
 def _numbers(value: Value, known: Sequence) -> np.ndarray:
+    """A variable as a matrix with a row per observation. A factor gives its codes among the `known` levels."""
     x = value.codes_in(known) if isinstance(value, Factor) else value
     return x if x.ndim == 2 else x[:, None]
 
@@ -121,7 +131,7 @@ def _departures(levels: Indicators, key: str, known: Sequence, by_level: np.ndar
 
 
 def _products(random: Basis, fixed: Basis, values: Values) -> np.ndarray:
-    """For their designs Z and X: the diagonal of Z'Z beside Z'X, and below those X'X."""
+    """The weighted cross products of the designs Z and X: the diagonal of Z'WZ beside Z'WX, and below that X'WX."""
     out = np.zeros((random.width + fixed.width, 1 + fixed.width))
     present = _counted([*random.inputs, *fixed.inputs], values)
     if len(w := present[WEIGHTS]):

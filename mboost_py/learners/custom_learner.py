@@ -69,6 +69,8 @@ class BaseLearner(ABC):
 
 @dataclass(frozen=True, eq=False)
 class CustomLearner(Learner[pd.DataFrame]):
+    """The adapter that lets the user's `BaseLearner` act as a `Learner`. Its design is a frame of its variables."""
+
     name: str
     kind: type[BaseLearner]
     settings: dict[str, object]
@@ -79,6 +81,7 @@ class CustomLearner(Learner[pd.DataFrame]):
     def of(
         cls, name: str, kind: type[BaseLearner], written: dict[str, str], /, *variables: Variable, **settings: object
     ) -> "CustomLearner":
+        """Build the learner of a term that calls the class `kind` by this name, and try out its settings."""
         if matrices := [variable.key for variable in variables if variable.is_matrix]:
             raise DataError(f"{name}() takes single columns, but {matrices[0]!r} is a matrix. Pass each column.")
         levels = {key: value.levels if isinstance(value, Factor) else None for key, value in variables}
@@ -88,6 +91,7 @@ class CustomLearner(Learner[pd.DataFrame]):
 
     @cached_property
     def instance(self) -> BaseLearner:
+        """The user's object, constructed with the settings."""
         return self.kind(**self.settings)
 
     @property
@@ -117,6 +121,7 @@ class CustomLearner(Learner[pd.DataFrame]):
         out += length * self.values(design, params)
 
     def values(self, design: pd.DataFrame, params: np.ndarray) -> np.ndarray:
+        """The user's prediction for a fit, checked to be a finite number for each row."""
         values = np.asarray(self.instance.predict(design.copy(), params.copy()), float)
         if values.shape != (len(design),) or not np.isfinite(values).all():
             raise DataError(f"The predict method of {self.name}() must return a finite number for each row.")

@@ -21,7 +21,7 @@ from .model_matrix import ROWS, beyond_ends
 
 
 def taking_gaps(learner: Learner, values: Values, w: np.ndarray) -> Learner:
-    """From a learner that was built on the complete rows."""
+    """Extend a learner that was built on the complete rows, so that it has an answer at missing values too."""
     if isinstance(learner, Tree):
         return TreeWithGaps.of(learner, values, w)
     if (linear := learner.least_squares) is None or isinstance(linear.penalty, OrthogonalPenalty):
@@ -35,7 +35,10 @@ def taking_gaps(learner: Learner, values: Values, w: np.ndarray) -> Learner:
 
 
 def as_one_design(learner: Learner) -> Linear | None:
-    """Its penalised least squares. The gaps of a corrected random effect are one more level, which is not corrected."""
+    """The learner as one penalised least squares problem, or None if it is none.
+
+    The gaps of a corrected random effect are one more level, which is not corrected.
+    """
     inner = learner.learner if isinstance(learner, SkippingGaps) else None
     if not (isinstance(inner, Linear) and isinstance(penalty := inner.penalty, OrthogonalPenalty)):
         return learner.least_squares
@@ -44,20 +47,20 @@ def as_one_design(learner: Learner) -> Linear | None:
 
 
 def complete_rows(keys: Sequence[str], values: Values) -> tuple[np.ndarray, Values]:
-    """Which rows have all of these variables, and the variables there."""
+    """The mask of the rows that have all these variables, and the variables on those rows."""
     complete = ~np.any([is_missing(values[key]) for key in keys], axis=0)
     return complete, {key: values[key][complete] for key in keys} | {ROWS: complete[complete]}
 
 
 def _outside(inner: Basis | Learner, values: Values) -> list[tuple[str, np.ndarray]]:
-    """A row with a gap is outside no range."""
+    """The `outside` of a basis or learner on rows that may have gaps. A row with a gap is outside no range."""
     complete, there = complete_rows(inner.inputs, values)
     return [(key, complete & beyond[np.cumsum(complete) - 1]) for key, beyond in inner.outside(there)]
 
 
 @dataclass(frozen=True, eq=False)
 class WithGap(Basis):
-    """One more column marks the gaps, at which the others are 0."""
+    """A basis with one more column that marks the rows with gaps, in which its other columns are 0."""
 
     basis: Basis
 
@@ -140,7 +143,10 @@ class _CompleteRowsDesign(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SkippingGaps(Learner[_CompleteRowsDesign]):
-    """A learner with constraints, or a user's, on the complete rows. A last parameter is the value at the gaps."""
+    """A learner that is fitted on the complete rows only, with a last parameter for its value at the gaps.
+
+    It serves learners with constraints, corrected random effects and the user's own learners.
+    """
 
     learner: Learner
 
@@ -215,7 +221,11 @@ class _GapFitter(Fitter):
 
 @dataclass(frozen=True, eq=False)
 class TreeWithGaps(Tree):
-    """An ordered variable is offered twice, with its gaps at either end. For any other, they are one more level."""
+    """A tree that can split rows with missing values.
+
+    An ordered variable with gaps is offered twice, with those at either end. In an unordered factor they are one more
+    level.
+    """
 
     fills: np.ndarray  # for each of `keys`
 
@@ -223,6 +233,7 @@ class TreeWithGaps(Tree):
 
     @classmethod
     def of(cls, tree: Tree, values: Values, w: np.ndarray) -> "TreeWithGaps":
+        """Extend a tree by the value that stands for a gap in each variable, which is the mean if it has none."""
         entries = []
         for key, count in zip(tree.keys, tree.unordered.tolist(), strict=True):
             gaps = is_missing(values[key])

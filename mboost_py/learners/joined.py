@@ -19,7 +19,7 @@ from .learner import Learner, Linear
 
 @dataclass(frozen=True, eq=False)
 class Concatenation(BasisPair):
-    """The columns of the left, and then those of the right."""
+    """The basis that has the columns of the left, and then those of the right."""
 
     @property
     def separable(self) -> bool:
@@ -59,6 +59,7 @@ class Concatenation(BasisPair):
 
 
 def add(left: Learner, right: Learner) -> Linear:
+    """The learner `left %+% right`: both designs side by side, a block diagonal penalty, and the sum of their df."""
     left, right = _operands("%+%", left, right)
     settings.check_width(left.basis.width + right.basis.width)
     left_matrix, left_nullity = _weighted(left)
@@ -70,6 +71,10 @@ def add(left: Learner, right: Learner) -> Linear:
 
 
 def multiply(left: Learner, right: Learner, operator: str = "%X%") -> Linear:
+    """The learner `left %X% right`: the product of the bases, with the Kronecker sum of the penalties.
+
+    Its df is the product of theirs. `operator` is the name to use in errors.
+    """
     left, right = _operands(operator, left, right)
     if shared := set(left.inputs) & set(right.inputs):
         raise ValueError(

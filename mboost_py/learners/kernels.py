@@ -24,6 +24,8 @@ Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class KernelBasis(Basis):
+    """The basis K(x, knots) @ root, for a linear or Gaussian kernel K, or one of the user's."""
+
     keys: tuple[str, ...]
     kernel: str | Kernel
     knots: np.ndarray  # a row each
@@ -49,6 +51,7 @@ class KernelBasis(Basis):
         return self.kernel != "lin" and bool(np.median(apart) <= 1e-12 * np.abs(x / self.scale).max())
 
     def at(self, x: np.ndarray) -> np.ndarray:
+        """The kernel between each row of x and each knot, of the shape (rows, knots)."""
         if self.kernel == "lin":
             return x @ self.knots.T
         if isinstance(self.kernel, str):
@@ -78,10 +81,9 @@ def bkernel(
     df: object = UNSET,
     lambda_: object = None,
 ) -> Linear:
-    keys, kind = (
-        tuple(key for key, _ in variables),
-        kernel if callable(kernel) else checks.choice("kernel", kernel, ("lin", "rbf")),
-    )
+    """Build the learner of a bkernel() term."""
+    keys = tuple(key for key, _ in variables)
+    kind = kernel if callable(kernel) else checks.choice("kernel", kernel, ("lin", "rbf"))
     if h is not None and kind != "rbf":
         raise ValueError("h is the bandwidth of kernel = 'rbf'. Leave it out.")
     x = side_by_side(keys, values_of(variables))
@@ -111,11 +113,15 @@ def bkernel(
 
 
 def side_by_side(keys: tuple[str, ...], values: Values) -> np.ndarray:
+    """These variables as the columns of one numeric matrix."""
     return np.column_stack([as_numbers(values[key], repr(key)) for key in keys])
 
 
 def _knots(x: np.ndarray, spread: np.ndarray, given: Numeric | None, anywhere: bool) -> np.ndarray:
-    """Unless they may lie `anywhere`, they are rows: a kernel of the user's may be defined for nothing else."""
+    """The knots of a kernel, a row each: those given, all distinct rows, or a given number that cover the rows.
+
+    Unless they may lie `anywhere`, chosen knots are rows: a kernel of the user's may be defined for nothing else.
+    """
     if given is not None and settings.has_entries(given):
         if (centres := checks.numbers("knots", given, 2)).shape[1] != x.shape[1]:
             raise ValueError(f"knots must be a number, or a matrix of {x.shape[1]} columns, not {centres.shape[1]}.")

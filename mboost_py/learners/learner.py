@@ -47,6 +47,7 @@ class Variable:
 
 
 def values_of(variables: Sequence[Variable]) -> Values:
+    """The values of these variables, by key."""
     return {variable.key: variable.value for variable in variables}
 
 
@@ -59,16 +60,19 @@ def not_lowerable(what: str, inputs: Sequence[str]) -> ValueError:
 
 
 class Fitter(ABC):
-    """A learner on given rows and weights."""
+    """A learner that is prepared for given rows and weights, and can be fitted to any gradient."""
 
     @property
     def least_squares(self) -> "LeastSquares | None":
-        """Itself, if it is a linear smoother, whose gain a search can bound."""
+        """The fitter itself if it is a linear smoother, whose gain a search can bound, and else None."""
         return None
 
     @property
     def smoother_or_none(self) -> Smoother | None:
-        """What its penalty came to, on the rows without gaps if it skips them."""
+        """Its smoother, with the lambda and df that the penalty came to, if it has one.
+
+        If it skips gaps, this is for the complete rows.
+        """
         return self.least_squares.smoother if self.least_squares else None
 
     @abstractmethod
@@ -77,6 +81,12 @@ class Fitter(ABC):
 
 
 class Learner(ABC, Generic[DesignT]):
+    """A base-learner: the description of one term, which boosting fits to the gradient again and again.
+
+    It holds no rows. `design` prepares it for given rows and `fitter` for given weights. A fit is a vector of
+    parameters, which `add_fit` turns into values.
+    """
+
     stepwise = False  # its effects are drawn as steps
     abstains = False  # at a gap that training did not have it adds nothing, where another adds its mean
 
@@ -87,10 +97,11 @@ class Learner(ABC, Generic[DesignT]):
 
     @abstractmethod
     def design(self, values: Values) -> DesignT:
-        """Whatever fitting and predicting need to know about these rows."""
+        """Build whatever fitting and predicting need to know about these rows."""
 
     @abstractmethod
-    def fitter(self, design: DesignT, w: np.ndarray) -> Fitter: ...
+    def fitter(self, design: DesignT, w: np.ndarray) -> Fitter:
+        """Prepare to fit gradients on the rows of a design, under these weights."""
 
     @abstractmethod
     def add_fit(self, design: DesignT, length: float, params: np.ndarray, out: np.ndarray) -> None:
@@ -118,16 +129,20 @@ class Learner(ABC, Generic[DesignT]):
 
     @property
     def least_squares(self) -> "Linear | None":
-        """Itself, if its fit is a linear function of u. The fast paths and the trace of AIC need that."""
+        """The learner itself if its fit is a linear function of u, and else None.
+
+        The fast paths and the trace of the AIC need that.
+        """
         return None
 
     @property
     def basis_or_none(self) -> "Basis | None":
+        """The basis of which a fit's parameters are the coefficients, if there is one."""
         return None
 
     @property
     def levels(self) -> Mapping[str, Sequence[Level]]:
-        """The factors for which it has no answer at other levels than these."""
+        """The known levels of each factor at whose other levels it has no answer."""
         return {}
 
     def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
@@ -135,7 +150,7 @@ class Learner(ABC, Generic[DesignT]):
         return []
 
     def merged(self, updates: list[Update]) -> list[Update]:
-        """Fewer updates with the same total."""
+        """Combine updates into as few as have the same total."""
         return updates
 
     def credit(self, params: np.ndarray) -> list[Credit]:
@@ -164,18 +179,22 @@ class Basis(ABC):
 
     @property
     def takes_gaps(self) -> bool:
+        """Whether `design` has an answer for rows with missing values."""
         return False
 
     @property
     @abstractmethod
-    def inputs(self) -> tuple[str, ...]: ...
+    def inputs(self) -> tuple[str, ...]:
+        """The keys of the variables that it reads."""
 
     @property
     @abstractmethod
-    def names(self) -> tuple[str, ...]: ...
+    def names(self) -> tuple[str, ...]:
+        """The name of each column."""
 
     @abstractmethod
-    def design(self, values: Values) -> Design: ...
+    def design(self, values: Values) -> Design:
+        """Evaluate the columns on given rows."""
 
     @property
     def within(self) -> tuple["Basis", ...]:
@@ -183,12 +202,14 @@ class Basis(ABC):
         return ()
 
     def walk(self) -> Iterator["Basis"]:
+        """This basis, and all that it is made of at any depth."""
         yield self
         for basis in self.within:
             yield from basis.walk()
 
     @property
     def width(self) -> int:
+        """The number of columns."""
         return len(self.names)
 
     @property
@@ -203,7 +224,7 @@ class Basis(ABC):
 
     @property
     def coefficient_curve(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """If it is shown by a curve of coefficients: its positions, and the matrix that gives it there."""
+        """The positions of its curve of coefficients and the matrix that gives it there, if it is shown by one."""
         return None
 
     @property
@@ -228,7 +249,7 @@ class Basis(ABC):
 
     @property
     def from_origin(self) -> "Basis":
-        """The same, for variables that are measured from the origin that a penalty has."""
+        """The same basis, with its variables measured from the origin that its penalty has."""
         return self
 
     @property
@@ -243,13 +264,16 @@ class Basis(ABC):
 
     @property
     def spans_constant(self) -> bool:
+        """Whether some combination of its columns is constant, so that it can fit an intercept."""
         return False
 
     @property
     def levels(self) -> Mapping[str, Sequence[Level]]:
+        """The known levels of each factor at whose other levels it has no answer."""
         return {}
 
     def outside(self, values: Values) -> list[tuple[str, np.ndarray]]:
+        """The variables in which these rows make it extrapolate, each with a mask of the rows that do."""
         return []
 
     def smoother_by_level(self, design: Design, w: np.ndarray, penalty: Penalty) -> Smoother | None:
@@ -257,7 +281,7 @@ class Basis(ABC):
         return None
 
     def unreachable(self, values: Values, w: np.ndarray, model_has_constant: bool) -> str | None:
-        """What it cannot fit for want of an intercept, if that is likely to surprise."""
+        """A message on what it cannot fit for want of an intercept, if that is likely to surprise."""
         return None
 
     def lowered(self, coefficients: np.ndarray) -> Form:
@@ -267,7 +291,7 @@ class Basis(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Linear(Learner[Design]):
-    """Penalised least squares: a basis and a penalty."""
+    """A learner that is fitted by penalised least squares: a basis and a penalty."""
 
     basis: Basis
     penalty: Penalty  # on coefficients in the data's units, and from the basis's origin
@@ -310,6 +334,7 @@ class Linear(Learner[Design]):
         return self.basis.width > MANY and self.penalty.matrix.ndim == 1 and self.basis.has_levels
 
     def smoother(self, design: Design, w: np.ndarray) -> Smoother:
+        """Factorise the penalised least squares problem for these weights, with the lambda that gives its df."""
         if self.is_by_level and (found := self.basis.smoother_by_level(design, w, self.penalty)):
             return found
         diagonal = self.design_penalty.matrix.ndim == 1 and design.orthogonal
@@ -333,6 +358,8 @@ class Linear(Learner[Design]):
 
 @dataclass(eq=False)
 class LeastSquares(Fitter):
+    """The fitter of a `Linear` learner, which solves (X'WX + lambda K) b = X'Wu for the penalty matrix K."""
+
     design: Design
     smoother: Smoother
 
@@ -344,6 +371,7 @@ class LeastSquares(Fitter):
         return self.from_scores(self.design.scores(wu))
 
     def from_scores(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        """The fall in weighted squared error and the coefficients, from the scores X'Wu."""
         times = operator.mul if self.smoother.root.ndim == 1 else operator.matmul
         z = times(self.smoother.root, scores)
         return z.dot(z), times(self.smoother.inverse, scores)

@@ -26,7 +26,7 @@ from .learner import Basis, Linear, Variable
 
 @dataclass(frozen=True, eq=False)
 class ScaledColumns:
-    """Numeric columns, as (x - shift) / scale, so that their units cost no accuracy."""
+    """The standardisation (x - shift) / scale of numeric columns, so that their units cost no accuracy."""
 
     shift: np.ndarray
     scale: np.ndarray
@@ -34,6 +34,7 @@ class ScaledColumns:
 
     @classmethod
     def of(cls, x: np.ndarray, centre: bool) -> "ScaledColumns":
+        """Learn it from x: each column is centred if asked and not constant, and scaled to a mean size of 1."""
         x = x.reshape(len(x), -1)
         varies = (x != x[0]).any(axis=0)
         shift = np.where(varies & centre, x.mean(axis=0), 0.0)
@@ -43,7 +44,7 @@ class ScaledColumns:
 
 @dataclass(frozen=True, eq=False)
 class LinearBasis(Basis):
-    """An optional intercept, and then the columns of each variable."""
+    """The basis of lines and factor contrasts: an optional intercept, and then the columns of each variable."""
 
     intercept: bool
     parts: dict[str, ScaledColumns | Coding]
@@ -100,7 +101,7 @@ class LinearBasis(Basis):
 
     @cached_property
     def has_levels(self) -> bool:
-        """Only as an intercept and the contrasts of one factor with its first level."""
+        """Whether it is just an intercept and the contrasts of one factor with its first level."""
         coding, *others = self.parts.values()
         if others or not (self.intercept and isinstance(coding, Coding) and len(coding.levels) == self.width):
             return False
@@ -188,7 +189,7 @@ class LinearBasis(Basis):
 
 @dataclass(frozen=True, eq=False)
 class Indicators(Basis):
-    """A column per level, for any number of levels."""
+    """The basis with an indicator column for each level of a factor, however many there are."""
 
     key: str
     known: tuple[Level, ...]
@@ -232,6 +233,7 @@ def bols(
     lambda_: object = None,
     contrasts_arg: object = None,
 ) -> Linear:
+    """Build the learner of a bols() term, which is unpenalised unless df or lambda is given."""
     for key, value in variables:
         if doubt := doubt_about_text(value, key):
             warn(f"bols() takes {key!r} as a factor. {doubt}")
@@ -244,7 +246,10 @@ def bols(
 
 
 def shrunken_levels(variable: Variable, df: float) -> Linear:
-    """A factor with as few df as a curve. All levels are shrunk alike, whichever comes first."""
+    """A ridge learner for a factor, with these df, so that it competes fairly with curves.
+
+    All levels are shrunk alike, whichever comes first.
+    """
     assert isinstance(variable.value, Factor)
     basis = Indicators(variable.key, variable.value.levels, random=False)
     return Linear(basis, Penalty(np.ones(basis.width), 0, df, is_default=True))
@@ -258,6 +263,7 @@ def random_ridge(
     lambda_: object,
     contrasts_arg: object,
 ) -> Linear:
+    """The ridge learner of a random effect, before any correction. An unseen level has the effect 0."""
     levels = []
     for key, value in variables:
         if not isinstance(value, Factor):
@@ -273,6 +279,7 @@ def random_ridge(
 
 
 def linear_basis(variables: Sequence[Variable], intercept: bool, contrasts: object) -> LinearBasis:
+    """Build the basis of lines and contrasts for these variables. `contrasts` is the formula's contrasts.arg."""
     chosen = _contrasts(variables, contrasts)
     if DUMMY in chosen.values() and not intercept:
         raise ValueError("contr.dummy has no intercept to remove. Leave out intercept = FALSE.")
@@ -300,7 +307,7 @@ def linear_basis(variables: Sequence[Variable], intercept: bool, contrasts: obje
 
 
 def matrix_basis(variable: Variable) -> LinearBasis:
-    """A matrix is the design as it stands. A constant column in it can serve as the intercept."""
+    """The basis whose columns are those of a matrix. A constant column in it can serve as the intercept."""
     x = as_numbers(variable.value, repr(variable.key)).reshape(len(variable.value), -1)
     settings.check_width(x.shape[1])
     ones = np.flatnonzero((x == x[0]).all(axis=0) & (x[0] != 0))[:1]
@@ -309,7 +316,7 @@ def matrix_basis(variable: Variable) -> LinearBasis:
 
 
 def suffixes(count: int) -> Sequence[str]:
-    """The columns of a matrix are numbered from 0."""
+    """The endings of the names of a variable's columns: none for one column, and else [0], [1] and so on."""
     return [""] if count == 1 else [f"[{i}]" for i in range(count)]
 
 
@@ -326,7 +333,7 @@ def _contrasts(variables: Sequence[Variable], given: object) -> dict[str, Contra
 
 
 def _ridge(basis: Basis, variables: Sequence[Variable], by: Variable | None) -> np.ndarray:
-    """The identity; but for one ordered factor, the squared differences of neighbouring coefficients."""
+    """The ridge penalty: the identity's diagonal, or for one ordered factor the squared differences of neighbours."""
     if by is not None or len(variables) > 1 or not variables[0].is_ordered_factor:
         return np.ones(basis.width)
     settings.check_width(basis.width)

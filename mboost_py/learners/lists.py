@@ -13,6 +13,8 @@ from .voting_trees import VotingTrees
 
 @dataclass(frozen=True, eq=False)
 class LearnerList:
+    """The learners of an additive model, in the formula's order, with their names."""
+
     names: tuple[str, ...]
     learners: tuple[Learner, ...]
 
@@ -20,11 +22,13 @@ class LearnerList:
 
     @classmethod
     def intercept_only(cls) -> "LearnerList":
+        """The list whose only learner is an intercept."""
         column = Columns.intercept_only()
         return cls(column.names, (column[0],))
 
     @property
     def intercepts(self) -> list[int]:
+        """The positions of the learners that read no variable."""
         return [j for j, learner in enumerate(self.learners) if not learner.inputs]
 
     def __len__(self) -> int:
@@ -34,15 +38,17 @@ class LearnerList:
         return self.learners[position]
 
     def inputs(self, position: int) -> tuple[str, ...]:
+        """The keys of the variables that one learner reads."""
         return self.learners[position].inputs
 
     def subset(self, positions: Sequence[int]) -> "LearnerList":
+        """The list of the learners at these positions."""
         return LearnerList(tuple(self.names[j] for j in positions), tuple(self.learners[j] for j in positions))
 
 
 @dataclass(frozen=True, eq=False)
 class ParameterLearners:
-    """The learners of several parameters, one parameter after the other."""
+    """The learners of a distributional model as one list, one parameter after the other."""
 
     parameters: tuple[str, ...]
     parts: tuple[LearnerList | Columns, ...]
@@ -58,6 +64,7 @@ class ParameterLearners:
 
     @cached_property
     def owners(self) -> np.ndarray:
+        """The position of each learner's parameter."""
         return np.repeat(np.arange(len(self.parts)), [len(part) for part in self.parts])
 
     @property
@@ -76,16 +83,17 @@ class ParameterLearners:
         return part.inputs(own)
 
     def span(self, k: int) -> range:
+        """The positions of the learners of parameter k."""
         first = sum(map(len, self.parts[:k]))
         return range(first, first + len(self.parts[k]))
 
     def split(self, positions: Sequence[int]) -> list[list[int]]:
-        """For each parameter, its own among these, as positions in its part."""
+        """Sort positions by parameter, and count each from the start of its parameter's own list."""
         spans = map(self.span, range(len(self.parts)))
         return [[j - span.start for j in positions if j in span] for span in spans]
 
     def subset(self, positions: Sequence[int]) -> "ParameterLearners":
-        """A parameter that is left with no learner gets an intercept."""
+        """The learners at these positions. A parameter that is left with none gets an intercept."""
         pairs = zip(self.parts, self.split(positions), strict=True)
         return ParameterLearners(
             self.parameters, tuple(part.subset(own) if own else part.intercept_only() for part, own in pairs)

@@ -12,18 +12,25 @@ from ..formula.recipe import Recipe
 
 
 def matched_setting(name: str, given: Any, keys: Sequence[str], recipe: Recipe) -> object:
+    """A learner's setting, matched to its variables `keys`.
+
+    A frame of knots or a penalty K is put in their order by its column names. Knots that are times must be of their
+    variable's kind.
+    """
     if name in ("knots", "K") and len(shape_of(given)) == 2 and header_of(given):
         return _by_name(name, given, keys, recipe)
     for key in keys if name in ("knots", "boundary_knots") else ():
         if time_type := recipe.time_type(key):
-            require_time_type(
-                name.replace("_", "."), given.get(key) if isinstance(given, dict) else given, repr(key), time_type
-            )
+            own = given.get(key) if isinstance(given, dict) else given
+            require_time_type(name.replace("_", "."), own, repr(key), time_type)
     return given
 
 
 def _by_name(name: str, frame: Any, keys: Sequence[str], recipe: Recipe) -> object:
-    """Knots have a column for each of the variables' columns. The penalty K has a row for each too."""
+    """A frame of knots or a penalty as a matrix, in the order of the variables' columns.
+
+    Knots have a column for each of those. The penalty K has a row for each too.
+    """
     if any(key not in recipe.headers and (name == "K" or key in recipe.widths) for key in keys):
         return frame
     wanted = [column for key in keys for column in recipe.headers.get(key, (key,))]

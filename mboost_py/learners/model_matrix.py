@@ -35,6 +35,8 @@ _UNPENALISED = Penalty(np.zeros(1), 1)
 
 @dataclass(frozen=True, eq=False)
 class Column(Basis):
+    """One column of a model matrix as a basis: the product of its parts, less its mean."""
+
     name: str
     parts: ColumnFactors
     mean: float
@@ -67,9 +69,8 @@ class Column(Basis):
         return {key: coding.levels for key, coding, _ in self.parts if coding}
 
     def design(self, values: Values) -> Design:
-        return Design.of_matrix(
-            (np.zeros(len(values[ROWS])) + _column(self.parts, values, self.fill) - self.mean)[:, None]
-        )
+        column = np.zeros(len(values[ROWS])) + _column(self.parts, values, self.fill)  # the intercept is one number
+        return Design.of_matrix((column - self.mean)[:, None])
 
     def lowered(self, coefficients: np.ndarray) -> Form:
         """The form b (product of the parts - mean), which at a gap is b (fill - mean)."""
@@ -113,6 +114,7 @@ class Centred(Basis):
 
     @classmethod
     def of(cls, basis: Basis, values: Values, w: np.ndarray | None) -> "Centred":
+        """Centre a basis at its weighted means on these rows, or only drop its intercept if w is None."""
         width = basis.width - 1 if "Intercept" in basis.names else basis.width
         raw = cls(basis, np.zeros(width))
         return raw if w is None else cls(basis, w @ raw.design(values).matrix() / w.sum())
@@ -163,7 +165,10 @@ class Centred(Basis):
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """Ten thousand learners as three lists. One becomes an object only when it is asked for."""
+    """The columns of a model matrix as a list of learners.
+
+    There may be many thousands, so they are kept as plain lists, and one becomes an object only when it is asked for.
+    """
 
     names: tuple[str, ...]
     parts: tuple[ColumnFactors, ...]
@@ -175,10 +180,12 @@ class Columns:
 
     @classmethod
     def intercept_only(cls) -> "Columns":
+        """The model matrix whose only column is the intercept."""
         return cls(("Intercept",), ((),), np.zeros(1), (0, 1.0))
 
     @property
     def intercepts(self) -> list[int]:
+        """The position of the intercept, as a list of one or none."""
         return [self.constant[0]] if self.constant else []
 
     def __len__(self) -> int:
@@ -190,9 +197,11 @@ class Columns:
         return Linear(column, _UNPENALISED)
 
     def inputs(self, position: int) -> tuple[str, ...]:
+        """The keys of the variables that one column reads."""
         return tuple(key for key, _, _ in self.parts[position])
 
     def subset(self, positions: Sequence[int]) -> "Columns":
+        """The columns at these positions."""
         names = tuple(self.names[j] for j in positions)
         parts = tuple(self.parts[j] for j in positions)
         constant = None
@@ -201,10 +210,11 @@ class Columns:
         return Columns(names, parts, self.means[list(positions)], constant, self.fills)
 
     def after_intercept(self) -> "Columns":
+        """These columns with an intercept put before them."""
         return Columns(("Intercept", *self.names), ((), *self.parts), np.r_[0, self.means], (0, 1.0), self.fills)
 
     def matrix(self, values: Values) -> np.ndarray:
-        """The columns, as rows."""
+        """Evaluate the columns, less their means, as an array of the shape (columns, n)."""
         matrix, fills = np.empty((len(self), len(values[ROWS]))), self.fills
         columns = [  # in a wide frame nearly all are variables as they stand
             values[name]
@@ -218,7 +228,7 @@ class Columns:
         return matrix
 
     def filling_gaps(self, values: Values, w: np.ndarray) -> "Columns":
-        """A gap counts as its column's weighted mean, and each variable that has gaps gets a column that marks them."""
+        """The columns with each gap filled by the weighted mean, and an indicator for each variable with gaps."""
         gappy = self._gappy(values)
         fills = {self.names[j]: float(WeightedSample.observed(_column(self.parts[j], values), w).mean()) for j in gappy}
         keys = dict.fromkeys(key for j in gappy for key in self.inputs(j) if is_missing(values[key]).any())
@@ -226,7 +236,7 @@ class Columns:
         return self._extended({name: parts for name, parts in marks.items() if name not in self.names}, fills)
 
     def with_gaps_at_both_ends(self, values: Values) -> "Columns":
-        """For trees: a gap lies below all values of its column, and above all those of a copy."""
+        """The columns for trees: a gap lies below all values of its column, and above all those of a copy."""
         fills, copies = {}, {}
         for j in self._gappy(values):
             copy = f"{self.names[j]} (gaps high)"
@@ -244,7 +254,10 @@ class Columns:
         return Columns((*self.names, *more), (*self.parts, *more.values()), means, self.constant, self.fills | fills)
 
     def centred(self, values: Values, w: np.ndarray) -> "Columns":
-        """All but the intercept, at their weighted means. Other constant columns become exactly 0, and never win."""
+        """The columns centred at their weighted means, except for the intercept.
+
+        Other constant columns become exactly 0, and so are never selected.
+        """
         matrix = self.matrix(values)
         means = matrix @ (w / w.sum()) if np.ptp(w) else matrix.mean(axis=1)
         suspects = np.flatnonzero(matrix[:, 0] == matrix[:, -1])
@@ -256,7 +269,10 @@ class Columns:
 
 
 def model_columns(terms: Sequence[Interaction], intercept: bool, values: Values) -> Columns:
-    """Code the terms as R does: a factor gets contrasts if an earlier term covers the term without it."""
+    """Build the columns of a linear formula's terms.
+
+    As in R, a factor gets contrasts if an earlier term covers the term without it, and else all its indicators.
+    """
     names = ["Intercept"] if intercept else []
     columns: list[ColumnFactors] = [()] if intercept else []
     coder = _Coder(values, intercept)
@@ -322,13 +338,14 @@ def _check_size(added: int, n: int, term: Interaction) -> None:
 
 
 def beyond_ends(x: np.ndarray) -> tuple[float, float]:
-    """Just below and just above the values that are there."""
+    """Two numbers, just below and just above all observed values."""
     low, high = np.nanmin(x), np.nanmax(x)
     margin = (high - low) / 100 or 1
     return float(low - margin), float(high + margin)
 
 
 def marks_gaps(parts: ColumnFactors) -> bool:
+    """Whether these parts make the indicator of a variable's missing values."""
     return len(parts) == 1 and parts[0][2] == _GAPS
 
 

@@ -26,6 +26,7 @@ _OUTSIDE = 2  # the same for a corrected random slope, which R lacks
 
 
 def with_origins(basis: Basis, summed: Summed) -> Basis:
+    """The basis with the origin of each line set: its variable's mean if 0 is far from the data, and else 0."""
     if isinstance(basis, BasisPair):
         return replace(basis, left=with_origins(basis.left, summed), right=with_origins(basis.right, summed))
     if not isinstance(basis, LinearBasis):
@@ -39,7 +40,10 @@ def with_origins(basis: Basis, summed: Summed) -> Basis:
 
 
 def with_slope_origin(learner: L, others: Iterable[Learner], values: Values, summed: Summed) -> L:
-    """A random slope turns about the middle of its variable, if a random intercept beside it makes 0 arbitrary."""
+    """The learner with its `by` measured from near its mean, if it is a random slope and 0 is far from the data.
+
+    That needs a random intercept of the same factor among the `others`, which makes the origin arbitrary.
+    """
     if isinstance(learner, Linear) and isinstance(learner.basis, WithGap):
         inner = with_slope_origin(replace(learner, basis=learner.basis.basis), others, values, summed)
         return replace(learner, basis=WithGap(inner.basis))
@@ -64,12 +68,12 @@ def _mean_and_spread(
     inputs: tuple[str, ...], key: str, part: ScaledColumns, summed: Summed
 ) -> tuple[np.ndarray, np.ndarray]:
     total, sums, squares = summed(partial(_moments, inputs, key, part))
-    return part.shift + part.scale * sums / total, part.scale * np.sqrt(
-        np.maximum(squares / total - (sums / total) ** 2, 0)
-    )
+    variance = np.maximum(squares / total - (sums / total) ** 2, 0)
+    return part.shift + part.scale * sums / total, part.scale * np.sqrt(variance)
 
 
 def _moments(inputs: tuple[str, ...], key: str, part: ScaledColumns, values: Values) -> np.ndarray:
+    """The sums of w, w x and w x^2 for the scaled columns x of a variable, of the shape (3, columns)."""
     _, present = complete_rows([*inputs, WEIGHTS], values)
     x = (present[key].reshape(-1, len(part.scale)) - part.shift) / part.scale
     return np.array([present[WEIGHTS] @ x**power for power in range(3)])

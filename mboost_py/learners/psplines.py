@@ -24,12 +24,16 @@ SettingT = TypeVar("SettingT")
 
 @dataclass(frozen=True, eq=False)
 class Tensor(Product):
+    """The tensor product of two spline bases, whose columns are simply numbered."""
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(map(str, range(self.left.width * self.right.width)))
 
 
 class PSpline(NamedTuple):
+    """The basis of a P-spline, with its penalty matrix and the dimension of that matrix's null space."""
+
     margins: list[SplineBasis]  # one per variable; the last one's coefficients run fastest
     basis: Basis
     matrix: np.ndarray  # the penalty
@@ -44,7 +48,10 @@ def pspline(
     differences: object,
     cyclic: bool = False,
 ) -> PSpline:
-    """`knots` and `boundary` serve all variables, or are mappings by variable."""
+    """Build the basis and the difference penalty for one or two variables.
+
+    `knots` and `boundary` serve all variables, or are mappings by variable.
+    """
     if len(variables) > 2:
         raise ValueError("A spline takes one or two variables. Join more with %X%.")
     all_knots: list[Numeric] = _by_variable("knots", knots, variables)
@@ -70,7 +77,10 @@ def pspline(
 
 
 def with_attainable_df(learner: Linear, spline: Basis) -> Linear:
-    """Each copy of the spline that `by` makes has an unpenalised part. A default must exceed those, by 2 df each."""
+    """The learner with a default df raised above its unpenalised part. A stated df below that is refused.
+
+    Each copy of the spline that `by` makes has an unpenalised part, and the raised default gives each 2 df more.
+    """
     penalty = learner.penalty
     if penalty.is_default and penalty.df is not None and penalty.df <= penalty.nullity:
         penalty = replace(penalty, df=penalty.nullity + 2 * (learner.basis.width // spline.width))
@@ -79,6 +89,7 @@ def with_attainable_df(learner: Linear, spline: Basis) -> Linear:
 
 
 def difference_matrix(width: int, order: int) -> np.ndarray:
+    """The matrix D, of the shape (width - order, width), for which D @ b are the differences of that order."""
     return np.diff(np.eye(width), order, axis=0)
 
 
@@ -133,6 +144,7 @@ def _margin(variable: Variable, knots: Numeric, boundary: object, degree: object
 
 @lru_cache(maxsize=8)
 def _roughness(width: int, order: int, cyclic: bool) -> np.ndarray:
+    """The penalty D'D of the differences of this order, which wrap around if cyclic."""
     if cyclic:
         differences = np.linalg.matrix_power(np.roll(np.eye(width), 1, axis=1) - np.eye(width), order)
     else:

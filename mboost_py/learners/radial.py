@@ -23,6 +23,8 @@ _OFF_GRID = (3 - 5**0.5) / 2  # irrational, so that the lattice misses points th
 
 @dataclass(frozen=True, eq=False)
 class RadialBasis(Basis):
+    """The basis of Matern correlations with the knots, at distances in units of `theta`, times `root`."""
+
     keys: tuple[str, ...]
     knots: np.ndarray  # a row each
     theta: float
@@ -56,6 +58,7 @@ def brad(
     args: object = None,
     seed: object = 0,
 ) -> Linear:
+    """Build the learner of a brad() term."""
     keys = tuple(variable.key for variable in variables)
     points = np.unique(np.column_stack([as_vector(value, repr(key)) for key, value in variables]), axis=0)
     if len(points) < 2:
@@ -98,16 +101,16 @@ def _correlation(args: object) -> tuple[float, float | None]:
 
 
 def _effective_range(smoothness: float) -> float:
-    """Where the correlation has fallen to 0.001."""
+    """The scaled distance at which the correlation has fallen to 0.001."""
     from scipy.optimize import brentq
 
     return brentq(lambda r: matern(np.array(r), smoothness) - 0.001, 1e-3, 100, xtol=1e-14)
 
 
 def lattice_knots(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """At most so many knots that cover some distinct points, and are none of them.
+    """At most `count` knots that cover some distinct points, without being any of them.
 
-    Points that are spread out move to a lattice, which is about as coarse as they are apart, or as half of all are.
+    The `farthest_points` are moved to a lattice. It is about as coarse as they are apart, or as half of all points are.
     """
     taken = farthest_points(points, count, rng)
     last = max(2, min(count, len(points) // 2)) - 1
@@ -117,7 +120,7 @@ def lattice_knots(points: np.ndarray, count: int, rng: np.random.Generator) -> n
 
 
 def farthest_points(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """From a random point, always on to the one that is farthest from all those taken."""
+    """Choose up to `count` points: a random one, and then always the one farthest from all those chosen."""
     taken = [int(rng.integers(len(points)))]
     gaps = np.full(len(points), np.inf)
     for _ in range(min(count, len(points)) - 1):
@@ -134,6 +137,7 @@ def _diameter(points: np.ndarray) -> float:
 
 
 def distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The Euclidean distance between each row of a and each row of b."""
     from scipy.spatial.distance import cdist
 
     return cdist(a, b)

@@ -30,6 +30,7 @@ def bmrf(
     lambda_: object = None,
     center: object = False,
 ) -> Linear:
+    """Build the learner of a bmrf() term: a Markov random field, whose penalty is the Laplacian of the neighbours."""
     from scipy.sparse.csgraph import connected_components
 
     if not isinstance(x.value, Factor):
@@ -51,7 +52,10 @@ def bmrf(
 
 
 def _from_neighbours(neighbours: Mapping[Level, Level | Iterable[Level]]) -> tuple[tuple[Level, ...], np.ndarray]:
-    """A pair of neighbours may be listed from either side, or from both."""
+    """The regions and their Laplacian, from each region's neighbours.
+
+    A pair of neighbours may be listed from either side, or from both.
+    """
     settings.check_width(len(neighbours))
     regions = distinct("The regions of bnd", list(neighbours))
     place = {label(region): i for i, region in enumerate(regions)}

@@ -57,14 +57,17 @@ class LearnerCall:
     settings: dict[str, Node]
 
     def row_nodes(self) -> Iterator[Node]:
+        """The expressions that have a value per row: the variables and any `by`."""
         yield from self.variables
         if self.by:
             yield self.by
 
     def setting_nodes(self) -> Iterator[Node]:
+        """The expressions of the other arguments."""
         yield from self.settings.values()
 
     def build(self, frame: ModelFrame) -> Learner:
+        """Evaluate the settings, and build the learner on the variables of the frame."""
         options = {name: frame.option(node) for name, node in self.settings.items()}
         for name, node in self.settings.items():  # so that saving knows a function by its name
             if isinstance(node, Name) and callable(options[name]) and self.function is bkernel:
@@ -80,7 +83,7 @@ class LearnerCall:
 
 @dataclass(frozen=True)
 class Combination:
-    """Two learners and the operator between them."""
+    """Two learners as written, and the operator between them. It has the methods of `LearnerCall`."""
 
     node: Binary
     sides: tuple["LearnerCall | Combination", ...]
@@ -98,7 +101,7 @@ class Combination:
 
 
 def read_learner(node: Node, env: Mapping[str, object]) -> LearnerCall | Combination | None:
-    """None if the term is a bare variable."""
+    """Read a term as the call of a learner or as a combination of learners. A bare variable gives None."""
     node = unbracketed(node)
     if isinstance(node, Binary) and node.operator in OPERATORS:
         return Combination(node, tuple(_operand(side, node.operator, env) for side in node.children()))
@@ -146,7 +149,10 @@ def _users_learner(call: Call, kind: object) -> LearnerCall | None:
 
 
 def _with_named_settings(call: Call, function: Callable[..., Learner]) -> Call:
-    """A learner of one variable, such as buser(X, K), may name that, and may give settings by position."""
+    """The call with its settings named, if it is of a learner of one variable.
+
+    Such a learner, as in buser(X, K), may name its variable, and may give a setting by position.
+    """
     if not _takes_one_variable(function):
         return call
     first, *others = keyword_names(function)
@@ -169,5 +175,6 @@ def _variables(call: Call) -> tuple[Node, ...]:
 
 
 def variable(node: Node, frame: ModelFrame) -> Variable:
+    """The `Variable` of an expression that the frame has evaluated."""
     key = key_of(node)
     return Variable(key, frame.values[key], frame.weights)

@@ -38,7 +38,10 @@ def dense_matrix(name: str, given: object) -> np.ndarray:
 def penalty(
     matrix: np.ndarray, nullity: int, df: object, lam: object, default_df: float | None, prefer: str
 ) -> Penalty:
-    """A lambda overrides the default df. If both are written, R lets `prefer` win."""
+    """Build a `Penalty` from a learner's df and lambda as they were written.
+
+    A lambda overrides the default df. If both are written, the one named by `prefer` wins, as in R.
+    """
     if df is UNSET and lam is None:
         return Penalty(matrix, nullity, default_df, is_default=True)
     if df is not None and df is not UNSET and (lam is None or prefer == "df"):
@@ -47,6 +50,7 @@ def penalty(
 
 
 def check_width(width: float, limit: int = limits.BASIS) -> None:
+    """Refuse a learner with more coefficients than the limit."""
     if width > limit:
         raise ValueError(
             f"This learner would have {width:,.0f} coefficients, over the limit of {limit:,}. "
@@ -55,7 +59,7 @@ def check_width(width: float, limit: int = limits.BASIS) -> None:
 
 
 def check_df_is_attainable(penalty: Penalty) -> None:
-    """A spline cannot have fewer df than the polynomial that its penalty leaves alone."""
+    """Refuse fewer df than the unpenalised polynomial of a spline has, and warn of just as many."""
     if penalty.df is None or penalty.df > penalty.nullity:
         return
     free = f"{penalty.nullity} df of this learner are unpenalised"
@@ -68,7 +72,7 @@ def check_df_is_attainable(penalty: Penalty) -> None:
 
 
 def review(name: str, penalty: Penalty, smoother: Smoother) -> None:
-    """Say so if the data did not allow the df that was asked for."""
+    """Warn if the data did not allow the df that was asked for."""
     if penalty.df is None or penalty.is_default or abs(smoother.df - penalty.df) < 1e-4:
         return
     if smoother.df < penalty.df:

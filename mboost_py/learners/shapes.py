@@ -71,7 +71,10 @@ class Constrained(Learner[Design]):
 
 
 class _ConstrainedFitter(Fitter):
-    """Works in coordinates z = L'b, with LL' the penalised Gram matrix, where the fit is a projection on a cone."""
+    """Fits penalised least squares under a shape constraint.
+
+    It works in the coordinates z = L'b, with LL' the penalised Gram matrix, where the fit is a projection on a cone.
+    """
 
     def __init__(self, learner: Constrained, design: Design, w: np.ndarray) -> None:
         self.design = design
@@ -103,7 +106,7 @@ class _ConstrainedFitter(Fitter):
         return z + size * normals @ nnls(normals, -z / size, maxiter=100 * normals.shape[1])[0]
 
     def _pushed(self, z: np.ndarray, strength: float, rounds: int) -> np.ndarray:
-        """Eilers' (2005) asymmetric penalty."""
+        """The fit under Eilers' (2005) asymmetric penalty, which penalises only the violated constraints."""
         moved = z
         violated = z @ self.normals <= 0
         for _ in range(rounds - 1):
@@ -135,6 +138,7 @@ def bmono(
     boundary_constraints: object = False,
     cons_arg: object = None,
 ) -> Constrained:
+    """Build the learner of a bmono() term: a spline or an ordered factor with a shape constraint."""
     shapes = _shapes(constraint, variables)
     key, value = variables[0]
     strengths = _strengths(lambda2, variables)
@@ -169,7 +173,7 @@ def bmono(
 
 
 def _strengths(given: object, variables: Sequence[Variable]) -> list[float]:
-    """0 frees a variable of its constraint."""
+    """The lambda2 of each variable. A 0 frees a variable of its constraint."""
     if not isinstance(given, dict | list):
         return [checks.number("lambda2", given, 0)] * len(variables)
     if isinstance(given, dict) and set(given) == {key for key, _ in variables}:
@@ -196,7 +200,10 @@ def _spline_rows(shape: str, spline: SplineBasis) -> np.ndarray:
 
 
 def _rows(shape: str, spacing: np.ndarray) -> np.ndarray:
-    """Curvature compares slopes, so with uneven knots it must allow for the distances between the coefficients."""
+    """The matrix C for which C @ b >= 0 gives the coefficients b this shape.
+
+    Curvature compares slopes, so with uneven knots it must allow for the distances between the coefficients.
+    """
     order, sign = _SHAPES[shape]
     differences = difference_matrix(len(spacing) + 1, min(order, 1))
     return sign * (np.diff(differences / spacing[:, None], axis=0) if order == 2 else differences)

@@ -20,6 +20,8 @@ from .settings import UNSET, Numeric
 
 @dataclass(frozen=True, eq=False)
 class SignalBasis(Basis):
+    """The basis of a functional covariate: the integrals of each row's centred curve times each B-spline."""
+
     keys: tuple[str, ...]
     means: np.ndarray
     positions: np.ndarray
@@ -61,6 +63,7 @@ def bsignal(
     df: object = UNSET,
     lambda_: object = None,
 ) -> Linear:
+    """Build the learner of a bsignal() term, whose variables are the values of a curve at the positions `s`."""
     keys = tuple(key for key, _ in variables)
     curves = side_by_side(keys, values_of(variables))
     positions = np.arange(1.0, curves.shape[1] + 1) if s is None else checks.numbers("s", s)

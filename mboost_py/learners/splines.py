@@ -32,6 +32,7 @@ def _spline(
     constraint: object = "none",
     deriv: object = 0,
 ) -> Learner:
+    """Build the learner of a bbs() or bspatial() term. The two differ only in their default df."""
     key, value = variables[0]
     if isinstance(center, str):
         checks.choice("center", center, ("differenceMatrix", "spectralDecomp"))

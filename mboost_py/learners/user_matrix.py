@@ -21,6 +21,7 @@ def buser(
     df: object = UNSET,
     lambda_: object = None,
 ) -> Linear:
+    """Build the learner of a buser() term from its design X and its penalty K. Without K it is unpenalised."""
     if not isinstance(X.value, np.ndarray):
         as_numbers(X.value, repr(X.key))
         raise ValueError(f"buser() needs a matrix of numbers. Write as.numeric({X.key}).")

@@ -18,7 +18,10 @@ from .model_matrix import Columns
 
 @dataclass(frozen=True, eq=False)
 class VotingTree(Learner[np.ndarray]):
-    """Its design has the columns as rows. A fit is a flat tree on them, with 1 in the leaves that vote for a class."""
+    """The learner of those trees of AdaBoost that split one set of columns.
+
+    Its design has the shape (columns, n). A fit is a flat tree on those, with 1 in the leaves that vote for a class.
+    """
 
     columns: Columns
 
@@ -60,7 +63,7 @@ class VotingTree(Learner[np.ndarray]):
 
 @dataclass(frozen=True, eq=False)
 class VotingTrees:
-    """A term for each column by itself, and after those one for each other set of columns that some tree splits."""
+    """The learners of AdaBoost: one for each column, and then one for each other set of columns that a tree splits."""
 
     columns: Columns
     others: tuple[tuple[int, ...], ...] = ()  # rising positions among the columns; none for a tree without a split

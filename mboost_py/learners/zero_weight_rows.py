@@ -10,6 +10,7 @@ from .model_matrix import ROWS, Columns
 
 
 def design_of(learner: Learner, values: Values) -> Any:
+    """A learner's design on the training rows, whose fits are 0 on rows with a level or gap that it does not know."""
     known = _known(learner, values)
     if known.all():
         return learner.design(values)
@@ -18,6 +19,7 @@ def design_of(learner: Learner, values: Values) -> Any:
 
 
 def matrix_of(columns: Columns, values: Values) -> np.ndarray:
+    """The model matrix, of the shape (columns, n), with 0 at a level or gap that a column does not know."""
     matrix = np.nan_to_num(columns.matrix(values), copy=False)
     for j, parts in enumerate(columns.parts):
         if any(coding for _, coding, _ in parts):
@@ -26,6 +28,7 @@ def matrix_of(columns: Columns, values: Values) -> np.ndarray:
 
 
 def _known(learner: Learner, values: Values) -> np.ndarray:
+    """The mask of the rows for which the learner has an answer."""
     known = np.ones(len(values[ROWS]), bool)
     for key, levels in learner.levels.items():
         known &= (values[key].codes_in(levels) >= 0) | is_missing(values[key])
