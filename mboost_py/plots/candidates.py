@@ -18,7 +18,10 @@ _TICKS = 8
 
 
 def draw_candidates(risk: pd.Series, best: Mapping[str, int], *, ax: SomeAxes = None) -> Figure:
-    """`risk` has a level for each parameter."""
+    """Draw the held-out risk over each pair of parameters' counts of steps, and mark the `best` counts.
+
+    The index of `risk` has a level for each parameter. A single parameter gets a curve.
+    """
     if len(best) == 1:
         curve = risk.groupby(level=0).min().to_frame("held-out risk")
         return draw_curves(curve, ylabel="held-out risk", mark=min(best.values()), ax=single_axes(ax))  # type: ignore[arg-type]

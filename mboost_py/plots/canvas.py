@@ -26,7 +26,10 @@ Style = dict[str, Any]  # matplotlib's keyword arguments, each of a type of its 
 
 
 class ShownOnce(Figure):
-    """A notebook shows a cell's value and then all open figures, so this one closes as it is shown."""
+    """A figure that closes as a notebook shows it.
+
+    A notebook shows a cell's value and then all open figures, so it would otherwise appear twice.
+    """
 
     def _repr_html_(self) -> str | None:
         if "inline" in mpl.get_backend():
@@ -59,13 +62,18 @@ def single_axes(ax: Axes | None, width: float = 1, height: float = 1) -> Axes:
     return new_figure(width, height).add_subplot() if ax is None else given_axes(ax, 1)[0]
 
 
+def grid_columns(count: int, most: int = 5) -> int:
+    """The number of columns in a grid of `count` panels."""
+    return min(most, count if count <= 3 else math.ceil(math.sqrt(count)))
+
+
 def panel_axes(ax: SomeAxes, count: int, width: float, height: float, most: int = 5) -> list[Axes]:
     """The user's Axes, or a new grid of panels of this size, with at most so many in a row."""
     if ax is not None:
         return given_axes(ax, count)
     if count == 1:
         return [single_axes(None, max(width, 0.8), max(height, 0.8))]
-    columns = min(most, count if count <= 3 else math.ceil(math.sqrt(count)))
+    columns = grid_columns(count, most)
     rows = math.ceil(count / columns)
     figure = new_figure(width * columns, height * rows)
     return [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
@@ -83,17 +91,17 @@ def size_in_points(ax: Axes) -> tuple[float, float]:
 
 
 def text_color() -> ColorType:
-    """The neutral colour, which shows on dark backgrounds too."""
+    """The style's colour of text, which serves as a neutral colour on light and dark backgrounds."""
     return cast(ColorType, mpl.rcParams["text.color"])
 
 
 def is_dark() -> bool:
-    """Whether the style writes light on dark."""
+    """Whether the style has light text on a dark background."""
     return sum(to_rgb(text_color())) > 1.5
 
 
 def pale_alpha(alpha: float) -> float:
-    """The opacity of a pale mark. On a dark background it takes two coats to be as plain."""
+    """The opacity of a pale mark: `alpha`, or on a dark background that of two layers, to be as visible."""
     return 1 - (1 - alpha) ** 2 if is_dark() else alpha
 
 
@@ -119,7 +127,7 @@ def finite(values: object) -> np.ndarray:
 
 
 def thin(count: int) -> np.ndarray:
-    """The positions of at most MAX_POINTS rows, the same on every call."""
+    """The positions of a sample of at most MAX_POINTS rows, which is the same on every call."""
     if count <= MAX_POINTS:
         return np.arange(count)
     # Taking every k-th row would miss whole groups of data that is laid out periodically.
@@ -127,7 +135,7 @@ def thin(count: int) -> np.ndarray:
 
 
 def scatter(ax: Axes, x: np.ndarray, y: np.ndarray, *, gid: str, alpha: float = 0.4, thinned: bool = True) -> None:
-    """Rows of data, in the neutral colour."""
+    """Draw rows of data as points in the neutral colour, and only a sample of many if `thinned`."""
     rows = thin(len(x)) if thinned else np.arange(len(x))
     size = (mpl.rcParams["lines.markersize"] * (0.55 if len(rows) <= 500 else 0.35)) ** 2
     ax.scatter(x[rows], y[rows], size, color=text_color(), alpha=alpha, linewidths=0, gid=gid)
@@ -146,7 +154,7 @@ def level_line(ax: Axes, level: float, *, vertical: bool = False) -> Line2D:
 
 
 def label_room(axis: Axis) -> float:
-    """The points that the label of an axis may take. A few words are never cut."""
+    """The length in points that the label of an axis may take, which is always enough for a few words."""
     return max(1.1 * size_in_points(axis.axes)[axis is axis.axes.yaxis], 11 * font_size("axes.labelsize"))
 
 

@@ -29,6 +29,7 @@ from .text import font_size, literal, shorten, shorten_all
 
 
 def draw_calibration(tables: Mapping[str, pd.DataFrame], quantity: str, *, ax: Axes | None = None) -> Figure:
+    """Draw observed against predicted values with their intervals, as a line for each named table of bins."""
     ax = single_axes(ax, 0.75, 0.9)
     entries: list[tuple[Artist, object]] = []
     for i, (name, table) in enumerate(tables.items()):
@@ -47,6 +48,7 @@ def draw_calibration(tables: Mapping[str, pd.DataFrame], quantity: str, *, ax: A
 
 
 def draw_scatters(scatters: Sequence[Scatter], *, ax: SomeAxes = None) -> Figure:
+    """Draw a panel for each set of points, with its reference line and, where asked for, a lowess curve."""
     from statsmodels.nonparametric.smoothers_lowess import lowess
 
     axes = panel_axes(ax, len(scatters), 0.52, 0.62)
@@ -71,6 +73,7 @@ def draw_scatters(scatters: Sequence[Scatter], *, ax: SomeAxes = None) -> Figure
 
 
 def draw_scores(scores: pd.DataFrame, pooled: pd.Series, *, ax: SomeAxes = None) -> Figure:
+    """Draw a panel for each score, with a dot for each fold and a line at the pooled value."""
     axes = panel_axes(ax, len(pooled), 0.36, 0.45)
     for (name, values), each in zip(scores.items(), axes, strict=True):
         each.plot(np.arange(len(values)), finite(values), "o", color=line_style(0)["color"], gid="folds")

@@ -21,7 +21,7 @@ RUG_BINS = 1000
 
 
 def has_levels(panel: Panel) -> bool:
-    """Whether the panel is drawn as dots."""
+    """Whether the panel's first variable is a factor, so that it is drawn as dots."""
     return isinstance(panel.axes[0].dtype, pd.CategoricalDtype)
 
 
@@ -30,7 +30,9 @@ def draw_effect(ax: Axes, panel: Panel, *, rug: bool, among: Sequence[object] = 
 
     `among` has the variables of the whole figure.
     """
-    panel, grid = _as_ratios(panel) if panel.is_ratio else panel, panel.axes[0]
+    if panel.is_ratio:
+        panel = _as_ratios(panel)
+    grid = panel.axes[0]
     scale = CategoricalScale(grid, panel.effect if panel.sort else None) if has_levels(panel) else ContinuousScale(grid)
     x = scale.positions(grid)
     groups = _named_groups(panel)
@@ -110,7 +112,7 @@ def _band(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style,
 
 
 def _bundle(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style) -> None:
-    """Many unnamed curves, as one artist because thousands of lines draw slowly."""
+    """Draw many unnamed curves as one artist, because thousands of lines draw slowly."""
     codes = pd.Categorical(panel.groups).codes[rows]
     order = np.argsort(codes, kind="stable")
     curves = np.split(rows[order], np.flatnonzero(np.diff(codes[order])) + 1)

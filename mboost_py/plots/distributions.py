@@ -37,9 +37,11 @@ _Z = 1.96
 
 
 def draw_centiles(chart: CentileChart, *, ax: Axes | None = None) -> Figure:
+    """Draw the centile curves of a response against one variable, over the observed rows if the chart has them."""
     ax, color = single_axes(ax, 1, 0.9), line_style(0)["color"]
     is_factor = isinstance(chart.x.dtype, pd.CategoricalDtype)
-    positions = (CategoricalScale(chart.x) if is_factor else ContinuousScale(chart.x)).positions
+    scale = CategoricalScale(chart.x) if is_factor else ContinuousScale(chart.x)
+    positions = scale.positions
 
     if chart.observed is not None:
         x, y = chart.observed
@@ -57,10 +59,10 @@ def draw_centiles(chart: CentileChart, *, ax: Axes | None = None) -> Figure:
         )[0]
         for i, curve in enumerate(finite(chart.curves).T)
     ]
-    if is_factor:
-        CategoricalScale(chart.x).label(ax)
+    if isinstance(scale, CategoricalScale):
+        scale.label(ax)
     else:
-        ContinuousScale(chart.x).label(ax.xaxis)
+        scale.label(ax.xaxis)
     room = (0.65 if is_factor else 1) * size_in_points(ax)[1]  # turned names take some of the height
     ax.set_ylabel(literal(shorten(chart.response, room, font_size("axes.labelsize"))))
     EndLabels(ax, lines, list(chart.curves), len(lines), 0.8 * font_size("font.size"))
@@ -68,6 +70,7 @@ def draw_centiles(chart: CentileChart, *, ax: Axes | None = None) -> Figure:
 
 
 def draw_worms(groups: Mapping[str, pd.Series], *, ax: SomeAxes = None) -> Figure:
+    """Draw a worm plot for each named group of quantile residuals, all on one y scale."""
     axes = panel_axes(ax, len(groups), 0.55, 0.55)
     for (title, residuals), each in zip(groups.items(), axes, strict=True):
         draw_worm(each, residuals.to_numpy())
@@ -79,6 +82,7 @@ def draw_worms(groups: Mapping[str, pd.Series], *, ax: SomeAxes = None) -> Figur
 
 
 def draw_worm(ax: Axes, residuals: np.ndarray) -> None:
+    """Draw a worm plot: sorted residuals less their normal quantiles, with a pointwise 95% band."""
     n = max(len(residuals), 1)
     z = stats.norm.ppf((np.arange(len(residuals)) + 0.5) / n)
     deviations = np.sort(residuals) - z
@@ -95,6 +99,7 @@ def draw_worm(ax: Axes, residuals: np.ndarray) -> None:
 
 
 def draw_pit(pit: np.ndarray, w: np.ndarray, *, ax: Axes | None = None) -> Figure:
+    """Draw a weighted histogram of the probability integral transform, with a 95% band for uniform values."""
     ax = single_axes(ax, 0.8, 0.7)
     used = ~np.isnan(pit) & (w > 0)
     n = max(used.sum(), 1)

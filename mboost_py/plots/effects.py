@@ -18,6 +18,7 @@ from .canvas import (
     add_legend,
     figure_of,
     given_axes,
+    grid_columns,
     label_room,
     line_style,
     name_panel,
@@ -93,12 +94,8 @@ def _is_surface(panel: Panel) -> bool:
     return len(panel.axes) == 2
 
 
-def _columns(count: int) -> int:
-    return count if count <= 3 else min(5, math.ceil(math.sqrt(count)))
-
-
 def _grid(panels: Sequence[Panel]) -> list[Axes]:
-    columns = _columns(len(panels))
+    columns = grid_columns(len(panels))
     rows = math.ceil(len(panels) / columns)
     width = 0.58 if any(map(_is_surface, panels)) else 0.48  # with room for a colour bar
     figure = new_figure(0.8, 0.8) if len(panels) == 1 else new_figure(width * columns, 0.55 * rows + 0.05)
@@ -132,7 +129,7 @@ def _is_crowded(ax: Axes, groups: Sequence[Entry]) -> bool:
 
 
 def _legend_beside(ax: Axes, panel: Panel, groups: Sequence[Entry], variables: Sequence[object]) -> float:
-    """Returns the points that it takes."""
+    """Add a legend to the right of a panel, and return its width in points."""
     assert panel.groups is not None
     size = _legend_size()
     names = shorten_all([name for _, name in groups], 14 * size, size)
@@ -159,7 +156,7 @@ def _legend(ax: Axes, panel: Panel, groups: Sequence[Entry], key: Entry | None, 
 
 def _make_room(panels: Sequence[Panel], axes: Sequence[Axes], beside: np.ndarray) -> None:
     """Enlarge the figure by the legends beside its panels and the turned names below, so that no panel shrinks."""
-    columns = _columns(len(axes))
+    columns = grid_columns(len(axes))
     names = [ax.get_xticklabels() if has_levels(panel) else [] for panel, ax in zip(panels, axes, strict=True)]
     below = [max(map(_rotated_height, own), default=0) for own in names]
     width = sum(beside[j::columns].max() for j in range(columns))
@@ -190,5 +187,5 @@ def _drop_repeated_labels(panels: Sequence[Panel], axes: Sequence[Axes]) -> None
     for i in range(1, len(panels)):
         left, panel = panels[i - 1], panels[i]
         repeated = left.label == panel.label and not _is_surface(left) and not _is_surface(panel)
-        if repeated and i % _columns(len(panels)):
+        if repeated and i % grid_columns(len(panels)):
             axes[i].set_ylabel("")

@@ -16,13 +16,15 @@ _ROUNDING = 1e-12  # of the largest sum: what is left of a zero
 
 
 def draw_explanations(shares: Mapping[str, pd.Series], most: int, *, ax: SomeAxes = None) -> Figure:
-    """By the name of what is predicted. The first share is the base."""
+    """Draw a waterfall for each predicted quantity, with its `most` largest shares and the sum of the rest.
+
+    `shares` is keyed by the name of the quantity, and the first entry of each is the base.
+    """
     rows = min(most + 1, max(map(len, shares.values()))) + 1
-    axes = (
-        [axes_for_rows(None, rows)]
-        if ax is None and len(shares) == 1
-        else panel_axes(ax, len(shares), 0.9, 0.2 + rows / 18, 2)
-    )
+    if ax is None and len(shares) == 1:
+        axes = [axes_for_rows(None, rows)]
+    else:
+        axes = panel_axes(ax, len(shares), 0.9, 0.2 + rows / 18, 2)
     names = shorten_all(shares, 0.7 * size_in_points(axes[0])[0], font_size("axes.labelsize"))
     for name, own, each in zip(names, shares.values(), axes, strict=True):
         _draw_waterfall(each, own.iloc[0], own.iloc[1:], most, name)

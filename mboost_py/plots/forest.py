@@ -21,7 +21,7 @@ from .scales import axes_for_rows, name_rows
 
 
 def draw_intervals(table: pd.DataFrame, *, xlabel: str, is_ratio: bool = False, ax: Axes | None = None) -> Figure:
-    """From the columns estimate, lower and upper."""
+    """Draw a forest plot of a table with the columns estimate, lower and upper."""
     if table.empty:
         return say_nothing_selected(single_axes(ax, 0.6, 0.3))
     ax = _with_rows(ax, table.index, xlabel)
@@ -39,6 +39,7 @@ def draw_intervals(table: pd.DataFrame, *, xlabel: str, is_ratio: bool = False, 
 def draw_probabilities(
     values: pd.Series, selected: np.ndarray, cutoff: float, *, xlabel: str, ax: Axes | None = None
 ) -> Figure:
+    """Draw a dot for each selection probability, in colour if `selected`, and a line at the cutoff."""
     if values.empty:
         return say_nothing_selected(single_axes(ax, 0.6, 0.3))
     ax = _with_rows(ax, values.index, xlabel)

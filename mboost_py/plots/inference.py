@@ -15,6 +15,7 @@ from .forest import draw_intervals
 def draw_inference(
     panels: Sequence[Panel], lines: pd.DataFrame, label: str, is_ratio: bool, *, ax: SomeAxes = None
 ) -> Figure:
+    """Draw the panels of effects, and after them a forest plot of the estimates in `lines`."""
     if lines.empty:
         return draw_effects(panels, ax=ax)
     if ax is None and not panels:

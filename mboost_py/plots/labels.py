@@ -29,9 +29,10 @@ def spaced_apart(wanted: np.ndarray, gap: float, low: float, high: float) -> np.
 
 
 class EndLabels(Artist):
-    """Names to the right of lines, which come in order of priority; `total` counts unnamed lines too.
+    """An artist that writes names to the right of lines.
 
-    They are placed at every draw, so they stay apart when the figure is resized, laid out or zoomed.
+    The lines come in order of priority, and `total` counts unnamed ones too. The names are placed at every draw, so
+    they stay apart when the figure is resized, laid out or zoomed.
     """
 
     def __init__(self, ax: Axes, lines: Sequence[Line2D], names: Sequence[str], total: int, size: float) -> None:

@@ -10,6 +10,8 @@ from .canvas import zero_line
 
 
 class RoundNumbers(LogLocator):
+    """A locator that puts the ticks of a log axis at round numbers, even within less than a decade."""
+
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
         decades = abs(np.log10(vmax / vmin))
         if decades < 0.8:
@@ -18,6 +20,7 @@ class RoundNumbers(LogLocator):
 
 
 def log_axis(ax: Axes, *, vertical: bool) -> None:
+    """Make the y axis, or else the x axis, logarithmic, with plain numbers at its ticks."""
     (ax.set_yscale if vertical else ax.set_xscale)("log")
     axis = ax.yaxis if vertical else ax.xaxis
     axis.set_major_locator(RoundNumbers())
@@ -26,6 +29,6 @@ def log_axis(ax: Axes, *, vertical: bool) -> None:
 
 
 def ratio_axis(ax: Axes, *, vertical: bool = True) -> None:
-    """With a line at 1."""
+    """Make an axis logarithmic, and mark the ratio 1 with a line."""
     log_axis(ax, vertical=vertical)
     zero_line(ax, vertical=not vertical, at=1)

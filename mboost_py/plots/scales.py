@@ -49,6 +49,7 @@ class ContinuousScale:
         self.unit = next((unit for unit, seconds in _UNITS.items() if longest >= 3 * seconds), "seconds")
 
     def positions(self, values: pd.Series) -> np.ndarray:
+        """The coordinates of these values along the axis."""
         if self.kind == "M":  # in UTC, where no hour occurs twice
             return np.asarray(mdates.date2num(values.to_numpy("datetime64[us]")))
         if self.kind == "m":
@@ -56,7 +57,7 @@ class ContinuousScale:
         return values.to_numpy(dtype=float, na_value=np.nan)
 
     def label(self, axis: Axis, among: Sequence[object] = ()) -> None:
-        """`among` has the names of the figure's other axes."""
+        """Give the axis its name and its ticks. `among` has the names of the figure's other axes."""
         name_axis(axis, self.name, among, self.unit if self.kind == "m" else self.zone)
         if self.kind == "M":
             zone = self.zone or "UTC"
@@ -94,6 +95,7 @@ class CategoricalScale:
             self.levels = self.levels[np.argsort(means, kind="stable")]
 
     def positions(self, values: pd.Series) -> np.ndarray:
+        """The coordinates of these values along the axis, with NaN for an unknown level."""
         codes = pd.Categorical(values).set_categories(self.levels).codes
         return np.where(codes < 0, np.nan, codes)
 

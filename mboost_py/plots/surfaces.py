@@ -40,13 +40,8 @@ def draw_surface(ax: Axes, panel: Panel, *, limit: float, rug: bool, among: Sequ
     label = fit_phrase(panel.label, label_room(ax.yaxis), font_size("axes.labelsize"))
     bar = ax.figure.colorbar(filled, ax=ax, cax=inset, label=literal(label), ticks=ticks)
     if panel.is_ratio:
-        bar.set_ticks(
-            [
-                np.log(ratio)
-                for ratio in RoundNumbers().tick_values(*np.exp([-limit, limit]))
-                if abs(np.log(ratio)) <= limit
-            ]
-        )
+        ratios = RoundNumbers().tick_values(*np.exp([-limit, limit]))
+        bar.set_ticks([np.log(ratio) for ratio in ratios if abs(np.log(ratio)) <= limit])
         bar.formatter = FuncFormatter(lambda value, _: f"{np.exp(value):.3g}")
 
     if panel.band is not None:

@@ -78,7 +78,7 @@ def _one_line(name: object) -> str:
 
 
 def _common_prefix_length(text: str, other: str) -> int:
-    """The length of the beginning that they share."""
+    """The number of characters with which both texts begin."""
     return next((i for i, (a, b) in enumerate(zip(text, other, strict=False)) if a != b), min(len(text), len(other)))
 
 
