@@ -21,9 +21,7 @@ from .canvas import (
 )
 
 
-def draw_folds(
-    risk: pd.DataFrame, mstop: int, mstop_1se: int, *, ylabel: str = "held-out risk", ax: Axes | None = None
-) -> Figure:
+def draw_folds(risk: pd.DataFrame, mstop: int, mstop_1se: int, *, ax: Axes | None = None) -> Figure:
     """Draw the risk of each fold (a row of `risk`), their mean and the chosen steps."""
     ax = single_axes(ax, 0.9, 0.8)
     steps = finite(risk.columns)
@@ -40,7 +38,7 @@ def draw_folds(
         (_mark(ax, mstop, "--"), f"minimum: step {mstop}"),
         (_mark(ax, mstop_1se, ":"), f"one-SE rule: step {mstop_1se}"),
     ]
-    step_axis(ax, ylabel)
+    step_axis(ax, "held-out risk")
     # Risk falls from the left, and the search for the best corner does not see a collection's lines.
     add_legend(ax, entries, loc="upper right", fontsize="small")
     return figure_of(ax)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.values import Factor
-from ..families.family import BaseFamily, Outcome
+from ..families.family import Outcome
 from ..families.risk_sets import Times
 from ..model.description import Description
 from ..model.term_designs import random_levels
@@ -26,7 +26,7 @@ class BalancedSampler:
     def of(cls, description: Description, training: Training) -> "BalancedSampler":
         """The sampler for a model's rows. Groups and strata that the user did not give are found from the data."""
         rows, outcome, w = training.rows, training.outcome, training.weights
-        events = event_rows(description.family, outcome)
+        events = event_rows(outcome)
         if rows.resample == "cases":
             return cls(CaseSampler(w), events)
         groups = rows.groups or copies_of(description, training)
@@ -64,7 +64,7 @@ def copies_of(description: Description, training: Training) -> Factor | None:
     return related_rows(*description.observed(training.rows.dense), training.weights > 0, only_copies)
 
 
-def event_rows(family: BaseFamily, outcome: Outcome) -> np.ndarray | None:
+def event_rows(outcome: Outcome) -> np.ndarray | None:
     """The events, the counts above 0, or the rows outside the commonest class. None for any other response."""
     y, codes = outcome.y, outcome.codes
     if isinstance(y, Times):
