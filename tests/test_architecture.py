@@ -17,7 +17,6 @@ BASICS = [
     "checks",
     "special",
     "compiled",
-    "pickling",
     "runtime",
     "threads",
     "datasets",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import silenced
-from ..families.quantiles import weighted_quantile
+from ..families.family import weighted_quantile
 from ..inspection.residuals import Residuals
 from .losses import class_constants
 

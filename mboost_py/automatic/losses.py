@@ -6,8 +6,7 @@ import numpy as np
 
 from ..families.abilities import Kinked, ShiftInvariant, SquaredError
 from ..families.categorical import Multinomial
-from ..families.family import BaseFamily, weighted_mean, weighted_sum
-from ..families.quantiles import weighted_quantile
+from ..families.family import BaseFamily, weighted_mean, weighted_quantile, weighted_sum
 
 _NUDGE, _FLOOR = 1e-6, 1e-3  # relative to the predictor, and to the mean curvature
 _BEND = 0.1  # of the mean absolute residual: within it, a kink is rounded to a parabola

@@ -14,8 +14,7 @@ import numpy as np
 from ..errors import DataError, listing
 from ..families.distributions.distribution import Distribution
 from ..families.distributions.starts import joint_starts
-from ..families.family import Outcome, weighted_mean, weighted_sum
-from ..families.quantiles import weighted_median
+from ..families.family import Outcome, weighted_mean, weighted_median, weighted_sum
 from ..linalg.smoothing import Smoother
 from ..solvers.designs import Designs
 from .joint_steps import Direction, JointLikelihood, ParameterLine, State, Step

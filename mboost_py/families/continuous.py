@@ -9,8 +9,17 @@ from .. import checks
 from ..errors import DataError
 from . import responses
 from .abilities import Kinked, RowSum, SquaredError
-from .family import NO_NUISANCE, BaseFamily, HeldOutRisk, Outcome, Response, weighted_mean, weighted_sum
-from .quantiles import weighted_median, weighted_quantile
+from .family import (
+    NO_NUISANCE,
+    BaseFamily,
+    HeldOutRisk,
+    Outcome,
+    Response,
+    weighted_mean,
+    weighted_median,
+    weighted_quantile,
+    weighted_sum,
+)
 from .response_scale import statsmodels_family
 from .roots import falling_root
 

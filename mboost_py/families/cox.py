@@ -7,8 +7,7 @@ import numpy as np
 from ..data.values import Factor, Level, as_factor, label, plain
 from ..errors import DataError, listing, nearest
 from . import events
-from .abilities import LogLikelihood, ShiftInvariant, SurvivalCurves
-from .baseline import Baseline
+from .abilities import Baseline, LogLikelihood, ShiftInvariant, SurvivalCurves
 from .family import HeldOutRisk, Outcome, Response, weighted_mean
 from .risk_sets import RiskSets, Times
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from ..errors import DataError, warn
 from ..special import erfcx, expit, log_ndtr
-from .abilities import RowSum, SurvivalCurves
-from .baseline import Baseline
+from .abilities import Baseline, RowSum, SurvivalCurves
 from .dispersion import Dispersed
 from .events import right_censored
 from .family import BaseFamily, Outcome, Parts, Response, weighted_mean, weighted_sum

@@ -1,27 +1,30 @@
 """gamboostLSS and glmboostLSS."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
+
+import numpy as np
 
 from .. import checks, defaults
 from ..engines.stopping import Stop
-from ..errors import warn
+from ..errors import FormulaError, listing, warn
 from ..families.distributions import DistributionLike, GaussianLSS, as_distribution
 from ..families.distributions.distribution import Distribution
+from ..formula.terms import Formula, key_of
 from ..hints import Counts, Data, Env, GivenFolds, Offsets, PerRow, Seed
 from ..learners.lists import LearnerList, ParameterLearners
 from ..learners.model_matrix import Columns
-from ..model.joint import JointDescription
+from ..model.joint import JointDescription, offsets_by_parameter
 from ..model.methods import DistributionalMethod
 from ..results.lss_result import LSSResult, stop_at
-from .joint_request import Formulas, JointRequest
 from .learner_terms import AdditiveTerms, ColumnTerms, read_terms, smooth_or_linear, warn_of_idle_rule
-from .options import Options
-from .request import Sample
+from .options import GivenOffset, Options
+from .request import Request, Sample
 from .running import boost
 
 GAUSSIAN = GaussianLSS()
 StepLengths = float | str | Mapping[str, float]
+Formulas = str | Mapping[str, str]
 
 
 def gamboostLSS(
@@ -169,6 +172,55 @@ resample, oobweights, patience, na_action, env, seed, n_jobs, progress
             if any(columns.constant is None for columns in learners.values()):
                 warn("The columns are centred and none is an intercept, so a level cannot move. Use center=False.")
         return _boost(request, sample, settings, learners)
+
+
+class JointRequest(Request):
+    """A call with a formula and an offset for each parameter of a distribution.
+
+    `parsed` has the terms of all parameters, so that their rows are read together.
+    """
+
+    family: Distribution
+
+    def __init__(self, algorithm: str, formula: Formulas, data: Data, family: Distribution, options: Options) -> None:
+        self.written = dict(formula) if isinstance(formula, Mapping) else formula
+        if isinstance(self.written, dict):
+            self.formulas = _by_parameter(self.written, family)
+        else:
+            first = Formula.parse(self.written)
+            self.formulas = [first, *[first.without_offsets()] * (len(family.parameters) - 1)]
+        super().__init__(algorithm, self.formulas[0].text, data, family, options)
+
+    def _parsed(self) -> Formula:
+        return replace(
+            self.formulas[0],
+            summands=[summand for part in self.formulas for summand in part.summands],
+            offsets=[node for part in self.formulas for node in part.offsets],
+            strata=[node for part in self.formulas for node in part.strata],
+        )
+
+    @property
+    def offsets(self) -> list[GivenOffset]:
+        parts = zip(
+            self.family.parameters, self.formulas, offsets_by_parameter(self.family, self.options.offset), strict=True
+        )
+        return [GivenOffset(f"offset of {name}", formula.offsets, given) for name, formula, given in parts]
+
+    def _stacked(self, offsets: list[np.ndarray]) -> np.ndarray:
+        return np.array(offsets)
+
+
+def _by_parameter(written: dict[str, str], family: Distribution) -> list[Formula]:
+    family.named("formula", written)
+    whole = {name: Formula.parse(text) for name, text in written.items() if not str(text).lstrip().startswith("~")}
+    responses = list(dict.fromkeys(key_of(formula.response) for formula in whole.values()))
+    if len(responses) != 1:
+        found = listing(responses) or "none"
+        raise FormulaError(
+            f"The formulas need one response, as in {{'mu': 'y ~ x', 'sigma': '~ z'}}, but have {found}."
+        )
+    response = next(iter(whole.values())).response
+    return [whole.get(name) or Formula.parse(f"{response} {written.get(name, '~ 1')}") for name in family.parameters]
 
 
 def _method(

@@ -4,10 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
+import numpy as np
+
 from .. import checks
+from ..data.containers import shape_of
+from ..data.values import Value, as_vector
 from ..engines.stopping import Stop
 from ..families.family import BaseFamily
+from ..formula.frame import ModelFrame
+from ..formula.terms import key_of
+from ..formula.tree import Node
 from ..hints import Env, GivenFolds, Offsets, PerRow, Seed
+from ..model.description import Offset
 from ..resampling.sampler import DEFAULT_COUNTS
 from ..resampling.stopping_rule import StoppingRule
 from ..resampling.tuning import LONGEST, LONGEST_AUTO
@@ -99,3 +107,32 @@ class Options:
         if self.is_auto:
             return Stop(self.longest, patience)
         return Stop(checks.whole("mstop, unless it is 'auto', 'cv' or '1se',", self.mstop), patience)
+
+
+@dataclass(frozen=True, eq=False)
+class GivenOffset:
+    """The offset of one predictor as a call gives it: in the formula, as an argument, or both."""
+
+    name: str  # of the argument
+    written: list[Node]  # in the formula
+    given: PerRow | None  # a column's name, a number or an array
+
+    @property
+    def is_array(self) -> bool:
+        return bool(shape_of(self.given))
+
+    @property
+    def described(self) -> Offset:
+        keys = tuple(map(key_of, self.written))
+        if isinstance(self.given, str):
+            return Offset((*keys, self.given))
+        is_number = self.given is not None and not self.is_array
+        return Offset(keys, checks.number(self.name, self.given) if is_number else 0.0, self.is_array)
+
+    def on_rows(self, frame: ModelFrame, arguments: Mapping[str, Value]) -> np.ndarray:
+        known = self.described
+        parts = [(key, frame.values[key]) for key in known.keys]
+        parts += [(self.name, arguments[self.name])] if self.is_array else []
+        return sum(
+            (as_vector(value, f"The offset {name!r}") for name, value in parts), np.full(frame.table.n, known.constant)
+        )

@@ -34,8 +34,7 @@ from ..resampling.frequencies import refuse_frequency_table
 from ..resampling.sampler import DEFAULT_COUNTS, require_cases
 from ..runtime import one_blas_thread
 from ..threads import sharing_work
-from .offsets import GivenOffset
-from .options import Options
+from .options import GivenOffset, Options
 from .random_terms import refuse_random_terms
 
 

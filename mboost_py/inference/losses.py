@@ -8,8 +8,7 @@ import numpy as np
 
 from ..families.abilities import Kinked, LogLikelihood, SurvivalCurves
 from ..families.distributions.distribution import Distribution
-from ..families.family import BaseFamily, as_columns, weighted_sum
-from ..families.quantiles import weighted_quantile
+from ..families.family import BaseFamily, as_columns, weighted_quantile, weighted_sum
 from ..special import ndtr
 from .weights import Weights
 

@@ -10,8 +10,7 @@ from ..data.convert import restore
 from ..data.rounding import snapped
 from ..data.values import as_vector, label
 from ..errors import DataError, listing, nearest, warn
-from ..families.abilities import SurvivalCurves
-from ..families.baseline import Baseline
+from ..families.abilities import Baseline, SurvivalCurves
 from ..families.distributions.durations import Duration
 from ..formula.functions import Surv, interaction
 from ..hints import Data, Offsets

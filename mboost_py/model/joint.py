@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ..engines.path import Path
-from ..families.distributions.distribution import Distribution
-from ..families.distributions.one_parameter import OneParameter
+from ..families.distributions.distribution import Distribution, OneParameter
 from ..hints import PerRow
 from ..learners.learner import Update
 from ..learners.lists import ParameterLearners

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..families.baseline import Baseline
+from ..families.abilities import Baseline
 from .spans import Span
 
 GridKey = tuple[int, tuple[str, ...], int]  # a term, the columns that vary, and the number of points

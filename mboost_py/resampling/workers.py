@@ -14,7 +14,6 @@ import numpy as np
 from .. import checks, defaults
 from ..engines.problem import Tick
 from ..errors import DataError
-from ..pickling import pickled
 from ..runtime import one_blas_thread, progress_bar, shows_bar
 from .time_estimate import TimeEstimate
 
@@ -150,3 +149,10 @@ def _attempt(task: Task[Answer], shared_input: _SharedInput, tick: Tick, number:
             return task(shared_input.opened(), tick, *arguments)
     except DataError as error:
         raise DataError(f"Resample {number} failed: {error} Stratified or larger samples may avoid this.") from error
+
+
+def pickled(value: object) -> bytes:
+    """The pickle of a value that may hold users' lambdas and local functions. `pickle.loads` gives it back."""
+    from joblib import wrap_non_picklable_objects
+
+    return pickle.dumps(wrap_non_picklable_objects(value, keep_wrapper=False))

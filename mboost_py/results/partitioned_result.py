@@ -14,7 +14,7 @@ from ..model.model import Model
 from ..partitions.answers import training_rows
 from ..partitions.problem import PartitionedProblem
 from ..partitions.remote import PartitionedRows
-from ..pickling import pickled
+from ..resampling.workers import pickled
 from ..runtime import one_blas_thread
 from .boost_result import BoostResult
 from .cv_result import CVResult

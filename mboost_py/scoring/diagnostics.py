@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..errors import DataError, warn
 from ..families.cox import PartialLikelihood
-from ..families.quantiles import weighted_quantile
+from ..families.family import weighted_quantile
 from ..hints import Seed
 from ..inspection.distributions import PredictedDistribution
 from ..inspection.residuals import NoSuchResiduals, Residuals

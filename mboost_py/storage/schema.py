@@ -14,7 +14,7 @@ from ..data.values import Factor
 from ..engines.adaboost import VotePath
 from ..engines.path import JointPath, Path
 from ..families import distributions
-from ..families.baseline import Baseline
+from ..families.abilities import Baseline
 from ..families.categorical import EarlyPropOdds
 from ..families.counts import EarlyHurdle
 from ..families.glm import GLM

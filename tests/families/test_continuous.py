@@ -4,7 +4,7 @@ import statsmodels.formula.api as smf
 from scipy.special import huber
 
 import mboost_py as mb
-from mboost_py.families.quantiles import weighted_median, weighted_quantile
+from mboost_py.families.family import weighted_median, weighted_quantile
 from support import as_in_r
 
 FORMULA = "DEXfat ~ age + hipcirc + waistcirc"

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 import mboost_py as mb
 from mboost_py.partitions import cluster
-from mboost_py.pickling import pickled
+from mboost_py.resampling.workers import pickled
 from support import as_in_r
 from support.learners import frame
 from support.recorded import ignoring_boost_warnings

@@ -7,7 +7,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ...special import expit, logit
 from .. import responses
 from ..abilities import RowSum
 from ..exponentials import exp
-from ..family import Outcome, Parts, Response, weighted_mean
+from ..family import BaseFamily, Outcome, Parts, Response, weighted_mean
 from .laws import Law
 
 ByParameter = Sequence[np.ndarray] | np.ndarray  # one for each parameter
@@ -138,3 +138,26 @@ class Distribution(RowSum[Parts]):
             raise DataError(f"{self} has no spread to fit: the response is the same in all rows of positive weight.")
         mean = weighted_mean(w, x)
         return mean, float(np.sqrt(weighted_mean(w, (x - mean) ** 2)))
+
+
+@dataclass(frozen=True, repr=False)
+class OneParameter(BaseFamily[np.ndarray]):
+    """What stands for the family where one parameter of a distribution is looked at by itself: its name and link."""
+
+    name: str
+    link: str
+
+    def __repr__(self) -> str:
+        return f"The predictor of {self.name}"
+
+    def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return LINKS[self.link].inverse(f)
+
+    def _refuse(self, *arguments: object) -> NoReturn:
+        raise ValueError(f"{self} has no loss or residuals of its own. Use the whole model's resid() or plot_worm().")
+
+    read = ngradient = risk = _refuse  # type: ignore[assignment]
+
+    @property
+    def ratio(self) -> str | None:
+        return {"log": f"ratio of {self.name}", "logit": f"odds ratio of {self.name}"}.get(self.link)
