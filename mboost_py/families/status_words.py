@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ..data.values import Factor
 from ..errors import DataError, listing
-from ..formula.follow_up import surv_arguments
 from ..formula.functions import Surv
+from ..formula.refusals import surv_arguments
 from ..formula.tree import Call, Name, Node
 from .abilities import SurvivalCurves
 from .family import BaseFamily

@@ -18,9 +18,9 @@ from ..families.family import BaseFamily, Outcome
 from ..families.shares import Shares, for_weighted
 from ..families.status_words import refuse_guessed_status
 from ..formula.expansion import training_rows
-from ..formula.follow_up import refuse_follow_up_time
 from ..formula.frame import ModelFrame, check_names, model_frame
 from ..formula.labels import label_columns
+from ..formula.refusals import refuse_follow_up_time
 from ..formula.terms import Formula, key_of
 from ..formula.tree import Node
 from ..hints import Data, PerRow

@@ -22,9 +22,9 @@ from .custom_learner import BaseLearner, CustomLearner
 from .kernels import bkernel
 from .learner import Learner, Variable
 from .linear import bols
-from .matched_settings import matched_setting
 from .radial import brad
 from .regions import bmrf
+from .settings import matched_setting
 from .shapes import bmono
 from .signals import bsignal
 from .splines import bbs, bspatial

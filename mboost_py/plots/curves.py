@@ -12,8 +12,7 @@ from matplotlib.collections import LineCollection
 
 from ..inspection.panel import Panel
 from .canvas import Style, finite, line_style, line_width, pale_alpha, text_color, thin, zero_line
-from .logarithmic import log_axis, ratio_axis
-from .scales import CategoricalScale, ContinuousScale
+from .scales import CategoricalScale, ContinuousScale, log_axis, ratio_axis
 
 MAX_NAMED_GROUPS = 12
 BAND_ALPHA = 0.2

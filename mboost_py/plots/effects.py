@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,6 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
 
+from ..hints import SomeAxes
 from ..inspection.panel import Panel
 from .canvas import (
     Style,
@@ -24,12 +26,14 @@ from .canvas import (
     name_panel,
     new_figure,
     pale_alpha,
+    panel_axes,
     say_nothing_selected,
     single_axes,
     size_in_points,
     text_color,
 )
 from .curves import BAND_ALPHA, draw_effect, has_levels
+from .forest import draw_intervals
 from .surfaces import draw_surface, largest_effect
 from .text import fit_phrase, font_size, literal, shorten, shorten_all, text_width
 
@@ -189,3 +193,17 @@ def _drop_repeated_labels(panels: Sequence[Panel], axes: Sequence[Axes]) -> None
         repeated = left.label == panel.label and not _is_surface(left) and not _is_surface(panel)
         if repeated and i % grid_columns(len(panels)):
             axes[i].set_ylabel("")
+
+
+def draw_inference(
+    panels: Sequence[Panel], lines: pd.DataFrame, label: str, is_ratio: bool, *, ax: SomeAxes = None
+) -> Figure:
+    """Draw the panels of effects, and after them a forest plot of the estimates in `lines`."""
+    if lines.empty:
+        return draw_effects(panels, ax=ax)
+    if ax is None and not panels:
+        return draw_intervals(lines, xlabel=label, is_ratio=is_ratio)
+    *axes, last = panel_axes(ax, len(panels) + 1, 0.7, max(0.65, len(lines) / 22))
+    if panels:
+        draw_effects(panels, ax=axes)
+    return draw_intervals(lines, xlabel=label, is_ratio=is_ratio, ax=last)

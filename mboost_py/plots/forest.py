@@ -16,8 +16,7 @@ from .canvas import (
     text_color,
     zero_line,
 )
-from .logarithmic import ratio_axis
-from .scales import axes_for_rows, name_rows
+from .scales import axes_for_rows, name_rows, ratio_axis
 
 
 def draw_intervals(table: pd.DataFrame, *, xlabel: str, is_ratio: bool = False, ax: Axes | None = None) -> Figure:

@@ -1,4 +1,4 @@
-"""Columns of any type as positions along an axis, and the ticks that go with them."""
+"""Columns of any type as positions along an axis, and the ticks of such axes and of log axes."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
-from .canvas import name_axis, single_axes, size_in_points
+from .canvas import name_axis, single_axes, size_in_points, zero_line
 from .text import LINE_HEIGHT, font_size, literal, shorten, shorten_all, text_width
 
 _UNITS = {"days": 86400.0, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
@@ -137,3 +137,28 @@ def name_rows(ax: Axes, names: Sequence[object], xlabel: str) -> None:
     ax.set_yticks(range(len(names)), [literal(name) for name in shorten_all(names, width, size)])
     ax.tick_params(axis="y", which="both", length=0)
     ax.set(xlabel=literal(xlabel), ylim=(len(names) - 0.35, -0.65))
+
+
+class RoundNumbers(LogLocator):
+    """A locator that puts the ticks of a log axis at round numbers, even within less than a decade."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        decades = abs(np.log10(vmax / vmin))
+        if decades < 0.8:
+            return [tick for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(vmin, vmax) if tick > 0]
+        return LogLocator(subs=(1, 2, 5) if decades < 2 else (1,), numticks=7).tick_values(vmin, vmax)
+
+
+def log_axis(ax: Axes, *, vertical: bool) -> None:
+    """Make the y axis, or else the x axis, logarithmic, with plain numbers at its ticks."""
+    (ax.set_yscale if vertical else ax.set_xscale)("log")
+    axis = ax.yaxis if vertical else ax.xaxis
+    axis.set_major_locator(RoundNumbers())
+    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def ratio_axis(ax: Axes, *, vertical: bool = True) -> None:
+    """Make an axis logarithmic, and mark the ratio 1 with a line."""
+    log_axis(ax, vertical=vertical)
+    zero_line(ax, vertical=not vertical, at=1)

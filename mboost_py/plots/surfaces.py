@@ -10,8 +10,7 @@ from scipy.ndimage import distance_transform_edt
 
 from ..inspection.panel import Panel
 from .canvas import finite, label_room, line_width, thin
-from .logarithmic import RoundNumbers
-from .scales import ContinuousScale
+from .scales import ContinuousScale, RoundNumbers
 from .text import fit_phrase, font_size, literal
 
 TOO_FAR = 0.1  # from the nearest observation, with both axes scaled to length 1

@@ -116,7 +116,7 @@ class CyclicCVResult(CVResult):
         ax
             Where to draw; by default a new figure.
         """
-        from ..plots.candidates import draw_candidates
+        from ..plots.risk import draw_candidates
 
         return draw_candidates(self.risk.mean(), self.mstop, ax=ax)
 

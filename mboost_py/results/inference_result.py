@@ -95,7 +95,7 @@ class Inference:
         ax
             Where to draw; by default a new figure.
         """
-        from ..plots.inference import draw_inference
+        from ..plots.effects import draw_inference
 
         estimates = self._estimates
         curves = [
