@@ -109,7 +109,7 @@ def _distribution_curves(
 
 
 def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str | None]:
-    """The user's times as numbers, and their clock if they were given as durations or dates."""
+    """The user's times as numbers, and their time type if they were given as durations or dates."""
     times, time_type = times_or_numbers("times", given)
     response = model.description.response
     if time_type and not model.description.recipe.time_type(response):
