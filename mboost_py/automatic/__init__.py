@@ -5,9 +5,12 @@
    a short Newton step along the best of a few learners, in the compiled loops of `sweep_kernels`.
 3. The `Ensemble` stops all folds where their summed held-out risk is least.
 4. Each fold searches its own rows for pairs of variables, and sweeps again with them. They stay if held-out rows gain.
-5. `purity` averages the folds, and moves from each pair to the two curves whatever those can hold.
+5. `purity` averages the folds, and moves the additive part of each pair into the curves of its two variables.
 6. `levels` corrects the start, so that the training rows have the predicted total.
 
-Within a sweep the loss is replaced by its quadratic approximation (`losses`), so the compiled loops know no family. In
-them, r is the weighted negative gradient of each row and c its weighted curvature. G and H are their sums by cell.
+Within a sweep the loss is replaced by its quadratic approximation (`losses`), so the compiled loops know no family.
+They see a `WorkingResponse`: each row's weighted negative gradient and curvature. G and H are their sums by cell.
+
+A curve is the main effect of one variable, with a value for each bin. A pair is the interaction of two variables, with
+a value for each cell of a table of coarser bins. The last bin of a variable is its gap, which has the missing values.
 """

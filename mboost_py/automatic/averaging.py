@@ -37,7 +37,7 @@ _FEW_EVENTS = 5  # with one more than so many, steps are half as long
 
 @dataclass(frozen=True, eq=False)
 class Averaging(Procedure):
-    """The whole recipe, to be repeated on other rows."""
+    """The whole recipe of autoboost as a procedure, which `evaluate` repeats on other rows."""
 
     model: Model
 
@@ -50,7 +50,10 @@ class Averaging(Procedure):
 
 
 def averaged(description: Description, training: Training, workers: Workers) -> Model:
-    """Any pairs that the description has are dropped, and searched for again."""
+    """Fit a model in each fold, first curves and then pairs, and return their average as one model.
+
+    Any pairs that the description has are dropped, and searched for again.
+    """
     method, problem, w = description.method, training.problem, training.weights
     assert isinstance(method, AutomaticMethod) and isinstance(problem, AutomaticProblem)
     sampler = BalancedSampler.of(description, training)
@@ -58,29 +61,28 @@ def averaged(description: Description, training: Training, workers: Workers) -> 
     with np.errstate(all="ignore"), progress_bar(3, "stage", workers.progress) as tick:
         description.family.weighted(training.outcome.y, w)  # its errors are about the data, not about a fold
         binned_problem = BinnedProblem(problem, w, method.monotone)
-        paces = [_pace(binned_problem, sampler, sample) for sample in folds.training]
-        ensemble = Ensemble.of(binned_problem, folds, paces, repeats, replace(workers, progress=False))
-        stages = [ensemble.grown()]
+        step_scales = [_step_scale(binned_problem, sampler, sample) for sample in folds.training]
+        ensemble = Ensemble.of(binned_problem, folds, step_scales, repeats, replace(workers, progress=False))
+        stages = [ensemble.run_stage()]
         tick(1)
         if method.most_pairs:
-            place = {name: j for j, name in enumerate(binned_problem.variables)}
-            given = (
-                None
-                if method.pairs is None
-                else np.array([sorted(map(place.__getitem__, pair)) for pair in method.pairs])
-            )
+            given = None
+            if method.pairs is not None:
+                place = {name: j for j, name in enumerate(binned_problem.variables)}
+                given = np.array([sorted(place[name] for name in pair) for pair in method.pairs])
             stages += ensemble.with_pairs(stages[0], given, method.most_pairs, tick)
-        snapshots = stages[-1].later
+        snapshots = stages[-1].for_average
         tables = pure_tables(binned_problem, snapshots)
         if tables.pairs and method.pairs is None:
-            agreed = ensemble.agreed(stages[-1], tables.pairs)
-            tables = tables._replace(pairs={pair: tables.pairs[pair] for pair in agreed})
+            stable_pairs = ensemble.stable_pairs(stages[-1], tables.pairs)
+            tables = tables._replace(pairs={pair: tables.pairs[pair] for pair in stable_pairs})
     terms, frequencies = _terms(description, binned_problem, tables, snapshots, method.most_pairs)
-    start = (
-        binned_problem.reported(np.mean([fold_model.start for fold_model in ensemble.fold_models], axis=0))
-        + tables.level
-    )
-    losses = _losses(ensemble, [stages[0].first, stages[0].fair, *(stage.fair for stage in stages[1:][-1:])])
+    mean_start = np.mean([fold_model.start for fold_model in ensemble.fold_models], axis=0)
+    start = binned_problem.for_model(mean_start) + tables.level
+    risks = [stages[0].initial_risks, stages[0].nested_risks]
+    if len(stages) > 1:
+        risks.append(stages[-1].nested_risks)
+    losses = _losses(ensemble, risks)
     sweeps = sum(stage.sweeps for stage in stages)
     learners = LearnerList(tuple(terms), tuple(term.learner for term in terms.values()))
     predictors = Predictors(
@@ -104,7 +106,10 @@ def _notes(folds: int, sweeps: int, losses: tuple[float, ...]) -> dict[str, str]
 
 
 def _folds(balanced: BalancedSampler, rng: np.random.Generator) -> tuple[Folds, int]:
-    """Small tables get repeated folds, since averaging helps them most, and large ones fewer."""
+    """The folds, and how often each row is held out.
+
+    Small tables get repeated folds, since averaging helps them most, and large ones fewer.
+    """
     n = int(np.count_nonzero(balanced.sampler.w))
     if (cases := max(n, balanced.sampler.count)) < FEWEST_ROWS:
         raise DataError(f"autoboost needs at least {FEWEST_ROWS} rows to tune itself, but has {cases}. Use glmboost.")
@@ -113,24 +118,20 @@ def _folds(balanced: BalancedSampler, rng: np.random.Generator) -> tuple[Folds, 
     return balanced.folds(count, repeats, rng), repeats
 
 
-def _pace(binned_problem: BinnedProblem, sampler: BalancedSampler, w: np.ndarray) -> np.ndarray:
-    """By predictor, the share of its steps that it takes. Few events are soon memorised, and one teaches nothing."""
+def _step_scale(problem: BinnedProblem, sampler: BalancedSampler, w: np.ndarray) -> np.ndarray:
+    """The factor on a fold's steps, by predictor. Few events are soon overfitted, and one teaches nothing."""
     if sampler.events is None:
         return np.ones(1)
-    is_softmax = isinstance(binned_problem.family, Softmax)
-    events = (
-        binned_problem.outcome.y == np.arange(len(binned_problem.offset))[:, None] if is_softmax else [sampler.events]
-    )
+    is_softmax = isinstance(problem.family, Softmax)
+    events = problem.outcome.y == np.arange(len(problem.offset))[:, None] if is_softmax else [sampler.events]
     others = np.maximum([sampler.independent(w, rows) - 1 for rows in events], 0)
     return others**2 / (others**2 + _FEW_EVENTS**2)
 
 
 def _losses(ensemble: Ensemble, risks: list[np.ndarray]) -> tuple[float, ...]:
-    """From the folds' held-out risks, first those of a constant, to losses on the scale of `score`."""
-    binned_problem, weights = (
-        ensemble.problem,
-        np.array([fold_model.held_out.sum() for fold_model in ensemble.fold_models]),
-    )
+    """The held-out loss of each stage on the scale of `score`, from the folds' risks. The first is a constant's."""
+    binned_problem = ensemble.problem
+    weights = np.array([fold_model.held_out.sum() for fold_model in ensemble.fold_models])
     family, w = binned_problem.family, binned_problem.w
     losses = np.array(risks) @ (weights if family.risk_is_mean else np.ones(len(weights))) / weights.sum()
     if isinstance(family, ShiftInvariant) and not family.risk_is_mean:
@@ -141,24 +142,24 @@ def _losses(ensemble: Ensemble, risks: list[np.ndarray]) -> tuple[float, ...]:
 
 
 def _terms(
-    description: Description, binned_problem: BinnedProblem, tables: Tables, snapshots: list[Snapshot], most_pairs: int
+    description: Description, problem: BinnedProblem, tables: Tables, snapshots: list[Snapshot], most_pairs: int
 ) -> tuple[dict[str, Term], np.ndarray]:
-    """By name: those of the formula in its order, and then the pairs. With the share of the folds that have each."""
+    """The model's terms by name, and the share of the folds that have each. The formula's come first, then pairs."""
 
     def of_table(learner: Learner, table: np.ndarray) -> Term:
         return Term(learner, tuple([(1.0, row.ravel())] if table.any() else [] for row in table))
 
-    axes, names = binned_problem.binned.axes, list(binned_problem.variables)
+    axes, names = problem.binned.axes, list(problem.variables)
     terms = {
         name: of_table(binned_learner(axis), curve)
         for name, axis, curve in zip(names, axes, tables.curves, strict=True)
     }
-    for j, (name, learner) in enumerate(binned_problem.written.items()):
+    for j, (name, learner) in enumerate(problem.explicit_learners.items()):
         updates: list[list[Update]] = [
             [(length / len(snapshots), params) for snapshot in snapshots for length, params in snapshot.updates[j][k]]
-            for k in range(len(binned_problem.offset))
+            for k in range(len(problem.offset))
         ]
-        if isinstance(binned_problem.family, Softmax):
+        if isinstance(problem.family, Softmax):
             *updates, last = updates
             updates = [own + [(-length, params) for length, params in last] for own in updates]
         terms[name] = Term.of(learner, updates)
@@ -168,8 +169,8 @@ def _terms(
         name = ":".join(names[j] for j in pair)
         while name in terms:
             name += "_"
-        learner = binned_learner(*(axes[j].merged(binned_problem.groups[j]) for j in pair))
-        terms[name] = of_table(learner, binned_problem.reported(by_fold.mean(axis=0)))
+        learner = binned_learner(*(axes[j].merged(problem.groups[j]) for j in pair))
+        terms[name] = of_table(learner, problem.for_model(by_fold.mean(axis=0)))
         frequencies.append(share_of_folds(by_fold))
     return terms, np.array(frequencies)
 

@@ -20,6 +20,8 @@ from .sweep_kernels import PairBins
 
 @dataclass(frozen=True, eq=False)
 class AutomaticProblem(Problem):
+    """The learners, values and response of an automatic fit: everything about it but the weights."""
+
     learners: LearnerList
     values: Values
     family: BaseFamily
@@ -35,7 +37,11 @@ class AutomaticProblem(Problem):
 
 
 class BinnedProblem:
-    """The terms of one variable, on bins that suit the weights, and the learners that the formula wrote out."""
+    """An `AutomaticProblem` under given weights, with its variables on bins that suit those.
+
+    `variables` are the terms that are binned. `explicit_learners` are those that the formula wrote out, such as
+    bols(x).
+    """
 
     def __init__(self, problem: AutomaticProblem, w: np.ndarray, monotone: Mapping[str, int]) -> None:
         self.family, self.outcome, self.w = problem.family, problem.outcome, w
@@ -50,8 +56,8 @@ class BinnedProblem:
         terms = list(zip(problem.learners.names, problem.learners.learners, strict=True))
         cells = {name: one for name, one in terms if isinstance(one.basis_or_none, Cells)}
         self.variables = {name: one.inputs[0] for name, one in cells.items() if len(one.inputs) == 1}
-        self.written = {name: one for name, one in terms if name not in cells}
-        self.designs = [design_of(one, problem.values) for one in self.written.values()]
+        self.explicit_learners = {name: one for name, one in terms if name not in cells}
+        self.designs = [design_of(one, problem.values) for one in self.explicit_learners.values()]
         self.binned = BinnedVariables(
             [bins_of(key, problem.values[key], w) for key in self.variables.values()], problem.values, w
         )
@@ -61,9 +67,13 @@ class BinnedProblem:
         self.pair_bins: PairBins = self.binned.pair_bins([])
 
     def allow_pairs(self) -> None:
+        """Put the variables on the coarser bins that pairs use."""
         self.groups = [self.binned.coarser(j) for j in range(len(self.variables))]
         self.pair_bins = self.binned.pair_bins(self.groups)
 
-    def reported(self, table: np.ndarray) -> np.ndarray:
-        """From a first axis for the predictors of the sweeps to one for those of the model."""
+    def for_model(self, table: np.ndarray) -> np.ndarray:
+        """A table whose first axis has the model's predictors, from one that has those of the sweeps.
+
+        They differ only for several classes, where the model measures each class against the last.
+        """
         return table[:-1] - table[-1] if isinstance(self.family, Softmax) else table

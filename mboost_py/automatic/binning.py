@@ -8,11 +8,11 @@ from scipy.linalg import eigh
 from ..data.values import Factor, Value, Values
 from ..learners.cells import Bins, LevelBins, NumericBins, cut_positions
 from ..linalg.smoothing import Penalty, smoother
-from .sweep_kernels import SIDE, SPLINES, WAVES, CurveBins, PairBins
+from .sweep_kernels import EIGENFUNCTIONS, SIDE, SPLINES, CurveBins, PairBins
 
 _BINS = 256
 _DFS = (2.01, 4, 8, 16)  # of the splines that compete for a number
-_BY_RANK = 0.7  # of a bin's position
+_BY_RANK = 0.7  # the share of a bin's position that comes from its rank, and not its value
 _LEVELS = 60_000  # the rarest beyond so many share a bin
 _KNOTS = np.arange(-3, SPLINES + 1) / (SPLINES - 3)
 _DIFFERENCES = np.diff(np.eye(SPLINES), 2, axis=0)
@@ -20,6 +20,7 @@ _ROUGHNESS = _DIFFERENCES.T @ _DIFFERENCES
 
 
 def bins_of(key: str, value: Value, w: np.ndarray) -> Bins:
+    """The bins of one variable: ranges of a number, or the levels of a factor that have weight."""
     if not isinstance(value, Factor):
         return NumericBins.of(key, value, w, _BINS)
     weights = np.bincount(value.codes + 1, w, len(value.levels) + 1)[1:]
@@ -33,6 +34,8 @@ def bins_of(key: str, value: Value, w: np.ndarray) -> Bins:
 
 
 class BinnedVariables:
+    """The bin of every row in every variable, with the bins' weights, positions and smoothers."""
+
     def __init__(self, axes: Sequence[Bins], values: Values, w: np.ndarray) -> None:
         self.axes = axes
         self.codes = np.empty((len(axes), len(w)), np.uint16)
@@ -44,6 +47,7 @@ class BinnedVariables:
         self.curves = self._curves(w.sum() / np.count_nonzero(w))
 
     def span(self, j: int) -> slice:
+        """The place of variable j among the cells of all curves."""
         return slice(self.starts[j], self.starts[j + 1])
 
     def coarser(self, j: int) -> np.ndarray:
@@ -59,21 +63,26 @@ class BinnedVariables:
         return np.r_[groups, groups.max() + 1]
 
     def pair_bins(self, groups: Sequence[np.ndarray]) -> PairBins:
+        """The variables on the coarser bins that `groups` gives, with the basis of their smooth surfaces."""
         count = len(groups)
         codes = np.empty((count, self.codes.shape[1]), np.uint8)
-        waves, roughness = np.zeros((count, WAVES, SIDE)), np.full((count, WAVES), np.inf)
+        eigenfunctions, roughness = np.zeros((count, EIGENFUNCTIONS, SIDE)), np.full((count, EIGENFUNCTIONS), np.inf)
         for j, group in enumerate(groups):
             codes[j] = group[self.codes[j]]
             weights = np.bincount(group, self.weights[j])
             places = self.positions[j]
             if places is not None:
                 places = np.bincount(group[:-1], places * self.weights[j][:-1]) / weights[:-1]
-            found, rough = _waves(weights / weights.sum(), places)
-            waves[j, : len(found), : len(weights)], roughness[j, : len(found)] = found, rough
-        return PairBins(codes, np.array([group[-1] + 1 for group in groups], np.int64), waves, roughness)
+            functions, penalties = _eigenfunctions(weights / weights.sum(), places)
+            eigenfunctions[j, : len(functions), : len(weights)] = functions
+            roughness[j, : len(functions)] = penalties
+        return PairBins(codes, np.array([group[-1] + 1 for group in groups], np.int64), eigenfunctions, roughness)
 
     def _positions(self, j: int, value: Value, w: np.ndarray) -> np.ndarray | None:
-        """From 0 to 1: between the rank and the value, so that neither skew nor outliers take up all the room."""
+        """The position of each bin from 0 to 1, or None if the bins have no order.
+
+        It lies between the rank and the value, so that neither skew nor outliers take up all the room.
+        """
         weights = self.weights[j][:-1]
         if len(weights) < 2 or not weights.all() or (isinstance(value, Factor) and not value.ordered):
             return None
@@ -87,7 +96,8 @@ class BinnedVariables:
             means = means.clip(*np.interp([0.005, 0.995], rank, means))
         return _BY_RANK * (rank - rank[0]) / np.ptp(rank) + (1 - _BY_RANK) * (means - means[0]) / (np.ptp(means) or 1)
 
-    def _curves(self, row: float) -> CurveBins:
+    def _curves(self, mean_weight: float) -> CurveBins:
+        """The B-splines at each bin's position, and a P-spline smoother for each variable and each of `_DFS`."""
         from scipy.interpolate import BSpline
 
         count, cells = len(self.axes), self.starts[-1]
@@ -105,24 +115,28 @@ class BinnedVariables:
                 if wanted < len(places):
                     smoothers[j, k], df[j, k] = smoother(gram, Penalty(_ROUGHNESS, 2, wanted)).inverse, wanted
         ordered = np.array([places is not None for places in self.positions], bool)
-        gap_share = np.array([1 / (weights[-1] + 10 * row) for weights in self.weights])
-        return CurveBins(self.codes, self.starts, ordered, first, splines, smoothers, df, gap_share)
+        gap_smoother = np.array([1 / (weights[-1] + 10 * mean_weight) for weights in self.weights])
+        return CurveBins(self.codes, self.starts, ordered, first, splines, smoothers, df, gap_smoother)
 
 
-def _waves(shares: np.ndarray, places: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The smoothest functions of a side, and their roughness. The first is the constant, and a line has 1."""
+def _eigenfunctions(shares: np.ndarray, places: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The smoothest eigenfunctions of a roughness penalty on one side of a pair, and their roughness.
+
+    They are orthonormal under `shares`. The first is the constant, and the second has a roughness of 1.
+    """
     cells = np.flatnonzero(shares)
     if places is None:
-        # Any contrast is as rough as another. The tilt settles their order, the commonest levels first.
+        # Any contrast is as rough as another. A small term in the rank puts the commonest levels first.
         own = shares[cells]
         centring = np.eye(len(own)) - own
-        penalty = centring.T * (own * (1 + 1e-3 * np.argsort(np.argsort(-own.round(12), kind="stable")))) @ centring
+        rank = np.argsort(np.argsort(-own.round(12), kind="stable"))
+        penalty = centring.T * (own * (1 + 1e-3 * rank)) @ centring
     else:
         slopes = np.diff(np.eye(len(places)), axis=0) / np.sqrt(np.diff(places))[:, None]
         penalty = np.pad(slopes.T @ slopes, (0, 1))
-        pull = np.r_[-shares[:-1] / shares[:-1].sum(), 1]
-        penalty = (penalty + 10 * shares[-1] * np.outer(pull, pull))[np.ix_(cells, cells)]
+        gap_contrast = np.r_[-shares[:-1] / shares[:-1].sum(), 1]
+        penalty = (penalty + 10 * shares[-1] * np.outer(gap_contrast, gap_contrast))[np.ix_(cells, cells)]
     values, vectors = eigh(penalty, np.diag(shares[cells]))
-    waves = np.zeros((min(WAVES, len(cells)), len(shares)))
-    waves[:, cells] = vectors.T[:WAVES]
-    return waves, (values[:WAVES].clip(0) / (values[1] if len(values) > 1 else 1)) ** 2
+    eigenfunctions = np.zeros((min(EIGENFUNCTIONS, len(cells)), len(shares)))
+    eigenfunctions[:, cells] = vectors.T[:EIGENFUNCTIONS]
+    return eigenfunctions, (values[:EIGENFUNCTIONS].clip(0) / (values[1] if len(values) > 1 else 1)) ** 2

@@ -13,26 +13,30 @@ from ..families.family import as_columns
 from ..resampling.folds import Folds
 from ..resampling.workers import Workers
 from .binned_problem import BinnedProblem
-from .fold_model import PARTNERS, FoldModel, Snapshot
+from .fold_model import MOST_PAIRED_VARIABLES, FoldModel, Snapshot
 from .purity import VariablePair, share_of_folds
 
 _MOST_SWEEPS = 300  # in a stage
-_LATER = 1.15  # an average bears more steps than the single fits that are judged
+_AVERAGE_SWEEPS_FACTOR = 1.15  # an average bears more steps than the single fits that are judged
 _SEARCHES, _PAIRS = 2, 12  # each fold adds so many pairs in each search
 _BEST_BY_CHANCE, _PER_LOG = 4.0, 0.3  # standard errors. In simulations, noise seldom exceeds this
 _NEGLIGIBLE = 0.01  # of what the held-out rows gain from all pairs
 
 
 class Stage(NamedTuple):
+    """The result of one run of sweeps: of the curves alone, or after a search for pairs."""
+
     sweeps: int
-    first: np.ndarray  # each fold's held-out risk as the stage began
-    best: list[Snapshot]
-    later: list[Snapshot]
-    fair: np.ndarray  # each fold's held-out risk at the length that the other folds would choose
+    initial_risks: np.ndarray  # each fold's held-out risk as the stage began
+    at_minimum: list[Snapshot]  # each fold where the held-out risk of all is least
+    for_average: list[Snapshot]  # each fold a little later, after `sweeps` sweeps
+    nested_risks: np.ndarray  # each fold's held-out risk at the length that the other folds would choose
 
 
 @dataclass(eq=False)
 class Ensemble:
+    """The models of all folds, which take the same number of sweeps."""
+
     problem: BinnedProblem
     fold_models: list[FoldModel]
     workers: Workers
@@ -40,32 +44,43 @@ class Ensemble:
 
     @classmethod
     def of(
-        cls, problem: BinnedProblem, folds: Folds, paces: list[np.ndarray], repeats: int, workers: Workers
+        cls, problem: BinnedProblem, folds: Folds, step_scales: list[np.ndarray], repeats: int, workers: Workers
     ) -> "Ensemble":
-        jobs = [(FoldModel, w, held_out, paces[number], number) for number, (w, held_out) in enumerate(folds)]
+        """Start a model for each fold."""
+        jobs = [(FoldModel, w, held_out, step_scales[number], number) for number, (w, held_out) in enumerate(folds)]
         return cls(problem, workers.map(_call, problem, jobs, len(jobs)), workers, repeats)
 
-    def grown(self) -> Stage:
+    def run_stage(self) -> Stage:
+        """Sweep all folds until well past the minimum of their held-out risk, which is checked at growing intervals."""
         history: dict[int, list[Snapshot]] = {}
-        totals: dict[int, float] = {}
+        criteria: dict[int, float] = {}
         risks = []
         best = last = 0
         while not history or (last < _MOST_SWEEPS and last <= 1.4 * best + 5):
-            marks = [] if history else [0]
+            checkpoints = [] if history else [0]
             while last < _MOST_SWEEPS and last <= 1.4 * best + 5:
-                marks.append(last := last + 1 + last // 16)
-            history |= zip(marks, map(list, zip(*self._advanced(marks), strict=True)), strict=True)
-            risks += [[snapshot.held_out_risk for snapshot in history[mark]] for mark in marks]
-            totals |= {mark: self._criterion(history[mark]) for mark in marks}
-            for mark in marks:
-                best = mark if totals[mark] < totals[best] - 1e-9 * abs(totals[0]) or np.isinf(totals[best]) else best
-            history = {mark: snapshots for mark, snapshots in history.items() if best <= mark <= 1.3 * best}
-        later = min(history, key=lambda mark: abs(mark - _LATER * best))
-        return Stage(later, np.array(risks[0]), history[best], history[later], self._fair(np.array(risks)))
+                last += 1 + last // 16
+                checkpoints.append(last)
+            by_fold = self._advanced(checkpoints)
+            for sweeps, *snapshots in zip(checkpoints, *by_fold, strict=True):
+                history[sweeps] = snapshots
+                risks.append([snapshot.held_out_risk for snapshot in snapshots])
+                criteria[sweeps] = self._criterion(snapshots)
+                if criteria[sweeps] < criteria[best] - 1e-9 * abs(criteria[0]) or np.isinf(criteria[best]):
+                    best = sweeps
+            history = {sweeps: snapshots for sweeps, snapshots in history.items() if best <= sweeps <= 1.3 * best}
+        for_average = min(history, key=lambda sweeps: abs(sweeps - _AVERAGE_SWEEPS_FACTOR * best))
+        return Stage(
+            for_average, np.array(risks[0]), history[best], history[for_average], self._nested_risks(np.array(risks))
+        )
 
     def with_pairs(self, curves: Stage, given: np.ndarray | None, most: int, tick: Tick) -> list[Stage]:
-        """The stages that held-out rows want. Pairs that were `given` need only do no harm."""
-        candidates = comb(min(len(self.problem.pairable), PARTNERS), 2) if given is None else len(given)
+        """Add pairs to the curves and sweep again. Return the new stages, or none if held-out rows do not gain.
+
+        Pairs that were searched for must lower the held-out risk by a standard error. For `given` pairs any fall will
+        do.
+        """
+        candidates = comb(min(len(self.problem.pairable), MOST_PAIRED_VARIABLES), 2) if given is None else len(given)
         if not candidates:
             return []
         self.problem.allow_pairs()
@@ -73,26 +88,26 @@ class Ensemble:
         for _ in range(_SEARCHES if given is None and candidates > _PAIRS else 1):
             jobs = [
                 (_add_pairs, fold_model, at, given, min(_PAIRS, most))
-                for fold_model, at in zip(self.fold_models, stages[-1].best, strict=True)
+                for fold_model, at in zip(self.fold_models, stages[-1].at_minimum, strict=True)
             ]
             self.fold_models = self.workers.map(_call, self.problem, jobs, len(jobs))
             if given is None and not self._beyond_chance(candidates, curves):
                 return []
-            stage = self.grown()
+            stage = self.run_stage()
             tick(1)
             if not stage.sweeps:
                 break
             stages.append(stage)
-        gains = curves.fair - stages[-1].fair
+        gains = curves.nested_risks - stages[-1].nested_risks
         error = gains.std(ddof=1) * np.sqrt(self.repeats / len(gains))
         return stages[1:] if gains.mean() > (error if given is None else 0) else []
 
-    def agreed(self, stage: Stage, pairs: dict[VariablePair, np.ndarray]) -> list[VariablePair]:
-        """Of the pairs that most folds chose, all but the weakest, which together do nothing for the held-out rows."""
+    def stable_pairs(self, stage: Stage, pairs: dict[VariablePair, np.ndarray]) -> list[VariablePair]:
+        """The pairs that at least half of the folds chose, less the weakest, which together gain almost nothing."""
         common = {pair: tables for pair, tables in pairs.items() if share_of_folds(tables) >= 0.5}
         jobs = [
             (_rises_without, fold_model, snapshot, {pair: tables[fold] for pair, tables in common.items()})
-            for fold, (fold_model, snapshot) in enumerate(zip(self.fold_models, stage.later, strict=True))
+            for fold, (fold_model, snapshot) in enumerate(zip(self.fold_models, stage.for_average, strict=True))
         ]
         rises = np.sum(self.workers.map(_call, self.problem, jobs, len(jobs)), axis=0)
         order = np.argsort(rises, kind="stable")
@@ -103,26 +118,30 @@ class Ensemble:
     def _beyond_chance(self, candidates: int, curves: Stage) -> bool:
         """Whether the best pair, on the folds' own rows, stands out more than the best of so many would in noise."""
         evidence = np.mean([fold_model.pair_evidence for fold_model in self.fold_models])
-        if curves.fair.sum() >= curves.first.sum():  # pairs seldom matter where no variable does
+        if curves.nested_risks.sum() >= curves.initial_risks.sum():  # pairs seldom matter where no variable does
             evidence /= 2
         return bool(evidence > _BEST_BY_CHANCE + _PER_LOG * np.log(candidates * len(self.problem.offset)))
 
     def _criterion(self, snapshots: list[Snapshot]) -> float:
-        """The held-out risk of all rows, and a normal prior for the terms' sum whose variance is the pace.
+        """The held-out risk of all rows, and a normal prior for the terms' sum whose variance is the step scale.
 
         The prior matters only where events are so few that luck would lead on to certainty.
         """
         risk = sum(snapshot.held_out_risk for snapshot in snapshots) / self.repeats
-        return risk + sum(snapshot.spread for snapshot in snapshots) / len(snapshots) / 2
+        return risk + sum(snapshot.prior_penalty for snapshot in snapshots) / len(snapshots) / 2
 
-    def _fair(self, risks: np.ndarray) -> np.ndarray:
-        """`risks` has a row per length. Only folds of the same repeat choose, as they hold out other rows."""
+    def _nested_risks(self, risks: np.ndarray) -> np.ndarray:
+        """Each fold's held-out risk at the checkpoint that the other folds choose, which avoids selection bias.
+
+        `risks` has the shape (checkpoints, folds). Only folds of the same repeat choose, as they hold out other rows.
+        """
         by_repeat = risks.clip(max=1e300).reshape(len(risks), self.repeats, -1)
         others = by_repeat.sum(axis=2, keepdims=True) - by_repeat
         return np.take_along_axis(by_repeat, others.argmin(axis=0)[None], axis=0).ravel()
 
-    def _advanced(self, marks: list[int]) -> list[list[Snapshot]]:
-        jobs = [(_advance, fold_model, marks) for fold_model in self.fold_models]
+    def _advanced(self, checkpoints: list[int]) -> list[list[Snapshot]]:
+        """Sweep every fold on, and return its snapshots, by fold and checkpoint."""
+        jobs = [(_advance, fold_model, checkpoints) for fold_model in self.fold_models]
         fold_models, snapshots = zip(*self.workers.map(_call, self.problem, jobs, len(jobs)), strict=True)
         self.fold_models = list(fold_models)
         return list(snapshots)
@@ -133,8 +152,8 @@ def _call(problem: BinnedProblem, tick: Tick, function: Callable[..., Any], *arg
         return function(problem, *arguments)
 
 
-def _advance(problem: BinnedProblem, fold_model: FoldModel, marks: list[int]) -> tuple[FoldModel, list[Snapshot]]:
-    return fold_model, fold_model.advance(problem, marks)
+def _advance(problem: BinnedProblem, fold_model: FoldModel, checkpoints: list[int]) -> tuple[FoldModel, list[Snapshot]]:
+    return fold_model, fold_model.advance(problem, checkpoints)
 
 
 def _add_pairs(
@@ -149,9 +168,7 @@ def _rises_without(
     problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, tables: dict[VariablePair, np.ndarray]
 ) -> list[float]:
     """How far a fold's held-out risk rises without each of these tables."""
-    judge, f = (
-        problem.family.held_out(problem.outcome.y, fold_model.w, fold_model.held_out),
-        fold_model.predictor(problem, snapshot),
-    )
+    held_out_risk = problem.family.held_out(problem.outcome.y, fold_model.w, fold_model.held_out)
+    f = fold_model.predictor(problem, snapshot)
     fits = (f - table.reshape(len(f), -1)[:, problem.pair_bins.cells(*pair)] for pair, table in tables.items())
-    return [judge(as_columns(fit), snapshot.nuisance) - snapshot.held_out_risk for fit in fits]
+    return [held_out_risk(as_columns(fit), snapshot.nuisance) - snapshot.held_out_risk for fit in fits]

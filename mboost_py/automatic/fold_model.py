@@ -14,47 +14,52 @@ from .binned_problem import BinnedProblem
 from .losses import Curvature, best_start, gradient_rows
 from .sweep_kernels import SIDE, LearnerMix, TermStates, WorkingResponse
 
-_FIRST_STEP, _LONGEST_STEP, _DOUBLING = 0.05, 0.6, 8  # of Newton's. Late steps are small, so they can be bolder
+_FIRST_STEP, _LONGEST_STEP, _DOUBLING = 0.05, 0.6, 8  # as shares of Newton's step, which shrinks as the fit goes on
 _HALVINGS = 20
-_MOST_DOUBT = 4.0  # standard errors
+_MOST_REQUIRED_EVIDENCE = 4.0  # standard errors
 _SEARCHED_ROWS = 50_000
-PARTNERS = 64  # only the variables of largest effect are searched for pairs
+MOST_PAIRED_VARIABLES = 64  # only the variables of largest effect are searched for pairs
 
 
 class Snapshot(NamedTuple):
+    """A copy of a fold's model after some number of sweeps, with its held-out risk."""
+
     held_out_risk: float
     effects: np.ndarray  # by predictor: the cells of the curves, and then SIDE * SIDE for each pair
-    pairs: np.ndarray
-    updates: list[list[list[Update]]]  # by written learner and predictor
+    pairs: np.ndarray  # (pairs, 2): the positions of their variables
+    updates: list[list[list[Update]]]  # by explicit learner and predictor
     nuisance: np.ndarray
-    spread: float = 0.0  # the variance of the terms' sum over the pace, added up over the predictors
+    prior_penalty: float = 0.0  # the variance of the terms' sum over the step scale, summed over the predictors
 
 
 class FoldModel:
     """The model that one fold grows. It keeps no reference to the binned data, so it is cheap to send to a worker.
 
-    `pace` scales the steps of each predictor.
+    `w` and `held_out` are its training and held-out weights, and `step_scale` scales the steps of each predictor. The
+    fold's `number` sets its `LearnerMix`. f is the predictor, u the negative gradient and s the nuisance parameters.
     """
 
     def __init__(
-        self, problem: BinnedProblem, w: np.ndarray, held_out: np.ndarray, pace: np.ndarray, number: int
+        self, problem: BinnedProblem, w: np.ndarray, held_out: np.ndarray, step_scale: np.ndarray, number: int
     ) -> None:
         family = problem.family
-        self.w, self.held_out, self.pace, self.turn = w, held_out, pace, number
-        self.total = w.sum()
-        doubt = min(_MOST_DOUBT, math.sqrt(np.count_nonzero(w)) / 8)  # in more rows, a real effect shows more clearly
-        self.mix = LearnerMix(0.8 if number % 4 < 2 else 0.3, number % 2 == 0, doubt)
+        self.w, self.held_out, self.step_scale, self.rotation = w, held_out, step_scale, number
+        self.total_weight = w.sum()
+        # In more rows, a real effect shows more clearly.
+        required_evidence = min(_MOST_REQUIRED_EVIDENCE, math.sqrt(np.count_nonzero(w)) / 8)
+        self.mix = LearnerMix(0.8 if number % 4 < 2 else 0.3, number % 2 == 0, required_evidence)
         self.y = family.weighted(problem.outcome.y, w)
         self.curvature = Curvature(family, self.y, w)
         s = family.first_nuisance(self.y)
         self.start = best_start(family, self.y, w, problem.offset, s)
         effects = np.zeros((len(problem.offset), problem.binned.starts[-1]))
-        updates: list[list[list[Update]]] = [[[] for _ in effects] for _ in problem.written]
+        updates: list[list[list[Update]]] = [[[] for _ in effects] for _ in problem.explicit_learners]
         self.evidence = np.zeros((len(effects), len(problem.variables)))
-        self.pair_evidence = 0.0  # the most that a search has found
+        self.pair_evidence = 0.0  # the strongest evidence for any pair that a search has found
         self.restore(problem, Snapshot(np.nan, effects, np.empty((0, 2), np.int64), updates, s))
 
     def restore(self, problem: BinnedProblem, snapshot: Snapshot) -> None:
+        """Go back to a snapshot, and count sweeps from 0 again."""
         _, effects, self.pairs, updates, self.s, _ = snapshot
         self.effects = effects.copy()
         self.updates = [[list(own) for own in by_predictor] for by_predictor in updates]
@@ -65,26 +70,29 @@ class FoldModel:
         self.sweeps = 0
 
     def predictor(self, problem: BinnedProblem, snapshot: Snapshot) -> np.ndarray:
-        """On all rows, with a row per predictor."""
-        binned, pair_bins, predictor = problem.binned, problem.pair_bins, problem.offset + self.start[:, None]
+        """The predictor of a snapshot on all rows, with the shape (predictors, rows)."""
+        binned, pair_bins = problem.binned, problem.pair_bins
+        predictor = problem.offset + self.start[:, None]
         for k, (f, cells) in enumerate(zip(predictor, snapshot.effects, strict=True)):
             for j, codes in enumerate(binned.codes):
                 f += cells[binned.span(j)][codes]
             for table, (a, b) in zip(cells[binned.starts[-1] :].reshape(-1, SIDE * SIDE), snapshot.pairs, strict=True):
                 f += table[pair_bins.cells(a, b)]
-            for learner, design, own in zip(problem.written.values(), problem.designs, snapshot.updates, strict=True):
+            for learner, design, own in zip(
+                problem.explicit_learners.values(), problem.designs, snapshot.updates, strict=True
+            ):
                 for length, params in learner.merged(own[k]) if own[k] else ():
                     learner.add_fit(design, length, params, f)
         return predictor
 
     def best_pairs(self, problem: BinnedProblem, count: int) -> np.ndarray:
-        """By this fold's own rows, so that its held-out rows can judge them."""
+        """The `count` new pairs with the highest scores. Only training rows choose, so held-out rows can judge them."""
         candidates = self._candidates(problem)
         rows = slice(None, None, 1 + len(self.w) // _SEARCHED_ROWS)
         pair_bins = problem.pair_bins._replace(codes=np.ascontiguousarray(problem.pair_bins.codes[:, rows]))
         scores = np.zeros(len(candidates))
-        for whole in self._rows():
-            part = whole._replace(r=whole.r[rows].copy(), c=whole.c[rows].copy())
+        for whole in self._working_responses():
+            part = whole._replace(gradient=whole.gradient[rows].copy(), curvature=whole.curvature[rows].copy())
             own, evidence = kernels.pair_scores(pair_bins, candidates, part)
             scores += own
             self.pair_evidence = max(self.pair_evidence, evidence.max())
@@ -93,57 +101,66 @@ class FoldModel:
         return np.array([pair for pair in ranked if tuple(pair) not in known][:count], np.int64).reshape(-1, 2)
 
     def add_pairs(self, pairs: np.ndarray) -> None:
+        """Add these pairs as terms whose effects are still 0."""
         self.evidence = np.pad(self.evidence, ((0, 0), (0, len(pairs))))
         self.pairs = np.vstack([self.pairs, pairs])
         self.effects = np.pad(self.effects, ((0, 0), (0, len(pairs) * SIDE * SIDE)))
 
-    def advance(self, problem: BinnedProblem, marks: list[int]) -> list[Snapshot]:
-        """A snapshot after each of these numbers of sweeps."""
-        judge = problem.family.held_out(problem.outcome.y, self.w, self.held_out)
+    def advance(self, problem: BinnedProblem, checkpoints: list[int]) -> list[Snapshot]:
+        """Sweep on, and return a snapshot at each checkpoint, which is a number of sweeps."""
+        held_out_risk = problem.family.held_out(problem.outcome.y, self.w, self.held_out)
         fitters = [
-            one.fitter(design, self.w) for one, design in zip(problem.written.values(), problem.designs, strict=True)
+            one.fitter(design, self.w)
+            for one, design in zip(problem.explicit_learners.values(), problem.designs, strict=True)
         ]
         snapshots = []
-        for mark in marks:
-            while self.sweeps < mark:
+        for checkpoint in checkpoints:
+            while self.sweeps < checkpoint:
                 self._sweep(problem, fitters)
-            risk = judge(as_columns(self.f), self.s)
+            risk = held_out_risk(as_columns(self.f), self.s)
             updates = [[list(own) for own in by_predictor] for by_predictor in self.updates]
-            risk, spread = math.inf if math.isnan(risk) else risk, self._spread(problem) if problem.has_prior else 0.0
-            snapshots.append(Snapshot(risk, self.effects.copy(), self.pairs, updates, self.s, spread))
+            risk = math.inf if math.isnan(risk) else risk
+            prior_penalty = self._prior_penalty(problem) if problem.has_prior else 0.0
+            snapshots.append(Snapshot(risk, self.effects.copy(), self.pairs, updates, self.s, prior_penalty))
         return snapshots
 
-    def _spread(self, problem: BinnedProblem) -> float:
-        terms, shares = self.f - problem.offset, self.w / self.total
+    def _prior_penalty(self, problem: BinnedProblem) -> float:
+        terms, shares = self.f - problem.offset, self.w / self.total_weight
         variances = [weighted_sum(shares, row**2) - weighted_sum(shares, row) ** 2 for row in terms]
-        return float(np.divide(variances, self.pace, out=np.zeros(len(terms)), where=self.pace > 0).sum())
+        return float(np.divide(variances, self.step_scale, out=np.zeros(len(terms)), where=self.step_scale > 0).sum())
 
     def _candidates(self, problem: BinnedProblem) -> np.ndarray:
+        """All pairs of the variables that may interact, or of those with the largest effects if there are many."""
         binned = problem.binned
 
-        def spread(j: int) -> np.float32:
+        def effect_variance(j: int) -> np.float32:
             effects, weights = self.effects[:, binned.span(j)], binned.weights[j]
             return np.float32(sum(np.cov(effect, aweights=weights, ddof=0) for effect in effects))
 
         free = problem.pairable
-        chosen = free if len(free) <= PARTNERS else sorted(sorted(free, key=spread, reverse=True)[:PARTNERS])
+        chosen = (
+            free
+            if len(free) <= MOST_PAIRED_VARIABLES
+            else sorted(sorted(free, key=effect_variance, reverse=True)[:MOST_PAIRED_VARIABLES])
+        )
         return np.array(list(combinations(chosen, 2)), np.int64)
 
     def _sweep(self, problem: BinnedProblem, fitters: list) -> None:
+        """Move every term once on the quadratic approximation, and halve the whole move while a smooth risk rises."""
         nu = min(_LONGEST_STEP, _FIRST_STEP * (1 + self.sweeps / _DOUBLING))
         f, effects, u, risk = self.f.copy(), self.effects.copy(), self.u, self.risk
-        by_predictor = self._rows()
-        if not self.sweeps:  # a first look, without steps, so that each term knows how far behind it is
+        by_predictor = self._working_responses()
+        if not self.sweeps:  # a first pass without steps gives every term a score
             self.scores, self.waits = np.zeros((2, len(f), len(problem.variables) + len(self.pairs)))
-            for k, rows in enumerate(by_predictor):
+            for k, working in enumerate(by_predictor):
                 self.waits[k] = kernels.LONGEST_WAIT
-                self._move_cells(problem, k, rows, 0.0)
+                self._move_cells(problem, k, working, 0.0)
         self.sweeps += 1
-        self.turn += 1
-        for k, rows in enumerate(by_predictor):
-            self._move_cells(problem, k, rows, nu * self.pace[k])
+        self.rotation += 1
+        for k, working in enumerate(by_predictor):
+            self._move_cells(problem, k, working, nu * self.step_scale[k])
             self._keep_monotone(problem, k, effects[k])
-            self._move_written(problem, fitters, k, rows, nu * self.pace[k])
+            self._move_explicit(problem, fitters, k, working, nu * self.step_scale[k])
         self._evaluate(problem)
         for _ in range(_HALVINGS if problem.family.smooth else 0):
             if self.risk <= risk + 1e-10 * abs(risk):
@@ -153,44 +170,53 @@ class FoldModel:
                 own[-1] = own[-1][0] / 2, own[-1][1]
             self._evaluate(problem)
         if self.curvature.common:
-            self.curvature.learn(self.f[0] - f[0], u[0] - self.u[0])
+            self.curvature.update_common(self.f[0] - f[0], u[0] - self.u[0])
         if len(self.s):
             self._evaluate(problem, nuisance=True)
 
-    def _rows(self) -> list[WorkingResponse]:
-        if not self.sweeps or self.curvature.is_due(self.sweeps):
-            self.c = [(c, c.sum() / self.total) for c in self.curvature.at(self.f, self.s, self.u, self.risk)]
+    def _working_responses(self) -> list[WorkingResponse]:
+        """The quadratic approximation of the risk at the present fit, for each predictor."""
+        if not self.sweeps or self.curvature.needs_refresh(self.sweeps):
+            by_predictor = self.curvature.at(self.f, self.s, self.u, self.risk)
+            self.curvatures = [(c, c.sum() / self.total_weight) for c in by_predictor]
         gradient = self.curvature.gradient(self.f, self.u)
-        r = self.w * gradient
-        return [
-            WorkingResponse(r[k], c, self.f[k], row, r[k].dot(gradient[k]) / (self.total * row))
-            for k, (c, row) in enumerate(self.c)
-        ]
+        weighted = self.w * gradient
+        responses = []
+        for k, (curvature, mean_curvature) in enumerate(self.curvatures):
+            dispersion = weighted[k].dot(gradient[k]) / (self.total_weight * mean_curvature)
+            responses.append(WorkingResponse(weighted[k], curvature, self.f[k], mean_curvature, dispersion))
+        return responses
 
-    def _move_cells(self, problem: BinnedProblem, k: int, rows: WorkingResponse, nu: float) -> None:
-        progress = TermStates(self.effects[k], self.scores[k], self.waits[k], self.evidence[k])
-        if rows.row > 0:
-            kernels.sweep(problem.binned.curves, problem.pair_bins, self.pairs, progress, rows, nu, self.turn, self.mix)
+    def _move_cells(self, problem: BinnedProblem, k: int, working: WorkingResponse, nu: float) -> None:
+        """Sweep over the curves and pairs of predictor k."""
+        states = TermStates(self.effects[k], self.scores[k], self.waits[k], self.evidence[k])
+        if working.mean_curvature > 0:
+            kernels.sweep(
+                problem.binned.curves, problem.pair_bins, self.pairs, states, working, nu, self.rotation, self.mix
+            )
 
     def _keep_monotone(self, problem: BinnedProblem, k: int, before: np.ndarray) -> None:
+        """Project each constrained curve on the monotone ones, by isotonic regression."""
         for j, sign in problem.signs.items():
             from scipy.optimize import isotonic_regression
 
             span, weights = problem.binned.span(j), problem.binned.weights[j]
             curve = self.effects[k, span]
             wanted = weights @ (curve - before[span]) ** 2
-            correction = np.r_[
-                isotonic_regression(curve[:-1], weights=weights[:-1], increasing=sign > 0).x - curve[:-1], 0
-            ]
+            monotone = isotonic_regression(curve[:-1], weights=weights[:-1], increasing=sign > 0).x
+            correction = np.r_[monotone - curve[:-1], 0]  # the gap is free
             curve += correction
             self.f[k] += correction[problem.binned.codes[j]]
             if wanted:  # or a term that pulls the wrong way would hold back all others
                 self.scores[k, j] *= weights @ (curve - before[span]) ** 2 / wanted
 
-    def _move_written(self, problem: BinnedProblem, fitters: list, k: int, rows: WorkingResponse, nu: float) -> None:
-        r, c, f = rows.r, rows.c, rows.f
+    def _move_explicit(
+        self, problem: BinnedProblem, fitters: list, k: int, working: WorkingResponse, nu: float
+    ) -> None:
+        """Give each learner that the formula wrote out nu times the Newton step along its fit."""
+        r, c, f = working.gradient, working.curvature, working.predictor
         for learner, design, fitter, own in zip(
-            problem.written.values(), problem.designs, fitters, self.updates, strict=True
+            problem.explicit_learners.values(), problem.designs, fitters, self.updates, strict=True
         ):
             _, params = fitter.fit(np.divide(r, self.w, out=np.zeros_like(r), where=self.w > 0), r)
             values = np.zeros_like(r)
@@ -202,6 +228,7 @@ class FoldModel:
             r -= length * c * values
 
     def _evaluate(self, problem: BinnedProblem, nuisance: bool = False) -> None:
+        """Compute the risk and the negative gradient, after updating the nuisance parameters if asked to."""
         f = as_columns(self.f)
         if nuisance and len(self.s):
             self.s = problem.family.next_nuisance(self.y, f, self.w, self.s)

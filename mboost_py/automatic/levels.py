@@ -22,7 +22,10 @@ def level_correction(rows: Residuals) -> np.ndarray:
 
 
 def _balancing(rows: Residuals) -> float:
-    """Where a few huge rows make up the total, matching it would spoil all others. So it may cost only a little."""
+    """The shift of the predictor that makes the predicted total equal the observed one.
+
+    Where a few huge rows make up the total, matching it would spoil all others. So it may cost only a little.
+    """
     from scipy.optimize import root_scalar
 
     (y, trials), used = rows.observed(), rows.w > 0

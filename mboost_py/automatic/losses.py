@@ -8,8 +8,8 @@ from ..families.abilities import Kinked, ShiftInvariant, SquaredError
 from ..families.categorical import Multinomial
 from ..families.family import BaseFamily, weighted_mean, weighted_quantile, weighted_sum
 
-_NUDGE, _FLOOR = 1e-6, 1e-3  # relative to the predictor, and to the mean curvature
-_BEND = 0.1  # of the mean absolute residual: within it, a kink is rounded to a parabola
+_DELTA, _FLOOR = 1e-6, 1e-3  # relative to the predictor, and to the mean curvature
+_KINK_WIDTH = 0.1  # of the mean absolute residual: within it, a kink is rounded to a parabola
 _SCALINGS, _REFRESH = 50, 3
 
 
@@ -53,14 +53,18 @@ def best_start(family: BaseFamily, y: np.ndarray, w: np.ndarray, offset: np.ndar
 
 
 def gradient_rows(u: np.ndarray, w: np.ndarray) -> np.ndarray:
-    """A row per predictor. Rows without weight may stray anywhere."""
+    """The negative gradient with a row per predictor.
+
+    It is 0 where there is no weight, as it may not be finite there.
+    """
     return np.where(w > 0, u[None] if u.ndim == 1 else u.T, 0.0)
 
 
 class Curvature:
     """The weighted second derivative of the risk in each row.
 
-    It is a difference where rows are independent and smooth. Elsewhere it is one number, learned from the steps so far.
+    It is a finite difference where rows are independent and smooth, and that of a parabola where the loss has a kink.
+    Elsewhere it is one number, `common`, which is estimated from the steps so far.
     """
 
     def __init__(self, family: BaseFamily, y: np.ndarray, w: np.ndarray) -> None:
@@ -68,11 +72,12 @@ class Curvature:
         self.by_row = family.smooth and not isinstance(family, ShiftInvariant)
         self.common = 0.0
 
-    def is_due(self, sweeps: int) -> bool:
-        """Whether it must be found anew. That of a smooth loss changes slowly, and that of squared error never."""
+    def needs_refresh(self, sweeps: int) -> bool:
+        """Whether to compute the curvature anew. That of a smooth loss changes slowly, that of squared error never."""
         return sweeps % _REFRESH == 0 if self.by_row else not isinstance(self.family, SquaredError)
 
     def at(self, f: np.ndarray, s: np.ndarray, u: np.ndarray, risk: float) -> np.ndarray:
+        """The weighted curvature at the predictor f, with a row per predictor."""
         if isinstance(self.family, SquaredError):
             return self.w[None]
         if isinstance(self.family, Kinked):
@@ -91,8 +96,8 @@ class Curvature:
         """The negative gradient that goes with this curvature: u, unless the loss has a kink."""
         return self._parabolas(f)[0] if isinstance(self.family, Kinked) else u
 
-    def learn(self, step: np.ndarray, fall: np.ndarray) -> None:
-        """From how far u fell along a step. The secant is noisy, so it moves the estimate only a little."""
+    def update_common(self, step: np.ndarray, fall: np.ndarray) -> None:
+        """Update `common` from the secant: how far u fell along a step. That is noisy, so the change is limited."""
         if size := weighted_sum(self.w, step**2):
             self.common *= np.clip(weighted_sum(self.w, step * fall) / size / self.common, 0.8, 1.5)
 
@@ -100,8 +105,8 @@ class Curvature:
         if isinstance(self.family, Softmax):
             p = self.family.mean(f.T, s).T
             return p * (1 - p)
-        nudge = _NUDGE * (np.abs(f).mean() or 1)
-        return gradient_rows(u[0] - self.family.ngradient(self.y, f[0] + nudge, self.w, s), self.w) / nudge
+        delta = _DELTA * (np.abs(f).mean() or 1)
+        return gradient_rows(u[0] - self.family.ngradient(self.y, f[0] + delta, self.w, s), self.w) / delta
 
     def _parabolas(self, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The negative slope and the curvature of the parabolas that touch a kinked loss from above.
@@ -111,5 +116,5 @@ class Curvature:
         assert isinstance(self.family, Kinked)
         below, above = self.family.slopes
         residuals = np.where(self.w > 0, self.y - f, 0.0)
-        size = np.maximum(np.abs(residuals), _BEND * weighted_mean(self.w, np.abs(residuals[0])) or 1.0)
+        size = np.maximum(np.abs(residuals), _KINK_WIDTH * weighted_mean(self.w, np.abs(residuals[0])) or 1.0)
         return np.where(residuals < 0, -below, above) * residuals / size, (above - below) / 2 / size

@@ -16,7 +16,7 @@ _LEAK, _LEAK_ROWS = 0.98, 20_000
 
 
 def readable(source: Source, names: list[str]) -> list[str]:
-    """Those that can be read, with a warning about each of the others."""
+    """The names of the columns that can be read, with a warning about each of the others."""
     with suppress(DataError):  # usually all can be, and one pass is quicker
         source.read(names, slice(None))
         return names
@@ -50,7 +50,10 @@ def usable(keys: Iterable[str], values: Values) -> tuple[list[str], dict[str, st
 
 
 def warn_of_leaks(keys: Iterable[str], values: Values, u: np.ndarray) -> None:
-    """u is the gradient at the start. Sorted by a leak, each row has almost the u of the one before."""
+    """Warn of each variable that alone almost determines the response.
+
+    u is the gradient at the start. Sorted by such a variable, each row has almost the u of the one before.
+    """
     from scipy.stats import rankdata
 
     rows = np.random.default_rng(0).permutation(u.shape[1])[:_LEAK_ROWS]
@@ -67,6 +70,7 @@ def warn_of_leaks(keys: Iterable[str], values: Values, u: np.ndarray) -> None:
 
 
 def _why_useless(key: str, value: Value) -> str | None:
+    """The reason to leave a variable out, or None if it is of use."""
     if not isinstance(value, Factor) and value.ndim > 1:
         return "a matrix. Give its columns one by one, or write a learner such as bols() for it"
     present = value[~is_missing(value)]

@@ -12,36 +12,37 @@ from ..compiled import kernel
 
 SIDE = 33  # the most cells along one side of a pair, that of the gap included
 SPLINES = 24  # coefficients of a curve's smoothers
-WAVES = 6  # of a pair's, along each side
-_THRIFT = 1.6  # the power of the df. From 1 up to here the test loss fell, and then it was level
+EIGENFUNCTIONS = 6  # in the basis of a pair's smooth surface, along each side
+_DF_EXPONENT = 1.6  # the power of the df. From 1 up to here the test loss fell, and then it was level
 _STUMP_CUTS, _TREE_CUTS = 32, 12  # tried in one step; the next step tries others, which smooths the sum
 _STUMP_RIDGE, _TREE_RIDGE = 0.5, 7.9  # in rows, and the least of a leaf. Not whole, or rounding would decide
 _TREE_DF = 0.6  # for each unit of the log of the number of cells
-_CREDIT = 0.1  # a term without any evidence still moves, slowly
-_SEARCHED = 3  # a pair needs so many times the evidence, since it was the best of many
-_DUE, LONGEST_WAIT = 0.5, 16  # a term is looked at once it has earned this much of a step, or waited so many sweeps
+_EVIDENCE_FLOOR = 0.1  # a term without any evidence still moves, slowly
+_PAIR_EVIDENCE_FACTOR = 3  # a pair needs so many times the evidence, since it was the best of many
+_LEAST_SHARE = 0.5  # a term is fitted once its last score would give it this share of a full step
+LONGEST_WAIT = 16  # or once it has been skipped for so many sweeps
 
 
 class CurveBins(NamedTuple):
-    """The terms of one variable, with their cells end to end. The last cell of each is the gap."""
+    """The bins and smoothers of all curves, with their cells end to end. The last cell of each is the gap."""
 
-    codes: np.ndarray  # by term and row
-    starts: np.ndarray
-    ordered: np.ndarray
+    codes: np.ndarray  # (terms, rows): each row's bin
+    starts: np.ndarray  # (terms + 1,): where each term's cells begin
+    ordered: np.ndarray  # (terms,): whether the bins have an order, so that splines and stumps apply
     first_spline: np.ndarray  # by cell: the first of the four B-splines that are not 0 there
     splines: np.ndarray  # and their values
     smoothers: np.ndarray  # by term and learner: from scores to coefficients
     df: np.ndarray  # by term and learner; 0 if there is no such learner
-    gap_share: np.ndarray  # by term: from the gap's G to its fit, beside a smoother
+    gap_smoother: np.ndarray  # by term: from the gap's G to its fit, beside a smoother
 
 
 class PairBins(NamedTuple):
     """The variables on coarser bins, for pairs."""
 
-    codes: np.ndarray
-    counts: np.ndarray
-    waves: np.ndarray  # by variable, wave and cell: orthonormal under the weights, the smoothest first
-    roughness: np.ndarray  # by variable and wave
+    codes: np.ndarray  # (variables, rows): each row's coarse bin
+    counts: np.ndarray  # (variables,): the number of coarse bins
+    eigenfunctions: np.ndarray  # (variables, EIGENFUNCTIONS, SIDE): of a roughness penalty, the smoothest first
+    roughness: np.ndarray  # (variables, EIGENFUNCTIONS): the penalty on each
 
     def cells(self, a: int, b: int) -> np.ndarray:
         """Each row's place in the table of a pair. Before NumPy 2, bytes times a number would stay bytes."""
@@ -49,33 +50,41 @@ class PairBins(NamedTuple):
 
 
 class TermStates(NamedTuple):
-    """By term. The first is by cell."""
+    """The state of one predictor's terms, which a sweep updates. The curves come first, and then the pairs."""
 
-    effects: np.ndarray
-    scores: np.ndarray  # at the last look
-    waits: np.ndarray  # sweeps since then
-    evidence: np.ndarray  # the most by which a gain has ever exceeded that of noise, in standard errors
+    effects: np.ndarray  # (cells,): the fitted values of all terms, end to end
+    scores: np.ndarray  # (terms,): the score when the term was last fitted
+    waits: np.ndarray  # (terms,): sweeps since then
+    evidence: np.ndarray  # (terms,): the most by which a gain has ever exceeded that of noise, in standard errors
 
 
 class WorkingResponse(NamedTuple):
-    r: np.ndarray
-    c: np.ndarray
-    f: np.ndarray
-    row: float  # the curvature of an average row
-    noise: float  # the gain that chance gives for each df
+    """The quadratic approximation of the risk in one predictor. A sweep updates `gradient` and `predictor`."""
+
+    gradient: np.ndarray  # (rows,): the weight times the negative gradient
+    curvature: np.ndarray  # (rows,): the weight times the second derivative
+    predictor: np.ndarray  # (rows,): the present fit, on the link scale
+    mean_curvature: float  # for each unit of weight
+    dispersion: float  # the gain that chance gives for each df
 
 
 class LearnerMix(NamedTuple):
-    """Folds differ in this, since an average of unlike models is better than one of like models."""
+    """The settings of the contest among a curve's learners.
+
+    Folds differ in them, since an average of unlike models is better than one of like models.
+    """
 
     stump_df: float  # for each unit of the log of the number of bins
     allows_single_bins: bool  # whether each bin of a number may move by itself
-    doubt: float  # the evidence at which a term gets half of its steps
+    required_evidence: float  # the evidence at which a term gets half of its steps
 
 
 @kernel
-def _along(G: np.ndarray, H: np.ndarray, fit: np.ndarray, ridge: float) -> tuple[float, float]:
-    """The gain and the length of Newton's step."""
+def _newton_step(G: np.ndarray, H: np.ndarray, fit: np.ndarray, ridge: float) -> tuple[float, float]:
+    """The gain s^2 / h and the length s / h of Newton's step along a fit.
+
+    Here s = sum(G * fit) and h = sum(H * fit^2) + ridge * max(fit^2). G, H and `fit` have the shape (cells,).
+    """
     slope = curvature = peak = 0.0
     for b in range(len(G)):
         slope += G[b] * fit[b]
@@ -86,14 +95,17 @@ def _along(G: np.ndarray, H: np.ndarray, fit: np.ndarray, ridge: float) -> tuple
 
 
 @kernel
-def _evidence(gain: float, df: float, noise: float) -> float:
-    """By how many standard errors a gain exceeds that of noise, which is chi-squared."""
-    return (gain / noise - df) / np.sqrt(2 * df)
+def _evidence(gain: float, df: float, dispersion: float) -> float:
+    """(gain / dispersion - df) / sqrt(2 df): by how many standard errors a gain exceeds a chi-squared variable."""
+    return (gain / dispersion - df) / np.sqrt(2 * df)
 
 
 @kernel
 def _ridge(G: np.ndarray, H: np.ndarray, penalty: float, fit: np.ndarray) -> float:
-    """Returns its df."""
+    """Set fit = G / (H + penalty), and return its df. All arrays have the shape (cells,).
+
+    The df are sum(s)^2 / sum(s^2) for the shrinkage factors s = H / (H + penalty), as in Satterthwaite's approximation.
+    """
     trace = squares = 0.0
     for b in range(len(G)):
         inverse = 1 / (H[b] + penalty)
@@ -105,25 +117,30 @@ def _ridge(G: np.ndarray, H: np.ndarray, penalty: float, fit: np.ndarray) -> flo
 
 @kernel
 def _stump(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, fit: np.ndarray) -> None:
-    """Among every so many cuts. The gap goes to the better side."""
+    """Set `fit` to the best step function with one cut, whose value on each side is sum(G) / (sum(H) + ridge).
+
+    The cuts after the cells first, first + stride, ... are tried. The gap goes to the better side. All arrays have the
+    shape (cells,).
+    """
     gap = len(G) - 1
     all_G, all_H = G.sum(), H.sum()
-    left_G = left_H = most = 0.0
+    left_G = left_H = best_gain = 0.0
     fit[:] = 0
-    cut, gap_left, left, right, due = -1, 0, 0.0, 0.0, first
+    cut, next_cut = -1, first
+    gap_left, left, right = 0, 0.0, 0.0
     for b in range(gap):
         left_G += G[b]
         left_H += H[b]
-        if b != due:
+        if b != next_cut:
             continue
-        due += stride
+        next_cut += stride
         for side in range(1 + (H[gap] > 0)):
             g, h = left_G + side * G[gap], left_H + side * H[gap]
             if min(h, all_H - h) > ridge:
                 one, other = g / (h + ridge), (all_G - g) / (all_H - h + ridge)
                 gain = one * g + other * (all_G - g)
-                if gain > most * (1 + 1e-9):
-                    most, cut, gap_left, left, right = gain, b, side, one, other
+                if gain > best_gain * (1 + 1e-9):
+                    best_gain, cut, gap_left, left, right = gain, b, side, one, other
     fit[: cut + 1] = left
     fit[cut + 1 :] = right
     fit[gap] = left if gap_left else right
@@ -135,20 +152,26 @@ def _fit_curve(
     j: int,
     G: np.ndarray,
     H: np.ndarray,
-    rows: WorkingResponse,
-    turn: int,
+    working: WorkingResponse,
+    rotation: int,
     best: np.ndarray,
     mix: LearnerMix,
 ) -> tuple[float, float]:
-    """Leaves the winner's whole Newton step in `best`, and returns its score and the best evidence."""
+    """Fit each learner of curve j, and return the best score, gain / df^_DF_EXPONENT, and the best evidence.
+
+    Ordered bins have P-splines of several df and a stump. Ridge fits, with a value for each bin, serve factors, and
+    ordered bins too if `mix` allows. G and H have the shape (bins,). best[:bins] receives the winner's whole Newton
+    step.
+    """
     first, gap = curves.starts[j], len(G) - 1
     fit, scores, coef = np.empty(len(G)), np.zeros(SPLINES), np.empty(SPLINES)
     smooth = curves.df.shape[1] if curves.ordered[j] else 0
     for b in range(gap if smooth else 0):
         for k in range(4):
             scores[curves.first_spline[first + b] + k] += curves.splines[first + b, k] * G[b]
-    lead, evidence = -1.0, 0.0
-    for learner in range(smooth + 3 if mix.allows_single_bins or not smooth else smooth + 1):
+    best_score, evidence = -1.0, 0.0
+    learner_count = smooth + 3 if mix.allows_single_bins or not smooth else smooth + 1
+    for learner in range(learner_count):  # the splines, the stump, and then the ridge fits
         if learner < smooth:
             df = curves.df[j, learner]
             if not df:
@@ -162,32 +185,35 @@ def _fit_curve(
                 for k in range(4):
                     value += curves.splines[first + b, k] * coef[curves.first_spline[first + b] + k]
                 fit[b] = value
-            fit[gap] = G[gap] * curves.gap_share[j]
+            fit[gap] = G[gap] * curves.gap_smoother[j]
         elif smooth and learner == smooth:
             stride = 1 + gap // _STUMP_CUTS
-            _stump(G, H, turn % stride, stride, _STUMP_RIDGE * rows.row, fit)
+            _stump(G, H, rotation % stride, stride, _STUMP_RIDGE * working.mean_curvature, fit)
             df = 1 + mix.stump_df * np.log(gap)
         else:
-            df = _ridge(G, H, rows.row * 8.0 ** (learner - smooth - 1), fit)
-        gain, length = _along(G, H, fit, rows.row)
-        evidence = max(evidence, _evidence(gain, df, rows.noise))
-        if gain / df**_THRIFT > lead * (1 + 1e-9):
-            lead = gain / df**_THRIFT
+            df = _ridge(G, H, working.mean_curvature * 8.0 ** (learner - smooth - 1), fit)
+        gain, length = _newton_step(G, H, fit, working.mean_curvature)
+        evidence = max(evidence, _evidence(gain, df, working.dispersion))
+        if gain / df**_DF_EXPONENT > best_score * (1 + 1e-9):
+            best_score = gain / df**_DF_EXPONENT
             for b in range(len(G)):
                 best[b] = length * fit[b]
-    return lead, evidence
+    return best_score, evidence
 
 
 @kernel
 def _tree(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, fit: np.ndarray) -> None:
-    """One of every so many cuts across the rows of a table, and then a stump in each half."""
+    """Set `fit` to the best tree of depth two: a cut between the rows of a table, and then a `_stump` in each half.
+
+    The cuts after the rows first, first + stride, ... are tried. G, H and `fit` have the shape (across, along).
+    """
     across, along = G.shape
     sums, halves = np.zeros((4, along)), np.empty((2, along))  # G and H above the cut, and below it
     for a in range(across):
         for b in range(along):
             sums[2, b] += G[a, b]
             sums[3, b] += H[a, b]
-    most, cut, due = 0.0, -1, first
+    best_gain, cut, next_cut = 0.0, -1, first
     fit[0] = 0
     fit[-1] = 0
     for a in range(across - 1):
@@ -196,16 +222,16 @@ def _tree(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, f
             sums[1, b] += H[a, b]
             sums[2, b] -= G[a, b]
             sums[3, b] -= H[a, b]
-        if a != due:
+        if a != next_cut:
             continue
-        due += stride
+        next_cut += stride
         gain = 0.0
         for half in range(2):
             _stump(sums[2 * half], sums[2 * half + 1], 0, 1, ridge, halves[half])
             for b in range(along):
                 gain += halves[half, b] * sums[2 * half, b]
-        if gain > most * (1 + 1e-9):
-            most, cut = gain, a
+        if gain > best_gain * (1 + 1e-9):
+            best_gain, cut = gain, a
             fit[0] = halves[0]
             fit[-1] = halves[1]
     for a in range(1, across - 1):
@@ -214,21 +240,26 @@ def _tree(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, f
 
 
 @kernel
-def _surface(pair_bins: PairBins, j: int, k: int, scores: np.ndarray, softness: float, fit: np.ndarray) -> float:
-    """Returns its df."""
-    one, other = pair_bins.waves[j], pair_bins.waves[k]
-    half = np.zeros((WAVES, fit.shape[1]))
+def _surface(pair_bins: PairBins, j: int, k: int, scores: np.ndarray, lam: float, fit: np.ndarray) -> float:
+    """Set `fit` to a smooth surface in the variables j and k, and return its df, sum(S)^2 / sum(S^2).
+
+    With A and B the eigenfunctions of the two, fit = A'(S * scores)B, where S[p, q] = 1 / ((1 + lam roughness[j, p]) (1
+    + lam roughness[k, q])). `scores` is AGB', of the shape (EIGENFUNCTIONS, EIGENFUNCTIONS), and `fit` has the shape
+    (counts[j], counts[k]).
+    """
+    one, other = pair_bins.eigenfunctions[j], pair_bins.eigenfunctions[k]
+    half = np.zeros((EIGENFUNCTIONS, fit.shape[1]))
     trace = squares = 0.0
-    for p in range(WAVES):
-        for q in range(WAVES):
-            shrinkage = 1 / ((1 + softness * pair_bins.roughness[j, p]) * (1 + softness * pair_bins.roughness[k, q]))
+    for p in range(EIGENFUNCTIONS):
+        for q in range(EIGENFUNCTIONS):
+            shrinkage = 1 / ((1 + lam * pair_bins.roughness[j, p]) * (1 + lam * pair_bins.roughness[k, q]))
             trace += shrinkage
             squares += shrinkage * shrinkage
             for b in range(fit.shape[1]):
                 half[p, b] += shrinkage * scores[p, q] * other[q, b]
     fit[:] = 0
     for a in range(fit.shape[0]):
-        for p in range(WAVES):
+        for p in range(EIGENFUNCTIONS):
             for b in range(fit.shape[1]):
                 fit[a, b] += one[p, a] * half[p, b]
     return trace * trace / squares
@@ -236,51 +267,62 @@ def _surface(pair_bins: PairBins, j: int, k: int, scores: np.ndarray, softness: 
 
 @kernel
 def _fit_pair(
-    pair_bins: PairBins, j: int, k: int, rows: WorkingResponse, turn: int, best: np.ndarray, thrift: float
+    pair_bins: PairBins, j: int, k: int, working: WorkingResponse, rotation: int, best: np.ndarray, df_exponent: float
 ) -> tuple[float, float]:
-    """As `_fit_curve`. Cell (a, b) is at a * counts[k] + b."""
+    """Fit each learner of the pair (j, k), and return the best score, gain / df^df_exponent, and the best evidence.
+
+    The learners are a tree that first splits j, one that first splits k, and two smooth surfaces. `best` has the shape
+    (SIDE * SIDE,) or longer, and receives the winner's whole Newton step, with cell (a, b) at a * counts[k] + b.
+    """
     across, along = pair_bins.counts[j], pair_bins.counts[k]
-    both = np.zeros((across * along, 2))
+    sums = np.zeros((across * along, 2))
     one, other = pair_bins.codes[j], pair_bins.codes[k]
-    for i in range(len(rows.r)):
+    for i in range(len(working.gradient)):
         cell = np.uint32(one[i] * along + other[i])
-        both[cell, 0] += rows.r[i]
-        both[cell, 1] += rows.c[i]
-    G, H = both[:, 0].copy().reshape(across, along), both[:, 1].copy().reshape(across, along)
-    half, scores, fit = np.zeros((WAVES, along)), np.zeros((WAVES, WAVES)), np.empty((across, along))
-    for p in range(WAVES):
+        sums[cell, 0] += working.gradient[i]
+        sums[cell, 1] += working.curvature[i]
+    G, H = sums[:, 0].copy().reshape(across, along), sums[:, 1].copy().reshape(across, along)
+    half, scores, fit = (
+        np.zeros((EIGENFUNCTIONS, along)),
+        np.zeros((EIGENFUNCTIONS, EIGENFUNCTIONS)),
+        np.empty((across, along)),
+    )
+    for p in range(EIGENFUNCTIONS):
         for a in range(across):
             for b in range(along):
-                half[p, b] += pair_bins.waves[j, p, a] * G[a, b]
-        for q in range(WAVES):
+                half[p, b] += pair_bins.eigenfunctions[j, p, a] * G[a, b]
+        for q in range(EIGENFUNCTIONS):
             for b in range(along):
-                scores[p, q] += half[p, b] * pair_bins.waves[k, q, b]
-    lead, evidence = -1.0, 0.0
+                scores[p, q] += half[p, b] * pair_bins.eigenfunctions[k, q, b]
+    best_score, evidence = -1.0, 0.0
     for learner in range(4):
         df = 1 + _TREE_DF * np.log((across - 1) * (along - 1))
         if learner == 0:
             stride = 1 + across // _TREE_CUTS
-            _tree(G, H, turn % stride, stride, _TREE_RIDGE * rows.row, fit)
+            _tree(G, H, rotation % stride, stride, _TREE_RIDGE * working.mean_curvature, fit)
         elif learner == 1:
-            stride, turned = 1 + along // _TREE_CUTS, np.empty((along, across))
-            _tree(G.T.copy(), H.T.copy(), turn % stride, stride, _TREE_RIDGE * rows.row, turned)
-            fit[:] = turned.T
+            stride, transposed = 1 + along // _TREE_CUTS, np.empty((along, across))
+            _tree(G.T.copy(), H.T.copy(), rotation % stride, stride, _TREE_RIDGE * working.mean_curvature, transposed)
+            fit[:] = transposed.T
         else:
             df = _surface(pair_bins, j, k, scores, 0.03 ** (learner - 2), fit)
-        gain, length = _along(G.ravel(), H.ravel(), fit.ravel(), rows.row)
-        evidence = max(evidence, _evidence(gain, df, rows.noise))
-        if gain / df**thrift > lead * (1 + 1e-9):
-            lead = gain / df**thrift
+        gain, length = _newton_step(G.ravel(), H.ravel(), fit.ravel(), working.mean_curvature)
+        evidence = max(evidence, _evidence(gain, df, working.dispersion))
+        if gain / df**df_exponent > best_score * (1 + 1e-9):
+            best_score = gain / df**df_exponent
             best[: across * along] = length * fit.ravel()
-    return lead, evidence
+    return best_score, evidence
 
 
 @kernel
-def pair_scores(pair_bins: PairBins, pairs: np.ndarray, rows: WorkingResponse) -> np.ndarray:
-    """A row of scores and one of evidence. Df count less than in a step: a pair may be slow to fit, yet worth it."""
+def pair_scores(pair_bins: PairBins, pairs: np.ndarray, working: WorkingResponse) -> np.ndarray:
+    """The score gain / sqrt(df) and the evidence of each candidate pair, as an array of the shape (2, pairs).
+
+    `pairs` has the shape (pairs, 2). Df count less than in a step, since a pair may be slow to fit and yet worth it.
+    """
     found, step = np.empty((2, len(pairs))), np.empty(SIDE * SIDE)
     for m in range(len(pairs)):
-        found[0, m], found[1, m] = _fit_pair(pair_bins, pairs[m, 0], pairs[m, 1], rows, 2, step, 0.5)
+        found[0, m], found[1, m] = _fit_pair(pair_bins, pairs[m, 0], pairs[m, 1], working, 2, step, 0.5)
     return found
 
 
@@ -289,54 +331,61 @@ def sweep(
     curves: CurveBins,
     pair_bins: PairBins,
     pairs: np.ndarray,
-    progress: TermStates,
-    rows: WorkingResponse,
+    states: TermStates,
+    working: WorkingResponse,
     nu: float,
-    turn: int,
+    rotation: int,
     mix: LearnerMix,
 ) -> None:
-    """Move each term that is due. Its step is the shorter, the further its score lies behind the best.
+    """Give each term in turn a short Newton step along its best learner, updating `states` and `working`.
 
-    A term that has never stood out from noise has its score discounted, so that idle columns cost little.
+    A term moves by nu * min(1, waits * score / best score) times its Newton step, so weak terms move less, and are
+    skipped in most sweeps. Its score is first multiplied by e / (e + required_evidence^2), with e = _EVIDENCE_FLOOR +
+    evidence^2, so that columns of noise cost little. After each step, gradient -= curvature * step.
+
+    `pairs` has the shape (pairs, 2). `rotation` sets the term that comes first, and the cuts that trees try.
     """
-    singles, count = len(curves.codes), len(curves.codes) + len(pairs)
-    r, c, f = rows.r, rows.c, rows.f
-    step = np.empty(max(SIDE * SIDE, np.diff(curves.starts).max() if singles else 0))
+    curve_count, count = len(curves.codes), len(curves.codes) + len(pairs)
+    gradient, curvature, predictor = working.gradient, working.curvature, working.predictor
+    step = np.empty(max(SIDE * SIDE, np.diff(curves.starts).max() if curve_count else 0))
     for place in range(count):
-        j = (place + turn) % count
-        lead = progress.scores.max()
-        progress.waits[j] += 1
-        if progress.waits[j] < LONGEST_WAIT and progress.waits[j] * progress.scores[j] < _DUE * lead:
+        j = (place + rotation) % count
+        best_score = states.scores.max()
+        states.waits[j] += 1
+        if states.waits[j] < LONGEST_WAIT and states.waits[j] * states.scores[j] < _LEAST_SHARE * best_score:
             continue
-        if j < singles:
-            first, size, codes = curves.starts[j], curves.starts[j + 1] - curves.starts[j], curves.codes[j]
-            both = np.zeros((size, 2))
-            for i in range(len(r)):
-                both[codes[i], 0] += r[i]
-                both[codes[i], 1] += c[i]
-            score, evidence = _fit_curve(curves, j, both[:, 0].copy(), both[:, 1].copy(), rows, turn, step, mix)
+        if j < curve_count:
+            first, codes = curves.starts[j], curves.codes[j]
+            size = curves.starts[j + 1] - first
+            sums = np.zeros((size, 2))
+            for i in range(len(gradient)):
+                sums[codes[i], 0] += gradient[i]
+                sums[codes[i], 1] += curvature[i]
+            G, H = sums[:, 0].copy(), sums[:, 1].copy()
+            score, evidence = _fit_curve(curves, j, G, H, working, rotation, step, mix)
         else:
-            a, b = pairs[j - singles]
-            first, size = curves.starts[-1] + (j - singles) * SIDE * SIDE, pair_bins.counts[a] * pair_bins.counts[b]
-            score, evidence = _fit_pair(pair_bins, a, b, rows, turn, step, _THRIFT)
-        progress.evidence[j] = evidence = max(evidence, progress.evidence[j])
-        doubt = mix.doubt if j < singles else _SEARCHED * mix.doubt
-        score *= (_CREDIT + evidence**2) / (_CREDIT + evidence**2 + doubt**2)
-        progress.scores[j] = score
-        share = min(1.0, progress.waits[j] * score / progress.scores.max()) if score > 0 else 0.0
-        progress.waits[j] = 0
+            a, b = pairs[j - curve_count]
+            first = curves.starts[-1] + (j - curve_count) * SIDE * SIDE
+            size = pair_bins.counts[a] * pair_bins.counts[b]
+            score, evidence = _fit_pair(pair_bins, a, b, working, rotation, step, _DF_EXPONENT)
+        states.evidence[j] = evidence = max(evidence, states.evidence[j])
+        required_evidence = mix.required_evidence if j < curve_count else _PAIR_EVIDENCE_FACTOR * mix.required_evidence
+        score *= (_EVIDENCE_FLOOR + evidence**2) / (_EVIDENCE_FLOOR + evidence**2 + required_evidence**2)
+        states.scores[j] = score
+        share = min(1.0, states.waits[j] * score / states.scores.max()) if score > 0 else 0.0
+        states.waits[j] = 0
         if not nu * share:
             continue
         for cell in range(size):
             step[cell] *= nu * share
-            progress.effects[first + cell] += step[cell]
-        if j < singles:
-            for i in range(len(r)):
-                r[i] -= c[i] * step[codes[i]]
-                f[i] += step[codes[i]]
+            states.effects[first + cell] += step[cell]
+        if j < curve_count:
+            for i in range(len(gradient)):
+                gradient[i] -= curvature[i] * step[codes[i]]
+                predictor[i] += step[codes[i]]
         else:
             one, other, along = pair_bins.codes[a], pair_bins.codes[b], pair_bins.counts[b]
-            for i in range(len(r)):
+            for i in range(len(gradient)):
                 change = step[np.uint32(one[i] * along + other[i])]
-                r[i] -= c[i] * change
-                f[i] += change
+                gradient[i] -= curvature[i] * change
+                predictor[i] += change
