@@ -370,7 +370,8 @@ def sweep(
             score, evidence = _fit_pair(pair_bins, a, b, working, rotation, step, _DF_EXPONENT)
         states.evidence[j] = evidence = max(evidence, states.evidence[j])
         required_evidence = mix.required_evidence if j < curve_count else _PAIR_EVIDENCE_FACTOR * mix.required_evidence
-        score *= (_EVIDENCE_FLOOR + evidence**2) / (_EVIDENCE_FLOOR + evidence**2 + required_evidence**2)
+        strength = _EVIDENCE_FLOOR + evidence**2
+        score *= strength / (strength + required_evidence**2)
         states.scores[j] = score
         share = min(1.0, states.waits[j] * score / states.scores.max()) if score > 0 else 0.0
         states.waits[j] = 0

@@ -60,6 +60,7 @@ class VotePath:
         return votes, trees / max(len(self), 1)
 
     def head(self, m: int) -> "VotePath":
+        """The first m steps."""
         if m >= len(self):
             return self
         oob_risk = None if self.oob_risk is None else self.oob_risk[: m + 1]
@@ -69,6 +70,8 @@ class VotePath:
 
 @dataclass(frozen=True, eq=False)
 class AdaProblem(Problem[VotePath]):
+    """The columns, classes and settings of AdaBoost: everything about a fit but its weights."""
+
     matrix: np.ndarray  # the columns, as rows
     columns: SortedColumns
     y: np.ndarray
@@ -90,6 +93,8 @@ class AdaProblem(Problem[VotePath]):
 
 @dataclass(frozen=True, eq=False)
 class AdaRun(Run[VotePath]):
+    """AdaBoost under given weights. y has each row's position among the classes that have weight."""
+
     problem: AdaProblem
     root: SortedColumns
     classes: np.ndarray
@@ -103,14 +108,17 @@ class AdaRun(Run[VotePath]):
         return self._path(begun.trees, stop, held_out, tick)
 
     def _path(self, grown: tuple[np.ndarray, ...], stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
-        """The trees that are grown already only vote again, which restores the weights."""
+        """Grow trees until `stop` says so.
+
+        Those that are `grown` already only vote again, which restores the weights.
+        """
         problem = self.problem
         count = len(self.classes)
         y = self.y
         w = self.w / self.w.sum()
         floor = _LEAST_WEIGHT * (self.w > 0)
         votes, leader = np.zeros((len(y), count)), np.zeros(len(y), np.int32)
-        watch = StopMonitor(stop)
+        monitor = StopMonitor(stop)
         ending: str | None = None
         trees: list[np.ndarray] = []
         alphas: list[float] = []
@@ -122,7 +130,7 @@ class AdaRun(Run[VotePath]):
             risk.append(self.w @ mistaken)
             if held_out is not None:
                 oob_risk.append(held_out @ mistaken)
-            kept = watch.verdict(range(len(trees)), oob_risk)
+            kept = monitor.verdict(range(len(trees)), oob_risk)
             if kept is not None or ending:
                 break
             np.maximum(w, floor, out=w)
@@ -149,7 +157,7 @@ class AdaRun(Run[VotePath]):
             errors.append(error)
             tick(int(is_new))
         if kept is None:
-            kept = len(trees) if stop.patience is None else watch.best
+            kept = len(trees) if stop.patience is None else monitor.best
         return VotePath(
             classes=self.classes,
             trees=tuple(trees),
@@ -170,7 +178,10 @@ def _among(classes: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 @kernel
 def _vote(votes: np.ndarray, leader: np.ndarray, choices: np.ndarray, alpha: float) -> None:
-    """Add alpha to votes[i, choices[i]], and keep leader[i] at the class with the most. A tie goes to the earlier."""
+    """Add alpha to votes[i, choices[i]], and keep leader[i] at the class with the most. A tie goes to the earlier.
+
+    `votes` has the shape (n, classes), and `leader` and `choices` have the shape (n,).
+    """
     for i in range(len(choices)):
         k, ahead = int(choices[i]), leader[i]
         votes[i, k] += alpha

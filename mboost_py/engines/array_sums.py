@@ -18,10 +18,12 @@ from .problem import Componentwise
 from .row_sums import FitLine, RowSums, SquaredErrorRows
 
 _ROUNDING = 1e-11
-_TURNS = 10  # that the mandatory terms and the nuisance parameters take at the start
+_ALTERNATIONS = 10  # between the mandatory terms and the nuisance parameters, at the start
 
 
 class _Point(NamedTuple):
+    """The state of a fit on all rows: its predictor, nuisance parameters, mandatory coefficients, risk and gradient."""
+
     f: np.ndarray  # a row per column of the predictor
     s: np.ndarray
     block: np.ndarray
@@ -31,6 +33,8 @@ class _Point(NamedTuple):
 
 
 class ArraySums(RowSums[_Point]):
+    """The `RowSums` of rows that are arrays in memory."""
+
     def __init__(self, problem: Componentwise, w: np.ndarray, start: float | None, mandatory: np.ndarray) -> None:
         self.problem, self.w, self.given_start, self.mandatory = problem, w, start, mandatory
         self.family, self.predictors = problem.family, problem.outcome.predictors
@@ -80,6 +84,7 @@ class ArraySums(RowSums[_Point]):
         return SquaredErrorRows(runner, self.y - self.problem.offset - self.start, self.w, held_out)
 
     def moved(self, point: _Point, j: int, length: float, params: list[np.ndarray]) -> _Point:
+        """The point after a step of this length along the fit of learner j."""
         designs, f = self.problem.designs, np.empty_like(point.f)
         if not self.by_blocks:
             f[:] = point.f
@@ -105,7 +110,7 @@ class ArraySums(RowSums[_Point]):
         if len(s):
             s = self.family.next_nuisance(self.y, as_columns(f), self.w, s)
         point = self._at(f, s, np.zeros(len(self.mandatory)))
-        for _ in range(_TURNS if len(s) else 1) if self.block else ():
+        for _ in range(_ALTERNATIONS if len(s) else 1) if self.block else ():
             point = self.settled(point)
         return point
 
@@ -115,6 +120,8 @@ class ArraySums(RowSums[_Point]):
 
 
 class _Line(FitLine[_Point]):
+    """The points along one learner's fit, on rows in memory."""
+
     def __init__(self, sums: ArraySums, origin: _Point, j: int, params: list[np.ndarray]) -> None:
         self.sums, self.origin, self.family = sums, origin, sums.family
         self.j, self.params = j, params

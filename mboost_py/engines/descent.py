@@ -19,6 +19,8 @@ _KINK = 1e-3  # a best length this far below the usual one
 
 
 class GradientRun(Run[Path]):
+    """Gradient boosting under given weights, on any `RowSums`. With nu=None, each step's length is searched for."""
+
     def __init__(self, sums: RowSums, nu: float | None) -> None:
         self.sums, self.family, self.nu = sums, sums.family, nu
         self.guess = 0.0  # at the best length of the next step
@@ -42,16 +44,16 @@ class GradientRun(Run[Path]):
         ):  # a path does not say whether it has met a kink
             begun = None
         oob_risk = None if held_out is None else sums.judge(held_out)
-        log, watch, point = PathBuilder.of(begun), StopMonitor(stop), sums.point(begun)
+        builder, monitor, point = PathBuilder.of(begun), StopMonitor(stop), sums.point(begun)
         while True:
-            log.add_state(point.risk, point.s, point.block, oob_risk(point) if oob_risk else None)
+            builder.add_state(point.risk, point.s, point.block, oob_risk(point) if oob_risk else None)
             if not math.isfinite(point.risk):
-                raise sums.not_finite(len(log.selected))
-            if (kept := watch.verdict(log.selected, log.oob_risk)) is not None:
-                return log.path(sums.start, sums.predictors).head(kept)
-            line = sums.line(point, len(log.selected))
+                raise sums.not_finite(len(builder.selected))
+            if (kept := monitor.verdict(builder.selected, builder.oob_risk)) is not None:
+                return builder.path(sums.start, sums.predictors).head(kept)
+            line = sums.line(point, len(builder.selected))
             length, point = self._step(line)
-            log.add_step(line.j, length, line.params)
+            builder.add_step(line.j, length, line.params)
             point = sums.settled(point)
             tick(1)
 

@@ -20,6 +20,7 @@ _FEW_ROWS = 500  # with more, cross products are cheaper than a pass over the ro
 
 
 def advice_when_slow(family: BaseFamily, nu: float | None) -> str:
+    """The sentence that tells a user what to change when a fit needs too many steps."""
     if nu is None:
         return "Give the learners more df."
     if isinstance(family, SquaredError):
@@ -29,6 +30,8 @@ def advice_when_slow(family: BaseFamily, nu: float | None) -> str:
 
 @dataclass(frozen=True, eq=False)
 class GradientProblem(Componentwise):
+    """Component-wise gradient boosting on rows in memory: everything about a fit but its weights."""
+
     nu: float | None  # None to search for each step's length
     start: float | None
     mandatory: np.ndarray  # its columns, as rows

@@ -12,7 +12,7 @@ from ..solvers.stacks import Stack
 
 
 class Trace(ABC):
-    """Follows the steps of a fit, for its degrees of freedom."""
+    """The trace of the hat matrix, which is the degrees of freedom of a fit, updated step by step."""
 
     def __init__(self, stack: Stack, w: np.ndarray) -> None:
         self.stack, self.w = stack, w
@@ -41,7 +41,7 @@ class Trace(ABC):
 
 
 class Hat(Trace):
-    """With X the stacked designs, `hat` has the trace of H."""
+    """The trace from a dense matrix `hat` of the shape (p, p), which has the same trace as the hat matrix."""
 
     def __init__(self, stack: Stack, w: np.ndarray) -> None:
         width = int(stack.starts[-1])
@@ -69,7 +69,7 @@ class Hat(Trace):
 
 
 class TraceOfLevels(Trace):
-    """For one wide design whose cross products are diagonal, in a time that grows in proportion to its levels.
+    """The trace for one wide design with diagonal cross products, in a time proportional to its levels.
 
     Of I - `Hat.hat`, the rows of the levels are a diagonal less `left`' @ `right`, which gain a row for each
     coefficient that a step of another design moves. `rank` is how many those will be. The other rows are `others`.
@@ -115,7 +115,7 @@ class TraceOfLevels(Trace):
 
 
 def trace_for(stack: Stack, w: np.ndarray, selected: np.ndarray, are_diagonal: Sequence[bool]) -> Trace:
-    """The cheaper way to follow these steps. `are_diagonal` is about each design's smoother."""
+    """The cheaper `Trace` for these steps. `are_diagonal` says whether each design's smoother is diagonal."""
     wide = int(stack.widths.argmax())
     rank = int(stack.widths[selected[selected != wide]].sum())
     if are_diagonal[wide] and max(rank, MANY) < stack.widest and 2 * rank * stack.widest <= limits.CELLS:

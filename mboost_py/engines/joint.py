@@ -25,11 +25,13 @@ from .step_review import CURE
 from .stopping import Stop, StopMonitor, turns
 
 _SHORT = 30  # a best length, where that of least squares is 1
-_RUNAWAY, _COLLAPSE = 15, 7  # from the start, on the scale of a log or logit; and for the spread, which comes second
+_DIVERGENCE, _COLLAPSE = 15, 7  # from the start, on the scale of a log or logit; and for the spread, which comes second
 
 
 @dataclass(frozen=True, eq=False)
 class JointProblem(Problem[JointPath]):
+    """The boosting of all parameters of a distribution: everything about a fit but its weights."""
+
     designs: tuple[Designs, ...]  # this and the rest: by parameter
     family: Distribution
     outcome: Outcome
@@ -60,7 +62,7 @@ class JointProblem(Problem[JointPath]):
         return replace(self, lead=steps)
 
     def among(self, kept: Sequence[int]) -> Restricted:
-        """Each parameter must keep a learner."""
+        """The same problem with only the learners at these positions. Each parameter must keep a learner."""
         firsts = np.cumsum([0, *(designs.count for designs in self.designs)])
         own = np.split(kept, np.searchsorted(kept, firsts[1:-1]))
         designs = tuple(each.subset((own[k] - firsts[k]).tolist()) for k, each in enumerate(self.designs))
@@ -71,6 +73,11 @@ class JointProblem(Problem[JointPath]):
 
 
 class JointRun(Run[JointPath]):
+    """The boosting of a distribution's parameters under given weights.
+
+    Learners are numbered through all parameters, and those of parameter k begin at firsts[k].
+    """
+
     def __init__(self, problem: JointProblem, w: np.ndarray) -> None:
         self.problem, self.family, self.w = problem, problem.family, w
         self.likelihood = JointLikelihood(self.family, self.family.weighted(problem.outcome.y, w), w)
@@ -100,22 +107,31 @@ class JointRun(Run[JointPath]):
         )
 
     def _path(
-        self, log: PathBuilder, state: State, steps: Iterator[Step], stop: Stop, held_out: np.ndarray | None, tick: Tick
+        self,
+        builder: PathBuilder,
+        state: State,
+        steps: Iterator[Step],
+        stop: Stop,
+        held_out: np.ndarray | None,
+        tick: Tick,
     ) -> JointPath:
-        watch = StopMonitor(stop)
+        monitor = StopMonitor(stop)
         while True:
-            log.risk.append(state.risk)
+            builder.risk.append(state.risk)
             if held_out is not None:
-                log.oob_risk.append(state.risk_under(held_out))
-            if (kept := watch.verdict(log.selected, log.oob_risk)) is not None:
-                self.last = state if kept == len(log.selected) else None
-                return log.path(0.0, 1).with_starts(self._starts).head(kept)
+                builder.oob_risk.append(state.risk_under(held_out))
+            if (kept := monitor.verdict(builder.selected, builder.oob_risk)) is not None:
+                self.last = state if kept == len(builder.selected) else None
+                return builder.path(0.0, 1).with_starts(self._starts).head(kept)
             direction, length, state = next(steps)
-            log.add_step(self.firsts[direction.k] + direction.j, length, [direction.params])
+            builder.add_step(self.firsts[direction.k] + direction.j, length, [direction.params])
             tick(1)
 
     def held_out_at(self, candidates: np.ndarray, held_out: np.ndarray, tick: Tick) -> np.ndarray:
-        """Candidates share their rounds for as long as the same parameters are active in them."""
+        """The summed held-out risk at each row of step counts.
+
+        Candidates share their rounds for as long as the same parameters are active in them.
+        """
         if self.problem.lead:
             return np.array([self.path(Stop.at_counts(counts), held_out, tick).oob_risk[-1] for counts in candidates])  # type: ignore[index]
         risks = np.empty(len(candidates))
@@ -140,24 +156,28 @@ class JointRun(Run[JointPath]):
         if self.problem.nu is None:
             return None
         counts = stop.counts or [stop.mstop] * len(self.solvers)
-        stuck = [name for k, name in enumerate(self.family.parameters) if counts[k] and self._crawls(k, counts[k])]
+        stuck = [name for k, name in enumerate(self.family.parameters) if counts[k] and self._is_too_slow(k, counts[k])]
         if not stuck:
             return None
         return f"With {self.family}, the steps are far too short for {listing(stuck)}, which can hardly move. {CURE}"
 
     def doubt_about(self, path: JointPath) -> str | None:
         names, nu = self.family.parameters, self.problem.nu
-        if runaways := [names[k] for k in self.parameters if self._has_run_away(k)]:
+        if diverged := [names[k] for k in self.parameters if self._has_diverged(k)]:
             return (
-                f"The fit diverges: in some rows, {listing(runaways)} runs towards the end of its range. "
+                f"The fit diverges: in some rows, {listing(diverged)} runs towards the end of its range. "
                 "Lower mstop or tune it, or give that parameter fewer or smoother terms."
             )
         if nu is None or not len(path):
             return None
         owners = self._owner(path.selected)
         halved = (path.lengths < np.array(nu)[owners]) & (np.diff(path.risk) < -1e-6 * self.w.sum())
-        if jumpy := [name for k, name in enumerate(names) if halved[owners == k].sum() > (owners == k).sum() / 4]:
-            return f"With {self.family}, the steps are too long for {listing(jumpy)}, and had to be halved. {CURE}"
+        if overshooting := [
+            name for k, name in enumerate(names) if halved[owners == k].sum() > (owners == k).sum() / 4
+        ]:
+            return (
+                f"With {self.family}, the steps are too long for {listing(overshooting)}, and had to be halved. {CURE}"
+            )
         return None
 
     @cached_property
@@ -172,7 +192,7 @@ class JointRun(Run[JointPath]):
         return state
 
     def _steps(self, state: State, earlier: dict[int, Direction], stop: Stop, done: int) -> Iterator[Step]:
-        """Those that follow the first `done`. Without counts, the parameters of a cyclic fit go on taking turns."""
+        """The steps after the first `done`. Without counts, the parameters of a cyclic fit go on taking turns."""
         lead = self.problem.lead
         if self.problem.cyclic:
             yield from self._in_turn(
@@ -191,7 +211,10 @@ class JointRun(Run[JointPath]):
             yield step
 
     def _competing(self, state: State, earlier: dict[int, Direction]) -> Iterator[Step]:
-        """As in R, at a fixed nu a parameter that did not make the last update offers its fit from before that."""
+        """Steps that each go to the parameter whose update lowers the risk most.
+
+        As in R, at a fixed nu a parameter that did not make the last update offers its fit from before that.
+        """
         for _ in count():
             fits = [self._fit(state, k) for k in self.parameters]
             offers = [self._stale(state, earlier.get(fit.k)) or self._step(state, fit) for fit in fits]
@@ -224,7 +247,7 @@ class JointRun(Run[JointPath]):
             return u / np.clip(np.sqrt(weighted_mean(self.w, u * u)), 1e-4, 1e4)
         return u / max(weighted_median(self.w, np.abs(u - weighted_median(self.w, u))), 1e-4)
 
-    def _crawls(self, k: int, steps: int) -> bool:
+    def _is_too_slow(self, k: int, steps: int) -> bool:
         """Whether all steps together cover under half the way to the minimum along the first fit."""
         assert self.problem.nu is not None
         line = ParameterLine(self.likelihood, self._first, self._fit(self._first, k))
@@ -235,12 +258,13 @@ class JointRun(Run[JointPath]):
         matters = gain > 3 or (line.has_units and gain > 1e-6)  # a shape may well be flat, and then is no loss
         return bool(matters and best > max(_SHORT, 2 * steps * self.problem.nu[k]))
 
-    def _has_run_away(self, k: int) -> bool:
+    def _has_diverged(self, k: int) -> bool:
         link = self.likelihood.links[k]
         if self.last is None or link == "identity":
             return False
-        farthest = _COLLAPSE if (k, link) == (1, "log") else _RUNAWAY
+        farthest = _COLLAPSE if (k, link) == (1, "log") else _DIVERGENCE
         return bool(np.abs(self.last.f[k] - self._first.f[k])[self.w > 0].max() > farthest)
 
     def _owner(self, j: np.ndarray | int) -> np.ndarray:
+        """The parameter that learner j belongs to."""
         return np.searchsorted(self.firsts, j, "right") - 1

@@ -19,7 +19,10 @@ _FARTHEST = 10  # on the scale of the link. The risk may fall for ever, towards 
 
 @dataclass(eq=False)
 class State:
-    """An update changes one parameter, so states share the arrays of the others."""
+    """The predictors f, the parameters theta and the risk of a distributional fit at one step.
+
+    An update changes one parameter, so states share the arrays of the others.
+    """
 
     f: Sequence[np.ndarray]
     theta: Sequence[np.ndarray]
@@ -41,12 +44,16 @@ class Direction(NamedTuple):
 
 
 class Step(NamedTuple):
+    """An update of one parameter, with the state that it leads to."""
+
     direction: Direction
     length: float
     state: State
 
 
 class JointLikelihood:
+    """The weighted negative log-likelihood of a distribution, which gives the `State` at any predictors."""
+
     def __init__(self, family: Distribution, y: Parts, w: np.ndarray) -> None:
         self.family, self.y, self.w = family, y, w
         self.total = float(w.sum())
@@ -56,11 +63,13 @@ class JointLikelihood:
         return self._state(f, self.family.natural(f), slopes=True)
 
     def moved(self, state: State, k: int, row: np.ndarray, slopes: bool = True) -> State:
+        """The state in which the predictor of parameter k is `row`. Without `slopes` it has no gradients."""
         f, theta = list(state.f), list(state.theta)
         f[k], theta[k] = row, LINKS[self.links[k]].inverse(row)
         return self._state(f, theta, slopes)
 
     def gradient(self, state: State, k: int) -> np.ndarray:
+        """The negative gradient in the predictor of parameter k."""
         u = state.rows[1 + k]
         if math.isfinite(u.dot(u)):
             return u
@@ -91,6 +100,8 @@ class JointLikelihood:
 
 
 class ParameterLine(Line[State]):
+    """The states along one learner's fit, in which only that learner's parameter changes."""
+
     def __init__(self, likelihood: JointLikelihood, origin: State, direction: Direction) -> None:
         self.likelihood, self.origin, self.direction, self.family = likelihood, origin, direction, likelihood.family
         self.size = max(abs(origin.risk), likelihood.total)
@@ -116,15 +127,19 @@ class ParameterLine(Line[State]):
         return weighted_sum(self.likelihood.w, state.rows[1 + self.direction.k] * self.direction.values)
 
     def tried(self, length: float) -> Step | None:
-        """An offer that is never taken as it is, so it needs no gradient. None if it would raise the risk."""
+        """A trial step without gradients, to compare the parameters by. None if it would raise the risk."""
         state = self.at(length, slopes=False)
         return Step(self.direction, length, state) if state.risk <= self.origin.risk + RISE * self.size else None
 
     def step(self, nu: float | None) -> Step:
+        """The step of length nu, or a share of the best length if nu is None, halved while the risk rises."""
         return Step(self.direction, *self.halved(AUTO_SHARE * self.best() if nu is None else nu, self.size))
 
     def best(self) -> float:
-        """The first guess takes the squared gradient for the curvature, so it has the right units."""
+        """The step length of least risk.
+
+        The first guess takes the squared gradient for the curvature, so it has the right units.
+        """
         w, values = self.likelihood.w, self.direction.values
         curvature = weighted_sum(w, (values * self.u) ** 2)
         if not curvature > 0:

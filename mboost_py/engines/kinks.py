@@ -9,7 +9,12 @@ from ..compiled import kernel
 def lowest_kink(
     residual: np.ndarray, direction: np.ndarray, w: np.ndarray, u: np.ndarray, below: float, above: float
 ) -> float:
-    """The first length at which the risk stops falling. u is `below` or `above` where the residual is so."""
+    """The least length t >= 0 that minimises sum(w * loss(residual - t * direction)), for a loss with one kink.
+
+    The negative gradient u is `below` where the residual is negative, and `above` where it is positive. The slope of
+    the risk jumps at each residual / direction, and a quickselect finds the jump at which it reaches 0. All arrays have
+    the shape (n,).
+    """
     kinks, jumps, count, descent = np.empty(len(w) + 1), np.empty(len(w) + 1), 0, 0.0
     for i in range(len(w)):
         pull = w[i] * direction[i]

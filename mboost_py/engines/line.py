@@ -16,6 +16,8 @@ _SECANTS, _CLOSE = 6, 1e-7  # after so small a move, a secant is within about 1e
 
 
 class HasRisk(Protocol):
+    """Any state of a fit that knows its risk."""
+
     @property
     def risk(self) -> float: ...
 
@@ -24,13 +26,14 @@ State = TypeVar("State", bound=HasRisk)
 
 
 class Line(ABC, Generic[State]):
-    """The states along one learner's fit."""
+    """The states along one learner's fit, as a function of the step length, with the line searches on them."""
 
     origin: State
     family: object  # to name in errors
 
     @abstractmethod
-    def at(self, length: float) -> State: ...
+    def at(self, length: float) -> State:
+        """The state after a step of this length."""
 
     @abstractmethod
     def descent(self, length: float) -> float:
@@ -65,7 +68,7 @@ class Line(ABC, Generic[State]):
         return length, moved
 
     def best_length(self, guess: float = 0.0, longest: float = math.inf, is_smooth: bool = False) -> float:
-        """At the nearest minimum of the risk. Only ratios of lengths matter, so units do not."""
+        """The step length at the nearest minimum of the risk. Only ratios of lengths matter, so units do not."""
         from scipy.optimize import brentq
 
         first = self.descent(0.0)

@@ -16,6 +16,8 @@ _STALE = 3  # rounds after which the curvature is measured anew
 
 
 class HasGradient(Protocol):
+    """Any state of a fit that has a predictor f, a risk and a negative gradient u."""
+
     @property
     def f(self) -> np.ndarray: ...
     @property
@@ -28,7 +30,10 @@ State = TypeVar("State", bound=HasGradient)
 
 
 class MandatoryColumns:
-    """Newton's method on the columns, made orthonormal under the weights. Its curvature serves many steps."""
+    """The unpenalised fit of the mandatory columns, by Newton's method.
+
+    The columns are made orthonormal under the weights, and one estimate of the curvature serves many steps.
+    """
 
     def __init__(self, columns: np.ndarray, w: np.ndarray, family: BaseFamily) -> None:
         self.w, self.family = w, family
@@ -67,13 +72,15 @@ class MandatoryColumns:
         return self.axes @ np.where(self.w > 0, self.w * point.u[0], 0)
 
     def _inverse_curvature(self, point: State, scores: np.ndarray, at: Callable[[np.ndarray], State]) -> np.ndarray:
-        nudge = 1e-5 * (np.abs(point.f[0, self.w > 0]).mean() or 1)
-        curvature = np.array([(scores - self._scores(at(point.f + nudge * axis))) / nudge for axis in self.axes])
+        delta = 1e-5 * (np.abs(point.f[0, self.w > 0]).mean() or 1)
+        curvature = np.array([(scores - self._scores(at(point.f + delta * axis))) / delta for axis in self.axes])
         values, vectors = np.linalg.eigh(np.nan_to_num(curvature + curvature.T) / 2)
         return vectors / np.maximum(np.abs(values), 1e-9 * np.abs(values).max() + 1e-300) @ vectors.T
 
 
 class _NewtonLine(Line[State], Generic[State]):
+    """The states along one Newton step of the mandatory columns."""
+
     def __init__(
         self, block: MandatoryColumns, origin: State, direction: np.ndarray, at: Callable[[np.ndarray], State]
     ) -> None:

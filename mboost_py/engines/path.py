@@ -11,6 +11,8 @@ from ..learners.learner import Update
 
 @dataclass(frozen=True, eq=False)
 class Path:
+    """The steps of a component-wise fit: each one's learner, length and parameters, and the risk after it."""
+
     start: float
     predictors: int  # columns of the predictor; each has its own parameters in every step
     selected: np.ndarray  # per step
@@ -34,6 +36,7 @@ class Path:
         return JointPath(**{each.name: getattr(self, each.name) for each in fields(Path)}, starts=starts)
 
     def head(self, m: int) -> Self:
+        """The first m steps."""
         ends = self.ends[: m * self.predictors]
         return replace(
             self,
@@ -48,7 +51,7 @@ class Path:
         )
 
     def update(self, step: int, predictor: int) -> Update:
-        """Steps count from 0 here."""
+        """The length and the parameters of one step for one predictor. Steps count from 0 here."""
         at = step * self.predictors + predictor
         first = self.ends[at - 1] if at else 0
         return self.lengths[step], self.params[first : self.ends[at]]
@@ -62,6 +65,7 @@ class Path:
         return steps
 
     def updates(self, j: int, predictor: int) -> list[Update]:
+        """All updates that learner j made to one predictor."""
         return [self.update(step, predictor) for step in self.steps_of.get(j, [])]
 
 
@@ -77,16 +81,16 @@ class JointPath(Path):
 
     def among(self, steps: np.ndarray) -> Path:
         """Some steps as a path of their own, along which the risk falls by what they achieved."""
-        log = PathBuilder(risk=list(self.risk[0] + np.cumsum([0, *np.diff(self.risk)[steps]])))
+        builder = PathBuilder(risk=list(self.risk[0] + np.cumsum([0, *np.diff(self.risk)[steps]])))
         for step in steps.tolist():
             length, params = self.update(step, 0)
-            log.add_step(self.selected[step], length, [params])
-        return log.path(0.0, 1)
+            builder.add_step(self.selected[step], length, [params])
+        return builder.path(0.0, 1)
 
 
 @dataclass
 class PathBuilder:
-    """A path in the making."""
+    """The lists that an engine appends to in each step, and from which a `Path` is made at the end."""
 
     selected: list[int] = field(default_factory=list)
     lengths: list[float] = field(default_factory=list)
@@ -98,7 +102,7 @@ class PathBuilder:
 
     @classmethod
     def of(cls, path: Path | None) -> "PathBuilder":
-        """As it was just after the last step, before the state there was noted."""
+        """A builder that continues a path. It lacks the state after the last step, which the engine adds again."""
         if path is None:
             return cls()
         oob_risk = [] if path.oob_risk is None else path.oob_risk[:-1].tolist()

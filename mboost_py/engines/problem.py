@@ -28,6 +28,7 @@ class AnyPath(Protocol):
 
 
 def ignore_ticks(steps: int) -> None:
+    """The `Tick` of a run whose progress nobody follows."""
     pass
 
 
@@ -39,11 +40,11 @@ class Run(ABC, Generic[PathType]):
         return None
 
     def doubt(self, stop: Stop) -> str | None:
-        """Why so many steps are likely to end far from what was asked for, if they are."""
+        """A warning if so many steps are likely to end far from what was asked for, and else None."""
         return None
 
     def doubt_about(self, path: Any) -> str | None:
-        """What the path that it has just taken shows to be wrong."""
+        """A warning if the path that this run has just taken shows a fault, and else None."""
         return None
 
     def held_out_at(self, candidates: np.ndarray, held_out: np.ndarray, tick: Tick) -> np.ndarray:
@@ -60,6 +61,8 @@ class Run(ABC, Generic[PathType]):
 
 
 class Problem(ABC, Generic[PathType]):
+    """Everything about a fit but its weights. Each algorithm has a subclass."""
+
     @property
     def advice_when_slow(self) -> str:
         return "Raise nu."
@@ -80,7 +83,8 @@ class Problem(ABC, Generic[PathType]):
         """Whether a fit is mostly Python, so that threads would only take turns."""
 
     @abstractmethod
-    def prepare(self, w: np.ndarray) -> Run[PathType]: ...
+    def prepare(self, w: np.ndarray) -> Run[PathType]:
+        """The run of this problem under the weights w."""
 
     def among(self, kept: Sequence[int]) -> "Problem":
         """The same problem, in which only the learners at these rising positions compete."""
@@ -102,7 +106,7 @@ class Problem(ABC, Generic[PathType]):
         tick: Tick = ignore_ticks,
         begun: Any = None,
     ) -> PathType:
-        """`begun` is a shorter path with the same weights."""
+        """The path under the weights w. `begun` is a shorter path with the same weights, to continue from."""
         with np.errstate(all="ignore"):  # the engines check their results instead
             run = self.prepare(w)
             return run.continued(begun, stop, held_out, tick) if begun else run.path(stop, held_out, tick)
@@ -110,7 +114,7 @@ class Problem(ABC, Generic[PathType]):
 
 @dataclass(frozen=True, eq=False)
 class Componentwise(Problem[Path]):
-    """Each step updates one of some learners."""
+    """A problem in which each step updates one of a set of learners."""
 
     designs: Designs
     family: BaseFamily
@@ -126,7 +130,10 @@ class Componentwise(Problem[Path]):
         """The degrees of freedom at steps 0 to mstop: the trace of the hat matrix."""
 
     def add_steps(self, path: Path, f: np.ndarray) -> None:
-        """One by one, so that the rounding is that of the fit. `f` has a row per predictor."""
+        """Add the steps of a path to f, which has a row per predictor.
+
+        They are added one by one, so that the rounding is that of the fit.
+        """
         for step, j in enumerate(path.selected.tolist()):
             for k, row in enumerate(f):
                 self.designs.add_fit(j, *path.update(step, k), row)
@@ -136,5 +143,5 @@ class Componentwise(Problem[Path]):
         return 0.0
 
     def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> Self:
-        """With a copy of each learner after the originals, its rows in an order that `shuffle` gives."""
+        """The same problem with a copy of each learner after the originals, its rows permuted by `shuffle`."""
         return replace(self, designs=self.designs.with_shadows(shuffle))

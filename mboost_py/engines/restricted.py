@@ -12,6 +12,8 @@ from .stopping import Stop
 
 @dataclass(frozen=True, eq=False)
 class Restricted(Problem[Path]):
+    """A problem in which only the learners at the positions `kept` compete."""
+
     part: Problem  # of those learners alone
     kept: np.ndarray  # their positions in the whole, rising
 
@@ -25,6 +27,8 @@ class Restricted(Problem[Path]):
 
 @dataclass(frozen=True, eq=False)
 class _RestrictedRun(Run[Path]):
+    """A run among some learners, whose paths number the learners as the whole problem does."""
+
     run: Run[Path]
     kept: np.ndarray
 

@@ -15,7 +15,7 @@ from .path import Path
 
 
 class Position(Protocol):
-    """Where a fit has got to."""
+    """The state of a fit after some steps: its risk, nuisance parameters s and mandatory coefficients `block`."""
 
     @property
     def risk(self) -> float: ...
@@ -29,7 +29,7 @@ Point = TypeVar("Point", bound=Position)
 
 
 class FitLine(Line[Point]):
-    """Along the fit of the best learner to the gradient."""
+    """The states along the fit of learner j, which fits the gradient best."""
 
     j: int
     params: list[np.ndarray]  # for each predictor
@@ -54,36 +54,42 @@ class SquaredErrorRows(NamedTuple):
 
 
 class RowSums(ABC, Generic[Point]):
-    """Under one set of weights. Whatever names held-out rows is the implementation's own affair."""
+    """The operations on rows that gradient boosting needs, under one set of weights.
+
+    Each implementation has its own way to name held-out rows.
+    """
 
     family: BaseFamily
     predictors: int
 
     @abstractmethod
-    def smoother(self, j: int) -> Smoother | None: ...
+    def smoother(self, j: int) -> Smoother | None:
+        """The smoother of learner j, or None if it is not a linear smoother."""
 
     @property
     @abstractmethod
-    def start(self) -> float: ...
+    def start(self) -> float:
+        """The constant from which the predictor starts."""
 
     @abstractmethod
     def point(self, begun: Path | None) -> Point:
-        """At the end of a path, or else at the start."""
+        """The state at the end of a path, or at the start if there is none."""
 
     @abstractmethod
-    def line(self, point: Point, step: int) -> FitLine[Point]: ...
+    def line(self, point: Point, step: int) -> FitLine[Point]:
+        """The line along the best learner's fit to the gradient at this point."""
 
     @abstractmethod
     def settled(self, point: Point) -> Point:
-        """With the best mandatory coefficients and nuisance parameters."""
+        """The point with the best mandatory coefficients and nuisance parameters."""
 
     @abstractmethod
     def judge(self, held_out: Any) -> Callable[[Point], float]:
-        """What gives the risk of the held-out rows."""
+        """The function that gives the risk of the held-out rows at a point."""
 
     @abstractmethod
     def least_squares(self, held_out: Any) -> SquaredErrorRows | None:
-        """For the squared error, if its steps can be taken without the rows."""
+        """What `squared_path` needs, or None if steps on the squared error cannot be taken in compiled stretches."""
 
     def not_finite(self, step: int) -> DataError:
         return DataError(

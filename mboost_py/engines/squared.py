@@ -25,8 +25,11 @@ def squared_path(
     tick: Tick,
     begun: Path | None = None,
 ) -> Path:
-    """Runs in stretches. Each begins from the residual on the rows, which wipes out accumulated rounding."""
-    watch = StopMonitor(stop)
+    """The path of gradient boosting on the squared error, taken in stretches of many steps.
+
+    Each stretch begins from the residual on the rows, which removes accumulated rounding errors.
+    """
+    monitor = StopMonitor(stop)
     steps = runner.blank(0)
     if begun is not None:
         steps = _steps_of(begun, runner.stack)
@@ -43,10 +46,10 @@ def squared_path(
     if held_out is not None:
         earlier = () if begun is None or begun.oob_risk is None else begun.oob_risk[:-1]
         oob_risk = np.append(earlier, _squares(held_out, residual))
-    while (kept := watch.verdict(steps.selected, oob_risk)) is None:
+    while (kept := monitor.verdict(steps.selected, oob_risk)) is None:
         if lagging is not None:
             renew()
-        lagging = _stretch(runner, residual, steps.risk[-1], watch.stretch, nu, tick)
+        lagging = _stretch(runner, residual, steps.risk[-1], monitor.stretch, nu, tick)
         steps = steps.then(lagging)
         if held_out is not None:
             oob_risk = np.concatenate([oob_risk[:-1], errors_along(runner.stack, lagging, nu, residual, held_out)])

@@ -21,6 +21,6 @@ def too_short(line: Line, full: float, nu: float, steps: int) -> bool:
 
 
 def overshoots(risk: np.ndarray) -> bool:
-    """For a loss whose steps are never halved."""
+    """Whether the risk ever rises well above its least value so far, as it can if steps are never halved."""
     least = np.minimum.accumulate(risk)
     return bool((risk - least > _HARMFUL * np.abs(least)).any())

@@ -9,6 +9,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Stop:
+    """The conditions that end a run: a number of steps, and any rule that may end it sooner."""
+
     mstop: int
     patience: int | None = None  # steps without a new minimum of the held-out risk
     distinct: int | None = None  # end with the step that brings in this many learners
@@ -22,7 +24,7 @@ class Stop:
 
     @property
     def length(self) -> int:
-        """In rounds, if parameters take turns."""
+        """The number of steps, or of rounds if parameters take turns."""
         return self.mstop if self.counts is None else max(self.counts)
 
     def none(self) -> "Stop":
@@ -35,6 +37,7 @@ class Stop:
 
     @property
     def early(self) -> bool:
+        """Whether the run may end before mstop."""
         return (self.patience, self.distinct, self.barrier) != (None, None, None)
 
 
@@ -47,7 +50,7 @@ def turns(counts: Sequence[int], lead: int = 0) -> Iterator[int]:
 
 
 class StopMonitor:
-    """Follows one run, and says how many of its steps to keep once it should end."""
+    """The state of a `Stop` during one run. It says how many steps to keep once the run should end."""
 
     def __init__(self, stop: Stop) -> None:
         self.stop = stop
@@ -69,7 +72,7 @@ class StopMonitor:
         return min(left, 32 + self.seen // 2) if stop.early else left
 
     def verdict(self, selected: Sequence[int] | np.ndarray, oob_risk: Sequence[float] | np.ndarray) -> int | None:
-        """Given all steps so far; None to go on."""
+        """The number of steps to keep if the run should end, and else None. It is given all steps so far."""
         stop = self.stop
         unseen = np.asarray(selected[self.seen :]).tolist() if stop.early else []
         for m, j in enumerate(unseen, self.seen + 1):

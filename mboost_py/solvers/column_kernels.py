@@ -45,7 +45,10 @@ class ColumnData(NamedTuple):
 
 @vectorised(lambda coarse, j, rounded: coarse[j].astype(np.int32) @ rounded)
 def _coarse_product(typing: Context, coarse: types.Array, j: types.Integer, rounded: types.Array) -> Typed:
-    """coarse[j] @ rounded, in the form that processors have one instruction for: products added in pairs."""
+    """coarse[j] @ rounded, in the form that processors have one instruction for: products added in pairs.
+
+    `coarse` is int8 of the shape (p, padded n), and `rounded` is int16 of the shape (padded n,).
+    """
 
     def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
         matrix, vector = (cgutils.create_struct_proxy(signature.args[k])(context, builder, given[k]) for k in (0, 2))
@@ -80,7 +83,7 @@ def _coarse_product(typing: Context, coarse: types.Array, j: types.Integer, roun
 
 @vectorised(lambda coarse, j, length: None)
 def _fetch(typing: Context, coarse: types.Array, j: types.Integer, length: types.Integer) -> Typed:
-    """Ask for the start of coarse[j], which the processor cannot foresee."""
+    """Prefetch the start of coarse[j] into the cache. `coarse` has the shape (p, length)."""
 
     def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
         data = cgutils.create_struct_proxy(signature.args[0])(context, builder, given[0]).data
@@ -96,7 +99,10 @@ def _fetch(typing: Context, coarse: types.Array, j: types.Integer, length: types
 
 @kernel
 def _rounded(v: np.ndarray, count: int) -> tuple[np.ndarray, float]:
-    """As so many whole numbers, whose product with a coarse column fits in 32 bits; and their unit."""
+    """rint(v / unit) as int16, padded from the shape (n,) to (count,), and that unit.
+
+    The unit is such that the product with a coarse column fits in 32 bits.
+    """
     rounded, largest = np.zeros(count, np.int16), 1e-290
     for i in range(len(v) if count else 0):
         largest = max(largest, abs(v[i]))
@@ -108,6 +114,7 @@ def _rounded(v: np.ndarray, count: int) -> tuple[np.ndarray, float]:
 
 @summing
 def _product(columns: np.ndarray, j: int, v: np.ndarray) -> float:
+    """columns[j] @ v, for the shapes (p, n) and (n,)."""
     total = 0.0
     for i in range(len(v)):
         total += columns[j, i] * v[i]
@@ -116,6 +123,7 @@ def _product(columns: np.ndarray, j: int, v: np.ndarray) -> float:
 
 @summing
 def weighted_squares(columns: np.ndarray, w: np.ndarray, out: np.ndarray) -> None:
+    """out[j] = sum(w * columns[j]^2), for `columns` of the shape (p, n), w of (n,) and `out` of (p,)."""
     for j in range(len(out)):
         total = 0.0
         for i in range(len(w)):
@@ -125,6 +133,7 @@ def weighted_squares(columns: np.ndarray, w: np.ndarray, out: np.ndarray) -> Non
 
 @kernel
 def round_columns(columns: np.ndarray, units: np.ndarray, coarse: np.ndarray) -> None:
+    """coarse[j, :n] = rint(columns[j] / units[j]), for the shapes (p, padded n), (p, n) and (p,)."""
     for j in range(len(units)):
         per_unit = 1 / units[j] if units[j] > 0 else 0.0
         for i in range(columns.shape[1]):
@@ -133,7 +142,10 @@ def round_columns(columns: np.ndarray, units: np.ndarray, coarse: np.ndarray) ->
 
 @kernel
 def round_squares(coarse: np.ndarray, out: np.ndarray) -> None:
-    """A 128th of the least that the square of each value can have been before it was rounded."""
+    """out = |c| (|c| - 1) // 128 for each value c of `coarse`. Both are flat, with p * padded n values.
+
+    That is a lower bound on a 128th of the value's square before it was rounded.
+    """
     for i in range(len(out)):
         value = abs(np.int16(coarse[i]))
         out[i] = value * (value - 1) >> 7
@@ -141,7 +153,10 @@ def round_squares(coarse: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def coarse_products(coarse: np.ndarray, v: np.ndarray, out: np.ndarray) -> float:
-    """out = coarse @ v, to within what is returned."""
+    """Set out = coarse @ v approximately, and return a bound on the error.
+
+    `coarse` has the shape (p, padded n), v has (n,) and `out` has (p,).
+    """
     rounded, unit = _rounded(v, coarse.shape[1])
     for j in range(len(out)):
         out[j] = _coarse_product(coarse, j, rounded) * unit
@@ -150,7 +165,7 @@ def coarse_products(coarse: np.ndarray, v: np.ndarray, out: np.ndarray) -> float
 
 @summing
 def _scale(columns: np.ndarray, j: int, w: np.ndarray) -> float:
-    """0 for a column that the weights do not see."""
+    """1 / sqrt(sum(w * columns[j]^2)), or 0 if that sum is 0. The shapes are (p, n) and (n,)."""
     total = 0.0
     for i in range(len(w)):
         total += w[i] * columns[j, i] * columns[j, i]
@@ -159,7 +174,11 @@ def _scale(columns: np.ndarray, j: int, w: np.ndarray) -> float:
 
 @summing
 def _changes(w: np.ndarray, u: np.ndarray, gradients: np.ndarray) -> tuple[float, float, float, float, float]:
-    """Weighted norms: of u, of its last change, and of u - share * anchor. Then that share, and the sum of |w * u|."""
+    """The weighted norms of u, u - last and u - share * anchor; then that share, and sum(|w * u|).
+
+    The share is the slope of u on the anchor if that is between 0.1 and 1, and else 1. w and u have the shape (n,).
+    `gradients` has the shape (3, n), with the rows last, anchor and w * u; the first and the third are updated.
+    """
     last, anchor, wu = gradients[0], gradients[1], gradients[2]
     size = moved = drift = total = along = squares = 0.0
     for i in range(len(u)):
@@ -177,6 +196,10 @@ def _changes(w: np.ndarray, u: np.ndarray, gradients: np.ndarray) -> tuple[float
 
 @kernel
 def _screen_all(coarse: np.ndarray, wu: np.ndarray, total: float, table: np.ndarray) -> None:
+    """Set table[_VISITED, j] to an upper bound on |x_j'Wu| / sqrt(x_j'Wx_j), from the coarse copy of each column.
+
+    `wu` has the shape (n,), and `total` is sum(|wu|). `coarse` and `table` are as in `best_column`.
+    """
     rounded, unit = _rounded(wu, coarse.shape[1])
     error = 0.51 * (total + 127 * len(wu) * unit)  # from rounding the column, and from rounding wu
     for j in range(len(coarse)):
@@ -187,6 +210,7 @@ def _screen_all(coarse: np.ndarray, wu: np.ndarray, total: float, table: np.ndar
 
 @kernel
 def _screen_some(coarse: np.ndarray, wu: np.ndarray, total: float, some: np.ndarray, table: np.ndarray) -> None:
+    """As `_screen_all`, for the columns `some`, of the shape (visits,). That of some[k] goes to table[_CEILING, k]."""
     rounded, unit = _rounded(wu, coarse.shape[1])
     error = 0.51 * (total + 127 * len(wu) * unit)
     for k in range(len(some)):
@@ -214,6 +238,12 @@ def best_column(
     A score moves by at most the weighted norm of the change in u. A column that this does not rule out gets a bound
     from its coarse copy, if there is one, and only then its exact score. Columns that were under `floor` at the last
     full pass are not on the shortlist, and cost nothing.
+
+    columns: (p, n).
+    coarse: (p, padded n), the columns in one byte a value, or (p, 0) if there is no such copy.
+    w, u: (n,).
+    gradients, table, lists: (3, n), (5, p) and (2, p + 1), which `ColumnData` describes.
+    tally: (7,), the numbers that one call leaves for the next.
     """
     p, wu, shortlist, waiting = len(columns), gradients[2], lists[0], lists[1]
     scale, visited, anchored, ceiling = table[_SCALE], table[_VISITED], table[_ANCHORED], table[_CEILING]
@@ -299,7 +329,11 @@ def steps_on_rows(
     params: np.ndarray,
     risk: np.ndarray,
 ) -> None:
-    """Squared-error steps with more columns than rows."""
+    """Take squared-error steps on single columns: residual -= nu b x_j, with j and b from `best_column`.
+
+    `residual` has the shape (n,). The outputs are `selected`, of the shape (steps,), `params`, of (steps, 1), and
+    risk[m + 1] = sum(w * residual^2), of (steps + 1,). The leading arguments are those of `best_column`.
+    """
     for m in range(len(selected)):
         j, coefficient = best_column(columns, coarse, w, tie, relative_slack, gradients, table, lists, tally, residual)
         step, total = nu * coefficient, 0.0

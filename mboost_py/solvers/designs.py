@@ -22,7 +22,7 @@ _FEW_ROWS, _SMALL_MATRIX = 1000, 2e7  # up to these sizes one dense matrix beats
 
 
 class Designs(ABC):
-    """Built once, and shared by every fold and thread."""
+    """The designs of all learners on the training rows. They are built once, and shared by every fold and thread."""
 
     count: int  # of learners
     size: int  # rows times learners
@@ -30,10 +30,12 @@ class Designs(ABC):
     are_linear = True  # every fit is a linear function of the gradient
 
     @abstractmethod
-    def solver(self, w: np.ndarray) -> Solver: ...
+    def solver(self, w: np.ndarray) -> Solver:
+        """The search for the best learner under the weights w."""
 
     @abstractmethod
-    def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None: ...
+    def add_fit(self, j: int, length: float, params: np.ndarray, out: np.ndarray) -> None:
+        """Add to `out` the fit of learner j with these parameters, times `length`."""
 
     def add_part(self, j: int, rows: slice, length: float, params: np.ndarray, out: np.ndarray) -> None:
         """As `add_fit`, on some of the rows."""
@@ -44,14 +46,15 @@ class Designs(ABC):
         """The designs of some linear learners, side by side."""
 
     @abstractmethod
-    def subset(self, positions: Sequence[int]) -> "Designs": ...
+    def subset(self, positions: Sequence[int]) -> "Designs":
+        """The designs of the learners at these positions."""
 
     @abstractmethod
     def with_shadows(self, shuffle: Callable[[], np.ndarray]) -> "Designs":
         """These designs, and then a copy of each with its rows in a new order."""
 
     def lanes(self, w: np.ndarray, steps: int) -> Lanes | None:
-        """For least squares under each row of weights, side by side, if that is possible and faster."""
+        """The setup for fitting least squares under all rows of weights at once, or None if that does not pay."""
         return None
 
     def single_columns(self) -> tuple[np.ndarray, np.ndarray, dict[int, tuple[Linear, Design]]]:
@@ -60,6 +63,8 @@ class Designs(ABC):
 
 
 class ColumnDesigns(Designs):
+    """The designs of learners that are each one unpenalised dense column. `columns` has the shape (p, n)."""
+
     def __init__(self, columns: np.ndarray) -> None:
         self.all = DenseStack(columns, np.arange(len(columns) + 1))
         self.count = len(columns)
@@ -88,6 +93,8 @@ class ColumnDesigns(Designs):
 
 
 class LearnerDesigns(Designs):
+    """The designs of learners of any kind, each as its learner built it."""
+
     def __init__(self, learners: Sequence[Learner], designs: Sequence[Any], n: int) -> None:
         self.learners = learners
         self.designs = designs  # each of the type that its learner builds
@@ -106,7 +113,7 @@ class LearnerDesigns(Designs):
     def solver(self, w: np.ndarray) -> Solver:
         if not isinstance(self.all, DenseStack):
             fitters = each(lambda j: self.learners[j].fitter(self.designs[j], w), range(self.count))
-            return SplineSearch(fitters, w, self.all, lambda: self._bank)
+            return SplineSearch(fitters, w, self.all, lambda: self._spline_rows)
         pairs = zip(self.all.grams(w), self.linear, strict=True)
         smoothers = [smoother(gram, linear.design_penalty) for gram, linear in pairs]
         return AllAtOnce.of(self.all, smoothers, w)
@@ -117,8 +124,8 @@ class LearnerDesigns(Designs):
         return Lanes.of(self.all, [linear.design_penalty for linear in self.linear], w, steps)
 
     @cached_property
-    def _bank(self) -> SplineRows | None:
-        """With more rows, threads share the blocks, and Python's part is small."""
+    def _spline_rows(self) -> SplineRows | None:
+        """The sorted rows of the splines, or None if the rows are so many that threads share them instead."""
         linear = {j: design for j, design in enumerate(self.designs) if self.learners[j].least_squares}
         return SplineRows.of(linear) if self.n <= threads.LARGE else None
 

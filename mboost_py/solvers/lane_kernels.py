@@ -32,7 +32,7 @@ def _place(context: Context, builder: ir.IRBuilder, signature: Signature, given:
 
 @vectorised(lambda array, i: array.reshape(-1, LANES)[i].copy())
 def _at(typing: Context, array: types.Array, i: types.Integer) -> Typed:
-    """array.reshape(-1, LANES)[i]."""
+    """The vector array.reshape(-1, LANES)[i]."""
     return _LANES(array, types.intp), lambda context, builder, *rest: builder.load(
         _place(context, builder, *rest), align=8
     )
@@ -40,6 +40,8 @@ def _at(typing: Context, array: types.Array, i: types.Integer) -> Typed:
 
 @vectorised(lambda array, i, value: np.copyto(array.reshape(-1, LANES)[i], value))
 def _put(typing: Context, array: types.Array, i: types.Integer, value: _Lanes) -> Typed:
+    """Set array.reshape(-1, LANES)[i] = value."""
+
     def generate(context: Context, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
         builder.store(given[2], _place(context, builder, kinds, given), align=8)
         return context.get_dummy_value()
@@ -49,6 +51,8 @@ def _put(typing: Context, array: types.Array, i: types.Integer, value: _Lanes) -
 
 @vectorised(lambda value: np.full(LANES, value))
 def _all(typing: Context, value: types.Float) -> Typed:
+    """A vector of the shape (LANES,) with this value in every lane."""
+
     def generate(context: Context, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
         one = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), given[0], ir.IntType(32)(0))
         return builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
@@ -58,7 +62,7 @@ def _all(typing: Context, value: types.Float) -> Typed:
 
 @vectorised(lambda base, a, b: base + a * b)
 def _plus(typing: Context, base: _Lanes, a: _Lanes, b: _Lanes) -> Typed:
-    """base + a * b."""
+    """base + a * b, for vectors of the shape (LANES,)."""
 
     def generate(context: Context, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
         return builder.fadd(given[0], builder.fmul(*given[1:], flags=["contract"]), flags=["contract"])
@@ -84,9 +88,18 @@ def steps_in_lanes(
     count: int,
     risk: np.ndarray,
 ) -> None:
-    """Step in the first `count` lanes. risk[m] is the squared error under the weights v after m steps.
+    """Take len(risk) - 1 squared-error steps in each of the first `count` lanes.
 
-    Column c has the entries ends[c]:ends[c + 1] of `rows` and `values`. `factors` is laid out as in `banded_factors`.
+    For each learner, b = (G + lambda K)^-1 g and the gain is 2 b'g - b'Gb. The winner's nu Xb is subtracted from the
+    residual, times b'g / b'Gb if it `searches`. risk[m] = sum(v * residual^2) after m steps.
+
+    starts: (learners + 1,), the first column of each learner.
+    ends: (p + 1,). Column c has the entries ends[c]:ends[c + 1] of `rows` and `values`.
+    bands: (learners,), the bandwidth of each learner.
+    factors: (p, widest band + 1, 2, LANES), one group of what `banded_factors` gives.
+    w, v, residual: (n, LANES), the training weights, the held-out weights and the residuals.
+    work: (n + p + 2 * learners, LANES), a workspace.
+    risk: (steps + 1, LANES), the output.
     """
     n, columns, stride, zero = len(w), len(factors), 2 * factors.shape[1], _all(0.0)
     wr, coef, sums = work[:n], work[n:], work[n + columns :]

@@ -18,7 +18,10 @@ _SETTING_UP = 1.2e6  # what a fold costs by itself before its first step, in the
 
 
 class Lanes(NamedTuple):
-    """What the folds share. `factors` has an entry for each group of `LANES` folds."""
+    """The designs as sparse columns, and each fold's banded factors, as `steps_in_lanes` takes them.
+
+    A lane is one element of a processor's vector, and holds one fold. `factors` has an entry for each `LANES` folds.
+    """
 
     starts: np.ndarray
     ends: np.ndarray
@@ -29,7 +32,10 @@ class Lanes(NamedTuple):
 
     @classmethod
     def of(cls, stack: DenseStack, penalties: Sequence[Penalty], w: np.ndarray, steps: int) -> "Lanes | None":
-        """`w` has a row per fold. None if that would be slower, or if a learner is ill conditioned in some fold."""
+        """Factorise every learner in every fold.
+
+        `w` has a row per fold. None if that would be slower, or if a learner is ill conditioned in some fold.
+        """
         columns = stack.columns
         if columns.size > _MOST_VALUES or len(columns) * len(w) > _MOST_COEFFICIENTS:
             return None
@@ -52,7 +58,10 @@ class Lanes(NamedTuple):
 
 
 class FoldsInLanes:
-    """Runs that can be lengthened. The arrays come with a row per fold."""
+    """The squared-error runs of all folds, which step together and can be lengthened.
+
+    `w`, `held_out` and `residual` have the shape (folds, n).
+    """
 
     def __init__(
         self, lanes: Lanes, w: np.ndarray, held_out: np.ndarray, residual: np.ndarray, nu: float, searches: bool
@@ -80,7 +89,7 @@ class FoldsInLanes:
 
 
 def _pays(stack: DenseStack, folds: int, steps: int) -> bool:
-    """By rough counts of the cycles of a step."""
+    """Whether stepping the folds together is faster than one by one, by rough counts of processor cycles."""
     entries, columns = np.count_nonzero(stack.columns), len(stack.columns)
     together = -(-folds // LANES) * (4 * entries + 40 * columns) + folds * 2 * entries / len(stack.widths)
     return bool(together * steps < folds * (_SETTING_UP + steps * columns * stack.widest))

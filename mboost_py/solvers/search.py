@@ -26,14 +26,18 @@ Choice = tuple[int, list[np.ndarray]]  # the winner, and its parameters for each
 
 
 class Solver(ABC):
-    """Serves one run at a time: it remembers earlier gradients."""
+    """The search for the learner that fits a gradient best, under given weights.
+
+    It serves one run at a time, since it remembers earlier gradients.
+    """
 
     @abstractmethod
-    def best(self, u: np.ndarray) -> Choice: ...
+    def best(self, u: np.ndarray) -> Choice:
+        """The learner with the largest gain, and its parameters. u has the shape (predictors, n)."""
 
     @abstractmethod
     def smoother(self, j: int) -> Smoother | None:
-        """None if the learner is not a linear smoother, even on its complete rows."""
+        """The smoother of learner j, or None if it is not a linear smoother, even on its complete rows."""
 
     def squared_steps(self) -> SquaredSteps | None:
         """A faster way to take many steps on the squared error, if there is one."""
@@ -41,7 +45,7 @@ class Solver(ABC):
 
 
 class OneByOne(Solver):
-    """Fits only the learners that a bound on their gain does not rule out.
+    """A solver that fits, one by one, only the learners that a bound on their gain does not rule out.
 
     The root of a linear smoother's gain moves by at most the weighted norm of the change in the gradient: since
     it was last fitted, or since all were. Other learners have no such bound, and are always fitted.
@@ -130,7 +134,7 @@ class OneByOne(Solver):
 
 
 class AllAtOnce(Solver):
-    """One product gives the scores of all learners, and one compiled loop their gains."""
+    """A solver that gets the scores of all learners from one product, and their gains from one compiled loop."""
 
     def __init__(self, stack: Stack, roots: np.ndarray, inverses: np.ndarray, w: np.ndarray) -> None:
         self.stack = stack
@@ -170,7 +174,7 @@ class AllAtOnce(Solver):
 
 
 class ColumnSearch(Solver):
-    """Single dense columns, with the bounds of `OneByOne` in compiled code."""
+    """A solver for single dense columns, with the bounds of `OneByOne` in compiled code."""
 
     def __init__(self, stack: DenseStack, w: np.ndarray) -> None:
         self.stack, self.w = stack, w

@@ -46,6 +46,7 @@ def _tile(width: int) -> Callable[..., None]:
         out: types.Array,
         to: types.Integer,
     ) -> Typed:
+        """out[to:][:width] += scale * coef[at:][:count] @ T, where T[r, c] = rows[first + r * stride + c]."""
         return types.void(
             rows, types.intp, types.intp, coef, types.intp, types.intp, types.float64, out, types.intp
         ), generate
@@ -84,7 +85,10 @@ _add_24, _add_4, _add_1 = _tile(24), _tile(4), _tile(1)
 def _add_rows(
     rows: np.ndarray, first: int, coef: np.ndarray, at: int, count: int, scale: float, out: np.ndarray, to: int, n: int
 ) -> None:
-    """out[to:][:n] += scale * coef[at:][:count] @ M, for a matrix M that is stored flat, by rows, from `first`."""
+    """out[to:][:n] += scale * coef[at:][:count] @ M.
+
+    M has the shape (count, n), and is stored by rows in `rows`, from the position `first`. All arrays are flat.
+    """
     for i in range(0, n - 23, 24):
         _add_24(rows, first + i, n, coef, at, count, scale, out, to + i)
     for i in range(n - n % 24, n - 3, 4):
@@ -95,7 +99,11 @@ def _add_rows(
 
 @summing
 def add_gains(scores: np.ndarray, starts: np.ndarray, roots: np.ndarray, gains: np.ndarray) -> None:
-    """Each block of `roots` is stored by columns."""
+    """gains[j] += |root_j @ g_j|^2, where g_j is learner j's part of `scores`.
+
+    The shapes are (p,) for `scores`, (learners + 1,) for `starts` and (learners,) for `gains`. `roots` has the square
+    blocks end to end, each stored by columns.
+    """
     if len(roots) == len(gains):
         for j in range(len(gains)):
             gains[j] += (roots[j] * scores[j]) ** 2
@@ -121,7 +129,12 @@ def _contending_gains(
     z: np.ndarray,
     gains: np.ndarray,
 ) -> None:
-    """0 for a learner whose bound on the root of its gain rules it out. The last winner is looked at first."""
+    """gains[j] = |root_j @ g_j|^2, or 0 if bounds[j] shows that learner j cannot win.
+
+    `bounds` has the shape (learners,), bounds the root of each gain, and is made exact for the learners that are
+    fitted. The `last` winner is fitted first. Block j of `roots` begins at blocks[j], and z is a workspace of the shape
+    (widest,). The other arrays are as in `add_gains`.
+    """
     if len(roots) == len(gains):
         for j in range(len(gains)):
             gains[j] = (roots[j] * scores[j]) ** 2
@@ -143,6 +156,7 @@ def _contending_gains(
 
 @kernel
 def first_best(gains: np.ndarray) -> int:
+    """The position of the largest of `gains`, of the shape (learners,). A tie goes to the earlier learner."""
     best = 0
     for j in range(len(gains)):
         if gains[j] > gains[best] * (1 + TIE):
@@ -166,18 +180,19 @@ def steps_on_scores(
     params: np.ndarray,
     risk: np.ndarray,
 ) -> tuple[int, int]:
-    """Take steps without the rows: the scores move by the winner's cross products, found at its slot.
+    """Take squared-error steps without the rows: b = inverse_j @ g_j, and then scores -= nu X'WX_j b.
 
-    Ends early when the risk falls under `floor`, or at a winner without a slot. Returns the steps done and
-    that winner, or -1. risk[m] is the risk before step m, and `params` begins as zeros. If it `searches`, the
-    parameters are those of the best step along the fit.
+    It ends early when the risk falls under `floor`, or at a winner without a slot. It returns the number of steps done,
+    and that winner or -1. If it `searches`, b is scaled to the best step along the fit.
+
+    scores: (p,), X'Wu. `starts`, `roots` and `blocks` are as in `_contending_gains`, and `inverses` is like `roots`.
+    crosses: a flat matrix with rows of length p. X_j'WX begins at row slots[j].
+    slots: (learners,), with -1 where the cross products are not cached.
+    selected, params: (steps,) and (steps, widest), the output. `params` begins as zeros.
+    risk: (steps + 1,). risk[m] is the risk before step m, and risk[0] is given.
     """
-    gains, bounds, z, flat = (
-        np.empty(len(slots)),
-        np.full(len(slots), np.inf),
-        np.empty(params.shape[1]),
-        params.reshape(-1),
-    )
+    gains, bounds = np.empty(len(slots)), np.full(len(slots), np.inf)
+    z, flat = np.empty(params.shape[1]), params.reshape(-1)
     j = len(slots) - 1
     for m in range(len(selected)):
         _contending_gains(scores, starts, roots, blocks, j, bounds, z, gains)
@@ -213,7 +228,11 @@ def replay_errors(
     params: np.ndarray,
     risk: np.ndarray,
 ) -> None:
-    """The squared error after given steps, under the weights of `scores` and `gram`."""
+    """Fill in the squared error after given steps, under the weights of `scores` and `gram`.
+
+    A step with the coefficients b lowers it by nu b'(g_j before + g_j after). `scores` has the shape (p,) and is
+    updated, and `gram` is X'WX, flat. The other arrays are as in `steps_on_scores`.
+    """
     for m in range(len(selected)):
         first = starts[selected[m]]
         coef, change = params[m, : starts[selected[m] + 1] - first], 0.0
@@ -236,7 +255,11 @@ def replay_on_rows(
     params: np.ndarray,
     risk: np.ndarray,
 ) -> None:
-    """The same from the rows, which is cheaper if they are few."""
+    """Replay given steps on the rows: residual -= nu X_j b, and risk[m + 1] = sum(v * residual^2).
+
+    With few rows this is cheaper than `replay_errors`. `columns` is X', flat, and v and `residual` have the shape (n,).
+    The other arrays are as in `steps_on_scores`.
+    """
     for m in range(len(selected)):
         first, end = starts[selected[m]], starts[selected[m] + 1]
         _add_rows(columns, first * len(v), params[m], np.intp(0), end - first, -nu, residual, np.intp(0), len(v))

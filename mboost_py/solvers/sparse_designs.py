@@ -14,6 +14,8 @@ _CANCELLED = 1e-12  # what rounding leaves of the squares of a column that is co
 
 
 class SparseStack(Stack):
+    """Sparse columns, stored with the shape (p, n), and the means that are subtracted from them implicitly."""
+
     def __init__(self, columns: sparse.csr_array, means: np.ndarray) -> None:
         self.columns = columns  # a column is a row here
         self.means = means
@@ -21,7 +23,10 @@ class SparseStack(Stack):
 
     @classmethod
     def of(cls, columns: sparse.csr_array, means: np.ndarray) -> "SparseStack":
-        """A full column is centred at once: its mean may be huge beside its spread, and would cancel."""
+        """The stack of these columns less their means.
+
+        A full column is centred at once: its mean may be huge beside its spread, and would cancel.
+        """
         counts = np.diff(columns.indptr)
         now = np.where(counts == columns.shape[1], means, 0.0)
         if now.any():
@@ -47,12 +52,15 @@ class SparseStack(Stack):
         return self.scores(w * column)[None]
 
     def squares(self, w: np.ndarray) -> np.ndarray:
+        """The diagonal of X'WX, for the centred columns."""
         raw = self.columns.power(2) @ w
         centred = raw - self.means * (2 * (self.columns @ w) - self.means * w.sum())
         return np.where(centred > _CANCELLED * raw, centred, 0.0)
 
 
 class SparseDesigns(Designs):
+    """The designs of learners that are each one centred column of a sparse matrix."""
+
     def __init__(self, stack: SparseStack) -> None:
         self.all = stack
         self.count = len(stack.means)

@@ -18,7 +18,10 @@ _OVERDUE = 1.2
 def _moments(
     typing: Context, rows: types.Array, t: types.Array, v: types.Array, first: types.Integer, end: types.Integer
 ) -> Typed:
-    """The sums of v[rows[i]] * (1, t[i], t[i]^2, t[i]^3) from `first` to `end`, four at a time."""
+    """The sums of v[rows[i]] * (1, t[i], t[i]^2, t[i]^3) from `first` to `end`, four at a time.
+
+    `rows` and t have the shape (padded rows,), and v has the shape (n + 1,).
+    """
 
     def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
         rows, t, v = (cgutils.create_struct_proxy(signature.args[k])(context, builder, given[k]).data for k in range(3))
@@ -47,7 +50,12 @@ def _moments(
 
 @kernel
 def sort_by_cell(cell: np.ndarray, t: np.ndarray, rows: np.ndarray, sorted_t: np.ndarray, ends: np.ndarray) -> None:
-    """ends[block, c] comes in as 0, and is where cell c of that block ends. Row len(t) pads each to a multiple of 4."""
+    """Sort the rows by cell within each block of `BLOCK` rows, so that sorted_t = t[rows].
+
+    `cell` and t have the shape (n,), and the outputs `rows` and `sorted_t` have the shape (padded rows,). The row
+    number n pads each cell to a multiple of 4. `ends` has the shape (blocks, cells), comes in as zeros, and receives
+    the position at which each cell ends.
+    """
     end, places = 0, np.empty(ends.shape[1], np.uint64)
     for block in range(len(ends)):
         own, first = ends[block], block * BLOCK
@@ -65,6 +73,10 @@ def sort_by_cell(cell: np.ndarray, t: np.ndarray, rows: np.ndarray, sorted_t: np
 
 @kernel
 def _fill_moments(rows: np.ndarray, t: np.ndarray, ends: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """out[4 * c + k] = the sum of v * t^k over the rows of cell c, for k from 0 to 3.
+
+    `rows`, t and `ends` are what `sort_by_cell` gives. v has the shape (n + 1,), and `out` has the shape (4 * cells,).
+    """
     first = 0
     for k in range(len(out)):
         out[k] = 0.0
@@ -80,6 +92,10 @@ def _fill_moments(rows: np.ndarray, t: np.ndarray, ends: np.ndarray, v: np.ndarr
 def _changes(
     w: np.ndarray, u: np.ndarray, last: np.ndarray, anchor: np.ndarray, wu: np.ndarray
 ) -> tuple[float, float, float]:
+    """The weighted norms of u, u - last and u - anchor. It also sets wu = w * u and last = u.
+
+    w and u have the shape (n,), and the others have the shape (n + 1,).
+    """
     size = moved = drift = 0.0
     for i in range(len(w)):
         value = u[i]
@@ -92,6 +108,7 @@ def _changes(
 
 @summing
 def _length(form: np.ndarray, x: np.ndarray) -> float:
+    """The Euclidean norm of form @ x, for the shapes (widest, 4 * cells) and (4 * cells,)."""
     squares = 0.0
     for a in range(len(form)):
         total = 0.0
@@ -115,11 +132,18 @@ def best_spline(
     bounds: np.ndarray,
     moments: np.ndarray,
 ) -> tuple[int, float]:
-    """The learner with the largest gain, and that gain. Its row of `moments` is then that of u.
+    """The learner with the largest gain |forms[j] @ moments[j]|^2, and that gain.
 
-    A form takes a learner's moments to a vector whose length is the root of its gain. That length moves by at most
-    the weighted norm of the change in u: since the learner's last visit, or since all were visited. The highest bounds
-    come first. `memory` and `bounds` begin as zeros, and each row of `memory` has a last entry for the padding.
+    The root of a gain moves by at most the weighted norm of the change in u: since the learner's last visit, or since
+    all were visited. Learners are visited from the highest bound down, until none of the others can win.
+
+    rows, t, ends: what `sort_by_cell` gives, with a first axis for the learners.
+    forms: (learners, widest, 4 * cells).
+    w, u: (n,).
+    memory: (3, n + 1), the last u, the u of the last full pass, and w * u. It begins as zeros.
+    bounds: (3, max(learners, 2)), the bounds now and at the last full pass, and counts of visits and steps. It begins
+        as zeros.
+    moments: (learners, 4 * cells). The row of each visited learner receives the moments of w * u.
     """
     p, last, anchor, wu = len(rows), memory[0], memory[1], memory[2]
     bound, anchored, tally = bounds[0], bounds[1], bounds[2]

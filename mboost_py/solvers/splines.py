@@ -20,7 +20,7 @@ _MOST_CELLS, _WIDEST = 64, 64  # all are padded to the largest
 
 
 class SplineRows(NamedTuple):
-    """The rows of the learners that are one cubic piece. All folds share it."""
+    """The rows of the learners that are one cubic piece, sorted by cell. All folds share them."""
 
     positions: list[int]
     sorted_rows: tuple[np.ndarray, np.ndarray, np.ndarray]  # what `sort_by_cell` gives, for each
@@ -28,6 +28,7 @@ class SplineRows(NamedTuple):
 
     @classmethod
     def of(cls, designs: dict[int, Design]) -> "SplineRows | None":
+        """The sorted rows of those designs that qualify, or None if none does or the rows are too many."""
         n = max(map(len, designs.values()), default=0)
         if n > MOST_ROWS or n * len(designs) > _MOST_VALUES:
             return None
@@ -47,41 +48,55 @@ class SplineRows(NamedTuple):
 
 
 class SplineSearch(OneByOne):
-    """For a gradient of one row. The bank is made when it is first needed, which on the squared error it never is."""
+    """A solver that searches the learners of a `SplineRows` in one compiled call, and the others one by one.
+
+    The compiled search serves a gradient of one row. The rows are sorted when they are first needed, which on the
+    squared error they never are.
+    """
 
     def __init__(
-        self, fitters: Sequence[Fitter], w: np.ndarray, stack: Stack | None, bank: Callable[[], SplineRows | None]
+        self,
+        fitters: Sequence[Fitter],
+        w: np.ndarray,
+        stack: Stack | None,
+        spline_rows: Callable[[], SplineRows | None],
     ) -> None:
         super().__init__(fitters, w, stack)
-        self._bank = bank
+        self._spline_rows = spline_rows
 
     def best(self, u: np.ndarray) -> Choice:
-        if len(u) > 1 or (banked := self._banked) is None:
+        if len(u) > 1 or (prepared := self._prepared) is None:
             return super().best(u)
-        k, gain = best_spline(*banked.bank.sorted_rows, banked.forms, self.w, TIE, SLACK, u[0], *banked.state)
-        j, expand = banked.bank.positions[k], banked.bank.expands[k]
-        if banked.others and (rival := banked.rest.contest(u, gain)):
+        k, gain = best_spline(
+            *prepared.spline_rows.sorted_rows, prepared.forms, self.w, TIE, SLACK, u[0], *prepared.state
+        )
+        j, expand = prepared.spline_rows.positions[k], prepared.spline_rows.expands[k]
+        if prepared.others and (rival := prepared.rest.contest(u, gain)):
             place, lead, params = rival
-            if lead > gain * (1 + TIE) or banked.others[place] < j:
-                return banked.others[place], params
-        return j, [self.linear[j].from_scores(banked.state[2][k, : len(expand)] @ expand)[1]]
+            if lead > gain * (1 + TIE) or prepared.others[place] < j:
+                return prepared.others[place], params
+        return j, [self.linear[j].from_scores(prepared.state[2][k, : len(expand)] @ expand)[1]]
 
     @cached_property
-    def _banked(self) -> "_PreparedSplines | None":
-        if (bank := self._bank()) is None:
+    def _prepared(self) -> "_PreparedSplines | None":
+        if (spline_rows := self._spline_rows()) is None:
             return None
-        count = len(bank.positions)
-        forms = np.zeros((count, *np.max([expand.shape[::-1] for expand in bank.expands], axis=0)))
-        for form, j, expand in zip(forms, bank.positions, bank.expands, strict=True):
+        count = len(spline_rows.positions)
+        forms = np.zeros((count, *np.max([expand.shape[::-1] for expand in spline_rows.expands], axis=0)))
+        for form, j, expand in zip(forms, spline_rows.positions, spline_rows.expands, strict=True):
             root = self.linear[j].smoother.root
             form[: expand.shape[1], : len(expand)] = (expand * root).T if root.ndim == 1 else root @ expand.T
-        others = sorted(set(range(len(self.fitters))).difference(bank.positions))
+        others = sorted(set(range(len(self.fitters))).difference(spline_rows.positions))
         state = np.zeros((3, len(self.w) + 1)), np.zeros((3, max(count, 2))), np.zeros((count, forms.shape[2]))
-        return _PreparedSplines(bank, forms, state, others, OneByOne([self.fitters[j] for j in others], self.w, None))
+        return _PreparedSplines(
+            spline_rows, forms, state, others, OneByOne([self.fitters[j] for j in others], self.w, None)
+        )
 
 
 class _PreparedSplines(NamedTuple):
-    bank: SplineRows
+    """The arguments of `best_spline` under given weights, and a solver for the other learners."""
+
+    spline_rows: SplineRows
     forms: np.ndarray
     state: tuple[np.ndarray, ...]
     others: list[int]

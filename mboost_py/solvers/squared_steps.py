@@ -17,20 +17,26 @@ CANCELLATION = 1e-5  # a risk that has fallen by this factor has lost digits, an
 
 
 class StepBuffer(NamedTuple):
+    """The arrays in which compiled code records consecutive steps on the squared error."""
+
     selected: np.ndarray
     params: np.ndarray  # a row per step, padded to the widest learner
     risk: np.ndarray  # before the first step, and after each
 
     def between(self, first: int, end: int) -> "StepBuffer":
+        """A view of the steps from `first` up to `end`."""
         return StepBuffer(self.selected[first:end], self.params[first:end], self.risk[first : end + 1])
 
     def then(self, more: "StepBuffer") -> "StepBuffer":
+        """These steps, followed by more."""
         if not len(self.selected):
             return more
         return StepBuffer(*map(np.concatenate, zip(self._replace(risk=self.risk[:-1]), more, strict=True)))
 
 
 class SquaredSteps(ABC):
+    """A way to take many steps on the squared error in one compiled call."""
+
     searches = False  # whether a step is a share of the best one along the fit. For a single column that is the fit
 
     def __init__(self, stack: Stack, step_cost: int) -> None:
@@ -38,7 +44,8 @@ class SquaredSteps(ABC):
         self.step_cost = step_cost  # multiplications, roughly
 
     @abstractmethod
-    def restart(self, residual: np.ndarray) -> None: ...
+    def restart(self, residual: np.ndarray) -> None:
+        """Begin again from this residual."""
 
     @abstractmethod
     def advance(self, steps: StepBuffer, nu: float, floor: float) -> int:
@@ -49,11 +56,15 @@ class SquaredSteps(ABC):
         subtract(self.stack, steps, nu, residual)
 
     def blank(self, count: int) -> StepBuffer:
+        """A buffer of zeros for so many steps."""
         return StepBuffer(np.zeros(count, np.int64), np.zeros((count, self.stack.widest)), np.zeros(count + 1))
 
 
 class OnScores(SquaredSteps):
-    """Needs the rows only for the cross products of a learner that wins for the first time."""
+    """Steps that update the scores X'Wu by cached cross products.
+
+    They need the rows only for the cross products of a learner that wins for the first time.
+    """
 
     def __init__(
         self, stack: Stack, roots: np.ndarray, inverses: np.ndarray, blocks: np.ndarray, w: np.ndarray
@@ -95,7 +106,7 @@ class OnScores(SquaredSteps):
 
 
 class OnRows(SquaredSteps):
-    """Keeps the residual itself, which is the smaller state when there are more columns than rows."""
+    """Steps that update the residual itself, which is the smaller state when there are more columns than rows."""
 
     def __init__(self, stack: Stack, data: ColumnData) -> None:
         super().__init__(stack, data.columns.size // 8)
@@ -113,6 +124,7 @@ class OnRows(SquaredSteps):
 
 
 def subtract(stack: Stack, steps: StepBuffer, nu: float, residual: np.ndarray) -> None:
+    """Subtract nu times the fits of these steps from the residual, in place."""
     learners, places = np.unique(steps.selected, return_inverse=True)
     totals = np.zeros((len(learners), steps.params.shape[1]))
     np.add.at(totals, places, -nu * steps.params)

@@ -14,6 +14,8 @@ from .column_kernels import LANES, MOST_COARSE_ROWS, coarse_products, round_colu
 
 
 class Stack(ABC):
+    """The designs of several linear learners as one matrix X, whose columns are grouped by learner."""
+
     starts: np.ndarray  # learner j has the columns starts[j]:starts[j + 1]
 
     @cached_property
@@ -26,6 +28,7 @@ class Stack(ABC):
 
     @cached_property
     def is_even(self) -> bool:
+        """Whether all learners have the same number of columns."""
         return bool(self.widths.min() == self.widest)
 
     @cached_property
@@ -37,7 +40,8 @@ class Stack(ABC):
         return slice(self.starts[j], self.starts[j + 1])
 
     @abstractmethod
-    def take(self, learners: Sequence[int], rows: RowIndex = slice(None)) -> "Stack": ...
+    def take(self, learners: Sequence[int], rows: RowIndex = slice(None)) -> "Stack":
+        """The stack of some learners, on some rows."""
 
     def matrix(self, j: int) -> np.ndarray:
         """X_j itself, unless it is sparse."""
@@ -65,6 +69,7 @@ class Stack(ABC):
         return gram.diagonal() if is_diagonal else gram
 
     def gram(self, w: np.ndarray) -> np.ndarray:
+        """X'WX."""
         known: dict[int, np.ndarray] = {}
         for j in range(len(self.starts) - 1):
             known[j] = self.cross(j, w, known)
@@ -72,6 +77,8 @@ class Stack(ABC):
 
 
 class DenseStack(Stack):
+    """A stack that is stored as one dense array of the shape (p, n)."""
+
     def __init__(self, columns: np.ndarray, starts: np.ndarray) -> None:
         self.columns = columns  # a column is a row here, so that it is contiguous
         self.starts = starts
@@ -116,13 +123,13 @@ class DenseStack(Stack):
         coarse, units = self.coarse
         if not coarse.size:
             return np.abs(self.scores(v))
-        doubt = coarse_products(coarse, v, scores := np.empty(len(units)))
-        return (np.abs(scores) + doubt + 0.51 * np.abs(v).sum()) * units
+        error = coarse_products(coarse, v, scores := np.empty(len(units)))
+        return (np.abs(scores) + error + 0.51 * np.abs(v).sum()) * units
 
     def largest_scales(self, w: np.ndarray) -> np.ndarray:
         """An upper bound on 1 / sqrt(x'Wx) for each column in the unit of its coarse copy, without reading it."""
-        doubt = coarse_products(self._coarse_squares, w, squares := np.empty(len(self.columns)))
-        return 1 / np.sqrt(128 * np.maximum(squares - doubt, 1e-200))
+        error = coarse_products(self._coarse_squares, w, squares := np.empty(len(self.columns)))
+        return 1 / np.sqrt(128 * np.maximum(squares - error, 1e-200))
 
     @cached_property
     def _coarse_squares(self) -> np.ndarray:
@@ -144,6 +151,8 @@ class DenseStack(Stack):
 
 
 class DesignStack(Stack):
+    """A stack that keeps each learner's `Design`, and never builds the matrix."""
+
     def __init__(self, designs: Sequence[Design]) -> None:
         self.designs = designs
         self.starts = starts_of(design.width for design in designs)
@@ -179,4 +188,5 @@ class DesignStack(Stack):
 
 
 def starts_of(widths: Iterable[int]) -> np.ndarray:
+    """Where each of some blocks begins if they are put end to end, and then where the last one ends."""
     return np.cumsum([0, *widths])

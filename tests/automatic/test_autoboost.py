@@ -184,7 +184,9 @@ def test_a_factor_of_thousands_of_levels():
 def test_groups_stay_together(monkeypatch):
     seen, first = [], fold_model.FoldModel.__init__
     monkeypatch.setattr(
-        fold_model.FoldModel, "__init__", lambda self, problem, w, *rest: seen.append(w) or first(self, problem, w, *rest)
+        fold_model.FoldModel,
+        "__init__",
+        lambda self, problem, w, *rest: seen.append(w) or first(self, problem, w, *rest),
     )
     groups = np.arange(300) % 30
     mb.autoboost("y ~ a", DATA[:300], groups=groups)
