@@ -18,16 +18,24 @@ _LONGEST_STEP = 3.0  # in log lambda
 def banded_smoother(
     gram: np.ndarray, penalty: np.ndarray, nullity: int, df: float, root: np.ndarray, inverse: np.ndarray
 ) -> float:
-    """Search for the lambda of this df, and return it. `root` and `inverse` come in as zeros."""
-    p, band, seen, penalised = len(gram), 0, 0.0, 0.0
+    """Find the lambda that gives this df, and fill in the matrices of a `Smoother`. Return lambda or DECLINED.
+
+    With A = G + lambda K, `inverse` is A^-1, and root'root = A^-1 (G + 2 lambda K) A^-1. All four arrays have the shape
+    (p, p), and `root` and `inverse` come in as zeros.
+    """
+    p, band, gram_trace, penalty_trace = len(gram), 0, 0.0, 0.0
     for i in range(p):
-        seen, penalised = seen + gram[i, i], penalised + penalty[i, i]
+        gram_trace, penalty_trace = gram_trace + gram[i, i], penalty_trace + penalty[i, i]
         for j in range(i - band):
             if gram[i, j] != 0 or penalty[i, j] != 0:
                 band = i - j
                 break
     factor = np.empty((p, band + 1, 6))
-    lam = DECLINED if band > BAND else _search(gram, penalty, nullity, df, 100 * seen / penalised, 0.25, factor)[0]
+    lam = (
+        DECLINED
+        if band > BAND
+        else _search(gram, penalty, nullity, df, 100 * gram_trace / penalty_trace, 0.25, factor)[0]
+    )
     if lam == DECLINED:
         return DECLINED
 
@@ -51,7 +59,7 @@ def banded_smoother(
 
 @kernel
 def band_of(columns: np.ndarray, penalty: np.ndarray) -> int:
-    """How far from the diagonal G + K can reach, whatever the weights."""
+    """The bandwidth of X'WX + K, whatever the weights. `columns` is X', of the shape (p, n), and K has (p, p)."""
     band = 0
     for i in range(len(columns)):
         for j in range(i - band):
@@ -73,10 +81,11 @@ def banded_factors(
     first: int,
     out: np.ndarray,
 ) -> bool:
-    """G + lambda K = LDL' for each row of weights, or False if one is declined. A df above 0 sets lambda.
+    """Factorise G + lambda K = LDL' for each fold, or return False if one is declined. A df above 0 sets lambda.
 
-    out[group, first + c, k, :, lane] has what is k places under the diagonal in column c, of -L and of 2G. For k = 0
-    it has 1 / D and the diagonal of G.
+    `columns` is X', of the shape (p, n), `weights` has the shape (folds, n), and `penalty` has (p, p). `out` has the
+    shape (groups, columns of all learners, widest band + 1, 2, lanes). out[group, first + c, k, :, lane] has what is k
+    places under the diagonal in column c, of -L and of 2G. For k = 0 it has 1 / D and the diagonal of G.
     """
     p, lanes, slope = len(columns), out.shape[4], 0.25
     gram, factor, ones = np.zeros((p, p)), np.empty((p, band + 1, 6)), np.ones(columns.shape[1])
@@ -99,6 +108,7 @@ def banded_factors(
 
 @summing
 def _product(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> float:
+    """sum(a * b * c * d), for arrays of the shape (n,)."""
     total = 0.0
     for i in range(len(a)):
         total += a[i] * b[i] * c[i] * d[i]
@@ -109,9 +119,10 @@ def _product(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> floa
 def _search(
     gram: np.ndarray, penalty: np.ndarray, nullity: int, df: float, lam: float, slope: float, factor: np.ndarray
 ) -> tuple[float, float]:
-    """The secant method, from guesses of lambda and the slope to better ones. It leaves the factor at that lambda.
+    """Solve df(lambda) = df by the secant method, from guesses of lambda and the slope, and return better ones.
 
-    Against log lambda, the log of the penalised df is close to a line that falls with a slope of 1/4.
+    Against log lambda, log(df - nullity) is close to a line that falls with a slope of 1/4. Lambda is DECLINED if the
+    search fails. The arrays are those of `_factorise`, and `factor` is left at the solution.
     """
     step, before = 0.0, 0.0
     for attempt in range(30 if nullity < df < len(gram) else 0):
@@ -131,14 +142,16 @@ def _search(
 def _factorise(gram: np.ndarray, penalty: np.ndarray, lam: float, factor: np.ndarray) -> float:
     """A = sG + lambda K = LDL' at s = 1. Returns the df, or NaN if a pivot is small.
 
-    factor[i, k] has the entry k places left of the diagonal: of LD and then of L, each with two derivatives in s.
-    On the diagonal L is 1, so factor[i, 0, 4] is free, and has the reciprocal of the pivot.
-    With S = A^-1 G, the derivatives of log det A are tr S and -tr S^2, and the df is 2 tr S - tr S^2.
+    factor[i, k] has the entry k places left of the diagonal: of LD and then of L, each with two derivatives in s. On
+    the diagonal L is 1, so factor[i, 0, 4] is free, and has the reciprocal of the pivot. With S = A^-1 G, the
+    derivatives of log det A are tr S and -tr S^2, and the df is 2 tr S - tr S^2.
+
+    `gram` and `penalty` have the shape (p, p), and `factor` has the shape (p, band + 1, 6).
     """
     df = 0.0
     for i in range(len(gram)):
         reach = min(i, factor.shape[1] - 1)
-        pivot, rise, turn = gram[i, i] + lam * penalty[i, i], gram[i, i], 0.0
+        pivot, d_pivot, d2_pivot = gram[i, i] + lam * penalty[i, i], gram[i, i], 0.0
         least = _LEAST_PIVOT * pivot
         for back in range(reach):
             k, j = np.uint64(reach - back), np.uint64(i - reach + back)
@@ -147,21 +160,16 @@ def _factorise(gram: np.ndarray, penalty: np.ndarray, lam: float, factor: np.nda
                 u, v, w = factor[i, k + apart, 0], factor[i, k + apart, 1], factor[i, k + apart, 2]
                 x, y, z = factor[j, apart, 3], factor[j, apart, 4], factor[j, apart, 5]
                 a, b, c = a - u * x, b - (v * x + u * y), c - (w * x + 2 * v * y + u * z)
-            per_pivot, slope, bend = factor[j, 0, 4], factor[j, 0, 1], factor[j, 0, 2]
+            per_pivot, d_earlier, d2_earlier = factor[j, 0, 4], factor[j, 0, 1], factor[j, 0, 2]
             x = a * per_pivot
-            y = (b - x * slope) * per_pivot
-            z = (c - 2 * y * slope - x * bend) * per_pivot
+            y = (b - x * d_earlier) * per_pivot
+            z = (c - 2 * y * d_earlier - x * d2_earlier) * per_pivot
             factor[i, k, 0], factor[i, k, 1], factor[i, k, 2] = a, b, c
             factor[i, k, 3], factor[i, k, 4], factor[i, k, 5] = x, y, z
-            pivot, rise, turn = pivot - a * x, rise - (b * x + a * y), turn - (c * x + 2 * b * y + a * z)
+            pivot, d_pivot, d2_pivot = pivot - a * x, d_pivot - (b * x + a * y), d2_pivot - (c * x + 2 * b * y + a * z)
         if not pivot > least:
             return np.nan
-        factor[i, 0, 0], factor[i, 0, 1], factor[i, 0, 2], factor[i, 0, 3], factor[i, 0, 4] = (
-            pivot,
-            rise,
-            turn,
-            1.0,
-            1 / pivot,
-        )
-        df += (2 * rise + turn - rise * rise * factor[i, 0, 4]) * factor[i, 0, 4]
+        factor[i, 0, 0], factor[i, 0, 1], factor[i, 0, 2] = pivot, d_pivot, d2_pivot
+        factor[i, 0, 3], factor[i, 0, 4] = 1.0, 1 / pivot
+        df += (2 * d_pivot + d2_pivot - d_pivot * d_pivot * factor[i, 0, 4]) * factor[i, 0, 4]
     return df

@@ -62,7 +62,11 @@ def _plain_values(cell: np.ndarray, t: np.ndarray, coef: np.ndarray, out: np.nda
 def _add_moments(
     typing: Context, cell: types.Array, t: types.Array, v: types.Array, sums: types.Array, i: types.Integer
 ) -> Typed:
-    """sums[cell[i + k], k] += v[i + k] * (1, t, t^2, t^3). Each of the four rows has its own sums, so none waits."""
+    """sums[cell[i + k], k] += v[i + k] * (1, t, t^2, t^3), for k from 0 to 3.
+
+    `cell`, t and v have the shape (n,), and `sums` is (cells, 4, 4), flat. Each of the four rows has its own sums, so
+    that none waits for another.
+    """
 
     def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
         fours = _Fours(context, builder, signature, given)
@@ -81,7 +85,7 @@ def _add_moments(
 def _add_values(
     typing: Context, cell: types.Array, t: types.Array, coef: types.Array, out: types.Array, i: types.Integer
 ) -> Typed:
-    """Four turns of the last loop of `cubic_values`."""
+    """What `cubic_values` does, with the same arrays, for the rows i to i + 3."""
 
     def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
         fours = _Fours(context, builder, signature, given)
@@ -97,7 +101,10 @@ def _add_values(
 
 @kernel
 def cubic_values(cell: np.ndarray, t: np.ndarray, coef: np.ndarray, out: np.ndarray) -> None:
-    """Here `out` may have any stride."""
+    """out[i] += the sum over k of coef[cell[i], k] * t[i]^k.
+
+    `cell`, t and `out` have the shape (n,), and `coef` has the shape (cells, 4). Here `out` may have any stride.
+    """
     whole = len(out) // 4 * 4 if out.strides[0] == 8 else 0
     for i in range(0, whole, 4):
         _add_values(cell, t, coef, out, i)
@@ -108,6 +115,10 @@ def cubic_values(cell: np.ndarray, t: np.ndarray, coef: np.ndarray, out: np.ndar
 
 @kernel
 def cubic_moments(cell: np.ndarray, t: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """out[4 * c + k] = the sum of v * t^k over the rows of cell c, for k from 0 to 3.
+
+    `cell`, t and v have the shape (n,), and `out` has the shape (4 * cells,).
+    """
     space = np.zeros(4 * len(out) + 8)
     sums = space[8 - np.intp(space.ctypes.data) // 8 % 8 :]  # so that no vector straddles two lines of the cache
     for i in range(0, len(v) - 3, 4):

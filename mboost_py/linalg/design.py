@@ -15,6 +15,8 @@ _MOST_KEPT = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Design:
+    """The design matrix X of one linear learner, as a sum of pieces. Its products never build X."""
+
     pieces: tuple[Piece, ...]
 
     @classmethod
@@ -56,6 +58,7 @@ class Design:
             piece.add_values(piece.expand @ coef, out)
 
     def gram(self, w: np.ndarray) -> np.ndarray:
+        """X'WX."""
         total = sum(pieces.gram(piece, w) for piece in self.pieces)
         for a, b in combinations(self.pieces, 2):
             between = pieces.cross(a, b, w)
@@ -67,9 +70,11 @@ class Design:
         return self.pieces[0].blocks(w).ravel() @ self.pieces[0].expand ** 2
 
     def cross(self, other: "Design", w: np.ndarray) -> np.ndarray:
+        """X'WZ, where Z is the other design."""
         return np.asarray(sum(pieces.cross(a, b, w) for a in self.pieces for b in other.pieces))
 
     def matrix(self) -> np.ndarray:
+        """X itself, as a dense array."""
         total = np.zeros((len(self), self.width))
         for piece in (piece.local() for piece in self.pieces):
             if isinstance(piece.expand, np.ndarray) and total.size * piece.order < 1_000_000:
@@ -80,7 +85,7 @@ class Design:
         return total
 
     def kept_matrix(self) -> np.ndarray:
-        """For those who ask in every step. It must not be changed."""
+        """X itself, cached if it is small, for callers that need it in every step. It must not be changed."""
         return self._kept if len(self) * self.width <= _MOST_KEPT else self.matrix()
 
     @cached_property
@@ -96,6 +101,7 @@ class Design:
         return Design(tuple(pieces.product(a, b) for a in self.pieces for b in other.pieces))
 
     def beside(self, other: "Design") -> "Design":
+        """The design that has these columns and then those of the other."""
         place = sparse.eye_array(self.width + other.width, format="csr")
         left = self.transformed(place[: self.width])
         right = other.transformed(place[self.width :])

@@ -8,9 +8,10 @@ from .smoothing import Penalty, Smoother, shrinkage
 
 
 def one_way(counts: np.ndarray) -> Smoother:
-    """For an intercept and treatment contrasts without a penalty: the levels' means.
+    """The smoother of an intercept and treatment contrasts without a penalty, which fits the levels' means.
 
-    Where a level has no weight, the fit is the one with the smallest coefficients, as for any unpenalised learner.
+    `counts` is the weight of each level. Where a level has no weight, the fit is the one with the smallest
+    coefficients, as for any unpenalised learner.
     """
     from scipy.sparse.linalg import LinearOperator
 
@@ -31,7 +32,10 @@ def one_way(counts: np.ndarray) -> Smoother:
 
 
 def blockwise(design: Design, w: np.ndarray, matrix: sparse.csr_array, penalty: Penalty) -> Smoother | None:
-    """If every cell of the design has as many columns of its own, which the definite penalty `matrix` keeps apart."""
+    """The smoother of a design whose Gram matrix and penalty are block diagonal, or None if they are not.
+
+    Every cell of the design must have equally many columns of its own, which the definite penalty `matrix` keeps apart.
+    """
     piece, *others = design.pieces
     entries, width = sparse.coo_array(piece.expand), design.width
     cell_of = np.zeros(width, int)

@@ -22,7 +22,7 @@ _HANKEL = np.add.outer(np.arange(4), np.arange(4))
 
 @dataclass(frozen=True, eq=False)
 class Local:
-    """Arbitrary features, written out."""
+    """A piece whose features are arbitrary, and are stored for each row."""
 
     cell: np.ndarray  # int32
     features: np.ndarray  # (rows, order)
@@ -40,9 +40,11 @@ class Local:
         return Local(self.cell[rows], self.features[rows], self.expand)
 
     def local(self) -> "Local":
+        """The same piece, with its features stored."""
         return self
 
     def moments(self, v: np.ndarray, rows: slice) -> np.ndarray:
+        """F[rows]'v."""
         if self.cells == 1:
             return v @ self.features[rows]
         out = np.zeros((self.cells, self.order))
@@ -50,6 +52,7 @@ class Local:
         return out.ravel()
 
     def add_values(self, coef: np.ndarray, out: np.ndarray) -> None:
+        """out += F @ coef."""
         kernels.local_values(self.cell, self.features, coef.reshape(-1, self.order), out)
 
     def blocks(self, w: np.ndarray) -> np.ndarray:
@@ -57,7 +60,7 @@ class Local:
         return _products(self.cell, self.cells, self.features, self.features, w)
 
     def spread(self) -> sparse.csr_array:
-        """F itself."""
+        """F itself, as a sparse matrix."""
         n, order = self.features.shape
         columns = self.cell.astype(np.int64)[:, None] * order + np.arange(order)
         row_starts = np.arange(n + 1) * order
@@ -66,7 +69,7 @@ class Local:
 
 @dataclass(frozen=True, eq=False)
 class Cubic:
-    """The features 1, t, t^2 and t^3, in nine bytes a row."""
+    """A piece whose features are 1, t, t^2 and t^3, which takes nine bytes a row. Its methods are those of `Local`."""
 
     cell: np.ndarray  # uint8
     t: np.ndarray
@@ -103,7 +106,10 @@ class Cubic:
 
 @dataclass(frozen=True, eq=False)
 class KroneckerRows:
-    """Rows of kron(left, right), with the arithmetic of the margins. It has one cell, and that product as features."""
+    """A piece of rows of kron(left, right), whose products are computed from the two margins.
+
+    It has one cell, and that Kronecker product as its features.
+    """
 
     cell: np.ndarray  # here, each row's place in the grid
     left: np.ndarray
@@ -141,7 +147,7 @@ class KroneckerRows:
 
 
 def _windows(matrix: np.ndarray) -> Local:
-    """By the stretch of each row that holds all its entries."""
+    """A matrix as a piece whose features are the stretch of each row that holds all its nonzero entries."""
     width, filled = matrix.shape[1], matrix != 0
     first = filled.argmax(axis=1)
     order = int(((width - filled[:, ::-1].argmax(axis=1) - first) * filled.any(axis=1)).max(initial=1))
@@ -156,7 +162,10 @@ Piece = Local | Cubic | KroneckerRows
 
 
 def as_cubic(piece: Piece) -> Cubic | None:
-    """If its features are one value for each row, perhaps after a 1. It must have at most 256 cells."""
+    """The piece as a `Cubic`, if it is one or its features are one value, perhaps after a 1. Otherwise None.
+
+    It must have at most 256 cells.
+    """
     if isinstance(piece, Cubic):
         return piece
     if isinstance(piece, KroneckerRows):
@@ -170,6 +179,7 @@ def as_cubic(piece: Piece) -> Cubic | None:
 
 
 def powers(t: np.ndarray, count: int) -> np.ndarray:
+    """The matrix with the columns t^0, ..., t^(count - 1)."""
     out = np.ones((len(t), count))
     for power in range(1, count):
         np.multiply(out[:, power - 1], t, out=out[:, power])
@@ -177,15 +187,17 @@ def powers(t: np.ndarray, count: int) -> np.ndarray:
 
 
 def dense_piece(features: np.ndarray, expand: Matrix) -> Local:
+    """The piece features @ expand, which has one cell."""
     return Local(np.zeros(len(features), np.int32), np.ascontiguousarray(features, float), expand)
 
 
 def factor_piece(codes: np.ndarray, expand: Matrix) -> Local:
-    """A row of `expand` per level. A row whose code is -1 is zero."""
+    """The piece of a factor, with a row of `expand` for each level. A row whose code is -1 is zero."""
     return Local(np.maximum(codes, 0).astype(np.int32), (codes >= 0).astype(float)[:, None], expand)
 
 
 def gram(piece: Piece, w: np.ndarray) -> np.ndarray:
+    """X'WX for the matrix X of one piece."""
     blocks = piece.blocks(w)
     expand = piece.expand
     if isinstance(expand, np.ndarray):
@@ -195,7 +207,7 @@ def gram(piece: Piece, w: np.ndarray) -> np.ndarray:
 
 
 def cross(a: Piece, b: Piece, w: np.ndarray) -> np.ndarray:
-    """A'WB."""
+    """A'WB for the matrices of two pieces."""
     if isinstance(a, Cubic) and isinstance(b, Cubic):
         return kernels.cubic_cross(a.arrays, b.arrays, w)
     a, b = a.local(), b.local()
@@ -216,22 +228,27 @@ def product(left: Piece, right: Piece) -> Local:
 
 
 def transformed(piece: Piece, matrix: Matrix) -> Piece:
+    """The piece times a matrix."""
     return replace(piece, expand=compact(piece.expand @ matrix))
 
 
 def identity(size: int) -> Matrix:
+    """The identity matrix, which is sparse if it is large."""
     return np.eye(size) if size * size <= _DENSE_SIZE else sparse.eye_array(size, format="csr")
 
 
 def compact(matrix: Matrix) -> Matrix:
+    """The matrix as a dense array if it is small, and else as it is."""
     return dense(matrix) if matrix.shape[0] * matrix.shape[1] <= _DENSE_SIZE else matrix
 
 
 def dense(matrix: Matrix) -> np.ndarray:
+    """The matrix as a dense array."""
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def _products(cell: np.ndarray, cells: int, left: np.ndarray, right: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """For each cell, the sum of w[i] * outer(left[i], right[i]) over its rows."""
     if cells == 1:
         return ((left.T * w) @ right)[None]
     out = np.zeros((cells, left.shape[1], right.shape[1]))

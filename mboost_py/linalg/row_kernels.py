@@ -18,7 +18,10 @@ def _plain_four(array: np.ndarray, at: int, scale: float, values: tuple[float, .
 def _add_four(
     typing: Context, array: types.Array, at: types.Integer, scale: types.Float, values: types.UniTuple
 ) -> Typed:
-    """array[at : at + 4] += scale * values as one vector operation, which Numba does not find by itself."""
+    """array[at : at + 4] += scale * values, for a flat array and a tuple of four values.
+
+    It is one vector operation, which Numba does not find by itself.
+    """
 
     def generate(
         context: Context, builder: ir.IRBuilder, signature: Signature, arguments: Sequence[ir.Value]
@@ -43,6 +46,8 @@ def locate(x: np.ndarray, edges: np.ndarray, cell: np.ndarray, t: np.ndarray) ->
     """Each value's interval, counted from 1, and its position t in [-1, 1] there.
 
     Cell 0 is left of all edges and the last cell right of them; t then counts half-spans from the end.
+
+    x and the outputs `cell` and t have the shape (n,), and `edges` has the shape (intervals + 1,).
     """
     k = len(edges) - 1
     low, high = edges[0], edges[k]
@@ -64,7 +69,10 @@ def locate(x: np.ndarray, edges: np.ndarray, cell: np.ndarray, t: np.ndarray) ->
 
 @kernel
 def cubic_powers(cell: np.ndarray, t: np.ndarray, w: np.ndarray, out: np.ndarray) -> None:
-    """The sums of w t^0, ..., w t^7 per cell."""
+    """out[c, k] += the sum of w * t^k over the rows of cell c, for k from 0 to 7.
+
+    `cell`, t and w have the shape (n,), and `out` has the shape (cells, 8).
+    """
     for i in range(len(w)):
         at, x = 8 * np.intp(cell[i]), t[i]
         square = x * x
@@ -75,7 +83,11 @@ def cubic_powers(cell: np.ndarray, t: np.ndarray, w: np.ndarray, out: np.ndarray
 
 @kernel
 def cubic_cross(a: tuple[np.ndarray, ...], b: tuple[np.ndarray, ...], w: np.ndarray) -> np.ndarray:
-    """A'WB, from the cells, positions and dense `expand` of each."""
+    """A'WB for two cubic pieces, with the shape (width of A, width of B).
+
+    a and b are each `cell` and t, of the shape (n,), and a dense `expand`, of the shape (4 * cells, width). w has the
+    shape (n,).
+    """
     (cell_a, t_a, expand_a), (cell_b, t_b, expand_b) = a, b
     stride = len(expand_b)
     sums = np.zeros((len(expand_a), stride))
@@ -92,6 +104,10 @@ def cubic_cross(a: tuple[np.ndarray, ...], b: tuple[np.ndarray, ...], w: np.ndar
 
 @kernel
 def local_moments(cell: np.ndarray, features: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """out[cell[i]] += v[i] * features[i], for every row i.
+
+    `cell` and v have the shape (n,), `features` has (n, order), and `out` has (cells, order).
+    """
     for i in range(len(v)):
         c, scale = np.uint32(cell[i]), v[i]
         for a in range(features.shape[1]):
@@ -100,6 +116,10 @@ def local_moments(cell: np.ndarray, features: np.ndarray, v: np.ndarray, out: np
 
 @kernel
 def local_values(cell: np.ndarray, features: np.ndarray, coef: np.ndarray, out: np.ndarray) -> None:
+    """out[i] += features[i] @ coef[cell[i]], for every row i.
+
+    `cell` and `out` have the shape (n,), `features` has (n, order), and `coef` has (cells, order).
+    """
     for i in range(len(out)):
         c, total = np.uint32(cell[i]), 0.0
         for a in range(features.shape[1]):
@@ -109,6 +129,10 @@ def local_values(cell: np.ndarray, features: np.ndarray, coef: np.ndarray, out: 
 
 @kernel
 def local_cross(cell: np.ndarray, left: np.ndarray, right: np.ndarray, w: np.ndarray, out: np.ndarray) -> None:
+    """out[cell[i]] += w[i] * outer(left[i], right[i]), for every row i.
+
+    `cell` and w have the shape (n,), `left` has (n, a), `right` has (n, b), and `out` has (cells, a, b).
+    """
     for i in range(len(w)):
         c = np.uint32(cell[i])
         for a in range(left.shape[1]):
@@ -121,7 +145,10 @@ def local_cross(cell: np.ndarray, left: np.ndarray, right: np.ndarray, w: np.nda
 def weighted_changes(
     w: np.ndarray, u: np.ndarray, last: np.ndarray, anchor: np.ndarray, wu: np.ndarray
 ) -> tuple[float, float, float]:
-    """Fill in w * u, and return the weighted squares of u and of its distances from the other two."""
+    """Set wu = w * u, and return sum(w * u^2), sum(w * (u - last)^2) and sum(w * (u - anchor)^2).
+
+    All arrays have the shape (n,).
+    """
     size = moved = drift = 0.0
     for i in range(len(w)):
         wu[i] = w[i] * u[i]

@@ -21,6 +21,8 @@ _UNSEEN = 1e-10  # the same for e, which has been through two factorisations
 
 @dataclass(frozen=True, eq=False)
 class Penalty:
+    """The quadratic penalty lambda b'Kb of a learner, with either lambda or the df that set it."""
+
     matrix: np.ndarray  # K, or its diagonal if that is all of it
     nullity: int  # the dimension of K's null space
     df: float | None = None  # if given, it sets lambda
@@ -29,6 +31,7 @@ class Penalty:
 
     @cached_property
     def square(self) -> np.ndarray:
+        """K as a square matrix."""
         return np.diag(self.matrix) if self.matrix.ndim == 1 else self.matrix
 
     @cached_property
@@ -40,9 +43,10 @@ class Penalty:
 
 
 class GapPenalty(Penalty):
-    """The last coefficient is that of an indicator of gaps, on whose rows the other columns are 0.
+    """A penalty for a design whose last column indicates missing values, in whose rows the other columns are 0.
 
-    `df` and `lam` are those of the others. The indicator takes this share of its least squares fit, which is half a df.
+    `df` and `lam` are those of the other columns. The indicator takes `share` of its least squares fit, which is half a
+    df.
     """
 
     share = 1 - 0.5**0.5
@@ -54,7 +58,7 @@ class GapPenalty(Penalty):
 
 @dataclass(frozen=True, eq=False)
 class OrthogonalPenalty(Penalty):
-    """The coefficients must also be orthogonal to the columns of `fixed`. The matrix is definite."""
+    """A definite penalty, with the constraint that the coefficients are orthogonal to the columns of `fixed`."""
 
     fixed: np.ndarray = field(kw_only=True)  # a row per coefficient
 
@@ -71,14 +75,18 @@ class OrthogonalPenalty(Penalty):
         return self.fixed.size > 0
 
     def fixed_under(self, gram: np.ndarray) -> np.ndarray:
-        """A coefficient without weight must not take up the slack."""
+        """An orthonormal basis of the constraints on the coefficients that have weight.
+
+        One without weight must not be used to meet a constraint.
+        """
         return orthonormal(self.fixed * ((gram if gram.ndim == 1 else gram.diagonal()) > 0)[:, None])
 
 
 class Smoother(NamedTuple):
-    """For scores g = X'Wu the fit has the coefficients inverse @ g, and lowers the error by |root @ g|^2.
+    """The solution of a penalised least squares problem under given weights, as two matrices.
 
-    Both are vectors where they are diagonal.
+    For scores g = X'Wu the fit has the coefficients inverse @ g, and lowers the squared error by |root @ g|^2. Both are
+    vectors where they are diagonal.
     """
 
     root: Any  # this and the next: a diagonal, or whatever matrix takes @
@@ -89,6 +97,10 @@ class Smoother(NamedTuple):
 
 
 def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
+    """The smoother for a Gram matrix, or its diagonal, and a penalty.
+
+    If the penalty has a df, lambda is found from it.
+    """
     if isinstance(penalty, GapPenalty):
         return _with_gap(gram, penalty)
     if isinstance(penalty, OrthogonalPenalty):
@@ -141,7 +153,10 @@ def _orthogonal(gram: np.ndarray, penalty: OrthogonalPenalty) -> Smoother:
 
 
 def _orthogonal_by_level(gram: np.ndarray, penalty: OrthogonalPenalty) -> Smoother:
-    """For K = I the smoother is diagonal but for a low rank, and so takes a time in proportion to the levels."""
+    """The constrained smoother for a diagonal G and K = I.
+
+    It is diagonal but for a matrix of low rank, and so takes a time in proportion to the levels.
+    """
     from scipy.optimize import brentq
 
     fixed = penalty.fixed_under(gram)
@@ -167,7 +182,7 @@ def _orthogonal_by_level(gram: np.ndarray, penalty: OrthogonalPenalty) -> Smooth
 
 
 def restricted(inverse: np.ndarray, fixed: np.ndarray, rows: np.ndarray | float = 1.0) -> Any:
-    """From the inverse of a matrix, or of a diagonal, its inverse among the vectors orthogonal to `fixed`.
+    """The inverse of a matrix among the vectors orthogonal to `fixed`, given its plain inverse or that one's diagonal.
 
     Its rows are multiplied by `rows`. A large diagonal gives an operator.
     """
@@ -188,7 +203,7 @@ def restricted(inverse: np.ndarray, fixed: np.ndarray, rows: np.ndarray | float 
 
 
 def orthonormal(columns: np.ndarray) -> np.ndarray:
-    """A basis of what they span."""
+    """An orthonormal basis of the span of these columns."""
     sizes = np.linalg.norm(columns, axis=0)
     vectors, values, _ = np.linalg.svd(columns / np.where(sizes > 0, sizes, 1), full_matrices=False)
     return vectors[:, values > 1e-7]
@@ -225,7 +240,10 @@ def mixed_form(penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def pseudo_inverse(matrix: np.ndarray, scale: float | None = None) -> np.ndarray:
-    """Of a symmetric matrix, ignoring what is negligible beside `scale` or its largest eigenvalue."""
+    """The pseudo-inverse of a symmetric matrix.
+
+    It ignores eigenvalues that are negligible beside `scale`, or beside the largest if no scale is given.
+    """
     values, vectors = np.linalg.eigh(matrix)
     seen = values > _NEGLIGIBLE * (values.max(initial=0) if scale is None else scale)
     return (vectors[:, seen] / values[seen]) @ vectors[:, seen].T
@@ -249,7 +267,12 @@ def _spectrum(gram: np.ndarray, penalty: np.ndarray, nullity: int) -> tuple[np.n
 
 @kernel
 def shrinkage(e: np.ndarray, df: float, ratio: float, factors: np.ndarray) -> tuple[float, float, int]:
-    """Find r for df, unless that is negative, and fill in the eigenvalues of `root` and `inverse`."""
+    """Find the ratio r that gives this df, and return r, the df reached and the rank. A negative df keeps `ratio`.
+
+    With a = e + (1 - e) r and s = e / a, the df are sum(s (2 - s)). e has the shape (p,), and is clipped to [0, 1] in
+    place. `factors` has the shape (2, p), comes in as zeros, and receives sqrt((2 - s) / a) for `root` and 1 / a for
+    `inverse`.
+    """
     rank = free = 0
     for i in range(len(e)):
         e[i] = 0.0 if e[i] < 0 else 1.0 if e[i] > 1 else e[i]

@@ -10,11 +10,12 @@ from . import pieces
 
 @lru_cache(maxsize=32)
 def evenly_spaced(knots: int, degree: int, cyclic: bool) -> pieces.Matrix:
+    """The matrix of `between`, for so many evenly spaced interior knots."""
     return between(np.linspace(0, 1, knots + 2), degree, cyclic)
 
 
 def all_knots(edges: np.ndarray, degree: int, cyclic: bool) -> np.ndarray:
-    """The edges on [0, 1], continued periodically or in average steps."""
+    """The full sequence of knots: the edges on [0, 1], continued periodically or in average steps."""
     count = len(edges) - 1
     index = np.arange(-degree, count + degree + 1)
     if cyclic:
