@@ -12,12 +12,13 @@ FEW_LEVELS, _KNOTS, _WAVES = 30, 20, 4
 
 
 def binned_form(cells: Cells, weights: np.ndarray, values: Values) -> tuple[np.ndarray, int, tuple[str, ...] | None]:
-    """The `matrix`, `fixed` and `names` of the `Part` for a term of bins with these weights."""
+    """The `matrix`, `fixed` and `names` of the `TermColumns` for a term of bins with these weights."""
     if len(cells.axes) == 2:
         margins = weights.reshape(cells.shape).sum(axis=1), weights.reshape(cells.shape).sum(axis=0)
         return np.kron(*map(_side, cells.axes, margins)), 0, None
     (axis,), eye = cells.axes, np.eye(cells.width)
-    seen, gap = np.flatnonzero(weights[:-1]), eye[:, -1:][:, : int(weights[-1] > 0)]
+    seen = np.flatnonzero(weights[:-1])
+    gap = eye[:, -1:] if weights[-1] > 0 else eye[:, :0]  # the last bin holds the missing values
     if len(seen) > FEW_LEVELS and isinstance(axis, LevelBins):
         return eye, 0, None
     if isinstance(axis, LevelBins):

@@ -18,13 +18,13 @@ from ..resampling.tuning import chosen_stop, tuned
 from ..resampling.workers import Workers
 from .joint_design import require_width
 from .likelihood import Likelihood
-from .parts import Part, as_linear, has_many_levels, is_random, least_width, part_of
+from .parts import TermColumns, as_linear, has_many_levels, is_random, least_width, part_of
 
 _CASES_PER_DF, _MOST_COLUMNS, _CURVE_DF = 15, 1000, 4
 _FOLDS, _LONGEST, _NU = 5, 400, 0.3
 
 
-def are_few(model: Model, likelihood: Likelihood) -> bool:
+def can_refit_all(model: Model, likelihood: Likelihood) -> bool:
     """Whether the terms are so few for the data that all can be refitted, and none need be selected."""
     about = model.description
     if len(about.names) > _MOST_COLUMNS:
@@ -34,15 +34,15 @@ def are_few(model: Model, likelihood: Likelihood) -> bool:
     return df * _CASES_PER_DF <= likelihood.evidence and sum(basis.width for basis in bases) <= _MOST_COLUMNS
 
 
-def with_kin(model: Model, terms: Sequence[int]) -> list[int]:
+def with_same_inputs(model: Model, terms: Sequence[int]) -> list[int]:
     """These terms and all that read the same variables, without intercepts.
 
     A level's contrast would mean something else without the other levels.
     """
     about = model.description
     wanted = {frozenset(about.inputs(j)) for j in terms}
-    kin = [j for j in about.positions if frozenset(about.inputs(j)) in wanted]
-    return [j for j in kin if about.inputs(j) and (j in terms or as_linear(about.learner(j)))]
+    related = [j for j in about.positions if frozenset(about.inputs(j)) in wanted]
+    return [j for j in related if about.inputs(j) and (j in terms or as_linear(about.learner(j)))]
 
 
 def needed_terms(
@@ -81,7 +81,7 @@ def needed_terms(
     return sorted(kept.union(*workers.map(_selected_for, training.problem, jobs, len(jobs))))
 
 
-def _leading_columns(part: Part) -> Iterator[np.ndarray]:
+def _leading_columns(part: TermColumns) -> Iterator[np.ndarray]:
     """The columns of a term to find confounders for. A curve has its unpenalised ones and its two smoothest."""
     for column in part.design.transformed(part.matrix[:, : part.fixed + 2]).matrix().T:
         if np.ptp(column) > 1e-9 * np.abs(column).max():

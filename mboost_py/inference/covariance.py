@@ -15,7 +15,7 @@ class Covariance:
     """The covariance matrix of the refitted coefficients, and what gives a contrast its degrees of freedom."""
 
     matrix: np.ndarray
-    spare: float | Clusters  # the df, or what gives them
+    residual_df: float | Clusters  # the df, or what gives them
     random: Sequence[tuple[np.ndarray, float]] = ()  # the root of each random effect's part in the matrix, and its df
 
     def with_random(self, smoothing: Smoothing, spans: Sequence[np.ndarray]) -> "Covariance":
@@ -38,21 +38,21 @@ class Covariance:
 
     def df(self, x: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The degrees of freedom of each such contrast."""
-        if isinstance(self.spare, Clusters):
+        if isinstance(self.residual_df, Clusters):
             contrasts = np.zeros((len(x), len(self.matrix)))
             contrasts[:, columns] = x
-            spare = self.spare.df(contrasts)
+            residual_df = self.residual_df.df(contrasts)
         else:
-            spare = np.full(len(x), float(self.spare))
+            residual_df = np.full(len(x), float(self.residual_df))
         if not self.random:
-            return spare
+            return residual_df
         variance = self.se(x, columns).clip(1e-150) ** 2
         shares = np.array([((x @ root[columns]) ** 2).sum(axis=1) / variance for root, _ in self.random])
         shares /= shares.sum(axis=0).clip(1)
         inverse = 1 / np.array([max(df, 1) for _, df in self.random]) @ shares
         # In a balanced design that sum is exact: it gives the levels, less the columns that are constant in them.
-        return 1 / (inverse + (1 - shares.sum(axis=0)) / spare)
+        return 1 / (inverse + (1 - shares.sum(axis=0)) / residual_df)
 
-    def reach(self, x: np.ndarray, columns: np.ndarray, level: float) -> np.ndarray:
+    def half_width(self, x: np.ndarray, columns: np.ndarray, level: float) -> np.ndarray:
         """Half the width of each such contrast's confidence interval."""
         return self.se(x, columns) * stdtrit(self.df(x, columns), (1 + level) / 2)

@@ -14,7 +14,7 @@ from ..model.predictors import Predictors, Term
 from ..special import stdtr, stdtrit
 from . import wald
 from .covariance import Covariance
-from .parts import Part, centre_of, is_random
+from .parts import TermColumns, centre_of, is_random
 from .refit import Refit
 from .sandwich import bayesian, by_cluster, by_row
 
@@ -45,9 +45,8 @@ class Estimates:
     def is_robust(self) -> bool:
         """Whether curves get a sandwich too: the likelihood knows nothing of clusters, of what a weight means, or of
         variances that differ."""
-        return (
-            self.groups is not None or not self.fit.likelihood.knows_precision or self.fit.likelihood.assumes_variance
-        )
+        likelihood = self.fit.likelihood
+        return self.groups is not None or not likelihood.knows_precision or likelihood.assumes_variance
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -58,8 +57,9 @@ class Estimates:
         columns = np.array([self._lines[name] for name in names], int)
         x, df = np.diag(1 / self.fit.design.scale[columns]), self._of_lines.df(np.eye(len(columns)), columns)
         estimate, se = x @ self.fit.coef[columns], self._of_lines.se(x, columns)
-        reach = se * stdtrit(df, (1 + self.level) / 2)
-        limits, p_value = {"lower": estimate - reach, "upper": estimate + reach}, 2 * stdtr(df, -np.abs(estimate / se))
+        half_width = se * stdtrit(df, (1 + self.level) / 2)
+        limits = {"lower": estimate - half_width, "upper": estimate + half_width}
+        p_value = 2 * stdtr(df, -np.abs(estimate / se))
         return pd.DataFrame(
             {"estimate": estimate, "se": se, **limits, "p_value": p_value}, pd.Index(names, name="coefficient")
         )
@@ -86,11 +86,9 @@ class Estimates:
             for j, span in fit.design.penalised.items()
             if is_random(about, j)
         }
-        return pd.Series(
-            spreads | ({"noise": np.sqrt(fit.point.pearson() / fit.spare)} if fit.likelihood.is_dispersed else {}),
-            dtype=float,
-            name="sd",
-        )
+        if fit.likelihood.is_dispersed:
+            spreads["noise"] = np.sqrt(fit.point.pearson() / fit.residual_df)
+        return pd.Series(spreads, dtype=float, name="sd")
 
     def effect(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
         """The summed effect of some terms, in the shape (1, points)."""
@@ -103,16 +101,17 @@ class Estimates:
         covariance = self._of_lines
         if any(self._parts[j].names is None for j in terms):
             are_random = any(is_random(self.original.description, j) for j in terms)
-            covariance = (bayesian(self.fit) if are_random else self._of_curves).plus(
-                self.fit.smoothing.covariance_factor
-            )
+            given_smoothing = bayesian(self.fit) if are_random else self._of_curves
+            covariance = given_smoothing.plus(self.fit.smoothing.covariance_factor)
         values, vectors = np.linalg.eigh(covariance.matrix[np.ix_(columns, columns)])
         root = x @ (vectors * np.sqrt(values.clip(0)))
         se, df = np.sqrt((root**2).sum(axis=1)), covariance.df(x, columns)
-        reach = stdtrit(df, (1 + self.level) / 2)
+        critical = stdtrit(df, (1 + self.level) / 2)
         if simultaneous and (varies := se > 0).any():
-            reach = np.maximum(reach, self._largest(root[varies] / se[varies, None], float(np.median(df[varies]))))
-        return (x @ self.fit.coef[columns] + np.outer([-1, 1], reach * se))[:, None]
+            critical = np.maximum(
+                critical, self._largest(root[varies] / se[varies, None], float(np.median(df[varies])))
+            )
+        return (x @ self.fit.coef[columns] + np.outer([-1, 1], critical * se))[:, None]
 
     def _largest(self, root: np.ndarray, df: float) -> float:
         """A quantile of the largest standardised error along a curve, by simulation."""
@@ -123,7 +122,7 @@ class Estimates:
         noise = 1.0 if np.isinf(df) else np.sqrt(rng.chisquare(df, _DRAWS) / df)
         return float(np.quantile(largest / noise, self.level))
 
-    def _test(self, part: Part) -> wald.Test:
+    def _test(self, part: TermColumns) -> wald.Test:
         """The test that one term is 0, which differs for lines, curves and terms that are wholly penalised."""
         fit, span = self.fit, self.fit.design.spans[part.term]
         if part.names is not None:
@@ -148,11 +147,11 @@ class Estimates:
         return wald.of_curve(coef, self._of_curves.matrix[own], gram, df, tail)
 
     def _tail(self, covariance: Covariance, directions: np.ndarray, span: np.ndarray) -> wald.Tail:
-        spare = float(covariance.df(directions, span).mean()) if len(span) else np.inf
-        return partial(wald.f_tail if self.groups is None else wald.hotelling_tail, spare)
+        residual_df = float(covariance.df(directions, span).mean()) if len(span) else np.inf
+        return partial(wald.f_tail if self.groups is None else wald.hotelling_tail, residual_df)
 
     @cached_property
-    def _parts(self) -> dict[int, Part]:
+    def _parts(self) -> dict[int, TermColumns]:
         return {part.term: part for part in self.fit.design.parts}
 
     @cached_property

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..inspection.coefficients import INTERCEPT, Stages, collected, required_basis
+from ..inspection.coefficients import INTERCEPT, Stages, collect_coefficients, required_basis
 from ..inspection.grids import Grid
 from ..model.description import Description
 from .covariance import Covariance
@@ -46,7 +46,7 @@ class Intervals:
         self._require(terms or ())
         every, refitted = np.arange(self.design.width), self.design.spans
         start = self.design.stack.scores(self._shares) - sum(self._means[j] @ self._of_design(j) for j in refitted)
-        index, x = collected(self.about, Stages(start[:, None], refitted, self._of_term), terms)
+        index, x = collect_coefficients(self.about, Stages(start[:, None], refitted, self._of_term), terms)
         limits = self._limits(x := x[:, :, 0].T, every, self.covariance)
         if random := [self.about.names[j] for j in refitted if is_random(self.about, j)]:
             levels = index.get_level_values(0).isin(random)
@@ -58,9 +58,9 @@ class Intervals:
         """The contrasts x with their limits, in the shape (3, rows of x, predictors)."""
         found = []
         for own in self.columns:
-            estimate, reach = x @ self.coef[own[columns]], covariance.reach(x, own[columns], self.level)
-            reach = reach if self.is_bounded else np.where(reach > 0, np.inf, reach)
-            found.append([estimate, estimate - reach, estimate + reach])
+            estimate, half_width = x @ self.coef[own[columns]], covariance.half_width(x, own[columns], self.level)
+            half_width = half_width if self.is_bounded else np.where(half_width > 0, np.inf, half_width)
+            found.append([estimate, estimate - half_width, estimate + half_width])
         return np.transpose(found, (1, 2, 0))
 
     def _require(self, terms: Sequence[int]) -> None:

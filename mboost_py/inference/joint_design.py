@@ -14,7 +14,7 @@ from ..linalg.design import Design
 from ..model.description import Description
 from ..model.model import Model
 from ..solvers.stacks import DesignStack, Stack, starts_of
-from .parts import Part, centre_of, is_random, least_width, moves_only_gaps, part_of
+from .parts import TermColumns, centre_of, is_random, least_width, moves_only_gaps, part_of
 
 _DENSE_CELLS, _SPANNED, WIDEST = 2_000_000, 1e-10, 3000
 
@@ -25,7 +25,7 @@ class JointDesign:
     Lines are centred and scaled. `spans` has the columns of each term.
     """
 
-    def __init__(self, parts: Sequence[Part], w: np.ndarray, has_intercept: bool) -> None:
+    def __init__(self, parts: Sequence[TermColumns], w: np.ndarray, has_intercept: bool) -> None:
         self.parts, self.w = sorted(parts, key=_precedence), w
         self.has_intercept, self._parts = has_intercept, {part.term: part for part in parts}
         starts = starts_of([has_intercept, *(part.width for part in self.parts)])
@@ -56,7 +56,7 @@ class JointDesign:
         """The columns that share a smoothing parameter, by term."""
         return {part.term: self.spans[part.term][part.fixed :] for part in self.parts if part.fixed < part.width}
 
-    def part(self, j: int) -> Part:
+    def part(self, j: int) -> TermColumns:
         """The columns of the term at position j."""
         return self._parts[j]
 
@@ -109,18 +109,16 @@ class JointDesign:
             if others and part.names is None:
                 overlapping.add(part.term)
             own = set(about.columns(part.term))
-            strangers = [j for j in sorted(others) if own.isdisjoint(about.columns(j))]
-            involved, coef = (
-                [j for j in [part.term, *strangers] if strangers and j in asked],
-                vanishing / sizes / fixed.scale,
-            )
+            unrelated = [j for j in sorted(others) if own.isdisjoint(about.columns(j))]
+            involved = [j for j in [part.term, *unrelated] if unrelated and j in asked]
+            coef = vanishing / sizes / fixed.scale
             if involved and all(
                 moves_only_gaps(about, self.part(j), coef[fixed.spans[j]], table, self.w) for j in involved
             ):
                 shared_gaps.add(part.term)
             elif involved:
                 raise DataError(
-                    f"{about.names[part.term]} is collinear with {listing(about.names[j] for j in strangers)}, so "
+                    f"{about.names[part.term]} is collinear with {listing(about.names[j] for j in unrelated)}, so "
                     "their effects cannot be told apart. Leave one out of the model."
                 )
         parts = [
@@ -156,13 +154,13 @@ def require_width(width: int) -> None:
         )
 
 
-def parts_of(model: Model, terms: Sequence[int], w: np.ndarray) -> list[Part]:
+def parts_of(model: Model, terms: Sequence[int], w: np.ndarray) -> list[TermColumns]:
     """The parts of these terms. Each takes the square of its width in memory, so the limit is checked first."""
     require_width(sum(least_width(model.description, j) for j in terms))
     return [part_of(model, j, model.needs_rows("infer").rows.table, w) for j in terms]
 
 
-def _precedence(part: Part) -> tuple[bool, bool]:
+def _precedence(part: TermColumns) -> tuple[bool, bool]:
     """The key that sorts lines before curves and surfaces, so that what two terms share stays with the simpler."""
     return part.names is None, part.names is None and part.fixed > 2
 

@@ -16,10 +16,10 @@ from ..families.positive import GammaReg
 from ..families.shares import Shares
 from ..inspection.residuals import Residuals
 from ..model.model import Model
-from .weights import Weights
+from .weights import RefitWeights
 
 
-def is_served(family: BaseFamily) -> bool:
+def has_refit_likelihood(family: BaseFamily) -> bool:
     """Whether the family has a likelihood that `infer` can refit."""
     return isinstance(family, Scorable | NBinomial | GammaReg | PartialLikelihood)
 
@@ -31,7 +31,7 @@ class Likelihood:
     family: BaseFamily
     y: Any  # as the family's `weighted` gives it
     s: np.ndarray
-    weights: Weights
+    weights: RefitWeights
     offset: np.ndarray
     knows_precision: bool  # it does not with unequal weights, or with rates in any unit
     has_classes: bool
@@ -41,15 +41,15 @@ class Likelihood:
     def of(cls, model: Model) -> "Likelihood":
         """The likelihood of a model, or an error if `infer` cannot refit its family."""
         family, training = model.description.family, model.needs_rows("infer")
-        if not is_served(family):
+        if not has_refit_likelihood(family):
             raise ValueError(
                 f"infer cannot serve {family}. It takes Gaussian, Binomial, Poisson, NBinomial, GammaReg, CoxPH, "
                 "FineGray and the GLM families of statsmodels. For others, confint gives intervals."
             )
-        weights, y = Weights.of(training.rows), training.outcome.y
+        weights, y = RefitWeights.of(training.rows), training.outcome.y
         observed, trials = (y.event, 1.0) if isinstance(family, PartialLikelihood) else Residuals(model).observed()
         if isinstance(family, Shares):  # the weights are the trials, and each row is one observation
-            weights, y = Weights(weights.copies, False), family.of_trials(observed, np.asarray(trials))
+            weights, y = RefitWeights(weights.copies, False), family.of_trials(observed, np.asarray(trials))
         are_rates = (family.counts_events or family.has_probabilities) and not np.allclose(
             observed * trials, np.round(observed * trials), 0, 1e-8
         )

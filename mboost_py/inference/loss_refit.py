@@ -13,7 +13,7 @@ from .clusters import Clusters
 from .covariance import Covariance
 from .joint_design import JointDesign
 from .losses import Loss
-from .reml import SAFE_FALL, Smoothing, usual_logs
+from .reml import SAFE_FALL, Smoothing, starting_logs
 from .sandwich import sampled_meat, sums_by_code
 
 _ROUNDS, _SMOOTHED_ROUNDS = 60, 15  # after the latter, smoothing and bandwidth stay, so that they cannot cycle
@@ -68,7 +68,7 @@ class LossRefit:
             for span in design.penalised.values()
         ]
         information, scores = self._profiled
-        logs = usual_logs(information, spans) if self.logs is None else self.logs
+        logs = starting_logs(information, spans) if self.logs is None else self.logs
         z = information @ self.coef + self.loss.weights.w @ scores
         return Smoothing(information, z, spans, self.loss.dispersion, logs)
 
@@ -90,19 +90,19 @@ class LossRefit:
     def covariance(self, groups: Factor | None, samples: np.ndarray | None) -> Covariance:
         """The sandwich covariance: from the samples if there are any, and else CR2 by group or by row."""
         weights, smoothing, scores = self.loss.weights, self.smoothing, self._profiled[1]
-        spare: float | Clusters
+        residual_df: float | Clusters
         if samples is not None:
-            meat, spare = sampled_meat(weights.w[:, None] * scores, weights.w, samples), len(samples)
+            meat, residual_df = sampled_meat(weights.w[:, None] * scores, weights.w, samples), len(samples)
         else:
             used = np.flatnonzero(weights.w)
             codes = np.unique(used if groups is None else groups.codes[used], return_inverse=True)[1]
             w, copies = (
                 (weights.each, weights.copies[used]) if groups is None else (weights.w, np.ones(codes.max() + 1))
             )
-            spare = Clusters.of(self._roots(w, used), np.repeat(codes, len(self.x)), smoothing.penalty, copies)
-            meat = spare.meat(sums_by_code(w[used, None] * scores[used], codes), smoothing.dispersion)
+            residual_df = Clusters.of(self._roots(w, used), np.repeat(codes, len(self.x)), smoothing.penalty, copies)
+            meat = residual_df.meat(sums_by_code(w[used, None] * scores[used], codes), smoothing.dispersion)
         meat += np.diag(smoothing.dispersion * smoothing.penalty)
-        return Covariance(smoothing.inverse @ meat @ smoothing.inverse, spare)
+        return Covariance(smoothing.inverse @ meat @ smoothing.inverse, residual_df)
 
     @cached_property
     def _profiled(self) -> tuple[np.ndarray, np.ndarray]:

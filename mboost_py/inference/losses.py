@@ -10,9 +10,9 @@ from ..families.abilities import Kinked, LogLikelihood, SurvivalCurves
 from ..families.distributions.distribution import Distribution
 from ..families.family import BaseFamily, as_columns, weighted_quantile, weighted_sum
 from ..special import ndtr
-from .weights import Weights
+from .weights import RefitWeights
 
-_NUDGE = 1e-4
+_DIFFERENCE_STEP = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Loss:
 
     family: BaseFamily
     y: Any  # as the family's `weighted` gives it
-    weights: Weights
+    weights: RefitWeights
     f: np.ndarray
     s: np.ndarray
     bandwidth: float = 0.0  # over which a kink is smoothed
@@ -64,7 +64,7 @@ class Loss:
     @cached_property
     def risk_per_unit(self) -> float:
         """The ratio of the risk's gradient to u, which is not 1 in every family of the user's own."""
-        change = self._nudges[:, None] * np.sign(self.u)
+        change = self._difference_steps[:, None] * np.sign(self.u)
         fall = replace(self, f=self.f - change).risk - replace(self, f=self.f + change).risk
         return float(fall / (2 * (change * self.u).sum(axis=0) @ self.weights.w))
 
@@ -74,7 +74,7 @@ class Loss:
         slopes = [
             (replace(self, f=self.f - change[:, None]).u - replace(self, f=self.f + change[:, None]).u)
             / (2 * change.sum())
-            for change in np.diag(self._nudges)
+            for change in np.diag(self._difference_steps)
         ]
         matrices = np.transpose(slopes, (2, 0, 1))
         return (matrices + matrices.transpose(0, 2, 1)) / 2
@@ -87,7 +87,7 @@ class Loss:
         if not (len(self.s) and isinstance(self.family, LogLikelihood) and hasattr(self.family, "loss")):
             return np.empty((0, self.f.shape[1])), np.empty((0, *self.f.shape)), np.empty((0, 0))
         # Several are thresholds or a correlation, and a single one is a scale.
-        changes = np.diag(np.full(len(self.s), _NUDGE) if len(self.s) > 1 else 10 * _NUDGE * self.s)
+        changes = np.diag(np.full(len(self.s), _DIFFERENCE_STEP) if len(self.s) > 1 else 10 * _DIFFERENCE_STEP * self.s)
         loss, f = self.family.loss, as_columns(self.f)
 
         def scores(s: np.ndarray) -> np.ndarray:
@@ -121,8 +121,8 @@ class Loss:
         return np.array([10 * self.bandwidth]) if self.bandwidth else sizes
 
     @property
-    def _nudges(self) -> np.ndarray:
-        return np.maximum(_NUDGE * self.units, 1e-10 * np.abs(self._used(self.f)).max(axis=1))
+    def _difference_steps(self) -> np.ndarray:
+        return np.maximum(_DIFFERENCE_STEP * self.units, 1e-10 * np.abs(self._used(self.f)).max(axis=1))
 
     def _used(self, values: np.ndarray) -> np.ndarray:
         """The values with 0 in the rows of weight 0, where they may be anything."""

@@ -22,7 +22,7 @@ from .binned import FEW_LEVELS, binned_form
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class TermColumns:
     """One term's columns in the refit: `fixed` ones without a penalty, and then those whose penalty is the identity."""
 
     term: int
@@ -36,12 +36,12 @@ class Part:
         """The number of columns."""
         return self.matrix.shape[1]
 
-    def keeping(self, kept: np.ndarray) -> "Part":
+    def keeping(self, kept: np.ndarray) -> "TermColumns":
         """The term with only the columns in this mask."""
         names = self.names and tuple(name for name, keep in zip(self.names, kept, strict=True) if keep)
         return replace(self, matrix=self.matrix[:, kept], fixed=int(kept[: self.fixed].sum()), names=names)
 
-    def beside(self, spanned: np.ndarray, w: np.ndarray) -> "Part":
+    def beside(self, spanned: np.ndarray, w: np.ndarray) -> "TermColumns":
         """The term without some combinations of its unpenalised columns, which other terms have.
 
         `spanned` has one in each row. What stays is orthogonal to those, since any other choice would move an arbitrary
@@ -64,7 +64,7 @@ def is_random(about: Description, j: int) -> bool:
     return bool((basis := about.basis(j)) and basis.random_factors)
 
 
-def centre_of(about: Description, part: Part, w: np.ndarray) -> np.ndarray:
+def centre_of(about: Description, part: TermColumns, w: np.ndarray) -> np.ndarray:
     """The mean row of a term's design, from which its effect is measured.
 
     It is 0 for a varying coefficient, whose level has a meaning.
@@ -95,7 +95,7 @@ def least_width(about: Description, j: int) -> int:
     return 0 if isinstance(basis, Cells) and not has_many_levels(about, j) else basis.width - basis.spans_constant
 
 
-def moves_only_gaps(about: Description, part: Part, coef: np.ndarray, table: Table, w: np.ndarray) -> bool:
+def moves_only_gaps(about: Description, part: TermColumns, coef: np.ndarray, table: Table, w: np.ndarray) -> bool:
     """Whether these coefficients of its unpenalised columns treat all rows alike that have the term's variables."""
     gaps = np.any([is_missing(table.columns[name]) for name in about.columns(part.term)], axis=0)
     effect = part.design.transformed(part.matrix[:, : part.fixed] @ coef[:, None]).matrix()[:, 0]
@@ -103,7 +103,7 @@ def moves_only_gaps(about: Description, part: Part, coef: np.ndarray, table: Tab
     return bool(gaps.any()) and (not len(present) or np.ptp(present) < 1e-6 * np.ptp(effect[w > 0]))
 
 
-def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:
+def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> TermColumns:
     """The columns with which term j enters the refit, on the training rows."""
     about = model.description
     linear = required_linear(about, j)
@@ -111,18 +111,18 @@ def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> Part:
     design = DesignBuilder(about.recipe).build(linear, table).design
     values = about.recipe.evaluate(basis.inputs, table)
     if isinstance(basis, Cells):
-        return Part(j, design, *binned_form(basis, design.gram_diagonal(w), values))
+        return TermColumns(j, design, *binned_form(basis, design.gram_diagonal(w), values))
     if isinstance(basis, Indicators) and not basis.random_factors and basis.width <= FEW_LEVELS:
         seen = np.flatnonzero(design.gram_diagonal(w))[1:]  # its ridge only served a fair selection
         names = tuple(f"{basis.key}[T.{label(basis.levels[basis.key][k])}]" for k in seen)
-        return Part(j, design, np.eye(basis.width)[:, seen], len(seen), names)
+        return TermColumns(j, design, np.eye(basis.width)[:, seen], len(seen), names)
     is_penalised = linear.penalty.df is not None or linear.penalty.lam > 0
     reads_matrix = any(isinstance(x, np.ndarray) and x.ndim == 2 for x in values.values())
     if basis.straight and not basis.random_factors and not (is_penalised and reads_matrix):
         in_units = np.eye(basis.width) if basis.unscaling is None else np.linalg.inv(basis.unscaling)
-        return Part(j, design, in_units, basis.width, basis.names).keeping(np.array(basis.names) != INTERCEPT)
+        return TermColumns(j, design, in_units, basis.width, basis.names).keeping(np.array(basis.names) != INTERCEPT)
     fixed, penalised = mixed_form(linear.design_penalty.matrix)
     if fixed.size:  # so that any constant comes last, and by itself
         x = design.transformed(fixed).matrix()
         fixed = fixed @ np.linalg.eigh(np.atleast_2d(np.cov(x.T, aweights=w)))[1][:, ::-1]
-    return Part(j, design, np.hstack([fixed, penalised]), fixed.shape[1], None)
+    return TermColumns(j, design, np.hstack([fixed, penalised]), fixed.shape[1], None)

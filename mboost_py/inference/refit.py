@@ -10,7 +10,7 @@ from ..errors import DataError, listing
 from ..model.description import Description
 from .joint_design import JointDesign
 from .likelihood import Likelihood
-from .reml import SAFE_FALL, Smoothing, usual_logs
+from .reml import SAFE_FALL, Smoothing, starting_logs
 
 _ROUNDS, _SETTLED = 60, 1e-7  # the latter in standard errors
 _DRIFT = 0.05  # a coefficient that still moves so far, at no gain, is on its way to infinity
@@ -28,14 +28,14 @@ class Refit:
     coef: np.ndarray
 
     @property
-    def spare(self) -> float:
+    def residual_df(self) -> float:
         """The residual degrees of freedom."""
         return self.likelihood.weights.cases - float(self.smoothing.df.sum())
 
     @property
     def error_df(self) -> float:
         """The degrees of freedom of t and F statistics, which are infinite if the dispersion is known."""
-        return self.spare if self.is_dispersed else np.inf
+        return self.residual_df if self.is_dispersed else np.inf
 
     @property
     def dispersion(self) -> float:
@@ -50,12 +50,13 @@ def refit(
     spans, coef = list(design.penalised.values()), np.zeros(design.width)
     point = likelihood.at(likelihood.offset + likelihood.start)
     information = point.joint_information(design.stack)
-    logs, df, step = usual_logs(information, spans), 0.0, coef
+    logs, df, step = starting_logs(information, spans), 0.0, coef
     for rounds in range(_ROUNDS):
         if rounds and not likelihood.is_quadratic:
             information = point.joint_information(design.stack)
         dispersion = likelihood.dispersion(point, df) if is_dispersed else 1.0
-        if rounds and dispersion < 1e-22 * np.mean(point.f**2) * likelihood.is_quadratic or not dispersion > 0:
+        is_exact = rounds and likelihood.is_quadratic and dispersion < 1e-22 * np.mean(point.f**2)
+        if is_exact or not dispersion > 0:
             raise DataError("The terms fit the response exactly, so there is no noise to judge them by.")
         scores = design.stack.scores(point.score)
         smoothing = Smoothing(information, information @ coef + scores, spans, dispersion, logs)

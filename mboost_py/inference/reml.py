@@ -31,7 +31,7 @@ class Smoothing:
     @cached_property
     def penalty(self) -> np.ndarray:
         """The diagonal of S."""
-        return np.exp(self.logs) @ self._members
+        return np.exp(self.logs) @ self._indicators
 
     @cached_property
     def coef(self) -> np.ndarray:
@@ -61,7 +61,7 @@ class Smoothing:
 
         No log drops by more than `fall`, since it could run away if the likelihood is not quadratic.
         """
-        usual = usual_logs(self.information, self.spans)
+        usual = starting_logs(self.information, self.spans)
         here, (low, high) = self, (usual + end for end in _RANGE)
         low = np.maximum(low, self.logs - fall)
         for _ in range(_ROUNDS):
@@ -85,20 +85,20 @@ class Smoothing:
     def covariance_factor(self) -> np.ndarray:
         """What the uncertainty of the smoothing adds to the covariance (Kass & Steffey 1989), as its root."""
         values, vectors = np.linalg.eigh(self._derivatives[1] / 2)
-        return self.inverse @ self._pulls.T @ vectors / np.sqrt(values.clip(0.1))
+        return self.inverse @ self._penalty_gradients.T @ vectors / np.sqrt(values.clip(0.1))
 
     @cached_property
-    def _members(self) -> np.ndarray:
+    def _indicators(self) -> np.ndarray:
         """A row for each span, with 1 in its columns."""
-        members = np.zeros((len(self.spans), len(self.z)))
-        for row, span in zip(members, self.spans, strict=True):
+        indicators = np.zeros((len(self.spans), len(self.z)))
+        for row, span in zip(indicators, self.spans, strict=True):
             row[span] = 1
-        return members
+        return indicators
 
     @property
-    def _pulls(self) -> np.ndarray:
+    def _penalty_gradients(self) -> np.ndarray:
         """A row for each span, with the gradient S b of its penalty."""
-        return self._members * self.penalty * self.coef
+        return self._indicators * self.penalty * self.coef
 
     @cached_property
     def _factor(self) -> tuple[np.ndarray, bool]:
@@ -111,17 +111,17 @@ class Smoothing:
             volume = 2 * np.log(self._factor[0].diagonal()).sum()
         except np.linalg.LinAlgError:
             return np.inf
-        return float(volume - self.z @ self.coef / self.dispersion - self._members.sum(axis=1) @ self.logs)
+        return float(volume - self.z @ self.coef / self.dispersion - self._indicators.sum(axis=1) @ self.logs)
 
     @cached_property
     def _derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """The gradient and the Hessian of the criterion by the logs."""
-        weighted, pulls = self._members * self.penalty, self._pulls
-        own = pulls @ self.coef / self.dispersion + weighted @ self.inverse.diagonal()
-        shared = 2 * pulls @ self.inverse @ pulls.T / self.dispersion + weighted @ self.inverse**2 @ weighted.T
-        return own - self._members.sum(axis=1), np.diag(own) - shared
+        weighted, gradients = self._indicators * self.penalty, self._penalty_gradients
+        own = gradients @ self.coef / self.dispersion + weighted @ self.inverse.diagonal()
+        shared = 2 * gradients @ self.inverse @ gradients.T / self.dispersion + weighted @ self.inverse**2 @ weighted.T
+        return own - self._indicators.sum(axis=1), np.diag(own) - shared
 
 
-def usual_logs(information: np.ndarray, spans: Sequence[np.ndarray]) -> np.ndarray:
+def starting_logs(information: np.ndarray, spans: Sequence[np.ndarray]) -> np.ndarray:
     """The logs of the smoothing parameters to start from: each is the mean information of its columns."""
     return np.log([max(information.diagonal()[span].mean(), 1e-100) for span in spans])

@@ -19,9 +19,9 @@ def report(estimates: Estimates, ratio: str | None, takes_all: bool) -> Summary:
         facts["Weights"] = f"counts of cases, {weights.cases:,.0f} in all" if weights.count_cases else "relative"
     selection = "as selected" if estimates.original.history is None else "by double selection"
     facts["Refitted"] = f"{len(fit.design.parts)} terms, {'all that the model has' if takes_all else selection}"
-    facts["Covariance"] = f"sandwich ({lines})" + "; Bayesian for curves" * (
-        bool(fit.design.penalised) and not estimates.is_robust
-    )
+    facts["Covariance"] = f"sandwich ({lines})"
+    if fit.design.penalised and not estimates.is_robust:
+        facts["Covariance"] += "; Bayesian for curves"
     if fit.is_dispersed and fit.likelihood.knows_precision and not fit.likelihood.is_dispersed:
         facts["Dispersion"] = f"{fit.dispersion:.3g}, and allowed for"
     facts |= {f"SD of {name}": f"{value:.4g}" for name, value in estimates.variances.items()}

@@ -82,8 +82,8 @@ def _bread(fit: Refit) -> np.ndarray:
     point, design = fit.point, fit.design
     if fit.likelihood.is_quadratic or not design.has_intercept:
         return fit.smoothing.inverse
-    nudge = 1e-5 * np.abs(point.f).clip(np.abs(point.f).mean() / 100)
-    observed = (point.moved(-nudge).score - point.moved(nudge).score) / (2 * nudge)
+    delta = 1e-5 * np.abs(point.f).clip(np.abs(point.f).mean() / 100)
+    observed = (point.moved(-delta).score - point.moved(delta).score) / (2 * delta)
     if np.allclose(observed, point.curvature, 1e-4, 1e-6 * point.curvature.mean()) or not np.isfinite(observed).all():
         return fit.smoothing.inverse
     return np.linalg.inv(design.stack.gram(observed) + np.diag(fit.smoothing.penalty))

@@ -11,12 +11,12 @@ from ..inspection.residuals import is_overdispersed
 from ..learners.cells import Cells
 from ..model.description import Description
 from ..model.model import Model
-from .confounders import with_kin
+from .confounders import with_same_inputs
 from .joint_design import WIDEST, JointDesign, parts_of
 from .likelihood import Likelihood
-from .parts import Part, as_linear
+from .parts import TermColumns, as_linear
 from .refit import Refit, refit
-from .weights import Weights
+from .weights import RefitWeights
 
 _EVIDENCE_PER_DF, _LEAST_EVIDENCE_PER_DF = 5, 2
 
@@ -49,7 +49,7 @@ def leaves_rows(df: float, cases: float) -> bool:
     return cases - df >= max(5, cases / 5)
 
 
-def require_spare_rows(df: float, weights: Weights) -> None:
+def require_spare_rows(df: float, weights: RefitWeights) -> None:
     """Refuse a refit whose degrees of freedom leave too few rows to estimate the error."""
     if not leaves_rows(df, weights.cases):
         counts = " If the weights count cases, fit with resample='cases'." * weights.are_unequal
@@ -65,7 +65,7 @@ def require_groups(groups: Factor | None, w: np.ndarray) -> None:
         raise DataError("All rows are in one group, which says nothing of the error. Leave out groups.")
 
 
-def least_df(parts: Sequence[Part]) -> int:
+def least_df(parts: Sequence[TermColumns]) -> int:
     """The degrees of freedom that these terms and an intercept take under the heaviest smoothing."""
     return 1 + sum(part.fixed - (part.names is None and part.fixed > 0) for part in parts)
 
@@ -73,7 +73,7 @@ def least_df(parts: Sequence[Part]) -> int:
 def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], asked: Sequence[int]) -> Refit:
     """The joint refit of these terms by likelihood. Counts that prove overdispersed get a dispersion."""
     about, weights = model.description, likelihood.weights
-    parts = parts_of(model, with_kin(model, terms), weights.w)
+    parts = parts_of(model, with_same_inputs(model, terms), weights.w)
     require_spare_rows(least_df(parts), weights)
     design = JointDesign(parts, weights.w, not isinstance(about.family, ShiftInvariant))
     design = design.identified(likelihood.at(likelihood.offset + likelihood.start), model, asked)
@@ -81,9 +81,9 @@ def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], aske
         raise DataError("No term varies on the rows of positive weight, or within the strata. Name others in which=.")
     fit = refit(design, likelihood, likelihood.is_dispersed or not likelihood.knows_precision, about, asked)
     are_counts = about.family.counts_events or (about.family.has_probabilities and about.levels is None)
-    if are_counts and not fit.is_dispersed and is_overdispersed(fit.point.pearson() / fit.spare, fit.spare):
+    if are_counts and not fit.is_dispersed and is_overdispersed(fit.point.pearson() / fit.residual_df, fit.residual_df):
         fit = refit(design, likelihood, True, about, asked)
-    df = weights.cases - fit.spare
+    df = weights.cases - fit.residual_df
     require_spare_rows(df, weights)
     if not likelihood.is_dispersed and likelihood.evidence < _EVIDENCE_PER_DF * df:
         warn(f"There are few events for {df:.0f} df, so the estimates tend to be too large. Use fewer terms.")

@@ -15,16 +15,16 @@ from ..model.model import Model
 from ..model.prediction import Prediction
 from ..resampling.workers import Workers
 from . import sandwich
-from .confounders import needed_terms, with_kin
+from .confounders import needed_terms, with_same_inputs
 from .covariance import Covariance
 from .intervals import Intervals
 from .joint_design import WIDEST, JointDesign, parts_of
-from .likelihood import Likelihood, is_served
+from .likelihood import Likelihood, has_refit_likelihood
 from .loss_refit import LossRefit
 from .losses import Loss
 from .parts import as_linear
 from .terms import are_too_many, least_df, refit_terms, require_groups, require_spare_rows, stated_terms
-from .weights import Weights
+from .weights import RefitWeights
 
 _BOOTSTRAP = "To see how the boosted estimate varies, which gives no confidence interval, state B_mstop."
 _MOST_CELLS = 100_000_000
@@ -51,7 +51,7 @@ def unshrunk(
             f"confint cannot refit {about.names[others[0]]}, which has no design and penalty. Use bbs, bols or "
             f"bspatial there. {_BOOTSTRAP}"
         )
-    if is_served(about.family):
+    if has_refit_likelihood(about.family):
         return [_by_likelihood(model, asked, groups, samples, level, rng, workers)]
     if isinstance(about.family, ShiftInvariant):
         raise ValueError(
@@ -106,14 +106,14 @@ def _by_likelihood(
 def _by_loss(model: Model, groups: Factor | None, samples: np.ndarray | None, level: float) -> list[Intervals]:
     """The intervals for any other loss that is a sum over the rows."""
     about, training = model.description, model.needs_rows("confint")
-    family, weights = about.family, Weights.of(training.rows)
+    family, weights = about.family, RefitWeights.of(training.rows)
     models = model.parameters or [model]
     has_level = not isinstance(family, PropOdds)  # its thresholds take the place of an intercept
     f = Prediction(model).link()
     if are_too_many(about, weights.cases * len(models) / len(f)):
         raise DataError(
             f"The model has too many terms, {len(about.names):,}, for these data to give each an interval with "
-            f"{family}. Model a model of fewer terms that you chose beforehand, or use stabsel()."
+            f"{family}. Fit a model of fewer terms that you chose beforehand, or use stabsel()."
         )
     designs = [_design(own, weights, has_level) for own in models] * (len(f) // len(models))
     width = sum(design.width for design in designs)
@@ -123,30 +123,31 @@ def _by_loss(model: Model, groups: Factor | None, samples: np.ndarray | None, le
         )
     loss = Loss(family, family.weighted(training.outcome.y, weights.w), weights, f, model.predictors.nuisance)
     refit = LossRefit.of(designs, loss, training.rows.offset)
-    smoothing, drifting = refit.smoothing, refit.drifting | refit.vague & bool(model.parameters)
+    smoothing = refit.smoothing
+    drifting = refit.drifting | (refit.vague & bool(model.parameters))
     require_spare_rows(smoothing.df.sum() / len(f), weights)
     if drifting.any() and not model.parameters:
         raise DataError(
             "Without shrinkage an estimate is infinite: a term separates the classes, or some rows without events from "
             "the rest. Merge rare levels, or leave it out."
         )
-    abouts: list[Description] = [own.description for own in models] * (len(f) // len(models))
+    descriptions: list[Description] = [own.description for own in models] * (len(f) // len(models))
     random = [
         own[span]
-        for each, design, own in zip(abouts, designs, refit.columns, strict=True)
+        for each, design, own in zip(descriptions, designs, refit.columns, strict=True)
         for span in design.random(each)
     ]
     covariance = refit.covariance(groups, samples).with_random(smoothing, random).plus(smoothing.covariance_factor)
     bayesian = Covariance(smoothing.dispersion * smoothing.inverse, np.inf).plus(smoothing.covariance_factor)
     columns = [[own] for own in refit.columns] if model.parameters else [refit.columns]
     return [
-        Intervals(abouts[k], designs[k], own, refit.coef, covariance, bayesian, level, not drifting[k], has_level)
+        Intervals(descriptions[k], designs[k], own, refit.coef, covariance, bayesian, level, not drifting[k], has_level)
         for k, own in enumerate(columns)
     ]
 
 
-def _design(model: Model, weights: Weights, has_level: bool) -> JointDesign:
-    w, terms = weights.w, with_kin(model, model.description.positions)
+def _design(model: Model, weights: RefitWeights, has_level: bool) -> JointDesign:
+    w, terms = weights.w, with_same_inputs(model, model.description.positions)
     parts = parts_of(model, terms, w)
     require_spare_rows(least_df(parts), weights)
     least_squares = point_at(Gaussian(), np.zeros(len(w)), w, np.zeros(len(w)))

@@ -51,13 +51,13 @@ def of_variance(
     return float(len(coef) - shrinkage.trace()), statistic, tail(df + (statistic - first) * second / third, df)
 
 
-def hotelling_tail(spare: float, statistic: float, df: float) -> float:
+def hotelling_tail(residual_df: float, statistic: float, df: float) -> float:
     """The p-value of a Wald statistic whose covariance is estimated from clusters (Tipton & Pustejovsky 2015)."""
-    left = max(spare - df + 1, min(spare, 1))
-    return f_tail(left, statistic * left / spare, df)
+    left = max(residual_df - df + 1, min(residual_df, 1))
+    return f_tail(left, statistic * left / residual_df, df)
 
 
-def f_tail(spare: float, statistic: float, df: float) -> float:
+def f_tail(residual_df: float, statistic: float, df: float) -> float:
     """The p-value of a Wald statistic by the F distribution, or by chi-square if the residual df are infinite."""
     statistic = max(statistic, 0)
-    return float(chdtrc(df, statistic) if np.isinf(spare) else fdtrc(df, spare, statistic / df))
+    return float(chdtrc(df, statistic) if np.isinf(residual_df) else fdtrc(df, residual_df, statistic / df))

@@ -8,7 +8,7 @@ from ..model.rows import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
+class RefitWeights:
     """The weights of a refit, which count cases or are relative.
 
     If they are relative, a row is one observation, and the positive weights have a mean of 1.
@@ -18,7 +18,7 @@ class Weights:
     count_cases: bool
 
     @classmethod
-    def of(cls, rows: Rows) -> "Weights":
+    def of(cls, rows: Rows) -> "RefitWeights":
         """The weights of these training rows."""
         w, count_cases = rows.weights, rows.resample == "cases"
         return cls(w if count_cases else w / w[w > 0].mean(), count_cases)

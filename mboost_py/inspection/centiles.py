@@ -41,9 +41,8 @@ def centile_chart(model: Model, x: str, centiles: np.ndarray, at: Mapping[str, o
         {name: restore(value, about.recipe.time_types.get(name)) for name, value in (columns | {x: grid}).items()}
     )
     rows = rows.assign(**{name: [value] * len(rows) for name, value in at.items() if name != x})
-    curves = pd.DataFrame(
-        PredictedDistribution(model, rows).quantiles(centiles / 100).T, columns=[f"{c:g}%" for c in centiles]
-    )
+    quantiles = PredictedDistribution(model, rows).quantiles(centiles / 100)
+    curves = pd.DataFrame(quantiles.T, columns=[f"{centile:g}%" for centile in centiles])
     return CentileChart(rows[x], curves, _observed(model, x, at), about.response)
 
 
@@ -59,15 +58,15 @@ def _observed(model: Model, x: str, at: Mapping[str, object]) -> tuple[pd.Series
     return pd.Series(restore(table.columns[x], table.time_types.get(x)), name=x)[shown], y[shown]
 
 
-def quartiles_or_levels(forecast: PredictedDistribution, by: str) -> pd.Categorical:
+def quartiles_or_levels(distribution: PredictedDistribution, by: str) -> pd.Categorical:
     """The group of each row: its level of the column `by`, or its quartile if that has many values."""
-    prediction = forecast.prediction
+    prediction = distribution.prediction
     value = (prediction.source or prediction.rows).per_row("by", by)
     if isinstance(value, Factor) or len(np.unique(value[~is_missing(value)])) <= 4:
         levels = as_factor(value).trimmed()
         return pd.Categorical.from_codes(levels.codes, [f"{by} = {text}" for text in levels.labels])
     codes, edges = pd.qcut(value, 4, labels=False, retbins=True, duplicates="drop")
-    time_type = forecast.description.recipe.time_types.get(by)
+    time_type = distribution.description.recipe.time_types.get(by)
     ends = [str(end) for end in restore(edges, time_type)] if time_type else [f"{edge:.4g}" for edge in edges]
     if len(set(ends)) < len(ends):
         ends = list(map(str, edges))

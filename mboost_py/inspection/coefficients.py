@@ -32,7 +32,7 @@ def coefficients(
     stages = Stages(
         predictors.start[None], predictors.terms, lambda j: term_coefficients(description, predictors, j)[None]
     )
-    index, values = collected(description, stages, positions)
+    index, values = collect_coefficients(description, stages, positions)
     if predictors.count == 1:
         return pd.Series(values[0, :, 0], index, name="coef")
     return pd.DataFrame(values[0], index, description.predictor_names(predictors.count))
@@ -42,7 +42,7 @@ def coefficient_paths(model: Model, positions: Sequence[int] | None) -> pd.DataF
     """The coefficients of these terms, by default of all, with a row for each step from 0."""
     path = model.path
     start = np.full((len(path) + 1, path.predictors), path.start)
-    index, values = collected(
+    index, values = collect_coefficients(
         model.description, Stages(start, model.predictors.terms, partial(_along, model)), positions
     )
     if path.predictors > 1:
@@ -106,7 +106,9 @@ def _unscaled(basis: Basis, values: np.ndarray) -> np.ndarray:
     return values if basis.unscaling is None else basis.unscaling @ values
 
 
-def collected(description: Description, stages: Stages, asked: Sequence[int] | None) -> tuple[pd.Index, np.ndarray]:
+def collect_coefficients(
+    description: Description, stages: Stages, asked: Sequence[int] | None
+) -> tuple[pd.Index, np.ndarray]:
     """The labels of some terms' coefficients, and their values in the shape (stages, coefficients, predictors).
 
     If the model reports an intercept, the start and the centring of the columns are folded into it.

@@ -19,14 +19,12 @@ def design_at(description: Description, j: int, table: Table) -> np.ndarray:
 
 def columns_at(description: Description, j: int, table: Table) -> np.ndarray:
     """A term's design matrix on a table, in the units of its reported coefficients."""
-    x, unscaling = (
-        design_at(description, j, table.read(description.columns(j), slice(None))),
-        required_basis(description, j).unscaling,
-    )
+    x = design_at(description, j, table.read(description.columns(j), slice(None)))
+    unscaling = required_basis(description, j).unscaling
     return x if unscaling is None else x @ np.linalg.inv(unscaling)
 
 
-def spreads(description: Description, j: int, table: Table, w: np.ndarray) -> np.ndarray:
+def column_sds(description: Description, j: int, table: Table, w: np.ndarray) -> np.ndarray:
     """The weighted standard deviation of each of a term's columns."""
     x = columns_at(description, j, table)
     return np.sqrt(np.average((x - np.average(x, 0, w)) ** 2, 0, w))

@@ -21,13 +21,13 @@ def effect_table(
     """The summed effect of some terms beside their variables, on new data or on a grid of n points a side."""
     if newdata is None and len(terms) == 1 and is_signal(effect_scale.model.description, terms[0]):
         positions, curves = signal_curves(effect_scale.model, terms[0])
-        return tidy(effect_scale.model, pd.DataFrame({"s": positions}), {"effect": effect_scale.scaled(curves)})
-    model, (grid, frame) = effect_scale.model, points(effect_scale, terms, named, newdata, n)
+        return tidy_table(effect_scale.model, pd.DataFrame({"s": positions}), {"effect": effect_scale.scaled(curves)})
+    model, (grid, frame) = effect_scale.model, effect_points(effect_scale, terms, named, newdata, n)
     if newdata is None or grid.against is not None:
         results = {"effect": effect_scale.scaled(summed_effect(model, terms, grid))}
     else:
         results = {"effect": Prediction(model, newdata).terms(terms).sum(axis=0)}
-    return tidy(model, frame, results)
+    return tidy_table(model, frame, results)
 
 
 def slope_table(model: Model, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int) -> pd.DataFrame:
@@ -35,15 +35,16 @@ def slope_table(model: Model, terms: Sequence[int], named: Sequence[str], newdat
 
     It is a central difference.
     """
-    about, (grid, frame) = model.description, points(EffectScale(model), terms, named, newdata, n)
+    about, (grid, frame) = model.description, effect_points(EffectScale(model), terms, named, newdata, n)
     axes = [name for name in default_axes(model, terms, named) if not model.span(name).discrete]
-    if not axes or any(about.basis(j) is None or about.basis(j).stands_alone or is_signal(about, j) for j in terms):  # type: ignore[union-attr]
+    are_curves = all((basis := about.basis(j)) and not basis.stands_alone and not is_signal(about, j) for j in terms)
+    if not (axes and are_curves):
         raise ValueError("Only a curve or a surface has a slope: no factor, tree, signal or table of bins.")
     name, columns = axes[0], grid.table.columns
     x, step = np.asarray(columns[name]), 1e-6 * np.ptp(np.asarray(model.span(name).values))
     above, below = (replace(grid.table, columns={**columns, name: x + shift}) for shift in (step, -step))
     grid, width = Grid(above, grid.varied, below), (x + step) - (x - step)
-    return tidy(model, frame, {"effect": summed_effect(model, terms, grid) / width})
+    return tidy_table(model, frame, {"effect": summed_effect(model, terms, grid) / width})
 
 
 def is_signal(description: Description, j: int) -> bool:
@@ -58,7 +59,7 @@ def signal_curves(model: Model, j: int) -> tuple[np.ndarray, np.ndarray]:
     return curve[0], (curve[1] @ term_coefficients(model.description, model.predictors, j)).T
 
 
-def points(
+def effect_points(
     effect_scale: EffectScale, terms: Sequence[int], named: Sequence[str], newdata: Data | None, n: int
 ) -> tuple[Grid, pd.DataFrame]:
     """The points at which to evaluate some terms, as a `Grid` and as a table for the user."""
@@ -73,7 +74,7 @@ def points(
     return effect_scale.against(Grid(table, tuple(columns))), Grid(shown, ()).frame().set_axis(source.index)
 
 
-def tidy(model: Model, variables: pd.DataFrame, results: dict[str, np.ndarray]) -> pd.DataFrame:
+def tidy_table(model: Model, variables: pd.DataFrame, results: dict[str, np.ndarray]) -> pd.DataFrame:
     """A long table of the variables and of results in the shape (predictors, points).
 
     Several predictors are stacked, with a column "class". A variable with a result's name gets an underscore.

@@ -87,13 +87,13 @@ def summed_effects(model: Model, refits: Sequence[Predictors], terms: Sequence[i
     for j in sorted(set(terms)):
         if not any(j in predictors.terms for predictors in refits):
             continue
-        if (
-            grid.is_usual
-            and (saved := model.training_summary.dependence.get((j, grid.varied, grid.table.n))) is not None
-        ):
+        saved = model.training_summary.dependence.get((j, grid.varied, grid.table.n))
+        if grid.is_usual and saved is not None:
             effects += saved
             continue
-        table, shares = _against_rows(model, j, grid) if is_averaged(description, j, grid) else (grid.table, np.ones(1))
+        table, shares = (
+            _crossed_with_rows(model, j, grid) if is_averaged(description, j, grid) else (grid.table, np.ones(1))
+        )
         built = DesignBuilder(description.recipe).build(description.learner(j), table)
         for predictors, effect in zip(refits, effects, strict=True):
             for k, updates in enumerate(predictors.terms[j].updates if j in predictors.terms else ()):
@@ -108,7 +108,7 @@ def is_averaged(description: Description, j: int, grid: Grid) -> bool:
     return description.basis(j) is None and not set(grid.varied).issuperset(description.columns(j))
 
 
-def _against_rows(model: Model, j: int, grid: Grid) -> tuple[Table, np.ndarray]:
+def _crossed_with_rows(model: Model, j: int, grid: Grid) -> tuple[Table, np.ndarray]:
     """Each point of the grid combined with each training row, or with a fixed sample of them, and the rows' shares."""
     training = model.needs_rows("This partial dependence")
     columns = model.description.columns(j)

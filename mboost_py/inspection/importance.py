@@ -12,14 +12,16 @@ from ..model.model import Model
 def importance_table(model: Model, by: str = "term") -> pd.DataFrame:
     """The reduction in risk, its share and the frequency of selection, for each learner or each variable."""
     importance = model.importance
-    table = pd.DataFrame({"reduction": importance.reduction, "frequency": importance.frequency}, labels(model, by))
+    table = pd.DataFrame(
+        {"reduction": importance.reduction, "frequency": importance.frequency}, importance_labels(model, by)
+    )
     if by == "variable":
         table = table.groupby(level=0, sort=False).sum()
     table.insert(1, "share", table["reduction"] / (importance.total or 1))
     return table
 
 
-def labels(model: Model, by: str) -> pd.Index:
+def importance_labels(model: Model, by: str) -> pd.Index:
     """For each learner that has an importance, its name or the names of its columns."""
     names = list(model.description.names[: len(model.importance.reduction)])
     if checks.choice("by", by, ("term", "variable")) == "variable":

@@ -45,9 +45,8 @@ class Layout:
     def grid(self, effect_scale: EffectScale, n: int) -> Grid:
         """The points at which the panel's effect is evaluated."""
         points = n if len(self.axes) == 1 else min(n, _SURFACE_POINTS)
-        return effect_scale.grid(
-            self.terms, [*self.groups, *self.axes], points, self.axes if self.is_logged(effect_scale.model) else ()
-        )
+        logged = self.axes if self.is_logged(effect_scale.model) else ()
+        return effect_scale.grid(self.terms, [*self.groups, *self.axes], points, logged)
 
     def is_logged(self, model: Model) -> bool:
         """Whether it is a curve whose variable enters by its log alone."""
@@ -143,8 +142,8 @@ def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> t
     continuous = [name for name in columns if name not in units and not model.span(name).discrete]
     if basis is None and (asked := [name for name in own if name in named]):
         return [(name,) for name in asked], by
-    falls_apart = len(columns) > 2 if basis is None else basis.separable and len(basis.inputs) > 1
-    if falls_apart or len(continuous) > 2:
+    is_split = len(columns) > 2 if basis is None else basis.separable and len(basis.inputs) > 1
+    if is_split or len(continuous) > 2:
         return [(name,) for name in own], by
     return [tuple(continuous or own[:1])], columns
 

@@ -11,9 +11,9 @@ import pandas as pd
 from ..families.abilities import ShiftInvariant
 from ..hints import Reference
 from ..model.model import Model
-from .effects import tidy
+from .effects import tidy_table
 from .grids import Grid, summed_effect
-from .rating_axes import Axis, RatingBlock
+from .rating_axes import RatingAxis, RatingBlock
 from .references import EffectScale, values_of
 
 _WIDEST = 3  # variables in a block
@@ -49,17 +49,16 @@ def rating_table(model: Model, at: Mapping[str, object], reference: Reference, s
         if names:
             axes = RatingBlock(model, terms).axes(chosen, anchors)
             grid = _grid(model, terms, axes)
-            tables.append(
-                _block(model, grid, axes, effect_scale.scaled(summed_effect(model, terms, grid) - level[:, None]))
-            )
-    base *= not isinstance(about.family, ShiftInvariant) or not contrasted
+            effect = summed_effect(model, terms, grid) - level[:, None]
+            tables.append(_block(model, grid, axes, effect_scale.scaled(effect)))
+    base *= not (contrasted and isinstance(about.family, ShiftInvariant))  # such a family has no level of its own
     first = _block(model, Grid.of(model, [], [], 0), [], effect_scale.scaled(base[:, None]))
     table = pd.concat([first, *tables], ignore_index=True)
     table.insert(table.columns.get_loc("effect") + 1, "scale", effect_scale.ratio or "link")
     return table
 
 
-def _grid(model: Model, terms: Sequence[int], axes: Sequence[Axis]) -> Grid:
+def _grid(model: Model, terms: Sequence[int], axes: Sequence[RatingAxis]) -> Grid:
     """All combinations of the axes' points."""
     firsts = dict(next(iter(axis.values.items())) for axis in axes)
     table = Grid.of(model, terms, list(firsts), 0, firsts).table
@@ -68,27 +67,27 @@ def _grid(model: Model, terms: Sequence[int], axes: Sequence[Axis]) -> Grid:
     return Grid(replace(table, columns=values), tuple(values))
 
 
-def _block(model: Model, grid: Grid, axes: Sequence[Axis], effect: np.ndarray) -> pd.DataFrame:
+def _block(model: Model, grid: Grid, axes: Sequence[RatingAxis], effect: np.ndarray) -> pd.DataFrame:
     """The rows of one block, with their labels, effects, training totals and variables."""
     variables = grid.frame()
     labels = [", ".join(row) for row in product(*(axis.labels for axis in axes))]
     head = pd.DataFrame({"term": ":".join(grid.varied) or "base", "level": labels})
-    table = tidy(model, head, {"effect": effect})
-    extra = pd.DataFrame(_behind(model, axes), variables.index).join(
+    table = tidy_table(model, head, {"effect": effect})
+    extra = pd.DataFrame(_training_totals(model, axes), variables.index).join(
         variables.rename(columns={name: name + "_" for name in _OWN})
     )
     return table.join(extra)
 
 
-def _behind(model: Model, axes: Sequence[Axis]) -> dict[str, np.ndarray]:
+def _training_totals(model: Model, axes: Sequence[RatingAxis]) -> dict[str, np.ndarray]:
     """The weight of the training rows at each point, and their exposure."""
     if model.training is None:
         return {}
     rows = model.training.rows
     cells, counted = np.zeros(rows.table.n, int), np.ones(rows.table.n, bool)
     for axis in axes:
-        assert axis.places is not None
-        cells, counted = cells * len(axis.labels) + axis.places, counted & (axis.places >= 0)
+        assert axis.row_points is not None
+        cells, counted = cells * len(axis.labels) + axis.row_points, counted & (axis.row_points >= 0)
     amounts = {"rows": rows.given_weights}
     if model.description.family.counts_events and rows.offset.any():
         amounts["exposure"] = rows.given_weights * np.exp(rows.offset)

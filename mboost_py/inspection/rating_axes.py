@@ -14,16 +14,16 @@ from ..model.model import Model
 
 _FEW_VALUES, _FEW_STEPS = 10, 30  # of a number, and of an expression, so that all are listed
 _SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
-_STAND_INS = 50_000  # values that are tried in place of the training rows
+_TRIAL_VALUES = 50_000  # values that are tried in place of the training rows
 
 
 @dataclass(frozen=True, eq=False)
-class Axis:
+class RatingAxis:
     """Points along one column, or along several that an expression joins."""
 
     values: dict[str, Value]
     labels: list[str]
-    places: np.ndarray | None  # the point for which each training row counts, or -1
+    row_points: np.ndarray | None  # the point for which each training row counts, or -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,9 @@ class RatingBlock:
     model: Model
     terms: Sequence[int]
 
-    def axes(self, chosen: Mapping[str, Value], anchors: Mapping[str, Value]) -> list[Axis]:
+    def axes(self, chosen: Mapping[str, Value], anchors: Mapping[str, Value]) -> list[RatingAxis]:
         """The axes of the block. `chosen` has the values that the user asked for, and `anchors` the references."""
-        axes: list[Axis] = []
+        axes: list[RatingAxis] = []
         for name in self._names:
             if any(name in axis.values for axis in axes):
                 continue
@@ -99,7 +99,7 @@ class RatingBlock:
             return {name: training.rows.table.columns[name][training.weights > 0] for name in names}
         (name,) = names
         low, high = np.asarray(self.model.span(name).values)
-        x = low + (high - low) * np.r_[np.linspace(0, 1, _STAND_INS), np.geomspace(1e-9, 1, _STAND_INS)]
+        x = low + (high - low) * np.r_[np.linspace(0, 1, _TRIAL_VALUES), np.geomspace(1e-9, 1, _TRIAL_VALUES)]
         x = np.union1d(x, x.round()).clip(low, high)
         for j in self.terms:
             for key, levels in self.model.description.learner(j).levels.items():
@@ -107,15 +107,15 @@ class RatingBlock:
                     x = x[value.codes_in(levels) >= 0]
         return {name: self._with_gap(name, x)}
 
-    def _of_bands(self, names: list[str], keys: list[str]) -> Axis:
+    def _of_bands(self, names: list[str], keys: list[str]) -> RatingAxis:
         """An axis with one point for each band."""
         points = self._middles(keys, self._seen(names))
         texts = [self._band_labels(key, value) for key, value in zip(keys, self._evaluated(keys, points), strict=True)]
         labels = [", ".join(row) for row in zip(*texts, strict=True)]
         if self.model.training is None:
-            return Axis(points, labels, None)
+            return RatingAxis(points, labels, None)
         own, of_rows = self._shared_bands(keys, points)
-        return Axis(points, labels, pd.Index(own).get_indexer(of_rows))
+        return RatingAxis(points, labels, pd.Index(own).get_indexer(of_rows))
 
     def _middles(self, keys: Sequence[str], seen: Mapping[str, Value]) -> dict[str, Value]:
         """A row from the middle of each band."""
@@ -137,12 +137,14 @@ class RatingBlock:
             return texts
         return [text if gap else f"{key} = {text}" for text, gap in zip(texts, is_missing(value), strict=True)]
 
-    def _of_values(self, name: str, chosen: Value | None, anchor: Value) -> Axis:
+    def _of_values(self, name: str, chosen: Value | None, anchor: Value) -> RatingAxis:
         """An axis that lists values of one column."""
         steps = [key for key in self._steps if self._columns(key) == [name]]
         values = self._with_gap(name, self._usual_values(name, anchor, steps)) if chosen is None else chosen
         labels = _labels(values, self.model.description.recipe.time_types.get(name))
-        return Axis({name: values}, labels, None if self.model.training is None else self._places(name, values, steps))
+        return RatingAxis(
+            {name: values}, labels, None if self.model.training is None else self._row_points(name, values, steps)
+        )
 
     def _usual_values(self, name: str, anchor: Value, steps: Sequence[str]) -> Value:
         """The values to list by default.
@@ -177,21 +179,21 @@ class RatingBlock:
             return replace(values, codes=np.append(values.codes, np.int32(-1)))
         return np.append(values, np.nan)
 
-    def _places(self, name: str, values: Value, steps: Sequence[str]) -> np.ndarray:
+    def _row_points(self, name: str, values: Value, steps: Sequence[str]) -> np.ndarray:
         """The listed value for which each training row counts, or -1. A number counts for the nearest in its band."""
         column = self.model.needs_rows("Counting").rows.table.columns[name]
         present, gap = values[~is_missing(values)], len(values) - 1 if is_missing(values).any() else -1
         if isinstance(present, Factor) and isinstance(column, Factor):
             return np.where(is_missing(column), gap, column.codes_in([present.levels[code] for code in present.codes]))
-        x, listed, places = np.asarray(column), np.asarray(present), np.full(len(column), -1)
+        x, listed, row_points = np.asarray(column), np.asarray(present), np.full(len(column), -1)
         own, of_rows = self._shared_bands(steps, {name: listed})
         for band in np.unique(own):
             order = np.flatnonzero(own == band)[np.argsort(listed[own == band])]
             ranked, rows = listed[order], of_rows == band
-            places[rows] = order[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, x[rows])]
+            row_points[rows] = order[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, x[rows])]
         if self.model.span(name).discrete:
-            places[~np.isin(x, listed)] = -1
-        return np.where(np.isnan(x), gap, places)
+            row_points[~np.isin(x, listed)] = -1
+        return np.where(np.isnan(x), gap, row_points)
 
 
 def _numbers(value: Value) -> np.ndarray:

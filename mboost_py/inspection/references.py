@@ -37,15 +37,10 @@ class EffectScale:
                 raise ValueError("A ratio needs a reference. Leave out reference=False.")
             reference = True if reference is None else reference
         if not isinstance(reference, Mapping):
-            return cls(
-                model, {}, reference is not None and checks.flag("reference, unless it is a mapping,", reference), ratio
-            )
-        return cls(
-            model,
-            {name: values_of(whole or model, "reference", name, [value]) for name, value in reference.items()},
-            False,
-            ratio,
-        )
+            defaults = reference is not None and checks.flag("reference, unless it is a mapping,", reference)
+            return cls(model, {}, defaults, ratio)
+        given = {name: values_of(whole or model, "reference", name, [value]) for name, value in reference.items()}
+        return cls(model, given, False, ratio)
 
     def anchors(self, varied: Sequence[str]) -> dict[str, Value]:
         """The reference values of those of these columns that have one.
@@ -98,10 +93,10 @@ def values_of(model: Model, argument: str, name: object, given: object) -> Value
         raise DataError(f"{argument} has no value for {name!r}. Give one, or leave it out.")
     if isinstance(span.values, Factor):
         value = respelled(as_factor(value), span.values.levels)
-        if strangers := value.levels_outside(span.values.levels):
+        if unseen := value.levels_outside(span.values.levels):
             raise DataError(
-                f"{argument} has {listing(strangers)}, which is no level of {name!r}. "
-                f"{nearest(str(strangers[0]), span.values.labels)}"
+                f"{argument} has {listing(unseen)}, which is no level of {name!r}. "
+                f"{nearest(str(unseen[0]), span.values.labels)}"
             )
         return replace(value.with_levels(span.values.levels), ordered=span.values.ordered)
     if kind_of(table.time_types.get(name)) != (kind := kind_of(about.recipe.time_types.get(name))):

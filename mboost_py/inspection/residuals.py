@@ -125,9 +125,8 @@ class Residuals:
         given = self.training.rows.weights
         are_cases = not isinstance(self.family, Shares) and (self.precision() == self.observed()[1]).all()
         cases = given if are_cases else given > 0
-        return float(
-            cases @ np.where(given > 0, self.pearson(), 0) ** 2 / max(cases.sum() - len(self.model.predictors.terms), 1)
-        )
+        chi_square = cases @ np.where(given > 0, self.pearson(), 0) ** 2
+        return float(chi_square / max(cases.sum() - len(self.model.predictors.terms), 1))
 
     def _law(self) -> tuple[Any, np.ndarray]:
         """Each row's distribution, and its value. A rate times its weight is a count."""

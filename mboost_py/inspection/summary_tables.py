@@ -74,7 +74,9 @@ class Summary(summary.Summary):
 
 
 def _cell(value: object) -> str:
-    return "" if pd.isna(value) else f"{value:.4g}" if isinstance(value, float) else str(value)
+    if pd.isna(value):
+        return ""
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def _latex(text: str) -> str:

@@ -97,15 +97,15 @@ def _distribution_curves(
     grid, time_type = asked_times(model, times)
     if (grid < 0).any():
         raise ValueError(f"times cannot be negative, but hold {grid.min():g}.")
-    forecast, index = PredictedDistribution(model, newdata, offset), pd.Index(restore(grid, time_type), name="time")
-    check_size(len(grid), 1 if newdata is None else len(forecast.index))
+    distribution, index = PredictedDistribution(model, newdata, offset), pd.Index(restore(grid, time_type), name="time")
+    check_size(len(grid), 1 if newdata is None else len(distribution.index))
     with np.errstate(all="ignore"):
         if newdata is not None:
             return pd.DataFrame(
-                forecast.of_law(lambda law: law.sf(grid[:, None]), width=len(grid)), index, forecast.index
+                distribution.of_law(lambda law: law.sf(grid[:, None]), width=len(grid)), index, distribution.index
             )
-        theta = forecast.family.natural(np.average(forecast.f, 1, forecast.weights)[:, None])
-        return pd.DataFrame(forecast.family.law(theta).sf(grid[:, None]), index, ["reference"])
+        theta = distribution.family.natural(np.average(distribution.f, 1, distribution.weights)[:, None])
+        return pd.DataFrame(distribution.family.law(theta).sf(grid[:, None]), index, ["reference"])
 
 
 def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str | None]:

@@ -54,9 +54,8 @@ class ProblemInputs:
         """The designs of all learners, in the form that suits them: a list, a dense matrix or a sparse one."""
         assert isinstance(self.learners, LearnerList | Columns)
         if not isinstance(self.learners, Columns):
-            return LearnerDesigns(
-                self.learners.learners, each(self.design, self.learners.learners), len(self.values[ROWS])
-            )
+            learners = self.learners.learners
+            return LearnerDesigns(learners, each(self.design, learners), len(self.values[ROWS]))
         if self.sparse is None:
             return ColumnDesigns(self.matrix(self.learners))
         names = [name if parts else None for name, parts in zip(self.learners.names, self.learners.parts, strict=True)]

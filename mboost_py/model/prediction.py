@@ -29,12 +29,10 @@ class Prediction:
         self.description = model.description
         self.predictors = model.predictors
         self.model = model
-        unseen = checks.choice(
-            "unseen", model.description.method.unseen if unseen is None else unseen, ("raise", "zero")
-        )
-        self.builder = DesignBuilder(
-            model.description.recipe, "zero" if newdata is None else unseen, is_quiet=newdata is None
-        )
+        unseen = model.description.method.unseen if unseen is None else unseen
+        unseen = checks.choice("unseen", unseen, ("raise", "zero"))
+        is_training = newdata is None
+        self.builder = DesignBuilder(model.description.recipe, "zero" if is_training else unseen, is_quiet=is_training)
         self.source = None if newdata is None else new_source(newdata, model.description)
         if self.source is None:
             self.rows = model.needs_rows("Prediction without new data").rows
@@ -72,7 +70,8 @@ class Prediction:
                     f"{about.names[j]} had no gaps in training, so it has no path at one. Use model[m].predict()."
                 )
         self.builder.report(len(self.index))
-        f, block_moves = self.offset(offset) + path.start_by_predictor[:, None], np.diff(path.block, axis=0, prepend=0)
+        f = self.offset(offset) + path.start_by_predictor[:, None]
+        block_moves = np.diff(path.block, axis=0, prepend=0)
         updates = {j: zip_longest(*about.updates(path, j)) for j in path.steps_of}
         for j, moves in zip([-1, *path.selected.tolist()], block_moves, strict=True):
             if j >= 0:
@@ -85,7 +84,7 @@ class Prediction:
 
     def of_type(self, type: str, offset: Offsets | None = None) -> pd.Series | pd.DataFrame:
         """The link, the response or the class, with labels."""
-        return present(self.description, self.link(offset), self.predictors.nuisance, type, self.index)
+        return labelled_predictions(self.description, self.link(offset), self.predictors.nuisance, type, self.index)
 
     def offset(self, given: Offsets | None) -> np.ndarray:
         """The offsets, as an array of shape (predictors, rows).
@@ -102,9 +101,8 @@ class Prediction:
     def response(self) -> ValueOrSurv:
         """The response of these rows, which new data must then have."""
         key = self.description.response
-        if self.source and (
-            absent := [name for name in self.description.recipe.columns([key]) if name not in self.source]
-        ):
+        needed = self.description.recipe.columns([key])
+        if self.source and (absent := [name for name in needed if name not in self.source]):
             raise DataError(
                 f"This needs the response {key}, but the new data have no column {listing(absent)}. Add it."
             )
@@ -177,7 +175,7 @@ def term_mean(model: Model, j: int) -> np.ndarray:
     return np.average(effects[:, weights > 0], axis=1, weights=weights[weights > 0])
 
 
-def present(
+def labelled_predictions(
     description: Description, f: np.ndarray, nuisance: np.ndarray, type: str, index: pd.Index
 ) -> pd.Series | pd.DataFrame:
     """Predictors f of shape (predictors, rows) as a labelled link, response or class."""

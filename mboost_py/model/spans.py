@@ -50,9 +50,9 @@ def span_of(name: str, table: Table, recipe: Recipe, w: np.ndarray) -> Span:
     made_of_it = recipe.evaluate([key for key, sources in recipe.sources.items() if sources == (name,)], table)
     level_count = max((len(v.trimmed().levels) for v in made_of_it.values() if isinstance(v, Factor)), default=0)
     if level_count or np.isin(column, ends).all():
-        distinct, places = np.unique(column, return_inverse=True)
+        distinct, ranks = np.unique(column, return_inverse=True)
         if len(distinct) <= max(level_count, 2):  # a 0/1 column, or the x of factor(x)
-            return Span(distinct, True, distinct[[np.bincount(places, values.w).argmax()]])
+            return Span(distinct, True, distinct[[np.bincount(ranks, values.w).argmax()]])
     return Span(ends, False, np.array([values.mean()]), np.array([values.median()]))
 
 

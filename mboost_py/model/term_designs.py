@@ -163,8 +163,8 @@ def _warn_of_mismatch(key: str, known: list[str], met: list[str]) -> None:
         )
 
 
-def _unseen_message(key: str, strangers: Factor, levels: Sequence[Level]) -> str:
-    labels = strangers.trimmed().labels
+def _unseen_message(key: str, unseen: Factor, levels: Sequence[Level]) -> str:
+    labels = unseen.trimmed().labels
     return (
         f"{key!r} has levels that the model has not seen: {listing(labels)}. "
         f"{nearest(labels[0], map(label, levels))} Or let the term contribute 0 with unseen='zero'."

@@ -46,8 +46,8 @@ class VotingMethod(Method):
         terms = VotingTrees(learners.columns, tuple(dict.fromkeys(own for own in splits if len(own) != 1)))
         positions, log = {own: j for j, own in enumerate(terms.splits)}, PathBuilder(risk=list(record.risk))
         for tree, own, alpha in zip(record.trees, splits, record.alpha, strict=True):
-            places = {column: place for place, column in enumerate(own)}
-            by_level = [flat.relabelled(tree, places, record.classes == level) for level in range(levels)]
+            features = {column: feature for feature, column in enumerate(own)}
+            by_level = [flat.relabelled(tree, features, record.classes == level) for level in range(levels)]
             log.add_step(positions[own], alpha, by_level)
         log.oob_risk = [] if record.oob_risk is None else list(record.oob_risk)
         starts = np.where(np.isin(range(levels), record.classes), 0.0, _NO_CHANCE)

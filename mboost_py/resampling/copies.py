@@ -86,7 +86,7 @@ def _shared_numbers(columns: list[Value], n: int) -> Iterator[np.ndarray]:
     tied = [(column, values) for column in numbers if _MANY_VALUES <= len(values := _distinct(column)) < 0.95 * n]
     tied.sort(key=lambda pair: len(pair[1]))
     if continuous := [(column, values) for column, values in tied if _is_continuous(values)]:
-        yield _codes(max(continuous, key=lambda pair: _surprise(pair[1], n))[0])
+        yield _codes(max(continuous, key=lambda pair: _evidence_against_rounding(pair[1], n))[0])
     rounded = islice((_codes(column) for column, values in tied[::-1] if not _is_continuous(values)), _EXAMINED)
     excess = [(_excess_agreement(one, other), one, other) for one, other in combinations(rounded, 2)]
     if excess and (best := max(excess, key=lambda entry: entry[0]))[0] > _BEYOND_CHANCE:
@@ -104,7 +104,7 @@ def _is_continuous(values: np.ndarray) -> bool:
     return bool((values % 1).any() and np.median(np.abs(np.diff(np.log(np.diff(values))))) > _IRREGULAR)
 
 
-def _surprise(values: np.ndarray, n: int) -> float:
+def _evidence_against_rounding(values: np.ndarray, n: int) -> float:
     """How hard it is to put the ties of n rows down to rounding, given their distinct values."""
     gaps = np.diff(values)
     return float((n - len(values)) * np.log(np.median(gaps) / gaps.min()))

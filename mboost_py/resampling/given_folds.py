@@ -23,9 +23,8 @@ def as_folds(
 ) -> Folds:
     """The folds that the user's argument `folds` means, on these training rows."""
     if isinstance(folds, Integral):
-        return Sampler.for_training(training, groups, strata).folds(
-            "kfold", checks.whole("The number of folds", folds, 2), rng
-        )
+        sampler = Sampler.for_training(training, groups, strata)
+        return sampler.folds("kfold", checks.whole("The number of folds", folds, 2), rng)
     if isinstance(folds, str) and folds in DEFAULT_COUNTS:
         return Sampler.for_training(training, groups, strata).folds(folds, None, rng)
     if isinstance(folds, Splitter) and not isinstance(folds, str):

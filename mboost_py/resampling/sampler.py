@@ -34,8 +34,8 @@ class Sampler:
             commonest = commonest.drop_duplicates("unit").set_index("unit")["stratum"]
             stratum = commonest.reindex(range(len(self.mass)), fill_value=0).to_numpy()
         layers = np.split(np.argsort(stratum, kind="stable"), np.bincount(stratum).cumsum()[:-1])
-        self.layers = [(alive, len(layer)) for layer in layers if len(alive := layer[self.mass[layer] > 0])]
-        self.count = sum(len(alive) for alive, _ in self.layers)
+        self.layers = [(weighted, len(layer)) for layer in layers if len(weighted := layer[self.mass[layer] > 0])]
+        self.count = sum(len(weighted) for weighted, _ in self.layers)
 
     @classmethod
     def for_training(cls, training: Training, groups: PerRow | None, strata: PerRow | None) -> "Sampler":
@@ -61,7 +61,7 @@ class Sampler:
             raise DataError(f"There are only {self.count} {units} of positive weight, too few for {B} {type} samples.")
         if type == "kfold":
             fold = np.full(len(self.mass), -1)
-            fold[np.concatenate([rng.permutation(alive) for alive, _ in self.layers])] = np.arange(self.count) % B
+            fold[np.concatenate([rng.permutation(weighted) for weighted, _ in self.layers])] = np.arange(self.count) % B
             return self.w * (fold[self.unit] != np.arange(B)[:, None])
         if type == "bootstrap":
             return self._bootstrap(rng, B)
@@ -70,9 +70,9 @@ class Sampler:
     def replicate(self, rng: np.random.Generator) -> np.ndarray:
         """A bootstrap sample that varies as the data do: it has as many cases, rows or groups as they have."""
         counted, counts = self.groups is None and not (self._copies % 1).any(), np.zeros(len(self.mass))
-        for alive, _ in self.layers:
-            chances = self._copies[alive] if counted else np.ones(len(alive))
-            counts[alive] = _multinomial(rng, int(min(chances.sum(), 2**62)), chances, 1)[0]
+        for weighted, _ in self.layers:
+            chances = self._copies[weighted] if counted else np.ones(len(weighted))
+            counts[weighted] = _multinomial(rng, int(min(chances.sum(), 2**62)), chances, 1)[0]
         return counts * self.each if counted else counts[self.unit] * self.w
 
     @cached_property
@@ -82,19 +82,19 @@ class Sampler:
     def _bootstrap(self, rng: np.random.Generator, B: int) -> np.ndarray:
         counts, pending = np.zeros((B, len(self.mass))), np.arange(B)
         for _ in range(100):  # in tiny data a sample can leave nothing out, and could then not be judged
-            for alive, size in self.layers:
-                chances = self._copies[alive] if self.groups is None else np.ones(len(alive))
+            for weighted, size in self.layers:
+                chances = self._copies[weighted] if self.groups is None else np.ones(len(weighted))
                 # Rows of weight 0 add no draws, unless the weights are themselves a bootstrap sample.
-                draws = int(np.clip(np.round(chances.sum()), len(alive), size))
-                counts[np.ix_(pending, alive)] = _multinomial(rng, draws, chances, len(pending))
+                draws = int(np.clip(np.round(chances.sum()), len(weighted), size))
+                counts[np.ix_(pending, weighted)] = _multinomial(rng, draws, chances, len(pending))
             if not len(pending := np.flatnonzero(np.count_nonzero(counts, axis=1) == self.count)):
                 break
         return counts * self.each if self.groups is None else counts[:, self.unit] * self.w
 
     def _subsample(self, rng: np.random.Generator, prob: float) -> np.ndarray:
         chosen = np.zeros(len(self.mass), bool)
-        for alive, _ in self.layers:
-            chosen[rng.permutation(alive)[: int(len(alive) * prob + 1e-9)]] = True
+        for weighted, _ in self.layers:
+            chosen[rng.permutation(weighted)[: int(len(weighted) * prob + 1e-9)]] = True
         if not chosen.any():
             raise DataError(f"A share of {prob:g} leaves no rows in a subsample. Raise prob, or use fewer strata.")
         return self.w * chosen[self.unit]

@@ -118,8 +118,8 @@ def lengthened_search(
             jobs = ((*fold, length, *own) for fold, *own in zip(folds, paths, tunings, strict=True))
             risks, paths = zip(*workers.map(_lengthened, problem, jobs, len(folds)), strict=True)
         if is_enough(risk := np.array(risks)):
-            return Search(_reviewed(risk), paths, False)
-    return Search(_reviewed(risk), paths, True)
+            return Search(_warned_if_infinite(risk), paths, False)
+    return Search(_warned_if_infinite(risk), paths, True)
 
 
 def chosen_stop(risks: Risks, within_error: bool) -> Stop:
@@ -167,7 +167,7 @@ def _side_by_side(
     return until
 
 
-def _reviewed(risk: np.ndarray) -> np.ndarray:
+def _warned_if_infinite(risk: np.ndarray) -> np.ndarray:
     """The risks, after a warning if some are infinite."""
     if (infinite := np.isinf(risk).any(axis=0)).any():
         warn(
@@ -189,10 +189,10 @@ def best_stop(problem: Problem, folds: Folds, longest: int, tick: Tick) -> Stop:
         risks = _side_by_side(problem, folds, longest, False)(longest)
         return Stop(int(np.argmin(sum(risks or (held_out_risk(problem, tick, *fold, longest) for fold in folds)))))
 
-    def judge(counts: np.ndarray) -> np.ndarray:
+    def risk_at(counts: np.ndarray) -> np.ndarray:
         return np.array([_held_out_at(problem, tick, *fold, counts) for fold in folds])
 
-    return Stop.at_counts(searched(problem.counted, judge, longest, longest).best)
+    return Stop.at_counts(searched(problem.counted, risk_at, longest, longest).best)
 
 
 def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:

@@ -45,17 +45,17 @@ class Workers:
 
     def map(self, task: Task[Answer], shared: Shared, jobs: Iterable[Job], count: int) -> list[Answer]:
         """The task's result for every job, in order. A failure ends all of them."""
-        switch, results = _Switch(), []
+        cancellation, results = _Cancellation(), []
         at_once = self._at_once(shared)
-        forecast = TimeEstimate(count, at_once, wanted=self.progress is None and not shows_bar(None))
+        time_left = TimeEstimate(count, at_once, wanted=self.progress is None and not shows_bar(None))
         with one_blas_thread(), progress_bar(count, "resample", self.progress) as advance:
             try:
-                for result in _results(task, _SharedInput(shared), switch, enumerate(jobs), at_once):
+                for result in _results(task, _SharedInput(shared), cancellation, enumerate(jobs), at_once):
                     results.append(result)
                     advance(1)
-                    forecast.update(len(results))
+                    time_left.update(len(results))
             finally:
-                switch.off = True  # threads cannot be interrupted, so they look at this between steps
+                cancellation.is_set = True  # threads cannot be interrupted, so they look at this between steps
         return results
 
     def _at_once(self, shared: Shared) -> int:
@@ -132,13 +132,13 @@ def _results(
         yield from streaming(calls)
 
 
-class _Switch:
+class _Cancellation:
     """A tick that interrupts the jobs at their next step once it is set."""
 
-    off = False
+    is_set = False
 
     def __call__(self, steps: int) -> None:
-        if self.off:
+        if self.is_set:
             raise InterruptedError
 
 

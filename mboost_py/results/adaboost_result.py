@@ -11,7 +11,7 @@ from ..data.values import Level
 from ..engines.adaboost import VotePath
 from ..engines.stopping import Stop
 from ..hints import Data, OneAxes, PerRow
-from ..inspection.importance import labels
+from ..inspection.importance import importance_labels
 from ..model.voting import VotingMethod
 from ..scoring.margins import errors_by_step, margin_distribution, margins
 from .path_result import PathResult
@@ -170,7 +170,7 @@ class AdaBoostResult(PathResult):
         by : {"term", "variable"}
             By variable, the terms that use the same columns of the data count as one.
         """
-        group, names = labels(self._model, by).factorize()
+        group, names = importance_labels(self._model, by).factorize()
         votes, frequency = self._record.votes_by_group(group)
         return pd.DataFrame(
             {"alpha": votes, "share": votes / (votes.sum() or 1), "frequency": frequency}, names.rename(by)

@@ -11,7 +11,7 @@ from .. import checks
 from ..hints import Data, OneAxes, Reference, SomeAxes, Which
 from ..inference.intervals import Intervals
 from ..inspection.coefficients import INTERCEPT, coefficients, is_linear, is_straight, short_labels
-from ..inspection.effects import points, tidy
+from ..inspection.effects import effect_points, tidy_table
 from ..inspection.grids import POINTS, Grid, summed_effect, summed_effects
 from ..inspection.layouts import Bands, effect_panels
 from ..inspection.references import EffectScale
@@ -89,7 +89,7 @@ class ConfintResult:
         """
         terms, n = positions(self._description, which), checks.whole("n", n, 2)
         effect_scale = EffectScale.of(self._model, reference, scale)
-        table = self._effect(terms, *points(effect_scale, terms, named_variables(which), newdata, n))
+        table = self._effect(terms, *effect_points(effect_scale, terms, named_variables(which), newdata, n))
         return table.assign(**{name: effect_scale.scaled(table[name]) for name in ("effect", "lower", "upper")})
 
     def plot(self, *, ax: SomeAxes = None) -> "Figure":
@@ -173,7 +173,7 @@ class ConfintResult:
 
     def _effect(self, terms: Sequence[int], grid: Grid, frame: pd.DataFrame) -> pd.DataFrame:
         effect, lower, upper = self._estimates(terms, grid)
-        return tidy(self._model, frame, {"effect": effect, "lower": lower, "upper": upper})
+        return tidy_table(self._model, frame, {"effect": effect, "lower": lower, "upper": upper})
 
     @cached_property
     def _effects(self) -> pd.DataFrame:
@@ -185,7 +185,7 @@ class ConfintResult:
     def _points(self, j: int) -> tuple[Grid, pd.DataFrame]:
         columns = self._description.columns(j)
         if self._description.recipe.widths.keys().isdisjoint(columns):
-            return points(EffectScale(self._model), [j], (), None, POINTS)
+            return effect_points(EffectScale(self._model), [j], (), None, POINTS)
         rows = self._model.needs_rows("confint").rows.table.read(columns, slice(None))  # a matrix has no other grid
         return Grid(rows, tuple(columns)), pd.DataFrame({"row": range(rows.n)})
 

@@ -43,9 +43,8 @@ class Evaluation:
 
     def __init__(self, model: Model, folds: Sequence[FoldResult], choices: Sequence[str]) -> None:
         self._model, self._folds, self._choices = model, folds, choices
-        self._pooled = pd.Series(
-            type(folds[0].scored).joined([fold.scored for fold in folds]).scores(), name="score", dtype=float
-        )
+        joined = type(folds[0].scored).joined([fold.scored for fold in folds])
+        self._pooled = pd.Series(joined.scores(), name="score", dtype=float)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BoostWarning)
             self._scores = pd.DataFrame([fold.scored.scores() for fold in folds]).rename_axis("fold")

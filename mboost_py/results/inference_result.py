@@ -9,7 +9,7 @@ from .. import checks
 from ..errors import listing
 from ..hints import Data, Reference, SomeAxes, Which
 from ..inference.estimates import Estimates
-from ..inspection.effects import points, tidy
+from ..inspection.effects import effect_points, tidy_table
 from ..inspection.layouts import Bands, effect_panels
 from ..inspection.panel import Panel
 from ..inspection.references import EffectScale
@@ -73,10 +73,10 @@ class Inference:
         """
         estimates, terms = self._estimates, self._terms(variable)
         effect_scale = EffectScale.of(estimates.model, reference, scale)
-        grid, frame = points(effect_scale, terms, named_variables(variable), newdata, checks.whole("n", n, 2))
+        grid, frame = effect_points(effect_scale, terms, named_variables(variable), newdata, checks.whole("n", n, 2))
         values = [estimates.effect(terms, grid), *estimates.limits(terms, grid), *estimates.limits(terms, grid, True)]
         names = ("effect", "lower", "upper", "lower_all", "upper_all")
-        return tidy(estimates.model, frame, dict(zip(names, map(effect_scale.scaled, values), strict=True)))
+        return tidy_table(estimates.model, frame, dict(zip(names, map(effect_scale.scaled, values), strict=True)))
 
     def summary(self, scale: str | None = None) -> "Summary":
         """A table for a paper, as text, HTML or LaTeX. With ``scale="ratio"``, of hazard, odds or rate ratios."""

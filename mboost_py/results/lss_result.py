@@ -103,8 +103,8 @@ class LSSResult(PathResult):
         """
         if checks.choice("type", type, ("link", "response", "mean", "variance")) in ("link", "response"):
             return super().predict(newdata, type, None, offset, unseen)
-        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
-        return forecast.series(forecast.moment(type), type)
+        distribution = PredictedDistribution(self._model, newdata, offset, unseen)
+        return distribution.series(distribution.moment(type), type)
 
     def quantile(
         self, newdata: Data | None = None, q: ArrayLike = 0.5, *, offset: Offsets | None = None, unseen: str = "raise"
@@ -116,8 +116,8 @@ class LSSResult(PathResult):
         newdata, offset, unseen
             As in `predict`.
         """
-        forecast, shares = PredictedDistribution(self._model, newdata, offset, unseen), probabilities("q", q)
-        table = pd.DataFrame(forecast.quantiles(shares).T, forecast.index, pd.Index(shares, name="q"))
+        distribution, shares = PredictedDistribution(self._model, newdata, offset, unseen), probabilities("q", q)
+        table = pd.DataFrame(distribution.quantiles(shares).T, distribution.index, pd.Index(shares, name="q"))
         return table if np.ndim(q) else table.iloc[:, 0]
 
     def interval(
@@ -149,8 +149,8 @@ class LSSResult(PathResult):
         offset, unseen
             As in `predict`.
         """
-        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
-        return forecast.series(forecast.of_law(lambda law, x: law.cdf(x), forecast.observed(y)[0]), "cdf")
+        distribution = PredictedDistribution(self._model, newdata, offset, unseen)
+        return distribution.series(distribution.of_law(lambda law, x: law.cdf(x), distribution.observed(y)[0]), "cdf")
 
     def logpdf(
         self,
@@ -167,8 +167,8 @@ class LSSResult(PathResult):
         newdata, offset, unseen
             As in `predict`.
         """
-        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
-        return forecast.series(forecast.log_density(y), "logpdf")
+        distribution = PredictedDistribution(self._model, newdata, offset, unseen)
+        return distribution.series(distribution.log_density(y), "logpdf")
 
     def log_score(
         self,
@@ -204,8 +204,8 @@ class LSSResult(PathResult):
         newdata, offset, unseen
             As in `predict`.
         """
-        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
-        return forecast.series(forecast.crps(y), "crps")
+        distribution = PredictedDistribution(self._model, newdata, offset, unseen)
+        return distribution.series(distribution.crps(y), "crps")
 
     def sample(
         self,
@@ -225,10 +225,10 @@ class LSSResult(PathResult):
         seed
             For the random draws.
         """
-        forecast, rng = PredictedDistribution(self._model, newdata, offset, unseen), independent_stream(seed)
-        n, rows = checks.whole("n", n, 1), np.zeros(len(forecast.index))
-        draws = forecast.of_law(lambda law, block: law.ppf(rng.random((len(block), n)).T), rows, width=n)
-        return pd.DataFrame(draws.T, forecast.index, pd.RangeIndex(n, name="draw"))
+        distribution, rng = PredictedDistribution(self._model, newdata, offset, unseen), independent_stream(seed)
+        n, rows = checks.whole("n", n, 1), np.zeros(len(distribution.index))
+        draws = distribution.of_law(lambda law, block: law.ppf(rng.random((len(block), n)).T), rows, width=n)
+        return pd.DataFrame(draws.T, distribution.index, pd.RangeIndex(n, name="draw"))
 
     def pit(
         self,
@@ -249,8 +249,8 @@ class LSSResult(PathResult):
         seed
             For the random draws.
         """
-        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
-        return forecast.series(forecast.tails(seed)[0], "pit")
+        distribution = PredictedDistribution(self._model, newdata, offset, unseen)
+        return distribution.series(distribution.tails(seed)[0], "pit")
 
     def resid(  # type: ignore[override]
         self,
@@ -269,8 +269,8 @@ class LSSResult(PathResult):
         seed
             For the random draws.
         """
-        forecast = PredictedDistribution(self._model, newdata, offset, unseen)
-        return forecast.series(forecast.residuals(seed), "resid")
+        distribution = PredictedDistribution(self._model, newdata, offset, unseen)
+        return distribution.series(distribution.residuals(seed), "resid")
 
     def plot_centiles(
         self,
@@ -319,11 +319,11 @@ class LSSResult(PathResult):
         """
         from ..plots.distributions import draw_worms
 
-        forecast = PredictedDistribution(self._model, newdata)
-        residuals = pd.Series(forecast.residuals(seed)).where(forecast.weights > 0)
+        distribution = PredictedDistribution(self._model, newdata)
+        residuals = pd.Series(distribution.residuals(seed)).where(distribution.weights > 0)
         if by is None:
             return draw_worms({"": residuals.dropna()}, ax=ax)
-        groups = residuals.groupby(quartiles_or_levels(forecast, by), observed=True)
+        groups = residuals.groupby(quartiles_or_levels(distribution, by), observed=True)
         return draw_worms({name: group.dropna() for name, group in groups}, ax=ax)
 
     def plot_pit(self, newdata: Data | None = None, *, seed: Seed = defaults.SEED, ax: OneAxes = None) -> "Figure":
@@ -342,8 +342,8 @@ class LSSResult(PathResult):
         """
         from ..plots.distributions import draw_pit
 
-        forecast = PredictedDistribution(self._model, newdata)
-        return draw_pit(forecast.tails(seed)[0], forecast.weights, ax=ax)
+        distribution = PredictedDistribution(self._model, newdata)
+        return draw_pit(distribution.tails(seed)[0], distribution.weights, ax=ax)
 
     def plot_effects(  # type: ignore[override]
         self,

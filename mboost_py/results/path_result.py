@@ -9,10 +9,10 @@ from .. import checks
 from ..engines.stopping import Stop
 from ..hints import Counts, Data, Offsets, OneAxes, Which
 from ..inspection.coefficients import INTERCEPT, coefficient_paths, is_linear, is_straight, short_labels
-from ..inspection.columns import spreads
+from ..inspection.columns import column_sds
 from ..inspection.importance import falls_by_step
 from ..inspection.which import positions, positions_if_given
-from ..model.prediction import Prediction, present
+from ..model.prediction import Prediction, labelled_predictions
 from ..resampling.procedures import Boosting, Procedure
 from ..resampling.stopping_rule import StoppingRule
 from ..resampling.tuning import LONGEST, LONGEST_AUTO
@@ -77,7 +77,9 @@ class PathResult(Result):
         if type == "link":
             return self._wide(np.array([f.copy() for f, _ in stages]), self._steps, prediction.index)
         return pd.concat(
-            [present(about, f.copy(), s, type, prediction.index) for f, s in stages], axis=1, keys=self._steps
+            [labelled_predictions(about, f.copy(), s, type, prediction.index) for f, s in stages],
+            axis=1,
+            keys=self._steps,
         )
 
     def coef_path(self, which: Which | None = None) -> pd.DataFrame:
@@ -119,7 +121,7 @@ class PathResult(Result):
         table = coefficient_paths(model, terms)
         if checks.flag("standardize", standardize) and terms:
             training = model.needs_rows("Standardising")
-            scales = np.concatenate([spreads(description, j, training.rows.table, training.weights) for j in terms])
+            scales = np.concatenate([column_sds(description, j, training.rows.table, training.weights) for j in terms])
             table *= scales.repeat(model.path.predictors)
         if which is None and isinstance(table.columns, pd.MultiIndex):
             table = table.loc[:, table.columns.get_level_values("coefficient") != INTERCEPT]
@@ -166,9 +168,8 @@ class PathResult(Result):
             return StoppingRule("auto", LONGEST_AUTO) if is_chosen else StoppingRule(stop)
         if cv is None or stop not in (cv._chosen(False), cv._chosen(True)):
             return StoppingRule(stop)
-        return StoppingRule(
-            "cv" if stop == cv._chosen(False) else "1se", LONGEST, about.family.resampling, len(cv.risk)
-        )
+        is_minimum = stop == cv._chosen(False)
+        return StoppingRule("cv" if is_minimum else "1se", LONGEST, about.family.resampling, len(cv.risk))
 
     def _stop_at(self, steps: object, name: str) -> Stop:
         """The stop that the user's argument `name` means."""

@@ -26,7 +26,7 @@ from ..inspection.residuals import Residuals
 from ..inspection.survival import survival_curves
 from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.model import Model
-from ..model.prediction import Prediction, present
+from ..model.prediction import Prediction, labelled_predictions
 from ..resampling.procedures import Procedure
 from ..scoring.diagnostics import calibration, diagnostics
 from ..scoring.scored_rows import TestRows, observed_and_predicted
@@ -97,7 +97,9 @@ class Result:
     def nuisance(self) -> float | np.ndarray | None:
         """The fitted scale, dispersion or thresholds, if the family has any."""
         last = self._model.predictors.nuisance
-        return None if len(last) == 0 else float(last[0]) if len(last) == 1 else read_only(last)
+        if len(last) == 0:
+            return None
+        return float(last[0]) if len(last) == 1 else read_only(last)
 
     @property
     def start(self) -> float | pd.Series:
@@ -518,7 +520,7 @@ class Result:
             with np.errstate(all="ignore"):
                 table = residuals.schoenfeld()[0]
             return table.set_axis(index[table.index])
-        return present(about, np.atleast_2d(residuals.of_type(type, seed).T), residuals.s, "link", index)
+        return labelled_predictions(about, np.atleast_2d(residuals.of_type(type, seed).T), residuals.s, "link", index)
 
     def plot_diagnostics(self, *, seed: Seed = defaults.SEED, ax: SomeAxes = None) -> "Figure":
         """Draw the residuals against the fit and against normal quantiles, and observed against predicted.

@@ -13,13 +13,13 @@ def area_under_curve(
     Each row has a weight as a `positive` and one as a `negative`, and is compared with the rows of its stratum. A tie
     counts half.
     """
-    _, places = np.unique(score, return_inverse=True)
+    _, ranks = np.unique(score, return_inverse=True)
     pairs, across = positive.sum() * negative.sum(), 0.0
     if stratum is not None:
-        _, places = np.unique(stratum * len(score) + places, return_inverse=True)
+        _, ranks = np.unique(stratum * len(score) + ranks, return_inverse=True)
         above, below = np.bincount(stratum, positive), np.bincount(stratum, negative)
         pairs, across = above @ below, float(above @ (np.cumsum(below) - below))
-    above, below = np.bincount(places, positive), np.bincount(places, negative)
+    above, below = np.bincount(ranks, positive), np.bincount(ranks, negative)
     return float((above @ (np.cumsum(below) - below / 2) - across) / pairs)
 
 
@@ -63,10 +63,10 @@ def _ordered(stratum: np.ndarray, key: np.ndarray, last: np.ndarray | None = Non
 @kernel
 def _add(tree: np.ndarray, rank: int, weight: float) -> None:
     """Add a weight at a rank, counted from 0, to a Fenwick tree of shape (ranks + 1,)."""
-    place = rank + 1
-    while place < len(tree):
-        tree[place] += weight
-        place += place & -place
+    node = rank + 1
+    while node < len(tree):
+        tree[node] += weight
+        node += node & -node
 
 
 @kernel
@@ -90,10 +90,10 @@ def _sweep(
         if stratum[i] != stratum[opening]:
             for j in range(opening, added):
                 level[ranks[j]] = 0
-                place = ranks[j] + 1
-                while place <= count:
-                    tree[place] = 0
-                    place += place & -place
+                node = ranks[j] + 1
+                while node <= count:
+                    tree[node] = 0
+                    node += node & -node
             at_risk, added, opening = 0.0, i, i
             removed = i if len(entry) else 0
         if not is_event[i]:
@@ -108,10 +108,10 @@ def _sweep(
             level[late_ranks[removed]] -= late_weights[removed]
             at_risk -= late_weights[removed]
             removed += 1
-        lower, place = level[ranks[i]] / 2, ranks[i]
-        while place > 0:
-            lower += tree[place]
-            place -= place & -place
+        lower, node = level[ranks[i]] / 2, ranks[i]
+        while node > 0:
+            lower += tree[node]
+            node -= node & -node
         concordant += as_first[i] * lower
         total += as_first[i] * at_risk
     return np.array([concordant, total])

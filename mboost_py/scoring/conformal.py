@@ -29,10 +29,8 @@ def _upper(parts: Sequence[FoldResiduals], share: float) -> np.ndarray:
         order = np.argsort(sizes)
         folds.append((sizes[order], np.r_[0, np.cumsum(w[order])], mean, scale))
     needed = share * sum(below[-1] for _, below, _, _ in folds) * (1 - 1e-12)
-    low, high = (
-        np.min([mean for *_, mean, _ in folds], axis=0),
-        np.max([mean + scale * sizes[-1] for sizes, _, mean, scale in folds], axis=0),
-    )
+    low = np.min([mean for *_, mean, _ in folds], axis=0)
+    high = np.max([mean + scale * sizes[-1] for sizes, _, mean, scale in folds], axis=0)
     if share > 1 + 1e-12:
         return high + np.inf
     for _ in range(50):

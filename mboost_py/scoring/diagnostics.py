@@ -37,19 +37,21 @@ def calibration(model: Model, test: TestRows) -> tuple[dict[str, pd.DataFrame], 
             raise ValueError("The calibration of survival belongs to one time. Give time=.")
         return {"": _by_survival(scored)}, f"probability of the event by {scored.times[0]:g}"
     if isinstance(scored, ClassPredictions) and scored.are_probabilities:
-        shown = range(len(scored.labels))[len(scored.labels) == 2 :]
+        shown = [1] if len(scored.labels) == 2 else range(len(scored.labels))
         tables = {
             scored.labels[k]: _by_share(scored.rating[:, k], scored.counts[:, k], scored.counts.sum(axis=1), scored.w)
             for k in shown
         }
         return tables, "probability" if len(tables) > 1 else f"probability of {scored.labels[1]}"
     if model.parameters:
-        forecast = PredictedDistribution(model, test.newdata, test.offset, test.unseen)
-        y, median = forecast.observed()[0], forecast.quantiles(np.array([0.5]))[0]
-        is_count = forecast.family.law(forecast.theta).on_integers
-        predicted = forecast.moment("mean") if is_count else median
-        rows = ~np.isnan(y + predicted) & (forecast.weights > 0)
-        scored = NumberPredictions(forecast.weights[rows], 0, y[rows], predicted[rows], None, None if is_count else 0.5)
+        distribution = PredictedDistribution(model, test.newdata, test.offset, test.unseen)
+        y, median = distribution.observed()[0], distribution.quantiles(np.array([0.5]))[0]
+        is_count = distribution.family.law(distribution.theta).on_integers
+        predicted = distribution.moment("mean") if is_count else median
+        rows = ~np.isnan(y + predicted) & (distribution.weights > 0)
+        scored = NumberPredictions(
+            distribution.weights[rows], 0, y[rows], predicted[rows], None, None if is_count else 0.5
+        )
     if not isinstance(scored, NumberPredictions):
         raise ValueError(
             f"{model.description.family} predicts nothing on the scale of the response, so it has no calibration."
@@ -81,9 +83,13 @@ def diagnostics(model: Model, seed: Seed) -> list[Scatter]:
 
 
 def _of_distribution(model: Model, seed: Seed) -> list[Scatter]:
-    forecast = PredictedDistribution(model, None)
-    (y, event), median, used = forecast.observed(), forecast.quantiles(np.array([0.5]))[0], forecast.weights > 0
-    scatters = _of_residuals(median, "predicted median", forecast.residuals(seed), "quantile", used)
+    distribution = PredictedDistribution(model, None)
+    (y, event), median, used = (
+        distribution.observed(),
+        distribution.quantiles(np.array([0.5]))[0],
+        distribution.weights > 0,
+    )
+    scatters = _of_residuals(median, "predicted median", distribution.residuals(seed), "quantile", used)
     return [*scatters, _against_prediction(median, "predicted median", y, used & (event == 1))]
 
 
@@ -133,9 +139,8 @@ def _by_share(p: np.ndarray, hits: np.ndarray, trials: np.ndarray, w: np.ndarray
     for rows in _bins(p):
         if total := w[rows] @ trials[rows]:
             share, n = w[rows] @ hits[rows] / total, _cases(w[rows]) * total / w[rows].sum()
-            table.append(
-                [w[rows] * trials[rows] @ p[rows] / total, share, *proportion_confint(share * n, n, method="wilson")]
-            )
+            predicted = w[rows] * trials[rows] @ p[rows] / total
+            table.append([predicted, share, *proportion_confint(share * n, n, method="wilson")])
     return pd.DataFrame(table, columns=_COLUMNS)
 
 
@@ -147,8 +152,8 @@ def _by_number(scored: NumberPredictions) -> pd.DataFrame:
         centre, n = np.average(predicted, weights=w), _cases(w)
         if scored.tau is None:
             observed = np.average(y, weights=w)
-            reach = _Z * np.sqrt(np.average((y - predicted + centre - observed) ** 2, weights=w) / max(n - 1, 1))
-            table.append([centre, observed, observed - reach, observed + reach])
+            half_width = _Z * np.sqrt(np.average((y - predicted + centre - observed) ** 2, weights=w) / max(n - 1, 1))
+            table.append([centre, observed, observed - half_width, observed + half_width])
         else:
             shares = scored.tau + np.array([0, -1, 1]) * _Z * np.sqrt(scored.tau * (1 - scored.tau) / n)
             table.append([centre, *(centre + weighted_quantile(w, y - predicted, q) for q in shares.clip(0, 1))])
@@ -178,7 +183,6 @@ def _by_survival(scored: SurvivalPredictions) -> pd.DataFrame:
             last = np.searchsorted(curves[0].times, time, "right") - 1
             observed = curves[0].cinc[0][last]
             error = np.nan_to_num(curves[1].cinc_se[0][last]) * np.sqrt(len(w) / _cases(w))
-        table.append(
-            [np.average(predicted[rows], weights=w), observed, *np.clip(observed + np.array([-_Z, _Z]) * error, 0, 1)]
-        )
+        limits = np.clip(observed + np.array([-_Z, _Z]) * error, 0, 1)
+        table.append([np.average(predicted[rows], weights=w), observed, *limits])
     return pd.DataFrame(table, columns=_COLUMNS)

@@ -80,7 +80,7 @@ class RankedPredictions(ScoredPredictions, ABC):
     folds cannot be compared as they are.
     """
 
-    fold: np.ndarray | None = field(default=None, kw_only=True)  # if sheets were joined
+    fold: np.ndarray | None = field(default=None, kw_only=True)  # of each row, if several folds were joined
     ranks: np.ndarray | None = field(default=None, kw_only=True)  # of the ratings, among those of the training rows
 
     @property

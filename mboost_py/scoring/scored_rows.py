@@ -112,12 +112,12 @@ def _survival_rows(seen: Observed) -> Times:
 
 
 def _of_distribution(model: Model, test: TestRows) -> ScoredPredictions:
-    forecast = PredictedDistribution(model, test.newdata, test.offset, test.unseen)
-    log_score = -forecast.log_density()
-    seen = Observed.of(forecast.prediction, test.weights, ~np.isnan(log_score))
-    law, log_score = forecast.family.law(forecast.theta[:, seen.rows]), log_score[seen.rows]
+    distribution = PredictedDistribution(model, test.newdata, test.offset, test.unseen)
+    log_score = -distribution.log_density()
+    seen = Observed.of(distribution.prediction, test.weights, ~np.isnan(log_score))
+    law, log_score = distribution.family.law(distribution.theta[:, seen.rows]), log_score[seen.rows]
     if isinstance(seen.response, Surv):
-        times, loss = times_of(model, test, len(seen.w)), _loss(seen, forecast.f[:, seen.rows], np.empty(0))
+        times, loss = times_of(model, test, len(seen.w)), _loss(seen, distribution.f[:, seen.rows], np.empty(0))
         scored = _of_times(seen, loss, -law.ppf(np.array(0.5)), times, law.sf(times[:, None]).T)
         return replace(scored, log_score=log_score)
     _refuse_times(test)
@@ -125,10 +125,10 @@ def _of_distribution(model: Model, test: TestRows) -> ScoredPredictions:
     if isinstance(law, DensityOnly):
         return DistributionPredictions(seen.w, loss, log_score, None, None)
     lower, upper = law.ppf(np.array([[0.05], [0.95]]))
-    wanted = np.full(len(forecast.index), np.nan)
+    wanted = np.full(len(distribution.index), np.nan)
     wanted[seen.rows] = y
     return DistributionPredictions(
-        seen.w, loss, log_score, forecast.crps_at(wanted)[seen.rows], (lower <= y) & (y <= upper)
+        seen.w, loss, log_score, distribution.crps_at(wanted)[seen.rows], (lower <= y) & (y <= upper)
     )
 
 

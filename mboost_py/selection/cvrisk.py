@@ -87,9 +87,8 @@ def cvrisk(
         counts = _counts(grid, problem.counted)
         return cv_result(Candidates(problem.counted, counts, candidate_risks(problem, chosen, workers, counts)))
     if problem.counted:
-        return cv_result(
-            tune(problem, chosen, workers, LONGEST if max_mstop is None else model._longest(max_mstop).length)
-        )
+        longest = LONGEST if max_mstop is None else model._longest(max_mstop).length
+        return cv_result(tune(problem, chosen, workers, longest))
     return _along_steps(model, problem, chosen, workers, max_mstop)
 
 

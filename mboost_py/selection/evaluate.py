@@ -80,9 +80,8 @@ def evaluate(
     jobs = ((w, v, own) for (w, v), own in zip(chosen, seeds, strict=True))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "loss is NaN", BoostWarning)  # the result says in which folds
-        results = Workers(n_jobs, progress).map(
-            _fold, _Shared(procedure, rows, times, training.problem.is_small), jobs, len(chosen)
-        )
+        shared = _Shared(procedure, rows, times, training.problem.is_small)
+        results = Workers(n_jobs, progress).map(_fold, shared, jobs, len(chosen))
     return Evaluation(model._model, results, procedure.choices)
 
 

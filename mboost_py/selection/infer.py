@@ -5,7 +5,7 @@ import numpy as np
 from .. import checks, defaults
 from ..errors import DataError
 from ..hints import PerRow, Seed, Which
-from ..inference.confounders import are_few, needed_terms
+from ..inference.confounders import can_refit_all, needed_terms
 from ..inference.estimates import Estimates
 from ..inference.likelihood import Likelihood
 from ..inference.parts import required_linear
@@ -74,7 +74,7 @@ def infer(
                 f"The model has too many terms, {len(asked):,}, for these data to test each. Name a few in which= "
                 "that you chose beforehand, or use stabsel()."
             )
-        if takes_all := which is None or are_few(fitted, likelihood):
+        if takes_all := which is None or can_refit_all(fitted, likelihood):
             terms = list(about.positions)
         else:
             terms = needed_terms(fitted, asked, likelihood, clusters, rng, workers)
