@@ -26,10 +26,11 @@ _FOLDS, _LONGEST, _NU = 5, 400, 0.3
 
 def can_refit_all(model: Model, likelihood: Likelihood) -> bool:
     """Whether the terms are so few for the data that all can be refitted, and none need be selected."""
-    about = model.description
-    if len(about.names) > _MOST_COLUMNS:
+    description = model.description
+    if len(description.names) > _MOST_COLUMNS:
         return False
-    bases = [linear.basis for j in about.positions if about.columns(j) and (linear := as_linear(about.learner(j)))]
+    learners = (description.learner(j) for j in description.positions if description.columns(j))
+    bases = [linear.basis for linear in map(as_linear, learners) if linear]
     df = sum(basis.width - basis.spans_constant if basis.straight else _CURVE_DF for basis in bases)
     return df * _CASES_PER_DF <= likelihood.evidence and sum(basis.width for basis in bases) <= _MOST_COLUMNS
 
@@ -39,10 +40,10 @@ def with_same_inputs(model: Model, terms: Sequence[int]) -> list[int]:
 
     A level's contrast would mean something else without the other levels.
     """
-    about = model.description
-    wanted = {frozenset(about.inputs(j)) for j in terms}
-    related = [j for j in about.positions if frozenset(about.inputs(j)) in wanted]
-    return [j for j in related if about.inputs(j) and (j in terms or as_linear(about.learner(j)))]
+    description = model.description
+    wanted = {frozenset(description.inputs(j)) for j in terms}
+    related = [j for j in description.positions if frozenset(description.inputs(j)) in wanted]
+    return [j for j in related if description.inputs(j) and (j in terms or as_linear(description.learner(j)))]
 
 
 def needed_terms(
@@ -57,11 +58,11 @@ def needed_terms(
 
     The selection is its own, so that it does not matter where the model stopped.
     """
-    about, training = model.description, model.needs_rows("infer")
-    usable, kept = list(range(len(about.learners))), {*asked, *about.block_positions}
-    if not about.is_columnwise:
-        kept.update(j for j in usable if is_random(about, j) or has_many_levels(about, j))
-    require_width(sum(least_width(about, j) for j in kept))
+    description, training = model.description, model.needs_rows("infer")
+    usable, kept = list(range(len(description.learners))), {*asked, *description.block_positions}
+    if not description.is_columnwise:
+        kept.update(j for j in usable if is_random(description, j) or has_many_levels(description, j))
+    require_width(sum(least_width(description, j) for j in kept))
     if not isinstance(training.problem, Componentwise):  # autoboost leaves out next to nothing
         return sorted({*kept, *model.predictors.terms})
     sampler = Sampler(likelihood.w, groups)
@@ -75,8 +76,8 @@ def needed_terms(
     working = np.divide(first.score, first.curvature, np.zeros(len(first.f)), where=first.curvature > 0)
     jobs, folds = [(usable, working, folds_at(first), False)], folds_at(likelihood.at(Prediction(model).link()[0]))
     for j in asked:
-        own, part = set(about.inputs(j)), part_of(model, j, training.rows.table, likelihood.w)
-        if others := [k for k in usable if about.inputs(k) and not own.issuperset(about.inputs(k))]:
+        own, part = set(description.inputs(j)), part_of(model, j, training.rows.table, likelihood.w)
+        if others := [k for k in usable if description.inputs(k) and not own.issuperset(description.inputs(k))]:
             jobs += [(others, column, folds, True) for column in _leading_columns(part)]
     return sorted(kept.union(*workers.map(_selected_for, training.problem, jobs, len(jobs))))
 

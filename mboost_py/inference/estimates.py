@@ -35,11 +35,11 @@ class Estimates:
     @cached_property
     def model(self) -> Model:
         """The refitted terms as a model, each up to a constant."""
-        about, coef = self.original.description, self.fit.coef / self.fit.design.scale
+        description, coef = self.original.description, self.fit.coef / self.fit.design.scale
         params = {j: part.matrix @ coef[self.fit.design.spans[j]] for j, part in sorted(self._parts.items())}
-        terms = {j: Term(about.learner(j), ([(1.0, values)],)) for j, values in params.items()}
+        terms = {j: Term(description.learner(j), ([(1.0, values)],)) for j, values in params.items()}
         predictors = Predictors(np.zeros(1), terms, np.empty(0))
-        return Model(about, predictors, self.original.importance, None, self.original.training)
+        return Model(description, predictors, self.original.importance, None, self.original.training)
 
     @property
     def is_robust(self) -> bool:
@@ -80,11 +80,11 @@ class Estimates:
     @cached_property
     def variances(self) -> pd.Series:
         """The standard deviation of each random effect, and of the noise if the family has a dispersion."""
-        about, fit = self.original.description, self.fit
+        description, fit = self.original.description, self.fit
         spreads = {
-            about.names[j]: np.sqrt(fit.dispersion / fit.smoothing.penalty[span[0]])
+            description.names[j]: np.sqrt(fit.dispersion / fit.smoothing.penalty[span[0]])
             for j, span in fit.design.penalised.items()
-            if is_random(about, j)
+            if is_random(description, j)
         }
         if fit.likelihood.is_dispersed:
             spreads["noise"] = np.sqrt(fit.point.pearson() / fit.residual_df)

@@ -21,7 +21,7 @@ class Intervals:
     The first axis of each result holds the estimate, the lower limit and the upper limit.
     """
 
-    about: Description
+    description: Description
     design: JointDesign
     columns: Sequence[np.ndarray]  # of each predictor, among all that were refitted
     coef: np.ndarray
@@ -34,8 +34,8 @@ class Intervals:
     def effects(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
         """The summed effect of some terms with its limits, in the shape (3, predictors, points)."""
         self._require(terms)
-        x, columns = self.design.contrasts(self.about, [j for j in terms if j in self.design.spans], grid)
-        covariance = self.bayesian if any(is_random(self.about, j) for j in terms) else self.covariance
+        x, columns = self.design.contrasts(self.description, [j for j in terms if j in self.design.spans], grid)
+        covariance = self.bayesian if any(is_random(self.description, j) for j in terms) else self.covariance
         return self._limits(x, columns, covariance).transpose(0, 2, 1)
 
     def coefficients(self, terms: Sequence[int] | None) -> np.ndarray:
@@ -46,9 +46,9 @@ class Intervals:
         self._require(terms or ())
         every, refitted = np.arange(self.design.width), self.design.spans
         start = self.design.stack.scores(self._shares) - sum(self._means[j] @ self._of_design(j) for j in refitted)
-        index, x = collect_coefficients(self.about, Stages(start[:, None], refitted, self._of_term), terms)
+        index, x = collect_coefficients(self.description, Stages(start[:, None], refitted, self._of_term), terms)
         limits = self._limits(x := x[:, :, 0].T, every, self.covariance)
-        if random := [self.about.names[j] for j in refitted if is_random(self.about, j)]:
+        if random := [self.description.names[j] for j in refitted if is_random(self.description, j)]:
             levels = index.get_level_values(0).isin(random)
             limits[:, levels] = self._limits(x[levels], every, self.bayesian)
         limits[:, ~x.any(axis=1) | (index.get_level_values(0) == INTERCEPT) & (not self.has_level)] = np.nan
@@ -64,12 +64,12 @@ class Intervals:
         return np.transpose(found, (1, 2, 0))
 
     def _require(self, terms: Sequence[int]) -> None:
-        if absent := [j for j in terms if self.about.inputs(j) and j not in self.design.spans]:
-            raise ValueError(f"{self.about.names[absent[0]]} has no interval here. Name it in confint(which=).")
+        if absent := [j for j in terms if self.description.inputs(j) and j not in self.design.spans]:
+            raise ValueError(f"{self.description.names[absent[0]]} has no interval here. Name it in confint(which=).")
 
     def _of_term(self, j: int) -> np.ndarray:
         """The map to a term's coefficients in the data's units, in the shape (refitted columns, coefficients, 1)."""
-        unscaling, matrix = required_basis(self.about, j).unscaling, self._of_design(j)
+        unscaling, matrix = required_basis(self.description, j).unscaling, self._of_design(j)
         return (matrix if unscaling is None else unscaling @ matrix).T[:, :, None]
 
     def _of_design(self, j: int) -> np.ndarray:
@@ -77,13 +77,13 @@ class Intervals:
 
         Any intercept of its own centres the term.
         """
-        part, span, basis = self.design.part(j), self.design.spans[j], required_basis(self.about, j)
+        part, span, basis = self.design.part(j), self.design.spans[j], required_basis(self.description, j)
         matrix = np.zeros((basis.width, self.design.width))
         matrix[:, span] = part.matrix / self.design.scale[span]
         if INTERCEPT in basis.names:
             in_units = np.eye(basis.width) if basis.unscaling is None else np.linalg.inv(basis.unscaling)
             matrix -= np.outer(
-                in_units[:, basis.names.index(INTERCEPT)], centre_of(self.about, part, self.design.w) @ matrix
+                in_units[:, basis.names.index(INTERCEPT)], centre_of(self.description, part, self.design.w) @ matrix
             )
         return matrix
 

@@ -60,16 +60,19 @@ class JointDesign:
         """The columns of the term at position j."""
         return self._parts[j]
 
-    def random(self, about: Description) -> list[np.ndarray]:
+    def random(self, description: Description) -> list[np.ndarray]:
         """The columns of each random effect."""
-        return [span for j, span in self.penalised.items() if is_random(about, j)]
+        return [span for j, span in self.penalised.items() if is_random(description, j)]
 
-    def contrasts(self, about: Description, terms: Sequence[int], grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    def contrasts(self, description: Description, terms: Sequence[int], grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         """A matrix and some columns, such that the matrix times their coefficients is the terms' summed effect."""
         blocks = [np.empty((grid.table.n, 0))]
         for j in terms:
-            x = design_at(about, j, grid.table)
-            x -= centre_of(about, self.part(j), self.w) if grid.against is None else design_at(about, j, grid.against)
+            x = design_at(description, j, grid.table)
+            if grid.against is None:
+                x -= centre_of(description, self.part(j), self.w)
+            else:
+                x -= design_at(description, j, grid.against)
             blocks.append(x @ self.part(j).matrix / self.scale[self.spans[j]])
         return np.hstack(blocks), np.concatenate([np.empty(0, int), *(self.spans[j] for j in terms)])
 
@@ -93,7 +96,7 @@ class JointDesign:
         It is an error if an asked term is collinear with the terms of other variables, by more than the gaps that they
         share.
         """
-        about, table = model.description, model.needs_rows("infer").rows.table
+        description, table = model.description, model.needs_rows("infer").rows.table
         owners = {column: part for part in self.parts for column in self.spans[part.term][: part.fixed].tolist()}
         fixed = JointDesign(
             [part.keeping(np.arange(part.width) < part.fixed) for part in self.parts], self.w, self.has_intercept
@@ -108,18 +111,19 @@ class JointDesign:
             spanned[part.term].append((vanishing / sizes)[fixed.spans[part.term]])
             if others and part.names is None:
                 overlapping.add(part.term)
-            own = set(about.columns(part.term))
-            unrelated = [j for j in sorted(others) if own.isdisjoint(about.columns(j))]
+            own = set(description.columns(part.term))
+            unrelated = [j for j in sorted(others) if own.isdisjoint(description.columns(j))]
             involved = [j for j in [part.term, *unrelated] if unrelated and j in asked]
             coef = vanishing / sizes / fixed.scale
             if involved and all(
-                moves_only_gaps(about, self.part(j), coef[fixed.spans[j]], table, self.w) for j in involved
+                moves_only_gaps(description, self.part(j), coef[fixed.spans[j]], table, self.w) for j in involved
             ):
                 shared_gaps.add(part.term)
             elif involved:
                 raise DataError(
-                    f"{about.names[part.term]} is collinear with {listing(about.names[j] for j in unrelated)}, so "
-                    "their effects cannot be told apart. Leave one out of the model."
+                    f"{description.names[part.term]} is collinear with "
+                    f"{listing(description.names[j] for j in unrelated)}, so their effects cannot be told apart. "
+                    "Leave one out of the model."
                 )
         parts = [
             part.beside(np.array(spanned[part.term]), self.w)

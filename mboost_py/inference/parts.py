@@ -59,45 +59,45 @@ def as_linear(learner: Learner) -> Linear | None:
     return learner.linear if isinstance(learner, Constrained) else as_one_design(learner)
 
 
-def is_random(about: Description, j: int) -> bool:
+def is_random(description: Description, j: int) -> bool:
     """Whether a term is a random effect."""
-    return bool((basis := about.basis(j)) and basis.random_factors)
+    return bool((basis := description.basis(j)) and basis.random_factors)
 
 
-def centre_of(about: Description, part: TermColumns, w: np.ndarray) -> np.ndarray:
+def centre_of(description: Description, part: TermColumns, w: np.ndarray) -> np.ndarray:
     """The mean row of a term's design, from which its effect is measured.
 
     It is 0 for a varying coefficient, whose level has a meaning.
     """
-    return part.design.scores(w / w.sum()) * (not modifiers(about, part.term))
+    return part.design.scores(w / w.sum()) * (not modifiers(description, part.term))
 
 
-def has_many_levels(about: Description, j: int) -> bool:
+def has_many_levels(description: Description, j: int) -> bool:
     """Whether it is a bare factor that is refitted as a random effect is."""
-    basis = about.basis(j)
+    basis = description.basis(j)
     if isinstance(basis, Cells):
         return len(basis.axes) == 1 and isinstance(basis.axes[0], LevelBins) and basis.width > FEW_LEVELS + 1
     return isinstance(basis, Indicators) and basis.width > FEW_LEVELS
 
 
-def required_linear(about: Description, j: int) -> Linear:
+def required_linear(description: Description, j: int) -> Linear:
     """A term's learner as one design and penalty, or an error if it has no such form."""
-    if (linear := as_linear(about.learner(j))) is None:
+    if (linear := as_linear(description.learner(j))) is None:
         raise ValueError(
-            f"infer cannot refit {about.names[j]}, which has no design and penalty. Use bbs or bols there."
+            f"infer cannot refit {description.names[j]}, which has no design and penalty. Use bbs or bols there."
         )
     return linear
 
 
-def least_width(about: Description, j: int) -> int:
+def least_width(description: Description, j: int) -> int:
     """A lower bound on the number of a term's columns in the refit, found without building them."""
-    basis = required_linear(about, j).basis
-    return 0 if isinstance(basis, Cells) and not has_many_levels(about, j) else basis.width - basis.spans_constant
+    basis = required_linear(description, j).basis
+    return 0 if isinstance(basis, Cells) and not has_many_levels(description, j) else basis.width - basis.spans_constant
 
 
-def moves_only_gaps(about: Description, part: TermColumns, coef: np.ndarray, table: Table, w: np.ndarray) -> bool:
+def moves_only_gaps(description: Description, part: TermColumns, coef: np.ndarray, table: Table, w: np.ndarray) -> bool:
     """Whether these coefficients of its unpenalised columns treat all rows alike that have the term's variables."""
-    gaps = np.any([is_missing(table.columns[name]) for name in about.columns(part.term)], axis=0)
+    gaps = np.any([is_missing(table.columns[name]) for name in description.columns(part.term)], axis=0)
     effect = part.design.transformed(part.matrix[:, : part.fixed] @ coef[:, None]).matrix()[:, 0]
     present = effect[(w > 0) & ~gaps]
     return bool(gaps.any()) and (not len(present) or np.ptp(present) < 1e-6 * np.ptp(effect[w > 0]))
@@ -105,11 +105,11 @@ def moves_only_gaps(about: Description, part: TermColumns, coef: np.ndarray, tab
 
 def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> TermColumns:
     """The columns with which term j enters the refit, on the training rows."""
-    about = model.description
-    linear = required_linear(about, j)
-    basis, table = linear.basis, table.read(about.columns(j), slice(None))
-    design = DesignBuilder(about.recipe).build(linear, table).design
-    values = about.recipe.evaluate(basis.inputs, table)
+    description = model.description
+    linear = required_linear(description, j)
+    basis, table = linear.basis, table.read(description.columns(j), slice(None))
+    design = DesignBuilder(description.recipe).build(linear, table).design
+    values = description.recipe.evaluate(basis.inputs, table)
     if isinstance(basis, Cells):
         return TermColumns(j, design, *binned_form(basis, design.gram_diagonal(w), values))
     if isinstance(basis, Indicators) and not basis.random_factors and basis.width <= FEW_LEVELS:

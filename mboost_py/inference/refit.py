@@ -44,7 +44,7 @@ class Refit:
 
 
 def refit(
-    design: JointDesign, likelihood: Likelihood, is_dispersed: bool, about: Description, asked: Collection[int]
+    design: JointDesign, likelihood: Likelihood, is_dispersed: bool, description: Description, asked: Collection[int]
 ) -> Refit:
     """Maximise the penalised likelihood, with smoothing by REML. An infinite estimate of an asked term is an error."""
     spans, coef = list(design.penalised.values()), np.zeros(design.width)
@@ -68,12 +68,12 @@ def refit(
             break
         gain = step @ (information @ step + smoothing.penalty * step) / dispersion
         if rounds and gain < _SETTLED**2 + 1e-9 * bool(spans) and abs(df - before) < 1e-3:
-            _refuse_drift(design, step * (not likelihood.is_quadratic), about, asked)
+            _refuse_drift(design, step * (not likelihood.is_quadratic), description, asked)
             return Refit(design, likelihood, point, smoothing, is_dispersed, coef)
         coef, point = _moved(design, likelihood, point, coef, step, smoothing.penalty)
         if (refreshed := likelihood.refreshed(point.f)) is not likelihood:
             likelihood, point = refreshed, refreshed.at(point.f)
-    _refuse_drift(design, step * (not likelihood.is_quadratic), about, design.spans)
+    _refuse_drift(design, step * (not likelihood.is_quadratic), description, design.spans)
     raise DataError("The refit and its smoothing do not converge. Use fewer terms or knots, or a log or logit link.")
 
 
@@ -89,7 +89,7 @@ def _moved(
     return coef, point
 
 
-def _refuse_drift(design: JointDesign, step: np.ndarray, about: Description, terms: Collection[int]) -> None:
+def _refuse_drift(design: JointDesign, step: np.ndarray, description: Description, terms: Collection[int]) -> None:
     """Raise an error if the last step still moves one of these terms, whose estimate is then infinite."""
 
     def drifts(j: int) -> bool:
@@ -97,7 +97,7 @@ def _refuse_drift(design: JointDesign, step: np.ndarray, about: Description, ter
         own[design.spans[j]] = step[design.spans[j]]
         return bool(np.ptp(design.times(own)[design.w > 0]) > _DRIFT)
 
-    if np.abs(step).max() > 1e-4 and (drifting := [about.names[j] for j in terms if drifts(j)]):
+    if np.abs(step).max() > 1e-4 and (drifting := [description.names[j] for j in terms if drifts(j)]):
         raise DataError(
             f"The estimate of {listing(drifting)} is infinite: it separates the classes, or some rows without "
             "events from the rest. Merge rare levels, or leave it out."

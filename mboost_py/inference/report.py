@@ -10,12 +10,12 @@ from .estimates import Estimates
 
 def report(estimates: Estimates, ratio: str | None, takes_all: bool) -> Summary:
     """The summary of `infer`. `ratio` names any ratio to show, and `takes_all` says whether all terms were refitted."""
-    about, fit = estimates.model.description, estimates.fit
+    description, fit = estimates.model.description, estimates.fit
     weights, lines = fit.likelihood.weights, "HC3"
     if estimates.groups is not None:
         lines = f"CR2, in {len(np.unique(estimates.groups.codes[weights.w > 0]))} groups"
-    facts = {"Response": about.response, **sample_facts(about)}
-    if "Weights" in about.notes:
+    facts = {"Response": description.response, **sample_facts(description)}
+    if "Weights" in description.notes:
         facts["Weights"] = f"counts of cases, {weights.cases:,.0f} in all" if weights.count_cases else "relative"
     selection = "as selected" if estimates.original.history is None else "by double selection"
     facts["Refitted"] = f"{len(fit.design.parts)} terms, {'all that the model has' if takes_all else selection}"
@@ -30,7 +30,7 @@ def report(estimates: Estimates, ratio: str | None, takes_all: bool) -> Summary:
     shown = (np.exp(shown) if ratio else shown).set_axis(
         [ratio or "estimate", f"lower {percent}", f"upper {percent}"], axis=1
     )
-    curves = {about.names[part.term] for part in fit.design.parts if part.names is None}
+    curves = {description.names[part.term] for part in fit.design.parts if part.names is None}
     joint = tests.loc[(tests["df"] != 1) | tests.index.isin(curves), ["df", "p_value"]]
     rows = pd.concat([shown.assign(df=np.nan, p_value=table["p_value"]), joint])
     rows["p"] = ["" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in rows.pop("p_value")]

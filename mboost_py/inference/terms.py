@@ -21,23 +21,25 @@ from .weights import RefitWeights
 _EVIDENCE_PER_DF, _LEAST_EVIDENCE_PER_DF = 5, 2
 
 
-def stated_terms(about: Description) -> list[int]:
+def stated_terms(description: Description) -> list[int]:
     """The positions of the terms that the data did not choose. That leaves out the pairs that autoboost found."""
-    if "Deselection" in about.notes:
+    if "Deselection" in description.notes:
         raise ValueError(
             "deselect() kept these terms because they were selected, so their intervals would not cover. Use the model "
             "from before deselect(), or name terms in which= that you chose beforehand."
         )
-    if about.is_columnwise:
-        return list(about.positions)
-    return [j for j in about.positions if not (isinstance(cells := about.basis(j), Cells) and len(cells.axes) > 1)]
+    if description.is_columnwise:
+        return list(description.positions)
+    bases = enumerate(map(description.basis, description.positions))
+    return [j for j, basis in bases if not (isinstance(basis, Cells) and len(basis.axes) > 1)]
 
 
-def are_too_many(about: Description, cases: float, evidence: float = np.inf) -> bool:
+def are_too_many(description: Description, cases: float, evidence: float = np.inf) -> bool:
     """Whether not all terms can be refitted at once. A curve takes at least one df, and a random effect none."""
-    if len(about.names) > WIDEST:
+    if len(description.names) > WIDEST:
         return True
-    bases = [linear.basis for j in about.positions if about.inputs(j) and (linear := as_linear(about.learner(j)))]
+    learners = (description.learner(j) for j in description.positions if description.inputs(j))
+    bases = [linear.basis for linear in map(as_linear, learners) if linear]
     lines = [basis for basis in bases if basis.straight and not basis.random_factors]
     df = 1 + len(bases) + sum(basis.width - basis.spans_constant - 1 for basis in lines)
     is_short = not leaves_rows(df, cases) or evidence < _LEAST_EVIDENCE_PER_DF * df
@@ -72,17 +74,18 @@ def least_df(parts: Sequence[TermColumns]) -> int:
 
 def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], asked: Sequence[int]) -> Refit:
     """The joint refit of these terms by likelihood. Counts that prove overdispersed get a dispersion."""
-    about, weights = model.description, likelihood.weights
+    description, weights = model.description, likelihood.weights
     parts = parts_of(model, with_same_inputs(model, terms), weights.w)
     require_spare_rows(least_df(parts), weights)
-    design = JointDesign(parts, weights.w, not isinstance(about.family, ShiftInvariant))
+    design = JointDesign(parts, weights.w, not isinstance(description.family, ShiftInvariant))
     design = design.identified(likelihood.at(likelihood.offset + likelihood.start), model, asked)
     if design.width == design.has_intercept:
         raise DataError("No term varies on the rows of positive weight, or within the strata. Name others in which=.")
-    fit = refit(design, likelihood, likelihood.is_dispersed or not likelihood.knows_precision, about, asked)
-    are_counts = about.family.counts_events or (about.family.has_probabilities and about.levels is None)
+    fit = refit(design, likelihood, likelihood.is_dispersed or not likelihood.knows_precision, description, asked)
+    family = description.family
+    are_counts = family.counts_events or (family.has_probabilities and description.levels is None)
     if are_counts and not fit.is_dispersed and is_overdispersed(fit.point.pearson() / fit.residual_df, fit.residual_df):
-        fit = refit(design, likelihood, True, about, asked)
+        fit = refit(design, likelihood, True, description, asked)
     df = weights.cases - fit.residual_df
     require_spare_rows(df, weights)
     if not likelihood.is_dispersed and likelihood.evidence < _EVIDENCE_PER_DF * df:

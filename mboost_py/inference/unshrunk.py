@@ -43,19 +43,20 @@ def unshrunk(
 
     With samples, the error is measured on them.
     """
-    about = model.description
+    description = model.description
     require_groups(groups, model.needs_rows("confint").rows.weights)
-    asked = stated_terms(about) if asked is None else asked
-    if not about.learners.are_columns and (others := [j for j in about.positions if not as_linear(about.learner(j))]):
+    asked = stated_terms(description) if asked is None else asked
+    examined = () if description.learners.are_columns else description.positions
+    if others := [j for j in examined if not as_linear(description.learner(j))]:
         raise ValueError(
-            f"confint cannot refit {about.names[others[0]]}, which has no design and penalty. Use bbs, bols or "
-            f"bspatial there. {_BOOTSTRAP}"
+            f"confint cannot refit {description.names[others[0]]}, which has no design and penalty. Use bbs, "
+            f"bols or bspatial there. {_BOOTSTRAP}"
         )
-    if has_refit_likelihood(about.family):
+    if has_refit_likelihood(description.family):
         return [_by_likelihood(model, asked, groups, samples, level, rng, workers)]
-    if isinstance(about.family, ShiftInvariant):
+    if isinstance(description.family, ShiftInvariant):
         raise ValueError(
-            f"confint cannot serve {about.family}, which compares pairs of rows. Use Binomial, CoxPH or Lognormal. "
+            f"confint cannot serve {description.family}, which compares pairs of rows. Use Binomial, CoxPH or Lognormal. "
             f"{_BOOTSTRAP}"
         )
     return _by_loss(model, groups, samples, level)
@@ -63,10 +64,10 @@ def unshrunk(
 
 def random_groups(model: Model) -> Factor | None:
     """The levels of the random effect that has the fewest, and so holds any that is nested in it."""
-    about, rows = model.description, model.needs_rows("confint").rows
-    bases = () if about.learners.are_columns else map(about.basis, about.positions)
+    description, rows = model.description, model.needs_rows("confint").rows
+    bases = () if description.learners.are_columns else map(description.basis, description.positions)
     keys = dict.fromkeys(key for basis in bases if basis for key in basis.random_factors)
-    factors = [as_factor(value) for value in about.recipe.evaluate(keys, rows.dense).values()]
+    factors = [as_factor(value) for value in description.recipe.evaluate(keys, rows.dense).values()]
     counts = {len(np.unique(factor.codes[rows.weights > 0])): factor for factor in factors}
     return counts[min(several)] if (several := [count for count in counts if count > 1]) else None
 
@@ -81,10 +82,10 @@ def _by_likelihood(
     workers: Workers,
 ) -> Intervals:
     """The intervals for a family that `infer` can refit."""
-    about, likelihood = model.description, Likelihood.of(model)
-    terms, asked = list(about.positions), [j for j in asked if about.inputs(j)]
-    if are_too_many(about, likelihood.weights.cases, likelihood.evidence):
-        if len(asked) == sum(bool(about.inputs(j)) for j in terms):
+    description, likelihood = model.description, Likelihood.of(model)
+    terms, asked = list(description.positions), [j for j in asked if description.inputs(j)]
+    if are_too_many(description, likelihood.weights.cases, likelihood.evidence):
+        if len(asked) == sum(bool(description.inputs(j)) for j in terms):
             raise DataError(
                 f"The model has too many terms, {len(asked):,}, for these data to give each an interval. Name a few in "
                 "which= that you chose beforehand, or use stabsel()."
@@ -96,23 +97,24 @@ def _by_likelihood(
         covariance = sandwich.by_sample(fit, samples)
     else:
         covariance = sandwich.by_row(fit, every) if groups is None else sandwich.by_cluster(fit, groups)
-    covariance = covariance.with_random(fit.smoothing, fit.design.random(about)).plus(fit.smoothing.covariance_factor)
+    covariance = covariance.with_random(fit.smoothing, fit.design.random(description))
+    covariance = covariance.plus(fit.smoothing.covariance_factor)
     bayesian = sandwich.bayesian(fit).plus(fit.smoothing.covariance_factor)
-    has_level = len(terms) == len(about.positions)
+    has_level = len(terms) == len(description.positions)
     coef = fit.coef + likelihood.start * (every == 0)  # which is 0 where there is no intercept
-    return Intervals(about, fit.design, [every], coef, covariance, bayesian, level, True, has_level)
+    return Intervals(description, fit.design, [every], coef, covariance, bayesian, level, True, has_level)
 
 
 def _by_loss(model: Model, groups: Factor | None, samples: np.ndarray | None, level: float) -> list[Intervals]:
     """The intervals for any other loss that is a sum over the rows."""
-    about, training = model.description, model.needs_rows("confint")
-    family, weights = about.family, RefitWeights.of(training.rows)
+    description, training = model.description, model.needs_rows("confint")
+    family, weights = description.family, RefitWeights.of(training.rows)
     models = model.parameters or [model]
     has_level = not isinstance(family, PropOdds)  # its thresholds take the place of an intercept
     f = Prediction(model).link()
-    if are_too_many(about, weights.cases * len(models) / len(f)):
+    if are_too_many(description, weights.cases * len(models) / len(f)):
         raise DataError(
-            f"The model has too many terms, {len(about.names):,}, for these data to give each an interval with "
+            f"The model has too many terms, {len(description.names):,}, for these data to give each an interval with "
             f"{family}. Fit a model of fewer terms that you chose beforehand, or use stabsel()."
         )
     designs = [_design(own, weights, has_level) for own in models] * (len(f) // len(models))

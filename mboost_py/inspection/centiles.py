@@ -25,25 +25,25 @@ class CentileChart(NamedTuple):
 
 def centile_chart(model: Model, x: str, centiles: np.ndarray, at: Mapping[str, object]) -> CentileChart:
     """The chart of these centiles along x. Other variables are held at `at`, or at their typical values."""
-    about = model.description
-    offsets = about.recipe.columns(key for own in about.parameters for key in own.offset.keys)
-    names = dict.fromkeys([*about.columns_of(about.positions), *offsets])
+    description = model.description
+    offsets = description.recipe.columns(key for own in description.parameters for key in own.offset.keys)
+    names = dict.fromkeys([*description.columns_of(description.positions), *offsets])
     for name in [x, *at]:
         if name not in names:
             raise ValueError(f"The model has no variable {name!r}. {nearest(str(name), names)}")
-    needed = dict.fromkeys([*about.columns_of(model.predictors.terms), *offsets])
+    needed = dict.fromkeys([*description.columns_of(model.predictors.terms), *offsets])
     spans = {name: model.span(name) for name in [x, *needed] if name == x or name not in at}
     if matrices := [name for name, span in spans.items() if span.typical is None]:
         raise DataError(f"The matrix {listing(matrices)} has no grid. Draw quantile() of rows of your own.")
     grid = spans[x].grid(2 * POINTS)
     columns = {name: span.typical[np.zeros(len(grid), int)] for name, span in spans.items() if span.typical is not None}
     rows = pd.DataFrame(
-        {name: restore(value, about.recipe.time_types.get(name)) for name, value in (columns | {x: grid}).items()}
+        {name: restore(value, description.recipe.time_types.get(name)) for name, value in (columns | {x: grid}).items()}
     )
     rows = rows.assign(**{name: [value] * len(rows) for name, value in at.items() if name != x})
     quantiles = PredictedDistribution(model, rows).quantiles(centiles / 100)
     curves = pd.DataFrame(quantiles.T, columns=[f"{centile:g}%" for centile in centiles])
-    return CentileChart(rows[x], curves, _observed(model, x, at), about.response)
+    return CentileChart(rows[x], curves, _observed(model, x, at), description.response)
 
 
 def _observed(model: Model, x: str, at: Mapping[str, object]) -> tuple[pd.Series, np.ndarray] | None:

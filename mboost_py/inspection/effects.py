@@ -35,9 +35,11 @@ def slope_table(model: Model, terms: Sequence[int], named: Sequence[str], newdat
 
     It is a central difference.
     """
-    about, (grid, frame) = model.description, effect_points(EffectScale(model), terms, named, newdata, n)
+    description, (grid, frame) = model.description, effect_points(EffectScale(model), terms, named, newdata, n)
     axes = [name for name in default_axes(model, terms, named) if not model.span(name).discrete]
-    are_curves = all((basis := about.basis(j)) and not basis.stands_alone and not is_signal(about, j) for j in terms)
+    are_curves = all(
+        (basis := description.basis(j)) and not basis.stands_alone and not is_signal(description, j) for j in terms
+    )
     if not (axes and are_curves):
         raise ValueError("Only a curve or a surface has a slope: no factor, tree, signal or table of bins.")
     name, columns = axes[0], grid.table.columns

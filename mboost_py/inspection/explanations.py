@@ -17,8 +17,8 @@ def explanation(model: Model, newdata: Data | None, offset: Offsets | None, unse
 
     The contributions are centred on the training rows. The base holds their means, the start and the offset.
     """
-    about, prediction = model.description, Prediction(model, newdata, unseen)
-    constants = [j for j in model.predictors.terms if not about.columns(j)]
+    description, prediction = model.description, Prediction(model, newdata, unseen)
+    constants = [j for j in model.predictors.terms if not description.columns(j)]
     terms = [j for j in model.predictors.terms if j not in constants]
     means = np.array([term_mean(model, j) for j in terms]).reshape(len(terms), model.predictors.count, 1)
     base = (
@@ -27,8 +27,9 @@ def explanation(model: Model, newdata: Data | None, offset: Offsets | None, unse
         + means.sum(axis=0)
         + prediction.terms(constants).sum(axis=0)
     )
-    classes = None if model.predictors.count == 1 else about.predictor_names(model.predictors.count)
-    return _table(base, prediction.terms(terms) - means, [about.names[j] for j in terms], classes, prediction.index)
+    classes = None if model.predictors.count == 1 else description.predictor_names(model.predictors.count)
+    names = [description.names[j] for j in terms]
+    return _table(base, prediction.terms(terms) - means, names, classes, prediction.index)
 
 
 def _table(

@@ -50,8 +50,8 @@ class Layout:
 
     def is_logged(self, model: Model) -> bool:
         """Whether it is a curve whose variable enters by its log alone."""
-        about, (name, *others) = model.description, self.axes
-        keys = {key for j in self.terms for key in about.inputs(j) if name in about.recipe.columns([key])}
+        description, (name, *others) = model.description, self.axes
+        keys = {key for j in self.terms for key in description.inputs(j) if name in description.recipe.columns([key])}
         logs = {f"{log}({quoted(name)})" for log in ("log", "log2", "log10")}
         return not others and not model.span(name).discrete and keys <= logs
 
@@ -108,11 +108,11 @@ def layouts(model: Model, terms: Sequence[int], named: Sequence[str] = ()) -> li
 
 def _main_effects(model: Model, groups: Collection[str]) -> list[int]:
     """The terms of the grouping columns alone. With them, the groups' curves cross where the predictions do."""
-    about = model.description
+    description = model.description
     return [
         j
         for j in model.predictors.terms
-        if about.basis(j) and about.columns(j) and set(about.columns(j)).issubset(groups)
+        if description.basis(j) and description.columns(j) and set(description.columns(j)).issubset(groups)
     ]
 
 

@@ -22,8 +22,8 @@ _OWN = ("term", "level", "effect", "scale", "rows", "exposure", "class")
 
 def rating_table(model: Model, at: Mapping[str, object], reference: Reference, scale: str | None) -> pd.DataFrame:
     """The table of `effects_table`: a base, and a block of rows for each set of variables that terms read."""
-    about = model.description
-    scale = scale or ("ratio" if about.family.ratio else "link")
+    description = model.description
+    scale = scale or ("ratio" if description.family.ratio else "link")
     effect_scale = EffectScale.of(model, reference or None, "link")
     effect_scale = replace(effect_scale, ratio=EffectScale.of(model, None, scale).ratio)
     contrasted = effect_scale.defaults or isinstance(reference, Mapping)
@@ -33,13 +33,13 @@ def rating_table(model: Model, at: Mapping[str, object], reference: Reference, s
     }
     blocks: dict[frozenset[str], list[int]] = {}
     for j in model.predictors.terms:
-        blocks.setdefault(frozenset(about.columns(j)), []).append(j)
+        blocks.setdefault(frozenset(description.columns(j)), []).append(j)
     base, tables = model.predictors.start.copy(), []
     for terms in blocks.values():
-        names = about.columns_of(terms)
+        names = description.columns_of(terms)
         if len(names) > _WIDEST:
             raise ValueError(
-                f"{about.names[terms[0]]} joins {len(names)} variables, too many for a table. Use explain()."
+                f"{description.names[terms[0]]} joins {len(names)} variables, too many for a table. Use explain()."
             )
         anchors = {name: effect_scale.anchor(name) for name in names}
         level = 0.0 * base
@@ -51,7 +51,7 @@ def rating_table(model: Model, at: Mapping[str, object], reference: Reference, s
             grid = _grid(model, terms, axes)
             effect = summed_effect(model, terms, grid) - level[:, None]
             tables.append(_block(model, grid, axes, effect_scale.scaled(effect)))
-    base *= not (contrasted and isinstance(about.family, ShiftInvariant))  # such a family has no level of its own
+    base *= not (contrasted and isinstance(description.family, ShiftInvariant))  # such a family has no level of its own
     first = _block(model, Grid.of(model, [], [], 0), [], effect_scale.scaled(base[:, None]))
     table = pd.concat([first, *tables], ignore_index=True)
     table.insert(table.columns.get_loc("effect") + 1, "scale", effect_scale.ratio or "link")

@@ -168,11 +168,11 @@ class RatingBlock:
 
     def _with_gap(self, name: str, values: Value) -> Value:
         """The values and then a missing one, if the terms have learned an effect for that."""
-        about = self.model.description
+        description = self.model.description
         if self.model.training is not None:
             has_gap = bool(is_missing(self._seen([name])[name]).any())
         else:
-            has_gap = about.keeps_gaps and all(about.learner(j).takes_gaps for j in self.terms)
+            has_gap = description.keeps_gaps and all(description.learner(j).takes_gaps for j in self.terms)
         if not has_gap:
             return values
         if isinstance(values, Factor):

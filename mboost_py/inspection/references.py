@@ -84,10 +84,10 @@ class EffectScale:
 
 def values_of(model: Model, argument: str, name: object, given: object) -> Value:
     """Values of one of the model's variables, in the form that its training column had."""
-    about = model.description
-    if name not in (known := about.columns_of(about.positions)):
+    description = model.description
+    if name not in (known := description.columns_of(description.positions)):
         raise ValueError(f"{argument} names {name!r}, which is no variable of the model. {nearest(str(name), known)}")
-    table = Source({name: pd.Series(given)}).read([name], verbatim=name in about.recipe.factors)
+    table = Source({name: pd.Series(given)}).read([name], verbatim=name in description.recipe.factors)
     value, span = table.columns[name], model.span(name)
     if is_missing(value).any() or not len(value):
         raise DataError(f"{argument} has no value for {name!r}. Give one, or leave it out.")
@@ -99,7 +99,7 @@ def values_of(model: Model, argument: str, name: object, given: object) -> Value
                 f"{nearest(str(unseen[0]), span.values.labels)}"
             )
         return replace(value.with_levels(span.values.levels), ordered=span.values.ordered)
-    if kind_of(table.time_types.get(name)) != (kind := kind_of(about.recipe.time_types.get(name))):
+    if kind_of(table.time_types.get(name)) != (kind := kind_of(description.recipe.time_types.get(name))):
         raise DataError(f"{argument} must give {kind}s for {name!r}, as in training.")
     numbers = as_numbers(value, f"In {argument}, {name!r}")
     if span.discrete and not np.isin(numbers, np.asarray(span.values)).all():

@@ -143,16 +143,17 @@ class Residuals:
 
     def _columns(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The columns that have Schoenfeld residuals, and their coefficients."""
-        about, table = self.model.description, self.training.rows.table
+        description, table = self.model.description, self.training.rows.table
         columns, coefficients = {}, {}
         for j in self.model.predictors.terms:
-            basis = about.basis(j)
+            basis = description.basis(j)
             if basis is None or not basis.straight or basis.unordered_levels:
-                columns[about.names[j]], coefficients[about.names[j]] = self.prediction.terms([j])[0, 0], 1.0
+                columns[description.names[j]] = self.prediction.terms([j])[0, 0]
+                coefficients[description.names[j]] = 1.0
                 continue
-            x = columns_at(about, j, table)
+            x = columns_at(description, j, table)
             for name, column, value in zip(
-                basis.names, x.T, term_coefficients(about, self.model.predictors, j)[:, 0], strict=True
+                basis.names, x.T, term_coefficients(description, self.model.predictors, j)[:, 0], strict=True
             ):
                 if name != INTERCEPT:
                     columns[name], coefficients[name] = column, coefficients.get(name, 0.0) + value

@@ -18,13 +18,13 @@ from .summary_tables import Summary
 
 def summarise(model: Model, tuning: dict[str, str]) -> Summary:
     """The facts about a model and a table of its selected terms. `tuning` has the lines on how it was tuned."""
-    about, method, history = model.description, model.description.method, model.history
-    facts = _formulas(about) | sample_facts(about)
-    facts |= (method.facts(history.record, about.notes) if history else {}) | about.notes
-    if mandatory := without_intercept(about.block).names:
+    description, method, history = model.description, model.description.method, model.history
+    facts = _formulas(description) | sample_facts(description)
+    facts |= (method.facts(history.record, description.notes) if history else {}) | description.notes
+    if mandatory := without_intercept(description.block).names:
         facts["Mandatory"] = ", ".join(mandatory)
     facts |= tuning
-    if history and not about.parameters and not isinstance(about.family, ShiftInvariant):
+    if history and not description.parameters and not isinstance(description.family, ShiftInvariant):
         facts["Start"] = f"{model.path.start:.6g}"
     facts |= method.risk_facts(history.record) if history else {}
     if model.predictors.nuisance.size:
@@ -32,11 +32,15 @@ def summarise(model: Model, tuning: dict[str, str]) -> Summary:
     facts["Selected"] = f"{len(model.selected)} of {len(model.importance.frequency)} terms"
     dispersion, advice = _dispersion(model)
     table = pd.concat(map(_parameter_table, model.parameters)) if model.parameters else term_table(model)
-    return Summary(f"{method.title} ({about.algorithm})", facts | dispersion, table, [*method.summary_notes, *advice])
+    return Summary(
+        f"{method.title} ({description.algorithm})", facts | dispersion, table, [*method.summary_notes, *advice]
+    )
 
 
-def _formulas(about: Description) -> dict[str, str]:
-    formulas = {f"Formula of {own.response}": own.formula for own in about.parameters} or {"Formula": about.formula}
+def _formulas(description: Description) -> dict[str, str]:
+    formulas = {f"Formula of {own.response}": own.formula for own in description.parameters} or {
+        "Formula": description.formula
+    }
     return {name: evenly_spaced(text) for name, text in formulas.items()}
 
 

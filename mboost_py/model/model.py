@@ -55,7 +55,7 @@ class Model:
     @cached_property
     def parameters(self) -> list["Model"]:
         """For a distributional model, the predictor of each parameter as a model of its own. Otherwise it is empty."""
-        return [self._parameter(k, about) for k, about in enumerate(self.description.parameters)]
+        return [self._parameter(k, description) for k, description in enumerate(self.description.parameters)]
 
     # The training rows
 
@@ -107,8 +107,8 @@ class Model:
     @cached_property
     def path(self) -> Path:
         """The steps, each as an update of one of the model's terms."""
-        about = self.description
-        return about.method.as_terms(about.learners, self._record, len(about.levels or ()))[1]
+        description = self.description
+        return description.method.as_terms(description.learners, self._record, len(description.levels or ()))[1]
 
     @property
     def stop(self) -> Stop:
@@ -117,27 +117,28 @@ class Model:
 
     def at(self, stop: Stop) -> "Model":
         """The same model after other steps, which are taken if need be."""
-        about, record = self.description, self._record
+        description, record = self.description, self._record
         if stop == self.stop:
             return self
-        if about.method.begins_with(about.learners, record, stop, about.tuning.lead if about.tuning else 0):
+        lead = description.tuning.lead if description.tuning else 0
+        if description.method.begins_with(description.learners, record, stop, lead):
             record = record.head(stop.mstop)
         else:
-            record = self.needs_rows("Taking more steps").tuned(about.tuning).solve(stop, None, record)
+            record = self.needs_rows("Taking more steps").tuned(description.tuning).solve(stop, None, record)
         history = replace(self.needs_history("model[m]"), record=record)
-        return Model.boosted(about, history, self.training, TrainingSummary(self.training_summary.spans))
+        return Model.boosted(description, history, self.training, TrainingSummary(self.training_summary.spans))
 
     @property
     def _record(self) -> Any:
         return self.needs_history("This").record
 
-    def _parameter(self, k: int, about: Description) -> "Model":
+    def _parameter(self, k: int, description: Description) -> "Model":
         """The predictor of parameter k as a model of its own."""
         positions, training, history = self.description.parameter_positions(k), self.training, self.history
         if training is not None:
             training = replace(training, rows=replace(training.rows, offset=training.rows.offset[k]))
         return Model(
-            about,
+            description,
             self.predictors.only(k, positions),
             self.importance.only(positions),
             history and history.only(k, positions),

@@ -53,15 +53,16 @@ class Observed:
 
         A row is added for each class or status, since a family cannot read a response that lacks one.
         """
-        about, response = self.description, self.response
+        description, response = self.description, self.response
         labels = response.status if isinstance(response, Surv) else response
         rows = np.r_[np.arange(len(self.w)), np.zeros(self._added, int)]
         response = _taken(response, rows)
         if isinstance(labels, Factor):
             every = replace(labels, codes=np.r_[labels.codes, np.arange(self._added, dtype=np.int32)])
             response = replace(response, status=every) if isinstance(response, Surv) else every
-        values = {about.response: response, **{key: value[rows] for key, value in self.strata.items()}}
-        return about.method.outcome(about.family, outcome_of(about.family, values, about.response, about.strata))
+        values = {description.response: response, **{key: value[rows] for key, value in self.strata.items()}}
+        outcome = outcome_of(description.family, values, description.response, description.strata)
+        return description.method.outcome(description.family, outcome)
 
     def padded(self, values: np.ndarray) -> np.ndarray:
         """Values by row, with zeros for the rows that `outcome` adds."""

@@ -60,25 +60,25 @@ class Prediction:
 
     def stages(self, offset: Offsets | None = None) -> Iterator[np.ndarray]:
         """The link at each step from 0. It is one array, which changes in place."""
-        about, path, terms = self.description, self.model.path, self.predictors.terms
-        table = self._read(about.columns_of(terms), slice(None))
+        description, path, terms = self.description, self.model.path, self.predictors.terms
+        table = self._read(description.columns_of(terms), slice(None))
         built = {j: self.builder.build(term.learner, table) for j, term in terms.items()}
-        keeps_gaps = about.keeps_gaps or self.source is None
+        keeps_gaps = description.keeps_gaps or self.source is None
         for j, own in built.items():
-            if about.keeps_gaps and own.missing.any() and not own.learner.abstains:
+            if description.keeps_gaps and own.missing.any() and not own.learner.abstains:
                 raise DataError(
-                    f"{about.names[j]} had no gaps in training, so it has no path at one. Use model[m].predict()."
+                    f"{description.names[j]} had no gaps in training, so it has no path at one. Use model[m].predict()."
                 )
         self.builder.report(len(self.index))
         f = self.offset(offset) + path.start_by_predictor[:, None]
         block_moves = np.diff(path.block, axis=0, prepend=0)
-        updates = {j: zip_longest(*about.updates(path, j)) for j in path.steps_of}
+        updates = {j: zip_longest(*description.updates(path, j)) for j in path.steps_of}
         for j, moves in zip([-1, *path.selected.tolist()], block_moves, strict=True):
             if j >= 0:
                 at_gap = 0.0 if keeps_gaps and built[j].learner.abstains else np.nan
                 for row, update in zip(f, next(updates[j]), strict=True):
                     built[j].add([update] if update else [], row, at_gap)
-            for position, move in zip(about.block_positions, moves, strict=True):
+            for position, move in zip(description.block_positions, moves, strict=True):
                 built[position].add([(1.0, np.array([move]))], f[0])
             yield f
 
@@ -133,11 +133,12 @@ class Prediction:
 
     def _blocks(self, positions: Iterable[int]) -> Iterator[tuple[slice, Table]]:
         """Blocks of rows that fit in memory, each with a table of the columns that these terms read."""
-        about, positions = self.description, list(positions)
-        names = about.columns_of(positions)
+        description, positions = self.description, list(positions)
+        names = description.columns_of(positions)
         # Every block matches all levels anew, so it must have more rows than those.
-        levels = [len(about.recipe.factors[name][0]) for name in names if name in about.recipe.factors]
-        widths = [] if about.is_columnwise else [basis.width for j in positions if (basis := about.basis(j))]
+        levels = [len(description.recipe.factors[name][0]) for name in names if name in description.recipe.factors]
+        bases = () if description.is_columnwise else map(description.basis, positions)
+        widths = [basis.width for basis in bases if basis]
         size = max(1, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(len(names), 1)), 8 * max([0, *levels, *widths]))
         for first in range(0, len(self.index), size):
             rows = slice(first, first + size)

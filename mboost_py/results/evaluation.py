@@ -111,9 +111,9 @@ class Evaluation:
         """The pooled scores, with their mean and spread between folds, as text, HTML or LaTeX."""
         from ..inspection.summary_tables import Summary
 
-        about = self._model.description
+        description = self._model.description
         facts = {
-            "Model": f"{about.algorithm} of {about.response}, {about.family}",
+            "Model": f"{description.algorithm} of {description.response}, {description.family}",
             "Folds": str(len(self._folds)),
             "Repeated in each": ", ".join(["the fit", *self._choices]),
         }

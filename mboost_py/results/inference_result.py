@@ -101,8 +101,10 @@ class Inference:
         curves = [
             part.term for part in estimates.fit.design.parts if part.names is None and part.term in estimates.asked
         ]
-        about = estimates.model.description
-        terms = [j for j in estimates.asked if any({*about.columns(j)} == {*about.columns(k)} for k in curves)]
+        description = estimates.model.description
+        terms = [
+            j for j in estimates.asked if any({*description.columns(j)} == {*description.columns(k)} for k in curves)
+        ]
         panels = self._panels(estimates.original, terms, reference, scale, 100) if terms else []
         ratio = EffectScale.of(estimates.model, None, scale).ratio
         table = self._table[["estimate", "lower", "upper"]]
@@ -125,9 +127,9 @@ class Inference:
         )
 
     def _terms(self, which: Which) -> list[int]:
-        about, refitted = self._estimates.model.description, self._estimates.model.predictors.terms
+        description, refitted = self._estimates.model.description, self._estimates.model.predictors.terms
         wanted = [which] if isinstance(which, str | int) else list(which)
         for item in wanted:
-            if set(positions(about, item)).isdisjoint(self._estimates.asked):
+            if set(positions(description, item)).isdisjoint(self._estimates.asked):
                 raise ValueError(f"{item!r} is not among the terms of this inference. Name it in infer(which=).")
-        return [j for j in positions(about, wanted) if j in refitted]
+        return [j for j in positions(description, wanted) if j in refitted]

@@ -72,12 +72,12 @@ class PathResult(Result):
         newdata, type, offset, unseen
             As in `predict`.
         """
-        about, prediction = self._model.description, Prediction(self._model, newdata, unseen)
+        description, prediction = self._model.description, Prediction(self._model, newdata, unseen)
         stages = zip(prediction.stages(offset), self._model.path.nuisance, strict=True)
         if type == "link":
             return self._wide(np.array([f.copy() for f, _ in stages]), self._steps, prediction.index)
         return pd.concat(
-            [labelled_predictions(about, f.copy(), s, type, prediction.index) for f, s in stages],
+            [labelled_predictions(description, f.copy(), s, type, prediction.index) for f, s in stages],
             axis=1,
             keys=self._steps,
         )
@@ -162,14 +162,14 @@ class PathResult(Result):
 
     def _inferred_rule(self) -> StoppingRule:
         """The stopping rule of a model that was loaded or cut: its folds' tuning, if it stops where they chose."""
-        about, stop, cv = self._model.description, self._model.stop, self._cv
-        if about.tuning is not None:
+        description, stop, cv = self._model.description, self._model.stop, self._cv
+        if description.tuning is not None:
             is_chosen = stop == (stop.none() if cv is None else cv._chosen(False))
             return StoppingRule("auto", LONGEST_AUTO) if is_chosen else StoppingRule(stop)
         if cv is None or stop not in (cv._chosen(False), cv._chosen(True)):
             return StoppingRule(stop)
         is_minimum = stop == cv._chosen(False)
-        return StoppingRule("cv" if is_minimum else "1se", LONGEST, about.family.resampling, len(cv.risk))
+        return StoppingRule("cv" if is_minimum else "1se", LONGEST, description.family.resampling, len(cv.risk))
 
     def _stop_at(self, steps: object, name: str) -> Stop:
         """The stop that the user's argument `name` means."""

@@ -61,10 +61,10 @@ class Result:
         raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
 
     def __repr__(self) -> str:
-        about, steps = self._model.description, f"mstop={self.mstop}, " if hasattr(self, "mstop") else ""
+        description, steps = self._model.description, f"mstop={self.mstop}, " if hasattr(self, "mstop") else ""
         counts = f"{steps}{len(self.selected)} of {len(self.terms)} terms selected"
-        family = "" if str(about.family) == about.algorithm else f"{about.family}, "
-        return f"<{type(self).__name__}: {about.algorithm} of {about.response}, {family}{counts}>"
+        family = "" if str(description.family) == description.algorithm else f"{description.family}, "
+        return f"<{type(self).__name__}: {description.algorithm} of {description.response}, {family}{counts}>"
 
     # What the model is
 
@@ -174,7 +174,7 @@ class Result:
             What a term does at a level that it has not seen. By default it raises, but after `autoboost` it
             contributes 0, which is its mean. In ``brandom`` it is always 0.
         """
-        model, about = self._model, self._model.description
+        model, description = self._model, self._model.description
         if is_partitioned(newdata):
             from ..partitions.answers import lazily
 
@@ -188,9 +188,9 @@ class Result:
             raise ValueError(
                 "Single terms exist on the scale of the link only. With which=, leave out type and offset."
             )
-        terms = positions(about, which)
+        terms = positions(description, which)
         return self._wide(
-            prediction.terms(terms), pd.Index([about.names[j] for j in terms], name="term"), prediction.index
+            prediction.terms(terms), pd.Index([description.names[j] for j in terms], name="term"), prediction.index
         )
 
     def explain(
@@ -514,13 +514,14 @@ class Result:
         seed : int or Generator, optional
             For the quantile residuals of counts and censored times, which are randomised.
         """
-        residuals, about = Residuals(self._model), self._model.description
+        residuals, description = Residuals(self._model), self._model.description
         index = residuals.prediction.index
         if type == "schoenfeld":
             with np.errstate(all="ignore"):
                 table = residuals.schoenfeld()[0]
             return table.set_axis(index[table.index])
-        return labelled_predictions(about, np.atleast_2d(residuals.of_type(type, seed).T), residuals.s, "link", index)
+        values = np.atleast_2d(residuals.of_type(type, seed).T)
+        return labelled_predictions(description, values, residuals.s, "link", index)
 
     def plot_diagnostics(self, *, seed: Seed = defaults.SEED, ax: SomeAxes = None) -> "Figure":
         """Draw the residuals against the fit and against normal quantiles, and observed against predicted.
@@ -567,8 +568,8 @@ class Result:
 
     def _tuning_facts(self) -> dict[str, str]:
         """The summary's lines on how the number of steps was chosen."""
-        facts, about = {} if self._cv is None else self._cv._facts(), self._model.description
-        if (tuning := about.tuning) is None:
+        facts, description = {} if self._cv is None else self._cv._facts(), self._model.description
+        if (tuning := description.tuning) is None:
             return facts
         if self._cv is None:
             return {"Resampling": "none: with fewer than two events or rows, nothing can be learned"}
@@ -576,7 +577,7 @@ class Result:
             facts["Location first"] = f"{tuning.lead} updates"
         if tuning.kept is not None and tuning.screening is not None:
             facts["Dropped"] = (
-                f"{len(about.learners) - len(tuning.kept)} of {len(about.learners)} terms, each owed under "
+                f"{len(description.learners) - len(tuning.kept)} of {len(description.learners)} terms, each owed under "
                 f"{tuning.screening.share:.1%} of the fall in risk in a first fit of {tuning.screening.steps} steps"
             )
         return facts

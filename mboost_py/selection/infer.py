@@ -59,23 +59,25 @@ def infer(
     [0.04]
     """
     fitted, level, rng = model_of(model, "infer"), checks.number("level", level, 0, 1), np.random.default_rng(seed)
-    about, rows, workers = fitted.description, fitted.needs_rows("infer").rows, Workers(n_jobs, progress)
-    asked = [j for j in (stated_terms(about) if which is None else positions(about, which)) if about.inputs(j)]
+    description, rows, workers = fitted.description, fitted.needs_rows("infer").rows, Workers(n_jobs, progress)
+    named = stated_terms(description) if which is None else positions(description, which)
+    asked = [j for j in named if description.inputs(j)]
     if not asked:
         raise ValueError("There is no term to judge, apart from an intercept. Name some in which=.")
     clusters = rows.units(groups, None)[0]
     require_groups(clusters, rows.weights)
     with one_blas_thread(), np.errstate(all="ignore"):
         likelihood = Likelihood.of(fitted)
-        for j in () if about.is_columnwise else about.positions:  # selected or not, no term may be left out unjudged
-            required_linear(about, j)
-        if which is None and are_too_many(about, likelihood.weights.cases, likelihood.evidence):
+        if not description.is_columnwise:
+            for j in description.positions:  # selected or not, no term may be left out unjudged
+                required_linear(description, j)
+        if which is None and are_too_many(description, likelihood.weights.cases, likelihood.evidence):
             raise DataError(
                 f"The model has too many terms, {len(asked):,}, for these data to test each. Name a few in which= "
                 "that you chose beforehand, or use stabsel()."
             )
         if takes_all := which is None or can_refit_all(fitted, likelihood):
-            terms = list(about.positions)
+            terms = list(description.positions)
         else:
             terms = needed_terms(fitted, asked, likelihood, clusters, rng, workers)
         fit = refit_terms(fitted, likelihood, terms, asked)

@@ -105,9 +105,9 @@ def stabsel(
     return StabselResult(model.terms, intercepts, entries, steps, q, cutoff, pfer, sampling, assumption)
 
 
-def _is_intercept(about: Description, training: Training, j: int) -> bool:
+def _is_intercept(description: Description, training: Training, j: int) -> bool:
     """Whether a term reads nothing that varies, as a column of ones does not."""
-    columns = (training.rows.table.columns[name][training.weights > 0] for name in about.columns(j))
+    columns = (training.rows.table.columns[name][training.weights > 0] for name in description.columns(j))
     values = (column.codes if isinstance(column, Factor) else column for column in columns)
     return all((x == x[0]).all() for x in values)
 
