@@ -26,6 +26,7 @@ class ParameterView(PathResult):
     def _belongs_to_the_whole(self, *arguments: Any, **options: Any) -> NoReturn:
         """Refused: this belongs to the whole model."""
         name = self._model.description.response
-        raise ValueError(f"This is only the predictor of {name}. Ask the whole model, and then take its parameter().")
+        raise ValueError(f"This is only the predictor of {name}. Ask the whole model, whose parameter() gave it.")
 
     __getitem__ = save = score = summary = plot_calibration = _procedure = _belongs_to_the_whole
+    survival = cumulative_incidence = plot_survival = _belongs_to_the_whole

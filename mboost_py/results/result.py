@@ -269,7 +269,10 @@ class Result:
             As in `survival`.
         """
         if not self._has_competing_risks:
-            raise ValueError(f"cumulative_incidence() is for FineGray(), not {self.family}. Use 1 - survival().")
+            raise ValueError(
+                f"cumulative_incidence() is for FineGray(), not {self.family}. Fit with that family; or for a model of "
+                "survival with one kind of event, use 1 - survival()."
+            )
         return 1 - survival_curves(self._model, newdata, times, offset)
 
     def plot_survival(
