@@ -56,8 +56,8 @@ def unshrunk(
         return [_by_likelihood(model, asked, groups, samples, level, rng, workers)]
     if isinstance(description.family, ShiftInvariant):
         raise ValueError(
-            f"confint cannot serve {description.family}, which compares pairs of rows. Use Binomial, CoxPH or Lognormal. "
-            f"{_BOOTSTRAP}"
+            f"confint cannot serve {description.family}, which compares pairs of rows. Use Binomial, CoxPH or "
+            f"Lognormal. {_BOOTSTRAP}"
         )
     return _by_loss(model, groups, samples, level)
 
