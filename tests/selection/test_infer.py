@@ -312,7 +312,7 @@ def test_misuse_is_named(tmp_path):
         as_in_r.gamboost("amount ~ x", DATA).plot_effects(ci=mb.infer(model))
     with pytest.raises(mb.DataError, match="one group"):
         mb.infer(model, groups=np.ones(300))
-    with pytest.raises(ValueError, match="not LSSResult"):
+    with pytest.raises(ValueError, match="cannot serve GaussianLSS.*confint gives intervals"):
         mb.infer(as_in_r.glmboostLSS("real ~ x", DATA))
     model.save(tmp_path / "model", data=True)
     pd.testing.assert_frame_equal(mb.infer(mb.load(tmp_path / "model")).curve("x"), mb.infer(model).curve("x"))
