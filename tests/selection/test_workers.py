@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import mboost_py as mb
-from mboost_py.resampling import time_estimate as forecast
+from mboost_py.resampling import time_estimate
 from mboost_py.resampling.workers import Workers
 from support import as_in_r
 from support.families import simulated
@@ -46,7 +46,7 @@ def test_no_number_means_the_configured_one():
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, is_small=True)
-    monkeypatch.setattr(forecast, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(time_estimate, "monotonic", lambda: clock.now)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: False)
     return clock
 
@@ -86,10 +86,10 @@ def test_nothing_is_said_beside_a_bar_or_against_the_users_wish(clock, caplog, m
 
 
 def test_jobs_that_run_side_by_side_count_once(clock, caplog):
-    outlook = forecast.Forecast(25, 8, wanted=True)
+    estimate = time_estimate.TimeEstimate(25, 8, wanted=True)
     clock.now = 120
     for done in range(1, 9):
-        outlook.update(done)
+        estimate.update(done)
     (message,) = caplog.messages
     assert "8 of 25" in message and "about 6 minutes" in message
 
