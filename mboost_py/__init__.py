@@ -60,8 +60,7 @@ from .results.cv_result import CVResult, CyclicCVResult
 from .results.evaluation import Evaluation
 from .results.inference_result import Inference
 from .results.loading import load
-from .results.lss_result import LSSResult
-from .results.parameter_view import ParameterView
+from .results.lss_result import LSSResult, ParameterView
 from .results.stabsel_result import StabselResult
 from .selection.confint import confint
 from .selection.cvrisk import cvrisk

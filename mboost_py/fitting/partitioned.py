@@ -21,7 +21,7 @@ from ..formula.tree import Name, Node, unbracketed
 from ..learners.model_matrix import WEIGHTS, Columns
 from ..model.description import Description
 from ..model.methods import GradientMethod
-from ..model.spans import Span, span_of
+from ..model.training_summary import Span, span_of
 from ..partitions.cluster import Cluster, empty_like
 from ..partitions.describing import ColumnTotals, census_of, labels_and_logicals, learned_by, ranked_by
 from ..partitions.lockstep import Lockstep

@@ -30,7 +30,7 @@ from ..model.description import Description, Offset
 from ..model.methods import Method
 from ..model.rows import Rows
 from ..model.training import Training, of_classes, outcome_of
-from ..resampling.frequencies import refuse_frequency_table
+from ..resampling.copies import refuse_frequency_table
 from ..resampling.sampler import DEFAULT_COUNTS, require_cases
 from ..runtime import one_blas_thread
 from ..threads import sharing_work

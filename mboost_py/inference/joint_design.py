@@ -8,7 +8,7 @@ import numpy as np
 
 from ..engines.likelihood.scoring import Point
 from ..errors import DataError, listing, warn
-from ..inspection.columns import design_at
+from ..inspection.coefficients import design_at
 from ..inspection.grids import Grid
 from ..linalg.design import Design
 from ..model.description import Description

@@ -1,4 +1,4 @@
-"""Coefficients in the units of the data: of a model, or at every step of its path."""
+"""Coefficients in the units of the data, of a model or along its path, and the columns that they multiply."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..data.source import Table
 from ..learners.learner import Basis
 from ..learners.model_matrix import Columns
 from ..model.description import Description
 from ..model.model import Model
 from ..model.predictors import Predictors
+from ..model.term_designs import DesignBuilder
 
 INTERCEPT = "Intercept"
 _LONE = -1  # in place of a position, for an intercept that is no term
@@ -165,3 +167,25 @@ def _has_level(description: Description, stages: Stages) -> bool:
     if not isinstance(description.learners, Columns):
         return True
     return bool(stages.start.any() or description.learners.means.any() or description.block.means.any())
+
+
+def design_at(description: Description, j: int, table: Table) -> np.ndarray:
+    """A term's design matrix on a table, as the learner sees it. Rows with a missing value are NaN."""
+    x = np.full((table.n, required_basis(description, j).width), np.nan)
+    built = DesignBuilder(description.recipe).build(description.learner(j), table)
+    if built.design is not None:
+        x[slice(None) if built.rows is None else built.rows] = built.design.matrix()
+    return x
+
+
+def columns_at(description: Description, j: int, table: Table) -> np.ndarray:
+    """A term's design matrix on a table, in the units of its reported coefficients."""
+    x = design_at(description, j, table.read(description.columns(j), slice(None)))
+    unscaling = required_basis(description, j).unscaling
+    return x if unscaling is None else x @ np.linalg.inv(unscaling)
+
+
+def column_sds(description: Description, j: int, table: Table, w: np.ndarray) -> np.ndarray:
+    """The weighted standard deviation of each of a term's columns."""
+    x = columns_at(description, j, table)
+    return np.sqrt(np.average((x - np.average(x, 0, w)) ** 2, 0, w))

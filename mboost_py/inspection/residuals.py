@@ -19,8 +19,7 @@ from ..hints import Seed
 from ..model.model import Model
 from ..model.prediction import Prediction
 from ..special import xlogy
-from .coefficients import INTERCEPT, term_coefficients
-from .columns import columns_at
+from .coefficients import INTERCEPT, columns_at, term_coefficients
 from .distributions import independent_stream
 
 TYPES = ("gradient", "response", "pearson", "deviance", "quantile", "martingale", "schoenfeld")

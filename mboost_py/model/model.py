@@ -14,9 +14,8 @@ from ..errors import DataError
 from .description import Description
 from .history import History, Importance
 from .predictors import Predictors
-from .spans import Span, heaviest_level, span_of
 from .training import Training
-from .training_summary import TrainingSummary
+from .training_summary import Span, TrainingSummary, heaviest_level, span_of
 
 
 @dataclass(frozen=True, eq=False)

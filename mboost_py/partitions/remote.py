@@ -13,8 +13,7 @@ from ..hints import Seed
 from ..model.auto_tuning import AutoTuning
 from ..model.history import History
 from ..model.model import Model
-from ..model.spans import Span
-from ..model.training_summary import TrainingSummary
+from ..model.training_summary import Span, TrainingSummary
 from .problem import PartitionedProblem
 from .shard import Folding
 

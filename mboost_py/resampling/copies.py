@@ -1,10 +1,11 @@
-"""Rows that are no independent observations, although nobody said so: copies, and repeats of one subject.
+"""Rows that are no independent observations, although nobody said so: copies, repeats of a subject, and frequencies.
 
 A fold that trains on one of them and is judged on another is rewarded for memorising. Rows that merely agree on a few
 factors must stay apart, or no fold could be judged on a level that it has seen.
 """
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 
 from ..data.rounding import distinct_ends
 from ..data.values import Factor, Value
+from ..errors import DataError
 
 _MANY_VALUES = 20  # a number with fewer is as good as a factor
 _BY_CHANCE = 0.05  # rows are copies if chance would give fewer that are like them
@@ -19,6 +21,7 @@ _IRREGULAR = 0.4  # the median log ratio of neighbouring gaps: 0 on a grid, and 
 _BEYOND_CHANCE = 3  # times as many rows agree on two numbers as would if these were independent
 _LARGEST = 1 / 16  # of the rows. More that agree are a mass point, such as 0, and would unbalance the folds
 _EXAMINED = 8  # of the rounded numbers, those with the most values
+_FEW_ROWS, _MANY_CASES = 100, 10  # rows, and cases in each on average
 
 
 def related_rows(
@@ -148,3 +151,24 @@ def _sizes(codes: np.ndarray) -> np.ndarray:
 
 def _follows(codes: np.ndarray, parent: np.ndarray) -> bool:
     return bool(_crossed(parent, codes).max() == parent.max())
+
+
+def refuse_frequency_table(w: np.ndarray, covariates: Sequence[Value], responses: Sequence[Value]) -> None:
+    """Raise an error if the rows look like a table of frequencies. It is for weights whose meaning was not stated."""
+    used = w > 0
+    if (w % 1).any() or not np.ptp(w[used]):
+        return
+    n, total = int(used.sum()), w.sum()
+    covariates, responses = ([value[used] for value in values] for values in (covariates, responses))
+    cell, outcome = patterns(covariates, n), patterns(responses, n)
+    shares_cell = np.bincount(cell)[cell] > 1
+    is_discrete = outcome.max() < 0.75 * n
+    lists_each_once = patterns([cell, outcome], n).max() + 1 >= 0.98 * n
+    is_small = n <= _FEW_ROWS and total >= _MANY_CASES * n * math.gcd(*map(int, w[used]))  # in no smaller unit
+    is_grid = all(patterns([value], n).max() < 0.75 * n for value in covariates)
+    if is_discrete and ((lists_each_once and shares_cell.mean() >= 0.5) or (is_small and is_grid)):
+        raise DataError(
+            f"These {n:,} rows, whose weights add up to {total:,.0f}, look like a table of frequencies. If the weights "
+            "count independent cases, fit with resample='cases'. If they are exposures, precisions or survey weights, "
+            "fit with resample='rows'."
+        )

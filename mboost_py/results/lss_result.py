@@ -1,7 +1,7 @@
-"""The distributional model that users hold."""
+"""The distributional model that users hold, and the view of one of its parameters."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,37 @@ from ..inspection.parameters import parameter_panels, scale_of, split_by_paramet
 from ..inspection.which import named_variables, positions_if_given
 from ..model.joint import JointDescription
 from .confint_result import ConfintResult
-from .parameter_view import ParameterView
 from .path_result import PathResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class ParameterView(PathResult):
+    """The predictor of one parameter, as ``LSSResult.parameter`` gives it.
+
+    It is read like a `BoostResult`, on the scale of the parameter's link; ``type="response"`` gives the parameter
+    itself. Its steps are this parameter's updates. In `varimp`, shares and frequencies are parts of the whole model's.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"))
+    >>> model.parameter("sigma").terms
+    ['Intercept', 'Age']
+    """
+
+    def __repr__(self) -> str:
+        counts = f"{self.mstop} updates, {len(self.selected)} of {len(self.terms)} terms selected"
+        return f"<ParameterView: {self._model.description.response}, {counts}>"
+
+    def _belongs_to_the_whole(self, *arguments: Any, **options: Any) -> NoReturn:
+        """Refused: this belongs to the whole model."""
+        name = self._model.description.response
+        raise ValueError(f"This is only the predictor of {name}. Ask the whole model, whose parameter() gave it.")
+
+    __getitem__ = save = score = summary = plot_calibration = _procedure = _belongs_to_the_whole
+    survival = cumulative_incidence = plot_survival = _belongs_to_the_whole
 
 
 class LSSResult(PathResult):

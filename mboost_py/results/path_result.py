@@ -8,8 +8,7 @@ import pandas as pd
 from .. import checks
 from ..engines.stopping import Stop
 from ..hints import Counts, Data, Offsets, OneAxes, Which
-from ..inspection.coefficients import INTERCEPT, coefficient_paths, is_linear, is_straight, short_labels
-from ..inspection.columns import column_sds
+from ..inspection.coefficients import INTERCEPT, coefficient_paths, column_sds, is_linear, is_straight, short_labels
 from ..inspection.importance import falls_by_step
 from ..inspection.which import positions, positions_if_given
 from ..model.prediction import Prediction, labelled_predictions

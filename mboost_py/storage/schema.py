@@ -49,8 +49,7 @@ from ..model.description import Description, Offset
 from ..model.history import History
 from ..model.joint import JointDescription
 from ..model.methods import DistributionalMethod, GradientMethod, LikelihoodMethod
-from ..model.spans import Span
-from ..model.training_summary import TrainingSummary
+from ..model.training_summary import Span, TrainingSummary
 from ..model.voting import VotingMethod
 from ..resampling.candidates import Candidates
 from ..trees.inference import TreeControls
