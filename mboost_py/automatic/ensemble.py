@@ -148,6 +148,7 @@ class Ensemble:
 
 
 def _call(problem: BinnedProblem, tick: Tick, function: Callable[..., Any], *arguments: object) -> Any:
+    """Run one fold's job on a worker, without floating-point warnings."""
     with np.errstate(all="ignore"):
         return function(problem, *arguments)
 

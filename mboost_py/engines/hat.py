@@ -124,4 +124,5 @@ def trace_for(stack: Stack, w: np.ndarray, selected: np.ndarray, are_diagonal: S
 
 
 def _times(inverse: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """inverse @ rows, where a vector stands for a diagonal matrix."""
     return inverse[:, None] * rows if inverse.ndim == 1 else inverse @ rows

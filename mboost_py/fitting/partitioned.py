@@ -23,7 +23,7 @@ from ..model.description import Description
 from ..model.methods import GradientMethod
 from ..model.training_summary import Span, span_of
 from ..partitions.cluster import Cluster, empty_like
-from ..partitions.describing import ColumnTotals, census_of, labels_and_logicals, learned_by, ranked_by
+from ..partitions.describing import ColumnTotals, column_totals, labels_and_logicals, learned_by, ranked_by
 from ..partitions.lockstep import Lockstep
 from ..partitions.problem import PartitionedProblem
 from ..partitions.reading import Reader, Weighting
@@ -93,33 +93,33 @@ class PartitionedRequest(Request):
         reader = replace(reader, learned=self.learned)
         self.learned = self.learned | ranked_by(reader, weighting, self.cluster)
         self.reader = replace(reader, learned=self.learned)
-        self.census = census = census_of(self.reader, [self.fold_column], weighting, self.cluster)  # type: ignore[list-item]
-        refuse_kept_gaps(roots, [*columns, *arguments], census.gaps)
-        units = {name: census.totals[name] / count for name, count in census.positive.items() if count}
+        self.totals = totals = column_totals(self.reader, [self.fold_column], weighting, self.cluster)  # type: ignore[list-item]
+        refuse_kept_gaps(roots, [*columns, *arguments], totals.gaps)
+        units = {name: totals.weight_sums[name] / count for name, count in totals.positive.items() if count}
         self.weighting = replace(weighting, units=units)
-        report_gaps(census.gaps, sum(census.sizes), census.with_response, census.used, options.na_action)
-        self.source = self._witnesses(text_labels)
+        report_gaps(totals.gaps, sum(totals.sizes), totals.with_response, totals.used, options.na_action)
+        self.source = self._representative_rows(text_labels)
         try:
             return super().read(columns, nodes, settings)
         except DataError as error:
             self.cluster.each(_blame, self.reader, self.family, key_of(self.parsed.response), str(error))
             raise
 
-    def _witnesses(self, texts: Iterable[str]) -> Source:
+    def _representative_rows(self, texts: Iterable[str]) -> Source:
         """Text that seems to be mostly numbers in these rows alone is declared a factor."""
-        rows = self.census.witnesses
+        rows = self.totals.representative_rows
         declared = {
             name: value.to_pandas()
             for name, value in self.reader.source(rows).read(texts).columns.items()
             if isinstance(value, Factor)
             and doubt_about_text(value, name)
-            and not doubt_about_text(self.census.in_proportion(name, value), name)
+            and not doubt_about_text(self.totals.in_proportion(name, value), name)
         }
         return self.reader.source(rows.assign(**declared))
 
     def _column_to_judge(self, name: str, frame: ModelFrame) -> Value:
         value = super()._column_to_judge(name, frame)
-        return self.census.in_proportion(name, value) if isinstance(value, Factor) else value
+        return self.totals.in_proportion(name, value) if isinstance(value, Factor) else value
 
     def summed(self, function: Callable[[Values], np.ndarray], values: Values) -> np.ndarray:
         parts = self.cluster.each(_applied, self.reader, self.weighting, function)
@@ -128,7 +128,7 @@ class PartitionedRequest(Request):
     def boost(self, sample: Sample, description: Description) -> PartitionedResult:
         options, remote = self.options, self._remote(sample, description)
         if options.is_tuned:
-            given = auto_fold_count(self.census.used) if options.is_auto and options.folds is None else options.folds
+            given = auto_fold_count(self.totals.used) if options.is_auto and options.folds is None else options.folds
             remote = replace(remote, problem=remote.problem.folded(remote.folding(given, options.seed)))
         problem = remote.problem
         in_step = replace(options, workers=Lockstep(1, options.workers.progress))
@@ -142,16 +142,16 @@ class PartitionedRequest(Request):
         return PartitionedResult(model, cv, remote)
 
     def _remote(self, sample: Sample, description: Description) -> PartitionedRows:
-        options, census, values = self.options, self.census, sample.frame.values
+        options, totals, values = self.options, self.totals, sample.frame.values
         response, family, has_offset = values[description.response], description.family, bool(sample.rows.offset.any())
         if isinstance(family, Lifetime) and not response.time.all():
             raise DataError(f"On partitions, {family} needs times above 0. Correct or drop the others.")
         if sample.outcome.predictors > 1 and has_offset:
             raise ValueError(f"On partitions, {family} takes no offset. Leave it out.")
-        notes = {"Partitions": str(len(census.sizes))}
+        notes = {"Partitions": str(len(totals.sizes))}
         if options.weights:
             notes["Weights"] = f"the column {options.weights!r}"
-        description = replace(description, nobs=census.used, dropped=sum(census.sizes) - census.used, notes=notes)
+        description = replace(description, nobs=totals.used, dropped=sum(totals.sizes) - totals.used, notes=notes)
         plan = self._centred(ShardPlan(self.reader, description, self.weighting))
         every = map(plan.description.learners.__getitem__, description.positions)
         learners = [linear for learner in every if (linear := learner.least_squares)]
@@ -163,13 +163,13 @@ class PartitionedRequest(Request):
         setting = ClientState(
             self.cluster, family, learners, designs, y, guess, method.start, has_offset, sample.outcome.predictors
         )  # type: ignore[arg-type, attr-defined]
-        problem = PartitionedProblem(plan, setting, census.sizes, None if method.nu == "auto" else float(method.nu))  # type: ignore[arg-type]
-        spans = {name: _span(name, sample, census) for name in description.columns_of(description.positions)}
+        problem = PartitionedProblem(plan, setting, totals.sizes, None if method.nu == "auto" else float(method.nu))  # type: ignore[arg-type]
+        spans = {name: _span(name, sample, totals) for name in description.columns_of(description.positions)}
         labels = {}
         if self.fold_column:
             labels[self.fold_column] = tuple(as_factor(self.source.per_row("folds", self.fold_column)).trimmed().labels)
-        groups = census.tallies.get(str(options.groups), Counter())
-        has_every_group = np.isclose(groups.total(), census.mass, 1e-9, 0)
+        groups = totals.tallies.get(str(options.groups), Counter())
+        has_every_group = np.isclose(groups.total(), totals.mass, 1e-9, 0)
         few_groups = tuple(sorted(groups)) if has_every_group and len(groups) <= _FEW_GROUPS else None
         longest = float(as_vector(response.time, "time").max()) if isinstance(response, Surv) else None
         grouped_by = None if options.groups is None else str(options.groups)
@@ -216,10 +216,10 @@ def _column_sums(frame: pd.DataFrame, plan: ShardPlan, columns: Columns) -> np.n
     return np.r_[w.sum(), columns.matrix(values) @ w]
 
 
-def _span(name: str, sample: Sample, census: ColumnTotals) -> Span:
+def _span(name: str, sample: Sample, totals: ColumnTotals) -> Span:
     """The mean stands for the median too."""
     span = span_of(name, sample.frame.table, sample.frame.recipe, sample.frame.weights)
     if not span.discrete or span.values is None:
-        return replace(span, typical=np.array([census.sums[name] / census.mass]), median=None)
+        return replace(span, typical=np.array([totals.sums[name] / totals.mass]), median=None)
     labels = span.values.labels if isinstance(span.values, Factor) else map(label, span.values.tolist())
-    return replace(span, typical=span.values[[np.argmax([census.tallies[name][text] for text in labels])]])
+    return replace(span, typical=span.values[[np.argmax([totals.tallies[name][text] for text in labels])]])

@@ -133,6 +133,7 @@ def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
 
 
 def _with_gap(gram: np.ndarray, penalty: GapPenalty) -> Smoother:
+    """The smoother of the other columns, extended by the indicator of missing values."""
     others, weight = smoother(_without_last(gram), penalty.others), gram.flat[-1]
     root, inverse = np.pad(others.root, (0, 1)), np.pad(others.inverse, (0, 1))
     if weight > 0:

@@ -25,33 +25,33 @@ from .shard import ShardPlan
 
 
 def lazily(model: Model, predict: Callable[..., Any], frame: Any, offset: Any) -> Any:
-    """`predict` of each partition.
+    """The predictions for a Dask frame, as a lazy result of `predict` on each partition.
 
-    Dask joins Parquet files into partitions by the share of their columns that a graph asks for. Unless each column
-    is asked for by name, the predictions may be partitioned otherwise than a column that they are combined with.
+    Dask joins Parquet files into partitions by the share of their columns that a graph asks for. Unless each column is
+    asked for by name, the predictions may be partitioned otherwise than a column that they are combined with.
     """
     from dask.dataframe import map_partitions
 
-    about, empty = model.description, empty_like(frame)
-    offsets = about.with_offsets(offset)
+    description, empty = model.description, empty_like(frame)
+    offsets = description.with_offsets(offset)
     if any(np.ndim(cast(Any, given)) for _, given in offsets):
         raise ValueError("With a Dask DataFrame, offset is a number or the name of a column.")
-    _refuse_index(about, empty)
-    needed = {*about.columns_of(model.predictors.terms), *(given for _, given in offsets)}
-    needed.update(about.recipe.columns(key for own, _ in offsets for key in own.offset.keys))
+    _refuse_index(description, empty)
+    needed = {*description.columns_of(model.predictors.terms), *(given for _, given in offsets)}
+    needed.update(description.recipe.columns(key for own, _ in offsets for key in own.offset.keys))
     names = [name for name in frame.columns if str(name) in needed] or frame.columns[:1].tolist()
     task = _Task(partial(_predicted, model, predict))
     return map_partitions(task, *(frame[name] for name in names), meta=predict(empty), align_dataframes=False)
 
 
 def training_rows(plan: ShardPlan, frame: Any) -> Any:
-    """Those that the fit used, as a Dask frame."""
+    """The rows that the fit used, as a Dask frame."""
     frame = frame[list(plan.reader.columns)]
     return frame.map_partitions(_Task(partial(_used_rows, plan)), meta=empty_like(frame))
 
 
 class _Task:
-    """Dask would search a partial function for its own objects."""
+    """A wrapper that hides a function from Dask, which would search a partial function for its own objects."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
@@ -72,15 +72,17 @@ def _used_rows(plan: ShardPlan, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.iloc[rows[plan.weighting.on_rows(table.columns, table.n)[0] > 0] if table.n else rows]
 
 
-def _refuse_index(about: Description, frame: Any) -> None:
-    terms = (node for _, node in Formula.parse(about.all_terms).summands) if "index" in about.all_terms else ()
+def _refuse_index(description: Description, frame: Any) -> None:
+    terms = (
+        (node for _, node in Formula.parse(description.all_terms).summands) if "index" in description.all_terms else ()
+    )
     for call in (part for node in terms for part in node.walk() if isinstance(part, Call)):
         if "index" in call.kwargs and str(call.kwargs["index"]) in frame.columns:
             raise call.place.error(f"{call} takes other rows' values. Give a Dask frame without the index's column.")
 
 
-def _refuse_functions_of_other_rows(about: Description, frame: pd.DataFrame) -> None:
-    recipe, source = about.recipe, new_source(frame, about)
+def _refuse_functions_of_other_rows(description: Description, frame: pd.DataFrame) -> None:
+    recipe, source = description.recipe, new_source(frame, description)
     keys = [key for key, names in recipe.sources.items() if key not in names and all(name in source for name in names)]
     nodes, names = [parse_expression(key) for key in keys], recipe.columns(keys)
     refuse_searches_of_columns(nodes, names)
@@ -90,7 +92,10 @@ def _refuse_functions_of_other_rows(about: Description, frame: pd.DataFrame) -> 
 
 
 def summed_scores(model: Model, test: TestRows) -> dict[str, float]:
-    """Those that are means over the rows. The AUC and concordance would need all rows in one order."""
+    """The scores on a Dask frame that are means over its rows.
+
+    The AUC and the concordance are left out, since they would need all rows in one order.
+    """
     if model.description.family.risk_is_mean or model.description.statuses or test.times is not None:
         raise ValueError(
             "Scores that compare rows cannot be taken on partitions. Score a sample: frame.sample(...).compute()."
@@ -115,11 +120,14 @@ def summed_scores(model: Model, test: TestRows) -> dict[str, float]:
 
 def _scored(frame: pd.DataFrame, model: Model, test: TestRows) -> tuple[int, dict[str, float]]:
     """The number of incomplete rows, and the scores of the others, if any have weight."""
-    about, source = model.description, new_source(frame, model.description)
-    _refuse_functions_of_other_rows(about, frame)
-    keys = [about.response, *(about.offset.keys if test.offset is None else about.offset_beside_argument)]
-    keys += [] if about.keeps_gaps else [key for j in model.predictors.terms for key in about.inputs(j)]
-    values = [*about.recipe.evaluate(dict.fromkeys(keys), source.read(about.recipe.columns(keys))).values()]
+    description, source = model.description, new_source(frame, model.description)
+    _refuse_functions_of_other_rows(description, frame)
+    keys = [
+        description.response,
+        *(description.offset.keys if test.offset is None else description.offset_beside_argument),
+    ]
+    keys += [] if description.keeps_gaps else [key for j in model.predictors.terms for key in description.inputs(j)]
+    values = [*description.recipe.evaluate(dict.fromkeys(keys), source.read(description.recipe.columns(keys))).values()]
     values += [source.per_row(name, given) for name in ("weights", "offset") if (given := getattr(test, name))]
     rows = frame[~np.any([is_missing(part) for value in values for part in parts_of(value)], axis=0)]
     if rows.empty or (test.weights and not np.any(np.asarray(Source(rows).per_row("weights", test.weights)))):

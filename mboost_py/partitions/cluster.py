@@ -19,43 +19,50 @@ _FAN_IN = 4  # partial sums that one task adds
 
 
 class ShardCall(NamedTuple):
+    """A function to run on every shard. Its results are added up, or put end to end if it `is_gathered`."""
+
     function: Callable[..., np.ndarray]  # of a shard and the arguments
     arguments: tuple[Any, ...]
     is_gathered: bool = False
 
 
-# Set in the threads whose questions are sent together.
+# Set in the threads whose calls are sent together.
 relay: ContextVar[Callable[[ShardCall], np.ndarray] | None] = ContextVar("relay", default=None)
 
 
 class Cluster:
+    """The partitions of a Dask frame, with the ways to run a function on all of them."""
+
     def __init__(self, frame: Any, progress: bool | None) -> None:
         self.parts, self.progress = frame.to_delayed(), progress
         self._builders: list[tuple[Any, ...]] = []
         self._held: list[Any] | None = None
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """One pass, with a result for each partition."""
+        """The result of a function on each partition, from one pass."""
         return self._computed(self._tasks([(function, *arguments)] * len(self.parts)))
 
     def building(self, builders: list[tuple[Any, ...]]) -> "Cluster":
-        """A view whose shards these make of the partitions: each is a function and its further arguments."""
+        """A view of the cluster that makes a shard of each partition.
+
+        `builders` has, for each partition, the function that does so and its further arguments.
+        """
         view = copy(self)
         view._builders, view._held = builders, None
         return view
 
-    def streamed(self, questions: Sequence[ShardCall]) -> list[np.ndarray]:
-        """One pass that keeps no shard, so the data need not fit in the cluster's memory."""
+    def streamed(self, calls: Sequence[ShardCall]) -> list[np.ndarray]:
+        """The summed results of these calls, from one pass that keeps no shard, so the data need not fit in memory."""
         from dask import delayed
 
-        answers = self._tasks([(_built_and_asked, questions, *builder) for builder in self._builders])
+        answers = self._tasks([(_built_and_called, calls, *builder) for builder in self._builders])
         while len(answers) > 1:
             answers = [delayed(_added)(answers[k : k + _FAN_IN]) for k in range(0, len(answers), _FAN_IN)]
         return self._computed(answers)[0]  # type: ignore[no-any-return]
 
     @contextmanager
     def holding(self) -> Iterator[None]:
-        """Within this, the shards that `ask` makes stay on the workers."""
+        """A context within which the shards that `ask` makes stay on the workers."""
         try:
             yield
         finally:
@@ -64,11 +71,12 @@ class Cluster:
                 client.cancel(held)
 
     def ask(self, function: Callable[..., np.ndarray], *arguments: Any, is_gathered: bool = False) -> np.ndarray:
-        question = ShardCall(function, arguments, is_gathered)
-        return send(question) if (send := relay.get()) else self.exchange([question])[0]
+        """The combined result of a function on all shards. Folds that run in lockstep share the round trip."""
+        call = ShardCall(function, arguments, is_gathered)
+        return send(call) if (send := relay.get()) else self.exchange([call])[0]
 
-    def exchange(self, questions: Sequence[ShardCall]) -> list[np.ndarray]:
-        """One round trip, with a task for each worker."""
+    def exchange(self, calls: Sequence[ShardCall]) -> list[np.ndarray]:
+        """The combined results of these calls, from one round trip with a task for each worker."""
         import dask
         from joblib import cpu_count
 
@@ -80,17 +88,16 @@ class Cluster:
             is_small = sum(len(shard.w) for shard in self._held if shard) <= LARGE
             count = 1 if is_small else min(len(self._held), cpu_count())
             shares = [_Opaque(list(enumerate(self._held))[k::count]) for k in range(count)]
-            calls = (dask.delayed(_answered_by)(share, _Opaque(questions)) for share in shares)
-            answers = (
-                [_answered_by(shares[0], _Opaque(questions))]
-                if count == 1
-                else dask.compute(*calls, scheduler="threads")
-            )
+            jobs = (dask.delayed(_answered_by)(share, _Opaque(calls)) for share in shares)
+            if count == 1:
+                answers: Any = [_answered_by(shares[0], _Opaque(calls))]
+            else:
+                answers = dask.compute(*jobs, scheduler="threads")
         else:
-            answers = self._from_workers(client, self._held, questions)
-        return [_joined(own, question) for question, *own in zip(questions, *answers, strict=True)]
+            answers = self._from_workers(client, self._held, calls)
+        return [_joined(own, call) for call, *own in zip(calls, *answers, strict=True)]
 
-    def _from_workers(self, client: Any, held: list[Any], questions: Sequence[ShardCall]) -> Any:
+    def _from_workers(self, client: Any, held: list[Any], calls: Sequence[ShardCall]) -> Any:
         from dask.distributed import wait
 
         if not all(future.done() for future in held):
@@ -102,7 +109,7 @@ class Cluster:
             client.submit(
                 _answered,
                 shards,
-                _Opaque(questions),
+                _Opaque(calls),
                 pure=False,
                 workers=list(worker) or None,
                 allow_other_workers=bool(worker),
@@ -140,14 +147,14 @@ def empty_like(frame: Any) -> pd.DataFrame:
 
 
 class _Opaque:
-    """Dask would search arguments for its own objects, and rebuild them."""
+    """A wrapper that hides a value from Dask, which would search arguments for its own objects and rebuild them."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
 
 
 def _client() -> Any:
-    """The one that `dask.compute` would use, if any."""
+    """The distributed client that `dask.compute` would use, or None."""
     import dask
     from dask.distributed import Client, get_client
 
@@ -165,33 +172,36 @@ def _run(frame: Any, job: _Opaque) -> Any:
     return in_partition(function, number, frame, *arguments)
 
 
-def _built_and_asked(frame: Any, questions: Sequence[ShardCall], build: Callable[..., Any], *arguments: Any) -> Any:
+def _built_and_called(frame: Any, calls: Sequence[ShardCall], build: Callable[..., Any], *arguments: Any) -> Any:
     shard = build(frame, *arguments)
-    return None if shard is None else [question.function(shard, *question.arguments) for question in questions]
+    return None if shard is None else [call.function(shard, *call.arguments) for call in calls]
 
 
 def _added(answers: Sequence[Any]) -> Any:
+    """For each call, the sum of its results on the partitions that have rows."""
     present = [each for each in answers if each is not None]
     return [reduce(np.add, own) for own in zip(*present, strict=True)] if present else None
 
 
-def _answered_by(shards: _Opaque, questions: _Opaque) -> list[list[np.ndarray]]:
-    return _answered(shards.value, questions)
+def _answered_by(shards: _Opaque, calls: _Opaque) -> list[list[np.ndarray]]:
+    return _answered(shards.value, calls)
 
 
-def _answered(shards: Sequence[tuple[int, Any]], questions: _Opaque) -> list[list[np.ndarray]]:
-    answers: list[list[np.ndarray]] = [[] for _ in questions.value]
+def _answered(shards: Sequence[tuple[int, Any]], calls: _Opaque) -> list[list[np.ndarray]]:
+    """For each call, its results on one worker's shards: their exact sum, or all of them if they are gathered."""
+    answers: list[list[np.ndarray]] = [[] for _ in calls.value]
     for number, shard in shards:
-        for k, question in enumerate(questions.value) if shard is not None else ():
+        for k, call in enumerate(calls.value) if shard is not None else ():
             with naming(number):
-                answers[k].append(question.function(shard.working_copy(), *question.arguments))
-            answers[k] = answers[k] if question.is_gathered else _exact_sum(answers[k])
+                answers[k].append(call.function(shard.working_copy(), *call.arguments))
+            answers[k] = answers[k] if call.is_gathered else _exact_sum(answers[k])
     return answers
 
 
-def _joined(by_worker: Sequence[list[np.ndarray]], question: ShardCall) -> np.ndarray:
+def _joined(by_worker: Sequence[list[np.ndarray]], call: ShardCall) -> np.ndarray:
+    """One call's result, from those of all workers."""
     parts = [part for own in by_worker for part in own]
-    return np.concatenate(parts) if question.is_gathered else reduce(np.add, _exact_sum(parts))
+    return np.concatenate(parts) if call.is_gathered else reduce(np.add, _exact_sum(parts))
 
 
 def _exact_sum(parts: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -33,28 +33,34 @@ _FEW_VALUES, _MOST_LEVELS = 64, 100_000
 
 @dataclass(frozen=True, eq=False)
 class ColumnTotals:
-    """Of the complete rows, but for `sizes` and `with_response`."""
+    """Counts and sums of the columns, with a few rows that represent them all.
 
-    witnesses: pd.DataFrame
+    All but `sizes`, `with_response` and `gaps` are of the complete rows.
+    """
+
+    representative_rows: pd.DataFrame  # a few rows that have every extreme value and every level
     sizes: list[int]  # of the partitions
     with_response: int
     used: int
     positive: Counter[str]  # for each column of weights, the number of positive ones
-    totals: Counter[str]  # and their sum
+    weight_sums: Counter[str]  # and their sum
     mass: float  # the sum of the training weights
     gaps: Counter[str]
     sums: Counter[str]  # of the numeric columns, under the training weights
     tallies: dict[str, Counter[str]]  # the weight of each label, for the columns with few values
 
     def in_proportion(self, name: str, factor: Factor) -> Factor:
-        """A column of the witnesses, with each level about as common as it is in all rows."""
+        """A column of the representative rows, with each level about as common as it is in all rows."""
         shares = np.array([self.tallies[name][text] for text in factor.labels]) / self.mass
         counts = np.rint(shares * min(self.used, _MOST_LEVELS)).astype(int).clip(1)
         return replace(factor, codes=np.repeat(np.arange(len(counts)), counts))
 
 
 def labels_and_logicals(names: Sequence[str], cluster: Cluster) -> tuple[set[str], set[str]]:
-    """Of these columns of text. Labels are those that are not of one other kind in every partition."""
+    """Which of these columns of text hold labels, and which hold logical values.
+
+    A column holds labels unless it reads as one other kind, such as numbers or dates, in every partition.
+    """
     parts = cluster.each(_kinds, names) if names else []
     kinds = {name: {part[name] for part in parts if name in part} for name in names}
     labels = {name for name, found in kinds.items() if len(found) != 1 or "label" in found}
@@ -62,7 +68,7 @@ def labels_and_logicals(names: Sequence[str], cluster: Cluster) -> tuple[set[str
 
 
 def ranking_calls(nodes: Collection[Node]) -> list[Call]:
-    """Those whose values depend on a level's place among all levels, as in `as.numeric(g)` and `ordered(g) > 2`."""
+    """The calls whose values depend on a level's place among all levels, such as `as.numeric(g)`."""
     operations = [part for node in nodes for part in node.walk() if isinstance(part, Binary)]
     calls = [*calls_of(_ORDERED, operations), *calls_of(RANKS, nodes)]
     return [call for call in calls if call.args and isinstance(call.args[0], Call | Name)]
@@ -74,7 +80,7 @@ def ranked_by(reader: Reader, weighting: Weighting, cluster: Cluster) -> dict[st
         return {}
     others = {key: node for key, node in reader.expressions.items() if not ranking_calls([node])}
     reader = replace(reader, expressions=others | {str(call.args[0]): call.args[0] for call in calls})
-    rows = census_of(reader, (), weighting, cluster).witnesses
+    rows = column_totals(reader, (), weighting, cluster).representative_rows
     table = reader.complete(rows)[0]
     table = reader.complete(rows[weighting.on_rows(table.columns, table.n)[0] > 0])[0] if table.n else table
     evaluator = Evaluator(table.columns, dict(reader.learned), {}, reader.env)
@@ -84,11 +90,13 @@ def ranked_by(reader: Reader, weighting: Weighting, cluster: Cluster) -> dict[st
 
 
 def calls_of(functions: Collection[str], nodes: Iterable[Node]) -> list[Call]:
+    """The distinct calls of these functions anywhere in the expressions."""
     calls = (part for node in nodes for part in node.walk() if isinstance(part, Call))
     return list({str(call): call for call in calls if call.function in functions}.values())
 
 
 def learned_by(calls: Sequence[Call], reader: Reader, weighting: Weighting, cluster: Cluster) -> dict[str, object]:
+    """What transforms such as `scale` and `cut` learn from all rows, found from each partition's moments and range."""
     if not calls:
         return {}
     arguments = {str(call.args[0]): call.args[0] for call in calls}
@@ -104,13 +112,8 @@ def learned_by(calls: Sequence[Call], reader: Reader, weighting: Weighting, clus
         for key, node in reader.expressions.items()
         if not (ranking_calls([node]) or any(isinstance(part, Call) and str(part) in learning for part in node.walk()))
     }
-    found = [
-        each
-        for each in cluster.each(
-            _moments, replace(reader, expressions=arguments | dropping), list(arguments), weighting
-        )
-        if each
-    ]
+    reader = replace(reader, expressions=arguments | dropping)
+    found = [each for each in cluster.each(_moments, reader, list(arguments), weighting) if each]
     learned: dict[str, object] = {}
     for call in calls if found else ():
         n, mass, means, squares, low, high = np.array([moments[str(call.args[0])] for moments in found]).T
@@ -125,30 +128,33 @@ def learned_by(calls: Sequence[Call], reader: Reader, weighting: Weighting, clus
     return learned
 
 
-def census_of(reader: Reader, labels: Collection[str], weighting: Weighting, cluster: Cluster) -> ColumnTotals:
-    """`labels` are the numeric columns of which every value is needed."""
-    parts = cluster.each(_census, reader, labels, weighting)
+def column_totals(reader: Reader, labels: Collection[str], weighting: Weighting, cluster: Cluster) -> ColumnTotals:
+    """The `ColumnTotals` of all partitions, from one pass.
+
+    `labels` are the numeric columns of which every value is needed.
+    """
+    parts = cluster.each(_partition_totals, reader, labels, weighting)
     tallies: dict[str, Counter[str]] = {name: Counter() for name in reader.columns}
     for part in parts:
         for name, tally in part.tallies.items():
             tallies[name].update(tally)
-    positive, totals, gaps, sums = (Counter[str]() for _ in range(4))
+    positive, weight_sums, gaps, sums = (Counter[str]() for _ in range(4))
     for part in parts:
         positive.update(part.positive)
-        totals.update(part.totals)
+        weight_sums.update(part.weight_sums)
         gaps.update(part.gaps)
         sums.update(part.sums)
-    rows = _stacked([part.witnesses for part in parts])
+    rows = _stacked([part.representative_rows for part in parts])
     if len(rows):  # twice, or text would seem to differ in every row
-        rows = _census(rows, reader, labels, weighting).witnesses
+        rows = _partition_totals(rows, reader, labels, weighting).representative_rows
         rows = pd.concat([rows, rows], ignore_index=True)
     used, mass = sum(part.used for part in parts), sum(part.mass for part in parts)
     sizes, with_response = [part.sizes[0] for part in parts], sum(part.with_response for part in parts)
-    return ColumnTotals(rows, sizes, with_response, used, positive, totals, mass, gaps, sums, tallies)
+    return ColumnTotals(rows, sizes, with_response, used, positive, weight_sums, mass, gaps, sums, tallies)
 
 
 def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Each partition may have its own categories. One without rows may have the wrong types."""
+    """The frames as one. Each may have its own categories, and one without rows may have the wrong types."""
     filled = [frame for frame in frames if len(frame)] or frames[:1]
     for name in filled[0].select_dtypes("category"):
         dtypes = [frame[name].dtype for frame in frames if isinstance(frame[name].dtype, pd.CategoricalDtype)]
@@ -158,7 +164,7 @@ def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _merged(categories: Sequence[pd.Index]) -> pd.Index:
-    """In the order of the one frame from which each partition has some of them, as far as that can be told."""
+    """The union of the partitions' categories, in their original order as far as that can be told."""
     longest = max(categories, key=len)
     union = longest.append([each for each in categories if len(each) and not each.equals(longest)]).unique()
     were_sorted = len(union) > len(longest) and all(each.is_monotonic_increasing for each in categories)
@@ -166,7 +172,7 @@ def _merged(categories: Sequence[pd.Index]) -> pd.Index:
 
 
 def _kinds(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
-    """Of the columns that hold more than gaps and markers."""
+    """The kind of value in each column of text that holds more than missing values and their markers."""
     table, kinds = Source(frame).read(names, verbatim=True), {}
     for name, given in table.columns.items():
         value, time_type = read_text(given, name)
@@ -183,7 +189,7 @@ def _kinds(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
 def _moments(
     frame: pd.DataFrame, reader: Reader, keys: Collection[str], weighting: Weighting
 ) -> dict[str, tuple[float, ...]]:
-    """Of the rows of positive weight."""
+    """For each key: the count, weight, mean, centred squares, minimum and maximum over the rows of positive weight."""
     table, _, values, _ = reader.complete(frame)
     if not table.n or not (used := (w := weighting.on_rows(table.columns, table.n)[0]) > 0).any():
         return {}
@@ -195,19 +201,22 @@ def _moments(
     return moments
 
 
-def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weighting: Weighting) -> ColumnTotals:
+def _partition_totals(
+    frame: pd.DataFrame, reader: Reader, labels: Collection[str], weighting: Weighting
+) -> ColumnTotals:
+    """The `ColumnTotals` of one partition."""
     reader.refuse_functions_of_other_rows(frame)
     table, rows, values, gaps = reader.complete(frame)
     with_response = reader.count_responses(frame) if gaps else table.n
-    positive, totals, sums = (Counter[str]() for _ in range(3))
+    positive, weight_sums, sums = (Counter[str]() for _ in range(3))
     if not table.n:
         return ColumnTotals(
-            frame.iloc[:0].copy(), [len(frame)], with_response, 0, positive, totals, 0.0, Counter(gaps), sums, {}
+            frame.iloc[:0].copy(), [len(frame)], with_response, 0, positive, weight_sums, 0.0, Counter(gaps), sums, {}
         )
     variables: Mapping[str, Any] = {**table.columns, **values}
     for name in weighting.columns:
         given = checked_weights(name, np.r_[1, as_vector(table.columns[name], name)])[1:]
-        positive[name], totals[name] = int(np.count_nonzero(given)), given.sum()
+        positive[name], weight_sums[name] = int(np.count_nonzero(given)), given.sum()
     w = weighting.on_rows(table.columns, table.n)[0]
     picks = [
         some[pick]
@@ -215,7 +224,9 @@ def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weight
         if len(some)
         for key, value in variables.items()
         for part in parts_of(value)
-        for pick in _telling(part if len(some) == table.n else part[some], key, key in labels, key in reader.cyclic)
+        for pick in _representatives(
+            part if len(some) == table.n else part[some], key, key in labels, key in reader.cyclic
+        )
     ]
     tallies = {}
     for name, value in table.columns.items():
@@ -223,17 +234,25 @@ def _census(frame: pd.DataFrame, reader: Reader, labels: Collection[str], weight
             sums[name] = w @ value
         if isinstance(value, Factor) or len(np.unique(value[: 20 * _FEW_VALUES])) < _FEW_VALUES:
             factor = as_factor(value)
-            tallies[name] = Counter(
-                dict(zip(factor.labels[:_MOST_LEVELS], np.bincount(factor.codes, w).tolist(), strict=False))
-            )
-    witnesses = frame.iloc[rows[np.unique(np.concatenate(picks))]].copy()
+            weights = np.bincount(factor.codes, w).tolist()
+            tallies[name] = Counter(dict(zip(factor.labels[:_MOST_LEVELS], weights, strict=False)))
+    representative_rows = frame.iloc[rows[np.unique(np.concatenate(picks))]].copy()
     return ColumnTotals(
-        witnesses, [len(frame)], with_response, table.n, positive, totals, w.sum(), Counter(gaps), sums, tallies
+        representative_rows,
+        [len(frame)],
+        with_response,
+        table.n,
+        positive,
+        weight_sums,
+        w.sum(),
+        Counter(gaps),
+        sums,
+        tallies,
     )
 
 
-def _telling(value: np.ndarray | Factor, key: str, is_label: bool, is_cyclic: bool) -> Iterator[np.ndarray]:
-    """The rows with each level; or with the extremes, and with each value if there are few."""
+def _representatives(value: np.ndarray | Factor, key: str, is_label: bool, is_cyclic: bool) -> Iterator[np.ndarray]:
+    """The positions of a row with each level; or with the extremes, and with each value if there are few."""
     if isinstance(value, Factor) or is_label:
         firsts = pd.Series(as_factor(value).codes).drop_duplicates().index.to_numpy()
         if len(firsts) > _MOST_LEVELS:

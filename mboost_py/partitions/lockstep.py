@@ -1,4 +1,4 @@
-"""Folds that advance together: each is an ordinary run in a thread, and their questions share a round trip."""
+"""Folds that advance together: each is an ordinary run in a thread, and their calls share a round trip."""
 
 import threading
 from collections.abc import Iterable
@@ -16,13 +16,15 @@ from .cluster import ShardCall, relay
 
 @dataclass(frozen=True)
 class Lockstep(Workers):
+    """Workers that run each fold in a thread, and send the calls of all folds to the cluster in one round trip."""
+
     def map(self, task: Task[Answer], shared: Any, jobs: Iterable[Job], count: int) -> list[Answer]:
         inbox: SimpleQueue[tuple[int, Any]] = SimpleQueue()
         replies: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(count)]
         results: dict[int, Answer] = {}
 
-        def send(number: int, question: ShardCall) -> Any:
-            inbox.put((number, question))
+        def send(number: int, call: ShardCall) -> Any:
+            inbox.put((number, call))
             if (answer := replies[number].get()) is None:
                 raise InterruptedError
             return answer
@@ -33,9 +35,8 @@ class Lockstep(Workers):
                 results[number] = task(shared, ignore_ticks, *job)
                 inbox.put((number, None))
             except BaseException as error:
-                inbox.put(
-                    (number, DataError(f"Fold {number} failed: {error}") if isinstance(error, DataError) else error)
-                )
+                failure = DataError(f"Fold {number} failed: {error}") if isinstance(error, DataError) else error
+                inbox.put((number, failure))
 
         for number, job in enumerate(jobs):
             threading.Thread(target=run, args=(number, job), daemon=True).start()
@@ -47,9 +48,8 @@ class Lockstep(Workers):
                     for error in (message for message in messages.values() if isinstance(message, BaseException)):
                         raise error
                     asked = {number: message for number, message in messages.items() if message is not None}
-                    for number, answer in zip(
-                        asked, shared.cluster.exchange(list(asked.values())) if asked else (), strict=True
-                    ):
+                    answers = shared.cluster.exchange(list(asked.values())) if asked else ()
+                    for number, answer in zip(asked, answers, strict=True):
                         replies[number].put(answer)
                     running = len(asked)
                     advance(1)

@@ -23,6 +23,8 @@ _MOST_COLUMNS = 1000  # up to here, all cross products are taken in one pass
 
 
 class PartitionedProblem(Problem[Path]):
+    """Gradient boosting on partitioned rows. Its weights are `RemoteWeights`, which name weights on the workers."""
+
     is_small = False
     kept: Sequence[int] | None = None  # the learners that compete, unless all do
 
@@ -35,11 +37,10 @@ class PartitionedProblem(Problem[Path]):
         self.needs_no_rows = isinstance(setting.family, SquaredError) and setting.starts[-1] <= _MOST_COLUMNS
 
     def folded(self, folding: Folding) -> "PartitionedProblem":
-        return (
-            self
-            if folding == self.plan.folding
-            else PartitionedProblem(replace(self.plan, folding=folding), self.setting, self.sizes, self.nu)
-        )
+        """The same problem, with its rows assigned to folds in this way."""
+        if folding == self.plan.folding:
+            return self
+        return PartitionedProblem(replace(self.plan, folding=folding), self.setting, self.sizes, self.nu)
 
     def among(self, kept: Sequence[int]) -> "PartitionedProblem":
         restricted = copy(self)  # it shares the shards, and the sums that are known
@@ -56,14 +57,17 @@ class PartitionedProblem(Problem[Path]):
 
     @property
     def own(self) -> RemoteWeights:
+        """The model's own training weights."""
         return self._weights(WeightChoice())
 
     @property
     def held_out(self) -> RemoteWeights:
+        """The weights of the rows that the model itself holds out."""
         return self._weights(WeightChoice(None, True))
 
     @property
     def folds(self) -> list[tuple[RemoteWeights, RemoteWeights]]:
+        """The training and the held-out weights of each fold."""
         return [
             (self._weights(WeightChoice(k)), self._weights(WeightChoice(k, True)))
             for k in range(self.plan.folding.count)
@@ -71,12 +75,12 @@ class PartitionedProblem(Problem[Path]):
 
     @property
     def means(self) -> tuple[float, np.ndarray]:
-        """Of the offset, and of the designs' columns."""
+        """The weighted means of the offset and of the designs' columns."""
         means = self._sums[shard.means, None] / self.own.total
         return float(means[0]), means[1:]
 
     def _weights(self, choice: WeightChoice) -> RemoteWeights:
-        (total,) = self._total(shard.masses, choice)
+        (total,) = self._total(shard.total_weight, choice)
         if not (total or choice.is_held_out):
             raise DataError("No row to train on has a positive weight. Check the weights and the folds.")
         return RemoteWeights(choice, total)
@@ -92,13 +96,13 @@ class PartitionedProblem(Problem[Path]):
 
     @cached_property
     def _sums(self) -> dict[tuple[Any, WeightChoice | None], np.ndarray]:
-        """From one pass, for each fold by itself. All other weights are sums of those."""
+        """The sums of each fold by itself, from one pass. Those under any training weights are totals of these."""
         choices = [WeightChoice(k, True) for k in range(self.plan.folding.count)] + [WeightChoice(None, True)]
-        questions = {(shard.means, None): ShardCall(shard.means, ())}  # type: dict[tuple[Any, WeightChoice | None], ShardCall]
-        questions |= {(shard.masses, choice): ShardCall(shard.masses, (choice,)) for choice in choices}
+        calls: dict[tuple[Any, WeightChoice | None], ShardCall] = {(shard.means, None): ShardCall(shard.means, ())}
+        calls |= {(shard.total_weight, choice): ShardCall(shard.total_weight, (choice,)) for choice in choices}
         if self.needs_no_rows:
-            questions |= {
+            calls |= {
                 (shard.products, choice): ShardCall(shard.products, (choice, self.setting.guess)) for choice in choices
             }
         run = self.cluster.streamed if self.needs_no_rows else self.cluster.exchange
-        return dict(zip(questions, run(list(questions.values())), strict=True))
+        return dict(zip(calls, run(list(calls.values())), strict=True))

@@ -22,6 +22,8 @@ TRUTHS = {"False": False, "True": True}
 
 @dataclass(frozen=True, eq=False)
 class Reader:
+    """The columns and expressions to read, with all that is needed to read every partition in the same way."""
+
     columns: tuple[str, ...]
     expressions: Mapping[str, Node] = field(default_factory=dict)
     learned: Mapping[str, object] = field(default_factory=dict)  # by the transforms that need all rows
@@ -38,6 +40,7 @@ class Reader:
         return source
 
     def count_responses(self, frame: pd.DataFrame) -> int:
+        """The number of rows whose response is not missing."""
         own = {key: node for key, node in self.expressions.items() if key == self.response}
         names = {self.response, *(part.id for node in own.values() for part in node.walk() if isinstance(part, Name))}
         columns = tuple(name for name in self.columns if name in names)
@@ -67,12 +70,8 @@ class Reader:
         if not (lost := np.any(list(missing.values()), axis=0)).any():
             return table, rows, values, gaps
         table, kept, values, _ = self.complete(frame.iloc[rows[~lost]])  # as cut() can leave rows without a value
-        return (
-            table,
-            rows[~lost][kept],
-            values,
-            gaps | {key: int(gap.sum()) for key, gap in missing.items() if gap.any()},
-        )
+        gaps |= {key: int(gap.sum()) for key, gap in missing.items() if gap.any()}
+        return table, rows[~lost][kept], values, gaps
 
 
 @dataclass(frozen=True)
@@ -99,13 +98,17 @@ class Weighting:
 
 
 def in_partition(function: Callable[..., Any], number: int, *arguments: Any) -> Any:
+    """Call a function on behalf of one partition, whose number any `DataError` then names."""
     with naming(number):
         return function(*arguments)
 
 
 @contextmanager
 def naming(number: int) -> Iterator[None]:
-    """The client gives the warnings, once."""
+    """A context that adds the partition's number to a `DataError`.
+
+    It silences warnings, which the client gives once.
+    """
     try:
         with silenced(), np.errstate(all="ignore"):
             yield

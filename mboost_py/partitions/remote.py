@@ -19,6 +19,7 @@ from .shard import Folding
 
 
 def fold_count(folds: object) -> int:
+    """The number of folds that the argument `folds` asks for on partitions."""
     if folds is None or (isinstance(folds, str) and folds == "kfold"):
         return 10
     if not isinstance(folds, Integral):
@@ -30,6 +31,8 @@ def fold_count(folds: object) -> int:
 
 @dataclass(frozen=True, eq=False)
 class PartitionedRows:
+    """The training rows of a model that stay in a Dask frame, with what is needed to resample and refit on them."""
+
     frame: Any
     problem: PartitionedProblem
     spans: dict[str, Span]
@@ -41,6 +44,7 @@ class PartitionedRows:
     tuning: AutoTuning | None = None
 
     def folding(self, folds: object, seed: Seed) -> Folding:
+        """The assignment of rows to folds that the argument `folds` asks for."""
         if isinstance(folds, str) and folds in self.labels:
             return Folding(len(self.labels[folds]), folds, self.labels[folds])
         count, rng = fold_count(folds), np.random.default_rng(seed)

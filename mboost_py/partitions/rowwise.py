@@ -14,12 +14,13 @@ _PROBES = 8  # rows that are tried by themselves, besides the extreme ones
 
 
 def users_calls(nodes: Iterable[Node], functions: Mapping[str, object]) -> list[Call]:
+    """The calls of the user's own functions anywhere in the expressions."""
     calls = (part for node in nodes for part in node.walk() if isinstance(part, Call))
     return [call for call in calls if callable(functions.get(call.function))]
 
 
 def refuse_searches_of_columns(nodes: Iterable[Node], columns: Container[str]) -> None:
-    """`a %in% b` looks at all rows of b."""
+    """Raise an error for `a %in% b` where b is a column, since that looks at all rows of b."""
     for part in (part for node in nodes for part in node.walk()):
         if isinstance(part, Binary) and part.operator == "%in%" and _has_rows(part.right, columns):
             raise _refusal(part)
@@ -41,7 +42,7 @@ def _refusal(node: Node) -> Exception:
 def refuse_functions_of_other_rows(
     calls: Iterable[Call], columns: Mapping[str, Any], learned: Mapping[str, object], env: Mapping[str, object]
 ) -> None:
-    """Each call must give on some of the rows what it gave there on all."""
+    """Raise an error unless each call gives on subsets of the rows what it gave there on all rows."""
     for call in calls:
         used = {part.id: columns[part.id] for part in call.walk() if isinstance(part, Name) and part.id in columns}
         if not (n := max(map(len, used.values()), default=0)):
@@ -59,7 +60,7 @@ def refuse_functions_of_other_rows(
 
 
 def _selections(columns: Iterable[Any], n: int) -> Iterator[np.ndarray]:
-    """Many rows backwards, and single ones twice over, since some functions take one row for a scalar."""
+    """The subsets to try: many rows backwards, and single rows twice, since a function may take one for a scalar."""
     yield np.arange(n)[::-1][: 1 + n // 2][:1000]
     keys = [column.codes if isinstance(column, Factor) else np.nan_to_num(column) for column in columns]
     extremes = [pick(key.reshape(n, -1)[:, 0]) for key in keys for pick in (np.argmin, np.argmax)]

@@ -31,7 +31,7 @@ State = tuple[Coefficients, np.ndarray]  # with the nuisance parameters
 
 @dataclass(frozen=True)
 class Folding:
-    """By the labels in a column; or by a hash of the group, or else of the row's place."""
+    """The rule that assigns rows to folds: by the labels in a column, or by a hash of the group or the row's place."""
 
     count: int = 1
     column: str | None = None
@@ -48,6 +48,8 @@ class WeightChoice(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ShardPlan:
+    """All that a worker needs to turn a partition into a `Shard`."""
+
     reader: Reader
     description: Description
     weighting: Weighting
@@ -55,19 +57,26 @@ class ShardPlan:
 
     def values(self, frame: pd.DataFrame) -> tuple[dict[str, Any], np.ndarray]:
         """The variables on the complete rows, and the positions of those."""
-        about, (table, rows, _, _) = self.description, self.reader.complete(frame)
+        description, (table, rows, _, _) = self.description, self.reader.complete(frame)
         if not len(rows):
             return {}, rows
-        keys = [about.response, *about.offset.keys, *(key for j in about.positions for key in about.inputs(j))]
-        values = about.recipe.evaluate(dict.fromkeys(keys), table)
-        known = {key: levels for j in about.positions for key, levels in about.learner(j).levels.items()}
+        keys = [
+            description.response,
+            *description.offset.keys,
+            *(key for j in description.positions for key in description.inputs(j)),
+        ]
+        values = description.recipe.evaluate(dict.fromkeys(keys), table)
+        known = {key: levels for j in description.positions for key, levels in description.learner(j).levels.items()}
         values |= {key: matched(as_factor(values[key]), levels) for key, levels in known.items()}
         return {**table.columns, **values, ROWS: rows}, rows
 
 
 @dataclass(eq=False)
 class Shard:
-    """Dask may write it to disk or send it at any time, so questions go to its `working_copy`."""
+    """The response, weights, folds and designs of one partition's complete rows.
+
+    Dask may write it to disk or send it at any time, so calls go to its `working_copy`.
+    """
 
     family: BaseFamily
     y: Any
@@ -82,32 +91,31 @@ class Shard:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, plan: ShardPlan, first: int) -> "Shard | None":
-        about, (values, rows) = plan.description, plan.values(frame)
+        """The shard of a partition whose first row has this position, or None if no row is complete."""
+        description, (values, rows) = plan.description, plan.values(frame)
         if not (n := len(rows)):
             return None
         w, held_out = plan.weighting.on_rows(values, n)
-        response = as_in_training(values[about.response], about, w > 0 if held_out is None else w + held_out > 0)
+        response = as_in_training(
+            values[description.response], description, w > 0 if held_out is None else w + held_out > 0
+        )
         if isinstance(response, Factor):  # the rows of an unknown class count nowhere
             response = replace(response, codes=response.codes.clip(0))
-        outcome = Observed(about, rows, np.ones(n), response, {}).outcome()
-        offset = sum((as_vector(values[key], key) for key in about.offset.keys), np.full(n, about.offset.constant))
-        designs = ProblemInputs(
-            about.learners, about.block, about.family, outcome, offset, values, None, not w.all()
-        ).designs()
+        outcome = Observed(description, rows, np.ones(n), response, {}).outcome()
+        offset = sum(
+            (as_vector(values[key], key) for key in description.offset.keys), np.full(n, description.offset.constant)
+        )
+        family = description.family
+        inputs = ProblemInputs(
+            description.learners, description.block, family, outcome, offset, values, None, not w.all()
+        )
+        designs = inputs.designs()
         y = take(outcome.y, np.arange(n))  # a copy, so that the table can go
-        return cls(
-            about.family,
-            y,
-            offset,
-            w,
-            held_out,
-            _folds(plan.folding, values, first + rows),
-            designs,
-            outcome.predictors,
-        )  # type: ignore[arg-type]
+        folds = _folds(plan.folding, values, first + rows)
+        return cls(family, y, offset, w, held_out, folds, designs, outcome.predictors)  # type: ignore[arg-type]
 
     def working_copy(self) -> "Shard":
-        """It shares the arrays, which are only read, and has its own caches. It lasts as long as the shard does."""
+        """A copy that shares the arrays, which are only read, and has its own caches. It lasts as long as the shard."""
         if self not in _working_copies:
             arrays: list[pickle.PickleBuffer] = []
             designs = pickle.loads(pickle.dumps(self.designs, 5, buffer_callback=arrays.append), buffers=arrays)
@@ -129,7 +137,10 @@ class Shard:
         return self.y if isinstance(self.family, RowSum) else self.family.weighted(self.y, w)
 
     def predictor(self, fold: int | None, start: float, coef: Coefficients) -> np.ndarray:
-        """Moved from where this fold's last was, by the learners that differ."""
+        """The predictor for these coefficients.
+
+        It is updated from this fold's last one, by the learners that differ.
+        """
         before, known, f = self.reached.pop(fold, (None, {}, None))
         # Going back from a far trial would leave its rounding behind.
         goes_back = any(np.abs(old).max() > 100 * np.abs(coef.get(j, 0)).max() for j, old in known.items())
@@ -143,7 +154,7 @@ class Shard:
         return f
 
     def __sizeof__(self) -> int:
-        """For Dask's scheduler, roughly."""
+        """The rough size in bytes, for Dask's scheduler."""
         return 9 * self.designs.size + len(self.w) * (26 + 8 * self.predictors)
 
 
@@ -151,6 +162,7 @@ _working_copies: WeakKeyDictionary[Shard, Shard] = WeakKeyDictionary()
 
 
 def _folds(folding: Folding, values: dict[str, Any], places: np.ndarray) -> np.ndarray:
+    """The fold of each row."""
     if folding.column is None:
         hashes = pd.util.hash_array(places.astype(np.uint64))
     else:
@@ -161,7 +173,8 @@ def _folds(folding: Folding, values: dict[str, Any], places: np.ndarray) -> np.n
     return (pd.util.hash_array(hashes + np.uint64(folding.seed)) % np.uint64(folding.count)).astype(np.int16)
 
 
-def masses(shard: Shard, choice: WeightChoice) -> np.ndarray:
+def total_weight(shard: Shard, choice: WeightChoice) -> np.ndarray:
+    """The sum of the chosen weights."""
     return np.array([shard.weights(choice).sum()])
 
 
@@ -171,6 +184,7 @@ def means(shard: Shard) -> np.ndarray:
 
 
 def grams(shard: Shard, choice: WeightChoice, diagonals: list[bool]) -> np.ndarray:
+    """X_j'WX_j of each learner, or its diagonal where `diagonals` says so, end to end."""
     w, stack = shard.weights(choice), shard.stack
     return np.concatenate([stack.own_gram(j, w, is_diagonal).ravel() for j, is_diagonal in enumerate(diagonals)])
 
@@ -194,8 +208,11 @@ def gradient(
     before: State | None,
     judged: WeightChoice | None,
 ) -> np.ndarray:
-    """The risk, that of any held-out rows, the sums of squares of the gradient and of its change since `before`, and
-    for each predictor the scores of some learners. The earlier gradient is computed again, since that is less to keep.
+    """The sums that one step needs, end to end.
+
+    They are the risk, that of any held-out rows, the sums of squares of the gradient and of its change since `before`,
+    and for each predictor the scores of some learners. The earlier gradient is computed again, since that is less to
+    keep.
     """
     w, family = shard.weights(choice), shard.family
 
@@ -214,7 +231,11 @@ def gradient(
 
 @summing
 def _weigh(w: np.ndarray, u: np.ndarray, earlier: np.ndarray) -> tuple[float, float]:
-    """The weighted squares of u and of its change. u becomes w * u: on Dask's workers, new arrays cost the most."""
+    """Return sum(w * u^2) and sum(w * (u - earlier)^2), and set u to w * u.
+
+    w has the shape (n,), and u and `earlier` have the shape (predictors, n). It works in place, since on Dask's workers
+    new arrays cost the most.
+    """
     squares = change = 0.0
     for k in range(len(u)):
         for i in range(len(w)):
@@ -226,22 +247,24 @@ def _weigh(w: np.ndarray, u: np.ndarray, earlier: np.ndarray) -> tuple[float, fl
 
 
 def nuisance(shard: Shard, choice: WeightChoice, start: float, coef: Coefficients, s: np.ndarray) -> np.ndarray:
+    """The sums from which the family estimates its nuisance parameters."""
     w, f = shard.weights(choice), as_columns(shard.predictor(choice.fold, start, coef))
     return shard.family.nuisance_sums(shard.response(w), f, w, s)  # type: ignore[attr-defined, no-any-return]
 
 
 def slope(shard: Shard, choice: WeightChoice, family: BaseFamily, constant: float, s: np.ndarray) -> np.ndarray:
+    """The weighted sum of the negative gradient at a constant predictor, which is 0 at the best constant."""
     w = shard.weights(choice)
     return np.array([weighted_sum(w, family.ngradient(shard.y, shard.offset + constant, w, s))])
 
 
-def tally(shard: Shard, choice: WeightChoice, edges: np.ndarray) -> np.ndarray:
+def histogram(shard: Shard, choice: WeightChoice, edges: np.ndarray) -> np.ndarray:
     """The weight of the residuals up to each edge, and beyond the last."""
     return np.bincount(np.searchsorted(edges, shard.y - shard.offset), shard.weights(choice), len(edges) + 1)
 
 
 def residuals(shard: Shard, choice: WeightChoice, low: float, high: float) -> np.ndarray:
-    """The distinct ones in (low, high], each followed by its weight. This is gathered, not added."""
+    """The distinct residuals in (low, high], each followed by its weight. They are gathered, not added."""
     values = shard.y - shard.offset
     inside = (low < values) & (values <= high)
     distinct, places = np.unique(values[inside], return_inverse=True)

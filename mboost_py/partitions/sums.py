@@ -46,8 +46,11 @@ class ClientState:
         return starts_of(design.width for design in self.designs)
 
 
-def _remembered(method: Callable[[Any], Value]) -> Value:
-    """cached_property has, before Python 3.12, one lock for all instances, on which the folds would deadlock."""
+def _cached_without_lock(method: Callable[[Any], Value]) -> Value:
+    """A cached property without a lock.
+
+    Before Python 3.12, cached_property has one lock for all instances, on which the folds would deadlock.
+    """
 
     def value(self: Any) -> Value:
         if method.__name__ not in vars(self):
@@ -58,6 +61,8 @@ def _remembered(method: Callable[[Any], Value]) -> Value:
 
 
 class _RemotePoint(NamedTuple):
+    """The state of a fit as the client has it: the coefficients, and sums over the rows."""
+
     coef: Coefficients
     s: np.ndarray
     risk: float
@@ -70,7 +75,11 @@ class _RemotePoint(NamedTuple):
 
 
 class PartitionSums(RowSums[_RemotePoint]):
-    """`products` gives the matrix of that name, for a model that is to be fitted without the rows."""
+    """The `RowSums` of rows on a cluster.
+
+    If `products` is given, it returns the matrix of `shard.products`, and the model is fitted from that without the
+    rows.
+    """
 
     def __init__(
         self,
@@ -88,7 +97,7 @@ class PartitionSums(RowSums[_RemotePoint]):
     def smoother(self, j: int) -> Smoother:
         return self._smoothers[j]
 
-    @_remembered
+    @_cached_without_lock
     def start(self) -> float:
         setting = self.setting
         if setting.start is not None:
@@ -137,14 +146,16 @@ class PartitionSums(RowSums[_RemotePoint]):
         own = _root(self.products(self.choice))
         rows = own if held_out is None else np.hstack([own, _root(self.products(held_out.choice))])
         w = (np.arange(rows.shape[1]) < own.shape[1]).astype(float)
-        runner = AllAtOnce.of(
-            DenseStack(np.ascontiguousarray(rows[:-2]), self.setting.starts), self._smoothers, w
-        ).squared_steps()
+        stack = DenseStack(np.ascontiguousarray(rows[:-2]), self.setting.starts)
+        runner = AllAtOnce.of(stack, self._smoothers, w).squared_steps()
         residual = rows[-1] - (self.start - self.setting.guess) * rows[-2]
         return row_sums.SquaredErrorRows(runner, residual, w, None if held_out is None else 1 - w)
 
     def at(self, state: State, last: _RemotePoint | None = None) -> _RemotePoint:
-        """With the scores of the learners that may win if the gradient moves as far as it last did."""
+        """The point at this state, with the scores of the learners that may win next.
+
+        Those are the ones within reach of the best, if the gradient moves as far as it last did.
+        """
         bounds = np.full(len(self.spans), np.inf) if last is None else last.bounds
         floor = 0.0 if last is None else bounds[list(last.scores)].max() - 2 * last.moved
         likely = np.flatnonzero(~(bounds < floor)).tolist()
@@ -152,15 +163,8 @@ class PartitionSums(RowSums[_RemotePoint]):
         risk, held_out, squares, change = sums
         bounds = bounds + np.sqrt(change) + SLACK * np.sqrt(squares)
         bounds[likely] = self._roots(scores)
-        return _RemotePoint(
-            *state,
-            risk,
-            held_out,
-            squares,
-            scores,
-            np.where(np.isnan(bounds), np.inf, bounds),
-            np.sqrt(change),
-        )
+        bounds = np.where(np.isnan(bounds), np.inf, bounds)
+        return _RemotePoint(*state, risk, held_out, squares, scores, bounds, np.sqrt(change))
 
     def scores(
         self, state: State, learners: list[int], before: State | None = None, judged: WeightChoice | None = None
@@ -176,7 +180,7 @@ class PartitionSums(RowSums[_RemotePoint]):
     def _ask(self, function: Callable[..., np.ndarray], *arguments: object) -> np.ndarray:
         return self.setting.cluster.ask(function, self.choice, *arguments)
 
-    @_remembered
+    @_cached_without_lock
     def _smoothers(self) -> list[Smoother]:
         pairs = list(zip(self.setting.learners, self.setting.designs, strict=True))
         if self.products:
@@ -195,11 +199,11 @@ class PartitionSums(RowSums[_RemotePoint]):
             grams = [gram * (j in self.kept) for j, gram in enumerate(grams)]
         return [smoother(gram, learner.design_penalty) for gram, (learner, _) in zip(grams, pairs, strict=True)]
 
-    @_remembered
+    @_cached_without_lock
     def _fitters(self) -> list[LeastSquares]:
         return list(map(LeastSquares, self.setting.designs, self._smoothers))
 
-    @_remembered
+    @_cached_without_lock
     def _first_nuisance(self) -> np.ndarray:
         s = self.family.first_nuisance(self.setting.y)
         return self._best_nuisance({}, s) if len(s) else s
@@ -209,19 +213,22 @@ class PartitionSums(RowSums[_RemotePoint]):
         return self.family.best_nuisance(lambda trial: self._ask(shard.nuisance, self.start, coef, trial), s)
 
     def _quantile_start(self, family: Kinked) -> float:
-        """Histograms close in on the quantile. The values near it, between two lumps, give the same as all do."""
+        """The start of a quantile loss.
+
+        Histograms close in on the quantile. The values near it and the weights of the two tails then give it exactly.
+        """
         reach = np.geomspace(1e-12, 1e12, 400) * (np.ptp(self.setting.y) or 1)
         edges = np.unique(np.r_[-1e300, self.setting.guess - reach, self.setting.guess + reach, 1e300])
         for _ in range(4):
-            mass = np.cumsum(self._ask(shard.tally, edges))
+            mass = np.cumsum(self._ask(shard.histogram, edges))
             first, last = np.searchsorted(mass, family.first_quantile * mass[-1] + np.array([-2, 2]))
             low, high = max(first - 1, 0), min(last, len(edges) - 1)
-            ends, lumps = edges[[low, high]], [mass[low], mass[-1] - mass[high]]
+            ends, tails = edges[[low, high]], [mass[low], mass[-1] - mass[high]]
             edges = np.unique(np.linspace(ends[0], ends[1], 1000))
         values, w = self.setting.cluster.ask(shard.residuals, self.choice, *ends, is_gathered=True).reshape(-1, 2).T
         order = np.lexsort([w, values])
         values = np.r_[values.min(), values[order], values.max()]
-        return family.start(values, np.r_[lumps[0], w[order], lumps[1]], 0 * values, np.empty(0))
+        return family.start(values, np.r_[tails[0], w[order], tails[1]], 0 * values, np.empty(0))
 
 
 class RemoteWeights(NamedTuple):
@@ -235,6 +242,8 @@ class RemoteWeights(NamedTuple):
 
 
 class _RemoteLine(FitLine[_RemotePoint]):
+    """The points along one learner's fit. Each costs a round trip to the cluster."""
+
     def __init__(self, sums: PartitionSums, origin: _RemotePoint, j: int, params: list[np.ndarray]) -> None:
         self.sums, self.origin, self.family, self.j, self.params = sums, origin, sums.family, j, params
 
@@ -257,7 +266,7 @@ class _RemoteLine(FitLine[_RemotePoint]):
 
 
 def _root(products: np.ndarray) -> np.ndarray:
-    """Columns, as rows, that have these products."""
+    """A matrix R with RR' = products, whose rows can stand for columns that have these cross products."""
     sizes = np.sqrt(products.diagonal())
     sizes = np.where(sizes > 0, sizes, 1)
     values, vectors = np.linalg.eigh(products / sizes / sizes[:, None])

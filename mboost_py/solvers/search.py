@@ -208,6 +208,7 @@ def column_forms(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _gain(fits: Fits) -> float:
+    """One learner's gain, summed over the rows of the gradient."""
     return sum([gain for gain, _ in fits])
 
 

@@ -37,6 +37,8 @@ class Standardised(NamedTuple):
 
 
 class Newton(NamedTuple):
+    """A candidate's penalised Newton step (F + P)^-1 U, with the scores U and the information F that gave it."""
+
     change: np.ndarray  # of the coefficients
     inverse: np.ndarray  # takes the scores there
     scores: np.ndarray
@@ -45,6 +47,8 @@ class Newton(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A term that a step may update: its design, and the penalty P that keeps its Newton step short."""
+
     design: Design
     penalty: np.ndarray  # P, or its diagonal if the information is diagonal too
     allowed: np.ndarray | None = None  # a basis of the steps that it may take
@@ -58,6 +62,7 @@ class Candidate:
         return cls(Design.of_matrix(x.columns.T), penalty, None, x.shift, x.scale)
 
     def newton(self, point: Point, scores: np.ndarray | None = None) -> Newton:
+        """The penalised Newton step at this point."""
         scores = self.design.scores(point.score) if scores is None else scores
         information = point.information(self.design, self.penalty.ndim == 1)
         inverse = self.inverted(information + self.penalty)
@@ -66,19 +71,20 @@ class Candidate:
         return Newton(times(inverse, scores), inverse, scores, information)
 
     def direction(self, change: np.ndarray) -> np.ndarray:
+        """The change in the predictor for this change in the coefficients."""
         out = np.zeros(len(self.design))
         self.design.add_fit(change, out)
         return out
 
     def inverted(self, matrix: np.ndarray) -> np.ndarray:
-        """Within the allowed steps, and ignoring directions that are not identified."""
+        """The inverse of a matrix within the allowed steps, ignoring directions that are not identified."""
         if self.allowed is None:
             return invert(matrix)
         return self.allowed @ invert(self.allowed.T @ matrix @ self.allowed) @ self.allowed.T
 
     @cached_property
     def penalty_inverse(self) -> np.ndarray | None:
-        """No Newton step is longer than this would make it. None if the penalty leaves a direction free."""
+        """P^-1, which bounds the Newton step whatever the information. None if P leaves a direction free."""
         inverse = self.inverted(self.penalty)
         directions = self.design.width if self.allowed is None else self.allowed.shape[1]
         free = directions - np.vdot(inverse, self.penalty)
@@ -86,7 +92,11 @@ class Candidate:
 
 
 def smooth_candidate(learner: Linear, design: Design, start: Point, nu: float, penalty: float | None) -> Candidate:
-    """With a penalty, R's rule. Without, P = (1/nu - 1) F + (lambda/nu) K, for a first step of nu times a full one."""
+    """The candidate of a penalised learner whose roughness penalty is K.
+
+    A given `penalty` makes P = penalty * K, as in R. Otherwise P = (1/nu - 1) F + (lambda/nu) K, so that the first step
+    is nu times a full one.
+    """
     own = learner.design_penalty
     slowness = np.full(design.width, 1 / nu - 1)
     if isinstance(own, GapPenalty):  # its indicator is unpenalised, and takes shorter steps instead
@@ -132,4 +142,5 @@ def invert(matrix: np.ndarray) -> np.ndarray:
 
 
 def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """matrix @ vector, where a vector in the place of the matrix stands for a diagonal one."""
     return matrix * vector if matrix.ndim == 1 else matrix @ vector

@@ -27,6 +27,8 @@ _NEWTON_STEPS = 100
 
 @dataclass(frozen=True, eq=False)
 class LikelihoodProblem(Componentwise):
+    """Likelihood-based boosting: everything about a fit but its weights."""
+
     mandatory: np.ndarray  # the unpenalised columns but the intercept, as rows
     nu: float
     penalties: np.ndarray | None  # per candidate
@@ -62,6 +64,8 @@ class LikelihoodProblem(Componentwise):
 
 
 class _State(NamedTuple):
+    """The likelihood at the present predictor, and the unpenalised coefficients."""
+
     point: Point
     block: np.ndarray  # the coefficients of the intercept, if there is one, and of the stored mandatory columns
 
@@ -73,6 +77,8 @@ class _State(NamedTuple):
 
 
 class LikelihoodRun(Run[Path]):
+    """Likelihood-based boosting under given weights. The unpenalised `block` is updated between the steps."""
+
     def __init__(self, problem: LikelihoodProblem, w: np.ndarray) -> None:
         self.problem = problem
         self.w = w
@@ -86,43 +92,39 @@ class LikelihoodRun(Run[Path]):
         self.start = family.start(y, w, problem.offset, NO_NUISANCE)
         point = point_at(family, y, w, problem.offset + self.start)
         self.first = self._started(_State(point, np.zeros(len(x.scale))))
-        self.contest = self._contest()
+        self.search = self._search()
 
     def smoother(self, j: int) -> Smoother | None:
-        return self.contest[j].smoother
+        return self.search[j].smoother
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
         return self._path(PathBuilder(), self.first, stop, held_out, tick)
 
     def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
         problem, block = self.problem, begun.block[-1]
-        f = (
-            problem.offset
-            + self.start
-            + block[self.has_intercept :] @ problem.mandatory
-            + block[: self.has_intercept].sum()
-        )
+        intercept, slopes = block[: self.has_intercept].sum(), block[self.has_intercept :]
+        f = problem.offset + self.start + slopes @ problem.mandatory + intercept
         problem.add_steps(begun, f[None])
         point = point_at(problem.family, self.first.point.y, self.w, f)
         return self._path(PathBuilder.of(begun), _State(point, block), stop, held_out, tick)
 
-    def _path(self, log: PathBuilder, state: _State, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+    def _path(self, builder: PathBuilder, state: _State, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
         oob_risk = None if held_out is None else self.first.point.held_out(self.problem.outcome.y, held_out)
-        watch = StopMonitor(stop)
+        monitor = StopMonitor(stop)
         while True:
-            log.risk.append(state.point.risk)
+            builder.risk.append(state.point.risk)
             if self.block:
-                log.block.append(state.block)
+                builder.block.append(state.block)
             if oob_risk:
-                log.oob_risk.append(oob_risk(state.point.f, NO_NUISANCE))
-            kept = watch.verdict(log.selected, log.oob_risk)
+                builder.oob_risk.append(oob_risk(state.point.f, NO_NUISANCE))
+            kept = monitor.verdict(builder.selected, builder.oob_risk)
             if kept is not None:
-                return log.path(self.start, 1).head(kept)
-            if log.selected and self.block:
+                return builder.path(self.start, 1).head(kept)
+            if builder.selected and self.block:
                 state = self._take(state, self.block, self.block.newton(state.point))[1]
-            j, step = self.contest.best(state.point)
-            length, state = self._take(state, self.contest[j], step)
-            log.add_step(j, length, [step.change / self.contest[j].scale])
+            j, step = self.search.best(state.point)
+            length, state = self._take(state, self.search[j], step)
+            builder.add_step(j, length, [step.change / self.search[j].scale])
             tick(1)
 
     def trace(self, path: Path) -> np.ndarray:
@@ -130,7 +132,7 @@ class LikelihoodRun(Run[Path]):
         assert self.block is not None
         state = self.first
         chosen = list(path.steps_of)
-        parts = [*(self.contest[j] for j in chosen), self.block]
+        parts = [*(self.search[j] for j in chosen), self.block]
         hat = Hat(DesignStack([part.design for part in parts]), self.w)
         hat.update(len(chosen), self.block.newton(state.point).inverse, state.rows.per_row[1])
         df = [hat.df]
@@ -165,7 +167,7 @@ class LikelihoodRun(Run[Path]):
         )
 
     def _take(self, state: _State, candidate: Candidate, step: Newton) -> tuple[float, _State]:
-        """Halve the step for as long as it would raise the risk."""
+        """Take a Newton step, halved for as long as it would raise the risk. Return its length and the new state."""
         point = state.point
         direction = candidate.direction(step.change)
         if not np.isfinite(point.risk + step.change.sum()):
@@ -187,7 +189,8 @@ class LikelihoodRun(Run[Path]):
             block[0] -= candidate.shift @ change
         return length, _State(moved, block)
 
-    def _contest(self) -> CandidateSearch:
+    def _search(self) -> CandidateSearch:
+        """Build the candidates with their penalties, and the search among them."""
         problem = self.problem
         point = self.first.point
         shrink = 1 / self.problem.nu - 1

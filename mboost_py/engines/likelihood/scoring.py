@@ -18,6 +18,8 @@ _CANCELLED = 1e-12  # rounding leaves less information than this in a column tha
 
 
 class Point(ABC, Generic[Y]):
+    """A weighted log-likelihood at one predictor f, which gives its risk, score and information."""
+
     def __init__(self, family: LogLikelihood[Y], y: Y, w: np.ndarray, f: np.ndarray) -> None:
         self.family = family
         self.y = y
@@ -34,22 +36,23 @@ class Point(ABC, Generic[Y]):
     @property
     @abstractmethod
     def score(self) -> np.ndarray:
-        """Per row, weighted."""
+        """The weighted derivative of the log-likelihood in each row's predictor."""
 
     @property
     @abstractmethod
     def curvature(self) -> np.ndarray:
-        """Per row, weighted: the information, or in a partial likelihood the expected events."""
+        """Each row's weighted information, or in a partial likelihood its weighted expected events."""
 
     @abstractmethod
-    def joint_information(self, stack: Stack) -> np.ndarray: ...
+    def joint_information(self, stack: Stack) -> np.ndarray:
+        """The information matrix of all columns of a stack."""
 
     @abstractmethod
     def row_scores(self, x: np.ndarray) -> np.ndarray:
         """Each row's weighted part in the score of these columns."""
 
     def share_kept(self, f: np.ndarray) -> float:
-        """The information here is at least this share of that at f."""
+        """A lower bound on the information here, as a share of that at f."""
         return 0.0
 
     def pearson(self) -> float:
@@ -58,27 +61,29 @@ class Point(ABC, Generic[Y]):
 
     @abstractmethod
     def information(self, design: Design, diagonal: bool = False) -> np.ndarray:
-        """With `diagonal`, a vector if that is all of it."""
+        """The information matrix of a design. With `diagonal`, it is a vector if the matrix is diagonal."""
 
     @abstractmethod
     def column_information(self, columns: np.ndarray) -> np.ndarray:
-        """About each column by itself. They are given as rows."""
+        """The information about each column by itself. `columns` has the shape (p, n)."""
 
     @abstractmethod
     def held_out(self, y: Any, v: np.ndarray) -> HeldOutRisk:
-        """How to judge the model under the weights v. Here y has not been through the family's `weighted`."""
+        """The function that gives the risk under the weights v. Here y has not been through the family's `weighted`."""
 
     @abstractmethod
     def usual_information(self) -> float | None:
         """What the default penalties take any standardised column to hold, or None to measure each."""
 
     def weighted(self, values: np.ndarray) -> np.ndarray:
-        """Rows of weight 0 may stray anywhere."""
+        """w * values, with 0 in the rows without weight, whose values may not be finite."""
         product = self.w * values
         return product if np.isfinite(product.sum()) else np.where(self.w > 0, product, 0.0)
 
 
 class IndependentRows(Point[Y]):
+    """A likelihood that is a sum over independent rows, as in a generalised linear model."""
+
     family: Scorable[Y]
 
     @cached_property
@@ -124,6 +129,8 @@ class IndependentRows(Point[Y]):
 
 
 class SharedRiskSets(Point[RiskSets]):
+    """A partial likelihood, in which rows are linked through their risk sets."""
+
     family: PartialLikelihood
 
     @cached_property
@@ -166,7 +173,7 @@ class SharedRiskSets(Point[RiskSets]):
         return stack.gram(self.curvature) - means.T @ means
 
     def row_scores(self, x: np.ndarray) -> np.ndarray:
-        """Lin & Wei (1989)."""
+        """The weighted score residuals of Lin & Wei (1989)."""
         means = self.y.term_means(self._sums, x)
         expected = np.column_stack([self.y.shared_out(self._sums, column) for column in means.T])
         scores = self.score[:, None] * x + self.w[:, None] * np.nan_to_num(expected)
@@ -177,7 +184,7 @@ class SharedRiskSets(Point[RiskSets]):
         return self.family.added_risk(y, self.w, v)
 
     def share_kept(self, f: np.ndarray) -> float:
-        """No row's share of a risk set has fallen by more."""
+        """exp(-range of the change in f), the least factor on any row's share of a risk set."""
         return float(np.exp(-np.ptp(self.f - f)))
 
     def usual_information(self) -> float:

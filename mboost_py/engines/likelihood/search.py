@@ -15,7 +15,11 @@ from .scoring import Point
 
 
 class CandidateSearch:
-    """Single columns are held in one matrix, so that thousands of them cost one product per step."""
+    """The search for the candidate whose step is best by the `criterion`.
+
+    Single columns are held in one matrix, so that thousands of them cost one product per step. The other candidates are
+    the `groups`.
+    """
 
     def __init__(
         self, x: Standardised, penalties: np.ndarray, places: np.ndarray, groups: dict[int, Candidate], criterion: str
@@ -42,6 +46,7 @@ class CandidateSearch:
         return self.groups.get(j) or self._singles[j]
 
     def best(self, point: Point) -> tuple[int, Newton]:
+        """The position of the best candidate at this point, and its Newton step."""
         bounded = self.criterion != "deviance" or point.family.concave
         scores = {j: group.design.scores(point.score) for j, group in self.groups.items()}
         bounds = np.full(self.count, np.inf)
