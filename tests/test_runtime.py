@@ -1,11 +1,14 @@
 """The limit on BLAS, and Numba's settings."""
 
 import os
+import pickle
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,6 +76,62 @@ def test_the_threads_of_one_fit_have_the_limit_too(blas):
 def test_a_kernel_runs_where_no_cache_can_be_written():
     exec("def add(x):\n    return x + 1", space := {})  # it has no file, beside which a cache could lie
     assert kernel(space["add"])(1) == 2
+
+
+def in_new_process(script, *arguments, **variables):
+    command = [sys.executable, "-c", script, *arguments]
+    return subprocess.run(command, env=os.environ | variables, check=True, capture_output=True, text=True)
+
+
+def test_importing_and_loading_need_no_numba():
+    script = """
+import sys, mboost_py as mb
+models = [mb.load(path) for path in sys.argv[1:]]
+print(len(models), {"numba", "llvmlite"} & sys.modules.keys())
+"""
+    folder = Path(__file__).parent / "storage" / "released" / "1"
+    files = [folder / f"{name}.mboost" for name in ("Binomial", "CoxPH-entry", "bmono-options", "learner-11")]
+    assert in_new_process(script, *files).stdout == "4 set()\n"
+
+
+KERNELS = """
+from mboost_py.compiled import kernel
+{}
+
+@kernel
+def _inner(x):
+    return x + 1
+
+@kernel
+def {}(x):
+    return 2 * _inner(x)
+"""
+
+
+@pytest.fixture
+def kernel_files(tmp_path, monkeypatch):
+    """Two new files of kernels, of which the second also imports a kernel of the first."""
+    (tmp_path / "first_kernels.py").write_text(KERNELS.format("", "first"))
+    (tmp_path / "second_kernels.py").write_text(KERNELS.format("from first_kernels import first", "second"))
+    monkeypatch.syspath_prepend(tmp_path)
+    yield import_module("second_kernels")
+    del sys.modules["first_kernels"], sys.modules["second_kernels"]
+
+
+def test_threads_may_make_the_first_call_together(kernel_files):
+    together, second = threading.Barrier(4, timeout=60), kernel_files.second
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda x: (together.wait(), second(x))[1], range(4))) == [2, 4, 6, 8]
+    assert len(kernel_files.second.signatures) == 1
+
+
+def test_an_imported_kernel_still_finds_what_it_calls(kernel_files):
+    assert kernel_files.second(1) == kernel_files.first(x=1) == 4
+
+
+def test_a_kernel_can_be_pickled_before_and_after_its_first_call(kernel_files):
+    first = kernel_files.first
+    assert [pickle.loads(pickle.dumps(first))(x) for x in (1, 2)] == [4, 6]
 
 
 FITS = """

@@ -1,25 +1,22 @@
 """Passes over the rows of a cubic piece, four rows at a time. All arrays must be contiguous."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from ..compiled import Context, Signature, Typed, kernel, vectorised
+from ..compiled import Context, Signature, Typed, cgutils, ir, kernel, types, vectorised
 
 
 class _Fours:
     """Emits operations on vectors of four doubles."""
 
-    four = ir.VectorType(ir.DoubleType(), 4)
-
     def __init__(
         self, context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]
     ) -> None:
         *arrays, self.i = given
-        self.builder = builder
+        self.builder, self.four = builder, ir.VectorType(ir.DoubleType(), 4)
         self.arrays = [
             cgutils.create_struct_proxy(kind)(context, builder, x).data
             for kind, x in zip(signature.args, arrays, strict=False)

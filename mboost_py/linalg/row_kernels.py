@@ -1,13 +1,12 @@
 """Compiled passes over the rows of a design. They trust their callers for all shapes."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from ..compiled import Context, Signature, Typed, kernel, summing, vectorised
+from ..compiled import Context, Signature, Typed, cgutils, ir, kernel, summing, types, vectorised
 
 
 def _plain_four(array: np.ndarray, at: int, scale: float, values: tuple[float, ...]) -> None:

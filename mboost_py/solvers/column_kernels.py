@@ -1,14 +1,13 @@
 """The compiled search among single dense columns, which reads as little of them as it can."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from ..compiled import Context, Signature, Typed, kernel, summing, vectorised
+from ..compiled import Context, Signature, Typed, cgutils, ir, kernel, summing, types, vectorised
 
 MOST_COARSE_ROWS = 16_384  # with more, a sum of 32 bits leaves the gradient too few digits
 LANES = 32  # a coarse column is padded to a multiple of this
@@ -37,7 +36,7 @@ class ColumnData(NamedTuple):
     @classmethod
     def of(
         cls, columns: np.ndarray, coarse: np.ndarray, reach: np.ndarray, w: np.ndarray, tie: float, slack: float
-    ) -> "ColumnData":
+    ) -> ColumnData:
         table, lists = np.empty((5, len(columns))), np.empty((2, len(columns) + 1), np.uint32)
         table[_SCALE], table[_REACH] = -1.0, reach
         return cls(columns, coarse, w, tie, slack, np.zeros((3, len(w))), table, lists, np.zeros(7))

@@ -3,43 +3,49 @@
 The last axis of an array of lanes has the length `LANES`, and the array is contiguous.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import models, register_model
 
-from ..compiled import Context, Signature, Typed, kernel, vectorised
+from ..compiled import Context, Signature, Typed, cgutils, ir, kernel, types, vectorised
 
 LANES = 16
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
-class _Lanes(types.Type):
-    """A double for each fold, kept in registers."""
+def _vector() -> ir.VectorType:
+    return ir.VectorType(ir.DoubleType(), LANES)
 
 
-_LANES = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+@cache
+def _lanes() -> types.Type:
+    """Numba's type for a double of each fold, kept in registers."""
+    from numba.extending import models, register_model
+
+    class Lanes(types.Type):
+        pass
+
+    register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector()))
+    return Lanes("lanes")
 
 
 def _place(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
     data = cgutils.create_struct_proxy(signature.args[0])(context, builder, given[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [given[1]])
+    return builder.gep(builder.bitcast(data, _vector().as_pointer()), [given[1]])
 
 
 @vectorised(lambda array, i: array.reshape(-1, LANES)[i].copy())
 def _at(typing: Context, array: types.Array, i: types.Integer) -> Typed:
     """The vector array.reshape(-1, LANES)[i]."""
-    return _LANES(array, types.intp), lambda context, builder, *rest: builder.load(
+    return _lanes()(array, types.intp), lambda context, builder, *rest: builder.load(
         _place(context, builder, *rest), align=8
     )
 
 
 @vectorised(lambda array, i, value: np.copyto(array.reshape(-1, LANES)[i], value))
-def _put(typing: Context, array: types.Array, i: types.Integer, value: _Lanes) -> Typed:
+def _put(typing: Context, array: types.Array, i: types.Integer, value: types.Type) -> Typed:
     """Set array.reshape(-1, LANES)[i] = value."""
 
     def generate(context: Context, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
@@ -54,20 +60,20 @@ def _all(typing: Context, value: types.Float) -> Typed:
     """A vector of the shape (LANES,) with this value in every lane."""
 
     def generate(context: Context, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
-        one = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), given[0], ir.IntType(32)(0))
+        one = builder.insert_element(ir.Constant(_vector(), ir.Undefined), given[0], ir.IntType(32)(0))
         return builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
 
-    return _LANES(types.float64), generate
+    return _lanes()(types.float64), generate
 
 
 @vectorised(lambda base, a, b: base + a * b)
-def _plus(typing: Context, base: _Lanes, a: _Lanes, b: _Lanes) -> Typed:
+def _plus(typing: Context, base: types.Type, a: types.Type, b: types.Type) -> Typed:
     """base + a * b, for vectors of the shape (LANES,)."""
 
     def generate(context: Context, builder: ir.IRBuilder, kinds: Signature, given: Sequence[ir.Value]) -> ir.Value:
         return builder.fadd(given[0], builder.fmul(*given[1:], flags=["contract"]), flags=["contract"])
 
-    return _LANES(base, a, b), generate
+    return _lanes()(base, a, b), generate
 
 
 @kernel

@@ -3,14 +3,13 @@
 Learner j owns the coefficients starts[j]:starts[j + 1], and a square block of `roots` and `inverses`.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from ..compiled import Context, Signature, Typed, kernel, summing, vectorised
+from ..compiled import Context, Signature, Typed, cgutils, ir, kernel, summing, types, vectorised
 
 TIE = 1e-12  # gains this close are equal, so that rounding cannot take a win from an earlier learner
 SLACK = 1e-9  # what rounding may take from a bound

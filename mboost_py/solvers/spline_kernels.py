@@ -1,13 +1,12 @@
 """The compiled search among cubic pieces, whose rows are sorted by cell so that a cell's sums stay in registers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 
-from ..compiled import Context, Signature, Typed, kernel, summing, vectorised
+from ..compiled import Context, Signature, Typed, cgutils, ir, kernel, summing, types, vectorised
 
 MOST_ROWS = 2**16 - 1  # a row's number has two bytes, and one more number stands for padding
 BLOCK = 3072  # rows that are sorted among themselves, so that their gradient stays in the nearest cache
