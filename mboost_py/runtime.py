@@ -1,4 +1,4 @@
-"""What long work runs inside: one BLAS thread, and a progress bar."""
+"""What long work runs inside: one BLAS thread, a progress bar, and a notice of compiling."""
 
 import sys
 import threading
@@ -75,8 +75,36 @@ def progress_bar(total: int, unit: str, progress: bool | None) -> Iterator[Calla
         return
     from tqdm import tqdm
 
-    with tqdm(total=total, unit=unit, delay=0 if progress else 1, leave=bool(progress)) as bar:
+    delay = 0 if progress else 1
+    with notice_of_compiling(progress), tqdm(total=total, unit=unit, delay=delay, leave=bool(progress)) as bar:
         yield bar.update
+
+
+@contextmanager
+def notice_of_compiling(progress: bool | None) -> Iterator[None]:
+    """A context that says when a kernel has to be compiled, wherever a bar would be shown, and once in a process."""
+    if not shows_bar(progress):
+        yield
+        return
+    from numba.core import event
+
+    class Notice(event.Listener):
+        def on_start(self, compiling: event.Event) -> None:  # Numba compiles one function at a time
+            if compiling.data["dispatcher"].py_func.__module__.startswith(f"{__package__}."):
+                _say_once("mboost_py: compiling for this kind of model. Later runs reuse the compiled code.")
+
+        def on_end(self, compiling: event.Event) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
+        yield
+
+
+@cache
+def _say_once(line: str) -> None:
+    from tqdm import tqdm
+
+    tqdm.write(line, file=sys.stderr)  # above any bar
 
 
 def _blas_has_threads() -> bool:

@@ -94,6 +94,21 @@ print(len(models), {"numba", "llvmlite"} & sys.modules.keys())
     assert in_new_process(script, *files).stdout == "4 set()\n"
 
 
+def test_compiling_is_announced_once_and_only_with_progress(tmp_path):
+    script = """
+import sys, mboost_py as mb
+for step, (family, progress) in enumerate([("poisson", False), ("poisson", True), ("binomial", True), ("coxph", True)]):
+    print(f"\\nfit {step}", file=sys.stderr)
+    formula = "Surv(x, y) ~ z" if family == "coxph" else "y ~ z"
+    data = dict(x=[1, 2, 3, 4], y=[0, 1, 0, 1], z=[1, 2, 3, 5])
+    mb.glmboost(formula, data, family=family, mstop=2, nu=0.1, progress=progress)
+"""
+    fits = in_new_process(script, NUMBA_CACHE_DIR=str(tmp_path)).stderr.split("\nfit ")[1:]
+    assert [fit.count("mboost_py: compiling") for fit in fits] == [0, 0, 1, 0]
+    assert fits[0].strip() == "0"
+    assert "compiling" not in in_new_process(script, NUMBA_CACHE_DIR=str(tmp_path)).stderr
+
+
 KERNELS = """
 from mboost_py.compiled import kernel
 {}

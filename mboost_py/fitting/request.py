@@ -32,7 +32,7 @@ from ..model.rows import Rows
 from ..model.training import Training, of_classes, outcome_of
 from ..resampling.copies import refuse_frequency_table
 from ..resampling.sampler import DEFAULT_COUNTS, require_cases
-from ..runtime import one_blas_thread
+from ..runtime import notice_of_compiling, one_blas_thread
 from ..threads import sharing_work
 from .options import GivenOffset, Options
 from .random_terms import refuse_random_terms
@@ -59,7 +59,8 @@ class Request:
     @contextmanager
     def cores(self) -> Iterator[None]:
         """The context of a fit, in which it has the threads that `n_jobs` allows and BLAS has one."""
-        with one_blas_thread(), sharing_work(self.options.workers.n_jobs, self.source.n):
+        workers = self.options.workers
+        with notice_of_compiling(workers.progress), one_blas_thread(), sharing_work(workers.n_jobs, self.source.n):
             yield
 
     @property
