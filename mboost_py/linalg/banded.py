@@ -63,7 +63,10 @@ def band_of(columns: np.ndarray, penalty: np.ndarray) -> int:
     band = 0
     for i in range(len(columns)):
         for j in range(i - band):
-            if penalty[i, j] != 0 or _product(columns[i], columns[j], columns[i], columns[j]) != 0:
+            overlaps = penalty[i, j] != 0
+            for row in range(columns.shape[1]):
+                overlaps |= columns[i, row] * columns[j, row] != 0
+            if overlaps:
                 band = i - j
                 break
     return band
@@ -88,13 +91,15 @@ def banded_factors(
     places under the diagonal in column c, of -L and of 2G. For k = 0 it has 1 / D and the diagonal of G.
     """
     p, lanes, slope = len(columns), out.shape[4], 0.25
-    gram, factor, ones = np.zeros((p, p)), np.empty((p, band + 1, 6)), np.ones(columns.shape[1])
+    gram, factor = np.empty((p, p)), np.empty((p, band + 1, 6))  # of G, only the band under the diagonal is read
     for fold in range(len(weights)):
+        gram_trace = penalty_trace = 0.0
         for i in range(p):
             for j in range(max(i - band, 0), i + 1):
-                gram[i, j] = _product(columns[i], columns[j], weights[fold], ones)
+                gram[i, j] = _product(columns, i, j, weights, fold)
+            gram_trace, penalty_trace = gram_trace + gram[i, i], penalty_trace + penalty[i, i]
         if df > 0:  # each search begins where the last ended
-            lam = lam if fold else 100 * np.trace(gram) / np.trace(penalty)
+            lam = lam if fold else 100 * gram_trace / penalty_trace
             lam, slope = _search(gram, penalty, nullity, df, lam, slope, factor)
         if lam == DECLINED or (not df > 0 and np.isnan(_factorise(gram, penalty, lam, factor))):
             return False
@@ -107,11 +112,11 @@ def banded_factors(
 
 
 @summing
-def _product(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> float:
-    """sum(a * b * c * d), for arrays of the shape (n,)."""
+def _product(columns: np.ndarray, i: int, j: int, weights: np.ndarray, fold: int) -> float:
+    """sum(columns[i] * columns[j] * weights[fold]), for the shapes (p, n) and (folds, n)."""
     total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i] * c[i] * d[i]
+    for row in range(columns.shape[1]):
+        total += columns[i, row] * columns[j, row] * weights[fold, row]
     return total
 
 

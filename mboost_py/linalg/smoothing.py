@@ -107,7 +107,7 @@ def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
         return _orthogonal(gram, penalty) if gram.ndim == 2 else _orthogonal_by_level(gram, penalty)
     if penalty.df and gram.ndim == 2 and len(gram) <= banded.WIDEST:
         root, inverse = np.zeros(gram.shape), np.zeros(gram.shape)
-        lam = banded.banded_smoother(gram, penalty.square, penalty.nullity, penalty.df, root, inverse)
+        lam = banded.banded_smoother(gram, penalty.square, penalty.nullity, float(penalty.df), root, inverse)
         if lam != banded.DECLINED:
             return Smoother(root, inverse, penalty.df, lam, len(gram))
     total = gram.sum() if gram.ndim == 1 else gram.trace()

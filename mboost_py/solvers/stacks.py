@@ -128,6 +128,8 @@ class DenseStack(Stack):
 
     def largest_scales(self, w: np.ndarray) -> np.ndarray:
         """An upper bound on 1 / sqrt(x'Wx) for each column in the unit of its coarse copy, without reading it."""
+        if not self.coarse[0].size:
+            return np.full(len(self.columns), np.inf)
         error = coarse_products(self._coarse_squares, w, squares := np.empty(len(self.columns)))
         return 1 / np.sqrt(128 * np.maximum(squares - error, 1e-200))
 
