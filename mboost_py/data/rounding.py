@@ -43,7 +43,8 @@ def snapped(times: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def whole_if_close(x: np.ndarray) -> np.ndarray:
     """Whole numbers that were divided and multiplied by the same amount are whole again."""
-    return np.where(np.isclose(x, x.round(), rtol=1e-14, atol=0), x.round(), x)
+    whole = x.round()
+    return np.where(np.abs(x - whole) <= 1e-14 * np.abs(whole), whole, x)
 
 
 def rounded(value: float, within: float, upwards: bool = False) -> float:

@@ -257,8 +257,10 @@ def _block(frame: pd.DataFrame, positions: list[int]) -> np.ndarray:
 
     pandas takes longer to hand over one column than to copy a short one, so they are taken in batches.
     """
-    block = np.empty((len(positions), len(frame)))
     step = max(1, _CELLS_AT_ONCE // max(len(frame), 1))
+    if len(positions) <= step and len(set(positions)) == frame.shape[1]:  # choosing columns would take longer
+        return frame.to_numpy(float).T.take(positions, axis=0)
+    block = np.empty((len(positions), len(frame)))
     for first in range(0, len(positions), step):
         batch = slice(first, first + step)
         block[batch] = frame.take(positions[batch], axis=1).to_numpy(float).T

@@ -54,8 +54,8 @@ def _exponentials(x: np.ndarray, less: float) -> np.ndarray:
 
 
 @fusing
-def _decays(x: np.ndarray) -> np.ndarray:
-    """exp(-|x|), or 0 where that is subnormal."""
+def decays(x: np.ndarray) -> np.ndarray:
+    """exp(-|x|) for x of the shape (n,), or 0 where that is subnormal."""
     out = np.empty(len(x))
     for i in range(len(x)):
         k, rest = _split(-709.0 if abs(x[i]) > 709 else -abs(x[i]))
@@ -77,7 +77,7 @@ def _log1p_and_share(e: float) -> tuple[float, float]:
 
 def logistic(y: np.ndarray, f: np.ndarray, w: np.ndarray, gain: float) -> tuple[float, np.ndarray]:
     """The logistic risk, the sum of w (log(1 + exp(f)) - y f), and u = gain (y - expit(f)). All arrays are (n,)."""
-    u = _decays(f)
+    u = decays(f)
     return _logistic(y, f, w, gain, u), u
 
 
@@ -100,7 +100,7 @@ def negative_binomial(
 
     z is log(mean / size). All arrays have the shape (n,).
     """
-    u = _decays(z)
+    u = decays(z)
     return u, *_negative_binomial(count, z, w, size, u)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..compiled import kernel
 from ..data.values import Factor
+from .exponentials import decays
 
 _NARROW = 200  # a range of f within which one scale serves all rows
 _MOST_TERMS = 1_000_000  # with more cases, neighbouring terms of Efron's are taken at their middle
@@ -104,25 +105,26 @@ class RiskSets:
         del self._edges
 
     def at(self, f: np.ndarray) -> Sums:
-        scales = np.full(self.size, f.min())
         totals = np.zeros(self.size)
         shares = np.zeros(self.size)
         flows = np.empty(len(self.factors))
         terms = self._terms
         n = len(f)
-        level = f.max()  # taken from both sums, so that a shift of f costs no digits
+        lowest, level = f.min(), f.max()  # the level is taken from both sums, so that a shift of f costs no digits
         totals[:n] = self.w
-        if level - scales[0] < _NARROW:
-            scales[:] = level
-            _accumulate_plainly(self.sources, self.targets, self.factors, np.exp(f - level), totals, flows)
+        if level - lowest < _NARROW:
+            centred = f - level
+            _accumulate_plainly(self.sources, self.targets, self.factors, decays(centred), totals, flows)
+            logs = np.log(totals[terms])
         else:
+            scales = np.full(self.size, lowest)
             scales[:n], level = f, f[self.w > 0].max()
             _accumulate(self.sources, self.targets, self.factors, scales, totals, flows)
-        shares[terms] = self.term_weights / totals[terms]
+            centred, logs = f - level, np.log(totals[terms]) + (scales[terms] - level)
+        np.divide(self.term_weights, totals[terms], out=shares[terms])
         _share_out(self.sources, self.targets, flows, shares)
-        log_totals = np.log(totals[terms]) + scales[terms]
-        risk = self.term_weights @ (log_totals - level) - self._event_weights @ (f - level)
-        return Sums(float(risk), shares[:n], log_totals, flows, totals)
+        risk = self.term_weights @ logs - self._event_weights @ centred
+        return Sums(float(risk), shares[:n], logs + level, flows, totals)
 
     def term_means(self, sums: Sums, x: np.ndarray) -> np.ndarray:
         """For each term, the mean of the columns of x over its risk set."""

@@ -256,7 +256,7 @@ class Sample:
         return {"Weights": f"{reading}; resampling draws {unit}"}
 
     def training(self, description: Description) -> Training:
-        if self.rows.resample is None and self.rows.groups is None:
+        if self.rows.resample is None and self.rows.groups is None and np.ptp(self.rows.weights):
             refuse_frequency_table(self.rows.given_weights, *description.observed(self.rows.dense))
         values = self.frame.values if self.rows.weights.all() else None
         return Training.of(description, self.rows, values, self.outcome)

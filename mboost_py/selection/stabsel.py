@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import checks, defaults
-from ..data.values import Factor
+from ..data.values import Factor, Value, is_constant
 from ..engines.problem import Problem, Tick
 from ..engines.stopping import Stop
 from ..errors import warn
@@ -101,15 +101,18 @@ def stabsel(
         warn(f"{short} of {len(samples)} fits have fewer than q = {q} terms after {stop.mstop} steps. Raise max_mstop.")
     steps = max(model._longest(max_mstop).mstop, *(int(entry[1].max(initial=0)) for entry in entries))
     entered = np.unique(np.hstack(entries)[0]).tolist()
-    intercepts = [model.terms[j] for j in entered if _is_intercept(fitted.description, training, j)]
+    intercepts = [model.terms[j] for j in _intercepts(fitted.description, training, entered)]
     return StabselResult(model.terms, intercepts, entries, steps, q, cutoff, pfer, sampling, assumption)
 
 
-def _is_intercept(description: Description, training: Training, j: int) -> bool:
-    """Whether a term reads nothing that varies, as a column of ones does not."""
-    columns = (training.rows.table.columns[name][training.weights > 0] for name in description.columns(j))
-    values = (column.codes if isinstance(column, Factor) else column for column in columns)
-    return all((x == x[0]).all() for x in values)
+def _intercepts(description: Description, training: Training, terms: list[int]) -> list[int]:
+    """Those of the terms that read nothing that varies, as a column of ones does not."""
+    columns, used = training.rows.table.columns, np.flatnonzero(training.weights)
+
+    def varies(column: Value) -> bool:
+        return not is_constant((column.codes if isinstance(column, Factor) else column)[used])
+
+    return [j for j in terms if not any(varies(columns[name]) for name in description.columns(j))]
 
 
 def _halves(
@@ -144,5 +147,7 @@ def _complements(training: Training, halves: np.ndarray) -> np.ndarray:
 
 def _entries(problem: Problem, tick: Tick, w: np.ndarray, stop: Stop) -> np.ndarray:
     """The learners that a fit selects and the steps at which they enter, as the two rows of an array."""
-    learners, first = np.unique(problem.solve(w, stop, None, tick).selected, return_index=True)
-    return np.array([learners, first + 1])
+    first: dict[int, int] = {}
+    for step, j in enumerate(problem.solve(w, stop, None, tick).selected.tolist(), 1):
+        first.setdefault(j, step)
+    return np.array(sorted(first.items()), np.int64).reshape(-1, 2).T

@@ -31,7 +31,8 @@ class StepBuffer(NamedTuple):
         """These steps, followed by more."""
         if not len(self.selected):
             return more
-        return StepBuffer(*map(np.concatenate, zip(self._replace(risk=self.risk[:-1]), more, strict=True)))
+        selected, params = np.concatenate((self.selected, more.selected)), np.concatenate((self.params, more.params))
+        return StepBuffer(selected, params, np.concatenate((self.risk[:-1], more.risk)))
 
 
 class SquaredSteps(ABC):
