@@ -72,11 +72,16 @@ def events(family: BaseFamily, response: Surv, name: str) -> np.ndarray:
     return event
 
 
-def statuses_of(response: object) -> tuple[Level, ...] | None:
-    """The values of a survival response's status, with that of censoring first."""
+def statuses_of(response: object, competing: bool = False) -> tuple[Level, ...] | None:
+    """The values of a survival response's status, with that of censoring first.
+
+    Among the numbers of `competing` causes that is 0, even if nobody is censored.
+    """
     if not isinstance(response, Surv):
         return None
     levels = as_factor(response.status).levels
+    if competing and not isinstance(response.status, Factor) and 0 not in levels:
+        levels = (0, *levels)
     return (0, 1) if set(levels) <= {0, 1} else levels
 
 

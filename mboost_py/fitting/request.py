@@ -12,7 +12,7 @@ from ..data.source import Source
 from ..data.values import Factor, Level, Value, Values, as_factor, as_vector, checked_weights, refuse_ambiguous_text
 from ..errors import DataError, FormulaError, warn
 from ..families.categorical import Multinomial
-from ..families.cox import PartialLikelihood
+from ..families.cox import FineGray, PartialLikelihood
 from ..families.events import statuses_of
 from ..families.family import BaseFamily, Outcome
 from ..families.shares import Shares, for_weighted
@@ -129,7 +129,7 @@ class Request:
             require_cases(rows.weights, rows.groups, rows.strata)
         if "strata" in kept and isinstance(family, PartialLikelihood) and not formula.strata:
             self._warn_of_strata(frame)
-        statuses = statuses_of(response)
+        statuses = statuses_of(response, isinstance(family, FineGray))
         return Sample(self, frame.weighted, rows, family, outcome, tuple(part.described for part in offsets), statuses)
 
     @property

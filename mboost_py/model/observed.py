@@ -7,6 +7,7 @@ import numpy as np
 from ..data.matching import matched
 from ..data.values import Factor, Value, as_factor, as_numbers, as_vector, checked_weights, is_missing
 from ..errors import DataError, listing, warn
+from ..families.cox import FineGray
 from ..families.events import new_events, statuses_of
 from ..families.family import Outcome
 from ..formula.functions import Surv, ValueOrSurv, parts_of
@@ -81,7 +82,7 @@ def as_in_training(response: ValueOrSurv, description: Description, counted: np.
     """
     name, levels = description.response, description.levels
     if isinstance(response, Surv):
-        statuses = description.statuses or statuses_of(response) or ()
+        statuses = description.statuses or statuses_of(response, isinstance(description.family, FineGray)) or ()
         codes = np.nan_to_num(new_events(response, statuses, name), nan=-1).astype(np.int32)
         return replace(response, time=as_vector(response.time, name), status=Factor(codes, statuses))
     if levels is None:

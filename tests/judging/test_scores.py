@@ -115,6 +115,43 @@ def test_pairs_share_a_stratum_and_a_time_at_risk():
     assert_scores(model.score(d), c_index=(pairs * (np.sign(f[:, None] - f) + 1) / 2).sum() / pairs.sum())
 
 
+def test_competing_risks_by_definition():
+    """Wolbers et al. (2014): whoever failed from another cause is a control at all later times too."""
+    model, d = fit("Surv(time, status)", mb.FineGray(cause=1)), simulated(90, 1)
+    f, t, status = model.predict(d).to_numpy(), d.time.to_numpy(), d.status.to_numpy()
+    curve = sm.SurvfuncRight(t, status == 0)
+    before, at = (np.r_[1, curve.surv_prob][np.searchsorted(curve.surv_times, each)] for each in (t, 1))
+    pairs = ((status == 1) / before)[:, None] * np.where(t[:, None] < t, 1 / before[:, None], (status == 2) / before)
+    uno = (pairs * (np.sign(f[:, None] - f) + 1) / 2).sum() / pairs.sum()
+    errors = ((t <= 1) & (status == 1)) - model.cumulative_incidence(d, [1]).to_numpy()[0]
+    brier = np.mean(np.where(t > 1, 1 / at, (status > 0) / before) * errors**2)
+    assert_scores(model.score(d, times=[1]), c_uno=uno, ibs=brier)
+
+
+@pytest.mark.parametrize("cause", [1, 2])
+def test_where_nobody_is_censored_no_cause_is_taken_for_censoring(cause):
+    d = TRAIN.assign(status=TRAIN.status.replace(0, 2))
+    model = as_in_r.glmboost("Surv(time, status) ~ x", d, family=mb.FineGray(cause=cause))
+    errors = ((d.time <= 1) & (d.status == cause)) - model.cumulative_incidence(d, [1]).to_numpy()[0]
+    for rows in (None, d):
+        assert_scores(model.score(rows, times=[1]), loss=model.risk[-1] / len(d), ibs=np.mean(errors**2))
+    assert model.score(TEST).notna().all()  # in which some are
+
+
+def test_successes_and_failures_count_as_cases_of_two_classes():
+    model = fit("cbind(hits, misses)", mb.Binomial())
+    y, p, w = np.repeat([1, 0], len(TEST)), np.tile(model.predict(TEST, "response"), 2), np.r_[TEST.hits, TEST.misses]
+    log_loss, auc = (metric(y, p, sample_weight=w) for metric in (metrics.log_loss, metrics.roc_auc_score))
+    assert_scores(model.score(TEST), log_loss=log_loss, auc=auc)
+
+
+def test_a_distribution_of_times_ranks_the_rows_by_their_medians():
+    model, d = as_in_r.glmboostLSS("Surv(time, event) ~ x", TRAIN, family=mb.LogNormalLSS()), simulated(90, 1)
+    mu, t = model.predict(d, "link").to_numpy()[:, 0], d.time.to_numpy()
+    pairs = d.event.to_numpy()[:, None] * (t[:, None] < t)
+    assert_scores(model.score(d), c_index=(pairs * (mu[:, None] < mu)).sum() / pairs.sum())
+
+
 def test_a_distribution_by_closed_forms():
     model = as_in_r.glmboostLSS("real ~ x", TRAIN)
     mu, sigma = model.predict(TEST, "response").to_numpy().T
