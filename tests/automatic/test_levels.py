@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.special import softmax
 
 import mboost_py as mb
@@ -51,6 +52,22 @@ def test_the_predicted_total_is_the_observed_one(family):
     with ignoring_boost_warnings():
         model = mb.autoboost("y ~ .", rows.assign(y=y), family=family, weights=w)
     assert w @ model.fitted("response") == pytest.approx(w @ y)
+
+
+def test_the_predicted_successes_are_the_observed_ones():
+    rows, trials = columns(300), np.resize([1, 2, 30], 300)
+    hits = np.random.default_rng(1).binomial(trials, stats.norm.cdf(rows["a"] - 1))
+    model = mb.autoboost("cbind(hits, misses) ~ a", rows.assign(hits=hits, misses=trials - hits))
+    assert trials @ model.fitted("response") == pytest.approx(hits.sum())
+
+
+def test_shares_of_classes_and_quantiles_are_those_of_the_weighted_rows():
+    rows = columns(300).assign(y=lambda d: d["a"] + d["b"], w=lambda d: np.exp(d["b"] / 2))
+    shares, label = rows["w"] / rows["w"].sum(), pd.cut(rows["y"], [-9, -1, 1, 9], labels=list("mno")).astype(str)
+    model = mb.autoboost("y ~ a", rows.assign(y=label), weights="w")
+    assert_allclose(shares @ model.fitted("response"), shares.groupby(label).sum(), rtol=1e-4)
+    model = mb.autoboost("y ~ a", rows, family=mb.QuantReg(0.7), weights="w")
+    assert shares @ (rows["y"] < model.fitted()) == pytest.approx(0.7, abs=shares.max())
 
 
 def test_a_few_huge_amounts_do_not_move_all_others():

@@ -3,6 +3,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
 
 import mboost_py as mb
@@ -77,6 +79,26 @@ def test_cv_plus_equals_its_definition():
         np.sort(np.vstack([mean + sign * np.outer(r, scale) for r, _, mean, scale in parts]), 0) for sign in (-1, 1)
     )
     np.testing.assert_allclose(cv_plus(parts, 0.8, 39), [low[7], high[31]], atol=1e-10)
+
+
+def test_intervals_of_counted_cases_are_order_statistics_of_pearson_residuals():
+    data, new, upper = DATA.assign(w=np.resize([1, 3], 120), fold=FOLD), simulated(4, 1), []
+    model = as_in_r.glmboost(
+        "count ~ x + z", data, family="poisson", mandatory="x", mstop=0, weights="w", resample="cases"
+    )
+    cases = data.loc[data.index.repeat(data.w)]
+    for k, held_out in cases.groupby("fold"):
+        theirs = smf.glm("count ~ x", cases[cases.fold != k], family=sm.families.Poisson()).fit()
+        old, mean = theirs.predict(held_out), theirs.predict(new).to_numpy()
+        upper += list(mean + np.outer(abs(held_out["count"] - old) / np.sqrt(old), np.sqrt(mean)))
+    for level, rank in (0.85, 205), (0.9, 217), (0.95, 229):  # the level times 241, rounded up
+        limits = mb.evaluate(model, FOLD, n_jobs=1).interval(new, level)
+        np.testing.assert_allclose(limits.upper, np.sort(upper, axis=0)[rank - 1], rtol=1e-5)
+
+
+def test_the_pooled_loss_is_that_of_all_held_out_rows():
+    result = mb.evaluate(as_in_r.glmboost("real ~ x", DATA), np.digitize(np.arange(120), [10, 50]), n_jobs=1)
+    assert result.pooled["loss"] == pytest.approx(np.mean((DATA.real - result.predictions) ** 2))
 
 
 @pytest.mark.parametrize("family", [mb.Gaussian(), mb.Poisson()], ids=str)
