@@ -8,7 +8,9 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import mboost_py as mb
+from mboost_py.automatic.binned_problem import BinnedProblem
 from mboost_py.automatic.ensemble import Ensemble
+from mboost_py.automatic.fold_model import FoldModel
 from mboost_py.automatic.purity import share_of_folds
 
 
@@ -25,6 +27,16 @@ def test_a_monotone_curve_pools_the_values_that_go_the_wrong_way(direction, sign
     y = sign * np.array([1, -1, 2, 3])[x] + np.random.default_rng(0).normal(0, 0.3, 2000)
     model = mb.autoboost("y ~ x", {"x": x, "y": y}, monotone={"x": direction})
     assert_allclose(model.predict({"x": [0, 1, 2, 3]}), sign * np.array([0.8, 0.8, 2, 3]), atol=0.1)  # it shrinks
+
+
+def test_the_projection_on_monotone_curves_weights_each_bin_by_its_rows():
+    x = np.repeat([0, 1, 2], [90, 10, 50])
+    training = mb.autoboost("y ~ x", {"x": x, "y": x + 3 * columns(150).noise})._model.training
+    problem = BinnedProblem(training.problem, training.weights, {"x": 1})
+    fold_model = FoldModel(problem, np.ones(150), np.zeros(150), np.ones(1), 0)
+    fold_model.effects[0, :3] = 1, -1, 3
+    fold_model._keep_monotone(problem, 0, fold_model.effects[0].copy())
+    assert_allclose(fold_model.effects[0, :3], [0.8, 0.8, 3])
 
 
 def test_importance_is_the_rise_in_loss_when_a_term_is_held_at_its_mean():
