@@ -41,7 +41,8 @@ SHORT_TUNING = {"max_mstop": 20, "folds": 2}  # many checks have separable class
     ],
     expected_failed_checks=failures_of_tuning,
 )
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or scikit-learn skips its check of array API dispatch
     check(estimator)
 
 
