@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import matplotlib as mpl
@@ -14,6 +15,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def pytest_addoption(parser):
     about = "the numbers of partitions for every family and learner; 100 takes minutes"
     parser.addoption("--partitions", type=int, nargs="+", default=[7], help=about)
+
+
+def pytest_collection_finish():
+    """The modules and the tests live to the end, so the garbage collector need not search them again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import re
+from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -27,6 +28,7 @@ PACKAGES += " automatic inference partitions export plots storage"
 ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "estimators"]
 
 
+@cache
 def imports(root):
     """For each module of a package, the others that it imports: at the top, in functions and for the type checker."""
     files = {

@@ -82,7 +82,9 @@ def test_it_has_a_plot_and_a_summary(case):
 
 @families.each_family
 def test_all_learners_serve_every_family(case):
-    for learner in CASES:
+    """A learner sees only the gradient. So one family of each kind meets them all, and the others take turns."""
+    turn = families.CASES.index(case) % 6
+    for learner in CASES if case.name in families.ONE_OF_EACH_KIND else CASES[turn::6]:
         with ignoring_boost_warnings():
             model = case.fit(DATA, learner.term, env=ENV, mstop=3, weights=case.weights())
         assert np.isfinite(model.predict(DATA)).all(axis=None), learner.term

@@ -75,10 +75,13 @@ def test_every_learner(case, response, family, counts):
         assert_same(lambda data: case.fit(data, response, family=family, weights="w", mstop=4), counts)
 
 
-@pytest.mark.parametrize(("response", "family"), [("real", "Gaussian"), ("binary", "Binomial"), ("real", "Laplace")])
-def test_columns_transforms_and_a_hundred_partitions(response, family):
+@pytest.mark.parametrize(
+    ("response", "family", "count"), [("real", "Gaussian", 100), ("binary", "Binomial", 30), ("real", "Laplace", 30)]
+)
+def test_columns_transforms_and_many_partitions(response, family, count):
+    assert (split(count).map_partitions(len).compute() == 0).any()
     formula = f"{response} ~ scale(x) * g + I(z - mean(z)) + cut(v, 3) + town + standardize(v) + day + offset(v / 9)"
-    model, whole = assert_same(lambda data: as_in_r.glmboost(formula, data, family=family, mstop=10), [1, 100])
+    model, whole = assert_same(lambda data: as_in_r.glmboost(formula, data, family=family, mstop=10), [1, count])
     assert_allclose(model.coef(), whole.coef(), rtol=1e-6, atol=1e-12)
     assert_allclose(model.explain(DATA[:5]), whole.explain(DATA[:5]), atol=1e-7)
 

@@ -1,6 +1,7 @@
 """A table gives the same model however it was loaded, and a wrongly read one gets its likely cause."""
 
 import io
+from itertools import cycle
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -42,9 +43,12 @@ LOADERS = {
 }
 
 
-@pytest.mark.parametrize("loader", LOADERS)
+# All methods read a frame by the same code, so beside gamboost they take turns.
+OTHER_METHODS = cycle([as_in_r.glmboost, as_in_r.likboost, as_in_r.blackboost, as_in_r.adaboost])
+
+
 @pytest.mark.parametrize(
-    "method", [as_in_r.gamboost, as_in_r.glmboost, as_in_r.likboost, as_in_r.blackboost, as_in_r.adaboost]
+    ("loader", "method"), [(loader, method) for loader in LOADERS for method in (as_in_r.gamboost, next(OTHER_METHODS))]
 )
 def test_every_way_to_load_it_gives_the_same_model(loader, method, tmp_path):
     formula, data = (

@@ -118,9 +118,15 @@ def test_a_family_refuses_what_it_cannot_fit(kind, name):
         fit_family(name, HARD[kind])
 
 
-@pytest.mark.parametrize(
-    ("kind", "name"), [case for case in product(HARD, FAMILY) if case not in [*REFUSED, *EXACT_TIMES]]
-)
+# A family sees no columns, and weights only once they are scaled to a mean of 1.
+EQUAL_WEIGHTS = ("huge weights", "tiny weights")
+UNSEEN_BY_FAMILIES = ("tiny", "shifted", "duplicates", *EQUAL_WEIGHTS)
+FAMILY_CASES = [
+    (kind, name) for kind in HARD for name in (families.ONE_OF_EACH_KIND if kind in UNSEEN_BY_FAMILIES else FAMILY)
+]
+
+
+@pytest.mark.parametrize(("kind", "name"), [case for case in FAMILY_CASES if case not in [*REFUSED, *EXACT_TIMES]])
 def test_every_family(kind, name):
     bounded = name in NO_SPREAD.get(kind, ()) and ON_A_BOUND
     with warning_of(bounded, UNSUITED_STEPS.get((kind, name))):
@@ -232,9 +238,13 @@ UNSTABLE = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("kind", "family", "setting"), [case for case in product(HARD, LIKELIHOODS, SETTINGS) if case not in UNSTABLE]
-)
+LIKBOOST_CASES = [
+    *product([kind for kind in HARD if kind not in EQUAL_WEIGHTS], LIKELIHOODS, SETTINGS),
+    *product(EQUAL_WEIGHTS, LIKELIHOODS, ["penalty"]),  # which the unit of the weights would change
+]
+
+
+@pytest.mark.parametrize(("kind", "family", "setting"), [case for case in LIKBOOST_CASES if case not in UNSTABLE])
 def test_likboost(kind, family, setting):
     if cause := refusal_of_likboost(kind, family, setting):
         with pytest.raises(mb.DataError, match=cause):
@@ -277,7 +287,15 @@ def lacks_df(kind, term):
     return df > rows.get(kind, np.inf)
 
 
-@pytest.mark.parametrize(("kind", "term"), list(product(HARD, LEARNER)))
+# Nor does a learner see the unit of the weights, and without steps it is never fitted.
+UNSEEN_BY_LEARNERS = (*EQUAL_WEIGHTS, "no steps")
+SOME_LEARNERS = ("bols(x)", "bbs(x)", "brandom(region)", "bmono(dose, df = 3)", "btree(x)", "wave(x, period = 4)")
+
+
+@pytest.mark.parametrize(
+    ("kind", "term"),
+    [(kind, term) for kind in HARD for term in (SOME_LEARNERS if kind in UNSEEN_BY_LEARNERS else LEARNER)],
+)
 def test_every_learner(kind, term):
     hard = HARD[kind]
     if kind == "two rows" and term in TOO_FEW_ROWS:

@@ -60,9 +60,12 @@ def expected_warning(kind, measure):
     return AT_THE_END.get(measure)
 
 
-CASES = [
-    (kind, method, measure) for kind in HARD for method in ("glmboost", "gamboost", "likboost") for measure in MEASURES
-]
+METHODS = dict.fromkeys(HARD, ("glmboost", "gamboost", "likboost"))
+METHODS |= {
+    "huge weights": ["glmboost"],
+    "tiny weights": ["gamboost"],
+}  # both become weights of 1 at once
+CASES = [(kind, method, measure) for kind in HARD for method in METHODS[kind] for measure in MEASURES]
 
 
 @pytest.mark.parametrize(("kind", "method", "measure"), [case for case in CASES if refusal(*case)])

@@ -75,6 +75,7 @@ def test_an_edit_inside_the_archive(path, member):
 
 
 def test_a_file_that_unpacks_past_the_limit(path, monkeypatch):
+    monkeypatch.setattr(limits, "FILE_TEXT", 1_000_000)
     rezipped(path, lambda name, content: content + b" " * limits.FILE_TEXT * (name == "model.json"))
     with pytest.raises(mb.DataError, match="over the limit"):
         mb.load(path)

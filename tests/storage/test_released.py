@@ -45,6 +45,8 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
                 continue
             got = answers.plain(answers.QUESTIONS[question](model, new))
             answers.assert_same(got, want, REFITTED if needs_rows else READ, question)
+        if file.stem != name and name in saved.VARIANTS:
+            return  # these all have the same rows, and their twins without rows are summarised and drawn
         formula = model.formula["mu"] if isinstance(model.formula, dict) else model.formula
         assert " ".join(formula.split())[:20] in model.summary().as_text()
         plt.close(model.plot())

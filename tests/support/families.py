@@ -141,4 +141,6 @@ CASES = (
     Case("Gehan", mb.Gehan, SURV, start=_last_log_time),
     Case("Cindex", mb.Cindex, SURV, start=_zero),
 )
+# Squared error, a kink, a smooth loss, several predictors, a nuisance parameter, risk sets and pairs of rows.
+ONE_OF_EACH_KIND = ("Gaussian", "QuantReg", "Binomial", "Multinomial", "NBinomial", "CoxPH-strata", "AUC")
 each_family = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import zipfile
 from contextlib import nullcontext
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -239,6 +240,11 @@ CORRECTED = {("1", "statistics"): "%in%", ("1", "expressions"): "%in%"}
 
 
 def rows_of(file):
+    return _read_rows(file).copy()
+
+
+@cache
+def _read_rows(file):
     rows = pd.read_csv(file, dtype=TYPES, parse_dates=["day"])
     return rows.assign(
         zoned=(pd.Timestamp("2021-03-01") + pd.to_timedelta(rows["x"] * 50, "D")).dt.tz_localize("Etc/GMT-2"),
