@@ -30,6 +30,7 @@ def summarise(model: Model, tuning: dict[str, str]) -> Summary:
     if model.predictors.nuisance.size:
         facts["Nuisance"] = ", ".join(f"{value:.6g}" for value in model.predictors.nuisance)
     facts["Selected"] = f"{len(model.selected)} of {len(model.importance.frequency)} terms"
+    facts |= {f"Edit {number}": sentence for number, sentence in enumerate(model.edits, 1)}
     dispersion, advice = _dispersion(model)
     table = pd.concat(map(_parameter_table, model.parameters)) if model.parameters else term_table(model)
     return Summary(

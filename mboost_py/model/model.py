@@ -25,10 +25,11 @@ class Model:
     description: Description
     predictors: Predictors
     importance: Importance
-    history: History | None = None  # None for an average of models
+    history: History | None = None  # None for an average of models, and after an edit
     training: Training | None = None  # None if the rows were not saved, or lie in partitions
     training_summary: TrainingSummary = TrainingSummary()  # what is known of the rows then
     held_out_loss: float | None = None  # if the algorithm has estimated the loss on new rows
+    edits: tuple[str, ...] = ()  # a sentence for each change that was made by hand
 
     @classmethod
     def boosted(
@@ -143,4 +144,5 @@ class Model:
             history and history.only(k, positions),
             training,
             self.training_summary.only(k, positions),
+            edits=self.edits,
         )

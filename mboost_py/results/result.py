@@ -119,6 +119,11 @@ class Result:
         """The names of the terms that were ever chosen, in the order of `terms`."""
         return [self._model.description.names[j] for j in self._model.selected]
 
+    @property
+    def edits(self) -> list[str]:
+        """A sentence for each edit that has led to this model, in their order."""
+        return list(self._model.edits)
+
     def summary(self) -> "Summary":
         """The settings and the selected terms, as text, HTML (``as_html``) or LaTeX (``as_latex``)."""
         from ..inspection.summary import summarise

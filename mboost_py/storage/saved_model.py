@@ -25,6 +25,7 @@ class SavedModel:
     history: History | None
     training_summary: TrainingSummary
     held_out_loss: float | None
+    edits: tuple[str, ...]
 
     @classmethod
     def of(cls, model: Model) -> "SavedModel":
@@ -39,6 +40,7 @@ class SavedModel:
             model.history,
             model.training_summary,
             model.held_out_loss,
+            model.edits,
         )
 
     def model(self) -> Model:
@@ -47,7 +49,14 @@ class SavedModel:
         predictors = Predictors(self.start, terms, self.nuisance)
         importance = Importance.of(self.reduction, self.frequency)
         return Model(
-            self.description, predictors, importance, self.history, None, self.training_summary, self.held_out_loss
+            self.description,
+            predictors,
+            importance,
+            self.history,
+            None,
+            self.training_summary,
+            self.held_out_loss,
+            self.edits,
         )
 
 

@@ -72,7 +72,8 @@ class Record(NamedTuple):
 RECORDS = {
     # Models
     "model": Record(
-        SavedModel, "description start updates nuisance reduction frequency history training-summary held-out-loss"
+        SavedModel,
+        "description start updates nuisance reduction frequency history training-summary held-out-loss edits",
     ),
     "steps": Record(SavedSteps, "description history training-summary"),
     "history": Record(History, "record df"),

@@ -142,7 +142,12 @@ def _average(fit: Json) -> Json:
         ["Held-out loss", ", ".join(f"{loss:.5g} ({stage})" for stage, loss in stages)],
     ]
     model = {field: fit[field] for field in ("description", "start", "updates", "nuisance")}
-    model |= {"reduction": report["reductions"], "frequency": report["frequencies"], "history": None}
+    model |= {
+        "reduction": report["reductions"],
+        "frequency": report["frequencies"],
+        "history": None,
+        "edits": {"tuple": []},
+    }
     return {"model": model | {"training-summary": fit["stand-ins"], "held-out-loss": losses[-1]}}
 
 
