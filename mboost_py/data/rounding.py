@@ -13,9 +13,14 @@ def distinct_ends(values: np.ndarray) -> np.ndarray:
     """The positions, in sorted finite values, at which the next value is larger by more than rounding error."""
     if len(values) < 2:
         return np.empty(0, np.intp)
-    quarter = len(values) // 4
-    spread = values[-1 - quarter] - values[quarter]
-    return np.flatnonzero(np.diff(values) > np.maximum(_LAST_BITS * np.abs(values[1:]), _CANCELLED * spread))
+    return np.flatnonzero(rises(values))
+
+
+def rises(values: np.ndarray) -> np.ndarray:
+    """Whether each next value is larger by more than rounding error, for finite values sorted along the last axis."""
+    quarter = values.shape[-1] // 4
+    spread = values[..., -1 - quarter, None] - values[..., quarter, None]
+    return np.diff(values) > np.maximum(_LAST_BITS * np.abs(values[..., 1:]), _CANCELLED * spread)
 
 
 def tied(*times: np.ndarray) -> list[np.ndarray]:

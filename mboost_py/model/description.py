@@ -127,7 +127,7 @@ class Description:
 
     def columns_of(self, terms: Iterable[int]) -> list[str]:
         """The data's columns that any of these terms reads, each once."""
-        return list(dict.fromkeys(name for j in terms for name in self.columns(j)))
+        return self.recipe.columns([key for j in terms for key in self.inputs(j)])
 
     def observed(self, table: Table) -> tuple[list[Value], list[Value]]:
         """The columns of a table that the terms read, and those that make up the response."""

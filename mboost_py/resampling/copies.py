@@ -11,7 +11,7 @@ from itertools import combinations, islice
 import numpy as np
 import pandas as pd
 
-from ..data.rounding import distinct_ends
+from ..data.rounding import distinct_ends, rises
 from ..data.values import Factor, Value
 from ..errors import DataError
 
@@ -21,6 +21,7 @@ _IRREGULAR = 0.4  # the median log ratio of neighbouring gaps: 0 on a grid, and 
 _BEYOND_CHANCE = 3  # times as many rows agree on two numbers as would if these were independent
 _LARGEST = 1 / 16  # of the rows. More that agree are a mass point, such as 0, and would unbalance the folds
 _EXAMINED = 8  # of the rounded numbers, those with the most values
+_BLOCK = 2**15  # values that are sorted in one call
 _FEW_ROWS, _MANY_CASES = 100, 10  # rows, and cases in each on average
 
 
@@ -52,7 +53,10 @@ def patterns(values: Iterable[Value], n: int) -> np.ndarray:
 
 def _columns(values: Iterable[Value], rows: slice | np.ndarray) -> Iterator[Value]:
     for value in values:
-        yield from [value[rows]] if isinstance(value, Factor) or value.ndim == 1 else value[rows].T
+        if isinstance(value, Factor) or value.ndim == 1:
+            yield value[rows]
+        else:
+            yield from value[rows].T
 
 
 def _copies(columns: list[Value], responses: list[Value]) -> Iterator[np.ndarray]:
@@ -86,8 +90,7 @@ def _independent(columns: list[Value], outcomes: list[np.ndarray]) -> Iterator[n
 def _shared_numbers(columns: list[Value], n: int) -> Iterator[np.ndarray]:
     """Keys for the rows that share a continuous measurement, or two rounded ones."""
     numbers = [column for column in columns if not isinstance(column, Factor)]
-    tied = [(column, values) for column in numbers if _MANY_VALUES <= len(values := _distinct(column)) < 0.95 * n]
-    tied.sort(key=lambda pair: len(pair[1]))
+    tied = sorted(_tied(numbers, n), key=lambda pair: len(pair[1]))
     if continuous := [(column, values) for column, values in tied if _is_continuous(values)]:
         yield _codes(max(continuous, key=lambda pair: _evidence_against_rounding(pair[1], n))[0])
     rounded = islice((_codes(column) for column, values in tied[::-1] if not _is_continuous(values)), _EXAMINED)
@@ -96,8 +99,22 @@ def _shared_numbers(columns: list[Value], n: int) -> Iterator[np.ndarray]:
         yield _crossed(*best[1:])
 
 
-def _distinct(column: np.ndarray) -> np.ndarray:
-    values = np.sort(column)
+def _tied(numbers: list[np.ndarray], n: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The columns that have many distinct values and yet many ties, each with those values."""
+    width = 1 + _BLOCK // n
+    for first in range(0, len(numbers), width):
+        block = np.array(numbers[first : first + width], float)
+        block.sort()
+        finite = np.isfinite(block[:, [0, -1]]).all(axis=1)
+        with np.errstate(invalid="ignore"):  # the counts hold only for finite columns
+            counts = 1 + np.count_nonzero(rises(block), axis=1)
+        for j in np.flatnonzero(~finite | ((counts >= _MANY_VALUES) & (counts < 0.95 * n))):
+            if _MANY_VALUES <= len(values := _distinct(block[j])) < 0.95 * n:
+                yield numbers[first + j], values
+
+
+def _distinct(values: np.ndarray) -> np.ndarray:
+    """The distinct finite ones of sorted values."""
     values = values[np.isfinite(values)]
     return values[np.r_[distinct_ends(values), -1]] if len(values) else values
 
