@@ -7,6 +7,7 @@ from math import prod
 
 import numpy as np
 
+from ..compiled import kernel
 from ..data.matching import matched
 from ..data.rounding import distinct_ends
 from ..data.values import Factor, Level, Value, Values, as_factor, label
@@ -33,9 +34,9 @@ class NumericBins:
         The cuts lie between values, so that units and shifts do not matter.
         """
         seen = np.isfinite(x) & (w > 0)
-        values, places = np.unique(x[seen], return_inverse=True)
+        values, weights = _totals(x[seen], w[seen])
         ends = distinct_ends(values)
-        after = ends[cut_positions(np.bincount(np.searchsorted(ends, places), w[seen]), most)]
+        after = ends[cut_positions(np.add.reduceat(weights, np.r_[0, ends + 1]), most)] if len(ends) else ends
         return cls(key, _cuts(values, after) if len(after) else np.empty(0))
 
     @property
@@ -51,7 +52,12 @@ class NumericBins:
     def codes(self, x: Value) -> np.ndarray:
         """The bin of each row."""
         assert not isinstance(x, Factor)
-        return np.where(np.isnan(x), self.count - 1, np.searchsorted(self.cuts, x))
+        padded = np.full(2 ** len(self.cuts).bit_length(), np.inf)
+        padded[: len(self.cuts)] = self.cuts
+        codes = np.zeros(len(x), np.intp)
+        _bisect(padded, np.require(x, np.float64, ["C", "W"]), codes)
+        codes[np.isnan(x)] = self.count - 1
+        return codes
 
     def merged(self, groups: np.ndarray) -> "NumericBins":
         """Coarser bins. `groups` has the new bin of each present one."""
@@ -89,6 +95,29 @@ class LevelBins:
 
 
 Bins = NumericBins | LevelBins
+
+
+@kernel
+def _bisect(cuts: np.ndarray, x: np.ndarray, codes: np.ndarray) -> None:
+    """Add to `codes`, which start at 0, the number of cuts below each x.
+
+    The number of cuts is a power of 2, and the last is infinite. All rows take each step together and without a
+    branch, which is several times as fast as `np.searchsorted`.
+    """
+    half = len(cuts) // 2
+    while half:
+        for i in range(len(x)):
+            codes[i] += half * (cuts[np.uint64(codes[i] + half - 1)] < x[i])
+        half //= 2
+
+
+def _totals(x: np.ndarray, w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values of x in order, and the total weight of each."""
+    if (w == w[:1]).all():  # sorting is several times as fast as finding the order
+        values, counts = np.unique(x, return_counts=True)
+        return values, counts * w[:1]
+    values, places = np.unique(x, return_inverse=True)
+    return values, np.bincount(places, w)
 
 
 def _cuts(values: np.ndarray, after: np.ndarray) -> np.ndarray:
