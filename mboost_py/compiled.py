@@ -81,6 +81,11 @@ def kernel(function: Callable[..., Returned]) -> Callable[..., Returned]:
     return _Kernel(function, False)
 
 
+def subroutine(function: Callable[..., Returned]) -> Any:
+    """A function that only the kernels of its file call. It has no entry for Python, which is slow to compile."""
+    return _Placeholder(partial(_jitable, function))
+
+
 def summing(function: Callable[..., Returned]) -> Callable[..., Returned]:
     """A kernel whose sums may be regrouped into vectors, as those of BLAS are. Infinity and NaN keep their meaning."""
     return _Kernel(function, {"reassoc", "contract"})
@@ -109,6 +114,12 @@ def _intrinsic(typing: Callable[..., Typed], plain: Callable[..., Any]) -> Calla
     from numba.extending import intrinsic
 
     return plain if config.DISABLE_JIT else intrinsic(typing)
+
+
+def _jitable(function: Callable[..., Returned]) -> Callable[..., Returned]:
+    from numba.extending import register_jitable
+
+    return register_jitable(error_model="numpy")(function)
 
 
 def _compiled(function: Callable[..., Returned], freedom: bool | set[str]) -> Callable[..., Returned]:

@@ -32,6 +32,7 @@ from .method import AutomaticMethod
 from .purity import Tables, pure_tables, share_of_folds
 
 FEWEST_ROWS = 10
+_FEWEST_FOLDS, _MOST_FOLDS, _ROWS_FOR_MOST_FOLDS = 4, 8, 20_000
 _FEW_EVENTS = 5  # with one more than so many, steps are half as long
 
 
@@ -114,8 +115,8 @@ def _folds(balanced: BalancedSampler, rng: np.random.Generator) -> tuple[Folds, 
     if (cases := max(n, balanced.sampler.count)) < FEWEST_ROWS:
         raise DataError(f"autoboost needs at least {FEWEST_ROWS} rows to tune itself, but has {cases}. Use glmboost.")
     repeats = 3 if n < 500 else 2 if n < 2000 else 1
-    count = max(2, min(8 if n <= 200_000 else 4, balanced.sampler.count))
-    return balanced.folds(count, repeats, rng), repeats
+    count = int(np.clip(round(_MOST_FOLDS * (_ROWS_FOR_MOST_FOLDS / n) ** 0.4), _FEWEST_FOLDS, _MOST_FOLDS))
+    return balanced.folds(max(2, min(count, balanced.sampler.count)), repeats, rng), repeats
 
 
 def _step_scale(problem: BinnedProblem, sampler: BalancedSampler, w: np.ndarray) -> np.ndarray:

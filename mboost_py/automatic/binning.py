@@ -11,7 +11,7 @@ from ..linalg.smoothing import Penalty, smoother
 from .sweep_kernels import EIGENFUNCTIONS, SIDE, SPLINES, CurveBins, PairBins
 
 _BINS = 256
-_DFS = (2.01, 4, 8, 16)  # of the splines that compete for a number
+_DFS = (2.01, 4.0, 8.0, 16.0)  # of the splines that compete for a number
 _BY_RANK = 0.7  # the share of a bin's position that comes from its rank, and not its value
 _LEVELS = 60_000  # the rarest beyond so many share a bin
 _KNOTS = np.arange(-3, SPLINES + 1) / (SPLINES - 3)

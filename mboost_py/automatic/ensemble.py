@@ -20,6 +20,7 @@ _MOST_SWEEPS = 300  # in a stage
 _AVERAGE_SWEEPS_FACTOR = 1.15  # an average bears more steps than the single fits that are judged
 _SEARCHES, _PAIRS = 2, 12  # each fold adds so many pairs in each search
 _BEST_BY_CHANCE, _PER_LOG = 4.0, 0.3  # standard errors. In simulations, noise seldom exceeds this
+_MANY_ROWS, _PER_LOG_ROWS = 10_000, 0.6  # past these, a pair that barely stands out gains too little for its sweeps
 _NEGLIGIBLE = 0.01  # of what the held-out rows gain from all pairs
 
 
@@ -120,7 +121,9 @@ class Ensemble:
         evidence = np.mean([fold_model.pair_evidence for fold_model in self.fold_models])
         if curves.nested_risks.sum() >= curves.initial_risks.sum():  # pairs seldom matter where no variable does
             evidence /= 2
-        return bool(evidence > _BEST_BY_CHANCE + _PER_LOG * np.log(candidates * len(self.problem.offset)))
+        by_chance = _BEST_BY_CHANCE + _PER_LOG * np.log(candidates * len(self.problem.offset))
+        margin = _PER_LOG_ROWS * np.log(max(np.count_nonzero(self.problem.w) / _MANY_ROWS, 1))
+        return bool(evidence > by_chance + margin)
 
     def _criterion(self, snapshots: list[Snapshot]) -> float:
         """The held-out risk of all rows, and a normal prior for the terms' sum whose variance is the step scale.

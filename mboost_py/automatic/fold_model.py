@@ -15,9 +15,11 @@ from .losses import Curvature, best_start, gradient_rows
 from .sweep_kernels import SIDE, LearnerMix, TermStates, WorkingResponse
 
 _FIRST_STEP, _LONGEST_STEP, _DOUBLING = 0.05, 0.6, 8  # as shares of Newton's step, which shrinks as the fit goes on
+_ROWS_FOR_SHORT_STEPS = 15_000  # in more rows the steps grow sooner, since each has less noise
 _HALVINGS = 20
 _MOST_REQUIRED_EVIDENCE = 4.0  # standard errors
-_SEARCHED_ROWS = 50_000
+_SEARCHED_ROWS = 30_000  # in more, a sample of the rows makes a shortlist of pairs
+_SHORTLIST = 3  # times as many pairs as are wanted
 MOST_PAIRED_VARIABLES = 64  # only the variables of largest effect are searched for pairs
 
 
@@ -47,6 +49,7 @@ class FoldModel:
         self.total_weight = w.sum()
         # In more rows, a real effect shows more clearly.
         required_evidence = min(_MOST_REQUIRED_EVIDENCE, math.sqrt(np.count_nonzero(w)) / 8)
+        self.doubling = _DOUBLING * min(1.0, _ROWS_FOR_SHORT_STEPS / np.count_nonzero(w))
         self.mix = LearnerMix(0.8 if number % 4 < 2 else 0.3, number % 2 == 0, required_evidence)
         self.y = family.weighted(problem.outcome.y, w)
         self.curvature = Curvature(family, self.y, w)
@@ -75,9 +78,9 @@ class FoldModel:
         predictor = problem.offset + self.start[:, None]
         for k, (f, cells) in enumerate(zip(predictor, snapshot.effects, strict=True)):
             for j, codes in enumerate(binned.codes):
-                f += cells[binned.span(j)][codes]
+                f += cells[binned.span(j)].take(codes)
             for table, (a, b) in zip(cells[binned.starts[-1] :].reshape(-1, SIDE * SIDE), snapshot.pairs, strict=True):
-                f += table[pair_bins.cells(a, b)]
+                f += table.take(pair_bins.cells(a, b))
             for learner, design, own in zip(
                 problem.explicit_learners.values(), problem.designs, snapshot.updates, strict=True
             ):
@@ -87,18 +90,13 @@ class FoldModel:
 
     def best_pairs(self, problem: BinnedProblem, count: int) -> np.ndarray:
         """The `count` new pairs with the highest scores. Only training rows choose, so held-out rows can judge them."""
-        candidates = self._candidates(problem)
-        rows = slice(None, None, 1 + len(self.w) // _SEARCHED_ROWS)
-        pair_bins = problem.pair_bins._replace(codes=np.ascontiguousarray(problem.pair_bins.codes[:, rows]))
-        scores = np.zeros(len(candidates))
-        for whole in self._working_responses():
-            part = whole._replace(gradient=whole.gradient[rows].copy(), curvature=whole.curvature[rows].copy())
-            own, evidence = kernels.pair_scores(pair_bins, candidates, part)
-            scores += own
-            self.pair_evidence = max(self.pair_evidence, evidence.max())
-        known = set(map(tuple, self.pairs.tolist()))
-        ranked = candidates[np.argsort(-scores.astype(np.float32), kind="stable")].tolist()
-        return np.array([pair for pair in ranked if tuple(pair) not in known][:count], np.int64).reshape(-1, 2)
+        candidates, rows = self._candidates(problem), np.flatnonzero(self.w)
+        if len(rows) > _SEARCHED_ROWS and len(candidates) > _SHORTLIST * count:
+            sample = rows[np.linspace(0, len(rows) - 1, _SEARCHED_ROWS, dtype=int)]
+            candidates = self._ranked(problem, candidates, sample)[0][: _SHORTLIST * count]
+        ranked, evidence = self._ranked(problem, candidates, slice(None))
+        self.pair_evidence = max(self.pair_evidence, evidence)
+        return ranked[:count]
 
     def add_pairs(self, pairs: np.ndarray) -> None:
         """Add these pairs as terms whose effects are still 0."""
@@ -129,6 +127,19 @@ class FoldModel:
         variances = [weighted_sum(shares, row**2) - weighted_sum(shares, row) ** 2 for row in terms]
         return float(np.divide(variances, self.step_scale, out=np.zeros(len(terms)), where=self.step_scale > 0).sum())
 
+    def _ranked(self, problem: BinnedProblem, pairs: np.ndarray, rows: slice | np.ndarray) -> tuple[np.ndarray, float]:
+        """Those of the pairs that are new, the best on these rows first, and the strongest evidence for any."""
+        known = set(map(tuple, self.pairs.tolist()))
+        pairs = pairs[[tuple(pair) not in known for pair in pairs.tolist()]]
+        pair_bins = problem.pair_bins._replace(codes=np.ascontiguousarray(problem.pair_bins.codes[:, rows]))
+        scores, evidence = np.zeros(len(pairs)), 0.0
+        for whole in self._working_responses():
+            part = whole._replace(gradient=whole.gradient[rows], curvature=whole.curvature[rows])
+            found = kernels.pair_scores(problem.binned.curves, pair_bins, pairs, part)
+            scores += found.scores
+            evidence = found.evidence.max(initial=evidence)
+        return pairs[np.argsort(-scores.astype(np.float32), kind="stable")], evidence
+
     def _candidates(self, problem: BinnedProblem) -> np.ndarray:
         """All pairs of the variables that may interact, or of those with the largest effects if there are many."""
         binned = problem.binned
@@ -147,7 +158,7 @@ class FoldModel:
 
     def _sweep(self, problem: BinnedProblem, fitters: list) -> None:
         """Move every term once on the quadratic approximation, and halve the whole move while a smooth risk rises."""
-        nu = min(_LONGEST_STEP, _FIRST_STEP * (1 + self.sweeps / _DOUBLING))
+        nu = min(_LONGEST_STEP, _FIRST_STEP * (1 + self.sweeps / self.doubling))
         f, effects, u, risk = self.f.copy(), self.effects.copy(), self.u, self.risk
         by_predictor = self._working_responses()
         if not self.sweeps:  # a first pass without steps gives every term a score

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 
 from ..data.source import Source
 from ..data.values import Factor, Value, Values, doubt_about_text, is_missing, refuse_ambiguous_text
@@ -54,10 +55,8 @@ def warn_of_leaks(keys: Iterable[str], values: Values, u: np.ndarray) -> None:
 
     u is the gradient at the start. Sorted by such a variable, each row has almost the u of the one before.
     """
-    from scipy.stats import rankdata
-
     rows = np.random.default_rng(0).permutation(u.shape[1])[:_LEAK_ROWS]
-    ranks = rankdata(u[:, rows], axis=1)
+    ranks = pd.DataFrame(u[:, rows].T).rank().to_numpy().T
     spread = 2 * len(rows) * ranks.var(axis=1).sum()
     for key in keys:
         value = values[key][rows]

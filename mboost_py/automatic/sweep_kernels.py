@@ -2,13 +2,15 @@
 
 A fit's gain is the fall in risk of a Newton step along it. Its score is the gain over a power of its df, so the
 simplest learner that still has something to find wins.
+
+A first fit waits for this file to compile. So it has one kernel, and plain loops in place of array expressions.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import kernel, subroutine
 
 SIDE = 33  # the most cells along one side of a pair, that of the gap included
 SPLINES = 24  # coefficients of a curve's smoothers
@@ -16,6 +18,7 @@ EIGENFUNCTIONS = 6  # in the basis of a pair's smooth surface, along each side
 _DF_EXPONENT = 1.6  # the power of the df. From 1 up to here the test loss fell, and then it was level
 _STUMP_CUTS, _TREE_CUTS = 32, 12  # tried in one step; the next step tries others, which smooths the sum
 _STUMP_RIDGE, _TREE_RIDGE = 0.5, 7.9  # in rows, and the least of a leaf. Not whole, or rounding would decide
+_SEARCH_DF_EXPONENT = 0.5  # in a search, since a pair may be slow to fit and yet worth it
 _TREE_DF = 0.6  # for each unit of the log of the number of cells
 _EVIDENCE_FLOOR = 0.1  # a term without any evidence still moves, slowly
 _PAIR_EVIDENCE_FACTOR = 3  # a pair needs so many times the evidence, since it was the best of many
@@ -69,7 +72,7 @@ class WorkingResponse(NamedTuple):
 
 
 class LearnerMix(NamedTuple):
-    """The settings of the contest among a curve's learners.
+    """The settings of the contest among a term's learners.
 
     Folds differ in them, since an average of unlike models is better than one of like models.
     """
@@ -77,9 +80,10 @@ class LearnerMix(NamedTuple):
     stump_df: float  # for each unit of the log of the number of bins
     allows_single_bins: bool  # whether each bin of a number may move by itself
     required_evidence: float  # the evidence at which a term gets half of its steps
+    pair_df_exponent: float = _DF_EXPONENT
 
 
-@kernel
+@subroutine
 def _newton_step(G: np.ndarray, H: np.ndarray, fit: np.ndarray, ridge: float) -> tuple[float, float]:
     """The gain s^2 / h and the length s / h of Newton's step along a fit.
 
@@ -94,13 +98,13 @@ def _newton_step(G: np.ndarray, H: np.ndarray, fit: np.ndarray, ridge: float) ->
     return (slope * slope / curvature, slope / curvature) if curvature > 0 else (0.0, 0.0)
 
 
-@kernel
+@subroutine
 def _evidence(gain: float, df: float, dispersion: float) -> float:
     """(gain / dispersion - df) / sqrt(2 df): by how many standard errors a gain exceeds a chi-squared variable."""
     return (gain / dispersion - df) / np.sqrt(2 * df)
 
 
-@kernel
+@subroutine
 def _ridge(G: np.ndarray, H: np.ndarray, penalty: float, fit: np.ndarray) -> float:
     """Set fit = G / (H + penalty), and return its df. All arrays have the shape (cells,).
 
@@ -111,11 +115,11 @@ def _ridge(G: np.ndarray, H: np.ndarray, penalty: float, fit: np.ndarray) -> flo
         inverse = 1 / (H[b] + penalty)
         fit[b] = G[b] * inverse
         trace += H[b] * inverse
-        squares += (H[b] * inverse) ** 2
+        squares += (H[b] * inverse) * (H[b] * inverse)
     return trace * trace / squares if squares > 0 else 1.0
 
 
-@kernel
+@subroutine
 def _stump(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, fit: np.ndarray) -> None:
     """Set `fit` to the best step function with one cut, whose value on each side is sum(G) / (sum(H) + ridge).
 
@@ -123,9 +127,10 @@ def _stump(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, 
     shape (cells,).
     """
     gap = len(G) - 1
-    all_G, all_H = G.sum(), H.sum()
-    left_G = left_H = best_gain = 0.0
-    fit[:] = 0
+    all_G = all_H = left_G = left_H = best_gain = 0.0
+    for b in range(len(G)):
+        all_G += G[b]
+        all_H += H[b]
     cut, next_cut = -1, first
     gap_left, left, right = 0, 0.0, 0.0
     for b in range(gap):
@@ -141,12 +146,12 @@ def _stump(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, 
                 gain = one * g + other * (all_G - g)
                 if gain > best_gain * (1 + 1e-9):
                     best_gain, cut, gap_left, left, right = gain, b, side, one, other
-    fit[: cut + 1] = left
-    fit[cut + 1 :] = right
+    for b in range(gap):
+        fit[b] = left if b <= cut else right
     fit[gap] = left if gap_left else right
 
 
-@kernel
+@subroutine
 def _fit_curve(
     curves: CurveBins,
     j: int,
@@ -164,7 +169,7 @@ def _fit_curve(
     step.
     """
     first, gap = curves.starts[j], len(G) - 1
-    fit, scores, coef = np.empty(len(G)), np.zeros(SPLINES), np.empty(SPLINES)
+    fit, scores, coef = np.zeros(len(G)), np.zeros(SPLINES), np.zeros(SPLINES)
     smooth = curves.df.shape[1] if curves.ordered[j] else 0
     for b in range(gap if smooth else 0):
         for k in range(4):
@@ -176,7 +181,8 @@ def _fit_curve(
             df = curves.df[j, learner]
             if not df:
                 continue
-            coef[:] = 0
+            for m in range(SPLINES):
+                coef[m] = 0
             for k in range(SPLINES):
                 for m in range(SPLINES):
                     coef[m] += curves.smoothers[j, learner, k, m] * scores[k]
@@ -201,129 +207,129 @@ def _fit_curve(
     return best_score, evidence
 
 
-@kernel
-def _tree(G: np.ndarray, H: np.ndarray, first: int, stride: int, ridge: float, fit: np.ndarray) -> None:
+@subroutine
+def _tree(
+    G: np.ndarray,
+    H: np.ndarray,
+    shape: tuple[int, int],
+    strides: tuple[int, int],
+    rotation: int,
+    ridge: float,
+    fit: np.ndarray,
+) -> None:
     """Set `fit` to the best tree of depth two: a cut between the rows of a table, and then a `_stump` in each half.
 
-    The cuts after the rows first, first + stride, ... are tried. G, H and `fit` have the shape (across, along).
+    `rotation` sets the cuts that are tried. G, H and `fit` are flat tables of this `shape`, with cell (a, b) at
+    a * strides[0] + b * strides[1].
     """
-    across, along = G.shape
-    sums, halves = np.zeros((4, along)), np.empty((2, along))  # G and H above the cut, and below it
+    (across, along), (down, right) = shape, strides
+    upper_G, upper_H, lower_G, lower_H = np.zeros(along), np.zeros(along), np.zeros(along), np.zeros(along)
+    upper, lower, best_upper, best_lower = np.zeros(along), np.zeros(along), np.zeros(along), np.zeros(along)
     for a in range(across):
         for b in range(along):
-            sums[2, b] += G[a, b]
-            sums[3, b] += H[a, b]
-    best_gain, cut, next_cut = 0.0, -1, first
-    fit[0] = 0
-    fit[-1] = 0
+            lower_G[b] += G[a * down + b * right]
+            lower_H[b] += H[a * down + b * right]
+    stride = 1 + across // _TREE_CUTS
+    best_gain, cut, next_cut = 0.0, -1, rotation % stride
     for a in range(across - 1):
         for b in range(along):
-            sums[0, b] += G[a, b]
-            sums[1, b] += H[a, b]
-            sums[2, b] -= G[a, b]
-            sums[3, b] -= H[a, b]
+            cell = a * down + b * right
+            upper_G[b] += G[cell]
+            upper_H[b] += H[cell]
+            lower_G[b] -= G[cell]
+            lower_H[b] -= H[cell]
         if a != next_cut:
             continue
         next_cut += stride
+        _stump(upper_G, upper_H, 0, 1, ridge, upper)
+        _stump(lower_G, lower_H, 0, 1, ridge, lower)
         gain = 0.0
-        for half in range(2):
-            _stump(sums[2 * half], sums[2 * half + 1], 0, 1, ridge, halves[half])
-            for b in range(along):
-                gain += halves[half, b] * sums[2 * half, b]
+        for b in range(along):
+            gain += upper[b] * upper_G[b] + lower[b] * lower_G[b]
         if gain > best_gain * (1 + 1e-9):
             best_gain, cut = gain, a
-            fit[0] = halves[0]
-            fit[-1] = halves[1]
-    for a in range(1, across - 1):
+            upper, lower, best_upper, best_lower = best_upper, best_lower, upper, lower
+    for a in range(across):
         for b in range(along):
-            fit[a, b] = fit[0, b] if a <= cut else fit[-1, b]
+            fit[a * down + b * right] = best_upper[b] if a <= cut else best_lower[b]
 
 
-@kernel
+@subroutine
 def _surface(pair_bins: PairBins, j: int, k: int, scores: np.ndarray, lam: float, fit: np.ndarray) -> float:
     """Set `fit` to a smooth surface in the variables j and k, and return its df, sum(S)^2 / sum(S^2).
 
     With A and B the eigenfunctions of the two, fit = A'(S * scores)B, where S[p, q] = 1 / ((1 + lam roughness[j, p]) (1
-    + lam roughness[k, q])). `scores` is AGB', of the shape (EIGENFUNCTIONS, EIGENFUNCTIONS), and `fit` has the shape
-    (counts[j], counts[k]).
+    + lam roughness[k, q])). `scores` is AGB'. It and `fit` are flat tables, of the shapes (EIGENFUNCTIONS,
+    EIGENFUNCTIONS) and (counts[j], counts[k]).
     """
-    one, other = pair_bins.eigenfunctions[j], pair_bins.eigenfunctions[k]
-    half = np.zeros((EIGENFUNCTIONS, fit.shape[1]))
+    across, along, functions = pair_bins.counts[j], pair_bins.counts[k], pair_bins.eigenfunctions
     trace = squares = 0.0
+    for cell in range(len(fit)):
+        fit[cell] = 0
     for p in range(EIGENFUNCTIONS):
+        half = np.zeros(along)
         for q in range(EIGENFUNCTIONS):
             shrinkage = 1 / ((1 + lam * pair_bins.roughness[j, p]) * (1 + lam * pair_bins.roughness[k, q]))
             trace += shrinkage
             squares += shrinkage * shrinkage
-            for b in range(fit.shape[1]):
-                half[p, b] += shrinkage * scores[p, q] * other[q, b]
-    fit[:] = 0
-    for a in range(fit.shape[0]):
-        for p in range(EIGENFUNCTIONS):
-            for b in range(fit.shape[1]):
-                fit[a, b] += one[p, a] * half[p, b]
+            for b in range(along):
+                half[b] += shrinkage * scores[p * EIGENFUNCTIONS + q] * functions[k, q, b]
+        for a in range(across):
+            for b in range(along):
+                fit[np.uint64(a * along + b)] += functions[j, p, a] * half[b]
     return trace * trace / squares
 
 
-@kernel
+@subroutine
 def _fit_pair(
-    pair_bins: PairBins, j: int, k: int, working: WorkingResponse, rotation: int, best: np.ndarray, df_exponent: float
+    pair_bins: PairBins,
+    j: int,
+    k: int,
+    G: np.ndarray,
+    H: np.ndarray,
+    working: WorkingResponse,
+    rotation: int,
+    best: np.ndarray,
+    df_exponent: float,
 ) -> tuple[float, float]:
     """Fit each learner of the pair (j, k), and return the best score, gain / df^df_exponent, and the best evidence.
 
-    The learners are a tree that first splits j, one that first splits k, and two smooth surfaces. `best` has the shape
-    (SIDE * SIDE,) or longer, and receives the winner's whole Newton step, with cell (a, b) at a * counts[k] + b.
+    The learners are a tree that first splits j, one that first splits k, and two smooth surfaces. G and H are flat
+    tables, with cell (a, b) at a * counts[k] + b. best[:cells] receives the winner's whole Newton step.
     """
-    across, along = pair_bins.counts[j], pair_bins.counts[k]
-    sums = np.zeros((across * along, 2))
-    one, other = pair_bins.codes[j], pair_bins.codes[k]
-    for i in range(len(working.gradient)):
-        cell = np.uint32(one[i] * along + other[i])
-        sums[cell, 0] += working.gradient[i]
-        sums[cell, 1] += working.curvature[i]
-    G, H = sums[:, 0].copy().reshape(across, along), sums[:, 1].copy().reshape(across, along)
-    half, scores, fit = (
-        np.zeros((EIGENFUNCTIONS, along)),
-        np.zeros((EIGENFUNCTIONS, EIGENFUNCTIONS)),
-        np.empty((across, along)),
-    )
+    across, along, functions = pair_bins.counts[j], pair_bins.counts[k], pair_bins.eigenfunctions
+    scores, fit = np.zeros(EIGENFUNCTIONS * EIGENFUNCTIONS), np.zeros(len(G))
     for p in range(EIGENFUNCTIONS):
+        half = np.zeros(along)
         for a in range(across):
             for b in range(along):
-                half[p, b] += pair_bins.eigenfunctions[j, p, a] * G[a, b]
+                half[b] += functions[j, p, a] * G[np.uint64(a * along + b)]
         for q in range(EIGENFUNCTIONS):
             for b in range(along):
-                scores[p, q] += half[p, b] * pair_bins.eigenfunctions[k, q, b]
+                scores[p * EIGENFUNCTIONS + q] += half[b] * functions[k, q, b]
     best_score, evidence = -1.0, 0.0
     for learner in range(4):
-        df = 1 + _TREE_DF * np.log((across - 1) * (along - 1))
-        if learner == 0:
-            stride = 1 + across // _TREE_CUTS
-            _tree(G, H, rotation % stride, stride, _TREE_RIDGE * working.mean_curvature, fit)
-        elif learner == 1:
-            stride, transposed = 1 + along // _TREE_CUTS, np.empty((along, across))
-            _tree(G.T.copy(), H.T.copy(), rotation % stride, stride, _TREE_RIDGE * working.mean_curvature, transposed)
-            fit[:] = transposed.T
+        if learner < 2:
+            shape, strides = ((along, across), (1, along)) if learner else ((across, along), (along, 1))
+            _tree(G, H, shape, strides, rotation, _TREE_RIDGE * working.mean_curvature, fit)
+            df = 1 + _TREE_DF * np.log((across - 1) * (along - 1))
         else:
-            df = _surface(pair_bins, j, k, scores, 0.03 ** (learner - 2), fit)
-        gain, length = _newton_step(G.ravel(), H.ravel(), fit.ravel(), working.mean_curvature)
+            df = _surface(pair_bins, j, k, scores, 1.0 if learner == 2 else 0.03, fit)
+        gain, length = _newton_step(G, H, fit, working.mean_curvature)
         evidence = max(evidence, _evidence(gain, df, working.dispersion))
         if gain / df**df_exponent > best_score * (1 + 1e-9):
             best_score = gain / df**df_exponent
-            best[: across * along] = length * fit.ravel()
+            for cell in range(len(G)):
+                best[cell] = length * fit[cell]
     return best_score, evidence
 
 
-@kernel
-def pair_scores(pair_bins: PairBins, pairs: np.ndarray, working: WorkingResponse) -> np.ndarray:
-    """The score gain / sqrt(df) and the evidence of each candidate pair, as an array of the shape (2, pairs).
-
-    `pairs` has the shape (pairs, 2). Df count less than in a step, since a pair may be slow to fit and yet worth it.
-    """
-    found, step = np.empty((2, len(pairs))), np.empty(SIDE * SIDE)
-    for m in range(len(pairs)):
-        found[0, m], found[1, m] = _fit_pair(pair_bins, pairs[m, 0], pairs[m, 1], working, 2, step, 0.5)
-    return found
+@subroutine
+def _largest(scores: np.ndarray) -> float:
+    largest = 0.0
+    for j in range(len(scores)):
+        largest = max(largest, scores[j])
+    return largest
 
 
 @kernel
@@ -347,46 +353,66 @@ def sweep(
     """
     curve_count, count = len(curves.codes), len(curves.codes) + len(pairs)
     gradient, curvature, predictor = working.gradient, working.curvature, working.predictor
-    step = np.empty(max(SIDE * SIDE, np.diff(curves.starts).max() if curve_count else 0))
+    best_score = _largest(states.scores)
     for place in range(count):
         j = (place + rotation) % count
-        best_score = states.scores.max()
         states.waits[j] += 1
         if states.waits[j] < LONGEST_WAIT and states.waits[j] * states.scores[j] < _LEAST_SHARE * best_score:
             continue
         if j < curve_count:
-            first, codes = curves.starts[j], curves.codes[j]
-            size = curves.starts[j + 1] - first
-            sums = np.zeros((size, 2))
+            a = b = along = 0
+            first, size = curves.starts[j], curves.starts[j + 1] - curves.starts[j]
+        else:
+            a, b = pairs[j - curve_count, 0], pairs[j - curve_count, 1]
+            along = pair_bins.counts[b]
+            first, size = curves.starts[-1] + (j - curve_count) * SIDE * SIDE, pair_bins.counts[a] * along
+        G, H, step = np.zeros(size), np.zeros(size), np.zeros(size)
+        if j < curve_count:
+            codes = curves.codes[j]
             for i in range(len(gradient)):
-                sums[codes[i], 0] += gradient[i]
-                sums[codes[i], 1] += curvature[i]
-            G, H = sums[:, 0].copy(), sums[:, 1].copy()
+                cell = np.uint32(codes[i])
+                G[cell] += gradient[i]
+                H[cell] += curvature[i]
             score, evidence = _fit_curve(curves, j, G, H, working, rotation, step, mix)
         else:
-            a, b = pairs[j - curve_count]
-            first = curves.starts[-1] + (j - curve_count) * SIDE * SIDE
-            size = pair_bins.counts[a] * pair_bins.counts[b]
-            score, evidence = _fit_pair(pair_bins, a, b, working, rotation, step, _DF_EXPONENT)
+            one, other = pair_bins.codes[a], pair_bins.codes[b]
+            for i in range(len(gradient)):
+                cell = np.uint32(one[i] * along + other[i])
+                G[cell] += gradient[i]
+                H[cell] += curvature[i]
+            score, evidence = _fit_pair(pair_bins, a, b, G, H, working, rotation, step, mix.pair_df_exponent)
         states.evidence[j] = evidence = max(evidence, states.evidence[j])
         required_evidence = mix.required_evidence if j < curve_count else _PAIR_EVIDENCE_FACTOR * mix.required_evidence
-        strength = _EVIDENCE_FLOOR + evidence**2
-        score *= strength / (strength + required_evidence**2)
+        strength = _EVIDENCE_FLOOR + evidence * evidence
+        score *= strength / (strength + required_evidence * required_evidence)
+        was_best = states.scores[j] >= best_score
         states.scores[j] = score
-        share = min(1.0, states.waits[j] * score / states.scores.max()) if score > 0 else 0.0
+        best_score = _largest(states.scores) if was_best else max(best_score, score)
+        share = min(1.0, states.waits[j] * score / best_score) if score > 0 else 0.0
         states.waits[j] = 0
         if not nu * share:
             continue
-        for cell in range(size):
-            step[cell] *= nu * share
-            states.effects[first + cell] += step[cell]
+        for c in range(size):
+            step[c] *= nu * share
+            states.effects[first + c] += step[c]
         if j < curve_count:
+            codes = curves.codes[j]
             for i in range(len(gradient)):
-                gradient[i] -= curvature[i] * step[codes[i]]
-                predictor[i] += step[codes[i]]
+                change = step[codes[i]]
+                gradient[i] -= curvature[i] * change
+                predictor[i] += change
         else:
-            one, other, along = pair_bins.codes[a], pair_bins.codes[b], pair_bins.counts[b]
+            one, other = pair_bins.codes[a], pair_bins.codes[b]
             for i in range(len(gradient)):
                 change = step[np.uint32(one[i] * along + other[i])]
                 gradient[i] -= curvature[i] * change
                 predictor[i] += change
+
+
+def pair_scores(curves: CurveBins, pair_bins: PairBins, pairs: np.ndarray, working: WorkingResponse) -> TermStates:
+    """The score and the evidence of each candidate pair, from a sweep that has no curves and takes no steps."""
+    count = len(pairs)
+    states = TermStates(np.empty(0), np.zeros(count), np.full(count, float(LONGEST_WAIT)), np.zeros(count))
+    mix = LearnerMix(0.0, False, 0.0, _SEARCH_DF_EXPONENT)
+    sweep(curves._replace(codes=curves.codes[:0]), pair_bins, pairs, states, working, 0.0, 2, mix)
+    return states
