@@ -131,9 +131,13 @@ class Description:
 
     def observed(self, table: Table) -> tuple[list[Value], list[Value]]:
         """The columns of a table that the terms read, and those that make up the response."""
-        sides = self.columns_of(self.positions), self.recipe.columns([self.response])
+        sides = self._term_columns, self.recipe.columns([self.response])
         covariates, responses = ([table.columns[name] for name in side if name in table.columns] for side in sides)
         return covariates, responses
+
+    @cached_property
+    def _term_columns(self) -> list[str]:
+        return self.columns_of(self.positions)
 
     @cached_property
     def binned_columns(self) -> frozenset[str]:
