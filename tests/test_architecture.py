@@ -76,7 +76,7 @@ def test_no_kernel_hands_python_an_array_in_a_tuple():
         for file in PACKAGE.rglob("*.py")
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
         if isinstance(node, ast.FunctionDef)
-        and {"kernel", "summing", "fusing"}.intersection(map(ast.unparse, node.decorator_list))
+        and {"kernel", "subroutine", "summing", "fusing"}.intersection(map(ast.unparse, node.decorator_list))
         and re.match(r"tuple\[.*ndarray", ast.unparse(node.returns))
     ]
     assert found == ["_rounded"]  # which only kernels call

@@ -19,7 +19,7 @@ def kernels_of(module):
     return [
         node
         for node in functions
-        if names_in(node.decorator_list) & {"kernel", "summing", "fusing", "intrinsic", "njit"}
+        if names_in(node.decorator_list) & {"kernel", "subroutine", "summing", "fusing", "intrinsic", "njit"}
     ]
 
 
