@@ -66,8 +66,9 @@ def test_a_public_name_is_documented_with_its_arguments_and_an_example_that_hold
 def test_the_help_of_a_learner_has_the_arguments_of_the_formula(name):
     shown = getattr(mb.base_learners, name)
     assert set(inspect.signature(shown).parameters) - {"index"} == set(inspect.signature(LEARNERS[name]).parameters)
+    required = [own for own in inspect.signature(shown).parameters.values() if own.default is own.empty]
     with pytest.raises(TypeError, match="inside a formula"):
-        shown("x")
+        shown(*["x"] * max(1, len(required)))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

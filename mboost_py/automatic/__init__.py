@@ -1,4 +1,4 @@
-"""All that is particular to autoboost. `averaging.averaged` runs these steps in order.
+"""All that is particular to autoboost. `fitting/autoboost.py` takes step 1, and `averaging.averaged` the others.
 
 1. `screening` leaves out useless columns, and `binning` puts each variable on at most 256 bins.
 2. The rows are split into folds. Each fold grows a `FoldModel` on its own rows, in sweeps: a sweep gives every variable
@@ -6,6 +6,8 @@
 3. The `Ensemble` stops all folds where their summed held-out risk is least.
 4. Each fold searches its own rows for pairs of variables, and sweeps again with them. They stay if held-out rows gain.
 5. `purity` averages the folds, and moves the additive part of each pair into the curves of its two variables.
+   Pairs that few folds chose, or that add next to nothing, are dropped. Their additive part stays, as the curves of
+   those folds were fitted beside it.
 6. `levels` corrects the start, so that the training rows have the predicted total.
 
 Within a sweep the loss is replaced by its quadratic approximation (`losses`), so the compiled loops know no family.

@@ -41,7 +41,7 @@ class ParameterView(PathResult):
         counts = f"{self.mstop} updates, {len(self.selected)} of {len(self.terms)} terms selected"
         return f"<ParameterView: {self._model.description.response}, {counts}>"
 
-    def _belongs_to_the_whole(self, *arguments: Any, **options: Any) -> NoReturn:
+    def _belongs_to_the_whole(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Refused: this belongs to the whole model."""
         name = self._model.description.response
         raise ValueError(f"This is only the predictor of {name}. Ask the whole model, whose parameter() gave it.")

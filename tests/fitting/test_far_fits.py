@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
-from mboost_py.fitting import running
+from mboost_py.resampling.stopping_rule import StoppingRule
 from support import as_in_r
 from support.learners import frame
 
@@ -52,7 +52,7 @@ def test_short_steps_by_choice_are_no_fault(options):
 
 
 def test_the_warning_comes_before_any_tuning(monkeypatch):
-    monkeypatch.setattr(running, "tune", None)
+    monkeypatch.setattr(StoppingRule, "applied", None)
     with pytest.raises(mb.BoostWarning, match="far too short"):  # warnings are errors here
         as_in_r.glmboost("I(50000 * y) ~ x", LINE, family=mb.Laplace(), mstop="cv")
 
