@@ -11,6 +11,9 @@ import numpy as np
 from ..data.values import Level
 from .family import BaseFamily, Y, weighted_sum
 
+HeldOutSlope = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[float, np.ndarray, np.ndarray]]
+_NUDGE = 1e-4
+
 
 class RowSum(BaseFamily[Y]):
     """A family whose risk is a sum of `loss` over the rows, so that `evaluate` may be given any block of them.
@@ -75,6 +78,25 @@ class LogLikelihood(BaseFamily[Y]):
         """Whether the log-likelihood is known to be concave in f."""
         return False
 
+    @property
+    def gradient_scale(self) -> float:
+        """The factor that turns w * u into minus the gradient of the risk."""
+        return 1.0
+
+    def has_curvature(self, y: Any) -> bool:
+        """Whether `curvature` gives a good quadratic model of the risk of this response."""
+        return isinstance(self, RowSum)
+
+    def curvature(self, y: Y, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        """How fast each row's u falls as its f rises, and never negative. By default f must be free of units."""
+        below, above = (self.ngradient(y, f + nudge, w, s) for nudge in (-_NUDGE, _NUDGE))
+        return np.abs(below - above) / (2 * _NUDGE)
+
+    def held_out_slope(self, y: Any, w: np.ndarray, v: np.ndarray) -> HeldOutSlope:
+        """As `held_out`, but a function of f, s and u that also gives that risk's weights and negative gradient."""
+        risk = self.held_out(y, w, v)
+        return lambda f, s, u: (risk(f, s), v, u)
+
 
 class Scorable(RowSum[Y], LogLikelihood[Y]):
     """A family with an expected information for each row, so that likelihood boosting can take Newton's steps."""
@@ -108,6 +130,7 @@ class SquaredError(Scorable[np.ndarray], Traceable[np.ndarray]):
     may_overshoot = False
     dispersed = True
     concave = True
+    gradient_scale = 2.0
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return (y - f) ** 2

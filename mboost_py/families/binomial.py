@@ -132,6 +132,16 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
         rise, fall = self._link.rates(f)
         return _times(hits, rise) - _times(misses, fall), (hits + misses) * _times(rise, fall)
 
+    @property
+    def gradient_scale(self) -> float:
+        return 1 / self._gain
+
+    def has_curvature(self, y: Encoded) -> bool:
+        return self.link != "log"  # whose risk has a wall at p = 1
+
+    def curvature(self, y: Encoded, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return self._gain * self.scoring(y, f)[1]
+
     def deviance(self, y: Encoded, f: np.ndarray) -> np.ndarray:
         loss = self.loss(y, f, np.empty(0))
         if not isinstance(y, tuple):

@@ -7,7 +7,7 @@ import numpy as np
 from ..data.values import Factor, Level, as_factor, label, plain
 from ..errors import DataError, listing, nearest
 from . import events
-from .abilities import Baseline, LogLikelihood, ShiftInvariant, SurvivalCurves
+from .abilities import Baseline, HeldOutSlope, LogLikelihood, ShiftInvariant, SurvivalCurves
 from .family import HeldOutRisk, Outcome, Response, weighted_mean
 from .risk_sets import RiskSets, Times
 
@@ -45,12 +45,28 @@ class PartialLikelihood(ShiftInvariant[RiskSets], LogLikelihood[RiskSets], Survi
         return sums.risk, y.times.event - sums.expected
 
     def held_out(self, y: Times, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
-        if np.count_nonzero(v) >= _FEW_ROWS and v @ y.event > 0:
-            alone = RiskSets(y, (v > 0).astype(float))
-            if alone.at(np.zeros(len(v))).log_totals.any():  # some event has another row at risk
-                own = RiskSets(y, v)
-                return lambda f, s: own.at(f).risk
+        if own := _own_risk_sets(y, v):
+            return lambda f, s: own.at(f).risk
         return self.added_risk(y, w, v)
+
+    def held_out_slope(self, y: Times, w: np.ndarray, v: np.ndarray) -> HeldOutSlope:
+        own = _own_risk_sets(y, v)
+        sets, training = own or RiskSets(y, w + v), None if own else RiskSets(y, w)
+
+        def slope(f: np.ndarray, s: np.ndarray, u: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+            risk, gradient = self.evaluate(sets, f, sets.w, s)
+            if training is None:
+                return risk, v, gradient
+            return risk - training.at(f).risk, sets.w, gradient - u * w / np.where(w > 0, sets.w, 1)
+
+        return slope
+
+    def has_curvature(self, y: Times) -> bool:
+        """Centring stands in for the means of the risk sets, which strata and late entry would set far apart."""
+        return y.strata is None and y.entry is None
+
+    def curvature(self, y: RiskSets, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return y.at(f).expected
 
     def added_risk(self, y: Times, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         """What the held-out rows add to the risk of the training rows (Verweij & van Houwelingen 1993)."""
@@ -73,6 +89,16 @@ class PartialLikelihood(ShiftInvariant[RiskSets], LogLikelihood[RiskSets], Survi
         self, baseline: Baseline, times: np.ndarray, f: np.ndarray, strata: np.ndarray, s: np.ndarray
     ) -> np.ndarray:
         return np.exp(-baseline.cumulative_hazard(times, f, strata))
+
+
+def _own_risk_sets(y: Times, v: np.ndarray) -> RiskSets | None:
+    """Those of the held-out rows alone, if they are enough to judge by."""
+    if np.count_nonzero(v) < _FEW_ROWS or not v @ y.event > 0:
+        return None
+    alone = RiskSets(y, present := (v > 0).astype(float))
+    if not alone.at(np.zeros(len(v))).log_totals.any():  # no event has another row at risk
+        return None
+    return alone if np.array_equal(v, present) else RiskSets(y, v)
 
 
 @dataclass(frozen=True, repr=False)

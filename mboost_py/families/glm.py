@@ -123,6 +123,9 @@ class GLM(Scorable[Parts]):
     def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return self.scoring(y, f)[0]
 
+    def curvature(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(self.scoring(y, f)[1])
+
     def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         guess = self.first_guess(y, w)
         used = offset[w > 0]

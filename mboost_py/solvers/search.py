@@ -39,6 +39,10 @@ class Solver(ABC):
     def smoother(self, j: int) -> Smoother | None:
         """The smoother of learner j, or None if it is not a linear smoother, even on its complete rows."""
 
+    @abstractmethod
+    def all_at_once(self) -> "AllAtOnce":
+        """The same learners with their smoothers packed. They must all be linear, and have a stack."""
+
     def squared_steps(self) -> SquaredSteps | None:
         """A faster way to take many steps on the squared error, if there is one."""
         return None
@@ -128,9 +132,12 @@ class OneByOne(Solver):
     def smoother(self, j: int) -> Smoother | None:
         return self.fitters[j].smoother_or_none
 
+    def all_at_once(self) -> "AllAtOnce":
+        assert self.stack is not None
+        return AllAtOnce.of(self.stack, [fitter.smoother for fitter in self.linear.values()], self.w)
+
     def squared_steps(self) -> SquaredSteps | None:
-        smoothers = [fitter.smoother for fitter in self.linear.values()]
-        return AllAtOnce.of(self.stack, smoothers, self.w).squared_steps() if self.stack else None
+        return self.all_at_once().squared_steps() if self.stack else None
 
 
 class AllAtOnce(Solver):
@@ -169,6 +176,9 @@ class AllAtOnce(Solver):
         rank = int(self.roots[j] > 0)  # single columns
         return Smoother(self.roots[j : j + 1], self.inverses[j : j + 1], rank, 0.0, rank)
 
+    def all_at_once(self) -> "AllAtOnce":
+        return self
+
     def squared_steps(self) -> SquaredSteps:
         return OnScores(self.stack, self.roots, self.inverses, self.blocks, self.w)
 
@@ -178,9 +188,14 @@ class ColumnSearch(Solver):
 
     def __init__(self, stack: DenseStack, w: np.ndarray) -> None:
         self.stack, self.w = stack, w
-        self.data = ColumnData.of(
-            stack.columns, stack.coarse[0], stack.largest_scales(w), w, kernels.TIE, kernels.SLACK
-        )
+
+    @cached_property
+    def data(self) -> ColumnData:
+        stack, w = self.stack, self.w
+        return ColumnData.of(stack.columns, stack.coarse[0], stack.largest_scales(w), w, kernels.TIE, kernels.SLACK)
+
+    def all_at_once(self) -> AllAtOnce:
+        return self._unscreened
 
     def best(self, u: np.ndarray) -> Choice:
         if len(u) > 1:

@@ -266,3 +266,97 @@ def replay_on_rows(
         for i in range(len(v)):
             total += v[i] * residual[i] * residual[i]
         risk[m + 1] = total
+
+
+@kernel
+def steps_on_quadratic(
+    scores: np.ndarray,
+    starts: np.ndarray,
+    learners: np.ndarray,
+    allowed: np.ndarray,
+    roots: np.ndarray,
+    inverses: np.ndarray,
+    blocks: np.ndarray,
+    total: np.ndarray,
+    held_out: np.ndarray,
+    share: float,
+    floor: float,
+    spent: float,
+    flat: float,
+    change: np.ndarray,
+    selected: np.ndarray,
+    lengths: np.ndarray,
+    params: np.ndarray,
+    falls: np.ndarray,
+) -> int:
+    """Boost on the quadratic model -g'b + b'Hb / 2 of the risk, and return the number of steps taken.
+
+    The best learner's fit is p = inverse @ g. A step is `share` of the best length along it, g'p / p'Hp, and takes
+    length * Hp from g. The steps end early once the best gain is below `floor`, or below `spent` times the first. A
+    step has length 0 if p'Hp is under `flat` times the fit's sum of squares.
+
+    With k learners of m coefficients in all, `scores` (2, m) holds g of the training and of the held-out rows, and
+    `change` (m,) receives the sum of the steps. `starts` (k + 1,) delimits the learners, `learners` (k,) names them,
+    and `blocks` (k,) locates their smoothers in `roots` and `inverses`. H is `total` less `held_out`, both (m * m,);
+    the second may be empty. Each step fills an entry of `selected` and `lengths`, a row of `params`, and a row of
+    `falls` with the fall of the training and of the held-out risk.
+    """
+    m, flat_params = len(change), params.reshape(-1)
+    own, held = scores[0], scores[1]
+    gains, z = np.zeros(len(learners)), np.empty(params.shape[1])
+    whole_push, held_push = np.zeros(m), np.zeros(m)  # Hp
+    for step in range(len(selected)):
+        _allowed_gains(own, starts, roots, blocks, allowed, z, gains)
+        j = first_best(gains)
+        if not step:
+            floor = max(floor, spent * gains[j])
+        elif gains[j] < floor:
+            return step
+        first, width, at = starts[j], starts[j + 1] - starts[j], step * params.shape[1]
+        _add_rows(inverses, blocks[j], own, first, width, 1.0 * allowed[j], flat_params, at, width)
+        _add_rows(total, first * m, flat_params, at, width, 1.0, whole_push, np.intp(0), m)
+        if len(held_out):
+            _add_rows(held_out, first * m, flat_params, at, width, 1.0, held_push, np.intp(0), m)
+        slope = held_slope = curvature = held_curvature = 0.0
+        for a in range(width):
+            slope += params[step, a] * own[first + a]
+            held_slope += params[step, a] * held[first + a]
+            curvature += params[step, a] * (whole_push[first + a] - held_push[first + a])
+            held_curvature += params[step, a] * held_push[first + a]
+        length = share * slope / curvature if curvature > max(flat * (2 * slope - gains[j]), 0.0) else 0.0
+        for a in range(width):
+            change[first + a] += length * params[step, a]
+        for a in range(m):
+            own[a] -= length * (whole_push[a] - held_push[a])
+            held[a] -= length * held_push[a]
+            whole_push[a] = held_push[a] = 0.0
+        selected[step], lengths[step] = learners[j], length
+        falls[step, 0] = length * (slope - length * curvature / 2)
+        falls[step, 1] = length * (held_slope - length * held_curvature / 2)
+    return len(selected)
+
+
+@summing
+def _allowed_gains(
+    scores: np.ndarray,
+    starts: np.ndarray,
+    roots: np.ndarray,
+    blocks: np.ndarray,
+    allowed: np.ndarray,
+    z: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    """gains[j] = |root_j @ scores_j|^2 for each allowed learner, and else -1. `z` is room for the widest."""
+    if len(scores) == len(gains):
+        for j in range(len(gains)):
+            gains[j] = (roots[blocks[j]] * scores[j]) ** 2 if allowed[j] else -1.0
+        return
+    for j in range(len(gains)):
+        total, width = 0.0, starts[j + 1] - starts[j]
+        if allowed[j]:
+            for a in range(width):
+                z[a] = 0.0
+            _add_rows(roots, blocks[j], scores, starts[j], width, 1.0, z, np.intp(0), width)
+            for a in range(width):
+                total += z[a] * z[a]
+        gains[j] = total if allowed[j] else -1.0

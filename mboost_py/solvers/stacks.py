@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import product
+from typing import Self
 
 import numpy as np
 
@@ -63,6 +65,30 @@ class Stack(ABC):
     def cross(self, j: int, w: np.ndarray, known: Mapping[int, np.ndarray]) -> np.ndarray:
         """X_j'WX. `known` has the same for other learners, from which symmetry may save work."""
 
+    def on_rows(self, rows: RowIndex) -> "Stack":
+        """All learners on some of the rows."""
+        return self if isinstance(rows, slice) and rows == slice(None) else self.take(range(len(self.widths)), rows)
+
+    def all_scores(self, v: np.ndarray) -> np.ndarray:
+        """X'v for each row of v, as rows."""
+        return np.array([self.scores(row) for row in v])
+
+    def fitted(self, coef: np.ndarray, n: int) -> np.ndarray:
+        """X @ coef for each row of coef, as rows of n values."""
+        out = np.zeros((len(coef), n))
+
+        def fill(k: int) -> None:
+            for j in np.flatnonzero(np.add.reduceat(coef[k] != 0, self.starts[:-1])).tolist():
+                self.add_fit(j, coef[k, self.span(j)], out[k])
+
+        each(fill, range(len(coef)))
+        return out
+
+    def between(self, other: Self, w: np.ndarray) -> np.ndarray:
+        """X'WZ, where Z is another stack on the same rows."""
+        units = np.eye(self.starts[-1])
+        return np.vstack([other.all_scores(w * self.fitted(unit[None], len(w))) for unit in units])
+
     def own_gram(self, j: int, w: np.ndarray, is_diagonal: bool) -> np.ndarray:
         """X_j'WX_j, or its diagonal."""
         gram = self.take([j]).gram(w)
@@ -84,8 +110,23 @@ class DenseStack(Stack):
         self.starts = starts
 
     def take(self, learners: Sequence[int], rows: RowIndex = slice(None)) -> "DenseStack":
-        parts = [self.columns[self.span(j), rows] for j in learners]
-        return DenseStack(np.ascontiguousarray(np.concatenate(parts)), starts_of(map(len, parts)))
+        positions = np.asarray(learners, np.int64)
+        columns = self.columns[columns_of(self.starts, positions), rows if isinstance(rows, slice) else slice(None)]
+        taken = columns if isinstance(rows, slice) else columns.take(rows, axis=1)
+        return DenseStack(np.ascontiguousarray(taken), np.r_[0, self.widths[positions].cumsum()])
+
+    def on_rows(self, rows: RowIndex) -> "DenseStack":
+        return DenseStack(self.columns[:, rows] if isinstance(rows, slice) else self.columns.take(rows, 1), self.starts)
+
+    def all_scores(self, v: np.ndarray) -> np.ndarray:
+        return v @ self.columns.T
+
+    def fitted(self, coef: np.ndarray, n: int) -> np.ndarray:
+        used = np.flatnonzero(coef.any(axis=0))
+        return coef[:, used] @ self.columns[used] if 2 * len(used) < len(self.columns) else coef @ self.columns
+
+    def between(self, other: "DenseStack", w: np.ndarray) -> np.ndarray:
+        return (self.columns * w) @ other.columns.T
 
     def matrix(self, j: int) -> np.ndarray:
         return self.columns[self.span(j)].T
@@ -102,7 +143,8 @@ class DenseStack(Stack):
     def gram(self, w: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(w)
         used = self.columns if len(rows) == len(w) else self.columns.take(rows, axis=1)
-        return np.matmul(used * w[rows], used.T, out=aligned((len(used),) * 2))
+        scaled = used * np.sqrt(w[rows])  # a matrix times its own transpose takes half the work
+        return np.matmul(scaled, scaled.T, out=aligned((len(used),) * 2))
 
     def grams(self, w: np.ndarray) -> list[np.ndarray]:
         """X_j'WX_j of each learner."""
@@ -185,6 +227,14 @@ class DesignStack(Stack):
     def own_gram(self, j: int, w: np.ndarray, is_diagonal: bool) -> np.ndarray:
         return self.designs[j].gram_diagonal(w) if is_diagonal else self.designs[j].gram(w)
 
+    def all_scores(self, v: np.ndarray) -> np.ndarray:
+        return np.hstack(each(lambda design: np.array([design.scores(row) for row in v]), self.designs))
+
+    def between(self, other: "DesignStack", w: np.ndarray) -> np.ndarray:
+        pairs = list(product(self.designs, other.designs))
+        blocks = iter(each(lambda pair: pair[0].cross(pair[1], w), pairs))
+        return np.vstack([np.hstack([next(blocks) for _ in other.designs]) for _ in self.designs])
+
     def dense(self) -> DenseStack:
         return DenseStack(np.ascontiguousarray(np.vstack([design.matrix().T for design in self.designs])), self.starts)
 
@@ -192,3 +242,9 @@ class DesignStack(Stack):
 def starts_of(widths: Iterable[int]) -> np.ndarray:
     """Where each of some blocks begins if they are put end to end, and then where the last one ends."""
     return np.cumsum([0, *widths])
+
+
+def columns_of(starts: np.ndarray, learners: np.ndarray) -> np.ndarray:
+    """The columns of some learners, where learner j has the columns starts[j]:starts[j + 1]."""
+    widths = starts[learners + 1] - starts[learners]
+    return np.repeat(starts[learners + 1] - widths.cumsum(), widths) + np.arange(widths.sum())
