@@ -1,20 +1,21 @@
 """The sums of gradient boosting, over rows in memory."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
 from .. import threads
-from ..families.abilities import Kinked, RowSum, ShiftInvariant
+from ..families.abilities import Kinked, LogLikelihood, RowSum, ShiftInvariant
 from ..families.family import as_columns, take, weighted_sum
 from ..linalg.smoothing import Smoother
 from .kinks import lowest_kink
 from .mandatory import MandatoryColumns
 from .path import Path
 from .problem import Componentwise
+from .quadratic.sums import FitState, GivenStep, SampledRows, SampleStart, has_quadratic_model
 from .row_sums import FitLine, RowSums, SquaredErrorRows
 
 _ROUNDING = 1e-11
@@ -83,6 +84,36 @@ class ArraySums(RowSums[_Point]):
             return None
         return SquaredErrorRows(runner, self.y - self.problem.offset - self.start, self.w, held_out)
 
+    def quadratic(self, folds: Sequence[tuple[Self, np.ndarray]] = ()) -> SampledRows | None:
+        problem, stack = self.problem, self.problem.designs.all
+        if (
+            self.block
+            or not stack
+            or not has_quadratic_model(self.family, problem.outcome.y, self.predictors, stack.widest)
+        ):
+            return None
+        if folds and not _divide(self.w, [(fold.w, held_out) for fold, held_out in folds]):
+            return None
+        samples = [*folds, (self, None)]
+        return SampledRows(
+            cast(LogLikelihood, self.family),
+            problem.outcome.y,
+            problem.offset,
+            stack,
+            [(sums.w, held_out) for sums, held_out in samples],
+            [sums.y for sums, _ in samples],
+            threads.each(lambda sample: sample[0]._sample_start(), samples),
+        )
+
+    def along(self, point: _Point, steps: Sequence[GivenStep]) -> Iterator[_Point]:
+        for j, length, params in steps:
+            yield (point := self.settled(self.moved(point, j, length, [params])))
+
+    def _sample_start(self) -> SampleStart:
+        smoothers, s = self.solver.all_at_once(), self.family.first_nuisance(self.y)
+        state = FitState(self.start, np.zeros(smoothers.stack.starts[-1]), self._first.s if len(s) else s)
+        return SampleStart(state, smoothers.roots, smoothers.inverses)
+
     def moved(self, point: _Point, j: int, length: float, params: list[np.ndarray]) -> _Point:
         """The point after a step of this length along the fit of learner j."""
         designs, f = self.problem.designs, np.empty_like(point.f)
@@ -117,6 +148,12 @@ class ArraySums(RowSums[_Point]):
     def _at(self, f: np.ndarray, s: np.ndarray, block: np.ndarray) -> _Point:
         risk, u = self.family.evaluate(self.y, as_columns(f), self.w, s)
         return _Point(f, s, block, risk, u[None] if u.ndim == 1 else np.ascontiguousarray(u.T), np.vdot(u, u))
+
+
+def _divide(w: np.ndarray, folds: Sequence[tuple[np.ndarray, np.ndarray]]) -> bool:
+    """Whether the folds' held-out weights add up to w, and each fold trains on all the rest."""
+    sums = [sum(held_out for _, held_out in folds), *(training + held_out for training, held_out in folds)]
+    return all(np.array_equal(total, w) or np.allclose(total, w, 1e-12, 0) for total in sums)
 
 
 class _Line(FitLine[_Point]):

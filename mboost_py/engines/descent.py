@@ -1,6 +1,8 @@
 """Gradient boosting (Buehlmann & Hothorn 2007): fit the negative gradient, and take a short step."""
 
 import math
+from collections.abc import Iterator
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,14 @@ from ..linalg.smoothing import Smoother
 from .line import AUTO_SHARE
 from .path import Path, PathBuilder
 from .problem import Run, Tick
+from .quadratic.stretches import Stretches
 from .row_sums import FitLine, RowSums
 from .squared import squared_path
 from .step_review import CURE, overshoots, too_short
 from .stopping import Stop, StopMonitor
 
 _KINK = 1e-3  # a best length this far below the usual one
+_Step = tuple[int, float, list[np.ndarray], Any]  # a learner, a length, its parameters, and the point reached
 
 
 class GradientRun(Run[Path]):
@@ -39,23 +43,42 @@ class GradientRun(Run[Path]):
             begun = begun if begun and (begun.lengths == nu).all() else None  # older files kept the searched lengths
             return squared_path(rows.runner, rows.residual, sums.start, rows.w, rows.held_out, nu, stop, tick, begun)
 
-        if (
-            self.nu is None and not self.family.smooth and self.family.has_best_step
-        ):  # a path does not say whether it has met a kink
-            begun = None
+        if self.nu is None and not self.family.smooth and self.family.has_best_step:
+            begun = None  # a path does not say whether it has met a kink
         oob_risk = None if held_out is None else sums.judge(held_out)
         builder, monitor, point = PathBuilder.of(begun), StopMonitor(stop), sums.point(begun)
+        steps = self._in_stretches(point, begun) if self.nu is None else self._one_by_one(point, len(builder.selected))
         while True:
             builder.add_state(point.risk, point.s, point.block, oob_risk(point) if oob_risk else None)
             if not math.isfinite(point.risk):
                 raise sums.not_finite(len(builder.selected))
             if (kept := monitor.verdict(builder.selected, builder.oob_risk)) is not None:
                 return builder.path(sums.start, sums.predictors).head(kept)
-            line = sums.line(point, len(builder.selected))
-            length, point = self._step(line)
-            builder.add_step(line.j, length, line.params)
-            point = sums.settled(point)
+            j, length, params, point = next(steps)
+            builder.add_step(j, length, params)
             tick(1)
+
+    def _one_by_one(self, point: Any, done: int) -> Iterator[_Step]:
+        """The steps from a point, each fitted to the exact gradient."""
+        for step in count(done):
+            line = self.sums.line(point, step)
+            length, point = self._step(line)
+            point = self.sums.settled(point)
+            yield line.j, length, line.params, point
+
+    def _in_stretches(self, point: Any, begun: Path | None) -> Iterator[_Step]:
+        """The steps from the end of `begun`, on a quadratic model if there is one. The points are exact."""
+        done = 0 if begun is None else len(begun)
+        if (quadratic := self.sums.quadratic()) is not None:
+            stretches = Stretches(quadratic, [self.sums.kept]).alone()
+            steps = next(stretches)
+            while len(steps) < done:  # a stretch depends on those before it, so they are taken again
+                steps += next(stretches)
+            if begun is None or np.allclose([length for _, length, _ in steps[:done]], begun.lengths, 1e-6, 0):
+                for stretch in chain([steps[done:]], stretches):
+                    for (j, length, params), reached in zip(stretch, self.sums.along(point, stretch), strict=True):
+                        yield j, length, [params], (point := reached)
+        yield from self._one_by_one(point, done)  # which is also how a path from a file of format 2 goes on
 
     def doubt(self, stop: Stop) -> str | None:
         nu, family = self.nu, self.family

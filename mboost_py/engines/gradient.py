@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from .hat import trace_for
 from .line import AUTO_SHARE
 from .path import Path
 from .problem import Componentwise
+from .quadratic.sums import QuadraticSums
 from .restricted import Restricted
 
 _FEW_ROWS = 500  # with more, cross products are cheaper than a pass over the rows in each step
@@ -42,6 +44,11 @@ class GradientProblem(Componentwise):
 
     def prepare(self, w: np.ndarray) -> GradientRun:
         return GradientRun(ArraySums(self, w, self.start, self.mandatory), self.nu)
+
+    def quadratic_sums(self, folds: Iterable[tuple[Any, Any]], w: Any) -> QuadraticSums | None:
+        if self.nu is not None:
+            return None
+        return self.prepare(w).sums.quadratic([(self.prepare(own).sums, held_out) for own, held_out in folds])
 
     def among(self, kept: Sequence[int]) -> Restricted:
         return Restricted(replace(self, designs=self.designs.subset(kept)), np.array(kept))

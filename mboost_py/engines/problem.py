@@ -12,6 +12,7 @@ from ..linalg.smoothing import Smoother
 from ..solvers.designs import Designs
 from ..solvers.lanes import FoldsInLanes
 from .path import Path
+from .quadratic.sums import QuadraticSums
 from .stopping import Stop
 
 Tick = Callable[[int], None]  # told of new steps, often; may raise to end the run
@@ -96,6 +97,10 @@ class Problem(ABC, Generic[PathType]):
 
     def side_by_side(self, folds: Iterable[tuple[np.ndarray, np.ndarray]], steps: int) -> FoldsInLanes | None:
         """The runs of all these training and held-out weights at once, if that is faster for about so many steps."""
+        return None
+
+    def quadratic_sums(self, folds: Iterable[tuple[Any, Any]], w: Any) -> QuadraticSums | None:
+        """The sums for stretches of steps in k folds of the weights w and in w itself, if those can serve."""
         return None
 
     def solve(

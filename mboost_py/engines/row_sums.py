@@ -1,8 +1,8 @@
 """All that gradient boosting asks of the rows. They may be arrays in memory, or partitions on a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..linalg.smoothing import Smoother
 from ..solvers.squared_steps import SquaredSteps
 from .line import Line
 from .path import Path
+from .quadratic.sums import GivenStep, QuadraticSums
 
 
 class Position(Protocol):
@@ -61,6 +62,7 @@ class RowSums(ABC, Generic[Point]):
 
     family: BaseFamily
     predictors: int
+    kept: Sequence[int] | None = None  # the learners that compete, unless all do
 
     @abstractmethod
     def smoother(self, j: int) -> Smoother | None:
@@ -90,6 +92,15 @@ class RowSums(ABC, Generic[Point]):
     @abstractmethod
     def least_squares(self, held_out: Any) -> SquaredErrorRows | None:
         """What `squared_path` needs, or None if steps on the squared error cannot be taken in compiled stretches."""
+
+    @abstractmethod
+    def quadratic(self, folds: Sequence[tuple[Self, Any]] = ()) -> QuadraticSums | None:
+        """The sums for stretches of steps, if those can serve. Before this sample come its folds, each with its
+        held-out weights."""
+
+    @abstractmethod
+    def along(self, point: Point, steps: Sequence[GivenStep]) -> Iterator[Point]:
+        """The settled point after each of these steps."""
 
     def not_finite(self, step: int) -> DataError:
         return DataError(

@@ -1,6 +1,6 @@
 """A model's problem on partitions: the weights that can be chosen, and the passes that their fits share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, reduce
@@ -12,6 +12,7 @@ from ..engines.descent import GradientRun
 from ..engines.gradient import advice_when_slow
 from ..engines.path import Path
 from ..engines.problem import Problem
+from ..engines.quadratic.sums import QuadraticSums
 from ..errors import DataError
 from ..families.abilities import SquaredError
 from . import shard
@@ -54,6 +55,11 @@ class PartitionedProblem(Problem[Path]):
     def prepare(self, w: Any) -> GradientRun:
         products = self._products if self.needs_no_rows else None
         return GradientRun(PartitionSums(self.setting, w.choice, products, self.kept), self.nu)
+
+    def quadratic_sums(self, folds: Iterable[tuple[Any, Any]], w: Any) -> QuadraticSums | None:
+        if self.nu is not None:
+            return None
+        return self.prepare(w).sums.quadratic([(self.prepare(own).sums, held_out) for own, held_out in folds])
 
     @property
     def own(self) -> RemoteWeights:

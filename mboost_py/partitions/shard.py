@@ -4,9 +4,10 @@ Each function takes the shard, and returns a flat array that adds up over the sh
 """
 
 import pickle
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,7 +16,8 @@ import pandas as pd
 from ..compiled import summing
 from ..data.matching import matched
 from ..data.values import Factor, as_factor, as_vector
-from ..families.abilities import RowSum
+from ..engines.quadratic.sums import FitState, SampledRows
+from ..families.abilities import LogLikelihood, RowSum
 from ..families.family import BaseFamily, as_columns, take, weighted_sum
 from ..learners.model_matrix import ROWS
 from ..model.description import Description
@@ -133,6 +135,13 @@ class Shard:
             return self.w
         return (self.w == 0).astype(float) if self.held_out is None else self.held_out
 
+    def sampled(self, choices: tuple[WeightChoice, ...]) -> SampledRows:
+        """Its rows under these weights: those of some folds, and last those of all of them."""
+        held_out = [*(self.weights(choice._replace(is_held_out=True)) for choice in choices[:-1]), None]
+        weights = list(zip(map(self.weights, choices), held_out, strict=True))
+        family, responses = cast(LogLikelihood, self.family), [self.response(w) for w, _ in weights]
+        return SampledRows(family, self.y, self.offset, self.stack, weights, responses)
+
     def response(self, w: np.ndarray) -> Any:
         return self.y if isinstance(self.family, RowSum) else self.family.weighted(self.y, w)
 
@@ -244,6 +253,35 @@ def _weigh(w: np.ndarray, u: np.ndarray, earlier: np.ndarray) -> tuple[float, fl
         for i in range(len(w)):
             u[k, i] *= w[i]
     return squares, change
+
+
+def slopes(
+    shard: Shard, choices: tuple[WeightChoice, ...], states: Mapping[int, FitState], learners: np.ndarray
+) -> np.ndarray:
+    """`QuadraticSums.slopes` of these samples."""
+    return shard.sampled(choices).slopes(states, learners).ravel()
+
+
+def hessians(
+    shard: Shard, choices: tuple[WeightChoice, ...], state: FitState, first: np.ndarray, second: np.ndarray
+) -> np.ndarray:
+    """`QuadraticSums.hessians` of these samples."""
+    return shard.sampled(choices).hessians(state, first, second).ravel()
+
+
+def risks(
+    shard: Shard,
+    choice: WeightChoice,
+    start: float,
+    coefs: Sequence[Coefficients],
+    s: np.ndarray,
+    judged: WeightChoice | None,
+) -> np.ndarray:
+    """At each of these coefficients, the risk and that of any held-out rows."""
+    w, family = shard.weights(choice), shard.family
+    y, judge = shard.response(w), judged and family.held_out(shard.y, w, shard.weights(judged))
+    links = (as_columns(shard.predictor(choice.fold, start, coef)) for coef in coefs)
+    return np.ravel([(family.risk(y, f, w, s), judge(f, s) if judge else 0.0) for f in links])
 
 
 def nuisance(shard: Shard, choice: WeightChoice, start: float, coef: Coefficients, s: np.ndarray) -> np.ndarray:

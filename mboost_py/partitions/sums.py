@@ -1,17 +1,18 @@
 """The sums of gradient boosting, over partitions."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
 from ..engines import row_sums
 from ..engines.path import Path
+from ..engines.quadratic.sums import FitState, GivenStep, QuadraticSums, SampleStart, has_quadratic_model
 from ..engines.row_sums import FitLine, RowSums
-from ..families.abilities import Kinked, SummedNuisance
+from ..families.abilities import Kinked, LogLikelihood, SummedNuisance
 from ..families.family import BaseFamily
 from ..families.roots import falling_root
 from ..learners.learner import LeastSquares, Linear
@@ -151,6 +152,25 @@ class PartitionSums(RowSums[_RemotePoint]):
         residual = rows[-1] - (self.start - self.setting.guess) * rows[-2]
         return row_sums.SquaredErrorRows(runner, residual, w, None if held_out is None else 1 - w)
 
+    def quadratic(self, folds: Sequence[tuple[Self, "RemoteWeights"]] = ()) -> QuadraticSums | None:
+        setting, widest = self.setting, int(np.diff(self.setting.starts).max())
+        if self.products or any(learner.is_by_level for learner in setting.learners):
+            return None
+        if not has_quadratic_model(self.family, setting.y, self.predictors, widest):
+            return None
+        return _RemoteQuadraticSums([*(fold for fold, _ in folds), self])
+
+    def along(self, point: _RemotePoint, steps: Sequence[GivenStep]) -> Iterator[_RemotePoint]:
+        """One round trip, unless the nuisance parameters have to follow each step."""
+        coefs = [point.coef]
+        for j, length, params in steps:
+            coefs.append(coefs[-1] | {j: coefs[-1].get(j, 0) + length * params[None]})
+        for some in [[coef] for coef in coefs[1:]] if len(point.s) else [coefs[1:]]:
+            s = self._best_nuisance(some[0], point.s) if len(point.s) else point.s
+            risks = self._ask(shard.risks, self.start, some, s, self.judged).reshape(-1, 2)
+            for coef, (risk, held_out) in zip(some, risks, strict=True):
+                yield (point := point._replace(coef=coef, s=s, risk=risk, held_out=held_out))
+
     def at(self, state: State, last: _RemotePoint | None = None) -> _RemotePoint:
         """The point at this state, with the scores of the learners that may win next.
 
@@ -229,6 +249,32 @@ class PartitionSums(RowSums[_RemotePoint]):
         order = np.lexsort([w, values])
         values = np.r_[values.min(), values[order], values.max()]
         return family.start(values, np.r_[tails[0], w[order], tails[1]], 0 * values, np.empty(0))
+
+
+class _RemoteQuadraticSums(QuadraticSums):
+    """Each is one round trip for all samples."""
+
+    def __init__(self, sums: Sequence[PartitionSums]) -> None:
+        self.sums, self.cluster, self.starts = sums, sums[0].setting.cluster, sums[0].setting.starts
+        self.family, self.choices = cast(LogLikelihood, sums[0].family), tuple(own.choice for own in sums)
+        self.samples = [self._sample_start(own) for own in sums]
+
+    def slopes(self, states: Mapping[int, FitState], learners: np.ndarray) -> np.ndarray:
+        return self.cluster.ask(shard.slopes, self.choices, states, learners).reshape(len(states), 2, -1)
+
+    def hessians(self, state: FitState, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        flat = self.cluster.ask(shard.hessians, self.choices, state, first, second)
+        return flat.reshape(max(len(self.sums) - 1, 1), np.diff(self.starts)[first].sum(), -1)
+
+    def best_nuisance(self, sample: int, state: FitState) -> np.ndarray:
+        sums = self.sums[sample]
+        coef = {j: state.coef[None, span] for j, span in enumerate(sums.spans) if state.coef[span].any()}
+        return sums._best_nuisance(coef, state.nuisance)
+
+    def _sample_start(self, sums: PartitionSums) -> SampleStart:
+        packed = AllAtOnce.of(DenseStack(np.empty((0, 0)), self.starts), sums._smoothers, np.empty(0))
+        state = FitState(sums.start, np.zeros(self.starts[-1]), sums._first_nuisance)
+        return SampleStart(state, packed.roots, packed.inverses)
 
 
 class RemoteWeights(NamedTuple):

@@ -1,13 +1,17 @@
 """The recipe of mstop="auto": how many steps to take, and which terms to drop, by the risk of held-out rows."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ..engines.path import Path
 from ..engines.problem import Problem, Tick, ignore_ticks
+from ..engines.quadratic.sums import QuadraticSums
 from ..engines.stopping import Stop, turns
+from ..errors import DataError
 from ..learners.lists import Learners, ParameterLearners
 from ..model.auto_tuning import AutoTuning, Screening
 from ..model.description import Description
@@ -15,7 +19,7 @@ from ..model.training import Training
 from .balanced import BalancedSampler
 from .candidates import Candidates
 from .folds import Folds
-from .tuning import FIRST_LENGTH, Search, Stopped, lengthened_search
+from .tuning import FIRST_LENGTH, Search, Stopped, lengthened_search, search_in_stretches
 from .workers import Workers
 
 _SHARES = (0.002, 0.01, 0.03)  # of the fall in risk. Terms that are owed less are dropped, if held-out rows agree
@@ -49,12 +53,16 @@ def auto_stop(
         return Stopped(Stop.at_counts([0] * len(problem.counted)) if problem.counted else Stop(0), AutoTuning(), None)
     learners = description.learners if description.method.selects_terms else None
     negligible = _NEGLIGIBLE if description.family.has_best_step else _NEGLIGIBLE_RANKS
-    return _AutoSearch(problem, learners, folds, workers, longest, description.nobs, negligible).best(w)
+    sums = None
+    with suppress(DataError):  # the folds then run one by one, and the error names its fold
+        sums = problem.quadratic_sums(folds, w)
+    return _AutoSearch(problem, sums, learners, folds, workers, longest, description.nobs, negligible).best(w)
 
 
 @dataclass(frozen=True, eq=False)
 class _AutoSearch:
     problem: Problem
+    sums: QuadraticSums | None  # if the folds can take their steps in stretches
     learners: Learners | None  # None if none can be dropped
     folds: Folds
     workers: Workers
@@ -64,7 +72,8 @@ class _AutoSearch:
 
     def best(self, w: np.ndarray) -> Stopped:
         """Every fold drops terms by its own rows, so that its held-out rows judge the dropping too."""
-        lead, whole = self._searched([AutoTuning()] * len(self.folds))
+        samples = len(self.folds) if self.sums is None else len(self.sums.samples)  # stretches take all rows along
+        lead, whole = self._searched([AutoTuning()] * samples)
         if counted := self.problem.counted:
             owners = np.eye(len(counted), dtype=np.int64)[list(turns([self.longest] * len(counted), lead))]
             counts = np.pad(owners.cumsum(axis=0), ((1, 0), (0, 0)))[: whole.risk.shape[1]]
@@ -79,14 +88,18 @@ class _AutoSearch:
                 break
             tried.append((tuning, search))
         tuning, best = tried[-1]
-        return Stopped(Stop(best.steps), rescreened(tuning, self.problem, self.learners, w), best.risk, best.is_capped)
+        tuning = rescreened(tuning, self.problem, self.learners, w, path=None if self.sums is None else whole.paths[-1])
+        return Stopped(Stop(best.steps), tuning, best.risk, best.is_capped)
 
     def _with_fewer_terms(
         self, learners: Learners, first: Screening, whole: Search
     ) -> Iterator[tuple[AutoTuning, Search]]:
         """A new search for each share that drops more terms than the one before it."""
-        jobs = ((w, first, path) for (w, _), path in zip(self.folds, whole.paths, strict=True))
-        owed = self.workers.map(_reductions, self.problem, jobs, len(self.folds))
+        jobs = ((w, first, path) for (w, _), path in zip(self.folds, whole.paths, strict=False))
+        if all(whole.paths):
+            owed = [_reductions(self.problem, ignore_ticks, *job) for job in jobs]
+        else:
+            owed = self.workers.map(_reductions, self.problem, jobs, len(self.folds))
         before = [AutoTuning()] * len(owed)
         for share in _SHARES:
             if (kept := [AutoTuning(kept=kept_terms(learners, own, share)) for own in owed]) != before:
@@ -109,15 +122,16 @@ class _AutoSearch:
         lengths = [origin + length]
         while lengths[-1] < self.longest:
             lengths.append(origin + int(_GROWTH * (lengths[-1] - origin)))
-        return lengthened_search(
-            self.problem,
-            self.folds,
-            self.workers,
-            np.minimum(lengths, self.longest).tolist(),
-            lambda risk: has_levelled(risk[:, origin:], self.rows, self.negligible),
-            [replace(tuning, lead=lead) for tuning in tunings],
-            begun,
-        )
+        lengths[-1] = min(lengths[-1], self.longest)
+
+        def is_enough(risk: np.ndarray) -> bool:
+            return has_levelled(risk[:, origin:], self.rows, self.negligible)
+
+        if self.sums is not None:
+            kept = [tuning.kept for tuning in tunings]
+            return search_in_stretches(self.sums, self.folds, kept, lengths, is_enough, self.workers.progress)
+        led = [replace(tuning, lead=lead) for tuning in tunings]
+        return lengthened_search(self.problem, self.folds, self.workers, lengths, is_enough, led, begun)
 
 
 def has_levelled(risk: np.ndarray, rows: int, negligible: float) -> bool:
@@ -140,12 +154,12 @@ def _is_clear(differences: np.ndarray, errors: float) -> bool:
 
 
 def rescreened(
-    tuning: AutoTuning, problem: Problem, learners: Learners, w: np.ndarray, tick: Tick = ignore_ticks
+    tuning: AutoTuning, problem: Problem, learners: Learners, w: np.ndarray, tick: Tick = ignore_ticks, path: Any = None
 ) -> AutoTuning:
     """With the terms that its screening keeps under these weights."""
     if tuning.screening is None:
         return tuning
-    owed = _reductions(problem, tick, w, tuning.screening, None)
+    owed = _reductions(problem, tick, w, tuning.screening, path)
     return replace(tuning, kept=kept_terms(learners, owed, tuning.screening.share))
 
 
@@ -172,9 +186,8 @@ def kept_terms(learners: Learners, owed: np.ndarray, share: float) -> tuple[int,
     return None if is_kept.all() else tuple(np.flatnonzero(is_kept).tolist())
 
 
-def _reductions(problem: Problem, tick: Tick, w: np.ndarray, screening: Screening, path: Path | None) -> np.ndarray:
+def _reductions(problem: Problem, tick: Tick, w: np.ndarray, screening: Screening, path: Any) -> np.ndarray:
     """The fall in risk in each learner's steps, up to the last learner that was selected."""
     if path is None:
         path = AutoTuning(screening.lead).applied(problem).solve(w, Stop(screening.steps), None, tick)
-    path = path.head(screening.steps)
-    return np.bincount(path.selected, -np.diff(path.risk))
+    return np.bincount(path.selected[: screening.steps], -np.diff(path.risk[: screening.steps + 1]))

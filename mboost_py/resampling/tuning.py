@@ -9,10 +9,12 @@ import numpy as np
 
 from ..engines.path import Path
 from ..engines.problem import Problem, Tick
+from ..engines.quadratic.stretches import Stretches
+from ..engines.quadratic.sums import QuadraticSums
 from ..engines.stopping import Stop
 from ..errors import DataError, warn
 from ..model.auto_tuning import AutoTuning
-from ..runtime import progress_bar
+from ..runtime import one_blas_thread, progress_bar
 from .candidates import Candidates, is_settled, searched
 from .folds import Folds
 from .workers import Workers
@@ -30,6 +32,13 @@ class Stopped(NamedTuple):
     tuning: AutoTuning | None  # of mstop="auto"
     risks: Risks | None = None  # of the folds, if there were any
     is_capped: bool = False  # whether the risk was still falling at the longest path allowed
+
+
+class Selections(NamedTuple):
+    """What tuning needs of a path."""
+
+    selected: np.ndarray
+    risk: np.ndarray  # of the training rows, from step 0
 
 
 class Search(NamedTuple):
@@ -120,6 +129,31 @@ def lengthened_search(
         if is_enough(risk := np.array(risks)):
             return Search(_warned_if_infinite(risk), paths, False)
     return Search(_warned_if_infinite(risk), paths, True)
+
+
+def search_in_stretches(
+    sums: QuadraticSums,
+    folds: Folds,
+    kept: Sequence[Sequence[int] | None],
+    lengths: Sequence[int],
+    is_enough: Callable[[np.ndarray], bool],
+    progress: bool | None,
+) -> Search:
+    """As `lengthened_search`, with all folds side by side on a quadratic model of their risks."""
+    totals = np.array([_held_out_weight(held_out) for _, held_out in folds])
+    with np.errstate(all="ignore"), one_blas_thread(), progress_bar(0, "step", progress) as tick:
+        stretches, done = Stretches(sums, kept), 0
+        for length in lengths:
+            while done < length:
+                before, done = done, stretches.advance(length)
+                tick(done - before)
+            risks = np.array([np.concatenate(path.risks) for path in stretches.paths])
+            if has_ended := is_enough(held_out := risks[: len(totals), :, 1] / totals[:, None]):
+                break
+    paths = [
+        Selections(np.concatenate(path.selected), own[:, 0]) for path, own in zip(stretches.paths, risks, strict=True)
+    ]
+    return Search(_warned_if_infinite(held_out), paths, not has_ended)
 
 
 def chosen_stop(risks: Risks, within_error: bool) -> Stop:

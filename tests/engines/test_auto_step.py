@@ -19,15 +19,21 @@ def test_the_path_does_not_depend_on_units(family, fit):
     assert large.risk[-1] < 0.4 * large.risk[0]
 
 
-def test_a_step_is_a_tenth_of_the_best():
-    model = as_in_r.glmboost("ftv ~ age + lwt", BIRTHWT, family=mb.Poisson(), nu="auto", mstop=3)
-    before, step = model[2].fitted(), model.fitted() - model[2].fitted()
-    best = minimize_scalar(lambda t: np.sum(np.exp(before + t * step) - BIRTHWT["ftv"] * t * step), tol=1e-10)
+def test_the_first_step_is_a_tenth_of_newtons():
+    model = as_in_r.glmboost("ftv ~ age + lwt", BIRTHWT, family=mb.Poisson(), nu="auto", mstop=1)
+    mean, step = np.exp(model.start), model.fitted() - model.start
+    assert (BIRTHWT["ftv"] - mean) @ step / (mean * step @ step) == pytest.approx(10, rel=1e-7)
+
+
+def test_without_a_quadratic_model_a_step_is_a_tenth_of_the_best():
+    model = as_in_r.glmboost("ftv ~ age + lwt", BIRTHWT, family=mb.ExpectReg(0.8), nu="auto", mstop=3)
+    left, step = BIRTHWT["ftv"] - model[2].fitted(), model.fitted() - model[2].fitted()
+    best = minimize_scalar(lambda t: np.where(left > t * step, 0.8, 0.2) @ (left - t * step) ** 2, tol=1e-10)
     assert best.x == pytest.approx(10, rel=1e-5)
 
 
 def test_separated_classes_get_finite_steps():
-    model = as_in_r.glmboost("I(lwt > mean(lwt)) ~ lwt", BIRTHWT, family=mb.Binomial(), nu="auto")
+    model = mb.glmboost("I(lwt > mean(lwt)) ~ lwt", BIRTHWT, family=mb.Binomial())
     assert np.isfinite(model.fitted()).all() and model.risk[-1] < 0.1 * model.risk[0]
 
 

@@ -1,0 +1,144 @@
+"""All that a refresh asks of the rows, for several samples of them at once. They are sums, so partitions add up."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...families.abilities import LogLikelihood, ShiftInvariant, SquaredError
+from ...families.family import BaseFamily
+from ...solvers.stacks import Stack
+from ...threads import each
+
+WIDEST = 600  # coefficients of a learner, so that the Hessian of a few of them stays small
+GivenStep = tuple[int, float, np.ndarray]  # a learner, a length, and the parameters of its fit
+
+
+class FitState(NamedTuple):
+    """Where the fit of one sample has got to."""
+
+    start: float
+    coef: np.ndarray  # of all learners, end to end
+    nuisance: np.ndarray
+
+
+class SampleStart(NamedTuple):
+    """What the fit of one sample begins with."""
+
+    state: FitState
+    roots: np.ndarray  # this and the next: the blocks of all learners' smoothers, end to end
+    inverses: np.ndarray
+
+
+class QuadraticSums(ABC):
+    """The samples are the k folds of some rows followed by all those rows; or else just one sample."""
+
+    family: LogLikelihood
+    starts: np.ndarray  # learner j has the coefficients starts[j]:starts[j + 1]
+    samples: Sequence[SampleStart]
+
+    @abstractmethod
+    def slopes(self, states: Mapping[int, FitState], learners: np.ndarray) -> np.ndarray:
+        """For some samples, by training and then held-out rows: the risk, followed by the scores of some learners."""
+
+    @abstractmethod
+    def hessians(self, state: FitState, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """For the held-out rows of each fold, or for the one sample, the block of the Hessian between these learners
+        and those followed by these."""
+
+    @abstractmethod
+    def best_nuisance(self, sample: int, state: FitState) -> np.ndarray:
+        """The nuisance parameters that suit a sample's coefficients."""
+
+
+class SampledRows(QuadraticSums):
+    """The sums over rows in memory."""
+
+    def __init__(
+        self,
+        family: LogLikelihood,
+        y: Any,
+        offset: np.ndarray,
+        stack: Stack,
+        weights: Sequence[tuple[np.ndarray, np.ndarray | None]],
+        responses: Sequence[Any],
+        samples: Sequence[SampleStart] = (),
+    ) -> None:
+        """For each sample there are its training and any held-out `weights`, and y as the family has weighted it."""
+        self.family, self.y, self.offset, self.stack, self.starts = family, y, offset, stack, stack.starts
+        self.weights, self.responses, self.samples = weights, responses, samples
+        self._scored: tuple[np.ndarray, Stack] = np.arange(len(stack.widths)), stack
+
+    def slopes(self, states: Mapping[int, FitState], learners: np.ndarray) -> np.ndarray:
+        samples, links = list(states), self.links(list(states.values()))
+        risks, gradients = np.zeros((len(samples), 2)), np.zeros((len(samples), 2, len(self.offset)))
+
+        def fill(place: int) -> None:
+            k, f = samples[place], links[place]
+            w, s = self.weights[k][0], states[k].nuisance
+            risks[place, 0], u = self.family.evaluate(self.responses[k], f, w, s)
+            _weigh(w, u, gradients[place, 0])
+            if judge := self._judges[k]:
+                risks[place, 1], held_out, held_out_u = judge(f, s, u)
+                _weigh(held_out, held_out_u, gradients[place, 1])
+
+        each(fill, range(len(samples)))
+        if not np.array_equal(learners, self._scored[0]):
+            self._scored = learners, self.stack.take(learners.tolist())
+        sides = 2 if any(self._judges) else 1
+        scores = self._scored[1].all_scores(gradients[:, :sides].reshape(-1, len(self.offset)))
+        sums = np.zeros((len(samples), 2, 1 + scores.shape[1]))
+        sums[:, :, 0], sums[:, :sides, 1:] = risks, scores.reshape(len(samples), sides, -1)
+        return sums
+
+    def hessians(self, state: FitState, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        curvature = np.ones(len(self.offset))
+        if not isinstance(self.family, SquaredError):
+            (f,), w = self.links([state]), self.weights[-1][0]
+            curvature = self.family.curvature(self.responses[-1], f, w, state.nuisance)
+        new, old = self.stack.take(first.tolist()), self.stack.take(second.tolist()) if len(second) else None
+        return np.array([self._hessian(new, old, rows, w * curvature[rows]) for rows, w in self._parts])
+
+    def best_nuisance(self, sample: int, state: FitState) -> np.ndarray:
+        (f,) = self.links([state])
+        return self.family.next_nuisance(self.responses[sample], f, self.weights[sample][0], state.nuisance)
+
+    def links(self, states: Sequence[FitState]) -> np.ndarray:
+        """The predictor in each of these states, with a row for each."""
+        links = self.stack.fitted(np.array([state.coef for state in states]), len(self.offset))
+        links += self.offset
+        links += np.array([state.start for state in states])[:, None]
+        return links
+
+    def _hessian(self, new: Stack, old: Stack | None, rows: np.ndarray | slice, h: np.ndarray) -> np.ndarray:
+        stacks = [stack.on_rows(rows) for stack in (old, new) if stack]
+        block = np.hstack([*(stacks[-1].between(other, h) for other in stacks[:-1]), stacks[-1].gram(h)])
+        if isinstance(self.family, ShiftInvariant) and (total := h.sum()) > 0:  # a constant has no curvature
+            sums = [stack.scores(h) for stack in stacks]
+            block -= np.outer(sums[-1] / total, np.concatenate(sums))
+        return block
+
+    @cached_property
+    def _judges(self) -> list[Callable[..., tuple[float, np.ndarray, np.ndarray]] | None]:
+        return [None if v is None else self.family.held_out_slope(self.y, w, v) for w, v in self.weights]
+
+    @cached_property
+    def _parts(self) -> list[tuple[np.ndarray | slice, np.ndarray]]:
+        """The rows of which each Hessian is taken, with their weights."""
+        weights = [v for _, v in self.weights if v is not None] or [self.weights[0][0]]
+        rows = [slice(None) if w.all() else np.flatnonzero(w) for w in weights]
+        return [(own, w[own]) for own, w in zip(rows, weights, strict=True)]
+
+
+def _weigh(w: np.ndarray, u: np.ndarray, out: np.ndarray) -> None:
+    """out = w * u. Rows without weight may stray anywhere."""
+    np.multiply(w, u, out=out)
+    if not np.isfinite(out.sum()):
+        out[w == 0] = 0
+
+
+def has_quadratic_model(family: BaseFamily, y: Any, predictors: int, widest: int) -> bool:
+    """Whether stretches can serve this loss, and linear learners of at most so many coefficients."""
+    return isinstance(family, LogLikelihood) and family.has_curvature(y) and predictors == 1 and widest <= WIDEST
