@@ -17,6 +17,7 @@ from . import (
     inference,
     judging,
     partitions,
+    rivals,
     scale,
     selection,
     vocabulary,
@@ -24,6 +25,7 @@ from . import (
 from .measure import Skipped  # noqa: E402
 
 GROUPS = {
+    "rivals": rivals.RIVALS,
     "r": against_r.SPEED,
     "variants": against_r.GENERALITY,
     "python": against_python.PEERS,

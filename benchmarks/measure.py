@@ -55,16 +55,20 @@ def in_new_process(code, **environment):
     )
 
 
-def in_r(expression, data, folds=None, package="mboost"):
-    """The CPU seconds and the value of an expression, which sees the frame `d` and the matrix `folds`."""
+def in_r(expression, data, folds=None, package="mboost", before="", after="value"):
+    """The CPU seconds and the value of an expression, which sees the frame `d` and the matrix `folds`.
+
+    `before` runs first and `after` gives the number that is returned. Neither is timed.
+    """
     if not shutil.which("Rscript"):
         raise Skipped("R is not installed")
     script = f"""
         if (!suppressMessages(require({package}, quietly = TRUE))) quit(status = 3)
         d <- read.csv("d.csv", stringsAsFactors = TRUE)
         folds <- if (file.exists("folds.txt")) unname(as.matrix(read.table("folds.txt")))
+        suppressWarnings({{ {before} }})
         used <- system.time(value <- suppressWarnings({{ {expression} }}))
-        cat("\\n", used[["user.self"]] + used[["sys.self"]], format(value, digits = 15))
+        cat("\\n", used[["user.self"]] + used[["sys.self"]], format({after}, digits = 15))
     """
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(f"{folder}/d.csv", index=False)

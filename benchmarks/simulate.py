@@ -15,7 +15,7 @@ def normal_columns(rng, n, p, correlation=0.0):
     return x.T
 
 
-def curves(n, p, response="gaussian", correlation=0.0, active=5):
+def curves(n, p, response="gaussian", correlation=0.0, active=5, with_truth=False):
     """Uniform columns, of which the first few have smooth effects."""
     rng = np.random.default_rng(1)
     x, f = normal_columns(rng, n, p, correlation), np.zeros(n)
@@ -24,14 +24,16 @@ def curves(n, p, response="gaussian", correlation=0.0, active=5):
         column[:] = 4 * ndtr(column) - 2
         if j < active:
             f += shapes[j % 5](column) * np.sqrt(5 / active)
-    return with_response(rng, x, f - f.mean(), response)
+    return with_response(rng, x, f - f.mean(), response, with_truth)
 
 
-def slopes(n, p, response="gaussian", correlation=0.0, active=10):
+def slopes(n, p, response="gaussian", correlation=0.0, active=10, with_truth=False):
     """Normal columns, of which the first few have slopes from 1 down to 0.2."""
     rng = np.random.default_rng(1)
     x = normal_columns(rng, n, p, correlation)
-    return with_response(rng, x, x[:, :active] @ np.linspace(1, 0.2, active) * np.sqrt(10 / active), response)
+    return with_response(
+        rng, x, x[:, :active] @ np.linspace(1, 0.2, active) * np.sqrt(10 / active), response, with_truth
+    )
 
 
 def groups(n, levels):
@@ -42,11 +44,13 @@ def groups(n, levels):
     )
 
 
-def with_response(rng, x, f, kind):
+def with_response(rng, x, f, kind, with_truth=False):
     data = pd.DataFrame(x, columns=[f"x{j}" for j in range(x.shape[1])], copy=False)
     if kind == "survival":
         failure, end = rng.exponential(np.exp(-f / 2)), rng.exponential(2, len(f))
         data["time"], data["event"] = np.minimum(failure, end), 1 * (failure <= end)
     else:
         data["y"] = 1 * (rng.random(len(f)) < expit(f)) if kind == "binary" else f + rng.normal(size=len(f))
+    if with_truth:
+        data["truth"] = f / 2 if kind == "survival" else f
     return data

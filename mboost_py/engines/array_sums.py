@@ -41,6 +41,7 @@ class ArraySums(RowSums[_Point]):
         self.family, self.predictors = problem.family, problem.outcome.predictors
         self.y = self.family.weighted(problem.outcome.y, w)
         self.solver = problem.designs.solver(w)
+        self.is_judged = False  # whether held-out rows need the predictor at each step
         self.by_blocks = isinstance(self.family, RowSum) and len(w) > threads.LARGE
         self.block = MandatoryColumns(mandatory, w, self.family) if len(mandatory) else None
 
@@ -76,6 +77,7 @@ class ArraySums(RowSums[_Point]):
         return self._at(point.f, self.family.next_nuisance(self.y, as_columns(point.f), self.w, point.s), point.block)
 
     def judge(self, held_out: np.ndarray) -> Callable[[_Point], float]:
+        self.is_judged = True
         risk = self.family.held_out(self.problem.outcome.y, self.w, held_out)
         return lambda point: risk(as_columns(point.f), point.s)
 
@@ -106,8 +108,11 @@ class ArraySums(RowSums[_Point]):
         )
 
     def along(self, point: _Point, steps: Sequence[GivenStep]) -> Iterator[_Point]:
-        for j, length, params in steps:
-            yield (point := self.settled(self.moved(point, j, length, [params])))
+        """With many rows, a pass over them for each step would double the time, so the modelled risk stands."""
+        is_exact = self.is_judged or len(point.s) or len(self.w) <= threads.LARGE
+        for j, length, params, risk in steps:
+            point = self.settled(self.moved(point, j, length, [params])) if is_exact else point._replace(risk=risk)
+            yield point
 
     def _sample_start(self) -> SampleStart:
         smoothers, s = self.solver.all_at_once(), self.family.first_nuisance(self.y)

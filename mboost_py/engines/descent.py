@@ -67,16 +67,16 @@ class GradientRun(Run[Path]):
             yield line.j, length, line.params, point
 
     def _in_stretches(self, point: Any, begun: Path | None) -> Iterator[_Step]:
-        """The steps from the end of `begun`, on a quadratic model if there is one. The points are exact."""
+        """The steps from the end of `begun`, on a quadratic model if there is one."""
         done = 0 if begun is None else len(begun)
         if (quadratic := self.sums.quadratic()) is not None:
             stretches = Stretches(quadratic, [self.sums.kept]).alone()
             steps = next(stretches)
             while len(steps) < done:  # a stretch depends on those before it, so they are taken again
                 steps += next(stretches)
-            if begun is None or np.allclose([length for _, length, _ in steps[:done]], begun.lengths, 1e-6, 0):
+            if begun is None or np.allclose([step.length for step in steps[:done]], begun.lengths, 1e-6, 0):
                 for stretch in chain([steps[done:]], stretches):
-                    for (j, length, params), reached in zip(stretch, self.sums.along(point, stretch), strict=True):
+                    for (j, length, params, _), reached in zip(stretch, self.sums.along(point, stretch), strict=True):
                         yield j, length, [params], (point := reached)
         yield from self._one_by_one(point, done)  # which is also how a path from a file of format 2 goes on
 

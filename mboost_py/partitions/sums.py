@@ -163,7 +163,7 @@ class PartitionSums(RowSums[_RemotePoint]):
     def along(self, point: _RemotePoint, steps: Sequence[GivenStep]) -> Iterator[_RemotePoint]:
         """One round trip, unless the nuisance parameters have to follow each step."""
         coefs = [point.coef]
-        for j, length, params in steps:
+        for j, length, params, _ in steps:
             coefs.append(coefs[-1] | {j: coefs[-1].get(j, 0) + length * params[None]})
         for some in [[coef] for coef in coefs[1:]] if len(point.s) else [coefs[1:]]:
             s = self._best_nuisance(some[0], point.s) if len(point.s) else point.s

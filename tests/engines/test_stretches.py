@@ -136,3 +136,11 @@ def test_folds_do_not_share_their_candidates():
         separate = sum(problem.solve(w, Stop(60), v).oob_risk[-1] for w, v in folds)
         gaps.append(risks_until(sums, 60, len(folds))[1][:, -1, 1].sum() / separate - 1)
     assert abs(np.mean(gaps)) < 0.02
+
+
+def test_with_many_rows_the_modelled_risk_is_close():
+    data, terms = table(70_000, 3)
+    model = mb.glmboost(f"on ~ {terms}", data, family="binomial", mstop=90)
+    exact = [70_000 * model[m].score()["loss"] for m in range(0, 91, 9)]
+    assert_allclose(model.risk[::9], exact, atol=0.01 * (exact[0] - exact[-1]))
+    assert model.risk[-1] == pytest.approx(exact[-1], rel=1e-6)

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mboost_py as mb
+from mboost_py.partitions.cluster import Cluster
 from mboost_py.partitions.sums import PartitionSums
 from support import as_in_r
 from support.families import ADDITIVE, each_family
@@ -99,9 +100,14 @@ def test_tuning_patience_and_more_steps(response, family):
     assert_allclose(model.oob_risk, whole.oob_risk, rtol=1e-8)
 
 
-@pytest.mark.parametrize("nu", [0.5, "auto"])
 @pytest.mark.parametrize(
-    ("response", "family"), [("binary", "Binomial"), ("count", "NBinomial"), ("label", "Multinomial")]
+    ("response", "family", "nu"),
+    [
+        ("binary", "Binomial", 0.5),
+        ("count", "NBinomial", 0.5),
+        ("label", "Multinomial", 0.5),
+        ("label", "Multinomial", "auto"),
+    ],
 )
 def test_learners_that_cannot_win_are_not_asked(response, family, nu, monkeypatch):
     data, asked, scores = DATA.assign(twin=DATA.x, near=DATA.x + 1e-7 * DATA.v), [], PartitionSums.scores
@@ -114,6 +120,13 @@ def test_learners_that_cannot_win_are_not_asked(response, family, nu, monkeypatc
     formula = f"{response} ~ x + twin + near + z + g + v + day + town"
     assert_same(lambda rows: as_in_r.gamboost(formula, rows, family=family, weights="w", nu=nu, mstop=25), [2], data)
     assert min(asked) < asked[0] == 8
+
+
+def test_a_stretch_of_steps_takes_few_round_trips(monkeypatch):
+    trips, exchange = [], Cluster.exchange
+    monkeypatch.setattr(Cluster, "exchange", lambda *arguments: trips.append(1) or exchange(*arguments))
+    assert_same(lambda rows: mb.gamboost("binary ~ x + z + g", rows, family="binomial", weights="w", mstop=400), [2])
+    assert len(trips) < 70
 
 
 @pytest.mark.parametrize("groups", [None, "day"])

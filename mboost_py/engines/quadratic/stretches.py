@@ -86,8 +86,9 @@ class Stretches:
         widths = self.working_set.widths
         while True:
             for selected, lengths, params, *_ in self._round({0: self.paths[0].longest}).values():
-                steps = zip(selected.tolist(), lengths.tolist(), params, strict=True)
-                yield [(j, length, padded[: widths[j]]) for j, length, padded in steps]
+                risks = self.paths[0].risks[-1][:, 0].tolist()
+                steps = zip(selected.tolist(), lengths.tolist(), params, risks, strict=True)
+                yield [GivenStep(j, length, padded[: widths[j]], risk) for j, length, padded, risk in steps]
 
     def advance(self, length: int) -> int:
         """Take a stretch in each sample that has fewer than so many steps. Return the steps of the shortest path."""

@@ -13,7 +13,15 @@ from ...solvers.stacks import Stack
 from ...threads import each
 
 WIDEST = 600  # coefficients of a learner, so that the Hessian of a few of them stays small
-GivenStep = tuple[int, float, np.ndarray]  # a learner, a length, and the parameters of its fit
+
+
+class GivenStep(NamedTuple):
+    """A step that was taken on the quadratic model."""
+
+    learner: int
+    length: float
+    params: np.ndarray
+    risk: float  # after it, by the model
 
 
 class FitState(NamedTuple):
@@ -87,11 +95,11 @@ class SampledRows(QuadraticSums):
         each(fill, range(len(samples)))
         if not np.array_equal(learners, self._scored[0]):
             self._scored = learners, self.stack.take(learners.tolist())
-        sides = 2 if any(self._judges) else 1
-        scores = self._scored[1].all_scores(gradients[:, :sides].reshape(-1, len(self.offset)))
-        sums = np.zeros((len(samples), 2, 1 + scores.shape[1]))
-        sums[:, :, 0], sums[:, :sides, 1:] = risks, scores.reshape(len(samples), sides, -1)
-        return sums
+        count = 2 * len(samples) - (self._judges[samples[-1]] is None)  # only the last sample can lack held-out rows
+        sums = np.zeros((2 * len(samples), 1 + self._scored[1].starts[-1]))
+        sums[:, 0] = risks.ravel()
+        sums[:count, 1:] = self._scored[1].all_scores(gradients.reshape(len(sums), -1)[:count])
+        return sums.reshape(len(samples), 2, -1)
 
     def hessians(self, state: FitState, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         curvature = np.ones(len(self.offset))
