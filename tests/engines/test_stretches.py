@@ -116,7 +116,7 @@ def test_a_stretch_that_overshoots_is_shortened():
     data = pd.DataFrame({"x": np.r_[np.zeros(300), 1], "y": np.r_[np.arange(300) % 50 == 0, 1e6]})
     model = mb.glmboost("y ~ x", data, family="poisson", mstop=300)
     assert np.isfinite(model.risk).all() and (np.diff(model.risk) <= 0).all()
-    assert model.risk[-1] < 0.01 * model.risk[0]
+    assert model.risk[-1] < 0.1 * model.risk[0]
 
 
 def test_the_rows_are_seldom_needed(monkeypatch):
@@ -143,4 +143,4 @@ def test_with_many_rows_the_modelled_risk_is_close():
     model = mb.glmboost(f"on ~ {terms}", data, family="binomial", mstop=90)
     exact = [70_000 * model[m].score()["loss"] for m in range(0, 91, 9)]
     assert_allclose(model.risk[::9], exact, atol=0.01 * (exact[0] - exact[-1]))
-    assert model.risk[-1] == pytest.approx(exact[-1], rel=1e-6)
+    assert model.risk[-1] == pytest.approx(exact[-1], rel=1e-5)

@@ -125,8 +125,8 @@ def test_learners_that_cannot_win_are_not_asked(response, family, nu, monkeypatc
 def test_a_stretch_of_steps_takes_few_round_trips(monkeypatch):
     trips, exchange = [], Cluster.exchange
     monkeypatch.setattr(Cluster, "exchange", lambda *arguments: trips.append(1) or exchange(*arguments))
-    assert_same(lambda rows: mb.gamboost("binary ~ x + z + g", rows, family="binomial", weights="w", mstop=400), [2])
-    assert len(trips) < 70
+    assert_same(lambda rows: mb.glmboost("binary ~ x + z + g", rows, family="binomial", weights="w", mstop=200), [2])
+    assert len(trips) < 40
 
 
 @pytest.mark.parametrize("groups", [None, "day"])

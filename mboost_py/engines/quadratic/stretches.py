@@ -152,7 +152,7 @@ class Stretches:
     def _mean_state(self) -> FitState:
         """All samples share the Hessian's weights, which are those of their mean predictor."""
         states = [path.state for path in self.paths]
-        return FitState(*(sum(part) / len(states) for part in zip(*states, strict=True)))
+        return FitState._make(sum(part) / len(states) for part in zip(*states, strict=True))
 
     def _stretch(self, k: int, count: int, allowed: np.ndarray, floor: float) -> Stretch:
         path, sample, working_set = self.paths[k], self.sums.samples[k], self.working_set
