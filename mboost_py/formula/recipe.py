@@ -140,7 +140,7 @@ def refuse_undefined(node: Node, value: ValueOrSurv, inputs: list[Value]) -> Non
     """
     for part in parts_of(value):
         refuse_infinity(part, str(node))
-        if isinstance(part, Factor) or any(_may_give_missing(inner) for inner in node.walk()):
+        if isinstance(part, Factor) or may_give_missing(node):
             continue
         undefined = is_missing(part)
         for column in inputs:
@@ -160,7 +160,12 @@ def names_that_may_lack(node: Node) -> set[str]:
     return {inner.id for part in parts for inner in part.walk() if isinstance(inner, Name)}
 
 
-def _may_give_missing(node: Node) -> bool:
+def may_give_missing(node: Node) -> bool:
+    """Whether an expression can have a gap where none of its columns has one, as cut() can."""
+    return any(map(_makes_gaps, node.walk()))
+
+
+def _makes_gaps(node: Node) -> bool:
     if isinstance(node, Call):
         return node.function in ("cut", "factor", "ordered", "C")
     return getattr(node, "text", "") in ("NA", "np.nan")

@@ -65,7 +65,7 @@ def survival_curves(
             f = np.full(len(subjects), baseline.reference)
             strata = np.arange(len(subjects))
         check_size(len(times), len(f))
-        at = _as_in_baseline(model, baseline, times)
+        at = as_in_baseline(model, baseline, times)
         values = family.survival(baseline, at, f, strata, model.predictors.nuisance)
     values[:, np.isnan(f)] = np.nan
     if model.description.curves_end:
@@ -78,7 +78,7 @@ def survival_curves(
 def curves_at(model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The survival curves of some rows of a prediction, whose link is f, in the shape (times, rows)."""
     baseline = baseline_of(model)
-    strata, times = _strata(prediction, baseline)[rows], _as_in_baseline(model, baseline, times)
+    strata, times = _strata(prediction, baseline)[rows], as_in_baseline(model, baseline, times)
     values = curve_family(model).survival(baseline, times, f, strata, model.predictors.nuisance)
     return np.where(baseline.is_past_follow_up(times, strata), np.nan, values)
 
@@ -130,7 +130,7 @@ def check_size(times: int, subjects: int) -> None:
         )
 
 
-def _as_in_baseline(model: Model, baseline: Baseline, times: np.ndarray) -> np.ndarray:
+def as_in_baseline(model: Model, baseline: Baseline, times: np.ndarray) -> np.ndarray:
     """The times, moved onto those of the baseline from which they differ by rounding alone.
 
     Otherwise a time could fall before its jump, or past the follow-up, as it still does in files before format 3.
