@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+POSTGRES := $(shell command -v initdb) $(wildcard /usr/lib/postgresql/*/bin/initdb)
 
 .PHONY: demo vignettes test lint docs wheel bench
 
@@ -11,7 +12,7 @@ demo: $(VENV)/.installed
 vignettes: $(VENV)/.installed-dev
 	$(BIN)/python vignettes/build.py
 
-test: $(VENV)/.installed-dev
+test: $(VENV)/.installed-dev $(if $(strip $(POSTGRES)),,$(VENV)/tools/bin/initdb)
 	$(BIN)/python -m pytest --numprocesses=auto
 
 # The README's example, from a built wheel, in a clean environment outside the checkout.
@@ -46,3 +47,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@ $(VENV)/.installed
+
+# The tests of the SQL export start a PostgreSQL server. This fetches one for a machine that has none.
+$(VENV)/tools/bin/initdb: | $(BIN)/pip
+	.ci/postgres $(abspath $(VENV))/tools

@@ -29,3 +29,12 @@ def clean_pyplot():
     yield
     plt.close("all")
     assert dict.copy(mpl.rcParams) == before
+
+
+@pytest.fixture(scope="session")
+def databases():
+    """SQLite, DuckDB and PostgreSQL, by dialect."""
+    from support.databases import opened
+
+    with opened() as by_dialect:
+        yield by_dialect

@@ -42,7 +42,8 @@ def _value(node, operands, frame):
 
 def _numbers(column):
     if column.dtype.kind == "M":
-        column = column - pd.Timestamp(0, tz=None if column.dt.tz is None else "UTC")
+        epoch = pd.Timestamp(0, tz=None if column.dt.tz is None else "UTC")
+        column = (column - epoch).dt.as_unit("us")  # as the package reads dates
     return (column / pd.Timedelta(days=1) if column.dtype.kind == "m" else column).astype(float).to_numpy()
 
 
