@@ -1,4 +1,4 @@
-"""A formula's expressions as nodes. Numbers get arithmetic, and factors a table of what the formula's own code gives."""
+"""A formula's expressions as nodes. Numbers get arithmetic, and factors a table from the formula's own code."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -102,7 +102,7 @@ def total(parts: Iterable[Operand]) -> Operation:
     one = as_node(1)
     tabulated: dict[tuple[Operation | None, Operation], Operation] = defaultdict(lambda: as_node(0))
     others = []
-    for part in (summand for part in parts for summand in _summands(as_node(part))):
+    for part in (summand for given in parts for summand in _summands(as_node(given))):
         match part:
             case Fixed():
                 tabulated[None, one] = add(tabulated[None, one], part)

@@ -105,12 +105,12 @@ class Variables:
     def _named_labels(self, name: str, levels: Sequence[Level]) -> list[str]:
         """The labels that the formula compares a column with, although training did not have them."""
         recipe, named = self.recipe, []
-        keys = (key for key, columns in recipe.sources.items() if name in columns)
-        for key, node in ((key, node) for key in keys for node in parse_expression(key).walk()):
+        uses = {key: columns for key, columns in recipe.sources.items() if name in columns}
+        for columns, node in ((own, part) for key, own in uses.items() for part in parse_expression(key).walk()):
             if isinstance(node, Binary) and node.operator in ("==", "!=", "%in%"):
                 for side, other in ((node.left, node.right), (node.right, node.left)):
                     names = {part.id for part in other.walk() if isinstance(part, Name)}
-                    if getattr(unbracketed(side), "id", None) == name and names.isdisjoint(recipe.sources[key]):
+                    if getattr(unbracketed(side), "id", None) == name and names.isdisjoint(columns):
                         named += elements(Evaluator({}, recipe.learned, recipe.functions, {})(other))
         known = {label(level).strip().casefold() for level in levels}
         return [text for text in dict.fromkeys(named) if isinstance(text, str) and text.strip().casefold() not in known]
