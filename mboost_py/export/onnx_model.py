@@ -48,8 +48,14 @@ def to_onnx(graph: g.Graph) -> onnx.ModelProto:
             taken.add(name)
         builder.nodes.append(helper.make_node("Expand", [value, builder.shape()], [name]))
         outputs.append(_vector(name, is_text))
+    needed = {output.name for output in outputs}
+    for step in reversed(builder.nodes):
+        if step.output[0] in needed:
+            needed.update(step.input)
+    nodes = [step for step in builder.nodes if step.output[0] in needed]
+    constants = [constant for constant in builder.constants if constant.name in needed]
     return helper.make_model_gen_version(
-        helper.make_graph(builder.nodes, "model", inputs, outputs, builder.constants),
+        helper.make_graph(nodes, "model", inputs, outputs, constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
         producer_name="mboost_py",
     )
@@ -167,8 +173,13 @@ class _Builder:
 
     def _choose(self, node: g.Choose) -> str:
         condition, then, otherwise = (self.values[operand] for operand in node.operands)
-        if isinstance(node.condition, g.IsGap):
-            return self.apply("Where", self.apply("IsNaN", self.values[node.condition.operand]), then, otherwise)
+        tested = [self.values[operand] for operand in node.condition.operands]
+        match node.condition:
+            case g.IsGap():
+                return self.apply("Where", self.apply("IsNaN", *tested), then, otherwise)
+            case g.Apply(function=function) if function in _COMPARISONS:
+                holds = self.apply(_COMPARISONS[function], *tested)
+                return self._unless_gap(self.apply("Where", holds, then, otherwise), *tested)
         return self._unless_gap(self.apply("Where", self.apply("Equal", condition, 0.0), otherwise, then), condition)
 
     def _find_bin(self, node: g.FindBin) -> str:

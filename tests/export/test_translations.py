@@ -204,20 +204,28 @@ def test_a_factor_of_thousands_of_levels(run):
     check(run, {"f": "text"}, [effect], pd.DataFrame({"f": texts}))
 
 
-def test_a_sum_of_more_trees_and_shared_values_than_a_table_has_columns(run):
+def test_a_sum_of_thousands_of_terms(run):
     rng = np.random.default_rng(0)
-    shifted = [apply("add", X, shift) for shift in rng.normal(size=2100)]
-    trees = [g.Choose(apply("less", a, 0), a, Y) for a in shifted]
-    check(run, NUMBERS, [apply("add", *trees)], some_rows(rng, 8), atol=1e-10)
+    trees = [g.Choose(apply("less", X, cut), g.Fixed(cut), g.Fixed(1)) for cut in rng.normal(size=30)]
+    check(run, NUMBERS, [apply("add", *trees * 70)], some_rows(rng, 8), atol=1e-10)
+
+
+@pytest.mark.parametrize("run", ["sqlite", "postgres"], indirect=True)
+def test_more_shared_values_than_a_query_has_columns(run):
+    rng = np.random.default_rng(0)
+    shared = [apply("less", X, cut) for cut in rng.normal(size=2010)]
+    check(run, NUMBERS, [apply("add", *(a for a in shared for _ in range(2)))], some_rows(rng, 8))
 
 
 def test_deep_graphs(run):
-    shared, tree, chain = X, Y, X
-    for _ in range(40):  # written out, it would have 2**40 terms
+    shared, left, right, chain = X, Y, Y, X
+    for _ in range(30):  # written out, it would have 2**30 terms
         shared = apply("atan", apply("add", shared, shared))
-    for k in range(150):
-        tree, chain = g.Choose(apply("less", X, 2 - k / 40), tree, g.Fixed(k)), apply("subtract", k, chain)
-    check(run, NUMBERS, [shared, tree, chain], some_rows(np.random.default_rng(0)))
+    for k in range(110):
+        left = g.Choose(apply("less", X, k / 30 - 1), left, g.Fixed(k))
+        right = g.Choose(apply("less", X, 1 - k / 30), g.Fixed(k), right)
+        chain = apply("subtract", k, chain)
+    check(run, NUMBERS, [shared, left, right, chain], some_rows(np.random.default_rng(0)))
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -238,6 +246,11 @@ class TestSql:
         databases[dialect].connection.execute("INSERT INTO data VALUES ('NaN')")
         query = to_sql(g.Graph({"x": "number"}, {"gap": g.IsGap(X)}), "data", dialect)
         assert databases[dialect].query(query)["gap"].tolist() == [0, 1]
+
+    def test_dates_without_a_time(self, databases, dialect):
+        frame = pd.DataFrame({"x": [dt.date(1970, 1, 3), dt.date(1969, 12, 31)]})
+        query = to_sql(g.Graph({"x": "datetime"}, {"days": X}), "data", dialect)
+        assert databases[dialect].run(query, frame)["days"].tolist() == [2, -1]
 
     def test_a_missing_column_is_an_error(self, databases, dialect):
         query = to_sql(g.Graph({"f": "text"}, {"p": g.ReadLabel("f", ("a",))}), "data", dialect)

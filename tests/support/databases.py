@@ -6,10 +6,12 @@ A test takes the fixture `databases`, and calls ``databases[dialect].run(query, 
 import os
 import pwd
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -114,21 +116,22 @@ def _postgres_server():
             nobody = pwd.getpwnam("nobody")
             account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-        programs = _postgres_programs()
-
-        def run(program, *arguments):
-            command = [programs / program, "--pgdata=data", *arguments]
-            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **account)
-            log = Path(folder, "log")
-            assert done.returncode == 0, done.stderr + (log.read_text() if log.exists() else "")
-
-        run("initdb", "--username=tests", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
-        settings = f"-c listen_addresses= -k {folder} -p 5432 -c fsync=off -c jit=off"
-        run("pg_ctl", "start", "--wait", "--log=log", f"--options={settings}")
-        try:
-            yield folder
-        finally:
-            run("pg_ctl", "stop", "--wait", "--mode=immediate")
+        programs, log = _postgres_programs(), Path(folder, "log")
+        create = [programs / "initdb", "data", "--username=tests", "--auth=trust", "-EUTF8", "--locale=C", "--no-sync"]
+        serve = [programs / "postgres", "-Ddata", "-k", folder, "--port=5432", "--listen_addresses=", "--fsync=off"]
+        ask = [programs / "pg_isready", "--quiet", "--host", folder, "--port=5432", "--username=tests"]
+        with log.open("w") as file:
+            options = {"cwd": folder, "stdout": file, "stderr": file, **account}
+            assert subprocess.run(create, **options).returncode == 0, log.read_text()
+            # pg_ctl would detach the server, which would then outlive a test run that is killed.
+            with subprocess.Popen([*serve, "--jit=off"], **options) as server:
+                try:
+                    while subprocess.run(ask).returncode:
+                        assert server.poll() is None, log.read_text()
+                        time.sleep(0.05)
+                    yield folder
+                finally:
+                    server.send_signal(signal.SIGQUIT)
 
 
 def _postgres_programs():
