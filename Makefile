@@ -3,16 +3,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 POSTGRES := $(shell command -v initdb) $(wildcard /usr/lib/postgresql/*/bin/initdb)
+TOOLS := $(VENV)/browser/chromium $(if $(strip $(POSTGRES)),,$(VENV)/tools/bin/initdb)
 
 .PHONY: demo vignettes test lint docs wheel bench
 
 demo: $(VENV)/.installed
-	$(BIN)/python vignettes/build.py bodyfat --into vignettes/output
+	$(BIN)/python docs/demo.py build/report.html
 
 vignettes: $(VENV)/.installed-dev
 	$(BIN)/python vignettes/build.py
 
-test: $(VENV)/.installed-dev $(if $(strip $(POSTGRES)),,$(VENV)/tools/bin/initdb)
+test: $(BIN)/pip
+	@$(MAKE) --jobs=3 --no-print-directory $(VENV)/.installed-dev $(TOOLS)
 	$(BIN)/python -m pytest --numprocesses=auto
 
 # The README's example, from a built wheel, in a clean environment outside the checkout.
@@ -51,3 +53,7 @@ $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
 # The tests of the SQL export start a PostgreSQL server. This fetches one for a machine that has none.
 $(VENV)/tools/bin/initdb: | $(BIN)/pip
 	.ci/postgres $(abspath $(VENV))/tools
+
+# The tests of the report open it in a browser. This finds one, or fetches one.
+$(VENV)/browser/chromium: | $(BIN)/pip
+	.ci/browser $(VENV)/browser

@@ -35,6 +35,7 @@ nav:
       - docs/inference.md
       - docs/partitions.md
       - docs/saving.md
+      - docs/report.md
       - docs/scikit-learn.md
       - docs/extending.md
       - docs/from-r.md

@@ -58,8 +58,7 @@ def _output(code, variables):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=NAMES, help=f"by default all: {', '.join(NAMES)}")
-    parser.add_argument("--into", type=Path, default=HERE, help="the folder for pages and figures")
     options = parser.parse_args()
     plt.switch_backend("agg")
     for name in options.names:
-        print(build(name, options.into), f"\nThe page with the figures is {options.into / name}.md\n", sep="\n")
+        print(build(name, HERE), f"\nThe page with the figures is {HERE / name}.md\n", sep="\n")

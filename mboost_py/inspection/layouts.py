@@ -74,13 +74,13 @@ def effect_panels(
     found = layouts(model, [j for j in terms if j in active], named)
     shown = {name for layout in found for name in (*layout.axes, *layout.groups)}
     found += layouts(model, [j for j in terms if j not in active and shown.isdisjoint(description.columns(j))], named)
-    panels = [panel for layout in found for panel in _panels(effect_scale, layout, n, residuals, bands)]
+    panels = [panel for layout in found for panel in layout_panels(effect_scale, layout, n, residuals, bands)]
     if asked is None:  # a tree need not use all of its variables
         noise = 1e-12 * max((np.abs(panel.effect).max() for panel in panels), default=0.0)
         panels = [panel for panel in panels if not panel.steps or np.ptp(panel.effect) > noise]
     for j in terms:
-        if is_signal(description, j) or description.recipe.widths.keys() & description.columns(j):
-            panels += _coefficient_panels(model, j)
+        if has_coefficient_panels(model, j):
+            panels += coefficient_panels(model, j)
     return panels
 
 
@@ -148,7 +148,7 @@ def _axes(model: Model, j: int, units: Sequence[str], named: Sequence[str]) -> t
     return [tuple(continuous or own[:1])], columns
 
 
-def _panels(
+def layout_panels(
     effect_scale: EffectScale, layout: Layout, n: int, residuals: np.ndarray | None, bands: Bands | None
 ) -> Iterator[Panel]:
     """The panels of a layout: one for each class, and of a surface one for each group too."""
@@ -214,7 +214,13 @@ def _by_group(surface: Panel) -> Iterator[Panel]:
         )
 
 
-def _coefficient_panels(model: Model, j: int) -> Iterator[Panel]:
+def has_coefficient_panels(model: Model, j: int) -> bool:
+    """Whether a term reads a matrix, and so has no variable to be drawn along."""
+    description = model.description
+    return is_signal(description, j) or bool(description.recipe.widths.keys() & description.columns(j))
+
+
+def coefficient_panels(model: Model, j: int) -> Iterator[Panel]:
     """The panels of a term that reads a matrix, which show its coefficients by column."""
     if is_signal(model.description, j):
         positions, curves = signal_curves(model, j)

@@ -46,7 +46,7 @@ class ParameterView(PathResult):
         name = self._model.description.response
         raise ValueError(f"This is only the predictor of {name}. Ask the whole model, whose parameter() gave it.")
 
-    __getitem__ = save = score = summary = plot_calibration = _procedure = _belongs_to_the_whole
+    __getitem__ = save = report = score = summary = plot_calibration = _procedure = _belongs_to_the_whole
     survival = cumulative_incidence = plot_survival = _belongs_to_the_whole
 
 

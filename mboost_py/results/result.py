@@ -143,6 +143,34 @@ class Result:
         """
         save(self._model, None if self._cv is None else self._cv._record, path, data)
 
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        newdata: Data | None = None,
+        *,
+        weights: PerRow | None = None,
+        offset: Offsets | None = None,
+        times: ArrayLike | None = None,
+    ) -> None:
+        """Write one HTML file about the model, with a calculator, for a reader who has no Python.
+
+        The page needs no network, and holds no training rows.
+
+        Parameters
+        ----------
+        path : str or path
+        newdata : DataFrame or mapping, optional
+            Held-out rows with the response, to judge the model by. By default the page gives the estimate from tuning.
+        weights, offset
+            Those of the rows of `newdata`, as in `score`.
+        times : array, optional
+            Where the calculator gives survival; by default a few round times. Calibration takes the middle one.
+        """
+        from ..report.page import write_report
+
+        test, risks = TestRows(newdata, weights, offset, times=times), None if self._cv is None else self._cv._record
+        write_report(self._model, path, test, risks, self.varimp("variable")["share"], self.summary()._facts)
+
     # Predictions
 
     def fitted(self, type: str = "link") -> pd.Series | pd.DataFrame:

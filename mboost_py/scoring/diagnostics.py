@@ -17,7 +17,7 @@ from .observed_and_predicted import ClassPredictions, NumberPredictions, Surviva
 from .scored_rows import TestRows, observed_and_predicted
 
 _Z = 1.96
-_COLUMNS = ["predicted", "observed", "lower", "upper"]
+_COLUMNS = ["predicted", "observed", "lower", "upper", "rows"]
 
 
 class Scatter(NamedTuple):
@@ -140,7 +140,7 @@ def _by_share(p: np.ndarray, hits: np.ndarray, trials: np.ndarray, w: np.ndarray
         if total := w[rows] @ trials[rows]:
             share, n = w[rows] @ hits[rows] / total, _cases(w[rows]) * total / w[rows].sum()
             predicted = w[rows] * trials[rows] @ p[rows] / total
-            table.append([predicted, share, *proportion_confint(share * n, n, method="wilson")])
+            table.append([predicted, share, *proportion_confint(share * n, n, method="wilson"), len(rows)])
     return pd.DataFrame(table, columns=_COLUMNS)
 
 
@@ -153,10 +153,11 @@ def _by_number(scored: NumberPredictions) -> pd.DataFrame:
         if scored.tau is None:
             observed = np.average(y, weights=w)
             half_width = _Z * np.sqrt(np.average((y - predicted + centre - observed) ** 2, weights=w) / max(n - 1, 1))
-            table.append([centre, observed, observed - half_width, observed + half_width])
+            table.append([centre, observed, observed - half_width, observed + half_width, len(rows)])
         else:
             shares = scored.tau + np.array([0, -1, 1]) * _Z * np.sqrt(scored.tau * (1 - scored.tau) / n)
-            table.append([centre, *(centre + weighted_quantile(w, y - predicted, q) for q in shares.clip(0, 1))])
+            quantiles = (centre + weighted_quantile(w, y - predicted, q) for q in shares.clip(0, 1))
+            table.append([centre, *quantiles, len(rows)])
     return pd.DataFrame(table, columns=_COLUMNS)
 
 
@@ -184,5 +185,5 @@ def _by_survival(scored: SurvivalPredictions) -> pd.DataFrame:
             observed = curves[0].cinc[0][last]
             error = np.nan_to_num(curves[1].cinc_se[0][last]) * np.sqrt(len(w) / _cases(w))
         limits = np.clip(observed + np.array([-_Z, _Z]) * error, 0, 1)
-        table.append([np.average(predicted[rows], weights=w), observed, *limits])
+        table.append([np.average(predicted[rows], weights=w), observed, *limits, len(rows)])
     return pd.DataFrame(table, columns=_COLUMNS)

@@ -26,6 +26,7 @@ REFUSED = {
     "plot_calibration": {"parameter": WHOLE},
     "plot_diagnostics": {"ada": "no one residual for a row. Use plot_calibration", "parameter": NO_RESIDUALS},
     "plot_survival": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
+    "report": {"parameter": WHOLE},
     "resid": {"ada": "has no residuals. Use margins", "parameter": NO_RESIDUALS},
     "save": {"parameter": WHOLE},
     "score": {"parameter": WHOLE},
@@ -33,7 +34,7 @@ REFUSED = {
     "survival": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
 }
 NEED_ROWS = {"fitted", "index", "plot_diagnostics", "resid", "weights"}
-ARE_NONE = {"cv", "nuisance", "oob_risk", "save"}  # for these models
+ARE_NONE = {"cv", "nuisance", "oob_risk", "report", "save"}  # for these models
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +70,7 @@ def members(kind):
 
 def use(model, name, rows, path):
     arguments = dict.fromkeys(["explain", "plot_calibration", "predict", "predict_path", "score"], [rows])
-    arguments |= {"partial_effect": ["x"], "plot_explanation": [rows.iloc[[0]]], "save": [path]}
+    arguments |= {"partial_effect": ["x"], "plot_explanation": [rows.iloc[[0]]], "report": [path], "save": [path]}
     member = getattr(model, name)
     return member(*arguments.get(name, [])) if inspect.ismethod(member) else member
 
@@ -84,4 +85,4 @@ def test_a_member_answers_or_names_the_cause_and_the_cure(results, rows, tmp_pat
             use(model, name, rows, path)
     else:
         assert (use(model, name, rows, path) is None) == (name in ARE_NONE)
-        assert path.exists() == (name == "save")
+        assert path.exists() == (name in ("report", "save"))

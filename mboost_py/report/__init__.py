@@ -1,0 +1,1 @@
+"""The report: one HTML page about a model, for a reader who has no Python."""

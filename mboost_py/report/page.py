@@ -1,0 +1,126 @@
+"""The parts of the report, put together in one file."""
+
+import os
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.containers import is_partitioned
+from ..errors import DataError
+from ..families.abilities import SurvivalCurves
+from ..families.distributions.durations import Duration
+from ..inspection.survival import asked_times, baseline_of
+from ..model.model import Model
+from ..model.prediction import term_mean
+from ..resampling.tuning import Risks
+from ..scoring.scored_rows import TestRows
+from .calculator import calculator_of
+from .charts import WIDTH
+from .effects import effects_of, importance_of_columns
+from .quality import calibration_charts, has_late_entry, quality_of
+from .rounding import percent, round_edges
+from .wording import response_name, what_is_predicted
+
+_RENAMED = {"Risk": "Training loss", "Held-out risk": "Held-out loss"}  # since a reader would think of a probability
+
+
+def write_report(
+    model: Model,
+    path: str | os.PathLike[str],
+    test: TestRows,
+    risks: Risks | None,
+    importance: pd.Series,
+    facts: dict[str, str],
+) -> None:
+    """Write a model's report. `risks` are those of its tuning, `importance` has shares, and `facts` the settings."""
+    if is_partitioned(test.newdata):
+        raise DataError(
+            "A report takes test rows in memory. Pass a sample, such as newdata.sample(frac=0.1).compute()."
+        )
+    if test.newdata is None and (test.weights is not None or test.offset is not None):
+        raise ValueError("weights and offset belong to the rows of newdata. Give those too.")
+    model = _summarised(model)
+    times = _times(model, test)
+    test = replace(test, times=None if times is None or has_late_entry(model) else times[[(len(times) - 1) // 2]])
+    quality = quality_of(model, test, risks)
+    calibration, calibration_note = calibration_charts(model, test)
+    try:
+        calculator, refusal = calculator_of(model, times), ""
+    except ValueError as error:
+        calculator, refusal = None, str(error)
+    description = model.description
+    page = _rendered(
+        response=response_name(model),
+        predicted=what_is_predicted(model),
+        rows=description.nobs,
+        variables=len(description.columns_of(model.predictors.terms)),
+        has_rows=model.training is not None,
+        has_test_rows=test.newdata is not None,
+        quality=quality,
+        importance=_bars(model, importance),
+        effects=[effects_of(part) for part in model.parameters or [model]],
+        calibration=calibration,
+        calibration_note=calibration_note,
+        calculator=calculator,
+        refusal=refusal,
+        edits=model.edits,
+        settings={_RENAMED.get(name, name): value for name, value in facts.items() if value not in model.edits},
+    )
+    Path(path).expanduser().write_text(page, encoding="utf-8", errors="replace")
+
+
+def _summarised(model: Model) -> Model:
+    """The model with its columns' spans and its terms' means at hand, since each takes a pass over the rows."""
+    if model.training is None:
+        return model
+    terms = model.predictors.terms
+    spans = {name: model.span(name) for name in model.description.columns_of(terms)}
+    means = {j: term_mean(model, j) for j in terms}
+    return replace(model, training_summary=replace(model.training_summary, spans=spans, means=means))
+
+
+def _times(model: Model, test: TestRows) -> np.ndarray | None:
+    """The times at which the calculator gives survival: those asked for, or some round ones within the follow-up."""
+    family = model.description.family
+    if not isinstance(family, SurvivalCurves | Duration):
+        if test.times is not None:
+            raise ValueError("times belongs to models that give survival curves. Leave it out.")
+        return None
+    if test.times is not None:
+        return np.unique(asked_times(model, test.times)[0])
+    if isinstance(family, Duration):
+        start, end = 0.0, 1.5 * family.law(family.natural(model.predictors.start[:, None])).ppf(np.array(0.5)).item()
+    elif model.training is None and model.training_summary.baseline is None:
+        return None
+    else:
+        baseline = baseline_of(model)
+        start, end = min(baseline.times.min(), 0), np.quantile(baseline.times, 0.9)
+        end = end if baseline.ends is None else min(end, baseline.ends.min())
+    times = round_edges(start, end, 5)[1:-1]
+    return times if len(times) else None
+
+
+def _bars(model: Model, shares: pd.Series) -> list[tuple[str, str, float]]:
+    """The name, the share and the bar's length in percent of each variable that has a share, from the largest."""
+    description = model.description
+    has_trees = any(description.basis(j) is None and len(description.columns(j)) > 2 for j in model.selected)
+    if has_trees:  # one bar for all their variables would say nothing
+        shares = pd.Series(importance_of_columns(model), dtype=float) / (model.importance.total or 1)
+    shares = shares[shares > 0].sort_values(ascending=False, kind="stable")
+    return [(str(name), percent(share), round(100 * share / shares.iloc[0], 1)) for name, share in shares.items()]
+
+
+def _rendered(**content: Any) -> str:
+    import jinja2
+
+    template, style, script = (
+        files(__package__).joinpath(f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
+    )
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters["thousands"] = "{:,}".format
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False, "ensure_ascii": False}
+    return environment.from_string(template).render(style=style, script=script, width=WIDTH, **content).lstrip()

@@ -1,0 +1,125 @@
+"""Plain words for what a model predicts, and for its scores."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..data.values import label
+from ..families.abilities import SurvivalCurves
+from ..families.distributions.durations import Duration
+from ..model.model import Model
+from .rounding import number, percent
+
+# The name of each score for a reader, and what it means.
+SCORES = {
+    "rmse": ("Root mean squared error", "The size of an error, with more weight on large ones. Lower is better."),
+    "mae": ("Mean absolute error", "How far a prediction is off, on average. Lower is better."),
+    "r2": ("R²", "The part of the variation that is explained. 1 is perfect, and 0 is no better than the average."),
+    "deviance": ("Deviance", "A measure of error that suits this kind of outcome. Lower is better."),
+    "pinball": ("Pinball loss", "The error of a predicted quantile. Lower is better."),
+    "below": ("Share below", "The part of the outcomes that lie below their predicted quantile."),
+    "accuracy": ("Accuracy", "The part of the cases whose predicted class is right."),
+    "auc": ("AUC", "How often a case of a class is rated above a case outside it. 0.5 is chance, and 1 is perfect."),
+    "brier": ("Brier score", "The mean squared error of the probabilities. Lower is better."),
+    "log_loss": ("Log loss", "The error of the probabilities, which punishes confident mistakes. Lower is better."),
+    "c_index": ("Concordance", "How often the model tells which of two cases has the event first. 0.5 is chance."),
+    "c_uno": ("Uno's concordance", "The concordance, corrected for cases whose follow-up ended early."),
+    "log_score": ("Log score", "How surprising the outcomes are to the model. Lower is better."),
+    "crps": ("CRPS", "How far the predicted distribution lies from the outcome, in its units. Lower is better."),
+    "coverage": ("Coverage", "The part of the outcomes within their predicted 90% range. It should be near 0.9."),
+    "loss": ("Loss", "The measure of error that the model was fitted by. Lower is better."),
+}
+
+
+def is_survival(model: Model) -> bool:
+    """Whether the response is a time until an event."""
+    family = model.description.family
+    return bool(family.ranks_times) or isinstance(family, SurvivalCurves | Duration)
+
+
+def is_on_response_scale(model: Model) -> bool:
+    """Whether the one predictor of a model is its prediction, with no link between them."""
+    description, probe = model.description, np.array([-1.5, 0.5])
+    if description.levels is not None or is_survival(model):
+        return False
+    with np.errstate(all="ignore"):
+        return np.array_equal(description.family.mean(probe, model.predictors.nuisance), probe)
+
+
+def response_name(model: Model) -> str:
+    """What a reader would call the response. That of classes is their column, without a factor() around it."""
+    description = model.description
+    if is_survival(model):
+        return "the time until an event"
+    match = re.fullmatch(r"(?:as\.)?(?:factor|ordered|C)\(([\w.]+)\)", description.response)
+    return match[1] if match else description.response
+
+
+def what_is_predicted(model: Model) -> str:
+    """The words that complete "This model predicts"."""
+    description = model.description
+    family, response, levels = description.family, response_name(model), description.levels
+    if is_survival(model):
+        return f"how soon an event occurs, from times and events that were recorded as {description.response}"
+    if model.parameters:
+        names = ", ".join(part.description.response for part in model.parameters)
+        return f"the whole distribution of {response}, and not only its average, through the parameters {names}"
+    if levels is not None and len(levels) == 2:
+        what = "the probability that" if family.has_probabilities else "whether"
+        return f"{what} {response} is “{label(levels[1])}” and not “{label(levels[0])}”"
+    if levels is not None:
+        return f"which of {len(levels):,} classes {response} falls in"
+    if family.quantile is not None:
+        return f"the value that {response} stays below in {percent(family.quantile)} of cases"
+    return f"the {response} that is to be expected for a case" if family.has_mean else f"a score for {response}"
+
+
+def scale_words(model: Model) -> str:
+    """A sentence on what the effects of a model, or of one parameter, are measured in."""
+    family = model.description.family
+    if family.ratio is not None:
+        return f"The effects are on a logarithmic scale. The number after × is the matching {family.ratio}."
+    if model.predictors.count > 1:
+        return "The effects add to a score for each class. A higher score makes its class more likely."
+    if is_survival(model):
+        return f"A higher effect means {'an earlier' if family.ranks_times > 0 else 'a later'} event."
+    if is_on_response_scale(model):
+        return f"The effects are in the units of {model.description.response}."
+    return "The effects add to a score, which the model then turns into its prediction."
+
+
+def score_sentences(scores: Mapping[str, float], response: str) -> list[str]:
+    """What the main scores say, for those that are defined."""
+    known = {name: value for name, value in scores.items() if np.isfinite(value)}
+    is_quantile = "below" in known
+    sentences = {
+        "mae": lambda value: f"Its predictions of {response} were off by {number(value)} on average.",
+        "r2": lambda value: (
+            f"It explained {percent(value)} of the variation between cases."
+            if value > 0
+            else "It did no better than the average of those rows."
+        ),
+        "below": lambda value: f"The outcome lay below the prediction in {percent(value)} of cases.",
+        "accuracy": lambda value: f"It chose the right class in {percent(value)} of cases.",
+        "auc": lambda value: (
+            f"It told apart two cases of different classes {percent(value)} of the time, where chance gives 50%."
+        ),
+        "c_index": lambda value: (
+            f"Of two cases, it told which has the event first {percent(value)} of the time, where chance gives 50%."
+        ),
+        "coverage": lambda value: f"The outcome lay within the predicted 90% range in {percent(value)} of cases.",
+    }
+    said = [say(known[name]) for name, say in sentences.items() if name in known and not (is_quantile and name == "r2")]
+    return said or [f"Its loss, a measure of error, was {number(scores['loss'])}. Lower is better."]
+
+
+def score_rows(scores: Mapping[str, float]) -> list[tuple[str, str, str]]:
+    """The name, the value and the meaning of each score. A score such as brier@5 is named with its time."""
+    rows = []
+    for key in sorted(scores, key=lambda key: key == "loss"):
+        kind, _, time = key.partition("@")
+        if kind != "ibs":  # at one time, it repeats the Brier score
+            name, meaning = SCORES[kind]
+            rows.append((f"{name} at time {time}" if time else name, number(scores[key]), meaning))
+    return rows

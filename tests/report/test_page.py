@@ -1,0 +1,178 @@
+"""What the report says, read from its file."""
+
+import html
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mboost_py as mb
+from mboost_py.report.axes import Axis
+from mboost_py.report.rounding import date_ticks, number, percent
+from support import as_in_r, learners, saved
+from support.recorded import ignoring_boost_warnings
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = np.random.default_rng(0)
+    x, g = rng.uniform(0, 100, 400), rng.choice(["a", "b", "c"], 400)
+    return pd.DataFrame({"x": x, "g": g, "y": np.sin(x / 20) + (g == "b") + rng.normal(0, 0.3, 400)})
+
+
+@pytest.fixture(scope="module")
+def tuned(rows):
+    return mb.gamboost("y ~ bols(x) + bols(g)", rows[:300])
+
+
+@pytest.fixture
+def report(tmp_path):
+    def written(model, *arguments, **options):
+        model.report(tmp_path / "page.html", *arguments, **options)
+        return (tmp_path / "page.html").read_text(encoding="utf-8")
+
+    return written
+
+
+def opening(page):
+    return html.unescape(re.sub(r"<[^>]+>", " ", page[page.index("<header>") : page.index("<nav")]))
+
+
+def readings(page):
+    """Of each chart."""
+    return [[text for _, _, text in json.loads(points)] for points in re.findall(r"data-points='([^']*)'", page)]
+
+
+def as_number(text):
+    return float(text.replace("−", "-").replace(",", ""))
+
+
+def test_it_opens_with_the_scores_of_new_rows(tuned, rows, report):
+    said, scores = opening(report(tuned, rows[300:])), tuned.score(rows[300:])
+    assert "fitted to 300 rows" in said and "tested on 100 held-out rows" in said
+    assert f"off by {scores['mae']:.3g} on average" in said and f"explained {scores['r2']:.0%}" in said
+
+
+def test_new_rows_may_have_weights_and_offsets(rows, report):
+    model, new = as_in_r.glmboost("y ~ x", rows[:300], offset=np.ones(300)), rows[300:]
+    options = {"weights": "x", "offset": np.full(100, 2.0)}
+    assert f"off by {model.score(new, **options)['mae']:.3g} on" in opening(report(model, new, **options))
+    with pytest.raises(ValueError, match="belong to the rows of newdata"):
+        report(model, weights="x")
+    with pytest.raises(ValueError, match="times belongs to models that give survival curves"):
+        report(model, times=[1])
+
+
+@pytest.mark.parametrize("part", [slice(300), slice(50), slice(None)])
+def test_training_rows_do_not_pass_for_held_out_ones(tuned, rows, report, part):
+    page = report(tuned, rows[part].sample(frac=1, random_state=0).reset_index(drop=True))
+    assert "are not held out" in opening(page) and "held-out rows" not in page
+
+
+def test_new_rows_that_equal_training_rows_by_chance_are_held_out(rows, report):
+    coarse = rows.assign(y=rows["y"].round())
+    model = as_in_r.glmboost("y ~ g", coarse[:300])
+    assert "tested on 100 held-out rows" in opening(report(model, coarse[300:]))
+    assert "are not held out" in opening(report(model, coarse[:300]))
+
+
+def test_without_new_rows_it_gives_the_loss_of_the_folds_at_the_models_steps(tuned, report):
+    for model in (tuned, tuned[1]):
+        error, constant = np.sqrt(tuned.cv.risk.mean()[[model.mstop, 0]])
+        assert f"was {number(error)}, against {number(constant)}" in opening(page := report(model))
+        assert "These are the training rows" in page
+    assert "has not been tested" in opening(report(tuned[tuned.cv.risk.shape[1]]))
+
+
+def test_autoboost_gives_its_held_out_loss(rows, report):
+    model = mb.autoboost("y ~ x", rows)
+    error, constant = map(float, re.search(r"was ([\d.]+), against ([\d.]+)", opening(report(model))).groups())
+    assert error == pytest.approx(np.sqrt(model.held_out_loss), abs=5e-4)
+    assert constant == pytest.approx(rows["y"].std(), rel=0.01)
+
+
+def test_a_model_that_was_never_tested_says_so(rows, report):
+    assert "has not been tested on held-out rows" in opening(report(as_in_r.glmboost("y ~ x", rows)))
+
+
+def test_the_charts_show_the_shares_of_explain_and_count_every_row(tuned, rows, report):
+    charts = readings(report(tuned))
+    curve, levels = (next(chart for chart in charts if (chart[0][0] == "a") == is_g) for is_g in (False, True))
+    x, effect = np.array([list(map(as_number, text.split(": "))) for text in curve if ": " in text]).T
+    np.testing.assert_allclose(effect, tuned.explain({"x": x, "g": ["a"] * len(x)})["bols(x)"], atol=0.02)
+    bins = [re.fullmatch(r"(\S+) to (\S+), (\d+) rows", text).groups() for text in curve if "rows" in text]
+    for low, high, count in np.array(bins, float):
+        assert low % 5 == 0 and count == rows["x"][:300].between(low, high).sum()
+    assert sum(int(count) for *_, count in bins) == 300
+    shares = tuned.explain({"x": [0] * 3, "g": list("abc")})["bols(g)"]
+    for text, level, share in zip(levels, "abc", shares, strict=True):
+        effect, count = re.fullmatch(rf"{level}: (\S+), (\d+) rows", text).groups()
+        assert as_number(effect) == pytest.approx(share, abs=1e-3) and int(count) == (rows["g"][:300] == level).sum()
+
+
+def test_it_holds_no_rows_and_no_small_counts(rows, report):
+    data = rows.assign(x=np.r_[250.123456, rows["x"][1:]], g=["rare", *rows["g"][1:]])
+    page = report(as_in_r.gamboost("y ~ bbs(x) + bols(g)", data))
+    numbers = np.array(re.findall(r"\d+\.\d{4,}", page), float)
+    found = {name: np.isclose(np.abs(data[[name]]), numbers, rtol=1e-7, atol=0).any(axis=1).sum() for name in "xy"}
+    assert found["y"] == 0 and found["x"] <= 2  # a spline's knots end at the smallest and the largest value
+    assert page.count(", under 5 rows") == 2 and not re.search(r", [1-4] rows", page)
+    assert "250.12" not in re.sub(r'"lists":.*', "", page)
+
+
+def test_it_asks_for_no_other_file(tuned, report):
+    assert not re.search(r"""https?:|\bsrc=|url\(|@import|href="[^#]""", report(tuned))
+
+
+def test_a_function_of_ones_own_is_named_in_place_of_the_calculator(rows, report):
+    page = report(as_in_r.gamboost("y ~ bbs(halved(x))", rows, env=learners.ENV))
+    assert re.search(r"has no calculator[^<]*halved", page) and 'id="model"' not in page and readings(page)
+
+
+@pytest.mark.parametrize("name", [*saved.MODELS, *saved.FAMILIES])
+def test_every_kind_of_model_has_a_report_with_and_without_its_rows(name, report, tmp_path):
+    model, new = saved.fitted(name), learners.frame(60, seed=5)
+    model.save(tmp_path / "model.mboost")
+    with ignoring_boost_warnings():
+        pages = (
+            report(model, None if name == "sparse" else new),
+            report(saved.reopened(tmp_path / "model.mboost", name)),
+        )
+    for page in pages:
+        assert "fitted to" in opening(page) and not re.search(r'\bd="[^"]*(nan|inf)', page)
+    assert readings(pages[0]) and "their distribution is not shown" in pages[1]
+
+
+def test_a_large_model_has_a_modest_page(report):
+    rng = np.random.default_rng(0)
+    data, codes = pd.DataFrame(rng.normal(size=(6000, 200))).add_prefix("x"), np.arange(6000) % 3000
+    data = data.assign(y=data.sum(axis=1) + 5 * rng.normal(size=3000)[codes], code=[f"c{k}" for k in codes])
+    terms = " + ".join(f"bols(x{j})" for j in range(200))
+    model = as_in_r.gamboost(f"y ~ {terms} + brandom(code, df = 100)", data, mstop=400, nu=1)
+    page = report(model)
+    assert len(model.selected) == 201 and len(readings(page)) == 202  # with the calibration
+    assert len(page) < 2_000_000 and "All 3,000 levels" in page
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0, "0"),
+        (-0.012345, "−0.0123"),
+        (1234567.8, "1,234,568"),
+        (99.99, "100"),
+        (2e-7, "2e−07"),
+        (np.nan, "not defined"),
+    ],
+)
+def test_numbers_for_a_reader(value, text):
+    assert number(value) == text
+
+
+def test_shares_and_ticks():
+    assert [percent(share) for share in (0.5, 0.034, 0.996, 1)] == ["50%", "3.4%", "99.6%", "100%"]
+    assert list(Axis(-3e5, 1.1e6, 0, 1).ticks().values()) == ["0", "500k", "1m"]
+    assert list(Axis(1, 900, 0, 1, is_logged=True).ticks().values()) == ["1", "10", "100"]
+    assert date_ticks(10, 800) == {365: "1971", 730: "1972"}
