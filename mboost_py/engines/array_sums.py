@@ -189,12 +189,14 @@ class _Line(FitLine[_Point]):
         slope = float(np.vdot(u.T, self._weighted_direction))
         return slope if math.isfinite(slope) else weighted_sum(sums.w, (u.T * self._direction).sum(axis=0))
 
-    def best_length(self, guess: float = 0.0, longest: float = math.inf, is_smooth: bool = False) -> float:
+    def best_length(
+        self, guess: float = 0.0, longest: float = math.inf, is_smooth: bool = False, tolerance: float = 0.0
+    ) -> float:
         sums, origin = self.sums, self.origin
         if isinstance(sums.family, ShiftInvariant) and self._is_flat():
             return 0.0
         if not isinstance(sums.family, Kinked):
-            return super().best_length(guess, longest, is_smooth)
+            return super().best_length(guess, longest, is_smooth, tolerance)
         return min(
             lowest_kink(sums.y - origin.f[0], self._direction[0], sums.w, origin.u[0], *sums.family.slopes), longest
         )

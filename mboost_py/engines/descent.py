@@ -25,8 +25,8 @@ _Step = tuple[int, float, list[np.ndarray], Any]  # a learner, a length, its par
 class GradientRun(Run[Path]):
     """Gradient boosting under given weights, on any `RowSums`. With nu=None, each step's length is searched for."""
 
-    def __init__(self, sums: RowSums, nu: float | None) -> None:
-        self.sums, self.family, self.nu = sums, sums.family, nu
+    def __init__(self, sums: RowSums, nu: float | None, tolerance: float) -> None:
+        self.sums, self.family, self.nu, self.tolerance = sums, sums.family, nu, tolerance
         self.guess = 0.0  # at the best length of the next step
         self.met_kink = False
 
@@ -108,7 +108,7 @@ class GradientRun(Run[Path]):
     def _best_length(self, line: FitLine) -> float:
         if not self.family.has_best_step:
             return line.length_for(self.family.usual_move)
-        length = line.best_length(self.guess, is_smooth=self.family.smooth)
+        length = line.best_length(self.guess, is_smooth=self.family.smooth, tolerance=self.tolerance)
         self.guess = length or self.guess
         if self.family.smooth or isinstance(self.family, SquaredError):
             return length

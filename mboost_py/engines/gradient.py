@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..solvers.lanes import FoldsInLanes
 from .array_sums import ArraySums
 from .descent import GradientRun
 from .hat import trace_for
-from .line import AUTO_SHARE
+from .line import AUTO_SHARE, ROUGH
 from .path import Path
 from .problem import Componentwise
 from .quadratic.sums import QuadraticSums
@@ -37,18 +37,22 @@ class GradientProblem(Componentwise):
     nu: float | None  # None to search for each step's length
     start: float | None
     mandatory: np.ndarray  # its columns, as rows
+    tolerance: float = 0.0  # of the search for a length
 
     @property
     def advice_when_slow(self) -> str:
         return advice_when_slow(self.family, self.nu)
 
     def prepare(self, w: np.ndarray) -> GradientRun:
-        return GradientRun(ArraySums(self, w, self.start, self.mandatory), self.nu)
+        return GradientRun(ArraySums(self, w, self.start, self.mandatory), self.nu, self.tolerance)
 
     def quadratic_sums(self, folds: Iterable[tuple[Any, Any]], w: Any) -> QuadraticSums | None:
         if self.nu is not None:
             return None
         return self.prepare(w).sums.quadratic([(self.prepare(own).sums, held_out) for own, held_out in folds])
+
+    def roughly(self) -> Self:
+        return replace(self, tolerance=ROUGH)
 
     def among(self, kept: Sequence[int]) -> Restricted:
         return Restricted(replace(self, designs=self.designs.subset(kept)), np.array(kept))

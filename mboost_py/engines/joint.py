@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ..families.family import Outcome, weighted_mean, weighted_median, weighted_
 from ..linalg.smoothing import Smoother
 from ..solvers.designs import Designs
 from .joint_steps import Direction, JointLikelihood, ParameterLine, State, Step
+from .line import ROUGH
 from .path import JointPath, PathBuilder
 from .problem import Problem, Run, Tick
 from .restricted import Restricted
@@ -41,6 +43,7 @@ class JointProblem(Problem[JointPath]):
     stabilization: str
     cyclic: bool
     lead: int = 0  # the first steps, which all go to the first parameter
+    tolerance: float = 0.0  # of the search for a length
 
     @property
     def advice_when_slow(self) -> str:
@@ -60,6 +63,9 @@ class JointProblem(Problem[JointPath]):
 
     def with_lead(self, steps: int) -> "JointProblem":
         return replace(self, lead=steps)
+
+    def roughly(self) -> Self:
+        return replace(self, tolerance=ROUGH)
 
     def among(self, kept: Sequence[int]) -> Restricted:
         """The same problem with only the learners at these positions. Each parameter must keep a learner."""
@@ -232,7 +238,9 @@ class JointRun(Run[JointPath]):
 
     def _step(self, state: State, direction: Direction) -> Step:
         nu = self.problem.nu
-        return ParameterLine(self.likelihood, state, direction).step(None if nu is None else nu[direction.k])
+        return ParameterLine(self.likelihood, state, direction).step(
+            None if nu is None else nu[direction.k], self.problem.tolerance
+        )
 
     def _fit(self, state: State, k: int) -> Direction:
         j, (params,) = self.solvers[k].best(self._stabilised(self.likelihood.gradient(state, k))[None])

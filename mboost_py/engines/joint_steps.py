@@ -131,11 +131,11 @@ class ParameterLine(Line[State]):
         state = self.at(length, slopes=False)
         return Step(self.direction, length, state) if state.risk <= self.origin.risk + RISE * self.size else None
 
-    def step(self, nu: float | None) -> Step:
+    def step(self, nu: float | None, tolerance: float) -> Step:
         """The step of length nu, or a share of the best length if nu is None, halved while the risk rises."""
-        return Step(self.direction, *self.halved(AUTO_SHARE * self.best() if nu is None else nu, self.size))
+        return Step(self.direction, *self.halved(AUTO_SHARE * self.best(tolerance) if nu is None else nu, self.size))
 
-    def best(self) -> float:
+    def best(self, tolerance: float = 0.0) -> float:
         """The step length of least risk.
 
         The first guess takes the squared gradient for the curvature, so it has the right units.
@@ -145,4 +145,4 @@ class ParameterLine(Line[State]):
         if not curvature > 0:
             return 0.0
         longest = math.inf if self.has_units else _FARTHEST / np.abs(values[w > 0]).max()
-        return self.best_length(self.descent(0.0) / curvature, longest, is_smooth=True)
+        return self.best_length(self.descent(0.0) / curvature, longest, is_smooth=True, tolerance=tolerance)

@@ -7,6 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from ..errors import DataError
 
 AUTO_SHARE = 0.1  # of the best length
+ROUGH = 0.05  # the tolerance of a search in a fold that only tunes. A step is a tenth of its result anyway
 HALVINGS = 30
 RISE = 1e-10  # a relative rise in risk that is more than rounding
 # The search ends where the slope has fallen to this part of its first value. That settles which end of a flat
@@ -67,8 +68,13 @@ class Line(ABC, Generic[State]):
             )
         return length, moved
 
-    def best_length(self, guess: float = 0.0, longest: float = math.inf, is_smooth: bool = False) -> float:
-        """The step length at the nearest minimum of the risk. Only ratios of lengths matter, so units do not."""
+    def best_length(
+        self, guess: float = 0.0, longest: float = math.inf, is_smooth: bool = False, tolerance: float = 0.0
+    ) -> float:
+        """The step length at the nearest minimum of the risk, to a relative `tolerance` or else to rounding.
+
+        Only ratios of lengths matter, so units do not.
+        """
         from scipy.optimize import brentq
 
         first = self.descent(0.0)
@@ -91,7 +97,7 @@ class Line(ABC, Generic[State]):
             if not fall > 0 or not 0 < ratio + excess(ratio) / fall < min(8, longest / guess):
                 break
             before, ratio = ratio, ratio + excess(ratio) / fall
-            if abs(ratio - before) < _CLOSE * ratio and fall * ratio > 0.1:
+            if abs(ratio - before) < max(_CLOSE, math.sqrt(tolerance)) * ratio and fall * ratio > 0.1:
                 return guess * ratio
             if ratio == before:
                 break
@@ -105,4 +111,4 @@ class Line(ABC, Generic[State]):
                 raise DataError(
                     "The risk falls without end along a step, so nu='auto' finds no length. Give nu a number."
                 )
-        return guess * float(brentq(excess, low, high, xtol=1e-30, rtol=1e-14, maxiter=500))
+        return guess * float(brentq(excess, low, high, xtol=1e-30, rtol=max(1e-14, tolerance), maxiter=500))

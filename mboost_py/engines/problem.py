@@ -91,6 +91,10 @@ class Problem(ABC, Generic[PathType]):
         """The same problem, in which only the learners at these rising positions compete."""
         raise NotImplementedError
 
+    def roughly(self) -> "Problem":
+        """The same problem, with a rough and quick search for the length of each step if it has one."""
+        return self
+
     def with_lead(self, steps: int) -> "Problem":
         """The same problem, whose first steps all go to the location. Only if it `has_location`."""
         raise NotImplementedError

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..engines.descent import GradientRun
 from ..engines.gradient import advice_when_slow
+from ..engines.line import ROUGH
 from ..engines.path import Path
 from ..engines.problem import Problem
 from ..engines.quadratic.sums import QuadraticSums
@@ -27,6 +28,7 @@ class PartitionedProblem(Problem[Path]):
     """Gradient boosting on partitioned rows. Its weights are `RemoteWeights`, which name weights on the workers."""
 
     is_small = False
+    tolerance = 0.0  # of the search for a length
     kept: Sequence[int] | None = None  # the learners that compete, unless all do
 
     def __init__(self, plan: ShardPlan, setting: ClientState, sizes: Sequence[int], nu: float | None) -> None:
@@ -43,6 +45,11 @@ class PartitionedProblem(Problem[Path]):
             return self
         return PartitionedProblem(replace(self.plan, folding=folding), self.setting, self.sizes, self.nu)
 
+    def roughly(self) -> "PartitionedProblem":
+        rough = copy(self)
+        rough.tolerance = ROUGH
+        return rough
+
     def among(self, kept: Sequence[int]) -> "PartitionedProblem":
         restricted = copy(self)  # it shares the shards, and the sums that are known
         restricted.kept = kept
@@ -54,7 +61,7 @@ class PartitionedProblem(Problem[Path]):
 
     def prepare(self, w: Any) -> GradientRun:
         products = self._products if self.needs_no_rows else None
-        return GradientRun(PartitionSums(self.setting, w.choice, products, self.kept), self.nu)
+        return GradientRun(PartitionSums(self.setting, w.choice, products, self.kept), self.nu, self.tolerance)
 
     def quadratic_sums(self, folds: Iterable[tuple[Any, Any]], w: Any) -> QuadraticSums | None:
         if self.nu is not None:

@@ -131,7 +131,7 @@ class _AutoSearch:
             kept = [tuning.kept for tuning in tunings]
             return search_in_stretches(self.sums, self.folds, kept, lengths, is_enough, self.workers.progress)
         led = [replace(tuning, lead=lead) for tuning in tunings]
-        return lengthened_search(self.problem, self.folds, self.workers, lengths, is_enough, led, begun)
+        return lengthened_search(self.problem.roughly(), self.folds, self.workers, lengths, is_enough, led, begun)
 
 
 def has_levelled(risk: np.ndarray, rows: int, negligible: float) -> bool:
