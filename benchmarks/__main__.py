@@ -14,6 +14,7 @@ from . import (
     automatic,
     cliffs,
     distributional,
+    export,
     inference,
     judging,
     partitions,
@@ -36,6 +37,7 @@ GROUPS = {
     "judging": judging.JUDGING,
     "inference": inference.INFERENCE,
     "partitions": partitions.PARTITIONS,
+    "export": export.EXPORT,
     "vocabulary": vocabulary.VOCABULARY,
     "simulations": selection.SIMULATIONS,
 }

@@ -1,7 +1,7 @@
 """The core of every result: all that a fitted model can do without its history of steps."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +38,9 @@ from .inference_result import Inference
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from onnx import ModelProto
 
+    from ..export.graph import Graph
     from ..inspection.summary_tables import Summary
 
 
@@ -337,6 +339,106 @@ class Result:
             return draw_survival(1 - curves, ylabel="cumulative incidence", steps=True, ax=ax)
         is_stepwise = isinstance(self.family, SurvivalCurves) and self.family.stepwise
         return draw_survival(curves, ylabel="survival probability", steps=is_stepwise, ax=ax)
+
+    # Exports
+
+    def to_sql(
+        self,
+        table: str | Sequence[str],
+        *,
+        dialect: str = "sqlite",
+        type: str = "response",
+        keep: Iterable[str] = (),
+        times: ArrayLike | None = None,
+    ) -> str:
+        """One ``SELECT`` that predicts each row of a table. It gives NULL where `predict` gives NaN or refuses the row.
+
+        The output is called ``prediction``. Several outputs are named by their class, parameter or time.
+
+        Parameters
+        ----------
+        table : str or tuple
+            The name of a table or view with the model's columns, or a tuple such as ``(schema, table)``.
+        dialect : {"sqlite", "duckdb", "postgres"}
+        type : {"response", "link", "class", "mean"}
+            As in `predict`.
+        keep : list of str
+            Columns to pass through, such as a key.
+        times : number or array, optional
+            Give the probabilities of `survival` at these times; for `FineGray`, those of `cumulative_incidence`.
+
+        Examples
+        --------
+        >>> import sqlite3
+        >>> import mboost_py as mb
+        >>> rows = mb.datasets.load("birthwt")
+        >>> model = mb.glmboost("low ~ smoke + age", rows, family=mb.Binomial())
+        >>> database = sqlite3.connect(":memory:")
+        >>> count = rows.to_sql("births", database)
+        >>> print("%d %.1f" % database.execute(model.to_sql("births", keep=["age"])).fetchone())
+        19 0.3
+        >>> database.close()
+        """
+        from ..export.sql import to_sql
+
+        return to_sql(self._graph(type, times), table, dialect, keep)
+
+    def to_onnx(
+        self, path: str | os.PathLike[str] | None = None, *, type: str = "response", times: ArrayLike | None = None
+    ) -> "ModelProto":
+        """The model in ONNX, with an input of one dimension for each column that it reads.
+
+        Text is strings, with the empty string for a gap. All else is doubles, with NaN for a gap: a logical value is 0
+        or 1, a duration is in days, and a date in days since 1970. The outputs are as in `to_sql`, with NaN for NULL.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Also write it to this file.
+        type, times
+            As in `to_sql`.
+
+        Examples
+        --------
+        >>> import mboost_py as mb
+        >>> model = mb.glmboost("DEXfat ~ hipcirc", mb.datasets.load("bodyfat"))
+        >>> graph = model.to_onnx().graph
+        >>> print(graph.input[0].name, graph.output[0].name)
+        hipcirc prediction
+        """
+        from ..export.onnx_model import onnx, to_onnx
+
+        exported = to_onnx(self._graph(type, times))
+        if path is not None:
+            onnx.save_model(exported, os.fspath(path), "protobuf")
+        return exported
+
+    def scorer(self, type: str = "response", *, times: ArrayLike | None = None) -> Callable[[Mapping[str, Any]], Any]:
+        """A quick function that predicts one row, which it takes as a mapping from the names of columns to values.
+
+        It returns a number or a class, or a dict if `to_sql` has several outputs. Where that has NULL, a number is NaN
+        and a class is None. It needs no Numba, and it can be pickled.
+
+        Parameters
+        ----------
+        type, times
+            As in `to_sql`.
+
+        Examples
+        --------
+        >>> import mboost_py as mb
+        >>> score = mb.glmboost("DEXfat ~ hipcirc", mb.datasets.load("bodyfat")).scorer()
+        >>> print(f"{score({'hipcirc': 105}):.0f}")
+        31
+        """
+        from ..export.scorer import scorer
+
+        return scorer(self._graph(type, times))
+
+    def _graph(self, type: str, times: ArrayLike | None) -> "Graph":
+        from ..export.lowering import graph_of
+
+        return graph_of(self._model, type, times)
 
     # Effects and importance
 
