@@ -1,13 +1,15 @@
 """What the page's calculator needs, as data for JSON: the model's graph, and a field for each of its columns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..data.values import Factor, label
 from ..export import graph as g
-from ..export.lowering import PREDICTION, explained_graph, predictor_names, share_name
+from ..export.lowering import PREDICTION, explained_graph, graph_of, predictor_names, share_name
 from ..families.abilities import SurvivalCurves
 from ..inspection.explanations import BASE
 from ..inspection.parameters import scale_of
@@ -18,6 +20,7 @@ from .rounding import date, number, round_edges, round_step, to_step
 from .wording import is_on_response_scale, is_survival, response_name
 
 Json = dict[str, Any]
+_MEAN = "Predicted average"
 
 
 class _Lists:
@@ -33,6 +36,9 @@ class _Lists:
 def calculator_of(model: Model, times: np.ndarray | None) -> Json:
     """The calculator of a model. It raises the error of `explained_graph` if that refuses the model."""
     graph, lists = explained_graph(model, "response", times), _Lists()
+    if model.parameters and times is None:
+        with suppress(ValueError):  # not every distribution has a mean that can be exported
+            graph = replace(graph, outputs={_MEAN: graph_of(model, "mean").outputs[PREDICTION], **graph.outputs})
     owed = importance_of_columns(model)
     columns = sorted(graph.columns, key=lambda name: -owed[name])
     nodes, outputs = _nodes(graph, columns, lists)
@@ -147,6 +153,8 @@ def _range(span: Span, kind: g.ColumnKind) -> Json:
         return {"input": "date", "value": ""} if kind == "datetime" else {"value": "1"}
     values, median = np.asarray(span.values), float(np.asarray(span.reference)[0])
     low, *_, high = round_edges(values.min(), values.max(), 40).tolist()
+    if low == 0 < values.min():  # a variable that is positive may have its log taken
+        low = 10.0 ** np.floor(np.log10(values.min()))
     if kind == "datetime":
         step = float(not (values % 1).any())
         middle = date(round(median / 7) * 7 if high - low > 70 else median, step).replace(" ", "T")

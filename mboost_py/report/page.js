@@ -131,7 +131,7 @@ function sharesOf(predictor, values, isOpen) {
     const length = isShare ? (50 * Math.abs(value)) / largest || 0 : 0;
     Object.assign(bar.style, { width: `${length}%`, left: `${value > 0 ? 50 : 50 - length}%` });
     const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
-    const rounded = Number(value.toFixed(decimals));
+    const rounded = Number(value.toFixed(decimals)) + 0; // which turns −0 into 0
     const text = formatted(rounded, { ...options, signDisplay: isShare ? "exceptZero" : "auto" });
     const cells = [element("th", { scope: "row" }, name), element("td", {}, bar), numberCell("td", value, text)];
     return element("tr", { className }, ...cells);

@@ -122,7 +122,8 @@ def _training_rows_among(model: Model, test: TestRows) -> int:
         if not isinstance(own, Factor) and not isinstance(given, Factor):
             old, new = _hashed(old, own), _hashed(new, given)
     old = old[training.weights > 0]
-    repeats, chance = int(np.isin(new, old).sum()), pd.Series(old).duplicated(keep=False).mean()
+    repeats = int(np.isin(new, old).sum())
+    chance = (pd.Series(old).duplicated(keep=False).sum() + 1) / (len(old) + 2)  # by Laplace's rule, so never 0
     is_same_table = len(old) == len(new) and np.array_equal(np.sort(old), np.sort(new))
     beyond_chance = repeats - chance * len(new) > 4 * np.sqrt(2 * chance * (1 - chance) * len(new)) + 0.02 * len(new)
     return repeats if is_same_table or beyond_chance else 0

@@ -78,12 +78,14 @@ def what_is_predicted(model: Model) -> str:
 def scale_words(model: Model) -> str:
     """A sentence on what the effects of a model, or of one parameter, are measured in."""
     family = model.description.family
+    logged = f"The effects are on a logarithmic scale. Where a value has a ×, the matching {family.ratio} follows."
+    if is_survival(model):
+        direction = f"A higher effect means {'an earlier' if family.ranks_times > 0 else 'a later'} event."
+        return direction if family.ratio is None else f"{direction} {logged}"
     if family.ratio is not None:
-        return f"The effects are on a logarithmic scale. The number after × is the matching {family.ratio}."
+        return logged
     if model.predictors.count > 1:
         return "The effects add to a score for each class. A higher score makes its class more likely."
-    if is_survival(model):
-        return f"A higher effect means {'an earlier' if family.ranks_times > 0 else 'a later'} event."
     if is_on_response_scale(model):
         return f"The effects are in the units of {model.description.response}."
     return "The effects add to a score, which the model then turns into its prediction."

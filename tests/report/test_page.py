@@ -76,6 +76,8 @@ def test_new_rows_that_equal_training_rows_by_chance_are_held_out(rows, report):
     model = as_in_r.glmboost("y ~ g", coarse[:300])
     assert "tested on 100 held-out rows" in opening(report(model, coarse[300:]))
     assert "are not held out" in opening(report(model, coarse[:300]))
+    children = mb.datasets.load("gagurine")  # four of the odd rows equal an even one
+    assert "on 157 held-out rows" in opening(report(as_in_r.glmboost("GAG ~ Age", children[::2]), children[1::2]))
 
 
 def test_without_new_rows_it_gives_the_loss_of_the_folds_at_the_models_steps(tuned, report):
