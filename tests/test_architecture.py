@@ -24,7 +24,7 @@ BASICS = [
     "base_learners",
 ]
 PACKAGES = "data linalg trees formula forms learners families solvers engines model inspection scoring resampling"
-PACKAGES += " automatic inference partitions export plots report storage"
+PACKAGES += " automatic inference partitions export plots storage report"
 ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "estimators"]
 
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..data.times import kind_of
 from ..data.values import Factor, label
+from ..errors import DataError
 from ..export import graph as g
 from ..export.lowering import PREDICTION, explained_graph, graph_of, predictor_names, share_name
 from ..families.abilities import SurvivalCurves
@@ -15,6 +17,7 @@ from ..inspection.explanations import BASE
 from ..inspection.parameters import scale_of
 from ..model.model import Model
 from ..model.training_summary import Span
+from ..storage.stripping import kernel_of_rows
 from .effects import importance_of_columns
 from .rounding import date, number, round_edges, round_step, to_step
 from .wording import is_on_response_scale, is_survival, response_name
@@ -34,7 +37,9 @@ class _Lists:
 
 
 def calculator_of(model: Model, times: np.ndarray | None) -> Json:
-    """The calculator of a model. It raises the error of `explained_graph` if that refuses the model."""
+    """The calculator of a model. A ValueError says why it can have none."""
+    if model.training and (name := kernel_of_rows(model.description, model.training.rows, model.predictors.terms)):
+        raise DataError(f"The knots of {name} are training rows, which the page would give away.")
     graph, lists = explained_graph(model, "response", times), _Lists()
     if model.parameters and times is None:
         with suppress(ValueError):  # not every distribution has a mean that can be exported
@@ -143,11 +148,12 @@ def _field(model: Model, name: str, kind: g.ColumnKind, labels: Sequence[str], l
     elif kind == "number" and span.values is not None and span.discrete:
         options = [label(value) for value in span.values.tolist()]
     else:
-        return field | _range(span, kind)
+        is_zoned = kind_of(model.description.recipe.time_types.get(name)) == "zoned date"
+        return field | _range(span, kind, is_zoned)
     return field | {"options": lists.position(options), "value": typical if typical in options else options[0]}
 
 
-def _range(span: Span, kind: g.ColumnKind) -> Json:
+def _range(span: Span, kind: g.ColumnKind, is_zoned: bool) -> Json:
     """The rounded range of a number or a time, and its rounded median."""
     if span.values is None:  # the column of an offset, in a model without rows
         return {"input": "date", "value": ""} if kind == "datetime" else {"value": "1"}
@@ -158,9 +164,9 @@ def _range(span: Span, kind: g.ColumnKind) -> Json:
     if kind == "datetime":
         step = float(not (values % 1).any())
         middle = date(round(median / 7) * 7 if high - low > 70 else median, step).replace(" ", "T")
-        hint = f"about {date(low)} to {date(high)}" + ", in UTC" * (not step)
+        hint = f"about {date(low)} to {date(high)}" + ", in UTC" * is_zoned
         return {"input": "date" if step else "datetime-local", "value": middle, "hint": hint, "low": low, "high": high}
-    step = round_step(min(high - low, 3 * abs(median) or np.inf) / 50)
+    step = round_step(min(high - low, 3 * median if low >= 0 < median else np.inf) / 50)
     step = max(step, 1) if not (values % 1).any() and median % 0.5 == 0 and high - low > 2 else step
     middle = to_step(round(median / step) * step, step).replace(",", "").replace("−", "-")
     hint = f"about {number(low, 8)} to {number(high, 8)}" + " days" * (kind == "duration")

@@ -13,6 +13,7 @@ from .rounding import number
 WIDTH = 340
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 328, 8, 150  # of the area that a curve is drawn in
 _BAR = 26  # the height of a histogram
+_LETTER = 6.4  # about its width
 _MOST_GROUPS, _MOST_LEVELS, _SURFACE_CELLS, _SHADES = 6, 16, 20, 5
 
 EffectText = Callable[[float], str]
@@ -62,8 +63,10 @@ class Chart:
         """Label a horizontal axis at the height y, where the chart ends."""
         places = {float(axis.place(value)): text for value, text in axis.ticks(most).items()}
         self.strokes("axis", [(axis.start, y, axis.end, y), *((x, y, x, y + 3) for x in places)])
-        for x, text in places.items():
-            self.label("middle", min(x, WIDTH - 3.2 * len(text)), y + 16, text)
+        widest = _LETTER * max(map(len, places.values()), default=0) + 6
+        every = int(np.ceil(widest / np.diff(list(places)).min(initial=widest)))  # so that no labels collide
+        for x, text in list(places.items())[::every]:
+            self.label("middle", min(x, WIDTH - _LETTER / 2 * len(text)), y + 16, text)
         self.label("middle name", (axis.start + axis.end) / 2, y + 32, _cut(name, 44))
         self.height = round(y) + 38
 
@@ -106,7 +109,7 @@ def draw_levels(chart: Chart, panel: Panel, limits: tuple[float, float], text: E
         columns |= {} if counts is None else {"Rows": list(map(count_text, counts))}
         chart.table = [list(columns), *map(list, zip(*columns.values(), strict=True))]
 
-    left = 14 + 6.4 * min(max(len(names[i]) for i in shown), 17)
+    left = 14 + _LETTER * min(max(len(names[i]) for i in shown), 17)
     along = Axis.around(*limits, left, _RIGHT if counts is None else _RIGHT - 50)
     pitch = float(np.clip(166 / len(shown), 17, 44))
     heights, bottom = 16 + pitch * (np.arange(len(shown)) + 0.5), 16 + pitch * len(shown)
@@ -118,9 +121,11 @@ def draw_levels(chart: Chart, panel: Panel, limits: tuple[float, float], text: E
         dots = [(i, float(along.place(own[i])), y) for i, y in zip(shown, heights, strict=True) if np.isfinite(own[i])]
         chart.strokes(f"dots c{k}", ((x, y, x, y) for _, x, y in dots))
         for i, x, y in dots:
-            if len(groups) == 1:  # on the side with more room
-                style, shift = ("start", 9) if x < (along.start + along.end) / 2 else ("end", -9)
-                chart.label(f"{style} value", x + shift, y + 4, text(own[i]).partition(" ")[0])
+            if len(groups) == 1:  # on the side away from 0, if there is room
+                value = text(own[i]).partition(" ")[0]
+                width = 9 + _LETTER * len(value)
+                is_right = x + width < along.end if own[i] > 0 else x - width < along.start
+                chart.label("start value" if is_right else "end value", x + (9 if is_right else -9), y + 4, value)
             chart.point(x, y, f"{group}{names[i]}: {text(own[i])}" + ("" if counts is None else _rows(counts[i])))
     if counts is not None:
         bars = zip(heights, bar_lengths(counts[shown], 44), strict=True)

@@ -1,5 +1,6 @@
 """What a file holds in the place of the training rows."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -31,7 +32,11 @@ def without_rows(model: Model) -> Model:
     if model.training is None:
         return model
     about = model.description
-    _refuse_kernels_of_rows(about, model.training.rows)
+    if name := kernel_of_rows(about, model.training.rows, about.positions):
+        raise DataError(
+            f"The knots of {name} are training rows, so the file would give those away. Save "
+            "with data=True; or fit with other knots: a matrix of your own, or for 'rbf' a number of them."
+        )
     family, notes = about.family.without_rows()
     description = replace(about, family=family, learners=_to_predict(about.learners)).noting(notes)
     return replace(model, description=description, training=None, training_summary=_summary(model))
@@ -57,18 +62,15 @@ def _uncorrected(learner: Learner) -> Learner:
     return learner
 
 
-def _refuse_kernels_of_rows(description: Description, rows: Rows) -> None:
-    if description.is_columnwise:
-        return
-    for j in description.positions:
+def kernel_of_rows(description: Description, rows: Rows, terms: Iterable[int]) -> str | None:
+    """The name of the first of these terms whose knots are training rows, if there is one."""
+    for j in () if description.is_columnwise else terms:
         for part in basis.walk() if (basis := description.basis(j)) else ():
-            if not isinstance(part, KernelBasis):
-                continue
-            if part.consists_of_rows(description.recipe.evaluate(part.keys, rows.table)):
-                raise DataError(
-                    f"The knots of {description.names[j]} are training rows, so the file would give those away. Save "
-                    "with data=True; or fit with other knots: a matrix of your own, or for 'rbf' a number of them."
-                )
+            if isinstance(part, KernelBasis) and part.consists_of_rows(
+                description.recipe.evaluate(part.keys, rows.table)
+            ):
+                return description.names[j]
+    return None
 
 
 def _summary(model: Model) -> TrainingSummary:

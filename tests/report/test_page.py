@@ -133,6 +133,11 @@ def test_a_function_of_ones_own_is_named_in_place_of_the_calculator(rows, report
     assert re.search(r"has no calculator[^<]*halved", page) and 'id="model"' not in page and readings(page)
 
 
+def test_knots_that_are_training_rows_stay_out_of_the_page(report):
+    page = report(as_in_r.gamboost("real ~ bkernel(x, z)", learners.frame(30), mstop=2))
+    assert re.search(r"has no calculator[^<]*are training rows", page) and 'id="model"' not in page
+
+
 @pytest.mark.parametrize("name", [*saved.MODELS, *saved.FAMILIES])
 def test_every_kind_of_model_has_a_report_with_and_without_its_rows(name, report, tmp_path):
     model, new = saved.fitted(name), learners.frame(60, seed=5)
