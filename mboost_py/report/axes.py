@@ -39,9 +39,9 @@ class Axis:
         if self.is_date:
             return date_ticks(self.low, self.high)
         if self._spans_decades:
-            values = [value for value in self._round_ratios() if self.low <= value <= self.high]
-            stride = 1 if len(values) <= most + 1 else 3 * (1 + len(values) // (3 * most + 1))
-            return {value: number(value) for value in values[::stride]}
+            ratios = [value for value in self._round_ratios() if self.low <= value <= self.high]
+            stride = 1 if len(ratios) <= most + 1 else 3 * (1 + len(ratios) // (3 * most + 1))
+            return {value: number(value) for value in ratios[::stride]}
         values = round_edges(self.low, self.high, most if max(-self.low, self.high) < 1e5 else min(most, 5))
         step = values[1] - values[0]
         return {value: _short(value, 1.001 * step) for value in values if self.low <= value <= self.high}

@@ -2,9 +2,10 @@
 
 import os
 from dataclasses import replace
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,9 @@ from .effects import effects_of, importance_of_columns
 from .quality import calibration_charts, has_late_entry, quality_of
 from .rounding import percent, round_edges
 from .wording import response_name, what_is_predicted
+
+if TYPE_CHECKING:
+    import jinja2
 
 _RENAMED = {"Risk": "Training loss", "Held-out risk": "Held-out loss"}  # since a reader would think of a probability
 
@@ -53,7 +57,7 @@ def write_report(
     except ValueError as error:
         calculator, refusal = None, str(error)
     description = model.description
-    page = _rendered(
+    page = _template().render(
         response=response_name(model),
         predicted=what_is_predicted(model),
         rows=description.nobs,
@@ -114,13 +118,15 @@ def _bars(model: Model, shares: pd.Series) -> list[tuple[str, str, float]]:
     return [(str(name), percent(share), round(100 * share / shares.iloc[0], 1)) for name, share in shares.items()]
 
 
-def _rendered(**content: Any) -> str:
+@cache
+def _template() -> "jinja2.Template":
+    """The page's template, with its style sheet and its script."""
     import jinja2
 
-    template, style, script = (
+    page, style, script = (
         files(__package__).joinpath(f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
     )
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["thousands"] = "{:,}".format
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False, "ensure_ascii": False}
-    return environment.from_string(template).render(style=style, script=script, width=WIDTH, **content).lstrip()
+    return environment.from_string(page, {"style": style, "script": script, "width": WIDTH})

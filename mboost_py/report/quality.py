@@ -118,8 +118,8 @@ def _training_rows_among(model: Model, test: TestRows) -> int:
     for name in names:
         own, given = training.rows.dense.columns[name], source.read([name]).columns[name]
         if isinstance(own, Factor) and isinstance(given, Factor):
-            own, given = own.codes, given.codes_in(own.levels)
-        if not isinstance(own, Factor) and not isinstance(given, Factor):
+            old, new = _hashed(old, own.codes), _hashed(new, given.codes_in(own.levels))
+        elif not isinstance(own, Factor) and not isinstance(given, Factor):
             old, new = _hashed(old, own), _hashed(new, given)
     old = old[training.weights > 0]
     repeats = int(np.isin(new, old).sum())
@@ -144,8 +144,8 @@ def _fold_losses(model: Model, risks: Risks | None) -> tuple[float, float | None
         tried = dict(zip(map(tuple, risks.counts.tolist()), risks.risk.mean(axis=0), strict=True))
         own, start = tried.get(tuple(model.stop.counts or ())), tried.get((0,) * risks.counts.shape[1])
     else:
-        tried = dict(enumerate(risks.mean(axis=0)))
-        own, start = tried.get(len(model.path)), tried[0]
+        by_step = dict(enumerate(risks.mean(axis=0)))
+        own, start = by_step.get(len(model.path)), by_step[0]
     return None if own is None else (own, start)
 
 

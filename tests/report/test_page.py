@@ -154,8 +154,8 @@ def test_every_kind_of_model_has_a_report_with_and_without_its_rows(name, report
 
 def test_a_large_model_has_a_modest_page(report):
     rng = np.random.default_rng(0)
-    data, codes = pd.DataFrame(rng.normal(size=(6000, 200))).add_prefix("x"), np.arange(6000) % 3000
-    data = data.assign(y=data.sum(axis=1) + 5 * rng.normal(size=3000)[codes], code=[f"c{k}" for k in codes])
+    data, codes = pd.DataFrame(rng.normal(size=(3000, 200))).add_prefix("x"), np.arange(3000)
+    data = data.assign(y=data.sum(axis=1) + 5 * rng.normal(size=3000)[codes], code=pd.Categorical(codes))
     terms = " + ".join(f"bols(x{j})" for j in range(200))
     model = as_in_r.gamboost(f"y ~ {terms} + brandom(code, df = 100)", data, mstop=400, nu=1)
     page = report(model)
