@@ -134,7 +134,7 @@ def test_a_function_of_ones_own_is_named_in_place_of_the_calculator(rows, report
 
 
 def test_knots_that_are_training_rows_stay_out_of_the_page(report):
-    page = report(as_in_r.gamboost("real ~ bkernel(x, z)", learners.frame(30), mstop=2))
+    page = report(as_in_r.gamboost("real ~ bkernel(x, z, kernel = 'rbf')", learners.frame(30), mstop=2))
     assert re.search(r"has no calculator[^<]*are training rows", page) and 'id="model"' not in page
 
 
