@@ -34,6 +34,7 @@ nav:
       - docs/judging.md
       - docs/inference.md
       - docs/partitions.md
+      - docs/edits.md
       - docs/saving.md
       - docs/report.md
       - docs/scikit-learn.md

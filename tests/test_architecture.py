@@ -23,8 +23,8 @@ BASICS = [
     "datasets",
     "base_learners",
 ]
-PACKAGES = "data linalg trees formula forms learners families solvers engines model inspection scoring resampling"
-PACKAGES += " automatic inference partitions export plots storage report"
+PACKAGES = "data linalg trees formula forms learners families solvers engines model inspection scoring editing"
+PACKAGES += " resampling automatic inference partitions export plots storage report"
 ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "estimators"]
 
 

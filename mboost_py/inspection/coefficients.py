@@ -125,6 +125,7 @@ def collect_coefficients(
 
     # An additive model of gradient boosting reports its start apart, unless its intercept is mandatory.
     has_constant = description.is_columnwise or description.method.fits_intercept or bool(description.block.constant)
+    has_constant = has_constant or any(_is_centred(description, j) for j in stages.active)  # an edited linear model
     intercept, unit = description.intercept or (_LONE, 1.0)
     if has_constant and intercept == _LONE and asked is None and _has_level(description, stages):
         chosen, terms, labels = [_LONE, *chosen], [INTERCEPT, *terms], [[INTERCEPT], *labels]
@@ -160,6 +161,11 @@ def _constant_part(description: Description, stages: Stages) -> np.ndarray:
         if (basis := description.basis(j)) and (centre := basis.centre) is not None:
             total -= centre @ stages.of_term(j)
     return total
+
+
+def _is_centred(description: Description, j: int) -> bool:
+    basis = description.basis(j)
+    return basis is not None and basis.centre is not None and bool(basis.centre.any())
 
 
 def _has_level(description: Description, stages: Stages) -> bool:

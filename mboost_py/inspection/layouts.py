@@ -117,7 +117,7 @@ def _main_effects(model: Model, groups: Collection[str]) -> list[int]:
 
 
 def _stands_alone(model: Model, j: int) -> bool:
-    return (basis := model.description.basis(j)) is not None and basis.stands_alone
+    return model.description.learner(j).stands_alone
 
 
 def _at_gap(effect_scale: EffectScale, layout: Layout, grid: Grid, effect_of: Effect) -> np.ndarray | None:

@@ -10,6 +10,8 @@ import pandas as pd
 from ..data.convert import restore
 from ..data.source import Table
 from ..data.values import Factor, Value, is_missing, label
+from ..forms.axes import BinAxis
+from ..forms.structure import common_axis
 from ..model.model import Model
 
 _FEW_VALUES, _FEW_STEPS = 10, 30  # of a number, and of an expression, so that all are listed
@@ -46,7 +48,9 @@ class RatingBlock:
             keys = [key for key in self._keys if not set(names).isdisjoint(self._columns(key))]
             numeric = [key for key in keys if self._reads_numbers(key)]
             is_free = chosen.keys().isdisjoint(names) and set(names).issuperset(self._columns(*keys))
-            if numeric and is_free and set(numeric).issubset(self._steps):
+            if is_free and keys == [name] and (bins := self._bins(name)):
+                axes.append(self._of_bins(bins))
+            elif numeric and is_free and set(numeric).issubset(self._steps):
                 axes.append(self._of_bands(names, keys))
             else:
                 axes.append(self._of_values(name, chosen.get(name), anchors[name]))
@@ -107,6 +111,28 @@ class RatingBlock:
                     x = x[value.codes_in(levels) >= 0]
         return {name: self._with_gap(name, x)}
 
+    def _bins(self, name: str) -> BinAxis | None:
+        """In an edited model, the bins of a number that the terms read in no other way."""
+        terms = [self.model.predictors.terms[j] for j in self.terms] if self.model.edits else []
+        try:
+            axis = common_axis([form for term in terms for form in term.lowered()], name)
+        except ValueError:  # a learner of the user's has no form
+            return None
+        return axis if isinstance(axis, BinAxis) else None
+
+    def _of_bins(self, bins: BinAxis) -> RatingAxis:
+        """An axis with one point for each bin, in the middle of the part that the data span."""
+        name, cuts = bins.key, bins.cuts
+        span = np.asarray(self.model.span(name).values)
+        edges = np.r_[min([span.min(), *cuts[:1]]), cuts, max([span.max(), *np.nextafter(cuts[-1:], np.inf)])]
+        middles = edges[:-1] / 2 + edges[1:] / 2
+        values = self._with_gap(name, np.where(middles > edges[:-1], middles, edges[1:]))
+        labels = [*band_labels(cuts, self.model.description.recipe.time_types.get(name)), "missing"][: len(values)]
+        if self.model.training is None:
+            return RatingAxis({name: values}, labels, None)
+        cells = bins.cells(self.model.training.rows.table.columns)
+        return RatingAxis({name: values}, labels, np.where(cells < len(values), cells, -1))
+
     def _of_bands(self, names: list[str], keys: list[str]) -> RatingAxis:
         """An axis with one point for each band."""
         points = self._middles(keys, self._seen(names))
@@ -132,7 +158,7 @@ class RatingBlock:
 
     def _band_labels(self, key: str, value: Value) -> list[str]:
         """The label of each band. A number or truth value gets the expression, or it would be read as the column's."""
-        texts = _labels(value, None)
+        texts = value_labels(value, None)
         if isinstance(value, Factor) and not (value.logical and self._reads_numbers(key)):
             return texts
         return [text if gap else f"{key} = {text}" for text, gap in zip(texts, is_missing(value), strict=True)]
@@ -141,7 +167,7 @@ class RatingBlock:
         """An axis that lists values of one column."""
         steps = [key for key in self._steps if self._columns(key) == [name]]
         values = self._with_gap(name, self._usual_values(name, anchor, steps)) if chosen is None else chosen
-        labels = _labels(values, self.model.description.recipe.time_types.get(name))
+        labels = value_labels(values, self.model.description.recipe.time_types.get(name))
         return RatingAxis(
             {name: values}, labels, None if self.model.training is None else self._row_points(name, values, steps)
         )
@@ -215,9 +241,17 @@ def _followed_by(first: Value, second: Value) -> Value:
     return np.r_[first, second]
 
 
-def _labels(value: Value, time_type: str | None) -> list[str]:
+def band_labels(cuts: np.ndarray, time_type: str | None) -> list[str]:
+    """The name of each band that some cuts make, such as "(25, 35]". The cuts have all their digits."""
+    texts = value_labels(cuts, time_type) if time_type else [label(cut) for cut in cuts.tolist()]
+    return [f"({low}, {high}]" for low, high in zip(["-inf", *texts], [*texts, "inf"], strict=True)]
+
+
+def value_labels(value: Value, time_type: str | None) -> list[str]:
     """A text for each value. Whole numbers are written out, and others get as many digits as tell them apart."""
     entries = pd.Series(restore(value, time_type)).astype(object).tolist()
+    if not entries:
+        return []
     for digits in range(6, 18):
         texts = ["missing" if pd.isna(entry) else _text(entry, digits) for entry in entries]
         if len(set(texts)) >= _bands([value]).max() + 1:

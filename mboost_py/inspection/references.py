@@ -87,23 +87,33 @@ def values_of(model: Model, argument: str, name: object, given: object) -> Value
     description = model.description
     if name not in (known := description.columns_of(description.positions)):
         raise ValueError(f"{argument} names {name!r}, which is no variable of the model. {nearest(str(name), known)}")
-    table = Source({name: pd.Series(given)}).read([name], verbatim=name in description.recipe.factors)
-    value, span = table.columns[name], model.span(name)
-    if is_missing(value).any() or not len(value):
-        raise DataError(f"{argument} has no value for {name!r}. Give one, or leave it out.")
+    span = model.span(name)
     if isinstance(span.values, Factor):
-        value = respelled(as_factor(value), span.values.levels)
+        value = respelled(as_factor(_read(model, argument, name, given).columns[name]), span.values.levels)
         if unseen := value.levels_outside(span.values.levels):
             raise DataError(
                 f"{argument} has {listing(unseen)}, which is no level of {name!r}. "
                 f"{nearest(str(unseen[0]), span.values.labels)}"
             )
         return replace(value.with_levels(span.values.levels), ordered=span.values.ordered)
-    if kind_of(table.time_types.get(name)) != (kind := kind_of(description.recipe.time_types.get(name))):
-        raise DataError(f"{argument} must give {kind}s for {name!r}, as in training.")
-    numbers = as_numbers(value, f"In {argument}, {name!r}")
+    numbers = numbers_of(model, argument, name, given)
     if span.discrete and not np.isin(numbers, np.asarray(span.values)).all():
         raise DataError(
             f"{argument} has a value that is no level of {name!r}. It has {listing(np.asarray(span.values).tolist())}."
         )
     return numbers
+
+
+def numbers_of(model: Model, argument: str, name: str, given: object) -> np.ndarray:
+    """Any numbers or times on the scale of one of the model's variables."""
+    table = _read(model, argument, name, given)
+    if kind_of(table.time_types.get(name)) != (kind := kind_of(model.description.recipe.time_types.get(name))):
+        raise DataError(f"{argument} must give {kind}s for {name!r}, as in training.")
+    return as_numbers(table.columns[name], f"In {argument}, {name!r}")
+
+
+def _read(model: Model, argument: str, name: str, given: object) -> Table:
+    table = Source({name: pd.Series(given)}).read([name], verbatim=name in model.description.recipe.factors)
+    if is_missing(table.columns[name]).any() or not table.n:
+        raise DataError(f"{argument} has no value for {name!r}. Give one, or leave it out.")
+    return table

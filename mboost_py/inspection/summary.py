@@ -15,6 +15,8 @@ from .parameters import scale_of
 from .residuals import count_dispersion, is_overdispersed
 from .summary_tables import Summary
 
+_OF_THE_FIT = "Frequencies and shares are those of the fit, before the edits."
+
 
 def summarise(model: Model, tuning: dict[str, str]) -> Summary:
     """The facts about a model and a table of its selected terms. `tuning` has the lines on how it was tuned."""
@@ -33,9 +35,8 @@ def summarise(model: Model, tuning: dict[str, str]) -> Summary:
     facts |= {f"Edit {number}": sentence for number, sentence in enumerate(model.edits, 1)}
     dispersion, advice = _dispersion(model)
     table = pd.concat(map(_parameter_table, model.parameters)) if model.parameters else term_table(model)
-    return Summary(
-        f"{method.title} ({description.algorithm})", facts | dispersion, table, [*method.summary_notes, *advice]
-    )
+    notes = [method.summary_notes[0], _OF_THE_FIT] if model.edits else method.summary_notes
+    return Summary(f"{method.title} ({description.algorithm})", facts | dispersion, table, [*notes, *advice])
 
 
 def _formulas(description: Description) -> dict[str, str]:

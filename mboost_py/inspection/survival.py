@@ -8,7 +8,7 @@ from .. import limits
 from ..data.arguments import require_time_type, times_or_numbers
 from ..data.convert import restore
 from ..data.rounding import snapped
-from ..data.values import as_vector, label
+from ..data.values import Factor, as_vector, label
 from ..errors import DataError, listing, nearest, warn
 from ..families.abilities import Baseline, SurvivalCurves
 from ..families.distributions.durations import Duration
@@ -81,6 +81,28 @@ def curves_at(model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndar
     strata, times = _strata(prediction, baseline)[rows], as_in_baseline(model, baseline, times)
     values = curve_family(model).survival(baseline, times, f, strata, model.predictors.nuisance)
     return np.where(baseline.is_past_follow_up(times, strata), np.nan, values)
+
+
+def events_and_hazards(
+    model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndarray, response: Surv
+) -> tuple[np.ndarray, np.ndarray]:
+    """For some rows of a Cox model: whether each had its event, and its cumulative hazard while it was at risk.
+
+    Both end with the follow-up of the training rows, beyond which the baseline says nothing.
+    """
+    baseline, hazards = baseline_of(model), np.zeros(len(rows))
+    strata = _strata(prediction, baseline)[rows]
+    ends = as_in_baseline(model, baseline, np.asarray(response.time))
+    starts = np.full(len(rows), -np.inf)
+    if response.start is not None:
+        starts = as_in_baseline(model, baseline, np.asarray(response.start))
+    for stratum in np.unique(strata):
+        own, subject = strata == stratum, (np.array([baseline.reference]), np.array([stratum]))
+        later, earlier = (baseline.cumulative_hazard(times[own], *subject)[:, 0] for times in (ends, starts))
+        hazards[own] = (later - earlier) * np.exp(f[own] - baseline.reference)
+    assert isinstance(response.status, Factor)
+    is_followed = True if baseline.ends is None else ends <= baseline.ends[strata]
+    return (response.status.codes == 1) & is_followed, hazards
 
 
 def _distribution_curves(

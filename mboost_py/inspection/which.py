@@ -75,7 +75,7 @@ def _matches(index: _Index, item: object) -> list[int]:
     if not isinstance(item, str):
         raise ValueError(f"which takes positions and names of terms or variables, not {item!r}.")
     found = (
-        [j for j in index.by_name[item] if (basis := description.basis(j)) and basis.stands_alone]
+        [j for j in index.by_name[item] if description.learner(j).stands_alone]
         or index.by_column[item]
         or index.by_name[item]
         or index.by_name[tidied := normalised(item)]

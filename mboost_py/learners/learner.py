@@ -141,6 +141,11 @@ class Learner(ABC, Generic[DesignT]):
         return None
 
     @property
+    def stands_alone(self) -> bool:
+        """Whether it holds all that the model has of its variables' joint effect, so that it is shown by itself."""
+        return self.basis_or_none is not None and self.basis_or_none.stands_alone
+
+    @property
     def levels(self) -> Mapping[str, Sequence[Level]]:
         """The known levels of each factor at whose other levels it has no answer."""
         return {}

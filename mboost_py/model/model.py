@@ -49,7 +49,9 @@ class Model:
 
     @property
     def selected(self) -> list[int]:
-        """The positions of the learners that were ever chosen."""
+        """The positions of the learners that were ever chosen; after an edit, of those that contribute."""
+        if self.edits:
+            return [j for j in self.predictors.terms if j < len(self.importance.frequency)]
         return np.flatnonzero(self.importance.frequency).tolist()
 
     @cached_property
@@ -98,8 +100,17 @@ class Model:
 
     # The history of steps
 
+    def needs_no_edits(self, purpose: str) -> None:
+        """Raise an error if the model has been edited, since this purpose speaks of the fit."""
+        if self.edits:
+            raise ValueError(
+                f"{purpose} belongs to the model as it was fitted, and this one has been edited. Use the model from "
+                "before the edits; or to judge this one, use score() on new rows."
+            )
+
     def needs_history(self, purpose: str) -> History:
         """The history, or an error that says that this purpose needs one."""
+        self.needs_no_edits(purpose)
         if self.history is None:
             raise ValueError(f"{purpose} needs one path of steps, and autoboost averages several. It has tuned itself.")
         return self.history

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -22,6 +22,15 @@ from .methods import ProblemInputs
 from .rows import Rows
 
 
+class _NoProblem(Problem):
+    """What stands in the place of the problem of an edited model, whose terms cannot be fitted."""
+
+    is_small = True
+
+    def prepare(self, w: np.ndarray) -> NoReturn:
+        raise NotImplementedError("An edited model is never fitted.")
+
+
 @dataclass(frozen=True, eq=False)
 class Training:
     """A model's training rows, with the response and the fitting problem that they give."""
@@ -32,7 +41,12 @@ class Training:
 
     @classmethod
     def of(
-        cls, description: Description, rows: Rows, values: Values | None = None, outcome: Outcome | None = None
+        cls,
+        description: Description,
+        rows: Rows,
+        values: Values | None = None,
+        outcome: Outcome | None = None,
+        is_edited: bool = False,
     ) -> "Training":
         """Build the problem. The variables and the response are computed from the rows, unless they are given."""
         family = description.family
@@ -45,6 +59,8 @@ class Training:
         outcome = description.method.outcome(family, outcome)
         if isinstance(outcome.y, Times) and rows.resample == "cases" and not rows.as_in_r:
             outcome = replace(outcome, y=replace(outcome.y, counts_cases=True))
+        if is_edited:
+            return cls(_NoProblem(), outcome, rows)
         inputs = ProblemInputs(
             description.learners,
             description.block,

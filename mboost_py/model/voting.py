@@ -16,7 +16,7 @@ from ..trees.sorting import SortedColumns
 from .history import Importance
 from .methods import Method, ProblemInputs
 
-_NO_CHANCE = -1000.0  # the start of a class that had no weight. Its exponential is exactly 0
+NO_CHANCE = -1000.0  # the start of a class that had no weight. Its exponential is exactly 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class VotingMethod(Method):
             by_level = [flat.relabelled(tree, features, record.classes == level) for level in range(levels)]
             log.add_step(positions[own], alpha, by_level)
         log.oob_risk = [] if record.oob_risk is None else list(record.oob_risk)
-        starts = np.where(np.isin(range(levels), record.classes), 0.0, _NO_CHANCE)
+        starts = np.where(np.isin(range(levels), record.classes), 0.0, NO_CHANCE)
         return terms, log.path(0.0, levels).with_starts(starts)
 
     def importance(self, learners: Learners, record: VotePath, nobs: int) -> Importance:

@@ -12,7 +12,7 @@ from ..engines.adaboost import VotePath
 from ..engines.stopping import Stop
 from ..hints import Data, OneAxes, PerRow
 from ..inspection.importance import importance_labels
-from ..model.voting import VotingMethod
+from ..model.voting import NO_CHANCE, VotingMethod
 from ..scoring.margins import errors_by_step, margin_distribution, margins
 from .path_result import PathResult
 from .result import read_only
@@ -44,12 +44,15 @@ class AdaBoostResult(PathResult):
     @property
     def classes(self) -> list[Level]:
         """The levels of the response that occur in rows of positive weight."""
-        return self._model.description.predictor_names(self._model.predictors.count)[self._record.classes].tolist()
+        start = self._model.predictors.start
+        return self._model.description.predictor_names(len(start))[start > NO_CHANCE / 2].tolist()
 
     @property
     def selection_path(self) -> np.ndarray:
         """For each tree, the position in `terms` of its first split's column; -1 if it has no split."""
-        return read_only(np.array([columns[0] if columns else -1 for columns in self._record.columns], int))
+        return read_only(
+            np.array([columns[0] if columns else -1 for columns in self._record("selection_path").columns], int)
+        )
 
     @property
     def alpha(self) -> np.ndarray:
@@ -57,12 +60,12 @@ class AdaBoostResult(PathResult):
 
         A tree without error gets 1 more than all the others together.
         """
-        return read_only(self._record.alpha)
+        return read_only(self._record("alpha").alpha)
 
     @property
     def error(self) -> np.ndarray:
         """Each tree's own error rate, under the weights that it was grown with. See also `error_path`."""
-        return read_only(self._record.error)
+        return read_only(self._record("error").error)
 
     def fitted(self, type: str = "class") -> pd.Series | pd.DataFrame:
         """The predictions for the training rows. `type` is that of `predict`."""
@@ -110,11 +113,12 @@ class AdaBoostResult(PathResult):
         unseen : {"raise", "zero"}
             As in `predict`.
         """
+        record = self._record("error_path")
         if newdata is not None:
             return pd.Series(errors_by_step(self._model, newdata, weights, unseen), self._steps, name="error")
         if weights is not None:
             raise ValueError("weights belong to new data. Pass newdata too, or leave them out.")
-        return pd.Series(self._record.risk / self._record.weight, self._steps, name="error")
+        return pd.Series(record.risk / record.weight, self._steps, name="error")
 
     def error_bound(self) -> pd.Series:
         """An upper bound on the training error at each step from 0 to `mstop`.
@@ -122,7 +126,7 @@ class AdaBoostResult(PathResult):
         It is the product of ``(1 - error) * exp(-alpha / 2) + error * exp(alpha / 2)`` over the trees. For two
         classes that is the mean exponential loss. For more it can exceed 1, and then says nothing.
         """
-        return pd.Series(self._record.error_bound, self._steps, name="bound")
+        return pd.Series(self._record("error_bound").error_bound, self._steps, name="bound")
 
     def margins(self, newdata: Data | None = None, *, step: int | None = None, unseen: str = "raise") -> pd.Series:
         """By how much each row's own class leads the best other one, as a share of all votes.
@@ -138,6 +142,7 @@ class AdaBoostResult(PathResult):
         unseen : {"raise", "zero"}
             As in `predict`.
         """
+        self._model.needs_history("margins")
         step = self.mstop if step is None else checks.whole("step", step, 0, self.mstop)
         return margins(self._model.at(Stop(step)), newdata, unseen)
 
@@ -153,6 +158,7 @@ class AdaBoostResult(PathResult):
         steps : int or list of int, optional
             By default a twentieth, a quarter and all of `mstop`.
         """
+        self._model.needs_history("margin_distribution")
         if steps is None:
             steps = [-(-self.mstop // part) for part in (20, 4, 1)]
         steps = sorted({checks.whole("Each step", step, 0, self.mstop) for step in np.ravel(steps).tolist()})
@@ -170,8 +176,10 @@ class AdaBoostResult(PathResult):
         by : {"term", "variable"}
             By variable, the terms that use the same columns of the data count as one.
         """
+        if self.edits:
+            return super().varimp(by).rename(columns={"reduction": "alpha"})
         group, names = importance_labels(self._model, by).factorize()
-        votes, frequency = self._record.votes_by_group(group)
+        votes, frequency = self._record("varimp").votes_by_group(group)
         return pd.DataFrame(
             {"alpha": votes, "share": votes / (votes.sum() or 1), "frequency": frequency}, names.rename(by)
         )
@@ -188,7 +196,7 @@ class AdaBoostResult(PathResult):
         """
         from ..plots.margins import draw_errors
 
-        path, curves = self._record, {"training": self.error_path()}
+        path, curves = self._record("plot"), {"training": self.error_path()}
         if path.oob_risk is not None:
             curves["held out"] = path.oob_risk / path.oob_weight
         if self._cv is not None:
@@ -233,8 +241,7 @@ class AdaBoostResult(PathResult):
         shares = table.loc[table["frequency"] > 0, "share"]
         return draw_importance(shares, xlabel="share of the votes", max_bars=max_bars, ax=ax)
 
-    @property
-    def _record(self) -> VotePath:
-        record = self._model.needs_history("This").record
+    def _record(self, purpose: str) -> VotePath:
+        record = self._model.needs_history(purpose).record
         assert isinstance(record, VotePath)
         return record

@@ -34,6 +34,7 @@ class AutoResult(Result):
 
         A Cox model's loss per row grows with the number of rows. This is that of a table as large as the training one.
         """
+        self._model.needs_no_edits("held_out_loss")
         assert self._model.held_out_loss is not None
         return self._model.held_out_loss
 

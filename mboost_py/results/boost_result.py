@@ -43,5 +43,6 @@ class BoostResult(PathResult):
         max_mstop : int, optional
             The number of steps to examine. By default the model's own; if it was tuned, as many as the minimum needs.
         """
+        self._model.needs_history("aic")
         longest = LONGEST if max_mstop is None and self._cv is not None else 0
         return AICResult(*information_criterion(self._model.at(self._longest(max_mstop)), method, df, longest))

@@ -146,6 +146,7 @@ class ConfintResult:
 
     def _bands(self, model: Model) -> Bands:
         """The bands for a plot of this model, or of one that shares its first steps."""
+        model.needs_no_edits("A confidence band")
         if model.history is None:
             raise ValueError("These intervals belong to another model. For this one, use infer().")
         ours, theirs = (each.path.head(min(len(model.path), len(self._model.path))) for each in (self._model, model))

@@ -118,6 +118,7 @@ class Inference:
         self, model: Model, which: Which | None, reference: Reference, scale: str | None, n: int
     ) -> list[Panel]:
         estimates = self._estimates
+        model.needs_no_edits("A confidence band")
         if model.description is not estimates.original.description:
             raise ValueError("This inference belongs to another model. Call infer() on this one.")
         bands = Bands(estimates.limits, f"refit, with {100 * estimates.level:g}% pointwise interval", estimates.effect)

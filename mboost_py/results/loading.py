@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..automatic.method import AutomaticMethod
 from ..errors import DataError
 from ..families import FamilyLike, as_family
 from ..families.distributions import known_distribution
@@ -59,7 +60,7 @@ def load(
 
 
 def _class_for(model: Model) -> type[BoostResult | LSSResult | AutoResult | AdaBoostResult]:
-    if model.history is None:
+    if isinstance(model.description.method, AutomaticMethod):
         return AutoResult
     if model.parameters:
         return LSSResult

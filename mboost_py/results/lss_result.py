@@ -38,7 +38,8 @@ class ParameterView(PathResult):
     """
 
     def __repr__(self) -> str:
-        counts = f"{self.mstop} updates, {len(self.selected)} of {len(self.terms)} terms selected"
+        steps = "edited" if self.edits else f"{self.mstop} updates"
+        counts = f"{steps}, {len(self.selected)} of {len(self.terms)} terms selected"
         return f"<ParameterView: {self._model.description.response}, {counts}>"
 
     def _belongs_to_the_whole(self, *args: Any, **kwargs: Any) -> NoReturn:
@@ -47,6 +48,7 @@ class ParameterView(PathResult):
         raise ValueError(f"This is only the predictor of {name}. Ask the whole model, whose parameter() gave it.")
 
     __getitem__ = save = report = score = summary = plot_calibration = _procedure = _belongs_to_the_whole
+    edit = drop = banded = rebalanced = _belongs_to_the_whole
     survival = cumulative_incidence = plot_survival = _belongs_to_the_whole
 
 
@@ -89,11 +91,13 @@ class LSSResult(PathResult):
     @property
     def mstop(self) -> int | dict[str, int]:  # type: ignore[override]
         """The number of updates; for a cyclic model, by parameter."""
-        return self.steps if self.method == "cyclic" else len(self._model.path)
+        path = self._path("mstop")
+        return self.steps if self.method == "cyclic" else len(path)
 
     @property
     def steps(self) -> dict[str, int]:
         """The number of updates of each parameter."""
+        self._model.needs_history("steps")
         return {part.description.response: len(part.path) for part in self._model.parameters}
 
     @property

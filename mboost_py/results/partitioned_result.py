@@ -56,6 +56,10 @@ class PartitionedResult(BoostResult):
             newdata = training_rows(self._remote.problem.plan, self._remote.frame)
         return BoostResult(self._model).score(newdata, **options)
 
+    def _edited(self, model: Model) -> BoostResult:  # type: ignore[override]
+        """An edited model is never fitted again, so it lets go of the partitions."""
+        return BoostResult(model)
+
     @contextmanager
     def _folded(self, folds: object, groups: object, seed: Seed) -> Iterator[PartitionedProblem]:
         """The model's problem with these folds, while the workers hold its rows."""

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..engines.path import Path
 from ..engines.stopping import Stop
 from ..hints import Counts, Data, Offsets, OneAxes, Which
 from ..inspection.coefficients import INTERCEPT, coefficient_paths, column_sds, is_linear, is_straight, short_labels
@@ -28,22 +29,24 @@ class PathResult(Result):
     __iter__ = None  # __getitem__ would make it iterable, without end
 
     def __getitem__(self, m: Counts) -> Self:
+        self._model.needs_history("model[m]")
         return type(self)(self._model.at(self._stop_at(m, "In model[m], the number of steps")), self._cv)
 
     @property
     def mstop(self) -> int:
         """The number of steps."""
-        return len(self._model.path)
+        return len(self._path("mstop"))
 
     @property
     def risk(self) -> np.ndarray:
         """The summed weighted loss of the training rows at steps 0 to `mstop`. AdaBoost's loss is 1 for an error."""
-        return read_only(self._model.path.risk)
+        return read_only(self._path("risk").risk)
 
     @property
     def oob_risk(self) -> np.ndarray | None:
         """The `risk` of the held-out rows, if there are any."""
-        return None if self._model.path.oob_risk is None else read_only(self._model.path.oob_risk)
+        risk = self._path("oob_risk").oob_risk
+        return None if risk is None else read_only(risk)
 
     @property
     def cv(self) -> CVResult | None:
@@ -59,7 +62,7 @@ class PathResult(Result):
     @property
     def selection_path(self) -> np.ndarray:
         """For each step, the winner's position in `terms`."""
-        return read_only(self._model.path.selected)
+        return read_only(self._path("selection_path").selected)
 
     def predict_path(
         self, newdata: Data | None = None, type: str = "link", *, offset: Offsets | None = None, unseen: str = "raise"
@@ -71,8 +74,9 @@ class PathResult(Result):
         newdata, type, offset, unseen
             As in `predict`.
         """
+        path = self._path("predict_path")
         description, prediction = self._model.description, Prediction(self._model, newdata, unseen)
-        stages = zip(prediction.stages(offset), self._model.path.nuisance, strict=True)
+        stages = zip(prediction.stages(offset), path.nuisance, strict=True)
         if type == "link":
             return self._wide(np.array([f.copy() for f, _ in stages]), self._steps, prediction.index)
         return pd.concat(
@@ -89,13 +93,16 @@ class PathResult(Result):
         which
             Terms, by position or name, or variables; by default all.
         """
+        self._model.needs_history("coef_path")
         return coefficient_paths(
             self._of_one_parameter("coef_path"), positions_if_given(self._model.description, which)
         )
 
     def plot(self, *args: Any, **kwargs: Any) -> "Figure":
-        """`plot_path` for a linear model, and `plot_effects` for any other."""
-        return (self.plot_path if is_linear(self._model.description) else self.plot_effects)(*args, **kwargs)
+        """`plot_path` for a linear model, and `plot_effects` for any other, or after an edit."""
+        return (self.plot_path if is_linear(self._model.description) and not self.edits else self.plot_effects)(
+            *args, **kwargs
+        )
 
     def plot_path(self, which: Which | None = None, *, standardize: bool = False, ax: OneAxes = None) -> "Figure":
         """Draw the coefficients against the steps, without the intercept unless `which` names it.
@@ -111,6 +118,7 @@ class PathResult(Result):
         from ..plots.paths import draw_path
 
         model, description = self._model, self._model.description
+        model.needs_history("plot_path")
         intercept, _ = description.intercept or (None, None)
         terms = (
             [j for j in model.predictors.terms if j != intercept] if which is None else positions(description, which)
@@ -139,7 +147,7 @@ class PathResult(Result):
 
         if self._cv is not None:
             return self._cv.plot(ax=ax)
-        path, training = self._model.path, self._model.training
+        path, training = self._path("plot_risk"), self._model.training
         if path.oob_risk is None:
             return draw_curves(pd.DataFrame({"training": path.risk}), ylabel="training risk", ax=ax)
         curves, ylabel = pd.DataFrame({"training": path.risk, "held out": path.oob_risk}), "risk"
@@ -151,6 +159,11 @@ class PathResult(Result):
     @property
     def _steps(self) -> pd.Index:
         return pd.RangeIndex(len(self._model.path) + 1, name="step")
+
+    def _path(self, purpose: str) -> Path:
+        """The steps, or an error that says that this purpose needs them."""
+        self._model.needs_history(purpose)
+        return self._model.path
 
     def _procedure(self) -> Procedure:
         if self._origin is not None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,10 @@ from numpy.typing import ArrayLike
 
 from .. import checks, defaults
 from ..data.containers import is_partitioned
+from ..editing.balancing import rebalanced
+from ..editing.banding import banded
+from ..editing.dropping import drop
+from ..editing.setting import edit
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
 from ..families.family import BaseFamily
@@ -63,7 +67,8 @@ class Result:
         raise AttributeError("A model cannot be changed. model[m] gives a new one with m steps.")
 
     def __repr__(self) -> str:
-        description, steps = self._model.description, f"mstop={self.mstop}, " if hasattr(self, "mstop") else ""
+        description = self._model.description
+        steps = "edited, " if self.edits else f"mstop={self.mstop}, " if hasattr(self, "mstop") else ""
         counts = f"{steps}{len(self.selected)} of {len(self.terms)} terms selected"
         family = "" if str(description.family) == description.algorithm else f"{description.family}, "
         return f"<{type(self).__name__}: {description.algorithm} of {description.response}, {family}{counts}>"
@@ -584,6 +589,69 @@ class Result:
         values = table.loc[table["frequency"] > 0, "reduction"]
         return draw_importance(values, xlabel="fall in risk per observation", max_bars=max_bars, ax=ax)
 
+    # Edits
+
+    def edit(self, variable: str, change: Mapping[Any, float] | pd.Series | str, *, predictor: Any = None) -> Self:
+        """A new model in which one variable has another effect. Nothing else moves, not even its interactions.
+
+        Parameters
+        ----------
+        variable : str
+            A column of the data. Its effect is the sum of the shares that `explain` shows for the terms of it alone.
+        change : mapping, Series, "increasing" or "decreasing"
+            Effects by level. For a number, they are by value, and a broken line through them replaces the curve between
+            its ends; or by ``pd.Interval`` or the name of a band, to set a constant there. The two words ask for the
+            nearest monotone effect, weighted by the training rows.
+        predictor : label, optional
+            The class or parameter whose effect it is, if there are several.
+        """
+        return self._edited(edit(self._model, variable, change, predictor))
+
+    def drop(self, which: Which) -> Self:
+        """A new model without the shares that `explain` shows for some terms. Their means join the start.
+
+        Parameters
+        ----------
+        which : int, str or list
+            Terms or variables. A variable means every term that reads it, so its interactions too.
+        """
+        return self._edited(drop(self._model, which))
+
+    def banded(self, cuts: Mapping[str, Any]) -> Self:
+        """A new model in which some numbers or times matter only by their band, in every term that reads them.
+
+        In each band, a term is its weighted mean over the variable's training values there.
+
+        Parameters
+        ----------
+        cuts : mapping
+            Rising cuts by variable, such as ``{"age": [25, 35]}``. A band holds its upper cut, and the outer two have
+            no end.
+        """
+        return self._edited(banded(self._model, cuts))
+
+    def rebalanced(
+        self,
+        data: Data | None = None,
+        *,
+        weights: PerRow | None = None,
+        offset: Offsets | None = None,
+        unseen: str | None = None,
+    ) -> Self:
+        """A new model whose start is moved, so that the predicted total of some rows is the observed one.
+
+        With classes, that holds for each class. For survival times, it holds for the number of events. In a
+        distributional model, the first parameter moves.
+
+        Parameters
+        ----------
+        data : DataFrame or mapping, optional
+            Rows with the response. By default the training rows.
+        weights, offset, unseen
+            As in `score`.
+        """
+        return self._edited(rebalanced(self._model, TestRows(data, weights, offset, unseen)))
+
     # Scores and checks
 
     def score(
@@ -679,6 +747,10 @@ class Result:
     @property
     def _has_competing_risks(self) -> bool:
         return isinstance(self.family, SurvivalCurves) and self.family.competing
+
+    def _edited(self, model: Model) -> Self:
+        """The result for an edit of this model."""
+        return type(self)(model)
 
     def _of_one_parameter(self, method: str) -> Model:
         """The model, unless it has several parameters, to each of which this method applies by itself."""

@@ -7,11 +7,12 @@ from ..results.result import Result
 
 
 def model_of(result: object, caller: str) -> Model:
-    """The model behind a result, which must be a whole one and no single parameter."""
+    """The model behind a result, which must be a whole one as it was fitted, and no single parameter."""
     if not isinstance(result, Result) or isinstance(result, ParameterView):
         raise ValueError(
             f"{caller} takes a fitted model, not {type(result).__name__}. Call gamboost or its like first."
         )
+    result._model.needs_no_edits(caller)
     return result._model
 
 

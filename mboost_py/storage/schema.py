@@ -20,6 +20,13 @@ from ..families.counts import EarlyHurdle
 from ..families.glm import GLM
 from ..families.shares import BinomialShares, GLMShares
 from ..families.votes import Votes
+from ..forms.axes import BinAxis, LevelAxis, PieceAxis
+from ..forms.combined import GapGuard, ProductForm, SumForm
+from ..forms.form import Input
+from ..forms.kernels import KernelSum
+from ..forms.linear import LinearForm
+from ..forms.tables import Lookup, PiecewisePolynomial
+from ..forms.trees import Branch, TreeSum
 from ..formula.contrasts import Coding, Contrast
 from ..formula.factors import CutIntervals, Labelling
 from ..formula.recipe import Recipe
@@ -31,6 +38,7 @@ from ..learners.btree import Tree
 from ..learners.cells import Cells, LevelBins, NumericBins
 from ..learners.combined import Modifier, Product, Projected, Varying
 from ..learners.custom_learner import CustomLearner
+from ..learners.edited import FormLearner
 from ..learners.gaps import SkippingGaps, TreeWithGaps, WithGap
 from ..learners.joined import Concatenation
 from ..learners.kernels import KernelBasis
@@ -42,7 +50,7 @@ from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
 from ..learners.shapes import Constrained
 from ..learners.signals import SignalBasis
-from ..learners.voting_trees import VotingTrees
+from ..learners.voting_trees import VotingTree, VotingTrees
 from ..linalg.smoothing import GapPenalty, OrthogonalPenalty, Penalty
 from ..model.auto_tuning import AutoTuning, Screening
 from ..model.description import Description, Offset
@@ -139,6 +147,22 @@ RECORDS = {
     "tree": Record(Tree, "keys factors unordered by controls"),
     "controls": Record(TreeControls, "max-depth min-split min-bucket test min-criterion"),
     "custom": Record(CustomLearner, "name kind settings written variables"),
+    "voting-tree": Record(VotingTree, "columns"),
+    "edited": Record(FormLearner, "forms keys complete-keys known stepwise abstains is-alone"),
+    # The forms of edited terms
+    "input": Record(Input, "key column"),
+    "level-axis": Record(LevelAxis, "key levels level-cells"),
+    "bin-axis": Record(BinAxis, "key cuts"),
+    "piece-axis": Record(PieceAxis, "key edges periodic"),
+    "lookup": Record(Lookup, "axes table"),
+    "piecewise-polynomial": Record(PiecewisePolynomial, "axes table"),
+    "linear-form": Record(LinearForm, "inputs centres slopes intercept"),
+    "kernel-sum": Record(KernelSum, "inputs knots scales weights smoothness"),
+    "branch": Record(Branch, "feature threshold left-codes left right"),
+    "tree-sum": Record(TreeSum, "features trees"),
+    "sum-form": Record(SumForm, "parts"),
+    "product-form": Record(ProductForm, "parts"),
+    "gap-guard": Record(GapGuard, "form inputs at-gap levels"),
     # Bases
     "column": Record(Column, "name parts mean fill"),
     "with-gap": Record(WithGap, "basis"),

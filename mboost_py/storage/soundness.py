@@ -10,6 +10,13 @@ from ..data.source import Table
 from ..data.values import Factor
 from ..engines.adaboost import VotePath
 from ..engines.path import JointPath, Path
+from ..forms.axes import BinAxis, LevelAxis, PieceAxis
+from ..forms.combined import ProductForm, SumForm
+from ..forms.kernels import KernelSum
+from ..forms.linear import LinearForm
+from ..forms.structure import keys_of
+from ..forms.tables import Lookup, PiecewisePolynomial
+from ..forms.trees import Branch, TreeSum
 from ..formula.contrasts import Coding
 from ..formula.parser import parse_formula
 from ..formula.recipe import Recipe
@@ -17,6 +24,7 @@ from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
 from ..learners.cells import Cells, LevelBins, NumericBins
 from ..learners.combined import Product
+from ..learners.edited import FormLearner
 from ..learners.gaps import TreeWithGaps
 from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, ScaledColumns
@@ -86,6 +94,27 @@ def _is_sound(x: object) -> object:
             return (
                 x.keys and x.unordered.dtype == np.int64 and all(n in (0, len(x.factors.get(k, ()))) for n, k in counts)
             )
+        case FormLearner():
+            return x.forms and {*keys_of(x.forms), *x.complete_keys, *x.known}.issubset(x.keys)
+        case LevelAxis():
+            return x.levels and _within(x.level_cells, len(x.levels)) and len(x.level_cells) == len(x.levels)
+        case BinAxis():
+            return _finite(x.cuts, len(x.cuts)) and (np.diff(x.cuts) >= 0).all()
+        case PieceAxis():
+            return _finite(x.edges, len(x.edges)) and len(x.edges) > 1 and (np.diff(x.edges) > 0).all()
+        case Lookup() | PiecewisePolynomial():
+            cells, powers = tuple(map(_cell_count, x.axes)), sum(isinstance(axis, PieceAxis) for axis in x.axes)
+            is_shaped = x.table.shape[: len(cells)] == cells and x.table.ndim == len(cells) + powers
+            return is_shaped and x.table.size and x.table.dtype == float
+        case LinearForm():
+            return x.inputs and _finite(x.slopes, len(x.centres)) and _finite(x.centres, len(x.slopes))
+        case KernelSum():
+            is_shaped = _finite(x.knots, len(x.weights), len(x.scales)) and _finite(x.weights, len(x.knots))
+            return x.inputs and is_shaped and _finite(x.scales, len(x.scales))
+        case TreeSum():
+            return all(_splits_within(tree, len(x.features)) for tree in x.trees)
+        case SumForm() | ProductForm():
+            return x.parts
         case LearnerList():
             return len(x.names) == len(x.learners)
         case Columns():
@@ -111,7 +140,8 @@ def _is_sound(x: object) -> object:
 
 def _is_sound_model(model: SavedModel) -> bool:
     about, count = model.description, len(model.start)
-    ranked = len(about.learners.columns if isinstance(about.learners, VotingTrees) else about.learners)
+    learners = about.learners
+    ranked = len(learners.columns if isinstance(learners, VotingTrees) and not model.edits else learners)
     if not (
         (count == len(about.parameters) if about.parameters else 1 <= count <= len(about.levels or [0]))
         and _finite(model.start, count)
@@ -160,6 +190,18 @@ def _is_sound_path(path: Path, about: Description) -> bool:
         return False
     updates = ((j, update) for j in path.steps_of for k in range(path.predictors) for update in path.updates(j, k))
     return all(about.learner(j).is_sound(params) for j, (_, params) in updates)
+
+
+def _cell_count(axis: LevelAxis | BinAxis | PieceAxis) -> int:
+    if isinstance(axis, LevelAxis):
+        return int(axis.level_cells.max()) + 3
+    return len(axis.cuts) + 2 if isinstance(axis, BinAxis) else len(axis.edges) + 1
+
+
+def _splits_within(node: Branch | float, features: int) -> bool:
+    if not isinstance(node, Branch):
+        return True
+    return 0 <= node.feature < features and _splits_within(node.left, features) and _splits_within(node.right, features)
 
 
 def _finite(array: np.ndarray, *shape: int) -> bool:

@@ -8,11 +8,14 @@ import numpy as np
 
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
+from ..forms.kernels import KernelSum
+from ..forms.structure import walk
 from ..inspection.grids import POINTS, Grid, default_axes, is_averaged, summed_effect
 from ..inspection.layouts import layouts
 from ..inspection.references import EffectScale
 from ..inspection.residuals import count_dispersion
 from ..inspection.survival import baseline_of
+from ..learners.edited import FormLearner
 from ..learners.gaps import SkippingGaps
 from ..learners.kernels import KernelBasis
 from ..learners.learner import Learner, Linear
@@ -65,12 +68,19 @@ def _uncorrected(learner: Learner) -> Learner:
 def kernel_of_rows(description: Description, rows: Rows, terms: Iterable[int]) -> str | None:
     """The name of the first of these terms whose knots are training rows, if there is one."""
     for j in () if description.is_columnwise else terms:
-        for part in basis.walk() if (basis := description.basis(j)) else ():
-            if isinstance(part, KernelBasis) and part.consists_of_rows(
-                description.recipe.evaluate(part.keys, rows.table)
-            ):
+        for part in _kernels(description.learner(j)):
+            if part.consists_of_rows(description.recipe.evaluate(part.keys, rows.table)):
                 return description.names[j]
     return None
+
+
+def _kernels(learner: Learner) -> list[KernelBasis]:
+    """The bases of kernels in a learner. In an edited one, those that have the knots of its sums of kernels."""
+    if isinstance(learner, FormLearner):
+        sums = (form for form in walk(learner.forms) if isinstance(form, KernelSum) and form.smoothness is None)
+        return [KernelBasis(tuple(each.key for each in s.inputs), "rbf", s.knots, s.scales, s.weights) for s in sums]
+    basis = learner.basis_or_none
+    return [part for part in (basis.walk() if basis else ()) if isinstance(part, KernelBasis)]
 
 
 def _summary(model: Model) -> TrainingSummary:

@@ -19,6 +19,7 @@ NO_ROWS = "needs the training rows, which this model lacks. Save the model with 
 
 # By member, the kinds that refuse it and their messages. All other kinds give a result.
 REFUSED = {
+    **dict.fromkeys(["banded", "drop", "edit", "rebalanced"], {"parameter": WHOLE}),
     "coef_path": {"lss": ONE_PARAMETER},
     "cumulative_incidence": dict.fromkeys(KINDS, r"is for FineGray\(\), not .* Fit with that") | {"parameter": WHOLE},
     "effects_table": {"lss": ONE_PARAMETER},
@@ -34,6 +35,9 @@ REFUSED = {
     "survival": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
 }
 NEED_ROWS = {"fitted", "index", "plot_diagnostics", "resid", "weights"}
+EDITED = "belongs to the model as it was fitted, and this one has been edited. Use the model from before"
+NEED_STEPS = {"coef_path", "mstop", "oob_risk", "plot_path", "plot_risk", "predict_path", "risk", "selection_path"}
+LINE, PREDICTORS = {0: 0.0, 1: 0.5}, {"lss": "mu", "ada": "plus"}
 ARE_NONE = {"cv", "nuisance", "oob_risk", "report", "save"}  # for these models
 
 
@@ -46,7 +50,7 @@ def rows():
 
 @pytest.fixture(scope="module")
 def results(rows, tmp_path_factory):
-    """Each kind as it was fitted, and as it is loaded without its rows."""
+    """Each kind as it was fitted, as it is loaded without its rows, and after an edit."""
     fitted = {
         "boost": mb.glmboost("y ~ x + z", rows, mstop=10, nu=0.1),
         "auto": mb.autoboost("y ~ x", rows),
@@ -57,9 +61,10 @@ def results(rows, tmp_path_factory):
     for kind, model in fitted.items():
         model.save(path)
         loaded[kind] = mb.load(path)
+    edited = {kind: model.edit("x", LINE, predictor=PREDICTORS.get(kind)) for kind, model in fitted.items()}
     return {
         state: models | {"parameter": models["lss"].parameter("mu")}
-        for state, models in {"fitted": fitted, "loaded": loaded}.items()
+        for state, models in {"fitted": fitted, "loaded": loaded, "edited": edited}.items()
     }
 
 
@@ -68,21 +73,26 @@ def members(kind):
     return [name for name in dir(Result if kind == "auto" else PathResult) if not name.startswith("_")]
 
 
-def use(model, name, rows, path):
+def use(model, kind, name, rows, path):
     arguments = dict.fromkeys(["explain", "plot_calibration", "predict", "predict_path", "score"], [rows])
     arguments |= {"partial_effect": ["x"], "plot_explanation": [rows.iloc[[0]]], "report": [path], "save": [path]}
-    member = getattr(model, name)
-    return member(*arguments.get(name, [])) if inspect.ismethod(member) else member
+    arguments |= {"banded": [{"x": [0]}], "drop": ["x"], "edit": ["x", LINE], "rebalanced": [rows]}
+    member, options = getattr(model, name), {"predictor": PREDICTORS.get(kind)} if name == "edit" else {}
+    return member(*arguments.get(name, []), **options) if inspect.ismethod(member) else member
 
 
-@pytest.mark.parametrize("state", ["fitted", "loaded"])
+@pytest.mark.parametrize("state", ["fitted", "loaded", "edited"])
 @pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in KINDS for name in members(kind)])
 def test_a_member_answers_or_names_the_cause_and_the_cure(results, rows, tmp_path, state, kind, name):
     model, path = results[state][kind], tmp_path / "model.mboost"
     refusal = NO_ROWS if state == "loaded" and name in NEED_ROWS else REFUSED.get(name, {}).get(kind)
+    if state == "loaded" and name == "banded" and kind != "parameter":
+        refusal = NO_ROWS
+    if state == "edited" and (name in NEED_STEPS or (kind, name) == ("ada", "plot")):
+        refusal = f"^{name} {EDITED}"
     if refusal:
         with pytest.raises(ValueError, match=refusal):
-            use(model, name, rows, path)
+            use(model, kind, name, rows, path)
     else:
-        assert (use(model, name, rows, path) is None) == (name in ARE_NONE)
+        assert (use(model, kind, name, rows, path) is None) == (name in ARE_NONE)
         assert path.exists() == (name in ("report", "save"))

@@ -14,11 +14,13 @@ import mboost_py as mb
 
 SETTINGS = ("formula", "mstop", "nu", "nobs", "terms", "mandatory", "selected", "start", "max_depth", "classes")
 PATHS = ("selection_path", "risk", "oob_risk", "nuisance", "alpha", "error")
+OF_THE_FIT = ("mstop", "selection_path", "risk", "oob_risk", "alpha", "error")
 TIMES = [0.2, 0.7, 2]
 
 
 def _attributes(model, names):
-    return {name: getattr(model, name) for name in names if hasattr(model, name)}
+    lacks = OF_THE_FIT if model.edits else ()
+    return {name: getattr(model, name) for name in names if name not in lacks and hasattr(model, name)}
 
 
 def _steps(model):
@@ -82,6 +84,7 @@ def _asks_for_offset(model, new):
 WITHOUT_ROWS = {
     "class": lambda model, new: type(model).__name__,
     "settings": lambda model, new: _attributes(model, SETTINGS),
+    "edits": lambda model, new: model.edits,
     "family": lambda model, new: repr(model.family),
     "paths": lambda model, new: _attributes(model, PATHS),
     "summary": _facts,
@@ -121,7 +124,8 @@ ALWAYS_ANSWERED = {
 
 
 def required_of(model):
-    return ALWAYS_ANSWERED - ({"shorter link", "longer", "two folds"} if isinstance(model, mb.AutoResult) else set())
+    has_no_steps = isinstance(model, mb.AutoResult) or model.edits
+    return ALWAYS_ANSWERED - ({"shorter link", "longer", "two folds"} if has_no_steps else set())
 
 
 def of(model, new):

@@ -234,6 +234,23 @@ MODELS |= {
     "kept-votes": lambda d: as_in_r.adaboost("binary ~ patchy + x", d, na_action="keep", mstop=9),
     "lss-cyclic": lambda d: _tuned(as_in_r.glmboostLSS, "real ~ x + g", d, method="cyclic", nu="auto", max_mstop=20),
 }
+MODELS |= {
+    "edited-curves": lambda d: (
+        _with_every_term("bbs(x, knots = 3) + bols(log(v)) + brad(z, knots = 6) + bols(g)", d)
+        .edit("x", {-0.5: 0.2, 0.5: -0.1})
+        .edit("v", {1.5: 0.0, 2.0: 0.3})
+        .edit("z", "increasing")
+        .edit("g", {"b": 0.4})
+        .rebalanced()
+    ),
+    "edited-trees": lambda d: as_in_r.blackboost("real ~ x + z", d, mstop=4).banded({"x": [-0.3, 0.4]}),
+    "edited-columns": lambda d: (
+        as_in_r.glmboost("Surv(time, event) ~ x * z + g", d, family=mb.CoxPH(), mstop=40).banded({"x": [0]}).drop("g")
+    ),
+    "edited-votes": lambda d: as_in_r.adaboost("binary ~ x + z + v", d, mstop=9).banded({"x": [0]}),
+    "edited-lss": lambda d: as_in_r.glmboostLSS("real ~ x + g", d, mstop=20).edit("g", {"a": 0.2}, predictor="sigma"),
+    "edited-auto": lambda d: mb.autoboost("real ~ x + g", d, interactions=0).banded({"x": [0]}).edit("g", {"a": 0.2}),
+}
 
 # The files that warn on loading, by version and model, with the function that they name.
 CORRECTED = {("1", "statistics"): "%in%", ("1", "expressions"): "%in%"}
