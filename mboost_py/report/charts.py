@@ -151,7 +151,7 @@ def draw_surface(chart: Chart, panel: Panel, text: EffectText) -> None:
     for j, i in np.ndindex(effects.T.shape):
         chart.point(x[i], y[j], f"{along.text(table.index[i])} and {up.text(table.columns[j])}: {text(effects[i, j])}")
     chart.stride = len(x)
-    chart.legend += [("below", text(-largest)), ("neutral", "0"), ("above", text(largest))]
+    chart.legend += [("below", number(-largest)), ("neutral", "0"), ("above", f"+{number(largest)}")]
     for value, label in up.ticks().items():
         chart.label("end", _LEFT - 6, float(up.place(value)) + 4, label[-7:] if up.is_date else label)
     chart.label("start name", 0, 11, _cut(_name(panel.axes[1]), 44))

@@ -78,7 +78,7 @@ def what_is_predicted(model: Model) -> str:
 def scale_words(model: Model) -> str:
     """A sentence on what the effects of a model, or of one parameter, are measured in."""
     family = model.description.family
-    logged = f"The effects are on a logarithmic scale. Where a value has a ×, the matching {family.ratio} follows."
+    logged = f"The effects are on a logarithmic scale. A number after × is the {family.ratio}."
     if is_survival(model):
         direction = f"A higher effect means {'an earlier' if family.ranks_times > 0 else 'a later'} event."
         return direction if family.ratio is None else f"{direction} {logged}"

@@ -14,6 +14,8 @@ from mboost_py.report.rounding import date_ticks, number, percent
 from support import as_in_r, learners, saved
 from support.recorded import ignoring_boost_warnings
 
+KINDS_OF_RESPONSE = "QuantReg Binomial-cbind AUC PropOdds Hurdle CoxPH-entry FineGray Weibull Gehan"
+
 
 @pytest.fixture(scope="module")
 def rows():
@@ -138,7 +140,7 @@ def test_knots_that_are_training_rows_stay_out_of_the_page(report):
     assert re.search(r"has no calculator[^<]*are training rows", page) and 'id="model"' not in page
 
 
-@pytest.mark.parametrize("name", [*saved.MODELS, *saved.FAMILIES])
+@pytest.mark.parametrize("name", [*saved.MODELS, *KINDS_OF_RESPONSE.split()])
 def test_every_kind_of_model_has_a_report_with_and_without_its_rows(name, report, tmp_path):
     model, new = saved.fitted(name), learners.frame(60, seed=5)
     model.save(tmp_path / "model.mboost")
