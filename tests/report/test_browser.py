@@ -30,7 +30,7 @@ def browser():
     return found
 
 
-def models(data):
+def models(data, folder):
     """Each with the rows to enter."""
     new = learners.frame(6, seed=3).assign(x=lambda new: new["x"] * [1, 1, 1, 3, -3, 1])
     gaps = new.assign(x=new["x"].mask(new.index == 0), g=new["g"].mask(new.index == 1))
@@ -38,10 +38,13 @@ def models(data):
     odd = pd.DataFrame({f"x{MARKUP}": data["x"], "__proto__": np.where(data["on"], MARKUP, "  two\nlines ")})
     odd[f"y{MARKUP}"] = data["real"] + 3 * data["on"]
     many = data.assign(code=[f"level {k % 70}" for k in range(len(data))])
+    counts = as_in_r.glmboost("count ~ x * g + offset(log(v))", data, family="poisson")
+    counts.banded({"x": [-0.5, 0.5]}).save(folder / "edited.mboost")
     return {
         "regression": (as_in_r.gamboost(f"real ~ {mixed}", data, mstop=60, nu=1), gaps),
         "automatic": (mb.autoboost("real ~ x + g", data.assign(x=data["x"].mask(data["on"]))), gaps),
-        "counts": (as_in_r.glmboost("count ~ x * g + offset(log(v))", data, family="poisson"), new),
+        "counts": (counts, new),
+        "edited": (mb.load(folder / "edited.mboost"), new),
         "binary": (as_in_r.gamboost("binary ~ x + z", data, family="binomial"), gaps),
         "classes": (as_in_r.adaboost("label ~ x + z + g", data, max_depth=2, mstop=20), new),
         "survival": (as_in_r.gamboost("Surv(time, event) ~ x + z + strata(site)", data, family="coxph"), new),
@@ -56,7 +59,7 @@ def visited(tmp_path_factory):
     """By name: the model, the rows that were entered, and what the browser saw."""
     folder = tmp_path_factory.mktemp("reports")
     with ignoring_boost_warnings():
-        fitted = models(learners.frame(210))
+        fitted = models(learners.frame(210), folder)
         for name, (model, _) in fitted.items():
             model.report(folder / f"{name}.html", times=TIMES if name == "survival" else None)
     cases = {name: rows.astype(str).where(rows.notna(), "").to_dict("records") for name, (_, rows) in fitted.items()}

@@ -101,6 +101,15 @@ def test_a_model_that_was_never_tested_says_so(rows, report):
     assert "has not been tested on held-out rows" in opening(report(as_in_r.glmboost("y ~ x", rows)))
 
 
+def test_an_edited_model_lists_its_edits_and_not_the_accuracy_from_before_them(tuned, rows, report):
+    edited = tuned.banded({"x": [30, 60]}).edit("g", {"c": 0.5})
+    page = report(edited)
+    assert [html.unescape(item) for item in re.findall(r"<li>([^<]+)</li>", page)] == edited.edits
+    assert "not been tested on held-out rows since it was edited" in opening(page)
+    assert any(text.startswith("c: +0.5,") for chart in readings(page) for text in chart)
+    assert f"off by {edited.score(rows[300:])['mae']:.3g} on" in opening(report(edited, rows[300:]))
+
+
 def test_the_charts_show_the_shares_of_explain_and_count_every_row(tuned, rows, report):
     charts = readings(report(tuned))
     curve, levels = (next(chart for chart in charts if (chart[0][0] == "a") == is_g) for is_g in (False, True))
