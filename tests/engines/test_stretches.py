@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import mboost_py as mb
 from mboost_py.engines.quadratic import working_set
 from mboost_py.engines.quadratic.stretches import Stretches
-from mboost_py.engines.quadratic.sums import SampledRows, has_quadratic_model
+from mboost_py.engines.quadratic.sums import SampledRows
 from mboost_py.engines.stopping import Stop
 from mboost_py.resampling.folds import Folds
 from support import families
@@ -38,12 +38,11 @@ def risks_until(sums, length, count):
     return stretches.paths, np.array([np.concatenate(path.risks) for path in stretches.paths])
 
 
-def has_stretches(case):
-    outcome = case.fit(mstop=0)._model.training.outcome
-    return has_quadratic_model(case.fit(mstop=0).family, outcome.y, outcome.predictors, 1)
+STEPWISE = "Laplace Huber QuantReg ExpectReg Binomial-log AdaExp AUC Multinomial CoxPH- Gehan Cindex"
+IN_STRETCHES = [case for case in families.CASES if not case.name.startswith(tuple(STEPWISE.split()))]
 
 
-@pytest.mark.parametrize("case", [case for case in families.CASES if has_stretches(case)], ids=str)
+@pytest.mark.parametrize("case", IN_STRETCHES, ids=lambda case: case.name)
 def test_the_model_predicts_the_fall_of_a_short_step(case):
     """This holds each family's gradient, its scale and its held-out slope to the risk itself."""
     _, _, sums = in_folds(case.fit(nu="auto", mstop=0), 2)
