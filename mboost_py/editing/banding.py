@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from ..data.values import Factor
+from ..data.values import Factor, is_missing
 from ..errors import DataError, listing
 from ..forms.axes import BinAxis
 from ..inspection.rating_axes import band_labels, value_labels
@@ -56,7 +56,7 @@ def _checked_cuts(model: Model, variable: str, given: object) -> np.ndarray:
 def _band_means(effect: Effect, axis: BinAxis) -> BandMeans:
     """The distinct training values and a gap, each with its band and its share of the weight there."""
     column, w = effect.training_column("Banding")
-    seen = ~np.isnan(column)
+    seen = ~is_missing(column)
     x, places = np.unique(np.asarray(column)[seen], return_inverse=True)
     x, weights = np.r_[x, np.nan], np.r_[np.bincount(places, w[seen]), 1.0]
     bands = axis.cells({axis.key: x})

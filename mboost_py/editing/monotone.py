@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..data.values import Factor, Value, as_factor
+from ..data.values import Factor, Value, as_factor, is_missing
 from ..forms.axes import BinAxis, LevelAxis
 from ..forms.form import Form
 from ..forms.structure import axes_of
@@ -40,7 +40,7 @@ def monotone(effect: Effect, form: Form, direction: str) -> Form:
         return with_cells(
             form, LevelAxis(name, levels, np.arange(len(levels))), sign * _isotonic(curve(span.grid(0)), weights)
         )
-    seen = ~np.isnan(column)
+    seen = ~is_missing(column)
     low, high = np.asarray(span.values)
     steps = [axis.cuts for axis in axes_of([form]) if isinstance(axis, BinAxis) and axis.key == name]
     x, weights = _points(np.asarray(column)[seen].clip(low, high), w[seen], steps)

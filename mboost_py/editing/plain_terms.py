@@ -61,9 +61,9 @@ def _indicators(learner: FormLearner, lookup: Lookup, replaced: Sequence[Learner
     """The basis with a column for each level of one factor, and one for gaps if the learner has an answer there."""
     if len(learner.keys) > 1 or not isinstance(axis := lookup.axes[0], LevelAxis):
         return None
-    bases = [basis for each in replaced if (basis := each.basis_or_none)]
+    bases = [each.basis_or_none for each in replaced if each.basis_or_none]
     is_random = not learner.levels
-    if is_random and not any(basis.random_factors for basis in bases):
+    if is_random and not any(each.random_factors for each in bases):
         return None
     basis: Basis = Indicators(axis.key, axis.levels, is_random)
     if not (is_random or len(axis.levels) > _MOST_DUMMIES or any(each.unordered_levels for each in bases)):

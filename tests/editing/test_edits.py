@@ -145,10 +145,10 @@ def test_a_monotone_curve_holds_beyond_the_data_and_a_rising_line_stays(rows):
 
 
 def test_ordered_levels_are_made_monotone(model, rows):
-    before = model.explain(rows)["bols(size)"]
-    want = IsotonicRegression().fit(rows["size"].cat.codes, before, rows.w).predict(rows["size"].cat.codes * 1.0)
+    before, ranks = model.explain(rows)["bols(size)"], rows["size"].cat.codes.astype(float)
+    want = IsotonicRegression().fit(ranks, before, rows.w).predict(ranks)
     assert np.abs(want - before).max() > 0.1
-    assert_same(model.edit("size", "increasing").explain(rows)["bols(size)"], want, 1e-6)  # its codes are single floats
+    assert_same(model.edit("size", "increasing").explain(rows)["bols(size)"], want)
 
 
 # Dropping and banding
@@ -209,6 +209,14 @@ def test_a_band_is_set_by_its_name_or_as_an_interval(model, rows):
         edited = banded.edit("age", change)
         assert_same(edited.explain(rows)["age"], want)
         assert "set to 0.2 in (25, 35] and -0.1 in (65, inf]." in edited.edits[1]
+
+
+def test_bands_that_are_made_monotone_stay_the_same_bands(model, rows):
+    banded = model.drop("bols(z, by = age)").banded({"age": CUTS})
+    before, after = (each.effects_table().query("term == 'age'") for each in (banded, banded.edit("age", "increasing")))
+    assert after["level"].tolist() == before["level"].tolist() and not before["effect"].is_monotonic_increasing
+    want = IsotonicRegression().fit_transform(np.arange(5.0), before["effect"], sample_weight=before["rows"])
+    assert_same(np.diff(after["effect"]), np.diff(want))
 
 
 def from_table(table, rows):
@@ -299,6 +307,13 @@ def test_survival_curves_stay_and_rebalancing_matches_the_events(rows, fit, fami
     new = rows[rows.time < 1.5]
     hazards = -np.log(np.diag(edited.rebalanced(new).survival(new, new.time)))
     assert_allclose(hazards.sum(), new.event.sum())
+
+
+def test_rebalancing_a_cox_model_on_its_own_rows_with_late_entry_moves_nothing(rows):
+    model = as_in_r.glmboost(
+        "Surv(I(time / 3), time, event) ~ age + strata(region)", rows, family=mb.CoxPH(), weights="w"
+    )
+    assert_same(model.rebalanced().start, model.start, 1e-10)  # Breslow's baseline has that property
 
 
 # Every kind of result

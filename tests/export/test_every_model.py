@@ -106,6 +106,25 @@ def test_every_learner(loaded, gaps):
     check_all_at_once(loaded, {case.term: (case.fit(mstop=3, **arguments),) for case in BUILT_IN})
 
 
+@pytest.mark.parametrize("gaps", [False, True], ids=["complete", "gaps kept"])
+def test_every_edit(loaded, gaps, tmp_path):
+    fit = {"data": GAPPY, "na_action": "keep"} if gaps else {"data": DATA}
+    terms = "bbs(x) + bols(x) + bbs(log(v)) + bbs(day) + bols(g) + brandom(region) + bols(dose) + bols(factor(k))"
+    curves = as_in_r.gamboost(f"real ~ {terms}", mstop=30, nu=1, **fit)
+    joint = as_in_r.gamboost("real ~ bbs(x, by = g) + btree(x, z, g, max_depth = 2) + bols(x, z)", mstop=9, **fit)
+    votes = as_in_r.adaboost("label ~ x + z + g", mstop=6, max_depth=2, **fit)
+    ends, days = sorted(DATA.x[1:3]), pd.to_datetime(["2020-06-01", "2021-06-01"])  # some new rows lie on these ends
+    edited = {
+        "levels": curves.edit("g", {"b": 0.4}).edit("region", {"r1": 1}).edit("k", {2: -1}).edit("dose", "increasing"),
+        "lines": curves.edit("x", pd.Series([1.0, 2.0], ends)).edit("day", pd.Series([1.0, 0.0], days)),
+        "monotone": curves.edit("x", "increasing").edit("v", "decreasing").drop("g").rebalanced(),
+        "bands": curves.banded({"x": ends, "v": [2], "day": days, "k": [1]}),
+        "interactions": joint.banded({"x": ends, "z": [0]}),
+        "votes": votes.banded({"x": ends}).edit("g", {"a": 1}, predictor="low"),
+    }
+    check_all_at_once(loaded, {name: (reopened(model, tmp_path),) for name, model in edited.items()})
+
+
 EXPRESSIONS = [
     *("log(v)", "I(-x^2 + z/v - 2^x * +z)", "I(sqrt(v) + abs(x) + exp(z))", "I(log(v, 3) + log2(v) + np.log10(v))"),
     *("floor(log10(10^k))", "I(expm1(x) + log1p(v) + sin(x) + cos(z) + tan(x))", "I(sinh(x) + cosh(z) + tanh(x))"),

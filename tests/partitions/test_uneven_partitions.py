@@ -194,3 +194,13 @@ def test_a_task_leaves_its_shards_alone(monkeypatch):
     monkeypatch.setattr(cluster, "_answered", watching)
     mb.gamboost("binary ~ x + town + bols(z)", dd.from_pandas(DATA, 2), family="binomial", folds=2, max_mstop=3)
     assert len(unchanged) > 3 and all(unchanged)
+
+
+def test_a_model_of_partitions_is_edited_as_one_in_memory():
+    def edited(model):
+        return model.edit("town", {"a": 0.3}).edit("x", {0: 0.0, 1: 0.5}).drop("z").rebalanced(DATA)
+
+    model, whole = (as_in_r.glmboost("real ~ x + z + town", rows, mstop=40) for rows in (dd.from_pandas(DATA, 4), DATA))
+    assert_allclose(edited(model).predict(dd.from_pandas(DATA, 4)).compute(), edited(whole).predict(DATA), atol=1e-8)
+    with pytest.raises(mb.DataError, match="Banding needs the training rows"):
+        model.banded({"x": [0]})

@@ -77,6 +77,7 @@ def use(model, kind, name, rows, path):
     arguments = dict.fromkeys(["explain", "plot_calibration", "predict", "predict_path", "score"], [rows])
     arguments |= {"partial_effect": ["x"], "plot_explanation": [rows.iloc[[0]]], "report": [path], "save": [path]}
     arguments |= {"banded": [{"x": [0]}], "drop": ["x"], "edit": ["x", LINE], "rebalanced": [rows]}
+    arguments |= {"to_sql": ["data"]}
     member, options = getattr(model, name), {"predictor": PREDICTORS.get(kind)} if name == "edit" else {}
     return member(*arguments.get(name, []), **options) if inspect.ismethod(member) else member
 
