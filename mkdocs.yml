@@ -45,6 +45,7 @@ nav:
       - vignettes/bodyfat.md
       - vignettes/survival.md
       - vignettes/rating.md
+      - vignettes/tariff.md
       - vignettes/distributions.md
       - vignettes/selection.md
       - vignettes/beyond.md
