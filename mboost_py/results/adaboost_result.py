@@ -187,6 +187,8 @@ class AdaBoostResult(PathResult):
     def plot(self, newdata: Data | None = None, *, unseen: str = "raise", ax: OneAxes = None) -> "Figure":
         """Draw the training error and its bound by step, and the error of any held-out rows and of `newdata`.
 
+        An edited model has no steps, and draws `plot_effects` instead.
+
         Parameters
         ----------
         unseen
@@ -196,7 +198,9 @@ class AdaBoostResult(PathResult):
         """
         from ..plots.margins import draw_errors
 
-        path, curves = self._record("plot"), {"training": self.error_path()}
+        if self.edits and newdata is None:
+            return self.plot_effects(ax=ax)
+        path, curves = self._record("The error by step"), {"training": self.error_path()}
         if path.oob_risk is not None:
             curves["held out"] = path.oob_risk / path.oob_weight
         if self._cv is not None:

@@ -89,7 +89,7 @@ def test_a_member_answers_or_names_the_cause_and_the_cure(results, rows, tmp_pat
     refusal = NO_ROWS if state == "loaded" and name in NEED_ROWS else REFUSED.get(name, {}).get(kind)
     if state == "loaded" and name == "banded" and kind != "parameter":
         refusal = NO_ROWS
-    if state == "edited" and (name in NEED_STEPS or (kind, name) == ("ada", "plot")):
+    if state == "edited" and name in NEED_STEPS:
         refusal = f"^{name} {EDITED}"
     if refusal:
         with pytest.raises(ValueError, match=refusal):
