@@ -87,6 +87,9 @@ class _Overdispersed(Dispersed[Parts]):
     def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         """Per row."""
 
+    def has_curvature(self, y: Parts) -> bool:
+        return True
+
     def risk(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
         return weighted_sum(w, self.loss(y, f, s))
 
