@@ -36,6 +36,7 @@ nav:
       - docs/partitions.md
       - docs/edits.md
       - docs/saving.md
+      - docs/export.md
       - docs/report.md
       - docs/scikit-learn.md
       - docs/extending.md

@@ -1,9 +1,11 @@
 """The scorer's time for one row beside LightGBM's, and the rows per second of each export."""
 
+import runpy
 import sqlite3
 import timeit
 from contextlib import closing
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -33,7 +35,7 @@ def one_row():
     settings = {"objective": "regression", "num_threads": 1, "verbose": -1}
     booster = lightgbm.train(settings, lightgbm.Dataset(rows[: len(y)].to_numpy(), y), 200)
     arrays, mappings = list(rows[-CALLS:].to_numpy()[:, None].copy()), rows[-CALLS:].to_dict("records")
-    times = {"LightGBM, 200 trees": _microseconds(partial(booster.predict, num_threads=1), arrays)}
+    times = {"LightGBM, 200 trees": _microseconds(booster.predict, arrays)}
     for name, model in models.items():
         times[f"scorer of {name}"] = _microseconds(model.scorer(), mappings)
         times[f"predict of {name}"] = _microseconds(model.predict, [rows[i : i + 1] for i in range(30)])
@@ -56,8 +58,7 @@ def _in_duckdb(model, rows):
 
 def _in_postgres(model, rows):
     """The server is another process, so this takes the least elapsed time in place of CPU time."""
-    from tests.support.databases import opened
-
+    opened = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "support" / "databases.py"))["opened"]
     with opened() as databases:
         database, query = databases["postgres"], model.to_sql("data", dialect="postgres")
         database.load(rows)

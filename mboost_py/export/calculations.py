@@ -12,7 +12,7 @@ from ..formula.rescaling import FractionalPowers, JointPolynomials, Polynomials,
 from . import elementary as e
 from . import nodes as n
 from .graph import Operation
-from .polynomials import interpolated
+from .polynomials import interpolant
 
 Matrix = tuple[Operation, ...]  # a node for each column
 
@@ -82,12 +82,12 @@ def transformed(function: str, learned: object, columns: Sequence[Operation]) ->
             powers, logarithm = [n.power(z, p) for p in learned.powers], n.log(z)
             return (*powers, logarithm, *(n.multiply(each, logarithm) for each in powers), e.square(logarithm))
         case BSplines():
-            return interpolated(learned.apply, x, PieceAxis("", np.unique(learned.knots)), learned.degree, name)
+            return interpolant(learned.apply, PieceAxis("", np.unique(learned.knots)), learned.degree, name)(x)
         case NaturalSplines():
-            return interpolated(learned.apply, x, PieceAxis("", np.unique(learned.splines.knots)), 3, name)
+            return interpolant(learned.apply, PieceAxis("", np.unique(learned.splines.knots)), 3, name)(x)
     assert isinstance(learned, CubicSplines)
     basis = learned.cyclic if function == "cc" else learned.natural
-    return interpolated(basis, x, PieceAxis("", learned.knots, periodic=function == "cc"), 3, name)
+    return interpolant(basis, PieceAxis("", learned.knots, periodic=function == "cc"), 3, name)(x)
 
 
 def _polynomials(learned: Polynomials, x: Operation) -> Matrix:

@@ -175,9 +175,8 @@ def normal_quantile(p: Operation) -> Operation:
 def _scaled_tail(x: Operation) -> Operation:
     """exp(x^2 / 2) times the normal tail beyond x >= 0. Divided by t = 5 / (5 + x), it is nearly a polynomial in t."""
 
-    def exact(u: np.ndarray) -> np.ndarray:
-        t = (u + 1) / 2
-        return erfcx((5 / t - 5) / np.sqrt(2)) / 2 / t
-
+    points = chebyshev.chebpts1(20)  # of 2 t - 1
+    exact = erfcx((10 / (points + 1) - 5) / np.sqrt(2)) / (points + 1)
+    coefficients = chebyshev.cheb2poly(chebyshev.chebfit(points, exact, len(points) - 1)).tolist()
     t = divide(5, add(x, 5))
-    return multiply(horner(chebyshev.cheb2poly(chebyshev.chebinterpolate(exact, 19)), subtract(multiply(t, 2), 1)), t)
+    return multiply(horner(coefficients, subtract(multiply(t, 2), 1)), t)

@@ -44,6 +44,7 @@ class _Substituting(Evaluator):
 class Expression:
     """The lowering of one expression, whose columns are given. A part that reads none is evaluated at once."""
 
+    root: Node
     recipe: Recipe
     columns: Mapping[str, Variable]
     levels: Sequence[Level]  # those that the model knows of its value, if that is a factor
@@ -128,7 +129,7 @@ class Expression:
         """A number as a factor. Only factor() remembers its levels; for the others, the model's labels show them."""
         if isinstance(learned, Labelling):
             return categories.of_numbers(x, numbers_among(learned.levels))
-        if call.place.start > 0 or not self.levels:  # the labels are those of the whole expression
+        if call is not self.root or not self.levels:  # the labels are those of the whole expression
             raise _unknown_levels(str(call))
         if call.function == "interaction":
             return joined(x, self.levels, str(call))

@@ -77,7 +77,8 @@ class _Lowering:
 
     def shares(self) -> dict[str, Operation]:
         """The base of each predictor, and each term's centred share in it."""
-        description, shares = self.model.description, {}
+        description = self.model.description
+        shares: dict[str, Operation] = {}
         means = {j: term_mean(self.model, j) for j in self.effects if description.columns(j)}
         is_refused = n.is_gap(self.variables.refusals(()))
         for k, name in enumerate(predictor_names(self.model)):

@@ -51,10 +51,13 @@ def tabulated(table: np.ndarray, position: Operation, distances: Sequence[Operat
     return horner(coefficients, distances[0])
 
 
-def interpolated(
-    function: Callable[[np.ndarray], np.ndarray], x: Operation, axis: PieceAxis, degree: int, name: str
-) -> tuple[Operation, ...]:
-    """Each column of a function that is a polynomial, or nearly one, between the edges, and a line beyond them."""
+def interpolant(
+    function: Callable[[np.ndarray], np.ndarray], axis: PieceAxis, degree: int, name: str
+) -> Callable[[Operation], tuple[Operation, ...]]:
+    """A function of arrays as one of nodes, which gives a node for each of its columns.
+
+    It must be a polynomial between the edges, or nearly one. Beyond them it is continued by a line.
+    """
 
     def sampled(t: np.ndarray, cell: int) -> np.ndarray:
         side = -1 if cell == 0 else 1
@@ -71,6 +74,10 @@ def interpolated(
             between = chebyshev.chebpts1(own + 2)
             if not np.allclose(polynomial.polyval(between, piece).T, sampled(between, cell), _TOLERANCE, _TOLERANCE):
                 raise ValueError(f"{name} cannot be exported, since no polynomial is close enough. Choose another.")
-    position, distance = piece_of(x, axis)
     tables = np.moveaxis(in_distances(np.array(pieces), axis, 0, 1), -1, 0)
-    return tuple(tabulated(table, position, [distance]) for table in tables)
+
+    def columns(x: Operation) -> tuple[Operation, ...]:
+        position, distance = piece_of(x, axis)
+        return tuple(tabulated(table, position, [distance]) for table in tables)
+
+    return columns

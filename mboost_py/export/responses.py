@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,7 @@ from ..special import stdtr
 from . import elementary as e
 from . import nodes as n
 from .graph import Operation
-from .polynomials import interpolated
+from .polynomials import interpolant
 
 # By the names of the links in lower case, which are those of statsmodels where only that has one.
 _INVERSE_LINKS: dict[str, Callable[[Operation], Operation]] = {
@@ -102,7 +101,7 @@ def mean_of(family: Distribution, theta: Sequence[Operation]) -> Operation:
     )
 
 
-def _response(family: Any, f: Operation, nuisance: np.ndarray) -> Operation:
+def _response(family: BaseFamily, f: Operation, nuisance: np.ndarray) -> Operation:
     """The response of a family with one predictor and one column."""
     match family:
         case OneParameter():
@@ -113,9 +112,9 @@ def _response(family: Any, f: Operation, nuisance: np.ndarray) -> Operation:
             return _INVERSE_LINKS[family.link](n.minimum(f, 0) if family.link == "log" else f)
         case AdaExp():
             return e.expit(n.multiply(f, 2))
-        case GLM(link="Power"):
+        case GLM(link="Power") if family.link_parameter:
             return n.power(f, 1 / family.link_parameter)
-        case GLM(link="NegativeBinomial"):
+        case GLM(link="NegativeBinomial") if family.link_parameter:
             return n.divide(1 / family.link_parameter, e.expm1(e.negative(f)))
         case GLM():
             return _INVERSE_LINKS[family.link.lower()](f)
@@ -127,7 +126,7 @@ def _response(family: Any, f: Operation, nuisance: np.ndarray) -> Operation:
             return n.exp(f)
         case RCG():
             axis = PieceAxis("", np.r_[-750:-50:10, -50:50, 50:751:10].astype(float))
-            return interpolated(lambda x: family.mean(x, nuisance), e.clip(f, -749, 749), axis, 10, "This RCG()")[0]
+            return interpolant(lambda x: family.mean(x, nuisance), axis, 10, "This RCG()")(e.clip(f, -749, 749))[0]
     if type(family).mean is BaseFamily.mean or (isinstance(family, Family) and not family.has_probabilities):
         return f
     raise _own_code(family)
@@ -144,7 +143,7 @@ def _student_cdf(f: Operation, df: float) -> Operation:
     """Student's distribution function. Its tail is interpolated as a function of log(1 + |f|)."""
     axis = PieceAxis("", np.r_[0:4:0.125, 4:101])
     distance = n.minimum(n.log(n.add(n.absolute(f), 1)), 99)
-    (tail,) = interpolated(lambda x: stdtr(df, -np.expm1(x)), distance, axis, 8, f"The link t with df={df:g}")
+    (tail,) = interpolant(lambda x: stdtr(df, -np.expm1(x)), axis, 8, f"The link t with df={df:g}")(distance)
     return n.choose(n.less(f, 0), tail, n.subtract(1, tail))
 
 

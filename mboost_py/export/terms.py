@@ -1,8 +1,8 @@
 """The forms of fitted terms as nodes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from math import prod
 
 import numpy as np
@@ -15,12 +15,13 @@ from ..forms.linear import LinearForm, line
 from ..forms.tables import Lookup, PiecewisePolynomial
 from ..forms.trees import Branch, TreeSum
 from . import nodes as n
-from .elementary import clip, negative, square
+from .elementary import negative, square
 from .expressions import Variable, columns_of, gaps_of
 from .graph import Apply, LookUp, Operation, in_order
-from .polynomials import in_distances, interpolated, piece_of, tabulated
+from .polynomials import in_distances, interpolant, piece_of, tabulated
 from .variables import Variables
 
+_NEAREST = 1e-25  # within this distance, `matern` is 1
 _INEXACT = ("exp", "log", "power", "sin", "cos", "atan")  # their last digit differs between libraries
 
 
@@ -87,27 +88,26 @@ def _slack(x: Operation, cuts: np.ndarray) -> np.ndarray:
 
 
 def _kernels(form: KernelSum, columns: list[Operation]) -> Operation:
-    parts = []
+    kernel, parts = _kernel(form.smoothness), []
     for knot, weight in zip(form.knots, form.weights, strict=True):
         each = zip(columns, knot, form.scales, strict=True)
         squares = n.total(square(n.divide(n.subtract(x, centre), scale)) for x, centre, scale in each)
-        kernel = n.exp(n.multiply(squares, -0.5)) if form.smoothness is None else _matern(squares, form.smoothness)
-        parts.append(n.multiply(kernel, weight))
+        parts.append(n.multiply(kernel(squares), weight))
     return n.total(parts)
 
 
-def _matern(squares: Operation, smoothness: float) -> Operation:
-    """Matern's correlation. In general it is interpolated, as a function of the log of the distance."""
-    r = clip(n.sqrt(squares), 1e-25, 1e3)
+def _kernel(smoothness: float | None) -> Callable[[Operation], Operation]:
+    """A kernel as a function of the squared distance. Most of Matern's are interpolated in its logarithm."""
+    if smoothness is None:
+        return lambda squares: n.exp(n.multiply(squares, -0.5))
     if smoothness == 1.5:
-        return n.multiply(n.add(r, 1), n.exp(negative(r)))
-    axis = PieceAxis("", np.r_[-60:-8:2, -8:7.5:0.5])
-    correlation = partial(_matern_of_log, smoothness=smoothness)
-    return interpolated(correlation, n.log(r), axis, 9, f"A Matern kernel of smoothness {smoothness:g}")[0]
-
-
-def _matern_of_log(log_r: np.ndarray, smoothness: float) -> np.ndarray:
-    return matern(np.exp(log_r), smoothness)
+        return lambda squares: n.multiply(n.add(r := n.sqrt(squares), 1), n.exp(negative(r)))
+    axis = PieceAxis("", np.r_[np.log(_NEAREST), -56:-8:2, -8:7.5:0.25])
+    name = f"A Matern kernel of smoothness {smoothness:g}"
+    of_log = interpolant(lambda log_r: matern(np.exp(log_r), smoothness), axis, 9, name)
+    return lambda squares: n.choose(
+        n.less_equal(squares, _NEAREST**2), 1, of_log(n.minimum(n.multiply(n.log(squares), 0.5), 7))[0]
+    )
 
 
 def _trees(trees: Sequence[Branch | float], features: list[Operation]) -> Operation:

@@ -74,8 +74,8 @@ class Variables:
 
     def _expression(self, key: str) -> Variable:
         columns = {name: self[name] for name in self.recipe.sources[key]}
-        expression = Expression(self.recipe, columns, self.levels.get(key, ()))
-        value = expression.value(parse_expression(key))
+        expression = Expression(parse_expression(key), self.recipe, columns, self.levels.get(key, ()))
+        value = expression.value(expression.root)
         self.checks |= dict.fromkeys(expression.checks)
         return value if isinstance(value, Category | tuple) else columns_of(value)[0]
 
@@ -91,7 +91,9 @@ class Variables:
             return number
         levels, ordered = self.recipe.factors[name]
         if all(isinstance(level, bool) for level in levels):
-            self.kinds[name], truth = "logical", categories.of_truth(number)
+            self.kinds[name], truth = "logical", categories.of_truth(is_true := n.less(0, number))
+            is_truth = n.equal(is_true, number)  # it may come as a number, and then as another than 0 or 1
+            self.checks[n.choose(n.filled(is_truth, 1), 0, np.nan)] = None
             factor = self.recipe.evaluate([name], Table(len(truth.factor), {name: truth.factor}, {}))[name]
             assert isinstance(factor, Factor)
             return Category(truth.cell, factor)

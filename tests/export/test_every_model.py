@@ -1,5 +1,7 @@
 """NumPy, the scorer, ONNX, SQLite, DuckDB and PostgreSQL all give what `predict` gives, for every kind of model."""
 
+import dask
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,7 +93,8 @@ BUILT_IN += map(
     learners.Case,
     [
         "bols(poly(x, 2), C(g, Sum), cut(z, 3))",
-        "brad(x, z, knots = 4, df = 3.5, args = list(smoothness = 2.5))",
+        "brad(x, z, knots = 4, df = 3.5, args = list(smoothness = 10))",
+        "brad(x, z, knots = 4, df = 3.5, args = list(smoothness = 0.05))",
         "bbs(span, knots = 3)",
         "brandom(factor(k), df = 2)",
         "bols(code, on)",
@@ -236,6 +239,47 @@ def test_the_shares_are_those_of_explain(result):
     names = ["share:" + ":".join(name if isinstance(name, tuple) else (one, name)) for name in expected]
     assert list(graph.outputs) == [*graph_of(result._model).outputs, *names]
     assert_same(by_reference(graph, ROWS)[names], expected)
+
+
+EDITS = {
+    "levels": lambda model: model.edit("g", {"b": 0.4}),
+    "points": lambda model: model.edit("x", pd.Series([0.5, -0.2, 0.1], [-0.5, 0, 0.6])),
+    "monotone": lambda model: model.edit("x", "decreasing"),
+    "dropped": lambda model: model.drop("g"),
+    "banded": lambda model: model.banded({"x": [-0.3, DATA.x[0], 0.9]}),
+    "rebalanced": lambda model: model.rebalanced(DATA[:40]),
+}
+EDITABLE = {
+    "gamboost": lambda: as_in_r.gamboost(
+        "count ~ bbs(x, knots = 2) + bols(g) + bols(z, by = x)", DATA, family="poisson", mstop=60, nu=0.2
+    ),
+    "glmboost, gaps kept": RESULTS["glmboost, gaps kept"],
+    "autoboost": RESULTS["autoboost"],
+}
+
+
+@pytest.mark.parametrize("kind", EDITABLE)
+def test_every_edit_before_and_after_saving(loaded, kind, tmp_path):
+    model = EDITABLE[kind]()
+    edited = {name: edit(model) for name, edit in EDITS.items()}
+    edited["in turn"] = EDITS["rebalanced"](EDITS["banded"](EDITS["levels"](edited["points"])))
+    check_all_at_once(loaded, {name: (reopened(own, tmp_path),) for name, own in edited.items()})
+    for name, own in edited.items():
+        assert_same(by_scorer(own.scorer(), ROWS), predicted(own), name)
+
+
+def test_edits_of_other_kinds_of_result(loaded):
+    cox = saved.FAMILIES["CoxPH-strata"].fit(DATA, SMALL, mstop=40).edit("g", {"b": 0.4})
+    cases = {name: (RESULTS[name]().banded({"x": [-0.3, 0.4]}),) for name in ("blackboost", "distributional")}
+    cases["adaboost"] = RESULTS["adaboost"]().drop("z"), "class"
+    check_all_at_once(loaded, cases | {"cox": (cox, "response", [1])})
+
+
+def test_a_model_of_partitions_is_exported_without_its_rows(loaded):
+    with dask.config.set(scheduler="synchronous"):
+        model = as_in_r.gamboost("real ~ bbs(x, knots = 2) + bols(g)", dd.from_pandas(DATA, npartitions=2), mstop=9)
+    for export, found in every_export(model, ROWS, loaded):
+        assert_same(found, predicted(model), export)
 
 
 def test_votes_give_the_class_of_predict(loaded):

@@ -78,6 +78,7 @@ MATRIX = {"real": DATA.real, "m": DATA[["x", "z"]].to_numpy()}
         (lambda: _of("bols(x)", offset=DATA.z.to_numpy()), {}, "offset .* was an array. Make it a column"),
         (lambda: _of("bols(I(x %in% abs(x)))"), {}, "depends on the other rows"),
         (lambda: _of("bols(interaction(round(x), g))"), {}, r"Wrap its numbers in factor\(\)"),
+        (lambda: _of("bols(I(C(round(z)) == '2'))"), {}, r"C\(round\(z\)\) cannot be exported"),
         (lambda: distributions.Case(mb.BCCG(), "amount").fit(), {"type": "mean"}, "mean of BCCG.*type='response'"),
         (lambda: _of("bols(x)"), {"type": "class"}, "predicts no classes"),
         (lambda: _of("bols(x)"), {"type": "mean"}, "type cannot be .mean."),
@@ -90,3 +91,8 @@ def test_what_cannot_be_exported_is_refused_by_name(fit, arguments, message):
     model = fit()
     with pytest.raises(ValueError, match=message):
         model.scorer(**arguments)
+
+
+@pytest.mark.parametrize("value", [2, -1, 0.5, np.inf])
+def test_a_logical_that_is_neither_0_nor_1_has_no_prediction(value):
+    assert np.isnan(_of("bols(on)").scorer()({"on": value}))
