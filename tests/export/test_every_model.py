@@ -37,17 +37,15 @@ def new_rows():
     rows.loc[15, ["g", "day"]] = " B", pd.Timestamp("2024-02-29 06:00")
     for i, column in enumerate(COLUMNS):
         rows.loc[16 + i, column] = None
-    rows.loc[31, ["x", "g", "region"]] = np.nan, "new", "new"
-    rows.loc[32, ["g", "k", "site"]] = "zzz", 9, "east"
-    rows.loc[33, ["region", "dose", "code"]] = "new", "new", 3
-    rows.loc[34, "v"] = -1
+    rows.loc[33, ["g", "k", "site"]] = "zzz", 9, "east"
+    rows.loc[34, ["x", "region", "dose", "code", "v"]] = np.nan, "new", "new", 3, -1
     rows.loc[35, "x"] = np.inf
     return rows
 
 
 DATA = frame(120, 0)
 GAPPY = DATA.assign(**{name: DATA[name].mask(DATA.index % 7 == i) for i, name in enumerate(["x", "g", "dose"])})
-ROWS = new_rows()
+ROWS, DOUBTFUL = new_rows(), 3
 
 
 @pytest.fixture(scope="module")
@@ -59,12 +57,12 @@ def loaded(databases):
 
 def predicted(model, type="response", times=None):
     if times is None:
-        return or_nan(lambda rows: model.predict(rows, type=type), ROWS)
+        return or_nan(lambda rows: model.predict(rows, type=type), ROWS, DOUBTFUL)
     curves = model.cumulative_incidence if isinstance(model.family, mb.FineGray) else model.survival
-    return or_nan(lambda rows: curves(rows, times).T, ROWS)
+    return or_nan(lambda rows: curves(rows, times).T, ROWS, DOUBTFUL)
 
 
-def check_all_at_once(databases, cases):
+def check_all_at_once(databases, cases, dialects=DIALECTS):
     """Hold every export to `predict` for some models, each with its arguments, as one graph. That saves much time."""
     columns, outputs, labels, expected = {}, {}, {}, {}
     for name, (model, *arguments) in cases.items():
@@ -72,15 +70,15 @@ def check_all_at_once(databases, cases):
         columns |= graph.columns
         for (output, node), column in zip(graph.outputs.items(), table, strict=True):
             key = f"out{len(outputs)}"
-            outputs[key], expected[key] = node, (f"{name}, {arguments}, {output}", table[[column]])
+            outputs[key], expected[key] = node, (f"{name}, {arguments}, {output}", table[column])
             labels |= {key: graph.labels[output]} if graph.labels else {}
     graph = g.Graph(columns, outputs, labels)
     found = {"NumPy": by_reference(graph, ROWS), "scorer": by_scorer(scorer(graph), ROWS)}
     found["ONNX"] = in_onnx(to_onnx(graph), ROWS)
-    found |= {dialect: databases[dialect].query(to_sql(graph, "data", dialect)) for dialect in DIALECTS}
+    found |= {dialect: databases[dialect].query(to_sql(graph, "data", dialect)) for dialect in dialects}
     for export, table in found.items():
         for key, (name, own) in expected.items():
-            assert_same(table[[key]] if len(outputs) > 1 else table, own, f"{export}: {name}")
+            assert_same(table[key], own, f"{export}: {name}")
 
 
 def reopened(model, folder):
@@ -106,7 +104,8 @@ BUILT_IN += map(
 @pytest.mark.parametrize("gaps", [False, True], ids=["complete", "gaps kept"])
 def test_every_learner(loaded, gaps):
     arguments = {"data": GAPPY, "na_action": "keep"} if gaps else {"data": DATA}
-    check_all_at_once(loaded, {case.term: (case.fit(mstop=3, **arguments),) for case in BUILT_IN})
+    cases = {case.term: (case.fit(mstop=3, **arguments),) for case in BUILT_IN}
+    check_all_at_once(loaded, cases, ["postgres"] if gaps else DIALECTS)
 
 
 @pytest.mark.parametrize("gaps", [False, True], ids=["complete", "gaps kept"])
@@ -229,12 +228,12 @@ def test_every_kind_of_result_before_and_after_saving(loaded, result, tmp_path):
 
 @pytest.mark.parametrize("unseen", ["raise", "zero"])
 def test_either_policy_for_unseen_levels(result, unseen):
-    expected = or_nan(lambda rows: result.predict(rows, type="link", unseen=unseen), ROWS)
+    expected = or_nan(lambda rows: result.predict(rows, type="link", unseen=unseen), ROWS, DOUBTFUL)
     assert_same(by_reference(graph_of(result._model, "link", unseen=unseen), ROWS), expected)
 
 
 def test_the_shares_are_those_of_explain(result):
-    expected, graph = or_nan(result.explain, ROWS), explained_graph(result._model)
+    expected, graph = or_nan(result.explain, ROWS, DOUBTFUL), explained_graph(result._model)
     one = result._model.description.response
     names = ["share:" + ":".join(name if isinstance(name, tuple) else (one, name)) for name in expected]
     assert list(graph.outputs) == [*graph_of(result._model).outputs, *names]

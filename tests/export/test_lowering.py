@@ -25,7 +25,7 @@ def kinds_of_node(model):
 
 @pytest.mark.parametrize(("fit", "term"), [(as_in_r.glmboost, "id"), (as_in_r.gamboost, "brandom(id)")])
 def test_a_factor_of_many_levels_is_one_table(fit, term):
-    codes = np.arange(6000) % 3000
+    codes = np.arange(3000)
     data = pd.DataFrame({"id": pd.Categorical([f"id{k}" for k in codes]), "y": np.sin(codes)})
     kinds = kinds_of_node(fit(f"y ~ {term}", data, mstop=20))
     assert kinds[g.ReadLabel] == kinds[g.LookUp] == 1

@@ -1,6 +1,6 @@
 """Running each export of a model on a frame, and what `predict` says that it must give."""
 
-import warnings
+from contextlib import suppress
 
 import numpy as np
 import onnxruntime
@@ -12,17 +12,15 @@ from support.databases import DIALECTS
 from support.graphs import evaluate
 
 
-def or_nan(predict, rows):
-    """A function's table for these rows, with NaN in each one that it refuses."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", mb.BoostWarning)
-            return pd.DataFrame(predict(rows))
-    except mb.DataError:
-        if len(rows) == 1:
-            return pd.DataFrame(index=rows.index)
-    parts = [or_nan(predict, half) for half in (rows.iloc[: len(rows) // 2], rows.iloc[len(rows) // 2 :])]
-    return pd.concat([part for part in parts if part.shape[1]] or parts).reindex(rows.index)
+def or_nan(predict, rows, doubtful):
+    """A function's table for some rows, with NaN in each that it refuses. It may refuse only the last `doubtful`."""
+    with suppress(mb.DataError):
+        return pd.DataFrame(predict(rows))
+    parts = [predict(rows.iloc[:-doubtful])]
+    for i in range(len(rows) - doubtful, len(rows)):
+        with suppress(mb.DataError):
+            parts.append(predict(rows.iloc[i : i + 1]))
+    return pd.DataFrame(pd.concat(parts)).reindex(rows.index)
 
 
 def in_onnx(exported, rows):
@@ -65,10 +63,11 @@ def every_export(model, rows, databases, type="response", times=None):
 
 def assert_same(found, expected, name=""):
     """Hold an export's table to that of `predict`: numbers to 1e-8, and labels and gaps exactly."""
+    found, expected = np.asarray(found), np.asarray(expected)
     assert found.shape == expected.shape, name
-    assert expected.notna().any(axis=None), "the test would compare only gaps"
-    if expected.dtypes.iloc[0].kind == "f":
-        np.testing.assert_allclose(found.to_numpy(float), expected, rtol=1e-8, atol=1e-8, err_msg=name)
+    assert pd.notna(expected).any(), "the test would compare only gaps"
+    if expected.dtype.kind == "f":
+        np.testing.assert_allclose(found.astype(float), expected, rtol=1e-8, atol=1e-8, err_msg=name)
     else:
-        labels = [[None if pd.isna(cell) else str(cell) for cell in table.iloc[:, 0]] for table in (found, expected)]
+        labels = [[None if pd.isna(cell) else str(cell) for cell in table.ravel()] for table in (found, expected)]
         assert labels[0] == labels[1], name
