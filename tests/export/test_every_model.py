@@ -38,14 +38,15 @@ def new_rows():
     for i, column in enumerate(COLUMNS):
         rows.loc[16 + i, column] = None
     rows.loc[33, ["g", "k", "site"]] = "zzz", 9, "east"
-    rows.loc[34, ["x", "region", "dose", "code", "v"]] = np.nan, "new", "new", 3, -1
+    rows.loc[32, ["x", "g"]] = np.nan, "new"
+    rows.loc[34, ["region", "dose", "code", "v"]] = "new", "new", 3, -1
     rows.loc[35, "x"] = np.inf
     return rows
 
 
 DATA = frame(120, 0)
 GAPPY = DATA.assign(**{name: DATA[name].mask(DATA.index % 7 == i) for i, name in enumerate(["x", "g", "dose"])})
-ROWS, DOUBTFUL = new_rows(), 3
+ROWS, DOUBTFUL = new_rows(), 4
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +141,7 @@ EXPRESSIONS = [
     *("cut(x, 3)", "cut(k, c(0, 1, 3), include.lowest = TRUE)", "cut(k, 0:3, right = FALSE, include.lowest = TRUE)"),
     *("cut(x, c(-Inf, 0, Inf), labels = FALSE)", "cut(z, quantile(z, c(0, 0.5, 1)), include.lowest = TRUE)"),
     *("factor(k)", "factor(k, levels = c(2, 1, 0), labels = c('p', 'q', 'r'))", "ordered(g)", "factor(code)"),
-    *("factor(round(x))", "relevel(g, 'b')", "C(k, Sum)", "interaction(g, on)", "interaction(k, site)"),
+    *("factor(round(v))", "relevel(g, 'b')", "C(k, Sum)", "interaction(g, on)", "interaction(k, site)"),
     *("as.numeric(dose)", "as.numeric(on)", "as.numeric(factor(k))", "I(day - span)", "I(on * x)"),
     *("scale(x)", "center(z)", "standardize(v)", "poly(x, 3)", "poly(x, z, degree = 2)", "poly(x, 2, raw = TRUE)"),
     *("bs(x, df = 5)", "bs(x, df = 3, degree = 1)", "ns(z, df = 3)", "cr(x, df = 3, constraints = 'center')"),
