@@ -27,9 +27,9 @@ class Workload:
     def run(self):
         data = self.data()
         folds, w = self.folds(len(data)), 1 + np.arange(len(data)) % 3 if self.weighted else None
-        if folds is not None and w is not None:
-            folds = folds * w[:, None]
         ours, value = timed(lambda: self.ours(data, folds, weights=w, n_jobs=1))
+        if folds is not None and w is not None:
+            folds = folds * w[:, None]  # R's folds replace the weights, where ours multiply them
         expression = self.theirs.replace("WEIGHTS", "rep_len(1:3, nrow(d))" if self.weighted else "NULL")
         try:
             theirs, expected = in_r(expression, data, folds, self.package)
