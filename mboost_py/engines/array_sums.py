@@ -15,7 +15,15 @@ from .kinks import lowest_kink
 from .mandatory import MandatoryColumns
 from .path import Path
 from .problem import Componentwise
-from .quadratic.sums import FitState, GivenStep, SampledRows, SampleStart, has_quadratic_model
+from .quadratic.sums import (
+    FitState,
+    GivenStep,
+    QuadraticSums,
+    SampledBlocks,
+    SampledRows,
+    SampleStart,
+    has_quadratic_model,
+)
 from .row_sums import FitLine, RowSums, SquaredErrorRows
 
 _ROUNDING = 1e-11
@@ -86,7 +94,7 @@ class ArraySums(RowSums[_Point]):
             return None
         return SquaredErrorRows(runner, self.y - self.problem.offset - self.start, self.w, held_out)
 
-    def quadratic(self, folds: Sequence[tuple[Self, np.ndarray]] = ()) -> SampledRows | None:
+    def quadratic(self, folds: Sequence[tuple[Self, np.ndarray]] = ()) -> QuadraticSums | None:
         problem, stack = self.problem, self.problem.designs.all
         if (
             self.block
@@ -97,7 +105,7 @@ class ArraySums(RowSums[_Point]):
         if folds and not _divide(self.w, [(fold.w, held_out) for fold, held_out in folds]):
             return None
         samples = [*folds, (self, None)]
-        return SampledRows(
+        rows = SampledRows(
             cast(LogLikelihood, self.family),
             problem.outcome.y,
             problem.offset,
@@ -106,6 +114,7 @@ class ArraySums(RowSums[_Point]):
             [sums.y for sums, _ in samples],
             threads.each(lambda sample: sample[0]._sample_start(), samples),
         )
+        return SampledBlocks(rows) if self.by_blocks else rows
 
     def along(self, point: _Point, steps: Sequence[GivenStep]) -> Iterator[_Point]:
         """With many rows, a pass over them for each step would double the time, so the modelled risk stands."""

@@ -13,6 +13,7 @@ from ..engines.quadratic.stretches import Stretches
 from ..engines.quadratic.sums import QuadraticSums
 from ..engines.stopping import Stop
 from ..errors import DataError, warn
+from ..families.abilities import SquaredError
 from ..model.auto_tuning import AutoTuning
 from ..runtime import one_blas_thread, progress_bar
 from .candidates import Candidates, is_settled, searched
@@ -141,8 +142,10 @@ def search_in_stretches(
 ) -> Search:
     """As `lengthened_search`, with all folds side by side on a quadratic model of their risks."""
     totals = np.array([_held_out_weight(held_out) for _, held_out in folds])
+    # All rows bear a longer path than a fold does, so the folds take shorter steps. Squared error gained nothing by it.
+    scale = 1.0 if isinstance(sums.family, SquaredError) else math.sqrt(1 - 1 / len(folds))
     with np.errstate(all="ignore"), one_blas_thread(), progress_bar(0, "step", progress) as tick:
-        stretches, done = Stretches(sums, kept), 0
+        stretches, done = Stretches(sums, kept, scale), 0
         for length in lengths:
             while done < length:
                 before, done = done, stretches.advance(length)

@@ -59,7 +59,8 @@ class SamplePath:
 class Stretches:
     """The paths of the first few samples. `kept` has for each of those the learners that compete, or None for all."""
 
-    def __init__(self, sums: QuadraticSums, kept: Sequence[Sequence[int] | None]) -> None:
+    def __init__(self, sums: QuadraticSums, kept: Sequence[Sequence[int] | None], fold_step_scale: float = 1.0) -> None:
+        self.fold_step_scale = fold_step_scale
         self.sums, self.working_set = sums, WorkingSet(sums)
         self.family, widths = sums.family, self.working_set.widths
         self.is_exact = isinstance(self.family, SquaredError)
@@ -174,7 +175,7 @@ class Stretches:
             self.blocks[learners],
             working_set.total.ravel(),
             working_set.parts[k].ravel() if is_fold else np.empty(0),
-            path.share * (path.share > _LEAST_SHARE),
+            path.share * (path.share > _LEAST_SHARE) * (self.fold_step_scale if is_fold else 1.0),
             floor,
             0.0 if self.is_exact else _SPENT,
             _FLAT * isinstance(self.family, ShiftInvariant),

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...families.abilities import LogLikelihood, ShiftInvariant, SquaredError
-from ...families.family import BaseFamily
+from ...families.family import BaseFamily, take
 from ...solvers.stacks import Stack
-from ...threads import each
+from ...threads import by_blocks, each
 
 WIDEST = 600  # coefficients of a learner, so that the Hessian of a few of them stays small
 
@@ -138,6 +138,31 @@ class SampledRows(QuadraticSums):
         weights = [v for _, v in self.weights if v is not None] or [self.weights[0][0]]
         rows = [slice(None) if w.all() else np.flatnonzero(w) for w in weights]
         return [(own, w[own]) for own, w in zip(rows, weights, strict=True)]
+
+
+class SampledBlocks(QuadraticSums):
+    """The sums over many rows, of a loss that is a sum over them. Threads share the blocks, which suit the cache."""
+
+    def __init__(self, whole: SampledRows) -> None:
+        self.whole, self.family, self.starts, self.samples = whole, whole.family, whole.starts, whole.samples
+        self.blocks = by_blocks(self._block, len(whole.offset))
+
+    def slopes(self, states: Mapping[int, FitState], learners: np.ndarray) -> np.ndarray:
+        return np.sum(each(lambda block: block.slopes(states, learners), self.blocks), axis=0)
+
+    def hessians(self, state: FitState, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.sum(each(lambda block: block.hessians(state, first, second), self.blocks), axis=0)
+
+    def best_nuisance(self, sample: int, state: FitState) -> np.ndarray:
+        return self.whole.best_nuisance(sample, state)
+
+    def _block(self, rows: slice) -> SampledRows:
+        whole = self.whole
+        weights = [(w[rows], None if v is None else v[rows]) for w, v in whole.weights]
+        responses = [take(y, rows) for y in whole.responses]
+        return SampledRows(
+            self.family, take(whole.y, rows), whole.offset[rows], whole.stack.on_rows(rows), weights, responses
+        )
 
 
 def _weigh(w: np.ndarray, u: np.ndarray, out: np.ndarray) -> None:
