@@ -80,7 +80,7 @@ class Inference:
 
     def summary(self, scale: str | None = None) -> "Summary":
         """A table for a paper, as text, HTML or LaTeX. With ``scale="ratio"``, of hazard, odds or rate ratios."""
-        from ..inference.estimates import report
+        from ..inference.summary import report
 
         ratio = EffectScale.of(self._estimates.model, None, scale).ratio
         return report(self._estimates, ratio, self._takes_all)

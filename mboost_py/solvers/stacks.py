@@ -143,6 +143,8 @@ class DenseStack(Stack):
     def gram(self, w: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(w)
         used = self.columns if len(rows) == len(w) else self.columns.take(rows, axis=1)
+        if w.min(initial=0) < 0:  # an observed information may be
+            return (used * w[rows]) @ used.T
         scaled = used * np.sqrt(w[rows])  # a matrix times its own transpose takes half the work
         return np.matmul(scaled, scaled.T, out=aligned((len(used),) * 2))
 
