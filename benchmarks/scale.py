@@ -87,14 +87,29 @@ def cores():
 
 def first_fit():
     with tempfile.TemporaryDirectory() as cache:
-        # An installed package has its bytecode, and a checkout may not.
-        caches = {"NUMBA_CACHE_DIR": cache, "PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        caches = _caches(cache, cache)
         in_new_process("import mboost_py", **caches)
         cold = in_new_process(FIRST_FIT, **caches)[0]
         scripts = (FIRST_FIT, "import numpy, pandas, scipy.linalg, numba")
         runs = [[in_new_process(script, **caches)[0] for script in scripts] for _ in range(15)]
     warm, ratio = statistics.median(ours for ours, _ in runs), statistics.median(ours / bare for ours, bare in runs)
     return f"{warm:.2f} s, {ratio:.2f} times the bare imports; compiling adds {cold - warm:.1f} s once"
+
+
+def compiling():
+    lines = []
+    with tempfile.TemporaryDirectory() as folder:
+        for method in ("glmboost", "gamboost", "autoboost"):
+            script = f"import mboost_py as mb; mb.{method}('DEXfat ~ .', mb.datasets.load('bodyfat'))"
+            in_new_process(script, **_caches(f"{folder}/earlier", folder))  # writes the bytecode
+            cold, warm = (in_new_process(script, **_caches(f"{folder}/{method}", folder))[0] for _ in range(2))
+            lines.append(f"{method} {cold:.1f} s in the first process and {warm:.1f} s in the second")
+    return "; ".join(lines)
+
+
+def _caches(kernels, bytecode):
+    """The variables that name these two folders. An installed package has its bytecode, and a checkout may not."""
+    return {"NUMBA_CACHE_DIR": kernels, "PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def _seconds(method, data, **options):
@@ -117,4 +132,5 @@ SCALE = {
     "sparse": sparse_columns,
     "cores": cores,
     "first fit": first_fit,
+    "compiling": compiling,
 }

@@ -124,7 +124,7 @@ def smoother(gram: np.ndarray, penalty: Penalty) -> Smoother:
     else:
         e, vectors = _spectrum(gram, penalty.square * balance, penalty.nullity)
     factors = np.zeros((2, len(e)))
-    ratio, df, rank = shrinkage(e, penalty.df or -1.0, penalty.lam / balance, factors)
+    ratio, df, rank = shrinkage(e, float(penalty.df or -1), penalty.lam / balance, factors)
     if gram.ndim == 1:
         return Smoother(vectors * factors[0], vectors**2 * factors[1], df, ratio * balance, rank)
     root = np.zeros_like(gram)
