@@ -138,7 +138,7 @@ def _with_every_term(terms, data, **arguments):
 
 def _with_gaps(data):
     index = pd.MultiIndex.from_arrays([data["site"], data["day"], np.arange(len(data))], names=["place", None, "row"])
-    return _gamboost("bols(patchy) + bols(g)", data.set_axis(index), weights="v", start=1.5, mstop=6)
+    return _gamboost("bols(patchy) + bols(g)", data.set_axis(index), weights="v", start=1.5, mstop=6, na_action="omit")
 
 
 def _with_matrix_column(data):
@@ -195,7 +195,9 @@ MODELS |= {
     "likboost-FineGray": lambda d: as_in_r.likboost("Surv(time, status) ~ x + z", d, family=mb.FineGray(1), mstop=6),
     "adaboost-tuned": lambda d: _tuned(as_in_r.adaboost, "binary ~ x + scale(z) + dose", d, nu=0.5, groups="region"),
     "adaboost-held-out": lambda d: as_in_r.adaboost("binary ~ x + z + day", d, oobweights="on", mstop=5),
-    "adaboost-weighted": lambda d: as_in_r.adaboost("grade ~ x + patchy + site", d, weights="v", nu=0.5, mstop=5),
+    "adaboost-weighted": lambda d: as_in_r.adaboost(
+        "grade ~ x + patchy + site", d, weights="v", nu=0.5, mstop=5, na_action="omit"
+    ),
     "adaboost-perfect": lambda d: as_in_r.adaboost("I(x > 0) ~ x + z", d, mstop=5),
 }
 MODELS |= {f"lss-{i}": lambda d, case=case: case.fit(d, mstop=5) for i, case in enumerate(distributions.CASES[:-2])}
