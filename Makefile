@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 POSTGRES := $(shell command -v initdb) $(wildcard /usr/lib/postgresql/*/bin/initdb)
 TOOLS := $(VENV)/browser/chromium $(if $(strip $(POSTGRES)),,$(VENV)/tools/bin/initdb)
 
-.PHONY: demo vignettes test lint docs wheel bench
+.PHONY: demo vignettes test tools kernels lint docs wheel bench
 
 demo: $(VENV)/.installed
 	$(BIN)/python docs/demo.py build/report.html
@@ -15,11 +15,17 @@ vignettes: $(VENV)/.installed-dev
 
 test: $(BIN)/pip
 	@$(MAKE) --jobs=3 --no-print-directory $(VENV)/.installed-dev $(TOOLS)
-	$(BIN)/python -m pytest --numprocesses=auto
+	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
+
+tools: $(TOOLS)
+
+# Collecting the tests compiles most kernels. Done first, it is done once and not by every process.
+kernels: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --collect-only --quiet --quiet >/dev/null
 
 # The README's example, from a built wheel, in a clean environment outside the checkout.
-wheel: $(VENV)/.installed-dev
-	BIN=$(BIN) .ci/wheel
+wheel:
+	PYTHON=$(PYTHON) .ci/wheel
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m benchmarks $(NAMES)
@@ -47,7 +53,7 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev]'
 	@touch $@ $(VENV)/.installed
 
 # The tests of the SQL export start a PostgreSQL server. This fetches one for a machine that has none.
