@@ -111,4 +111,6 @@ class Line(ABC, Generic[State]):
                 raise DataError(
                     "The risk falls without end along a step, so nu='auto' finds no length. Give nu a number."
                 )
-        return guess * float(brentq(excess, low, high, xtol=1e-30, rtol=max(1e-14, tolerance), maxiter=500))
+        # brentq leaves its function in a reference cycle, which must not keep this line's rows in memory.
+        root = brentq(lambda x, f: f(x), low, high, (excess,), xtol=1e-30, rtol=max(1e-14, tolerance), maxiter=500)
+        return guess * float(root)
