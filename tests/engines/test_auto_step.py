@@ -1,8 +1,11 @@
+import gc
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
 
 import mboost_py as mb
+from mboost_py.engines.line import Line
 from support import as_in_r
 
 BODYFAT, BIRTHWT = mb.datasets.load("bodyfat"), mb.datasets.load("birthwt")
@@ -63,3 +66,16 @@ def test_a_constant_that_the_risk_ignores_does_not_drift(fit, terms, family):
         strata = " + strata(g)" * (family == "coxph")
         model = fit(f"Surv(time, event) ~ {terms}{strata}", rows, family=family, mstop=60 if family == "gehan" else 500)
         assert (model.fitted() - model.start).groupby(g).mean().abs().max() < 0.5
+
+
+def test_a_line_search_frees_its_rows_without_the_garbage_collector():
+    def lines():
+        return sum(Line in type(each).__mro__ for each in gc.get_objects())
+
+    gc.disable()
+    try:
+        before = lines()
+        as_in_r.glmboost("DEXfat ~ .", BODYFAT, family=mb.QuantReg(0.8), nu="auto", mstop=30)
+        assert lines() == before
+    finally:
+        gc.enable()
