@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import pytest
 from numpy.testing import assert_allclose
 
+from mboost_py.errors import DataError
 from mboost_py.families.abilities import ShiftInvariant
 from support import answers, released, saved
 from support.recorded import ignoring_boost_warnings
@@ -42,6 +43,10 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
         for question, want in expected.items():
             needs_rows = question in answers.WITH_ROWS or (question == "reference curves" and name.startswith("lss"))
             if needs_rows and file.stem == name:
+                continue
+            if question == "effects" and file.stem == "adaboost":  # of deep trees, which are averaged over the rows
+                with pytest.raises(DataError, match="partial dependence needs the training rows"):
+                    answers.QUESTIONS[question](model, new)
                 continue
             got = answers.plain(answers.QUESTIONS[question](model, new))
             answers.assert_same(got, want, REFITTED if needs_rows else READ, question)
