@@ -5,6 +5,9 @@ BIN := $(VENV)/bin
 POSTGRES := $(shell command -v initdb) $(wildcard /usr/lib/postgresql/*/bin/initdb)
 TOOLS := $(VENV)/browser/chromium $(if $(strip $(POSTGRES)),,$(VENV)/tools/bin/initdb)
 
+# The tests start many processes, and each would compile the libraries anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo vignettes test tools kernels lint docs wheel bench
 
 demo: $(VENV)/.installed

@@ -17,6 +17,11 @@ def pytest_addoption(parser):
     parser.addoption("--partitions", type=int, nargs="+", default=[7], help=about)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no process is left waiting at the end."""
+    items.sort(key=lambda item: item.path.name not in ("test_vignettes.py", "test_runtime.py"))
+
+
 def pytest_collection_finish():
     """The modules and the tests live to the end, so the garbage collector need not search them again and again."""
     gc.freeze()
