@@ -27,6 +27,7 @@ from .sparse import SparseColumns
 from .values import Value, is_long, is_missing, warn_of_rounded_labels
 
 _CELLS_AT_ONCE = 2_000_000  # bounds the temporary copies that pandas makes
+_LONG_COLUMN = 20_000
 _LABELS = ("groups", "strata")  # the arguments whose values only name things
 
 
@@ -111,7 +112,7 @@ class Source:
         pandas 3 copies them only when such a change happens.
         """
         rest = {name: i for name, i in self._position.items() if name not in names and name not in self._repeated}
-        if isinstance(self._columns, pd.DataFrame):
+        if rest and isinstance(self._columns, pd.DataFrame):
             return Source(self._columns.iloc[:, list(rest.values())].copy(deep=pd.__version__.startswith("2.")))
         spare = Source({name: copy.copy(self._columns[name]) for name in rest})
         spare.index, spare.n, spare._indexed = self.index, self.n, True
@@ -255,8 +256,10 @@ def refuse_infinity(value: Value, name: str) -> None:
 def _block(frame: pd.DataFrame, positions: list[int]) -> np.ndarray:
     """Copy numeric columns into the rows of one float array.
 
-    pandas takes longer to hand over one column than to copy a short one, so they are taken in batches.
+    pandas takes longer to hand over one column than to copy a short one, so those are taken in batches.
     """
+    if len(frame) > _LONG_COLUMN:
+        return np.array([frame.iloc[:, position] for position in positions], float).reshape(-1, len(frame))
     step = max(1, _CELLS_AT_ONCE // max(len(frame), 1))
     if len(positions) <= step and len(set(positions)) == frame.shape[1]:  # choosing columns would take longer
         return frame.to_numpy(float).T.take(positions, axis=0)

@@ -25,11 +25,26 @@ class _Fours:
     def place(self, data: ir.Value, at: ir.Value) -> ir.Value:
         return self.builder.bitcast(self.builder.gep(data, [at]), self.four.as_pointer())
 
+    def entry(self, data: ir.Value, k: int) -> ir.Value:
+        """data[i + k]."""
+        return self.builder.load(self.builder.gep(data, [self.builder.add(self.i, self.i.type(k))]))
+
     def of_cell(self, data: ir.Value, cell: ir.Value, k: int, stride: int, shift: int = 0) -> ir.Value:
         """The place in `data` that belongs to the cell of row i + k."""
         builder, whole = self.builder, self.i.type
-        own = builder.zext(builder.load(builder.gep(cell, [builder.add(self.i, whole(k))])), whole)
+        own = builder.zext(self.entry(cell, k), whole)
         return self.place(data, builder.add(builder.mul(own, whole(stride)), whole(shift)))
+
+    def repeated(self, value: ir.Value) -> ir.Value:
+        one = self.builder.insert_element(ir.Constant(self.four, ir.Undefined), value, ir.IntType(32)(0))
+        return self.builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(ir.IntType(32), 4), None))
+
+    def weighted_powers(self, t: ir.Value, v: ir.Value) -> list[ir.Value]:
+        """v * (1, t, t^2, t^3) for each of the four rows."""
+        x, powers = self.load(self.place(t, self.i)), [self.load(self.place(v, self.i))]
+        for _ in range(3):
+            powers.append(self.builder.fmul(powers[-1], x))
+        return self.transposed(powers)
 
     def load(self, place: ir.Value) -> ir.Value:
         return self.builder.load(place, align=8)
@@ -55,6 +70,11 @@ def _plain_values(cell: np.ndarray, t: np.ndarray, coef: np.ndarray, out: np.nda
         out[k] += coef.ravel()[4 * int(cell[k]) :][:4] @ t[k] ** np.arange(4)
 
 
+def _plain_products(cell: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, sums: np.ndarray, i: int) -> None:
+    for k in range(i, i + 4):
+        sums[cell[k]] += w[k] * np.outer(x[k] ** np.arange(4), y[k] ** np.arange(4))
+
+
 @vectorised(_plain_moments)
 def _add_moments(
     typing: Context, cell: types.Array, t: types.Array, v: types.Array, sums: types.Array, i: types.Integer
@@ -68,10 +88,7 @@ def _add_moments(
     def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
         fours = _Fours(context, builder, signature, given)
         cell, t, v, sums = fours.arrays
-        x, powers = fours.load(fours.place(t, fours.i)), [fours.load(fours.place(v, fours.i))]
-        for _ in range(3):
-            powers.append(builder.fmul(powers[-1], x))
-        for k, row in enumerate(fours.transposed(powers)):
+        for k, row in enumerate(fours.weighted_powers(t, v)):
             fours.add_to(fours.of_cell(sums, cell, k, 16, 4 * k), row)
         return context.get_dummy_value()
 
@@ -94,6 +111,45 @@ def _add_values(
         return context.get_dummy_value()
 
     return types.void(cell, t, coef, out, types.intp), generate
+
+
+@vectorised(_plain_products)
+def _add_products(
+    typing: Context,
+    cell: types.Array,
+    x: types.Array,
+    y: types.Array,
+    w: types.Array,
+    sums: types.Array,
+    i: types.Integer,
+) -> Typed:
+    """What `cubic_products` does, with the same arrays, for the rows i to i + 3."""
+
+    def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
+        fours = _Fours(context, builder, signature, given)
+        cell, x, y, w, sums = fours.arrays
+        for k, row in enumerate(fours.weighted_powers(y, w)):
+            factor, place = fours.repeated(fours.entry(x, k)), fours.of_cell(sums, cell, k, 16)
+            for power in range(4):
+                fours.add_to(builder.gep(place, [fours.i.type(power)]), row)
+                row = builder.fmul(row, factor)
+        return context.get_dummy_value()
+
+    return types.void(cell, x, y, w, sums, types.intp), generate
+
+
+@kernel
+def cubic_products(cell: np.ndarray, x: np.ndarray, y: np.ndarray, w: np.ndarray, sums: np.ndarray) -> None:
+    """sums[cell[i], a, b] += w[i] * x[i]^a * y[i]^b, for a and b from 0 to 3.
+
+    `cell`, x, y and w have the shape (n,), and `sums` has the shape (cells, 4, 4).
+    """
+    for i in range(0, len(w) - 3, 4):
+        _add_products(cell, x, y, w, sums, i)
+    for i in range(len(w) // 4 * 4, len(w)):
+        for a in range(4):
+            for b in range(4):
+                sums[cell[i], a, b] += w[i] * x[i] ** a * y[i] ** b
 
 
 @kernel

@@ -10,8 +10,9 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from ..compiled import aligned
 from . import row_kernels as kernels
-from .cubic_kernels import cubic_moments, cubic_values
+from .cubic_kernels import cubic_moments, cubic_products, cubic_values
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 RowIndex: TypeAlias = np.ndarray | slice
@@ -79,10 +80,6 @@ class Cubic:
     @property
     def cells(self) -> int:
         return self.expand.shape[0] // 4
-
-    @property
-    def arrays(self) -> tuple[np.ndarray, ...]:
-        return self.cell, self.t, np.ascontiguousarray(dense(self.expand))
 
     def __getitem__(self, rows: RowIndex) -> "Cubic":
         return Cubic(np.ascontiguousarray(self.cell[rows]), np.ascontiguousarray(self.t[rows]), self.expand)
@@ -175,7 +172,7 @@ def as_cubic(piece: Piece) -> Cubic | None:
         return None
     expand = np.zeros((piece.cells, 4, piece.expand.shape[1]))
     expand[:, 2 - piece.order : 2] = dense(piece.expand).reshape(piece.cells, piece.order, -1)
-    return Cubic(piece.cell.astype(np.uint8), t, expand.reshape(4 * piece.cells, -1))
+    return Cubic(piece.cell.astype(np.uint8), np.ascontiguousarray(t), expand.reshape(4 * piece.cells, -1))
 
 
 def powers(t: np.ndarray, count: int) -> np.ndarray:
@@ -209,11 +206,15 @@ def gram(piece: Piece, w: np.ndarray) -> np.ndarray:
 def cross(a: Piece, b: Piece, w: np.ndarray) -> np.ndarray:
     """A'WB for the matrices of two pieces."""
     if isinstance(a, Cubic) and isinstance(b, Cubic):
-        return kernels.cubic_cross(a.arrays, b.arrays, w)
-    a, b = a.local(), b.local()
-    if a.expand.shape[0] * b.expand.shape[0] > 40 * _DENSE_SIZE:
-        return dense(a.expand.T @ (a.spread().T @ sparse.diags_array(w) @ b.spread()) @ b.expand)
-    sums = _products(a.cell * b.cells + b.cell, a.cells * b.cells, a.features, b.features, w)
+        sums, cell = aligned((a.cells * b.cells, 4, 4)), np.multiply(a.cell, b.cells, dtype=np.uint16)
+        sums[:] = 0
+        cell += b.cell
+        cubic_products(cell, a.t, b.t, np.ascontiguousarray(w, float), sums)
+    else:
+        a, b = a.local(), b.local()
+        if a.expand.shape[0] * b.expand.shape[0] > 40 * _DENSE_SIZE:
+            return dense(a.expand.T @ (a.spread().T @ sparse.diags_array(w) @ b.spread()) @ b.expand)
+        sums = _products(a.cell * b.cells + b.cell, a.cells * b.cells, a.features, b.features, w)
     sums = sums.reshape(a.cells, b.cells, a.order, b.order).transpose(0, 2, 1, 3)
     return a.expand.T @ sums.reshape(a.expand.shape[0], -1) @ b.expand
 

@@ -48,21 +48,23 @@ def locate(x: np.ndarray, edges: np.ndarray, cell: np.ndarray, t: np.ndarray) ->
 
     x and the outputs `cell` and t have the shape (n,), and `edges` has the shape (intervals + 1,).
     """
-    k = len(edges) - 1
+    one, k = np.uint64(1), np.uint64(len(edges) - 1)  # an unsigned index needs no test of its sign
     low, high = edges[0], edges[k]
     per_unit = k / (high - low)
     for i in range(len(x)):
         value = x[i]
-        if low <= value <= high:
-            c = min(int((value - low) * per_unit), k - 1)  # right at once if the edges are evenly spaced
+        if low <= value < high:
+            c = min(np.uint64(np.intp((value - low) * per_unit)), k - one)  # right at once if evenly spaced
             while value < edges[c]:
-                c -= 1
-            while c < k - 1 and value >= edges[c + 1]:
-                c += 1
-            cell[i] = c + 1
-            t[i] = 2 * (value - edges[c]) / (edges[c + 1] - edges[c]) - 1
+                c -= one
+            while value >= edges[c + one]:
+                c += one
+            cell[i] = c + one
+            t[i] = 2 * (value - edges[c]) / (edges[c + one] - edges[c]) - 1
+        elif value == high:
+            cell[i], t[i] = k, 1.0
         else:
-            cell[i] = 0 if value < low else k + 1
+            cell[i] = np.uint64(0) if value < low else k + one
             t[i] = 2 * (value - (low if value < low else high)) / (high - low)
 
 
@@ -78,27 +80,6 @@ def cubic_powers(cell: np.ndarray, t: np.ndarray, w: np.ndarray, out: np.ndarray
         powers = (1.0, x, square, square * x)
         _add_four(out, at, w[i], powers)
         _add_four(out, at + 4, w[i] * square * square, powers)
-
-
-@kernel
-def cubic_cross(a: tuple[np.ndarray, ...], b: tuple[np.ndarray, ...], w: np.ndarray) -> np.ndarray:
-    """A'WB for two cubic pieces, with the shape (width of A, width of B).
-
-    a and b are each `cell` and t, of the shape (n,), and a dense `expand`, of the shape (4 * cells, width). w has the
-    shape (n,).
-    """
-    (cell_a, t_a, expand_a), (cell_b, t_b, expand_b) = a, b
-    stride = len(expand_b)
-    sums = np.zeros((len(expand_a), stride))
-    for i in range(len(w)):
-        at = 4 * (np.intp(cell_a[i]) * stride + np.intp(cell_b[i]))
-        x, y, scale = t_a[i], t_b[i], w[i]
-        square = y * y
-        powers = (1.0, y, square, square * y)
-        for power in range(4):
-            _add_four(sums, at + stride * power, scale, powers)
-            scale *= x
-    return np.dot(expand_a.T, np.dot(sums, expand_b))
 
 
 @kernel

@@ -70,7 +70,7 @@ class Rows:
         if isinstance(given, pd.Series | pd.DataFrame):
             for_all = given.index.equals(self.spare.index)
         else:
-            for_all = shape_of(given)[:1] != (self.table.n,)
+            for_all = self.keep.all() or shape_of(given)[:1] != (self.table.n,)
         if for_all:
             value = self.spare.per_row(argument, given)[self.keep]
         else:

@@ -43,7 +43,7 @@ class SplineRows(NamedTuple):
         shape = len(pieces), (n + 3 * ends[0].size + 3) // 4 * 4
         sorted_rows = np.empty(shape, np.uint16), aligned(shape), ends
         for piece, *own in zip(pieces.values(), *sorted_rows, strict=True):
-            sort_by_cell(piece.cell, np.ascontiguousarray(piece.t), *own)
+            sort_by_cell(piece.cell, piece.t, *own)
         return cls(list(pieces), sorted_rows, [dense(piece.expand) for piece in pieces.values()])
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...families.abilities import LogLikelihood, ShiftInvariant, SquaredError
 from ...families.family import BaseFamily, take
+from ...linalg.pieces import RowIndex
 from ...solvers.stacks import Stack
 from ...threads import by_blocks, each
 
@@ -107,7 +108,10 @@ class SampledRows(QuadraticSums):
             (f,), w = self.links([state]), self.weights[-1][0]
             curvature = self.family.curvature(self.responses[-1], f, w, state.nuisance)
         new, old = self.stack.take(first.tolist()), self.stack.take(second.tolist()) if len(second) else None
-        return np.array([self._hessian(new, old, rows, w * curvature[rows]) for rows, w in self._parts])
+        blocks = np.empty((len(self._parts), new.starts[-1], new.starts[-1] + (old.starts[-1] if old else 0)))
+        for block, (rows, w) in zip(blocks, self._parts, strict=True):
+            self._fill_hessian(block, new, old, rows, w * curvature[rows])
+        return blocks
 
     def best_nuisance(self, sample: int, state: FitState) -> np.ndarray:
         (f,) = self.links([state])
@@ -120,20 +124,19 @@ class SampledRows(QuadraticSums):
         links += np.array([state.start for state in states])[:, None]
         return links
 
-    def _hessian(self, new: Stack, old: Stack | None, rows: np.ndarray | slice, h: np.ndarray) -> np.ndarray:
+    def _fill_hessian(self, block: np.ndarray, new: Stack, old: Stack | None, rows: RowIndex, h: np.ndarray) -> None:
         stacks = [stack.on_rows(rows) for stack in (old, new) if stack]
-        block = np.hstack([*(stacks[-1].between(other, h) for other in stacks[:-1]), stacks[-1].gram(h)])
+        np.concatenate([*(stacks[-1].between(other, h) for other in stacks[:-1]), stacks[-1].gram(h)], 1, block)
         if isinstance(self.family, ShiftInvariant) and (total := h.sum()) > 0:  # a constant has no curvature
             sums = [stack.scores(h) for stack in stacks]
             block -= np.outer(sums[-1] / total, np.concatenate(sums))
-        return block
 
     @cached_property
     def _judges(self) -> list[Callable[..., tuple[float, np.ndarray, np.ndarray]] | None]:
         return [None if v is None else self.family.held_out_slope(self.y, w, v) for w, v in self.weights]
 
     @cached_property
-    def _parts(self) -> list[tuple[np.ndarray | slice, np.ndarray]]:
+    def _parts(self) -> list[tuple[RowIndex, np.ndarray]]:
         """The rows of which each Hessian is taken, with their weights."""
         weights = [v for _, v in self.weights if v is not None] or [self.weights[0][0]]
         rows = [slice(None) if w.all() else np.flatnonzero(w) for w in weights]
