@@ -89,9 +89,9 @@ import sys, mboost_py as mb
 models = [mb.load(path) for path in sys.argv[1:]]
 print(len(models), {"numba", "llvmlite"} & sys.modules.keys())
 """
-    folder = Path(__file__).parent / "storage" / "released" / "1"
-    files = [folder / f"{name}.mboost" for name in ("Binomial", "CoxPH-entry", "bmono-options", "learner-11")]
-    assert in_new_process(script, *files).stdout == "4 set()\n"
+    folder = Path(__file__).parent / "storage" / "released"
+    names = "1/Binomial 1/CoxPH-entry 1/bmono-options 1/learner-11 2/bbs-options+data 3/auto+data 3/lss-learners+data"
+    assert in_new_process(script, *(folder / f"{name}.mboost" for name in names.split())).stdout == "7 set()\n"
 
 
 def test_compiling_is_announced_once_and_only_with_progress(tmp_path):

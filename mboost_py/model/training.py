@@ -1,7 +1,8 @@
 """A model's problem on its training rows. Fitting, loading, lengthening and resampling all get it from here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -35,7 +36,7 @@ class _NoProblem(Problem):
 class Training:
     """A model's training rows, with the response and the fitting problem that they give."""
 
-    problem: Problem
+    posed: Problem | Callable[[], Problem]  # the problem, or the function that builds it
     outcome: Outcome
     rows: Rows
 
@@ -47,8 +48,12 @@ class Training:
         values: Values | None = None,
         outcome: Outcome | None = None,
         is_edited: bool = False,
+        lazily: bool = False,
     ) -> "Training":
-        """Build the problem. The variables and the response are computed from the rows, unless they are given."""
+        """Build the problem, or if `lazily`, when it is first needed. Building it may import Numba.
+
+        The variables and the response are computed from the rows, unless they are given.
+        """
         family = description.family
         if values is None:
             values = _variables(description, rows)
@@ -71,7 +76,12 @@ class Training:
             rows.sparse,
             not rows.weights.all(),
         )
-        return cls(description.method.problem(inputs), outcome, rows)
+        build = partial(description.method.problem, inputs)
+        return cls(build if lazily else build(), outcome, rows)
+
+    @cached_property
+    def problem(self) -> Problem:
+        return self.posed if isinstance(self.posed, Problem) else self.posed()
 
     @property
     def weights(self) -> np.ndarray:
@@ -80,7 +90,7 @@ class Training:
 
     def tuned(self, tuning: AutoTuning | None) -> "Training":
         """The same rows, with the choices of mstop="auto" applied to the problem."""
-        return self if tuning is None else replace(self, problem=tuning.applied(self.problem))
+        return self if tuning is None else replace(self, posed=tuning.applied(self.problem))
 
     def solve(self, stop: Stop, progress: bool | None = None, begun: Any = None) -> Any:
         """Boost on these rows until the stop, and give the engine's record. It goes on from `begun` if it can."""

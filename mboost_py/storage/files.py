@@ -65,7 +65,8 @@ def _rebuilt(content: Json, decode: Decoder, version: int, path: Path) -> tuple[
     model = saved.model()
     warn_of_corrections(model.description, version, path.name)
     if rows is not None:
-        training = Training.of(model.description, rows.rows(model.description.nobs), is_edited=bool(model.edits))
+        own = rows.rows(model.description.nobs)
+        training = Training.of(model.description, own, is_edited=bool(model.edits), lazily=True)
         model = replace(model, training=training)
     if not isinstance(risk, Candidates | None):
         risk = np.ascontiguousarray(risk, float).reshape(len(risk), -1)
