@@ -23,6 +23,7 @@ from .quadratic.sums import (
     SampledRows,
     SampleStart,
     has_quadratic_model,
+    is_partition,
 )
 from .row_sums import FitLine, RowSums, SquaredErrorRows
 
@@ -102,7 +103,7 @@ class ArraySums(RowSums[_Point]):
             or not has_quadratic_model(self.family, problem.outcome.y, self.predictors, stack.widest)
         ):
             return None
-        if folds and not _divide(self.w, [(fold.w, held_out) for fold, held_out in folds]):
+        if folds and not is_partition(self.w, [(fold.w, held_out) for fold, held_out in folds]):
             return None
         samples = [*folds, (self, None)]
         rows = SampledRows(
@@ -162,12 +163,6 @@ class ArraySums(RowSums[_Point]):
     def _at(self, f: np.ndarray, s: np.ndarray, block: np.ndarray) -> _Point:
         risk, u = self.family.evaluate(self.y, as_columns(f), self.w, s)
         return _Point(f, s, block, risk, u[None] if u.ndim == 1 else np.ascontiguousarray(u.T), np.vdot(u, u))
-
-
-def _divide(w: np.ndarray, folds: Sequence[tuple[np.ndarray, np.ndarray]]) -> bool:
-    """Whether the folds' held-out weights add up to w, and each fold trains on all the rest."""
-    sums = [sum(held_out for _, held_out in folds), *(training + held_out for training, held_out in folds)]
-    return all(np.array_equal(total, w) or np.allclose(total, w, 1e-12, 0) for total in sums)
 
 
 class _Line(FitLine[_Point]):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, islice
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from .joint_steps import Direction, JointLikelihood, ParameterLine, State, Step
 from .line import ROUGH
 from .path import JointPath, PathBuilder
 from .problem import Problem, Run, Tick
+from .quadratic.joint_sums import JointSampledRows
+from .quadratic.sums import WIDEST, FitState, QuadraticSums, SampleStart, is_partition
 from .restricted import Restricted
 from .step_review import CURE
 from .stopping import Stop, StopMonitor, turns
@@ -77,6 +79,18 @@ class JointProblem(Problem[JointPath]):
     def prepare(self, w: np.ndarray) -> "JointRun":
         return JointRun(self, w)
 
+    def quadratic_sums(self, folds: Iterable[tuple[Any, Any]], w: Any) -> QuadraticSums | None:
+        folds, stacks = list(folds), [designs.all for designs in self.designs]
+        if self.nu is not None or self.cyclic or not is_partition(w, folds):
+            return None
+        # The cross products of two parameters need stacks of one kind.
+        if not all(stacks) or len(set(map(type, stacks))) > 1 or max(stack.widest for stack in stacks) > WIDEST:
+            return None
+        weights = [*folds, (w, None)]
+        runs = [self.prepare(own) for own, _ in weights]
+        responses, starts = [run.likelihood.y for run in runs], [run.sample_start() for run in runs]
+        return JointSampledRows(self.family, self.offset, stacks, weights, responses, starts)
+
 
 class JointRun(Run[JointPath]):
     """The boosting of a distribution's parameters under given weights.
@@ -95,6 +109,13 @@ class JointRun(Run[JointPath]):
     def smoother(self, j: int) -> Smoother | None:
         k = self._owner(j)
         return self.solvers[k].smoother(j - self.firsts[k])
+
+    def sample_start(self) -> SampleStart:
+        """What stretches of steps begin with."""
+        packed = [solver.all_at_once() for solver in self.solvers]
+        state = FitState(self._starts, np.zeros(sum(each.stack.starts[-1] for each in packed)), np.empty(0))
+        roots, inverses = np.concatenate([(each.roots, each.inverses) for each in packed], axis=1)
+        return SampleStart(state, roots, inverses)
 
     def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
         return self._path(PathBuilder(), self._first, self._steps(self._first, {}, stop, 0), stop, held_out, tick)
@@ -263,7 +284,7 @@ class JointRun(Run[JointPath]):
             return False
         best = line.best()
         gain = self._first.risk - line.at(best).risk
-        matters = gain > 3 or (line.has_units and gain > 1e-6)  # a shape may well be flat, and then is no loss
+        matters = gain > (1e-6 if self.family.has_units(k) else 3)  # a shape may well be flat, and then is no loss
         return bool(matters and best > max(_SHORT, 2 * steps * self.problem.nu[k]))
 
     def _has_diverged(self, k: int) -> bool:

@@ -106,12 +106,6 @@ class ParameterLine(Line[State]):
         self.likelihood, self.origin, self.direction, self.family = likelihood, origin, direction, likelihood.family
         self.size = max(abs(origin.risk), likelihood.total)
 
-    @property
-    def has_units(self) -> bool:
-        """Whether the parameter is a location in the units of the response."""
-        k = self.direction.k
-        return self.likelihood.links[k] == "identity" and (k == 0 or self.likelihood.family.parameters[k] == "mu")
-
     @cached_property
     def u(self) -> np.ndarray:
         return self.likelihood.gradient(self.origin, self.direction.k)
@@ -144,5 +138,6 @@ class ParameterLine(Line[State]):
         curvature = weighted_sum(w, (values * self.u) ** 2)
         if not curvature > 0:
             return 0.0
-        longest = math.inf if self.has_units else _FARTHEST / np.abs(values[w > 0]).max()
+        has_units = self.likelihood.family.has_units(self.direction.k)
+        longest = math.inf if has_units else _FARTHEST / np.abs(values[w > 0]).max()
         return self.best_length(self.descent(0.0) / curvature, longest, is_smooth=True, tolerance=tolerance)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ..engines.path import Path
 from ..engines.problem import Problem, Tick, ignore_ticks
 from ..engines.quadratic.sums import QuadraticSums
 from ..engines.stopping import Stop, turns
@@ -109,17 +108,15 @@ class _AutoSearch:
     def _searched(self, tunings: Sequence[AutoTuning]) -> tuple[int, Search]:
         """The lead, and the folds' paths. The location goes first, or the scale would absorb its curves."""
         if not self.problem.has_location:
-            return 0, self._lengthened(tunings, 0, FIRST_LENGTH)
-        alone = self._lengthened(tunings, self.longest, FIRST_LENGTH)
+            return 0, self._lengthened(tunings, 0)
+        alone = self._lengthened(tunings, self.longest)
         lead = min(alone.steps, self.longest // 2)
-        begun = [path and path.head(lead) for path in alone.paths]
-        return lead, self._lengthened(tunings, lead, FIRST_LENGTH, begun)
+        return lead, self._lengthened(tunings, lead, alone)
 
-    def _lengthened(
-        self, tunings: Sequence[AutoTuning], lead: int, length: int, begun: Sequence[Path | None] | None = None
-    ) -> Search:
-        origin = lead if begun else 0
-        lengths = [origin + length]
+    def _lengthened(self, tunings: Sequence[AutoTuning], lead: int, alone: Search | None = None) -> Search:
+        """The search with this lead. If the location has been searched `alone`, it goes on from there."""
+        origin = lead if alone else 0
+        lengths = [origin + FIRST_LENGTH]
         while lengths[-1] < self.longest:
             lengths.append(origin + int(_GROWTH * (lengths[-1] - origin)))
         lengths[-1] = min(lengths[-1], self.longest)
@@ -129,8 +126,9 @@ class _AutoSearch:
 
         if self.sums is not None:
             kept = [tuning.kept for tuning in tunings]
-            return search_in_stretches(self.sums, self.folds, kept, lengths, is_enough, self.workers.progress)
+            return search_in_stretches(self.sums, self.folds, kept, lead, lengths, is_enough, self.workers.progress)
         led = [replace(tuning, lead=lead) for tuning in tunings]
+        begun = alone and [path and path.head(lead) for path in alone.paths]
         return lengthened_search(self.problem.roughly(), self.folds, self.workers, lengths, is_enough, led, begun)
 
 

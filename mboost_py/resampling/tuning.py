@@ -136,6 +136,7 @@ def search_in_stretches(
     sums: QuadraticSums,
     folds: Folds,
     kept: Sequence[Sequence[int] | None],
+    lead: int,
     lengths: Sequence[int],
     is_enough: Callable[[np.ndarray], bool],
     progress: bool | None,
@@ -145,7 +146,7 @@ def search_in_stretches(
     # All rows bear a longer path than a fold does, so the folds take shorter steps. Squared error gained nothing by it.
     scale = 1.0 if isinstance(sums.family, SquaredError) else math.sqrt(1 - 1 / len(folds))
     with np.errstate(all="ignore"), one_blas_thread(), progress_bar(0, "step", progress) as tick:
-        stretches, done = Stretches(sums, kept, scale), 0
+        stretches, done = Stretches(sums, kept, scale, lead), 0
         for length in lengths:
             while done < length:
                 before, done = done, stretches.advance(length)

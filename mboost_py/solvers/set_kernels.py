@@ -273,6 +273,7 @@ def steps_on_quadratic(
     scores: np.ndarray,
     starts: np.ndarray,
     learners: np.ndarray,
+    owners: np.ndarray | None,
     allowed: np.ndarray,
     roots: np.ndarray,
     inverses: np.ndarray,
@@ -280,7 +281,7 @@ def steps_on_quadratic(
     total: np.ndarray,
     held_out: np.ndarray,
     share: float,
-    floor: float,
+    floors: np.ndarray,
     spent: float,
     flat: float,
     change: np.ndarray,
@@ -292,8 +293,9 @@ def steps_on_quadratic(
     """Boost on the quadratic model -g'b + b'Hb / 2 of the risk, and return the number of steps taken.
 
     The best learner's fit is p = inverse @ g. A step is `share` of the best length along it, g'p / p'Hp, and takes
-    length * Hp from g. The steps end early once the best gain is below `floor`, or below `spent` times the first. A
-    step has length 0 if p'Hp is under `flat` times the fit's sum of squares.
+    length * Hp from g. The steps end early once the best gain is below its floor, or below `spent` times the first. A
+    step has length 0 if p'Hp is under `flat` times the fit's sum of squares. With several predictors, `owners` (k,) has
+    that of each learner, each predictor has its entry in `floors`, and their best learners compete by the fall in risk.
 
     With k learners of m coefficients in all, `scores` (2, m) holds g of the training and of the held-out rows, and
     `change` (m,) receives the sum of the steps. `starts` (k + 1,) delimits the learners, `learners` (k,) names them,
@@ -305,12 +307,18 @@ def steps_on_quadratic(
     own, held = scores[0], scores[1]
     gains, z = np.zeros(len(learners)), np.empty(params.shape[1])
     whole_push, held_push = np.zeros(m), np.zeros(m)  # Hp
+    least = 0.0
     for step in range(len(selected)):
         _allowed_gains(own, starts, roots, blocks, allowed, z, gains)
-        j = first_best(gains)
+        if owners is None:
+            j = first_best(gains)
+            merit, floor = gains[j], floors[0]
+        else:
+            j, merit = _best_by_risk(own, starts, owners, inverses, blocks, total, held_out, gains, z)
+            floor = floors[owners[j]]
         if not step:
-            floor = max(floor, spent * gains[j])
-        elif gains[j] < floor:
+            least = spent * merit
+        elif merit < least or gains[j] < floor:
             return step
         first, width, at = starts[j], starts[j + 1] - starts[j], step * params.shape[1]
         _add_rows(inverses, blocks[j], own, first, width, 1.0 * allowed[j], flat_params, at, width)
@@ -334,6 +342,44 @@ def steps_on_quadratic(
         falls[step, 0] = length * (slope - length * curvature / 2)
         falls[step, 1] = length * (held_slope - length * held_curvature / 2)
     return len(selected)
+
+
+@summing
+def _best_by_risk(
+    scores: np.ndarray,
+    starts: np.ndarray,
+    owners: np.ndarray,
+    inverses: np.ndarray,
+    blocks: np.ndarray,
+    total: np.ndarray,
+    held_out: np.ndarray,
+    gains: np.ndarray,
+    fit: np.ndarray,
+) -> tuple[int, float]:
+    """Among each predictor's learner of the largest gain, the one with the largest (g'p)^2 / p'Hp, and that value.
+
+    The arrays are those of `steps_on_quadratic`, and `fit` is room for the widest learner.
+    """
+    winner, lead = first_best(gains), 0.0
+    for owner in range(owners.max() + 1):
+        j = -1
+        for other in range(len(gains)):
+            if owners[other] == owner and gains[other] > (0.0 if j < 0 else gains[j] * (1 + TIE)):
+                j = other
+        if j < 0:
+            continue
+        first, width, slope, curvature = starts[j], starts[j + 1] - starts[j], 0.0, 0.0
+        for a in range(width):
+            fit[a] = 0.0
+        _add_rows(inverses, blocks[j], scores, first, width, 1.0, fit, np.intp(0), width)
+        for a in range(width):
+            slope += fit[a] * scores[first + a]
+            at = (first + a) * len(scores) + first
+            for b in range(width):
+                curvature += fit[a] * fit[b] * (total[at + b] - (held_out[at + b] if len(held_out) else 0.0))
+        if curvature > 0 and slope * slope / curvature > lead:
+            winner, lead = j, slope * slope / curvature
+    return winner, lead
 
 
 @summing

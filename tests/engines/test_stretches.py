@@ -12,7 +12,7 @@ from mboost_py.engines.quadratic.stretches import Stretches
 from mboost_py.engines.quadratic.sums import SampledRows
 from mboost_py.engines.stopping import Stop
 from mboost_py.resampling.folds import Folds
-from support import families
+from support import distributions, families
 
 
 def table(n, p, seed=0, size=1.0):
@@ -143,3 +143,34 @@ def test_with_many_rows_the_modelled_risk_is_close():
     exact = [70_000 * model[m].score()["loss"] for m in range(0, 91, 9)]
     assert_allclose(model.risk[::9], exact, atol=0.01 * (exact[0] - exact[-1]))
     assert model.risk[-1] == pytest.approx(exact[-1], rel=1e-5)
+
+
+@distributions.each_distribution
+def test_the_model_of_a_distribution_has_the_slope_and_the_curvature_of_its_risk(case):
+    _, _, sums = in_folds(case.fit(mstop=0), 2)
+    state, learners = sums.samples[-1].state, np.arange(len(sums.starts) - 1)
+    (here,) = sums.slopes({2: state}, learners)
+    move = 1e-5 * np.cos(np.arange(sums.starts[-1]))
+    ahead, behind = (sums.slopes({2: state._replace(coef=sign * move)}, learners)[0, 0] for sign in (1, -1))
+    assert (behind[0] - ahead[0]) / 2 == pytest.approx(here[0, 1:] @ move, rel=1e-4)
+    hessian = sums.hessians(state, learners, learners[:0]).sum(axis=0)
+    first = sums.starts[1]
+    assert_allclose(sums.hessians(state, learners[1:], learners[:1]).sum(axis=0), hessian[first:], atol=1e-9)
+    # Rows of negative curvature count as flat, so the model may be stiffer than the risk, but never much softer.
+    assert 0.95 < move @ hessian @ move / (move @ (behind - ahead)[1:] / 2) < 2
+
+
+@pytest.mark.parametrize(("fit", "p"), [(mb.glmboostLSS, 3), (mb.gamboostLSS, 8)])
+def test_the_folds_of_a_distribution_stay_near_separate_fits(fit, p):
+    data, terms = table(600, p)
+    data["real"] = 100 * (data["x0"] + np.exp(data["x2"] / 2) * (data["real"] - data["x0"] + data["x1"] / 2))
+    problem, folds, sums = in_folds(fit(f"real ~ {terms}", data, mstop=0))
+    stretches = Stretches(sums, [None] * len(folds), lead=15)
+    while stretches.advance(70) < 70:
+        pass
+    assert all(sums.owners[np.concatenate(path.selected)[:15]].max() == 0 for path in stretches.paths)
+    risks = sum(np.concatenate(path.risks)[:, 1] for path in stretches.paths)
+    exact = sum(problem.with_lead(15).solve(w, Stop(70), v).oob_risk for w, v in folds)
+    # Newton's steps for the scale begin shorter than searched ones, and arrive at the same fit.
+    assert_allclose(risks[:16], exact[:16], rtol=1e-3)
+    assert risks.min() == pytest.approx(exact.min(), abs=0.03 * (exact[0] - exact.min()))

@@ -57,14 +57,21 @@ class SamplePath:
 
 
 class Stretches:
-    """The paths of the first few samples. `kept` has for each of those the learners that compete, or None for all."""
+    """The paths of the first few samples. `kept` has for each of those the learners that compete, or None for all.
 
-    def __init__(self, sums: QuadraticSums, kept: Sequence[Sequence[int] | None], fold_step_scale: float = 1.0) -> None:
-        self.fold_step_scale = fold_step_scale
+    In a distributional model, the first `lead` steps all go to the location.
+    """
+
+    def __init__(
+        self, sums: QuadraticSums, kept: Sequence[Sequence[int] | None], fold_step_scale: float = 1.0, lead: int = 0
+    ) -> None:
+        self.fold_step_scale, self.lead = fold_step_scale, lead
         self.sums, self.working_set = sums, WorkingSet(sums)
         self.family, widths = sums.family, self.working_set.widths
         self.is_exact = isinstance(self.family, SquaredError)
         self.blocks = np.r_[0, np.cumsum(widths**2)]
+        self.owners = np.zeros(len(widths), np.int64) if sums.owners is None else sums.owners
+        self.firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))  # each predictor's first learner
         allowed = np.zeros((len(kept), len(widths)), bool)
         for mask, own in zip(allowed, kept, strict=True):
             mask[slice(None) if own is None else list(own)] = True
@@ -94,9 +101,13 @@ class Stretches:
     def advance(self, length: int) -> int:
         """Take a stretch in each sample that has fewer than so many steps. Return the steps of the shortest path."""
         is_unlimited = self.is_exact and self.takes_all
+
+        def end(path: SamplePath) -> int:
+            return min(length, self.lead) if path.steps < self.lead else length
+
         self._round(
             {
-                k: min(length - path.steps, length if is_unlimited else path.longest)
+                k: min(end(path) - path.steps, length if is_unlimited else path.longest)
                 for k, path in enumerate(self.paths)
                 if path.steps < length
             }
@@ -120,10 +131,11 @@ class Stretches:
             self._extend(self.paths[k], stretch, states[k], *ends[k])
         return stretches
 
-    def _choose_working_set(self, counts: dict[int, int]) -> dict[int, tuple[np.ndarray, float]]:
+    def _choose_working_set(self, counts: dict[int, int]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         """Bring the working set up to date.
 
-        For each sample it returns a mask of the learners there that may win, and the gain below which a stretch ends.
+        For each sample it returns a mask of the learners there that may win, and for each predictor the gain below
+        which a stretch ends.
         """
         paths, working_set = self.paths, self.working_set
         if not self.is_exact and any(path.way - path.way_at_hessian > _STALE * path.way for path in paths):
@@ -133,29 +145,38 @@ class Stretches:
                 path.way_at_hessian = path.way
         if self.takes_all:
             working_set.include(self.learners, self._mean_state())
-            return {k: (paths[k].allowed[working_set.learners], 0.0) for k in counts}
+            return {k: (self._competing(k)[working_set.learners], np.zeros(len(self.firsts))) for k in counts}
         gains = np.array([self._gains(k) for k in counts])
-        shares = gains / gains.max(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+        shares = gains / self._largest(gains).clip(np.finfo(float).tiny)[:, self.owners]
         # A fold uses only its own candidates, since the others have seen its held-out rows.
         candidates = np.array([_candidates(paths[k], own, counts[k]) for k, own in zip(counts, shares, strict=True)])
         wanted = np.flatnonzero(candidates.any(axis=0))
         priority = (shares[:, wanted] * candidates[:, wanted]).max(axis=0)
         working_set.include(wanted[np.argsort(-priority, kind="stable")], self._mean_state())
-        inside = candidates[:, working_set.learners]
+        inside = (candidates & [self._competing(k) for k in counts])[:, working_set.learners]
         gains[:, working_set.learners] *= ~inside
-        return dict(zip(counts, zip(inside, _OUTSIDE * gains.max(axis=1), strict=True), strict=True))
+        return dict(zip(counts, zip(inside, _OUTSIDE * self._largest(gains), strict=True), strict=True))
 
     def _gains(self, k: int) -> np.ndarray:
         gains = np.zeros(len(self.working_set.widths))
         kernels.add_gains(self.paths[k].scores[0], self.sums.starts, self.sums.samples[k].roots, gains)
-        return gains * self.paths[k].allowed
+        return gains * self._competing(k)
+
+    def _largest(self, gains: np.ndarray) -> np.ndarray:
+        """From the gains by sample and learner, the largest by sample and predictor."""
+        return np.maximum.reduceat(gains, self.firsts, axis=1)
+
+    def _competing(self, k: int) -> np.ndarray:
+        """A mask of the learners that may win the next step of a sample."""
+        path = self.paths[k]
+        return path.allowed & (self.owners == 0) if path.steps < self.lead else path.allowed
 
     def _mean_state(self) -> FitState:
         """All samples share the Hessian's weights, which are those of their mean predictor."""
         states = [path.state for path in self.paths]
         return FitState._make(sum(part) / len(states) for part in zip(*states, strict=True))
 
-    def _stretch(self, k: int, count: int, allowed: np.ndarray, floor: float) -> Stretch:
+    def _stretch(self, k: int, count: int, allowed: np.ndarray, floors: np.ndarray) -> Stretch:
         path, sample, working_set = self.paths[k], self.sums.samples[k], self.working_set
         learners, is_fold = working_set.learners, k < len(self.sums.samples) - 1
         scores, change = path.scores.take(working_set.columns, axis=1), np.zeros(len(working_set.columns))
@@ -169,6 +190,7 @@ class Stretches:
             scores,
             working_set.starts,
             learners,
+            None if self.sums.owners is None else self.owners[learners],
             allowed,
             sample.roots,
             sample.inverses,
@@ -176,7 +198,7 @@ class Stretches:
             working_set.total.ravel(),
             working_set.parts[k].ravel() if is_fold else np.empty(0),
             path.share * (path.share > _LEAST_SHARE) * (self.fold_step_scale if is_fold else 1.0),
-            floor,
+            floors,
             0.0 if self.is_exact else _SPENT,
             _FLAT * isinstance(self.family, ShiftInvariant),
             change,
@@ -185,7 +207,7 @@ class Stretches:
         coef = path.state.coef.copy()
         coef[working_set.columns] += change
         selected, lengths, params, falls = (part[:taken] for part in steps)
-        falls = falls * self.family.gradient_scale
+        falls = falls * self.sums.gradient_scale
         distance = math.sqrt(max(change @ (path.scores[0, working_set.columns] - scores[0]), 0.0))
         return Stretch(selected, lengths, params, falls, path.state._replace(coef=coef), scores, distance)
 

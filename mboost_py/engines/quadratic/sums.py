@@ -14,6 +14,7 @@ from ...solvers.stacks import Stack
 from ...threads import by_blocks, each
 
 WIDEST = 600  # coefficients of a learner, so that the Hessian of a few of them stays small
+SampleWeights = tuple[np.ndarray, np.ndarray | None]  # of the training rows, and of any held-out ones
 
 
 class GivenStep(NamedTuple):
@@ -28,7 +29,7 @@ class GivenStep(NamedTuple):
 class FitState(NamedTuple):
     """Where the fit of one sample has got to."""
 
-    start: float
+    start: float | np.ndarray  # the second has one for each parameter of a distribution
     coef: np.ndarray  # of all learners, end to end
     nuisance: np.ndarray
 
@@ -44,9 +45,15 @@ class SampleStart(NamedTuple):
 class QuadraticSums(ABC):
     """The samples are the k folds of some rows followed by all those rows; or else just one sample."""
 
-    family: LogLikelihood
+    family: BaseFamily
+    owners: np.ndarray | None = None  # the parameter of each learner, in a distributional model
     starts: np.ndarray  # learner j has the coefficients starts[j]:starts[j + 1]
     samples: Sequence[SampleStart]
+
+    @property
+    def gradient_scale(self) -> float:
+        """What turns the family's negative gradient into minus the slope of its risk."""
+        return self.family.gradient_scale if isinstance(self.family, LogLikelihood) else 1.0
 
     @abstractmethod
     def slopes(self, states: Mapping[int, FitState], learners: np.ndarray) -> np.ndarray:
@@ -65,13 +72,15 @@ class QuadraticSums(ABC):
 class SampledRows(QuadraticSums):
     """The sums over rows in memory."""
 
+    family: LogLikelihood
+
     def __init__(
         self,
         family: LogLikelihood,
         y: Any,
         offset: np.ndarray,
         stack: Stack,
-        weights: Sequence[tuple[np.ndarray, np.ndarray | None]],
+        weights: Sequence[SampleWeights],
         responses: Sequence[Any],
         samples: Sequence[SampleStart] = (),
     ) -> None:
@@ -88,10 +97,10 @@ class SampledRows(QuadraticSums):
             k, f = samples[place], links[place]
             w, s = self.weights[k][0], states[k].nuisance
             risks[place, 0], u = self.family.evaluate(self.responses[k], f, w, s)
-            _weigh(w, u, gradients[place, 0])
+            weigh(w, u, gradients[place, 0])
             if judge := self._judges[k]:
                 risks[place, 1], held_out, held_out_u = judge(f, s, u)
-                _weigh(held_out, held_out_u, gradients[place, 1])
+                weigh(held_out, held_out_u, gradients[place, 1])
 
         each(fill, range(len(samples)))
         if not np.array_equal(learners, self._scored[0]):
@@ -137,10 +146,7 @@ class SampledRows(QuadraticSums):
 
     @cached_property
     def _parts(self) -> list[tuple[RowIndex, np.ndarray]]:
-        """The rows of which each Hessian is taken, with their weights."""
-        weights = [v for _, v in self.weights if v is not None] or [self.weights[0][0]]
-        rows = [slice(None) if w.all() else np.flatnonzero(w) for w in weights]
-        return [(own, w[own]) for own, w in zip(rows, weights, strict=True)]
+        return hessian_rows(self.weights)
 
 
 class SampledBlocks(QuadraticSums):
@@ -164,11 +170,24 @@ class SampledBlocks(QuadraticSums):
         weights = [(w[rows], None if v is None else v[rows]) for w, v in whole.weights]
         responses = [take(y, rows) for y in whole.responses]
         return SampledRows(
-            self.family, take(whole.y, rows), whole.offset[rows], whole.stack.on_rows(rows), weights, responses
+            whole.family, take(whole.y, rows), whole.offset[rows], whole.stack.on_rows(rows), weights, responses
         )
 
 
-def _weigh(w: np.ndarray, u: np.ndarray, out: np.ndarray) -> None:
+def hessian_rows(samples: Sequence[SampleWeights]) -> list[tuple[RowIndex, np.ndarray]]:
+    """The rows of which each Hessian is taken, with their weights."""
+    weights = [v for _, v in samples if v is not None] or [samples[0][0]]
+    rows: list[RowIndex] = [slice(None) if w.all() else np.flatnonzero(w) for w in weights]
+    return [(own, w[own]) for own, w in zip(rows, weights, strict=True)]
+
+
+def is_partition(w: np.ndarray, folds: Sequence[tuple[np.ndarray, np.ndarray]]) -> bool:
+    """Whether the folds' held-out weights add up to w, and each fold trains on all the rest."""
+    sums = [sum(held_out for _, held_out in folds), *(training + held_out for training, held_out in folds)]
+    return all(np.array_equal(total, w) or np.allclose(total, w, 1e-12, 0) for total in sums)
+
+
+def weigh(w: np.ndarray, u: np.ndarray, out: np.ndarray) -> None:
     """out = w * u. Rows without weight may stray anywhere."""
     np.multiply(w, u, out=out)
     if not np.isfinite(out.sum()):

@@ -67,6 +67,11 @@ class Distribution(RowSum[Parts]):
     def parameters(self) -> tuple[str, ...]:
         return tuple(self.links)
 
+    def has_units(self, k: int) -> bool:
+        """Whether parameter k is a location in the units of the response."""
+        name = self.parameters[k]
+        return self.links[name] == "identity" and (k == 0 or name == "mu")
+
     def named(self, argument: str, names: Iterable[object]) -> None:
         if unknown := [name for name in names if name not in self.parameters]:
             raise ValueError(
