@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import kernel, summing
 from ..data.values import Factor
 from .exponentials import decays
 
@@ -105,26 +105,23 @@ class RiskSets:
         del self._edges
 
     def at(self, f: np.ndarray) -> Sums:
-        totals = np.zeros(self.size)
-        shares = np.zeros(self.size)
-        flows = np.empty(len(self.factors))
-        terms = self._terms
-        n = len(f)
-        lowest, level = f.min(), f.max()  # the level is taken from both sums, so that a shift of f costs no digits
-        totals[:n] = self.w
+        totals, shares, flows = np.zeros(self.size), np.zeros(self.size), np.empty(len(self.factors))
+        edges, terms, n = (self.sources, self.targets, self.factors), self._terms, len(f)
+        centred = np.empty(n)  # the level is taken from both sums, so that a shift of f costs no digits
+        lowest, level = _centre(f, centred)
         if level - lowest < _NARROW:
-            centred = f - level
-            _accumulate_plainly(self.sources, self.targets, self.factors, decays(centred), totals, flows)
+            _sum_plainly(*edges, self.w, decays(centred), self.term_weights, totals, flows, shares)
             logs = np.log(totals[terms])
         else:
             scales = np.full(self.size, lowest)
-            scales[:n], level = f, f[self.w > 0].max()
-            _accumulate(self.sources, self.targets, self.factors, scales, totals, flows)
+            totals[:n], scales[:n], level = self.w, f, f[self.w > 0].max()
+            _accumulate(*edges, scales, totals, flows)
             centred, logs = f - level, np.log(totals[terms]) + (scales[terms] - level)
-        np.divide(self.term_weights, totals[terms], out=shares[terms])
-        _share_out(self.sources, self.targets, flows, shares)
-        risk = self.term_weights @ logs - self._event_weights @ centred
-        return Sums(float(risk), shares[:n], logs + level, flows, totals)
+            np.divide(self.term_weights, totals[terms], out=shares[terms])
+            _share_out(self.sources, self.targets, flows, shares)
+        risk = self.term_weights.dot(logs) - self._event_weights.dot(centred)
+        logs += level
+        return Sums(float(risk), shares[:n], logs, flows, totals)
 
     def term_means(self, sums: Sums, x: np.ndarray) -> np.ndarray:
         """For each term, the mean of the columns of x over its risk set."""
@@ -222,20 +219,44 @@ def _accumulate(
             totals[b] += flows[e] * totals[a]
 
 
+@summing
+def _centre(f: np.ndarray, centred: np.ndarray) -> tuple[float, float]:
+    """Set centred = f - max(f), and return the least and the largest of f. Both arrays have the shape (n,)."""
+    lowest = highest = f[0]
+    for value in f:
+        lowest, highest = (value if value < lowest else lowest), (value if value > highest else highest)
+    for i in range(len(f)):
+        centred[i] = f[i] - highest
+    return lowest, highest
+
+
 @kernel
-def _accumulate_plainly(
+def _sum_plainly(
     sources: np.ndarray,
     targets: np.ndarray,
     factors: np.ndarray,
+    w: np.ndarray,
     relative: np.ndarray,
+    term_weights: np.ndarray,
     totals: np.ndarray,
     flows: np.ndarray,
+    shares: np.ndarray,
 ) -> None:
-    """The sums of `_accumulate` with one scale for all nodes. `relative`, (n,), is each row's exp(f) on that scale."""
+    """`_accumulate` and then `_share_out`, with one scale for all nodes.
+
+    w and `relative` have the shape (n,), and the second is each row's exp(f) on that scale. The last nodes are the
+    terms, one for each of `term_weights`. `totals` and `shares` come in as zeros.
+    """
+    for i in range(len(w)):
+        totals[i] = w[i]
     for e in range(len(sources)):
         a, b = np.uint64(sources[e]), np.uint64(targets[e])
         flows[e] = factors[e] * relative[a] if sources[e] < len(relative) else factors[e]
         totals[b] += flows[e] * totals[a]
+    first = np.uint64(len(totals) - len(term_weights))
+    for k in range(np.uint64(len(term_weights))):
+        shares[first + k] = term_weights[k] / totals[first + k]
+    _share_out(sources, targets, flows, shares)
 
 
 @kernel

@@ -27,6 +27,7 @@ class JointSampledRows(QuadraticSums):
     """The sums over rows in memory. The learners are numbered through all parameters."""
 
     family: Distribution
+    owners: np.ndarray
 
     def __init__(
         self,
