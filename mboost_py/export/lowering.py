@@ -28,12 +28,14 @@ def graph_of(model: Model, type: str = "response", times: ArrayLike | None = Non
 
     One output is called "prediction". Several are named by their class, their parameter or their time.
     """
+    model.description.require_constant_effects("An export")
     lowering = _Lowering(model, unseen)
     return lowering.graph(type, times, {})
 
 
 def explained_graph(model: Model, type: str = "response", times: ArrayLike | None = None) -> Graph:
     """The graph of `graph_of`, with further outputs for the columns of `explain`, each under its `share_name`."""
+    model.description.require_constant_effects("An export")
     lowering = _Lowering(model, None)
     return lowering.graph(type, times, lowering.shares())
 

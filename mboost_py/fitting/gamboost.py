@@ -30,6 +30,7 @@ from .options import Options
 from .random_terms import with_random_learners
 from .request import Request, Sample
 from .running import boost
+from .time_varying_terms import with_constant_parts, with_varying_parts
 
 GAUSSIAN = Gaussian()
 
@@ -128,6 +129,7 @@ def gamboost(
     options = Options.of(locals())
     request = _request("gamboost", formula, data, family, options, names_of(mandatory))
     method = gradient_method(nu, start)
+    request.parsed, varying = with_constant_parts(request, as_learners=True)
     request.parsed, slopes = with_random_learners(request.parsed, request.source)
     wanted = [*names_of(mandatory), *(slopes or ())]
     if baselearner == "btree" and is_partitioned(data):
@@ -141,7 +143,7 @@ def gamboost(
         description = sample.description(method, learners)
         if wanted or slopes is not None:
             description = with_mandatory(description, sample, wanted)
-        return _boost(sample, description)
+        return _boost(sample, with_varying_parts(description, sample, varying))
 
 
 mboost = gamboost
@@ -203,6 +205,7 @@ patience, na_action, env, seed, n_jobs, progress
     text, source = _matrix_call(formula, data) if from_matrix else (formula, data)
     request = _request("glmboost", text, source, family, options, names_of(mandatory), center)  # type: ignore[arg-type]
     method = gradient_method(nu, start)
+    request.parsed, varying = with_constant_parts(request, as_learners=False)
     with request.cores():
         sample, columns = column_learners(request, checks.flag("center", center), from_matrix)
         wanted = names_of(mandatory)
@@ -216,7 +219,7 @@ patience, na_action, env, seed, n_jobs, progress
         if wanted:
             has_intercept = center or columns.constant is not None
             description = with_mandatory(description, sample, wanted, has_intercept)
-        return _boost(sample, description)
+        return _boost(sample, with_varying_parts(description, sample, varying))
 
 
 def _request(

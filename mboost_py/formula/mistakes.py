@@ -44,7 +44,9 @@ def refuse_misplaced(call: Call) -> None:
     if name == "cluster":
         raise call.place.error(f"cluster() is no term here. Pass the column {inside} as groups=.")
     if name == "tt":
-        raise call.place.error("tt() is not supported. Split the follow-up into rows of Surv(start, stop, event).")
+        raise call.place.error("tt() is not supported. For an effect that varies in time, write tv(x).")
+    if name == "tv":
+        raise call.place.error("tv() is a term by itself, and only gamboost and glmboost with CoxPH() take it.")
     if name in ("as.character", "str"):
         raise call.place.error(f"{name}() is not supported. For labels, write factor({inside}).")
     if name.startswith(("math.", "numpy.")):

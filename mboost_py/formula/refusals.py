@@ -56,8 +56,7 @@ def refuse_follow_up_time(response: Node, variables: Iterable[Node | str], colum
     if ends and ends <= {name for variable in variables for name in _names(variable)}:
         raise FormulaError(
             f"{listing(sorted(ends))} gives the follow-up time in {response}, so it cannot be right of the ~ too: "
-            "it is not known before the outcome. For an effect that changes with time, split each row into intervals, "
-            "write Surv(start, stop, event), and use start in the term."
+            "it is not known before the outcome. For an effect that changes with time, write tv(x)."
         )
 
 

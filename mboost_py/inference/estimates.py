@@ -97,7 +97,10 @@ class Estimates:
 
     def limits(self, terms: Sequence[int], grid: Grid, simultaneous: bool = False) -> np.ndarray:
         """The lower and upper limits of `effect`, in the shape (2, 1, points)."""
-        x, columns = self.fit.design.contrasts(self.original.description, terms, grid)
+        return self.limits_of(terms, *self.fit.design.contrasts(self.original.description, terms, grid), simultaneous)
+
+    def limits_of(self, terms: Sequence[int], x: np.ndarray, columns: np.ndarray, simultaneous: bool) -> np.ndarray:
+        """The limits of each row of x times the estimates in these columns, which belong to these terms."""
         covariance = self._of_lines
         if any(self._parts[j].names is None for j in terms):
             are_random = any(is_random(self.original.description, j) for j in terms)

@@ -13,6 +13,7 @@ from ..learners.gaps import as_one_design
 from ..learners.learner import Learner, Linear
 from ..learners.linear import Indicators
 from ..learners.shapes import Constrained
+from ..learners.time_varying import INTERVAL
 from ..linalg.design import Design
 from ..linalg.smoothing import mixed_form
 from ..model.description import Description
@@ -107,7 +108,10 @@ def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> TermColumns:
     """The columns with which term j enters the refit, on the training rows."""
     description = model.description
     linear = required_linear(description, j)
-    basis, table = linear.basis, table.read(description.columns(j), slice(None))
+    basis, table = (
+        linear.basis,
+        table.read([*description.columns(j), *[INTERVAL] * (j in description.time_varying)], slice(None)),
+    )
     design = DesignBuilder(description.recipe).build(linear, table).design
     values = description.recipe.evaluate(basis.inputs, table)
     if isinstance(basis, Cells):

@@ -22,6 +22,7 @@ _OWN = ("term", "level", "effect", "scale", "rows", "exposure", "class")
 
 def rating_table(model: Model, at: Mapping[str, object], reference: Reference, scale: str | None) -> pd.DataFrame:
     """The table of `effects_table`: a base, and a block of rows for each set of variables that terms read."""
+    model.description.require_constant_effects("effects_table()")
     description = model.description
     scale = scale or ("ratio" if description.family.ratio else "link")
     effect_scale = EffectScale.of(model, reference or None, "link")

@@ -29,6 +29,7 @@ class Residuals:
     """The residuals of a model's training rows. A type that has no meaning for the family raises an error."""
 
     def __init__(self, model: Model) -> None:
+        model.description.require_constant_effects("Residuals")
         self.model, self.family, self.s = model, model.description.family, model.predictors.nuisance
         self.training = model.needs_rows("resid()")
         self.prediction = Prediction(model)

@@ -17,6 +17,7 @@ from ..hints import Data, Offsets
 from ..model.model import Model
 from ..model.prediction import Prediction
 from .distributions import PredictedDistribution
+from .time_varying import departures, joined_baseline, varying_curves
 
 
 def curve_family(model: Model) -> SurvivalCurves:
@@ -35,9 +36,10 @@ def baseline_of(model: Model) -> Baseline:
     prediction, key = Prediction(model), model.description.response
     response: object = prediction.variables([key])[key]
     assert isinstance(response, Surv)
-    return curve_family(model).baseline(
+    baseline = curve_family(model).baseline(
         training.outcome.y, as_vector(response.time, key), prediction.link()[0], training.weights
     )
+    return joined_baseline(model, baseline) if model.description.time_varying else baseline
 
 
 def survival_curves(
@@ -66,7 +68,10 @@ def survival_curves(
             strata = np.arange(len(subjects))
         check_size(len(times), len(f))
         at = as_in_baseline(model, baseline, times)
-        values = family.survival(baseline, at, f, strata, model.predictors.nuisance)
+        if newdata is not None and model.description.time_varying:
+            values = varying_curves(baseline, model.description.cuts, at, f + departures(prediction), strata)
+        else:
+            values = family.survival(baseline, at, f, strata, model.predictors.nuisance)
     values[:, np.isnan(f)] = np.nan
     if model.description.curves_end:
         values[baseline.is_past_follow_up(at, strata)] = np.nan
@@ -79,7 +84,10 @@ def curves_at(model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndar
     """The survival curves of some rows of a prediction, whose link is f, in the shape (times, rows)."""
     baseline = baseline_of(model)
     strata, times = _strata(prediction, baseline)[rows], as_in_baseline(model, baseline, times)
-    values = curve_family(model).survival(baseline, times, f, strata, model.predictors.nuisance)
+    if model.description.time_varying:
+        values = varying_curves(baseline, model.description.cuts, times, f + departures(prediction)[:, rows], strata)
+    else:
+        values = curve_family(model).survival(baseline, times, f, strata, model.predictors.nuisance)
     return np.where(baseline.is_past_follow_up(times, strata), np.nan, values)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..data.values import Values, is_missing
 from .learner import Learner
 from .model_matrix import ROWS, Columns
+from .time_varying import INTERVAL
 
 
 def design_of(learner: Learner, values: Values) -> Any:
@@ -15,7 +16,8 @@ def design_of(learner: Learner, values: Values) -> Any:
     if known.all():
         return learner.design(values)
     stand_ins = np.where(known, np.arange(len(known)), known.argmax())
-    return learner.only_on(learner.design({key: values[key][stand_ins] for key in (*learner.inputs, ROWS)}), known)
+    keys = (*learner.inputs, *values.keys() & {ROWS, INTERVAL})
+    return learner.only_on(learner.design({key: values[key][stand_ins] for key in keys}), known)
 
 
 def matrix_of(columns: Columns, values: Values) -> np.ndarray:

@@ -11,6 +11,7 @@ import pandas as pd
 from ..data.source import Table
 from ..data.values import Level, Value
 from ..engines.path import Path
+from ..errors import listing
 from ..families.family import BaseFamily
 from ..formula.recipe import Recipe
 from ..formula.terms import Formula
@@ -18,6 +19,7 @@ from ..hints import PerRow
 from ..learners.learner import Basis, Learner, Update
 from ..learners.lists import LearnerList, Learners
 from ..learners.model_matrix import Columns
+from ..learners.time_varying import TimeVarying
 from .auto_tuning import AutoTuning
 from .methods import Method
 
@@ -84,6 +86,24 @@ class Description:
     def is_columnwise(self) -> bool:
         """Whether the learners are the columns of a model matrix."""
         return isinstance(self.learners, Columns)
+
+    @cached_property
+    def time_varying(self) -> dict[int, TimeVarying]:
+        """The varying parts of the tv() terms, by position."""
+        positions = self.positions if isinstance(self.learners, LearnerList) else ()
+        return {j: basis for j in positions if isinstance(basis := self.basis(j), TimeVarying)}
+
+    @property
+    def cuts(self) -> np.ndarray:
+        """The times after which the effects of tv() terms change. All of those terms have the same."""
+        return next((basis.cuts for basis in self.time_varying.values()), np.empty(0))
+
+    def require_constant_effects(self, purpose: str) -> None:
+        """Refuse a purpose that cannot take effects that vary in time into account."""
+        if names := [self.names[j] for j in self.time_varying]:
+            raise ValueError(
+                f"{purpose} cannot be used with effects that vary in time, as in {listing(names)}. Fit without tv()."
+            )
 
     @property
     def intercept(self) -> tuple[int, float] | None:

@@ -72,6 +72,7 @@ class Model:
 
     def problem(self, purpose: str) -> Componentwise:
         """The fitting problem on the training rows, for a model whose steps each update one learner."""
+        self.description.require_constant_effects(purpose)
         problem = self.needs_rows(purpose).problem
         assert isinstance(problem, Componentwise)
         return problem

@@ -18,6 +18,7 @@ from ..learners.joined import Concatenation
 from ..learners.learner import Basis, Learner, Update
 from ..learners.linear import Indicators, LinearBasis
 from ..learners.model_matrix import ROWS, Centred
+from ..learners.time_varying import INTERVAL
 from .predictors import Term
 
 
@@ -55,6 +56,7 @@ class DesignBuilder:
     unseen: str = "raise"
     is_quiet: bool = False  # on the training rows, where only those of weight 0 can be new to a learner
     block: int = 0  # the first row of the table at hand, so that a row counts once
+    interval: int | None = None  # of the follow-up, for tv() terms; by default they give their average
     outside: dict[str, None] = field(default_factory=dict)
     rows_outside: dict[int, np.ndarray] = field(default_factory=dict)  # a mask for each block of rows
     new_gaps: dict[str, str] = field(default_factory=dict)  # by column, what its terms do there
@@ -74,6 +76,10 @@ class DesignBuilder:
             missing |= is_missing(values[key])
         usable = self._known(learner, values, ~missing)
         values[ROWS] = usable
+        if self.interval is not None:
+            values[INTERVAL] = np.full(table.n, self.interval)
+        elif INTERVAL in table.columns:  # the rows are episodes
+            values[INTERVAL] = table.columns[INTERVAL]
         rows = None if usable.all() else np.flatnonzero(usable)
         if not usable.any():
             return TermDesign(learner, None, rows, missing)

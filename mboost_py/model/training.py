@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..data.values import Factor, Level, Value, Values, as_factor, is_missing
+from ..engines.episodes import EpisodeProblem, Episodes
 from ..engines.problem import Problem
 from ..engines.stopping import Stop
 from ..errors import DataError
@@ -16,6 +17,7 @@ from ..families.family import BaseFamily, Outcome
 from ..families.risk_sets import Times
 from ..formula.functions import interaction
 from ..learners.model_matrix import ROWS
+from ..learners.time_varying import INTERVAL
 from ..runtime import one_blas_thread, progress_bar
 from .auto_tuning import AutoTuning
 from .description import Description
@@ -76,7 +78,7 @@ class Training:
             rows.sparse,
             not rows.weights.all(),
         )
-        build = partial(description.method.problem, inputs)
+        build = partial(_problem, description, inputs)
         return cls(build if lazily else build(), outcome, rows)
 
     @cached_property
@@ -111,6 +113,17 @@ def of_classes(response: Value, levels: Sequence[Level]) -> Value:
         return response
     known = response[np.where(codes < 0, np.argmax(codes == 0), np.arange(len(codes)))]
     return known.trimmed() if isinstance(known, Factor) else known
+
+
+def _problem(description: Description, inputs: ProblemInputs) -> Problem:
+    """The method's problem on the rows; or with tv() terms, on their episodes."""
+    if not description.time_varying:
+        return description.method.problem(inputs)
+    episodes = Episodes.of(inputs.outcome.y, description.cuts)
+    keys = {ROWS, *(key for j in description.positions for key in description.inputs(j))}
+    values = {key: inputs.values[key][episodes.subjects] for key in keys} | {INTERVAL: episodes.intervals}
+    split = replace(inputs, outcome=Outcome(episodes.y), offset=inputs.offset[episodes.subjects], values=values)
+    return EpisodeProblem(description.method.problem(split), episodes.subjects)
 
 
 def _variables(description: Description, rows: Rows) -> Values:

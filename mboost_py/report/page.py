@@ -41,6 +41,7 @@ def write_report(
     facts: dict[str, str],
 ) -> None:
     """Write a model's report. `risks` are those of its tuning, `importance` has shares, and `facts` the settings."""
+    model.description.require_constant_effects("report()")
     if is_partitioned(test.newdata):
         raise DataError(
             "A report takes test rows in memory. Pass a sample, such as newdata.sample(frac=0.1).compute()."

@@ -1,5 +1,6 @@
 """The intervals and tests that `infer` gives."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,10 +10,12 @@ from .. import checks
 from ..errors import listing
 from ..hints import Data, Reference, SomeAxes, Which
 from ..inference.estimates import Estimates
+from ..inference.time_varying import curve_over_time
 from ..inspection.effects import effect_points, tidy_table
 from ..inspection.layouts import Bands, effect_panels
 from ..inspection.panel import Panel
 from ..inspection.references import EffectScale
+from ..inspection.time_varying import refuse_options, time_panels, varies
 from ..inspection.which import named_variables, positions
 from ..model.model import Model
 
@@ -72,6 +75,9 @@ class Inference:
             As in `BoostResult.partial_effect`.
         """
         estimates, terms = self._estimates, self._terms(variable)
+        if varies(estimates.model, terms):
+            refuse_options(newdata, reference, scale)
+            return curve_over_time(estimates, terms)
         effect_scale = EffectScale.of(estimates.model, reference, scale)
         grid, frame = effect_points(effect_scale, terms, named_variables(variable), newdata, checks.whole("n", n, 2))
         values = [estimates.effect(terms, grid), *estimates.limits(terms, grid), *estimates.limits(terms, grid, True)]
@@ -121,9 +127,14 @@ class Inference:
         model.needs_no_edits("A confidence band")
         if model.description is not estimates.original.description:
             raise ValueError("This inference belongs to another model. Call infer() on this one.")
-        bands = Bands(estimates.limits, f"refit, with {100 * estimates.level:g}% pointwise interval", estimates.effect)
+        label = f"refit, with {100 * estimates.level:g}% pointwise interval"
+        bands = Bands(estimates.limits, label, estimates.effect)
         terms = estimates.asked if which is None else self._terms(which)
-        return effect_panels(
+        over_time: list[Panel] = []
+        if varies(model, terms):
+            refuse_options(reference, scale)
+            over_time, terms = time_panels(model.description, terms, partial(curve_over_time, estimates), label)
+        return over_time + effect_panels(
             EffectScale.of(estimates.model, reference, scale), terms, bands, named_variables(which), None, n
         )
 

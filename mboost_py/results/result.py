@@ -24,10 +24,12 @@ from ..inspection.effects import effect_table, slope_table
 from ..inspection.explanations import explanation
 from ..inspection.importance import importance_table
 from ..inspection.layouts import Bands, effect_panels
+from ..inspection.panel import Panel
 from ..inspection.rating import rating_table
 from ..inspection.references import EffectScale
 from ..inspection.residuals import Residuals
 from ..inspection.survival import survival_curves
+from ..inspection.time_varying import effect_over_time, refuse_options, time_panels, varies
 from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.model import Model
 from ..model.prediction import Prediction, labelled_predictions
@@ -482,6 +484,9 @@ class Result:
         """
         model = self._of_one_parameter("partial_effect")
         terms, n = positions(model.description, which), checks.whole("n", n, 2)
+        if varies(model, terms):
+            refuse_options(newdata, reference, scale, deriv or None)
+            return effect_over_time(model, terms)
         if checks.whole("deriv", deriv, 0, 1):
             if reference is not None or scale is not None:
                 raise ValueError("A slope has no reference and no ratio. Leave those out.")
@@ -556,10 +561,14 @@ class Result:
             return draw_effects(ci._panels(model, which, reference, scale, n), rug=rug, sharey=sharey, ax=ax)
         bands = self._bands(ci)
         working = Residuals(model).working() if residuals else None
+        over_time: list[Panel] = []
+        if varies(model, shown := list(model.predictors.terms) if terms is None else terms):
+            refuse_options(reference, scale)
+            over_time, terms = time_panels(model.description, shown, partial(effect_over_time, model))
         panels = effect_panels(
             EffectScale.of(model, reference, scale), terms, bands, named_variables(which), working, n
         )
-        return draw_effects(panels, rug=rug, sharey=sharey, ax=ax)
+        return draw_effects([*over_time, *panels], rug=rug, sharey=sharey, ax=ax)
 
     def varimp(self, by: str = "term") -> pd.DataFrame:
         """The ``reduction`` in risk per observation, its ``share`` and the selection ``frequency``.

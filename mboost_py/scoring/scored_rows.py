@@ -1,11 +1,12 @@
 """From a model and rows with a response to the `ScoredPredictions` that suit its family."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..data.values import Factor
+from ..engines.episodes import Episodes
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
 from ..families.cox import PartialLikelihood
@@ -17,6 +18,7 @@ from ..formula.functions import Surv
 from ..hints import Data, Offsets, PerRow
 from ..inspection.distributions import PredictedDistribution
 from ..inspection.survival import asked_times, check_size, curves_at
+from ..inspection.time_varying import departures
 from ..model.model import Model
 from ..model.observed import Observed
 from ..model.prediction import Prediction
@@ -28,6 +30,7 @@ from .observed_and_predicted import (
     SurvivalPredictions,
     undefined,
 )
+from .time_varying import VaryingPredictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,12 @@ def _of_model(model: Model, test: TestRows) -> ScoredPredictions:
         if len(times) and not isinstance(family, SurvivalCurves):
             raise ValueError(f"{family} gives no survival curves, and so no Brier score. Leave out times.")
         curves = curves_at(model, prediction, seen.rows, f, times).T if len(times) else np.empty((len(w), 0))
-        return _of_times(seen, loss, family.ranks_times * f, times, curves)
+        scored = _of_times(seen, loss, family.ranks_times * f, times, curves)
+        return (
+            _over_time(scored, seen, f + departures(prediction)[:, seen.rows], s)
+            if model.description.time_varying
+            else scored
+        )
     _refuse_times(test)
     if isinstance(family, Shares):
         return _of_classes(model, replace(seen, response=np.c_[seen.response, 1 - np.asarray(seen.response)]), f, loss)
@@ -97,6 +105,17 @@ def _of_times(
     return SurvivalPredictions(
         seen.w, loss, rows.exit, event, competing, rows.entry, rows.stratum, risk, tuple(times), curves
     )
+
+
+def _over_time(scored: SurvivalPredictions, seen: Observed, f: np.ndarray, s: np.ndarray) -> VaryingPredictions:
+    """The predictions of a model with tv() terms, whose link f has a row for each interval."""
+    family, cuts, loss = seen.description.family, seen.description.cuts, scored.loss
+    if not np.isnan(loss):  # as it is without events
+        episodes = Episodes.of(seen.outcome().y, cuts)
+        w, link = seen.padded(seen.w)[episodes.subjects], seen.padded(f)[episodes.intervals, episodes.subjects]
+        loss = family.risk(family.weighted(episodes.y, w), link, w, s) / seen.w.sum()
+    given = {each.name: getattr(scored, each.name) for each in fields(scored)}
+    return VaryingPredictions(**given | {"loss": loss}, cuts=cuts, risks=f)
 
 
 def _survival_rows(seen: Observed) -> Times:

@@ -72,6 +72,7 @@ def confint(
     ['estimate', 'lower', 'upper', 'frequency']
     """
     fitted, training = componentwise(model, "confint")
+    fitted.description.require_constant_effects("confint")
     workers, rng = Workers(n_jobs, progress), np.random.default_rng(seed)
     level, terms = checks.number("level", level, 0, 1), positions_if_given(fitted.description, which)
     inner = _INNER * (max_mstop is not None) if B_mstop is None else checks.whole("B_mstop", B_mstop)

@@ -63,6 +63,7 @@ def evaluate(
     >>> mb.evaluate(model).pooled[["rmse", "r2"]].round(1).tolist()
     [3.5, 0.9]
     """
+    model_of(model, "evaluate").description.require_constant_effects("evaluate")
     training, rng = model_of(model, "evaluate").needs_rows("evaluate"), np.random.default_rng(seed)
     rows = training.rows
     is_drawn = isinstance(folds, int | str) and (folds == "kfold" or not isinstance(folds, str))

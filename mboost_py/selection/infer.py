@@ -10,6 +10,7 @@ from ..inference.estimates import Estimates
 from ..inference.likelihood import Likelihood
 from ..inference.parts import required_linear
 from ..inference.terms import are_too_many, refit_terms, require_groups, stated_terms
+from ..inference.time_varying import on_episodes
 from ..inspection.which import positions
 from ..resampling.workers import Workers
 from ..results.auto_result import AutoResult
@@ -66,6 +67,8 @@ def infer(
         raise ValueError("There is no term to judge, apart from an intercept. Name some in which=.")
     clusters = rows.units(groups, None)[0]
     require_groups(clusters, rows.weights)
+    if description.time_varying:
+        fitted, clusters = on_episodes(fitted, clusters)
     with one_blas_thread(), np.errstate(all="ignore"):
         likelihood = Likelihood.of(fitted)
         if not description.is_columnwise:
@@ -79,6 +82,7 @@ def infer(
         if takes_all := which is None or can_refit_all(fitted, likelihood):
             terms = list(description.positions)
         else:
+            description.require_constant_effects("The double selection that infer needs for so many terms")
             terms = needed_terms(fitted, asked, likelihood, clusters, rng, workers)
         fit = refit_terms(fitted, likelihood, terms, asked)
         return Inference(Estimates(fitted, fit, asked, clusters, level, int(rng.integers(2**63))), takes_all)

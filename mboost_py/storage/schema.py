@@ -50,6 +50,7 @@ from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
 from ..learners.shapes import Constrained
 from ..learners.signals import SignalBasis
+from ..learners.time_varying import TimeVarying
 from ..learners.voting_trees import VotingTree, VotingTrees
 from ..linalg.smoothing import GapPenalty, OrthogonalPenalty, Penalty
 from ..model.auto_tuning import AutoTuning, Screening
@@ -165,6 +166,7 @@ RECORDS = {
     "gap-guard": Record(GapGuard, "form inputs at-gap levels"),
     # Bases
     "column": Record(Column, "name parts mean fill"),
+    "time-varying": Record(TimeVarying, "columns cuts times splines"),
     "with-gap": Record(WithGap, "basis"),
     "cells": Record(Cells, "axes"),
     "ranges": Record(NumericBins, "key cuts"),

@@ -1,0 +1,95 @@
+"""A Cox model whose effects change between intervals of the follow-up, as an ordinary problem on episodes.
+
+An episode is a subject within one interval. No risk set spans two intervals, so each of them is a stratum.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..data.values import Factor
+from ..families.risk_sets import Times
+from ..linalg.smoothing import Smoother
+from .path import Path
+from .problem import Problem, Run, Tick
+from .stopping import Stop
+
+
+@dataclass(frozen=True, eq=False)
+class Episodes:
+    """The subjects at risk in each interval of the follow-up."""
+
+    subjects: np.ndarray
+    intervals: np.ndarray
+    y: Times  # its stratum is the subject's times the number of intervals, plus the interval
+
+    @classmethod
+    def of(cls, y: Times, cuts: np.ndarray) -> "Episodes":
+        """Split the follow-up at these times, each of which ends an interval."""
+        count, last = len(cuts) + 1, np.searchsorted(cuts, y.exit)
+        first = 0 if y.entry is None else np.searchsorted(cuts, y.entry, "right")
+        each, order = np.arange(count)[:, None], np.argsort(y.exit, kind="stable")
+        intervals, places = np.nonzero(((first <= each) & (each <= last))[:, order])
+        subjects = order[places]
+        codes = (y.stratum[subjects] * count + intervals).astype(np.int32)
+        split = replace(
+            y,
+            entry=None if y.entry is None else y.entry[subjects],
+            exit=np.minimum(y.exit[subjects], np.r_[cuts, np.inf][intervals]),
+            event=y.event[subjects] * (intervals == last[subjects]),
+            strata=Factor(codes, tuple(range(codes.max() + 1))),
+        )
+        return cls(subjects, intervals, split)
+
+
+@dataclass(frozen=True, eq=False)
+class EpisodeProblem(Problem[Path]):
+    """A problem on episodes that takes the weights of subjects, so that no fold parts a subject."""
+
+    split: Problem
+    subjects: np.ndarray  # of each episode
+
+    @property
+    def advice_when_slow(self) -> str:
+        return self.split.advice_when_slow
+
+    @property
+    def is_small(self) -> bool:
+        return self.split.is_small
+
+    def prepare(self, w: np.ndarray) -> Run[Path]:
+        return _EpisodeRun(self.split.prepare(w[self.subjects]), self.subjects)
+
+    def among(self, kept: Sequence[int]) -> Self:
+        return replace(self, split=self.split.among(kept))
+
+    def roughly(self) -> Self:
+        return replace(self, split=self.split.roughly())
+
+
+@dataclass(frozen=True, eq=False)
+class _EpisodeRun(Run[Path]):
+    """A run on episodes that takes the held-out weights of subjects."""
+
+    run: Run[Path]
+    subjects: np.ndarray
+
+    def smoother(self, j: int) -> Smoother | None:
+        return self.run.smoother(j)
+
+    def doubt(self, stop: Stop) -> str | None:
+        return self.run.doubt(stop)
+
+    def doubt_about(self, path: Any) -> str | None:
+        return self.run.doubt_about(path)
+
+    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        return self.run.path(stop, self._repeated(held_out), tick)
+
+    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+        return self.run.continued(begun, stop, self._repeated(held_out), tick)
+
+    def _repeated(self, held_out: np.ndarray | None) -> np.ndarray | None:
+        return None if held_out is None else held_out[self.subjects]

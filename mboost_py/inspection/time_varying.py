@@ -1,0 +1,119 @@
+"""The predictors, baseline, curves and effects of a Cox model with tv() terms."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..data.values import Factor, Values
+from ..engines.episodes import Episodes
+from ..errors import listing
+from ..families.abilities import Baseline
+from ..learners.model_matrix import ROWS
+from ..learners.time_varying import INTERVAL, TimeVarying
+from ..model.description import Description
+from ..model.model import Model
+from ..model.prediction import Prediction
+from .panel import Panel
+
+
+def departures(prediction: Prediction) -> np.ndarray:
+    """What the link adds to its average over time, in the shape (intervals, rows)."""
+    description, builder = prediction.description, prediction.builder
+    quiet = replace(builder, is_quiet=True)  # the link has given the warnings
+    found = []
+    for interval in range(len(description.cuts) + 1):
+        prediction.builder = replace(quiet, interval=interval)
+        found.append(prediction.terms(list(description.time_varying)).sum(axis=0)[0])
+    prediction.builder = builder
+    return np.array(found)
+
+
+def joined_baseline(model: Model, whole: Baseline) -> Baseline:
+    """The baseline with the jumps that each interval has under its own effects."""
+    training, prediction, cuts = model.needs_rows("The baseline"), Prediction(model), model.description.cuts
+    episodes, w = Episodes.of(training.outcome.y, cuts), training.weights
+    f = (prediction.link()[0] + departures(prediction))[episodes.intervals, episodes.subjects]
+    split = model.description.family.baseline(episodes.y, episodes.y.exit, f, w[episodes.subjects])  # type: ignore[attr-defined]
+    return replace(whole, times=split.times, strata=split.strata // (len(cuts) + 1), log_jumps=split.log_jumps)
+
+
+def varying_curves(
+    baseline: Baseline, cuts: np.ndarray, times: np.ndarray, f: np.ndarray, strata: np.ndarray
+) -> np.ndarray:
+    """Survival curves in the shape (times, subjects), for links f in the shape (intervals, subjects)."""
+    intervals, hazard = np.searchsorted(cuts, baseline.times), np.zeros((len(times), len(strata)))
+    for k, link in enumerate(f):
+        part = replace(baseline, log_jumps=np.where(intervals == k, baseline.log_jumps, -np.inf))
+        hazard += part.cumulative_hazard(times, link, strata)
+    return np.exp(-hazard)
+
+
+def varies(model: Model, terms: Sequence[int]) -> bool:
+    """Whether any of these terms is the varying part of a tv()."""
+    return not model.description.time_varying.keys().isdisjoint(terms)
+
+
+def time_contrasts(description: Description, terms: Sequence[int]) -> tuple[pd.DataFrame, dict[int, np.ndarray]]:
+    """The times and levels at which a tv() is shown, and for each term the matrix from its coefficients to that effect.
+
+    The effect is the log hazard ratio for one unit of a number, or for each level against the first.
+    """
+    basis = next(description.time_varying[j] for j in terms if j in description.time_varying)
+    if others := [description.names[j] for j in terms if not _is_slope(description, j, basis)]:
+        raise ValueError(
+            f"An effect over time is that of one tv() and its line, and cannot include {listing(others)}. "
+            "Name the terms that you want."
+        )
+    (key,), count = basis.inputs, len(basis.times)
+    levels = basis.levels.get(key)
+    codes = np.arange(len(levels) if levels else 2, dtype=np.int32).repeat(count)
+    values: Values = {
+        key: Factor(codes, tuple(levels)) if levels else codes.astype(float),
+        INTERVAL: np.arange(len(codes)) % count,
+        ROWS: np.empty(len(codes), bool),
+    }
+    table = pd.DataFrame({"time": np.resize(basis.times, len(codes) - count)})
+    if levels:
+        table[key + "_" * (key in ("time", "effect"))] = pd.Categorical.from_codes(codes[count:] - 1, list(levels[1:]))
+    matrices = {j: description.learner(j).design(values).matrix() for j in terms}
+    return table, {j: x[count:] - x[np.arange(len(table)) % count] for j, x in matrices.items()}
+
+
+def effect_over_time(model: Model, terms: Sequence[int]) -> pd.DataFrame:
+    """The effect of a tv() in each interval of the follow-up."""
+    (table, contrasts), fitted = time_contrasts(model.description, terms), model.predictors.terms
+    parts = (contrasts[j] @ (length * params) for j in terms if j in fitted for length, params in fitted[j].updates[0])
+    return table.assign(effect=sum(parts, np.zeros(len(table))))
+
+
+def time_panels(
+    description: Description, terms: Sequence[int], table_of: Callable[[list[int]], pd.DataFrame], band_label: str = ""
+) -> tuple[list[Panel], list[int]]:
+    """A panel for each tv() among these terms, together with its line; and the terms that are left."""
+    panels, left = [], list(terms)
+    for j, basis in description.time_varying.items():
+        if j in terms:
+            own = [i for i in left if _is_slope(description, i, basis)]
+            table, left = table_of(own), [i for i in left if i not in own]
+            (key,), groups = basis.inputs, table.iloc[:, 1] if basis.levels else None
+            title = f"{key}, against {basis.levels[key][0]}" if basis.levels else f"{key}, per unit"
+            band = (table["lower"].to_numpy(), table["upper"].to_numpy()) if band_label else None
+            effect = table["effect"].to_numpy()
+            panels.append(Panel((table["time"],), effect, "log hazard ratio", title, groups, band, band_label))
+    return panels, left
+
+
+def refuse_options(*given: object) -> None:
+    """Refuse the arguments of an effect that have no meaning for one over time."""
+    if any(each is not None for each in given):
+        raise ValueError(
+            "A tv() is shown as a log hazard ratio over time. Leave out newdata, reference, scale and deriv."
+        )
+
+
+def _is_slope(description: Description, j: int, varying: TimeVarying) -> bool:
+    """Whether a term is this varying part, or a constant slope of its variable."""
+    basis = description.basis(j)
+    return basis is varying or (basis is not None and basis.straight and basis.inputs == varying.inputs)

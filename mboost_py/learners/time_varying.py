@@ -1,0 +1,98 @@
+"""The varying part of tv(x): a slope that is a penalised spline in the follow-up time, and averages 0."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.linalg import null_space
+
+from ..data.values import Factor, Level, Values, label
+from ..errors import DataError
+from ..formula.contrasts import Coding
+from ..linalg import pieces
+from ..linalg.design import Design
+from ..linalg.smoothing import Penalty
+from . import settings
+from .learner import Basis, Linear, Variable
+from .linear import LinearBasis, ScaledColumns
+
+INTERVAL = "<interval>"  # the key of each row's interval of the follow-up
+_MOST_INTERVALS, _FEWEST_EVENTS, _MOST_SPLINES = 10, 5, 6
+
+
+@dataclass(frozen=True, eq=False)
+class TimeVarying(Basis):
+    """Centred columns times splines in the follow-up time, which are constant within each of its intervals.
+
+    Rows without an `INTERVAL` get the average over the events, which is 0.
+    """
+
+    columns: LinearBasis
+    cuts: np.ndarray  # the last time of each interval but the last
+    times: np.ndarray  # the median time of the events in each interval
+    splines: np.ndarray  # a row for each interval
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.columns.inputs
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{name}:time[{i}]" for name in self.columns.names for i in range(self.splines.shape[1]))
+
+    @property
+    def levels(self) -> Mapping[str, Sequence[Level]]:
+        return self.columns.levels
+
+    def design(self, values: Values) -> Design:
+        columns = self.columns.design(values)
+        intervals = np.asarray(values.get(INTERVAL, np.full(len(columns), -1)))
+        return columns.times(Design((pieces.factor_piece(intervals, self.splines),)))
+
+
+def varying_slope(x: Variable, event_times: np.ndarray, event_weights: np.ndarray) -> Linear:
+    """The learner of how the effect of x departs from its average. It has the df of the constant effect."""
+    cuts = _cuts(event_times, event_weights)
+    intervals = np.searchsorted(cuts, event_times)
+    shares = np.bincount(intervals, event_weights) / event_weights.sum()
+    times = [_quantiles(event_times[own], event_weights[own], 0.5) for own in intervals == np.c_[: len(shares)]]
+
+    # The splines are even in the share of events that have passed, so a long tail of follow-up takes few of them.
+    count = min(len(shares), _MOST_SPLINES)
+    degree = min(count - 1, 3)
+    knots = np.arange(-degree, count + 1) / (count - degree)
+    splines = BSpline.design_matrix(shares.cumsum() - shares / 2, knots, degree).toarray()
+    centring = null_space((shares @ splines)[None])
+    differences = np.diff(centring, axis=0)
+
+    columns, df = _centred(x)
+    settings.check_width(columns.width * count)
+    penalty = Penalty(np.kron(np.eye(columns.width), differences.T @ differences), 0, df, is_default=True)
+    return Linear(TimeVarying(columns, cuts, np.array(times), splines @ centring), penalty)
+
+
+def _cuts(times: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """Times that part the events into intervals of about equal weight."""
+    count = int(np.clip(len(times) // _FEWEST_EVENTS, 2, _MOST_INTERVALS))
+    if len(distinct := np.unique(times)) < 2:
+        raise DataError("tv() needs events at two or more different times. Write the variable without it.")
+    return np.unique(np.minimum(_quantiles(times, w, np.arange(1, count) / count), distinct[-2]))
+
+
+def _quantiles(times: np.ndarray, w: np.ndarray, shares: np.ndarray | float) -> np.ndarray:
+    order = np.argsort(times)
+    passed = w[order].cumsum() / w.sum()
+    return times[order][np.searchsorted(passed, shares - 1e-9)]  # so that rounding decides no exact hit
+
+
+def _centred(x: Variable) -> tuple[LinearBasis, int]:
+    """The centred columns of a variable, which treat all levels of a factor alike, and their rank."""
+    if isinstance(x.value, Factor):
+        levels = x.value.levels
+        shares = np.bincount(x.value.codes, x.weights, len(levels))
+        coding = Coding(levels, np.eye(len(levels)) - shares / shares.sum(), tuple(f"[{label(v)}]" for v in levels))
+        return LinearBasis(False, {x.key: coding}, None), len(levels) - 1
+    mean = np.average(x.value, weights=x.weights)
+    scaled = ScaledColumns(np.array([mean]), np.array([np.abs(x.value - mean).mean()]))
+    return LinearBasis(False, {x.key: scaled}, None), 1
