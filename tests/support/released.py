@@ -192,6 +192,9 @@ MODELS |= {
     "likboost-GLM": lambda d: as_in_r.likboost(
         "amount ~ bbs(x, knots = 3) + z", d, family=glm.Gamma(glm.links.Log()), criterion="pscore", mstop=6
     ),
+    "time-varying": lambda d: as_in_r.gamboost(
+        "Surv(time, event) ~ tv(x) + tv(g)", d, family=mb.CoxPH(), nu=1, mstop=30
+    ),
     "likboost-FineGray": lambda d: as_in_r.likboost("Surv(time, status) ~ x + z", d, family=mb.FineGray(1), mstop=6),
     "adaboost-tuned": lambda d: _tuned(as_in_r.adaboost, "binary ~ x + scale(z) + dose", d, nu=0.5, groups="region"),
     "adaboost-held-out": lambda d: as_in_r.adaboost("binary ~ x + z + day", d, oobweights="on", mstop=5),
