@@ -108,7 +108,9 @@ def test_late_entry_joins_the_pieces_of_a_subject(rows):
 
 def test_folds_are_of_subjects(rows, model):
     assert model.nobs == 200 and model.fitted().index.equals(rows.index)
-    assert mb.cvrisk(model, mb.cv(200, "kfold", B=3), max_mstop=5, n_jobs=1).mstop == 5
+    held_out = 1.0 * (np.arange(200) % 3 == 0)
+    judged = fit(rows, oobweights=held_out)
+    assert judged.oob_risk[-1] == pytest.approx(judged.score(rows[held_out > 0])["loss"] * held_out.sum())
 
 
 @pytest.mark.parametrize("data", [False, True])

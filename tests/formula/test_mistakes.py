@@ -24,7 +24,7 @@ DATA = pd.DataFrame(np.random.default_rng(0).uniform(size=(30, 3)), columns=["x"
         ("gamboost", "bbs(x, by = strata(g))", "strata() is a term by itself"),
         ("glmboost", "x:offset(z)", "offset() is a term by itself"),
         ("glmboost", "x + cluster(g)", "groups="),
-        ("glmboost", "tt(x)", "Surv(start, stop, event)"),
+        ("glmboost", "tt(x)", "tv(x)"),
         ("gamboost", "bbs(x, by = bols(g))", "bols() is a learner"),
         ("glmboost", "x %X% z", "glmboost takes plain variables"),
         ("blackboost", "x:z", "Trees find interactions themselves"),
