@@ -1,6 +1,6 @@
 """From a model and rows with a response to the `ScoredPredictions` that suit its family."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -114,8 +114,8 @@ def _over_time(scored: SurvivalPredictions, seen: Observed, f: np.ndarray, s: np
         episodes = Episodes.of(seen.outcome().y, cuts)
         w, link = seen.padded(seen.w)[episodes.subjects], seen.padded(f)[episodes.intervals, episodes.subjects]
         loss = family.risk(family.weighted(episodes.y, w), link, w, s) / seen.w.sum()
-    given = {each.name: getattr(scored, each.name) for each in fields(scored)}
-    return VaryingPredictions(**given | {"loss": loss}, cuts=cuts, risks=f)
+    given = asdict(replace(scored, loss=loss))
+    return VaryingPredictions(**given, cuts=cuts, risks=f)
 
 
 def _survival_rows(seen: Observed) -> Times:
