@@ -16,6 +16,8 @@ from .path import Path
 from .problem import Problem, Run, Tick
 from .stopping import Stop
 
+_MANY_EPISODES = 250_000  # every fold that is running holds risk sets of them all
+
 
 @dataclass(frozen=True, eq=False)
 class Episodes:
@@ -57,7 +59,8 @@ class EpisodeProblem(Problem[Path]):
 
     @property
     def is_small(self) -> bool:
-        return self.split.is_small
+        """The folds take turns if this is true, which they also should where each needs much memory."""
+        return self.split.is_small or len(self.subjects) > _MANY_EPISODES
 
     def prepare(self, w: np.ndarray) -> Run[Path]:
         return _EpisodeRun(self.split.prepare(w[self.subjects]), self.subjects)
