@@ -49,7 +49,7 @@ class ParameterView(PathResult):
 
     __getitem__ = save = report = score = summary = plot_calibration = _procedure = _belongs_to_the_whole
     edit = drop = banded = rebalanced = _belongs_to_the_whole
-    survival = cumulative_incidence = plot_survival = _belongs_to_the_whole
+    survival = median_survival = rmst = cumulative_incidence = plot_survival = _belongs_to_the_whole
 
 
 class LSSResult(PathResult):

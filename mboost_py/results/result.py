@@ -29,6 +29,7 @@ from ..inspection.rating import rating_table
 from ..inspection.references import EffectScale
 from ..inspection.residuals import Residuals
 from ..inspection.survival import survival_curves
+from ..inspection.survival_times import conditional_curves, median_survival, restricted_mean
 from ..inspection.time_varying import effect_over_time, refuse_options, time_panels, varies
 from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.model import Model
@@ -279,7 +280,12 @@ class Result:
         return draw_explanations(parts, checks.whole("max_terms", max_terms, 1), ax=ax)
 
     def survival(
-        self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: Offsets | None = None
+        self,
+        newdata: Data | None = None,
+        times: ArrayLike | None = None,
+        *,
+        given: Any = None,
+        offset: Offsets | None = None,
     ) -> pd.DataFrame:
         """Survival probabilities, with a row per time and a column per subject.
 
@@ -293,12 +299,42 @@ class Result:
         times : array, optional
             By default the times of the events; for a parametric model, a grid up to the last time.
             If the model's times are durations, these may be too; numbers then count days.
+        given : float or duration, optional
+            A time until which the subjects are known to have survived. The curves are 1 up to it, and NaN
+            for a subject whom the model gives no chance of reaching it.
         offset : str, float or array, optional
             As in `predict`.
         """
         if self._has_competing_risks:
             raise ValueError("With competing risks, one cause has no survival curve. Use cumulative_incidence().")
-        return survival_curves(self._model, newdata, times, offset)
+        curves = survival_curves(self._model, newdata, times, offset)
+        return curves if given is None else conditional_curves(self._model, curves, newdata, given, offset)
+
+    def median_survival(self, newdata: Data, *, offset: Offsets | None = None) -> pd.Series:
+        """The time at which each subject's curve reaches one half, or NaN if it never does. Durations count in days.
+
+        For `FineGray` it is the time at which the cumulative incidence reaches one half.
+
+        Parameters
+        ----------
+        newdata, offset
+            As in `survival`.
+        """
+        return median_survival(self._model, newdata, offset)
+
+    def rmst(self, newdata: Data, horizon: Any, *, offset: Offsets | None = None) -> pd.Series:
+        """The restricted mean survival time: the area under each subject's curve from 0 to `horizon`.
+
+        For `FineGray` it is the horizon less the time lost to its cause. Durations count in days.
+
+        Parameters
+        ----------
+        newdata, offset
+            As in `survival`.
+        horizon : float or duration
+            The end of the period. Past the follow-up, a Cox model gives NaN.
+        """
+        return restricted_mean(self._model, newdata, horizon, offset)
 
     def cumulative_incidence(
         self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: Offsets | None = None

@@ -23,12 +23,14 @@ REFUSED = {
     "coef_path": {"lss": ONE_PARAMETER},
     "cumulative_incidence": dict.fromkeys(KINDS, r"is for FineGray\(\), not .* Fit with that") | {"parameter": WHOLE},
     "effects_table": {"lss": ONE_PARAMETER},
+    "median_survival": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
     "partial_effect": {"lss": ONE_PARAMETER},
     "plot_calibration": {"parameter": WHOLE},
     "plot_diagnostics": {"ada": "no one residual for a row. Use plot_calibration", "parameter": NO_RESIDUALS},
     "plot_survival": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
     "report": {"parameter": WHOLE},
     "resid": {"ada": "has no residuals. Use margins", "parameter": NO_RESIDUALS},
+    "rmst": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
     "save": {"parameter": WHOLE},
     "score": {"parameter": WHOLE},
     "summary": {"parameter": WHOLE},
@@ -77,7 +79,7 @@ def use(model, kind, name, rows, path):
     arguments = dict.fromkeys(["explain", "plot_calibration", "predict", "predict_path", "score"], [rows])
     arguments |= {"partial_effect": ["x"], "plot_explanation": [rows.iloc[[0]]], "report": [path], "save": [path]}
     arguments |= {"banded": [{"x": [0]}], "drop": ["x"], "edit": ["x", LINE], "rebalanced": [rows]}
-    arguments |= {"to_sql": ["data"]}
+    arguments |= {"to_sql": ["data"], "median_survival": [rows], "rmst": [rows, 1]}
     member, options = getattr(model, name), {"predictor": PREDICTORS.get(kind)} if name == "edit" else {}
     return member(*arguments.get(name, []), **options) if inspect.ismethod(member) else member
 
