@@ -188,6 +188,9 @@ class SurvivalPredictions(RankedPredictions):
         scores["c_uno"] = self._concordance("c_uno", inverse)
         briers = [self._brier(k, inverse, chance) for k, chance in enumerate(after[len(self.w) :])]
         scores |= {f"brier@{t:g}": brier for t, brier in zip(self.times, briers, strict=True)}
+        for k, (t, brier) in enumerate(zip(self.times, briers, strict=True)):
+            # The Brier score is NaN past the follow-up, and has then given the cause.
+            scores[f"auc@{t:g}"] = np.nan if np.isnan(brier) else self._auc(k, inverse)
         if len(briers) > 1:
             scores["ibs"] = np.diff(self.times) @ np.convolve(briers, [0.5, 0.5], "valid") / np.ptp(self.times)
         return scores | ({"ibs": briers[0]} if len(briers) == 1 else {})
@@ -206,6 +209,22 @@ class SurvivalPredictions(RankedPredictions):
         if not pairs[1] > 1e-9 * self.w.min() ** 2:
             return undefined(name, "there is no event at which another row is still at risk")
         return float(pairs[0] / pairs[1])
+
+    def _auc(self, k: int, inverse: np.ndarray) -> float:
+        """The cumulative and dynamic AUC at the k-th time (Uno et al. 2007), with rows rated by their curves.
+
+        Those who have failed from another cause are among the controls (Blanche et al. 2013).
+        """
+        t = self.times[k]
+        lasts = self.time > t
+        cases = self.w * inverse * (self.event & ~lasts)
+        if not cases.any():
+            return undefined(f"auc@{t:g}", "there is no event up to that time")
+        chance = uncensored(self.time, ~(self.event | self.competing), self.w, np.array([t]))[1][0]
+        controls = self.w * np.where(lasts, 1 / chance, self.competing * inverse)
+        rated = replace(self, risk=-np.nan_to_num(self.curves[:, k]))
+        rating, fold = rated.compared(0, cases > 0, controls > 0, np.zeros(len(cases), int))
+        return area_under_curve(rating, cases, controls, fold if fold.any() else None)
 
     def _brier(self, k: int, inverse: np.ndarray, chance: float) -> float:
         """The Brier score at the k-th time (Graf et al. 1999). `chance` is that of being uncensored then."""

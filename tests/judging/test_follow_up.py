@@ -39,7 +39,7 @@ def test_scores_and_calibration_past_the_follow_up():
     new = sample(400, 20, 1).assign(site=ROWS.site)
     with pytest.warns(mb.BoostWarning, match="brier@1 is NaN: .* past the follow-up in training"):
         scores = model.score(new, times=[0.3, 1])
-    assert list(scores.index[scores.isna()]) == ["brier@1", "ibs"]
+    assert list(scores.index[scores.isna()]) == ["brier@1", "auc@1", "ibs"]
     with pytest.warns(mb.BoostWarning, match="Left out 200 of the 400 rows"):
         plt.close(model.plot_calibration(new, 1))
     with pytest.raises(mb.DataError, match="follow-up of the training rows"):

@@ -97,6 +97,9 @@ def test_survival_as_in_lifelines_and_by_definition(family, sign, harrell):
     s, alive = model.survival(d, times).to_numpy(), t > times[:, None]
     brier = np.where(alive, (1 - s) ** 2 / at[:, None], s**2 * inverse).mean(axis=1)
     expected = {f"brier@{time}": value for time, value in zip(times, brier, strict=True)}
+    for time, chances, controls in zip(times, s, alive, strict=True):
+        right = (np.sign(chances[controls] - chances[~controls, None]) + 1) / 2
+        expected[f"auc@{time}"] = np.average(right.mean(axis=1), weights=inverse[~controls])
     ibs = np.diff(times) @ (brier[1:] + brier[:-1]) / 2 / 1.1
     got = model.score(TEST, weights=W, times=times)
     assert_scores(got, c_index=harrell, c_uno=uno, ibs=ibs, **expected)

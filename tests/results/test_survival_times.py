@@ -54,3 +54,14 @@ def test_strata_have_their_own_areas_and_ends():
 def test_a_bad_horizon_is_refused(horizon):
     with pytest.raises(ValueError, match="horizon must be"):
         mb.glmboost(FORMULA, PATIENTS, family=mb.CoxPH(), mstop=1, nu=0.1).rmst(PATIENTS, horizon)
+
+
+# From R: the concordance of x with having had the event, under the weights of rttright(times =).
+@pytest.mark.parametrize(
+    ("table", "formula", "time", "auc"),
+    [("gbsg2", FORMULA, 1000.5, 0.6988486409), ("wpbc", "Surv(time, status == 'R') ~ tsize", 30.5, 0.7002904919)],
+)
+def test_the_auc_at_a_time_is_rs(table, formula, time, auc):
+    rows = mb.datasets.load(table)
+    model = mb.glmboost(formula, rows, family=mb.CoxPH(), mstop=20, nu=0.1)
+    assert model.score(rows, times=[time])[f"auc@{time}"] == pytest.approx(auc, rel=1e-8)
