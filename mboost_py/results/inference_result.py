@@ -10,6 +10,7 @@ from .. import checks
 from ..errors import listing
 from ..hints import Data, Reference, SomeAxes, Which
 from ..inference.estimates import Estimates
+from ..inference.proportional_hazards import ProportionalHazards
 from ..inference.time_varying import curve_over_time
 from ..inspection.effects import effect_points, tidy_table
 from ..inspection.layouts import Bands, effect_panels
@@ -116,6 +117,25 @@ class Inference:
         table = self._table[["estimate", "lower", "upper"]]
         label = f"{ratio or 'coefficient'}, with {100 * estimates.level:g}% interval"
         return draw_inference(panels, np.exp(table) if ratio else table, label, bool(ratio), ax=ax)
+
+    def proportional_hazards(self) -> pd.DataFrame:
+        """The score test of proportional hazards in a Cox model, as in R's ``cox.zph``.
+
+        It has the ``statistic``, ``df`` and ``p_value`` of each term, and of all together as ``GLOBAL``.
+        """
+        return ProportionalHazards(self._estimates).table()
+
+    def plot_proportional_hazards(self, *, ax: SomeAxes = None) -> "Figure":
+        """Draw the scaled Schoenfeld residuals of up to twelve columns. With proportional hazards they are level.
+
+        Parameters
+        ----------
+        ax
+            Where to draw; by default a new figure.
+        """
+        from ..plots.checks import draw_scatters
+
+        return draw_scatters(ProportionalHazards(self._estimates).residuals(), ax=ax)
 
     def __repr__(self) -> str:
         return f"<Inference: {100 * self._estimates.level:g}% intervals for {listing(self._tests.index)}>"
