@@ -92,7 +92,8 @@ class ProportionalHazards:
     def _tested(self) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """The matrix that makes the tested columns from the refit's, and the term and the name of each."""
         fit, description = self.estimates.fit, self.estimates.original.description
-        blocks, owners, names = [], [], []
+        blocks, owners = [], []
+        names: list[str] = []
         for j in self.estimates.asked:
             span, lines = fit.design.spans[j], fit.design.part(j).names
             own = fit.coef[span, None] if lines is None else np.diag(fit.design.scale[span])
