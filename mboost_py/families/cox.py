@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .. import checks
 from ..data.values import Factor, Level, as_factor, label, plain
 from ..errors import DataError, listing, nearest
 from . import events
@@ -106,8 +107,13 @@ class CoxPH(PartialLikelihood):
     """Cox's proportional hazards. The link is the log hazard ratio, and the response the hazard ratio.
 
     The response is ``Surv(time, event)``, or ``Surv(start, stop, event)`` for late entry and covariates that
-    change with time. ``strata(g)`` in the formula gives each group its own baseline hazard. Tied times follow
-    Breslow in gradient boosting and Efron in `likboost`, as in R's mboost and CoxBoost.
+    change with time. ``strata(g)`` in the formula gives each group its own baseline hazard.
+
+    Parameters
+    ----------
+    ties : {"efron", "breslow"}
+        The rule for tied times. Efron's is that of R's coxph. Breslow's is that of R's mboost, and pulls the effects
+        towards 0 if ties are many. `likboost` always follows Efron, as CoxBoost does.
 
     Examples
     --------
@@ -118,11 +124,16 @@ class CoxPH(PartialLikelihood):
     -0.3
     """
 
+    ties: str = "efron"
+
+    def __post_init__(self) -> None:
+        checks.choice("ties", self.ties, ("efron", "breslow"))
+
     def read(self, response: Response, name: str) -> Outcome:
         response = events.as_surv(self, response, name)
         entry, time = events.interval(self, response, name)
         event = events.events(self, response, name)
-        return Outcome(Times(entry, time, event), codes=event.astype(int))
+        return Outcome(Times(entry, time, event, efron=self.ties == "efron"), codes=event.astype(int))
 
 
 @dataclass(frozen=True, repr=False)

@@ -67,7 +67,10 @@ class RiskSets:
         first = opening
         if times.entry is not None:
             first = np.searchsorted(keys, base + np.searchsorted(clock, times.entry, "right"))
-        if times.efron:
+        tied = np.bincount(slot, w[dies]).round().clip(1) if times.counts_cases else np.bincount(slot)
+        has_ties = (tied > 1).any() or len(slot) > len(keys)
+        efron = bool(times.efron and has_ties)  # without ties the rules agree, and Breslow's graph is smaller
+        if efron:
             end = end - dies  # an event reaches its own slot through the node of the ties
         joined = np.flatnonzero(np.diff(keys // len(clock)) == 0)  # the slots whose successor is of their stratum
 
@@ -83,16 +86,15 @@ class RiskSets:
             at_slots = np.bincount(slot, uncensored[dies]) / np.bincount(slot)
             feeds.append((self._chain(len(keys), rows[stay], after[stay], 1 / uncensored[stay], joined, 1), at_slots))
 
-        tied = counts = np.bincount(slot) if times.efron else np.ones(len(keys), int)
-        if times.efron and times.counts_cases:
-            tied = np.bincount(slot, w[dies]).round().clip(1)
+        counts = tied if efron else np.ones(len(keys), int)
+        if efron and times.counts_cases:
             counts = np.ceil(tied * min(1, _MOST_TERMS / tied.sum())).astype(int)
-        ties = self._nodes(len(keys) * times.efron)
+        ties = self._nodes(len(keys) * efron)
         of_term = np.repeat(np.arange(len(keys)), counts)
         terms = self._nodes(len(of_term))
         for nodes, factors in feeds:
             self._connect(nodes[of_term], terms, factors[of_term])
-        if times.efron:
+        if efron:
             turn = np.arange(len(terms)) - (counts.cumsum() - counts)[of_term]
             self._connect(rows[dies], ties[slot])
             self._connect(ties[of_term], terms, 1 - ((turn + 0.5) * (tied / counts)[of_term] - 0.5) / tied[of_term])

@@ -9,7 +9,7 @@ from .. import checks, defaults
 from ..errors import listing, warn
 from ..families import FamilyLike, as_family
 from ..families.abilities import Scorable
-from ..families.cox import PartialLikelihood
+from ..families.cox import CoxPH, PartialLikelihood
 from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..model.methods import LikelihoodMethod
 from ..results.boost_result import BoostResult
@@ -88,7 +88,10 @@ seed, n_jobs, progress
     """
     nu, standardize = checks.number("nu", nu, 0, 1, "(]"), checks.flag("standardize", standardize)
     options = Options.of(locals())
-    request = Request("likboost", formula, data, as_family(family), options)
+    if (chosen := as_family(family)) == CoxPH("breslow"):
+        warn("likboost follows Efron's rule for ties, as CoxBoost does. For Breslow's, use glmboost or gamboost.")
+        chosen = CoxPH()
+    request = Request("likboost", formula, data, chosen, options)
     cox = isinstance(request.family, PartialLikelihood)
     if not cox and not isinstance(request.family, Scorable):
         raise ValueError(

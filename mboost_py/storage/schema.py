@@ -205,7 +205,7 @@ RECORDS = {
     "early-hurdle": Record(EarlyHurdle, "nuirange"),
     "gamma-reg": Record(families.GammaReg, "nuirange"),
     "rcg": Record(families.RCG),
-    "cox-ph": Record(families.CoxPH),
+    "cox-ph": Record(families.CoxPH, "ties"),
     "fine-gray": Record(families.FineGray, "cause"),
     "weibull": Record(families.Weibull, "nuirange"),
     "loglog": Record(families.Loglog, "nuirange"),

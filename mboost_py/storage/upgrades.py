@@ -117,6 +117,9 @@ def _to_version_3(content: Json) -> Json:
         content["rows"]["saved-rows"] |= {"unit": 1.0 if is_unscaled else None, "as-in-r": True}
     content = {part: _extended(node) for part, node in content.items()}
     ((kind, fit),) = content.pop("fit").items()
+    (description,) = fit["description"].values()
+    if "cox-ph" in description["family"] and "likelihood" in description["method"]:
+        description["family"]["cox-ph"]["ties"] = "efron"
     return content | {"model": _average(fit) if kind == "auto-fit" else _steps(kind, fit)}
 
 
@@ -184,6 +187,7 @@ def _family_in_3(tag: str, content: Json) -> tuple[str, Json]:
 
 _NEW_IN_3: Json = {  # by record
     "description": {"curves-end": False, "tuning": None},
+    "cox-ph": {"ties": "breslow"},
     "numbers": {"origin": None},
     "modifier": {"origin": 0.0},
     "recipe": {"headers": {"dict": []}},

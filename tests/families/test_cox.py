@@ -58,7 +58,7 @@ def test_long_runs_reach_phreg(entry, strata):
     formula = f"Surv({'start, ' * entry}time, event) ~ x + z{' + strata(g)' * strata}"
     model = as_in_r.glmboost(formula, data, family=mb.CoxPH(), mstop=600, nu=0.5)
     options = {"entry": data["start"].to_numpy() if entry else None, "strata": data["g"].to_numpy() if strata else None}
-    want = PHReg(data["time"], data[["x", "z"]], data["event"], ties="breslow", **options).fit()
+    want = PHReg(data["time"], data[["x", "z"]], data["event"], ties="efron", **options).fit()
     np.testing.assert_allclose(model.coef()[["x", "z"]], want.params, rtol=1e-6)
     assert model.risk[-1] == pytest.approx(-want.llf)
 

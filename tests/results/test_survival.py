@@ -13,7 +13,7 @@ FORMULA = "Surv(start, time, event) ~ x + z + strata(g)"
 
 @pytest.fixture(scope="module")
 def model():
-    return as_in_r.glmboost(FORMULA, DATA, family=mb.CoxPH(), weights="w")
+    return as_in_r.glmboost(FORMULA, DATA, family=mb.CoxPH(ties="breslow"), weights="w")
 
 
 def test_curves_are_breslows(model):

@@ -33,6 +33,8 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
         text = text.replace(", ipcw=<60 values>", "")  # a value per row, which only data=True saves
     for removed in REMOVED_ARGUMENTS:
         text = text.replace(removed, "")
+    if name != "coxboost" and int(file.parent.name) < 3:
+        text = text.replace("CoxPH()", "CoxPH(ties='breslow')")  # the rule that they were fitted with
     expected = json.loads(text)
     if isinstance(getattr(model, "family", None), ShiftInvariant):
         expected["summary"].pop("Start", None)  # it has no meaning there, and is no longer shown

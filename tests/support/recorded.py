@@ -72,7 +72,8 @@ def fit_case(case, **overrides):
     arguments = {"formula": case["formula"], "data": case_data(case), **case.get("args", {})}
     if case.get("family"):
         # A call such as "Huber(d = 2)" reads the same in R and in Python.
-        arguments["family"] = eval(case["family"], dict(vars(mb), stats=stats))
+        ties = "efron" if case["fit"] == "likboost" else "breslow"  # the rules of CoxBoost and of mboost
+        arguments["family"] = eval(case["family"], dict(vars(mb), stats=stats, CoxPH=lambda: mb.CoxPH(ties)))
     if "env" in case:
         arguments["env"] = {name: _matrix(**spec) for name, spec in case["env"].items()}
     arguments |= _AS_IN_R.get(case["id"], {}) | overrides
