@@ -17,6 +17,7 @@ SHAPES = {
     "biochemists": (915, 6),
     "birthwt": (189, 10),
     "bodyfat": (71, 10),
+    "chickweight": (578, 4),
     "columbus": (49, 8),
     "columbus_laplacian": (49, 49),
     "gagurine": (314, 2),
@@ -26,12 +27,15 @@ SHAPES = {
     "mammoexp": (412, 6),
     "mcycle": (133, 2),
     "menarche": (25, 3),
+    "mgus2": (1384, 8),
     "orthodont": (108, 4),
     "quakes": (1000, 5),
     "quine": (146, 5),
+    "veteran": (137, 8),
     "wpbc": (198, 34),
 }
 MISSING = {"airquality": {"Ozone": 37, "Solar.R": 7}, "wpbc": {"pnodes": 4}}
+MISSING["mgus2"] = {"hgb": 13, "creat": 30, "mspike": 11}
 
 
 def test_names_lists_every_data_set_in_order():
@@ -105,6 +109,7 @@ def test_the_package_declares_the_licences_of_its_data_and_ships_their_texts():
         "GPL-2": "GPL-2.0-only",
         "GPL-3": "GPL-3.0-only",
         "GPL-2 or later": "GPL-2.0-or-later",
+        "LGPL-2 or later": "LGPL-2.0-or-later",
         "GPL-2 or GPL-3": "(GPL-2.0-only OR GPL-3.0-only)",
     }
     assert set(project["license"].split(" AND ")) == {
