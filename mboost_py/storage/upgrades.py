@@ -117,9 +117,6 @@ def _to_version_3(content: Json) -> Json:
         content["rows"]["saved-rows"] |= {"unit": 1.0 if is_unscaled else None, "as-in-r": True}
     content = {part: _extended(node) for part, node in content.items()}
     ((kind, fit),) = content.pop("fit").items()
-    (description,) = fit["description"].values()
-    if "cox-ph" in description["family"] and "likelihood" in description["method"]:
-        description["family"]["cox-ph"]["ties"] = "efron"
     return content | {"model": _average(fit) if kind == "auto-fit" else _steps(kind, fit)}
 
 
@@ -187,10 +184,20 @@ def _family_in_3(tag: str, content: Json) -> tuple[str, Json]:
 
 _NEW_IN_3: Json = {  # by record
     "description": {"curves-end": False, "tuning": None},
-    "cox-ph": {"ties": "breslow"},
     "numbers": {"origin": None},
     "modifier": {"origin": 0.0},
     "recipe": {"headers": {"dict": []}},
     "joint-description": {"curves-end": False, "tuning": None},
 }
-_STEPS = [_to_version_2, _to_version_3]
+
+
+def _to_version_4(content: Json) -> Json:
+    """A Cox model says which rule for ties it was fitted with."""
+    (saved,) = content["model"].values()
+    (description,) = saved["description"].values()
+    if "cox-ph" in description["family"]:
+        description["family"] = {"cox-ph": {"ties": "efron" if "likelihood" in description["method"] else "breslow"}}
+    return content
+
+
+_STEPS = [_to_version_2, _to_version_3, _to_version_4]

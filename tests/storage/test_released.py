@@ -33,7 +33,7 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
         text = text.replace(", ipcw=<60 values>", "")  # a value per row, which only data=True saves
     for removed in REMOVED_ARGUMENTS:
         text = text.replace(removed, "")
-    if name != "coxboost" and int(file.parent.name) < 3:
+    if name != "coxboost" and int(file.parent.name) < 4:
         text = text.replace("CoxPH()", "CoxPH(ties='breslow')")  # the rule that they were fitted with
     expected = json.loads(text)
     if isinstance(getattr(model, "family", None), ShiftInvariant):
@@ -76,7 +76,7 @@ def test_a_folder_has_both_files_of_each_model_in_its_own_version(folder):
     assert {str(released.version_of(file)) for file in files} == {folder.name}
 
 
-def test_the_present_version_has_its_files():
+def test_every_model_has_files_and_the_present_version_has_some():
     folder = saved.RELEASED / str(released.present_version())
-    missing = released.MODELS.keys() - set(map(name_of, folder.glob("*.mboost")))
-    assert not missing, f"Run `python -m support.released {folder.name}` in tests/."
+    missing = released.MODELS.keys() - set(map(name_of, FILES))
+    assert folder in FOLDERS and not missing, f"Run `python -m support.released {folder.name}` in tests/."

@@ -1,6 +1,6 @@
 """The models of which each version of the format keeps files, and the writer of those files.
 
-`python -m support.released <version>`, run in tests/, adds what that version's folder lacks. It never overwrites.
+`python -m support.released <version>`, run in tests/, writes the models that have no files yet.
 Add models freely. Old files rely on the functions in `ENV` and on the columns that `rows_of` derives, so keep those.
 """
 
@@ -314,7 +314,7 @@ def write(folder):
             rows.to_csv(folder / name, index=False, float_format="%.4g")
     for name, fit in MODELS.items():
         expected = folder / "expected" / f"{name}.json"
-        if expected.exists():
+        if any(saved.RELEASED.glob(f"*/expected/{name}.json")):
             continue
         model = fit(rows_of(folder / "rows.csv"))
         text = answers.as_json(answers.of(model, new_rows(folder, name)))
