@@ -4,6 +4,7 @@ from ..errors import nearest
 from .binary_losses import AUC, AdaExp
 from .binomial import Binomial
 from .categorical import Multinomial, PropOdds
+from .competing_risks import CompetingRisks
 from .continuous import ExpectReg, Gaussian, Huber, Laplace, QuantReg
 from .counts import Hurdle, NBinomial, Poisson
 from .cox import CoxPH, FineGray
@@ -19,7 +20,7 @@ BUILT_IN: tuple[type[BaseFamily], ...] = (
     *(Gaussian, Laplace, Huber, QuantReg, ExpectReg),
     *(Binomial, AdaExp, AUC, PropOdds, Multinomial),
     *(Poisson, NBinomial, Hurdle, GammaReg, RCG),
-    *(CoxPH, FineGray, Weibull, Loglog, Lognormal, Gehan, Cindex),
+    *(CoxPH, CompetingRisks, FineGray, Weibull, Loglog, Lognormal, Gehan, Cindex),
 )
 
 FamilyLike = BaseFamily | StatsmodelsFamily | type[BaseFamily] | type[StatsmodelsFamily] | str

@@ -64,6 +64,10 @@ class ShiftInvariant(BaseFamily[Y]):
     def start(self, y: Y, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
         return 0.0
 
+    def strata_of(self, y: Any) -> np.ndarray | None:
+        """Each row's stratum, if the risk ignores another constant in each. Here y has not been through `weighted`."""
+        return None
+
 
 class LogLikelihood(BaseFamily[Y]):
     """A family whose risk is minus a log-likelihood, or the squared error. It justifies information criteria."""
@@ -183,11 +187,6 @@ class SurvivalCurves(BaseFamily[Y]):
     @property
     def stepwise(self) -> bool:
         """Whether the curves jump at the times of the events, and are flat between them."""
-        return False
-
-    @property
-    def competing(self) -> bool:
-        """Whether a curve is 1 minus the cumulative incidence of one among several causes."""
         return False
 
     @abstractmethod

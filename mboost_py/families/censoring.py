@@ -79,6 +79,60 @@ def uncensored(
     return before, after
 
 
+def chances_of_being_seen(
+    time: np.ndarray, entry: np.ndarray | None, fails: np.ndarray, w: np.ndarray, at: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The chance that a subject who is alive is under observation: at each row's failure, and just after each of `at`.
+
+    With late entry, it is the share of the rows that are at risk over the product-limit estimate of being alive, and is
+    known only up to a factor. Its inverse makes up for censoring and for truncation alike (Geskus 2011).
+    """
+    if entry is None:
+        before, after = uncensored(time, ~fails, w, np.r_[time, at])
+        return before[: len(time)], after[len(time) :]
+    distinct, place = np.unique(time, return_inverse=True)
+    exposed = at_risk(time, entry, w, distinct)
+    hazard = np.divide(np.bincount(place, w * fails), exposed, out=np.zeros(len(distinct)), where=exposed > 0)
+    # If all who are at risk fail before others have entered, the curve must not end there.
+    kept = np.where((hazard > 1 - 1e-9) & (distinct <= entry[w > 0].max()), 1 - np.exp(-1), 1)
+    alive = w.sum() * np.cumprod(np.r_[1, 1 - kept * hazard.clip(max=1)])
+    with np.errstate(all="ignore"):
+        before = np.nan_to_num(exposed / alive[:-1] / kept, nan=0, posinf=0)
+        after = at_risk(time, entry, w, np.nextafter(at, np.inf)) / alive[np.searchsorted(distinct, at, "right")]
+    return np.where(before > 0, before, 1)[place], after
+
+
+def at_risk(time: np.ndarray, entry: np.ndarray | None, w: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """The weight of the rows that have entered before each of `at`, and have not left before it."""
+
+    def from_there_on(x: np.ndarray) -> np.ndarray:
+        order = np.argsort(x)
+        return np.r_[w[order][::-1].cumsum()[::-1], 0][np.searchsorted(x[order], at)]
+
+    total = from_there_on(time) - (0 if entry is None else from_there_on(entry))
+    return np.where(total > 1e-12 * w.sum(), total, 0)
+
+
+def aalen_johansen(
+    time: np.ndarray, entry: np.ndarray | None, event: np.ndarray, fails: np.ndarray, w: np.ndarray, until: float
+) -> tuple[float, float]:
+    """The cumulative incidence of an event up to a time, and its standard error if the weights count cases.
+
+    `fails` marks the events of any cause. The variance is that of Marubini & Valsecchi (1995), which for one cause is
+    Greenwood's.
+    """
+    if not (rows := fails & (time <= until)).any():
+        return 0.0, 0.0
+    distinct, place = np.unique(time[rows], return_inverse=True)
+    n, own, all_causes = at_risk(time, entry, w, distinct), *(np.bincount(place, x[rows]) for x in (w * event, w))
+    alive = np.cumprod(np.r_[1, 1 - all_causes / n])[:-1]
+    rises = alive * own / n
+    later = rises.sum() - rises.cumsum()
+    variance = later**2 * all_causes / (n * (n - all_causes).clip(1e-9))
+    variance += rises * (alive * (n - own) / n - 2 * later) / n
+    return float(rises.sum()), float(np.sqrt(max(variance.sum(), 0)))
+
+
 def _column(name: str, values: ArrayLike, cure: str) -> np.ndarray:
     try:
         return times_or_numbers(name, values)[0]

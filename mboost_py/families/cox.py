@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import checks
-from ..data.values import Factor, Level, as_factor, label, plain
-from ..errors import DataError, listing, nearest
+from ..data.values import Factor, Level, label, plain
+from ..errors import DataError, nearest
 from . import events
 from .abilities import Baseline, HeldOutSlope, LogLikelihood, ShiftInvariant, SurvivalCurves
 from .family import HeldOutRisk, Outcome, Response, weighted_mean
 from .risk_sets import RiskSets, Times
 
 _FEW_ROWS = 10  # a fold that holds out fewer says too little by its own risk sets
+_FEW_STRATA, _LARGE_STRATUM = 30, 500  # many small ones take too long to centre one by one
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,8 +64,11 @@ class PartialLikelihood(ShiftInvariant[RiskSets], LogLikelihood[RiskSets], Survi
         return slope
 
     def has_curvature(self, y: Times) -> bool:
-        """Centring stands in for the means of the risk sets, which strata and late entry would set far apart."""
-        return y.strata is None and y.entry is None
+        """Centring in each stratum stands in for the means of the risk sets, which late entry would set far apart."""
+        return y.entry is None and y.stratum.max() < max(_FEW_STRATA, len(y.exit) / _LARGE_STRATUM)
+
+    def strata_of(self, y: Times) -> np.ndarray | None:
+        return None if y.strata is None else y.stratum
 
     def curvature(self, y: RiskSets, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return y.at(f).expected
@@ -140,8 +144,7 @@ class CoxPH(PartialLikelihood):
 class FineGray(PartialLikelihood):
     """Proportional subdistribution hazards of one among competing causes (Fine & Gray 1999).
 
-    The response is ``Surv(time, status)``. A status of 0 is censoring. So is the first level of a categorical one,
-    whose name must say so, as "censored" or "alive" do.
+    The response is that of `CompetingRisks`. With late entry, the weights are those of Geskus (2011).
 
     Parameters
     ----------
@@ -168,24 +171,9 @@ class FineGray(PartialLikelihood):
     def read(self, response: Response, name: str) -> Outcome:
         response = events.as_surv(self, response, name)
         entry, time = events.interval(self, response, name)
-        if entry is not None:
-            raise DataError(f"{self} cannot model the start times in {name}. Use Surv(time, status).")
-        status = as_factor(response.status)
-        cause = label(self.cause)
-        if status.logical:
-            status = replace(status, levels=tuple(map(int, status.levels)))
-        labels = status.labels
-        if "0" in labels or not isinstance(response.status, Factor) or status.logical:
-            censoring = "0"
-        elif status.from_text:
-            raise DataError(
-                f"{self} cannot tell which of {listing(labels)} in {name} is censoring. Code it as 0, or make the "
-                "status a categorical with that level first."
-            )
-        else:
-            censoring = labels[0]
-        if cause == censoring or cause not in labels:
-            causes = [text for text in labels if text != censoring]
-            raise DataError(f"For {self}, {cause!r} is no cause of failure in {name}. {nearest(cause, causes)}")
-        kinds = status.codes_in([censoring, cause])
-        return Outcome(Times(None, time, (kinds == 1).astype(float), kinds < 0), codes=status.codes)
+        causes, codes = events.causes(self, response, name)
+        labels, cause = list(map(label, causes)), label(self.cause)
+        if cause not in labels:
+            raise DataError(f"For {self}, {cause!r} is no cause of failure in {name}. {nearest(cause, labels)}")
+        is_event = codes == labels.index(cause) + 1
+        return Outcome(Times(entry, time, 1.0 * is_event, (codes > 0) & ~is_event), codes=codes)

@@ -80,6 +80,8 @@ class Family(LogLikelihood[np.ndarray]):
         if isinstance(response, Factor):
             return Outcome(response.codes.astype(float), response.levels, response.codes)
         if isinstance(response, Surv):
+            if response.end is not None:
+                raise DataError(f"{self} cannot read the intervals in {name}. Give their ends with cbind().")
             return Outcome(np.column_stack([_numbers(part) for part in response.parts()]))
         return Outcome(response)
 

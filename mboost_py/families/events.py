@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.matching import matched
 from ..data.rounding import tied
-from ..data.values import Factor, Level, as_factor, as_vector
+from ..data.values import Factor, Level, as_factor, as_vector, label
 from ..errors import DataError, listing
 from ..formula.functions import Surv
 from .family import BaseFamily, Response
@@ -27,7 +27,7 @@ def with_ties(response: Response) -> Response:
     """
     if not isinstance(response, Surv):
         return response
-    given = {"start": response.start, "time": response.time}
+    given = {"start": response.start, "time": response.time, "end": response.end}
     times = {name: x for name, x in given.items() if isinstance(x, np.ndarray) and x.ndim == 1}
     return replace(response, **dict(zip(times, tied(*times.values()), strict=True))) if times else response
 
@@ -43,6 +43,11 @@ def right_censored(family: BaseFamily, response: Response, name: str) -> tuple[n
 
 def interval(family: BaseFamily, response: Surv, name: str) -> tuple[np.ndarray | None, np.ndarray]:
     """The times of entry, if there are any, and of exit."""
+    if response.end is not None:
+        raise DataError(
+            f"{family} needs the times of the events, which {name} knows only within intervals. "
+            "Use Weibull(), Loglog() or Lognormal()."
+        )
     time = as_vector(response.time, f"For {family}, the time in {name}")
     if response.start is None:
         require(family, time, name, time >= 0, "times of 0 or more")
@@ -50,6 +55,34 @@ def interval(family: BaseFamily, response: Surv, name: str) -> tuple[np.ndarray 
     entry = as_vector(response.start, f"For {family}, the start in {name}")
     require(family, time, name, time > entry, "a stop time after each start time")
     return entry, time
+
+
+def time_bounds(family: BaseFamily, response: Surv, name: str) -> tuple[np.ndarray | None, np.ndarray, np.ndarray]:
+    """The times of entry, if there are any, and a lower and an upper bound on the time of each event."""
+    entry, lower = interval(family, replace(response, end=None), name)
+    if entry is not None:
+        require(family, entry, name, entry >= 0, "start times of 0 or more")
+    upper = lower if response.end is None else as_vector(response.end, f"For {family}, the right end in {name}")
+    require(family, upper, name, upper >= lower, "a right end at or after each left end")
+    return entry, lower, np.where(events(family, response, name), upper, np.inf)
+
+
+def causes(family: BaseFamily, response: Surv, name: str) -> tuple[tuple[Level, ...], np.ndarray]:
+    """The causes of failure, and each row's position among them from 1, with 0 for censoring."""
+    statuses = statuses_of(response, competing=True) or ()
+    if isinstance(response.status, Factor) and response.status.from_text and "0" not in map(label, statuses):
+        raise DataError(
+            f"{family} cannot tell which of {listing(statuses)} in {name} is censoring. Code it as 0, or make the "
+            "status a categorical with that level first."
+        )
+    own = causes_among(statuses)
+    codes = np.array([own.index(status) + 1 if status in own else 0 for status in statuses])
+    return own, codes[new_events(response, statuses, name).astype(int)]
+
+
+def causes_among(statuses: tuple[Level, ...]) -> tuple[Level, ...]:
+    """The statuses without that of censoring, which is 0 if there is one, and otherwise the first."""
+    return tuple(status for status in statuses if label(status) != "0") if "0" in map(label, statuses) else statuses[1:]
 
 
 def events(family: BaseFamily, response: Surv, name: str) -> np.ndarray:
@@ -65,7 +98,7 @@ def events(family: BaseFamily, response: Surv, name: str) -> np.ndarray:
     else:
         raise DataError(
             f"{family} cannot tell the events in {name}, whose status holds {listing(status.levels)}. Write a "
-            "comparison, status == <the value that marks an event>, or use FineGray() for competing risks."
+            "comparison, status == <the value that marks an event>, or use CompetingRisks() or FineGray()."
         )
     if not event.any():
         raise DataError(f"{family} has nothing to fit: {name} has no event. Check how the status is coded.")

@@ -1,63 +1,37 @@
 """Accelerated failure time models (Schmid & Hothorn 2008): log t = f + s e, for an error e of known distribution."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from ..errors import DataError, warn
-from ..special import erfcx, expit, log_ndtr
 from .abilities import Baseline, RowSum, SurvivalCurves
 from .dispersion import Dispersed
-from .events import right_censored
-from .family import BaseFamily, Outcome, Parts, Response, weighted_mean, weighted_sum
+from .family import Outcome, Parts, Response, weighted_mean, weighted_sum
+from .log_time_errors import (
+    ExtremeValueError,
+    LogisticError,
+    LogTimeError,
+    NormalError,
+    is_plain,
+    log_times,
+    require_event,
+)
 from .roots import positive_root
 
 _CURVE_POINTS = 101
 
 
-def log_times(family: BaseFamily, response: Response, name: str) -> Outcome:
-    """The logs of the times, and the events. As in R, a time of 0 counts as a tenth of the smallest other one."""
-    time, event = right_censored(family, response, name)
-    if not time.any():
-        raise DataError(f"{family} needs positive times, but every time in {name} is 0.")
-    least = time[time > 0].min() / 10
-    if zeros := np.count_nonzero(time == 0):
-        warn(
-            f"{zeros} times in {name} are 0, which {family} cannot have. They count as {least:g}: correct or drop them."
-        )
-    positive = np.where(time > 0, time, least)
-    return Outcome((np.log(positive), event), codes=event.astype(int))
-
-
-def require_event(family: BaseFamily, event: np.ndarray, w: np.ndarray) -> None:
-    """Refuse weights that leave no event."""
-    if not w @ event > 0:
-        raise DataError(
-            f"{family} needs an event among the rows of positive weight. Check the weights, or stratify the folds."
-        )
-
-
 @dataclass(frozen=True, repr=False)
 class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
-    """The base of the accelerated failure time families. Subclasses describe the standardised error e."""
+    """The base of the accelerated failure time families."""
 
+    error: ClassVar[LogTimeError]
     parameter = "scale"
     near_zero = "The times are fitted exactly: check them, or lower mstop."
     ranks_times = -1
     ratio = "time ratio"
-
-    @abstractmethod
-    def _log_survivor(self, e: np.ndarray) -> np.ndarray: ...
-
-    @abstractmethod
-    def _surprise(self, e: np.ndarray, event: np.ndarray) -> np.ndarray:
-        """Minus the log of e's density for an event, and of its survivor function otherwise."""
-
-    @abstractmethod
-    def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The first and second derivatives of `_surprise`."""
 
     def read(self, response: Response, name: str) -> Outcome:
         return log_times(self, response, name)
@@ -67,27 +41,34 @@ class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
         return y
 
     def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        log_time, event = y
-        return self._surprise((log_time - f) / s[0], event) + event * np.log(s[0])
+        if is_plain(y):
+            return self.error.loss((y[0] - f) / s[0], y[1]) + y[1] * np.log(s[0])
+        terms = self.error.row_terms(y, f, s[0])
+        return terms.loss + terms.is_exact * np.log(s[0])
 
     def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        log_time, event = y
-        return self._derivatives((log_time - f) / s[0], event)[0] / s[0]
+        if is_plain(y):
+            return self.error.derivatives((y[0] - f) / s[0], y[1])[0] / s[0]
+        return self.error.row_terms(y, f, s[0]).by_shift / s[0]
 
     def first_guess(self, y: Parts, w: np.ndarray) -> float:
         return weighted_mean(w, y[0])
 
     def nuisance_sums(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        e = (y[0] - f) / s[0]
-        first, second = self._derivatives(e, y[1])
-        return np.array([weighted_sum(w, first * e), weighted_sum(w, second * e * e), w @ y[1]])
+        if is_plain(y):
+            e, is_exact = (y[0] - f) / s[0], y[1]
+            first, second = self.error.derivatives(e, is_exact)
+            first, second = first * e, second * e * e
+        else:
+            *_, first, second, is_exact = self.error.row_terms(y, f, s[0])
+        return np.array([weighted_sum(w, first), weighted_sum(w, second), w @ is_exact, w @ y[1]])
 
     def best_nuisance(self, sums: Callable[[np.ndarray], np.ndarray], s: np.ndarray) -> np.ndarray:
-        """The risk is convex in 1 / s, so it has one minimum."""
+        """Without late entry the risk is convex in 1 / s, so it has one minimum."""
 
         def local(scale: float) -> tuple[float, float]:
-            first, second, events = sums(np.array([scale]))
-            slope, curvature = 1 - first / events, 1 + second / events
+            first, second, exact, events = sums(np.array([scale]))
+            slope, curvature = (exact - first) / events, (exact + second) / events
             if not np.isfinite(curvature):  # only too small a scale overflows
                 return -1.0, 0.0
             return np.arcsinh(slope), curvature / np.hypot(1, slope)  # Newton's method would crawl down an exponential
@@ -101,25 +82,15 @@ class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
     def survival(
         self, baseline: Baseline, times: np.ndarray, f: np.ndarray, strata: np.ndarray, s: np.ndarray
     ) -> np.ndarray:
-        return self.survivor(times, f, s)
-
-    def survivor(self, times: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        """S(t | f), with a row per time and a column per subject."""
-        with np.errstate(all="ignore"):  # the limits at t = 0 and far in the tail come out right
-            e = (np.log(np.maximum(times, 0))[:, None] - f) / s[0]
-            return np.exp(self._log_survivor(e))
+        return self.error.survivor(times, f, s[0])
 
     def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return s[0] ** 2 * self.ngradient(y, f, w, s)
 
-    def cumulative_hazard(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        """At each row's own time."""
-        return -self._log_survivor((y[0] - f) / s[0])
-
 
 @dataclass(frozen=True, repr=False)
 class Weibull(Lifetime):
-    """Weibull survival times, for a response ``Surv(time, event)``.
+    """Weibull survival times, for a ``Surv()`` response with any kind of censoring, or late entry.
 
     A larger predictor f means longer survival. The response scale is exp(f), the time by which 63% have
     had their event. ``model.nuisance`` is the scale of log time, one over the Weibull shape.
@@ -139,20 +110,12 @@ class Weibull(Lifetime):
     0.3
     """
 
-    def _log_survivor(self, e: np.ndarray) -> np.ndarray:
-        return -np.exp(e)
-
-    def _surprise(self, e: np.ndarray, event: np.ndarray) -> np.ndarray:
-        return np.exp(e) - event * e
-
-    def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        hazard = np.exp(e)
-        return hazard - event, hazard
+    error = ExtremeValueError()
 
 
 @dataclass(frozen=True, repr=False)
 class Loglog(Lifetime):
-    """Log-logistic survival times, for a response ``Surv(time, event)``.
+    """Log-logistic survival times, for a ``Surv()`` response with any kind of censoring, or late entry.
 
     A larger predictor f means longer survival. The response scale is exp(f), the median time, and
     ``model.nuisance`` is the scale of log time. A time of 0 counts as a tenth of the smallest positive one.
@@ -171,20 +134,12 @@ class Loglog(Lifetime):
     0.3
     """
 
-    def _log_survivor(self, e: np.ndarray) -> np.ndarray:
-        return -np.logaddexp(0, e)
-
-    def _surprise(self, e: np.ndarray, event: np.ndarray) -> np.ndarray:
-        return (1 + event) * np.logaddexp(0, e) - event * e
-
-    def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        p = expit(e)
-        return (1 + event) * p - event, (1 + event) * p * (1 - p)
+    error = LogisticError()
 
 
 @dataclass(frozen=True, repr=False)
 class Lognormal(Lifetime):
-    """Log-normal survival times, for a response ``Surv(time, event)``.
+    """Log-normal survival times, for a ``Surv()`` response with any kind of censoring, or late entry.
 
     A larger predictor f means longer survival. The response scale is exp(f), the median time, and
     ``model.nuisance`` is the standard deviation of log time. A time of 0 counts as a tenth of the
@@ -204,12 +159,4 @@ class Lognormal(Lifetime):
     0.3
     """
 
-    def _log_survivor(self, e: np.ndarray) -> np.ndarray:
-        return log_ndtr(-e)
-
-    def _surprise(self, e: np.ndarray, event: np.ndarray) -> np.ndarray:
-        return np.where(event, (e * e + np.log(2 * np.pi)) / 2, -log_ndtr(-e))
-
-    def _derivatives(self, e: np.ndarray, event: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        hazard = np.sqrt(2 / np.pi) / erfcx(e / np.sqrt(2))
-        return np.where(event, e, hazard), np.where(event, 1.0, np.clip(hazard * (hazard - e), 0, 1))
+    error = NormalError()

@@ -12,7 +12,7 @@ from .abilities import ShiftInvariant
 from .censoring import censoring_weights
 from .events import right_censored
 from .family import BaseFamily, HeldOutRisk, Outcome, Parts, Response
-from .lifetimes import log_times, require_event
+from .log_time_errors import log_times, require_event
 
 _LARGER_FOLDS = "Hold out more rows at a time, or stratify the folds by the event."
 
@@ -39,6 +39,7 @@ class Gehan(ShiftInvariant[Parts]):
     ratio = "time ratio"
 
     def read(self, response: Response, name: str) -> Outcome:
+        right_censored(self, response, name)  # which refuses any other kind
         return log_times(self, response, name)
 
     def weighted(self, y: Parts, w: np.ndarray) -> Parts:

@@ -41,6 +41,11 @@ class ResponseScale(ABC):
         return 0
 
     @property
+    def competing(self) -> bool:
+        """Whether the status of a survival response names one among several causes of failure."""
+        return False
+
+    @property
     def has_mean(self) -> bool:
         """Whether `mean` is on the scale of the response, and no mere score."""
         return True

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..compiled import kernel, summing
 from ..data.values import Factor
+from .censoring import chances_of_being_seen
 from .exponentials import decays
 
 _NARROW = 200  # a range of f within which one scale serves all rows
@@ -81,10 +82,10 @@ class RiskSets:
         if late.any():
             feeds.append((self._tree(len(keys), rows[late], first[late], end[late]), np.ones(len(keys))))
         if times.competing is not None:
-            uncensored = _uncensored(times, w, base + tick, len(clock))
+            seen = _chances_of_being_seen(times, w)
             stay = times.competing & (after < closing)
-            at_slots = np.bincount(slot, uncensored[dies]) / np.bincount(slot)
-            feeds.append((self._chain(len(keys), rows[stay], after[stay], 1 / uncensored[stay], joined, 1), at_slots))
+            at_slots = np.bincount(slot, seen[dies]) / np.bincount(slot)
+            feeds.append((self._chain(len(keys), rows[stay], after[stay], 1 / seen[stay], joined, 1), at_slots))
 
         counts = tied if efron else np.ones(len(keys), int)
         if efron and times.counts_cases:
@@ -181,16 +182,14 @@ class RiskSets:
         return nodes[count:]
 
 
-def _uncensored(times: Times, w: np.ndarray, keys: np.ndarray, per_stratum: int) -> np.ndarray:
-    """The Kaplan-Meier estimate of not being censored just before each row's time, in its stratum."""
-    distinct, position = np.unique(keys, return_inverse=True)
-    leaving = np.bincount(position, w)
-    censored = np.bincount(position, w * ((times.event == 0) & ~np.asarray(times.competing)))
-    curve = np.ones(len(distinct))
-    for part in np.split(np.arange(len(distinct)), np.flatnonzero(np.diff(distinct // per_stratum)) + 1):
-        at_risk = leaving[part][::-1].cumsum()[::-1]
-        curve[part[1:]] = np.cumprod(1 - censored[part] / np.where(at_risk > 0, at_risk, 1))[:-1]
-    return curve[position]
+def _chances_of_being_seen(times: Times, w: np.ndarray) -> np.ndarray:
+    """For each row, the chance of being under observation just before its time, in its stratum."""
+    chances, fails, order = np.ones(len(w)), (times.event > 0) | np.asarray(times.competing), np.argsort(times.stratum)
+    for rows in np.split(order, np.flatnonzero(np.diff(times.stratum[order])) + 1):
+        if w[rows].any():
+            entry = None if times.entry is None else times.entry[rows]
+            chances[rows] = chances_of_being_seen(times.exit[rows], entry, fails[rows], w[rows], np.empty(0))[0]
+    return np.where(chances > 0, chances, 1)
 
 
 @kernel

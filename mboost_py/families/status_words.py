@@ -8,7 +8,6 @@ from ..errors import DataError, listing
 from ..formula.functions import Surv
 from ..formula.refusals import surv_arguments
 from ..formula.tree import Call, Name, Node
-from .abilities import SurvivalCurves
 from .family import BaseFamily
 
 _CENSORED, _LASTING, _UNKNOWN, _EVENT = -2, -1, 0, 1
@@ -31,7 +30,7 @@ def refuse_guessed_status(family: BaseFamily, response: object, written: Node) -
     if not (isinstance(response, Surv) and isinstance(response.status, Factor) and isinstance(written, Call)):
         return
     labels = response.status.labels
-    competing = isinstance(family, SurvivalCurves) and family.competing
+    competing = family.competing
     if competing and ("0" in labels or response.status.logical):
         return
     if not competing and not any(isinstance(level, str) for level in response.status.levels):

@@ -71,6 +71,13 @@ class ModelFrame:
         self.values[marks] = logical(is_missing(self.values[key]), np.zeros(self.table.n, bool))
         return marks
 
+    def less(self, key: str, origin: float) -> str:
+        """Add the variable that is another one less a number, and give its key."""
+        shifted = str(parse_expression(f"I(({key if key in self.recipe.sources else quoted(key)}) - {origin!r})"))
+        self.recipe.sources[shifted] = tuple(self.recipe.columns([key]))
+        self.values[shifted] = self.values[key] - origin
+        return shifted
+
     def option(self, node: Node) -> object:
         """Evaluate a learner's setting. It is used once, so the recipe need not remember it."""
         if isinstance(node, Name) and node.text in ("T", "F"):

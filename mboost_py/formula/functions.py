@@ -24,10 +24,15 @@ class Surv:
     start: Value | None
     time: Value
     status: Value
+    end: Value | None = None  # of type "interval2": the event lies between `time` and this, unless the status is 0
 
     def parts(self) -> list[Value]:
-        """The start, if there is one, the time and the status."""
-        return [part for part in (self.start, self.time, self.status) if part is not None]
+        """Any start, the time, the status and any end."""
+        return [part for part in (self.start, self.time, self.status, self.end) if part is not None]
+
+    def __getitem__(self, rows: np.ndarray) -> "Surv":
+        start, end = (None if part is None else part[rows] for part in (self.start, self.end))
+        return Surv(start, self.time[rows], self.status[rows], end)
 
 
 ValueOrSurv = Value | Surv  # what has a value for each row
@@ -39,13 +44,20 @@ def parts_of(variable: ValueOrSurv) -> list[Value]:
 
 
 def surv(time: Value, time2: Value | None = None, event: Value | None = None, type: str | None = None) -> Surv:
-    """R's Surv(), for right-censored times or for intervals (start, stop]."""
-    if type is not None:
-        checks.choice("type", type, ("right", "counting"))
+    """R's Surv(), for right-censored times, for follow-up in (start, stop], or for events between two times."""
+    if type is not None and checks.choice("type", type, ("right", "counting", "interval2")) == "interval2":
+        return _between(*conforming(time, time2))
     if time2 is not None and event is not None:
         return Surv(time, time2, event)
     status = event if time2 is None else time2
     return Surv(None, time, np.ones(len(time)) if status is None else status)
+
+
+def _between(left: FloatValues, right: FloatValues) -> Surv:
+    """Interval-censored times, in which a gap or infinity is an open end. A row with two gaps is missing."""
+    has_event = np.isfinite(right)
+    time = np.where(np.isnan(left) & np.isnan(right), np.nan, np.where(np.isnan(left) | np.isneginf(left), 0, left))
+    return Surv(None, time, 1.0 * has_event, np.where(has_event | np.isneginf(right), right, time))
 
 
 def factor(x: object, levels: object = None) -> Factor:

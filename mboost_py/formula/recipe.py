@@ -17,6 +17,7 @@ from .evaluate import CONSTANTS, Evaluator, UsersFunction
 from .factors import label_uses
 from .functions import FUNCTIONS, MISSINGNESS_TESTS, Surv, ValueOrSurv, parts_of
 from .parser import parse_expression
+from .refusals import interval_columns
 from .time_types import time_type_of
 from .transforms import TRANSFORMS
 from .tree import Binary, Call, Constant, Name, Node
@@ -157,7 +158,8 @@ def names_that_may_lack(node: Node) -> set[str]:
         parts = [node]
     else:
         parts = [inner.left for inner in node.walk() if isinstance(inner, Binary) and inner.operator == "%in%"]
-    return {inner.id for part in parts for inner in part.walk() if isinstance(inner, Name)}
+    names = {inner.id for part in parts for inner in part.walk() if isinstance(inner, Name)}
+    return names | interval_columns(node)
 
 
 def may_give_missing(node: Node) -> bool:

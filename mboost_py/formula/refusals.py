@@ -31,8 +31,17 @@ def _check_censoring(call: Call) -> None:
     columns = len(call.children()) - len(texts)
     if texts == ["counting"] and columns < 3:
         raise call.place.error("type = 'counting' needs Surv(start, stop, event). Add the start, or leave out type.")
+    if texts == ["interval2"] and (columns != 2 or "event" in call.kwargs):
+        raise call.place.error("type = 'interval2' needs Surv(left, right), where a gap is an open end.")
     if texts == ["right"] and columns > 2:
         raise call.place.error("type = 'right' needs Surv(time, event). Leave out the start, or type.")
+
+
+def interval_columns(node: Node) -> set[str]:
+    """The names in a Surv() of the type "interval2", whose gaps and infinities are open ends. None in another node."""
+    is_surv = isinstance(node, Call) and node.function == "Surv"
+    is_interval = is_surv and any(isinstance(part, Constant) and part.value == "interval2" for part in node.children())
+    return _names(node) if is_interval else set()
 
 
 def surv_arguments(call: Call) -> tuple[Node | None, Node, Node | None]:
@@ -53,7 +62,9 @@ def refuse_follow_up_time(response: Node, variables: Iterable[Node | str], colum
         return
     start, time, _ = surv_arguments(response)
     ends = {name for name in _added(time) if name in columns} - _names(start)
-    if ends and ends <= {name for variable in variables for name in _names(variable)}:
+    used = {name for variable in variables for name in _names(variable)}
+    ends = (interval_columns(response) & used & set(columns)) or ends
+    if ends and ends <= used:
         raise FormulaError(
             f"{listing(sorted(ends))} gives the follow-up time in {response}, so it cannot be right of the ~ too: "
             "it is not known before the outcome. For an effect that changes with time, write tv(x)."

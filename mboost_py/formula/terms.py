@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from .. import limits
 from .mistakes import refuse_misplaced
@@ -36,12 +37,15 @@ class Formula:
         for sign, node in summands_of(right):
             if not (isinstance(node, Call) and node.function in ("offset", "strata")):
                 formula.summands.append((sign, node))
+                if sign == "+" and (product := strata_product(node)):
+                    formula.strata.extend(product.strata.args)
             elif sign == "-" or node.kwargs or not node.args or (node.function == "offset" and node.args[1:]):
                 raise node.place.error(f"Write this as + {node.function}(expression).")
             elif node.function == "offset":
                 formula.offsets.extend(node.args)
             else:
                 formula.strata.extend(node.args)
+        formula.strata[:] = {key_of(node): node for node in formula.strata}.values()
         return formula
 
     def without_offsets(self) -> "Formula":
@@ -61,6 +65,24 @@ class Formula:
         roots = (self.response, *self.offsets, *self.strata)
         taken = {node.id for root in roots for node in root.walk() if isinstance(node, Name)}.union(reserved)
         return [name for name in columns if name not in taken]
+
+
+class StrataProduct(NamedTuple):
+    """A term such as x:strata(g), or if it `is_crossed`, x * strata(g)."""
+
+    variables: Node
+    strata: Call
+    is_crossed: bool
+
+
+def strata_product(node: Node) -> StrataProduct | None:
+    """The parts of a product of variables with strata(), in either order. None for any other node."""
+    if isinstance(node, Binary) and node.operator in (":", "*"):
+        for variables, other in ((node.left, node.right), (node.right, node.left)):
+            is_plain = not any(isinstance(each, Binary) or is_dot(each) for _, each in summands_of(variables))
+            if is_plain and isinstance(other, Call) and other.function == "strata" and other.args and not other.kwargs:
+                return StrataProduct(variables, other, node.operator == "*")
+    return None
 
 
 def key_of(node: Node) -> str:

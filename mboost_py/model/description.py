@@ -12,8 +12,12 @@ from ..data.source import Table
 from ..data.values import Level, Value
 from ..engines.path import Path
 from ..errors import listing
+from ..families.competing_risks import CompetingRisks
+from ..families.events import causes_among
 from ..families.family import BaseFamily
+from ..formula.parser import parse_expression
 from ..formula.recipe import Recipe
+from ..formula.refusals import interval_columns
 from ..formula.terms import Formula
 from ..hints import PerRow
 from ..learners.learner import Basis, Learner, Update
@@ -172,11 +176,14 @@ class Description:
 
     @cached_property
     def unbounded_columns(self) -> frozenset[str]:
-        """The columns that are only ever put into bins, so that infinity is a value like any other."""
+        """The columns in which infinity is a value like any other: ends of intervals, and those only put into bins."""
+        ends = frozenset(interval_columns(parse_expression(self.response)) if self.statuses else ())
         if not self._binned:
-            return frozenset()
+            return ends
         written = self.columns_of(set(self.positions).difference(self._binned))
-        return self.binned_columns.difference(written, self.recipe.columns(self.recipe.sources), self.offset.keys)
+        return ends | self.binned_columns.difference(
+            written, self.recipe.columns(self.recipe.sources), self.offset.keys
+        )
 
     @property
     def parameters(self) -> Sequence["Description"]:
@@ -187,8 +194,20 @@ class Description:
         """The positions of the terms of parameter k."""
         raise NotImplementedError
 
+    @property
+    def causes(self) -> tuple[Level, ...]:
+        """The causes of failure, if each has a predictor."""
+        return causes_among(self.statuses or ()) if isinstance(self.family, CompetingRisks) else ()
+
+    @property
+    def most_predictors(self) -> int:
+        """A bound on the number of predictors that one step moves."""
+        return len(self.causes or self.levels or [0])
+
     def predictor_names(self, count: int) -> pd.Index:
-        """The names of so many predictors, or columns of a prediction: the classes in their order."""
+        """The names of so many predictors, or columns of a prediction: the causes or the classes."""
+        if self.causes:
+            return pd.Index(list(self.causes[:count]), name="cause")
         return pd.Index(list(self.levels or range(count))[:count], name="class")
 
     def keeping(self, positions: Sequence[int]) -> Self:

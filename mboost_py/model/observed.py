@@ -7,9 +7,9 @@ import numpy as np
 from ..data.matching import matched
 from ..data.values import Factor, Value, as_factor, as_numbers, as_vector, checked_weights, is_missing
 from ..errors import DataError, listing, warn
-from ..families.cox import FineGray
 from ..families.events import new_events, statuses_of
 from ..families.family import Outcome
+from ..families.risk_sets import Times
 from ..formula.functions import Surv, ValueOrSurv, parts_of
 from .description import Description
 from .prediction import Prediction
@@ -47,7 +47,7 @@ class Observed:
         rows = np.flatnonzero(checked_weights("weights", np.where(complete, w, 0)))
         if isinstance(response, Surv):  # in order of time, all that follows stays in the cache
             rows = rows[np.argsort(np.asarray(response.time)[rows])]
-        return cls(description, rows, w[rows], _taken(response, rows), {key: x[rows] for key, x in strata.items()})
+        return cls(description, rows, w[rows], response[rows], {key: x[rows] for key, x in strata.items()})
 
     def outcome(self) -> Outcome:
         """The response as the family reads it.
@@ -57,12 +57,14 @@ class Observed:
         description, response = self.description, self.response
         labels = response.status if isinstance(response, Surv) else response
         rows = np.r_[np.arange(len(self.w)), np.zeros(self._added, int)]
-        response = _taken(response, rows)
+        response = response[rows]
         if isinstance(labels, Factor):
             every = replace(labels, codes=np.r_[labels.codes, np.arange(self._added, dtype=np.int32)])
             response = replace(response, status=every) if isinstance(response, Surv) else every
         values = {description.response: response, **{key: value[rows] for key, value in self.strata.items()}}
         outcome = outcome_of(description.family, values, description.response, description.strata)
+        if isinstance(outcome.y, Times):  # a score with whole weights is that of repeated rows, with their ties
+            outcome = replace(outcome, y=replace(outcome.y, counts_cases=not (self.w % 1).any()))
         return description.method.outcome(description.family, outcome)
 
     def padded(self, values: np.ndarray) -> np.ndarray:
@@ -82,7 +84,7 @@ def as_in_training(response: ValueOrSurv, description: Description, counted: np.
     """
     name, levels = description.response, description.levels
     if isinstance(response, Surv):
-        statuses = description.statuses or statuses_of(response, isinstance(description.family, FineGray)) or ()
+        statuses = description.statuses or statuses_of(response, description.family.competing) or ()
         codes = np.nan_to_num(new_events(response, statuses, name), nan=-1).astype(np.int32)
         return replace(response, time=as_vector(response.time, name), status=Factor(codes, statuses))
     if levels is None:
@@ -94,10 +96,3 @@ def as_in_training(response: ValueOrSurv, description: Description, counted: np.
             f"It knows {listing(levels)}. Correct or drop those rows."
         )
     return Factor(classes.codes_in(levels).astype(np.int32), levels, ordered=True)
-
-
-def _taken(response: ValueOrSurv, rows: np.ndarray) -> ValueOrSurv:
-    if not isinstance(response, Surv):
-        return response[rows]
-    start = None if response.start is None else response.start[rows]
-    return replace(response, time=response.time[rows], status=response.status[rows], start=start)

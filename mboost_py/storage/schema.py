@@ -16,6 +16,7 @@ from ..engines.path import JointPath, Path
 from ..families import distributions
 from ..families.abilities import Baseline
 from ..families.categorical import EarlyPropOdds
+from ..families.competing_risks import CauseBaselines
 from ..families.counts import EarlyHurdle
 from ..families.glm import GLM
 from ..families.shares import BinomialShares, GLMShares
@@ -65,7 +66,7 @@ from ..trees.inference import TreeControls
 from .saved_model import SavedModel, SavedSteps
 from .saved_rows import SavedRows, SavedSparse
 
-VERSION = 3
+VERSION = 4
 
 
 class Record(NamedTuple):
@@ -120,6 +121,7 @@ RECORDS = {
     "stand-ins": Record(TrainingSummary, "spans baseline dependence means dispersion"),
     "span": Record(Span, "values discrete typical median"),
     "baseline": Record(Baseline, "reference times strata log-jumps levels ends"),
+    "cause-baselines": Record(CauseBaselines, "reference times strata log-jumps levels ends"),
     # What a formula learned from the data
     "recipe": Record(Recipe, "sources learned functions factors clocks widths headers"),
     "coding": Record(Coding, "levels matrix suffixes"),
@@ -206,6 +208,7 @@ RECORDS = {
     "gamma-reg": Record(families.GammaReg, "nuirange"),
     "rcg": Record(families.RCG),
     "cox-ph": Record(families.CoxPH, "ties"),
+    "competing-risks": Record(families.CompetingRisks, "ties"),
     "fine-gray": Record(families.FineGray, "cause"),
     "weibull": Record(families.Weibull, "nuirange"),
     "loglog": Record(families.Loglog, "nuirange"),

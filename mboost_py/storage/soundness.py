@@ -143,7 +143,7 @@ def _is_sound_model(model: SavedModel) -> bool:
     learners = about.learners
     ranked = len(learners.columns if isinstance(learners, VotingTrees) and not model.edits else learners)
     if not (
-        (count == len(about.parameters) if about.parameters else 1 <= count <= len(about.levels or [0]))
+        (count == len(about.parameters) if about.parameters else 1 <= count <= about.most_predictors)
         and _finite(model.start, count)
         and _finite(model.reduction, ranked)
         and _finite(model.frequency, ranked)
@@ -177,7 +177,7 @@ def _are_sound_votes(path: VotePath, about: Description) -> object:
 def _is_sound_path(path: Path, about: Description) -> bool:
     steps, sizes = len(path), np.diff(path.ends, prepend=0)
     if not (
-        1 <= path.predictors <= len(about.levels or [0])
+        1 <= path.predictors <= about.most_predictors
         and _within(path.selected, len(about.learners))
         and _within(path.ends, len(path.params) + 1)
         and sizes.shape == (steps * path.predictors,)

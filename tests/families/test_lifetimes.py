@@ -109,7 +109,7 @@ def test_a_lognormal_time_censored_far_in_the_tail(e):
 @each_family
 def test_the_survivor_function(kind):
     times, f = np.array([-1, 0, 0.5, 2, 30, np.inf]), np.array([-1.0, 0.3, 2.0])
-    assert_allclose(kind().survivor(times, f, np.array([0.6])), TIMES[kind](f, 0.6).sf(times[:, None]), atol=1e-14)
+    assert_allclose(kind.error.survivor(times, f, 0.6), TIMES[kind](f, 0.6).sf(times[:, None]), atol=1e-14)
 
 
 @pytest.mark.parametrize("kind", [*ERRORS, mb.Gehan, mb.Cindex])

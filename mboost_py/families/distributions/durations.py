@@ -1,14 +1,22 @@
 """Distributions of censored times. mu and sigma are the location and scale of log t, whose density the risk has."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from ..events import right_censored
+from .. import events
 from ..family import Outcome, Parts, Response
-from ..lifetimes import require_event
+from ..log_time_errors import (
+    ExtremeValueError,
+    LogisticError,
+    LogTimeError,
+    NormalError,
+    is_plain,
+    log_times,
+    require_event,
+)
 from . import likelihoods
 from .distribution import ByParameter, Distribution
 from .laws import Frozen, Law, LogLogistic
@@ -18,23 +26,30 @@ from .laws import Frozen, Law, LogLogistic
 class Duration(Distribution):
     """The base of the families of censored times with log T = mu + sigma e, where `error` is the distribution of e."""
 
-    error: ClassVar[int]
+    error: ClassVar[LogTimeError]
+    kernel_case: ClassVar[int]  # what the compiled likelihood calls that error
 
     @property
     def links(self) -> Mapping[str, str]:
         return {"mu": "identity", "sigma": "log"}
 
     def read(self, response: Response, name: str) -> Outcome:
-        time, event = right_censored(self, response, name)
+        response = events.as_surv(self, response, name)
+        _, lower, upper = events.time_bounds(self, response, name)
+        time = lower if response.end is None else upper
         self._require(time, name, time > 0, "positive times")
-        return Outcome((np.log(time), event), codes=event.astype(int), predictors=2)
+        return replace(log_times(self, response, name), predictors=2)
 
     def weighted(self, y: Parts, w: np.ndarray) -> Parts:
         require_event(self, y[1], w)
         return y
 
     def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
-        likelihoods.log_time(self.error, *y, *theta, f[1], out)
+        if is_plain(y):
+            likelihoods.log_time(self.kernel_case, *y, *theta, f[1], out)
+            return
+        loss, by_shift, by_stretch, _, is_exact = self.error.row_terms(y, theta[0], theta[1])
+        out[:] = [loss + is_exact * f[1], by_shift / theta[1], by_stretch - is_exact][: len(out)]
 
     def guess(self, y: Parts, w: np.ndarray) -> Sequence[float]:
         mean, spread = self._moments(y[0], w)
@@ -43,7 +58,7 @@ class Duration(Distribution):
 
 @dataclass(frozen=True, repr=False)
 class WeibullLSS(Duration):
-    """Weibull times, for a response ``Surv(time, event)``: log time has the location ``mu`` and scale ``sigma``.
+    """Weibull times, for any ``Surv()`` response: log time has the location ``mu`` and scale ``sigma``.
 
     Examples
     --------
@@ -54,7 +69,7 @@ class WeibullLSS(Duration):
     ['mu', 'sigma']
     """
 
-    error = likelihoods.WEIBULL
+    error, kernel_case = ExtremeValueError(), likelihoods.WEIBULL
 
     def law(self, theta: ByParameter) -> Law:
         from scipy import stats
@@ -64,7 +79,7 @@ class WeibullLSS(Duration):
 
 @dataclass(frozen=True, repr=False)
 class LogLogLSS(Duration):
-    """Log-logistic times, for a response ``Surv(time, event)``: log time has the location ``mu`` and scale ``sigma``.
+    """Log-logistic times, for any ``Surv()`` response: log time has the location ``mu`` and scale ``sigma``.
 
     Examples
     --------
@@ -75,7 +90,7 @@ class LogLogLSS(Duration):
     ['mu', 'sigma']
     """
 
-    error = likelihoods.LOGISTIC
+    error, kernel_case = LogisticError(), likelihoods.LOGISTIC
 
     def law(self, theta: ByParameter) -> Law:
         return LogLogistic(*theta)
@@ -83,7 +98,7 @@ class LogLogLSS(Duration):
 
 @dataclass(frozen=True, repr=False)
 class LogNormalLSS(Duration):
-    """Log-normal times, for a response ``Surv(time, event)``: log time has the mean ``mu`` and the spread ``sigma``.
+    """Log-normal times, for any ``Surv()`` response: log time has the mean ``mu`` and the spread ``sigma``.
 
     Examples
     --------
@@ -94,7 +109,7 @@ class LogNormalLSS(Duration):
     ['mu', 'sigma']
     """
 
-    error = likelihoods.NORMAL
+    error, kernel_case = NormalError(), likelihoods.NORMAL
 
     def law(self, theta: ByParameter) -> Law:
         from scipy import stats

@@ -9,16 +9,28 @@ _COUNTS = 500  # a range of counts up to this wide is summed one by one
 _TAIL = 1e-7
 
 
-def log_density(law: Law, y: np.ndarray, event: np.ndarray) -> np.ndarray:
-    """The log-likelihood of each row: the log-density, or the log of the survivor function for a censored time."""
-    return law.logpdf(y) if event.all() else np.where(event, law.logpdf(y), law.logsf(y))
+def log_density(law: Law, y: np.ndarray, upper: np.ndarray, entry: np.ndarray) -> np.ndarray:
+    """The log-likelihood of each row, given that it is above its `entry`.
+
+    A row whose `upper` bound is above y has the log of the probability between the two, and any other its log-density.
+    """
+    values = law.logpdf(y)
+    if (is_censored := upper > y).any():
+        beyond = law.logsf(y)
+        values = np.where(is_censored, beyond + np.log(-np.expm1(law.logsf(upper) - beyond)), values)
+    return values - law.logsf(entry) if np.isfinite(entry).any() else values
 
 
-def tails(law: Law, y: np.ndarray, event: np.ndarray, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The probability integral transform, and 1 minus it. `draws` place it within an atom, or past a censored time."""
+def tails(
+    law: Law, y: np.ndarray, upper: np.ndarray, entry: np.ndarray, draws: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The probability integral transform, and 1 minus it. `draws` place it within an atom, or a censored interval."""
     below, above = law.cdf(y), law.sf(y)
-    shift = np.where(event, -law.atom(y), above) * draws
-    return np.clip(below + shift, 0, 1), np.clip(above - shift, 0, 1)
+    shift = draws * (np.where(upper > y, above - law.sf(upper), -law.atom(y)) if (upper > y).any() else -law.atom(y))
+    below, above = below + shift, above - shift
+    if np.isfinite(entry).any():
+        below, above = (below - law.cdf(entry)) / law.sf(entry), above / law.sf(entry)
+    return np.clip(below, 0, 1), np.clip(above, 0, 1)
 
 
 def normal_scores(below: np.ndarray, above: np.ndarray) -> np.ndarray:
