@@ -123,8 +123,9 @@ def _step_scale(problem: BinnedProblem, sampler: BalancedSampler, w: np.ndarray)
     """The factor on a fold's steps, by predictor. Few events are soon overfitted, and one teaches nothing."""
     if sampler.events is None:
         return np.ones(1)
-    is_softmax = isinstance(problem.family, Softmax)
-    events = problem.outcome.y == np.arange(len(problem.offset))[:, None] if is_softmax else [sampler.events]
+    events, count = sampler.events[None], len(problem.offset)
+    if count > 1:  # the codes of causes begin with that of censoring
+        events = np.equal(problem.outcome.codes, np.arange(count)[:, None] + problem.family.competing)
     others = np.maximum([sampler.independent(w, rows) - 1 for rows in events], 0)
     return others**2 / (others**2 + _FEW_EVENTS**2)
 
@@ -138,7 +139,7 @@ def _losses(ensemble: Ensemble, risks: list[np.ndarray]) -> tuple[float, ...]:
     if isinstance(family, ShiftInvariant) and not family.risk_is_mean:
         # A partial likelihood per row grows with the risk sets. Only its fall is the same in a fold as in all rows.
         y = family.weighted(binned_problem.outcome.y, w)
-        losses += family.risk(y, binned_problem.offset[0], w, family.first_nuisance(y)) / w.sum() - losses[0]
+        losses += family.risk(y, as_columns(binned_problem.offset), w, family.first_nuisance(y)) / w.sum() - losses[0]
     return tuple(losses.tolist())
 
 

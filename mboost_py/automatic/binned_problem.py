@@ -9,6 +9,7 @@ import numpy as np
 from ..data.values import Values
 from ..engines.problem import Problem
 from ..families.abilities import LogLikelihood
+from ..families.categorical import Multinomial
 from ..families.family import BaseFamily, Outcome
 from ..learners.cells import Cells
 from ..learners.lists import LearnerList
@@ -46,7 +47,7 @@ class BinnedProblem:
     def __init__(self, problem: AutomaticProblem, w: np.ndarray, monotone: Mapping[str, int]) -> None:
         self.family, self.outcome, self.w = problem.family, problem.outcome, w
         self.offset = np.tile(problem.offset, (problem.outcome.predictors, 1))  # a row per predictor
-        if problem.outcome.predictors > 1:
+        if isinstance(problem.family, Multinomial) and problem.outcome.predictors > 1:
             self.family, self.offset = Softmax(), np.pad(self.offset, ((0, 1), (0, 0)))
         self.is_small = problem.is_small
         # On the log scale of odds, rates and hazards, effects have no units, so one prior suits all tables.

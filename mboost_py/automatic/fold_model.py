@@ -180,8 +180,8 @@ class FoldModel:
             for own in (own for by_learner in self.updates for own in by_learner):
                 own[-1] = own[-1][0] / 2, own[-1][1]
             self._evaluate(problem)
-        if self.curvature.common:
-            self.curvature.update_common(self.f[0] - f[0], u[0] - self.u[0])
+        if self.curvature.common is not None:
+            self.curvature.update_common(self.f - f, u - self.u)
         if len(self.s):
             self._evaluate(problem, nuisance=True)
 

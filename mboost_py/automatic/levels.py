@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..errors import silenced
+from ..families.abilities import ShiftInvariant
 from ..families.family import weighted_quantile
 from ..inspection.residuals import Residuals
 from .losses import class_constants
@@ -13,6 +14,8 @@ _MOST_COST = 0.01  # of the deviance
 def level_correction(rows: Residuals) -> np.ndarray:
     """What to add to the start, for the training rows to have the predicted total, shares of classes or quantile."""
     family, y = rows.family, rows.training.outcome.y
+    if isinstance(family, ShiftInvariant):
+        return np.zeros(rows.model.predictors.count)
     if rows.f.ndim > 1:
         constants = class_constants(y, rows.w, np.pad(rows.f.T, ((0, 1), (0, 0))))
         return constants[:-1] - constants[-1]

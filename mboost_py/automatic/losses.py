@@ -47,6 +47,8 @@ def best_start(family: BaseFamily, y: np.ndarray, w: np.ndarray, offset: np.ndar
     """The constant for each row of the offset. A family's own start is R's, which is not always the best."""
     if isinstance(family, Softmax):
         return class_constants(y, w, offset)
+    if len(offset) > 1:  # the hazards of several causes
+        return np.zeros(len(offset))
     if isinstance(family, Kinked):
         return np.array([weighted_quantile(w, y - offset[0], family.quantile or 0.5)])
     return np.array([family.start(y, w, offset[0], s)])
@@ -64,13 +66,13 @@ class Curvature:
     """The weighted second derivative of the risk in each row.
 
     It is a finite difference where rows are independent and smooth, and that of a parabola where the loss has a kink.
-    Elsewhere it is one number, `common`, which is estimated from the steps so far.
+    Elsewhere it is one number for each predictor, `common`, which is estimated from the steps so far.
     """
 
     def __init__(self, family: BaseFamily, y: np.ndarray, w: np.ndarray) -> None:
         self.family, self.y, self.w = family, y, w
         self.by_row = family.smooth and not isinstance(family, ShiftInvariant)
-        self.common = 0.0
+        self.common: np.ndarray | None = None
 
     def needs_refresh(self, sweeps: int) -> bool:
         """Whether to compute the curvature anew. That of a smooth loss changes slowly, that of squared error never."""
@@ -83,12 +85,9 @@ class Curvature:
         if isinstance(self.family, Kinked):
             return self.w * self._parabolas(f)[1]
         if not self.by_row:
-            if not self.common:
-                squares = weighted_sum(self.w, u[0] ** 2)
-                spread = np.sqrt(squares / self.w.sum())
-                self.common = (squares / abs(risk) if self.family.has_best_step and risk else spread) or 1.0
-                self.common = max(self.common, spread**2) if self.family.smooth else self.common
-            return self.common * self.w[None]
+            if self.common is None:
+                self.common = np.array([self._first_guess(row, risk) for row in u])
+            return np.outer(self.common, self.w)
         c = self._second_derivatives(f, s, u)
         return self.w * np.maximum(c, _FLOOR * np.array([[weighted_mean(self.w, np.abs(row))] for row in c]))
 
@@ -98,8 +97,15 @@ class Curvature:
 
     def update_common(self, step: np.ndarray, fall: np.ndarray) -> None:
         """Update `common` from the secant: how far u fell along a step. That is noisy, so the change is limited."""
-        if size := weighted_sum(self.w, step**2):
-            self.common *= np.clip(weighted_sum(self.w, step * fall) / size / self.common, 0.8, 1.5)
+        for k, (own_step, own_fall) in enumerate(zip(step, fall, strict=True)):
+            if self.common is not None and (size := weighted_sum(self.w, own_step**2)):
+                self.common[k] *= np.clip(weighted_sum(self.w, own_step * own_fall) / size / self.common[k], 0.8, 1.5)
+
+    def _first_guess(self, u: np.ndarray, risk: float) -> float:
+        squares = weighted_sum(self.w, u**2)
+        spread = np.sqrt(squares / self.w.sum())
+        guess = (squares / abs(risk) if self.family.has_best_step and risk else spread) or 1.0
+        return float(max(guess, spread**2) if self.family.smooth else guess)
 
     def _second_derivatives(self, f: np.ndarray, s: np.ndarray, u: np.ndarray) -> np.ndarray:
         if isinstance(self.family, Softmax):

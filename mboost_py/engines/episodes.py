@@ -3,7 +3,7 @@
 An episode is a subject within one interval. No risk set spans two intervals, so each of them is a stratum.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from ..families.risk_sets import Times
 from ..linalg.smoothing import Smoother
 from .path import Path
 from .problem import Problem, Run, Tick
+from .quadratic.sums import QuadraticSums
 from .stopping import Stop
 
 _MANY_EPISODES = 250_000  # every fold that is running holds risk sets of them all
@@ -64,6 +65,9 @@ class EpisodeProblem(Problem[Path]):
 
     def prepare(self, w: np.ndarray) -> Run[Path]:
         return _EpisodeRun(self.split.prepare(w[self.subjects]), self.subjects)
+
+    def quadratic_sums(self, folds: Iterable[tuple[Any, Any]], w: Any) -> QuadraticSums | None:
+        return self.split.quadratic_sums([(own[self.subjects], v[self.subjects]) for own, v in folds], w[self.subjects])
 
     def among(self, kept: Sequence[int]) -> Self:
         return replace(self, split=self.split.among(kept))

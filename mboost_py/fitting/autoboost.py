@@ -11,11 +11,23 @@ from ..automatic.binning import bins_of
 from ..automatic.losses import gradient_rows
 from ..automatic.method import AutomaticMethod
 from ..automatic.screening import readable, usable, warn_of_leaks
-from ..data.values import Factor
+from ..data.values import Factor, as_factor
 from ..errors import DataError, nearest
-from ..families import Binomial, CoxPH, FamilyLike, Gaussian, Multinomial, Poisson, PropOdds, as_family
+from ..families import (
+    Binomial,
+    CompetingRisks,
+    CoxPH,
+    FamilyLike,
+    Gaussian,
+    Multinomial,
+    Poisson,
+    PropOdds,
+    Weibull,
+    as_family,
+)
 from ..families.family import BaseFamily, Response, as_columns
 from ..formula.functions import Surv
+from ..formula.refusals import interval_columns
 from ..formula.terms import additive_terms, key_of
 from ..formula.tree import Call, Name, unbracketed
 from ..hints import Data, Env, PerRow, Seed
@@ -61,8 +73,8 @@ def autoboost(
         A response and a sum of variables, such as ``"y ~ ."``. A learner that is written out is used as it is.
     family : family, class or str, optional
         By default it follows the response: `Gaussian` for a number, `Poisson` for counts whose offset is the log of an
-        exposure, `Binomial` for two classes or 0 and 1, `Multinomial` for more, `PropOdds` for ordered ones, and
-        `CoxPH` for ``Surv()``.
+        exposure, `Binomial` for two classes or 0 and 1, `Multinomial` for more, `PropOdds` for ordered ones.
+        ``Surv()`` gets `CoxPH`, `CompetingRisks` if it has several causes, or `Weibull` if it is censored in intervals.
     interactions : "auto", int or list of pairs
         The most pairs to keep, with 0 for none; or the pairs to try. Pairs stay only if held-out rows gain by them.
     monotone : mapping, optional
@@ -108,7 +120,7 @@ def autoboost(
 class _ByResponse(Gaussian):
     def for_response(self, response: Response) -> BaseFamily:
         if isinstance(response, Surv):
-            return CoxPH()
+            return _of_times(response)
         if isinstance(response, Factor) and len(response.trimmed().levels) > 2:
             return PropOdds() if response.ordered else Multinomial()
         if isinstance(response, Factor) or response.ndim == 2 or np.isin(response, (0, 1)).all():
@@ -116,6 +128,15 @@ class _ByResponse(Gaussian):
         if not np.ptp(response):
             raise DataError(f"There is nothing to fit: the response is {response[0]:g} in every row.")
         return Gaussian()
+
+
+def _of_times(response: Surv) -> BaseFamily:
+    """The family that suits a survival response. Numbers without a 0 do not say which of them is censoring."""
+    if response.end is not None:
+        return Weibull()
+    status = as_factor(response.status).trimmed()
+    has_censoring = isinstance(response.status, Factor) or 0 in status.levels
+    return CompetingRisks() if len(status.levels) > 2 and has_censoring else CoxPH()
 
 
 def _has_exposure(sample: Sample) -> bool:
@@ -137,7 +158,7 @@ def _read(request: Request) -> tuple[Sample, list[str], dict[str, Learner], dict
     calls = [(node, read_learner(node, request.env)) for node in additive_terms(formula.summands, request.dot)]
     columns = [node.id for node, _ in calls if isinstance(node, Name) and node.id in source]
     inside = [formula.response, *formula.offsets, *(node for node, _ in calls if not isinstance(node, Name))]
-    source.unbounded = set(columns).difference(
+    source.unbounded = interval_columns(formula.response) | set(columns).difference(
         [part.id for node in inside for part in node.walk() if isinstance(part, Name)],
         [given for given in (*request.options.per_row.values(), request.options.offset) if isinstance(given, str)],
     )

@@ -28,6 +28,7 @@ from ..learners.splines import bbs
 from ..linalg.smoothing import OrthogonalPenalty
 from ..model.description import NO_COLUMNS
 from .request import Request, Sample
+from .stratum_slopes import with_stratum_slopes, without_stratum_slopes
 
 _FEW_LEVELS = 6  # with more, a factor without a penalty wins steps from a curve by chance
 Written = tuple[Node, LearnerCall | Combination | None]  # a term, and its learner unless it is bare
@@ -39,9 +40,11 @@ class AdditiveTerms:
 
     def __init__(self, request: Request, formula: Formula, bare_rule: BareRule) -> None:
         self.bare_rule = bare_rule
+        formula, self.slopes = without_stratum_slopes(formula)
         self.terms = [(node, read_learner(node, request.env)) for node in additive_terms(formula.summands, request.dot)]
         self.columns: list[str] = []
         self.nodes = [v for node, call in self.terms for v in (call.row_nodes() if call else [node])]
+        self.nodes += [node for each in self.slopes for node in each.nodes]
         self.settings = [node for _, call in self.terms if call for node in call.setting_nodes()]
 
     @property
@@ -67,7 +70,9 @@ class AdditiveTerms:
                 name = f"{kind}({quoted(node.id) if isinstance(node, Name) else node})"
             if learners.setdefault(name, learner) is not learner:
                 raise node.place.error(f"The learner {name} is in the formula twice. Remove one.")
-        learners = with_corrections(learners, sample)
+        slopes = with_stratum_slopes(NO_COLUMNS, self.slopes, sample)
+        slopes = slopes.filling_gaps(frame.values, frame.weights) if sample.request.keeps_gaps else slopes
+        learners = with_corrections(learners | {name: slopes[j] for j, name in enumerate(slopes.names)}, sample)
         if sample.request.has_all_rows:
             _warn_of_unreachable_fits(learners, sample)
         return LearnerList(tuple(learners), tuple(learners.values()))
@@ -77,10 +82,12 @@ class ColumnTerms:
     """The terms of a model matrix. It lists the variables to read, and then builds the columns from them."""
 
     def __init__(self, request: Request, formula: Formula) -> None:
+        formula, self.slopes = without_stratum_slopes(formula)
         self.expansion = LinearTerms(formula, request.dot)
         self.keys = dict.fromkeys(key for term in self.expansion.terms for key in term)
         self.columns = [key for key in self.keys if key not in self.expansion.nodes]
         self.nodes = [node for key, node in self.expansion.nodes.items() if key in self.keys]
+        self.nodes += [node for each in self.slopes for node in each.nodes]
         self.settings: list[Node] = []
         for node in self.nodes:
             _refuse_learner(node, request)
@@ -91,6 +98,7 @@ class ColumnTerms:
         ones = next((key for key in self.keys if keep_constant and _can_be_intercept(values[key])), None)
         terms = varying_terms(sample, self.expansion.terms, ones)
         columns = model_columns(terms, self.expansion.intercept and ones is None, values)
+        columns = with_stratum_slopes(columns, self.slopes, sample)
         if sample.request.keeps_gaps:
             columns = columns.filling_gaps(values, sample.frame.weights)
         if ones is None:

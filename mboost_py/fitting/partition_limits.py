@@ -8,6 +8,7 @@ from ..families.family import BaseFamily
 from ..families.positive import RCG
 from ..formula.functions import MISSINGNESS_TESTS
 from ..formula.recipe import names_that_may_lack
+from ..formula.refusals import interval_columns
 from ..formula.terms import Formula, key_of
 from ..formula.transforms import TRANSFORMS
 from ..formula.tree import Binary, Call, Constant, Name, Node
@@ -30,6 +31,8 @@ def refuse_unfit(request: Request) -> None:
     _refuse_family(request.family)
     _refuse_options(request.options)
     formula = request.parsed
+    if interval_columns(formula.response):
+        raise formula.response.place.error(f"Times within intervals cannot be fitted on partitions. {_SAMPLE}")
     for _, summand in formula.summands:
         if isinstance(summand, Binary) and summand.operator in ("|", "||", "%O%"):
             raise summand.place.error(f"On partitions, {summand.operator} is no term. Use brandom(g), I(a | b) or %X%.")

@@ -12,7 +12,8 @@ from ..data.source import Source
 from ..data.values import Factor, Level, Value, Values, as_factor, as_vector, checked_weights, refuse_ambiguous_text
 from ..errors import DataError, FormulaError, warn
 from ..families.categorical import Multinomial
-from ..families.cox import FineGray, PartialLikelihood
+from ..families.competing_risks import CompetingRisks
+from ..families.cox import PartialLikelihood
 from ..families.events import statuses_of
 from ..families.family import BaseFamily, Outcome
 from ..families.shares import Shares, for_weighted
@@ -20,7 +21,7 @@ from ..families.status_words import refuse_guessed_status
 from ..formula.expansion import training_rows
 from ..formula.frame import ModelFrame, check_names, model_frame
 from ..formula.labels import label_columns
-from ..formula.refusals import refuse_follow_up_time
+from ..formula.refusals import interval_columns, refuse_follow_up_time
 from ..formula.terms import Formula, key_of
 from ..formula.tree import Node
 from ..hints import Data, PerRow
@@ -52,6 +53,7 @@ class Request:
             )
         self.source = data if isinstance(data, Source) else Source(training_rows(self.parsed, data, self.env))
         self.source.labels = self.labels = label_columns(self.parsed)
+        self.source.unbounded = interval_columns(self.parsed.response)
 
     def _parsed(self) -> Formula:
         return Formula.parse(self.formula)
@@ -127,9 +129,9 @@ class Request:
         rows = Rows(frame.table, frame.keep, spare, weights, held_out, offset, *_units(kept), resample, unit)
         if rows.resample == "cases":
             require_cases(rows.weights, rows.groups, rows.strata)
-        if "strata" in kept and isinstance(family, PartialLikelihood) and not formula.strata:
+        if "strata" in kept and isinstance(family, PartialLikelihood | CompetingRisks) and not formula.strata:
             self._warn_of_strata(frame)
-        statuses = statuses_of(response, isinstance(family, FineGray))
+        statuses = statuses_of(response, family.competing)
         return Sample(self, frame.weighted, rows, family, outcome, tuple(part.described for part in offsets), statuses)
 
     @property

@@ -136,9 +136,13 @@ class SampledRows(QuadraticSums):
     def _fill_hessian(self, block: np.ndarray, new: Stack, old: Stack | None, rows: RowIndex, h: np.ndarray) -> None:
         stacks = [stack.on_rows(rows) for stack in (old, new) if stack]
         np.concatenate([*(stacks[-1].between(other, h) for other in stacks[:-1]), stacks[-1].gram(h)], 1, block)
-        if isinstance(self.family, ShiftInvariant) and (total := h.sum()) > 0:  # a constant has no curvature
-            sums = [stack.scores(h) for stack in stacks]
-            block -= np.outer(sums[-1] / total, np.concatenate(sums))
+        if not isinstance(self.family, ShiftInvariant):
+            return
+        strata = self.family.strata_of(self.y)
+        for own in [slice(None)] if strata is None else _rows_by_code(strata[rows]):
+            if (total := h[own].sum()) > 0:  # a constant has no curvature
+                sums = [stack.on_rows(own).scores(h[own]) for stack in stacks]
+                block -= np.outer(sums[-1] / total, np.concatenate(sums))
 
     @cached_property
     def _judges(self) -> list[Callable[..., tuple[float, np.ndarray, np.ndarray]] | None]:
@@ -179,6 +183,11 @@ def hessian_rows(samples: Sequence[SampleWeights]) -> list[tuple[RowIndex, np.nd
     weights = [v for _, v in samples if v is not None] or [samples[0][0]]
     rows: list[RowIndex] = [slice(None) if w.all() else np.flatnonzero(w) for w in weights]
     return [(own, w[own]) for own, w in zip(rows, weights, strict=True)]
+
+
+def _rows_by_code(codes: np.ndarray) -> list[np.ndarray]:
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
 def is_partition(w: np.ndarray, folds: Sequence[tuple[np.ndarray, np.ndarray]]) -> bool:
