@@ -17,8 +17,9 @@ from ..formula.tree import Call
 from ..model.description import Description
 from ..model.model import Model
 from ..model.prediction import new_source
-from ..scoring.observed_and_predicted import ClassPredictions, NumberPredictions, SurvivalPredictions
+from ..scoring.observed_and_predicted import ClassPredictions, NumberPredictions
 from ..scoring.scored_rows import TestRows, observed_and_predicted
+from ..scoring.survival_scores import SurvivalPredictions
 from .cluster import Cluster, empty_like
 from .rowwise import refuse_functions_of_other_rows, refuse_searches_of_columns, users_calls
 from .shard import ShardPlan

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import DataError, warn
+from ..families.censoring import aalen_johansen
 from ..families.cox import PartialLikelihood
 from ..families.family import weighted_quantile
 from ..hints import Seed
@@ -13,8 +14,9 @@ from ..inspection.distributions import PredictedDistribution
 from ..inspection.residuals import NoSuchResiduals, Residuals
 from ..model.model import Model
 from ..special import ndtri
-from .observed_and_predicted import ClassPredictions, NumberPredictions, SurvivalPredictions
+from .observed_and_predicted import ClassPredictions, NumberPredictions
 from .scored_rows import TestRows, observed_and_predicted
+from .survival_scores import CausePredictions, IntervalPredictions, SurvivalPredictions
 
 _Z = 1.96
 _COLUMNS = ["predicted", "observed", "lower", "upper", "rows"]
@@ -32,10 +34,15 @@ class Scatter(NamedTuple):
 def calibration(model: Model, test: TestRows) -> tuple[dict[str, pd.DataFrame], str]:
     """The calibration tables, one for each class or just one, and the name of the quantity that is predicted."""
     scored = observed_and_predicted(model, test)
-    if isinstance(scored, SurvivalPredictions):
-        if len(scored.times) != 1:
+    if isinstance(scored, IntervalPredictions):
+        raise ValueError("Calibration needs the times of the events, and not intervals. Use the quantile residuals.")
+    if isinstance(scored, SurvivalPredictions | CausePredictions):
+        by_cause = scored.by_cause if isinstance(scored, CausePredictions) else {"": scored}
+        if len(times := next(iter(by_cause.values())).times) != 1:
             raise ValueError("The calibration of survival belongs to one time. Give time=.")
-        return {"": _by_survival(scored)}, f"probability of the event by {scored.times[0]:g}"
+        return {
+            cause: _by_survival(own) for cause, own in by_cause.items()
+        }, f"probability of the event by {times[0]:g}"
     if isinstance(scored, ClassPredictions) and scored.are_probabilities:
         shown = [1] if len(scored.labels) == 2 else range(len(scored.labels))
         tables = {
@@ -163,8 +170,6 @@ def _by_number(scored: NumberPredictions) -> pd.DataFrame:
 
 def _by_survival(scored: SurvivalPredictions) -> pd.DataFrame:
     """The predicted probability of the event and the observed cumulative incidence in each bin."""
-    from statsmodels.duration.survfunc import CumIncidenceRight
-
     (time,), predicted, table = scored.times, 1 - scored.curves[:, 0], []
     if time > scored.time.max():
         raise DataError(f"The time {time:g} is past the follow-up, which ends at {scored.time.max():g}.")
@@ -176,14 +181,10 @@ def _by_survival(scored: SurvivalPredictions) -> pd.DataFrame:
             f"Left out {left} of the {len(predicted)} rows, whose strata were not followed until {time:g} in training."
         )
     for rows in (known[part] for part in _bins(predicted[known], 40)):
-        w, status = scored.w[rows], scored.event[rows] + 2 * scored.competing[rows]
-        observed = error = 0.0
-        if (scored.event[rows] & (scored.time[rows] <= time)).any():
-            with np.errstate(all="ignore"):
-                curves = [CumIncidenceRight(scored.time[rows], status, freq_weights=each) for each in (w, None)]
-            last = np.searchsorted(curves[0].times, time, "right") - 1
-            observed = curves[0].cinc[0][last]
-            error = np.nan_to_num(curves[1].cinc_se[0][last]) * np.sqrt(len(w) / _cases(w))
+        w, event, entry = scored.w[rows], scored.event[rows], None if scored.entry is None else scored.entry[rows]
+        sample = scored.time[rows], entry, event, event | scored.competing[rows]
+        observed = aalen_johansen(*sample, w, time)[0]
+        error = aalen_johansen(*sample, np.ones(len(w)), time)[1] * np.sqrt(len(w) / _cases(w))
         limits = np.clip(observed + np.array([-_Z, _Z]) * error, 0, 1)
         table.append([np.average(predicted[rows], weights=w), observed, *limits, len(rows)])
     return pd.DataFrame(table, columns=_COLUMNS)

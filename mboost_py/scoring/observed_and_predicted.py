@@ -3,14 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
-from ..data.rounding import tied
 from ..errors import warn
-from ..families.censoring import uncensored
-from .concordance import area_under_curve, concordant_pairs, share_below
+from .concordance import area_under_curve, share_below
 
 Scores = dict[str, float]
 
@@ -24,6 +22,12 @@ class ScoredPredictions:
 
     w: np.ndarray
     loss: float  # the family's own, per unit of weight
+
+    compares_rows: ClassVar[bool] = False  # whether a score depends on how the predictions order the rows
+
+    def among(self, training: Self) -> Self:
+        """These predictions, with what pooling them with those of other folds needs to know of the training rows'."""
+        return self
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -83,12 +87,14 @@ class RankedPredictions(ScoredPredictions, ABC):
     fold: np.ndarray | None = field(default=None, kw_only=True)  # of each row, if several folds were joined
     ranks: np.ndarray | None = field(default=None, kw_only=True)  # of the ratings, among those of the training rows
 
+    compares_rows = True
+
     @property
     @abstractmethod
     def ratings(self) -> np.ndarray:
         """What the rows are ordered by, with a column for each order."""
 
-    def among(self, training: "RankedPredictions") -> Self:
+    def among(self, training: Self) -> Self:
         """These predictions, with the rank of each among those for the training rows."""
         unseen = self.ratings.shape[1] - training.ratings.shape[1]  # classes
         others = np.pad(training.ratings, ((0, 0), (0, unseen)))
@@ -153,90 +159,6 @@ class ClassPredictions(RankedPredictions):
         rarer, other = sorted([positive > 0, negative > 0], key=np.count_nonzero)
         rating, stratum = self.compared(k, rarer, other, np.zeros(len(rarer), int))
         return area_under_curve(rating, positive, negative, stratum if stratum.any() else None)
-
-
-@dataclass(frozen=True, eq=False)
-class SurvivalPredictions(RankedPredictions):
-    """Predictions of a censored time: a risk that orders the rows, and any survival curves."""
-
-    time: np.ndarray
-    event: np.ndarray
-    competing: np.ndarray
-    entry: np.ndarray | None
-    stratum: np.ndarray
-    risk: np.ndarray  # larger means sooner
-    times: tuple[float, ...]
-    curves: np.ndarray  # at those times: the predicted chance of having had no event, or NaN past the model's follow-up
-    log_score: np.ndarray | None = None
-
-    @property
-    def ratings(self) -> np.ndarray:
-        return self.risk[:, None]
-
-    def scores(self) -> Scores:
-        time, entry, times = tied(self.time, np.empty(0) if self.entry is None else self.entry, np.array(self.times))
-        return replace(self, time=time, entry=None if self.entry is None else entry, times=tuple(times))._tied_scores()
-
-    def _tied_scores(self) -> Scores:
-        scores = super().scores() | {"c_index": self._concordance("c_index", np.ones(len(self.w)))}
-        if self.log_score is not None:
-            scores["log_score"] = self.mean_of(self.log_score)
-        if self.entry is not None:  # the chance of being observed is then not that of being uncensored
-            return scores
-        before, after = uncensored(self.time, ~(self.event | self.competing), self.w, np.r_[self.time, self.times])
-        inverse = 1 / before[: len(self.w)]
-        scores["c_uno"] = self._concordance("c_uno", inverse)
-        briers = [self._brier(k, inverse, chance) for k, chance in enumerate(after[len(self.w) :])]
-        scores |= {f"brier@{t:g}": brier for t, brier in zip(self.times, briers, strict=True)}
-        for k, (t, brier) in enumerate(zip(self.times, briers, strict=True)):
-            # The Brier score is NaN past the follow-up, and has then given the cause.
-            scores[f"auc@{t:g}"] = np.nan if np.isnan(brier) else self._auc(k, inverse)
-        if len(briers) > 1:
-            scores["ibs"] = np.diff(self.times) @ np.convolve(briers, [0.5, 0.5], "valid") / np.ptp(self.times)
-        return scores | ({"ibs": briers[0]} if len(briers) == 1 else {})
-
-    def _concordance(self, name: str, inverse: np.ndarray) -> float:
-        """Harrell's concordance, or Uno's if `inverse` holds the inverse chances of being uncensored.
-
-        Those who failed from another cause never have the event (Wolbers et al. 2014).
-        """
-        risk, stratum = self.compared(0, self.event, np.ones(len(self.w), bool), self.stratum)
-        rows = self.event, stratum
-        pairs = concordant_pairs(self.time, risk, self.w * inverse**2, self.w, *rows, self.entry)
-        if self.competing.any():
-            earlier = np.where(self.competing, np.nextafter(-self.time, -np.inf), -self.time)
-            pairs += concordant_pairs(earlier, risk, self.w * inverse, self.w * inverse * self.competing, *rows)
-        if not pairs[1] > 1e-9 * self.w.min() ** 2:
-            return undefined(name, "there is no event at which another row is still at risk")
-        return float(pairs[0] / pairs[1])
-
-    def _auc(self, k: int, inverse: np.ndarray) -> float:
-        """The cumulative and dynamic AUC at the k-th time (Uno et al. 2007), with rows rated by their curves.
-
-        Those who have failed from another cause are among the controls (Blanche et al. 2013).
-        """
-        t = self.times[k]
-        lasts = self.time > t
-        cases = self.w * inverse * (self.event & ~lasts)
-        if not cases.any():
-            return undefined(f"auc@{t:g}", "there is no event up to that time")
-        chance = uncensored(self.time, ~(self.event | self.competing), self.w, np.array([t]))[1][0]
-        controls = self.w * np.where(lasts, 1 / chance, self.competing * inverse)
-        rated = replace(self, risk=-np.nan_to_num(self.curves[:, k]))
-        rating, fold = rated.compared(0, cases > 0, controls > 0, np.zeros(len(cases), int))
-        return area_under_curve(rating, cases, controls, fold if fold.any() else None)
-
-    def _brier(self, k: int, inverse: np.ndarray, chance: float) -> float:
-        """The Brier score at the k-th time (Graf et al. 1999). `chance` is that of being uncensored then."""
-        t = self.times[k]
-        lasts = self.time > t
-        if not lasts.any():
-            return undefined(f"brier@{t:g}", "that time is past the follow-up")
-        weights = np.where(lasts, 1 / chance, (self.event | self.competing) * inverse)
-        errors = np.where(weights > 0, (lasts | self.competing) - self.curves[:, k], 0)
-        if unknown := np.isnan(errors).sum():
-            return undefined(f"brier@{t:g}", f"for {unknown} rows, that time is past the follow-up in training")
-        return self.mean_of(weights * errors**2)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,23 +1,22 @@
 """From a model and rows with a response to the `ScoredPredictions` that suit its family."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..data.values import Factor
+from ..data.values import Factor, label
 from ..engines.episodes import Episodes
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
-from ..families.cox import PartialLikelihood
 from ..families.distributions.laws import DensityOnly
-from ..families.family import as_columns
+from ..families.family import NO_NUISANCE, as_columns
 from ..families.risk_sets import Times
 from ..families.shares import Shares
 from ..formula.functions import Surv
 from ..hints import Data, Offsets, PerRow
 from ..inspection.distributions import PredictedDistribution
-from ..inspection.survival import asked_times, check_size, curves_at
+from ..inspection.survival import asked_times, baseline_of, check_size, curves_at, incidences_at
 from ..inspection.time_varying import departures
 from ..model.model import Model
 from ..model.observed import Observed
@@ -27,10 +26,9 @@ from .observed_and_predicted import (
     DistributionPredictions,
     NumberPredictions,
     ScoredPredictions,
-    SurvivalPredictions,
     undefined,
 )
-from .time_varying import VaryingPredictions
+from .survival_scores import CausePredictions, IntervalPredictions, SurvivalPredictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,18 +55,7 @@ def _of_model(model: Model, test: TestRows) -> ScoredPredictions:
     seen = Observed.of(prediction, test.weights, ~np.isnan(f).any(axis=0))
     f, w, loss = as_columns(f[:, seen.rows]), seen.w, _loss(seen, f[:, seen.rows], s)
     if isinstance(seen.response, Surv):
-        if not family.ranks_times:
-            return ScoredPredictions(w, loss)
-        times = times_of(model, test, len(w))
-        if len(times) and not isinstance(family, SurvivalCurves):
-            raise ValueError(f"{family} gives no survival curves, and so no Brier score. Leave out times.")
-        curves = curves_at(model, prediction, seen.rows, f, times).T if len(times) else np.empty((len(w), 0))
-        scored = _of_times(seen, loss, family.ranks_times * f, times, curves)
-        return (
-            _over_time(scored, seen, f + departures(prediction)[:, seen.rows], s)
-            if model.description.time_varying
-            else scored
-        )
+        return _of_survival(prediction, seen, f, loss, test) if family.ranks_times else ScoredPredictions(w, loss)
     _refuse_times(test)
     if isinstance(family, Shares):
         return _of_classes(model, replace(seen, response=np.c_[seen.response, 1 - np.asarray(seen.response)]), f, loss)
@@ -95,39 +82,66 @@ def _of_classes(model: Model, seen: Observed, f: np.ndarray, loss: float) -> Sco
     return ClassPredictions(seen.w, loss, counts, rating, family.has_probabilities, predicted, labels)
 
 
+def _of_survival(
+    prediction: Prediction, seen: Observed, f: np.ndarray, loss: float, test: TestRows
+) -> ScoredPredictions:
+    model, description = prediction.model, prediction.description
+    family, times = description.family, times_of(model, test, len(seen.w))
+    if len(times) and not isinstance(family, SurvivalCurves):
+        raise ValueError(f"{family} gives no survival curves, and so no Brier score. Leave out times.")
+    if description.causes:
+        return _of_causes(prediction, seen, f, loss, times)
+    risk = family.ranks_times * f[:, None]
+    if description.time_varying:
+        risk = risk + departures(prediction)[:, seen.rows].T
+        loss = loss if np.isnan(loss) else _loss_on_episodes(seen, risk.T)  # it is NaN without events
+    curves = curves_at(model, prediction, seen.rows, f, times).T if len(times) else np.empty((len(f), 0))
+    return _of_times(seen, loss, risk, times, curves)
+
+
 def _of_times(
     seen: Observed, loss: float, risk: np.ndarray, times: np.ndarray, curves: np.ndarray
-) -> SurvivalPredictions:
-    rows = _survival_rows(seen)
-    if len(times) and rows.entry is not None:
-        raise DataError("The Brier score is not defined here for late entry. Leave out times.")
-    event, competing = rows.event == 1, np.asarray(rows.competing)
-    return SurvivalPredictions(
-        seen.w, loss, rows.exit, event, competing, rows.entry, rows.stratum, risk, tuple(times), curves
-    )
-
-
-def _over_time(scored: SurvivalPredictions, seen: Observed, f: np.ndarray, s: np.ndarray) -> VaryingPredictions:
-    """The predictions of a model with tv() terms, whose link f has a row for each interval."""
-    family, cuts, loss = seen.description.family, seen.description.cuts, scored.loss
-    if not np.isnan(loss):  # as it is without events
-        episodes = Episodes.of(seen.outcome().y, cuts)
-        w, link = seen.padded(seen.w)[episodes.subjects], seen.padded(f)[episodes.intervals, episodes.subjects]
-        loss = family.risk(family.weighted(episodes.y, w), link, w, s) / seen.w.sum()
-    given = asdict(replace(scored, loss=loss))
-    return VaryingPredictions(**given, cuts=cuts, risks=f)
-
-
-def _survival_rows(seen: Observed) -> Times:
+) -> SurvivalPredictions | IntervalPredictions:
     response, n = seen.response, len(seen.w)
     assert isinstance(response, Surv) and isinstance(response.status, Factor)
-    if not isinstance(seen.description.family, PartialLikelihood):
-        return Times(None, np.asarray(response.time), response.status.codes, np.zeros(n, bool))
-    y = seen.outcome().y
-    competing = np.zeros(n, bool) if y.competing is None else y.competing[:n]
-    return Times(
-        None if y.entry is None else y.entry[:n], y.exit[:n], y.event[:n], competing, y.strata and y.strata[:n]
-    )
+    time, event = np.asarray(response.time), response.status.codes > 0
+    competing, stratum = np.zeros(n, bool), np.zeros(n, np.int64)
+    if response.end is not None:
+        if len(times):
+            raise ValueError("Scores at a time need the times of the events, and not intervals. Leave out times.")
+        return IntervalPredictions(seen.w, loss, time, np.where(event, np.asarray(response.end), np.inf), risk)
+    if isinstance(y := seen.outcome().y, Times):
+        event, stratum = y.event[:n] > 0, y.stratum[:n]
+        competing = competing if y.competing is None else y.competing[:n]
+    entry, cuts = None if response.start is None else np.asarray(response.start), tuple(seen.description.cuts)
+    return SurvivalPredictions(seen.w, loss, time, event, competing, entry, stratum, risk, tuple(times), curves, cuts)
+
+
+def _of_causes(
+    prediction: Prediction, seen: Observed, f: np.ndarray, loss: float, times: np.ndarray
+) -> CausePredictions:
+    """Each cause is judged by its incidence, and rows are ordered by that at the median time of the training events."""
+    model, n = prediction.model, len(f)
+    incidences = incidences_at(model, prediction, seen.rows, f, times)
+    middle = np.median(baseline_of(model).times, keepdims=True)
+    risks = incidences_at(model, prediction, seen.rows, f, middle, has_end=False)
+    any_cause, by_cause = _of_times(seen, loss, f, times, f), {}
+    assert isinstance(any_cause, SurvivalPredictions)
+    for cause, own, risk, curves in zip(
+        seen.description.causes, seen.outcome().y.causes, risks, incidences, strict=True
+    ):
+        event = own[:n] > 0
+        by_cause[label(cause)] = replace(
+            any_cause, event=event, competing=any_cause.event & ~event, risk=risk.T, curves=1 - curves.T
+        )
+    return CausePredictions(seen.w, loss, by_cause)
+
+
+def _loss_on_episodes(seen: Observed, f: np.ndarray) -> float:
+    """The loss of a model with tv() terms, whose link f has a row for each interval."""
+    family, episodes = seen.description.family, Episodes.of(seen.outcome().y, seen.description.cuts)
+    w, link = seen.padded(seen.w)[episodes.subjects], seen.padded(f)[episodes.intervals, episodes.subjects]
+    return family.risk(family.weighted(episodes.y, w), link, w, NO_NUISANCE) / seen.w.sum()
 
 
 def _of_distribution(model: Model, test: TestRows) -> ScoredPredictions:
@@ -137,7 +151,7 @@ def _of_distribution(model: Model, test: TestRows) -> ScoredPredictions:
     law, log_score = distribution.family.law(distribution.theta[:, seen.rows]), log_score[seen.rows]
     if isinstance(seen.response, Surv):
         times, loss = times_of(model, test, len(seen.w)), _loss(seen, distribution.f[:, seen.rows], np.empty(0))
-        scored = _of_times(seen, loss, -law.ppf(np.array(0.5)), times, law.sf(times[:, None]).T)
+        scored = _of_times(seen, loss, -law.ppf(np.array(0.5))[:, None], times, law.sf(times[:, None]).T)
         return replace(scored, log_score=log_score)
     _refuse_times(test)
     loss, y = float(np.average(log_score, weights=seen.w)), np.asarray(seen.response)

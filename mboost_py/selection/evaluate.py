@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +18,6 @@ from ..resampling.procedures import Procedure
 from ..resampling.workers import Workers
 from ..results.evaluation import Evaluation, FoldResult
 from ..results.result import Result
-from ..scoring.observed_and_predicted import RankedPredictions
 from ..scoring.scored_rows import TestRows, observed_and_predicted, times_of
 from .componentwise import model_of
 
@@ -63,7 +61,6 @@ def evaluate(
     >>> mb.evaluate(model).pooled[["rmse", "r2"]].round(1).tolist()
     [3.5, 0.9]
     """
-    model_of(model, "evaluate").description.require_constant_effects("evaluate")
     training, rng = model_of(model, "evaluate").needs_rows("evaluate"), np.random.default_rng(seed)
     rows = training.rows
     is_drawn = isinstance(folds, int | str) and (folds == "kfold" or not isinstance(folds, str))
@@ -102,7 +99,7 @@ def _fold(shared: _Shared, tick: Tick, w: np.ndarray, v: np.ndarray, seed: int) 
         raise DataError("It holds out no row of positive weight, so it cannot be judged.")
     model = shared.procedure.refit(replace(shared.rows, weights=w), np.random.default_rng(seed), tick)
     scored, rows = observed_and_predicted(model, TestRows(weights=v, times=shared.times)), np.flatnonzero(v)
-    if isinstance(scored, RankedPredictions):
-        scored = scored.among(cast(RankedPredictions, observed_and_predicted(model, TestRows())))
+    if scored.compares_rows:
+        scored = scored.among(observed_and_predicted(model, TestRows()))
     light = model if model.description.keeps_gaps else replace(model, training=None)  # a new gap needs the terms' means
     return FoldResult(scored, rows, Prediction(model).of_type("response").iloc[rows], light)
