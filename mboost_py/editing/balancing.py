@@ -47,17 +47,23 @@ def _totals(model: Model, prediction: Prediction, seen: Observed, f: np.ndarray)
     """The observed total, and the predicted one. For survival times, those are numbers of events."""
     family, s, y, w = model.description.family, model.predictors.nuisance, seen.response, seen.w
     first = np.eye(len(f))[:, :1]
-    if isinstance(y, Surv):
+    if isinstance(y, Surv) and y.end is None:
         assert isinstance(y.status, Factor)
-        events, time = float(w @ (y.status.codes == 1)), np.asarray(y.time)
+        events = float(w @ (y.status.codes == 1))
+        ends = np.array([y.time, np.zeros(len(w)) if y.start is None else y.start])
         if isinstance(family, CoxPH):
             counted, hazards = events_and_hazards(model, prediction, seen.rows, f[0], y)
             return float(w @ counted), lambda shift: w @ hazards * np.exp(shift)
         if isinstance(family, Lifetime):
             times = seen.outcome().y
-            return events, lambda shift: w @ family.cumulative_hazard(times, seen.padded(f[0] + shift), s)[: len(w)]
+            return events, lambda shift: w @ family.error.hazards(times, seen.padded(f[0] + shift), s[0])[0][: len(w)]
         if isinstance(family, Distribution):
-            return events, lambda shift: -w @ np.log(family.law(family.natural(f + shift * first)).sf(time))
+            return (
+                events,
+                lambda shift: w @ np.diff(family.law(family.natural(f + shift * first)).logsf(ends), axis=0)[0],
+            )
+    elif isinstance(y, Surv):
+        raise ValueError("rebalanced needs the times of the events, and not intervals. Fit the model again.")
     elif isinstance(family, Distribution):
         return float(w @ np.asarray(y)), lambda shift: w @ family.law(family.natural(f + shift * first)).mean()
     elif isinstance(y, Factor):

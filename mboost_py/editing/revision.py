@@ -28,6 +28,7 @@ class Replacement(NamedTuple):
 def opened(model: Model) -> Model:
     """The same predictions, without what only holds for the fit, and with all that an edit must not move fixed."""
     description, summary = model.description, model.training_summary
+    description.require_constant_effects("An edit")
     with np.errstate(all="ignore"):
         means = {j: term_mean(model, j) for j in model.predictors.terms}
         baseline = baseline_of(model) if isinstance(description.family, SurvivalCurves) else None

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from ..data.values import label
 from ..families.abilities import Baseline
-from ..families.distributions.durations import Duration, LogLogLSS, WeibullLSS
-from ..families.lifetimes import Lifetime, Loglog, Weibull
+from ..families.distributions.durations import Duration
+from ..families.lifetimes import Lifetime
+from ..families.log_time_errors import ExtremeValueError, LogisticError
 from ..formula.functions import interaction
 from ..inspection.survival import as_in_baseline, asked_times, baseline_of, curve_family, survival_curves
 from ..model.model import Model
@@ -24,6 +25,11 @@ from .variables import Variables
 def curves(model: Model, f: Sequence[Operation], given: ArrayLike, variables: Variables) -> dict[str, Operation]:
     """The probability of having had no event, by the label of each time. For `FineGray` it is that of the cause."""
     family = model.description.family
+    if model.description.causes:
+        raise ValueError(
+            f"The incidences of {family} cannot be exported, since each is a sum over all times with an event. Leave "
+            "out times for the hazard ratios, or fit FineGray() to the cause that you need."
+        )
     times = asked_times(model, given)[0]
     if not len(times):
         raise ValueError("times is empty. Give at least one time, or leave it out.")
@@ -45,9 +51,9 @@ def _lifetime(family: Lifetime | Duration, time: float, location: Operation, sca
     if time == 0:
         return n.spoiled_by(1, [location, n.as_node(scale)])
     error = n.divide(n.subtract(np.log(time), location), scale)
-    if isinstance(family, Weibull | WeibullLSS):
+    if isinstance(family.error, ExtremeValueError):
         return n.exp(negative(n.exp(error)))
-    return (expit if isinstance(family, Loglog | LogLogLSS) else normal_cdf)(negative(error))
+    return (expit if isinstance(family.error, LogisticError) else normal_cdf)(negative(error))
 
 
 def _proportional(model: Model, f: Operation, times: np.ndarray, variables: Variables) -> list[Operation]:

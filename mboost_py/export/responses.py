@@ -9,6 +9,7 @@ import numpy as np
 from ..families.binary_losses import AUC, AdaExp
 from ..families.binomial import Binomial
 from ..families.categorical import Multinomial, PropOdds
+from ..families.competing_risks import CompetingRisks
 from ..families.counts import EarlyHurdle, Hurdle, Poisson
 from ..families.cox import PartialLikelihood
 from ..families.custom_loss import Family
@@ -57,6 +58,8 @@ def responses(family: BaseFamily, f: Sequence[Operation], nuisance: np.ndarray) 
             return _softmax([*f, n.as_node(0)])
         case Votes():
             return _softmax(f)
+        case CompetingRisks():
+            return [n.spoiled_by(n.exp(own), f) for own in f]
         case PropOdds():
             below = [e.expit(n.subtract(threshold, f[0])) for threshold in nuisance]
             return [n.subtract(high, low) for low, high in pairwise([n.as_node(0), *below, n.as_node(1)])]

@@ -70,22 +70,30 @@ class PredictedDistribution:
 
     def observed(self, y: PerRow | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The values y, by default the response, and an indicator that is 0 where they are censored and else 1."""
+        lower, upper, _ = self.bounds(y)
+        return lower, np.where(np.isnan(upper), np.nan, lower == upper)
+
+    def bounds(self, y: PerRow | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A lower and an upper bound on y, which differ only for censored times; and any time of entry, or -inf."""
         n, key = len(self.index), self.description.response
+        entry = np.full(n, -np.inf)
         if y is not None and not isinstance(y, str) and self.description.recipe.time_types:
             require_time_type("y", y, key, self.description.recipe.time_type(key))
         if y is not None and (isinstance(y, str) or shape_of(y)):
-            return as_vector((self.prediction.source or self.prediction.rows).per_row("y", y), "y"), np.ones(n)
-        if y is not None:
-            value = y if isinstance(y, float) and np.isinf(y) else times_or_numbers("y", [y])[0][0]
-            return np.full(n, value), np.ones(n)
-        response: object = self.prediction.response()
-        if isinstance(response, Surv):
-            return as_vector(response.time, key), new_events(response, self.description.statuses, key)
-        return as_vector(response, f"The response {key!r}"), np.ones(n)  # type: ignore[arg-type]
+            values = as_vector((self.prediction.source or self.prediction.rows).per_row("y", y), "y")
+        elif y is not None:
+            values = np.full(n, y if isinstance(y, float) and np.isinf(y) else times_or_numbers("y", [y])[0][0])
+        elif isinstance(response := self.prediction.response(), Surv):
+            lower, event = as_vector(response.time, key), new_events(response, self.description.statuses, key)
+            upper = np.where(event == 0, np.inf, event * (lower if response.end is None else np.asarray(response.end)))
+            return lower, upper, entry if response.start is None else as_vector(response.start, key)
+        else:
+            values = as_vector(response, f"The response {key!r}")
+        return values, values, entry
 
     def log_density(self, y: PerRow | None = None) -> np.ndarray:
         """The log-density at y. At an atom or a censored time it is the log of a probability."""
-        return self.of_law(scores.log_density, *self.observed(y))
+        return self.of_law(scores.log_density, *self.bounds(y))
 
     def crps(self, y: PerRow | None = None) -> np.ndarray:
         """The continuous ranked probability score of y, which is NaN where y is censored."""
@@ -102,7 +110,7 @@ class PredictedDistribution:
         They are randomised at an atom and past a censored time.
         """
         draws = independent_stream(seed).random(len(self.index))
-        return self.of_law(lambda *arguments: np.array(scores.tails(*arguments)), *self.observed(), draws)
+        return self.of_law(lambda *arguments: np.array(scores.tails(*arguments)), *self.bounds(), draws)
 
     def residuals(self, seed: Seed) -> np.ndarray:
         """The randomised quantile residuals."""

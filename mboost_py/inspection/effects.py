@@ -79,12 +79,13 @@ def effect_points(
 def tidy_table(model: Model, variables: pd.DataFrame, results: dict[str, np.ndarray]) -> pd.DataFrame:
     """A long table of the variables and of results in the shape (predictors, points).
 
-    Several predictors are stacked, with a column "class". A variable with a result's name gets an underscore.
+    Several predictors are stacked, by "class" or "cause". A variable with a result's name gets an underscore.
     """
     count = model.predictors.count
     columns = {name: values.ravel() for name, values in results.items()}
     if count > 1:
         codes = np.repeat(np.arange(count), len(variables))
-        columns = {"class": pd.Categorical.from_codes(codes, model.description.predictor_names(count)), **columns}
+        names = model.description.predictor_names(count)
+        columns = {str(names.name): pd.Categorical.from_codes(codes, names), **columns}
         variables = pd.concat([variables] * count)
     return variables.rename(columns={name: name + "_" for name in columns}).assign(**columns)

@@ -236,7 +236,8 @@ def coefficient_panels(model: Model, j: int) -> Iterator[Panel]:
 def _class_title(model: Model, k: int) -> str:
     if model.predictors.count == 1:
         return ""
-    return f"class {label(model.description.predictor_names(k + 1)[k])}"
+    names = model.description.predictor_names(k + 1)
+    return f"{names.name} {label(names[k])}"
 
 
 def _observed(model: Model, layout: Layout) -> Table | None:

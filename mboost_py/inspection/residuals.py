@@ -13,6 +13,7 @@ from ..families.distributions import scores
 from ..families.distributions.laws import Frozen
 from ..families.family import as_columns
 from ..families.lifetimes import Lifetime
+from ..families.risk_sets import Times
 from ..families.shares import Shares
 from ..formula.functions import Surv
 from ..hints import Seed
@@ -69,23 +70,24 @@ class Residuals:
 
     def martingale(self) -> np.ndarray:
         """The observed less the expected number of events, in a Cox model."""
-        self._require(isinstance(self.family, PartialLikelihood), "martingale")
+        self._require(isinstance(self.training.outcome.y, Times), "martingale")
         return self.gradient()
 
     def quantile(self, seed: Seed) -> np.ndarray:
-        """The quantile residuals (Dunn & Smyth 1996). At an atom, or past a censored time, they are randomised."""
+        """The quantile residuals (Dunn & Smyth 1996). At an atom, or for a censored time, they are randomised."""
         draws = independent_stream(seed).random(len(self.w))
         if isinstance(self.family, SurvivalCurves):
             self._require(not self.family.competing, "quantile")
-            event = self.training.outcome.codes == 1
             if isinstance(self.family, Lifetime):
-                hazard = self.family.cumulative_hazard(self.training.outcome.y, self.f, self.s)
+                lower, upper = self.family.error.hazards(self.training.outcome.y, self.f, self.s[0])
             else:
-                hazard = event - self.martingale()
-            hazard = hazard - np.where(event, 0, np.log1p(-draws))
+                event = self.training.outcome.y.event
+                lower = event - self.martingale()
+                upper = np.where(event, lower, np.inf)
+            hazard = lower - np.log1p(draws * np.expm1(lower - upper))
             return scores.normal_scores(-np.expm1(-hazard), np.exp(-hazard))
         law, y = self._law()
-        return scores.normal_scores(*scores.tails(Frozen(law), y, np.ones(len(y)), draws))
+        return scores.normal_scores(*scores.tails(Frozen(law), y, y, np.full(len(y), -np.inf), draws))
 
     def schoenfeld(self) -> tuple[pd.DataFrame, np.ndarray]:
         """The Schoenfeld residuals, and the coefficients of their columns.
@@ -170,7 +172,7 @@ class Residuals:
 
     def _require(self, condition: bool, type: str) -> None:
         if not condition:
-            usual = "martingale" if isinstance(self.family, PartialLikelihood) else "gradient"
+            usual = "martingale" if isinstance(self.training.outcome.y, Times) else "gradient"
             raise NoSuchResiduals(f"With {self.family}, these rows have no {type} residuals. Use type={usual!r}.")
 
 

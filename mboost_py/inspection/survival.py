@@ -1,5 +1,9 @@
 """Survival curves and cumulative incidences."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -8,10 +12,13 @@ from .. import limits
 from ..data.arguments import require_time_type, times_or_numbers
 from ..data.convert import restore
 from ..data.rounding import snapped
-from ..data.values import Factor, as_vector, label
+from ..data.values import Factor, Level, as_vector, label, plain
 from ..errors import DataError, listing, nearest, warn
 from ..families.abilities import Baseline, SurvivalCurves
+from ..families.competing_risks import CauseBaselines
+from ..families.cox import FineGray
 from ..families.distributions.durations import Duration
+from ..families.family import as_columns
 from ..formula.functions import Surv, interaction
 from ..hints import Data, Offsets
 from ..model.model import Model
@@ -36,9 +43,8 @@ def baseline_of(model: Model) -> Baseline:
     prediction, key = Prediction(model), model.description.response
     response: object = prediction.variables([key])[key]
     assert isinstance(response, Surv)
-    baseline = curve_family(model).baseline(
-        training.outcome.y, as_vector(response.time, key), prediction.link()[0], training.weights
-    )
+    times = as_vector(response.time if response.end is None else response.end, key)
+    baseline = curve_family(model).baseline(training.outcome.y, times, as_columns(prediction.link()), training.weights)
     return joined_baseline(model, baseline) if model.description.time_varying else baseline
 
 
@@ -48,47 +54,113 @@ def survival_curves(
     """The probability of having had no event, with a row per time and a column per subject."""
     if model.parameters:
         return _distribution_curves(model, newdata, times, offset)
+    return pd.DataFrame(*_curves(model, newdata, times, offset, _survival))
+
+
+def incidence_curves(
+    model: Model, newdata: Data | None, times: ArrayLike | None, offset: Offsets | None
+) -> dict[Level, pd.DataFrame]:
+    """The probability of having failed from each cause that the model has, in the form of `survival_curves`."""
+    family = model.description.family
+    if isinstance(family, FineGray):
+        return {family.cause: 1 - survival_curves(model, newdata, times, offset)}
+    if not family.competing:
+        raise ValueError(
+            f"cumulative_incidence() is for CompetingRisks() and FineGray(), not {family}. Fit with one of those; or "
+            "for a model of survival with one kind of event, use 1 - survival()."
+        )
+    values, index, subjects = _curves(model, newdata, times, offset, _incidences)
+    return {
+        cause: pd.DataFrame(own, index, subjects) for cause, own in zip(model.description.causes, values, strict=True)
+    }
+
+
+def position_of_cause(causes: Sequence[Level], cause: Any) -> int:
+    """The position of the cause that the user means."""
+    labels, text = list(map(label, causes)), label(plain(cause))
+    if text not in labels:
+        raise ValueError(f"The model has no cause {cause!r}. {nearest(text, labels)}")
+    return labels.index(text)
+
+
+def curves_at(model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The survival curves of some rows of a prediction, whose link is f, in the shape (times, rows)."""
+    subjects = _Subjects.of(prediction, baseline_of(model), rows, f)
+    return subjects.ended(_survival, model, times)
+
+
+def incidences_at(
+    model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndarray, times: np.ndarray, has_end: bool = True
+) -> np.ndarray:
+    """As `curves_at`, for the incidence of each cause. Without `has_end`, they stay level past the follow-up."""
+    subjects = _Subjects.of(prediction, baseline_of(model), rows, f)
+    return subjects.ended(_incidences, model, times) if has_end else _incidences(model, subjects, times)
+
+
+@dataclass(frozen=True, eq=False)
+class _Subjects:
+    """All that the curves of some subjects depend on."""
+
+    baseline: Baseline
+    f: np.ndarray
+    strata: np.ndarray
+    departures: np.ndarray | None = None  # from f in each interval of the follow-up, if effects vary in time
+
+    @classmethod
+    def of(cls, prediction: Prediction, baseline: Baseline, rows: np.ndarray | slice, f: np.ndarray) -> "_Subjects":
+        varying = departures(prediction)[:, rows] if prediction.description.time_varying else None
+        return cls(baseline, f, _strata(prediction, baseline)[rows], varying)
+
+    def ended(self, quantity: "_Quantity", model: Model, times: np.ndarray) -> np.ndarray:
+        """The quantity at these times, with NaN for a subject without a link and past the follow-up."""
+        times = as_in_baseline(model, self.baseline, times)
+        values = quantity(model, self, times)
+        values[..., np.isnan(self.f).reshape(len(self.f), -1).any(axis=1)] = np.nan
+        if model.description.curves_end:
+            values[..., self.baseline.is_past_follow_up(times, self.strata)] = np.nan
+        return values
+
+
+_Quantity = Callable[[Model, _Subjects, np.ndarray], np.ndarray]  # its last two axes are the times and the subjects
+
+
+def _survival(model: Model, subjects: _Subjects, times: np.ndarray) -> np.ndarray:
+    baseline, f, strata = subjects.baseline, subjects.f, subjects.strata
+    if subjects.departures is not None:
+        return varying_curves(baseline, model.description.cuts, times, f + subjects.departures, strata)
+    return curve_family(model).survival(baseline, times, f, strata, model.predictors.nuisance)
+
+
+def _incidences(model: Model, subjects: _Subjects, times: np.ndarray) -> np.ndarray:
+    assert isinstance(subjects.baseline, CauseBaselines)
+    return subjects.baseline.incidences(times, subjects.f, subjects.strata)
+
+
+def _curves(
+    model: Model, newdata: Data | None, times: ArrayLike | None, offset: Offsets | None, quantity: _Quantity
+) -> tuple[np.ndarray, pd.Index, pd.Index]:
+    """The values of a quantity, with the labels of its times and of its subjects."""
     family = curve_family(model)
     with np.errstate(all="ignore"):
-        baseline = baseline_of(model)
-        asked = times is not None
+        baseline, asked = baseline_of(model), times is not None
         times, time_type = asked_times(model, times) if asked else (np.unique(baseline.times), None)
         if (times < 0).any() and baseline.times.min() >= 0:
             raise ValueError(f"times cannot be negative, but hold {times.min():g}.")
         if newdata is not None:
             prediction = Prediction(model, newdata)
-            subjects = prediction.index
-            f = prediction.link(offset)[0]
-            strata = _strata(prediction, baseline)
+            labels = prediction.index
+            subjects = _Subjects.of(prediction, baseline, slice(None), as_columns(prediction.link(offset)))
         elif offset is not None:
             raise ValueError("offset belongs to the rows of newdata. Give those too.")
         else:
-            subjects = pd.Index(baseline.levels or ["reference"], name=", ".join(model.description.strata) or None)
-            f = np.full(len(subjects), baseline.reference)
-            strata = np.arange(len(subjects))
-        check_size(len(times), len(f))
-        at = as_in_baseline(model, baseline, times)
-        if newdata is not None and model.description.time_varying:
-            values = varying_curves(baseline, model.description.cuts, at, f + departures(prediction), strata)
-        else:
-            values = family.survival(baseline, at, f, strata, model.predictors.nuisance)
-    values[:, np.isnan(f)] = np.nan
-    if model.description.curves_end:
-        values[baseline.is_past_follow_up(at, strata)] = np.nan
+            labels = pd.Index(baseline.levels or ["reference"], name=", ".join(model.description.strata) or None)
+            subjects = _Subjects(baseline, np.array([baseline.reference] * len(labels)), np.arange(len(labels)))
+        check_size(len(times), subjects.f.size)
+        values = subjects.ended(quantity, model, times)
     if asked and family.stepwise:
-        _warn_of_late_times(baseline, at, strata, model.description.curves_end)
-    return pd.DataFrame(values, pd.Index(restore(times, time_type), name="time"), subjects)
-
-
-def curves_at(model: Model, prediction: Prediction, rows: np.ndarray, f: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The survival curves of some rows of a prediction, whose link is f, in the shape (times, rows)."""
-    baseline = baseline_of(model)
-    strata, times = _strata(prediction, baseline)[rows], as_in_baseline(model, baseline, times)
-    if model.description.time_varying:
-        values = varying_curves(baseline, model.description.cuts, times, f + departures(prediction)[:, rows], strata)
-    else:
-        values = curve_family(model).survival(baseline, times, f, strata, model.predictors.nuisance)
-    return np.where(baseline.is_past_follow_up(times, strata), np.nan, values)
+        at = as_in_baseline(model, baseline, times)
+        _warn_of_late_times(baseline, at, subjects.strata, model.description.curves_end)
+    return values, pd.Index(restore(times, time_type), name="time"), labels
 
 
 def events_and_hazards(

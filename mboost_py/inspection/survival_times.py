@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..families.distributions.durations import Duration, LogLogLSS, WeibullLSS
-from ..families.lifetimes import Lifetime, Loglog, Weibull
+from ..families.distributions.durations import Duration
+from ..families.lifetimes import Lifetime
+from ..families.log_time_errors import LogTimeError
 from ..hints import Data, Offsets
 from ..model.model import Model
 from ..model.prediction import Prediction
@@ -19,7 +20,7 @@ def median_survival(model: Model, newdata: Data, offset: Offsets | None) -> pd.S
     _require_subjects(newdata)
     if isinstance(model.description.family, Lifetime | Duration):
         subjects, location, scale, error = _log_time(model, newdata, offset)
-        return pd.Series(np.exp(location + scale * error.median()), subjects, name="median_survival")
+        return pd.Series(np.exp(location + scale * error.quantile(0.5)), subjects, name="median_survival")
     curves = survival_curves(model, newdata, None, offset)
     reached = curves.to_numpy() <= 0.5
     medians = np.where(reached.any(axis=0), curves.index.to_numpy()[reached.argmax(axis=0)], np.nan)
@@ -68,16 +69,13 @@ def _one_time(model: Model, name: str, value: Any) -> float:
     return float(asked_times(model, [value])[0][0])
 
 
-def _log_time(model: Model, newdata: Data, offset: Offsets | None) -> tuple[pd.Index, np.ndarray, np.ndarray, Any]:
+def _log_time(
+    model: Model, newdata: Data, offset: Offsets | None
+) -> tuple[pd.Index, np.ndarray, np.ndarray, LogTimeError]:
     """The subjects, the location and scale of each one's log time, and the distribution of its standard error term."""
-    from scipy import stats
-
     family = model.description.family
-    error: Any = stats.norm
-    if isinstance(family, Weibull | WeibullLSS):
-        error = stats.gumbel_l
-    elif isinstance(family, Loglog | LogLogLSS):
-        error = stats.logistic
+    assert isinstance(family, Lifetime | Duration)
+    error = family.error
     if isinstance(family, Duration):
         distribution = PredictedDistribution(model, newdata, offset)
         return distribution.index, distribution.f[0], np.exp(distribution.f[1]), error
@@ -86,7 +84,7 @@ def _log_time(model: Model, newdata: Data, offset: Offsets | None) -> tuple[pd.I
     return prediction.index, location, np.full(len(location), model.predictors.nuisance[0]), error
 
 
-def _smooth_areas(location: np.ndarray, scale: np.ndarray, error: Any, end: float) -> np.ndarray:
+def _smooth_areas(location: np.ndarray, scale: np.ndarray, error: LogTimeError, end: float) -> np.ndarray:
     """The mean of min(T, end), as an integral over the error term, whose density has the same width for everybody."""
     from scipy.integrate import quad_vec
 
@@ -98,8 +96,8 @@ def _smooth_areas(location: np.ndarray, scale: np.ndarray, error: Any, end: floa
 
     def integrand(share: float) -> np.ndarray:
         e = starts + share * widths
-        return (widths * np.exp(location - log_size + scale * e + error.logpdf(e))).sum(axis=0)
+        return (widths * np.exp(location - log_size + scale * e - error.loss(e, 1))).sum(axis=0)
 
     with np.errstate(all="ignore"):
         early = quad_vec(integrand, 0, 1, epsabs=1e-11, epsrel=1e-11, norm="max", points=[0.01, 0.1])[0]
-        return end * error.sf(z) + np.exp(log_size) * early
+        return end * np.exp(-error.loss(z, 0)) + np.exp(log_size) * early

@@ -12,7 +12,6 @@ from ..data.values import Factor, label
 from ..errors import DataError
 from ..export import graph as g
 from ..export.lowering import PREDICTION, explained_graph, graph_of, predictor_names, share_name
-from ..families.abilities import SurvivalCurves
 from ..inspection.explanations import BASE
 from ..inspection.parameters import scale_of
 from ..model.model import Model
@@ -69,10 +68,11 @@ def _prediction(model: Model, output: str, is_time: bool) -> Json:
     description, response = model.description, response_name(model)
     family, levels = description.family, description.levels
     if is_time:
-        is_incidence = isinstance(family, SurvivalCurves) and family.competing
-        return {"name": f"{'The event by' if is_incidence else 'No event by'} time {output}", "isProbability": True}
+        return {"name": f"{'The event by' if family.competing else 'No event by'} time {output}", "isProbability": True}
     if model.parameters:
         name = model.parameters[0].description.response if output == PREDICTION else output
+    elif description.causes:
+        name = f"Relative hazard of {output}"
     elif output != PREDICTION:
         name = f"Probability of {output}"
     elif family.has_probabilities:

@@ -22,7 +22,7 @@ from ..scoring.scored_rows import TestRows
 from .calculator import calculator_of
 from .charts import WIDTH
 from .effects import effects_of, importance_of_columns
-from .quality import calibration_charts, has_late_entry, quality_of
+from .quality import calibration_charts, has_intervals, quality_of
 from .rounding import percent, round_edges
 from .wording import response_name, what_is_predicted
 
@@ -41,7 +41,6 @@ def write_report(
     facts: dict[str, str],
 ) -> None:
     """Write a model's report. `risks` are those of its tuning, `importance` has shares, and `facts` the settings."""
-    model.description.require_constant_effects("report()")
     if is_partitioned(test.newdata):
         raise DataError(
             "A report takes test rows in memory. Pass a sample, such as newdata.sample(frac=0.1).compute()."
@@ -50,11 +49,11 @@ def write_report(
         raise ValueError("weights and offset belong to the rows of newdata. Give those too.")
     model = _summarised(model)
     times = _times(model, test)
-    test = replace(test, times=None if times is None or has_late_entry(model) else times[[(len(times) - 1) // 2]])
+    test = replace(test, times=None if times is None or has_intervals(model) else times[[(len(times) - 1) // 2]])
     quality = quality_of(model, test, risks)
     calibration, calibration_note = calibration_charts(model, test)
     try:
-        calculator, refusal = calculator_of(model, times), ""
+        calculator, refusal = calculator_of(model, None if model.description.causes else times), ""
     except ValueError as error:
         calculator, refusal = None, str(error)
     description = model.description

@@ -11,7 +11,7 @@ from ..errors import BoostWarning
 from ..families.abilities import SquaredError
 from ..families.votes import Votes
 from ..formula.parser import parse_expression
-from ..formula.tree import Call
+from ..formula.refusals import interval_columns
 from ..model.model import Model
 from ..model.prediction import new_source
 from ..resampling.candidates import Candidates
@@ -61,7 +61,7 @@ def calibration_charts(model: Model, test: TestRows) -> tuple[list[Chart], str]:
     if test.newdata is None and model.training is None:
         return [], "There is no chart, since the report was given no test rows and the model does not keep its own."
     if is_survival(model) and test.times is None:
-        return [], "There is no chart, since that needs survival curves, and cases that were followed from time 0."
+        return [], "There is no chart, since that needs survival curves, and the times of the events."
     try:
         with warnings.catch_warnings(action="ignore", category=BoostWarning):  # the fit or the scores have said them
             tables, quantity = calibration(model, test)
@@ -71,20 +71,19 @@ def calibration_charts(model: Model, test: TestRows) -> tuple[list[Chart], str]:
     for name, table in list(tables.items())[:_MOST_CLASSES]:
         bins = table[(table["rows"] >= FEW) & np.isfinite(table).all(axis=1)]
         if len(bins):
-            charts.append(Chart(f"Class {name}" if len(tables) > 1 else ""))
+            charts.append(
+                Chart(f"{'Cause' if model.description.causes else 'Class'} {name}" if len(tables) > 1 else "")
+            )
             draw_calibration(charts[-1], bins, quantity)
     if len(tables) > _MOST_CLASSES:
         return charts, f"Only the first {_MOST_CLASSES} of {len(tables):,} classes are shown."
     return charts, "" if charts else "There is no chart, since there are too few rows."
 
 
-def has_late_entry(model: Model) -> bool:
-    """Whether the response is a Surv() of a start, a stop and a status, for which there is no Brier score."""
+def has_intervals(model: Model) -> bool:
+    """Whether the times of the events are known only within intervals, so that there are no scores at a time."""
     description = model.description
-    response = parse_expression(description.response) if description.response in description.recipe.sources else None
-    if not (isinstance(response, Call) and response.function == "Surv"):
-        return False
-    return len(response.args) + len(response.kwargs.keys() - {"type"}) == 3
+    return bool(description.statuses and interval_columns(parse_expression(description.response)))
 
 
 def _on_test_rows(model: Model, test: TestRows) -> Quality:

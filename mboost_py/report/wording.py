@@ -30,6 +30,7 @@ SCORES = {
     "coverage": ("Coverage", "The part of the outcomes within their predicted 90% range. It should be near 0.9."),
     "loss": ("Loss", "The measure of error that the model was fitted by. Lower is better."),
 }
+_AUC_AT_A_TIME = "How often a case that has had the event by then is rated above one that has not. 0.5 is chance."
 
 
 def is_survival(model: Model) -> bool:
@@ -60,6 +61,8 @@ def what_is_predicted(model: Model) -> str:
     """The words that complete "This model predicts"."""
     description = model.description
     family, response, levels = description.family, response_name(model), description.levels
+    if description.causes:
+        return f"how soon each of {len(description.causes)} competing events occurs, from {description.response}"
     if is_survival(model):
         return f"how soon an event occurs, from times and events that were recorded as {description.response}"
     if model.parameters:
@@ -79,6 +82,8 @@ def scale_words(model: Model) -> str:
     """A sentence on what the effects of a model, or of one parameter, are measured in."""
     family = model.description.family
     logged = f"The effects are on a logarithmic scale. A number after × is the {family.ratio}."
+    if model.description.causes:
+        return f"A higher effect means a higher hazard of that cause. {logged}"
     if is_survival(model):
         direction = f"A higher effect means {'an earlier' if family.ranks_times > 0 else 'a later'} event."
         return direction if family.ratio is None else f"{direction} {logged}"
@@ -120,8 +125,10 @@ def score_rows(scores: Mapping[str, float]) -> list[tuple[str, str, str]]:
     """The name, the value and the meaning of each score. A score such as brier@5 is named with its time."""
     rows = []
     for key in sorted(scores, key=lambda key: key == "loss"):
-        kind, _, time = key.partition("@")
+        score, _, cause = key.removesuffix("]").partition("[")
+        kind, _, time = score.partition("@")
         if kind != "ibs":  # at one time, it repeats the Brier score
             name, meaning = SCORES[kind]
-            rows.append((f"{name} at time {time}" if time else name, number(scores[key]), meaning))
+            name += f" at time {time}" * bool(time) + f", cause {cause}" * bool(cause)
+            rows.append((name, number(scores[key]), _AUC_AT_A_TIME if kind == "auc" and time else meaning))
     return rows

@@ -17,6 +17,7 @@ from ..editing.dropping import drop
 from ..editing.setting import edit
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
+from ..families.cox import FineGray
 from ..families.family import BaseFamily
 from ..hints import Data, Offsets, OneAxes, PerRow, Reference, Seed, SomeAxes, Which
 from ..inspection.coefficients import coefficients
@@ -28,7 +29,7 @@ from ..inspection.panel import Panel
 from ..inspection.rating import rating_table
 from ..inspection.references import EffectScale
 from ..inspection.residuals import Residuals
-from ..inspection.survival import survival_curves
+from ..inspection.survival import incidence_curves, position_of_cause, survival_curves
 from ..inspection.survival_times import conditional_curves, median_survival, restricted_mean
 from ..inspection.time_varying import effect_over_time, refuse_options, time_panels, varies
 from ..inspection.which import named_variables, positions, positions_if_given
@@ -305,7 +306,7 @@ class Result:
         offset : str, float or array, optional
             As in `predict`.
         """
-        if self._has_competing_risks:
+        if isinstance(self.family, FineGray):
             raise ValueError("With competing risks, one cause has no survival curve. Use cumulative_incidence().")
         curves = survival_curves(self._model, newdata, times, offset)
         return curves if given is None else conditional_curves(self._model, curves, newdata, given, offset)
@@ -337,21 +338,28 @@ class Result:
         return restricted_mean(self._model, newdata, horizon, offset)
 
     def cumulative_incidence(
-        self, newdata: Data | None = None, times: ArrayLike | None = None, *, offset: Offsets | None = None
+        self,
+        newdata: Data | None = None,
+        times: ArrayLike | None = None,
+        *,
+        cause: Any = None,
+        offset: Offsets | None = None,
     ) -> pd.DataFrame:
-        """For `FineGray`, the probability of having failed from its cause. The arguments are those of `survival`.
+        """The probability of having failed from a cause, with a row per time and a column per subject.
+
+        With `CompetingRisks`, the incidences of all causes and `survival` add up to 1. `FineGray` has only its own.
 
         Parameters
         ----------
         newdata, times, offset
             As in `survival`.
+        cause : int or str, optional
+            The status of the event. By default the columns of each cause stand under its name, if there are several.
         """
-        if not self._has_competing_risks:
-            raise ValueError(
-                f"cumulative_incidence() is for FineGray(), not {self.family}. Fit with that family; or for a model of "
-                "survival with one kind of event, use 1 - survival()."
-            )
-        return 1 - survival_curves(self._model, newdata, times, offset)
+        by_cause = incidence_curves(self._model, newdata, times, offset)
+        if cause is None and len(by_cause) > 1:
+            return pd.concat(by_cause, axis=1, names=["cause"])
+        return list(by_cause.values())[0 if cause is None else position_of_cause(list(by_cause), cause)]
 
     def plot_survival(
         self,
@@ -359,9 +367,12 @@ class Result:
         times: ArrayLike | None = None,
         *,
         offset: Offsets | None = None,
-        ax: OneAxes = None,
+        ax: SomeAxes = None,
     ) -> "Figure":
         """Draw the curves of `survival`; for `FineGray`, those of `cumulative_incidence`.
+
+        For `CompetingRisks` it stacks the incidences of the causes, in a panel for each subject. With more than nine
+        subjects, it stacks their means.
 
         Parameters
         ----------
@@ -370,18 +381,15 @@ class Result:
         ax
             Where to draw; by default a new figure.
         """
-        from ..plots.survival import draw_survival
+        from ..plots.survival import draw_stacked_incidences, draw_survival
 
-        model = self._model
-        curves = survival_curves(model, newdata, times, offset).sort_index()
-        if isinstance(curves.index, pd.TimedeltaIndex):
-            curves.index = pd.Index(curves.index / pd.Timedelta(days=1), name="time in days")
-        if times is None and curves.index[0] > 0:
-            curves = pd.concat([survival_curves(model, newdata, [0], offset), curves])
-        if self._has_competing_risks:
-            return draw_survival(1 - curves, ylabel="cumulative incidence", steps=True, ax=ax)
-        is_stepwise = isinstance(self.family, SurvivalCurves) and self.family.stepwise
-        return draw_survival(curves, ylabel="survival probability", steps=is_stepwise, ax=ax)
+        model, family = self._model, self.family
+        if model.description.causes:
+            by_cause = incidence_curves(model, newdata, times, offset)
+            return draw_stacked_incidences(by_cause, from_zero=times is None, ax=ax)
+        curves = survival_curves(model, newdata, times, offset)
+        is_stepwise = isinstance(family, SurvivalCurves) and family.stepwise
+        return draw_survival(curves, as_incidence=family.competing, steps=is_stepwise, from_zero=times is None, ax=ax)
 
     # Exports
 
@@ -717,7 +725,7 @@ class Result:
         weights : str or array, optional
             By default 1 for new rows, and their own for the training rows.
         times : array, optional
-            For survival curves: where to take the Brier score.
+            For survival curves: where to take the Brier score and the AUC.
         offset, unseen
             As in `predict`.
         """
@@ -788,10 +796,6 @@ class Result:
         from ..plots.checks import draw_scatters
 
         return draw_scatters(diagnostics(self._model, seed), ax=ax)
-
-    @property
-    def _has_competing_risks(self) -> bool:
-        return isinstance(self.family, SurvivalCurves) and self.family.competing
 
     def _edited(self, model: Model) -> Self:
         """The result for an edit of this model."""
