@@ -13,6 +13,7 @@ from support.recorded import ignoring_boost_warnings
 
 FOLDERS = sorted(folder for folder in saved.RELEASED.iterdir() if folder.is_dir())
 FILES = sorted(saved.RELEASED.glob("*/*.mboost"))
+OLDEST = {file.stem: file for file in reversed(FILES)}
 READ, REFITTED = 1e-9, 1e-8  # a refit solves systems and searches for nuisance parameters anew
 REMOVED_ARGUMENTS = [  # of PropOdds and of RCG, which their summaries no longer show
     "nuirange=(-0.4, -0.9), offrange=(-4.0, 4.0)",
@@ -56,7 +57,8 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
             return  # these all have the same rows, and their twins without rows are summarised and drawn
         formula = model.formula["mu"] if isinstance(model.formula, dict) else model.formula
         assert " ".join(formula.split())[:20] in model.summary().as_text()
-        plt.close(model.plot())
+        if file == OLDEST[file.stem]:  # which has passed through every upgrade that its later copies have
+            plt.close(model.plot())
 
 
 def test_the_first_files_predict_their_training_rows_as_recorded_with_them():
