@@ -67,15 +67,13 @@ class Estimates:
     @cached_property
     def tests(self) -> pd.DataFrame:
         """The test that each term is 0, with Holm's correction for their number."""
-        from statsmodels.stats.multitest import multipletests
-
         names = pd.Index([self.original.description.names[j] for j in self.asked], name="term")
         table = pd.DataFrame(
             [self._test(self._parts[j]) for j in self.asked], names, ["df", "statistic", "p_value"], float
         )
-        tested = table["p_value"].dropna()
-        adjusted = multipletests(tested, method="holm")[1] if len(tested) else []
-        return table.assign(p_holm=pd.Series(adjusted, tested.index, float))
+        # Not by statsmodels' multipletests, which collects all garbage and so takes longer than most refits.
+        ranked = table["p_value"].dropna().sort_values()
+        return table.assign(p_holm=(ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1))
 
     @cached_property
     def variances(self) -> pd.Series:

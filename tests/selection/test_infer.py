@@ -33,8 +33,7 @@ def test_lines_are_those_of_ols():
     result = mb.infer(as_in_r.gamboost("real ~ bols(x) + bols(z) + g", DATA), ALL)
     assert_allclose(result.table.loc[NAMES], expected, rtol=1e-7)
     assert result.tests.p_value["bols(g)"] == pytest.approx(theirs.f_test("g[T.b] = 0, g[T.c] = 0").pvalue)
-    ranked = result.tests.sort_values("p_value")
-    assert_allclose(ranked.p_holm, (ranked.p_value * [3, 2, 1]).cummax().clip(upper=1))
+    assert_allclose(result.tests.p_holm, sm.stats.multipletests(result.tests.p_value, method="holm")[1])
     assert result.variances["noise"] == pytest.approx(np.sqrt(theirs.scale))
 
 
