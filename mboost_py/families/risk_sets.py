@@ -100,7 +100,7 @@ class RiskSets:
             self._connect(rows[dies], ties[slot])
             self._connect(ties[of_term], terms, 1 - ((turn + 0.5) * (tied / counts)[of_term] - 0.5) / tied[of_term])
         self._event_weights = w * times.event
-        self.events, self._event_slots, self._term_slots = rows[dies], slot, of_term
+        self.events, self._event_slots, self._term_slots = (x.astype(np.int32) for x in (rows[dies], slot, of_term))
         self.term_weights = (np.bincount(slot, w[dies]) / counts)[of_term]
         self.term_strata = keys[of_term] // len(clock)
         self.term_times = clock[keys[of_term] % len(clock)]
@@ -156,7 +156,7 @@ class RiskSets:
 
     def _connect(self, sources: np.ndarray, targets: np.ndarray, factors: np.ndarray | float = 1.0) -> None:
         """All edges into a node must come before those out of it."""
-        self._edges.append((sources, targets, np.broadcast_to(factors, len(sources))))
+        self._edges.append((sources.astype(np.int32), targets.astype(np.int32), np.broadcast_to(factors, len(sources))))
 
     def _chain(
         self, count: int, rows: np.ndarray, slots: np.ndarray, factors: np.ndarray | float, links: np.ndarray, step: int
@@ -186,10 +186,19 @@ def _chances_of_being_seen(times: Times, w: np.ndarray) -> np.ndarray:
     """For each row, the chance of being under observation just before its time, in its stratum."""
     chances, fails, order = np.ones(len(w)), (times.event > 0) | np.asarray(times.competing), np.argsort(times.stratum)
     for rows in np.split(order, np.flatnonzero(np.diff(times.stratum[order])) + 1):
-        if w[rows].any():
-            entry = None if times.entry is None else times.entry[rows]
-            chances[rows] = chances_of_being_seen(times.exit[rows], entry, fails[rows], w[rows], np.empty(0))[0]
+        if times.entry is None:
+            chances[rows] = _uncensored(times.exit[rows], ~fails[rows], w[rows])
+        elif w[rows].any():
+            chances[rows] = chances_of_being_seen(times.exit[rows], times.entry[rows], fails[rows], w[rows], w[:0])[0]
     return np.where(chances > 0, chances, 1)
+
+
+def _uncensored(time: np.ndarray, is_censored: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """The Kaplan-Meier estimate of not being censored before each time. As in cmprsk, tied failures are at risk."""
+    position = np.unique(time, return_inverse=True)[1]
+    at_risk = np.bincount(position, w)[::-1].cumsum()[::-1]
+    hazard = np.bincount(position, w * is_censored) / np.where(at_risk > 0, at_risk, 1)
+    return np.cumprod(np.r_[1, 1 - hazard])[position]
 
 
 @kernel

@@ -74,7 +74,7 @@ def test_splitting_the_follow_up_changes_nothing():
 def test_the_risk_uses_fractional_weights():
     data = mb.datasets.load("gbsg2")
     w = np.resize([0.9, 1.1], len(data))
-    model = as_in_r.glmboost("Surv(time, cens) ~ age", data, family=mb.CoxPH(), weights=w, mstop=0)
+    model = as_in_r.glmboost("Surv(time, cens) ~ age", data, family=mb.CoxPH("breslow"), weights=w, mstop=0)
     assert model.risk[0] == pytest.approx(negative_loglik(data.assign(status=data["cens"], start=0), 0 * w, w))
 
 
@@ -82,7 +82,7 @@ def test_without_censoring_fine_gray_is_cox_with_competing_failures_censored_las
     data = survival_data().query("status > 0")
     moved = data.assign(time=data["time"].where(data["status"] == 1, 99))
     fine_gray = as_in_r.gamboost("Surv(time, status) ~ x + z", data, family=mb.FineGray(1))
-    cox = as_in_r.gamboost("Surv(time, event) ~ x + z", moved, family=mb.CoxPH())
+    cox = as_in_r.gamboost("Surv(time, event) ~ x + z", moved, family=mb.CoxPH("breslow"))
     np.testing.assert_allclose(fine_gray.fitted(), cox.fitted(), atol=1e-10)
     np.testing.assert_allclose(fine_gray.cumulative_incidence(data[:5]), 1 - cox.survival(data[:5]), atol=1e-10)
 
@@ -100,11 +100,11 @@ def test_a_cause_can_be_named():
 
 def test_leave_one_out_uses_the_difference_of_likelihoods():
     data = survival_data(25)
-    model = as_in_r.glmboost("Surv(time, event) ~ x + z", data, family=mb.CoxPH(), mstop=300, center=False)
+    model = as_in_r.glmboost("Surv(time, event) ~ x + z", data, family=mb.CoxPH("breslow"), mstop=300, center=False)
     folds = 1 - np.eye(25)
     risk = mb.cvrisk(model, folds).risk
     for i in (0, 7):
-        f = as_in_r.glmboost(model.formula, data, family=mb.CoxPH(), mstop=300, weights=folds[i], center=False)
+        f = as_in_r.glmboost(model.formula, data, family=model.family, mstop=300, weights=folds[i], center=False)
         f = f.fitted().to_numpy()
         want = negative_loglik(data, f, np.ones(25)) - negative_loglik(data, f, folds[i])
         assert risk.iloc[i, -1] == pytest.approx(want)
@@ -120,7 +120,6 @@ def test_leave_one_out_uses_the_difference_of_likelihoods():
         ("Surv(time, start, event) ~ x", mb.CoxPH(), "stop time after"),
         ("Surv(time, status) ~ x", mb.FineGray(3), "no cause of failure"),
         ("Surv(time, status) ~ x", mb.FineGray(0), "no cause of failure"),
-        ("Surv(start, time, status) ~ x", mb.FineGray(1), "start times"),
         ("time ~ x + strata(g)", mb.Gaussian(), "belongs to Cox"),
     ],
 )

@@ -18,7 +18,7 @@ def fit(rows=ROWS, **options):
 @pytest.mark.parametrize("family, ties", [(mb.CoxPH(), "efron"), (mb.CoxPH(ties="breslow"), "breslow")])
 def test_boosting_and_infer_follow_the_rule(family, ties):
     want = PHReg(ROWS["time"], ROWS[["pnodes", "age"]], ROWS["cens"], ties=ties).fit()
-    model = fit(family=family, nu="auto")
+    model = fit(family=family, nu="auto", mstop=400)
     assert_allclose(model.coef()[["pnodes", "age"]], want.params, atol=1e-4)
     assert_allclose(mb.infer(model).table["estimate"], want.params, rtol=1e-6)
 

@@ -69,7 +69,7 @@ def test_by_default_a_fading_effect_is_found_and_a_constant_one_stays():
     ],
 )
 def test_it_converges_to_coxph_with_tt(table, formula, x, mstop, slopes, risk, concordance):
-    model = fit(mb.datasets.load(table), formula, mb.glmboost, mstop=mstop, nu="auto")
+    model = fit(mb.datasets.load(table), formula, mb.glmboost, mstop=mstop, nu="auto", family=mb.CoxPH("breslow"))
     assert_allclose(model.partial_effect(x)["effect"], slopes, atol=3e-3)
     assert model.risk[-1] == pytest.approx(risk, abs=1e-3)
     assert model.score()["c_index"] == pytest.approx(concordance, abs=1e-3)
@@ -137,8 +137,21 @@ def test_the_plot_shows_the_effect_over_time(model):
     assert_allclose(line.get_xydata(), model.partial_effect("x"))
 
 
-def test_what_ignores_time_is_refused(model, tmp_path):
-    uses = [mb.evaluate, mb.confint, mb.probing, lambda m: m.report(tmp_path / "page.html")]
+def test_evaluate_scores_each_fold_as_a_refit_would(rows, model):
+    fold = np.arange(200) % 2 + 2
+    w = 1.0 * (fold != 2)
+    want = fit(rows, weights=w).score(rows[fold == 2], times=[0.6])
+    assert_allclose(mb.evaluate(model, fold, times=[0.6]).scores.iloc[0], want, atol=0.02)
+
+
+def test_the_report_draws_the_effect_over_time_and_says_why_it_has_no_calculator(rows, model, tmp_path):
+    model.report(tmp_path / "page.html", simulated(200, seed=1))
+    page = (tmp_path / "page.html").read_text()
+    assert "x, per unit" in page and "effects that vary in time" in page
+
+
+def test_what_ignores_time_is_refused(model):
+    uses = [mb.confint, mb.probing, lambda m: m.to_sql("rows"), lambda m: m.drop("z")]
     for use in [*uses, lambda m: m.resid(), lambda m: m.aic(), lambda m: m.effects_table()]:
         with pytest.raises(ValueError, match=r"vary in time, as in 'tv\(x\)'"):
             use(model)

@@ -53,7 +53,7 @@ def test_a_treatment_is_not_shrunk_in_a_cox_model():
         "Surv(time, cens) ~ horTh + age + pnodes", d, family=mb.CoxPH(), mandatory="horTh", mstop=1500, nu=0.5
     )
     for fit, terms in ((model[0], "horTh"), (model, "horTh + age + pnodes")):
-        expected = smf.phreg(f"time ~ {terms}", d, status=d.cens).fit().params
+        expected = smf.phreg(f"time ~ {terms}", d, status=d.cens, ties="efron").fit().params
         np.testing.assert_allclose(fit.coef().drop("Intercept")[: len(expected)], expected, atol=1e-5)
 
 

@@ -19,8 +19,8 @@ DATA = pd.DataFrame(np.random.default_rng(0).uniform(size=(30, 3)), columns=["x"
 @pytest.mark.parametrize(
     ("function", "terms", "cause"),
     [
-        ("glmboost", "x:strata(g)", "strata() is a term by itself"),
-        ("gamboost", "x * strata(g)", "strata() is a term by itself"),
+        ("glmboost", "x:z:strata(g)", "strata() is a term by itself"),
+        ("gamboost", "x / strata(g)", "strata() is a term by itself"),
         ("gamboost", "bbs(x, by = strata(g))", "strata() is a term by itself"),
         ("glmboost", "x:offset(z)", "offset() is a term by itself"),
         ("glmboost", "x + cluster(g)", "groups="),

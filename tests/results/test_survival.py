@@ -58,7 +58,7 @@ def test_parametric_curves():
 def test_other_families_have_no_curves(model):
     with pytest.raises(ValueError, match="no survival curves"):
         as_in_r.glmboost("time ~ x", DATA).survival()
-    with pytest.raises(ValueError, match="is for FineGray"):
+    with pytest.raises(ValueError, match="is for CompetingRisks"):
         model.cumulative_incidence()
     with pytest.raises(ValueError, match="Use cumulative_incidence"):
         as_in_r.glmboost("Surv(time, status) ~ x", DATA, family=mb.FineGray()).survival()

@@ -27,6 +27,12 @@ def test_the_statistics_are_those_of_cox_zph(left, options, want):
     assert table["df"].tolist() == [1, 2, 1, 4]
 
 
+def test_a_second_table_with_many_ties():
+    formula = "Surv(time, status) ~ trt + celltype + karno"
+    table = mb.infer(mb.glmboost(formula, mb.datasets.load("veteran"), family="coxph", mstop=1)).proportional_hazards()
+    assert_allclose(table.loc[["karno", "GLOBAL"], "statistic"], [12.813326, 22.859685], rtol=1e-5)
+
+
 def test_other_families_are_refused():
     with pytest.raises(ValueError, match="needs CoxPH"):
         mb.infer(mb.glmboost("age ~ pnodes", ROWS, mstop=1, nu=0.1)).proportional_hazards()
