@@ -21,6 +21,7 @@ from . import (
     rivals,
     scale,
     selection,
+    survival,
     vocabulary,
 )  # noqa: E402
 from .measure import Skipped  # noqa: E402
@@ -36,6 +37,7 @@ GROUPS = {
     "automatic": automatic.AUTOMATIC,
     "judging": judging.JUDGING,
     "inference": inference.INFERENCE,
+    "survival": survival.SURVIVAL,
     "partitions": partitions.PARTITIONS,
     "export": export.EXPORT,
     "vocabulary": vocabulary.VOCABULARY,

@@ -16,6 +16,7 @@ from ..linalg.smoothing import Penalty
 from . import settings
 from .learner import Basis, Linear, Variable
 from .linear import LinearBasis, ScaledColumns
+from .lists import LearnerList, Learners
 
 INTERVAL = "<interval>"  # the key of each row's interval of the follow-up
 _MOST_INTERVALS, _FEWEST_EVENTS, _MOST_SPLINES = 10, 5, 6
@@ -49,6 +50,12 @@ class TimeVarying(Basis):
         columns = self.columns.design(values)
         intervals = np.asarray(values.get(INTERVAL, np.full(len(columns), -1)))
         return columns.times(Design((pieces.factor_piece(intervals, self.splines),)))
+
+
+def time_varying_bases(learners: Learners) -> dict[int, TimeVarying]:
+    """The varying parts of the tv() terms among these learners, by position."""
+    bases = (learner.basis_or_none for learner in learners.learners) if isinstance(learners, LearnerList) else ()
+    return {j: basis for j, basis in enumerate(bases) if isinstance(basis, TimeVarying)}
 
 
 def varying_slope(x: Variable, event_times: np.ndarray, event_weights: np.ndarray) -> Linear:

@@ -23,7 +23,7 @@ from ..hints import PerRow
 from ..learners.learner import Basis, Learner, Update
 from ..learners.lists import LearnerList, Learners
 from ..learners.model_matrix import Columns
-from ..learners.time_varying import TimeVarying
+from ..learners.time_varying import TimeVarying, time_varying_bases
 from .auto_tuning import AutoTuning
 from .methods import Method
 
@@ -94,8 +94,7 @@ class Description:
     @cached_property
     def time_varying(self) -> dict[int, TimeVarying]:
         """The varying parts of the tv() terms, by position."""
-        positions = self.positions if isinstance(self.learners, LearnerList) else ()
-        return {j: basis for j in positions if isinstance(basis := self.basis(j), TimeVarying)}
+        return time_varying_bases(self.learners)
 
     @property
     def cuts(self) -> np.ndarray:

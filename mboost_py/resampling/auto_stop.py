@@ -12,6 +12,7 @@ from ..engines.quadratic.sums import QuadraticSums
 from ..engines.stopping import Stop, turns
 from ..errors import DataError
 from ..learners.lists import Learners, ParameterLearners
+from ..learners.time_varying import time_varying_bases
 from ..model.auto_tuning import AutoTuning, Screening
 from ..model.description import Description
 from ..model.training import Training
@@ -24,12 +25,14 @@ from .workers import Workers
 _SHARES = (0.002, 0.01, 0.03)  # of the fall in risk. Terms that are owed less are dropped, if held-out rows agree
 _GROWTH = 1.5
 _NEGLIGIBLE, _NEGLIGIBLE_RANKS = 1e-6, 5e-3  # of the fall in risk. A smoothed rank loss falls for ever as the fit grows
+_MANY = 200_000  # rows
+_LEAST_VARIATION = 4.0  # of the log-likelihood. What a tv() is owed by chance is seldom more
 _FAINT = 0.5  # standard errors
 
 
 def auto_fold_count(units: float) -> int:
     """For so many independent rows. With many, one fold's risk is exact enough, and each fold costs most."""
-    return 10 if units < 300 else 5 if units < 200_000 else 3
+    return 10 if units < 300 else 5 if units < _MANY else 3
 
 
 def auto_folds(
@@ -41,7 +44,9 @@ def auto_folds(
     most = units if events is None else balanced.independent(training.weights, events)
     if most < 2:
         return None
-    return balanced.folds(count or int(min(auto_fold_count(units), most)), 1, rng)
+    episodes = units * (1 + len(description.cuts) / 2)  # with tv() terms, about so many rows are fitted
+    usual = auto_fold_count(episodes if episodes >= _MANY else units)
+    return balanced.folds(count or int(min(usual, most)), 1, rng)
 
 
 def auto_stop(
@@ -81,9 +86,11 @@ class _AutoSearch:
         tried = [(AutoTuning(lead), whole)]
         if self.learners is None or len(self.learners) < 2 or not whole.steps:
             return Stopped(Stop(whole.steps), AutoTuning(lead), whole.risk, whole.is_capped)
+        # The held-out rows share any variation in time that chance has put into the table, so they cannot save it.
+        must_screen = bool(time_varying_bases(self.learners))
         for tuning, search in self._with_fewer_terms(self.learners, Screening(lead, whole.steps, 0.0), whole):
             least = min((each.least for _, each in tried), key=np.mean)
-            if _is_clear(search.least - least, 1):
+            if _is_clear(search.least - least, 1) and not (must_screen and len(tried) == 1):
                 break
             tried.append((tuning, search))
         tuning, best = tried[-1]
@@ -174,6 +181,8 @@ def kept_terms(learners: Learners, owed: np.ndarray, share: float) -> tuple[int,
     """None for all. The intercepts stay, and so does the best term of each predictor, which carries its level."""
     owed = np.pad(owed, (0, len(learners) - len(owed)))
     is_kept = (owed > 0) & (owed >= share * owed.sum())
+    for j in time_varying_bases(learners):
+        is_kept[j] &= owed[j] >= _LEAST_VARIATION
     is_kept[learners.intercepts] = True
     for own in (
         map(learners.span, range(len(learners.parts)))
