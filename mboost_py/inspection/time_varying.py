@@ -16,6 +16,7 @@ from ..model.description import Description
 from ..model.model import Model
 from ..model.prediction import Prediction
 from .panel import Panel
+from .references import EffectScale
 
 
 def departures(prediction: Prediction) -> np.ndarray:
@@ -89,7 +90,11 @@ def effect_over_time(model: Model, terms: Sequence[int]) -> pd.DataFrame:
 
 
 def time_panels(
-    description: Description, terms: Sequence[int], table_of: Callable[[list[int]], pd.DataFrame], band_label: str = ""
+    description: Description,
+    terms: Sequence[int],
+    table_of: Callable[[list[int]], pd.DataFrame],
+    band_label: str = "",
+    ratio: str | None = None,
 ) -> tuple[list[Panel], list[int]]:
     """A panel for each tv() among these terms, together with its line; and the terms that are left."""
     panels, left = [], list(terms)
@@ -100,16 +105,22 @@ def time_panels(
             (key,), groups = basis.inputs, table.iloc[:, 1] if basis.levels else None
             title = f"{key}, against {basis.levels[key][0]}" if basis.levels else f"{key}, per unit"
             band = (table["lower"].to_numpy(), table["upper"].to_numpy()) if band_label else None
-            effect = table["effect"].to_numpy()
-            panels.append(Panel((table["time"],), effect, "log hazard ratio", title, groups, band, band_label))
+            axes, effect, label = (table["time"],), table["effect"].to_numpy(), ratio or "log hazard ratio"
+            panels.append(Panel(axes, effect, label, title, groups, band, band_label, is_ratio=bool(ratio)))
     return panels, left
+
+
+def on_scale(table: pd.DataFrame, effect_scale: EffectScale) -> pd.DataFrame:
+    """The table of an effect over time, with the effect and any limits as ratios if those are wanted."""
+    return table.assign(**{name: effect_scale.scaled(table[name].to_numpy()) for name in table.loc[:, "effect":]})
 
 
 def refuse_options(*given: object) -> None:
     """Refuse the arguments of an effect that have no meaning for one over time."""
     if any(each is not None for each in given):
         raise ValueError(
-            "A tv() is shown as a log hazard ratio over time. Leave out newdata, reference, scale and deriv."
+            "A tv() is shown over time, for one unit or against the first level. "
+            "Leave out newdata, reference and deriv."
         )
 
 

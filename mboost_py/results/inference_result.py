@@ -16,7 +16,7 @@ from ..inspection.effects import effect_points, tidy_table
 from ..inspection.layouts import Bands, effect_panels
 from ..inspection.panel import Panel
 from ..inspection.references import EffectScale
-from ..inspection.time_varying import refuse_options, time_panels, varies
+from ..inspection.time_varying import on_scale, refuse_options, time_panels, varies
 from ..inspection.which import named_variables, positions
 from ..model.model import Model
 
@@ -77,8 +77,8 @@ class Inference:
         """
         estimates, terms = self._estimates, self._terms(variable)
         if varies(estimates.model, terms):
-            refuse_options(newdata, reference, scale)
-            return curve_over_time(estimates, terms)
+            refuse_options(newdata, reference)
+            return on_scale(curve_over_time(estimates, terms), EffectScale.of(estimates.model, None, scale))
         effect_scale = EffectScale.of(estimates.model, reference, scale)
         grid, frame = effect_points(effect_scale, terms, named_variables(variable), newdata, checks.whole("n", n, 2))
         values = [estimates.effect(terms, grid), *estimates.limits(terms, grid), *estimates.limits(terms, grid, True)]
@@ -151,12 +151,12 @@ class Inference:
         bands = Bands(estimates.limits, label, estimates.effect)
         terms = estimates.asked if which is None else self._terms(which)
         over_time: list[Panel] = []
+        effect_scale = EffectScale.of(estimates.model, reference, scale)
         if varies(model, terms):
-            refuse_options(reference, scale)
-            over_time, terms = time_panels(model.description, terms, partial(curve_over_time, estimates), label)
-        return over_time + effect_panels(
-            EffectScale.of(estimates.model, reference, scale), terms, bands, named_variables(which), None, n
-        )
+            refuse_options(reference)
+            table_of = partial(curve_over_time, estimates)
+            over_time, terms = time_panels(model.description, terms, table_of, label, effect_scale.ratio)
+        return over_time + effect_panels(effect_scale, terms, bands, named_variables(which), None, n)
 
     def _terms(self, which: Which) -> list[int]:
         description, refitted = self._estimates.model.description, self._estimates.model.predictors.terms

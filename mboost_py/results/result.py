@@ -31,7 +31,7 @@ from ..inspection.references import EffectScale
 from ..inspection.residuals import Residuals
 from ..inspection.survival import incidence_curves, position_of_cause, survival_curves
 from ..inspection.survival_times import conditional_curves, median_survival, restricted_mean
-from ..inspection.time_varying import effect_over_time, refuse_options, time_panels, varies
+from ..inspection.time_varying import effect_over_time, on_scale, refuse_options, time_panels, varies
 from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.model import Model
 from ..model.prediction import Prediction, labelled_predictions
@@ -529,8 +529,8 @@ class Result:
         model = self._of_one_parameter("partial_effect")
         terms, n = positions(model.description, which), checks.whole("n", n, 2)
         if varies(model, terms):
-            refuse_options(newdata, reference, scale, deriv or None)
-            return effect_over_time(model, terms)
+            refuse_options(newdata, reference, deriv or None)
+            return on_scale(effect_over_time(model, terms), EffectScale.of(model, None, scale))
         if checks.whole("deriv", deriv, 0, 1):
             if reference is not None or scale is not None:
                 raise ValueError("A slope has no reference and no ratio. Leave those out.")
@@ -606,12 +606,12 @@ class Result:
         bands = self._bands(ci)
         working = Residuals(model).working() if residuals else None
         over_time: list[Panel] = []
+        effect_scale = EffectScale.of(model, reference, scale)
         if varies(model, shown := list(model.predictors.terms) if terms is None else terms):
-            refuse_options(reference, scale)
-            over_time, terms = time_panels(model.description, shown, partial(effect_over_time, model))
-        panels = effect_panels(
-            EffectScale.of(model, reference, scale), terms, bands, named_variables(which), working, n
-        )
+            refuse_options(reference)
+            table_of = partial(effect_over_time, model)
+            over_time, terms = time_panels(model.description, shown, table_of, ratio=effect_scale.ratio)
+        panels = effect_panels(effect_scale, terms, bands, named_variables(which), working, n)
         return draw_effects([*over_time, *panels], rug=rug, sharey=sharey, ax=ax)
 
     def varimp(self, by: str = "term") -> pd.DataFrame:

@@ -137,6 +137,19 @@ def test_the_plot_shows_the_effect_over_time(model):
     assert_allclose(line.get_xydata(), model.partial_effect("x"))
 
 
+def test_an_effect_over_time_can_be_a_hazard_ratio(model):
+    inference, limits = mb.infer(model), ["effect", "lower", "upper", "lower_all", "upper_all"]
+    ratios, logs = inference.curve("g", scale="ratio"), inference.curve("g")
+    assert_allclose(ratios[limits], np.exp(logs[limits]))
+    pd.testing.assert_frame_equal(ratios[["time", "g"]], logs[["time", "g"]])
+    assert_allclose(model.partial_effect("x", scale="ratio")["effect"], np.exp(model.partial_effect("x")["effect"]))
+    for ci, table in (None, model.partial_effect("x", scale="ratio")), (inference, inference.curve("x", scale="ratio")):
+        (ax,) = model.plot_effects("x", ci=ci, scale="ratio").axes
+        (line,) = [line for line in ax.lines if len(line.get_xdata()) == 10]
+        assert ax.get_ylabel() == "hazard ratio"
+        assert_allclose(line.get_xydata(), table[["time", "effect"]])
+
+
 def test_evaluate_scores_each_fold_as_a_refit_would(rows, model):
     fold = np.arange(200) % 2 + 2
     w = 1.0 * (fold != 2)
