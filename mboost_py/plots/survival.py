@@ -57,7 +57,8 @@ def draw_stacked_incidences(by_cause: Mapping[Any, pd.DataFrame], *, from_zero: 
     """Stack the incidences of the causes, in a panel for each subject or in one for their means."""
     tables = [_in_order(table, 0.0, from_zero) for table in by_cause.values()]
     subjects = tables[0].columns
-    titles = [f"{subjects.name or 'subject'} {name}" if len(subjects) > 1 else "" for name in subjects]
+    kind = subjects.name or ("" if subjects.inferred_type == "string" else "subject")
+    titles = [f"{kind} {name}".strip() if len(subjects) > 1 else "" for name in subjects]
     if len(subjects) > _MOST_PANELS:
         tables = [table.dropna(axis=1, how="all").mean(axis=1, skipna=False).to_frame() for table in tables]
         titles = [f"mean of {len(subjects):,} subjects"]
