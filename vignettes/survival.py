@@ -1,157 +1,184 @@
 # %% [markdown]
-# # Hormonal therapy and the recurrence of breast cancer
+# # Survival: a fading effect and a competing risk
 #
-# Do women on hormonal therapy stay free of breast cancer for longer, once their prognosis is taken into account? And
-# by how much, for a given patient?
+# Two studies go here from a raw table to the tables of a paper. In the first, the hazards turn out not to be
+# proportional. In the second, most patients die before the event of interest can happen.
 #
-# The German Breast Cancer Study Group (Schumacher et al. 1994) followed 686 women with node-positive breast cancer.
-# `cens` is 1 for a recurrence or death, and `horTh` marks the therapy. The prognostic factors are age, menopausal
-# status, tumour size and grade, the number of positive lymph nodes, and the levels of progesterone and oestrogen
-# receptors.
+# ## A trial in lung cancer
+#
+# The Veterans' Administration trial (Kalbfleisch and Prentice 1980) gave 137 men with advanced lung cancer either the
+# standard chemotherapy or a test one. Does the test treatment prolong life, and what else tells the prognosis?
+#
+# `time` is in days, and `status` is 1 for a death. `karno` is the Karnofsky score, which rates a patient's fitness
+# from 0 to 100. The other factors are the tumour's cell type, age, the months since diagnosis, and any prior therapy.
 
 # %%
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 
 import mboost_py as mb
 
-gbsg2 = mb.datasets.load("gbsg2")
-gbsg2["years"] = gbsg2.pop("time") / 365.25
-print(
-    gbsg2.groupby("horTh", observed=True).agg(
-        women=("cens", "size"),
-        events=("cens", "sum"),
-        median_age=("age", "median"),
-        median_nodes=("pnodes", "median"),
-    )
+veteran = mb.datasets.load("veteran")
+print(veteran.head())
+
+# %% [markdown]
+# We begin with a Cox model. Boosting selects and shrinks the prognostic factors, but a `mandatory` term, here the
+# treatment, is always in the model and is not shrunk. Each number gets a smooth curve.
+
+# %%
+formula = "Surv(time, status) ~ trt + celltype + karno + age + diagtime + prior"
+constant = mb.gamboost(formula, veteran, family=mb.CoxPH(), mandatory="trt")
+print(constant.summary())
+
+# %% [markdown]
+# Fitness and cell type are selected, and the other three factors are dropped.
+#
+# ### Are the hazards proportional?
+#
+# `infer` refits all terms without shrinkage, and tests whether the effect of each changes with time.
+
+# %%
+print(mb.infer(constant).proportional_hazards().round(4))
+
+# %% [markdown]
+# Both of the factors that matter fail the test, so a single hazard ratio would misdescribe them. There is no such
+# sign for the treatment.
+#
+# ### Effects that vary in time
+#
+# `tv` lets an effect change over the follow-up. Its constant part and its varying part compete as separate terms, so
+# boosting may still keep the effect constant. We count fitness in tens of points, which gives a readable ratio.
+
+# %%
+formula = "Surv(time, status) ~ trt + tv(celltype) + tv(I(karno / 10)) + age + diagtime + prior"
+varying = mb.gamboost(formula, veteran, family=mb.CoxPH(), mandatory="trt")
+refit = mb.infer(varying)
+print(refit.summary(scale="ratio"))
+
+# %% [markdown]
+# This is the paper's main table. The hazard ratios of cell type and fitness are averages over the deaths, and the
+# rows `tv(...)` test whether they vary. We chose those two terms after a look at the same data, so their p-values
+# are no independent confirmation. The next table and the figure show how the effects vary.
+
+# %%
+print(refit.curve("karno", scale="ratio")[["time", "effect", "lower", "upper"]].round(2))
+varying.plot_effects(["karno", "celltype"], ci=refit, scale="ratio", sharey=False)
+plt.show()
+
+# %% [markdown]
+# Ten more points of fitness lower the hazard by about 40% in the first weeks, and have no clear effect after four
+# months. A score that was taken at the start says less and less about the patient. The disadvantage of adenocarcinoma,
+# by contrast, seems to grow, but the bands are wide.
+#
+# ### What it means for a patient
+#
+# We predict for four men of 62 with a squamous tumour, who differ in fitness and treatment. `rmst` is the number of
+# days that each can expect to live in the first year.
+
+# %%
+typical = {"celltype": "squamous", "age": 62, "diagtime": 5, "prior": "no"}
+men = pd.DataFrame(
+    {"karno": [40, 40, 80, 80], "trt": ["standard", "test", "standard", "test"], **typical},
+    index=["unfit, standard", "unfit, test", "fit, standard", "fit, test"],
 )
+print(varying.median_survival(men), varying.rmst(men, 365).round(), sep="\n\n")
+varying.plot_survival(men, times=range(366))
+plt.show()
 
 # %% [markdown]
-# The treated women have fewer events, but they are also older, so the groups cannot be compared as they stand.
-#
-# ## A Cox model with a mandatory treatment effect
-#
-# We want boosting to select and shrink the prognostic factors, but not the effect under study. `likboost` makes that
-# distinction: a `mandatory` term is always in the model, without a penalty. Each numeric factor gets a spline, the
-# skewed ones on a log scale.
+# A man who has already lived for 90 days has other prospects. These are his chances to reach half a year and a year,
+# first as seen at the start and then as seen on day 90.
 
 # %%
-formula = """Surv(years, cens) ~ horTh + menostat + tgrade + bbs(age) + bbs(log(tsize))
-    + bbs(log(pnodes)) + bbs(log1p(progrec)) + bbs(log1p(estrec))"""
-smooth = mb.likboost(formula, gbsg2, family=mb.CoxPH(), mandatory="horTh")
-print(smooth.summary())
+print(varying.survival(men, times=[180, 365]).round(2))
+print(varying.survival(men, times=[180, 365], given=90).round(2))
 
 # %% [markdown]
-# The lymph nodes bring half of the fall in risk, followed by the progesterone receptor and age. Tumour size adds
-# little. Grade, menopausal status and the oestrogen receptor are dropped, which means that they add little to the
-# others, not that they are unrelated to survival.
+# At the start, a fit man is well over twice as likely as an unfit one to reach half a year. Among those who are alive
+# on day 90, he is about 1.4 times as likely. The test treatment shows no benefit: its hazard ratio is 1.24, with a 95%
+# interval from 0.79 to 1.93. The curves come from the boosted model, whose effects are shrunk, and have no bands.
 #
-# ## Are the curves needed?
+# ## Progression, when death comes first
 #
-# We fit straight lines in the same transformed variables, on the same folds.
+# Monoclonal gammopathy is a harmless condition that sometimes progresses to a cancer of the plasma cells. Kyle et al.
+# (2002) followed 1,384 patients. `status` is what happened first, after so many `months`. `mspike` is the size of the
+# monoclonal protein's peak, `hgb` is haemoglobin, and `creat` is creatinine. Who will progress?
 
 # %%
-linear = mb.likboost(formula.replace("bbs", "I"), gbsg2, family=mb.CoxPH(), mandatory="horTh")
-
-figure, ax = plt.subplots(figsize=(7, 4), layout="constrained")
-for name, model in {"smooth": smooth, "linear": linear}.items():
-    ax.plot(model.cv.risk.mean(), label=name, marker="o", markevery=[model.mstop])
-ax.set(xlabel="step", ylabel="held-out risk")
-ax.legend()
-wins = smooth.cv.risk[smooth.mstop] < linear.cv.risk[linear.mstop]
-print(f"The smooth model wins on {wins.sum()} of {len(wins)} folds")
+mgus2 = mb.datasets.load("mgus2")
+print(mgus2["status"].value_counts())
 
 # %% [markdown]
-# The lines capture most of the gain over step 0. The curves add a little, in three folds of five. To see their shape
-# and how certain it is, `infer` refits all terms without shrinkage.
+# Deaths outnumber progressions by seven to one. To treat them as censored would overstate the risk of progression,
+# since the dead can no longer progress. `CompetingRisks` fits a hazard for each cause. A few laboratory values are
+# missing, and `na_action="keep"` keeps those patients.
 
 # %%
-bands = mb.infer(smooth)
-figure, axes = plt.subplots(2, 2, figsize=(9, 6.5), sharey=True, layout="constrained")
-smooth.plot_effects(["age", "tsize", "pnodes", "progrec"], ci=bands, ax=axes.ravel())
-print(f"{(gbsg2['age'] < 30).sum()} women are under 30")
+formula = "Surv(months, status) ~ sex + age + hgb + log(creat) + mspike"
+causes = mb.gamboost(formula, mgus2, family=mb.CompetingRisks(), na_action="keep")
+causes.plot_effects(["age", "mspike"], scale="ratio")
+plt.show()
 
 # %% [markdown]
-# The effects are log hazard ratios, so higher is worse. The hazard climbs with the number of nodes and levels off at
-# about 20. It falls steeply over the lowest progesterone receptor levels. The effect of age is one that no line could
-# follow: highest in the youngest women, lowest in the mid-forties, and about flat from 60. Its steep left end rests
-# on six women. The bands are pointwise.
+# The two causes have different risk factors. Age drives death, and does little for progression. A peak above about 1.2
+# raises the hazard of progression, and hardly changes that of death. The ratios are against the median patient.
 #
-# ## The treatment effect
+# ### Absolute risks
 #
-# What would happen if the therapy had to compete with the other terms?
+# The cumulative incidence is the chance of having had each event by a given time. We take women of 60 and of 80, with
+# a small and a large peak.
 
 # %%
-optional = mb.likboost(formula, gbsg2, family=mb.CoxPH(), mstop=smooth.mstop)
-
-figure, ax = plt.subplots(figsize=(7, 4), layout="constrained")
-for name, model in {"mandatory": smooth, "optional": optional}.items():
-    ratio = np.exp(model.coef_path("horTh").squeeze())
-    ax.plot(ratio, label=name)
-    print(f"{name}: hazard ratio {ratio.iloc[0]:.2f} at step 0, {ratio.iloc[-1]:.2f} at step {model.mstop}")
-ax.set(xlabel="step", ylabel="hazard ratio of hormonal therapy")
-ax.legend()
-print(mb.infer(smooth, "horTh").summary(scale="ratio"))
-
-# %% [markdown]
-# As an optional term, the therapy is ignored for the first steps, and is still shrunk towards a hazard ratio of 1
-# when we stop. Its estimate then depends heavily on a step that was chosen for prediction. As a mandatory term it
-# starts near 0.7, and moves to 0.65 as the prognostic factors enter.
-#
-# ## What it means for a patient
-#
-# We predict for a woman with typical values, with 2 or 10 positive nodes, with and without the therapy.
-
-# %%
-typical = {"age": 53, "menostat": "Post", "tsize": 25, "tgrade": "II", "progrec": 32, "estrec": 36}
 women = pd.DataFrame(
-    {"pnodes": [2, 2, 10, 10], "horTh": ["no", "yes", "no", "yes"], **typical},
-    index=["2 nodes, untreated", "2 nodes, treated", "10 nodes, untreated", "10 nodes, treated"],
+    {"age": [60, 60, 80, 80], "mspike": [0.5, 2, 0.5, 2], "sex": "F", "hgb": 13.5, "creat": 1.1},
+    index=["60, small peak", "60, large peak", "80, small peak", "80, large peak"],
 )
-print(smooth.survival(women, times=[1, 3, 5]).T.round(2))
-smooth.plot_survival(women).axes[0].set(xlabel="years", ylabel="recurrence-free survival")
+print(causes.cumulative_incidence(women, times=[60, 120, 240], cause="progression").round(3))
+causes.plot_survival(women, times=range(241))
 plt.show()
 
 # %% [markdown]
-# ## For the paper
+# A large peak nearly doubles the risk of progression at either age. Over twenty years, the older women progress much
+# less often than the younger ones, although their hazard of progression is similar: most of them die first.
 #
-# Hazard ratios against the median patient, as a table and as curves.
+# ### Hazard ratios for the paper
+#
+# Papers often give two tables. The cause-specific hazard ratios describe the rate of progression among those who are
+# still alive, and come from a Cox model of that cause. The ratios of Fine and Gray describe the cumulative incidence.
+# Both models use the complete rows here.
 
 # %%
-at = {"age": [35, 45, 53, 65], "pnodes": [1, 3, 10], "progrec": [0, 32.5, 300], "tsize": [10, 25, 50]}
-print(smooth.effects_table(at)[["term", "level", "effect", "rows"]].round(2))
-smooth.plot_effects(["age", "pnodes"], scale="ratio")
+terms = "sex + I(age / 10) + hgb + log(creat) + mspike"
+complete = mgus2.dropna()
+rate = mb.glmboost(f"Surv(months, status == 'progression') ~ {terms}", complete, family=mb.CoxPH())
+incidence = mb.glmboost(f"Surv(months, status) ~ {terms}", complete, family=mb.FineGray("progression"))
+print(mb.infer(rate).summary(scale="ratio"))
+print(mb.infer(incidence).summary(scale="ratio"))
+
+# %% [markdown]
+# The peak has the same ratio of 2.5 in both tables. Age does not: ten more years go with a slightly higher rate of
+# progression, which could be chance, and with a clearly lower incidence. Both are true, and they answer different
+# questions. Use the first table to ask what drives the disease, and the second to ask who will get it.
+#
+# ### How well does it predict?
+#
+# Scores on the rows that a model has seen flatter it. So we fit to two thirds of the patients, score the others, and
+# compare their predicted incidences at ten years with the Aalen-Johansen estimate. One of them lies beyond the range
+# of the two thirds, as a warning says.
+
+# %%
+train = mgus2.sample(frac=2 / 3, random_state=1)
+test = mgus2.drop(train.index)
+partial = mb.gamboost(formula, train, family=mb.CompetingRisks(), na_action="keep")
+print(partial.score(test, times=[120]).round(3))
+partial.plot_calibration(test, time=120)
 plt.show()
 
 # %% [markdown]
-# Scores on the rows that a model has seen flatter it. `evaluate` repeats the tuning and the fit in each of three
-# folds, and scores the women who were left out.
-
-# %%
-print(mb.evaluate(smooth, 3, times=[1, 3, 5]).summary())
-
-# %% [markdown]
-# To see whether the predicted risks are right, we fit to two thirds of the women, and compare the risk at three years
-# of the others with their Kaplan-Meier estimate; a few of them lie beyond the range of the two thirds, as a warning
-# says. The scaled Schoenfeld residuals check that the hazards are proportional.
-
-# %%
-train = gbsg2.sample(frac=2 / 3, random_state=1)
-partial = mb.likboost(formula, train, family=mb.CoxPH(), mandatory="horTh", mstop=smooth.mstop)
-partial.plot_calibration(gbsg2.drop(train.index), time=3)
-smooth.plot_diagnostics()
-plt.show()
-
-# %% [markdown]
-# ## Interpretation
+# At ten years the AUC is about 0.8 for death and 0.75 for progression. The predicted incidences of death follow the
+# observed ones, though the highest are somewhat too low. Progression is so rare that its figures are uncertain.
+# `mb.evaluate(causes, times=[120])` would use the data better than one split, since it repeats the tuning and the fit
+# in each of several folds.
 #
-# At the same prognosis, hormonal therapy goes with a hazard that is about a third lower; the 95% interval runs from
-# about a sixth to a half. For the woman with two nodes, the chance of five years without recurrence rises from about
-# 57% to 70%. With ten nodes it rises from about 22% to 37%. The therapy thus makes up for less than half of the gap
-# between the two.
-#
-# The model assumes one hazard ratio of the therapy for all women, which we have not checked. That effect is
-# unpenalised, but it is adjusted for shrunken effects of the recorded factors only, so some confounding may remain.
-# The survival curves come without bands, and their coarse steps at the right show how few women are still
-# followed.
+# The manual's page on [survival analysis](../docs/survival.md) has the methods, and covers strata, late entry and
+# interval censoring.
