@@ -29,6 +29,7 @@ nav:
       - docs/automatic.md
       - docs/formulas.md
       - docs/families.md
+      - docs/survival.md
       - docs/distributions.md
       - docs/tuning.md
       - docs/judging.md
