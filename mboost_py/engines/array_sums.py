@@ -74,7 +74,7 @@ class ArraySums(RowSums[_Point]):
         u = point.u if np.isfinite(point.squares) else np.where(self.w > 0, point.u, 0.0)  # others may stray anywhere
         if not np.isfinite(point.risk + (point.squares if u is point.u else np.vdot(u, u))):
             raise self.not_finite(step)
-        return _Line(self, point, *self.solver.best(u))
+        return _Line(self, point, *self.solver.best(self.family.balanced(self.y, u)))
 
     def settled(self, point: _Point) -> _Point:
         if self.block:

@@ -87,7 +87,8 @@ class CompetingRisks(ShiftInvariant[ByCause], LogLikelihood[ByCause], SurvivalCu
 
     The response is ``Surv(time, status)``, or ``Surv(start, stop, status)`` for late entry. A status of 0 is censoring.
     So is the first level of a categorical one, whose name must say so, as "censored" or "alive" do. Each cause has a
-    predictor, the log of its hazard ratio. A step moves them all, along the learner that fits best in total.
+    predictor, the log of its hazard ratio. A step moves them all, along the learner that fits best in total. In that
+    total, each cause is measured against its own noise, so a rare one counts too.
 
     Parameters
     ----------
@@ -150,6 +151,11 @@ class CompetingRisks(ShiftInvariant[ByCause], LogLikelihood[ByCause], SurvivalCu
                 sums = sets.at(own)
                 risk, out[:] = risk + sums.risk, sets.times.event - sums.expected
         return risk, u.T
+
+    def balanced(self, y: ByCause, u: np.ndarray) -> np.ndarray:
+        """Give each cause's gradient the same noise, or a rare cause would seldom decide which learner is chosen."""
+        counts = np.array([np.inf if sets is None else sets.term_weights.sum() for sets in y])
+        return u * np.sqrt(counts[np.isfinite(counts)].max() / counts)[:, None]
 
     def held_out(self, y: CauseTimes, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         risks: dict[int, Callable[..., float]] = {

@@ -101,6 +101,10 @@ class BaseFamily(ResponseScale, Generic[Y]):
         """The risk and u together, for families in which they share work."""
         return self.risk(y, f, w, s), self.ngradient(y, f, w, s)
 
+    def balanced(self, y: Y, u: np.ndarray) -> np.ndarray:
+        """What the learners are fitted to, given u with a row for each predictor."""
+        return u
+
     def for_response(self, response: Response) -> "BaseFamily":
         """The variant of this family that suits the response."""
         return self

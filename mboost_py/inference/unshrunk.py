@@ -54,6 +54,8 @@ def unshrunk(
         )
     if has_refit_likelihood(description.family):
         return [_by_likelihood(model, asked, groups, samples, level, rng, workers)]
+    if description.causes:
+        raise ValueError(f"confint cannot serve {description.family}. Fit CoxPH() to each cause. {_BOOTSTRAP}")
     if isinstance(description.family, ShiftInvariant):
         raise ValueError(
             f"confint cannot serve {description.family}, which compares pairs of rows. Use Binomial, CoxPH or "

@@ -115,7 +115,7 @@ class _Subjects:
         """The quantity at these times, with NaN for a subject without a link and past the follow-up."""
         times = as_in_baseline(model, self.baseline, times)
         values = quantity(model, self, times)
-        values[..., np.isnan(self.f).reshape(len(self.f), -1).any(axis=1)] = np.nan
+        values[..., np.isnan(np.c_[self.f]).any(axis=1)] = np.nan
         if model.description.curves_end:
             values[..., self.baseline.is_past_follow_up(times, self.strata)] = np.nan
         return values

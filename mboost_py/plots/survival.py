@@ -73,7 +73,8 @@ def draw_stacked_incidences(by_cause: Mapping[Any, pd.DataFrame], *, from_zero: 
         panel.set_title(shorten(title, 0.8 * room, size))
         panel.margins(x=0)
         if k == 0:
-            add_legend(panel, list(zip(areas, shorten_all(by_cause, 0.5 * room, size), strict=True))[::-1], "cause")
+            entries = list(zip(areas, shorten_all(by_cause, 0.5 * room, size), strict=True))
+            add_legend(panel, entries[::-1], "cause", loc="upper left", fontsize="small")
     return figure_of(axes[0])
 
 

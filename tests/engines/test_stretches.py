@@ -38,7 +38,7 @@ def risks_until(sums, length, count):
     return stretches.paths, np.array([np.concatenate(path.risks) for path in stretches.paths])
 
 
-STEPWISE = "Laplace Huber QuantReg ExpectReg Binomial-log AdaExp AUC Multinomial CoxPH- Gehan Cindex"
+STEPWISE = "Laplace Huber QuantReg ExpectReg Binomial-log AdaExp AUC Multinomial CoxPH- CompetingRisks Gehan Cindex"
 IN_STRETCHES = [case for case in families.CASES if not case.name.startswith(tuple(STEPWISE.split()))]
 
 

@@ -59,7 +59,7 @@ def test_a_treatment_is_not_shrunk_in_a_cox_model():
 
 @each_family
 def test_every_family_keeps_them_at_their_best(case, tmp_path):
-    if case.name in ("Multinomial", "AUC", "Cindex"):
+    if case.name in ("Multinomial", "CompetingRisks", "AUC", "Cindex"):
         with pytest.raises(ValueError, match="no single best fit"):
             case.fit(terms=LINEAR, mandatory="x")
         return

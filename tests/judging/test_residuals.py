@@ -77,7 +77,7 @@ def test_residuals_without_a_meaning_are_refused():
 @each_family
 def test_every_family_draws_its_checks_or_says_why_not(case):
     model, is_timed = case.fit(terms=LINEAR), case.response.startswith("Surv")
-    if case.name == "Multinomial":
+    if case.name in ("Multinomial", "CompetingRisks"):
         with pytest.raises(ValueError, match="no one residual"):
             model.plot_diagnostics()
     else:

@@ -26,7 +26,8 @@ def rated_and_predicted(model, row, **arguments):
     at = {name: [row[name].iloc[0]] for name in model.effects_table().columns.intersection(row.columns)}
     table = model.effects_table(at, **arguments)
     effects = np.log(table.effect) if table.scale[0] != "link" else table.effect
-    total = effects.groupby(table["class"], observed=True).sum() if "class" in table else effects.sum()
+    by = [table[name] for name in ("class", "cause") if name in table]
+    total = effects.groupby(by, observed=True).sum() if by else effects.sum()
     return np.ravel(total), model.predict(row).to_numpy().ravel()
 
 

@@ -14,7 +14,7 @@ from mboost_py.report.rounding import date_ticks, number, percent
 from support import as_in_r, learners, saved
 from support.recorded import ignoring_boost_warnings
 
-KINDS_OF_RESPONSE = "QuantReg Binomial-cbind AUC PropOdds Hurdle CoxPH-entry FineGray Weibull Gehan"
+KINDS_OF_RESPONSE = "QuantReg Binomial-cbind AUC PropOdds Hurdle CoxPH-entry CompetingRisks FineGray Weibull Gehan"
 
 
 @pytest.fixture(scope="module")

@@ -88,6 +88,7 @@ BINARY = [case.name for case in families.CASES if case.response in ("binary", "r
 REFUSED = {
     ("ties", "CoxPH-entry"): "a stop time after each start time",
     ("two rows", "Binomial-log"): "needs two classes, but the response 'rare' is always 0",
+    ("two rows", "CompetingRisks"): "needs at least two causes",
     ("wild weights", "Cindex"): "needs weights of 0 or 1",
 }
 NO_SPREAD = {  # the rows that count leave a parameter of dispersion nothing to estimate

@@ -59,7 +59,7 @@ def _coefficients(model):
 
 
 def _curves(model):
-    return model.cumulative_incidence if isinstance(model.family, mb.FineGray) else model.survival
+    return model.cumulative_incidence if isinstance(model.family, mb.FineGray | mb.CompetingRisks) else model.survival
 
 
 def _facts(model, new):

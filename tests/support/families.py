@@ -135,6 +135,7 @@ CASES = (
     Case("CoxPH-strata", mb.CoxPH, SURV, " + strata(site)", start=_zero),
     Case("CoxPH-entry", mb.CoxPH, "Surv(entry, time, event)", start=_zero),
     Case("FineGray", lambda: mb.FineGray(cause=1), "Surv(time, status)", start=_zero),
+    Case("CompetingRisks", mb.CompetingRisks, "Surv(time, status)", start=_zero),
     Case("Weibull", mb.Weibull, SURV, unbounded=True),
     Case("Loglog", mb.Loglog, SURV),
     Case("Lognormal", mb.Lognormal, SURV),

@@ -195,6 +195,11 @@ MODELS |= {
     "time-varying": lambda d: as_in_r.gamboost(
         "Surv(time, event) ~ tv(x) + tv(g)", d, family=mb.CoxPH(), nu=1, mstop=30
     ),
+    "causes-strata": lambda d: as_in_r.glmboost(
+        "Surv(entry, time, status) ~ x + z + strata(site)", d, family=mb.CompetingRisks("breslow"), mstop=9
+    ),
+    "auto-causes": lambda d: mb.autoboost("Surv(time, status) ~ x + g", d, interactions=0),
+    "FineGray-entry": lambda d: as_in_r.glmboost("Surv(entry, time, status) ~ x", d, family=mb.FineGray(), mstop=4),
     "likboost-FineGray": lambda d: as_in_r.likboost("Surv(time, status) ~ x + z", d, family=mb.FineGray(1), mstop=6),
     "adaboost-tuned": lambda d: _tuned(as_in_r.adaboost, "binary ~ x + scale(z) + dose", d, nu=0.5, groups="region"),
     "adaboost-held-out": lambda d: as_in_r.adaboost("binary ~ x + z + day", d, oobweights="on", mstop=5),
