@@ -65,7 +65,7 @@ def test_negative_binomial_as_in_statsmodels():
 
 def test_a_cox_model_by_cluster_as_in_r():
     gbsg2, theirs = mb.datasets.load("gbsg2"), load_value("cox-clustered")
-    model = as_in_r.glmboost("Surv(time, cens) ~ pnodes + tsize + horTh", gbsg2, family=mb.CoxPH())
+    model = as_in_r.glmboost("Surv(time, cens) ~ pnodes + tsize + horTh", gbsg2, family=mb.CoxPH("breslow"))
     result = mb.infer(model, ["pnodes", "tsize", "horTh"], groups="age")
     fit, codes = result._estimates.fit, pd.factorize(gbsg2.age)[0]
     influence = sums_by_code(fit.point.row_scores(next(fit.design.blocks())[1]), codes) @ fit.smoothing.inverse
