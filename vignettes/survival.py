@@ -68,7 +68,8 @@ plt.show()
 # %% [markdown]
 # Ten more points of fitness lower the hazard by about 40% in the first weeks, and have no clear effect after four
 # months. A score that was taken at the start says less and less about the patient. The disadvantage of adenocarcinoma,
-# by contrast, seems to grow, but the bands are wide.
+# by contrast, seems to grow, but the bands are wide. Boosting finds too little gain in that variation, so the
+# predictions below keep the effect of cell type constant.
 #
 # ### What it means for a patient
 #
