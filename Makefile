@@ -17,7 +17,7 @@ vignettes: $(VENV)/.installed-dev
 	$(BIN)/python vignettes/build.py
 
 test: $(BIN)/pip
-	@$(MAKE) --jobs=3 --no-print-directory $(VENV)/.installed-dev $(TOOLS)
+	@$(MAKE) --jobs=3 --no-print-directory $(VENV)/.installed-dev tools
 	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
 
 tools: $(TOOLS)
@@ -27,8 +27,8 @@ kernels: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --collect-only --quiet --quiet >/dev/null
 
 # The README's example, from a built wheel, in a clean environment outside the checkout.
-wheel:
-	PYTHON=$(PYTHON) .ci/wheel
+wheel: $(BIN)/uv
+	.ci/wheel $(abspath $(BIN))
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m benchmarks $(NAMES)
@@ -55,8 +55,12 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev]'
+# The tests need many packages, which uv installs faster than pip.
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
 	@touch $@ $(VENV)/.installed
 
 # The tests of the SQL export start a PostgreSQL server. This fetches one for a machine that has none.
