@@ -16,11 +16,13 @@ from statsmodels.genmod import families as glm
 import mboost_py as mb
 from mboost_py.families import as_family
 from support import as_in_r
+from support.frames import simulated_once
 
 LINEAR = "bols(x) + bols(z) + bols(g)"
 ADDITIVE = "bbs(x) + bols(z) + bols(g)"
 
 
+@simulated_once
 def simulated(n=120, seed=0):
     """The covariates x, z and g, of which x matters most, and a response of each kind."""
     rng = np.random.default_rng(seed)

@@ -9,6 +9,7 @@ import pytest
 import mboost_py as mb
 from support import as_in_r
 from support.families import simulated
+from support.frames import simulated_once
 
 REGIONS = [f"r{i}" for i in range(8)]
 
@@ -40,6 +41,7 @@ ENV = {
 }
 
 
+@simulated_once
 def frame(n=120, seed=0):
     data, rng = simulated(n, seed), np.random.default_rng(seed + 1)
     return data.assign(
