@@ -21,7 +21,7 @@ NO_ROWS = "needs the training rows, which this model lacks. Save the model with 
 REFUSED = {
     **dict.fromkeys(["banded", "drop", "edit", "rebalanced"], {"parameter": WHOLE}),
     "coef_path": {"lss": ONE_PARAMETER},
-    "cumulative_incidence": dict.fromkeys(KINDS, r"is for FineGray\(\), not .* Fit with that") | {"parameter": WHOLE},
+    "cumulative_incidence": dict.fromkeys(KINDS, r"and FineGray\(\), not .* Fit with one") | {"parameter": WHOLE},
     "effects_table": {"lss": ONE_PARAMETER},
     "median_survival": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
     "partial_effect": {"lss": ONE_PARAMETER},
