@@ -125,7 +125,7 @@ def _step_scale(problem: BinnedProblem, sampler: BalancedSampler, w: np.ndarray)
         return np.ones(1)
     events, count = sampler.events[None], len(problem.offset)
     if count > 1:  # the codes of causes begin with that of censoring
-        events = np.equal(problem.outcome.codes, np.arange(count)[:, None] + problem.family.competing)
+        events = np.arange(count)[:, None] + problem.family.competing == problem.outcome.codes
     others = np.maximum([sampler.independent(w, rows) - 1 for rows in events], 0)
     return others**2 / (others**2 + _FEW_EVENTS**2)
 
