@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -14,13 +15,15 @@ from .log_time_errors import (
     LogisticError,
     LogTimeError,
     NormalError,
+    has_entry,
     is_plain,
     log_times,
-    require_event,
+    require_both_bounds,
 )
-from .roots import positive_root
+from .roots import falling_root, positive_root
 
 _CURVE_POINTS = 101
+_FARTHEST_START = 5.0  # below the mean log time
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,7 +40,7 @@ class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
         return log_times(self, response, name)
 
     def weighted(self, y: Parts, w: np.ndarray) -> Parts:
-        require_event(self, y[1], w)
+        require_both_bounds(self, y, w)
         return y
 
     def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
@@ -53,6 +56,35 @@ class Lifetime(Dispersed[Parts], RowSum[Parts], SurvivalCurves[Parts]):
 
     def first_guess(self, y: Parts, w: np.ndarray) -> float:
         return weighted_mean(w, y[0])
+
+    def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        if not has_entry(y):
+            return super().start(y, w, offset, s)
+        return self.joint_start(
+            lambda c, s: weighted_sum(w, self.ngradient(y, offset + c, w, s)),
+            lambda c, s: self.nuisance_sums(y, offset + c, w, s),
+            self.first_guess(y, w) - weighted_mean(w, offset),
+        )
+
+    def joint_start(
+        self,
+        slope: Callable[[float, np.ndarray], float],
+        sums: Callable[[float, np.ndarray], np.ndarray],
+        guess: float,
+    ) -> float:
+        """The constant that minimises the risk together with the scale, from sums over the rows at any such pair.
+
+        With late entry the best constant for a wrong scale is far off, or does not exist. If the hazard falls steeply,
+        even the pair may not, and the search then ends at a bound.
+        """
+        s = np.ones(1)
+
+        def profile(c: float) -> float:
+            nonlocal s
+            s = self.best_nuisance(partial(sums, c), s)
+            return max(slope(c, s), guess - _FARTHEST_START - c)
+
+        return falling_root(profile, guess)
 
     def nuisance_sums(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         if is_plain(y):

@@ -1,8 +1,8 @@
 """The errors e of the models log T = location + scale * e, and the likelihood of censored and truncated times.
 
 An encoded response y begins with a log time that stands for each row, and 1 if the event is known to have happened.
-If all times are exact or censored on the right, and followed from 0, that is all. Otherwise three more arrays follow:
-the logs of a lower and an upper bound on the time, which are equal if it is exact, and the log of the time of entry.
+If all times are exact or censored on the right, and followed from 0, that is all. Otherwise more arrays follow: the
+logs of a lower and an upper bound on the time, which are equal if it is exact, and the log of any time of entry.
 """
 
 from abc import ABC, abstractmethod
@@ -38,6 +38,10 @@ class LogTimeError(ABC):
         """The first and second derivatives of `loss`."""
 
     @abstractmethod
+    def log_cdf(self, e: np.ndarray) -> np.ndarray:
+        """The log of the share that lies below e."""
+
+    @abstractmethod
     def quantile(self, p: np.ndarray | float) -> np.ndarray:
         """The e below which the share p lies."""
 
@@ -53,23 +57,40 @@ class LogTimeError(ABC):
 
     def row_terms(self, y: Parts, location: np.ndarray, scale: np.ndarray | float) -> RowTerms:
         """The likelihood of any kind of censoring, given that the subject lasted until its entry."""
-        ends = [(x - location) / scale for x in bounds(y)]
-        is_exact = ends[0] == ends[1]
-        lower, upper, entry = (self._at(e, event) for e, event in zip(ends, (1.0 * is_exact, 0, 0), strict=True))
-        terms = lower - entry
-        if len(rows := np.flatnonzero(np.isfinite(ends[1]) & ~is_exact)):
-            loss, *first, second = (upper - lower)[:, rows]  # the hazard within the interval
-            odds = 1 / np.expm1(loss)
-            terms[:, rows] -= [np.log(-np.expm1(-loss)), *(odds * np.array(first)), odds * second]
-            terms[3, rows] += odds * (1 + odds) * first[1] ** 2
+        lower, upper, entry = ((x - location) / scale for x in bounds(y))
+        is_exact = lower == upper
+        is_interval = np.isfinite(upper) & ~is_exact
+        with np.errstate(all="ignore"):  # a hazard may overflow, and the loss is then infinite
+            terms = self._beyond(lower, 1.0 * is_exact)
+            # An interval is measured from the tail in which it lies, where its probability keeps its digits.
+            if len(rows := np.flatnonzero(is_interval & (upper >= 0))):
+                terms[:, rows] = _difference(terms[:, rows], self._beyond(upper[rows], 0))
+            if len(rows := np.flatnonzero(is_interval & (upper < 0))):
+                terms[:, rows] = _difference(self._below(upper[rows]), self._below(lower[rows]))
+            if len(rows := np.flatnonzero(np.isfinite(entry) & np.isfinite(terms[0]))):
+                terms[:, rows] -= self._beyond(entry[rows], 0)
         return RowTerms(terms[0], terms[1], terms[2], terms[3], is_exact)
 
-    def _at(self, e: np.ndarray, event: np.ndarray | int) -> np.ndarray:
-        """The first four of the `RowTerms` for one time, and 0 where that is open."""
-        is_open = np.isinf(e)
-        e = np.where(is_open, 0, e)
+    def _beyond(self, e: np.ndarray, event: np.ndarray | int) -> np.ndarray:
+        """The first four of the `RowTerms` for an event at e, or else after it."""
         first, second = self.derivatives(e, event)
-        return np.where(is_open, 0, [self.loss(e, event), first, first * e, second * e * e])
+        return np.where(np.isneginf(e), 0, [self.loss(e, event), first, first * e, second * e * e])
+
+    def _below(self, e: np.ndarray) -> np.ndarray:
+        """The same for an event before e."""
+        loss = -self.log_cdf(e)
+        ratio = np.exp(loss - self.loss(e, 1))  # of the density to the probability
+        terms = np.array([loss, -ratio, -ratio * e, ratio * (ratio + self.derivatives(e, 1)[0]) * e * e])
+        terms[0, np.isneginf(e)] = np.inf
+        return terms
+
+
+def _difference(larger: np.ndarray, smaller: np.ndarray) -> np.ndarray:
+    """The first four of the `RowTerms` for the difference of two probabilities, from those of each."""
+    loss, shift, stretch, second = smaller - larger
+    odds = 1 / np.expm1(loss)
+    terms = [-np.log(-np.expm1(-loss)), -odds * shift, -odds * stretch, odds * ((1 + odds) * stretch**2 - second)]
+    return larger + np.where(odds > 0, terms, 0)
 
 
 class ExtremeValueError(LogTimeError):
@@ -81,6 +102,9 @@ class ExtremeValueError(LogTimeError):
     def derivatives(self, e: np.ndarray, event: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
         hazard = np.exp(e)
         return hazard - event, hazard
+
+    def log_cdf(self, e: np.ndarray) -> np.ndarray:
+        return np.where(e < -40, e, np.log(-np.expm1(-np.exp(e))))
 
     def quantile(self, p: np.ndarray | float) -> np.ndarray:
         return np.log(-np.log1p(np.negative(p)))
@@ -96,6 +120,9 @@ class LogisticError(LogTimeError):
         p = expit(e)
         return (1 + event) * p - event, (1 + event) * p * (1 - p)
 
+    def log_cdf(self, e: np.ndarray) -> np.ndarray:
+        return -np.logaddexp(0, -e)
+
     def quantile(self, p: np.ndarray | float) -> np.ndarray:
         return logit(p)
 
@@ -110,6 +137,9 @@ class NormalError(LogTimeError):
         hazard = np.sqrt(2 / np.pi) / erfcx(e / np.sqrt(2))
         return np.where(event, e, hazard), np.where(event, 1.0, np.clip(hazard * (hazard - e), 0, 1))
 
+    def log_cdf(self, e: np.ndarray) -> np.ndarray:
+        return log_ndtr(e)
+
     def quantile(self, p: np.ndarray | float) -> np.ndarray:
         return ndtri(p)
 
@@ -119,9 +149,15 @@ def is_plain(y: Parts) -> bool:
     return len(y) == 2
 
 
+def has_entry(y: Parts) -> bool:
+    """Whether the response has times of entry."""
+    return len(y) == 5
+
+
 def bounds(y: Parts) -> Parts:
     """The logs of the lower and the upper bound on each time, and of its entry."""
-    return (y[0], np.where(y[1], y[0], np.inf), np.full(len(y[0]), -np.inf)) if is_plain(y) else y[2:]
+    lower, upper = (y[0], np.where(y[1], y[0], np.inf)) if is_plain(y) else y[2:4]
+    return lower, upper, y[4] if has_entry(y) else np.full(len(lower), -np.inf)
 
 
 def log_times(family: BaseFamily, response: Response, name: str) -> Outcome:
@@ -129,8 +165,8 @@ def log_times(family: BaseFamily, response: Response, name: str) -> Outcome:
     response = events.as_surv(family, response, name)
     entry, lower, upper = events.time_bounds(family, response, name)
     event, known = np.isfinite(upper), np.r_[lower, upper[np.isfinite(upper)]]
-    if not lower.any():
-        raise DataError(f"{family} needs a row that is known to last beyond time 0, but {name} has none.")
+    if not known.any():
+        raise DataError(f"{family} needs positive times, but every time in {name} is 0.")
     least, is_zero = known[known > 0].min() / 10, (lower if response.end is None else upper) == 0
     if zeros := np.count_nonzero(is_zero):
         warn(
@@ -140,8 +176,17 @@ def log_times(family: BaseFamily, response: Response, name: str) -> Outcome:
     with np.errstate(divide="ignore"):
         y: Parts = np.log(np.where(event, (lower + upper) / 2, lower.clip(least))), event.astype(float)
         if entry is not None or response.end is not None:
-            y += np.log(lower), np.log(upper), np.log(0 * lower if entry is None else entry)
+            y += np.log(lower), np.log(upper)
+        if entry is not None:
+            y += (np.log(entry),)
     return Outcome(y, codes=event.astype(int))
+
+
+def require_both_bounds(family: BaseFamily, y: Parts, w: np.ndarray) -> None:
+    """Refuse weights under which nothing keeps the times from being ever longer, or ever shorter."""
+    require_event(family, y[1], w)
+    if not is_plain(y) and not w @ np.isfinite(y[2]) > 0:
+        raise DataError(f"{family} needs a row of positive weight whose left end is above 0. Check the left ends.")
 
 
 def require_event(family: BaseFamily, event: np.ndarray, w: np.ndarray) -> None:

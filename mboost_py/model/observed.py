@@ -56,7 +56,9 @@ class Observed:
         """
         description, response = self.description, self.response
         labels = response.status if isinstance(response, Surv) else response
-        rows = np.r_[np.arange(len(self.w)), np.zeros(self._added, int)]
+        # An interval that is open at both ends would become an event at time 0.
+        copied = np.argmax(np.asarray(response.end)) if isinstance(response, Surv) and response.end is not None else 0
+        rows = np.r_[np.arange(len(self.w)), np.full(self._added, copied)]
         response = response[rows]
         if isinstance(labels, Factor):
             every = replace(labels, codes=np.r_[labels.codes, np.arange(self._added, dtype=np.int32)])

@@ -14,6 +14,8 @@ from ..engines.quadratic.sums import FitState, GivenStep, QuadraticSums, SampleS
 from ..engines.row_sums import FitLine, RowSums
 from ..families.abilities import Kinked, LogLikelihood, SummedNuisance
 from ..families.family import BaseFamily
+from ..families.lifetimes import Lifetime
+from ..families.log_time_errors import has_entry
 from ..families.roots import falling_root
 from ..learners.learner import LeastSquares, Linear
 from ..linalg.design import Design
@@ -110,6 +112,12 @@ class PartitionSums(RowSums[_RemotePoint]):
             return self._quantile_start(self.family)
         if isinstance(rule := self.family.start_as(setting.has_offset), float):
             return rule
+        if isinstance(rule, Lifetime) and has_entry(setting.y):
+            return rule.joint_start(
+                lambda c, s: self._ask(shard.slope, rule, c, s)[0],
+                lambda c, s: self._ask(shard.nuisance, c, {}, s),
+                setting.guess,
+            )
         s = rule.first_nuisance(setting.y)
         return falling_root(lambda c: self._ask(shard.slope, rule, c, s)[0], setting.guess)
 

@@ -108,7 +108,10 @@ def _of_times(
     competing, stratum = np.zeros(n, bool), np.zeros(n, np.int64)
     if response.end is not None:
         if len(times):
-            raise ValueError("Scores at a time need the times of the events, and not intervals. Leave out times.")
+            raise ValueError(
+                "Scores and calibration at a time need the times of the events, and not intervals. "
+                "Use score() without times, and plot_diagnostics()."
+            )
         return IntervalPredictions(seen.w, loss, time, np.where(event, np.asarray(response.end), np.inf), risk)
     if isinstance(y := seen.outcome().y, Times):
         event, stratum = y.event[:n] > 0, y.stratum[:n]

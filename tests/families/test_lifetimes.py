@@ -117,7 +117,7 @@ def test_the_survivor_function(kind):
     ("response", "weights", "message"),
     [
         ("t", None, "such as Surv"),
-        ("Surv(t / 2, t, d)", None, "start times"),
+        ("Surv(t - 1e6, t, d)", None, "start times"),
         ("Surv(-t, d)", None, "0 or more"),
         ("Surv(t, w)", None, "cannot tell the events"),
         ("Surv(t, t < 0)", None, "no event"),

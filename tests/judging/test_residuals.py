@@ -82,8 +82,8 @@ def test_every_family_draws_its_checks_or_says_why_not(case):
             model.plot_diagnostics()
     else:
         assert all(ax.collections for ax in model.plot_diagnostics().axes)
-    if case.name in ("AUC", "Gehan", "Cindex", "CoxPH-entry"):
-        with pytest.raises(ValueError, match=r"no calibration|no survival curves|late entry"):
+    if case.name in ("AUC", "Gehan", "Cindex", "Weibull-interval"):
+        with pytest.raises(ValueError, match=r"no calibration|no survival curves|not intervals"):
             model.plot_calibration(time=1 if is_timed else None)
     else:
         assert len(model.plot_calibration(time=1 if is_timed else None).axes[0].lines[0].get_xdata()) > 1

@@ -23,7 +23,7 @@ DATA = frame(240).assign(
     z=lambda d: d.z.mask(d.index % 50 == 7),
     town=lambda d: np.where(d.index < 3, "only here", d.site),
 )
-REFUSED = ("Huber-adaptive", "AUC", "RCG", "CoxPH", "CompetingRisks", "FineGray", "Gehan", "Cindex")
+REFUSED = ("Weibull-interval", "Huber-adaptive", "AUC", "RCG", "CoxPH", "CompetingRisks", "FineGray", "Gehan", "Cindex")
 
 
 @pytest.fixture(autouse=True)

@@ -22,7 +22,7 @@ FORMULA = "Surv(time, cens) ~ pnodes"
 )
 def test_medians_and_restricted_means_are_rs(table, family, medians, means):
     event, x, horizon = {"gbsg2": ("cens", "pnodes", 1500), "wpbc": ("status == 'R'", "tsize", 60)}[table]
-    family = mb.CoxPH() if family == "coxph" else mb.Weibull()
+    family = mb.CoxPH(ties="breslow") if family == "coxph" else mb.Weibull()
     model = mb.glmboost(f"Surv(time, {event}) ~ {x}", mb.datasets.load(table), family=family, mstop=1500, nu=0.3)
     np.testing.assert_allclose(model.median_survival({x: [2, 9]}), medians, rtol=1e-5)
     np.testing.assert_allclose(model.rmst({x: [2, 9]}, horizon), means, rtol=1e-5)

@@ -87,12 +87,13 @@ def assert_same_as_twin(model, fit, twin):
 BINARY = [case.name for case in families.CASES if case.response in ("binary", "rare")]
 REFUSED = {
     ("ties", "CoxPH-entry"): "a stop time after each start time",
+    ("ties", "Weibull-entry"): "a stop time after each start time",
     ("two rows", "Binomial-log"): "needs two classes, but the response 'rare' is always 0",
     ("two rows", "CompetingRisks"): "needs at least two causes",
     ("wild weights", "Cindex"): "needs weights of 0 or 1",
 }
 NO_SPREAD = {  # the rows that count leave a parameter of dispersion nothing to estimate
-    "two rows": ["NBinomial", "Hurdle", "RCG"],
+    "two rows": ["NBinomial", "Hurdle", "RCG", "Weibull-interval"],
     "wild weights": ["NBinomial", "Hurdle", "RCG"],
     "constant": ["NBinomial", "Hurdle", "RCG", "GammaReg"],
     "perfect": ["GammaReg"],
@@ -106,6 +107,7 @@ UNSUITED_STEPS = {  # where the start or an early step fits exactly, a step of f
 }
 # As the scale falls to 0 these end in an error about the step length, which is not the cause and so is not pinned.
 EXACT_TIMES = [("constant", "Lognormal"), ("perfect", "Weibull"), ("perfect", "Loglog"), ("perfect", "Lognormal")]
+EXACT_TIMES += [("constant", "Weibull-entry"), ("perfect", "Weibull-entry")]  # their entries are all 0
 FAMILY = {case.name: case for case in families.CASES}
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, xlogy
 from statsmodels.genmod import families as glm
 
 import mboost_py as mb
@@ -108,7 +108,21 @@ def _last_log_time(data, w):
     return np.log(data.time[w > 0].max())
 
 
+def _weibull_location(data, w):
+    """The location of the maximum likelihood fit with late entry, which is explicit for a given shape k."""
+    time, entry, events = data.time.to_numpy(), data.entry.to_numpy(), w * data.event.to_numpy()
+
+    def score(k):
+        change = w @ (xlogy(time**k, time) - xlogy(entry**k, entry)) / (w @ (time**k - entry**k))
+        return 1 / k + events @ np.log(time) / events.sum() - change
+
+    k = brentq(score, 0.05, 20, xtol=1e-15)
+    return np.log(w @ (time**k - entry**k) / events.sum()) / k
+
+
 SURV = "Surv(time, event)"
+LATE = "Surv(entry, time, event)"
+INTERVAL = "Surv(floor(2 * time) / 2, ifelse(event == 1, ceiling(2 * time) / 2, Inf), type = 'interval2')"
 CASES = (
     Case("Gaussian", mb.Gaussian, "real", gain=0.5),
     Case("Laplace", mb.Laplace, "real"),
@@ -135,12 +149,14 @@ CASES = (
     Case("GLM-Tweedie", lambda: glm.Tweedie(var_power=1.5), "count", unbounded=True),
     Case("CoxPH", mb.CoxPH, SURV, start=_zero),
     Case("CoxPH-strata", mb.CoxPH, SURV, " + strata(site)", start=_zero),
-    Case("CoxPH-entry", mb.CoxPH, "Surv(entry, time, event)", start=_zero),
+    Case("CoxPH-entry", mb.CoxPH, LATE, start=_zero),
     Case("FineGray", lambda: mb.FineGray(cause=1), "Surv(time, status)", start=_zero),
     Case("CompetingRisks", mb.CompetingRisks, "Surv(time, status)", start=_zero),
     Case("Weibull", mb.Weibull, SURV, unbounded=True),
     Case("Loglog", mb.Loglog, SURV),
     Case("Lognormal", mb.Lognormal, SURV),
+    Case("Weibull-interval", mb.Weibull, INTERVAL, unbounded=True),
+    Case("Weibull-entry", mb.Weibull, LATE, start=_weibull_location, unbounded=True),
     Case("Gehan", mb.Gehan, SURV, start=_last_log_time),
     Case("Cindex", mb.Cindex, SURV, start=_zero),
 )

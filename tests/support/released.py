@@ -18,7 +18,7 @@ import pytest
 from statsmodels.genmod import families as glm
 
 import mboost_py as mb
-from support import answers, as_in_r, distributions, learners, saved
+from support import answers, as_in_r, distributions, families, learners, saved
 from support.recorded import ignoring_boost_warnings
 
 
@@ -200,6 +200,7 @@ MODELS |= {
     ),
     "auto-causes": lambda d: mb.autoboost("Surv(time, status) ~ x + g", d, interactions=0),
     "FineGray-entry": lambda d: as_in_r.glmboost("Surv(entry, time, status) ~ x", d, family=mb.FineGray(), mstop=4),
+    "lss-between": lambda d: as_in_r.glmboostLSS(f"{families.INTERVAL} ~ x", d, family=mb.LogNormalLSS(), mstop=6),
     "likboost-FineGray": lambda d: as_in_r.likboost("Surv(time, status) ~ x + z", d, family=mb.FineGray(1), mstop=6),
     "adaboost-tuned": lambda d: _tuned(as_in_r.adaboost, "binary ~ x + scale(z) + dose", d, nu=0.5, groups="region"),
     "adaboost-held-out": lambda d: as_in_r.adaboost("binary ~ x + z + day", d, oobweights="on", mstop=5),

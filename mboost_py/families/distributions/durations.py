@@ -15,7 +15,7 @@ from ..log_time_errors import (
     NormalError,
     is_plain,
     log_times,
-    require_event,
+    require_both_bounds,
 )
 from . import likelihoods
 from .distribution import ByParameter, Distribution
@@ -41,7 +41,7 @@ class Duration(Distribution):
         return replace(log_times(self, response, name), predictors=2)
 
     def weighted(self, y: Parts, w: np.ndarray) -> Parts:
-        require_event(self, y[1], w)
+        require_both_bounds(self, y, w)
         return y
 
     def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
