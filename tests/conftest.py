@@ -10,6 +10,7 @@ plt.switch_backend("Agg")
 pd.set_option("compute.use_numexpr", False)  # where it is installed, eval() would take fewer expressions
 # A shell starts a background job with Ctrl-C ignored, and the tests that interrupt a fit would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+gc.set_threshold(20_000)  # most of a test's objects are then gone before the collector looks at them
 
 
 def pytest_addoption(parser):

@@ -56,7 +56,7 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
         if file.stem != name and name in saved.VARIANTS:
             return  # these all have the same rows, and their twins without rows are summarised and drawn
         formula = model.formula["mu"] if isinstance(model.formula, dict) else model.formula
-        assert " ".join(formula.split())[:20] in model.summary().as_text()
+        assert " ".join(formula.split())[:20] in answers.summary_text(model)
         if file == OLDEST[file.stem]:  # which has passed through every upgrade that its later copies have
             plt.close(model.plot())
 

@@ -5,6 +5,7 @@ Released files have their answers stored under these questions' names. Add quest
 
 import json
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -62,9 +63,14 @@ def _curves(model):
     return model.cumulative_incidence if isinstance(model.family, mb.FineGray | mb.CompetingRisks) else model.survival
 
 
+@lru_cache(maxsize=1)
+def summary_text(model):
+    return model.summary().as_text()
+
+
 def _facts(model, new):
     """The summary alone shows the dropped rows, the settings of likboost and each term's df."""
-    text = model.summary().as_text()
+    text = summary_text(model)
     facts = dict(re.findall(r"^(?!Formula)([A-Z][\w -]*): +(.*?) *$", text, re.MULTILINE))
     if header := re.search(r"^ +df(?= )", text, re.MULTILINE):
         rows = text[header.start() :].splitlines()[2:]
