@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import BSpline
 from scipy.linalg import null_space
 
 from ..data.values import Factor, Level, Values, label
@@ -64,6 +63,8 @@ def varying_slope(x: Variable, event_times: np.ndarray, event_weights: np.ndarra
     intervals = np.searchsorted(cuts, event_times)
     shares = np.bincount(intervals, event_weights) / event_weights.sum()
     times = [_quantiles(event_times[own], event_weights[own], 0.5) for own in intervals == np.c_[: len(shares)]]
+
+    from scipy.interpolate import BSpline  # slow to import
 
     # The splines are even in the share of events that have passed, so a long tail of follow-up takes few of them.
     count = min(len(shares), _MOST_SPLINES)
