@@ -97,7 +97,8 @@ def _of_distribution(model: Model, seed: Seed) -> list[Scatter]:
         distribution.weights > 0,
     )
     scatters = _of_residuals(median, "predicted median", distribution.residuals(seed), "quantile", used)
-    return [*scatters, _against_prediction(median, "predicted median", y, used & (event == 1))]
+    is_exact = used & (event == 1)  # times within intervals may have none
+    return scatters + ([_against_prediction(median, "predicted median", y, is_exact)] if is_exact.any() else [])
 
 
 def _of_residuals(fit: np.ndarray, name: str, values: np.ndarray, kind: str, rows: np.ndarray) -> list[Scatter]:

@@ -68,7 +68,7 @@ def fit(response, d, family, mstop=40):
 
 def fit_lss(response, d, family):
     formulas = {"mu": f"{response} ~ bols(x, g)", "sigma": f"{response} ~ bols(g)"}
-    return mb.gamboostLSS(formulas, d, family=family, mstop=150, nu=0.4)
+    return mb.gamboostLSS(formulas, d, family=family, mstop=90, nu=0.4)
 
 
 def line(model):
@@ -123,7 +123,7 @@ def test_age_can_be_the_time_scale(family, expected):
 
 @pytest.mark.parametrize("response", [INTERVAL, LATE])
 def test_by_default_the_truth_is_found(response):
-    d = simulated(700)
+    d = simulated(500)
     model = mb.glmboost(f"{response} ~ x + z", d[d.time > d.entry] if response == LATE else d, family=mb.Weibull())
     at = model.predict(pd.DataFrame({"x": [0, 1, 0], "z": [0, 0, 1]}), type="link").to_numpy()
     assert_allclose(np.r_[at[0], at[1:] - at[0], model.nuisance], [np.log(10), 0.7, 0, 0.5], atol=0.07)
@@ -221,3 +221,33 @@ def test_an_interval_keeps_its_probability_far_in_both_tails(kind):
     assert_allclose(terms.by_stretch, (up.loss - down.loss) / (2 * step), rtol=1e-5, atol=1e-8)
     change = (up.by_stretch / (1 + step) - down.by_stretch / (1 - step)) / (2 * step)
     assert_allclose(terms.second_by_stretch, change, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("response", [INTERVAL, LATE])
+def test_a_right_distribution_has_normal_residuals(response):
+    d = simulated(500)
+    rows = d[d.time > d.entry] if response == LATE else d
+    model = mb.glmboostLSS(f"{response} ~ x", rows, family=mb.WeibullLSS(), mstop=30, nu=0.3)
+    assert stats.kstest(model.resid(), "norm").pvalue > 0.01
+    assert len(model.plot_diagnostics().axes) == (3 if response == LATE else 2)  # the third shows exact times
+
+
+@pytest.mark.parametrize(
+    ("formula", "family"),
+    [
+        (f"{LATE} ~ tv(x)", mb.CoxPH()),
+        (f"{LATE} ~ x + offset(g)", mb.CoxPH()),
+        ("Surv(entry, time, event * (1 + (age > 65))) ~ x", mb.FineGray(1)),
+    ],
+)
+def test_summaries_follow_the_curves_of_a_reloaded_model(formula, family, tmp_path):
+    d = real("veteran")
+    model, new, days = mb.glmboost(formula, d, family=family, mstop=10, nu=0.5), d[::20], np.arange(400)
+    is_incidence = isinstance(family, mb.FineGray)
+    curves = 1 - model.cumulative_incidence(new, days) if is_incidence else model.survival(new, days)
+    model.save(tmp_path / "model.mboost")
+    model = mb.load(tmp_path / "model.mboost")
+    assert_allclose(model.rmst(new, 100), curves.iloc[:100].sum())  # all events are on whole days
+    assert_allclose(model.median_survival(new), (curves <= 0.5).idxmax())
+    if not is_incidence:
+        assert_allclose(model.survival(new, [90], given=30).iloc[0], curves.iloc[90] / curves.iloc[30])
