@@ -121,7 +121,7 @@ causes.plot_effects(["age", "mspike"], scale="ratio")
 plt.show()
 
 # %% [markdown]
-# The two causes have different risk factors. Age drives death, and does little for progression. A peak above about 1.2
+# The two causes have different risk factors. Age drives death, and does less for progression. A peak above about 1.2
 # raises the hazard of progression, and hardly changes that of death. The ratios are against the median patient.
 #
 # ### Absolute risks
@@ -139,7 +139,7 @@ causes.plot_survival(women, times=range(241))
 plt.show()
 
 # %% [markdown]
-# A large peak nearly doubles the risk of progression at either age. Over twenty years, the older women progress much
+# A large peak about doubles the risk of progression at either age. Over twenty years, the older women progress much
 # less often than the younger ones, although their hazard of progression is similar: most of them die first.
 #
 # ### Hazard ratios for the paper
@@ -176,7 +176,7 @@ partial.plot_calibration(test, time=120)
 plt.show()
 
 # %% [markdown]
-# At ten years the AUC is about 0.8 for death and 0.75 for progression. The predicted incidences of death follow the
+# At ten years the AUC is about 0.8 for death and 0.7 for progression. The predicted incidences of death follow the
 # observed ones, though the highest are somewhat too low. Progression is so rare that its figures are uncertain.
 # `mb.evaluate(causes, times=[120])` would use the data better than one split, since it repeats the tuning and the fit
 # in each of several folds.
