@@ -1,30 +1,68 @@
 """Which terms to refit: double selection (Belloni et al. 2014; with boosting, Kueck et al. 2023)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..data.values import Factor
 from ..engines.gradient import GradientProblem
-from ..engines.likelihood.scoring import Point
+from ..engines.joint import JointProblem
 from ..engines.problem import Componentwise, Tick
 from ..families.continuous import Gaussian
-from ..families.family import Outcome
+from ..families.family import Outcome, as_columns
 from ..model.model import Model
 from ..model.prediction import Prediction
 from ..resampling.folds import Folds
 from ..resampling.sampler import Sampler
 from ..resampling.tuning import chosen_stop, tuned
 from ..resampling.workers import Workers
+from ..solvers.designs import Designs
 from .joint_design import require_width
 from .likelihood import Likelihood
 from .parts import TermColumns, as_linear, has_many_levels, is_random, least_width, part_of
+from .weights import RefitWeights
 
 _CASES_PER_DF, _MOST_COLUMNS, _CURVE_DF = 15, 1000, 4
 _FOLDS, _LONGEST, _NU = 5, 400, 0.3
 
 
-def can_refit_all(model: Model, likelihood: Likelihood) -> bool:
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The least squares problems by which the terms of a predictor are selected."""
+
+    designs: Designs | None  # None after autoboost, which leaves out next to nothing
+    w: np.ndarray
+    responses: Sequence[tuple[np.ndarray, np.ndarray]]  # working responses at a constant predictor, with their weights
+    curvature: np.ndarray  # at the fit: how much each row counts for the estimates
+
+    @classmethod
+    def by_likelihood(cls, model: Model, likelihood: Likelihood) -> "Selection":
+        problem, first = model.needs_rows("infer").problem, likelihood.at(likelihood.offset + likelihood.start)
+        working = np.divide(first.score, first.curvature, np.zeros(len(first.f)), where=first.curvature > 0)
+        designs = problem.designs if isinstance(problem, Componentwise) else None
+        curvature = likelihood.at(Prediction(model).link()[0]).curvature
+        return cls(designs, likelihood.w, [(working, first.curvature)], curvature)
+
+    @classmethod
+    def by_loss(cls, model: Model) -> list["Selection"]:
+        """One for each parameter of a distribution, and otherwise one for all predictors, which share their terms."""
+        family, training, f = model.description.family, model.needs_rows("infer"), Prediction(model).link()
+        w, problem = RefitWeights.of(training.rows).w, training.problem
+        y, responses = family.weighted(training.outcome.y, w), []
+        for k, offset in enumerate(np.broadcast_to(training.rows.offset, f.shape)):
+            level = f.copy()
+            level[k] = offset + np.average(f[k] - offset, weights=w)
+            s = family.next_nuisance(y, as_columns(level), w, model.predictors.nuisance)
+            responses.append((np.where(w > 0, np.atleast_2d(family.ngradient(y, as_columns(level), w, s).T)[k], 0), w))
+        if not model.parameters:
+            return [cls(problem.designs if isinstance(problem, Componentwise) else None, w, responses, w)]
+        designs = problem.designs if isinstance(problem, JointProblem) else [None] * len(f)
+        return [cls(own, w, [response], w) for own, response in zip(designs, responses, strict=True)]
+
+
+def can_refit_all(model: Model, evidence: float) -> bool:
     """Whether the terms are so few for the data that all can be refitted, and none need be selected."""
     description = model.description
     if len(description.names) > _MOST_COLUMNS:
@@ -32,7 +70,7 @@ def can_refit_all(model: Model, likelihood: Likelihood) -> bool:
     learners = (description.learner(j) for j in description.positions if description.columns(j))
     bases = [linear.basis for linear in map(as_linear, learners) if linear]
     df = sum(basis.width - basis.spans_constant if basis.straight else _CURVE_DF for basis in bases)
-    return df * _CASES_PER_DF <= likelihood.evidence and sum(basis.width for basis in bases) <= _MOST_COLUMNS
+    return df * _CASES_PER_DF <= evidence and sum(basis.width for basis in bases) <= _MOST_COLUMNS
 
 
 def with_same_inputs(model: Model, terms: Sequence[int]) -> list[int]:
@@ -49,7 +87,7 @@ def with_same_inputs(model: Model, terms: Sequence[int]) -> list[int]:
 def needed_terms(
     model: Model,
     asked: Sequence[int],
-    likelihood: Likelihood,
+    selection: Selection,
     groups: Factor | None,
     rng: np.random.Generator,
     workers: Workers,
@@ -63,23 +101,32 @@ def needed_terms(
     if not description.is_columnwise:
         kept.update(j for j in usable if is_random(description, j) or has_many_levels(description, j))
     require_width(sum(least_width(description, j) for j in kept))
-    if not isinstance(training.problem, Componentwise):  # autoboost leaves out next to nothing
+    if selection.designs is None:
         return sorted({*kept, *model.predictors.terms})
-    sampler = Sampler(likelihood.w, groups)
+    sampler = Sampler(selection.w, groups)
     inside = sampler.draw("kfold", min(_FOLDS, sampler.count), rng) > 0
 
-    def folds_at(point: Point) -> Folds:
-        w = point.curvature / point.curvature.mean()  # a row counts as it does for the estimate
+    def folds_at(curvature: np.ndarray) -> Folds:
+        w = curvature / curvature.mean()
         return Folds(w * inside, w)
 
-    first = likelihood.at(likelihood.offset + likelihood.start)
-    working = np.divide(first.score, first.curvature, np.zeros(len(first.f)), where=first.curvature > 0)
-    jobs, folds = [(usable, working, folds_at(first), False)], folds_at(likelihood.at(Prediction(model).link()[0]))
+    jobs = [(usable, working, folds_at(curvature), False) for working, curvature in selection.responses]
+    folds = folds_at(selection.curvature)
     for j in asked:
-        own, part = set(description.inputs(j)), part_of(model, j, training.rows.table, likelihood.w)
+        own, part = set(description.inputs(j)), part_of(model, j, training.rows.table, selection.w)
         if others := [k for k in usable if description.inputs(k) and not own.issuperset(description.inputs(k))]:
             jobs += [(others, column, folds, True) for column in _leading_columns(part)]
-    return sorted(kept.union(*workers.map(_selected_for, training.problem, jobs, len(jobs))))
+    return sorted(kept.union(*workers.map(_selected_for, _Shared(selection.designs), jobs, len(jobs))))
+
+
+class _Shared(NamedTuple):
+    """What all selections have in common."""
+
+    designs: Designs
+
+    @property
+    def is_small(self) -> bool:
+        return self.designs.size < 200_000
 
 
 def _leading_columns(part: TermColumns) -> Iterator[np.ndarray]:
@@ -90,7 +137,7 @@ def _leading_columns(part: TermColumns) -> Iterator[np.ndarray]:
 
 
 def _selected_for(
-    original: Componentwise, tick: Tick, others: list[int], y: np.ndarray, folds: Folds, within_error: bool
+    original: "_Shared", tick: Tick, others: list[int], y: np.ndarray, folds: Folds, within_error: bool
 ) -> set[int]:
     """Those of the `others` that tuned least squares boosting selects to predict y."""
     problem = GradientProblem(

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..data.source import Table
 from ..engines.likelihood.scoring import Point
 from ..errors import DataError, listing, warn
 from ..inspection.coefficients import design_at
@@ -36,10 +37,13 @@ class JointDesign:
         require_width(self.width)
         lines = [part.design.matrix() @ part.matrix for part in self.parts if part.names is not None]
         x = np.hstack([np.empty((len(w), 0)), *lines])
-        x -= np.average(x, 0, w)
+        means = np.average(x, 0, w)
+        x -= means
         x[:, np.ptp(x[w > 0], axis=0) == 0] = 0
         spreads = np.sqrt(np.average(x**2, 0, w))
         self.lines = np.arange(x.shape[1]) + has_intercept
+        self.centre = np.zeros(self.width)
+        self.centre[self.lines] = means
         self.scale = np.ones(self.width)  # a coefficient over this is in the units of its part
         self.scale[self.lines] = np.where(spreads > 0, spreads, 1)
         x = np.hstack([np.ones((len(w), int(has_intercept))), x / self.scale[self.lines]])
@@ -75,6 +79,13 @@ class JointDesign:
                 x -= design_at(description, j, grid.against)
             blocks.append(x @ self.part(j).matrix / self.scale[self.spans[j]])
         return np.hstack(blocks), np.concatenate([np.empty(0, int), *(self.spans[j] for j in terms)])
+
+    def blocks_at(self, description: Description, table: Table) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The design matrix on other rows: some of its columns at a time, after their positions."""
+        if self.has_intercept:
+            yield np.zeros(1, int), np.ones((table.n, 1))
+        for j, span in self.spans.items():
+            yield span, (design_at(description, j, table) @ self.part(j).matrix - self.centre[span]) / self.scale[span]
 
     def times(self, coef: np.ndarray) -> np.ndarray:
         """The design matrix times these coefficients."""

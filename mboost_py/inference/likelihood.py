@@ -20,7 +20,7 @@ from .weights import RefitWeights
 
 
 def has_refit_likelihood(family: BaseFamily) -> bool:
-    """Whether the family has a likelihood that `infer` can refit."""
+    """Whether the family is a generalised linear model or a partial likelihood."""
     return isinstance(family, Scorable | NBinomial | GammaReg | PartialLikelihood)
 
 
@@ -39,13 +39,8 @@ class Likelihood:
 
     @classmethod
     def of(cls, model: Model) -> "Likelihood":
-        """The likelihood of a model, or an error if `infer` cannot refit its family."""
+        """The likelihood of a model whose family `has_refit_likelihood`."""
         family, training = model.description.family, model.needs_rows("infer")
-        if not has_refit_likelihood(family):
-            raise ValueError(
-                f"infer cannot serve {family}. It takes Gaussian, Binomial, Poisson, NBinomial, GammaReg, CoxPH, "
-                "FineGray and the GLM families of statsmodels. For others, confint gives intervals."
-            )
         weights, y = RefitWeights.of(training.rows), training.outcome.y
         observed, trials = (y.event, 1.0) if isinstance(family, PartialLikelihood) else Residuals(model).observed()
         if isinstance(family, Shares):  # the weights are the trials, and each row is one observation

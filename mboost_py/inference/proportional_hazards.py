@@ -11,6 +11,8 @@ from ..families.risk_sets import RiskSets, Sums, Times
 from ..scoring.diagnostics import Scatter
 from ..special import chdtrc
 from .estimates import Estimates
+from .refit import Refit
+from .solutions import LikelihoodSolution
 
 _CANCELLED = 1e-9  # a direction with this share of its information left says nothing
 
@@ -27,7 +29,9 @@ class ProportionalHazards:
     def __post_init__(self) -> None:
         description = self.estimates.original.description
         if not isinstance(description.family, CoxPH):
-            raise ValueError(f"The test of proportional hazards needs CoxPH(), not {description.family}.")
+            raise ValueError(
+                f"The test of proportional hazards needs CoxPH() or CompetingRisks(), not {description.family}."
+            )
         description.require_constant_effects("The test of proportional hazards")
 
     def table(self) -> pd.DataFrame:
@@ -40,7 +44,7 @@ class ProportionalHazards:
 
     def residuals(self, most: int = 12) -> list[Scatter]:
         """The scaled Schoenfeld residuals, whose mean is the coefficient at that time, of the terms that vary most."""
-        sets, fit, (weights, owners, columns) = self._sets, self.estimates.fit, self._tested
+        sets, fit, (weights, owners, columns) = self._sets, self._fit, self._tested
         residuals = self._x[sets.events] - sets.at_events(self._means)
         scaled = fit.coef + sets.term_weights.sum() * residuals @ fit.smoothing.inverse
         p_values = dict(zip(self.estimates.asked, self.table()["p_value"], strict=False))
@@ -58,14 +62,14 @@ class ProportionalHazards:
 
     def _score(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The score, its variance given that the refit is estimated, and its information if that were known."""
-        sets, fit, weights = self._sets, self.estimates.fit, self._tested[0]
+        sets, fit, weights = self._sets, self._fit, self._tested[0]
         g = _transformed(sets.times, fit.likelihood.weights.copies, sets.term_times)
         g -= np.average(g, weights=sets.term_weights)
         cross, own = weights.T @ self._information(g), weights.T @ self._information(g**2) @ weights
         explained = cross @ fit.smoothing.inverse
         scores = self._row_scores(g) @ weights
         score, variance = scores.sum(axis=0), own - explained @ cross.T
-        groups = self.estimates.groups
+        groups = self.estimates.solution.groups
         if groups is not None or fit.likelihood.weights.are_unequal:
             scores -= self._row_scores(np.ones(len(g))) @ explained.T
             if groups is not None:
@@ -91,7 +95,7 @@ class ProportionalHazards:
     @cached_property
     def _tested(self) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """The matrix that makes the tested columns from the refit's, and the term and the name of each."""
-        fit, description = self.estimates.fit, self.estimates.original.description
+        fit, description = self._fit, self.estimates.original.description
         blocks, owners = [], []
         names: list[str] = []
         for j in self.estimates.asked:
@@ -104,16 +108,21 @@ class ProportionalHazards:
         return np.hstack(blocks), np.array(owners, int), names
 
     @property
+    def _fit(self) -> Refit:
+        assert isinstance(self.estimates.solution, LikelihoodSolution)
+        return self.estimates.solution.refit
+
+    @property
     def _sets(self) -> RiskSets:
-        return self.estimates.fit.likelihood.y
+        return self._fit.likelihood.y
 
     @cached_property
     def _sums(self) -> Sums:
-        return self._sets.at(self.estimates.fit.point.f)
+        return self._sets.at(self._fit.point.f)
 
     @cached_property
     def _x(self) -> np.ndarray:
-        return np.vstack([block for _, block in self.estimates.fit.design.blocks()])
+        return np.vstack([block for _, block in self._fit.design.blocks()])
 
     @cached_property
     def _means(self) -> np.ndarray:

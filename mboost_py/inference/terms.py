@@ -1,24 +1,31 @@
-"""Which terms can be judged together, and their joint refit by likelihood."""
+"""Which terms can be judged together, and their joint refit."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..data.values import Factor
+from ..engines.likelihood.scoring import point_at
 from ..errors import DataError, warn
 from ..families.abilities import ShiftInvariant
+from ..families.categorical import PropOdds
+from ..families.continuous import Gaussian
 from ..inspection.residuals import is_overdispersed
 from ..learners.cells import Cells
 from ..model.description import Description
 from ..model.model import Model
+from ..model.prediction import Prediction
 from .confounders import with_same_inputs
 from .joint_design import WIDEST, JointDesign, parts_of
 from .likelihood import Likelihood
+from .loss_refit import LossRefit
+from .losses import Loss
 from .parts import TermColumns, as_linear
 from .refit import Refit, refit
 from .weights import RefitWeights
 
 _EVIDENCE_PER_DF, _LEAST_EVIDENCE_PER_DF = 5, 2
+_MOST_CELLS = 100_000_000
 
 
 def stated_terms(description: Description) -> list[int]:
@@ -91,3 +98,53 @@ def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], aske
     if not likelihood.is_dispersed and likelihood.evidence < _EVIDENCE_PER_DF * df:
         warn(f"There are few events for {df:.0f} df, so the estimates tend to be too large. Use fewer terms.")
     return fit
+
+
+def refit_by_loss(model: Model, terms: Sequence[Sequence[int]], asked: Sequence[Sequence[int]]) -> LossRefit:
+    """The joint refit under any loss that is a sum over the rows.
+
+    `terms` and `asked` have an entry for each parameter of a distribution, and otherwise one for all predictors.
+    """
+    family, training, f = model.description.family, model.needs_rows("The refit"), Prediction(model).link()
+    weights, models = RefitWeights.of(training.rows), model.parameters or [model]
+    has_level = not isinstance(family, PropOdds)  # its thresholds take the place of an intercept
+    designs = [_design(*each, weights, has_level) for each in zip(models, terms, asked, strict=True)]
+    designs *= len(f) // len(models)
+    width = sum(design.width for design in designs)
+    if width > WIDEST or width * f.size > _MOST_CELLS:
+        raise DataError(
+            f"With {family}, {width:,} coefficients on these rows are too many to refit. Use fewer terms or knots."
+        )
+    loss = Loss(family, family.weighted(training.outcome.y, weights.w), weights, f, model.predictors.nuisance)
+    fit = LossRefit.of(designs, loss, training.rows.offset)
+    require_spare_rows(fit.smoothing.df.sum() / len(f), weights)
+    if fit.drifting.any() and not model.parameters:
+        raise DataError(
+            "Without shrinkage an estimate is infinite: a term separates the classes, or some rows without events from "
+            "the rest. Merge rare levels, or leave it out."
+        )
+    return fit
+
+
+def evidence_of(model: Model) -> float:
+    """The cases behind each predictor. For classes and times, they are as many as the rarest outcome is worth."""
+    training = model.needs_rows("The refit")
+    copies, codes = RefitWeights.of(training.rows).copies, training.outcome.codes
+    if codes is None:
+        return float(copies.sum())
+    counts = np.bincount(codes, copies)
+    if model.description.statuses:
+        return float(counts[1:].sum())
+    return float(
+        2 * (counts.min() if model.predictors.count > 1 else min(counts.sum() - counts.max(), counts.sum() / 2))
+    )
+
+
+def _design(
+    model: Model, terms: Sequence[int], asked: Sequence[int], weights: RefitWeights, has_level: bool
+) -> JointDesign:
+    w = weights.w
+    parts = parts_of(model, with_same_inputs(model, terms), w)
+    require_spare_rows(least_df(parts), weights)
+    least_squares = point_at(Gaussian(), np.zeros(len(w)), w, np.zeros(len(w)))
+    return JointDesign(JointDesign(parts, w, True).identified(least_squares, model, asked).parts, w, has_level)

@@ -5,29 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..data.values import Factor, as_factor
-from ..engines.likelihood.scoring import point_at
 from ..errors import DataError
 from ..families.abilities import ShiftInvariant
 from ..families.categorical import PropOdds
-from ..families.continuous import Gaussian
 from ..model.description import Description
 from ..model.model import Model
-from ..model.prediction import Prediction
 from ..resampling.workers import Workers
 from . import sandwich
-from .confounders import needed_terms, with_same_inputs
+from .confounders import Selection, needed_terms
 from .covariance import Covariance
 from .intervals import Intervals
-from .joint_design import WIDEST, JointDesign, parts_of
 from .likelihood import Likelihood, has_refit_likelihood
-from .loss_refit import LossRefit
-from .losses import Loss
 from .parts import as_linear
-from .terms import are_too_many, least_df, refit_terms, require_groups, require_spare_rows, stated_terms
+from .terms import are_too_many, refit_by_loss, refit_terms, require_groups, stated_terms
 from .weights import RefitWeights
 
 _BOOTSTRAP = "To see how the boosted estimate varies, which gives no confidence interval, state B_mstop."
-_MOST_CELLS = 100_000_000
 
 
 def unshrunk(
@@ -92,7 +85,7 @@ def _by_likelihood(
                 f"The model has too many terms, {len(asked):,}, for these data to give each an interval. Name a few in "
                 "which= that you chose beforehand, or use stabsel()."
             )
-        terms = needed_terms(model, asked, likelihood, groups, rng, workers)
+        terms = needed_terms(model, asked, Selection.by_likelihood(model, likelihood), groups, rng, workers)
     fit = refit_terms(model, likelihood, terms, asked)
     every = np.arange(fit.design.width)
     if samples is not None:
@@ -113,29 +106,20 @@ def _by_loss(model: Model, groups: Factor | None, samples: np.ndarray | None, le
     family, weights = description.family, RefitWeights.of(training.rows)
     models = model.parameters or [model]
     has_level = not isinstance(family, PropOdds)  # its thresholds take the place of an intercept
-    f = Prediction(model).link()
-    if are_too_many(description, weights.cases * len(models) / len(f)):
+    count = model.predictors.count
+    if are_too_many(description, weights.cases * len(models) / count):
         raise DataError(
             f"The model has too many terms, {len(description.names):,}, for these data to give each an interval with "
             f"{family}. Fit a model of fewer terms that you chose beforehand, or use stabsel()."
         )
-    designs = [_design(own, weights, has_level) for own in models] * (len(f) // len(models))
-    width = sum(design.width for design in designs)
-    if width > WIDEST or width * f.size > _MOST_CELLS:
-        raise DataError(
-            f"With {family}, {width:,} coefficients on these rows are too many to refit. Use fewer terms or knots."
-        )
-    loss = Loss(family, family.weighted(training.outcome.y, weights.w), weights, f, model.predictors.nuisance)
-    refit = LossRefit.of(designs, loss, training.rows.offset)
-    smoothing = refit.smoothing
-    drifting = refit.drifting | (refit.vague & bool(model.parameters))
-    require_spare_rows(smoothing.df.sum() / len(f), weights)
-    if drifting.any() and not model.parameters:
-        raise DataError(
-            "Without shrinkage an estimate is infinite: a term separates the classes, or some rows without events from "
-            "the rest. Merge rare levels, or leave it out."
-        )
-    descriptions: list[Description] = [own.description for own in models] * (len(f) // len(models))
+    terms = [own.description.positions for own in models]
+    refit = refit_by_loss(model, terms, terms)
+    designs, smoothing, drifting = (
+        refit.designs,
+        refit.smoothing,
+        refit.drifting | (refit.vague & bool(model.parameters)),
+    )
+    descriptions: list[Description] = [own.description for own in models] * (count // len(models))
     random = [
         own[span]
         for each, design, own in zip(descriptions, designs, refit.columns, strict=True)
@@ -148,11 +132,3 @@ def _by_loss(model: Model, groups: Factor | None, samples: np.ndarray | None, le
         Intervals(descriptions[k], designs[k], own, refit.coef, covariance, bayesian, level, not drifting[k], has_level)
         for k, own in enumerate(columns)
     ]
-
-
-def _design(model: Model, weights: RefitWeights, has_level: bool) -> JointDesign:
-    w, terms = weights.w, with_same_inputs(model, model.description.positions)
-    parts = parts_of(model, terms, w)
-    require_spare_rows(least_df(parts), weights)
-    least_squares = point_at(Gaussian(), np.zeros(len(w)), w, np.zeros(len(w)))
-    return JointDesign(JointDesign(parts, w, True).identified(least_squares, model, terms).parts, w, has_level)

@@ -22,7 +22,7 @@ def parameter_panels(
     """The effect panels of all parameters. Each parameter has a label, and so a scale, of its own."""
     split = split_by_parameter(model, asked or [])
     return [
-        replace(panel, label=f"{panel.label.replace('partial effect', 'effect')} on {scale_of(part)}")
+        on_parameter(panel, part)
         for part, own in zip(model.parameters, split, strict=True)
         for panel in effect_panels(
             EffectScale.of(part, reference, None, model),
@@ -33,6 +33,11 @@ def parameter_panels(
             n,
         )
     ]
+
+
+def on_parameter(panel: Panel, part: Model) -> Panel:
+    """The panel with a label that names the parameter whose model this is."""
+    return replace(panel, label=f"{panel.label.replace('partial effect', 'effect')} on {scale_of(part)}")
 
 
 def split_by_parameter(model: Model, terms: Sequence[int]) -> list[list[int]]:

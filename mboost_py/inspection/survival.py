@@ -109,7 +109,7 @@ class _Subjects:
     @classmethod
     def of(cls, prediction: Prediction, baseline: Baseline, rows: np.ndarray | slice, f: np.ndarray) -> "_Subjects":
         varying = departures(prediction)[:, rows] if prediction.description.time_varying else None
-        return cls(baseline, f, _strata(prediction, baseline)[rows], varying)
+        return cls(baseline, f, strata_of(prediction, baseline)[rows], varying)
 
     def ended(self, quantity: "_Quantity", model: Model, times: np.ndarray) -> np.ndarray:
         """The quantity at these times, with NaN for a subject without a link and past the follow-up."""
@@ -171,7 +171,7 @@ def events_and_hazards(
     Both end with the follow-up of the training rows, beyond which the baseline says nothing.
     """
     baseline, hazards = baseline_of(model), np.zeros(len(rows))
-    strata = _strata(prediction, baseline)[rows]
+    strata = strata_of(prediction, baseline)[rows]
     ends = as_in_baseline(model, baseline, np.asarray(response.time))
     starts = np.full(len(rows), -np.inf)
     if response.start is not None:
@@ -252,7 +252,7 @@ def _warn_of_late_times(baseline: Baseline, times: np.ndarray, strata: np.ndarra
         )
 
 
-def _strata(prediction: Prediction, baseline: Baseline) -> np.ndarray:
+def strata_of(prediction: Prediction, baseline: Baseline) -> np.ndarray:
     """Each new row's stratum, or -1 if that is missing."""
     if baseline.levels is None:
         return np.zeros(len(prediction.index), int)

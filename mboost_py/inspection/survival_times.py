@@ -30,7 +30,7 @@ def median_survival(model: Model, newdata: Data, offset: Offsets | None) -> pd.S
 def restricted_mean(model: Model, newdata: Data, horizon: Any, offset: Offsets | None) -> pd.Series:
     """The area under each subject's curve from 0 to the horizon."""
     _require_subjects(newdata)
-    end = _one_time(model, "horizon", horizon)
+    end = one_time(model, "horizon", horizon)
     if end <= 0:
         raise ValueError(f"horizon must be positive, but is {end:g}.")
     if isinstance(model.description.family, Lifetime | Duration):
@@ -53,7 +53,7 @@ def conditional_curves(
     model: Model, curves: pd.DataFrame, newdata: Data | None, given: Any, offset: Offsets | None
 ) -> pd.DataFrame:
     """The `curves` for subjects who have survived until `given`. They are 1 up to that time."""
-    so_far = survival_curves(model, newdata, [_one_time(model, "given", given)], offset).to_numpy()[0]
+    so_far = survival_curves(model, newdata, [one_time(model, "given", given)], offset).to_numpy()[0]
     so_far = np.where(so_far < np.finfo(float).tiny, np.nan, so_far)
     return pd.DataFrame(np.minimum(curves.to_numpy(), so_far) / so_far, curves.index, curves.columns)
 
@@ -63,7 +63,8 @@ def _require_subjects(newdata: Data | None) -> None:
         raise ValueError("newdata is None. Give a table with a row for each subject.")
 
 
-def _one_time(model: Model, name: str, value: Any) -> float:
+def one_time(model: Model, name: str, value: Any) -> float:
+    """The user's argument `name` as one time in the model's units."""
     if value is None or np.ndim(value) or pd.isna(value) or value in (np.inf, -np.inf):
         raise ValueError(f"{name} must be one finite time, not {value!r}.")
     return float(asked_times(model, [value])[0][0])

@@ -1,6 +1,7 @@
 """A model's predictors on new data, or on the training rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 
@@ -23,9 +24,19 @@ _ROWS_AT_ONCE, _CELLS_AT_ONCE = 65_536, 2_000_000
 
 
 class Prediction:
-    """A model's predictions for some rows. It works on a block of them at a time, and gives a row per predictor."""
+    """A model's predictions for some rows. It works on a block of them at a time, and gives a row per predictor.
 
-    def __init__(self, model: Model, newdata: Data | None = None, unseen: str | None = None) -> None:
+    The columns in `fixed` have one value, which stands in every row.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        newdata: Data | None = None,
+        unseen: str | None = None,
+        fixed: Mapping[str, Value] | None = None,
+    ) -> None:
+        self.fixed = fixed or {}
         self.description = model.description
         self.predictors = model.predictors
         self.model = model
@@ -98,6 +109,10 @@ class Prediction:
         recipe = self.description.recipe
         return recipe.evaluate(keys, self._read(recipe.columns(keys), slice(None))) if keys else {}
 
+    def table_of(self, description: Description, terms: Iterable[int]) -> Table:
+        """The columns that some terms of this model, or of one of its parameters, read."""
+        return self._read(description.columns_of(terms), slice(None))
+
     def response(self) -> ValueOrSurv:
         """The response of these rows, which new data must then have."""
         key = self.description.response
@@ -146,7 +161,13 @@ class Prediction:
             yield rows, self._read(names, rows)
 
     def _read(self, names: Sequence[str], rows: slice) -> Table:
-        return (self.source or self.rows.table).read(names, rows)
+        table = (self.source or self.rows.table).read([name for name in names if name not in self.fixed], rows)
+        fixed = {name: self.fixed[name][np.zeros(table.n, int)] for name in names if name in self.fixed}
+        if not fixed:
+            return table
+        known = self.description.recipe.time_types
+        time_types = {**table.time_types, **{name: known[name] for name in fixed if name in known}}
+        return replace(table, columns={**table.columns, **fixed}, time_types=time_types)
 
 
 def new_source(newdata: Data, description: Description) -> Source:

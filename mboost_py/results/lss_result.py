@@ -17,6 +17,7 @@ from ..inspection.parameters import parameter_panels, scale_of, split_by_paramet
 from ..inspection.which import named_variables, positions_if_given
 from ..model.joint import JointDescription
 from .confint_result import ConfintResult
+from .inference_result import Inference
 from .path_result import PathResult
 
 if TYPE_CHECKING:
@@ -379,7 +380,7 @@ class LSSResult(PathResult):
         self,
         which: Which | None = None,
         *,
-        ci: ConfintResult | None = None,
+        ci: ConfintResult | Inference | None = None,
         rug: bool = True,
         sharey: bool = True,
         n: int = 100,
@@ -398,6 +399,8 @@ class LSSResult(PathResult):
         from ..plots.effects import draw_effects
 
         terms, n = positions_if_given(self._model.description, which), checks.whole("n", n, 2)
+        if isinstance(ci, Inference):
+            return draw_effects(ci._panels(self._model, which, reference, None, n), rug=rug, sharey=sharey, ax=ax)
         panels = parameter_panels(
             self._model,
             terms,

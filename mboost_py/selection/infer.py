@@ -3,25 +3,21 @@
 import numpy as np
 
 from .. import checks, defaults
-from ..errors import DataError
 from ..hints import PerRow, Seed, Which
-from ..inference.confounders import can_refit_all, needed_terms
-from ..inference.estimates import Estimates
-from ..inference.likelihood import Likelihood
-from ..inference.parts import required_linear
-from ..inference.terms import are_too_many, refit_terms, require_groups, stated_terms
-from ..inference.time_varying import on_episodes
+from ..inference.refitting import Refitting
+from ..inference.terms import require_groups, stated_terms
 from ..inspection.which import positions
 from ..resampling.workers import Workers
 from ..results.auto_result import AutoResult
 from ..results.boost_result import BoostResult
 from ..results.inference_result import Inference
+from ..results.lss_result import LSSResult
 from ..runtime import one_blas_thread
 from .componentwise import model_of
 
 
 def infer(
-    model: BoostResult | AutoResult,
+    model: BoostResult | LSSResult | AutoResult,
     which: Which | None = None,
     level: float = 0.95,
     *,
@@ -37,8 +33,8 @@ def infer(
 
     Parameters
     ----------
-    model : BoostResult or AutoResult
-        With `Gaussian`, `Binomial`, `Poisson`, `NBinomial`, `GammaReg`, `CoxPH`, `FineGray` or a family of statsmodels.
+    model : BoostResult, LSSResult or AutoResult
+        With any family but `AUC`, `Gehan` and `Cindex`, which compare pairs of rows.
     which : int, str or list, optional
         Terms or variables; by default all, unless they are too many for the rows.
     level : float
@@ -67,22 +63,6 @@ def infer(
         raise ValueError("There is no term to judge, apart from an intercept. Name some in which=.")
     clusters = rows.units(groups, None)[0]
     require_groups(clusters, rows.weights)
-    if description.time_varying:
-        fitted, clusters = on_episodes(fitted, clusters)
     with one_blas_thread(), np.errstate(all="ignore"):
-        likelihood = Likelihood.of(fitted)
-        if not description.is_columnwise:
-            for j in description.positions:  # selected or not, no term may be left out unjudged
-                required_linear(description, j)
-        if which is None and are_too_many(description, likelihood.weights.cases, likelihood.evidence):
-            raise DataError(
-                f"The model has too many terms, {len(asked):,}, for these data to test each. Name a few in which= "
-                "that you chose beforehand, or use stabsel()."
-            )
-        if takes_all := which is None or can_refit_all(fitted, likelihood):
-            terms = list(description.positions)
-        else:
-            description.require_constant_effects("The double selection that infer needs for so many terms")
-            terms = needed_terms(fitted, asked, likelihood, clusters, rng, workers)
-        fit = refit_terms(fitted, likelihood, terms, asked)
-        return Inference(Estimates(fitted, fit, asked, clusters, level, int(rng.integers(2**63))), takes_all)
+        predictors = Refitting(which is not None, clusters, rng, workers).predictors(fitted, asked)
+        return Inference(fitted, predictors, level, int(rng.integers(2**63)))

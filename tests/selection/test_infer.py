@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import mboost_py as mb
-from mboost_py.inference.estimates import Estimates
 from mboost_py.inference.sandwich import by_row, sums_by_code
+from mboost_py.inference.solutions import LikelihoodSolution
 from support import as_in_r
 from support.families import each_family, simulated
 from support.learners import each_learner, frame
@@ -51,7 +51,7 @@ def test_lines_are_those_of_ols():
 def test_lines_are_those_of_a_glm_before_leverage(response, ours, theirs):
     expected = smf.glm(f"{response} ~ x + z + g", DATA, family=theirs, offset=DATA.z / 4).fit(cov_type="HC0", tol=1e-13)
     result = lines(response, family=ours, offset=DATA.z / 4)
-    fit = result._estimates.fit
+    fit = result._by_predictor[0].solution.refit
     plain = np.sqrt(by_row(fit, fit.design.lines, corrects=False).matrix.diagonal()[1:]) / fit.design.scale[1:]
     assert_allclose(result.table.estimate[NAMES], expected.params[NAMES], atol=1e-6)
     assert_allclose(plain, expected.bse[NAMES], rtol=1e-5)
@@ -67,7 +67,7 @@ def test_a_cox_model_by_cluster_as_in_r():
     gbsg2, theirs = mb.datasets.load("gbsg2"), load_value("cox-clustered")
     model = as_in_r.glmboost("Surv(time, cens) ~ pnodes + tsize + horTh", gbsg2, family=mb.CoxPH("breslow"))
     result = mb.infer(model, ["pnodes", "tsize", "horTh"], groups="age")
-    fit, codes = result._estimates.fit, pd.factorize(gbsg2.age)[0]
+    fit, codes = result._by_predictor[0].solution.refit, pd.factorize(gbsg2.age)[0]
     influence = sums_by_code(fit.point.row_scores(next(fit.design.blocks())[1]), codes) @ fit.smoothing.inverse
     assert_allclose(result.table.estimate, theirs["coef"], rtol=1e-6)
     assert_allclose(np.sqrt((influence**2).sum(axis=0)) / fit.design.scale, theirs["se"], rtol=1e-6)
@@ -145,7 +145,7 @@ def test_by_default_all_terms_are_tested_wherever_the_model_stopped():
 )
 def test_curves_are_close_to_mgcvs(name, data, formula, family, monkeypatch):
     recorded, model = load_value(f"mgcv-{name}"), as_in_r.gamboost(formula, mb.datasets.load(data), family=family)
-    monkeypatch.setattr(Estimates, "is_robust", False)  # mgcv's covariance is the Bayesian one
+    monkeypatch.setattr(LikelihoodSolution, "is_robust", False)  # mgcv's covariance is the Bayesian one
     result = mb.infer(model, model.terms)
     for variable, theirs in recorded["curves"].items():
         ours, se = result.curve(variable, n=15), np.array(theirs["se"])
