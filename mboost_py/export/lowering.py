@@ -11,7 +11,7 @@ from ..families.distributions.distribution import Distribution
 from ..inspection.explanations import BASE
 from ..model.model import Model
 from ..model.prediction import term_mean
-from ..model.term_designs import random_levels
+from ..model.term_designs import needed_inputs, random_levels
 from . import nodes as n
 from .curves import curves
 from .expressions import columns_of, gaps_of
@@ -67,7 +67,7 @@ class _Lowering:
         self.effects = {j: self._effects(j) for j in terms}  # by predictor
         self.starts = self._starts()
         complete = () if description.keeps_gaps or model.predictors.count > 1 else terms.values()
-        self.refusals = self.variables.refusals({key for term in complete for key in term.learner.complete_inputs})
+        self.refusals = self.variables.refusals({key for term in complete for key in needed_inputs(term.learner)})
 
     def graph(self, type: str, times: ArrayLike | None, more: Mapping[str, Operation]) -> Graph:
         """The graph of a type of prediction, with more outputs behind it."""
@@ -138,13 +138,15 @@ class _Lowering:
         is_unseen = n.any_of(self._is_unseen(key, levels) for key, levels in learner.levels.items())
         if self.unseen == "raise":
             variables.checks[n.choose(is_unseen, np.nan, 0)] = None
-        has_gap = n.any_of(gaps_of(variables[key]) for key in learner.complete_inputs)
+        has_gap = n.any_of(gaps_of(variables[key]) for key in needed_inputs(learner))
+        groups = [key for key in learner.complete_inputs if key not in needed_inputs(learner)]
+        has_no_group = n.any_of(gaps_of(variables[key]) for key in groups)
         effects = []
         for form, updates, at_gap in zip(forms, term.updates, self._at_gaps(j), strict=True):
-            effect = node_of(form, variables)
+            effect = n.choose(has_no_group, 0, node_of(form, variables))
             if updates and self.unseen == "zero":
                 effect = n.choose(is_unseen, 0, effect)
-            if updates and (not np.isnan(at_gap) or (self.unseen == "zero" and learner.levels)):
+            if updates and (not np.isnan(at_gap) or (self.unseen == "zero" and learner.levels) or groups):
                 effect = n.choose(has_gap, at_gap, effect)
             effects.append(effect)
         return effects

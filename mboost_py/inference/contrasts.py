@@ -202,7 +202,8 @@ class Contrast:
                     table = replace(table, columns={**table.columns, INTERVAL: np.full(table.n, interval)})
                 f, x = offsets[k % len(offsets)] + own.solution.start, np.zeros((len(self._sample), design.width))
                 for columns, block in design.blocks_at(about, table):
-                    f, x[:, columns] = f + block @ coef[columns], block[self._sample]
+                    f = f + block @ coef[columns]
+                    x[:, columns] += block[self._sample]
                 links.append(f)
                 matrices.append(x)
         is_stratified = description.strata and self.quantity.time

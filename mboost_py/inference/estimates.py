@@ -13,6 +13,7 @@ from ..model.model import Model
 from ..model.predictors import Predictors, Term
 from ..special import stdtr, stdtrit
 from . import wald
+from .correlated import random_blocks
 from .covariance import Covariance
 from .joint_design import JointDesign
 from .parts import TermColumns, centre_of, is_random
@@ -60,8 +61,8 @@ class Estimates:
     @cached_property
     def model(self) -> Model:
         """The refitted terms as a model, each up to a constant."""
-        description, coef = self.original.description, self.coef / self.design.scale
-        params = {j: part.matrix @ coef[self.design.spans[j]] for j, part in sorted(self._parts.items())}
+        description, loadings = self.original.description, {j: self.design.loadings(j) for j in sorted(self._parts)}
+        params = {j: matrix @ self.coef[columns] for j, (columns, matrix) in loadings.items()}
         terms = {j: Term(description.learner(j), ([(1.0, values)],)) for j, values in params.items()}
         predictors = Predictors(np.zeros(1), terms, np.empty(0))
         return Model(description, predictors, self.original.importance, None, self.original.training)
@@ -91,14 +92,19 @@ class Estimates:
 
     @cached_property
     def variances(self) -> pd.Series:
-        """The standard deviation of each random effect, and of the noise if the family has a dispersion."""
-        description, smoothing = self.original.description, self.solution.smoothing
-        spreads = {
-            description.names[j]: np.sqrt(smoothing.dispersion / smoothing.penalty[self.own[span[0]]])
+        """The standard deviation of each random effect and of any noise, and then any correlations."""
+        description, smoothing, correlations = self.original.description, self.solution.smoothing, {}
+        sd = {
+            j: np.sqrt(smoothing.dispersion / smoothing.penalty[self.own[span[0]]])
             for j, span in self.design.penalised.items()
             if is_random(description, j)
         }
-        return pd.Series(spreads | self.solution.noise, dtype=float, name="sd")
+        for block, mixing in zip(random_blocks(self.original, self.design), self.design.mixings, strict=False):
+            own, between = block.spreads(mixing.matrix, np.array([sd[j] ** 2 for j in block.terms]))
+            sd |= zip(block.terms, own, strict=True)
+            correlations |= between
+        named = {description.names[j]: value for j, value in sd.items()}
+        return pd.Series(named | self.solution.noise | correlations, dtype=float, name="sd")
 
     def effect(self, terms: Sequence[int], grid: Grid) -> np.ndarray:
         """The summed effect of some terms, in the shape (1, points)."""

@@ -77,9 +77,9 @@ class Intervals:
 
         Any intercept of its own centres the term.
         """
-        part, span, basis = self.design.part(j), self.design.spans[j], required_basis(self.description, j)
+        part, basis, (columns, own) = self.design.part(j), required_basis(self.description, j), self.design.loadings(j)
         matrix = np.zeros((basis.width, self.design.width))
-        matrix[:, span] = part.matrix / self.design.scale[span]
+        matrix[:, columns] = own
         if INTERCEPT in basis.names:
             in_units = np.eye(basis.width) if basis.unscaling is None else np.linalg.inv(basis.unscaling)
             matrix -= np.outer(

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,14 +22,23 @@ from .parts import TermColumns, centre_of, is_random, least_width, moves_only_ga
 _DENSE_CELLS, _SPANNED, WIDEST = 2_000_000, 1e-10, 3000
 
 
+class Mixing(NamedTuple):
+    """Some random effects of one factor, whose coefficients in each level are `matrix` times those of the design."""
+
+    terms: tuple[int, ...]
+    matrix: np.ndarray
+
+
 class JointDesign:
     """The design matrix of the refit: any intercept, the lines and factors, and then the other terms.
 
     Lines are centred and scaled. `spans` has the columns of each term.
     """
 
-    def __init__(self, parts: Sequence[TermColumns], w: np.ndarray, has_intercept: bool) -> None:
-        self.parts, self.w = sorted(parts, key=_precedence), w
+    def __init__(
+        self, parts: Sequence[TermColumns], w: np.ndarray, has_intercept: bool, mixings: Sequence[Mixing] = ()
+    ) -> None:
+        self.parts, self.w, self.mixings = sorted(parts, key=_precedence), w, mixings
         self.has_intercept, self._parts = has_intercept, {part.term: part for part in parts}
         starts = starts_of([has_intercept, *(part.width for part in self.parts)])
         self.spans = {
@@ -48,9 +59,7 @@ class JointDesign:
         self.scale[self.lines] = np.where(spreads > 0, spreads, 1)
         x = np.hstack([np.ones((len(w), int(has_intercept))), x / self.scale[self.lines]])
         self.designs = [Design.of_matrix(x)] * bool(x.size)
-        self.designs += [
-            part.design.transformed(part.matrix) for part in self.parts if part.names is None and part.width
-        ]
+        self.designs += [self._columns_of(part) for part in self.parts if part.names is None and part.width]
         self.stack: Stack = DesignStack(self.designs)
         if len(w) * self.width <= _DENSE_CELLS and self.designs:
             self.stack = DesignStack(self.designs).dense()
@@ -64,28 +73,45 @@ class JointDesign:
         """The columns of the term at position j."""
         return self._parts[j]
 
+    def mixed(self, mixings: Sequence[Mixing]) -> "JointDesign":
+        """The design in which some random effects are mixed. The levels of each then are its columns."""
+        terms = {j for mixing in mixings for j in mixing.terms}
+        parts = [replace(part, matrix=np.eye(part.width)) if part.term in terms else part for part in self.parts]
+        return JointDesign(parts, self.w, self.has_intercept, mixings) if mixings else self
+
+    def loadings(self, j: int) -> tuple[np.ndarray, np.ndarray]:
+        """Some columns, and the matrix from their coefficients to those of the learner at position j."""
+        matrix = self.part(j).matrix / self.scale[self.spans[j]]
+        for terms, mixing in self.mixings:
+            if j in terms:
+                return np.concatenate([self.spans[k] for k in terms]), np.kron(mixing[terms.index(j)], matrix)
+        return self.spans[j], matrix
+
     def random(self, description: Description) -> list[np.ndarray]:
         """The columns of each random effect."""
         return [span for j, span in self.penalised.items() if is_random(description, j)]
 
     def contrasts(self, description: Description, terms: Sequence[int], grid: Grid) -> tuple[np.ndarray, np.ndarray]:
         """A matrix and some columns, such that the matrix times their coefficients is the terms' summed effect."""
-        blocks = [np.empty((grid.table.n, 0))]
+        blocks, columns = [np.empty((grid.table.n, 0))], [np.empty(0, int)]
         for j in terms:
             x = design_at(description, j, grid.table)
             if grid.against is None:
                 x -= centre_of(description, self.part(j), self.w)
             else:
                 x -= design_at(description, j, grid.against)
-            blocks.append(x @ self.part(j).matrix / self.scale[self.spans[j]])
-        return np.hstack(blocks), np.concatenate([np.empty(0, int), *(self.spans[j] for j in terms)])
+            own, matrix = self.loadings(j)
+            blocks.append(x @ matrix)
+            columns.append(own)
+        return np.hstack(blocks), np.concatenate(columns)
 
     def blocks_at(self, description: Description, table: Table) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The design matrix on other rows: some of its columns at a time, after their positions."""
+        """The design matrix on other rows, as a sum of blocks. Each comes after the positions of its columns."""
         if self.has_intercept:
             yield np.zeros(1, int), np.ones((table.n, 1))
-        for j, span in self.spans.items():
-            yield span, (design_at(description, j, table) @ self.part(j).matrix - self.centre[span]) / self.scale[span]
+        for j in self.spans:
+            own, matrix = self.loadings(j)
+            yield own, design_at(description, j, table) @ matrix - self.centre[own] / self.scale[own]
 
     def times(self, coef: np.ndarray) -> np.ndarray:
         """The design matrix times these coefficients."""
@@ -152,6 +178,14 @@ class JointDesign:
         ]:
             warn(f"{listing(lost)} has no estimate: it is constant, or collinear with other columns of its variables.")
         return JointDesign(parts, self.w, self.has_intercept)
+
+    def _columns_of(self, part: TermColumns) -> Design:
+        for terms, mixing in self.mixings:
+            if part.term in terms:
+                shares = zip(map(self.part, terms), mixing[:, terms.index(part.term)], strict=True)
+                designs = (own.design.transformed(share * own.matrix) for own, share in shares if share)
+                return Design(tuple(piece for design in designs for piece in design.pieces))
+        return part.design.transformed(part.matrix)
 
     def _scaled_information(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
         if not self.width:

@@ -74,7 +74,7 @@ class Smoothing:
             step[free] = -vectors @ (slope[free] @ vectors / np.abs(values).clip(1e-9))
             step *= min(1, _LONGEST / np.abs(step).max())
             tries = (replace(here, logs=np.clip(here.logs + step / 2**k, low, high)) for k in range(12))
-            if (better := next((each for each in tries if each._criterion < here._criterion), None)) is None:
+            if (better := next((each for each in tries if each.criterion < here.criterion), None)) is None:
                 if np.abs(slope[free]).max() < 0.05:  # rounding hides what is left
                     return here
                 break
@@ -105,7 +105,7 @@ class Smoothing:
         return cho_factor(self.information + np.diag(self.penalty), lower=True, check_finite=False)
 
     @cached_property
-    def _criterion(self) -> float:
+    def criterion(self) -> float:
         """Minus twice the restricted log-likelihood, up to a constant."""
         try:
             volume = 2 * np.log(self._factor[0].diagonal()).sum()

@@ -23,7 +23,8 @@ def report(model: Model, by_prefix: Mapping[str, Estimates], ratio: str | None) 
     facts["Refitted"] = f"{count} terms, {'all that the model has' if takes_all else selection}"
     facts |= first.solution.facts
     for prefix, own in by_prefix.items():
-        facts |= {f"SD of {prefix}{name}": f"{value:.4g}" for name, value in own.variances.items()}
+        for name, value in own.variances.items():
+            facts[f"C{name[1:]}" if name.startswith("correlation of") else f"SD of {prefix}{name}"] = f"{value:.4g}"
     rows = pd.concat([_rows(own, ratio).add_prefix(prefix, axis=0) for prefix, own in by_prefix.items() if own.asked])
     rows["p"] = ["" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in rows.pop("p_value")]
     return Summary("Inference after boosting", facts, rows.dropna(axis=1, how="all"), [])

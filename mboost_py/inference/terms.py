@@ -16,6 +16,7 @@ from ..model.description import Description
 from ..model.model import Model
 from ..model.prediction import Prediction
 from .confounders import with_same_inputs
+from .correlated import with_correlations
 from .joint_design import WIDEST, JointDesign, parts_of
 from .likelihood import Likelihood
 from .loss_refit import LossRefit
@@ -88,11 +89,15 @@ def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], aske
     design = design.identified(likelihood.at(likelihood.offset + likelihood.start), model, asked)
     if design.width == design.has_intercept:
         raise DataError("No term varies on the rows of positive weight, or within the strata. Name others in which=.")
-    fit = refit(design, likelihood, likelihood.is_dispersed or not likelihood.knows_precision, description, asked)
+
+    def fitted(is_dispersed: bool) -> Refit:
+        return with_correlations(model, design, lambda own: refit(own, likelihood, is_dispersed, description, asked))
+
+    fit = fitted(likelihood.is_dispersed or not likelihood.knows_precision)
     family = description.family
     are_counts = family.counts_events or (family.has_probabilities and description.levels is None)
     if are_counts and not fit.is_dispersed and is_overdispersed(fit.point.pearson() / fit.residual_df, fit.residual_df):
-        fit = refit(design, likelihood, True, description, asked)
+        fit = fitted(True)
     df = weights.cases - fit.residual_df
     require_spare_rows(df, weights)
     if not likelihood.is_dispersed and likelihood.evidence < _EVIDENCE_PER_DF * df:
@@ -116,7 +121,10 @@ def refit_by_loss(model: Model, terms: Sequence[Sequence[int]], asked: Sequence[
             f"With {family}, {width:,} coefficients on these rows are too many to refit. Use fewer terms or knots."
         )
     loss = Loss(family, family.weighted(training.outcome.y, weights.w), weights, f, model.predictors.nuisance)
-    fit = LossRefit.of(designs, loss, training.rows.offset)
+    if len(f) == 1:
+        fit = with_correlations(models[0], designs[0], lambda own: LossRefit.of([own], loss, training.rows.offset))
+    else:
+        fit = LossRefit.of(designs, loss, training.rows.offset)
     require_spare_rows(fit.smoothing.df.sum() / len(f), weights)
     if fit.drifting.any() and not model.parameters:
         raise DataError(

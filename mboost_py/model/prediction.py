@@ -10,7 +10,7 @@ import pandas as pd
 
 from .. import checks
 from ..data.source import Source, Table, matrix_source
-from ..data.values import Value, as_vector
+from ..data.values import Factor, Value, as_vector
 from ..errors import DataError, listing, warn
 from ..families.family import as_columns
 from ..formula.expansion import new_rows
@@ -18,7 +18,7 @@ from ..formula.functions import ValueOrSurv
 from ..hints import Data, Offsets, PerRow
 from .description import Description
 from .model import Model
-from .term_designs import DesignBuilder
+from .term_designs import DesignBuilder, random_levels
 
 _ROWS_AT_ONCE, _CELLS_AT_ONCE = 65_536, 2_000_000
 
@@ -36,7 +36,7 @@ class Prediction:
         unseen: str | None = None,
         fixed: Mapping[str, Value] | None = None,
     ) -> None:
-        self.fixed = fixed or {}
+        self.fixed: Mapping[str, Value] = fixed or {}
         self.description = model.description
         self.predictors = model.predictors
         self.model = model
@@ -47,6 +47,8 @@ class Prediction:
         self.source = None if newdata is None else new_source(newdata, model.description)
         if self.source is None:
             self.rows = model.needs_rows("Prediction without new data").rows
+        elif not model.description.learners.are_columns:
+            self.fixed = {**_absent_groups(model, self.source), **self.fixed}
         self.index = (self.source or self.rows).index
 
     def link(self, offset: Offsets | None = None) -> np.ndarray:
@@ -168,6 +170,20 @@ class Prediction:
         known = self.description.recipe.time_types
         time_types = {**table.time_types, **{name: known[name] for name in fixed if name in known}}
         return replace(table, columns={**table.columns, **fixed}, time_types=time_types)
+
+
+def _absent_groups(model: Model, source: Source) -> dict[str, Value]:
+    """A gap for each column that the new data lack, and that only names the groups of random effects."""
+    description = model.description
+    groups = [key for j in description.positions for key in random_levels(description.basis(j))]
+    if not (absent := [name for name in description.recipe.columns(groups) if name not in source]):
+        return {}
+    others = ((term.learner, key) for term in model.predictors.terms.values() for key in term.learner.inputs)
+    needed = description.recipe.columns([key for one, key in others if key not in random_levels(one.basis_or_none)])
+    gap: Value = Factor(np.full(1, -1, np.int32), ())
+    return {
+        name: gap if name in description.recipe.factors else np.full(1, np.nan) for name in absent if name not in needed
+    }
 
 
 def new_source(newdata: Data, description: Description) -> Source:

@@ -72,7 +72,7 @@ class DesignBuilder:
             if key in random:
                 self.random.setdefault(key, (levels, {}))[1].update(dict.fromkeys(factor.trimmed().labels))
         missing = np.zeros(table.n, bool)
-        for key in learner.complete_inputs:
+        for key in needed_inputs(learner):
             missing |= is_missing(values[key])
         usable = self._known(learner, values, ~missing)
         values[ROWS] = usable
@@ -133,6 +133,12 @@ class DesignBuilder:
                 raise error
             among = among & ~unknown
         return among
+
+
+def needed_inputs(learner: Learner) -> list[str]:
+    """The variables without which a term has no answer. A row without a group has the random effect 0."""
+    groups = random_levels(learner.basis_or_none)
+    return [key for key in learner.complete_inputs if key not in groups]
 
 
 def random_levels(basis: Basis | None) -> Mapping[str, Sequence[Level]]:

@@ -68,7 +68,7 @@ class Inference:
 
     @property
     def variances(self) -> pd.Series:
-        """The standard deviation of each random effect, and the root of any dispersion as ``noise``."""
+        """The standard deviation of each random effect and of any ``noise``, and the correlations of ``(x | g)``."""
         return self._stacked(lambda own: own.variances).copy()
 
     def curve(
