@@ -24,7 +24,7 @@ from ..inspection.parameters import on_parameter, split_by_parameter
 from ..inspection.references import EffectScale
 from ..inspection.survival import position_of_cause
 from ..inspection.survival_times import one_time
-from ..inspection.time_varying import refuse_options, time_panels, varies
+from ..inspection.time_varying import on_scale, refuse_options, time_panels, varies
 from ..inspection.which import named_variables, positions
 from ..model.model import Model
 from ..runtime import one_blas_thread
@@ -248,8 +248,8 @@ class Inference:
         scale: str | None,
     ) -> pd.DataFrame:
         if varies(estimates.model, terms):
-            refuse_options(newdata, reference, scale)
-            return estimates.curve_over_time(terms)
+            refuse_options(newdata, reference)
+            return on_scale(estimates.curve_over_time(terms), EffectScale.of(estimates.model, None, scale))
         effect_scale = EffectScale.of(estimates.model, reference, scale, self._model)
         grid, frame = effect_points(effect_scale, terms, named_variables(variable), newdata, n)
         values = [estimates.effect(terms, grid), *estimates.limits(terms, grid), *estimates.limits(terms, grid, True)]
@@ -275,8 +275,9 @@ class Inference:
         estimates, text = self._by_predictor[k], f"refit, with {100 * self._level:g}% pointwise interval"
         panels: list[Panel] = []
         if varies(estimates.model, terms):
-            refuse_options(reference, scale)
-            panels, terms = time_panels(estimates.model.description, terms, estimates.curve_over_time, text)
+            refuse_options(reference)
+            description, ratio = estimates.model.description, self._ratio(scale)
+            panels, terms = time_panels(description, terms, estimates.curve_over_time, text, ratio)
         effect_scale = EffectScale.of(estimates.model, reference, scale, self._model)
         panels += effect_panels(effect_scale, terms, Bands(estimates.limits, text, estimates.effect), named, None, n)
         if self._model.parameters:
@@ -310,8 +311,6 @@ def _with_curves(estimates: Estimates) -> list[int]:
 
 def _with_holm(tests: pd.DataFrame) -> pd.DataFrame:
     """The tests, with Holm's correction for their number."""
-    from statsmodels.stats.multitest import multipletests
-
-    tested = tests["p_value"].dropna()
-    adjusted = multipletests(tested, method="holm")[1] if len(tested) else []
-    return tests.assign(p_holm=pd.Series(adjusted, tested.index, float))
+    # Not by statsmodels' multipletests, which collects all garbage and so takes longer than most refits.
+    ranked = tests["p_value"].dropna().sort_values()
+    return tests.assign(p_holm=(ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1))

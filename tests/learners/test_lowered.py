@@ -95,7 +95,7 @@ class Given:
     """Stands in for both a recipe and a table, so that variables can have values that no column would give."""
 
     def __init__(self, values, n):
-        self.values, self.n = values, n
+        self.values, self.n, self.columns = values, n, {}
 
     def evaluate(self, keys, table):
         return {key: self.values[key] for key in keys}
