@@ -36,6 +36,7 @@ class Poisson(Scorable[Parts], Traceable[Parts]):
 
     concave = True
     counts_events = True
+    has_totals = True
     least = 0.0
     ratio = "rate ratio"
 
@@ -136,6 +137,7 @@ class NBinomial(_Overdispersed):
     parameter = "size"
     near_infinity = "The counts vary no more than Poisson counts would, so this is a Poisson model."
     counts_events = True
+    has_totals = True
     least = 0.0
     ratio = "rate ratio"
 
@@ -191,6 +193,7 @@ class Hurdle(_Overdispersed):
     parameter = "dispersion"
     limits = (1e-10, 1e10)
     near_zero = "The counts vary no more than Poisson counts would, so this is a truncated Poisson model."
+    has_totals = True
     least = 1.0
     ratio = "rate ratio"
 

@@ -185,6 +185,13 @@ class GLM(Scorable[Parts]):
         return self.family in ("Poisson", "NegativeBinomial")
 
     @property
+    def has_totals(self) -> bool:
+        return self.family not in ("Gaussian", "Binomial")
+
+    def exposure(self, offset: np.ndarray) -> np.ndarray:
+        return np.exp(offset) if self.link == "Log" and not self.has_probabilities else np.ones(len(offset))
+
+    @property
     def least(self) -> float:
         return -np.inf if self._is_real else 0.0
 

@@ -47,6 +47,7 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
     limits = (1e-6, 1e9)  # the gradient grows with the shape, and halving must be able to tame it
     near_infinity = "The response is fitted all but exactly."
     least = 0.0
+    has_totals = True
     ratio = "ratio of means"
 
     def read(self, response: Response, name: str) -> Outcome:

@@ -60,6 +60,15 @@ class ResponseScale(ABC):
         return False
 
     @property
+    def has_totals(self) -> bool:
+        """Whether the response is a count or an amount whose mean is predicted, so that totals can be compared."""
+        return False
+
+    def exposure(self, offset: np.ndarray) -> np.ndarray:
+        """The exposure for each unit of weight, from the offset of the first predictor."""
+        return np.exp(offset) if self.has_totals else np.ones(len(offset))
+
+    @property
     def risk_is_mean(self) -> bool:
         """Whether the risk is divided by the weights already."""
         return False

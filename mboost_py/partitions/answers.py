@@ -17,7 +17,7 @@ from ..formula.tree import Call
 from ..model.description import Description
 from ..model.model import Model
 from ..model.prediction import new_source
-from ..scoring.observed_and_predicted import ClassPredictions, NumberPredictions
+from ..scoring.observed_and_predicted import ClassPredictions, NumberPredictions, TotalPredictions
 from ..scoring.scored_rows import TestRows, observed_and_predicted
 from ..scoring.survival_scores import SurvivalPredictions
 from .cluster import Cluster, empty_like
@@ -95,7 +95,7 @@ def _refuse_functions_of_other_rows(description: Description, frame: pd.DataFram
 def summed_scores(model: Model, test: TestRows) -> dict[str, float]:
     """The scores on a Dask frame that are means over its rows.
 
-    The AUC and the concordance are left out, since they would need all rows in one order.
+    The AUC, the Gini index and the concordance are left out, since they would need all rows in one order.
     """
     if model.description.family.risk_is_mean or model.description.statuses or test.times is not None:
         raise ValueError(
@@ -111,6 +111,8 @@ def summed_scores(model: Model, test: TestRows) -> dict[str, float]:
         warn(f"Left out {left} rows, which lack the response or a value that is needed.")
     w, cases = table.pop("weight"), table.pop("cases")
     scores = {name: float(np.average(column, weights=w if name == "loss" else cases)) for name, column in table.items()}
+    if "balance" in scores:
+        scores["balance"] /= scores.pop("expected")
     if "rmse" in scores:
         spread = scores.pop("variance") + np.average((table["mean"] - scores.pop("mean")) ** 2, weights=w)
         if not spread:
@@ -139,6 +141,9 @@ def _scored(frame: pd.DataFrame, model: Model, test: TestRows) -> tuple[int, dic
     if isinstance(scored, ClassPredictions):
         scores["cases"] = scored.w @ scored.counts.sum(axis=1)
         del scores["auc"]
+    if isinstance(scored, TotalPredictions):
+        scores |= {"balance": scored.mean_of(scored.y), "expected": scored.mean_of(scored.predicted)}
+        del scores["gini"]
     if isinstance(scored, NumberPredictions):
         mean = scored.mean_of(scored.y)
         scores |= {"rmse": scores["rmse"] ** 2, "mean": mean, "variance": scored.mean_of((scored.y - mean) ** 2)}

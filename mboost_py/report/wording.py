@@ -17,6 +17,8 @@ SCORES = {
     "mae": ("Mean absolute error", "How far a prediction is off, on average. Lower is better."),
     "r2": ("R²", "The part of the variation that is explained. 1 is perfect, and 0 is no better than the average."),
     "deviance": ("Deviance", "A measure of error that suits this kind of outcome. Lower is better."),
+    "balance": ("Balance", "The total of the outcomes over the total that was predicted. It should be near 1."),
+    "gini": ("Gini index", "How well the predicted rates sort low outcomes from high. 0 is chance. Higher is better."),
     "pinball": ("Pinball loss", "The error of a predicted quantile. Lower is better."),
     "below": ("Share below", "The part of the outcomes that lie below their predicted quantile."),
     "accuracy": ("Accuracy", "The part of the cases whose predicted class is right."),

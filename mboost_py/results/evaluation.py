@@ -60,8 +60,8 @@ class Evaluation:
     def pooled(self) -> pd.Series:
         """The scores of all held-out predictions together. ``loss`` is the weighted mean of the folds'.
 
-        ``auc``, ``c_index`` and ``c_uno`` count the pairs of rows that share a fold. If the folds are too small for
-        that, they count all pairs, and each row is rated by its rank among the training rows of its fold.
+        ``auc``, ``gini``, ``c_index`` and ``c_uno`` count the pairs of rows that share a fold. If the folds are too
+        small, they count all pairs, and each row is rated by its rank among the training rows of its fold.
         So does ``auc@t``. That rank is of the predictor, so it leaves out what the strata's baselines tell.
         """
         return self._pooled.copy()

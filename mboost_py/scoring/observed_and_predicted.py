@@ -172,3 +172,46 @@ class DistributionPredictions(ScoredPredictions):
     def scores(self) -> Scores:
         by_row = {"log_score": self.log_score, "crps": self.crps, "coverage": self.covered}
         return super().scores() | {name: self.mean_of(values) for name, values in by_row.items() if values is not None}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TotalPredictions(RankedPredictions):
+    """Predictions of the mean of a count or an amount, which are judged by their total and by their order."""
+
+    y: np.ndarray
+    predicted: np.ndarray
+    exposure: np.ndarray  # the weight, times exp(offset) under a log link
+
+    @property
+    def rate(self) -> np.ndarray:
+        """The prediction for each unit of exposure, to 34 bits, so that the division breaks no ties."""
+        rate = np.divide(self.w * self.predicted, self.exposure, out=np.zeros(len(self.w)), where=self.exposure > 0)
+        fraction, exponent = np.frexp(rate)
+        return np.ldexp(np.round(fraction * 2.0**34), exponent - 34)
+
+    @property
+    def ratings(self) -> np.ndarray:
+        return self.rate[:, None]
+
+    def scores(self) -> Scores:
+        return super().scores() | {"balance": (self.w @ self.y) / (self.w @ self.predicted), "gini": self._gini()}
+
+    def _gini(self) -> float:
+        """Twice the area between the diagonal and the Lorenz curve, which is straight across rows of equal rate.
+
+        That curve is the ROC curve of the response against the exposure, turned about its centre.
+        """
+        if not self.y.any():
+            return undefined("gini", "the response is 0 in all rows")
+        rating, stratum = self.compared(0, self.y > 0, np.ones(len(self.y), bool), np.zeros(len(self.y), int))
+        return 2 * area_under_curve(rating, self.w * self.y, self.exposure, stratum if stratum.any() else None) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class AmountPredictions(TotalPredictions, NumberPredictions):
+    """Predictions of the mean of a count or an amount."""
+
+
+@dataclass(frozen=True, eq=False)
+class AmountDistributionPredictions(TotalPredictions, DistributionPredictions):
+    """Predictions of the whole distribution of a count or an amount."""

@@ -22,6 +22,8 @@ from ..model.model import Model
 from ..model.observed import Observed
 from ..model.prediction import Prediction
 from .observed_and_predicted import (
+    AmountDistributionPredictions,
+    AmountPredictions,
     ClassPredictions,
     DistributionPredictions,
     NumberPredictions,
@@ -63,6 +65,9 @@ def _of_model(model: Model, test: TestRows) -> ScoredPredictions:
         return _of_classes(model, seen, f, loss)
     glm, mean = family.glm(s), family.expected(f, s)
     deviance = None if glm is None else glm.resid_dev(seen.response, mean) ** 2
+    if family.has_totals:
+        exposure = exposure_of(prediction, seen, test)
+        return AmountPredictions(w, loss, deviance, None, y=seen.response, predicted=mean, exposure=exposure)
     return NumberPredictions(w, loss, seen.response, mean, deviance, family.quantile)
 
 
@@ -163,9 +168,16 @@ def _of_distribution(model: Model, test: TestRows) -> ScoredPredictions:
     lower, upper = law.ppf(np.array([[0.05], [0.95]]))
     wanted = np.full(len(distribution.index), np.nan)
     wanted[seen.rows] = y
-    return DistributionPredictions(
-        seen.w, loss, log_score, distribution.crps_at(wanted)[seen.rows], (lower <= y) & (y <= upper)
-    )
+    by_row = log_score, distribution.crps_at(wanted)[seen.rows], (lower <= y) & (y <= upper)
+    if distribution.family.has_totals:
+        exposure = exposure_of(distribution.prediction, seen, test)
+        return AmountDistributionPredictions(seen.w, loss, *by_row, y=y, predicted=law.mean(), exposure=exposure)
+    return DistributionPredictions(seen.w, loss, *by_row)
+
+
+def exposure_of(prediction: Prediction, seen: Observed, test: TestRows) -> np.ndarray:
+    """The exposure of the observed rows: their weight, times exp(offset) under a log link."""
+    return seen.w * prediction.description.family.exposure(prediction.offset(test.offset)[0, seen.rows])
 
 
 def _loss(seen: Observed, f: np.ndarray, s: np.ndarray) -> float:

@@ -28,6 +28,8 @@ class GammaLSS(Distribution):
     ['mu', 'sigma']
     """
 
+    has_totals = True
+
     @property
     def links(self) -> Mapping[str, str]:
         return {"mu": "log", "sigma": "log"}
@@ -65,6 +67,8 @@ class ZAGA(Distribution):
     """
 
     bounds = {"nu": ZEROS}
+
+    has_totals = True
 
     @property
     def links(self) -> Mapping[str, str]:

@@ -17,6 +17,8 @@ _POISSON = 1e8  # times the mean: a larger size changes nothing but what SciPy l
 
 @dataclass(frozen=True, repr=False)
 class _Counts(Distribution):
+    has_totals = True
+
     def read(self, response: Response, name: str) -> Outcome:
         y = self._numbers(response, name)
         whole = np.round(y)
