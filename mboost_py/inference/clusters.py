@@ -29,10 +29,15 @@ class Clusters:
         information = (x.T * copies[codes]) @ x + np.diag(penalty)
         root = np.linalg.cholesky(information + 1e-13 * np.diag(information.diagonal()))
         x = solve_triangular(root, x[np.argsort(codes, kind="stable")].T, lower=True).T
-        parts = [np.linalg.svd(own, full_matrices=False)[1:] for own in np.split(x, np.bincount(codes).cumsum()[:-1])]
-        values, axes = zip(*parts, strict=True)
-        firsts = np.cumsum([0, *map(len, values)])[:-1]
-        return cls(root, np.vstack(axes), np.concatenate(values).clip(0, 1) ** 2, firsts, copies)
+        sizes = np.bincount(codes)
+        ranks = sizes.clip(max=len(root))
+        first_rows, firsts = sizes.cumsum() - sizes, ranks.cumsum() - ranks
+        values, axes = np.empty(ranks.sum()), np.empty((ranks.sum(), len(root)))
+        for size in np.unique(sizes):  # clusters of one size are decomposed in one call
+            alike = np.flatnonzero(sizes == size)
+            rows, own = first_rows[alike, None] + np.arange(size), firsts[alike, None] + np.arange(ranks[alike[0]])
+            _, values[own], axes[own] = np.linalg.svd(x[rows], full_matrices=False)
+        return cls(root, axes, values.clip(0, 1) ** 2, firsts, copies)
 
     def meat(self, scores: np.ndarray, dispersion: float) -> np.ndarray:
         """The variance of the total score, from a row per cluster. Where the fit is exact, it is the likelihood's."""

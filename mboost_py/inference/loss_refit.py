@@ -8,16 +8,19 @@ import numpy as np
 
 from ..data.values import Factor
 from ..errors import DataError
+from ..families.abilities import Kinked
 from ..solvers.stacks import starts_of
 from .clusters import Clusters
 from .covariance import Covariance
 from .joint_design import JointDesign
+from .kinks import exact_change
 from .losses import Loss
 from .reml import SAFE_FALL, Smoothing, starting_logs
 from .sandwich import sampled_meat, sums_by_code
 
 _ROUNDS, _SMOOTHED_ROUNDS = 60, 15  # after the latter, smoothing and bandwidth stay, so that they cannot cycle
 _SETTLED, _NEARLY_SETTLED = 1e-3, 0.2  # in standard errors
+_POOLED_ROWS = 2
 _DRIFT = 0.2  # a predictor that still moves so far, at no gain, is on its way to infinity
 
 
@@ -47,7 +50,7 @@ class LossRefit:
                 fit = replace(fit, logs=fit._best_logs())
             before, df = df, float(fit.smoothing.df.sum())
             if rounds > 1 and abs(df - before) < 0.01 and fit._has_settled(rounds > _ROUNDS / 2):
-                return fit
+                return fit._pooled() if loss.has_straight_parts else fit
             fit = fit._moved()
         raise DataError(
             f"Without shrinkage, the fit of {loss.family} does not converge. Use fewer terms, or a simpler family."
@@ -58,6 +61,15 @@ class LossRefit:
         """The positions of each predictor's coefficients in `coef`."""
         starts = starts_of([design.width for design in self.designs])
         return [np.arange(a, b) for a, b in zip(starts, starts[1:], strict=False)]
+
+    @cached_property
+    def estimate(self) -> np.ndarray:
+        """The coefficients that minimise the family's own loss, where `coef` minimises it with any kink smoothed."""
+        loss, w = self.loss, self.loss.weights.w
+        if not isinstance(loss.family, Kinked):
+            return self.coef
+        x, residuals = self.x[0][w > 0], (loss.y - loss.f[0])[w > 0]
+        return self.coef + exact_change(x, residuals, w[w > 0], loss.family.slopes, self.smoothing.penalty, self.coef)
 
     @cached_property
     def smoothing(self) -> Smoothing:
@@ -90,6 +102,8 @@ class LossRefit:
     def covariance(self, groups: Factor | None, samples: np.ndarray | None) -> Covariance:
         """The sandwich covariance: from the samples if there are any, and else CR2 by group or by row."""
         weights, smoothing, scores = self.loss.weights, self.smoothing, self._profiled[1]
+        if isinstance(self.loss.family, Kinked):
+            scores = self.loss.sharp_scores(by_row=groups is None and samples is None)[:, None] * self.x[0]
         residual_df: float | Clusters
         if samples is not None:
             meat, residual_df = sampled_meat(weights.w[:, None] * scores, weights.w, samples), len(samples)
@@ -116,6 +130,17 @@ class LossRefit:
         response = np.linalg.pinv(own_information) @ shared
         scores = np.hstack([u[:, None] * x for u, x in zip(loss.u, self.x, strict=True)])
         return _positive(information - shared.T @ response), scores + own_scores.T @ response
+
+    def _pooled(self) -> "LossRefit":
+        """The fit as if each coefficient had a few more rows of the mean curvature.
+
+        Otherwise a rare level may have no row with any curvature, and its standard error would have no bound.
+        """
+        x, weights = self.x[0], self.loss.weights
+        mean = np.average(self.loss.curvature[:, 0, 0], weights=weights.w)
+        inverse = np.linalg.inv((x.T * weights.w) @ x + np.diag(self.smoothing.penalty / mean))
+        added = _POOLED_ROWS * weights.each * np.einsum("ip,ip->i", x @ inverse, x)
+        return replace(self, loss=replace(self.loss, pooling=added / (1 + added)))
 
     def _has_settled(self, is_late: bool) -> bool:
         """Whether the next step is negligible.

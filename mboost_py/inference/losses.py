@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..families.abilities import Kinked, LogLikelihood, SurvivalCurves
+from ..families.continuous import Huber
 from ..families.distributions.distribution import Distribution
 from ..families.family import BaseFamily, as_columns, weighted_quantile, weighted_sum
 from ..special import ndtr
@@ -28,6 +29,7 @@ class Loss:
     f: np.ndarray
     s: np.ndarray
     bandwidth: float = 0.0  # over which a kink is smoothed
+    pooling: np.ndarray | float = 0.0  # the share of each row's curvature that is replaced by the mean of all
 
     def moved(self, change: np.ndarray) -> "Loss":
         """The loss at f + change, with the nuisance parameters updated."""
@@ -61,6 +63,17 @@ class Loss:
             )
         return self._used(np.atleast_2d(self.family.ngradient(self.y, as_columns(self.f), self.weights.w, self.s).T))
 
+    def sharp_scores(self, by_row: bool) -> np.ndarray:
+        """The negative gradient of a kinked loss without smoothing, which varies more than u does.
+
+        If rows are independent, only its size matters, and that is known (Powell 1991).
+        """
+        assert isinstance(self.family, Kinked)
+        below, above = self.family.slopes
+        return self._used(
+            np.full(len(self.y), np.sqrt(-below * above)) if by_row else np.where(self.y > self.f[0], above, below)
+        )
+
     @cached_property
     def risk_per_unit(self) -> float:
         """The ratio of the risk's gradient to u, which is not 1 in every family of the user's own."""
@@ -77,7 +90,13 @@ class Loss:
             for change in np.diag(self._difference_steps)
         ]
         matrices = np.transpose(slopes, (2, 0, 1))
-        return (matrices + matrices.transpose(0, 2, 1)) / 2
+        matrices = (matrices + matrices.transpose(0, 2, 1)) / 2
+        return matrices + np.reshape(self.pooling, (-1, 1, 1)) * (np.average(matrices, 0, self.weights.w) - matrices)
+
+    @property
+    def has_straight_parts(self) -> bool:
+        """Whether many rows have no curvature."""
+        return isinstance(self.family, Kinked | Huber)
 
     def by_nuisance(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The scores of the nuisance parameters, the derivatives of u by them, and their information.

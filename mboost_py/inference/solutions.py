@@ -124,7 +124,7 @@ class LossSolution(Solution):
 
     def __init__(self, refit: LossRefit, descriptions: Sequence[Description], groups: Factor | None) -> None:
         self.refit, self.groups, self.descriptions, self.designs = refit, groups, descriptions, refit.designs
-        self.columns, self.coef, self.smoothing = refit.columns, refit.coef, refit.smoothing
+        self.columns, self.coef, self.smoothing = refit.columns, refit.estimate, refit.smoothing
         self.start, self.nuisance, self.weights = 0.0, refit.loss.s, refit.loss.weights
         is_likelihood = isinstance(refit.loss.family, LogLikelihood | Distribution)
         self.error_df = np.inf if is_likelihood else self.weights.cases - float(self.smoothing.df.sum())

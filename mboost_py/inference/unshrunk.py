@@ -48,7 +48,9 @@ def unshrunk(
     if has_refit_likelihood(description.family):
         return [_by_likelihood(model, asked, groups, samples, level, rng, workers)]
     if description.causes:
-        raise ValueError(f"confint cannot serve {description.family}. Fit CoxPH() to each cause. {_BOOTSTRAP}")
+        raise ValueError(
+            f"confint cannot serve {description.family}. Use infer(), which gives intervals for each cause. {_BOOTSTRAP}"
+        )
     if isinstance(description.family, ShiftInvariant):
         raise ValueError(
             f"confint cannot serve {description.family}, which compares pairs of rows. Use Binomial, CoxPH or "
@@ -129,6 +131,8 @@ def _by_loss(model: Model, groups: Factor | None, samples: np.ndarray | None, le
     bayesian = Covariance(smoothing.dispersion * smoothing.inverse, np.inf).plus(smoothing.covariance_factor)
     columns = [[own] for own in refit.columns] if model.parameters else [refit.columns]
     return [
-        Intervals(descriptions[k], designs[k], own, refit.coef, covariance, bayesian, level, not drifting[k], has_level)
+        Intervals(
+            descriptions[k], designs[k], own, refit.estimate, covariance, bayesian, level, not drifting[k], has_level
+        )
         for k, own in enumerate(columns)
     ]

@@ -103,11 +103,11 @@ def test_classes_as_in_statsmodels():
     assert_close(table, *(each.to_numpy()[:, ::-1].ravel() for each in (theirs.params, theirs.bse)))
 
 
-def test_a_quantile_is_close_to_that_of_statsmodels():
+def test_a_quantile_is_that_of_statsmodels():
     data = simulated(3000)
     theirs = smf.quantreg("real ~ x + z", data).fit(0.75)
     table = limits("real ~ x + z", data, family=mb.QuantReg(0.75))
-    assert (np.abs(table.estimate - theirs.params) < 0.75 * theirs.bse).all()
+    assert (np.abs(table.estimate - theirs.params) < 0.1 * theirs.bse).all()
     assert_allclose((table.upper - table.lower) / (2 * 1.96), theirs.bse, rtol=0.25)
 
 

@@ -220,18 +220,16 @@ def test_the_unit_of_the_weights_changes_nothing(response, family):
     assert_allclose(first.curve("x"), second.curve("x"), rtol=1e-5)
 
 
-SERVED = ("Gaussian", "Binomial", "Poisson", "NBinomial", "GammaReg", "GLM", "CoxPH", "FineGray")
-
-
 @each_family
 def test_every_family_finds_the_effect_or_is_refused_by_name(case):
     model = case.fit(DATA)
-    if not case.name.startswith(SERVED):
+    if case.name.startswith(("AUC", "Gehan", "Cindex")):
         with pytest.raises(ValueError, match=f"cannot serve {type(model.family).__name__}"):
             mb.infer(model)
         return
     result = mb.infer(model, ["x", "z"])
-    assert result.tests.p_value["bbs(x)"] < 0.001 and result.tests.p_value["bols(z)"] > 0.01
+    p_values = result.tests.p_value.groupby(level="term").min()
+    assert p_values["bbs(x)"] < 0.001 and p_values["bols(z)"] > 0.01
     assert ("allowed for" in str(result.summary())) == (case.name == "Poisson")
 
 
@@ -311,8 +309,6 @@ def test_misuse_is_named(tmp_path):
         as_in_r.gamboost("amount ~ x", DATA).plot_effects(ci=mb.infer(model))
     with pytest.raises(mb.DataError, match="one group"):
         mb.infer(model, groups=np.ones(300))
-    with pytest.raises(ValueError, match="cannot serve GaussianLSS.*confint gives intervals"):
-        mb.infer(as_in_r.glmboostLSS("real ~ x", DATA))
     model.save(tmp_path / "model", data=True)
     pd.testing.assert_frame_equal(mb.infer(mb.load(tmp_path / "model")).curve("x"), mb.infer(model).curve("x"))
 
