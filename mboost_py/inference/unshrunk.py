@@ -49,7 +49,7 @@ def unshrunk(
         return [_by_likelihood(model, asked, groups, samples, level, rng, workers)]
     if description.causes:
         raise ValueError(
-            f"confint cannot serve {description.family}. Use infer(), which gives intervals for each cause. {_BOOTSTRAP}"
+            f"confint cannot serve {description.family}. Use infer(), which judges each cause. {_BOOTSTRAP}"
         )
     if isinstance(description.family, ShiftInvariant):
         raise ValueError(

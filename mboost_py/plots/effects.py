@@ -196,14 +196,16 @@ def _drop_repeated_labels(panels: Sequence[Panel], axes: Sequence[Axes]) -> None
 
 
 def draw_inference(
-    panels: Sequence[Panel], lines: pd.DataFrame, label: str, is_ratio: bool, *, ax: SomeAxes = None
+    panels: Sequence[Panel], tables: Sequence[pd.DataFrame], label: str, is_ratio: bool, *, ax: SomeAxes = None
 ) -> Figure:
-    """Draw the panels of effects, and after them a forest plot of the estimates in `lines`."""
-    if lines.empty:
+    """Draw the panels of effects, and after them a forest plot of each table of estimates."""
+    if not (tables := [table for table in tables if len(table)]):
         return draw_effects(panels, ax=ax)
-    if ax is None and not panels:
-        return draw_intervals(lines, xlabel=label, is_ratio=is_ratio)
-    *axes, last = panel_axes(ax, len(panels) + 1, 0.7, max(0.65, len(lines) / 22))
+    if ax is None and not panels and len(tables) == 1:
+        return draw_intervals(tables[0], xlabel=label, is_ratio=is_ratio)
+    axes = list(panel_axes(ax, len(panels) + len(tables), 0.7, max(0.65, max(map(len, tables)) / 22)))
     if panels:
-        draw_effects(panels, ax=axes)
-    return draw_intervals(lines, xlabel=label, is_ratio=is_ratio, ax=last)
+        draw_effects(panels, ax=axes[: len(panels)])
+    for table, own in zip(tables, axes[len(panels) :], strict=True):
+        figure = draw_intervals(table, xlabel=label, is_ratio=is_ratio, ax=own)
+    return figure

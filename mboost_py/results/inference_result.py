@@ -185,9 +185,11 @@ class Inference:
             for panel in self._own_panels(k, _with_curves(own), [], reference, scale, 100)
         ]
         pairs, ratio = zip(self._prefixes, self._by_predictor, strict=True), self._ratio(scale)
-        table = pd.concat([own.table[["estimate", "lower", "upper"]].add_prefix(name, axis=0) for name, own in pairs])
+        tables = [own.table[["estimate", "lower", "upper"]].add_prefix(name, axis=0) for name, own in pairs]
+        if not self._model.parameters:  # those of a distribution differ in their units
+            tables = [pd.concat(tables)]
         text = f"{ratio or 'coefficient'}, with {100 * self._level:g}% interval"
-        return draw_inference(panels, np.exp(table) if ratio else table, text, bool(ratio), ax=ax)
+        return draw_inference(panels, [np.exp(table) if ratio else table for table in tables], text, bool(ratio), ax=ax)
 
     def proportional_hazards(self) -> pd.DataFrame:
         """The score test of proportional hazards in a Cox model, as in R's ``cox.zph``.

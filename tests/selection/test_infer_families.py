@@ -1,5 +1,6 @@
 """On real tables, infer agrees with the reference of each family."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -137,3 +138,12 @@ def test_expectiles_as_by_iterated_least_squares(tau):
 )
 def test_distributions_as_in_mgcv(name, formula, family):
     assert_agrees(table(formula, QUAKES, family, as_in_r.glmboostLSS), **IN_R[name])
+
+
+def test_each_parameter_has_a_forest_plot_in_its_own_units():
+    figure = mb.infer(as_in_r.glmboostLSS("bwt ~ smoke", BIRTHS, mstop=1)).plot()
+    plt.close(figure)
+    assert [[text.get_text() for text in ax.get_yticklabels()] for ax in figure.axes] == [
+        ["mu: smoke"],
+        ["sigma: smoke"],
+    ]
