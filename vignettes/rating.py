@@ -54,3 +54,18 @@ print(held_out.summary())
 print(insurance[:4].join(held_out.interval(insurance[:4]).round()))
 model.plot_diagnostics()
 plt.show()
+
+# %% [markdown]
+# `balance` says that the held-out claims add up to what was predicted, and `gini` how well the rates order the risks.
+#
+# ## Could we do without the district?
+#
+# `actual_expected` sets the claims against those that a model expects, by any column. A tariff without the district
+# charges the large cities too little, since their interval lies above 1. The lift chart shows how far the full model
+# spreads the rates.
+
+# %%
+simpler = model.drop("District").rebalanced()
+print(simpler.actual_expected("District").round(2))
+model.plot_lift()
+plt.show()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..inspection.panel import Panel
+from ..scoring.actual_expected import ratio_range
 from .axes import Axis, as_floats, bar_lengths, count_text
 from .rounding import number
 
@@ -175,6 +176,46 @@ def draw_calibration(chart: Chart, bins: pd.DataFrame, quantity: str) -> None:
     for at_x, at_y, row in zip(x, y, bins.map(number).itertuples(), strict=True):
         chart.point(at_x, at_y, f"predicted {row.predicted}, observed {row.observed} ({row.lower} to {row.upper})")
     chart.bottom_ticks(along, up.start, f"predicted {quantity}")
+
+
+def draw_lift(chart: Chart, bands: pd.DataFrame) -> None:
+    """Draw the actual rate with its interval, and the expected rate, in each band."""
+    values = bands[["expected", "lower", "upper"]].to_numpy()
+    along, up = Axis(0.5, bands.index.max() + 0.5, _LEFT, _RIGHT), Axis.around(values.min(), values.max(), 186, 22)
+    chart.left_ticks(up)
+    chart.label("start name", 0, 11, "rate")
+    x, y = along.place(bands.index.to_numpy()), up.place(bands["actual"].to_numpy())
+    expected, lower, upper = up.place(values).T
+    chart.line("curve c1", x, expected)
+    chart.strokes("curve c1", zip(x - 5, expected, x + 5, expected, strict=True))
+    chart.strokes("interval c0", zip(x, lower, x, upper, strict=True))
+    chart.strokes("dots c0", zip(x, y, x, y, strict=True))
+    chart.legend += [("c0", "actual"), ("c1", "expected")]
+    for at_x, at_y, row in zip(x, y, bands.map(number).itertuples(), strict=True):
+        chart.label("middle", at_x, up.start + 16, str(row.Index))
+        said = f"band {row.Index}: expected {row.expected}, actual {row.actual} ({row.lower} to {row.upper})"
+        chart.point(at_x, at_y, said)
+    chart.strokes("axis", [(along.start, up.start, along.end, up.start)])
+    chart.label("middle name", (along.start + along.end) / 2, up.start + 32, "band, by rising expected rate")
+    chart.height = round(up.start) + 38
+
+
+def draw_ratios(chart: Chart, cells: pd.DataFrame) -> None:
+    """Draw a row for each cell, with its ratio of actual to expected and the interval."""
+    names = list(cells.index.astype(str))
+    left = 14 + _LETTER * min(max(map(len, names)), 24)
+    along = Axis.around(*ratio_range(cells), left, _RIGHT)
+    pitch = float(np.clip(170 / len(cells), 17, 44))
+    heights, bottom = 16 + pitch * (np.arange(len(cells)) + 0.5), 16 + pitch * len(cells)
+    chart.strokes("grid", ((along.start, y, along.end, y) for y in heights))
+    chart.line("zero", along.place(np.ones(2)), [12, bottom])
+    ratio, lower, upper = along.place(cells[["ratio", "lower", "upper"]].to_numpy()).T
+    chart.strokes("interval c0", zip(lower, heights, upper, heights, strict=True))
+    chart.strokes("dots c0", zip(ratio, heights, ratio, heights, strict=True))
+    for name, x, y, row in zip(names, ratio, heights, cells.map(number).itertuples(), strict=True):
+        chart.label("end level", left - 8, y + 4, _cut(name, 24))
+        chart.point(x, y, f"{name}: {row.ratio} ({row.lower} to {row.upper}), {row.rows} rows")
+    chart.bottom_ticks(along, bottom, "actual / expected", 4)
 
 
 def _histogram(chart: Chart, along: Axis, panel: Panel, top: float) -> float:

@@ -24,6 +24,7 @@ from .charts import WIDTH
 from .effects import effects_of, importance_of_columns
 from .quality import calibration_charts, has_intervals, quality_of
 from .rounding import percent, round_edges
+from .totals import total_charts
 from .wording import response_name, what_is_predicted
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ def write_report(
         effects=[effects_of(part) for part in model.parameters or [model]],
         calibration=calibration,
         calibration_note=calibration_note,
+        totals=total_charts(model, test),
         calculator=calculator,
         refusal=refusal,
         edits=model.edits,

@@ -49,6 +49,7 @@ class ParameterView(PathResult):
         raise ValueError(f"This is only the predictor of {name}. Ask the whole model, whose parameter() gave it.")
 
     __getitem__ = save = report = score = summary = plot_calibration = _procedure = _belongs_to_the_whole
+    actual_expected = plot_actual_expected = plot_lift = _belongs_to_the_whole
     edit = drop = banded = rebalanced = _belongs_to_the_whole
     survival = median_survival = rmst = cumulative_incidence = plot_survival = _belongs_to_the_whole
 

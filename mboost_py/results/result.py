@@ -36,6 +36,7 @@ from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.model import Model
 from ..model.prediction import Prediction, labelled_predictions
 from ..resampling.procedures import Procedure
+from ..scoring.actual_expected import ActualExpected
 from ..scoring.diagnostics import calibration, diagnostics
 from ..scoring.scored_rows import TestRows, observed_and_predicted
 from ..storage.files import save
@@ -735,6 +736,90 @@ class Result:
 
             return pd.Series(summed_scores(without_rows(self._model), test), name="score")
         return pd.Series(observed_and_predicted(self._model, test).scores(), dtype=float, name="score")
+
+    def actual_expected(
+        self,
+        by: PerRow,
+        newdata: Data | None = None,
+        *,
+        bands: ArrayLike | None = None,
+        level: float = 0.95,
+        weights: PerRow | None = None,
+        offset: Offsets | None = None,
+        unseen: str | None = None,
+    ) -> pd.DataFrame:
+        """The actual and the expected total for each level or band of a column, which need not be in the model.
+
+        The columns are ``exposure``, ``actual``, ``expected``, their ``ratio`` with its ``lower`` and ``upper`` limit,
+        and the number of ``rows``. Gaps have a row of their own. The interval allows for overdispersion.
+
+        Parameters
+        ----------
+        by : str or array
+            A column's name, or a value for each row.
+        bands : int or array, optional
+            For numbers and dates: how many bands of about equal exposure, or the cuts between them. By default up to
+            20 values are listed one by one, and more get ten bands.
+        level : float
+            That of the intervals.
+        newdata, weights, offset, unseen
+            As in `score`.
+        """
+        rows = ActualExpected(self._model, TestRows(newdata, weights, offset, unseen), "actual_expected")
+        return rows.by(by, bands, level)
+
+    def plot_actual_expected(
+        self,
+        by: PerRow,
+        newdata: Data | None = None,
+        *,
+        bands: ArrayLike | None = None,
+        level: float = 0.95,
+        weights: PerRow | None = None,
+        offset: Offsets | None = None,
+        unseen: str | None = None,
+        ax: OneAxes = None,
+    ) -> "Figure":
+        """Draw the ratios of `actual_expected` with their intervals, for up to 30 rows with the most exposure.
+
+        Parameters
+        ----------
+        by, newdata, bands, level, weights, offset, unseen
+            As in `actual_expected`.
+        ax
+            Where to draw; by default a new figure.
+        """
+        from ..plots.lift import draw_actual_expected
+
+        rows = ActualExpected(self._model, TestRows(newdata, weights, offset, unseen), "plot_actual_expected")
+        return draw_actual_expected(rows.by(by, bands, level), level, ax=ax)
+
+    def plot_lift(
+        self,
+        newdata: Data | None = None,
+        *,
+        bands: int = 10,
+        level: float = 0.95,
+        weights: PerRow | None = None,
+        offset: Offsets | None = None,
+        unseen: str | None = None,
+        ax: OneAxes = None,
+    ) -> "Figure":
+        """Draw the actual and the expected rate in bands of about equal exposure, by rising expected rate.
+
+        Parameters
+        ----------
+        bands : int
+            The most bands. Rows of equal rate share one.
+        newdata, level, weights, offset, unseen
+            As in `actual_expected`.
+        ax
+            Where to draw; by default a new figure.
+        """
+        from ..plots.lift import draw_lift
+
+        rows = ActualExpected(self._model, TestRows(newdata, weights, offset, unseen), "plot_lift")
+        return draw_lift(rows.lift(bands, level), level, ax=ax)
 
     def plot_calibration(
         self,

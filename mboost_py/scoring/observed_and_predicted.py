@@ -174,6 +174,12 @@ class DistributionPredictions(ScoredPredictions):
         return super().scores() | {name: self.mean_of(values) for name, values in by_row.items() if values is not None}
 
 
+def rate_of(expected: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """What is expected for each unit of exposure, to 34 bits, so that the division breaks no ties."""
+    fraction, exponent = np.frexp(np.divide(expected, exposure, out=np.zeros(len(expected)), where=exposure > 0))
+    return np.ldexp(np.round(fraction * 2.0**34), exponent - 34)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TotalPredictions(RankedPredictions):
     """Predictions of the mean of a count or an amount, which are judged by their total and by their order."""
@@ -184,10 +190,8 @@ class TotalPredictions(RankedPredictions):
 
     @property
     def rate(self) -> np.ndarray:
-        """The prediction for each unit of exposure, to 34 bits, so that the division breaks no ties."""
-        rate = np.divide(self.w * self.predicted, self.exposure, out=np.zeros(len(self.w)), where=self.exposure > 0)
-        fraction, exponent = np.frexp(rate)
-        return np.ldexp(np.round(fraction * 2.0**34), exponent - 34)
+        """The prediction for each unit of exposure."""
+        return rate_of(self.w * self.predicted, self.exposure)
 
     @property
     def ratings(self) -> np.ndarray:

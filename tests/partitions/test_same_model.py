@@ -185,7 +185,7 @@ def test_answers_are_lazy_and_the_model_is_ordinary(response, family, tmp_path):
     assert dask.is_dask_collection(lazy)
     assert_allclose(lazy.compute(), whole.predict(DATA, "response"), rtol=1e-6)
     assert_allclose(whole.predict(split(7)).compute(), whole.predict(DATA))
-    pd.testing.assert_series_equal(model.score(), whole.score().drop("auc", errors="ignore"))
+    pd.testing.assert_series_equal(model.score(), whole.score().drop(["auc", "gini"], errors="ignore"))
     model.save(tmp_path / "model")
     loaded = mb.load(tmp_path / "model")
     pd.testing.assert_frame_equal(loaded.partial_effect("x"), whole.partial_effect("x"))

@@ -39,8 +39,8 @@ def assert_same(formula, data, parts=None, fit=as_in_r.glmboost, **arguments):
     assert_allclose(model.predict(data), expected, atol=1e-8)
     assert_allclose(model.fitted().compute(), expected, atol=1e-8)
     assert_allclose(whole.predict(parts).compute(), expected, atol=1e-8)
-    pd.testing.assert_series_equal(model.score(), whole.score().drop("auc", errors="ignore"))
-    pd.testing.assert_series_equal(model.score(parts), whole.score(data).drop("auc", errors="ignore"))
+    pd.testing.assert_series_equal(model.score(), whole.score().drop(["auc", "gini"], errors="ignore"))
+    pd.testing.assert_series_equal(model.score(parts), whole.score(data).drop(["auc", "gini"], errors="ignore"))
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ NO_ROWS = "needs the training rows, which this model lacks. Save the model with 
 # By member, the kinds that refuse it and their messages. All other kinds give a result.
 REFUSED = {
     **dict.fromkeys(["banded", "drop", "edit", "rebalanced"], {"parameter": WHOLE}),
+    **dict.fromkeys(["actual_expected", "plot_actual_expected", "plot_lift"], {"parameter": WHOLE}),
     "coef_path": {"lss": ONE_PARAMETER},
     "cumulative_incidence": dict.fromkeys(KINDS, r"and FineGray\(\), not .* Fit with one") | {"parameter": WHOLE},
     "effects_table": {"lss": ONE_PARAMETER},
@@ -79,6 +80,7 @@ def use(model, kind, name, rows, path):
     arguments = dict.fromkeys(["explain", "plot_calibration", "predict", "predict_path", "score"], [rows])
     arguments |= {"partial_effect": ["x"], "plot_explanation": [rows.iloc[[0]]], "report": [path], "save": [path]}
     arguments |= {"banded": [{"x": [0]}], "drop": ["x"], "edit": ["x", LINE], "rebalanced": [rows]}
+    arguments |= {"actual_expected": ["z", rows], "plot_actual_expected": ["z", rows], "plot_lift": [rows]}
     arguments |= {"to_sql": ["data"], "median_survival": [rows], "rmst": [rows, 1]}
     member, options = getattr(model, name), {"predictor": PREDICTORS.get(kind)} if name == "edit" else {}
     return member(*arguments.get(name, []), **options) if inspect.ismethod(member) else member
