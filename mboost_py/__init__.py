@@ -1,6 +1,7 @@
 """Statistical boosting: interpretable additive models with built-in variable selection."""
 
 from . import base_learners, datasets
+from .comparing.compare import compare
 from .errors import BoostWarning, DataError, FormulaError
 from .families import (
     AUC,
@@ -56,6 +57,7 @@ from .results.adaboost_result import AdaBoostResult
 from .results.aic_result import AICResult
 from .results.auto_result import AutoResult
 from .results.boost_result import BoostResult
+from .results.comparison import Comparison
 from .results.confint_result import ConfintResult
 from .results.cv_result import CVResult, CyclicCVResult
 from .results.evaluation import Evaluation
@@ -88,6 +90,7 @@ __all__ = [
     "BoostWarning",
     "CVResult",
     "Cindex",
+    "Comparison",
     "ConfintResult",
     "CompetingRisks",
     "CoxPH",
@@ -132,6 +135,7 @@ __all__ = [
     "autoboost",
     "base_learners",
     "blackboost",
+    "compare",
     "confint",
     "cv",
     "cvrisk",

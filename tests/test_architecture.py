@@ -25,7 +25,7 @@ BASICS = [
 ]
 PACKAGES = "data linalg trees formula forms learners families solvers engines model inspection scoring editing"
 PACKAGES += " resampling automatic inference partitions export plots storage report"
-ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "estimators"]
+ORDER = [*BASICS, *PACKAGES.split(), "results", "selection", "fitting", "comparing", "estimators"]
 
 
 @cache

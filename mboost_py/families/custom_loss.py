@@ -88,6 +88,12 @@ class Family(LogLikelihood[np.ndarray]):
     def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return self._per_row("ngradient", self._ngradient(*_read_only(y, f, w)), f)
 
+    def _row_losses(self, y: np.ndarray, f: np.ndarray) -> np.ndarray:
+        """NaN if the family has a risk of its own, which need not be a sum over the rows."""
+        if self._risk is not None or self._loss is None:
+            return np.full(len(f), np.nan)
+        return self._per_row("loss", self._loss(*_read_only(y, f)), f)
+
     def risk(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
         if self._risk is None:
             assert self._loss is not None

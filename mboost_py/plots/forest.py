@@ -19,7 +19,9 @@ from .canvas import (
 from .scales import axes_for_rows, name_rows, ratio_axis
 
 
-def draw_intervals(table: pd.DataFrame, *, xlabel: str, is_ratio: bool = False, ax: Axes | None = None) -> Figure:
+def draw_intervals(
+    table: pd.DataFrame, *, xlabel: str, is_ratio: bool = False, has_zero: bool = True, ax: Axes | None = None
+) -> Figure:
     """Draw a forest plot of a table with the columns estimate, lower and upper."""
     if table.empty:
         return say_nothing_selected(single_axes(ax, 0.6, 0.3))
@@ -30,7 +32,7 @@ def draw_intervals(table: pd.DataFrame, *, xlabel: str, is_ratio: bool = False, 
     ax.plot(finite(table["estimate"]), rows, "o", color=colour, gid="estimates")
     if is_ratio:
         ratio_axis(ax, vertical=False)
-    else:
+    elif has_zero:
         zero_line(ax, vertical=True)
     return figure_of(ax)
 

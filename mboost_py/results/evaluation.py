@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..data.values import Factor
 from ..errors import BoostWarning, listing, warn
 from ..hints import Data, PerRow, SomeAxes
 from ..model.model import Model
@@ -41,8 +42,10 @@ class Evaluation:
     ['loss', 'rmse', 'mae', 'r2', 'deviance']
     """
 
-    def __init__(self, model: Model, folds: Sequence[FoldResult], choices: Sequence[str]) -> None:
-        self._model, self._folds, self._choices = model, folds, choices
+    def __init__(
+        self, model: Model, folds: Sequence[FoldResult], choices: Sequence[str], groups: Factor | None = None
+    ) -> None:
+        self._model, self._folds, self._choices, self._groups = model, folds, choices, groups
         joined = type(folds[0].scored).joined([fold.scored for fold in folds])
         self._pooled = pd.Series(joined.scores(), name="score", dtype=float)
         with warnings.catch_warnings():

@@ -22,6 +22,8 @@ class ScoredPredictions:
 
     w: np.ndarray
     loss: float  # the family's own, per unit of weight
+    rows: np.ndarray | None = field(default=None, kw_only=True)  # their positions in the data
+    losses: np.ndarray | None = field(default=None, kw_only=True)  # of each row, with the mean `loss`; or NaN
 
     compares_rows: ClassVar[bool] = False  # whether a score depends on how the predictions order the rows
 
@@ -39,6 +41,15 @@ class ScoredPredictions:
         known = ~np.isnan(losses)
         loss = np.average(losses[known], weights=totals[known]) if known.any() else np.nan
         return replace(first, loss=float(loss), **arrays)  # type: ignore[arg-type]
+
+    def taken(self, rows: np.ndarray) -> Self:
+        """The predictions at these positions, whose loss is the weighted mean of those rows' own."""
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        arrays = {name: value[rows] for name, value in values.items() if isinstance(value, np.ndarray)}
+        losses = arrays.get("losses", np.full(len(rows), np.nan))
+        known = ~np.isnan(losses)
+        loss = np.average(losses[known], weights=arrays["w"][known]) if known.any() else np.nan
+        return replace(self, loss=float(loss), **arrays)  # type: ignore[arg-type]
 
     def scores(self) -> Scores:
         """Every score that suits this kind of response, by name."""

@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..data.values import Factor, label
-from ..engines.episodes import Episodes
-from ..errors import DataError
 from ..families.abilities import SurvivalCurves
 from ..families.distributions.laws import DensityOnly
 from ..families.family import NO_NUISANCE, as_columns
@@ -21,6 +19,7 @@ from ..inspection.time_varying import departures
 from ..model.model import Model
 from ..model.observed import Observed
 from ..model.prediction import Prediction
+from .losses import loss_of, loss_on_episodes
 from .observed_and_predicted import (
     AmountDistributionPredictions,
     AmountPredictions,
@@ -28,7 +27,6 @@ from .observed_and_predicted import (
     DistributionPredictions,
     NumberPredictions,
     ScoredPredictions,
-    undefined,
 )
 from .survival_scores import CausePredictions, IntervalPredictions, SurvivalPredictions
 
@@ -51,11 +49,21 @@ def observed_and_predicted(model: Model, test: TestRows) -> ScoredPredictions:
 
 
 def _of_model(model: Model, test: TestRows) -> ScoredPredictions:
-    family, s = model.description.family, model.predictors.nuisance
-    prediction = Prediction(model, test.newdata, test.unseen)
+    prediction, s = Prediction(model, test.newdata, test.unseen), model.predictors.nuisance
     f = prediction.link(test.offset)
     seen = Observed.of(prediction, test.weights, ~np.isnan(f).any(axis=0))
-    f, w, loss = as_columns(f[:, seen.rows]), seen.w, _loss(seen, f[:, seen.rows], s)
+    loss, losses = loss_of(seen, f[:, seen.rows], s)
+    if model.description.time_varying and not np.isnan(loss):  # it is NaN without events
+        loss, losses = loss_on_episodes(seen, (f + departures(prediction))[:, seen.rows])
+    scored = _of_response(prediction, seen, as_columns(f[:, seen.rows]), loss, test)
+    return replace(scored, rows=seen.rows, losses=losses)
+
+
+def _of_response(
+    prediction: Prediction, seen: Observed, f: np.ndarray, loss: float, test: TestRows
+) -> ScoredPredictions:
+    model, w = prediction.model, seen.w
+    family, s = model.description.family, model.predictors.nuisance
     if isinstance(seen.response, Surv):
         return _of_survival(prediction, seen, f, loss, test) if family.ranks_times else ScoredPredictions(w, loss)
     _refuse_times(test)
@@ -99,7 +107,6 @@ def _of_survival(
     risk = family.ranks_times * f[:, None]
     if description.time_varying:
         risk = risk + departures(prediction)[:, seen.rows].T
-        loss = loss if np.isnan(loss) else _loss_on_episodes(seen, risk.T)  # it is NaN without events
     curves = curves_at(model, prediction, seen.rows, f, times).T if len(times) else np.empty((len(f), 0))
     return _of_times(seen, loss, risk, times, curves)
 
@@ -145,20 +152,20 @@ def _of_causes(
     return CausePredictions(seen.w, loss, by_cause)
 
 
-def _loss_on_episodes(seen: Observed, f: np.ndarray) -> float:
-    """The loss of a model with tv() terms, whose link f has a row for each interval."""
-    family, episodes = seen.description.family, Episodes.of(seen.outcome().y, seen.description.cuts)
-    w, link = seen.padded(seen.w)[episodes.subjects], seen.padded(f)[episodes.intervals, episodes.subjects]
-    return family.risk(family.weighted(episodes.y, w), link, w, NO_NUISANCE) / seen.w.sum()
-
-
 def _of_distribution(model: Model, test: TestRows) -> ScoredPredictions:
     distribution = PredictedDistribution(model, test.newdata, test.offset, test.unseen)
     log_score = -distribution.log_density()
     seen = Observed.of(distribution.prediction, test.weights, ~np.isnan(log_score))
-    law, log_score = distribution.family.law(distribution.theta[:, seen.rows]), log_score[seen.rows]
+    scored, log_score = _of_law(distribution, seen, log_score[seen.rows], test), log_score[seen.rows]
+    return replace(scored, rows=seen.rows, losses=log_score + scored.loss - scored.mean_of(log_score))
+
+
+def _of_law(
+    distribution: PredictedDistribution, seen: Observed, log_score: np.ndarray, test: TestRows
+) -> ScoredPredictions:
+    model, law = distribution.prediction.model, distribution.family.law(distribution.theta[:, seen.rows])
     if isinstance(seen.response, Surv):
-        times, loss = times_of(model, test, len(seen.w)), _loss(seen, distribution.f[:, seen.rows], np.empty(0))
+        times, loss = times_of(model, test, len(seen.w)), loss_of(seen, distribution.f[:, seen.rows], NO_NUISANCE)[0]
         scored = _of_times(seen, loss, -law.ppf(np.array(0.5))[:, None], times, law.sf(times[:, None]).T)
         return replace(scored, log_score=log_score)
     _refuse_times(test)
@@ -178,17 +185,6 @@ def _of_distribution(model: Model, test: TestRows) -> ScoredPredictions:
 def exposure_of(prediction: Prediction, seen: Observed, test: TestRows) -> np.ndarray:
     """The exposure of the observed rows: their weight, times exp(offset) under a log link."""
     return seen.w * prediction.description.family.exposure(prediction.offset(test.offset)[0, seen.rows])
-
-
-def _loss(seen: Observed, f: np.ndarray, s: np.ndarray) -> float:
-    """The family's loss per unit of weight at the predictors f and the nuisance parameters s."""
-    family, outcome = seen.description.family, seen.outcome()
-    w, f = seen.padded(seen.w), as_columns(seen.padded(f))
-    try:
-        risk = family.risk(family.weighted(outcome.y, w), f, w, s)
-    except DataError as error:
-        return undefined("loss", str(error).rstrip("."))
-    return risk if family.risk_is_mean else risk / w.sum()
 
 
 def times_of(model: Model, test: TestRows, subjects: int) -> np.ndarray:

@@ -145,6 +145,10 @@ class CausePredictions(ScoredPredictions):
         by_cause = {name: [part.by_cause[name] for part in parts] for name in parts[0].by_cause}
         return replace(super().joined(parts), by_cause={k: SurvivalPredictions.joined(v) for k, v in by_cause.items()})
 
+    def taken(self, rows: np.ndarray) -> Self:
+        by_cause = {name: replace(own, w=self.w).taken(rows) for name, own in self.by_cause.items()}
+        return replace(super().taken(rows), by_cause=by_cause)
+
     def scores(self) -> Scores:
         by_cause = ((cause, own.scores()) for cause, own in self.by_cause.items())
         named = {f"{name}[{cause}]": value for cause, own in by_cause for name, value in own.items() if name != "loss"}

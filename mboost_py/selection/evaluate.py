@@ -80,7 +80,7 @@ def evaluate(
         warnings.filterwarnings("ignore", "loss is NaN", BoostWarning)  # the result says in which folds
         shared = _Shared(procedure, rows, times, training.problem.is_small)
         results = Workers(n_jobs, progress).map(_fold, shared, jobs, len(chosen))
-    return Evaluation(model._model, results, procedure.choices)
+    return Evaluation(model._model, results, procedure.choices, rows.groups)
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,7 +63,7 @@ def _entries(name, value):
         bases = [base.__name__ for base in (ValueError, UserWarning) if issubclass(value, base)]
         return {name: ""} | {f"{name} is a {base}": "" for base in bases}
     if inspect.ismodule(value) or name.endswith(
-        ("Result", "View", "Evaluation", "Inference")
+        ("Result", "View", "Evaluation", "Comparison", "Inference")
     ):  # the constructors of results are private
         return {name: ""}
     return {name: parameters(value)}

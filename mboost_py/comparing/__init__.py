@@ -1,0 +1,1 @@
+"""The public function that compares models, and predictions from other packages, on the same rows."""
