@@ -141,7 +141,7 @@ def test_distributions_as_in_mgcv(name, formula, family):
 
 
 def test_each_parameter_has_a_forest_plot_in_its_own_units():
-    figure = mb.infer(as_in_r.glmboostLSS("bwt ~ smoke", BIRTHS, mstop=1)).plot()
+    figure = mb.infer(as_in_r.glmboostLSS("bwt ~ smoke", BIRTHS, mstop=1, nu="auto")).plot()
     plt.close(figure)
     assert [[text.get_text() for text in ax.get_yticklabels()] for ax in figure.axes] == [
         ["mu: smoke"],
