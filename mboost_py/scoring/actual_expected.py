@@ -106,8 +106,9 @@ def _totals(prediction: Prediction, test: TestRows) -> tuple[np.ndarray, Totals]
         event, least = _event_size(y, w, cases)
         excess = (variance - mean).clip(0) if model.parameters else mean**2
         return seen.rows, Totals("amount", *sums, event * w * mean, w**2 / cases * excess, cases, least)
-    forms = (none, w * variance) if y.all() else (w * variance, none)  # with zeros, it is a sum of random events
-    return seen.rows, Totals("amount", *sums, *forms, cases)
+    # An amount with zeros is a sum of random events, whose variance grows as their number does.
+    linear, quadratic = (none, w * variance) if y.all() else (w * variance, none)
+    return seen.rows, Totals("amount", *sums, linear, quadratic, cases)
 
 
 def _moments(model: Model, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

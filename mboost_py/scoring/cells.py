@@ -71,6 +71,8 @@ def _of_numbers(
 ) -> tuple[np.ndarray, list[object]]:
     known = ~np.isnan(x)
     if bands is not None and np.ndim(bands):
+        if time_type and np.asarray(bands).dtype.kind == "U":
+            bands = pd.to_datetime(bands, format="ISO8601")
         require_time_type("bands", bands, "by", time_type)
         cuts = np.unique(times_or_numbers("bands", bands)[0])
     else:

@@ -219,7 +219,13 @@ class TotalPredictions(RankedPredictions):
         if not self.y.any():
             return undefined("gini", "the response is 0 in all rows")
         rating, stratum = self.compared(0, self.y > 0, np.ones(len(self.y), bool), np.zeros(len(self.y), int))
-        return 2 * area_under_curve(rating, self.w * self.y, self.exposure, stratum if stratum.any() else None) - 1
+        actual, exposure = self.w * self.y, self.exposure
+        if not stratum.any():
+            return 2 * area_under_curve(rating, actual, exposure) - 1
+        # Each row is tied with itself. Those pairs get the share that they have among all rows, not within a fold.
+        own, within = actual @ exposure, np.bincount(stratum, actual) @ np.bincount(stratum, exposure)
+        stretch = (1 - own / (actual.sum() * exposure.sum())) / (1 - own / within)
+        return stretch * (2 * area_under_curve(rating, actual, exposure, stratum) - 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -82,6 +82,12 @@ def test_the_levels_of_folds_do_not_pass_for_an_order(model):
     assert pooled["gini"] == pytest.approx(0, abs=1e-12) and pooled["balance"] == pytest.approx(1, abs=0.01)
 
 
+def test_small_folds_do_not_shrink_the_gini_index():
+    rows = pd.DataFrame({"x": np.arange(120.0), "y": np.arange(1, 121)})
+    model = mb.glmboost("y ~ x", rows, family=mb.Poisson(), mstop=3, nu=0.1)
+    assert mb.evaluate(model, 60).pooled["gini"] == pytest.approx(model.score()["gini"], rel=0.25)  # and not half
+
+
 def test_an_offset_is_no_exposure_without_a_log_link():
     family = sm.families.Gamma(sm.families.links.Identity())
     model = mb.glmboost("amount ~ g + offset(years / 10)", TRAIN, family=family, mstop=3, nu=0.1)
@@ -95,7 +101,7 @@ def test_numbers_and_dates_get_bands_of_about_equal_exposure(model):
     table = model.actual_expected("age", TEST.assign(age=TEST.age.mask(TEST.index < 7)), bands=[25, 65])
     assert list(table.index) == ["(-inf, 25]", "(25, 65]", "(65, inf]", "missing"]
     assert list(table.rows) == [*np.histogram(TEST.age[7:], [0, 25, 65, 99])[0], 7]
-    early = model.actual_expected("day", TEST, bands=[pd.Timestamp("2020-12-31")]).iloc[0]
+    early = model.actual_expected("day", TEST, bands=["2020-12-31"]).iloc[0]
     assert early.name == "(-inf, 2020-12-31]" and early.actual == TEST["count"][TEST.day.dt.year == 2020].sum()
     assert list(model.actual_expected(TEST.day.dt.month, TEST).index) == list(range(1, 13))
     assert list(model.actual_expected("g", TEST.assign(g="a")).index) == ["a"]
