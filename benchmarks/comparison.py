@@ -59,6 +59,6 @@ def cost(kind):
 
 COMPARISON = (
     {f"paired {kind}": partial(coverage, kind, 400 if kind == "clusters" else 300) for kind in KINDS}
-    | {"paired batches": partial(coverage, "classes", 20_000)}
+    | {"paired batches": partial(coverage, "classes", 20_000, 1200)}
     | {f"compare cost, {kind}": partial(cost, kind) for kind in ("numbers", "classes", "survival")}
 )
