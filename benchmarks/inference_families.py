@@ -115,3 +115,4 @@ DESIGNS = {
     "GammaLSS": (mb.GammaLSS(), gamma),
 }
 FAMILIES = {f"{name} coverage": partial(coverage, *design) for name, design in DESIGNS.items()}
+FAMILIES["CompetingRisks coverage"] = partial(coverage, *DESIGNS["CompetingRisks"], samples=1000)
