@@ -137,11 +137,18 @@ def _leading_columns(part: TermColumns) -> Iterator[np.ndarray]:
 
 
 def _selected_for(
-    original: "_Shared", tick: Tick, others: list[int], y: np.ndarray, folds: Folds, within_error: bool
+    original: "_Shared", tick: Tick, others: list[int], y: np.ndarray, folds: Folds, is_column: bool
 ) -> set[int]:
-    """Those of the `others` that tuned least squares boosting selects to predict y."""
+    """Those of the `others` that tuned least squares boosting selects to predict y.
+
+    Terms that are selected for the response by chance would fit its noise, and make the errors look too small. So there
+    a term must lower the squared error by more than the best of so many columns of noise usually does.
+    """
     problem = GradientProblem(
         original.designs.subset(others), Gaussian(), Outcome(y), np.zeros(len(y)), _NU, None, np.empty((0, len(y)))
     )
-    stop = chosen_stop(tuned(problem, folds, Workers(1, False), _LONGEST)[0], within_error)
-    return {others[j] for j in problem.solve(folds.weights, stop, None, tick).steps_of}
+    stop = chosen_stop(tuned(problem, folds, Workers(1, False), _LONGEST)[0], within_error=is_column)
+    path = problem.solve(folds.weights, stop, None, tick)
+    owed = np.bincount(path.selected, -np.diff(path.risk), len(others))
+    by_chance = np.log(len(others)) * path.risk[-1] / np.count_nonzero(folds.weights)
+    return {others[j] for j in path.steps_of if is_column or owed[j] >= by_chance}
