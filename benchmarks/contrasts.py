@@ -68,7 +68,7 @@ CONTRASTS = {
     "contrast of risks": partial(coverage, "binomial", [("response", "difference"), ("response", "ratio")]),
     "contrast of Cox curves": partial(coverage, "coxph", [("survival", "ratio"), ("rmst", "difference")]),
     "contrast of Weibull curves": partial(coverage, "weibull", [("survival", "difference")]),
-    "contrast of incidences": partial(coverage, "competingrisks", [("incidence", "difference")], 300),
+    "contrast of incidences": partial(coverage, "competingrisks", [("incidence", "difference")], 200),
     "small slope among 300 columns": partial(small_slope, 150, 0.5),
     "small slope among 300 close columns": partial(small_slope, 200, 0.8),
 }
