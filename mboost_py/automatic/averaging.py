@@ -50,17 +50,57 @@ class Averaging(Procedure):
         return ["all of autoboost"]
 
 
+@dataclass(frozen=True, eq=False)
+class Average:
+    """The average of the folds' models, and what the held-out rows say of them."""
+
+    terms: dict[str, Term]
+    frequencies: np.ndarray  # the share of the folds that have each term
+    start: np.ndarray
+    nuisance: np.ndarray
+    losses: tuple[float, ...]  # on held-out rows, after each stage
+    notes: dict[str, str]
+    ensemble: Ensemble
+    snapshots: list[Snapshot]
+
+    def held_out_predictor(self) -> np.ndarray:
+        """Each row's predictor, from the folds that held it out, or from all if none did."""
+        problem, fold_models = self.ensemble.problem, self.ensemble.fold_models
+        held_out = np.array([fold_model.held_out > 0 for fold_model in fold_models])
+        used = held_out | ~held_out.any(axis=0)
+        folds = zip(used, fold_models, self.snapshots, strict=True)
+        return sum(rows * fold_model.predictor(problem, at) for rows, fold_model, at in folds) / used.sum(axis=0)
+
+
 def averaged(description: Description, training: Training, workers: Workers) -> Model:
     """Fit a model in each fold, first curves and then pairs, and return their average as one model.
 
     Any pairs that the description has are dropped, and searched for again.
     """
-    method, problem, w = description.method, training.problem, training.weights
-    assert isinstance(method, AutomaticMethod) and isinstance(problem, AutomaticProblem)
-    sampler = BalancedSampler.of(description, training)
+    assert isinstance(training.problem, AutomaticProblem)
+    fit = average(description, training.problem, training.weights, BalancedSampler.of(description, training), workers)
+    predictors = Predictors(
+        0 * fit.start if isinstance(description.family, ShiftInvariant) else fit.start,
+        {j: term for j, term in enumerate(fit.terms.values()) if any(term.updates)},
+        fit.nuisance,
+    )
+    learners = LearnerList(tuple(fit.terms), tuple(term.learner for term in fit.terms.values()))
+    description = replace(description, learners=learners).noting(fit.notes)
+    unmeasured = Importance.of(np.zeros(len(learners)), fit.frequencies)
+    model = Model(description, predictors, unmeasured, None, training, held_out_loss=fit.losses[-1])
+    with np.errstate(all="ignore"):
+        return measured(model, level_correction(Residuals(model)))
+
+
+def average(
+    description: Description, problem: AutomaticProblem, w: np.ndarray, sampler: BalancedSampler, workers: Workers
+) -> Average:
+    """Run the stages in every fold, and average the folds."""
+    method = description.method
+    assert isinstance(method, AutomaticMethod)
     folds, repeats = _folds(sampler, np.random.default_rng(method.seed))
     with np.errstate(all="ignore"), progress_bar(3, "stage", workers.progress) as tick:
-        description.family.weighted(training.outcome.y, w)  # its errors are about the data, not about a fold
+        problem.family.weighted(problem.outcome.y, w)  # its errors are about the data, not about a fold
         binned_problem = BinnedProblem(problem, w, method.monotone)
         step_scales = [_step_scale(binned_problem, sampler, sample) for sample in folds.training]
         ensemble = Ensemble.of(binned_problem, folds, step_scales, repeats, replace(workers, progress=False))
@@ -85,16 +125,8 @@ def averaged(description: Description, training: Training, workers: Workers) -> 
         risks.append(stages[-1].nested_risks)
     losses = _losses(ensemble, risks)
     sweeps = sum(stage.sweeps for stage in stages)
-    learners = LearnerList(tuple(terms), tuple(term.learner for term in terms.values()))
-    predictors = Predictors(
-        0 * start if isinstance(description.family, ShiftInvariant) else start,
-        {j: term for j, term in enumerate(terms.values()) if any(term.updates)},
-        np.mean([snapshot.nuisance for snapshot in snapshots], axis=0),
-    )
-    description = replace(description, learners=learners).noting(_notes(len(folds), sweeps, losses))
-    unmeasured = Importance.of(np.zeros(len(terms)), frequencies)
-    with np.errstate(all="ignore"):
-        return _measured(Model(description, predictors, unmeasured, None, training, held_out_loss=losses[-1]))
+    nuisance = np.mean([snapshot.nuisance for snapshot in snapshots], axis=0)
+    return Average(terms, frequencies, start, nuisance, losses, _notes(len(folds), sweeps, losses), ensemble, snapshots)
 
 
 def _notes(folds: int, sweeps: int, losses: tuple[float, ...]) -> dict[str, str]:
@@ -177,13 +209,13 @@ def _terms(
     return terms, np.array(frequencies)
 
 
-def _measured(model: Model) -> Model:
-    """The model with the level and the nuisance parameters that suit the average, and with each term's importance.
+def measured(model: Model, correction: np.ndarray) -> Model:
+    """The model with its start corrected, with suitable nuisance parameters, and with each term's importance.
 
     That is how far the risk per row rises if the term is held at its mean.
     """
     family, rows, predictors = model.description.family, Residuals(model), model.predictors
-    correction, w, s = level_correction(rows), rows.w, predictors.nuisance
+    w, s = rows.w, predictors.nuisance
     y, f = family.weighted(rows.training.outcome.y, w), np.atleast_2d(rows.f.T) + correction[:, None]
     if len(s):
         s = family.next_nuisance(y, as_columns(f), w, s)
