@@ -154,7 +154,7 @@ def _folds(balanced: BalancedSampler, rng: np.random.Generator) -> tuple[Folds, 
 def _step_scale(problem: BinnedProblem, sampler: BalancedSampler, w: np.ndarray) -> np.ndarray:
     """The factor on a fold's steps, by predictor. Few events are soon overfitted, and one teaches nothing."""
     if sampler.events is None:
-        return np.ones(1)
+        return np.ones(len(problem.offset))
     events, count = sampler.events[None], len(problem.offset)
     if count > 1:  # the codes of causes begin with that of censoring
         events = np.arange(count)[:, None] + problem.family.competing == problem.outcome.codes

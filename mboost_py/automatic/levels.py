@@ -16,6 +16,8 @@ def level_correction(rows: Residuals) -> np.ndarray:
     family, y = rows.family, rows.training.outcome.y
     if isinstance(family, ShiftInvariant):
         return np.zeros(rows.model.predictors.count)
+    if family.quantiles:
+        return np.array([weighted_quantile(rows.w, y - f, q) for f, q in zip(rows.f.T, family.quantiles, strict=True)])
     if rows.f.ndim > 1:
         constants = class_constants(y, rows.w, np.pad(rows.f.T, ((0, 1), (0, 0))))
         return constants[:-1] - constants[-1]

@@ -47,6 +47,8 @@ def best_start(family: BaseFamily, y: np.ndarray, w: np.ndarray, offset: np.ndar
     """The constant for each row of the offset. A family's own start is R's, which is not always the best."""
     if isinstance(family, Softmax):
         return class_constants(y, w, offset)
+    if family.quantiles:
+        return np.asarray(family.start(y, w, offset[0], s))
     if len(offset) > 1:  # the hazards of several causes
         return np.zeros(len(offset))
     if isinstance(family, Kinked):
@@ -122,5 +124,6 @@ class Curvature:
         assert isinstance(self.family, Kinked)
         below, above = self.family.slopes
         residuals = np.where(self.w > 0, self.y - f, 0.0)
-        size = np.maximum(np.abs(residuals), _KINK_WIDTH * weighted_mean(self.w, np.abs(residuals[0])) or 1.0)
+        widths = [[_KINK_WIDTH * weighted_mean(self.w, np.abs(row)) or 1.0] for row in residuals]
+        size = np.maximum(np.abs(residuals), widths)
         return np.where(residuals < 0, -below, above) * residuals / size, (above - below) / 2 / size

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -58,7 +58,7 @@ class ArraySums(RowSums[_Point]):
         return self.solver.smoother(j)
 
     @cached_property
-    def start(self) -> float:
+    def start(self) -> Any:
         if self.given_start is not None:
             return self.given_start
         return self.family.start(self.y, self.w, self.problem.offset, self.family.first_nuisance(self.y))
@@ -152,7 +152,8 @@ class ArraySums(RowSums[_Point]):
 
     @cached_property
     def _first(self) -> _Point:
-        s, f = self.family.first_nuisance(self.y), np.tile(self.problem.offset + self.start, (self.predictors, 1))
+        s = self.family.first_nuisance(self.y)
+        f = self.problem.offset + np.full(self.predictors, self.start)[:, None]
         if len(s):
             s = self.family.next_nuisance(self.y, as_columns(f), self.w, s)
         point = self._at(f, s, np.zeros(len(self.mandatory)))
@@ -201,9 +202,8 @@ class _Line(FitLine[_Point]):
             return 0.0
         if not isinstance(sums.family, Kinked):
             return super().best_length(guess, longest, is_smooth, tolerance)
-        return min(
-            lowest_kink(sums.y - origin.f[0], self._direction[0], sums.w, origin.u[0], *sums.family.slopes), longest
-        )
+        below, above = map(np.ravel, sums.family.slopes)
+        return min(lowest_kink(sums.y - origin.f, self._direction, sums.w, origin.u, below, above), longest)
 
     def _is_flat(self) -> bool:
         """Whether the slope is only rounding, as along a constant that the risk ignores. A search would run off."""

@@ -123,7 +123,9 @@ class PathBuilder:
         self.lengths.append(length)
         self.params += params
 
-    def path(self, start: float, predictors: int) -> Path:
+    def path(self, start: float | np.ndarray, predictors: int) -> Path:
+        if isinstance(start, np.ndarray):
+            return self.path(0.0, predictors).with_starts(start)
         none = np.empty((len(self.risk), 0))
         return Path(
             start,

@@ -70,8 +70,8 @@ class RowSums(ABC, Generic[Point]):
 
     @property
     @abstractmethod
-    def start(self) -> float:
-        """The constant from which the predictor starts."""
+    def start(self) -> Any:
+        """The constant from which the predictors start, or an array with one for each."""
 
     @abstractmethod
     def point(self, begun: Path | None) -> Point:

@@ -1,5 +1,7 @@
 """The mathematical functions that a graph lacks, made of those that it has."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.polynomial import chebyshev
 
@@ -44,6 +46,18 @@ def sign(x: Operation) -> Operation:
 
 def clip(x: Operand, low: Operand, high: Operand) -> Operation:
     return minimum(maximum(x, low), high)
+
+
+def in_rising_order(values: Sequence[Operation]) -> list[Operation]:
+    """The values, sorted by Batcher's odd-even merging network."""
+    x, run = list(values), 1
+    while run < len(x):
+        for gap in (run >> halvings for halvings in range(run.bit_length())):
+            for i in range(gap % run, len(x) - gap):
+                if (i - gap % run) % (2 * gap) < gap and i // (2 * run) == (i + gap) // (2 * run):
+                    x[i], x[i + gap] = minimum(x[i], x[i + gap]), maximum(x[i], x[i + gap])
+        run *= 2
+    return x
 
 
 def ceil(x: Operation) -> Operation:

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from .. import checks
 from ..data.values import Level, label
 from ..families.distributions.distribution import Distribution
-from ..inspection.explanations import BASE
+from ..inspection.explanations import BASE, SORTING
 from ..model.model import Model
 from ..model.prediction import term_mean
 from ..model.term_designs import needed_inputs, random_levels
 from . import nodes as n
 from .curves import curves
+from .elementary import in_rising_order
 from .expressions import columns_of, gaps_of
 from .graph import Graph, Operation, ReadLabel, ReadNumber, in_order
 from .responses import class_of, mean_of, responses
@@ -26,7 +27,7 @@ PREDICTION = "prediction"
 def graph_of(model: Model, type: str = "response", times: ArrayLike | None = None, unseen: str | None = None) -> Graph:
     """The graph of `predict`, or with `times` that of the survival curves. It gives NaN where those refuse a row.
 
-    One output is called "prediction". Several are named by their class, their parameter or their time.
+    One output is called "prediction". Several are named by their class, parameter, quantile or their time.
     """
     model.description.require_constant_effects("An export")
     lowering = _Lowering(model, unseen)
@@ -68,6 +69,11 @@ class _Lowering:
         self.starts = self._starts()
         complete = () if description.keeps_gaps or model.predictors.count > 1 else terms.values()
         self.refusals = self.variables.refusals({key for term in complete for key in needed_inputs(term.learner)})
+        self.sums = [
+            n.total([start, *(effect[k] for effect in self.effects.values()), self.refusals])
+            for k, start in enumerate(self.starts)
+        ]
+        self.links = in_rising_order(self.sums) if description.family.quantiles else self.sums
 
     def graph(self, type: str, times: ArrayLike | None, more: Mapping[str, Operation]) -> Graph:
         """The graph of a type of prediction, with more outputs behind it."""
@@ -90,6 +96,8 @@ class _Lowering:
                 own[description.names[j] + "_" * (description.names[j] == BASE)] = n.subtract(
                     self.effects[j][k], mean[k]
                 )
+            if description.family.quantiles:
+                own[SORTING] = n.subtract(self.links[k], self.sums[k])
             shares |= {share_name(name, term): n.choose(is_refused, np.nan, share) for term, share in own.items()}
         return shares
 
@@ -97,10 +105,7 @@ class _Lowering:
         description, nuisance = self.model.description, self.model.predictors.nuisance
         family = description.family
         checks.choice("type", type, ("link", "response", "mean" if isinstance(family, Distribution) else "class"))
-        f = [
-            n.total([start, *(effect[k] for effect in self.effects.values()), self.refusals])
-            for k, start in enumerate(self.starts)
-        ]
+        f = self.links
         if times is not None:
             if type != "response":
                 raise ValueError("With times, the output is a probability. Leave out type.")

@@ -63,7 +63,7 @@ def responses(family: BaseFamily, f: Sequence[Operation], nuisance: np.ndarray) 
         case PropOdds():
             below = [e.expit(n.subtract(threshold, f[0])) for threshold in nuisance]
             return [n.subtract(high, low) for low, high in pairwise([n.as_node(0), *below, n.as_node(1)])]
-    return [_response(family, f[0], nuisance)]
+    return list(f) if family.quantiles else [_response(family, f[0], nuisance)]
 
 
 def class_of(family: BaseFamily, f: Sequence[Operation], nuisance: np.ndarray) -> Operation:

@@ -36,8 +36,8 @@ class Kinked(RowSum[np.ndarray]):
 
     @property
     @abstractmethod
-    def slopes(self) -> tuple[float, float]:
-        """u below and above."""
+    def slopes(self) -> tuple[Any, Any]:
+        """u below and above: numbers, or columns with a row for each of several predictors."""
 
     @property
     def first_quantile(self) -> float:

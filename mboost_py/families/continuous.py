@@ -1,6 +1,8 @@
 """Losses for a response on the real line."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,7 +32,7 @@ class _Continuous(BaseFamily[np.ndarray]):
         return Outcome(responses.numbers(self, response, name))
 
     def working_residuals(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return y - f
+        return (y - f.T).T
 
 
 @dataclass(frozen=True, repr=False)
@@ -159,17 +161,21 @@ class Huber(_Continuous):
 
 @dataclass(frozen=True, repr=False)
 class QuantReg(_Continuous, Kinked):
-    """The check loss, for a conditional quantile.
+    """The check loss, for one conditional quantile or for several at once.
 
     The gradient ignores the size of a residual, so at a stated ``nu`` a step moves the fit by less than that,
     in the units of the response.
 
+    Several quantiles each have a predictor, which starts at that quantile of the response. The loss is the sum of
+    theirs, and the learner that fits best in total moves them all. Each row's predictions are sorted, so that they
+    never cross (Chernozhukov, Fernandez-Val & Galichon 2010).
+
     Parameters
     ----------
-    tau : float
-        The quantile to estimate, between 0 and 1.
+    tau : float or list of float
+        The quantile to estimate, between 0 and 1. With several, ``predict`` has a column for each, in rising order.
     qoffset : float
-        The quantile of the response at which the fit starts.
+        The quantile of the response at which the fit of a single quantile starts.
 
     Examples
     --------
@@ -178,36 +184,62 @@ class QuantReg(_Continuous, Kinked):
     >>> model = mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.QuantReg(0.9))
     >>> print(f"{model.coef().iloc[1]:.1f}")  # the slope
     1.1
+    >>> mb.glmboost("DEXfat ~ hipcirc", rows, family=mb.QuantReg([0.1, 0.5, 0.9])).predict(rows).shape
+    (71, 3)
     """
 
-    tau: float = 0.5
+    tau: float | Sequence[float] = 0.5
     qoffset: float = 0.5
 
     def __post_init__(self) -> None:
-        vars(self).update(
-            tau=checks.number("tau", self.tau, 0, 1), qoffset=checks.number("qoffset", self.qoffset, 0, 1)
-        )
+        vars(self).update(tau=_checked_quantiles(self.tau), qoffset=checks.number("qoffset", self.qoffset, 0, 1))
+        if self.quantiles and self.qoffset != 0.5:
+            raise ValueError("Several quantiles each start at their own quantile of the response. Leave out qoffset.")
+
+    def read(self, response: Response, name: str) -> Outcome:
+        return replace(super().read(response, name), predictors=len(self.quantiles) or 1)
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return (y - f) * (self.tau - (y < f))
+        losses = (y - f.T) * (self._tau - (y < f.T))
+        return losses.sum(axis=0) if self.quantiles else losses
 
     def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return self.tau - (y < f)
+        return (self._tau - (y < f.T)).T
 
-    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+    def held_out(self, y: np.ndarray, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
+        risk = super().held_out(y, w, v)
+        return lambda f, s: risk(self.rearranged(f.T).T, s)
+
+    def start(self, y: np.ndarray, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> Any:
+        """A number, or an array with one for each of several quantiles."""
+        if self.quantiles:
+            return np.array([one.start(y, w, offset, s) for one in self.one_by_one()])
         return weighted_quantile(w, y - offset, self.qoffset)
 
-    @property
-    def slopes(self) -> tuple[float, float]:
-        return self.tau - 1, self.tau
+    def one_by_one(self) -> list["QuantReg"]:
+        """The family of each of several quantiles."""
+        return [QuantReg(tau, tau) for tau in self.quantiles]
 
     @property
-    def quantile(self) -> float:
-        return self.tau
+    def slopes(self) -> tuple[Any, Any]:
+        return self._tau - 1, self._tau
+
+    @property
+    def quantile(self) -> float | None:
+        return self.tau if isinstance(self.tau, float) else None
+
+    @property
+    def quantiles(self) -> tuple[float, ...]:
+        return self.tau if isinstance(self.tau, tuple) else ()
 
     @property
     def first_quantile(self) -> float:
         return self.qoffset
+
+    @property
+    def _tau(self) -> Any:
+        """A number, or a column with a row for each predictor."""
+        return np.array(self.quantiles)[:, None] if self.quantiles else self.tau
 
 
 @dataclass(frozen=True, repr=False)
@@ -253,3 +285,16 @@ def _settled(residuals: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
 
 def _median_deviation(w: np.ndarray, residuals: np.ndarray) -> float:
     return weighted_median(w, np.abs(residuals - weighted_median(w, residuals)))
+
+
+def _checked_quantiles(tau: Any) -> float | tuple[float, ...]:
+    """One quantile as a number, or several as a rising tuple."""
+    is_several = isinstance(tau, list | tuple) or (hasattr(tau, "__array__") and np.ndim(tau) == 1)
+    levels = sorted(checks.number("tau", each, 0, 1) for each in (tau if is_several else [tau]))
+    if not levels:
+        raise ValueError("tau is empty. Give a quantile, or several as in [0.1, 0.5, 0.9].")
+    # Rounding takes away what np.linspace or np.arange leaves, so that a column can be asked for as 0.3.
+    named = tuple(float(f"{level:.12g}") for level in levels)
+    if repeated := [low for low, high in pairwise(named) if low == high]:
+        raise ValueError(f"tau has the quantile {repeated[0]:g} more than once. Give each once.")
+    return named if len(levels) > 1 else levels[0]

@@ -36,6 +36,15 @@ class ResponseScale(ABC):
         return None
 
     @property
+    def quantiles(self) -> tuple[float, ...]:
+        """Which quantile each predictor is, if there are several."""
+        return ()
+
+    def rearranged(self, f: np.ndarray) -> np.ndarray:
+        """The predictors as they are reported, given a row for each. Quantiles are sorted, so that they never cross."""
+        return np.where(np.isnan(f).any(axis=0), np.nan, np.sort(f, axis=0)) if self.quantiles else f
+
+    @property
     def ranks_times(self) -> int:
         """1 if a larger f means an earlier event, and -1 if a later one."""
         return 0

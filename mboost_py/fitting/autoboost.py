@@ -199,7 +199,7 @@ def _signs(
         value = sample.frame.values[_known("monotone", name, variables)]
         if isinstance(value, Factor) and not value.ordered and len(value.levels) > 2:
             raise DataError(f"monotone names {name!r}, whose levels have no order. Make it an ordered categorical.")
-        if sample.outcome.predictors > 1:
+        if sample.outcome.predictors > 1 and not sample.family.quantiles:
             raise ValueError(f"monotone has no meaning with {sample.family}. For ordered classes, use PropOdds().")
         own = set(recipe.columns([name]))
         for other, learner in learners.items():
@@ -239,5 +239,5 @@ def _warn_of_leaks(sample: Sample, variables: Sequence[str], w: np.ndarray) -> N
     with np.errstate(all="ignore"):
         y = family.weighted(sample.outcome.y, w)
         s = family.first_nuisance(y)
-        f = np.tile(sample.rows.offset + family.start(y, w, sample.rows.offset, s), (sample.outcome.predictors, 1))
+        f = sample.rows.offset + np.full(sample.outcome.predictors, family.start(y, w, sample.rows.offset, s))[:, None]
         warn_of_leaks(variables, values, gradient_rows(family.ngradient(y, as_columns(f), w, s), w)[:, w > 0])

@@ -146,7 +146,7 @@ class PartitionedRequest(Request):
         response, family, has_offset = values[description.response], description.family, bool(sample.rows.offset.any())
         if isinstance(family, Lifetime) and not response.time.all():
             raise DataError(f"On partitions, {family} needs times above 0. Correct or drop the others.")
-        if sample.outcome.predictors > 1 and has_offset:
+        if sample.outcome.predictors > 1 and has_offset and not family.quantiles:
             raise ValueError(f"On partitions, {family} takes no offset. Leave it out.")
         notes = {"Partitions": str(len(totals.sizes))}
         if options.weights:

@@ -9,7 +9,8 @@ from ..data.values import Factor
 from ..errors import DataError
 from ..families.abilities import ShiftInvariant
 from ..families.competing_risks import CompetingRisks
-from ..families.family import Outcome
+from ..families.continuous import QuantReg
+from ..families.family import BaseFamily, Outcome
 from ..inspection.parameters import split_by_parameter
 from ..model.model import Model
 from ..model.predictors import Predictors, Term
@@ -44,12 +45,16 @@ class Refitting:
     workers: Workers
 
     def predictors(self, model: Model, asked: Sequence[int]) -> list[RefittedPredictor]:
-        """Refit all predictors of a model. The likelihood of competing risks has a factor for each cause."""
+        """Refit all predictors of a model. Each of several causes or quantiles is refitted by itself."""
         description, family = model.description, model.description.family
         for j in () if description.learners.are_columns else description.positions:
             required_linear(description, j)  # selected or not, no term may be left out unjudged
         if description.causes:
             return [self._by_likelihood(_of_cause(model, k), asked) for k in range(len(description.causes))]
+        if isinstance(family, QuantReg) and family.quantiles:
+            outcome = replace(model.needs_rows("infer").outcome, predictors=1)
+            alone = (_of_predictor(model, k, one, outcome) for k, one in enumerate(family.one_by_one()))
+            return [refitted for own in alone for refitted in self._by_loss(own, asked)]
         if description.time_varying:
             model, groups = on_episodes(model, self.groups)
             return [replace(self, groups=groups)._by_likelihood(model, asked)]
@@ -101,12 +106,18 @@ class Refitting:
 
 def _of_cause(model: Model, k: int) -> Model:
     """The Cox model of the hazard of one cause."""
-    family, training, predictors = model.description.family, model.needs_rows("infer"), model.predictors
+    family, y = model.description.family, model.needs_rows("infer").outcome.y
     assert isinstance(family, CompetingRisks)
+    return _of_predictor(model, k, family.of_one_cause, Outcome(y.by_cause()[k]))
+
+
+def _of_predictor(model: Model, k: int, family: BaseFamily, outcome: Outcome) -> Model:
+    """Predictor k as a model of its own, for a loss that has a part for each predictor."""
+    training, predictors = model.needs_rows("infer"), model.predictors
     terms = {j: Term(term.learner, (term.updates[k],)) for j, term in predictors.terms.items()}
     return replace(
         model,
-        description=replace(model.description, family=family.of_one_cause),
+        description=replace(model.description, family=family),
         predictors=Predictors(predictors.start[[k]], terms, predictors.nuisance),
-        training=replace(training, outcome=Outcome(training.outcome.y.by_cause()[k])),
+        training=replace(training, outcome=outcome),
     )

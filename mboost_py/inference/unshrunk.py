@@ -47,9 +47,10 @@ def unshrunk(
         )
     if has_refit_likelihood(description.family):
         return [_by_likelihood(model, asked, groups, samples, level, rng, workers)]
-    if description.causes:
+    if description.causes or description.family.quantiles:
+        kind = description.predictor_names(0).name
         raise ValueError(
-            f"confint cannot serve {description.family}. Use infer(), which judges each cause. {_BOOTSTRAP}"
+            f"confint cannot serve {description.family}. Use infer(), which judges each {kind}. {_BOOTSTRAP}"
         )
     if isinstance(description.family, ShiftInvariant):
         raise ValueError(

@@ -43,7 +43,7 @@ def coefficients(
 def coefficient_paths(model: Model, positions: Sequence[int] | None) -> pd.DataFrame:
     """The coefficients of these terms, by default of all, with a row for each step from 0."""
     path = model.path
-    start = np.full((len(path) + 1, path.predictors), path.start)
+    start = np.tile(path.start_by_predictor, (len(path) + 1, 1))
     index, values = collect_coefficients(
         model.description, Stages(start, model.predictors.terms, partial(_along, model)), positions
     )

@@ -79,7 +79,7 @@ def effect_points(
 def tidy_table(model: Model, variables: pd.DataFrame, results: dict[str, np.ndarray]) -> pd.DataFrame:
     """A long table of the variables and of results in the shape (predictors, points).
 
-    Several predictors are stacked, by "class" or "cause". A variable with a result's name gets an underscore.
+    Several predictors are stacked, by class, cause or quantile. A variable with a result's name gets an underscore.
     """
     count = model.predictors.count
     columns = {name: values.ravel() for name, values in results.items()}

@@ -10,12 +10,14 @@ from ..model.model import Model
 from ..model.prediction import Prediction, term_mean
 
 BASE = "base"
+SORTING = "(sorting)"  # in brackets, as no term is
 
 
 def explanation(model: Model, newdata: Data | None, offset: Offsets | None, unseen: str | None) -> pd.DataFrame:
     """A table of each row's base and its terms' contributions, which add up to the link.
 
     The contributions are centred on the training rows. The base holds their means, the start and the offset.
+    Several quantiles have one more share, which is what sorting them has changed.
     """
     description, prediction = model.description, Prediction(model, newdata, unseen)
     constants = [j for j in model.predictors.terms if not description.columns(j)]
@@ -29,7 +31,11 @@ def explanation(model: Model, newdata: Data | None, offset: Offsets | None, unse
     )
     classes = None if model.predictors.count == 1 else description.predictor_names(model.predictors.count)
     names = [description.names[j] for j in terms]
-    return _table(base, prediction.terms(terms) - means, names, classes, prediction.index)
+    shares = prediction.terms(terms) - means
+    if description.family.quantiles:
+        totals = base + shares.sum(axis=0)
+        shares, names = np.concatenate([shares, [description.family.rearranged(totals) - totals]]), [*names, SORTING]
+    return _table(base, shares, names, classes, prediction.index)
 
 
 def _table(

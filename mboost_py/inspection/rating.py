@@ -17,7 +17,7 @@ from .rating_axes import RatingAxis, RatingBlock
 from .references import EffectScale, values_of
 
 _WIDEST = 3  # variables in a block
-_OWN = ("term", "level", "effect", "scale", "rows", "exposure", "class", "cause")
+_OWN = ("term", "level", "effect", "scale", "rows", "exposure", "class", "cause", "quantile")
 
 
 def rating_table(model: Model, at: Mapping[str, object], reference: Reference, scale: str | None) -> pd.DataFrame:

@@ -51,8 +51,10 @@ class Residuals:
             return self.family.working_residuals(self._weighted(), self.f, self.w, self.s)[self.w > 0].T
 
     def response(self) -> np.ndarray:
-        """The response less its predicted mean. Several classes get a column each."""
+        """The response less its predicted mean. Several classes or quantiles get a column each."""
         y, mean = self.observed()[0], self.family.expected(self.f, self.s)
+        if self.family.quantiles:
+            return y[:, None] - mean
         return (np.eye(mean.shape[1])[y.astype(int)] if mean.ndim == 2 else y) - mean
 
     def pearson(self) -> np.ndarray:

@@ -27,7 +27,8 @@ def summarise(model: Model, tuning: dict[str, str]) -> Summary:
         facts["Mandatory"] = ", ".join(mandatory)
     facts |= tuning
     if history and not description.parameters and not isinstance(description.family, ShiftInvariant):
-        facts["Start"] = f"{model.path.start:.6g}"
+        starts = model.path.start_by_predictor if description.family.quantiles else [model.path.start]
+        facts["Start"] = ", ".join(f"{start:.6g}" for start in starts)
     facts |= method.risk_facts(history.record) if history else {}
     if model.predictors.nuisance.size:
         facts["Nuisance"] = ", ".join(f"{value:.6g}" for value in model.predictors.nuisance)

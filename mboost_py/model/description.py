@@ -201,10 +201,12 @@ class Description:
     @property
     def most_predictors(self) -> int:
         """A bound on the number of predictors that one step moves."""
-        return len(self.causes or self.levels or [0])
+        return len(self.causes or self.family.quantiles or self.levels or [0])
 
     def predictor_names(self, count: int) -> pd.Index:
-        """The names of so many predictors, or columns of a prediction: the causes or the classes."""
+        """The names of so many predictors, or columns of a prediction: the causes, quantiles or classes."""
+        if self.family.quantiles:
+            return pd.Index(self.family.quantiles[:count], name="quantile")
         if self.causes:
             return pd.Index(list(self.causes[:count]), name="cause")
         return pd.Index(list(self.levels or range(count))[:count], name="class")

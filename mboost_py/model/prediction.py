@@ -58,7 +58,7 @@ class Prediction:
             for j in self.predictors.terms:
                 self._add(j, table, f[:, rows])
         self.builder.report(len(self.index))
-        return f
+        return self.description.family.rearranged(f)
 
     def terms(self, positions: Sequence[int]) -> np.ndarray:
         """The contribution of each of these terms, as an array of shape (terms, predictors, rows)."""
@@ -72,7 +72,7 @@ class Prediction:
         return effects
 
     def stages(self, offset: Offsets | None = None) -> Iterator[np.ndarray]:
-        """The link at each step from 0. It is one array, which changes in place."""
+        """The link at each step from 0. It may be one array, which changes in place."""
         description, path, terms = self.description, self.model.path, self.predictors.terms
         table = self._read(description.columns_of(terms), slice(None))
         built = {j: self.builder.build(term.learner, table) for j, term in terms.items()}
@@ -93,7 +93,7 @@ class Prediction:
                     built[j].add([update] if update else [], row, at_gap)
             for position, move in zip(description.block_positions, moves, strict=True):
                 built[position].add([(1.0, np.array([move]))], f[0])
-            yield f
+            yield description.family.rearranged(f)
 
     def of_type(self, type: str, offset: Offsets | None = None) -> pd.Series | pd.DataFrame:
         """The link, the response or the class, with labels."""

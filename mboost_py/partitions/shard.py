@@ -153,8 +153,8 @@ class Shard:
         before, known, f = self.reached.pop(fold, (None, {}, None))
         # Going back from a far trial would leave its rounding behind.
         goes_back = any(np.abs(old).max() > 100 * np.abs(coef.get(j, 0)).max() for j, old in known.items())
-        if f is None or before != start or goes_back:
-            known, f = {}, np.tile(self.offset + start, (self.predictors, 1))
+        if f is None or not np.array_equal(before, start) or goes_back:
+            known, f = {}, self.offset + np.full(self.predictors, start)[:, None]
         for j in sorted({*coef, *known}):
             change = coef.get(j, 0) - known.get(j, 0)
             for row, values in zip(f, change, strict=True) if np.any(change) else ():  # type: ignore[arg-type]

@@ -13,6 +13,7 @@ from ..engines.path import Path
 from ..engines.quadratic.sums import FitState, GivenStep, QuadraticSums, SampleStart, has_quadratic_model
 from ..engines.row_sums import FitLine, RowSums
 from ..families.abilities import Kinked, LogLikelihood, SummedNuisance
+from ..families.continuous import QuantReg
 from ..families.family import BaseFamily
 from ..families.lifetimes import Lifetime
 from ..families.log_time_errors import has_entry
@@ -39,7 +40,7 @@ class ClientState:
     learners: Sequence[Linear]
     designs: Sequence[Design]  # of the few rows that the client has; this and the next serve only for their form
     y: Any
-    guess: float  # near the start
+    guess: Any  # near the start, and of its shape
     start: float | None
     has_offset: bool
     predictors: int
@@ -101,15 +102,17 @@ class PartitionSums(RowSums[_RemotePoint]):
         return self._smoothers[j]
 
     @_cached_without_lock
-    def start(self) -> float:
+    def start(self) -> Any:
         setting = self.setting
         if setting.start is not None:
             return setting.start
         if self.products:
             total, residuals = self.products(self.choice)[-2, -2:]
             return float(setting.guess + residuals / total)
+        if isinstance(self.family, QuantReg) and self.family.quantiles:
+            return np.array(list(map(self._quantile_start, self.family.one_by_one(), setting.guess)))
         if isinstance(self.family, Kinked):
-            return self._quantile_start(self.family)
+            return self._quantile_start(self.family, setting.guess)
         if isinstance(rule := self.family.start_as(setting.has_offset), float):
             return rule
         if isinstance(rule, Lifetime) and has_entry(setting.y):
@@ -240,13 +243,13 @@ class PartitionSums(RowSums[_RemotePoint]):
         assert isinstance(self.family, SummedNuisance)
         return self.family.best_nuisance(lambda trial: self._ask(shard.nuisance, self.start, coef, trial), s)
 
-    def _quantile_start(self, family: Kinked) -> float:
+    def _quantile_start(self, family: Kinked, guess: float) -> float:
         """The start of a quantile loss.
 
         Histograms close in on the quantile. The values near it and the weights of the two tails then give it exactly.
         """
         reach = np.geomspace(1e-12, 1e12, 400) * (np.ptp(self.setting.y) or 1)
-        edges = np.unique(np.r_[-1e300, self.setting.guess - reach, self.setting.guess + reach, 1e300])
+        edges = np.unique(np.r_[-1e300, guess - reach, guess + reach, 1e300])
         for _ in range(4):
             mass = np.cumsum(self._ask(shard.histogram, edges))
             first, last = np.searchsorted(mass, family.first_quantile * mass[-1] + np.array([-2, 2]))

@@ -12,7 +12,7 @@ from ..data.values import Factor, label
 from ..errors import DataError
 from ..export import graph as g
 from ..export.lowering import PREDICTION, explained_graph, graph_of, predictor_names, share_name
-from ..inspection.explanations import BASE
+from ..inspection.explanations import BASE, SORTING
 from ..inspection.parameters import scale_of
 from ..model.model import Model
 from ..model.training_summary import Span
@@ -73,6 +73,8 @@ def _prediction(model: Model, output: str, is_time: bool) -> Json:
         name = model.parameters[0].description.response if output == PREDICTION else output
     elif description.causes:
         name = f"Relative hazard of {output}"
+    elif family.quantiles:
+        name = f"Quantile {output} of {response}"
     elif output != PREDICTION:
         name = f"Probability of {output}"
     elif family.has_probabilities:
@@ -93,6 +95,9 @@ def _predictor(model: Model, k: int, name: str, outputs: dict[str, int]) -> Json
     heading = "What each term adds"
     if model.parameters:
         heading += f" to {scale_of(model.parameters[k])}"
+    elif description.family.quantiles:
+        heading += f" to the quantile {name}"
+        terms.append(SORTING)
     elif model.predictors.count > 1:
         heading += f" to the score of {name}"
     elif not is_on_response_scale(model):

@@ -67,16 +67,18 @@ def calibration_charts(model: Model, test: TestRows) -> tuple[list[Chart], str]:
             tables, quantity = calibration(model, test)
     except ValueError as error:
         return [], f"There is no chart. {error}"
-    charts = []
+    charts, kind = [], str(model.description.predictor_names(0).name)
     for name, table in list(tables.items())[:_MOST_CLASSES]:
         bins = table[(table["rows"] >= FEW) & np.isfinite(table).all(axis=1)]
         if len(bins):
-            charts.append(
-                Chart(f"{'Cause' if model.description.causes else 'Class'} {name}" if len(tables) > 1 else "")
-            )
+            charts.append(Chart(f"{kind.capitalize()} {name}" if len(tables) > 1 else ""))
             draw_calibration(charts[-1], bins, quantity)
     if len(tables) > _MOST_CLASSES:
-        return charts, f"Only the first {_MOST_CLASSES} of {len(tables):,} classes are shown."
+        plural = "classes" if kind == "class" else kind + "s"
+        return (
+            charts,
+            f"Only the first {_MOST_CLASSES} of {len(tables):,} {plural} are shown.",
+        )
     return charts, "" if charts else "There is no chart, since there are too few rows."
 
 

@@ -32,6 +32,10 @@ SCORES = {
     "coverage": ("Coverage", "The part of the outcomes within their predicted 90% range. It should be near 0.9."),
     "loss": ("Loss", "The measure of error that the model was fitted by. Lower is better."),
 }
+_OF_QUANTILES = {
+    "pinball": "The error of the predicted quantiles, on average. Lower is better.",
+    "coverage": "The part of the outcomes between the lowest and the highest of their predicted quantiles.",
+}
 _AUC_AT_A_TIME = "How often a case that has had the event by then is rated above one that has not. 0.5 is chance."
 
 
@@ -75,6 +79,9 @@ def what_is_predicted(model: Model) -> str:
         return f"{what} {response} is “{label(levels[1])}” and not “{label(levels[0])}”"
     if levels is not None:
         return f"which of {len(levels):,} classes {response} falls in"
+    if family.quantiles:
+        *shares, last = map(percent, family.quantiles)
+        return f"the values that {response} stays below in {', '.join(shares)} and {last} of cases"
     if family.quantile is not None:
         return f"the value that {response} stays below in {percent(family.quantile)} of cases"
     return f"the {response} that is to be expected for a case" if family.has_mean else f"a score for {response}"
@@ -91,7 +98,7 @@ def scale_words(model: Model) -> str:
         return direction if family.ratio is None else f"{direction} {logged}"
     if family.ratio is not None:
         return logged
-    if model.predictors.count > 1:
+    if model.predictors.count > 1 and not family.quantiles:
         return "The effects add to a score for each class. A higher score makes its class more likely."
     if is_on_response_scale(model):
         return f"The effects are in the units of {model.description.response}."
@@ -102,6 +109,7 @@ def score_sentences(scores: Mapping[str, float], response: str) -> list[str]:
     """What the main scores say, for those that are defined."""
     known = {name: value for name, value in scores.items() if np.isfinite(value)}
     is_quantile = "below" in known
+    span = "between the outer quantiles" if "pinball" in known else "within the predicted 90% range"
     sentences = {
         "mae": lambda value: f"Its predictions of {response} were off by {number(value)} on average.",
         "r2": lambda value: (
@@ -117,7 +125,7 @@ def score_sentences(scores: Mapping[str, float], response: str) -> list[str]:
         "c_index": lambda value: (
             f"Of two cases, it told which has the event first {percent(value)} of the time, where chance gives 50%."
         ),
-        "coverage": lambda value: f"The outcome lay within the predicted 90% range in {percent(value)} of cases.",
+        "coverage": lambda value: f"The outcome lay {span} in {percent(value)} of cases.",
     }
     said = [say(known[name]) for name, say in sentences.items() if name in known and not (is_quantile and name == "r2")]
     return said or [f"Its loss, a measure of error, was {number(scores['loss'])}. Lower is better."]
@@ -125,12 +133,14 @@ def score_sentences(scores: Mapping[str, float], response: str) -> list[str]:
 
 def score_rows(scores: Mapping[str, float]) -> list[tuple[str, str, str]]:
     """The name, the value and the meaning of each score. A score such as brier@5 is named with its time."""
-    rows = []
+    rows, of_quantiles = [], "pinball" in scores and "coverage" in scores
+    parts_are = "quantile" if of_quantiles else "cause"
     for key in sorted(scores, key=lambda key: key == "loss"):
-        score, _, cause = key.removesuffix("]").partition("[")
+        score, _, part = key.removesuffix("]").partition("[")
         kind, _, time = score.partition("@")
         if kind != "ibs":  # at one time, it repeats the Brier score
             name, meaning = SCORES[kind]
-            name += f" at time {time}" * bool(time) + f", cause {cause}" * bool(cause)
+            name += f" at time {time}" * bool(time) + f", {parts_are} {part}" * bool(part)
+            meaning = _OF_QUANTILES.get(key, meaning) if of_quantiles else meaning
             rows.append((name, number(scores[key]), _AUC_AT_A_TIME if kind == "auc" and time else meaning))
     return rows

@@ -92,6 +92,7 @@ class Evaluation:
         for scored, _, _, model in self._folds:
             if not isinstance(scored, NumberPredictions):
                 cure = "Use the model's own interval()." if model.parameters else "Use its probabilities."
+                cure = "Two of its quantiles are an interval already." if family.quantiles else cure
                 raise ValueError(f"CV+ intervals are for a model with one predictor of a number, not {family}. {cure}")
             prediction, s = Prediction(model, newdata, unseen), model.predictors.nuisance
             mean, glm = family.expected(prediction.link(offset)[0], s), family.glm(s)

@@ -244,7 +244,8 @@ class Result:
         """A ``base`` and a share for each term that contributes, which add up to each row's prediction of the link.
 
         The shares are centred on the training rows, and the base holds any offset. With several classes or parameters,
-        the columns of each stand under its name. `newdata`, `offset` and `unseen` are those of `predict`.
+        the columns of each stand under its name. Several quantiles also have the share ``(sorting)``, which is 0 unless
+        they would have crossed. `newdata`, `offset` and `unseen` are those of `predict`.
         """
         return explanation(self._model, newdata, offset, unseen)
 
@@ -278,7 +279,8 @@ class Result:
         if shares.isna().any():
             raise DataError("This row has no prediction, since a value that is needed is missing. Fill it in.")
         outer = shares.index.unique(0) if shares.index.nlevels > 1 else []
-        parts = {f"link of {name}": shares[name] for name in outer} or {"on the scale of the link": shares}
+        kind = "quantile" if self._model.description.family.quantiles else "link of"
+        parts = {f"{kind} {name}": shares[name] for name in outer} or {"on the scale of the link": shares}
         return draw_explanations(parts, checks.whole("max_terms", max_terms, 1), ax=ax)
 
     def survival(

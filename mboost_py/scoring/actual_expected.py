@@ -74,7 +74,7 @@ def has_expected_total(model: Model) -> bool:
         return not isinstance(family.law(family.natural(model.predictors.start[:, None])), DensityOnly)
     if description.levels is not None:
         return len(description.levels) == 2 and family.has_probabilities
-    return family.has_mean and family.quantile is None and not isinstance(family, ExpectReg)
+    return family.has_mean and not (family.quantile or family.quantiles) and not isinstance(family, ExpectReg)
 
 
 def _totals(prediction: Prediction, test: TestRows) -> tuple[np.ndarray, Totals]:

@@ -46,12 +46,16 @@ class Entry:
         if stem == "gini" and isinstance(self.scored, TotalPredictions):
             _, first = np.unique(np.asarray(self.scored.rows), return_index=True)
             return np.float32(np.mean(self.scored.exposure[first] / self.scored.w[first]))
-        own = {"c_index": description.strata, "c_uno": description.strata, "pinball": family.quantile}
+        if stem == "coverage":
+            return (family.quantiles[0], family.quantiles[-1]) if family.quantiles else (0.05, 0.95)
+        own = {"c_index": description.strata, "c_uno": description.strata}
+        if score == "pinball":  # that of one among several quantiles has it in its name
+            return family.quantile or family.quantiles
         return own.get(stem), getattr(family, "cause", None), stem == "ibs" and getattr(self.scored, "times", None)
 
 
 def _stem(score: str) -> str:
-    """A score's name without its time or cause."""
+    """A score's name without its time, cause or quantile."""
     return re.split(r"[@\[]", score)[0]
 
 

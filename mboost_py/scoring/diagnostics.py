@@ -14,7 +14,7 @@ from ..inspection.distributions import PredictedDistribution
 from ..inspection.residuals import NoSuchResiduals, Residuals
 from ..model.model import Model
 from ..special import ndtri
-from .observed_and_predicted import ClassPredictions, NumberPredictions
+from .observed_and_predicted import ClassPredictions, NumberPredictions, QuantilePredictions
 from .scored_rows import TestRows, observed_and_predicted
 from .survival_scores import CausePredictions, IntervalPredictions, SurvivalPredictions
 
@@ -32,7 +32,7 @@ class Scatter(NamedTuple):
 
 
 def calibration(model: Model, test: TestRows) -> tuple[dict[str, pd.DataFrame], str]:
-    """The calibration tables, one for each class or just one, and the name of the quantity that is predicted."""
+    """The calibration tables, one for each class or quantile or just one, and the name of what is predicted."""
     scored = observed_and_predicted(model, test)
     if isinstance(scored, IntervalPredictions):
         raise ValueError("Calibration needs the times of the events, and not intervals. Use the quantile residuals.")
@@ -50,6 +50,8 @@ def calibration(model: Model, test: TestRows) -> tuple[dict[str, pd.DataFrame], 
             for k in shown
         }
         return tables, "probability" if len(tables) > 1 else f"probability of {scored.labels[1]}"
+    if isinstance(scored, QuantilePredictions):
+        return {name: _by_number(own) for name, own in scored.one_by_one().items()}, "quantile"
     if model.parameters:
         distribution = PredictedDistribution(model, test.newdata, test.offset, test.unseen)
         y, median = distribution.observed()[0], distribution.quantiles(np.array([0.5]))[0]

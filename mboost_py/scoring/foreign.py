@@ -9,10 +9,16 @@ from numpy.typing import ArrayLike
 from ..data.values import label
 from ..errors import DataError, listing, warn
 from ..model.model import Model
-from .observed_and_predicted import ClassPredictions, NumberPredictions, RankedPredictions, ScoredPredictions
+from .observed_and_predicted import (
+    ClassPredictions,
+    NumberPredictions,
+    QuantilePredictions,
+    RankedPredictions,
+    ScoredPredictions,
+)
 from .survival_scores import IntervalPredictions, SurvivalPredictions
 
-TEMPLATES = (NumberPredictions, ClassPredictions, SurvivalPredictions, IntervalPredictions)
+TEMPLATES = (NumberPredictions, QuantilePredictions, ClassPredictions, SurvivalPredictions, IntervalPredictions)
 
 
 def as_table(name: str, given: object) -> pd.DataFrame:
@@ -38,6 +44,8 @@ def in_place_of(
         with np.errstate(all="ignore"):
             deviance = glm.resid_dev(scored.y, predicted) ** 2 if has_deviance else None
         scored = replace(scored, predicted=predicted, deviance=deviance)
+    elif isinstance(scored, QuantilePredictions):
+        scored = replace(scored, predicted=_quantiles(name, table, scored.quantiles))
     elif isinstance(scored, ClassPredictions):
         p = _probabilities(name, table, scored.labels)
         scored = replace(scored, rating=p, are_probabilities=True, predicted=p.argmax(axis=1))
@@ -55,6 +63,15 @@ def _column(name: str, table: pd.DataFrame) -> np.ndarray:
     if table.shape[1] != 1:
         raise DataError(f"The predictions {name!r} have {table.shape[1]} columns. Give one number for each row.")
     return table.to_numpy()[:, 0]
+
+
+def _quantiles(name: str, table: pd.DataFrame, quantiles: tuple[float, ...]) -> np.ndarray:
+    """A column for each quantile. Those of the table are matched by name if their names are numbers in (0, 1)."""
+    names = pd.to_numeric(table.columns.to_series(), errors="coerce").to_numpy(float)
+    is_named = ((names > 0) & (names < 1)).all()
+    if len(names) != len(quantiles) or (is_named and not np.allclose(np.sort(names), quantiles)):
+        raise DataError(f"The predictions {name!r} need a column for each of the quantiles {listing(quantiles)}.")
+    return table.to_numpy()[:, names.argsort() if is_named else slice(None)]
 
 
 def _shares(name: str, table: pd.DataFrame) -> np.ndarray:

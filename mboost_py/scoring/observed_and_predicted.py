@@ -82,9 +82,37 @@ class NumberPredictions(ScoredPredictions):
         scores["r2"] = 1 - squares / spread if np.ptp(self.y) else undefined("r2", "the response is constant")
         if self.deviance is not None:
             scores["deviance"] = self.mean_of(self.deviance)
-        if self.tau is not None:
-            scores |= {"pinball": self.mean_of(errors * (self.tau - (errors < 0))), "below": self.mean_of(errors < 0)}
-        return scores
+        return scores | self.quantile_scores()
+
+    def quantile_scores(self) -> Scores:
+        """The pinball loss and the share of the responses below the prediction, if that is a quantile."""
+        if self.tau is None:
+            return {}
+        errors = self.y - self.predicted
+        return {"pinball": self.mean_of(errors * (self.tau - (errors < 0))), "below": self.mean_of(errors < 0)}
+
+
+@dataclass(frozen=True, eq=False)
+class QuantilePredictions(ScoredPredictions):
+    """Predictions of several quantiles of a numeric response."""
+
+    y: np.ndarray
+    predicted: np.ndarray  # with a column for each quantile
+    quantiles: tuple[float, ...]
+
+    def one_by_one(self) -> dict[str, NumberPredictions]:
+        """The predictions of each quantile, by its name."""
+        pairs = zip(self.quantiles, self.predicted.T, strict=True)
+        return {str(tau): NumberPredictions(self.w, np.nan, self.y, own, None, tau) for tau, own in pairs}
+
+    def scores(self) -> Scores:
+        """The mean pinball loss, the share between the outer quantiles, and then the scores of each quantile."""
+        each = {name: own.quantile_scores() for name, own in self.one_by_one().items()}
+        scores = super().scores() | {
+            "pinball": float(np.mean([own["pinball"] for own in each.values()])),
+            "coverage": self.mean_of((self.predicted[:, 0] <= self.y) & (self.y <= self.predicted[:, -1])),
+        }
+        return scores | {f"{kind}[{name}]": own[kind] for kind in ("pinball", "below") for name, own in each.items()}
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,7 @@ from .observed_and_predicted import (
     ClassPredictions,
     DistributionPredictions,
     NumberPredictions,
+    QuantilePredictions,
     ScoredPredictions,
 )
 from .survival_scores import CausePredictions, IntervalPredictions, SurvivalPredictions
@@ -71,6 +72,8 @@ def _of_response(
         return _of_classes(model, replace(seen, response=np.c_[seen.response, 1 - np.asarray(seen.response)]), f, loss)
     if isinstance(seen.response, Factor) or seen.response.ndim == 2:
         return _of_classes(model, seen, f, loss)
+    if family.quantiles:
+        return QuantilePredictions(w, loss, seen.response, f, family.quantiles)
     glm, mean = family.glm(s), family.expected(f, s)
     deviance = None if glm is None else glm.resid_dev(seen.response, mean) ** 2
     if family.has_totals:

@@ -141,9 +141,10 @@ def _is_sound(x: object) -> object:
 def _is_sound_model(model: SavedModel) -> bool:
     about, count = model.description, len(model.start)
     learners = about.learners
+    named = about.parameters or about.family.quantiles
     ranked = len(learners.columns if isinstance(learners, VotingTrees) and not model.edits else learners)
     if not (
-        (count == len(about.parameters) if about.parameters else 1 <= count <= about.most_predictors)
+        (count == len(named) if named else 1 <= count <= about.most_predictors)
         and _finite(model.start, count)
         and _finite(model.reduction, ranked)
         and _finite(model.frequency, ranked)
@@ -158,9 +159,10 @@ def _is_sound_history(history: History, about: Description) -> object:
     record = history.record
     if isinstance(record, VotePath):
         return isinstance(about.method, VotingMethod) and _are_sound_votes(record, about)
-    if isinstance(record, JointPath) != bool(about.parameters) or isinstance(about.method, VotingMethod):
+    starts = len(about.parameters or about.family.quantiles)
+    if isinstance(about.method, VotingMethod):
         return False
-    has_starts = not isinstance(record, JointPath) or _finite(record.starts, len(about.parameters))
+    has_starts = _finite(record.starts, starts) and starts if isinstance(record, JointPath) else not about.parameters
     has_df = history.df is not None and len(history.df) == len(about.learners)
     return has_starts and has_df and _is_sound_path(record, about)
 

@@ -265,7 +265,7 @@ def test_the_lowest_kink_is_the_first_minimum(tau, seed):
     direction = np.round(residual / 4 + rng.normal(size=41))
     lengths = np.unique(np.r_[0, (residual[direction != 0] / direction[direction != 0]).clip(0)])
     risks = np.array([w @ ((r := residual - length * direction) * (tau - (r < 0))) for length in lengths])
-    found = lowest_kink(residual, direction, w, tau - (residual < 0), tau - 1, tau)
+    found = lowest_kink(residual[None], direction[None], w, tau - (residual[None] < 0), np.r_[tau - 1], np.r_[tau])
     assert found == lengths[np.argmax(risks < risks.min() + 1e-10)]
 
 

@@ -110,6 +110,7 @@ TERMS = {
 }
 FAMILIES = {
     "QuantReg-qoffset": ("real", mb.QuantReg(tau=0.3, qoffset=0.2)),
+    "QuantReg-several": ("real", mb.QuantReg([0.2, 0.5, 0.9])),
     "Binomial-t": ("binary", mb.Binomial(link="t", df=4)),
     "Binomial-loglog": ("on", mb.Binomial(type="glm", link="loglog")),
     "NBinomial-range": ("count", mb.NBinomial(nuirange=(0.1, 1))),
