@@ -14,6 +14,7 @@ from .measure import in_new_process, optional
 
 ROWS_IN_A_FILE = 250_000
 TERMS = " + ".join(f"x{j}" for j in range(20))
+SETTINGS = {"threads_per_worker": 1, "memory_limit": "1.5GB", "dashboard_address": "127.0.0.1:0", "silence_logs": 40}
 
 
 def write(folder, rows):
@@ -29,13 +30,7 @@ def write(folder, rows):
 def on_cluster(files, workers, response, arguments):
     """Prints the seconds, and whether the workers are those that it began with."""
     distributed, dd = optional("dask.distributed"), optional("dask.dataframe")
-    settings = {
-        "threads_per_worker": 1,
-        "memory_limit": "1.5GB",
-        "dashboard_address": "127.0.0.1:0",
-        "silence_logs": 40,
-    }
-    with distributed.Client(n_workers=workers, **settings) as client:
+    with distributed.Client(n_workers=workers, **SETTINGS) as client:
         before = set(client.nthreads())
         small, family = (
             dd.read_parquet(files[:2]).sample(frac=0.01, random_state=0),
@@ -87,4 +82,36 @@ def logistic(rows=5_000_000, steps=300):
     return f"{rows:,} rows: {spread:.1f} s on two workers, {alone:.1f} s in memory; 500,000 rows {few:.1f} s"
 
 
-PARTITIONS = {"Gaussian partitions": gaussian, "logistic partitions": logistic}
+def raw_table(rows, seed):
+    """Five numbers, a factor of 5,000 levels and a response whose noise has a variance of 1. And its true mean."""
+    rng = np.random.default_rng(seed)
+    x, shop = rng.uniform(-2, 2, (5, rows)), rng.integers(5000, size=rows)
+    f = np.sin(2 * x[0]) + x[1] ** 2 / 2 + x[2] * x[3] / 4 + np.random.default_rng(0).normal(0, 0.3, 5000)[shop]
+    shops = pd.Categorical.from_codes(shop, [f"shop {k}" for k in range(5000)])
+    return pd.DataFrame({f"x{j}": x[j] for j in range(5)} | {"shop": shops, "y": f + rng.normal(size=rows)}), f
+
+
+def automatic_on_cluster(folder):
+    """Prints the seconds, whether no worker was lost, the rows used, and the test loss over that of the truth."""
+    distributed, dd = optional("dask.distributed"), optional("dask.dataframe")
+    with distributed.Client(n_workers=2, **SETTINGS) as client:
+        before, began = set(client.nthreads()), time.perf_counter()
+        model = mb.autoboost("y ~ .", dd.read_parquet(folder))
+        seconds, kept = time.perf_counter() - began, set(client.nthreads()) == before
+    test, truth = raw_table(200_000, 10**6)
+    print(json.dumps([seconds, kept, model.nobs, model.score(test)["loss"] / np.mean((test.y - truth) ** 2)]))
+
+
+def automatic(rows=20_000_000):
+    with tempfile.TemporaryDirectory() as folder:
+        for k in range(rows // ROWS_IN_A_FILE):
+            raw_table(ROWS_IN_A_FILE, k + 1)[0].to_parquet(f"{folder}/{k:04}.parquet", compression=None)
+        code = f"from benchmarks.partitions import automatic_on_cluster; automatic_on_cluster({folder!r})"
+        _, megabytes, (seconds, kept, used, ratio) = in_new_process(code)
+    return (
+        f"{used:,} rows: {seconds:.0f} s, {'no' if kept else 'a'} worker lost, client {megabytes:.0f} MB; "
+        f"the test loss is {ratio:.4f} times that of the truth"
+    )
+
+
+PARTITIONS = {"Gaussian partitions": gaussian, "logistic partitions": logistic, "autoboost on partitions": automatic}

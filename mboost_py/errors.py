@@ -24,22 +24,24 @@ class BoostWarning(UserWarning):
     """The result stands, but may not be what was meant."""
 
 
-_is_silenced = ContextVar("is_silenced", default=False)
+_withheld: ContextVar[list[str] | None] = ContextVar("withheld", default=None)
 
 
 @contextmanager
-def silenced() -> Iterator[None]:
-    """A context in which this thread issues no BoostWarning."""
-    token = _is_silenced.set(True)
+def silenced() -> Iterator[list[str]]:
+    """A context in which this thread issues no BoostWarning. It gives a list that collects their messages."""
+    messages: list[str] = []
+    token = _withheld.set(messages)
     try:
-        yield
+        yield messages
     finally:
-        _is_silenced.reset(token)
+        _withheld.reset(token)
 
 
 def warn(message: str) -> None:
     """Issue a BoostWarning that points at the caller's own line."""
-    if _is_silenced.get():
+    if (messages := _withheld.get()) is not None:
+        messages.append(message)
         return
     frame = inspect.currentframe()
     level = 1

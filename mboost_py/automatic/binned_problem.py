@@ -72,6 +72,11 @@ class BinnedProblem:
         self.groups = [self.binned.coarser(j) for j in range(len(self.variables))]
         self.pair_bins = self.binned.pair_bins(self.groups)
 
+    def pair_weights(self, a: int, b: int) -> np.ndarray:
+        """The weight of each cell in the table of a pair."""
+        shape = self.pair_bins.counts[[a, b]]
+        return np.bincount(self.pair_bins.cells(a, b), self.w, shape.prod()).reshape(shape)
+
     def for_model(self, table: np.ndarray) -> np.ndarray:
         """A table whose first axis has the model's predictors, from one that has those of the sweeps.
 

@@ -24,16 +24,16 @@ class Tables(NamedTuple):
 
 def pure_tables(problem: BinnedProblem, snapshots: Sequence[Snapshot]) -> Tables:
     """Average the folds' effects, move the additive part of each pair into its two curves, and centre those."""
-    binned, pair_bins = problem.binned, problem.pair_bins
+    binned = problem.binned
     mean = problem.for_model(np.mean([snapshot.effects[:, : binned.starts[-1]] for snapshot in snapshots], axis=0))
     curves = [mean[:, binned.span(j)] for j in range(len(binned.codes))]
     pairs, sizes = _by_pair(problem, snapshots), {}
     for (a, b), tables in pairs.items():
-        weights = np.bincount(pair_bins.cells(a, b), problem.w, tables[0, 0].size).reshape(tables.shape[2:])
+        weights = problem.pair_weights(a, b)
         basis = [_main_effect_basis(weights.sum(axis=k), binned.positions[j] is not None) for k, j in ((1, a), (0, b))]
         for j, part in zip((a, b), _purified(tables.reshape(-1, *weights.shape), weights, *basis), strict=True):
             curves[j] += problem.for_model(part.reshape(*tables.shape[:2], -1).mean(axis=0))[:, problem.groups[j]]
-        sizes[a, b] = np.float32((weights * tables.mean(axis=0) ** 2).sum() / problem.w.sum())
+        sizes[a, b] = np.float32((weights * tables.mean(axis=0) ** 2).sum() / weights.sum())
     level = np.zeros(len(mean))
     for curve, weights in zip(curves, binned.weights, strict=True):
         centre = curve @ weights / weights.sum()

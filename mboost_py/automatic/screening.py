@@ -68,6 +68,11 @@ def warn_of_leaks(keys: Iterable[str], values: Values, u: np.ndarray) -> None:
             )
 
 
+def counts_rows(key: str, numbers: np.ndarray) -> bool:
+    """Whether a variable is the row's number, and its name does not say that it is an amount."""
+    return bool(not _AMOUNT.search(key) and numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
+
 def _why_useless(key: str, value: Value) -> str | None:
     """The reason to leave a variable out, or None if it is of use."""
     if not isinstance(value, Factor) and value.ndim > 1:
@@ -85,7 +90,7 @@ def _why_useless(key: str, value: Value) -> str | None:
             if is_unique
             else None
         )
-    counts_rows = not _AMOUNT.search(key) and sample[0] in (0, 1) and (np.diff(sample) == 1).all()
-    if counts_rows or (_IDENTIFIER.search(key) and not (sample % 1).any() and len(np.unique(sample)) == len(sample)):
+    is_identifier = _IDENTIFIER.search(key) and not (sample % 1).any() and len(np.unique(sample)) == len(sample)
+    if is_identifier or counts_rows(key, sample):
         return "it looks like an identifier or the row's number. If it is an amount, write I() around it"
     return None

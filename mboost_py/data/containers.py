@@ -72,7 +72,8 @@ def entries_of(data: Any) -> dict[str, RowValues]:
             return {column.name: column.to_native() for column in frame.lazy().collect().iter_columns()}
     if is_partitioned(data):
         raise DataError(
-            "Only gamboost, glmboost, predict and score take a Dask DataFrame. Take a sample, and .compute() it."
+            "Only gamboost, glmboost, autoboost, predict and score take a Dask DataFrame. Take a sample, and "
+            ".compute() it."
         )
     if not isinstance(data, Mapping):
         raise DataError(

@@ -11,6 +11,7 @@ from ..automatic.binning import bins_of
 from ..automatic.losses import gradient_rows
 from ..automatic.method import AutomaticMethod
 from ..automatic.screening import readable, usable, warn_of_leaks
+from ..data.containers import is_partitioned
 from ..data.values import Factor, as_factor
 from ..errors import DataError, nearest
 from ..families import (
@@ -83,7 +84,7 @@ def autoboost(
         The rows of a group are never split between folds. By default the groups are copies of a row, and rows that
         share continuous covariates.
     data, weights, offset, strata, resample, env, seed, n_jobs, progress
-        As in `gamboost`.
+        As in `gamboost`. So `data` may be a Dask DataFrame.
 
     Returns
     -------
@@ -96,10 +97,16 @@ def autoboost(
     >>> model.varimp()["share"].idxmax()
     'mag'
     """
+    arguments = dict(locals())
     options = Options.of(
-        locals(), mstop=0, max_mstop=None, folds=None, oobweights=None, patience=None, na_action="keep"
+        arguments, mstop=0, max_mstop=None, folds=None, oobweights=None, patience=None, na_action="keep"
     )
-    request = Request("autoboost", formula, data, _ByResponse() if family is None else as_family(family), options)
+    stated = _ByResponse() if family is None else as_family(family)
+    if is_partitioned(data):
+        from .partitioned_autoboost import on_partitions
+
+        return on_partitions(autoboost, arguments, stated, options)
+    request = Request("autoboost", formula, data, stated, options)
     with request.cores():
         sample, variables, learners, notes = _read(request)
         if family is None and _has_exposure(sample):

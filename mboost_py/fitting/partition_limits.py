@@ -28,11 +28,10 @@ _LEARNERS = {
 
 def refuse_unfit(request: Request) -> None:
     """Refuse a family, an argument or a term that cannot be fitted on partitions."""
-    _refuse_family(request.family)
-    _refuse_options(request.options)
+    refuse_family(request.family)
+    refuse_options(request.options)
     formula = request.parsed
-    if interval_columns(formula.response):
-        raise formula.response.place.error(f"Times within intervals cannot be fitted on partitions. {_SAMPLE}")
+    refuse_intervals(formula)
     for _, summand in formula.summands:
         if isinstance(summand, Binary) and summand.operator in ("|", "||", "%O%"):
             raise summand.place.error(f"On partitions, {summand.operator} is no term. Use brandom(g), I(a | b) or %X%.")
@@ -40,6 +39,12 @@ def refuse_unfit(request: Request) -> None:
         for call in (node for node in root.walk() if isinstance(node, Call)):
             if reason := _fault_of(call, request):
                 raise call.place.error(f"{call} cannot be used on partitions. {reason}")
+
+
+def refuse_intervals(formula: Formula) -> None:
+    """Refuse a response that is censored in intervals."""
+    if interval_columns(formula.response):
+        raise formula.response.place.error(f"Times within intervals cannot be fitted on partitions. {_SAMPLE}")
 
 
 def learning_calls(nodes: Iterable[Node]) -> list[Call]:
@@ -104,7 +109,8 @@ def refuse_columns_in(settings: Iterable[Node], request: Request) -> None:
         refuse_columns_in(node.children(), request)
 
 
-def _refuse_family(family: BaseFamily) -> None:
+def refuse_family(family: BaseFamily) -> None:
+    """Refuse a family whose risk is no sum over rows."""
     is_sum = isinstance(family, RowSum | SummedNuisance) or (isinstance(family, Huber) and family.d)
     if not is_sum or isinstance(family, RCG):
         raise ValueError(
@@ -113,7 +119,8 @@ def _refuse_family(family: BaseFamily) -> None:
         )
 
 
-def _refuse_options(options: Options) -> None:
+def refuse_options(options: Options) -> None:
+    """Refuse arrays with a value for each row, and the options that need all rows at once."""
     for name, given in options.per_row.items():
         if not isinstance(given, str):
             raise ValueError(f"With a Dask DataFrame, {name} is the name of a column. Add it to the frame.")

@@ -29,7 +29,7 @@ from ..partitions.problem import PartitionedProblem
 from ..partitions.reading import Reader, Weighting
 from ..partitions.remote import PartitionedRows, fold_count
 from ..partitions.rowwise import refuse_searches_of_columns
-from ..partitions.shard import ShardPlan
+from ..partitions.shard import FEW_GROUPS, ShardPlan
 from ..partitions.sums import ClientState
 from ..resampling.auto_stop import auto_fold_count
 from ..results.partitioned_result import PartitionedResult
@@ -37,8 +37,6 @@ from .options import Options
 from .partition_limits import cyclic_keys, learning_calls, refuse_columns_in, refuse_kept_gaps, refuse_unfit
 from .request import Request, Sample
 from .running import take_steps
-
-_FEW_GROUPS = 60  # a hash of so few might leave a fold empty
 
 
 class PartitionedRequest(Request):
@@ -170,7 +168,7 @@ class PartitionedRequest(Request):
             labels[self.fold_column] = tuple(as_factor(self.source.per_row("folds", self.fold_column)).trimmed().labels)
         groups = totals.tallies.get(str(options.groups), Counter())
         has_every_group = np.isclose(groups.total(), totals.mass, 1e-9, 0)
-        few_groups = tuple(sorted(groups)) if has_every_group and len(groups) <= _FEW_GROUPS else None
+        few_groups = tuple(sorted(groups)) if has_every_group and len(groups) <= FEW_GROUPS else None
         longest = float(as_vector(response.time, "time").max()) if isinstance(response, Surv) else None
         grouped_by = None if options.groups is None else str(options.groups)
         has_held_out = sample.rows.held_out is not None

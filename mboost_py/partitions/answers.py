@@ -63,7 +63,7 @@ class _Task:
 
 def _predicted(model: Model, predict: Callable[..., Any], *columns: pd.Series) -> Any:
     frame = pd.DataFrame({column.name: column.array for column in columns}, columns[0].index, copy=False)
-    _refuse_functions_of_other_rows(model.description, frame)
+    refuse_functions_across_rows(model.description, frame)
     return predict(frame)
 
 
@@ -82,7 +82,8 @@ def _refuse_index(description: Description, frame: Any) -> None:
             raise call.place.error(f"{call} takes other rows' values. Give a Dask frame without the index's column.")
 
 
-def _refuse_functions_of_other_rows(description: Description, frame: pd.DataFrame) -> None:
+def refuse_functions_across_rows(description: Description, frame: pd.DataFrame) -> None:
+    """Refuse a model whose variables, in this partition, are seen to depend on other rows."""
     recipe, source = description.recipe, new_source(frame, description)
     keys = [key for key, names in recipe.sources.items() if key not in names and all(name in source for name in names)]
     nodes, names = [parse_expression(key) for key in keys], recipe.columns(keys)
@@ -124,7 +125,7 @@ def summed_scores(model: Model, test: TestRows) -> dict[str, float]:
 def _scored(frame: pd.DataFrame, model: Model, test: TestRows) -> tuple[int, dict[str, float]]:
     """The number of incomplete rows, and the scores of the others, if any have weight."""
     description, source = model.description, new_source(frame, model.description)
-    _refuse_functions_of_other_rows(description, frame)
+    refuse_functions_across_rows(description, frame)
     keys = [
         description.response,
         *(description.offset.keys if test.offset is None else description.offset_beside_argument),

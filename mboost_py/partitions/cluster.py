@@ -60,6 +60,17 @@ class Cluster:
             answers = [delayed(_added)(answers[k : k + _FAN_IN]) for k in range(0, len(answers), _FAN_IN)]
         return self._computed(answers)[0]  # type: ignore[no-any-return]
 
+    def reduced(
+        self, jobs: Sequence[tuple[Any, ...]], join: Callable[[list[Any]], Any], finish: Callable[[Any], Any]
+    ) -> Any:
+        """The result of `finish`, on a worker, for the joined results of a job on each partition. It takes one pass."""
+        from dask import delayed
+
+        parts = self._tasks(jobs)
+        while len(parts) > 1:
+            parts = [delayed(_applied)(_Opaque(join), parts[k : k + _FAN_IN]) for k in range(0, len(parts), _FAN_IN)]
+        return self._computed([delayed(_applied)(_Opaque(finish), parts[0])])[0]
+
     @contextmanager
     def holding(self) -> Iterator[None]:
         """A context within which the shards that `ask` makes stay on the workers."""
@@ -170,6 +181,10 @@ def _client() -> Any:
 def _run(frame: Any, job: _Opaque) -> Any:
     number, function, *arguments = job.value
     return in_partition(function, number, frame, *arguments)
+
+
+def _applied(function: _Opaque, argument: Any) -> Any:
+    return function.value(argument)
 
 
 def _built_and_called(frame: Any, calls: Sequence[ShardCall], build: Callable[..., Any], *arguments: Any) -> Any:

@@ -144,7 +144,7 @@ def column_totals(reader: Reader, labels: Collection[str], weighting: Weighting,
         weight_sums.update(part.weight_sums)
         gaps.update(part.gaps)
         sums.update(part.sums)
-    rows = _stacked([part.representative_rows for part in parts])
+    rows = stacked([part.representative_rows for part in parts])
     if len(rows):  # twice, or text would seem to differ in every row
         rows = _partition_totals(rows, reader, labels, weighting).representative_rows
         rows = pd.concat([rows, rows], ignore_index=True)
@@ -153,7 +153,7 @@ def column_totals(reader: Reader, labels: Collection[str], weighting: Weighting,
     return ColumnTotals(rows, sizes, with_response, used, positive, weight_sums, mass, gaps, sums, tallies)
 
 
-def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The frames as one. Each may have its own categories, and one without rows may have the wrong types."""
     filled = [frame for frame in frames if len(frame)] or frames[:1]
     for name in filled[0].select_dtypes("category"):

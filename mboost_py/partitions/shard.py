@@ -29,6 +29,7 @@ from .reading import Reader, Weighting
 
 Coefficients = dict[int, np.ndarray]  # by learner, with a row per predictor
 State = tuple[Coefficients, np.ndarray]  # with the nuisance parameters
+FEW_GROUPS = 60  # a hash of so few might leave a fold empty
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ class Shard:
         )
         designs = inputs.designs()
         y = take(outcome.y, np.arange(n))  # a copy, so that the table can go
-        folds = _folds(plan.folding, values, first + rows)
+        folds = folds_of(plan.folding, values, first + rows)
         return cls(family, y, offset, w, held_out, folds, designs, outcome.predictors)  # type: ignore[arg-type]
 
     def working_copy(self) -> "Shard":
@@ -170,7 +171,7 @@ class Shard:
 _working_copies: WeakKeyDictionary[Shard, Shard] = WeakKeyDictionary()
 
 
-def _folds(folding: Folding, values: dict[str, Any], places: np.ndarray) -> np.ndarray:
+def folds_of(folding: Folding, values: dict[str, Any], places: np.ndarray) -> np.ndarray:
     """The fold of each row."""
     if folding.column is None:
         hashes = pd.util.hash_array(places.astype(np.uint64))

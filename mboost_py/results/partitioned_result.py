@@ -16,6 +16,7 @@ from ..partitions.problem import PartitionedProblem
 from ..partitions.remote import PartitionedRows
 from ..resampling.workers import pickled
 from ..runtime import one_blas_thread
+from .auto_result import AutoResult
 from .boost_result import BoostResult
 from .cv_result import CVResult
 
@@ -68,6 +69,37 @@ class PartitionedResult(BoostResult):
         problem = self._remote.problem.folded(self._remote.folding(folds, seed))
         with one_blas_thread(), problem.cluster.holding():
             yield problem
+
+
+class PartitionedAutoResult(AutoResult):
+    """An `AutoResult` whose training rows lie in the partitions of a Dask DataFrame."""
+
+    _frame: Any
+    _weights: str | None
+
+    def __init__(self, model: Model, frame: Any, weights: str | None) -> None:
+        super().__init__(model)
+        vars(self).update(_frame=frame, _weights=weights)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled_auto, (self._model, pickled(self._frame), self._weights)
+
+    def predict(self, newdata: Data | None = None, *arguments: Any, **options: Any) -> pd.Series | pd.DataFrame:
+        """Predict as any model does. By default it gives a lazy Dask Series for all rows of the training frame."""
+        return super().predict(self._frame if newdata is None else newdata, *arguments, **options)
+
+    def score(self, newdata: Data | None = None, **options: Any) -> pd.Series:  # type: ignore[override]
+        """Score as any model does. By default it takes the training frame, with its weights."""
+        if newdata is None:
+            return super().score(self._frame, **{"weights": self._weights} | options)
+        return super().score(newdata, **options)
+
+    def _edited(self, model: Model) -> AutoResult:  # type: ignore[override]
+        return AutoResult(model)
+
+
+def _unpickled_auto(model: Model, frame: bytes, weights: str | None) -> PartitionedAutoResult:
+    return PartitionedAutoResult(model, pickle.loads(frame), weights)
 
 
 def _unpickled(model: Model, cv: CVResult | None, remote: bytes) -> PartitionedResult:

@@ -1,0 +1,133 @@
+"""autoboost on sorted partitions, against the fit to one frame. The sample is made small, so that all rows matter."""
+
+import pickle
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+import mboost_py as mb
+from mboost_py.fitting import partitioned_autoboost
+
+SAMPLE = 2000
+
+
+def table(n, seed):
+    rng = np.random.default_rng(seed)
+    x, z, v = rng.uniform(-2, 2, (3, n))
+    town = rng.integers(40, size=n)
+    f = np.sin(2 * x) + z / 2 + z * v / 4 + np.cos(town) / 2
+    return pd.DataFrame(
+        {
+            "x": np.where(rng.random(n) < 0.05, np.nan, x),
+            "z": z,
+            "v": v,
+            "town": [f"town {k}" for k in town],
+            "real": f + rng.normal(size=n),
+            "hit": rng.random(n) < expit(f),
+            "kind": np.array(list("abc"))[np.argmax(np.array([f, -v, 0 * f]) + rng.gumbel(size=(3, n)), axis=0)],
+            "count": rng.poisson(np.exp(f / 2) * (years := rng.uniform(0.2, 3, n))),
+            "years": years,
+            "time": np.exp(f / 2) * rng.weibull(2, n),
+            "seen": True,
+        }
+    )
+
+
+DATA, TEST = table(12_000, 0), table(10_000, 1)
+
+
+@pytest.fixture(autouse=True)
+def in_turn_and_with_a_small_sample(monkeypatch):
+    monkeypatch.setattr(partitioned_autoboost, "_MOST_ROWS", SAMPLE)
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+def sorted_by(column, data=DATA):
+    return dd.from_pandas(data.sort_values(column, ignore_index=True), 3)
+
+
+@pytest.mark.parametrize(
+    "response, order, arguments",
+    [
+        ("real", "real", {"weights": "years"}),
+        ("hit", "hit", {}),
+        ("kind", "kind", {"interactions": 0}),
+        ("count", "town", {"family": "poisson", "offset": "log_years", "interactions": [("z", "v")]}),
+        ("Surv(time, seen)", "x", {"family": "weibull", "interactions": 0}),
+    ],
+)
+def test_the_loss_is_within_one_percent_of_that_of_one_frame(response, order, arguments):
+    data, test = (rows.assign(log_years=np.log(rows.years)) for rows in (DATA, TEST))
+    formula = f"{response} ~ x + z + v + town"
+    model, whole = (mb.autoboost(formula, rows, n_jobs=1, **arguments) for rows in (sorted_by(order, data), data))
+    assert (model.nobs, model.family) == (whole.nobs, whole.family)
+    assert model.score(test)["loss"] < 1.01 * whole.score(test)["loss"]
+    assert_allclose(model.varimp()["share"]["x"], whole.varimp()["share"]["x"], atol=0.05)
+
+
+def test_a_frame_that_fits_in_the_sample_gives_the_model_and_the_warnings_of_one_frame():
+    data = DATA[["real", "x", "town"]].head(400).sort_values("town", ignore_index=True).assign(flat=1.0)
+    data["flag"] = pd.Series([True, False, None, True] * 100, dtype=object)
+    with pytest.warns(mb.BoostWarning, match="Left out 'flat'"):
+        model = mb.autoboost("real ~ .", dd.from_pandas(data, 6), interactions=0)
+    whole = mb.autoboost("real ~ . - flat", data, interactions=0, n_jobs=1)
+    assert_allclose(model.fitted().compute(), whole.fitted(), atol=1e-10)
+    assert_allclose(model.predict(data), whole.fitted(), atol=1e-10)
+
+
+def test_all_rows_show_what_the_sample_cannot(monkeypatch, tmp_path):
+    monkeypatch.setattr(partitioned_autoboost, "_MOST_ROWS", 100)
+    data = DATA[["real", "x", "z", "v"]].assign(shop="usual")
+    data.loc[:39, "shop"], data.loc[:39, "real"] = "rare", data.real[:40] + 5
+    model = mb.autoboost("real ~ .", sorted_by("shop", data))
+    assert model.selected == ["x", "z", "v", "shop", "z:v"]
+    usual, rare = model.predict(data.iloc[[50, 50]].assign(shop=["usual", "rare"]))
+    assert 3 < rare - usual < 6
+    assert_allclose(model.predict(data).mean(), data.real.mean(), atol=1e-3)
+    assert_allclose(model.predict(data, which=model.selected).mean(), 0, atol=1e-10)
+    assert_allclose(model.held_out_loss, model.score()["loss"], rtol=0.1)
+    model.save(tmp_path / "model")
+    for copy in (mb.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert_allclose(copy.predict(data), model.predict(data))
+
+
+def test_noise_gives_no_pair_and_next_to_no_effect():
+    data = DATA[["x", "z", "v", "town"]].assign(y=np.random.default_rng(2).normal(size=len(DATA)))
+    model = mb.autoboost("y ~ .", sorted_by("y", data))
+    assert model.terms == ["x", "z", "v", "town"]
+    assert model.predict(TEST).var() < 0.005
+
+
+def test_shapes_written_learners_groups_and_incomplete_rows():
+    data = DATA.sort_values("real", ignore_index=True).assign(line=np.arange(len(DATA)))
+    data.loc[:4999, "real"] = np.nan  # the whole of the first partition
+    with pytest.warns(mb.BoostWarning) as caught:
+        model = mb.autoboost(
+            "real ~ x + bols(z) + line", dd.from_pandas(data, 3), monotone={"x": "increasing"}, groups="town"
+        )
+    assert [str(each.message)[:26] for each in caught] == ["Left out 'line': it looks ", "Dropped 5000 of 12000 rows"]
+    assert model.nobs == 7000 and model.selected == ["x", "bols(z)"]
+    assert (np.diff(model.predict(pd.DataFrame({"x": np.linspace(-2, 2, 500), "z": 0}))) > -1e-12).all()
+
+
+@pytest.mark.parametrize(
+    "formula, arguments, message",
+    [
+        ("Surv(time, seen) ~ x", {}, "CoxPH.* cannot be fitted on partitions"),
+        ("real ~ x", {"family": mb.Huber()}, "Huber.* cannot be fitted on partitions"),
+        ("real ~ x", {"strata": "town"}, "strata cannot be used on partitions"),
+        ("real ~ x", {"weights": np.ones(len(DATA))}, "weights is the name of a column"),
+        ("real ~ x", {"groups": "twon"}, "twon"),
+        ("real ~ twon", {}, "Did you mean 'town'"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_any_pass(formula, arguments, message):
+    unreadable = dd.from_pandas(DATA, 2).map_partitions(lambda part: 1 / 0, meta=DATA.iloc[:0])
+    with pytest.raises(ValueError, match=message):
+        mb.autoboost(formula, unreadable, **arguments)
