@@ -27,6 +27,7 @@ from .binned_problem import AutomaticProblem, BinnedProblem
 from .ensemble import Ensemble
 from .fold_model import Snapshot
 from .levels import level_correction
+from .linear_stage import curve_with_line, with_lines
 from .losses import Softmax
 from .method import AutomaticMethod
 from .purity import Tables, pure_tables, share_of_folds
@@ -104,7 +105,7 @@ def average(
         binned_problem = BinnedProblem(problem, w, method.monotone)
         step_scales = [_step_scale(binned_problem, sampler, sample) for sample in folds.training]
         ensemble = Ensemble.of(binned_problem, folds, step_scales, repeats, replace(workers, progress=False))
-        stages = [ensemble.run_stage()]
+        stages = [with_lines(ensemble, ensemble.run_stage())]
         tick(1)
         if method.most_pairs:
             given = None
@@ -119,6 +120,7 @@ def average(
             tables = tables._replace(pairs={pair: tables.pairs[pair] for pair in stable_pairs})
     terms, frequencies = _terms(description, binned_problem, tables, snapshots, method.most_pairs)
     mean_start = np.mean([fold_model.start for fold_model in ensemble.fold_models], axis=0)
+    mean_start += np.mean([snapshot.slopes[:, -1] for snapshot in snapshots], axis=0)
     start = binned_problem.for_model(mean_start) + tables.level
     risks = [stages[0].initial_risks, stages[0].nested_risks]
     if len(stages) > 1:
@@ -126,7 +128,10 @@ def average(
     losses = _losses(ensemble, risks)
     sweeps = sum(stage.sweeps for stage in stages)
     nuisance = np.mean([snapshot.nuisance for snapshot in snapshots], axis=0)
-    return Average(terms, frequencies, start, nuisance, losses, _notes(len(folds), sweeps, losses), ensemble, snapshots)
+    notes = _notes(len(folds), sweeps, losses)
+    if snapshots[0].slopes.any():
+        notes["Lines"] = f"a ridge regression on {len(binned_problem.lines.variables)} variables, within their curves"
+    return Average(terms, frequencies, start, nuisance, losses, notes, ensemble, snapshots)
 
 
 def _notes(folds: int, sweeps: int, losses: tuple[float, ...]) -> dict[str, str]:
@@ -184,9 +189,10 @@ def _terms(
         return Term(learner, tuple([(1.0, row.ravel())] if table.any() else [] for row in table))
 
     axes, names = problem.binned.axes, list(problem.variables)
+    slopes = problem.for_model(np.mean([snapshot.slopes for snapshot in snapshots], axis=0))
     terms = {
-        name: of_table(binned_learner(axis), curve)
-        for name, axis, curve in zip(names, axes, tables.curves, strict=True)
+        name: of_table(*curve_with_line(problem, j, curve, slopes))
+        for j, (name, curve) in enumerate(zip(names, tables.curves, strict=True))
     }
     for j, (name, learner) in enumerate(problem.explicit_learners.items()):
         updates: list[list[Update]] = [

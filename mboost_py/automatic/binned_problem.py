@@ -13,9 +13,11 @@ from ..families.categorical import Multinomial
 from ..families.family import BaseFamily, Outcome
 from ..learners.cells import Cells
 from ..learners.lists import LearnerList
+from ..learners.sloped_cells import SlopedCells
 from ..learners.zero_weight_rows import design_of
 from .binning import BinnedVariables, bins_of
 from .losses import Softmax
+from .ridge import Lines
 from .sweep_kernels import PairBins
 
 
@@ -55,7 +57,7 @@ class BinnedProblem:
             isinstance(self.family, LogLikelihood) and not self.family.dispersed and bool(self.family.ratio)
         )
         terms = list(zip(problem.learners.names, problem.learners.learners, strict=True))
-        cells = {name: one for name, one in terms if isinstance(one.basis_or_none, Cells)}
+        cells = {name: one for name, one in terms if isinstance(one.basis_or_none, Cells | SlopedCells)}
         self.variables = {name: one.inputs[0] for name, one in cells.items() if len(one.inputs) == 1}
         self.explicit_learners = {name: one for name, one in terms if name not in cells}
         self.designs = [design_of(one, problem.values) for one in self.explicit_learners.values()]
@@ -64,6 +66,7 @@ class BinnedProblem:
         )
         self.signs = {j: monotone[name] for j, name in enumerate(self.variables) if name in monotone}
         self.pairable = [j for j in range(len(self.variables)) if j not in self.signs]
+        self.lines = Lines(self.binned, self.pairable, problem.values, w)
         self.groups: list[np.ndarray] = []  # for each variable, its bins' places on the side of a pair
         self.pair_bins: PairBins = self.binned.pair_bins([])
 

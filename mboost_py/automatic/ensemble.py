@@ -51,15 +51,18 @@ class Ensemble:
         jobs = [(FoldModel, w, held_out, step_scales[number], number) for number, (w, held_out) in enumerate(folds)]
         return cls(problem, workers.map(_call, problem, jobs, len(jobs)), workers, repeats)
 
-    def run_stage(self) -> Stage:
-        """Sweep all folds until well past the minimum of their held-out risk, which is checked at growing intervals."""
+    def run_stage(self, least: int = 0) -> Stage:
+        """Sweep all folds until well past the minimum of their held-out risk, and at least `least` times.
+
+        The risk is checked at growing intervals.
+        """
         history: dict[int, list[Snapshot]] = {}
         criteria: dict[int, float] = {}
         risks = []
         best = last = 0
-        while not history or (last < _MOST_SWEEPS and last <= 1.4 * best + 5):
+        while not history or (last < _MOST_SWEEPS and last <= max(1.4 * best + 5, least)):
             checkpoints = [] if history else [0]
-            while last < _MOST_SWEEPS and last <= 1.4 * best + 5:
+            while last < _MOST_SWEEPS and last <= max(1.4 * best + 5, least):
                 last += 1 + last // 16
                 checkpoints.append(last)
             by_fold = self._advanced(checkpoints)
@@ -74,6 +77,11 @@ class Ensemble:
         return Stage(
             for_average, np.array(risks[0]), history[best], history[for_average], self._nested_risks(np.array(risks))
         )
+
+    def each(self, function: Callable[..., Any], snapshots: list[Snapshot], *arguments: object) -> list[Any]:
+        """The result of function(problem, fold model, snapshot, *arguments) for each of the first folds."""
+        jobs = [(function, *own, *arguments) for own in zip(self.fold_models, snapshots, strict=False)]
+        return self.workers.map(_call, self.problem, jobs, len(jobs))
 
     def with_pairs(self, curves: Stage, given: np.ndarray | None, most: int, tick: Tick) -> list[Stage]:
         """Add pairs to the curves and sweep again. Return the new stages, or none if held-out rows do not gain.
@@ -99,9 +107,12 @@ class Ensemble:
             if not stage.sweeps:
                 break
             stages.append(stage)
-        gains = curves.nested_risks - stages[-1].nested_risks
-        error = gains.std(ddof=1) * np.sqrt(self.repeats / len(gains))
-        return stages[1:] if gains.mean() > (error if given is None else 0) else []
+        return stages[1:] if self.gains(curves, stages[-1], 1 if given is None else 0) else []
+
+    def gains(self, before: Stage, after: Stage, errors: float) -> bool:
+        """Whether the held-out risk falls from one stage to another by more than so many standard errors."""
+        falls = before.nested_risks - after.nested_risks
+        return bool(falls.mean() > errors * falls.std(ddof=1) * np.sqrt(self.repeats / len(falls)))
 
     def stable_pairs(self, stage: Stage, pairs: dict[VariablePair, np.ndarray]) -> list[VariablePair]:
         """The pairs that at least half of the folds chose, less the weakest, which together gain almost nothing."""

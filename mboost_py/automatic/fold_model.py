@@ -1,6 +1,7 @@
 """The model of one fold, as it grows."""
 
 import math
+from copy import copy
 from itertools import combinations
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from ..learners.learner import Update
 from . import sweep_kernels as kernels
 from .binned_problem import BinnedProblem
 from .losses import Curvature, best_start, gradient_rows
+from .ridge import Ridge
 from .sweep_kernels import SIDE, LearnerMix, TermStates, WorkingResponse
 
 _FIRST_STEP, _LONGEST_STEP, _DOUBLING = 0.05, 0.6, 8  # as shares of Newton's step, which shrinks as the fit goes on
@@ -31,6 +33,7 @@ class Snapshot(NamedTuple):
     pairs: np.ndarray  # (pairs, 2): the positions of their variables
     updates: list[list[list[Update]]]  # by explicit learner and predictor
     nuisance: np.ndarray
+    slopes: np.ndarray  # by predictor: the coefficients of the columns of `Lines`
     prior_penalty: float = 0.0  # the variance of the terms' sum over the step scale, summed over the predictors
 
 
@@ -59,12 +62,14 @@ class FoldModel:
         updates: list[list[list[Update]]] = [[[] for _ in effects] for _ in problem.explicit_learners]
         self.evidence = np.zeros((len(effects), len(problem.variables)))
         self.pair_evidence = 0.0  # the strongest evidence for any pair that a search has found
-        self.restore(problem, Snapshot(np.nan, effects, np.empty((0, 2), np.int64), updates, s))
+        slopes = np.zeros((len(effects), len(problem.lines.columns)))
+        self.empty = Snapshot(np.nan, effects, np.empty((0, 2), np.int64), updates, s, slopes)
+        self.restore(problem, self.empty)
 
-    def restore(self, problem: BinnedProblem, snapshot: Snapshot) -> None:
-        """Go back to a snapshot, and count sweeps from 0 again."""
-        _, effects, self.pairs, updates, self.s, _ = snapshot
-        self.effects = effects.copy()
+    def restore(self, problem: BinnedProblem, snapshot: Snapshot, ridge: Ridge | None = None) -> None:
+        """Go back to a snapshot, and count sweeps from 0 again. With a `ridge`, the sweeps move only the lines."""
+        _, effects, self.pairs, updates, self.s, slopes, _ = snapshot
+        self.effects, self.slopes, self.ridge = effects.copy(), slopes.copy(), ridge
         self.updates = [[list(own) for own in by_predictor] for by_predictor in updates]
         self.f = self.predictor(problem, snapshot)
         self._evaluate(problem, nuisance=True)
@@ -72,10 +77,19 @@ class FoldModel:
             raise DataError(f"The risk of {problem.family} is not finite at the start. Check the response and offset.")
         self.sweeps = 0
 
+    def restarted(self, problem: BinnedProblem, snapshot: Snapshot, ridge: Ridge | None = None) -> "FoldModel":
+        """A second model of this fold, which goes on from a snapshot and has yet to find evidence for its terms."""
+        other = copy(self)
+        other.evidence, other.curvature = np.zeros_like(self.evidence), Curvature(problem.family, self.y, self.w)
+        other.restore(problem, snapshot, ridge)
+        return other
+
     def predictor(self, problem: BinnedProblem, snapshot: Snapshot) -> np.ndarray:
         """The predictor of a snapshot on all rows, with the shape (predictors, rows)."""
         binned, pair_bins = problem.binned, problem.pair_bins
         predictor = problem.offset + self.start[:, None]
+        if snapshot.slopes.any():
+            predictor += snapshot.slopes @ problem.lines.columns
         for k, (f, cells) in enumerate(zip(predictor, snapshot.effects, strict=True)):
             for j, codes in enumerate(binned.codes):
                 f += cells[binned.span(j)].take(codes)
@@ -98,6 +112,10 @@ class FoldModel:
         self.pair_evidence = max(self.pair_evidence, evidence)
         return ranked[:count]
 
+    def line_evidence(self, problem: BinnedProblem, ridge: Ridge) -> np.ndarray:
+        """How far lines would gain more than noise on the training rows, by predictor and penalty."""
+        return np.nan_to_num([ridge.evidence(problem.lines, working) for working in self._working_responses()])
+
     def add_pairs(self, pairs: np.ndarray) -> None:
         """Add these pairs as terms whose effects are still 0."""
         self.evidence = np.pad(self.evidence, ((0, 0), (0, len(pairs))))
@@ -119,7 +137,8 @@ class FoldModel:
             updates = [[list(own) for own in by_predictor] for by_predictor in self.updates]
             risk = math.inf if math.isnan(risk) else risk
             prior_penalty = self._prior_penalty(problem) if problem.has_prior else 0.0
-            snapshots.append(Snapshot(risk, self.effects.copy(), self.pairs, updates, self.s, prior_penalty))
+            effects, slopes = self.effects.copy(), self.slopes.copy()
+            snapshots.append(Snapshot(risk, effects, self.pairs, updates, self.s, slopes, prior_penalty))
         return snapshots
 
     def _prior_penalty(self, problem: BinnedProblem) -> float:
@@ -159,9 +178,9 @@ class FoldModel:
     def _sweep(self, problem: BinnedProblem, fitters: list) -> None:
         """Move every term once on the quadratic approximation, and halve the whole move while a smooth risk rises."""
         nu = min(_LONGEST_STEP, _FIRST_STEP * (1 + self.sweeps / self.doubling))
-        f, effects, u, risk = self.f.copy(), self.effects.copy(), self.u, self.risk
+        f, effects, slopes, u, risk = self.f.copy(), self.effects.copy(), self.slopes.copy(), self.u, self.risk
         by_predictor = self._working_responses()
-        if not self.sweeps:  # a first pass without steps gives every term a score
+        if not self.sweeps and not self.ridge:  # a first pass without steps gives every term a score
             self.scores, self.waits = np.zeros((2, len(f), len(problem.variables) + len(self.pairs)))
             for k, working in enumerate(by_predictor):
                 self.waits[k] = kernels.LONGEST_WAIT
@@ -169,6 +188,10 @@ class FoldModel:
         self.sweeps += 1
         self.rotation += 1
         for k, working in enumerate(by_predictor):
+            if self.ridge:
+                if working.mean_curvature > 0:
+                    self.slopes[k] += self.ridge.step(problem.lines, working, self.sweeps - 1, self.step_scale[k])
+                continue
             self._move_cells(problem, k, working, nu * self.step_scale[k])
             self._keep_monotone(problem, k, effects[k])
             self._move_explicit(problem, fitters, k, working, nu * self.step_scale[k])
@@ -177,7 +200,8 @@ class FoldModel:
             if self.risk <= risk + 1e-10 * abs(risk):
                 break
             self.f, self.effects = (self.f + f) / 2, (self.effects + effects) / 2
-            for own in (own for by_learner in self.updates for own in by_learner):
+            self.slopes = (self.slopes + slopes) / 2
+            for own in (own for by_learner in self.updates for own in by_learner if not self.ridge):
                 own[-1] = own[-1][0] / 2, own[-1][1]
             self._evaluate(problem)
         if self.curvature.common is not None:

@@ -71,6 +71,8 @@ def _table(form: Lookup | PiecewisePolynomial, variables: Variables) -> Operatio
             cells.append(n.filled(n.find_bin(x, axis.cuts * _slack(x, axis.cuts), "left"), len(axis.cuts) + 1))
         else:
             cell, distance = piece_of(x, axis)
+            if isinstance(form, PiecewisePolynomial) and form.is_flat_outside:
+                distance = n.maximum(n.minimum(distance, axis.widths[0]), 0)
             table = in_distances(table, axis, k, len(shape) + len(distances))
             cells.append(cell)
             distances.append(distance)

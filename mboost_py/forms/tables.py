@@ -36,12 +36,18 @@ class PiecewisePolynomial(Form):
     axes: tuple[LevelAxis | BinAxis | PieceAxis, ...]
     table: np.ndarray  # a dimension for the cells of each axis, and then one for the powers of each piece axis
 
+    @property
+    def is_flat_outside(self) -> bool:
+        """Whether it is a curve that is constant past its outer edges, and so has a value at infinity."""
+        return len(self.axes) == 1 and self.table.ndim == 2 and not self.table[[0, -1], 1:].any()
+
     def evaluate(self, values: Values) -> np.ndarray:
         """Each row's polynomial at its coordinates, by Horner's rule."""
         coefficients = self.table[tuple(axis.cells(values) for axis in self.axes)].T  # the rows come last
         for axis in reversed(self.axes):
             if isinstance(axis, PieceAxis):
-                coefficients = np.polynomial.polynomial.polyval(axis.coordinates(values), coefficients, tensor=False)
+                t = axis.coordinates(values).clip(-1, 1) if self.is_flat_outside else axis.coordinates(values)
+                coefficients = np.polynomial.polynomial.polyval(t, coefficients, tensor=False)
         return coefficients
 
 

@@ -13,6 +13,7 @@ from ..learners.gaps import as_one_design
 from ..learners.learner import Learner, Linear
 from ..learners.linear import Indicators
 from ..learners.shapes import Constrained
+from ..learners.sloped_cells import SlopedCells
 from ..learners.time_varying import INTERVAL
 from ..linalg.design import Design
 from ..linalg.smoothing import mixed_form
@@ -93,7 +94,8 @@ def required_linear(description: Description, j: int) -> Linear:
 def least_width(description: Description, j: int) -> int:
     """A lower bound on the number of a term's columns in the refit, found without building them."""
     basis = required_linear(description, j).basis
-    return 0 if isinstance(basis, Cells) and not has_many_levels(description, j) else basis.width - basis.spans_constant
+    is_tied = isinstance(basis, Cells | SlopedCells) and not has_many_levels(description, j)
+    return 0 if is_tied else basis.width - basis.spans_constant
 
 
 def moves_only_gaps(description: Description, part: TermColumns, coef: np.ndarray, table: Table, w: np.ndarray) -> bool:
@@ -116,6 +118,12 @@ def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> TermColumns:
     values = description.recipe.evaluate(basis.inputs, table)
     if isinstance(basis, Cells):
         return TermColumns(j, design, *binned_form(basis, design.gram_diagonal(w), values))
+    if isinstance(basis, SlopedCells):
+        matrix, fixed_count, line_names = binned_form(basis.cells, basis.cells.design(values).gram_diagonal(w), values)
+        matrix = np.pad(matrix, ((0, 1), (0, 0)))
+        if line_names is None:  # the exact line takes the place of the spline's
+            matrix[:, 0] = np.arange(basis.width) == basis.cells.width
+        return TermColumns(j, design, matrix, fixed_count, line_names)
     if isinstance(basis, Indicators) and not basis.random_factors and basis.width <= FEW_LEVELS:
         seen = np.flatnonzero(design.gram_diagonal(w))[1:]  # its ridge only served a fair selection
         names = tuple(f"{basis.key}[T.{label(basis.levels[basis.key][k])}]" for k in seen)

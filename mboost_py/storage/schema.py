@@ -51,6 +51,7 @@ from ..learners.psplines import Tensor
 from ..learners.radial import RadialBasis
 from ..learners.shapes import Constrained
 from ..learners.signals import SignalBasis
+from ..learners.sloped_cells import SlopedCells
 from ..learners.time_varying import TimeVarying
 from ..learners.voting_trees import VotingTree, VotingTrees
 from ..linalg.smoothing import GapPenalty, OrthogonalPenalty, Penalty
@@ -171,6 +172,7 @@ RECORDS = {
     "time-varying": Record(TimeVarying, "columns cuts times splines"),
     "with-gap": Record(WithGap, "basis"),
     "cells": Record(Cells, "axes"),
+    "sloped-cells": Record(SlopedCells, "cells low high"),
     "ranges": Record(NumericBins, "key cuts"),
     "groups": Record(LevelBins, "key levels bins"),
     "centred": Record(Centred, "basis means"),

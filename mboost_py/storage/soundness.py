@@ -30,6 +30,7 @@ from ..learners.learner import Linear
 from ..learners.linear import Indicators, LinearBasis, ScaledColumns
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import Columns
+from ..learners.sloped_cells import SlopedCells
 from ..learners.voting_trees import VotingTrees
 from ..linalg.smoothing import OrthogonalPenalty
 from ..model.description import Description
@@ -83,6 +84,8 @@ def _is_sound(x: object) -> object:
             return x.levels and _within(x.bins, len(x.levels)) and len(x.bins) == len(x.levels)
         case Cells():
             return x.axes and x.width <= limits.COEFFICIENTS
+        case SlopedCells():
+            return [type(axis) for axis in x.cells.axes] == [NumericBins] and 0 < x.high - x.low < np.inf
         case VotingTrees():
             return all(0 <= j < len(x.columns) for own in x.others for j in own)
         case TreeWithGaps():

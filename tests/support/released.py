@@ -227,6 +227,7 @@ MODELS |= {
         interactions=[("x", "z"), ("x", "g")],
         monotone={"dose": "increasing"},
     ),
+    "auto-lines": lambda d: mb.autoboost("I(real + 1000 * v) ~ x + I(x + v / 100)", d, interactions=0),
     "auto-classes": lambda d: mb.autoboost("label ~ x + site", d, interactions=0),
     "auto-cox": lambda d: mb.autoboost("Surv(time, event) ~ x + strata(site)", d),
     "kept-gaps": lambda d: _with_every_term(
