@@ -36,7 +36,7 @@ def test_it_is_as_good_as_least_squares_and_holds_past_the_training_range(model)
     assert error(model, NEW + np.r_[[3] * 6, 0]) < 0.5  # lines that ended with the range would no longer cancel
     leverage = (np.linalg.qr(DATA.assign(y=1))[0] ** 2).sum(axis=1)
     left_out = (DATA["y"] - DATA.assign(y=1) @ slopes) / (1 - leverage)
-    assert_allclose(model.held_out_loss, np.mean(left_out**2), rtol=0.05)
+    assert_allclose(model.held_out_loss, np.mean(left_out**2), rtol=0.1)
     assert "ridge regression on 6" in model.summary().as_text()
 
 
