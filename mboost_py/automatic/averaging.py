@@ -29,6 +29,7 @@ from .fold_model import Snapshot
 from .levels import level_correction
 from .linear_stage import curve_with_line, with_lines
 from .losses import Softmax
+from .mandatory_fit import MandatoryFit
 from .method import AutomaticMethod
 from .purity import Tables, pure_tables, share_of_folds
 
@@ -90,7 +91,22 @@ def averaged(description: Description, training: Training, workers: Workers) -> 
     unmeasured = Importance.of(np.zeros(len(learners)), fit.frequencies)
     model = Model(description, predictors, unmeasured, None, training, held_out_loss=fit.losses[-1])
     with np.errstate(all="ignore"):
+        if description.block.names:
+            block = np.mean([snapshot.block for snapshot in fit.snapshots], axis=0)
+            return measured(_with_mandatory(model, fit.ensemble.problem.mandatory, block), np.zeros(1))
         return measured(model, level_correction(Residuals(model)))
+
+
+def _with_mandatory(model: Model, columns: np.ndarray, block: np.ndarray) -> Model:
+    """The model with its mandatory columns at their best fit to all rows. `block` is a first guess."""
+    description, rows, predictors = model.description, Residuals(model), model.predictors
+    fit = MandatoryFit(columns, rows.family, rows.family.weighted(rows.training.outcome.y, rows.w), rows.w)
+    _, s, change = fit.fitted((rows.f + block @ columns)[None], predictors.nuisance, settle=True)
+    terms = {
+        j: Term(description.learner(j), ([(1.0, np.array([coefficient]))],))
+        for j, coefficient in zip(description.block_positions, block + change, strict=True)
+    }
+    return replace(model, predictors=replace(predictors, terms=predictors.terms | terms, nuisance=s))
 
 
 def average(
@@ -226,7 +242,7 @@ def measured(model: Model, correction: np.ndarray) -> Model:
     if len(s):
         s = family.next_nuisance(y, as_columns(f), w, s)
     risk, rises = family.risk(y, as_columns(f), w, s), np.zeros(len(model.description.learners))
-    for j in predictors.terms:
+    for j in predictors.terms.keys() - model.description.block_positions:
         (effect,) = rows.prediction.terms([j])
         flat = f - effect + np.average(effect, axis=1, weights=w, keepdims=True)
         rises[j] = np.nan_to_num(family.risk(y, as_columns(flat), w, s) - risk) / w.sum()

@@ -30,6 +30,7 @@ class AutomaticProblem(Problem):
     family: BaseFamily
     outcome: Outcome
     offset: np.ndarray
+    mandatory: np.ndarray | None = None  # its columns, as rows
 
     @property
     def is_small(self) -> bool:
@@ -51,6 +52,7 @@ class BinnedProblem:
         self.offset = np.tile(problem.offset, (problem.outcome.predictors, 1))  # a row per predictor
         if isinstance(problem.family, Multinomial) and problem.outcome.predictors > 1:
             self.family, self.offset = Softmax(), np.pad(self.offset, ((0, 1), (0, 0)))
+        self.mandatory = np.empty((0, len(w))) if problem.mandatory is None else problem.mandatory
         self.is_small = problem.is_small
         # On the log scale of odds, rates and hazards, effects have no units, so one prior suits all tables.
         self.has_prior = (

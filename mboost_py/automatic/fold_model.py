@@ -13,6 +13,7 @@ from ..learners.learner import Update
 from . import sweep_kernels as kernels
 from .binned_problem import BinnedProblem
 from .losses import Curvature, best_start, gradient_rows
+from .mandatory_fit import MandatoryFit
 from .ridge import Ridge
 from .sweep_kernels import SIDE, LearnerMix, TermStates, WorkingResponse
 
@@ -34,6 +35,7 @@ class Snapshot(NamedTuple):
     updates: list[list[list[Update]]]  # by explicit learner and predictor
     nuisance: np.ndarray
     slopes: np.ndarray  # by predictor: the coefficients of the columns of `Lines`
+    block: np.ndarray  # the coefficients of the mandatory columns
     prior_penalty: float = 0.0  # the variance of the terms' sum over the step scale, summed over the predictors
 
 
@@ -63,12 +65,17 @@ class FoldModel:
         self.evidence = np.zeros((len(effects), len(problem.variables)))
         self.pair_evidence = 0.0  # the strongest evidence for any pair that a search has found
         slopes = np.zeros((len(effects), len(problem.lines.columns)))
-        self.empty = Snapshot(np.nan, effects, np.empty((0, 2), np.int64), updates, s, slopes)
+        self.empty = Snapshot(
+            np.nan, effects, np.empty((0, 2), np.int64), updates, s, slopes, np.zeros(len(problem.mandatory))
+        )
         self.restore(problem, self.empty)
+        if len(self.block):
+            self._refit_mandatory(problem, MandatoryFit(problem.mandatory, family, self.y, w))
+            self.empty = self.empty._replace(nuisance=self.s, block=self.block)
 
     def restore(self, problem: BinnedProblem, snapshot: Snapshot, ridge: Ridge | None = None) -> None:
         """Go back to a snapshot, and count sweeps from 0 again. With a `ridge`, the sweeps move only the lines."""
-        _, effects, self.pairs, updates, self.s, slopes, _ = snapshot
+        _, effects, self.pairs, updates, self.s, slopes, self.block, _ = snapshot
         self.effects, self.slopes, self.ridge = effects.copy(), slopes.copy(), ridge
         self.updates = [[list(own) for own in by_predictor] for by_predictor in updates]
         self.f = self.predictor(problem, snapshot)
@@ -88,6 +95,8 @@ class FoldModel:
         """The predictor of a snapshot on all rows, with the shape (predictors, rows)."""
         binned, pair_bins = problem.binned, problem.pair_bins
         predictor = problem.offset + self.start[:, None]
+        if len(snapshot.block):
+            predictor += snapshot.block @ problem.mandatory
         if snapshot.slopes.any():
             predictor += snapshot.slopes @ problem.lines.columns
         for k, (f, cells) in enumerate(zip(predictor, snapshot.effects, strict=True)):
@@ -129,20 +138,30 @@ class FoldModel:
             one.fitter(design, self.w)
             for one, design in zip(problem.explicit_learners.values(), problem.designs, strict=True)
         ]
+        mandatory = MandatoryFit(problem.mandatory, problem.family, self.y, self.w) if len(self.block) else None
         snapshots = []
         for checkpoint in checkpoints:
             while self.sweeps < checkpoint:
                 self._sweep(problem, fitters)
+                if mandatory:
+                    self._refit_mandatory(problem, mandatory)
             risk = held_out_risk(as_columns(self.f), self.s)
             updates = [[list(own) for own in by_predictor] for by_predictor in self.updates]
             risk = math.inf if math.isnan(risk) else risk
             prior_penalty = self._prior_penalty(problem) if problem.has_prior else 0.0
             effects, slopes = self.effects.copy(), self.slopes.copy()
-            snapshots.append(Snapshot(risk, effects, self.pairs, updates, self.s, slopes, prior_penalty))
+            snapshots.append(Snapshot(risk, effects, self.pairs, updates, self.s, slopes, self.block, prior_penalty))
         return snapshots
+
+    def _refit_mandatory(self, problem: BinnedProblem, mandatory: MandatoryFit) -> None:
+        self.f, self.s, change = mandatory.fitted(self.f, self.s, settle=not self.sweeps)
+        self.block = self.block + change
+        self._evaluate(problem)
 
     def _prior_penalty(self, problem: BinnedProblem) -> float:
         terms, shares = self.f - problem.offset, self.w / self.total_weight
+        if len(self.block):
+            terms -= self.block @ problem.mandatory
         variances = [weighted_sum(shares, row**2) - weighted_sum(shares, row) ** 2 for row in terms]
         return float(np.divide(variances, self.step_scale, out=np.zeros(len(terms)), where=self.step_scale > 0).sum())
 

@@ -26,4 +26,5 @@ class AutomaticMethod(Method):
 
     def problem(self, inputs: ProblemInputs) -> AutomaticProblem:
         assert isinstance(inputs.learners, LearnerList)
-        return AutomaticProblem(inputs.learners, inputs.values, inputs.family, inputs.outcome, inputs.offset)
+        mandatory = inputs.matrix(inputs.block)
+        return AutomaticProblem(inputs.learners, inputs.values, inputs.family, inputs.outcome, inputs.offset, mandatory)

@@ -32,12 +32,14 @@ from ..formula.refusals import interval_columns
 from ..formula.terms import additive_terms, key_of
 from ..formula.tree import Call, Name, unbracketed
 from ..hints import Data, Env, PerRow, Seed
+from ..inspection.which import normalised
 from ..learners.cells import binned_learner
 from ..learners.learner import Learner
 from ..learners.lists import LearnerList
 from ..learners.registry import read_learner
 from ..results.auto_result import AutoResult
 from .learner_terms import require_terms, written_learner
+from .mandatory_terms import as_line, names_of, with_mandatory
 from .options import Options
 from .request import Request, Sample
 
@@ -52,6 +54,7 @@ def autoboost(
     family: FamilyLike | None = None,
     interactions: str | int | Sequence[tuple[str, str]] = "auto",
     monotone: Mapping[str, str] | None = None,
+    mandatory: str | Sequence[str] = (),
     weights: PerRow | None = None,
     offset: PerRow | None = None,
     groups: PerRow | None = None,
@@ -80,6 +83,9 @@ def autoboost(
         The most pairs to keep, with 0 for none; or the pairs to try. Pairs stay only if held-out rows gain by them.
     monotone : mapping, optional
         From variables to "increasing" or "decreasing". They enter no pair, so it holds for the whole predictor.
+    mandatory : str or sequence of str
+        Linear terms, or their variables, that are refitted without shrinkage after every sweep, together with an
+        intercept. A bare variable among them is a line, or a factor's contrasts, and enters no pair.
     groups : str or array, optional
         The rows of a group are never split between folds. By default the groups are copies of a row, and rows that
         share continuous covariates.
@@ -102,13 +108,16 @@ def autoboost(
         arguments, mstop=0, max_mstop=None, folds=None, oobweights=None, patience=None, na_action="keep"
     )
     stated = _ByResponse() if family is None else as_family(family)
+    wanted = names_of(mandatory)
     if is_partitioned(data):
+        if wanted:
+            raise ValueError("mandatory cannot be used on partitions. Leave it out, or fit a sample in memory.")
         from .partitioned_autoboost import on_partitions
 
         return on_partitions(autoboost, arguments, stated, options)
     request = Request("autoboost", formula, data, stated, options)
     with request.cores():
-        sample, variables, learners, notes = _read(request)
+        sample, variables, learners, notes = _read(request, wanted)
         if family is None and _has_exposure(sample):
             counts = Poisson().read(sample.outcome.y, key_of(request.parsed.response))
             sample = replace(sample, family=Poisson(), outcome=counts)
@@ -116,6 +125,8 @@ def autoboost(
         pairs, most = _pairs(interactions, variables, signs)
         method = AutomaticMethod(pairs, most, signs, int(np.random.default_rng(seed).integers(2**62)))
         description = sample.description(method, LearnerList(tuple(learners), tuple(learners.values()))).noting(notes)
+        if wanted:
+            description = with_mandatory(description, sample, wanted)
         training = sample.training(description)
         model = averaged(description, training, options.workers)
         _warn_of_leaks(sample, variables, training.weights)
@@ -159,10 +170,14 @@ def _has_exposure(sample: Sample) -> bool:
     return bool(np.ptp(offset) and np.cov(y - scaled, aweights=w, ddof=0) < np.cov(y - offset, aweights=w, ddof=0))
 
 
-def _read(request: Request) -> tuple[Sample, list[str], dict[str, Learner], dict[str, str]]:
+def _read(
+    request: Request, mandatory: Sequence[str] = ()
+) -> tuple[Sample, list[str], dict[str, Learner], dict[str, str]]:
     """The sample, the bare variables that are of use, all terms by name, and lines for the summary."""
     source, formula = request.source, request.parsed
-    calls = [(node, read_learner(node, request.env)) for node in additive_terms(formula.summands, request.dot)]
+    lines = {spelling for name in mandatory for spelling in (name, normalised(name))}
+    terms = [as_line(node, lines, request.env) for node in additive_terms(formula.summands, request.dot)]
+    calls = [(node, read_learner(node, request.env)) for node in terms]
     columns = [node.id for node, _ in calls if isinstance(node, Name) and node.id in source]
     inside = [formula.response, *formula.offsets, *(node for node, _ in calls if not isinstance(node, Name))]
     source.unbounded = interval_columns(formula.response) | set(columns).difference(
@@ -191,7 +206,7 @@ def _read(request: Request) -> tuple[Sample, list[str], dict[str, Learner], dict
 def _known(argument: str, name: object, variables: Sequence[str]) -> str:
     if not isinstance(name, str) or name not in variables:
         raise ValueError(
-            f"{argument} names {name!r}, which is no variable of the model. {nearest(str(name), variables)}"
+            f"{argument} names {name!r}, which is no variable of the model, or is mandatory. {nearest(str(name), variables)}"
         )
     return name
 

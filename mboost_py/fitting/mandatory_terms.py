@@ -1,6 +1,6 @@
 """Which of a model's lines and factors are fitted without shrinkage."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +11,17 @@ from ..errors import DataError, listing, nearest
 from ..families.abilities import ShiftInvariant
 from ..families.cox import PartialLikelihood
 from ..formula.contrasts import Coding
+from ..formula.parser import parse_expression
 from ..formula.recipe import Recipe
+from ..formula.terms import key_of
+from ..formula.tree import Name, Node, quoted
 from ..inspection.which import normalised
 from ..learners.gaps import WithGap
 from ..learners.learner import Basis, Learner
 from ..learners.linear import LinearBasis
 from ..learners.lists import LearnerList
 from ..learners.model_matrix import ColumnFactors, Columns, marks_gaps
+from ..learners.registry import read_learner
 from ..model.description import NO_COLUMNS, Description
 from .request import Sample
 
@@ -30,6 +34,13 @@ def names_of(given: str | Sequence[str] | None) -> list[str]:
     if not all(isinstance(name, str) for name in names):
         raise ValueError(f"mandatory takes the names of terms, not {listing(names)}.")
     return list(dict.fromkeys(map(str, names)))
+
+
+def as_line(term: Node, wanted: Collection[str], env: Mapping[str, object]) -> Node:
+    """A term of a formula, within ``bols()`` if it is a bare variable that is `wanted`."""
+    if key_of(term) not in wanted or read_learner(term, env):
+        return term
+    return parse_expression(f"bols({quoted(term.id) if isinstance(term, Name) else term})")
 
 
 @dataclass(frozen=True, eq=False)

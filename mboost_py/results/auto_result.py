@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..automatic.averaging import Averaging
 from ..hints import Which
+from ..model.methods import without_intercept
 from ..resampling.procedures import Procedure
 from .result import Result
 
@@ -37,6 +38,11 @@ class AutoResult(Result):
         self._model.needs_no_edits("held_out_loss")
         assert self._model.held_out_loss is not None
         return self._model.held_out_loss
+
+    @property
+    def mandatory(self) -> list[str]:
+        """The columns that are fitted without shrinkage, apart from the intercept."""
+        return list(without_intercept(self._model.description.block).names)
 
     def plot(self, which: Which | None = None, **options: Any) -> "Figure":
         """`plot_effects`, with its `options`. Without `which`, of the twelve most important terms."""
