@@ -147,6 +147,8 @@ class _Boost(BaseEstimator):
             del arguments["nu"]
         self.model_ = method(f"{response} ~ {terms}", frame.assign(**{response: y}), **arguments)
         reductions = reductions_by_column(self.model_._model)
+        for name, part in self.model_._model.description.recipe.calendar.items():
+            reductions[part.column] += reductions[name]
         shares = np.maximum([reductions[name] for name in frame.columns], 0.0)
         self.feature_importances_ = shares / (shares.sum() or 1)
         return self

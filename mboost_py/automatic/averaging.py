@@ -1,6 +1,8 @@
 """The whole recipe of autoboost, for given weights: folds, curves, pairs, and their average as one model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -24,8 +26,10 @@ from ..resampling.procedures import IN_TURN, Procedure, reweighted
 from ..resampling.workers import Workers
 from ..runtime import progress_bar
 from .binned_problem import AutomaticProblem, BinnedProblem
+from .calendar import unwanted_parts, with_parts
 from .ensemble import Ensemble
 from .fold_model import Snapshot
+from .forward import ForwardEnsemble
 from .levels import level_correction
 from .linear_stage import curve_with_line, with_lines
 from .losses import Softmax
@@ -66,12 +70,18 @@ class Average:
     snapshots: list[Snapshot]
 
     def held_out_predictor(self) -> np.ndarray:
-        """Each row's predictor, from the folds that held it out, or from all if none did."""
-        problem, fold_models = self.ensemble.problem, self.ensemble.fold_models
-        held_out = np.array([fold_model.held_out > 0 for fold_model in fold_models])
-        used = held_out | ~held_out.any(axis=0)
-        folds = zip(used, fold_models, self.snapshots, strict=True)
-        return sum(rows * fold_model.predictor(problem, at) for rows, fold_model, at in folds) / used.sum(axis=0)
+        """Each row's predictor, from the folds that held it out, or from all if none did.
+
+        If one of the folds that run forward in time held it out, it is that fold's.
+        """
+        ensemble = self.ensemble
+        held_out = np.array([fold_model.held_out > 0 for fold_model in ensemble.fold_models])
+        judged = np.zeros_like(held_out)
+        judged[ensemble.judges] = held_out[ensemble.judges]
+        used = np.where(judged.any(axis=0), judged, held_out | ~held_out.any(axis=0))
+        folds = enumerate(zip(used, ensemble.fold_models, self.snapshots, strict=True))
+        parts = (rows * fold_model.predictor(ensemble.problem_of(b), at) for b, (rows, fold_model, at) in folds)
+        return sum(parts) / used.sum(axis=0)
 
 
 def averaged(description: Description, training: Training, workers: Workers) -> Model:
@@ -92,7 +102,8 @@ def averaged(description: Description, training: Training, workers: Workers) -> 
     model = Model(description, predictors, unmeasured, None, training, held_out_loss=fit.losses[-1])
     with np.errstate(all="ignore"):
         if description.block.names:
-            block = np.mean([snapshot.block for snapshot in fit.snapshots], axis=0)
+            folds = len(fit.ensemble.averaged.fold_models)
+            block = np.mean([snapshot.block for snapshot in fit.snapshots[:folds]], axis=0)
             return measured(_with_mandatory(model, fit.ensemble.problem.mandatory, block), np.zeros(1))
         return measured(model, level_correction(Residuals(model)))
 
@@ -110,18 +121,33 @@ def _with_mandatory(model: Model, columns: np.ndarray, block: np.ndarray) -> Mod
 
 
 def average(
-    description: Description, problem: AutomaticProblem, w: np.ndarray, sampler: BalancedSampler, workers: Workers
+    description: Description,
+    problem: AutomaticProblem,
+    w: np.ndarray,
+    sampler: BalancedSampler,
+    workers: Workers,
+    unwanted: Sequence[str] = (),
 ) -> Average:
-    """Run the stages in every fold, and average the folds."""
+    """Run the stages in every fold, and average the folds. The `unwanted` calendar parts get no terms."""
     method = description.method
     assert isinstance(method, AutomaticMethod)
+    problem = with_parts(problem, w, description.recipe.calendar, unwanted)
+    description = replace(description, learners=problem.learners)
+    optional = description.recipe.calendar.keys() - {name for pair in method.pairs or () for name in pair}
     folds, repeats = _folds(sampler, np.random.default_rng(method.seed))
     with np.errstate(all="ignore"), progress_bar(3, "stage", workers.progress) as tick:
         problem.family.weighted(problem.outcome.y, w)  # its errors are about the data, not about a fold
         binned_problem = BinnedProblem(problem, w, method.monotone)
         step_scales = [_step_scale(binned_problem, sampler, sample) for sample in folds.training]
         ensemble = Ensemble.of(binned_problem, folds, step_scales, repeats, replace(workers, progress=False))
-        stages = [with_lines(ensemble, ensemble.run_stage())]
+        if sampler.forward:
+            binned = partial(BinnedProblem, problem, monotone=method.monotone)
+            step_scale = partial(_step_scale, binned_problem, sampler)
+            ensemble = ForwardEnsemble.beside(ensemble, sampler.forward, binned, step_scale)
+        stages = [ensemble.run_stage()]
+        if more := unwanted_parts(ensemble, stages[0], optional):
+            return average(description, problem, w, sampler, workers, [*unwanted, *more])
+        stages = [with_lines(ensemble, stages[0])]
         tick(1)
         if method.most_pairs:
             given = None
@@ -129,13 +155,13 @@ def average(
                 place = {name: j for j, name in enumerate(binned_problem.variables)}
                 given = np.array([sorted(place[name] for name in pair) for pair in method.pairs])
             stages += ensemble.with_pairs(stages[0], given, method.most_pairs, tick)
-        snapshots = stages[-1].for_average
+        snapshots = stages[-1].for_average[: len(folds)]
         tables = pure_tables(binned_problem, snapshots)
         if tables.pairs and method.pairs is None:
-            stable_pairs = ensemble.stable_pairs(stages[-1], tables.pairs)
+            stable_pairs = ensemble.averaged.stable_pairs(stages[-1]._replace(for_average=snapshots), tables.pairs)
             tables = tables._replace(pairs={pair: tables.pairs[pair] for pair in stable_pairs})
     terms, frequencies = _terms(description, binned_problem, tables, snapshots, method.most_pairs)
-    mean_start = np.mean([fold_model.start for fold_model in ensemble.fold_models], axis=0)
+    mean_start = np.mean([fold_model.start for fold_model in ensemble.averaged.fold_models], axis=0)
     mean_start += np.mean([snapshot.slopes[:, -1] for snapshot in snapshots], axis=0)
     start = binned_problem.for_model(mean_start) + tables.level
     risks = [stages[0].initial_risks, stages[0].nested_risks]
@@ -147,7 +173,9 @@ def average(
     notes = _notes(len(folds), sweeps, losses)
     if snapshots[0].slopes.any():
         notes["Lines"] = f"a ridge regression on {len(binned_problem.lines.variables)} variables, within their curves"
-    return Average(terms, frequencies, start, nuisance, losses, notes, ensemble, snapshots)
+    if sampler.forward:
+        notes["Judged"] = f"on {len(sampler.forward)} folds that run forward in time"
+    return Average(terms, frequencies, start, nuisance, losses, notes, ensemble, stages[-1].for_average)
 
 
 def _notes(folds: int, sweeps: int, losses: tuple[float, ...]) -> dict[str, str]:
@@ -186,7 +214,7 @@ def _step_scale(problem: BinnedProblem, sampler: BalancedSampler, w: np.ndarray)
 def _losses(ensemble: Ensemble, risks: list[np.ndarray]) -> tuple[float, ...]:
     """The held-out loss of each stage on the scale of `score`, from the folds' risks. The first is a constant's."""
     binned_problem = ensemble.problem
-    weights = np.array([fold_model.held_out.sum() for fold_model in ensemble.fold_models])
+    weights = np.array([fold_model.held_out.sum() for fold_model in ensemble.fold_models[ensemble.judges]])
     family, w = binned_problem.family, binned_problem.w
     losses = np.array(risks) @ (weights if family.risk_is_mean else np.ones(len(weights))) / weights.sum()
     if isinstance(family, ShiftInvariant) and not family.risk_is_mean:

@@ -24,7 +24,7 @@ def bins_of(key: str, value: Value, w: np.ndarray) -> Bins:
     if not isinstance(value, Factor):
         return NumericBins.of(key, value, w, _BINS)
     weights = np.bincount(value.codes + 1, w, len(value.levels) + 1)[1:]
-    seen = np.flatnonzero(weights)
+    seen = np.flatnonzero(weights) if weights.any() else np.zeros(1, int)  # a column may begin after a fold's rows
     rank = np.argsort(np.argsort(-weights[seen], kind="stable"))
     return LevelBins(
         key,

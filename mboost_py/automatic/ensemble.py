@@ -1,6 +1,6 @@
 """Folds that grow side by side, and stop where their summed held-out risk is least."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from math import comb
@@ -68,8 +68,8 @@ class Ensemble:
             by_fold = self._advanced(checkpoints)
             for sweeps, *snapshots in zip(checkpoints, *by_fold, strict=True):
                 history[sweeps] = snapshots
-                risks.append([snapshot.held_out_risk for snapshot in snapshots])
-                criteria[sweeps] = self._criterion(snapshots)
+                risks.append([snapshot.held_out_risk for snapshot in snapshots[self.judges]])
+                criteria[sweeps] = self._criterion(snapshots[self.judges])
                 if criteria[sweeps] < criteria[best] - 1e-9 * abs(criteria[0]) or np.isinf(criteria[best]):
                     best = sweeps
             history = {sweeps: snapshots for sweeps, snapshots in history.items() if best <= sweeps <= 1.3 * best}
@@ -81,7 +81,7 @@ class Ensemble:
     def each(self, function: Callable[..., Any], snapshots: list[Snapshot], *arguments: object) -> list[Any]:
         """The result of function(problem, fold model, snapshot, *arguments) for each of the first folds."""
         jobs = [(function, *own, *arguments) for own in zip(self.fold_models, snapshots, strict=False)]
-        return self.workers.map(_call, self.problem, jobs, len(jobs))
+        return self.by_fold(jobs)
 
     def with_pairs(self, curves: Stage, given: np.ndarray | None, most: int, tick: Tick) -> list[Stage]:
         """Add pairs to the curves and sweep again. Return the new stages, or none if held-out rows do not gain.
@@ -92,14 +92,15 @@ class Ensemble:
         candidates = comb(min(len(self.problem.pairable), MOST_PAIRED_VARIABLES), 2) if given is None else len(given)
         if not candidates:
             return []
-        self.problem.allow_pairs()
+        for problem in {self.problem_of(fold) for fold in range(len(self.fold_models))}:
+            problem.allow_pairs()
         stages = [curves]
         for _ in range(_SEARCHES if given is None and candidates > _PAIRS else 1):
             jobs = [
                 (_add_pairs, fold_model, at, given, min(_PAIRS, most))
                 for fold_model, at in zip(self.fold_models, stages[-1].at_minimum, strict=True)
             ]
-            self.fold_models = self.workers.map(_call, self.problem, jobs, len(jobs))
+            self.fold_models = self.by_fold(jobs)
             if given is None and not self._beyond_chance(candidates, curves):
                 return []
             stage = self.run_stage()
@@ -121,11 +122,29 @@ class Ensemble:
             (_rises_without, fold_model, snapshot, {pair: tables[fold] for pair, tables in common.items()})
             for fold, (fold_model, snapshot) in enumerate(zip(self.fold_models, stage.for_average, strict=True))
         ]
-        rises = np.sum(self.workers.map(_call, self.problem, jobs, len(jobs)), axis=0)
+        rises = np.sum(self.by_fold(jobs), axis=0)
         order = np.argsort(rises, kind="stable")
         needed = np.zeros(len(common), bool)
         needed[order] = rises[order].cumsum() > _NEGLIGIBLE * max(rises.sum(), 0)
         return list(compress(common, needed))
+
+    @property
+    def judges(self) -> slice:
+        """The places of the folds whose held-out risks decide. A stage has the risks of these alone."""
+        return slice(None)
+
+    @property
+    def averaged(self) -> "Ensemble":
+        """The folds whose average is the model. They come first."""
+        return self
+
+    def problem_of(self, fold: int) -> BinnedProblem:
+        """The binned rows that a fold grows on."""
+        return self.problem
+
+    def by_fold(self, jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
+        """Run a job for each fold: a function, and its arguments after the fold's problem."""
+        return self.workers.map(_call, self.problem, jobs, len(jobs))
 
     def _beyond_chance(self, candidates: int, curves: Stage) -> bool:
         """Whether the best pair, on the folds' own rows, stands out more than the best of so many would in noise."""
@@ -156,7 +175,7 @@ class Ensemble:
     def _advanced(self, checkpoints: list[int]) -> list[list[Snapshot]]:
         """Sweep every fold on, and return its snapshots, by fold and checkpoint."""
         jobs = [(_advance, fold_model, checkpoints) for fold_model in self.fold_models]
-        fold_models, snapshots = zip(*self.workers.map(_call, self.problem, jobs, len(jobs)), strict=True)
+        fold_models, snapshots = zip(*self.by_fold(jobs), strict=True)
         self.fold_models = list(fold_models)
         return list(snapshots)
 

@@ -30,7 +30,8 @@ def with_lines(ensemble: Ensemble, curves: Stage) -> Stage:
         return curves
     ridge = Ridge.of(problem.lines, problem.w)
     empty = [fold_model.empty for fold_model in ensemble.fold_models]
-    trial = curves.at_minimum[: max(1, len(empty) // _TRIAL)]
+    count = len(ensemble.averaged.fold_models)  # these have the columns of `ridge`
+    trial = curves.at_minimum[: max(1, count // _TRIAL)]
     rises, evidence = zip(*ensemble.each(_tried, trial, ridge), strict=True)
     if sum(rises) >= 0 and np.mean(evidence, axis=0).max() < _BY_CHANCE:
         return curves
@@ -44,7 +45,7 @@ def with_lines(ensemble: Ensemble, curves: Stage) -> Stage:
     lines = stage_from(empty, ridge.penalties)
     stage = stage_from(lines.at_minimum)
     sweeps = lines.sweeps + stage.sweeps
-    if np.mean(ensemble.each(_evidence, stage.at_minimum, ridge), axis=0).max() > _BY_CHANCE:
+    if np.mean(ensemble.each(_evidence, stage.at_minimum[:count], ridge), axis=0).max() > _BY_CHANCE:
         stage = stage_from(stage.at_minimum, ridge.penalties)  # what the curves explain was noise to the first lines
         sweeps += stage.sweeps
     if not lines.sweeps or not ensemble.gains(curves, stage, _LEAST_GAIN):
@@ -83,5 +84,7 @@ def _evidence(problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot,
 def _restarted(
     problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, penalties: np.ndarray | None
 ) -> FoldModel:
-    ridge = None if penalties is None else Ridge.of(problem.lines, fold_model.w, penalties)
+    ridge = (
+        None if penalties is None or not problem.lines.variables else Ridge.of(problem.lines, fold_model.w, penalties)
+    )
     return fold_model.restarted(problem, snapshot, ridge)

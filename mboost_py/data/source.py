@@ -5,6 +5,7 @@ import re
 from collections import ChainMap, Counter
 from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..errors import DataError, listing, nearest
+from .calendar import CalendarPart
 from .containers import (
     RowValues,
     entries_of,
@@ -61,6 +63,7 @@ class Source:
     unbounded: Collection[str] = ()  # the columns that may be infinite
     labels: Collection[str] = ()  # the columns whose text stays as it is, even if it spells numbers or dates
     knows_all_labels = False  # so that any other text is numbers or dates, however few rows show it
+    calendar: Mapping[str, CalendarPart] = MappingProxyType({})  # the columns that are derived, unless they are there
 
     def __init__(self, data: object, *, indexed: bool = True) -> None:
         self.arrays: MutableMapping[str, Any] = {}  # matrices, and columns that were added
@@ -124,6 +127,8 @@ class Source:
         Text that spells numbers or dates is read as those, unless `verbatim` is set or the column is among `labels`.
         """
         names = list(names)
+        if parts := {name: self.calendar[name] for name in names if name in self.calendar and name not in self}:
+            return self._with_derived(names, parts, rows)
         self._require(names)
         frame, position = self._part(names, rows)
         dtypes = frame.dtypes.tolist()
@@ -152,6 +157,13 @@ class Source:
         missing = {name: is_missing(columns[name]) for name in doubtful}
         gaps = {name: gap for name, gap in missing.items() if gap.any()}
         return Table(len(frame), columns, time_types, gaps)
+
+    def _with_derived(self, names: list[str], parts: Mapping[str, CalendarPart], rows: slice) -> Table:
+        table = self.read(dict.fromkeys(parts[name].column if name in parts else name for name in names), rows)
+        columns = dict(table.columns)
+        for name, part in parts.items():
+            columns[name] = part.of(columns[part.column], table.time_types.get(part.column))
+        return replace(table, columns={name: columns[name] for name in names})
 
     def per_row(self, argument: str, given: RowValues) -> Value:
         """The values of an argument such as `weights`, given as a column's name or as a value for each row."""

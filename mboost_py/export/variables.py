@@ -15,6 +15,7 @@ from ..formula.tree import Binary, Name, unbracketed
 from ..model.description import Description
 from . import categories
 from . import nodes as n
+from .calendar import lowered_part
 from .categories import Category
 from .expressions import Expression, Variable, columns_of, gaps_of
 from .graph import ColumnKind, Operation, ReadNumber
@@ -80,6 +81,8 @@ class Variables:
         return value if isinstance(value, Category | tuple) else columns_of(value)[0]
 
     def _column(self, name: str) -> Variable:
+        if part := self.recipe.calendar.get(name):
+            return lowered_part(part, columns_of(self[part.column])[0])
         if name in self.recipe.widths:
             raise ValueError(
                 f"The column {name!r} cannot be exported, since it is a matrix. Give its columns one by one, as in "

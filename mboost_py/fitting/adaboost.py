@@ -32,6 +32,7 @@ def adaboost(
     weights: PerRow | None = None,
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
+    time: PerRow | None = None,
     strata: PerRow | None = None,
     resample: str | None = None,
     oobweights: PerRow | None = None,
@@ -62,6 +63,8 @@ def adaboost(
         The most splits on the way to a leaf. 1 gives stumps.
     max_mstop, weights, folds, groups, strata, resample, oobweights, patience, na_action, env, seed, n_jobs, progress
         As in `gamboost`. The risk is the weight of the misclassified rows.
+    time
+        As in `gamboost`.
 
     Returns
     -------

@@ -38,6 +38,7 @@ from ..learners.learner import Learner
 from ..learners.lists import LearnerList
 from ..learners.registry import read_learner
 from ..results.auto_result import AutoResult
+from .calendar_terms import with_calendar_columns
 from .learner_terms import require_terms, written_learner
 from .mandatory_terms import as_line, names_of, with_mandatory
 from .options import Options
@@ -58,6 +59,7 @@ def autoboost(
     weights: PerRow | None = None,
     offset: PerRow | None = None,
     groups: PerRow | None = None,
+    time: PerRow | None = None,
     strata: PerRow | None = None,
     resample: str | None = None,
     env: Env | None = None,
@@ -69,7 +71,8 @@ def autoboost(
 
     It takes gaps, outliers, dates and large factors, and leaves out identifiers, free text and constants with a
     warning. In new data, a level or gap that it has not seen contributes the term's mean, and a curve is flat past
-    the training range.
+    the training range. A date also brings its hour of the day, day of the week and time of the year, if the held-out
+    rows want them.
 
     Parameters
     ----------
@@ -89,6 +92,9 @@ def autoboost(
     groups : str or array, optional
         The rows of a group are never split between folds. By default the groups are copies of a row, and rows that
         share continuous covariates.
+    time : str or array, optional
+        Dates or numbers that order the rows. All is then judged on rows later than those that it was fitted to, and
+        ``held_out_loss`` is an estimate for the future. The model itself learns from all rows.
     data, weights, offset, strata, resample, env, seed, n_jobs, progress
         As in `gamboost`. So `data` may be a Dask DataFrame.
 
@@ -110,14 +116,12 @@ def autoboost(
     stated = _ByResponse() if family is None else as_family(family)
     wanted = names_of(mandatory)
     if is_partitioned(data):
-        if wanted:
-            raise ValueError("mandatory cannot be used on partitions. Leave it out, or fit a sample in memory.")
         from .partitioned_autoboost import on_partitions
 
         return on_partitions(autoboost, arguments, stated, options)
     request = Request("autoboost", formula, data, stated, options)
     with request.cores():
-        sample, variables, learners, notes = _read(request, wanted)
+        sample, variables, learners, notes = _read(request, wanted, monotone)
         if family is None and _has_exposure(sample):
             counts = Poisson().read(sample.outcome.y, key_of(request.parsed.response))
             sample = replace(sample, family=Poisson(), outcome=counts)
@@ -171,7 +175,7 @@ def _has_exposure(sample: Sample) -> bool:
 
 
 def _read(
-    request: Request, mandatory: Sequence[str] = ()
+    request: Request, mandatory: Sequence[str], monotone: Mapping[str, str] | None
 ) -> tuple[Sample, list[str], dict[str, Learner], dict[str, str]]:
     """The sample, the bare variables that are of use, all terms by name, and lines for the summary."""
     source, formula = request.source, request.parsed
@@ -200,14 +204,18 @@ def _read(
         elif (key := key_of(node)) in variables:
             learners[key] = binned_learner(bins_of(key, values[key], w))
     require_terms(len(learners))
-    return sample, variables, learners, notes
+    # The calendar parts of a monotone date would let the predictor fall as it rises.
+    monotone_names = monotone if isinstance(monotone, Mapping) else ()
+    sample = with_calendar_columns(sample, [key for key in variables if key not in monotone_names])
+    parts = list(sample.frame.recipe.calendar)
+    learners |= {name: binned_learner(bins_of(name, sample.frame.values[name], w)) for name in parts}
+    return sample, variables + parts, learners, notes
 
 
 def _known(argument: str, name: object, variables: Sequence[str]) -> str:
     if not isinstance(name, str) or name not in variables:
-        raise ValueError(
-            f"{argument} names {name!r}, which is no variable of the model, or is mandatory. {nearest(str(name), variables)}"
-        )
+        hint = nearest(str(name), variables)
+        raise ValueError(f"{argument} names {name!r}, which is no variable of the model, or is mandatory. {hint}")
     return name
 
 
@@ -258,6 +266,10 @@ def _pairs(
 
 def _warn_of_leaks(sample: Sample, variables: Sequence[str], w: np.ndarray) -> None:
     family, values = sample.family, sample.frame.values
+    time = sample.request.options.time
+    # What the calendar or the time of a series says is known in advance.
+    known = {*sample.frame.recipe.calendar, time if isinstance(time, str) else None}
+    variables = [name for name in variables if name not in known]
     with np.errstate(all="ignore"):
         y = family.weighted(sample.outcome.y, w)
         s = family.first_nuisance(y)

@@ -25,6 +25,7 @@ def blackboost(
     start: float | None = None,
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
+    time: PerRow | None = None,
     strata: PerRow | None = None,
     resample: str | None = None,
     oobweights: PerRow | None = None,
@@ -45,6 +46,8 @@ def blackboost(
         The most splits on the way to a leaf, and so the highest order of interaction.
     data, family, mstop, max_mstop, nu, weights, offset, start, folds, groups, strata, resample, oobweights, \
 patience, na_action, env, seed, n_jobs, progress
+        As in `gamboost`.
+    time
         As in `gamboost`.
 
     Returns

@@ -51,6 +51,7 @@ def gamboost(
     mandatory: str | Sequence[str] = (),
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
+    time: PerRow | None = None,
     strata: PerRow | None = None,
     resample: str | None = None,
     oobweights: PerRow | None = None,
@@ -99,6 +100,9 @@ def gamboost(
     folds, groups, strata, seed, n_jobs, progress
         As in `cvrisk`. The model keeps `groups` and `strata` as defaults for later resampling.
         Neither changes the model: for that, use ``brandom(g)`` or Cox's ``strata(g)`` in the formula.
+    time : str or array, optional
+        Dates or numbers that order the rows. The folds then run forward: each is judged on rows later than those that
+        it was fitted to. The model keeps it for `cvrisk` and `evaluate`.
     resample : {"rows", "cases"}, optional
         What the weights mean. By default they are relative, as exposures and survey weights are, and resampling draws
         whole rows. With "cases", they count independent cases, and the fit is that of the repeated rows.
@@ -164,6 +168,7 @@ def glmboost(
     start: float | None = None,
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
+    time: PerRow | None = None,
     strata: PerRow | None = None,
     resample: str | None = None,
     oobweights: PerRow | None = None,
@@ -187,6 +192,8 @@ def glmboost(
         columns as they were.
     family, mstop, max_mstop, nu, mandatory, weights, offset, start, folds, groups, strata, resample, oobweights, \
 patience, na_action, env, seed, n_jobs, progress
+        As in `gamboost`.
+    time
         As in `gamboost`.
 
     Returns

@@ -37,6 +37,7 @@ def likboost(
     offset: PerRow | None = None,
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
+    time: PerRow | None = None,
     strata: PerRow | None = None,
     resample: str | None = None,
     oobweights: PerRow | None = None,
@@ -73,6 +74,8 @@ def likboost(
         Centre and scale the linear candidates. Coefficients are reported in the data's units either way.
     data, mstop, max_mstop, weights, offset, folds, groups, strata, resample, oobweights, patience, na_action, env, \
 seed, n_jobs, progress
+        As in `gamboost`.
+    time
         As in `gamboost`.
 
     Returns

@@ -44,6 +44,7 @@ def gamboostLSS(
     dfbase: float = defaults.DFBASE,
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
+    time: PerRow | None = None,
     strata: PerRow | None = None,
     resample: str | None = None,
     oobweights: PerRow | None = None,
@@ -81,6 +82,8 @@ def gamboostLSS(
     data, max_mstop, weights, baselearner, dfbase, folds, groups, strata, resample, oobweights, patience, na_action, \
 env, seed, n_jobs, progress
         As in `gamboost`. `patience` counts updates, and judges a cyclic fit at the ends of rounds.
+    time
+        As in `gamboost`.
 
     Returns
     -------
@@ -126,6 +129,7 @@ def glmboostLSS(
     start: Mapping[str, float] | None = None,
     folds: GivenFolds | None = None,
     groups: PerRow | None = None,
+    time: PerRow | None = None,
     strata: PerRow | None = None,
     resample: str | None = None,
     oobweights: PerRow | None = None,
@@ -143,7 +147,7 @@ def glmboostLSS(
     center : bool
         As in `glmboost`.
     formula, data, family, mstop, max_mstop, nu, method, stabilization, weights, offset, start, folds, groups, strata, \
-resample, oobweights, patience, na_action, env, seed, n_jobs, progress
+time, resample, oobweights, patience, na_action, env, seed, n_jobs, progress
         As in `gamboostLSS`, with the formulas of `glmboost`.
 
     Returns

@@ -16,6 +16,7 @@ from ..formula.terms import key_of
 from ..formula.tree import Node
 from ..hints import Env, GivenFolds, Offsets, PerRow, Seed
 from ..model.description import Offset
+from ..resampling.forward import refuse_other_folds
 from ..resampling.sampler import DEFAULT_COUNTS
 from ..resampling.stopping_rule import StoppingRule
 from ..resampling.tuning import LONGEST, LONGEST_AUTO
@@ -32,6 +33,7 @@ class Options:
     offset: Offsets | None
     folds: GivenFolds | None
     groups: PerRow | None
+    time: PerRow | None
     strata: PerRow | None
     resample: str | None
     oobweights: PerRow | None
@@ -59,6 +61,8 @@ class Options:
                 raise ValueError("folds are used only to tune mstop. Leave out mstop, or call cvrisk() on the model.")
             if self.max_mstop is not None and not self.is_auto:
                 raise ValueError("max_mstop caps the tuning of mstop. Leave out one or the other.")
+        if self.time is not None:
+            refuse_other_folds(self.folds, self.groups, self.strata)
         if self.resample is not None:
             checks.choice("resample", self.resample, ("rows", "cases"))
         if self.na_action is not None:
@@ -87,6 +91,7 @@ class Options:
             "weights": self.weights,
             "oobweights": self.oobweights,
             "groups": self.groups,
+            "time": self.time,
             "strata": self.strata,
         }
         return {name: value for name, value in arguments.items() if value is not None}
@@ -96,7 +101,7 @@ class Options:
         if not self.is_tuned:
             return StoppingRule(self._stop())
         given = family.resampling if self.folds is None else self.folds
-        sampling = given if isinstance(given, str) and given in DEFAULT_COUNTS else "kfold"
+        sampling = given if isinstance(given, str) and given in DEFAULT_COUNTS and self.time is None else "kfold"
         return StoppingRule(self.mstop, self.longest, sampling)  # type: ignore[arg-type]
 
     def _stop(self) -> Stop:

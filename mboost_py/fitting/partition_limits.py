@@ -128,6 +128,7 @@ def refuse_options(options: Options) -> None:
         raise ValueError("With a Dask DataFrame, offset is the name of a column. Add it to the frame.")
     refused = {
         "strata": options.strata,
+        "time": options.time,
         "resample": options.resample == "cases",
         "na_action='keep'": options.na_action == "keep",
     }

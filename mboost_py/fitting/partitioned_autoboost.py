@@ -70,7 +70,7 @@ def on_partitions(
 def _refuse_unfit(request: Request, arguments: Mapping[str, Any]) -> None:
     """Refuse what steps on all rows could not do, however few the rows are."""
     for name in _IN_MEMORY_ONLY:
-        if arguments.get(name):
+        if arguments[name] is not None and len(arguments[name]):
             raise ValueError(f"{name} cannot be used on partitions. Leave it out, or fit a sample in memory.")
     refuse_options(replace(request.options, na_action=None))
     refuse_intervals(request.parsed)

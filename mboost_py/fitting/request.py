@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -32,6 +32,7 @@ from ..model.methods import Method
 from ..model.rows import Rows
 from ..model.training import Training, of_classes, outcome_of
 from ..resampling.copies import refuse_frequency_table
+from ..resampling.forward import as_time
 from ..resampling.sampler import DEFAULT_COUNTS, require_cases
 from ..runtime import notice_of_compiling, one_blas_thread
 from ..threads import sharing_work
@@ -67,8 +68,8 @@ class Request:
 
     @property
     def dot(self) -> list[str]:
-        """The columns that `.` stands for. One that stratifies the folds may well be a term too."""
-        arguments = [given for name, given in self.options.per_row.items() if name != "strata"]
+        """The columns that `.` stands for. One that stratifies or orders the folds may well be a term too."""
+        arguments = [given for name, given in self.options.per_row.items() if name not in ("strata", "time")]
         named = [given for given in [*arguments, *(part.given for part in self.offsets)] if isinstance(given, str)]
         if isinstance(folds := self.options.folds, str) and folds not in DEFAULT_COUNTS:
             named.append(folds)
@@ -127,6 +128,8 @@ class Request:
             mean = weights[weights > 0].mean() if resample == "cases" else 1.0
             weights, unit, resample = weights / mean, unit * mean, "rows"
         rows = Rows(frame.table, frame.keep, spare, weights, held_out, offset, *_units(kept), resample, unit)
+        if "time" in kept:
+            rows = replace(rows, time=as_time(kept["time"], weights))
         if rows.resample == "cases":
             require_cases(rows.weights, rows.groups, rows.strata)
         if "strata" in kept and isinstance(family, PartialLikelihood | CompetingRisks) and not formula.strata:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.calendar import CalendarPart
 from ..data.convert import restore
 from ..data.matching import numbers_behind, respelled
 from ..data.source import Table, refuse_infinity
@@ -46,6 +47,7 @@ class Recipe:
     time_types: dict[str, str] = field(default_factory=dict)
     widths: dict[str, int] = field(default_factory=dict)  # of the columns that are matrices
     headers: dict[str, tuple[str, ...]] = field(default_factory=dict)  # of the matrices whose columns have names
+    calendar: dict[str, CalendarPart] = field(default_factory=dict)  # the columns that are derived from dates
 
     def columns(self, keys: Iterable[str]) -> list[str]:
         """The names of the data's columns that these variables read, each once."""

@@ -160,7 +160,7 @@ class Description:
 
     @cached_property
     def _term_columns(self) -> list[str]:
-        return self.columns_of(self.positions)
+        return [name for name in self.columns_of(self.positions) if name not in self.recipe.calendar]
 
     @cached_property
     def binned_columns(self) -> frozenset[str]:

@@ -199,6 +199,7 @@ def new_source(newdata: Data, description: Description) -> Source:
         source.unbounded = description.unbounded_columns
         source.arrange(description.recipe.headers)
     source.labels, source.knows_all_labels = description.recipe.factors, True
+    source.calendar = description.recipe.calendar
     return source
 
 

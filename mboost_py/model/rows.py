@@ -34,6 +34,7 @@ class Rows:
     # and only equal survival times are tied.
     as_in_r: bool = False
     sparse: SparseColumns | None = None
+    time: np.ndarray | None = None  # if the folds run forward in it
 
     @property
     def counts_cases(self) -> bool:

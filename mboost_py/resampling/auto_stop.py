@@ -19,6 +19,7 @@ from ..model.training import Training
 from .balanced import BalancedSampler
 from .candidates import Candidates
 from .folds import Folds
+from .forward import forward_folds
 from .tuning import FIRST_LENGTH, Search, Stopped, lengthened_search, search_in_stretches
 from .workers import Workers
 
@@ -39,6 +40,8 @@ def auto_folds(
     description: Description, training: Training, rng: np.random.Generator, count: int | None = None
 ) -> Folds | None:
     """Unless their count is given, each has an event to be judged by. None if there are not two events, or two rows."""
+    if forward := forward_folds(training, count):
+        return forward
     balanced = BalancedSampler.of(description, training)
     units, events = balanced.sampler.count, balanced.events
     most = units if events is None else balanced.independent(training.weights, events)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.values import Factor
-from ..families.family import Outcome
-from ..families.risk_sets import Times
 from ..model.description import Description
 from ..model.term_designs import random_levels
 from ..model.training import Training
 from .copies import related_rows
+from .events import event_rows
 from .folds import Folds
+from .forward import forward_folds
 from .sampler import CaseSampler, Sampler
 
 
@@ -21,6 +21,7 @@ class BalancedSampler:
 
     sampler: Sampler
     events: np.ndarray | None  # the rows of which a fit needs some
+    forward: Folds | None = None  # if the rows have a time
 
     @classmethod
     def of(cls, description: Description, training: Training) -> "BalancedSampler":
@@ -28,11 +29,11 @@ class BalancedSampler:
         rows, outcome, w = training.rows, training.outcome, training.weights
         events = event_rows(outcome)
         if rows.resample == "cases":
-            return cls(CaseSampler(w), events)
+            return cls(CaseSampler(w), events, forward_folds(training))
         groups = rows.groups or copies_of(description, training)
         classes = events if outcome.codes is None else outcome.codes
         strata = rows.strata or (None if classes is None else _rarest_class(classes.astype(int), groups, w))
-        return cls(Sampler(w, groups, strata), events)
+        return cls(Sampler(w, groups, strata), events, forward_folds(training))
 
     def folds(self, count: int, repeats: int, rng: np.random.Generator) -> Folds:
         """Draw `count` folds, `repeats` times over.
@@ -62,16 +63,6 @@ def copies_of(description: Description, training: Training) -> Factor | None:
     bases = () if description.is_columnwise else map(description.basis, description.positions)
     only_copies = any(map(random_levels, bases))
     return related_rows(*description.observed(training.rows.dense), training.weights > 0, only_copies)
-
-
-def event_rows(outcome: Outcome) -> np.ndarray | None:
-    """The events, the counts above 0, or the rows outside the commonest class. None for any other response."""
-    y, codes = outcome.y, outcome.codes
-    if isinstance(y, Times):
-        return y.event > 0
-    if codes is not None:
-        return codes > 0 if outcome.levels is None else codes != np.bincount(codes).argmax()
-    return y[0] != 0 if isinstance(y, tuple) else None
 
 
 def _rarest_class(classes: np.ndarray, groups: Factor | None, w: np.ndarray) -> Factor:

@@ -13,6 +13,7 @@ from ..errors import DataError, nearest
 from ..hints import GivenFolds, PerRow, Splitter
 from ..model.training import Training
 from .folds import Folds
+from .forward import forward_folds
 from .sampler import DEFAULT_COUNTS, Sampler
 
 Split = tuple[ArrayLike, ArrayLike]  # the rows to train on and to test on
@@ -22,9 +23,12 @@ def as_folds(
     training: Training, folds: GivenFolds, groups: PerRow | None, strata: PerRow | None, rng: np.random.Generator
 ) -> Folds:
     """The folds that the user's argument `folds` means, on these training rows."""
-    if isinstance(folds, Integral):
-        sampler = Sampler.for_training(training, groups, strata)
-        return sampler.folds("kfold", checks.whole("The number of folds", folds, 2), rng)
+    count = checks.whole("The number of folds", folds, 2) if isinstance(folds, Integral) else None
+    are_k_folds = count is not None or (isinstance(folds, str) and folds == "kfold")
+    if are_k_folds and groups is None and strata is None and (forward := forward_folds(training, count)):
+        return forward
+    if count is not None:
+        return Sampler.for_training(training, groups, strata).folds("kfold", count, rng)
     if isinstance(folds, str) and folds in DEFAULT_COUNTS:
         return Sampler.for_training(training, groups, strata).folds(folds, None, rng)
     if isinstance(folds, Splitter) and not isinstance(folds, str):

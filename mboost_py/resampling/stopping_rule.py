@@ -11,6 +11,7 @@ from ..model.description import Description
 from ..model.training import Training
 from .auto_stop import auto_folds, auto_stop, rescreened
 from .folds import Folds
+from .forward import forward_folds
 from .sampler import Sampler
 from .tuning import Stopped, chosen_stop, tuned
 from .workers import Workers
@@ -44,6 +45,8 @@ class StoppingRule:
             return None
         if self.mstop == "auto":
             return auto_folds(description, training, rng)
+        if forward := forward_folds(training, self.fold_count):
+            return forward
         sampler = Sampler.for_training(training, None, None)
         count = min(self.fold_count, sampler.count) if self.sampling == "kfold" else self.fold_count
         return sampler.folds(self.sampling, count, rng)

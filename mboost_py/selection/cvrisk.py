@@ -44,7 +44,8 @@ def cvrisk(
         One of the types of `cv` (by default 25 bootstrap samples); a number of folds; a label per row, or the
         column that holds them; a matrix that multiplies the weights; a scikit-learn splitter; or pairs of training and
         test positions. Arrays have a row per row of the data or per row used. A vector of only 0 and 1 is one
-        fold's weights. Rows that a split leaves out of both parts count in neither.
+        fold's weights. Rows that a split leaves out of both parts count in neither. If the model was fitted with
+        ``time``, k folds are the default, and run forward in time.
     max_mstop : int, optional
         The length of the paths. By default they begin as long as the model's, or as those that tuned it, and if
         the last step is the best, they are doubled until the minimum is clearly inside them, up to 10,000 steps.
@@ -76,7 +77,8 @@ def cvrisk(
         with model._folded(folds, groups, seed) as remote:
             return _along_steps(model, remote, remote.folds, Lockstep(1, progress), max_mstop)  # type: ignore[arg-type]
     training, workers = model._model.needs_rows("Resampling"), Workers(n_jobs, progress)
-    given = model._model.description.family.resampling if folds is None else folds
+    usual = model._model.description.family.resampling if training.rows.time is None else "kfold"
+    given = usual if folds is None else folds
     chosen = as_folds(training, given, groups, strata, np.random.default_rng(seed))
     problem = training.problem
     if problem.counted:  # such a model drops no terms, so all folds share its tuning

@@ -13,6 +13,7 @@ from ..hints import GivenFolds, PerRow, Seed
 from ..model.prediction import Prediction
 from ..model.rows import Rows
 from ..resampling.balanced import copies_of
+from ..resampling.forward import as_time, refuse_other_folds
 from ..resampling.given_folds import as_folds
 from ..resampling.procedures import Procedure
 from ..resampling.workers import Workers
@@ -28,6 +29,7 @@ def evaluate(
     *,
     times: ArrayLike | None = None,
     groups: PerRow | None = None,
+    time: PerRow | None = None,
     strata: PerRow | None = None,
     seed: Seed = defaults.SEED,
     n_jobs: int | None = defaults.N_JOBS,
@@ -47,6 +49,9 @@ def evaluate(
         `groups`, k folds keep copies of a row together, and rows that share continuous covariates.
     times : array, optional
         As in the model's ``score``.
+    time : str or array, optional
+        Dates or numbers that order the rows; by default those that the model was fitted with. The folds, by default
+        four, then run forward in time, and so does the tuning within them.
     groups, strata, seed, n_jobs, progress
         As in `cvrisk`. The groups also hold for the tuning within a fold.
 
@@ -63,7 +68,13 @@ def evaluate(
     """
     training, rng = model_of(model, "evaluate").needs_rows("evaluate"), np.random.default_rng(seed)
     rows = training.rows
-    is_drawn = isinstance(folds, int | str) and (folds == "kfold" or not isinstance(folds, str))
+    if time is not None:
+        refuse_other_folds(folds, groups, strata)
+        rows = replace(rows, time=as_time(rows.per_row("time", time), rows.weights))
+    elif groups is not None or strata is not None:
+        rows = replace(rows, time=None)
+    training = replace(training, rows=rows)
+    is_drawn = rows.time is None and isinstance(folds, int | str) and (folds == "kfold" or not isinstance(folds, str))
     if is_drawn and strata is None and rows.strata is None and rows.resample != "cases":
         strata = training.outcome.codes
     units = groups

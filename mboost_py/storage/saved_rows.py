@@ -47,6 +47,7 @@ class SavedRows:
     resample: str | None
     unit: float | None  # None if the weights have yet to be scaled, as gradient boosting did before format 3
     as_in_r: bool
+    time: np.ndarray | None
 
     @classmethod
     def of(cls, rows: Rows) -> "SavedRows":
@@ -57,13 +58,13 @@ class SavedRows:
         table = Table(rows.dense.n, rows.dense.columns, rows.dense.time_types)
         levels = tuple(_labels(index.get_level_values(k)) for k in range(index.nlevels))
         per_row = rows.weights, rows.held_out, rows.offset, rows.groups, rows.strata
-        return cls(table, packed, rows.keep, levels, *per_row, rows.resample, rows.unit, rows.as_in_r)
+        return cls(table, packed, rows.keep, levels, *per_row, rows.resample, rows.unit, rows.as_in_r, rows.time)
 
     def rows(self, n: int) -> Rows:
         """Rebuild the training rows, after checking that each part has `n` of them."""
         levels = [_index(*level) for level in self.index]
         index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
-        numbers = [x for x in (self.weights, self.held_out, *np.atleast_2d(self.offset)) if x is not None]
+        numbers = [x for x in (self.weights, self.held_out, self.time, *np.atleast_2d(self.offset)) if x is not None]
         if not (
             all(x.shape == (n,) and x.dtype == float and np.isfinite(x).all() for x in numbers)
             and all(len(x) == n and x.codes.min() >= 0 for x in (self.groups, self.strata) if x is not None)
@@ -74,7 +75,7 @@ class SavedRows:
         columns = None if self.sparse is None else self.sparse.columns(n)
         weights, unit = _scaled_unless_whole(self.weights) if self.unit is None else (self.weights, float(self.unit))
         per_row = weights, self.held_out, self.offset, self.groups, self.strata
-        return Rows(self.table, self.keep, spare, *per_row, self.resample, unit, bool(self.as_in_r), columns)
+        return Rows(self.table, self.keep, spare, *per_row, self.resample, unit, bool(self.as_in_r), columns, self.time)
 
 
 def _scaled_unless_whole(w: np.ndarray) -> tuple[np.ndarray, float]:

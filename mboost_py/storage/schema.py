@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .. import families
 from ..automatic.method import AutomaticMethod
+from ..data.calendar import CalendarPart
 from ..data.source import Table
 from ..data.values import Factor
 from ..engines.adaboost import VotePath
@@ -114,7 +115,7 @@ RECORDS = {
     "vote-path": Record(VotePath, "classes trees alpha error risk oob-risk weight oob-weight ending"),
     # Rows, and what stands in for them
     "saved-rows": Record(
-        SavedRows, "table sparse keep index weights held-out offset groups strata resample unit as-in-r"
+        SavedRows, "table sparse keep index weights held-out offset groups strata resample unit as-in-r time"
     ),
     "saved-sparse": Record(SavedSparse, "names values rows starts"),
     "table": Record(Table, "n columns clocks gaps"),
@@ -124,7 +125,8 @@ RECORDS = {
     "baseline": Record(Baseline, "reference times strata log-jumps levels ends"),
     "cause-baselines": Record(CauseBaselines, "reference times strata log-jumps levels ends"),
     # What a formula learned from the data
-    "recipe": Record(Recipe, "sources learned functions factors clocks widths headers"),
+    "recipe": Record(Recipe, "sources learned functions factors clocks widths headers calendar"),
+    "calendar-part": Record(CalendarPart, "column cycle clock"),
     "coding": Record(Coding, "levels matrix suffixes"),
     "contrast": Record(Contrast, "kind level"),
     "rescaling": Record(Rescaling, "shift scale"),

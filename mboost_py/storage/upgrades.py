@@ -192,12 +192,26 @@ _NEW_IN_3: Json = {  # by record
 
 
 def _to_version_4(content: Json) -> Json:
-    """A Cox model says which rule for ties it was fitted with."""
+    """A Cox model says which rule for ties it was fitted with, and records get their new fields."""
     (saved,) = content["model"].values()
     (description,) = saved["description"].values()
     if "cox-ph" in description["family"]:
         description["family"] = {"cox-ph": {"ties": "efron" if "likelihood" in description["method"] else "breslow"}}
-    return content
+    return {part: _with_fields_of_4(node) for part, node in content.items()}
+
+
+def _with_fields_of_4(node: Json) -> Json:
+    if isinstance(node, list):
+        return [_with_fields_of_4(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    ((tag, content),) = node.items()
+    if tag in _VALUE_TAGS:
+        return {tag: _with_fields_of_4(content)}
+    return {tag: {field: _with_fields_of_4(value) for field, value in content.items()} | _NEW_IN_4.get(tag, {})}
+
+
+_NEW_IN_4: Json = {"recipe": {"calendar": {"dict": []}}, "saved-rows": {"time": None}}  # by record
 
 
 _STEPS = [_to_version_2, _to_version_3, _to_version_4]

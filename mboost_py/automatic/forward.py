@@ -1,0 +1,74 @@
+"""The folds of autoboost for rows in an order of time.
+
+Folds that run forward never train on the latest rows, so they cannot be the ones that are averaged. They grow beside
+the usual folds, and alone decide which stages stay and where each stops.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..engines.problem import Tick
+from ..resampling.folds import Folds
+from .binned_problem import BinnedProblem
+from .ensemble import Ensemble
+from .fold_model import FoldModel
+
+
+@dataclass(eq=False)
+class ForwardEnsemble(Ensemble):
+    """The usual folds, and after them those that run forward.
+
+    Each of those has bins of its own rows, so that its curves are flat past them, as the model's will be.
+    """
+
+    usual_count: int
+    usual_repeats: int
+    problems: Sequence[BinnedProblem]  # of all folds
+
+    @classmethod
+    def beside(
+        cls,
+        usual: Ensemble,
+        folds: Folds,
+        binned: Callable[[np.ndarray], BinnedProblem],
+        step_scale: Callable[[np.ndarray], np.ndarray],
+    ) -> "ForwardEnsemble":
+        """Start a model for each forward fold. The two functions take a fold's training weights."""
+        problems, count = [binned(w) for w in folds.training], len(usual.fold_models)
+        fold_models = [
+            FoldModel(problem, w, held_out, step_scale(w), number)
+            for number, (problem, (w, held_out)) in enumerate(zip(problems, folds, strict=True))
+        ]
+        problems = [usual.problem] * count + problems
+        return cls(usual.problem, usual.fold_models + fold_models, usual.workers, 1, count, usual.repeats, problems)
+
+    @property
+    def judges(self) -> slice:
+        return slice(self.usual_count, None)
+
+    @property
+    def averaged(self) -> Ensemble:
+        return Ensemble(self.problem, self.fold_models[: self.usual_count], self.workers, self.usual_repeats)
+
+    def problem_of(self, fold: int) -> BinnedProblem:
+        return self.problems[fold]
+
+    def by_fold(self, jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
+        shared = _Problems(self.problems, self.problem.is_small)
+        return self.workers.map(_call, shared, [(fold, *job) for fold, job in enumerate(jobs)], len(jobs))
+
+
+@dataclass(frozen=True, eq=False)
+class _Problems:
+    """What the jobs of all folds are given."""
+
+    by_fold: Sequence[BinnedProblem]
+    is_small: bool
+
+
+def _call(problems: _Problems, tick: Tick, fold: int, function: Callable[..., Any], *arguments: object) -> Any:
+    with np.errstate(all="ignore"):
+        return function(problems.by_fold[fold], *arguments)
