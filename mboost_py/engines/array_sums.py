@@ -25,6 +25,7 @@ from .quadratic.sums import (
     has_quadratic_model,
     is_partition,
 )
+from .quantile_steps import quantile_sums, relative_lengths
 from .row_sums import FitLine, RowSums, SquaredErrorRows
 
 _ROUNDING = 1e-11
@@ -70,10 +71,12 @@ class ArraySums(RowSums[_Point]):
         self.problem.add_steps(begun, f)
         return self._at(f, begun.nuisance[-1], begun.block[-1])
 
-    def line(self, point: _Point, step: int) -> "_Line":
+    def line(self, point: _Point, step: int, is_searched: bool = False) -> "_Line":
         u = point.u if np.isfinite(point.squares) else np.where(self.w > 0, point.u, 0.0)  # others may stray anywhere
         if not np.isfinite(point.risk + (point.squares if u is point.u else np.vdot(u, u))):
             raise self.not_finite(step)
+        if is_searched and self.family.quantiles:
+            u = u * relative_lengths(quantile_sums(self.y - point.f, u, self.w))
         return _Line(self, point, *self.solver.best(self.family.balanced(self.y, u)))
 
     def settled(self, point: _Point) -> _Point:

@@ -61,7 +61,7 @@ class GradientRun(Run[Path]):
     def _one_by_one(self, point: Any, done: int) -> Iterator[_Step]:
         """The steps from a point, each fitted to the exact gradient."""
         for step in count(done):
-            line = self.sums.line(point, step)
+            line = self.sums.line(point, step, self.nu is None)
             length, point = self._step(line)
             point = self.sums.settled(point)
             yield line.j, length, line.params, point

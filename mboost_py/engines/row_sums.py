@@ -78,8 +78,11 @@ class RowSums(ABC, Generic[Point]):
         """The state at the end of a path, or at the start if there is none."""
 
     @abstractmethod
-    def line(self, point: Point, step: int) -> FitLine[Point]:
-        """The line along the best learner's fit to the gradient at this point."""
+    def line(self, point: Point, step: int, is_searched: bool = False) -> FitLine[Point]:
+        """The line along the best learner's fit to the gradient at this point.
+
+        If its length `is_searched` for, the gradients of several quantiles are scaled as `quantile_steps` describes.
+        """
 
     @abstractmethod
     def settled(self, point: Point) -> Point:

@@ -17,8 +17,9 @@ from ..compiled import summing
 from ..data.matching import matched
 from ..data.values import Factor, as_factor, as_vector
 from ..engines.quadratic.sums import FitState, SampledRows
+from ..engines.quantile_steps import quantile_sums
 from ..families.abilities import LogLikelihood, RowSum
-from ..families.family import BaseFamily, as_columns, take, weighted_sum
+from ..families.family import NO_NUISANCE, BaseFamily, as_columns, take, weighted_sum
 from ..learners.model_matrix import ROWS
 from ..model.description import Description
 from ..model.methods import ProblemInputs
@@ -295,6 +296,12 @@ def slope(shard: Shard, choice: WeightChoice, family: BaseFamily, constant: floa
     """The weighted sum of the negative gradient at a constant predictor, which is 0 at the best constant."""
     w = shard.weights(choice)
     return np.array([weighted_sum(w, family.ngradient(shard.y, shard.offset + constant, w, s))])
+
+
+def by_quantile(shard: Shard, choice: WeightChoice, start: float, coef: Coefficients) -> np.ndarray:
+    """The `quantile_sums` of several quantiles."""
+    w, f = shard.weights(choice), shard.predictor(choice.fold, start, coef)
+    return quantile_sums(shard.y - f, shard.family.ngradient(shard.y, f.T, w, NO_NUISANCE).T, w)
 
 
 def histogram(shard: Shard, choice: WeightChoice, edges: np.ndarray) -> np.ndarray:

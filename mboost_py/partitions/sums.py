@@ -11,6 +11,7 @@ import numpy as np
 from ..engines import row_sums
 from ..engines.path import Path
 from ..engines.quadratic.sums import FitState, GivenStep, QuadraticSums, SampleStart, has_quadratic_model
+from ..engines.quantile_steps import relative_lengths
 from ..engines.row_sums import FitLine, RowSums
 from ..families.abilities import Kinked, LogLikelihood, SummedNuisance
 from ..families.continuous import QuantReg
@@ -133,9 +134,11 @@ class PartitionSums(RowSums[_RemotePoint]):
         }
         return self.at((coef, begun.nuisance[-1]))
 
-    def line(self, point: _RemotePoint, step: int) -> "_RemoteLine":
+    def line(self, point: _RemotePoint, step: int, is_searched: bool = False) -> "_RemoteLine":
         if not math.isfinite(point.risk + point.squares):
             raise self.not_finite(step)
+        if is_searched and self.family.quantiles:
+            return self._line_of_quantiles(point)
         lead = point.bounds[list(point.scores)].max()
         if rivals := [j for j in np.flatnonzero(point.bounds >= lead * (1 - SLACK)).tolist() if j not in point.scores]:
             scores = self.scores((point.coef, point.s), rivals)[1]
@@ -204,6 +207,14 @@ class PartitionSums(RowSums[_RemotePoint]):
         sums = self._ask(shard.gradient, self.start, state, learners, before, judged)
         ends = np.diff(self.setting.starts)[learners].cumsum()
         return sums[:4], dict(zip(learners, np.hsplit(sums[4:].reshape(self.predictors, -1), ends[:-1]), strict=True))
+
+    def _line_of_quantiles(self, point: _RemotePoint) -> "_RemoteLine":
+        """All learners are asked, since the bounds on their gains do not hold for a scaled gradient."""
+        lengths = relative_lengths(self._ask(shard.by_quantile, self.start, point.coef))
+        point.scores.update(self.scores((point.coef, point.s), list(range(len(self.spans))))[1])
+        scaled = {j: lengths * point.scores[j] for j in range(len(self.spans))}
+        j = first_best(self._roots(scaled) ** 2)
+        return _RemoteLine(self, point, j, [self._fitters[j].from_scores(row)[1] for row in scaled[j]])
 
     def _roots(self, scores: dict[int, np.ndarray]) -> np.ndarray:
         return np.sqrt([sum(self._fitters[j].from_scores(row)[0] for row in own) for j, own in scores.items()])
