@@ -155,7 +155,7 @@ class Shard:
         before, known, f = self.reached.pop(fold, (None, {}, None))
         # Going back from a far trial would leave its rounding behind.
         goes_back = any(np.abs(old).max() > 100 * np.abs(coef.get(j, 0)).max() for j, old in known.items())
-        if f is None or not np.array_equal(before, start) or goes_back:
+        if f is None or before is None or not np.array_equal(before, start) or goes_back:
             known, f = {}, self.offset + np.full(self.predictors, start)[:, None]
         for j in sorted({*coef, *known}):
             change = coef.get(j, 0) - known.get(j, 0)
