@@ -55,7 +55,7 @@ from .fitting.lss import gamboostLSS, glmboostLSS, mboostLSS
 from .learners.custom_learner import BaseLearner
 from .results.adaboost_result import AdaBoostResult
 from .results.aic_result import AICResult
-from .results.auto_result import AutoResult
+from .results.auto_result import AutoLSSResult, AutoResult
 from .results.boost_result import BoostResult
 from .results.comparison import Comparison
 from .results.confint_result import ConfintResult
@@ -80,6 +80,7 @@ __all__ = [
     "AUC",
     "AdaBoostResult",
     "AdaExp",
+    "AutoLSSResult",
     "AutoResult",
     "BCCG",
     "BCT",

@@ -126,15 +126,19 @@ def average(
     w: np.ndarray,
     sampler: BalancedSampler,
     workers: Workers,
+    rough: bool = False,
     unwanted: Sequence[str] = (),
 ) -> Average:
-    """Run the stages in every fold, and average the folds. The `unwanted` calendar parts get no terms."""
+    """Run the stages in every fold, and average the folds.
+
+    A `rough` fit has few folds, and neither lines nor pairs. The `unwanted` calendar parts get no terms.
+    """
     method = description.method
     assert isinstance(method, AutomaticMethod)
     problem = with_parts(problem, w, description.recipe.calendar, unwanted)
     description = replace(description, learners=problem.learners)
     optional = description.recipe.calendar.keys() - {name for pair in method.pairs or () for name in pair}
-    folds, repeats = _folds(sampler, np.random.default_rng(method.seed))
+    folds, repeats = _folds(sampler, np.random.default_rng(method.seed), rough)
     with np.errstate(all="ignore"), progress_bar(3, "stage", workers.progress) as tick:
         problem.family.weighted(problem.outcome.y, w)  # its errors are about the data, not about a fold
         binned_problem = BinnedProblem(problem, w, method.monotone)
@@ -146,10 +150,11 @@ def average(
             ensemble = ForwardEnsemble.beside(ensemble, sampler.forward, binned, step_scale)
         stages = [ensemble.run_stage()]
         if more := unwanted_parts(ensemble, stages[0], optional):
-            return average(description, problem, w, sampler, workers, [*unwanted, *more])
-        stages = [with_lines(ensemble, stages[0])]
+            return average(description, problem, w, sampler, workers, rough, [*unwanted, *more])
+        if not rough:
+            stages = [with_lines(ensemble, stages[0])]
         tick(1)
-        if method.most_pairs:
+        if method.most_pairs and not rough:
             given = None
             if method.pairs is not None:
                 place = {name: j for j, name in enumerate(binned_problem.variables)}
@@ -187,7 +192,7 @@ def _notes(folds: int, sweeps: int, losses: tuple[float, ...]) -> dict[str, str]
     }
 
 
-def _folds(balanced: BalancedSampler, rng: np.random.Generator) -> tuple[Folds, int]:
+def _folds(balanced: BalancedSampler, rng: np.random.Generator, rough: bool = False) -> tuple[Folds, int]:
     """The folds, and how often each row is held out.
 
     Small tables get repeated folds, since averaging helps them most, and large ones fewer.
@@ -197,6 +202,8 @@ def _folds(balanced: BalancedSampler, rng: np.random.Generator) -> tuple[Folds, 
         raise DataError(f"autoboost needs at least {FEWEST_ROWS} rows to tune itself, but has {cases}. Use glmboost.")
     repeats = 3 if n < 500 else 2 if n < 2000 else 1
     count = int(np.clip(round(_MOST_FOLDS * (_ROWS_FOR_MOST_FOLDS / n) ** 0.4), _FEWEST_FOLDS, _MOST_FOLDS))
+    if rough:
+        count, repeats = _FEWEST_FOLDS, 1
     return balanced.folds(max(2, min(count, balanced.sampler.count)), repeats, rng), repeats
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..learners.lists import LearnerList
+from ..learners.lists import LearnerList, ParameterLearners
 from ..model.methods import Method, ProblemInputs
 from .binned_problem import AutomaticProblem
 
@@ -25,6 +25,7 @@ class AutomaticMethod(Method):
     nu = "auto"
 
     def problem(self, inputs: ProblemInputs) -> AutomaticProblem:
-        assert isinstance(inputs.learners, LearnerList)
+        learners = inputs.learners.parts[0] if isinstance(inputs.learners, ParameterLearners) else inputs.learners
+        assert isinstance(learners, LearnerList)
         mandatory = inputs.matrix(inputs.block)
-        return AutomaticProblem(inputs.learners, inputs.values, inputs.family, inputs.outcome, inputs.offset, mandatory)
+        return AutomaticProblem(learners, inputs.values, inputs.family, inputs.outcome, inputs.offset, mandatory)

@@ -8,6 +8,7 @@ import numpy as np
 from .. import checks, defaults
 from ..automatic.averaging import averaged
 from ..automatic.binning import bins_of
+from ..automatic.distributions import best_distribution
 from ..automatic.losses import gradient_rows
 from ..automatic.method import AutomaticMethod
 from ..automatic.screening import readable, usable, warn_of_leaks
@@ -37,7 +38,8 @@ from ..learners.cells import binned_learner
 from ..learners.learner import Learner
 from ..learners.lists import LearnerList
 from ..learners.registry import read_learner
-from ..results.auto_result import AutoResult
+from ..results.auto_result import AutoLSSResult, AutoResult
+from .auto_distribution import AnyDistribution, any_distribution, candidates, refuse_for_distribution
 from .calendar_terms import with_calendar_columns
 from .learner_terms import require_terms, written_learner
 from .mandatory_terms import as_line, names_of, with_mandatory
@@ -82,6 +84,7 @@ def autoboost(
         By default it follows the response: `Gaussian` for a number, `Poisson` for counts whose offset is the log of an
         exposure, `Binomial` for two classes or 0 and 1, `Multinomial` for more, `PropOdds` for ordered ones.
         ``Surv()`` gets `CoxPH`, `CompetingRisks` if it has several causes, or `Weibull` if it is censored in intervals.
+        ``"distribution"`` chooses among the distributional families, any of which may also be stated.
     interactions : "auto", int or list of pairs
         The most pairs to keep, with 0 for none; or the pairs to try. Pairs stay only if held-out rows gain by them.
     monotone : mapping, optional
@@ -101,6 +104,7 @@ def autoboost(
     Returns
     -------
     AutoResult
+        For a distribution it is an `AutoLSSResult`, which has ``quantile`` and ``interval`` too.
 
     Examples
     --------
@@ -113,8 +117,10 @@ def autoboost(
     options = Options.of(
         arguments, mstop=0, max_mstop=None, folds=None, oobweights=None, patience=None, na_action="keep"
     )
-    stated = _ByResponse() if family is None else as_family(family)
+    stated = _ByResponse() if family is None else any_distribution(family) or as_family(family)
     wanted = names_of(mandatory)
+    if isinstance(stated, AnyDistribution):
+        refuse_for_distribution(mandatory=bool(wanted), monotone=bool(monotone), partitions=is_partitioned(data))
     if is_partitioned(data):
         from .partitioned_autoboost import on_partitions
 
@@ -132,10 +138,13 @@ def autoboost(
         if wanted:
             description = with_mandatory(description, sample, wanted)
         training = sample.training(description)
-        model = averaged(description, training, options.workers)
+        if isinstance(stated, AnyDistribution):
+            model = best_distribution(candidates(sample, description, stated.stated), options.workers)
+        else:
+            model = averaged(description, training, options.workers)
         _warn_of_leaks(sample, variables, training.weights)
     description.family.review(model.predictors.nuisance)
-    return AutoResult(model)
+    return AutoLSSResult(model) if model.parameters else AutoResult(model)
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,7 +13,6 @@ from ..hints import PerRow
 from ..learners.learner import Update
 from ..learners.lists import ParameterLearners
 from .description import Description, Offset
-from .methods import DistributionalMethod
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +22,6 @@ class JointDescription(Description):
     Its terms are those of all parameters. `formula` has only the response, and `offset` is not used.
     """
 
-    method: DistributionalMethod
     family: Distribution
     learners: ParameterLearners
     written: str | dict[str, str] = ""  # the formula as it was given

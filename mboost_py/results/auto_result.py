@@ -3,9 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from ..automatic.averaging import Averaging
+from ..automatic.distributions import DistributionAveraging
 from ..hints import Which
 from ..model.methods import without_intercept
 from ..resampling.procedures import Procedure
+from .lss_result import LSSResult
 from .result import Result
 
 if TYPE_CHECKING:
@@ -52,3 +54,20 @@ class AutoResult(Result):
 
     def _procedure(self) -> Procedure:
         return Averaging(self._model)
+
+
+class AutoLSSResult(AutoResult, LSSResult):
+    """A distributional model from `autoboost`. It has what an `LSSResult` has, but for a path of steps.
+
+    Each parameter has its own curves and pairs, named like ``"sigma: a"``. The held-out loss is the mean log score.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> model = mb.autoboost("GAG ~ Age", mb.datasets.load("gagurine"), family="distribution")
+    >>> model.interval({"Age": [1, 10]}).columns.tolist()
+    ['lower', 'upper']
+    """
+
+    def _procedure(self) -> Procedure:
+        return DistributionAveraging(self._model)

@@ -14,7 +14,7 @@ from ..model.model import Model
 from ..storage.codec import Supplied
 from ..storage.files import read
 from .adaboost_result import AdaBoostResult
-from .auto_result import AutoResult
+from .auto_result import AutoLSSResult, AutoResult
 from .boost_result import BoostResult
 from .cv_result import cv_result
 from .lss_result import LSSResult
@@ -61,7 +61,7 @@ def load(
 
 def _class_for(model: Model) -> type[BoostResult | LSSResult | AutoResult | AdaBoostResult]:
     if isinstance(model.description.method, AutomaticMethod):
-        return AutoResult
+        return AutoLSSResult if model.parameters else AutoResult
     if model.parameters:
         return LSSResult
     return AdaBoostResult if isinstance(model.description.family, Votes) else BoostResult

@@ -16,6 +16,7 @@ from ..inspection.distributions import PredictedDistribution, independent_stream
 from ..inspection.parameters import parameter_panels, scale_of, split_by_parameter
 from ..inspection.which import named_variables, positions_if_given
 from ..model.joint import JointDescription
+from ..model.methods import DistributionalMethod
 from .confint_result import ConfintResult
 from .inference_result import Inference
 from .path_result import PathResult
@@ -39,7 +40,7 @@ class ParameterView(PathResult):
     """
 
     def __repr__(self) -> str:
-        steps = "edited" if self.edits else f"{self.mstop} updates"
+        steps = "edited" if self.edits else f"{self.mstop} updates" if self._model.history else "averaged"
         counts = f"{steps}, {len(self.selected)} of {len(self.terms)} terms selected"
         return f"<ParameterView: {self._model.description.response}, {counts}>"
 
@@ -88,7 +89,10 @@ class LSSResult(PathResult):
     @property
     def method(self) -> str:
         """Whether the fit is "cyclic" or "noncyclic"."""
-        return "cyclic" if self._description.method.cyclic else "noncyclic"
+        self._model.needs_history("method")
+        method = self._description.method
+        assert isinstance(method, DistributionalMethod)
+        return "cyclic" if method.cyclic else "noncyclic"
 
     @property
     def mstop(self) -> int | dict[str, int]:  # type: ignore[override]
@@ -117,7 +121,7 @@ class LSSResult(PathResult):
         return pd.concat({name: view.coef(own) for name, view, own in self._views(which)}, names=["parameter"])
 
     def predict(  # type: ignore[override]
-        self, newdata: Data | None = None, type: str = "link", offset: Offsets | None = None, unseen: str = "raise"
+        self, newdata: Data | None = None, type: str = "link", offset: Offsets | None = None, unseen: str | None = None
     ) -> pd.Series | pd.DataFrame:
         """Predict one row for each row given, with NaN where a value that is needed is missing.
 
@@ -139,7 +143,12 @@ class LSSResult(PathResult):
         return distribution.series(distribution.moment(type), type)
 
     def quantile(
-        self, newdata: Data | None = None, q: ArrayLike = 0.5, *, offset: Offsets | None = None, unseen: str = "raise"
+        self,
+        newdata: Data | None = None,
+        q: ArrayLike = 0.5,
+        *,
+        offset: Offsets | None = None,
+        unseen: str | None = None,
     ) -> pd.Series | pd.DataFrame:
         """The smallest response whose cdf reaches `q`: a Series, or for a list a column per q.
 
@@ -153,7 +162,12 @@ class LSSResult(PathResult):
         return table if np.ndim(q) else table.iloc[:, 0]
 
     def interval(
-        self, newdata: Data | None = None, level: float = 0.9, *, offset: Offsets | None = None, unseen: str = "raise"
+        self,
+        newdata: Data | None = None,
+        level: float = 0.9,
+        *,
+        offset: Offsets | None = None,
+        unseen: str | None = None,
     ) -> pd.DataFrame:
         """``lower`` and ``upper`` limits with the probability `level` between them, if the parameters are right.
 
@@ -172,7 +186,7 @@ class LSSResult(PathResult):
         y: PerRow | None = None,
         *,
         offset: Offsets | None = None,
-        unseen: str = "raise",
+        unseen: str | None = None,
     ) -> pd.Series:
         """The probability of at most `y`: a number, one per row, or by default the response in `newdata`.
 
@@ -190,7 +204,7 @@ class LSSResult(PathResult):
         y: PerRow | None = None,
         *,
         offset: Offsets | None = None,
-        unseen: str = "raise",
+        unseen: str | None = None,
     ) -> pd.Series:
         """The log-density at `y`, as in `cdf`. At an atom or a censored time, it is the log of a probability.
 
@@ -208,7 +222,7 @@ class LSSResult(PathResult):
         y: PerRow | None = None,
         *,
         offset: Offsets | None = None,
-        unseen: str = "raise",
+        unseen: str | None = None,
     ) -> pd.Series:
         """Minus `logpdf`. Lower is better.
 
@@ -227,7 +241,7 @@ class LSSResult(PathResult):
         y: PerRow | None = None,
         *,
         offset: Offsets | None = None,
-        unseen: str = "raise",
+        unseen: str | None = None,
     ) -> pd.Series:
         """The continuous ranked probability score of `y`, as in `cdf`. Lower is better. NaN for a censored row.
 
@@ -246,7 +260,7 @@ class LSSResult(PathResult):
         seed: Seed = defaults.SEED,
         *,
         offset: Offsets | None = None,
-        unseen: str = "raise",
+        unseen: str | None = None,
     ) -> pd.DataFrame:
         """Draw `n` responses for each row, with a column per draw.
 
@@ -268,7 +282,7 @@ class LSSResult(PathResult):
         seed: Seed = defaults.SEED,
         *,
         offset: Offsets | None = None,
-        unseen: str = "raise",
+        unseen: str | None = None,
     ) -> pd.Series:
         """The cdf at the response, which is uniform if the model is right.
 
@@ -290,7 +304,7 @@ class LSSResult(PathResult):
         seed: Seed = defaults.SEED,
         *,
         offset: Offsets | None = None,
-        unseen: str = "raise",
+        unseen: str | None = None,
     ) -> pd.Series:
         """The normal quantiles of `pit` (Dunn & Smyth 1996), which are standard normal if the model is right.
 

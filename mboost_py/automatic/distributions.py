@@ -1,0 +1,186 @@
+"""autoboost for a whole distribution: the recipe runs for one parameter at a time.
+
+The other parameters are held at what the folds predict for rows that they have not seen. So the scale is fitted to
+errors of the size that new rows have, and not to training residuals, which are too small.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+import numpy as np
+
+from ..engines.problem import Tick
+from ..errors import DataError
+from ..families.abilities import RowSum
+from ..families.distributions.distribution import Distribution
+from ..families.distributions.starts import joint_starts
+from ..families.family import Outcome, Parts, weighted_mean, weighted_sum
+from ..learners.lists import LearnerList, ParameterLearners
+from ..model.history import Importance
+from ..model.joint import JointDescription
+from ..model.model import Model
+from ..model.predictors import Predictors, Term
+from ..model.rows import Rows
+from ..model.training import Training
+from ..resampling.balanced import BalancedSampler
+from ..resampling.procedures import IN_TURN, reweighted
+from ..resampling.workers import Workers
+from ..runtime import progress_bar
+from .averaging import Average, Averaging, average, measured
+from .binned_problem import AutomaticProblem
+
+
+@dataclass(frozen=True, repr=False)
+class Conditional(RowSum[Parts]):
+    """The loss of parameter k of a distribution. The predictors of the others follow the response in y."""
+
+    distribution: Distribution
+    k: int
+
+    def __repr__(self) -> str:
+        return repr(self.distribution)
+
+    def read(self, *arguments: object) -> NoReturn:
+        raise NotImplementedError("The distribution reads the response.")
+
+    def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return self.distribution.filled(*self._joined(y, f))[0]
+
+    def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+        return self.evaluate(y, f, w, s)[1]
+
+    def evaluate(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
+        rows = self.distribution.filled(*self._joined(y, f))
+        return weighted_sum(w, rows[0]), rows[1 + self.k]
+
+    def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
+        response, f = self._joined(y, offset)
+        given = np.where(np.arange(len(f)) == self.k, np.nan, 0.0)
+        return float(joint_starts(self.distribution, response, w, f, given)[self.k])
+
+    def _joined(self, y: Parts, f: np.ndarray) -> tuple[Parts, np.ndarray]:
+        """The response, and the predictors of all parameters."""
+        split = len(y) + 1 - len(self.distribution.parameters)
+        others = y[split:]
+        return y[:split], np.array([*others[: self.k], f, *others[self.k :]])
+
+
+class DistributionFit:
+    """The fit of one family, as it grows. `f` has the held-out predictor of each parameter."""
+
+    def __init__(self, description: JointDescription, training: Training, workers: Workers) -> None:
+        assert isinstance(training.problem, AutomaticProblem)
+        self.description, self.training, self.problem = description, training, training.problem
+        self.family, self.y, self.w = description.family, training.outcome.y, training.weights
+        self.sampler, self.workers = BalancedSampler.of(description, training), replace(workers, progress=False)
+        self.judged = self.w  # the weights of the rows whose held-out loss decides
+        if self.sampler.forward:
+            self.judged = sum(held_out for _, held_out in self.sampler.forward)
+        self.averages: dict[int, Average] = {}
+        self.f = np.array(training.rows.offset)
+        self.start = np.zeros(len(self.f))
+        self._fit_constants()
+        self.constant_loss = self.loss
+
+    @property
+    def loss(self) -> float:
+        """The mean log score of the held-out predictions."""
+        loss = weighted_mean(self.judged, self._losses())
+        return loss if np.isfinite(loss) else np.inf
+
+    def fit(self, parameters: Iterable[int], rough: bool = False) -> None:
+        """Fit these parameters in turn, each from the start."""
+        for k in parameters:
+            problem = replace(
+                self.problem,
+                family=Conditional(self.family, k),
+                outcome=Outcome((*self.y, *np.delete(self.f, k, axis=0))),
+                offset=self.training.rows.offset[k],
+            )
+            fit = average(self.description.parameters[k], problem, self.w, self.sampler, self.workers, rough)
+            self.averages[k], self.f[k], self.start[k] = fit, fit.held_out_predictor()[0], fit.start[0]
+            self._fit_constants()
+
+    def fit_shape(self, k: int) -> None:
+        """Give a further parameter terms, if they lower the held-out loss by a standard error."""
+        before, f, start = self._losses(), self.f.copy(), self.start.copy()
+        self.fit([k], rough=True)
+        gains = (self.judged * (before - self._losses()))[self.judged > 0]
+        if not gains.mean() > gains.std() / np.sqrt(len(gains)):
+            self.f, self.start = f, start
+            del self.averages[k]
+
+    def model(self, notes: dict[str, str]) -> Model:
+        """The model, in which each parameter has the formula's terms and its own pairs."""
+        parts, terms, frequencies = [], [], []
+        for k, part in enumerate(self.description.learners.parts):
+            assert isinstance(part, LearnerList)
+            if k in self.averages:
+                own, shares = self.averages[k].terms, self.averages[k].frequencies.tolist()
+            else:
+                own = {name: Term(one, ([],)) for name, one in zip(part.names, part.learners, strict=True)}
+                shares = [0.0] * len(own)
+            parts.append(LearnerList(tuple(own), tuple(term.learner for term in own.values())))
+            terms += [
+                Term(term.learner, tuple(term.updates[0] if other == k else [] for other in range(len(self.f))))
+                for term in own.values()
+            ]
+            frequencies += shares
+        learners = ParameterLearners(self.family.parameters, tuple(parts))
+        notes |= {"Held-out loss": f"{self.constant_loss:.5g} (constants), {self.loss:.5g} (all terms)"}
+        model = Model(
+            replace(self.description, learners=learners).noting(notes),
+            Predictors(self.start, {j: term for j, term in enumerate(terms) if any(term.updates)}, np.empty(0)),
+            Importance.of(np.zeros(len(terms)), np.array(frequencies)),
+            training=self.training,
+            held_out_loss=self.loss,
+        )
+        return measured(model, np.zeros(len(self.start)))
+
+    def _losses(self) -> np.ndarray:
+        return self.family.filled(self.y, self.f)[0]
+
+    def _fit_constants(self) -> None:
+        """Give each parameter that has no terms the constant that suits the others."""
+        free = np.array([k not in self.averages for k in range(len(self.f))])
+        self.f[free] = self.training.rows.offset[free]
+        constants = joint_starts(self.family, self.y, self.w, self.f, np.where(free, np.nan, 0.0))
+        self.f += constants[:, None]
+        self.start[free] = constants[free]
+
+
+def best_distribution(candidates: Sequence[tuple[JointDescription, Training]], workers: Workers) -> Model:
+    """The model of the family whose held-out log score is least.
+
+    Each family gets rough terms for its first two parameters, which are as a rule location and scale. The best one then
+    fits both in full, as each depends on the other, and tries terms for its other parameters.
+    """
+    fits, failures = [], []
+    with np.errstate(all="ignore"), progress_bar(len(candidates) + 1, "family", workers.progress) as tick:
+        for description, training in candidates:
+            try:
+                fit = DistributionFit(description, training, workers)
+                fit.fit(range(len(fit.f))[:2], rough=True)
+                fits.append(fit)
+            except DataError as error:  # a likelihood without a maximum rules out that family alone
+                failures.append(error)
+            tick(1)
+        if not fits:
+            raise failures[0]
+        fits.sort(key=lambda fit: fit.loss)
+        scores = ", ".join(f"{fit.family} {fit.loss:.5g}" for fit in fits)
+        best = fits[0]
+        best.fit(range(len(best.f))[:2])
+        for k in range(2, len(best.f)):
+            best.fit_shape(k)
+        tick(1)
+        return best.model({"Families, by held-out log score": scores} if len(candidates) > 1 else {})
+
+
+class DistributionAveraging(Averaging):
+    """The recipe for a distribution as a procedure. It keeps the family."""
+
+    def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Model:
+        assert isinstance(self.model.description, JointDescription)
+        return best_distribution([(self.model.description, reweighted(self.model, rows))], IN_TURN)
