@@ -13,7 +13,7 @@ import numpy as np
 from ..engines.problem import Tick
 from ..errors import DataError
 from ..families.abilities import RowSum
-from ..families.distributions.distribution import Distribution
+from ..families.distributions.distribution import LINKS, Distribution
 from ..families.distributions.starts import joint_starts
 from ..families.family import Outcome, Parts, weighted_mean, weighted_sum
 from ..learners.lists import LearnerList, ParameterLearners
@@ -33,7 +33,7 @@ from .binned_problem import AutomaticProblem
 
 @dataclass(frozen=True, repr=False)
 class Conditional(RowSum[Parts]):
-    """The loss of parameter k of a distribution. The predictors of the others follow the response in y."""
+    """The loss of parameter k of a distribution. In y, the other parameters follow the response: see `given`."""
 
     distribution: Distribution
     k: int
@@ -41,29 +41,41 @@ class Conditional(RowSum[Parts]):
     def __repr__(self) -> str:
         return repr(self.distribution)
 
+    def given(self, y: Parts, f: np.ndarray) -> Outcome:
+        """The response, the predictors of all parameters, and the same on their own scales."""
+        return Outcome((*y, *f, *self.distribution.natural(f)))
+
     def read(self, *arguments: object) -> NoReturn:
         raise NotImplementedError("The distribution reads the response.")
 
     def loss(self, y: Parts, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return self.distribution.filled(*self._joined(y, f))[0]
+        return self._filled(y, f, 1)[0]
 
     def ngradient(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         return self.evaluate(y, f, w, s)[1]
 
     def evaluate(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
-        rows = self.distribution.filled(*self._joined(y, f))
+        rows = self._filled(y, f, self.distribution.rows_for(self.k))
         return weighted_sum(w, rows[0]), rows[1 + self.k]
 
     def start(self, y: Parts, w: np.ndarray, offset: np.ndarray, s: np.ndarray) -> float:
-        response, f = self._joined(y, offset)
+        response, f, _ = self._joined(y, offset)
         given = np.where(np.arange(len(f)) == self.k, np.nan, 0.0)
-        return float(joint_starts(self.distribution, response, w, f, given)[self.k])
+        return float(joint_starts(self.distribution, response, w, np.array(f), given)[self.k])
 
-    def _joined(self, y: Parts, f: np.ndarray) -> tuple[Parts, np.ndarray]:
-        """The response, and the predictors of all parameters."""
-        split = len(y) + 1 - len(self.distribution.parameters)
-        others = y[split:]
-        return y[:split], np.array([*others[: self.k], f, *others[self.k :]])
+    def _filled(self, y: Parts, f: np.ndarray, rows: int) -> np.ndarray:
+        out = np.empty((rows, len(f)))
+        self.distribution.fill(*self._joined(y, f), out)
+        return out
+
+    def _joined(self, y: Parts, own: np.ndarray) -> tuple[Parts, list[np.ndarray], list[np.ndarray]]:
+        """The response, f and theta, with this predictor for parameter k."""
+        links = list(self.distribution.links.values())
+        count = len(links)
+        f, theta = list(y[-2 * count : -count]), list(y[-count:])
+        f[self.k] = np.require(own, float, ["C", "W"])
+        theta[self.k] = LINKS[links[self.k]].inverse(f[self.k])
+        return y[: -2 * count], f, theta
 
 
 class DistributionFit:
@@ -92,12 +104,8 @@ class DistributionFit:
     def fit(self, parameters: Iterable[int], rough: bool = False) -> None:
         """Fit these parameters in turn, each from the start."""
         for k in parameters:
-            problem = replace(
-                self.problem,
-                family=Conditional(self.family, k),
-                outcome=Outcome((*self.y, *np.delete(self.f, k, axis=0))),
-                offset=self.training.rows.offset[k],
-            )
+            family, offset = Conditional(self.family, k), self.training.rows.offset[k]
+            problem = replace(self.problem, family=family, outcome=family.given(self.y, self.f.copy()), offset=offset)
             fit = average(self.description.parameters[k], problem, self.w, self.sampler, self.workers, rough)
             self.averages[k], self.f[k], self.start[k] = fit, fit.held_out_predictor()[0], fit.start[0]
             self._fit_constants()
@@ -142,12 +150,16 @@ class DistributionFit:
         return self.family.filled(self.y, self.f)[0]
 
     def _fit_constants(self) -> None:
-        """Give each parameter that has no terms the constant that suits the others."""
-        free = np.array([k not in self.averages for k in range(len(self.f))])
-        self.f[free] = self.training.rows.offset[free]
-        constants = joint_starts(self.family, self.y, self.w, self.f, np.where(free, np.nan, 0.0))
+        """Move the constant of every parameter but the first to where it suits the held-out predictions.
+
+        A scale whose curves are uncertain must be a little larger than its training rows would have it.
+        """
+        given = np.where([k == 0 and k in self.averages for k in range(len(self.f))], 0.0, np.nan)
+        bare = [k for k in range(len(self.f)) if k not in self.averages]
+        self.f[bare], self.start[bare] = self.training.rows.offset[bare], 0.0
+        constants = joint_starts(self.family, self.y, self.w, self.f, given)
         self.f += constants[:, None]
-        self.start[free] = constants[free]
+        self.start += constants
 
 
 def best_distribution(candidates: Sequence[tuple[JointDescription, Training]], workers: Workers) -> Model:

@@ -21,7 +21,7 @@ _MOST_COUNT = 1000  # larger whole numbers are amounts, such as prices
 
 @dataclass(frozen=True, repr=False)
 class AnyDistribution(Gaussian):
-    """What reads the response until a distribution has been chosen. `stated` is the only one to try, if there is one."""
+    """What reads the response until a distribution has been chosen. If one is `stated`, it is the only one to try."""
 
     stated: Distribution | None = None
 

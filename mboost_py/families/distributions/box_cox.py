@@ -102,6 +102,9 @@ class BCT(BCCG):
     def links(self) -> Mapping[str, str]:
         return {**super().links, "tau": "log"}
 
+    def rows_for(self, k: int) -> int:
+        return 5 if k == 3 else 4  # u of tau costs more than all the rest
+
     def _fill(
         self, log_y: np.ndarray, log_mu: np.ndarray, theta: ByParameter, cut: np.ndarray, out: np.ndarray
     ) -> None:
@@ -109,7 +112,7 @@ class BCT(BCCG):
             return np.log1p(-stdtr(theta[3] * np.exp(shift), -cut))
 
         likelihoods.box_cox(log_y, log_mu, *theta[1:], log_mass(0), out)
-        if len(out) > 1:
+        if len(out) > 4:
             out[4] -= (log_mass(_STEP) - log_mass(-_STEP)) / (2 * _STEP)
 
     def law(self, theta: ByParameter) -> Law:

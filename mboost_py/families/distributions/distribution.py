@@ -114,6 +114,10 @@ class Distribution(RowSum[Parts]):
         """The rows whose parameters are outside their range, and the cure, if a link allows that."""
         return None
 
+    def rows_for(self, k: int) -> int:
+        """How many rows the `out` of `fill` needs at least, to get u of parameter k."""
+        return 1 + len(self.parameters)
+
     def filled(self, y: Parts, f: ByParameter) -> np.ndarray:
         f = np.ascontiguousarray(f)
         out = np.empty((1 + len(f), f.shape[1]))

@@ -60,22 +60,20 @@ def gaussian(y: np.ndarray, mu: np.ndarray, sigma: np.ndarray, log_sigma: np.nda
 
 
 @kernel
-def _t_constant(df: float) -> float:
-    """The log of the density at 0."""
-    half = df / 2
-    return half * np.log1p(1 / df) - 0.5 + _gamma_rest(half + 0.5) - _gamma_rest(half) - _HALF_LOG_2PI
+def _t_constants(df: float) -> tuple[float, float]:
+    """The log of Student's density at 0, and the part of u of log df that is free of z. Rows often share them."""
+    half, step = df / 2, np.log1p(1 / df)
+    peak = half * step - 0.5 + _gamma_rest(half + 0.5) - _gamma_rest(half) - _HALF_LOG_2PI
+    return peak, step + _digamma_rest(half + 0.5) - _digamma_rest(half)
 
 
 @kernel
-def _t(z: float, df: float, slopes: bool) -> tuple[float, float, float]:
+def _t(z: float, df: float, constants: tuple[float, float]) -> tuple[float, float, float]:
     """The log-density, the row's weight v, and u of log df."""
+    peak, rise = constants
     tail = np.log1p(z * z / df)
     v = (df + 1) / (df + z * z)
-    u = 0.0
-    if slopes:
-        rise = np.log1p(1 / df) + _digamma_rest(df / 2 + 0.5) - _digamma_rest(df / 2)
-        u = (df * (rise - tail) + v * z * z - 1) / 2
-    return _t_constant(df) - (df + 1) / 2 * tail, v, u
+    return peak - (df + 1) / 2 * tail, v, (df * (rise - tail) + v * z * z - 1) / 2
 
 
 @kernel
@@ -83,10 +81,12 @@ def student(
     y: np.ndarray, mu: np.ndarray, sigma: np.ndarray, df: np.ndarray, log_sigma: np.ndarray, out: np.ndarray
 ) -> None:
     """The loss log(sigma) - log t(z), where z = (y - mu) / sigma and t is Student's density with `df`."""
-    slopes = len(out) > 1
+    slopes, constants = len(out) > 1, (0.0, 0.0)
     for i in range(len(y)):
+        if not i or df[i] != df[i - 1]:
+            constants = _t_constants(df[i])
         z = (y[i] - mu[i]) / sigma[i]
-        density, v, u = _t(z, df[i], slopes)
+        density, v, u = _t(z, df[i], constants)
         out[0, i] = log_sigma[i] - density
         if slopes:
             out[1, i] = v * z / sigma[i]
@@ -239,13 +239,15 @@ def box_cox(
     g is Student's density with `tau` df, or the normal if `tau` is empty. `log_mass` is the log of the probability that
     the truncation leaves. u of mu is for the log link, and u of tau lacks the part of `log_mass`.
     """
-    slopes, heavy = len(out) > 1, len(tau) > 0
+    slopes, heavy, constants = len(out) > 1, len(tau) > 0, (0.0, 0.0)
     for i in range(len(log_y)):
+        if heavy and (not i or tau[i] != tau[i - 1]):
+            constants = _t_constants(tau[i])
         x, s = log_y[i] - log_mu[i], sigma[i]
         q = nu[i] * x
         growth = np.expm1(q)
         z = (growth / nu[i] if q else x) / s
-        density, v, u_tau = _t(z, tau[i], slopes) if heavy else (-0.5 * z * z - _HALF_LOG_2PI, 1.0, 0.0)
+        density, v, u_tau = _t(z, tau[i], constants) if heavy else (-0.5 * z * z - _HALF_LOG_2PI, 1.0, 0.0)
         loss = log_y[i] + np.log(s) + log_mass[i] - q - density
         out[0, i] = np.inf if np.isnan(loss) else loss
         if not slopes:
@@ -253,7 +255,7 @@ def box_cox(
         cut = 0.0  # H, which the truncation adds
         a = 1 / (s * abs(nu[i]))
         if a < 1e100:
-            cut = a * np.exp((_t(a, tau[i], False)[0] if heavy else -0.5 * a * a - _HALF_LOG_2PI) - log_mass[i])
+            cut = a * np.exp((_t(a, tau[i], constants)[0] if heavy else -0.5 * a * a - _HALF_LOG_2PI) - log_mass[i])
         if abs(q) < 1e-3:
             z_by_nu = x * x / s * (1 / 2 + q * (1 / 3 + q * (1 / 8 + q / 30)))
         else:
@@ -261,5 +263,5 @@ def box_cox(
         out[1, i] = v * z * (1 + growth) / s - nu[i]
         out[2, i] = v * z * z - 1 + cut
         out[3, i] = x - v * z * z_by_nu + (cut / nu[i] if cut else 0.0)
-        if heavy:
+        if len(out) > 4:
             out[4, i] = u_tau
