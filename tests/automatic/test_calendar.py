@@ -63,7 +63,7 @@ def test_the_parts_are_those_that_the_dates_span_and_resolve(dates, cycles):
 
 
 def test_the_effects_are_read_along_the_week_and_the_year(model):
-    week, year = model.effects(WEEKLY), model.effects(YEARLY)
+    week, year = model.partial_effect(WEEKLY), model.partial_effect(YEARLY)
     assert tuple(week[WEEKLY]) == WEEKDAYS
     assert_allclose(week["effect"], WEEK - WEEK.mean(), atol=0.25)
     assert_allclose(year["effect"], 4 * np.sin(2 * np.pi * year[YEARLY] / 365), atol=0.9)
@@ -82,7 +82,7 @@ def test_a_saved_model_derives_the_parts_again(model, data, tmp_path):
     model.save(tmp_path / "model.mboost", data=data)
     loaded = mb.load(tmp_path / "model.mboost")
     assert_array_equal(loaded.predict(FUTURE), model.predict(FUTURE))
-    pd.testing.assert_frame_equal(loaded.effects(WEEKLY), model.effects(WEEKLY))
+    pd.testing.assert_frame_equal(loaded.partial_effect(WEEKLY), model.partial_effect(WEEKLY))
 
 
 def test_a_monotone_date_brings_no_parts():
