@@ -36,6 +36,7 @@ from .losses import Softmax
 from .mandatory_fit import MandatoryFit
 from .method import AutomaticMethod
 from .purity import Tables, pure_tables, share_of_folds
+from .trend import for_the_future
 
 FEWEST_ROWS = 10
 _FEWEST_FOLDS, _MOST_FOLDS, _ROWS_FOR_MOST_FOLDS = 4, 8, 20_000
@@ -151,8 +152,9 @@ def average(
         stages = [ensemble.run_stage()]
         if more := unwanted_parts(ensemble, stages[0], optional):
             return average(description, problem, w, sampler, workers, rough, [*unwanted, *more])
-        if not rough:
-            stages = [with_lines(ensemble, stages[0])]
+        curves = stages[0] if rough else with_lines(ensemble, stages[0])
+        has_ridge = curves is not stages[0]
+        stages = [for_the_future(ensemble, curves, description.recipe.calendar)]
         tick(1)
         if method.most_pairs and not rough:
             given = None
@@ -176,8 +178,10 @@ def average(
     sweeps = sum(stage.sweeps for stage in stages)
     nuisance = np.mean([snapshot.nuisance for snapshot in snapshots], axis=0)
     notes = _notes(len(folds), sweeps, losses)
-    if snapshots[0].slopes.any():
+    if has_ridge:
         notes["Lines"] = f"a ridge regression on {len(binned_problem.lines.variables)} variables, within their curves"
+    elif snapshots[0].slopes.any():
+        notes["Trend"] = "the slope in time goes on past the latest row"
     if sampler.forward:
         notes["Judged"] = f"on {len(sampler.forward)} folds that run forward in time"
     return Average(terms, frequencies, start, nuisance, losses, notes, ensemble, stages[-1].for_average)

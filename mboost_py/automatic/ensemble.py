@@ -68,15 +68,14 @@ class Ensemble:
             by_fold = self._advanced(checkpoints)
             for sweeps, *snapshots in zip(checkpoints, *by_fold, strict=True):
                 history[sweeps] = snapshots
-                risks.append([snapshot.held_out_risk for snapshot in snapshots[self.judges]])
-                criteria[sweeps] = self._criterion(snapshots[self.judges])
+                risks.append([snapshot.held_out_risk for snapshot in snapshots])
+                criteria[sweeps] = self._criterion(snapshots)
                 if criteria[sweeps] < criteria[best] - 1e-9 * abs(criteria[0]) or np.isinf(criteria[best]):
                     best = sweeps
             history = {sweeps: snapshots for sweeps, snapshots in history.items() if best <= sweeps <= 1.3 * best}
         for_average = min(history, key=lambda sweeps: abs(sweeps - _AVERAGE_SWEEPS_FACTOR * best))
-        return Stage(
-            for_average, np.array(risks[0]), history[best], history[for_average], self._nested_risks(np.array(risks))
-        )
+        initial_risks, nested_risks = np.array(risks[0])[self.judges], self._nested_risks(np.array(risks))
+        return Stage(for_average, initial_risks, history[best], history[for_average], nested_risks)
 
     def each(self, function: Callable[..., Any], snapshots: list[Snapshot], *arguments: object) -> list[Any]:
         """The result of function(problem, fold model, snapshot, *arguments) for each of the first folds."""

@@ -1,7 +1,8 @@
 """The folds of autoboost for rows in an order of time.
 
 Folds that run forward never train on the latest rows, so they cannot be the ones that are averaged. They grow beside
-the usual folds, and alone decide which stages stay and where each stops.
+the usual folds, and alone decide which stages stay. Where a stage stops is decided by both kinds together: a few blocks
+of a series are so noisy that by themselves they often stop before the curves have reached the latest level.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,7 +15,7 @@ from ..engines.problem import Tick
 from ..resampling.folds import Folds
 from .binned_problem import BinnedProblem
 from .ensemble import Ensemble
-from .fold_model import FoldModel
+from .fold_model import FoldModel, Snapshot
 
 
 @dataclass(eq=False)
@@ -59,6 +60,15 @@ class ForwardEnsemble(Ensemble):
     def by_fold(self, jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
         shared = _Problems(self.problems, self.problem.is_small)
         return self.workers.map(_call, shared, [(fold, *job) for fold, job in enumerate(jobs)], len(jobs))
+
+    def _criterion(self, snapshots: list[Snapshot]) -> float:
+        forward = sum(snapshot.held_out_risk for snapshot in snapshots[self.judges])
+        return forward + self.averaged._criterion(snapshots[: self.usual_count])
+
+    def _nested_risks(self, risks: np.ndarray) -> np.ndarray:
+        usual, forward = np.hsplit(risks.clip(max=1e300), [self.usual_count])
+        others = (usual.sum(axis=1) / self.usual_repeats + forward.sum(axis=1))[:, None] - forward
+        return np.take_along_axis(forward, others.argmin(axis=0)[None], axis=0).ravel()
 
 
 @dataclass(frozen=True, eq=False)

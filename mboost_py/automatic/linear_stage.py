@@ -60,7 +60,7 @@ def curve_with_line(problem: BinnedProblem, j: int, curve: np.ndarray, slopes: n
     Lines that cancel each other do so only while all go on, so they do not end with the training range.
     """
     axis, lines = problem.binned.axes[j], problem.lines
-    if not slopes.any() or j not in lines.variables:
+    if j not in lines.variables or not slopes[:, lines.variables.index(j)].any():
         return binned_learner(axis), curve
     i = lines.variables.index(j)
     (low, high), ends, slope = lines.ranges[i].tolist(), lines.ends[i], slopes[:, [i]]

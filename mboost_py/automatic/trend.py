@@ -1,0 +1,131 @@
+"""What becomes of a date's curve in the future: its cycles go to the calendar parts, and its slope may go on.
+
+Neither step takes a sweep. They move effects between terms, and hardly change the fit to the training rows.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..data.calendar import CalendarPart
+from ..families.family import as_columns
+from .binned_problem import BinnedProblem
+from .ensemble import Ensemble, Stage
+from .fold_model import FoldModel, Snapshot
+
+_LEAST_GAIN = 2.0  # standard errors. A random walk often seems to drift
+_DISTINCT = 0.5  # of the variance of time must be left beside a part, which takes about 1.1 of its cycles
+
+Cycles = Mapping[int, list[int]]  # the positions of the calendar parts, by that of their date
+
+
+def for_the_future(ensemble: Ensemble, curves: Stage, calendar: Mapping[str, CalendarPart]) -> Stage:
+    """The stage after both steps. A slope goes on only if folds that run forward in time clearly gain by that."""
+    problem = ensemble.problem
+    place = {name: j for j, name in enumerate(problem.variables) if j in problem.pairable}
+    cycles: dict[int, list[int]] = {}
+    for name, part in calendar.items():
+        if name in place and part.column in place:
+            cycles.setdefault(place[part.column], []).append(place[name])
+    if cycles:
+        curves = _moved(ensemble, curves, _without_cycles, cycles)
+    if ensemble.averaged is ensemble:
+        return curves
+    rising = {j: cycles.get(j, []) for j in problem.lines.variables if _rises_with_time(ensemble, j)}
+    if not rising:
+        return curves
+    stage = _moved(ensemble, curves, _with_slopes, rising)
+    falls = curves.nested_risks - stage.nested_risks
+    falls = falls[falls != 0]  # a fold that cannot tell the slope from the season has no say
+    return stage if len(falls) > 1 and falls.mean() > _LEAST_GAIN * falls.std(ddof=1) / np.sqrt(len(falls)) else curves
+
+
+def _moved(ensemble: Ensemble, stage: Stage, move: Callable[..., Any], cycles: Cycles) -> Stage:
+    """The stage with a move applied to each of its snapshots."""
+    at_minimum, for_average = (ensemble.each(_judged, at, move, cycles) for at in (stage.at_minimum, stage.for_average))
+    rises = [new.held_out_risk - old.held_out_risk for new, old in zip(at_minimum, stage.at_minimum, strict=True)]
+    nested_risks = stage.nested_risks + rises[ensemble.judges]
+    return stage._replace(at_minimum=at_minimum, for_average=for_average, nested_risks=nested_risks)
+
+
+def _judged(
+    problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, move: Callable[..., Any], cycles: Cycles
+) -> Snapshot:
+    """A copy of the snapshot after the move of each date that this fold can tell from its parts, with its risk."""
+    dates = [j for j in cycles if j in problem.lines.variables and all(_is_distinct(problem, j, k) for k in cycles[j])]
+    if not dates:
+        return snapshot
+    moved = snapshot._replace(effects=snapshot.effects.copy(), slopes=snapshot.slopes.copy())
+    for j in dates:
+        move(problem, moved, j, cycles[j])
+    held_out_risk = problem.family.held_out(problem.outcome.y, fold_model.w, fold_model.held_out)
+    risk = held_out_risk(as_columns(fold_model.predictor(problem, moved)), snapshot.nuisance)
+    return moved._replace(held_out_risk=np.inf if np.isnan(risk) else risk)
+
+
+def _without_cycles(problem: BinnedProblem, snapshot: Snapshot, j: int, parts: list[int]) -> None:
+    """Move what recurs in the curve of date j, beside a line, to the curves of its parts.
+
+    The sweeps share a season between the two, and the date's share would be missing from every forecast.
+    """
+    binned, x = problem.binned, _column(problem, j)
+    for k in parts:
+        within = problem.w * _within(problem, x, k)
+        for effects in snapshot.effects:
+            curve = effects[binned.span(j)][binned.codes[j]]
+            cycle = _smoothed(problem, curve - x * (within @ curve) / (within @ x), k)
+            effects[binned.span(k)] += cycle
+            effects[binned.span(j)] -= _means(problem, cycle[binned.codes[k]], j)
+
+
+def _with_slopes(problem: BinnedProblem, snapshot: Snapshot, j: int, parts: list[int]) -> None:
+    """Move the least-squares line of variable j from its bins, which end with the rows, to its slope."""
+    means, curves = _means(problem, _column(problem, j), j), snapshot.effects[:, problem.binned.span(j)]
+    totals = means * problem.binned.weights[j]
+    slopes = curves @ totals / (means @ totals)
+    curves -= slopes[:, None] * means
+    snapshot.slopes[:, problem.lines.variables.index(j)] += slopes
+
+
+def _rises_with_time(ensemble: Ensemble, j: int) -> bool:
+    """Whether each judging fold holds out only values of variable j that are above all of its own."""
+    x = _column(ensemble.problem, j)
+    present = x != 0  # a gap is at the mean
+    return all(
+        x[present & (fold.held_out > 0)].min(initial=np.inf) > x[present & (fold.w > 0)].max(initial=-np.inf)
+        for fold in ensemble.fold_models[ensemble.judges]
+    )
+
+
+def _is_distinct(problem: BinnedProblem, j: int, k: int) -> bool:
+    x = _column(problem, j)
+    return bool(problem.w @ _within(problem, x, k) ** 2 > _DISTINCT * (problem.w @ x**2))
+
+
+def _column(problem: BinnedProblem, j: int) -> np.ndarray:
+    return problem.lines.columns[problem.lines.variables.index(j)]
+
+
+def _within(problem: BinnedProblem, x: np.ndarray, k: int) -> np.ndarray:
+    """How far each row's x lies from what is usual at its place in the cycle of part k."""
+    return x - _smoothed(problem, x, k)[problem.binned.codes[k]]
+
+
+def _smoothed(problem: BinnedProblem, x: np.ndarray, k: int) -> np.ndarray:
+    """For each bin of part k, a broken line through the means of x in coarser bins.
+
+    The bins themselves are too fine: weekly dates seldom fall on the same day of the year twice.
+    """
+    means, weights, groups = _means(problem, x, k), problem.binned.weights[k], problem.binned.coarser(k)
+    places, totals = np.arange(len(means)), np.bincount(groups, weights)
+    knots, values = (np.bincount(groups, weights * each)[totals > 0] / totals[totals > 0] for each in (places, means))
+    known = np.flatnonzero(totals) != groups[-1]  # the last bin is that of gaps
+    return np.r_[np.interp(places[:-1], knots[known], values[known]), means[-1]]
+
+
+def _means(problem: BinnedProblem, x: np.ndarray, k: int) -> np.ndarray:
+    """The weighted mean of x in each bin of variable k, and 0 in an empty one."""
+    weights = problem.binned.weights[k]
+    totals = np.bincount(problem.binned.codes[k], problem.w * x, len(weights))
+    return np.divide(totals, weights, out=np.zeros(len(weights)), where=weights > 0)
