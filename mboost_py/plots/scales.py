@@ -11,11 +11,16 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 
+from ..data.calendar import HOUR, SEASON
 from .canvas import name_axis, single_axes, size_in_points, zero_line
 from .text import LINE_HEIGHT, font_size, literal, shorten, shorten_all, text_width
 
 _UNITS = {"days": 86400.0, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
 _CALENDAR = [datetime(1, 1, 2), datetime(9999, 12, 31)]  # what matplotlib can name in every zone
+_CYCLE_TICKS = {
+    HOUR: {hour: f"{hour}:00" for hour in range(0, 24, 6)},
+    SEASON: {1: "Jan", 60: "Mar", 121: "May", 182: "Jul", 244: "Sep", 305: "Nov"},
+}
 
 
 class _DateLocator(mdates.AutoDateLocator):
@@ -65,8 +70,17 @@ class ContinuousScale:
             locator = _DateLocator(zone, minticks=3, maxticks=7)
             axis.set_major_locator(locator)
             axis.set_major_formatter(mdates.ConciseDateFormatter(locator, zone))
+        elif ticks := self._cycle_ticks(axis):
+            axis.set_ticks(list(ticks), list(ticks.values()))
         elif isinstance(axis, XAxis):
             space_ticks(axis)
+
+    def _cycle_ticks(self, axis: Axis) -> dict[int, str]:
+        """The hours or months in view, if this is a calendar part and there are enough to read the axis by."""
+        cycle, bracket, _ = str(self.name).partition("(")
+        low, high = sorted(axis.get_view_interval())
+        ticks = {at: name for at, name in _CYCLE_TICKS.get(cycle, {}).items() if low <= at <= high}
+        return ticks if bracket and len(ticks) > 2 else {}
 
 
 def space_ticks(axis: XAxis, share: float = 1.0) -> None:
