@@ -14,14 +14,14 @@ from .binned_problem import BinnedProblem
 from .ensemble import Ensemble, Stage
 from .fold_model import FoldModel, Snapshot
 
-_LEAST_GAIN = 2.0  # standard errors. A random walk often seems to drift
+_LEAST_GAIN = 1.0  # standard errors. To miss a trend costs far more than to follow the drift of a random walk
 _DISTINCT = 0.5  # of the variance of time must be left beside a part, which takes about 1.1 of its cycles
 
 Cycles = Mapping[int, list[int]]  # the positions of the calendar parts, by that of their date
 
 
 def for_the_future(ensemble: Ensemble, curves: Stage, calendar: Mapping[str, CalendarPart]) -> Stage:
-    """The stage after both steps. A slope goes on only if folds that run forward in time clearly gain by that."""
+    """The stage after both steps. A slope goes on only if folds that run forward in time gain by that."""
     problem = ensemble.problem
     place = {name: j for j, name in enumerate(problem.variables) if j in problem.pairable}
     cycles: dict[int, list[int]] = {}
@@ -53,7 +53,8 @@ def _judged(
     problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, move: Callable[..., Any], cycles: Cycles
 ) -> Snapshot:
     """A copy of the snapshot after the move of each date that this fold can tell from its parts, with its risk."""
-    dates = [j for j in cycles if j in problem.lines.variables and all(_is_distinct(problem, j, k) for k in cycles[j])]
+    dates = [j for j in cycles if j in problem.lines.variables]
+    dates = [j for j in dates if all(_is_distinct(problem, j, k, _smoothed) for k in cycles[j])]
     if not dates:
         return snapshot
     moved = snapshot._replace(effects=snapshot.effects.copy(), slopes=snapshot.slopes.copy())
@@ -71,10 +72,11 @@ def _without_cycles(problem: BinnedProblem, snapshot: Snapshot, j: int, parts: l
     """
     binned, x = problem.binned, _column(problem, j)
     for k in parts:
-        within = problem.w * _within(problem, x, k)
+        along = _means if _is_distinct(problem, j, k, _means) else _smoothed
+        within = problem.w * (x - along(problem, x, k)[binned.codes[k]])
         for effects in snapshot.effects:
             curve = effects[binned.span(j)][binned.codes[j]]
-            cycle = _smoothed(problem, curve - x * (within @ curve) / (within @ x), k)
+            cycle = along(problem, curve - x * (within @ curve) / (within @ x), k)
             effects[binned.span(k)] += cycle
             effects[binned.span(j)] -= _means(problem, cycle[binned.codes[k]], j)
 
@@ -98,24 +100,21 @@ def _rises_with_time(ensemble: Ensemble, j: int) -> bool:
     )
 
 
-def _is_distinct(problem: BinnedProblem, j: int, k: int) -> bool:
+def _is_distinct(problem: BinnedProblem, j: int, k: int, along: Callable[..., np.ndarray]) -> bool:
+    """Whether enough of date j is left beside its curve `along` part k."""
     x = _column(problem, j)
-    return bool(problem.w @ _within(problem, x, k) ** 2 > _DISTINCT * (problem.w @ x**2))
+    left = x - along(problem, x, k)[problem.binned.codes[k]]
+    return bool(problem.w @ left**2 > _DISTINCT * (problem.w @ x**2))
 
 
 def _column(problem: BinnedProblem, j: int) -> np.ndarray:
     return problem.lines.columns[problem.lines.variables.index(j)]
 
 
-def _within(problem: BinnedProblem, x: np.ndarray, k: int) -> np.ndarray:
-    """How far each row's x lies from what is usual at its place in the cycle of part k."""
-    return x - _smoothed(problem, x, k)[problem.binned.codes[k]]
-
-
 def _smoothed(problem: BinnedProblem, x: np.ndarray, k: int) -> np.ndarray:
     """For each bin of part k, a broken line through the means of x in coarser bins.
 
-    The bins themselves are too fine: weekly dates seldom fall on the same day of the year twice.
+    The bins themselves may be too fine: weekly dates seldom fall on the same day of the year twice.
     """
     means, weights, groups = _means(problem, x, k), problem.binned.weights[k], problem.binned.coarser(k)
     places, totals = np.arange(len(means)), np.bincount(groups, weights)

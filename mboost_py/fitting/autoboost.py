@@ -215,7 +215,8 @@ def _read(
     require_terms(len(learners))
     # The calendar parts of a monotone date would let the predictor fall as it rises.
     monotone_names = monotone if isinstance(monotone, Mapping) else ()
-    sample = with_calendar_columns(sample, [key for key in variables if key not in monotone_names])
+    dates = [*variables, *(name for name in mandatory if name in values)]
+    sample = with_calendar_columns(sample, [key for key in dates if key not in monotone_names])
     parts = list(sample.frame.recipe.calendar)
     learners |= {name: binned_learner(bins_of(name, sample.frame.values[name], w)) for name in parts}
     return sample, variables + parts, learners, notes
