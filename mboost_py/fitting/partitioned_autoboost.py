@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..automatic.binned_problem import AutomaticProblem, BinnedProblem
+from ..automatic.calendar import with_parts
 from ..automatic.method import AutomaticMethod
 from ..automatic.screening import counts_rows
 from ..automatic.summed_problem import SummedProblem
@@ -120,5 +121,7 @@ def _fitted(
     assert isinstance(training.problem, AutomaticProblem) and isinstance(method, AutomaticMethod)
     problem = None
     if not draw.takes_all:
-        problem = SummedProblem(BinnedProblem(training.problem, training.weights, method.monotone), training.rows.unit)
+        calendar = model.description.recipe.calendar
+        kept = with_parts(training.problem, training.weights, calendar, calendar.keys() - model.description.names)
+        problem = SummedProblem(BinnedProblem(kept, training.weights, method.monotone), training.rows.unit)
     return without_rows(model), problem if problem and problem.variables else None, warnings

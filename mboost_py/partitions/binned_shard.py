@@ -16,6 +16,7 @@ from ..automatic.summed_problem import SummedProblem, Variables
 from ..compiled import kernel
 from ..families.abilities import RowSum
 from ..families.family import BaseFamily, as_columns, take
+from ..learners.sloped_cells import SlopedCells
 from ..model.model import Model
 from ..model.observed import Observed
 from ..model.prediction import Prediction
@@ -33,6 +34,11 @@ class CellFit(NamedTuple):
     s: np.ndarray  # the nuisance parameters
 
 
+def sloped_terms(model: Model) -> list[int]:
+    """The positions of the curves that have a line. Sums by bin cannot move it, so they only add to those curves."""
+    return [j for j in model.predictors.terms if isinstance(model.description.basis(j), SlopedCells)]
+
+
 @dataclass(eq=False)
 class BinnedShard:
     """The bins, response and weights of one partition's complete rows. The held-out rows come last."""
@@ -40,7 +46,7 @@ class BinnedShard:
     family: BaseFamily
     y: Any
     w: np.ndarray
-    offset: np.ndarray  # (predictors, rows), with the terms that the formula wrote out
+    offset: np.ndarray  # (predictors, rows), with the terms that the formula wrote out, and the sloped ones
     split: int  # the number of training rows
     codes: np.ndarray  # (variables, rows)
     coarse: np.ndarray  # likewise, on the sides of pairs
@@ -58,7 +64,7 @@ class BinnedShard:
         refuse_functions_across_rows(model.description, frame)
         prediction, axes = Prediction(model, frame), problem.binned.axes
         written = [model.description.names.index(name) for name in problem.explicit_learners]
-        offset = prediction.offset(None) + prediction.terms(written).sum(axis=0)
+        offset = prediction.offset(None) + prediction.terms(written + sloped_terms(model)).sum(axis=0)
         observed = Observed.of(prediction, draw.weights, np.isfinite(offset).all(axis=0))
         is_held_out = draw.is_held_out(frame)[observed.rows]
         order = np.argsort(is_held_out, kind="stable")

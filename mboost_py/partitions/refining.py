@@ -19,6 +19,7 @@ from ..errors import DataError
 from ..families.abilities import SummedNuisance
 from ..learners.cells import Cells, binned_learner
 from ..learners.lists import LearnerList
+from ..learners.sloped_cells import SlopedCells
 from ..model.history import Importance
 from ..model.model import Model
 from ..model.predictors import Predictors, Term
@@ -40,6 +41,11 @@ def refined(model: Model, problem: SummedProblem, draw: Draw, partitions: Cluste
         return _Refinement(model, problem, cluster).result()
 
 
+def _coefficients(term: Term, width: int) -> np.ndarray:
+    """A term's coefficients, with a row for each predictor."""
+    return np.array([sum((length * params for length, params in own), np.zeros(width)) for own in term.updates])
+
+
 class _Refinement:
     """A fit on partitions, as it grows."""
 
@@ -55,13 +61,14 @@ class _Refinement:
         self.positions: dict[Variables, int] = {  # among the model's terms
             tuple(place[key] for key in basis.inputs): j
             for j in description.positions
-            if isinstance(basis := description.basis(j), Cells)
+            if isinstance(basis := description.basis(j), Cells | SlopedCells)
         }
+        self.sloped = binned_shard.sloped_terms(model)
         effects = {}
         for term, j in self.positions.items():
             table = np.zeros((predictors.count, problem.size(term)))
-            for row, updates in zip(table, predictors.terms[j].updates, strict=True) if j in predictors.terms else ():
-                row += sum(length * params for length, params in updates)
+            if j in predictors.terms and j not in self.sloped:
+                table += _coefficients(predictors.terms[j], problem.size(term))
             effects[term] = problem.for_sweeps(table)
         self.fit = CellFit(problem.for_sweeps(predictors.start), effects, predictors.nuisance)
         self.risk = self._held_out_risk(self.fit)
@@ -175,7 +182,8 @@ class _Refinement:
         pairs = [term for term in effects if len(term) == 2]
         curves = [effects[j,] for j in range(len(problem.variables))]
         padded = [np.pad(effects[pair], ((0, 0), (0, SIDE * SIDE - sizes[pair]))) for pair in pairs]
-        whole = Snapshot(np.nan, np.hstack(curves + padded), np.array(pairs, np.int64), [], self.fit.s)
+        none = np.empty(0)  # lines and mandatory columns
+        whole = Snapshot(np.nan, np.hstack(curves + padded), np.array(pairs, np.int64), [], self.fit.s, none, none)
         tables = pure_tables(problem, [whole])
         pure: dict[Variables, np.ndarray] = {(j,): problem.for_sweeps(curve) for j, curve in enumerate(tables.curves)}
         pure |= {pair: table[0].reshape(len(table[0]), -1) for pair, table in tables.pairs.items()}
@@ -206,10 +214,16 @@ class _Refinement:
         names, learners = self._learners(effects)
         more = 0, len(names) - len(model.description.names)
         reduction, frequency = np.pad(model.importance.reduction, more), np.pad(model.importance.frequency, more)
-        terms = {j: term for j, term in model.predictors.terms.items() if j not in self.positions.values()}
+        cells = set(self.positions.values())
+        terms = {j: term for j, term in model.predictors.terms.items() if j in self.sloped or j not in cells}
         means = {j: model.training_summary.means[j] for j in terms}
         rises = dict(zip(effects, self.cluster.ask(binned_shard.rises, self.fit, list(effects)), strict=True))
         for term, j in self.positions.items():
+            if j in self.sloped:
+                table = np.pad(problem.for_model(effects[term]), ((0, 0), (0, 1)))
+                table += _coefficients(terms[j], table.shape[1])
+                terms[j] = Term(learners[j], tuple([(1.0, row)] for row in table))
+                continue
             reduction[j] = max(np.nan_to_num(rises.get(term, 0.0)), 0) / (self.weight + self.held_out_weight)
             if term in effects and (table := problem.for_model(effects[term])).any():
                 terms[j] = Term(learners[j], tuple([(1.0, row)] if row.any() else [] for row in table))

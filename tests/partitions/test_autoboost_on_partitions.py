@@ -131,3 +131,16 @@ def test_what_cannot_work_is_refused_before_any_pass(formula, arguments, message
     unreadable = dd.from_pandas(DATA, 2).map_partitions(lambda part: 1 / 0, meta=DATA.iloc[:0])
     with pytest.raises(ValueError, match=message):
         mb.autoboost(formula, unreadable, **arguments)
+
+
+def test_calendar_parts_and_lines_are_refined_too():
+    rng, date = np.random.default_rng(0), pd.date_range("2021", periods=12_000, freq="h")
+    x, small = rng.normal(size=(2, len(date)))
+    y = 3 * (date.day_of_week == 5) + np.sin(2 * x) + 3 * small + rng.normal(size=len(date))
+    rows = pd.DataFrame({"date": date, "x": x, "near": x + small / 100, "y": y})
+    past, future = rows[:9000], rows[9000:]
+    model, whole = (mb.autoboost("y ~ .", each, interactions=0) for each in (dd.from_pandas(past, 3), past))
+    assert list(model.terms) == ["date", "x", "near", "day_of_week(date)"]
+    assert "Lines" in str(model.summary()) and "on all rows" in " ".join(str(model.summary()).split())
+    assert model.score(future)["loss"] < 1.02 * whole.score(future)["loss"]
+    assert_allclose(model.explain(future).sum(axis=1), model.predict(future))
