@@ -30,6 +30,8 @@ from ..runtime import progress_bar
 from .averaging import Average, Averaging, average, measured
 from .binned_problem import AutomaticProblem
 
+_CLOSE = 0.05  # in the mean log score. Rough fits favour heavy tails by up to about this much
+
 
 @dataclass(frozen=True, repr=False)
 class Conditional(RowSum[Parts]):
@@ -88,10 +90,11 @@ class DistributionFit:
         self.sampler, self.workers = BalancedSampler.of(description, training), replace(workers, progress=False)
         self.judged = self.w  # the weights of the rows whose held-out loss decides
         if self.sampler.forward:
-            self.judged = sum(held_out for _, held_out in self.sampler.forward)
+            self.judged = np.sum([held_out for _, held_out in self.sampler.forward], axis=0)
         self.averages: dict[int, Average] = {}
         self.f = np.array(training.rows.offset)
         self.start = np.zeros(len(self.f))
+        self.main = range(len(self.f))[:2]  # as a rule, location and scale
         self._fit_constants()
         self.constant_loss = self.loss
 
@@ -109,6 +112,18 @@ class DistributionFit:
             fit = average(self.description.parameters[k], problem, self.w, self.sampler, self.workers, rough)
             self.averages[k], self.f[k], self.start[k] = fit, fit.held_out_predictor()[0], fit.start[0]
             self._fit_constants()
+
+    def fit_in_full(self) -> None:
+        """Fit the first two parameters again, the first with the rough scale as its weights.
+
+        Where the signal is very many scales, heavy tails take the rows for outliers. The scale then starts constant.
+        """
+        rough_loss = self.loss
+        self.fit(self.main)
+        if self.loss > rough_loss + _CLOSE / 2:
+            self.averages.clear()
+            self._fit_constants()
+            self.fit(self.main)
 
     def fit_shape(self, k: int) -> None:
         """Give a further parameter terms, if they lower the held-out loss by a standard error."""
@@ -165,15 +180,15 @@ class DistributionFit:
 def best_distribution(candidates: Sequence[tuple[JointDescription, Training]], workers: Workers) -> Model:
     """The model of the family whose held-out log score is least.
 
-    Each family gets rough terms for its first two parameters, which are as a rule location and scale. The best one then
-    fits both in full, as each depends on the other, and tries terms for its other parameters.
+    Each family gets rough terms for its first two parameters. The best one, and a close second, then fit both in full,
+    as each depends on the other. The winner tries terms for its others.
     """
     fits, failures = [], []
     with np.errstate(all="ignore"), progress_bar(len(candidates) + 1, "family", workers.progress) as tick:
         for description, training in candidates:
             try:
                 fit = DistributionFit(description, training, workers)
-                fit.fit(range(len(fit.f))[:2], rough=True)
+                fit.fit(fit.main, rough=True)
                 fits.append(fit)
             except DataError as error:  # a likelihood without a maximum rules out that family alone
                 failures.append(error)
@@ -181,9 +196,11 @@ def best_distribution(candidates: Sequence[tuple[JointDescription, Training]], w
         if not fits:
             raise failures[0]
         fits.sort(key=lambda fit: fit.loss)
-        scores = ", ".join(f"{fit.family} {fit.loss:.5g}" for fit in fits)
-        best = fits[0]
-        best.fit(range(len(best.f))[:2])
+        finalists = [fit for fit in fits[:2] if fit.loss <= fits[0].loss + _CLOSE]
+        for fit in finalists:
+            fit.fit_in_full()
+        fits[: len(finalists)] = sorted(finalists, key=lambda fit: fit.loss)
+        best, scores = fits[0], ", ".join(f"{fit.family} {fit.loss:.5g}" for fit in fits)
         for k in range(2, len(best.f)):
             best.fit_shape(k)
         tick(1)

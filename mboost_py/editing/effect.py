@@ -16,6 +16,7 @@ from ..learners.learner import Learner
 from ..model.description import Description
 from ..model.model import Model
 from ..model.predictors import Term
+from ..model.term_designs import needed_inputs
 from .plain_terms import plainest_term
 from .revision import Replacement, own_name
 
@@ -107,7 +108,7 @@ class Effect:
     @cached_property
     def _complete_keys(self) -> tuple[str, ...]:
         """The variables at whose gaps the sum has no answer. If gaps are kept, a part of it may have one."""
-        each = [learner.complete_inputs for learner in self._learners]
+        each = [needed_inputs(learner) for learner in self._learners]
         if self.model.description.keeps_gaps and len(set(map(frozenset, each))) > 1:
             return ()
         return tuple(dict.fromkeys(key for keys in each for key in keys))
@@ -115,10 +116,10 @@ class Effect:
     def _with_gaps_filled(self, form: Form, j: int, k: int) -> Form:
         """The form of one term, with what the model gives at its gaps if the sum must answer there."""
         learner = self.terms[j].learner
-        if self._complete_keys or not learner.complete_inputs:
+        if self._complete_keys or not needed_inputs(learner):
             return form
         at_gap = 0.0 if learner.abstains else float(self.model.training_summary.means[j][k])
-        return GapGuard(form, whole(learner.complete_inputs), at_gap)
+        return GapGuard(form, whole(needed_inputs(learner)), at_gap)
 
 
 def terms_of(description: Description, variable: object) -> tuple[list[int], list[int]]:

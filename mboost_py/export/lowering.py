@@ -144,14 +144,12 @@ class _Lowering:
         if self.unseen == "raise":
             variables.checks[n.choose(is_unseen, np.nan, 0)] = None
         has_gap = n.any_of(gaps_of(variables[key]) for key in needed_inputs(learner))
-        groups = [key for key in learner.complete_inputs if key not in needed_inputs(learner)]
-        has_no_group = n.any_of(gaps_of(variables[key]) for key in groups)
         effects = []
         for form, updates, at_gap in zip(forms, term.updates, self._at_gaps(j), strict=True):
-            effect = n.choose(has_no_group, 0, node_of(form, variables))
+            effect = node_of(form, variables)
             if updates and self.unseen == "zero":
                 effect = n.choose(is_unseen, 0, effect)
-            if updates and (not np.isnan(at_gap) or (self.unseen == "zero" and learner.levels) or groups):
+            if updates and (not np.isnan(at_gap) or (self.unseen == "zero" and learner.levels)):
                 effect = n.choose(has_gap, at_gap, effect)
             effects.append(effect)
         return effects
@@ -162,7 +160,7 @@ class _Lowering:
     def _at_gaps(self, j: int) -> np.ndarray:
         """What a term adds to each predictor at a gap for which it has no answer."""
         model, learner = self.model, self.model.predictors.terms[j].learner
-        if model.description.keeps_gaps and learner.complete_inputs:
+        if model.description.keeps_gaps and needed_inputs(learner):
             if learner.abstains:
                 return np.zeros(model.predictors.count)
             if model.training is not None or j in model.training_summary.means:

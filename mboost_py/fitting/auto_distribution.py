@@ -58,14 +58,15 @@ def candidates(
 def _suitable(sample: Sample) -> list[Distribution]:
     """The families for a response. All have a density or all have probabilities, so that their scores compare."""
     if isinstance(sample.family, Weibull):
-        families = [lss.WeibullLSS(), lss.LogNormalLSS(), lss.LogLogLSS()]
-        return _without_offset(sample, families)
+        return _without_offset(sample, [lss.WeibullLSS(), lss.LogNormalLSS(), lss.LogLogLSS()])
     y = sample.outcome.y[sample.rows.weights > 0]
+    if len(np.unique(y)) < 3:
+        raise DataError("The response has at most two values, so a probability is its distribution. Leave out family.")
     if y.min() >= 0 and (y == y.round()).all() and (_are_counts(y) or sample.rows.offset.any()):
         return [lss.NBinomialLSS(), lss.ZINBLSS()] if y.min() == 0 else [lss.NBinomialLSS()]
     if y.min() == 0 and np.count_nonzero(y == 0) > 1:
         return _without_offset(sample, [lss.ZAGA()])
-    families = [lss.GaussianLSS(), lss.StudentTLSS()]
+    families: list[Distribution] = [lss.GaussianLSS(), lss.StudentTLSS()]
     if y.min() > 0:
         families += [lss.BCT(mu_link="log"), lss.BetaLSS() if y.max() < 1 else lss.GammaLSS()]
     return _without_offset(sample, families)

@@ -143,7 +143,7 @@ def autoboost(
         else:
             model = averaged(description, training, options.workers)
         _warn_of_leaks(sample, variables, training.weights)
-    description.family.review(model.predictors.nuisance)
+    model.description.family.review(model.predictors.nuisance)
     return AutoLSSResult(model) if model.parameters else AutoResult(model)
 
 

@@ -60,7 +60,8 @@ class RandomBlock:
 
 def random_blocks(model: Model, design: JointDesign) -> Iterator[RandomBlock]:
     """The blocks of two or more refitted random effects. A slope must have one column for each level."""
-    description, taken = model.description, set()
+    description = model.description
+    taken: set[int] = set()
     effects: dict[str, dict[str, tuple[int, Modifier | None]]] = {}
     for j in design.penalised:
         match description.basis(j):

@@ -93,7 +93,8 @@ class Estimates:
     @cached_property
     def variances(self) -> pd.Series:
         """The standard deviation of each random effect and of any noise, and then any correlations."""
-        description, smoothing, correlations = self.original.description, self.solution.smoothing, {}
+        description, smoothing = self.original.description, self.solution.smoothing
+        correlations: dict[str, float] = {}
         sd = {
             j: np.sqrt(smoothing.dispersion / smoothing.penalty[self.own[span[0]]])
             for j, span in self.design.penalised.items()

@@ -173,6 +173,7 @@ class Learner(ABC, Generic[DesignT]):
         """The total of one or more updates as a plain form, which has the values that `add_fit` adds.
 
         The form is NaN at a gap in one of `complete_inputs`, and at a level that is not among `levels`.
+        A random effect is 0 at both.
         """
         raise not_lowerable(f"The learner {type(self).__name__}", self.inputs)
 

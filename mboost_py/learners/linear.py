@@ -160,14 +160,14 @@ class LinearBasis(Basis):
 
     def lowered(self, coefficients: np.ndarray) -> Form:
         """A lookup for each factor, plus one linear form of all numbers."""
-        unseen = 0.0 if self.random else np.nan
+        unseen = 0.0 if self.random else np.nan  # and the same at a gap
         # As in the design, the first factor carries the intercept, so an unseen level of a random effect has none.
         intercept = float(coefficients[0]) if self.intercept else 0.0
         forms: list[Form] = []
         inputs, centres, slopes = [], [], []
         for key, part, span in self._spans():
             if isinstance(part, Coding):
-                forms.append(by_level(key, part.levels, intercept + part.matrix @ coefficients[span], unseen=unseen))
+                forms.append(by_level(key, part.levels, intercept + part.matrix @ coefficients[span], unseen, unseen))
                 intercept = 0.0
             else:
                 inputs.append(Input(key))
@@ -222,7 +222,8 @@ class Indicators(Basis):
 
     def lowered(self, coefficients: np.ndarray) -> Form:
         """A lookup of each level's coefficient."""
-        return by_level(self.key, self.known, coefficients, unseen=0.0 if self.random else np.nan)
+        without_level = 0.0 if self.random else np.nan
+        return by_level(self.key, self.known, coefficients, without_level, without_level)
 
 
 def bols(

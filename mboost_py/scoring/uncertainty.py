@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
+from .. import special
 from ..errors import BoostWarning, DataError
 from .observed_and_predicted import ScoredPredictions
 from .survival_scores import SurvivalPredictions
@@ -28,7 +28,7 @@ class Deviations:
 
     def margin(self, deviations: pd.DataFrame, level: float) -> pd.Series:
         """Half the width of the interval of each score."""
-        return stdtrit(len(deviations) - 1, (1 + level) / 2) * (deviations**2).sum(skipna=False) ** 0.5
+        return special.stdtrit(len(deviations) - 1, (1 + level) / 2) * (deviations**2).sum(skipna=False) ** 0.5
 
 
 def deviations_of(

@@ -19,7 +19,7 @@ from mboost_py.forms.tables import Lookup, PiecewisePolynomial, by_level, consta
 from mboost_py.forms.trees import Branch, TreeSum
 from mboost_py.learners.bsplines import SplineBasis
 from mboost_py.model.prediction import Prediction
-from mboost_py.model.term_designs import DesignBuilder, random_levels
+from mboost_py.model.term_designs import DesignBuilder, needed_inputs, random_levels
 from support import as_in_r, learners, released, saved
 from support.recorded import ignoring_boost_warnings
 
@@ -105,7 +105,7 @@ def with_policies(form, learner, values, n, at_gap=NAN):
     """The form's values with unseen="zero". It must be NaN in just those rows for which the learner has no answer."""
     got = np.broadcast_to(form.evaluate(values), n)
     gap, unseen = np.zeros((2, n), bool)
-    for key in learner.complete_inputs:
+    for key in needed_inputs(learner):
         gap |= is_missing(values[key])
     for key, levels in learner.levels.items():
         unseen |= (as_factor(values[key]).codes_in(levels) < 0) & ~is_missing(values[key])
@@ -204,10 +204,10 @@ def test_a_factor_is_one_lookup_of_its_means():
     assert_allclose(form.evaluate({"g": factor("b", "a", None, "c")}), [15, 2, NAN, NAN])
 
 
-def test_a_random_effect_is_0_at_an_unseen_level():
+def test_a_random_effect_is_0_at_a_gap_and_at_an_unseen_level():
     data = pd.DataFrame({"y": [1.0, 3, 10, 20], "g": list("aabb")})
     form = only_form("y ~ brandom(g, lambda = 2, corrected = FALSE)", data)
-    assert_allclose(form.evaluate({"g": factor("b", "a", None, "c")}), [30 / 4, 4 / 4, NAN, 0])
+    assert_allclose(form.evaluate({"g": factor("b", "a", None, "c")}), [30 / 4, 4 / 4, 0, 0])
 
 
 @pytest.mark.parametrize("degree", [1, 2, 3, 5])

@@ -36,7 +36,7 @@ PLOTS = {
     "path": lambda: draw_path(pd.DataFrame([X, X], columns=NAMES)),
     "importance": lambda: draw_importance(pd.Series(X, NAMES), xlabel="share"),
     "explanations": lambda: draw_explanations(dict.fromkeys(NAMES, pd.Series([1, 2], ["base", "x"])), 5),
-    "survival": lambda: draw_survival(pd.DataFrame(np.eye(6), X, pd.Index(NAMES, name=LONG)), ylabel="p", steps=True),
+    "survival": lambda: draw_survival(pd.DataFrame(np.eye(6), X, pd.Index(NAMES, name=LONG)), steps=True),
     "calibration": lambda: draw_calibration(dict.fromkeys(NAMES, BINS), "probability"),
     "worms": lambda: draw_worms({f"{LONG} = {name}": pd.Series(X) for name in NAMES}),
     "centiles": lambda: draw_centiles(CentileChart(LEVELS, pd.DataFrame({"50%": X}), None, LONG)),

@@ -28,7 +28,9 @@ def test_a_contrast_of_links_is_the_coefficient():
 
 def test_a_difference_in_risk_is_the_marginal_effect_of_statsmodels():
     want = (
-        smf.logit("low ~ smoke + lwt", BIRTHS.astype({"low": int})).fit(disp=0, cov_type="HC0").get_margeff(dummy=True)
+        smf.logit("low ~ smoke + lwt", BIRTHS.assign(low=1 * (BIRTHS["low"] == "yes")))
+        .fit(disp=0, cov_type="HC0")
+        .get_margeff(dummy=True)
     )
     result = inferred("low ~ smoke + lwt", BIRTHS, family="binomial")
     got = result.contrast(*SMOKES, BIRTHS.drop(columns="smoke"))

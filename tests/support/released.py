@@ -229,6 +229,7 @@ MODELS |= {
     ),
     "auto-lines": lambda d: mb.autoboost("I(real + 1000 * v) ~ x + I(x + v / 100)", d, interactions=0),
     "auto-mandatory": lambda d: mb.autoboost("real ~ x + z + g", d, mandatory=["z", "g"]),
+    "auto-distribution": lambda d: mb.autoboost("amount ~ x + g", d, family="distribution"),
     "auto-classes": lambda d: mb.autoboost("label ~ x + site", d, interactions=0),
     "auto-cox": lambda d: mb.autoboost("Surv(time, event) ~ x + strata(site)", d),
     "kept-gaps": lambda d: _with_every_term(

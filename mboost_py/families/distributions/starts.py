@@ -7,6 +7,8 @@ from ..family import Parts, weighted_mean
 from .distribution import Distribution
 
 _ROUNDS = 200
+_PATIENCE = 10  # rounds, after which steps may be twice as long: a location can be very many scales away
+_STALLS = 5  # rounds without a fall: the risk is then flat, and rounding would keep the steps from settling
 _NUDGE, _LONGEST, _SETTLED = 1e-5, 2.0, 1e-9  # in each parameter's units
 
 
@@ -29,8 +31,8 @@ def joint_starts(family: Distribution, y: Parts, w: np.ndarray, offset: np.ndarr
     def at(x: np.ndarray) -> np.ndarray:
         return family.filled(y, offset + x[:, None])
 
-    rows = at(x)
-    for _ in range(_ROUNDS):
+    rows, stalls = at(x), 0
+    for done in range(_ROUNDS):
         risk, descent = rows[0] @ share, rows[1:] @ share
         if not np.isfinite([risk, *descent]).all():
             break
@@ -42,14 +44,16 @@ def joint_starts(family: Distribution, y: Parts, w: np.ndarray, offset: np.ndarr
         if not np.isfinite(curvature).all():
             break
         step = np.zeros(len(x))
-        step[free] = _newton(curvature, (descent * units)[free])
+        step[free] = _newton(curvature, (descent * units)[free], _LONGEST * 2.0 ** (done // _PATIENCE))
         for _ in range(40):
             moved = np.where(wanted, np.clip(x + step * units, low, high), x)
             if (trial := at(moved))[0] @ share <= risk + 1e-14 * (1 + abs(risk)):
                 break
             step /= 2
         x, rows = moved, trial
-        if np.abs(step).max() < _SETTLED or (np.abs(step * units) <= 4 * np.spacing(np.abs(x))).all():
+        stalls += rows[0] @ share >= risk - 1e-14 * (1 + abs(risk))
+        is_settled = np.abs(step).max() < _SETTLED or (np.abs(step * units) <= 4 * np.spacing(np.abs(x))).all()
+        if is_settled or stalls == _STALLS:
             return x + wanted * family.start_correction(w)
     raise DataError(
         f"No constants maximise the likelihood of {family} for this response. Check that the family suits it, and "
@@ -57,8 +61,8 @@ def joint_starts(family: Distribution, y: Parts, w: np.ndarray, offset: np.ndarr
     )
 
 
-def _newton(curvature: np.ndarray, descent: np.ndarray) -> np.ndarray:
+def _newton(curvature: np.ndarray, descent: np.ndarray, longest: float) -> np.ndarray:
     """Downhill even where the risk is not convex, and never far."""
     values, vectors = np.linalg.eigh((curvature + curvature.T) / 2)
     step = vectors @ (descent @ vectors / np.maximum(np.abs(values), 1e-10))
-    return step / max(1, np.abs(step).max(initial=0) / _LONGEST)
+    return step / max(1, np.abs(step).max(initial=0) / longest)
