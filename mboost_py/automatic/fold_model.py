@@ -259,7 +259,7 @@ class FoldModel:
             wanted = weights @ (curve - before[span]) ** 2
             monotone = isotonic_regression(curve[:-1], weights=weights[:-1], increasing=sign > 0).x
             correction = np.r_[monotone - curve[:-1], 0]  # the gap is free
-            curve += correction
+            curve[:-1] = monotone  # adding the correction would round, and a flat stretch could then fall
             self.f[k] += correction[problem.binned.codes[j]]
             if wanted:  # or a term that pulls the wrong way would hold back all others
                 self.scores[k, j] *= weights @ (curve - before[span]) ** 2 / wanted
