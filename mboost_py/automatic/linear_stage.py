@@ -69,6 +69,13 @@ def curve_with_line(problem: BinnedProblem, j: int, curve: np.ndarray, slopes: n
     return Linear(basis, Penalty(np.zeros(basis.width), basis.width)), table
 
 
+def curve_and_slope(problem: BinnedProblem, j: int, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The reverse of `curve_with_line`: the bins' effects and the slope, from the coefficients of both."""
+    ends = problem.lines.ends[problem.lines.variables.index(j)]
+    slope = table[:, -1:] / ((0.5 + _BEYOND) * np.ptp(ends))
+    return np.hstack([table[:, :-2] - slope * ends.mean(), table[:, -2:-1]]), slope[:, 0]
+
+
 def _tried(problem: BinnedProblem, fold_model: FoldModel, curves: Snapshot, ridge: Ridge) -> tuple[float, np.ndarray]:
     """How far a fold's held-out risk rises with lines in place of its curves, and the evidence for lines beside."""
     evidence = _evidence(problem, fold_model, curves, ridge)

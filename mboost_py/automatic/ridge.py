@@ -35,6 +35,10 @@ class Lines:
             deviation = np.sqrt(shares @ (column - mean) ** 2)
             self.columns[i], self.ends[i] = present * (column - mean) / deviation, (np.arange(2) - mean) / deviation
 
+    def standardised(self, i: int, x: np.ndarray) -> np.ndarray:
+        """The column of line i for other rows, which lie within its range."""
+        return np.nan_to_num(np.interp(x, self.ranges[i], self.ends[i]))
+
 
 class Ridge(NamedTuple):
     """The principal components of the columns under some weights, in which a ridge fit is a division."""
@@ -54,6 +58,11 @@ class Ridge(NamedTuple):
         else:
             axes, deviations, _ = np.linalg.svd(x, full_matrices=False)
             variances, axes = deviations[::-1] ** 2, axes[:, ::-1]
+        return cls.of_components(variances, axes, penalties)
+
+    @classmethod
+    def of_components(cls, variances: np.ndarray, axes: np.ndarray, penalties: np.ndarray | None = None) -> "Ridge":
+        """The same from the eigenvalues, rising, and the eigenvectors of the columns' covariance."""
         known = variances > _ROUNDING * variances[-1]
         if penalties is None:
             grid = _REACH * variances[-1] / _FALL ** np.arange(0.5, 40)

@@ -8,10 +8,13 @@ import numpy as np
 from . import sweep_kernels as kernels
 from .binned_problem import BinnedProblem
 from .losses import Softmax
+from .ridge import Ridge
 from .sweep_kernels import CurveBins, LearnerMix, PairBins, TermStates, WorkingResponse
 
-Variables = tuple[int, ...]  # the position of a curve's variable, or those of a pair's two
+Variables = tuple[int, ...]  # the position of a curve's variable, or those of a pair's two; or LINES
 CellSums = np.ndarray  # (2, 2, cells): in the training rows and in the held-out ones, G and H
+
+LINES: Variables = ()  # the slopes of all lines, as one term that has them in place of cells
 
 _FIRST_STEP, _LONGEST_STEP, _MOST_STEPS, _PATIENCE = 0.1, 0.6, 200, 12
 _MIX = LearnerMix(0.5, True, 0.0)
@@ -29,6 +32,8 @@ class SummedProblem(BinnedProblem):
         self.binned.codes = problem.binned.codes[:, :0].copy()
         self.binned.curves = problem.binned.curves._replace(codes=self.binned.codes)
         self.pair_bins = problem.pair_bins._replace(codes=problem.pair_bins.codes[:, :0].copy())
+        self.lines = copy(problem.lines)
+        self.lines.columns = problem.lines.columns[:, :0].copy()
         self.cell_weights: Mapping[Variables, np.ndarray] = {}
 
     def weigh(self, cell_weights: Mapping[Variables, np.ndarray]) -> None:
@@ -40,7 +45,9 @@ class SummedProblem(BinnedProblem):
         return self.cell_weights[a, b].reshape(self.pair_bins.counts[[a, b]])
 
     def size(self, term: Variables) -> int:
-        """The number of cells of a curve or a pair."""
+        """The number of cells of a curve or a pair, or that of the lines."""
+        if term == LINES:
+            return len(self.lines.variables)
         return self.binned.axes[term[0]].count if len(term) == 1 else int(self.pair_bins.counts[list(term)].prod())
 
     def for_sweeps(self, table: np.ndarray) -> np.ndarray:
@@ -74,6 +81,21 @@ class SummedProblem(BinnedProblem):
             elif sweep > 1.4 * best_sweep + _PATIENCE:
                 break
         return best, best_gain
+
+    def best_slopes(self, products: np.ndarray) -> tuple[np.ndarray, float]:
+        """The ridge step of the slopes by which the held-out rows gain most, with that gain.
+
+        `products` are for the training rows and the held-out ones. They are the cross products of the columns and a
+        constant under the curvature, with a last row for their products with the gradient.
+        """
+        total, level = products[0, -2:, -1]
+        centring = np.vstack([np.eye(self.size(LINES)), -products[0, -2, :-1] / total])
+        H, held_out_H = centring.T @ products[:, :-1] @ centring
+        G, held_out_G = (products[:, -1] - level / total * products[:, -2]) @ centring
+        axes, variances, penalties = Ridge.of_components(*np.linalg.eigh(H))
+        moves = G @ axes / (variances + penalties[:, None]) @ axes.T
+        gains = (moves * (2 * held_out_G - moves @ held_out_H)).sum(axis=1)
+        return moves[gains.argmax()], float(gains.max())
 
     def _alone(self, term: Variables) -> tuple[CurveBins, PairBins, np.ndarray]:
         """What `kernels.sweep` needs for a model of this one term, with a row for each cell."""

@@ -16,13 +16,13 @@ from ..partitions.describing import EXTREMES, MOMENTS, RANKS, calls_of
 from .options import Options
 from .request import Request
 
-_SAMPLE = "Fit a sample in memory: frame.sample(frac=...).compute()."
+IN_MEMORY = "Fit a sample in memory: frame.sample(frac=...).compute()."
 _BY_LEVEL = ("factor", "as.factor", "ordered", "as.ordered")
 _LEARNERS = {
     **dict.fromkeys(
         ("btree", "bmono", "brad", "bkernel"), "It is no linear smoother with known knots. Use bbs or bspatial."
     ),
-    **dict.fromkeys(("bsignal", "buser"), "It reads a matrix. " + _SAMPLE),
+    **dict.fromkeys(("bsignal", "buser"), "It reads a matrix. " + IN_MEMORY),
 }
 
 
@@ -44,7 +44,7 @@ def refuse_unfit(request: Request) -> None:
 def refuse_intervals(formula: Formula) -> None:
     """Refuse a response that is censored in intervals."""
     if interval_columns(formula.response):
-        raise formula.response.place.error(f"Times within intervals cannot be fitted on partitions. {_SAMPLE}")
+        raise formula.response.place.error(f"Times within intervals cannot be fitted on partitions. {IN_MEMORY}")
 
 
 def learning_calls(nodes: Iterable[Node]) -> list[Call]:
@@ -76,7 +76,7 @@ def cyclic_keys(formula: Formula) -> frozenset[str]:
 def _fault_of(call: Call, request: Request) -> str | None:
     name, given = call.function, request.env.get(call.function)
     if name in request.env:
-        return "A learner of your own needs all rows. " + _SAMPLE if isinstance(given, type) else None
+        return "A learner of your own needs all rows. " + IN_MEMORY if isinstance(given, type) else None
     shape = call.kwargs.get("constraint")
     if name in _LEARNERS or (shape and str(shape).strip("'\"") != "none"):
         return _LEARNERS.get(name, _LEARNERS["btree"])
@@ -115,7 +115,7 @@ def refuse_family(family: BaseFamily) -> None:
     if not is_sum or isinstance(family, RCG):
         raise ValueError(
             f"{family} cannot be fitted on partitions, which give only sums over rows. For survival use Weibull(), "
-            f"and give Huber() its d. {_SAMPLE}"
+            f"and give Huber() its d. {IN_MEMORY}"
         )
 
 

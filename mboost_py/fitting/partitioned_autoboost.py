@@ -29,12 +29,12 @@ from ..results.auto_result import AutoResult
 from ..results.partitioned_result import PartitionedAutoResult
 from ..runtime import one_blas_thread
 from ..storage.stripping import without_rows
+from .mandatory_terms import names_of
 from .options import Options
-from .partition_limits import refuse_family, refuse_intervals, refuse_options
+from .partition_limits import IN_MEMORY, refuse_family, refuse_intervals, refuse_options
 from .request import Request
 
 _MOST_ROWS, _MOST_VALUES = 250_000, 20_000_000  # in the sample
-_IN_MEMORY_ONLY = ("time", "mandatory")
 
 
 def on_partitions(
@@ -70,9 +70,10 @@ def on_partitions(
 
 def _refuse_unfit(request: Request, arguments: Mapping[str, Any]) -> None:
     """Refuse what steps on all rows could not do, however few the rows are."""
-    for name in _IN_MEMORY_ONLY:
-        if arguments[name] is not None and len(arguments[name]):
-            raise ValueError(f"{name} cannot be used on partitions. Leave it out, or fit a sample in memory.")
+    if arguments["time"] is not None:
+        raise ValueError(f"time cannot be used on partitions, whose held-out rows are drawn at random. {IN_MEMORY}")
+    if names_of(arguments["mandatory"]):
+        raise ValueError(f"mandatory cannot be used on partitions, where every term is shrunk. {IN_MEMORY}")
     refuse_options(replace(request.options, na_action=None))
     refuse_intervals(request.parsed)
     response = unbracketed(request.parsed.response)
@@ -97,6 +98,7 @@ def _named_by(options: Options) -> list[str]:
 
 
 def _draw(request: Request, width: int) -> Draw:
+    """The rule for the sample of a frame that has so many columns."""
     options, formula = request.options, request.parsed
     keys = [*map(key_of, (formula.response, *formula.offsets)), *_named_by(options)]
     needed = tuple(dict.fromkeys(key for key in keys if key in request.source))
@@ -105,15 +107,20 @@ def _draw(request: Request, width: int) -> Draw:
     return Draw(min(_MOST_ROWS, _MOST_VALUES // width), needed, weights, frozenset(request.labels), folding)
 
 
+def _close_up_row_numbers(sample: pd.DataFrame) -> None:
+    """Let a column that numbers the frame's rows number those of the sample, so that it is still seen as such."""
+    for name, column in sample.select_dtypes("number").items():
+        beyond_place = column.to_numpy(float, na_value=np.nan) - sample.index.to_numpy()
+        if len(sample) and counts_rows(str(name), numbers := beyond_place + np.arange(len(sample))):
+            sample[name] = numbers
+
+
 def _fitted(
     sample: pd.DataFrame, fit: Callable[..., AutoResult], draw: Draw
 ) -> tuple[Model, SummedProblem | None, list[str]]:
     """On a worker: the model of the sample, its bins if there are more rows to fit, and the warnings. None has rows."""
     sample = with_logicals(sample)
-    for name, column in sample.select_dtypes("number").items():  # or the row's number would not be seen as such
-        steps = column.to_numpy(float, na_value=np.nan) - sample.index.to_numpy()
-        if len(sample) and counts_rows(str(name), numbers := steps + np.arange(len(sample))):
-            sample[name] = numbers
+    _close_up_row_numbers(sample)
     with silenced() as warnings:
         model = fit(data=sample.reset_index(drop=True))._model
     training, method = model.needs_rows("autoboost"), model.description.method
@@ -121,7 +128,7 @@ def _fitted(
     assert isinstance(training.problem, AutomaticProblem) and isinstance(method, AutomaticMethod)
     problem = None
     if not draw.takes_all:
-        calendar = model.description.recipe.calendar
-        kept = with_parts(training.problem, training.weights, calendar, calendar.keys() - model.description.names)
-        problem = SummedProblem(BinnedProblem(kept, training.weights, method.monotone), training.rows.unit)
+        # All rows may want a calendar part that the sample dropped.
+        whole = with_parts(training.problem, training.weights, model.description.recipe.calendar, unwanted=())
+        problem = SummedProblem(BinnedProblem(whole, training.weights, method.monotone), training.rows.unit)
     return without_rows(model), problem if problem and problem.variables else None, warnings

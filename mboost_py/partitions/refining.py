@@ -2,22 +2,26 @@
 
 A round trip gives G and H for the cells of every term. Each term is then swept alone, as far as the held-out rows gain.
 Terms that are correlated would each make the same move, so the cross products of the moves share it out among them.
+If the sample's model has lines, their slopes are one more term, which moves by a ridge regression.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from ..automatic.fold_model import Snapshot
+from ..automatic.linear_stage import curve_and_slope, curve_with_line
 from ..automatic.method import AutomaticMethod
 from ..automatic.purity import pure_tables
-from ..automatic.summed_problem import SummedProblem, Variables
+from ..automatic.summed_problem import LINES, SummedProblem, Variables
 from ..automatic.sweep_kernels import SIDE
 from ..errors import DataError
 from ..families.abilities import SummedNuisance
 from ..learners.cells import Cells, binned_learner
+from ..learners.learner import Learner
 from ..learners.lists import LearnerList
 from ..learners.sloped_cells import SlopedCells
 from ..model.history import Importance
@@ -30,15 +34,55 @@ from .drawing import Draw
 
 _MOST_ROUNDS, _HALVINGS, _LEVEL_STEPS = 20, 6, 20
 _NEGLIGIBLE = 1e-4  # of the held-out risk
-_STEP_GAIN, _PAIR_GAIN = 2.0, 12.0  # times the dispersion. Noise exceeds c with a chance below that of z > sqrt(c)
+# The least held-out gains, in dispersions. Noise exceeds c with a chance below that of z > sqrt(c).
+_STEP_GAIN, _NEW_TERM_GAIN = 2.0, 12.0
 _PAIRED_VARIABLES = 32  # only those of largest effect are searched
 
 
+class _Move(NamedTuple):
+    """The step that a term would take if it moved alone, and what the held-out rows would gain."""
+
+    term: Variables
+    step: np.ndarray
+    gain: float
+
+
 def refined(model: Model, problem: SummedProblem, draw: Draw, partitions: Cluster) -> Model:
-    """The model of a sample, with its curves and pairs fitted further on all rows, and any pairs that those show."""
-    cluster = partitions.building([(BinnedShard.of, model, problem, draw, first) for first in draw.firsts])
+    """The model of a sample, fitted further on all rows, and with any calendar parts and pairs that those show."""
+    positions = _positions(model, problem)
+    fit = _cell_fit(model, problem, positions)
+    has_lines = LINES in fit.effects
+    cluster = partitions.building([(BinnedShard.of, model, problem, has_lines, draw, first) for first in draw.firsts])
     with cluster.holding(), np.errstate(all="ignore"):
-        return _Refinement(model, problem, cluster).result()
+        return _Refinement(model, problem, positions, fit, cluster).result()
+
+
+def _positions(model: Model, problem: SummedProblem) -> dict[Variables, int]:
+    """The position of each curve and pair among the model's terms."""
+    place = {key: j for j, key in enumerate(problem.variables.values())}
+    return {
+        tuple(place[key] for key in basis.inputs): position
+        for position in model.description.positions
+        if isinstance(basis := model.description.basis(position), Cells | SlopedCells)
+    }
+
+
+def _cell_fit(model: Model, problem: SummedProblem, positions: dict[Variables, int]) -> CellFit:
+    """The curves, pairs and lines of a model."""
+    predictors = model.predictors
+    tables, slopes = {}, np.zeros((predictors.count, problem.size(LINES)))
+    for term, position in positions.items():
+        if position not in predictors.terms:
+            tables[term] = np.zeros((predictors.count, problem.size(term)))
+        elif isinstance(basis := model.description.basis(position), SlopedCells):
+            (j,), coefficients = term, _coefficients(predictors.terms[position], basis.width)
+            tables[term], slopes[:, problem.lines.variables.index(j)] = curve_and_slope(problem, j, coefficients)
+        else:
+            tables[term] = _coefficients(predictors.terms[position], problem.size(term))
+    if slopes.any():
+        tables[LINES] = slopes
+    effects = {term: problem.for_sweeps(table) for term, table in tables.items()}
+    return CellFit(problem.for_sweeps(predictors.start), effects, predictors.nuisance)
 
 
 def _coefficients(term: Term, width: int) -> np.ndarray:
@@ -49,41 +93,30 @@ def _coefficients(term: Term, width: int) -> np.ndarray:
 class _Refinement:
     """A fit on partitions, as it grows."""
 
-    def __init__(self, model: Model, problem: SummedProblem, cluster: Cluster) -> None:
-        self.model, self.problem, self.cluster = model, problem, cluster
+    def __init__(
+        self, model: Model, problem: SummedProblem, positions: dict[Variables, int], fit: CellFit, cluster: Cluster
+    ) -> None:
+        self.model, self.problem, self.positions, self.fit, self.cluster = model, problem, positions, fit, cluster
         self.rows, self.weight, self.held_out_weight = cluster.ask(binned_shard.counts)
         if not (self.weight and self.held_out_weight):
             raise DataError(
                 "No part of the rows can be held out. Check the weights, and that there are several groups."
             )
-        description, predictors = model.description, model.predictors
-        place = {key: j for j, key in enumerate(problem.variables.values())}
-        self.positions: dict[Variables, int] = {  # among the model's terms
-            tuple(place[key] for key in basis.inputs): j
-            for j in description.positions
-            if isinstance(basis := description.basis(j), Cells | SlopedCells)
-        }
-        self.sloped = binned_shard.sloped_terms(model)
-        effects = {}
-        for term, j in self.positions.items():
-            table = np.zeros((predictors.count, problem.size(term)))
-            if j in predictors.terms and j not in self.sloped:
-                table += _coefficients(predictors.terms[j], problem.size(term))
-            effects[term] = problem.for_sweeps(table)
-        self.fit = CellFit(problem.for_sweeps(predictors.start), effects, predictors.nuisance)
         self.risk = self._held_out_risk(self.fit)
         # Each class moves as if the others stood still. Together they go this much less far.
-        self.damping = predictors.count / len(self.fit.start)
+        self.damping = model.predictors.count / len(self.fit.start)
 
     def result(self) -> Model:
-        """Run the stages, first with the sample's terms and then with more pairs, and return the model."""
+        """Run the stages, first without new pairs and then with them, and return the model."""
         first_loss = self.risk / self.held_out_weight
+        curves: list[Variables] = [(j,) for j in range(len(self.problem.variables))]
+        self._admit(curves, len(curves))  # the calendar parts that the sample dropped
         self._run_stage()
-        if pairs := self._new_pairs():
-            self.fit = self.fit._replace(effects={**self.fit.effects, **pairs})
+        if self._admit_pairs():
             self._run_stage()
         loss = float(self.risk / self.held_out_weight)
         self._purify()
+        self._centre_lines()
         self._level()
         notes = {
             "Model": f"{self.model.description.notes['Model']} in a sample, and then steps on all rows",
@@ -96,34 +129,49 @@ class _Refinement:
     def _run_stage(self) -> None:
         """Take rounds of steps until the held-out rows gain next to nothing."""
         for _ in range(_MOST_ROUNDS):
-            before, moves = self.risk, self._moves(self.fit.effects)
-            steps = {term: step for term, step, _ in moves if step.any()}
+            before = self.risk
+            moves = self._moves([term for term in self.fit.effects if term != LINES])
+            steps = {move.term: move.step for move in moves}
+            if LINES in self.fit.effects:
+                steps[LINES] = self._step_of_slopes()
+            steps = {term: step for term, step in steps.items() if step.any()}
             self._take(self._shared_out(steps) if steps else {})
             if before - self.risk <= _NEGLIGIBLE * abs(before):
                 break
 
-    def _moves(
-        self, terms: Iterable[Variables], least: float = _STEP_GAIN
-    ) -> list[tuple[Variables, np.ndarray, float]]:
-        """Each term's own move and its held-out gain, from one round trip. The constant's move is kept in `level`."""
+    def _moves(self, terms: Iterable[Variables], least: float = _STEP_GAIN) -> list[_Move]:
+        """The move of each of these curves and pairs, from one round trip.
+
+        The constant's move is kept in `level`, and each predictor's dispersion in `dispersions`.
+        """
         sizes, count = {term: self.problem.size(term) for term in terms}, len(self.fit.start)
         flat = self.cluster.ask(binned_shard.cell_sums, self.fit, sizes)
         squares, *by_term = np.split(flat, np.cumsum([count, *(4 * count * size for size in sizes.values())])[:-1])
-        self.level, moves = np.zeros(count), []
+        self.level, self.dispersions, moves = np.zeros(count), np.zeros(count), []
         for term, own in zip(sizes, by_term, strict=True):
             step, total_gain = np.zeros((count, sizes[term])), 0.0
             for k, sums in enumerate(own.reshape(count, 2, 2, -1)):
                 G, H = sums[0].sum(axis=1)
                 if not (H > 0 and squares[k] > 0):
                     continue
-                self.level[k] = G / H
+                self.level[k], self.dispersions[k] = G / H, squares[k] / H
                 sums[:, 0] -= G / H * sums[:, 1]
                 effect = self.fit.effects.get(term, step)[k]
-                move, gain = self.problem.best_step(term, effect, sums, H / self.weight, squares[k] / H)
-                if gain > least * squares[k] / H:
+                move, gain = self.problem.best_step(term, effect, sums, H / self.weight, self.dispersions[k])
+                if gain > least * self.dispersions[k]:
                     step[k], total_gain = move - move @ sums[0, 1] / H, total_gain + gain
-            moves.append((term, step, total_gain))
+            moves.append(_Move(term, step, total_gain))
         return moves
+
+    def _step_of_slopes(self) -> np.ndarray:
+        """The step of all slopes at once, from one round trip."""
+        step, width = np.zeros_like(self.fit.effects[LINES]), self.problem.size(LINES) + 1
+        sums = self.cluster.ask(binned_shard.line_products, self.fit).reshape(len(step), 2, width + 1, width)
+        for k in np.flatnonzero(self.dispersions):
+            slopes, gain = self.problem.best_slopes(sums[k])
+            if gain > _STEP_GAIN * self.dispersions[k]:
+                step[k] = slopes
+        return step
 
     def _shared_out(self, steps: Effects) -> Effects:
         """The steps, each shortened so that all together go as far along it as it would have gone alone."""
@@ -152,42 +200,75 @@ class _Refinement:
         self._settle_nuisance()
         self.risk = self._held_out_risk(self.fit)
 
-    def _new_pairs(self) -> Effects:
-        """The pairs by which the held-out rows gain beyond chance, with effects that are still 0."""
+    def _admit(self, candidates: Iterable[Variables], most: int) -> bool:
+        """Add the new terms by which the held-out rows gain beyond chance, with effects of 0. Say if there are any."""
+        new = [term for term in candidates if term not in self.fit.effects]
+        if not (most and new):
+            return False
+        moves = sorted(self._moves(new, _NEW_TERM_GAIN), key=lambda move: -move.gain)[:most]
+        admitted = {move.term: 0 * move.step for move in moves if move.gain > _NEGLIGIBLE * abs(self.risk)}
+        self.fit = self.fit._replace(effects={**self.fit.effects, **admitted})
+        return bool(admitted)
+
+    def _admit_pairs(self) -> bool:
         method = self.model.description.method
         assert isinstance(method, AutomaticMethod)
         room = method.most_pairs - sum(len(term) == 2 for term in self.fit.effects)
-        candidates = [pair for pair in self._candidates(method) if pair not in self.fit.effects]
-        if not (room and candidates):
-            return {}
-        moves = sorted(self._moves(candidates, _PAIR_GAIN), key=lambda move: -move[2])[:room]
-        return {pair: 0 * step for pair, step, gain in moves if gain > _NEGLIGIBLE * abs(self.risk)}
+        return self._admit(self._candidates(method), room)
 
     def _candidates(self, method: AutomaticMethod) -> Iterator[Variables]:
+        """The pairs that the user named, or else those of the variables whose curves are largest."""
         problem = self.problem
         if method.pairs is not None:
             names = list(problem.variables)
             return (tuple(sorted(map(names.index, pair))) for pair in method.pairs)
-        by_effect = sorted(
-            problem.pairable, key=lambda j: -(self.fit.effects[j,] ** 2 @ problem.binned.weights[j]).sum()
-        )
+
+        def variance(j: int) -> float:
+            effects, weights = self._with_line((j,)), problem.binned.weights[j]
+            return float((effects[j,] ** 2 @ weights).sum() / weights.sum() + np.square(effects.get(LINES, 0)).sum())
+
+        by_effect = sorted((j for j in problem.pairable if (j,) in self.fit.effects), key=variance, reverse=True)
         return combinations(sorted(by_effect[:_PAIRED_VARIABLES]), 2)
+
+    def _with_line(self, term: Variables) -> Effects:
+        """The part of the fit that is one term of the model: the cells of a curve or a pair, and a curve's line."""
+        effects = self.fit.effects
+        is_own = np.array([(j,) == term for j in self.problem.lines.variables])
+        line = {LINES: effects[LINES] * is_own} if LINES in effects and is_own.any() else {}
+        return {term: effects[term], **line}
 
     def _purify(self) -> None:
         """Move the additive part of each pair into its curves, and centre those, under the weights of all rows."""
         problem, effects = self.problem, self.fit.effects
-        sizes = {term: problem.size(term) for term in effects}
+        variables, pairs = range(len(problem.variables)), [term for term in effects if len(term) == 2]
+        sizes = {term: problem.size(term) for term in [*((j,) for j in variables), *pairs]}
         flat = self.cluster.ask(binned_shard.cell_weights, sizes)
         problem.weigh(dict(zip(sizes, np.split(flat, np.cumsum(list(sizes.values()))[:-1]), strict=True)))
-        pairs = [term for term in effects if len(term) == 2]
-        curves = [effects[j,] for j in range(len(problem.variables))]
+        curves = [effects.get((j,), np.zeros((len(self.fit.start), sizes[j,]))).copy() for j in variables]
+        for j, sign in problem.signs.items():  # steps are rounded, so a flat stretch may have come to fall
+            curves[j][:, :-1] = sign * np.maximum.accumulate(sign * curves[j][:, :-1], axis=1)
         padded = [np.pad(effects[pair], ((0, 0), (0, SIDE * SIDE - sizes[pair]))) for pair in pairs]
         none = np.empty(0)  # lines and mandatory columns
         whole = Snapshot(np.nan, np.hstack(curves + padded), np.array(pairs, np.int64), [], self.fit.s, none, none)
         tables = pure_tables(problem, [whole])
         pure: dict[Variables, np.ndarray] = {(j,): problem.for_sweeps(curve) for j, curve in enumerate(tables.curves)}
         pure |= {pair: table[0].reshape(len(table[0]), -1) for pair, table in tables.pairs.items()}
+        pure = {term: table for term, table in pure.items() if term in effects}
+        if LINES in effects:
+            pure[LINES] = effects[LINES]
         self.fit = CellFit(self.fit.start + problem.for_sweeps(tables.level), pure, self.fit.s)
+
+    def _centre_lines(self) -> None:
+        """Move the mean of each line from its curve to the constant. The columns are centred only in the sample."""
+        if LINES not in self.fit.effects:
+            return
+        problem, start, effects = self.problem, self.fit.start, dict(self.fit.effects)
+        means = self.cluster.ask(binned_shard.line_totals) / (self.weight + self.held_out_weight)
+        for j, mean in zip(problem.lines.variables, (effects[LINES] * means).T, strict=True):
+            if (j,) in effects:
+                effects[j,] = effects[j,] - np.outer(mean, problem.binned.weights[j] > 0)
+                start = start + mean
+        self.fit = CellFit(start, effects, self.fit.s)
 
     def _level(self) -> None:
         """Move the constant by Newton's steps, until it is within a hundredth of a standard error of the best."""
@@ -199,6 +280,7 @@ class _Refinement:
         self._settle_nuisance()
 
     def _settle_nuisance(self) -> None:
+        """Fit the nuisance parameters, if the family has any, to all rows."""
         if isinstance(family := self.problem.family, SummedNuisance) and len(self.fit.s):
             s = family.best_nuisance(
                 lambda trial: self.cluster.ask(binned_shard.nuisance, self.fit._replace(s=trial)), self.fit.s
@@ -210,26 +292,22 @@ class _Refinement:
 
     def _as_model(self) -> Model:
         """The sample's model with the present tables, and with their importance in all rows."""
-        model, problem, effects = self.model, self.problem, self.fit.effects
-        names, learners = self._learners(effects)
+        model, problem = self.model, self.problem
+        names, learners, tables = self._terms()
         more = 0, len(names) - len(model.description.names)
         reduction, frequency = np.pad(model.importance.reduction, more), np.pad(model.importance.frequency, more)
-        cells = set(self.positions.values())
-        terms = {j: term for j, term in model.predictors.terms.items() if j in self.sloped or j not in cells}
+        cells = list(self.positions.values())
+        terms = {j: term for j, term in model.predictors.terms.items() if j not in cells}
         means = {j: model.training_summary.means[j] for j in terms}
-        rises = dict(zip(effects, self.cluster.ask(binned_shard.rises, self.fit, list(effects)), strict=True))
-        for term, j in self.positions.items():
-            if j in self.sloped:
-                table = np.pad(problem.for_model(effects[term]), ((0, 0), (0, 1)))
-                table += _coefficients(terms[j], table.shape[1])
-                terms[j] = Term(learners[j], tuple([(1.0, row)] for row in table))
-                continue
-            reduction[j] = max(np.nan_to_num(rises.get(term, 0.0)), 0) / (self.weight + self.held_out_weight)
-            if term in effects and (table := problem.for_model(effects[term])).any():
+        rises = self.cluster.ask(binned_shard.rises, self.fit, list(map(self._with_line, tables)))
+        reduction[cells] = 0
+        for (term, table), rise in zip(tables.items(), rises, strict=True):
+            if table.any():
+                j = self.positions[term]
                 terms[j] = Term(learners[j], tuple([(1.0, row)] if row.any() else [] for row in table))
+                reduction[j] = max(np.nan_to_num(rise), 0) / (self.weight + self.held_out_weight)
                 means[j], frequency[j] = np.zeros(len(table)), frequency[j] or 1.0
-            else:
-                frequency[j] = 0
+        frequency[[j for j in cells if j not in terms]] = 0
         return replace(
             model,
             description=replace(model.description, learners=LearnerList(tuple(names), tuple(learners))),
@@ -238,15 +316,27 @@ class _Refinement:
             training_summary=replace(model.training_summary, means=means),
         )
 
-    def _learners(self, effects: Mapping[Variables, np.ndarray]) -> tuple[list[str], list]:
-        """The names and the learners of all terms. New pairs come last, and are given their positions."""
+    def _terms(self) -> tuple[list[str], list[Learner], dict[Variables, np.ndarray]]:
+        """The names and the learners of all terms, and the coefficients of the curves and pairs.
+
+        New terms come last, and are given their positions.
+        """
         description, problem = self.model.description, self.problem
         names, learners = list(description.names), list(map(description.learner, description.positions))
-        for pair in [term for term in effects if term not in self.positions]:
-            name = ":".join(list(problem.variables)[j] for j in pair)
+        tables = {term: problem.for_model(effect) for term, effect in self.fit.effects.items()}
+        slopes = tables.pop(LINES, np.zeros((1, problem.size(LINES))))
+        for term in sorted(tables, key=len):
+            if len(term) == 1:
+                learner, tables[term] = curve_with_line(problem, term[0], tables[term], slopes)
+            else:
+                learner = binned_learner(*(problem.binned.axes[j].merged(problem.groups[j]) for j in term))
+            if term in self.positions:
+                learners[self.positions[term]] = learner
+                continue
+            name = ":".join(list(problem.variables)[j] for j in term)
             while name in names:
                 name += "_"
-            self.positions[pair] = len(names)
+            self.positions[term] = len(names)
             names.append(name)
-            learners.append(binned_learner(*(problem.binned.axes[j].merged(problem.groups[j]) for j in pair)))
-        return names, learners
+            learners.append(learner)
+        return names, learners, tables

@@ -56,6 +56,7 @@ def sorted_by(column, data=DATA):
     "response, order, arguments",
     [
         ("real", "real", {"weights": "years"}),
+        ("real", "z", {"family": mb.QuantReg([0.1, 0.9]), "interactions": 0}),
         ("hit", "hit", {}),
         ("kind", "kind", {"interactions": 0}),
         ("count", "town", {"family": "poisson", "offset": "log_years", "interactions": [("z", "v")]}),
@@ -113,7 +114,7 @@ def test_shapes_written_learners_groups_and_incomplete_rows():
         )
     assert [str(each.message)[:26] for each in caught] == ["Left out 'line': it looks ", "Dropped 5000 of 12000 rows"]
     assert model.nobs == 7000 and model.selected == ["x", "bols(z)"]
-    assert (np.diff(model.predict(pd.DataFrame({"x": np.linspace(-2, 2, 500), "z": 0}))) > -1e-12).all()
+    assert (np.diff(model.predict(pd.DataFrame({"x": np.linspace(-2, 2, 500), "z": 0}))) >= 0).all()
 
 
 @pytest.mark.parametrize(
@@ -122,6 +123,10 @@ def test_shapes_written_learners_groups_and_incomplete_rows():
         ("Surv(time, seen) ~ x", {}, "CoxPH.* cannot be fitted on partitions"),
         ("real ~ x", {"family": mb.Huber()}, "Huber.* cannot be fitted on partitions"),
         ("real ~ x", {"strata": "town"}, "strata cannot be used on partitions"),
+        ("real ~ x", {"time": "years"}, "time cannot be used on partitions.*sample in memory"),
+        ("real ~ x + z", {"mandatory": "z"}, "mandatory cannot be used on partitions.*sample in memory"),
+        ("real ~ x", {"family": "distribution"}, "whole distribution with partitions.*QuantReg"),
+        ("real ~ x", {"family": mb.GaussianLSS()}, "whole distribution with partitions.*QuantReg"),
         ("real ~ x", {"weights": np.ones(len(DATA))}, "weights is the name of a column"),
         ("real ~ x", {"groups": "twon"}, "twon"),
         ("real ~ twon", {}, "Did you mean 'town'"),
@@ -133,7 +138,7 @@ def test_what_cannot_work_is_refused_before_any_pass(formula, arguments, message
         mb.autoboost(formula, unreadable, **arguments)
 
 
-def test_calendar_parts_and_lines_are_refined_too():
+def test_calendar_parts_and_lines_go_on_into_the_future():
     rng, date = np.random.default_rng(0), pd.date_range("2021", periods=12_000, freq="h")
     x, small = rng.normal(size=(2, len(date)))
     y = 3 * (date.day_of_week == 5) + np.sin(2 * x) + 3 * small + rng.normal(size=len(date))
@@ -144,3 +149,31 @@ def test_calendar_parts_and_lines_are_refined_too():
     assert "Lines" in str(model.summary()) and "on all rows" in " ".join(str(model.summary()).split())
     assert model.score(future)["loss"] < 1.02 * whole.score(future)["loss"]
     assert_allclose(model.explain(future).sum(axis=1), model.predict(future))
+
+
+def test_the_slopes_of_spectra_are_fitted_to_all_rows(monkeypatch, tmp_path):
+    monkeypatch.setattr(partitioned_autoboost, "_MOST_ROWS", 500)  # whose own slopes are some 4% worse
+    rng = np.random.default_rng(0)
+    fine = rng.normal(size=(16_000, 20))
+    rows = pd.DataFrame(rng.normal(size=(len(fine), 1)) + fine.cumsum(axis=1) / 300).add_prefix("x")
+    rows["y"] = fine[:, 1:] @ rng.normal(0, 0.5, 19) + rng.normal(size=len(fine))
+    data, test = rows[:8000], rows[8000:]
+    model, whole = (mb.autoboost("y ~ .", each, interactions=0, n_jobs=1) for each in (sorted_by("y", data), data))
+    assert model.score(test)["loss"] < 1.01 * whole.score(test)["loss"]
+    assert_allclose(model.predict(data, which=model.selected).mean(), 0, atol=1e-8)
+    assert_allclose(model.varimp()["share"], whole.varimp()["share"], atol=0.02)
+    model.save(tmp_path / "model")
+    assert_allclose(mb.load(tmp_path / "model").predict(test), model.predict(test))
+
+
+def test_all_rows_bring_back_a_calendar_part_that_the_sample_dropped(monkeypatch, tmp_path):
+    monkeypatch.setattr(partitioned_autoboost, "_MOST_ROWS", 100)
+    data = DATA[["z", "real"]].assign(date=pd.date_range("2021", periods=len(DATA), freq="h"))
+    data["real"] += 0.8 * (data.date.dt.day_of_week == 5)
+    assert "day_of_week(date)" not in mb.autoboost("real ~ .", data.sample(100, random_state=0), interactions=0).terms
+    model = mb.autoboost("real ~ .", dd.from_pandas(data, 3), interactions=0)
+    assert model.terms == ["z", "date", "day_of_week(date)"]
+    days = pd.DataFrame({"z": 0, "date": pd.to_datetime(["2030-01-04", "2030-01-05"])})
+    assert_allclose(np.diff(model.predict(days)), 0.8, atol=0.15)
+    model.save(tmp_path / "model")
+    assert_allclose(mb.load(tmp_path / "model").predict(days), model.predict(days))
