@@ -76,7 +76,7 @@ class FoldModel:
     def restore(self, problem: BinnedProblem, snapshot: Snapshot, ridge: Ridge | None = None) -> None:
         """Go back to a snapshot, and count sweeps from 0 again. With a `ridge`, the sweeps move only the lines."""
         _, effects, self.pairs, updates, self.s, slopes, self.block, _ = snapshot
-        self.effects, self.slopes, self.ridge = effects.copy(), slopes.copy(), ridge
+        self.effects, self.slopes, self.ridge = effects, slopes, ridge
         self.updates = [[list(own) for own in by_predictor] for by_predictor in updates]
         self.f = self.predictor(problem, snapshot)
         self._evaluate(problem, nuisance=True)
@@ -99,11 +99,12 @@ class FoldModel:
             predictor += snapshot.block @ problem.mandatory
         if snapshot.slopes.any():
             predictor += snapshot.slopes @ problem.lines.columns
-        for k, (f, cells) in enumerate(zip(predictor, snapshot.effects, strict=True)):
-            for j, codes in enumerate(binned.codes):
-                f += cells[binned.span(j)].take(codes)
-            for table, (a, b) in zip(cells[binned.starts[-1] :].reshape(-1, SIDE * SIDE), snapshot.pairs, strict=True):
-                f += table.take(pair_bins.cells(a, b))
+        for j, codes in enumerate(binned.codes):
+            predictor += snapshot.effects[:, binned.span(j)].take(codes, axis=1)
+        for place, (a, b) in enumerate(snapshot.pairs):
+            first = binned.starts[-1] + place * SIDE * SIDE
+            predictor += snapshot.effects.take(first + pair_bins.cells(a, b), axis=1)
+        for k, f in enumerate(predictor):
             for learner, design, own in zip(
                 problem.explicit_learners.values(), problem.designs, snapshot.updates, strict=True
             ):
@@ -149,7 +150,7 @@ class FoldModel:
             updates = [[list(own) for own in by_predictor] for by_predictor in self.updates]
             risk = math.inf if math.isnan(risk) else risk
             prior_penalty = self._prior_penalty(problem) if problem.has_prior else 0.0
-            effects, slopes = self.effects.copy(), self.slopes.copy()
+            effects, slopes = self.effects, self.slopes  # a sweep changes only its own copies
             snapshots.append(Snapshot(risk, effects, self.pairs, updates, self.s, slopes, self.block, prior_penalty))
         return snapshots
 
@@ -197,7 +198,8 @@ class FoldModel:
     def _sweep(self, problem: BinnedProblem, fitters: list) -> None:
         """Move every term once on the quadratic approximation, and halve the whole move while a smooth risk rises."""
         nu = min(_LONGEST_STEP, _FIRST_STEP * (1 + self.sweeps / self.doubling))
-        f, effects, slopes, u, risk = self.f.copy(), self.effects.copy(), self.slopes.copy(), self.u, self.risk
+        f, effects, slopes, u, risk = self.f.copy(), self.effects, self.slopes, self.u, self.risk
+        self.effects, self.slopes = effects if self.ridge else effects.copy(), slopes.copy()
         by_predictor = self._working_responses()
         if not self.sweeps and not self.ridge:  # a first pass without steps gives every term a score
             self.scores, self.waits = np.zeros((2, len(f), len(problem.variables) + len(self.pairs)))
@@ -287,4 +289,5 @@ class FoldModel:
         if nuisance and len(self.s):
             self.s = problem.family.next_nuisance(self.y, f, self.w, self.s)
         self.risk, u = problem.family.evaluate(self.y, f, self.w, self.s)
-        self.u = u[None] if u.ndim == 1 and math.isfinite(u.dot(u)) else gradient_rows(u, self.w)
+        rows = u[None] if u.ndim == 1 else np.ascontiguousarray(u.T)
+        self.u = rows if math.isfinite(np.vdot(rows, rows)) else gradient_rows(u, self.w)

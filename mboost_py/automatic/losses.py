@@ -18,18 +18,30 @@ class Softmax(Multinomial):
     """The multinomial loss with a predictor for every class, so that no fit depends on which class is the last."""
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return super().loss(y, _against_last(f), s)
+        return _losses_and_odds(y, f)[0]
 
     def evaluate(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
-        risk, u = super().evaluate(y, _against_last(f), w, s)
-        return risk, np.vstack([u.T, -u.sum(axis=1)]).T
+        losses, u, totals = _losses_and_odds(y, f)
+        u /= -totals
+        u.ravel()[_own_cells(y)] += 1
+        return weighted_sum(w, losses), u.T
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return super().mean(_against_last(f), s)
+        return super().mean(f[:, :-1] - f[:, -1:], s)
 
 
-def _against_last(f: np.ndarray) -> np.ndarray:
-    return f[:, :-1] - f[:, -1:]
+def _own_cells(y: np.ndarray) -> np.ndarray:
+    """The place of each row's own class in a flat table that has a row per class."""
+    return y.astype(np.intp) * len(y) + np.arange(len(y))
+
+
+def _losses_and_odds(y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's loss, its odds against its likeliest class with a row per class, and the sum of those."""
+    scores = np.array(f.T, order="C")
+    scores -= scores.max(axis=0)
+    own = scores.take(_own_cells(y))
+    totals = np.exp(scores, out=scores).sum(axis=0)
+    return np.log(totals) - own, scores, totals
 
 
 def class_constants(y: np.ndarray, w: np.ndarray, f: np.ndarray) -> np.ndarray:
@@ -111,7 +123,7 @@ class Curvature:
 
     def _second_derivatives(self, f: np.ndarray, s: np.ndarray, u: np.ndarray) -> np.ndarray:
         if isinstance(self.family, Softmax):
-            p = self.family.mean(f.T, s).T
+            p = np.abs(u)  # the probability of the class, or of all others
             return p * (1 - p)
         delta = _DELTA * (np.abs(f).mean() or 1)
         return gradient_rows(u[0] - self.family.ngradient(self.y, f[0] + delta, self.w, s), self.w) / delta

@@ -208,9 +208,28 @@ def _fit_curve(
 
 
 @subroutine
+def _cumulate(table: np.ndarray, across: int, along: int, sums: np.ndarray) -> None:
+    """Set each cell of `sums` to the sum of a flat table up to that row and that column."""
+    for a in range(across):
+        in_row = 0.0
+        for b in range(along):
+            cell = np.uint64(a * along + b)
+            in_row += table[cell]
+            sums[cell] = in_row + sums[cell - np.uint64(along)] if a else in_row
+
+
+@subroutine
+def _cut_gain(g: float, h: float, all_G: float, all_H: float, ridge: float) -> float:
+    """The gain of a stump that has the sums g and h on one side, or 0 if a side is too light."""
+    one, other = h + ridge, all_H - h + ridge
+    gain = (g * g * other + (all_G - g) * (all_G - g) * one) / (one * other)
+    return gain if min(h, all_H - h) > ridge else 0.0
+
+
+@subroutine
 def _tree(
-    G: np.ndarray,
-    H: np.ndarray,
+    sum_G: np.ndarray,
+    sum_H: np.ndarray,
     shape: tuple[int, int],
     strides: tuple[int, int],
     rotation: int,
@@ -219,39 +238,44 @@ def _tree(
 ) -> None:
     """Set `fit` to the best tree of depth two: a cut between the rows of a table, and then a `_stump` in each half.
 
-    `rotation` sets the cuts that are tried. G, H and `fit` are flat tables of this `shape`, with cell (a, b) at
-    a * strides[0] + b * strides[1].
+    `rotation` sets the cuts that are tried. `sum_G` and `sum_H` come from `_cumulate`. They and `fit` are flat tables
+    of this `shape`, with cell (a, b) at a * strides[0] + b * strides[1].
     """
     (across, along), (down, right) = shape, strides
-    upper_G, upper_H, lower_G, lower_H = np.zeros(along), np.zeros(along), np.zeros(along), np.zeros(along)
-    upper, lower, best_upper, best_lower = np.zeros(along), np.zeros(along), np.zeros(along), np.zeros(along)
-    for a in range(across):
-        for b in range(along):
-            lower_G[b] += G[a * down + b * right]
-            lower_H[b] += H[a * down + b * right]
-    stride = 1 + across // _TREE_CUTS
-    best_gain, cut, next_cut = 0.0, -1, rotation % stride
-    for a in range(across - 1):
-        for b in range(along):
-            cell = a * down + b * right
-            upper_G[b] += G[cell]
-            upper_H[b] += H[cell]
-            lower_G[b] -= G[cell]
-            lower_H[b] -= H[cell]
-        if a != next_cut:
-            continue
-        next_cut += stride
-        _stump(upper_G, upper_H, 0, 1, ridge, upper)
-        _stump(lower_G, lower_H, 0, 1, ridge, lower)
-        gain = 0.0
-        for b in range(along):
-            gain += upper[b] * upper_G[b] + lower[b] * lower_G[b]
-        if gain > best_gain * (1 + 1e-9):
-            best_gain, cut = gain, a
-            upper, lower, best_upper, best_lower = best_upper, best_lower, upper, lower
-    for a in range(across):
-        for b in range(along):
-            fit[a * down + b * right] = best_upper[b] if a <= cut else best_lower[b]
+    stride, last, gap = 1 + across // _TREE_CUTS, (across - 1) * down, (along - 1) * right
+    best_gain, cut = 0.0, -1
+    for a in range(rotation % stride, across - 1, stride):
+        row = a * down
+        upper_G, upper_H = sum_G[row + gap], sum_H[row + gap]
+        lower_G, lower_H = sum_G[last + gap] - upper_G, sum_H[last + gap] - upper_H
+        upper_gain = lower_gain = 0.0
+        has_gaps = sum_H[last + gap] > sum_H[last + gap - right]
+        for side in range(1 + has_gaps):
+            gap_G, gap_H = side * (upper_G - sum_G[row + gap - right]), side * (upper_H - sum_H[row + gap - right])
+            gaps_G = side * (sum_G[last + gap] - sum_G[last + gap - right])
+            gaps_H = side * (sum_H[last + gap] - sum_H[last + gap - right])
+            for b in range(along - 1):
+                cell, end = np.uint64(row + b * right), np.uint64(last + b * right)
+                g, h = sum_G[cell] + gap_G, sum_H[cell] + gap_H
+                upper_gain = max(upper_gain, _cut_gain(g, h, upper_G, upper_H, ridge))
+                g, h = sum_G[end] + gaps_G - g, sum_H[end] + gaps_H - h
+                lower_gain = max(lower_gain, _cut_gain(g, h, lower_G, lower_H, ridge))
+        if upper_gain + lower_gain > best_gain * (1 + 1e-9):
+            best_gain, cut = upper_gain + lower_gain, a
+    space = np.zeros(3 * along)
+    G, H, values = space[:along], space[along : 2 * along], space[2 * along :]
+    for first, stop in ((0, cut + 1), (cut + 1, across)):
+        if cut >= 0:
+            before_G = before_H = 0.0
+            for b in range(along):
+                g, h = sum_G[(stop - 1) * down + b * right], sum_H[(stop - 1) * down + b * right]
+                if first:
+                    g, h = g - sum_G[cut * down + b * right], h - sum_H[cut * down + b * right]
+                G[b], H[b], before_G, before_H = g - before_G, h - before_H, g, h
+            _stump(G, H, 0, 1, ridge, values)
+        for a in range(first, stop):
+            for b in range(along):
+                fit[np.uint64(a * down + b * right)] = values[b]
 
 
 @subroutine
@@ -264,19 +288,21 @@ def _surface(pair_bins: PairBins, j: int, k: int, scores: np.ndarray, lam: float
     """
     across, along, functions = pair_bins.counts[j], pair_bins.counts[k], pair_bins.eigenfunctions
     trace = squares = 0.0
-    for cell in range(len(fit)):
-        fit[cell] = 0
+    half = np.zeros((EIGENFUNCTIONS, SIDE))
     for p in range(EIGENFUNCTIONS):
-        half = np.zeros(along)
         for q in range(EIGENFUNCTIONS):
             shrinkage = 1 / ((1 + lam * pair_bins.roughness[j, p]) * (1 + lam * pair_bins.roughness[k, q]))
             trace += shrinkage
             squares += shrinkage * shrinkage
+            coefficient = shrinkage * scores[p * EIGENFUNCTIONS + q]
             for b in range(along):
-                half[b] += shrinkage * scores[p * EIGENFUNCTIONS + q] * functions[k, q, b]
-        for a in range(across):
-            for b in range(along):
-                fit[np.uint64(a * along + b)] += functions[j, p, a] * half[b]
+                half[p, b] += coefficient * functions[k, q, b]
+    for a in range(across):
+        for b in range(along):
+            value = 0.0
+            for p in range(EIGENFUNCTIONS):
+                value += functions[j, p, a] * half[p, b]
+            fit[np.uint64(a * along + b)] = value
     return trace * trace / squares
 
 
@@ -298,9 +324,14 @@ def _fit_pair(
     tables, with cell (a, b) at a * counts[k] + b. best[:cells] receives the winner's whole Newton step.
     """
     across, along, functions = pair_bins.counts[j], pair_bins.counts[k], pair_bins.eigenfunctions
-    scores, fit = np.zeros(EIGENFUNCTIONS * EIGENFUNCTIONS), np.zeros(len(G))
+    size = len(G)
+    space, scores, half = np.empty(3 * size), np.zeros(EIGENFUNCTIONS * EIGENFUNCTIONS), np.empty(along)
+    fit, sum_G, sum_H = space[:size], space[size : 2 * size], space[2 * size :]
+    _cumulate(G, across, along, sum_G)
+    _cumulate(H, across, along, sum_H)
     for p in range(EIGENFUNCTIONS):
-        half = np.zeros(along)
+        for b in range(along):
+            half[b] = 0
         for a in range(across):
             for b in range(along):
                 half[b] += functions[j, p, a] * G[np.uint64(a * along + b)]
@@ -311,7 +342,7 @@ def _fit_pair(
     for learner in range(4):
         if learner < 2:
             shape, strides = ((along, across), (1, along)) if learner else ((across, along), (along, 1))
-            _tree(G, H, shape, strides, rotation, _TREE_RIDGE * working.mean_curvature, fit)
+            _tree(sum_G, sum_H, shape, strides, rotation, _TREE_RIDGE * working.mean_curvature, fit)
             df = 1 + _TREE_DF * np.log((across - 1) * (along - 1))
         else:
             df = _surface(pair_bins, j, k, scores, 1.0 if learner == 2 else 0.03, fit)
@@ -366,7 +397,8 @@ def sweep(
             a, b = pairs[j - curve_count, 0], pairs[j - curve_count, 1]
             along = pair_bins.counts[b]
             first, size = curves.starts[-1] + (j - curve_count) * SIDE * SIDE, pair_bins.counts[a] * along
-        G, H, step = np.zeros(size), np.zeros(size), np.zeros(size)
+        space = np.zeros(3 * size)
+        G, H, step = space[:size], space[size : 2 * size], space[2 * size :]
         if j < curve_count:
             codes = curves.codes[j]
             for i in range(len(gradient)):
