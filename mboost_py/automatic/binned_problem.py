@@ -72,6 +72,11 @@ class BinnedProblem:
         self.groups: list[np.ndarray] = []  # for each variable, its bins' places on the side of a pair
         self.pair_bins: PairBins = self.binned.pair_bins([])
 
+    @property
+    def has_classes(self) -> bool:
+        """Whether the response has more than two classes, each with a predictor."""
+        return isinstance(self.family, Softmax)
+
     def allow_pairs(self) -> None:
         """Put the variables on the coarser bins that pairs use."""
         self.groups = [self.binned.coarser(j) for j in range(len(self.variables))]
@@ -87,4 +92,4 @@ class BinnedProblem:
 
         They differ only for several classes, where the model measures each class against the last.
         """
-        return table[:-1] - table[-1] if isinstance(self.family, Softmax) else table
+        return table[:-1] - table[-1] if self.has_classes else table

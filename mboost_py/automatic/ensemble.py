@@ -24,6 +24,22 @@ _MANY_ROWS, _PER_LOG_ROWS = 10_000, 0.6  # past these, a pair that barely stands
 _NEGLIGIBLE = 0.01  # of what the held-out rows gain from all pairs
 
 
+class _Pace(NamedTuple):
+    """How closely a stage watches the held-out risk."""
+
+    spacing: int  # after each so many sweeps, the checkpoints lie one further apart
+    factor: float
+    margin: int
+
+    def end(self, best: int) -> float:
+        """The sweep after which a stage stops, if its best so far is this one."""
+        return self.factor * best + self.margin
+
+
+# The risk of several classes sums the paths of all their predictors, so it is smoother, and dearer to watch.
+_FINE, _COARSE = _Pace(16, 1.4, 5), _Pace(6, 1.25, 3)
+
+
 class Stage(NamedTuple):
     """The result of one run of sweeps: of the curves alone, or after a search for pairs."""
 
@@ -59,11 +75,12 @@ class Ensemble:
         history: dict[int, list[Snapshot]] = {}
         criteria: dict[int, float] = {}
         risks = []
+        pace = _COARSE if self.problem.has_classes else _FINE
         best = last = 0
-        while not history or (last < _MOST_SWEEPS and last <= max(1.4 * best + 5, least)):
+        while not history or (last < _MOST_SWEEPS and last <= max(pace.end(best), least)):
             checkpoints = [] if history else [0]
-            while last < _MOST_SWEEPS and last <= max(1.4 * best + 5, least):
-                last += 1 + last // 16
+            while last < _MOST_SWEEPS and last <= max(pace.end(best), least):
+                last += 1 + last // (_FINE.spacing if least else pace.spacing)
                 checkpoints.append(last)
             by_fold = self._advanced(checkpoints)
             for sweeps, *snapshots in zip(checkpoints, *by_fold, strict=True):
@@ -193,7 +210,7 @@ def _add_pairs(
     problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, given: np.ndarray | None, count: int
 ) -> FoldModel:
     fold_model.restore(problem, snapshot)
-    fold_model.add_pairs(fold_model.best_pairs(problem, count) if given is None else given)
+    fold_model.add_pairs(problem, fold_model.best_pairs(problem, count) if given is None else given)
     return fold_model
 
 

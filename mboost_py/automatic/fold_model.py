@@ -8,14 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import DataError
-from ..families.family import as_columns, weighted_sum
+from ..families.family import as_columns
 from ..learners.learner import Update
 from . import sweep_kernels as kernels
 from .binned_problem import BinnedProblem
 from .losses import Curvature, best_start, gradient_rows
 from .mandatory_fit import MandatoryFit
 from .ridge import Ridge
-from .sweep_kernels import SIDE, LearnerMix, TermStates, WorkingResponse
+from .shortlist import shortlisted
+from .sweep_kernels import LearnerMix, PairBins, TermStates, WorkingResponse
 
 _FIRST_STEP, _LONGEST_STEP, _DOUBLING = 0.05, 0.6, 8  # as shares of Newton's step, which shrinks as the fit goes on
 _ROWS_FOR_SHORT_STEPS = 15_000  # in more rows the steps grow sooner, since each has less noise
@@ -23,6 +24,7 @@ _HALVINGS = 20
 _MOST_REQUIRED_EVIDENCE = 4.0  # standard errors
 _SEARCHED_ROWS = 30_000  # in more, a sample of the rows makes a shortlist of pairs
 _SHORTLIST = 3  # times as many pairs as are wanted
+_TESTED_SHORTLIST = 72  # with several classes, quick tests leave so many pairs to a search
 MOST_PAIRED_VARIABLES = 64  # only the variables of largest effect are searched for pairs
 
 
@@ -30,13 +32,18 @@ class Snapshot(NamedTuple):
     """A copy of a fold's model after some number of sweeps, with its held-out risk."""
 
     held_out_risk: float
-    effects: np.ndarray  # by predictor: the cells of the curves, and then SIDE * SIDE for each pair
+    effects: np.ndarray  # by predictor: the cells of the curves, and then equal room for each pair
     pairs: np.ndarray  # (pairs, 2): the positions of their variables
     updates: list[list[list[Update]]]  # by explicit learner and predictor
     nuisance: np.ndarray
     slopes: np.ndarray  # by predictor: the coefficients of the columns of `Lines`
     block: np.ndarray  # the coefficients of the mandatory columns
     prior_penalty: float = 0.0  # the variance of the terms' sum over the step scale, summed over the predictors
+
+    def pair_tables(self, problem: BinnedProblem) -> np.ndarray:
+        """The effects of the pairs, by pair, predictor and cell. Cells past the size of a pair's table are 0."""
+        cells = self.effects[:, problem.binned.starts[-1] :]
+        return cells.reshape(len(cells), len(self.pairs), cells.shape[1] // max(len(self.pairs), 1)).swapaxes(0, 1)
 
 
 class FoldModel:
@@ -101,9 +108,8 @@ class FoldModel:
             predictor += snapshot.slopes @ problem.lines.columns
         for j, codes in enumerate(binned.codes):
             predictor += snapshot.effects[:, binned.span(j)].take(codes, axis=1)
-        for place, (a, b) in enumerate(snapshot.pairs):
-            first = binned.starts[-1] + place * SIDE * SIDE
-            predictor += snapshot.effects.take(first + pair_bins.cells(a, b), axis=1)
+        for table, (a, b) in zip(snapshot.pair_tables(problem), snapshot.pairs, strict=True):
+            predictor += table.take(pair_bins.cells(a, b), axis=1)
         for k, f in enumerate(predictor):
             for learner, design, own in zip(
                 problem.explicit_learners.values(), problem.designs, snapshot.updates, strict=True
@@ -115,8 +121,12 @@ class FoldModel:
     def best_pairs(self, problem: BinnedProblem, count: int) -> np.ndarray:
         """The `count` new pairs with the highest scores. Only training rows choose, so held-out rows can judge them."""
         candidates, rows = self._candidates(problem), np.flatnonzero(self.w)
+        sample = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SEARCHED_ROWS), dtype=int)]
+        if problem.has_classes and len(candidates) > 2 * _TESTED_SHORTLIST:
+            pair_bins, responses = self._on_rows(problem, sample)
+            ordered = problem.binned.curves.ordered
+            candidates = shortlisted(pair_bins, ordered, candidates, responses, _TESTED_SHORTLIST)
         if len(rows) > _SEARCHED_ROWS and len(candidates) > _SHORTLIST * count:
-            sample = rows[np.linspace(0, len(rows) - 1, _SEARCHED_ROWS, dtype=int)]
             candidates = self._ranked(problem, candidates, sample)[0][: _SHORTLIST * count]
         ranked, evidence = self._ranked(problem, candidates, slice(None))
         self.pair_evidence = max(self.pair_evidence, evidence)
@@ -126,11 +136,11 @@ class FoldModel:
         """How far lines would gain more than noise on the training rows, by predictor and penalty."""
         return np.nan_to_num([ridge.evidence(problem.lines, working) for working in self._working_responses()])
 
-    def add_pairs(self, pairs: np.ndarray) -> None:
+    def add_pairs(self, problem: BinnedProblem, pairs: np.ndarray) -> None:
         """Add these pairs as terms whose effects are still 0."""
         self.evidence = np.pad(self.evidence, ((0, 0), (0, len(pairs))))
         self.pairs = np.vstack([self.pairs, pairs])
-        self.effects = np.pad(self.effects, ((0, 0), (0, len(pairs) * SIDE * SIDE)))
+        self.effects = np.pad(self.effects, ((0, 0), (0, len(pairs) * np.sort(problem.pair_bins.counts)[-2:].prod())))
 
     def advance(self, problem: BinnedProblem, checkpoints: list[int]) -> list[Snapshot]:
         """Sweep on, and return a snapshot at each checkpoint, which is a number of sweeps."""
@@ -163,21 +173,29 @@ class FoldModel:
         terms, shares = self.f - problem.offset, self.w / self.total_weight
         if len(self.block):
             terms -= self.block @ problem.mandatory
-        variances = [weighted_sum(shares, row**2) - weighted_sum(shares, row) ** 2 for row in terms]
+        terms = np.where(shares > 0, terms, 0.0)
+        variances = terms**2 @ shares - (terms @ shares) ** 2
         return float(np.divide(variances, self.step_scale, out=np.zeros(len(terms)), where=self.step_scale > 0).sum())
 
     def _ranked(self, problem: BinnedProblem, pairs: np.ndarray, rows: slice | np.ndarray) -> tuple[np.ndarray, float]:
         """Those of the pairs that are new, the best on these rows first, and the strongest evidence for any."""
         known = set(map(tuple, self.pairs.tolist()))
         pairs = pairs[[tuple(pair) not in known for pair in pairs.tolist()]]
-        pair_bins = problem.pair_bins._replace(codes=np.ascontiguousarray(problem.pair_bins.codes[:, rows]))
+        pair_bins, responses = self._on_rows(problem, rows)
         scores, evidence = np.zeros(len(pairs)), 0.0
-        for whole in self._working_responses():
-            part = whole._replace(gradient=whole.gradient[rows], curvature=whole.curvature[rows])
+        for part in responses:
             found = kernels.pair_scores(problem.binned.curves, pair_bins, pairs, part)
             scores += found.scores
             evidence = found.evidence.max(initial=evidence)
         return pairs[np.argsort(-scores.astype(np.float32), kind="stable")], evidence
+
+    def _on_rows(self, problem: BinnedProblem, rows: slice | np.ndarray) -> tuple[PairBins, list[WorkingResponse]]:
+        """What a search for pairs needs of these rows."""
+        pair_bins = problem.pair_bins._replace(codes=np.ascontiguousarray(problem.pair_bins.codes[:, rows]))
+        return pair_bins, [
+            whole._replace(gradient=whole.gradient[rows], curvature=whole.curvature[rows])
+            for whole in self._working_responses()
+        ]
 
     def _candidates(self, problem: BinnedProblem) -> np.ndarray:
         """All pairs of the variables that may interact, or of those with the largest effects if there are many."""
@@ -215,7 +233,8 @@ class FoldModel:
                 continue
             self._move_cells(problem, k, working, nu * self.step_scale[k])
             self._keep_monotone(problem, k, effects[k])
-            self._move_explicit(problem, fitters, k, working, nu * self.step_scale[k])
+            if fitters:
+                self._move_explicit(problem, fitters, k, working, nu * self.step_scale[k])
         self._evaluate(problem)
         for _ in range(_HALVINGS if problem.family.smooth else 0):
             if self.risk <= risk + 1e-10 * abs(risk):

@@ -18,12 +18,13 @@ class Softmax(Multinomial):
     """The multinomial loss with a predictor for every class, so that no fit depends on which class is the last."""
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return _losses_and_odds(y, f)[0]
+        return _losses_and_odds(_own_cells(y), f)[0]
 
     def evaluate(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
-        losses, u, totals = _losses_and_odds(y, f)
+        own = _own_cells(y)
+        losses, u, totals = _losses_and_odds(own, f)
         u /= -totals
-        u.ravel()[_own_cells(y)] += 1
+        u.ravel()[own] += 1
         return weighted_sum(w, losses), u.T
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
@@ -35,11 +36,11 @@ def _own_cells(y: np.ndarray) -> np.ndarray:
     return y.astype(np.intp) * len(y) + np.arange(len(y))
 
 
-def _losses_and_odds(y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _losses_and_odds(own_cells: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's loss, its odds against its likeliest class with a row per class, and the sum of those."""
     scores = np.array(f.T, order="C")
     scores -= scores.max(axis=0)
-    own = scores.take(_own_cells(y))
+    own = scores.take(own_cells)
     totals = np.exp(scores, out=scores).sum(axis=0)
     return np.log(totals) - own, scores, totals
 
@@ -51,7 +52,10 @@ def class_constants(y: np.ndarray, w: np.ndarray, f: np.ndarray) -> np.ndarray:
     odds, scales = np.exp(f - f.max(axis=0)), np.ones(len(f))
     for _ in range(_SCALINGS):  # iterative proportional fitting
         shares = scales * (odds @ (w / (scales @ odds))) / w.sum()
-        scales *= counts / counts.sum() / shares
+        factors = counts / counts.sum() / shares
+        scales *= factors
+        if np.abs(factors - 1).max() < 1e-14:
+            break
     return np.log(scales)
 
 

@@ -8,7 +8,6 @@ from scipy.linalg import block_diag
 
 from .binned_problem import BinnedProblem
 from .fold_model import Snapshot
-from .sweep_kernels import SIDE
 
 VariablePair = tuple[int, int]
 _KNOTS = 10
@@ -52,12 +51,11 @@ def _by_pair(problem: BinnedProblem, snapshots: Sequence[Snapshot]) -> dict[Vari
     """Each pair's tables, by fold, predictor and its two sides. They are 0 in a fold that did not choose it."""
     tables: dict[VariablePair, np.ndarray] = {}
     for fold, snapshot in enumerate(snapshots):
-        cells = snapshot.effects[:, problem.binned.starts[-1] :].reshape(len(snapshot.effects), -1, SIDE * SIDE)
-        for place, (a, b) in enumerate(snapshot.pairs.tolist()):
+        for cells, (a, b) in zip(snapshot.pair_tables(problem), snapshot.pairs.tolist(), strict=True):
             shape = len(cells), problem.pair_bins.counts[a], problem.pair_bins.counts[b]
             if (a, b) not in tables:
                 tables[a, b] = np.zeros((len(snapshots), *shape))
-            tables[a, b][fold] = cells[:, place, : shape[1] * shape[2]].reshape(shape)
+            tables[a, b][fold] = cells[:, : shape[1] * shape[2]].reshape(shape)
     return tables
 
 

@@ -81,7 +81,8 @@ class Ridge(NamedTuple):
         penalty = self.penalties[min(number, len(self.penalties) - 1)]
         scores, level = self._scores(lines, working)
         direction, shares = scores / (self.variances + penalty), working.curvature / working.curvature.sum()
-        coefficients = np.r_[self.axes @ direction, 0.0]
+        coefficients = np.zeros(len(lines.columns))
+        coefficients[:-1] = self.axes @ direction
         values = coefficients @ lines.columns
         coefficients[-1] = -shares @ values
         values += coefficients[-1]

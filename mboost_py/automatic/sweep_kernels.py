@@ -55,7 +55,7 @@ class PairBins(NamedTuple):
 class TermStates(NamedTuple):
     """The state of one predictor's terms, which a sweep updates. The curves come first, and then the pairs."""
 
-    effects: np.ndarray  # (cells,): the fitted values of all terms, end to end
+    effects: np.ndarray  # (cells,): the fitted values of all terms, end to end. All pairs have equal room
     scores: np.ndarray  # (terms,): the score when the term was last fitted
     waits: np.ndarray  # (terms,): sweeps since then
     evidence: np.ndarray  # (terms,): the most by which a gain has ever exceeded that of noise, in standard errors
@@ -384,6 +384,7 @@ def sweep(
     """
     curve_count, count = len(curves.codes), len(curves.codes) + len(pairs)
     gradient, curvature, predictor = working.gradient, working.curvature, working.predictor
+    pair_room = (len(states.effects) - curves.starts[-1]) // max(len(pairs), 1)
     best_score = _largest(states.scores)
     for place in range(count):
         j = (place + rotation) % count
@@ -396,7 +397,7 @@ def sweep(
         else:
             a, b = pairs[j - curve_count, 0], pairs[j - curve_count, 1]
             along = pair_bins.counts[b]
-            first, size = curves.starts[-1] + (j - curve_count) * SIDE * SIDE, pair_bins.counts[a] * along
+            first, size = curves.starts[-1] + (j - curve_count) * pair_room, pair_bins.counts[a] * along
         space = np.zeros(3 * size)
         G, H, step = space[:size], space[size : 2 * size], space[2 * size :]
         if j < curve_count:

@@ -68,7 +68,7 @@ def test_a_fold_is_the_same_whatever_its_held_out_responses_are():
         problem.allow_pairs()
         fold_model = FoldModel(problem, w, 1 - w, np.ones(1), 0)
         fold_model.restore(problem, *fold_model.advance(problem, [10]))
-        fold_model.add_pairs(fold_model.best_pairs(problem, 3))
+        fold_model.add_pairs(problem, fold_model.best_pairs(problem, 3))
         return fold_model.advance(problem, [10])[0].effects
 
     assert_array_equal(grown(rows), grown(rows.assign(y=rows["y"].where(w > 0, 9 * rows["u"]))))
