@@ -44,6 +44,7 @@ nav:
       - docs/from-r.md
   - Worked analyses:
       - vignettes/automatic.md
+      - vignettes/forecast.md
       - vignettes/bodyfat.md
       - vignettes/survival.md
       - vignettes/rating.md

@@ -24,6 +24,7 @@ from . import (
     rivals,
     scale,
     selection,
+    series,
     survival,
     vocabulary,
 )  # noqa: E402
@@ -38,6 +39,7 @@ GROUPS = {
     "cliffs": cliffs.CLIFFS,
     "distributional": distributional.DISTRIBUTIONAL,
     "automatic": automatic.AUTOMATIC,
+    "series": series.SERIES,
     "judging": judging.JUDGING,
     "inference": inference.INFERENCE | inference_families.FAMILIES | contrasts.CONTRASTS | comparison.COMPARISON,
     "survival": survival.SURVIVAL,

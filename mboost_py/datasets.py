@@ -65,6 +65,8 @@ def load(name: str) -> pd.DataFrame:
     dtypes = {column: pd.CategoricalDtype(spec["levels"], spec["ordered"]) for column, spec in factors.items()}
     # Factors are read as text first, because levels such as "1" would otherwise become numbers.
     frame = pd.read_csv(folder / f"{name}.csv", dtype=dict.fromkeys(factors, str)).astype(dtypes)
+    if "date" in frame:
+        frame["date"] = pd.to_datetime(frame["date"], format="%Y-%m-%d")
     if name in _MATRICES:
         frame.index = frame.columns
     return frame

@@ -17,6 +17,7 @@ SHAPES = {
     "biochemists": (915, 6),
     "birthwt": (189, 10),
     "bodyfat": (71, 10),
+    "chicago": (5698, 2),
     "chickweight": (578, 4),
     "columbus": (49, 8),
     "columbus_laplacian": (49, 49),
@@ -51,11 +52,11 @@ def test_shape_and_missing_values(name):
 
 
 @pytest.mark.parametrize("name", SHAPES)
-def test_columns_are_numbers_or_the_declared_factors(name):
+def test_columns_are_numbers_dates_or_the_declared_factors(name):
     frame = datasets.load(name)
     found = {
         column: {"levels": list(values.cat.categories), "ordered": values.cat.ordered}
-        for column, values in frame.select_dtypes(exclude="number").items()
+        for column, values in frame.select_dtypes(exclude=["number", "datetime"]).items()
     }
     assert found == FACTORS.get(name, {})
 
@@ -107,6 +108,7 @@ def test_the_package_declares_the_licences_of_its_data_and_ships_their_texts():
     rows = [line for line in (root / "data/README.md").read_text().splitlines() if line.startswith("| `")]
     in_spdx = {
         "GPL-2": "GPL-2.0-only",
+        "MIT": "MIT",
         "GPL-3": "GPL-3.0-only",
         "GPL-2 or later": "GPL-2.0-or-later",
         "LGPL-2 or later": "LGPL-2.0-or-later",

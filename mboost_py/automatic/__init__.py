@@ -3,9 +3,10 @@
 1. `screening` leaves out useless columns, and `binning` puts each variable on at most 256 bins.
 2. The rows are split into folds. Each fold grows a `FoldModel` on its own rows, in sweeps: a sweep gives every variable
    a short Newton step along the best of a few learners, in the compiled loops of `sweep_kernels`.
-3. The `Ensemble` stops all folds where their summed held-out risk is least. With a time, `forward` folds decide that.
+3. The `Ensemble` stops all folds where their summed held-out risk is least. A time adds `forward` folds.
    The `calendar` parts of dates that held-out rows do not want are dropped, and the fit begins again.
    `linear_stage` starts the curves again from a `ridge` regression on all numbers, if held-out rows gain by that.
+   `trend` prepares the curves of dates for rows that lie in the future.
 4. Each fold searches its own rows for pairs of variables, and sweeps again with them. They stay if held-out rows gain.
 5. `purity` averages the folds, and moves the additive part of each pair into the curves of its two variables.
    Pairs that few folds chose, or that add next to nothing, are dropped. Their additive part stays, as the curves of

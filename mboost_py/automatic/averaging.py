@@ -36,7 +36,7 @@ from .losses import Softmax
 from .mandatory_fit import MandatoryFit
 from .method import AutomaticMethod
 from .purity import Tables, pure_tables, share_of_folds
-from .trend import for_the_future
+from .trend import for_the_future, with_steady_ends
 
 FEWEST_ROWS = 10
 _FEWEST_FOLDS, _MOST_FOLDS, _ROWS_FOR_MOST_FOLDS = 4, 8, 20_000
@@ -162,6 +162,8 @@ def average(
                 place = {name: j for j, name in enumerate(binned_problem.variables)}
                 given = np.array([sorted(place[name] for name in pair) for pair in method.pairs])
             stages += ensemble.with_pairs(stages[0], given, method.most_pairs, tick)
+        if len(stages) > 1:
+            stages[-1] = with_steady_ends(ensemble, stages[-1], description.recipe.calendar)
         snapshots = stages[-1].for_average[: len(folds)]
         tables = pure_tables(binned_problem, snapshots)
         if tables.pairs and method.pairs is None:

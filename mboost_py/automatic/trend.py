@@ -1,6 +1,7 @@
-"""What becomes of a date's curve in the future: its cycles go to the calendar parts, and its slope may go on.
+"""What becomes of a date's curve in the future: its cycles go to the calendar parts, its end is steadied, and its slope
+may go on.
 
-Neither step takes a sweep. They move effects between terms, and hardly change the fit to the training rows.
+None of these steps takes a sweep, and they hardly change the fit to the training rows.
 """
 
 from collections.abc import Callable, Mapping
@@ -16,33 +17,53 @@ from .fold_model import FoldModel, Snapshot
 
 _LEAST_GAIN = 1.0  # standard errors. To miss a trend costs far more than to follow the drift of a random walk
 _DISTINCT = 0.5  # of the variance of time must be left beside a part, which takes about 1.1 of its cycles
+_END_SHARE, _END_ROWS = 0.02, 100  # the last value of a curve is the mean of the fewer of these
 
 Cycles = Mapping[int, list[int]]  # the positions of the calendar parts, by that of their date
 
 
 def for_the_future(ensemble: Ensemble, curves: Stage, calendar: Mapping[str, CalendarPart]) -> Stage:
-    """The stage after both steps. A slope goes on only if folds that run forward in time gain by that."""
-    problem = ensemble.problem
+    """The stage after all three steps. A slope goes on only if folds that run forward in time gain by that."""
+    cycles = _cycles(ensemble.problem, calendar)
+    curves = with_steady_ends(ensemble, _moved(ensemble, curves, _without_cycles, cycles), calendar)
+    stage = _moved(ensemble, curves, _with_slopes, {j: cycles.get(j, []) for j in _rising(ensemble)})
+    falls = curves.nested_risks - stage.nested_risks
+    # Each fold is judged with the choice that the others would make, or the held-out loss would flatter.
+    by_others = [_is_gain(np.delete(falls, fold)) for fold in range(len(falls))]
+    nested_risks = np.where(by_others, stage.nested_risks, curves.nested_risks)
+    return (stage if _is_gain(falls) else curves)._replace(nested_risks=nested_risks)
+
+
+def with_steady_ends(ensemble: Ensemble, stage: Stage, calendar: Mapping[str, CalendarPart]) -> Stage:
+    """The stage with one value for the last bins of time. It holds for all the future, so no single row may set it."""
+    dates = [*_cycles(ensemble.problem, calendar), *_rising(ensemble)]
+    return _moved(ensemble, stage, _with_steady_end, {j: [] for j in dates})
+
+
+def _is_gain(falls: np.ndarray) -> bool:
+    falls = falls[falls != 0]  # a fold that cannot tell the slope from the season has no say
+    return len(falls) > 1 and bool(falls.mean() > _LEAST_GAIN * falls.std(ddof=1) / np.sqrt(len(falls)))
+
+
+def _cycles(problem: BinnedProblem, calendar: Mapping[str, CalendarPart]) -> Cycles:
     place = {name: j for j, name in enumerate(problem.variables) if j in problem.pairable}
     cycles: dict[int, list[int]] = {}
     for name, part in calendar.items():
         if name in place and part.column in place:
             cycles.setdefault(place[part.column], []).append(place[name])
-    if cycles:
-        curves = _moved(ensemble, curves, _without_cycles, cycles)
-    if ensemble.averaged is ensemble:
-        return curves
-    rising = {j: cycles.get(j, []) for j in problem.lines.variables if _rises_with_time(ensemble, j)}
-    if not rising:
-        return curves
-    stage = _moved(ensemble, curves, _with_slopes, rising)
-    falls = curves.nested_risks - stage.nested_risks
-    falls = falls[falls != 0]  # a fold that cannot tell the slope from the season has no say
-    return stage if len(falls) > 1 and falls.mean() > _LEAST_GAIN * falls.std(ddof=1) / np.sqrt(len(falls)) else curves
+    return cycles
+
+
+def _rising(ensemble: Ensemble) -> list[int]:
+    """The variables that stand for time, if there are folds that run forward in it."""
+    has_forward = ensemble.averaged is not ensemble
+    return [j for j in ensemble.problem.lines.variables if has_forward and _rises_with_time(ensemble, j)]
 
 
 def _moved(ensemble: Ensemble, stage: Stage, move: Callable[..., Any], cycles: Cycles) -> Stage:
     """The stage with a move applied to each of its snapshots."""
+    if not cycles:
+        return stage
     at_minimum, for_average = (ensemble.each(_judged, at, move, cycles) for at in (stage.at_minimum, stage.for_average))
     rises = [new.held_out_risk - old.held_out_risk for new, old in zip(at_minimum, stage.at_minimum, strict=True)]
     nested_risks = stage.nested_risks + rises[ensemble.judges]
@@ -79,6 +100,13 @@ def _without_cycles(problem: BinnedProblem, snapshot: Snapshot, j: int, parts: l
             cycle = along(problem, curve - x * (within @ curve) / (within @ x), k)
             effects[binned.span(k)] += cycle
             effects[binned.span(j)] -= _means(problem, cycle[binned.codes[k]], j)
+
+
+def _with_steady_end(problem: BinnedProblem, snapshot: Snapshot, j: int, parts: list[int]) -> None:
+    weights, curves = problem.binned.weights[j][:-1], snapshot.effects[:, problem.binned.span(j)][:, :-1]
+    share = min(_END_SHARE, _END_ROWS / np.count_nonzero(problem.w))
+    end = slice(np.searchsorted(weights.cumsum(), (1 - share) * weights.sum()), None)
+    curves[:, end] = np.average(curves[:, end], axis=1, weights=weights[end], keepdims=True)
 
 
 def _with_slopes(problem: BinnedProblem, snapshot: Snapshot, j: int, parts: list[int]) -> None:

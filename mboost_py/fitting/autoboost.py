@@ -97,7 +97,8 @@ def autoboost(
         share continuous covariates.
     time : str or array, optional
         Dates or numbers that order the rows. All is then judged on rows later than those that it was fitted to, and
-        ``held_out_loss`` is an estimate for the future. The model itself learns from all rows.
+        ``held_out_loss`` is an estimate for the future. The model itself learns from all rows, and a trend goes on
+        past them if the later rows gain by that.
     data, weights, offset, strata, resample, env, seed, n_jobs, progress
         As in `gamboost`. So `data` may be a Dask DataFrame.
 

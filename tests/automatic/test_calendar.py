@@ -110,3 +110,66 @@ def test_the_exported_calendar_is_that_of_pandas(cycle):
     part = CalendarPart("date", cycle, "date")
     found = evaluate(g.Graph({}, {"part": lowered_part(part, g.ReadNumber("date"))}), rows)["part"]
     assert_array_equal(found, part.of(*from_dates(rows["date"], "date")))
+
+
+@pytest.fixture(scope="module")
+def rising():
+    rows = daily(5)
+    rows["y"] += 3 * rows.index / 365
+    return rows[:-365], rows[-365:]
+
+
+@pytest.mark.parametrize(
+    ("every", "options"),
+    [
+        (1, {}),
+        (7, {}),
+        (1, {"weights": np.resize([1, 2, 0], 4 * 365)}),
+        (1, {"mandatory": "x"}),
+        (1, {"mandatory": "date"}),
+    ],
+)
+def test_a_trend_goes_on_beside_the_season(rising, every, options):
+    past, future = (rows[rows.index % every == 0] for rows in rising)
+    model = mb.autoboost("y ~ .", past, time="date", interactions=0, **options)
+    assert YEARLY in model.selected
+    assert model.score(future)["rmse"] < 1.3  # the noise has 1, and the latest level would have 2
+
+
+def test_the_trend_of_several_quantiles_is_saved_and_exported(rising, databases, tmp_path):
+    past, future = rising
+    model = mb.autoboost("y ~ .", past, family=mb.QuantReg([0.1, 0.9]), time="date", interactions=0)
+    limits = model.predict(future)
+    assert "Trend" in str(model.summary())
+    assert_allclose(limits.gt(future["y"], axis=0).mean(), [0.1, 0.9], atol=0.1)
+    model.save(tmp_path / "model.mboost")
+    assert_array_equal(mb.load(tmp_path / "model.mboost").predict(future), limits)
+    rows = future[::40].reset_index(drop=True)
+    for database in databases.values():
+        database.load(rows)
+    for name, found in every_export(model, rows, databases):
+        assert_same(found, model.predict(rows), name)
+
+
+def test_lines_gaps_in_the_dates_and_a_time_work_together(rising):
+    small = np.random.default_rng(1).normal(size=5 * 365)
+    past, future = (
+        rows.assign(near=rows["x"] + small[rows.index] / 100, y=rows["y"] + 5 * small[rows.index]) for rows in rising
+    )
+    past = past.assign(date=past["date"].mask(past.index % 50 == 0))
+    with pytest.warns(mb.BoostWarning, match="Dropped 30 of"):
+        model = mb.autoboost("y ~ .", past, time="date", interactions=0)
+    assert "Lines" in str(model.summary()) and model.score(future)["rmse"] < 1.3
+
+
+def test_the_curve_of_the_date_keeps_no_season_and_one_last_row_does_not_set_the_future(model):
+    assert model.explain(PAST)["date"].std() < 0.15
+    spoiled = mb.autoboost("y ~ .", PAST.assign(y=PAST["y"] + 8 * (PAST.index == PAST.index[-1])), interactions=0)
+    assert abs((spoiled.predict(FUTURE) - FUTURE["y"]).mean()) < 0.5
+
+
+def test_a_part_can_be_edited_and_its_axis_has_months(model):
+    change = model.edit(WEEKLY, {"Monday": 9.0}).predict(FUTURE) - model.predict(FUTURE)
+    assert_array_equal(change > 1, FUTURE["date"].dt.day_of_week == 0)
+    (ax,) = model.plot(YEARLY).axes
+    assert [label.get_text() for label in ax.get_xticklabels()][:2] == ["Jan", "Mar"]

@@ -35,10 +35,11 @@ def test_each_fold_is_judged_on_later_rows_and_equal_times_stay_together():
 
 
 def test_on_random_walks_the_held_out_loss_is_that_of_the_future():
+    """The loss of one walk's future is very skewed, so fewer walks say little. `benchmarks/series.py` has many."""
     losses = []
-    for seed in range(8):
+    for seed in range(24):
         rows = walks(350, seed)
-        model = mb.autoboost("y ~ t + x", rows[:300], time="t", interactions=0)
+        model = mb.autoboost("y ~ t + x", rows[:300], time="t", interactions=0, n_jobs=1)
         losses.append([model.held_out_loss, model.score(rows[300:])["loss"]])
     estimate, future = np.mean(losses, axis=0)
     assert 0.7 * future < estimate < 2 * future

@@ -228,6 +228,9 @@ MODELS |= {
         monotone={"dose": "increasing"},
     ),
     "auto-lines": lambda d: mb.autoboost("I(real + 1000 * v) ~ x + I(x + v / 100)", d, interactions=0),
+    "auto-calendar": lambda d: mb.autoboost(
+        "real ~ x + day", d.assign(real=d["real"] + 9 * (d["day"].dt.day_of_week > 4)), time="day", interactions=0
+    ),
     "auto-mandatory": lambda d: mb.autoboost("real ~ x + z + g", d, mandatory=["z", "g"]),
     "auto-distribution": lambda d: mb.autoboost("amount ~ x + g", d, family="distribution"),
     "auto-classes": lambda d: mb.autoboost("label ~ x + site", d, interactions=0),
