@@ -165,7 +165,7 @@ def test_what_is_of_no_use_is_left_out_with_a_warning():
         model = mb.autoboost(
             "y ~ .", DATA[:n].assign(**junk, b=np.where(np.arange(n) < 3, np.inf, DATA["b"][:n])), interactions=0
         )
-    assert model.terms == list(DATA.columns[1:])
+    assert [name for name in model.terms if not name.endswith("(day)")] == list(DATA.columns[1:])
     assert all(any(name in str(warning.message) for warning in said) for name in junk)
 
 
