@@ -47,9 +47,9 @@ ax.legend(ncols=2, loc="upper right")
 plt.show()
 
 # %% [markdown]
-# The days of one year share their errors: if the level of the year is off, many days miss together. So the coverage of a
-# single year can lie well above or below 90%. Several of the days far below the band are public holidays that move through
-# the calendar. A column that marks holidays would let the model learn them.
+# The days of one year share their errors: if the level of the year is off, many days miss together. So the coverage of
+# a single year can lie well above or below 90%. Several of the days far below the band are public holidays that move
+# through the calendar. A column that marks holidays would let the model learn them.
 #
 # Without `time`, the folds would hold out days that lie between training days, which are much easier to predict than
 # next year's. The [manual](../docs/automatic.md#series-in-time) shows how far that flatters a model.
