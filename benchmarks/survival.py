@@ -49,6 +49,19 @@ def rejections(n, size, samples=400):
     return f"rejected at 5%: {(pd.DataFrame(p_values) < 0.05).mean().round(3).to_dict()}"
 
 
+def found_by_autoboost(n, size, samples=100, noise=False):
+    """How often autoboost lets the effect of x0 vary, and any other. In `noise`, the outcomes are another sample's."""
+    first, others = [], []
+    for seed in range(samples):
+        data = subjects(n, seed, size)
+        if noise:
+            data[["time", "event"]] = subjects(n, samples + seed, size)[["time", "event"]]
+        terms = mb.autoboost("Surv(time, event) ~ .", data, n_jobs=1).terms
+        first.append("tv(x0)" in terms)
+        others.append(any(name.startswith("tv(") and name != "tv(x0)" for name in terms))
+    return f"of {samples} samples, tv(x0) is kept in {sum(first)}, and another tv() in {sum(others)}"
+
+
 def cost():
     found = []
     for n in (25_000, 100_000):
@@ -66,5 +79,8 @@ SURVIVAL = {
     "fading effect": partial(recovery, 1500),
     "proportional hazards, level": partial(rejections, 300, 0.0),
     "proportional hazards, power": partial(rejections, 300, 1.0, 100),
+    "autoboost, fading effect": partial(found_by_autoboost, 1000, 1.0),
+    "autoboost, proportional hazards": partial(found_by_autoboost, 1000, 0.0),
+    "autoboost, survival in noise": partial(found_by_autoboost, 300, 0.0, noise=True),
     "cost of tv()": cost,
 }

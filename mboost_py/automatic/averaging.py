@@ -36,6 +36,7 @@ from .losses import Softmax
 from .mandatory_fit import MandatoryFit
 from .method import AutomaticMethod
 from .purity import Tables, pure_tables, share_of_folds
+from .time_variation import may_vary, with_time_variation
 from .trend import for_the_future, with_steady_ends
 
 FEWEST_ROWS = 10
@@ -85,13 +86,15 @@ class Average:
         return sum(parts) / used.sum(axis=0)
 
 
-def averaged(description: Description, training: Training, workers: Workers) -> Model:
+def averaged(description: Description, training: Training, workers: Workers, with_pairs: bool = True) -> Model:
     """Fit a model in each fold, first curves and then pairs, and return their average as one model.
 
-    Any pairs that the description has are dropped, and searched for again.
+    Any pairs and tv() terms that the description has are dropped, and searched for again.
     """
-    assert isinstance(training.problem, AutomaticProblem)
-    fit = average(description, training.problem, training.weights, BalancedSampler.of(description, training), workers)
+    assert isinstance(training.problem, AutomaticProblem) and isinstance(description.method, AutomaticMethod)
+    given = description
+    tried = description if with_pairs else replace(description, method=replace(description.method, most_pairs=0))
+    fit = average(tried, training.problem, training.weights, BalancedSampler.of(description, training), workers)
     predictors = Predictors(
         0 * fit.start if isinstance(description.family, ShiftInvariant) else fit.start,
         {j: term for j, term in enumerate(fit.terms.values()) if any(term.updates)},
@@ -105,8 +108,15 @@ def averaged(description: Description, training: Training, workers: Workers) -> 
         if description.block.names:
             folds = len(fit.ensemble.averaged.fold_models)
             block = np.mean([snapshot.block for snapshot in fit.snapshots[:folds]], axis=0)
-            return measured(_with_mandatory(model, fit.ensemble.problem.mandatory, block), np.zeros(1))
-        return measured(model, level_correction(Residuals(model)))
+            model = measured(_with_mandatory(model, fit.ensemble.problem.mandatory, block), np.zeros(1))
+        else:
+            model = measured(model, level_correction(Residuals(model)))
+        if may_vary(model):
+            model = with_time_variation(model, fit.ensemble, fit.held_out_predictor()[0])
+    if model.description.time_varying and fit.snapshots[0].pairs.size:  # they may only have mimicked the variation
+        plainer = averaged(given, training, workers, with_pairs=False)
+        return min(plainer, model, key=lambda each: each.held_out_loss or 0.0)
+    return model
 
 
 def _with_mandatory(model: Model, columns: np.ndarray, block: np.ndarray) -> Model:

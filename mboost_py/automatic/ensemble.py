@@ -91,7 +91,7 @@ class Ensemble:
                     best = sweeps
             history = {sweeps: snapshots for sweeps, snapshots in history.items() if best <= sweeps <= 1.3 * best}
         for_average = min(history, key=lambda sweeps: abs(sweeps - _AVERAGE_SWEEPS_FACTOR * best))
-        initial_risks, nested_risks = np.array(risks[0])[self.judges], self._nested_risks(np.array(risks))
+        initial_risks, nested_risks = np.array(risks[0])[self.judges], self.nested_risks(np.array(risks))
         return Stage(for_average, initial_risks, history[best], history[for_average], nested_risks)
 
     def each(self, function: Callable[..., Any], snapshots: list[Snapshot], *arguments: object) -> list[Any]:
@@ -128,7 +128,10 @@ class Ensemble:
 
     def gains(self, before: Stage, after: Stage, errors: float) -> bool:
         """Whether the held-out risk falls from one stage to another by more than so many standard errors."""
-        falls = before.nested_risks - after.nested_risks
+        return self.is_clear(before.nested_risks - after.nested_risks, errors)
+
+    def is_clear(self, falls: np.ndarray, errors: float) -> bool:
+        """Whether the mean fall in the judges' held-out risks is more than so many standard errors."""
         return bool(falls.mean() > errors * falls.std(ddof=1) * np.sqrt(self.repeats / len(falls)))
 
     def stable_pairs(self, stage: Stage, pairs: dict[VariablePair, np.ndarray]) -> list[VariablePair]:
@@ -179,7 +182,7 @@ class Ensemble:
         risk = sum(snapshot.held_out_risk for snapshot in snapshots) / self.repeats
         return risk + sum(snapshot.prior_penalty for snapshot in snapshots) / len(snapshots) / 2
 
-    def _nested_risks(self, risks: np.ndarray) -> np.ndarray:
+    def nested_risks(self, risks: np.ndarray) -> np.ndarray:
         """Each fold's held-out risk at the checkpoint that the other folds choose, which avoids selection bias.
 
         `risks` has the shape (checkpoints, folds). Only folds of the same repeat choose, as they hold out other rows.

@@ -65,7 +65,7 @@ class ForwardEnsemble(Ensemble):
         forward = sum(snapshot.held_out_risk for snapshot in snapshots[self.judges])
         return forward + self.averaged._criterion(snapshots[: self.usual_count])
 
-    def _nested_risks(self, risks: np.ndarray) -> np.ndarray:
+    def nested_risks(self, risks: np.ndarray) -> np.ndarray:
         usual, forward = np.hsplit(risks.clip(max=1e300), [self.usual_count])
         others = (usual.sum(axis=1) / self.usual_repeats + forward.sum(axis=1))[:, None] - forward
         return np.take_along_axis(forward, others.argmin(axis=0)[None], axis=0).ravel()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..learners.lists import LearnerList, ParameterLearners
+from ..learners.time_varying import time_varying_bases
 from ..model.methods import Method, ProblemInputs
 from .binned_problem import AutomaticProblem
 
@@ -23,9 +24,13 @@ class AutomaticMethod(Method):
         "The held-out loss is per row, and is that of the single fits. Their average is usually a little better.",
     )
     nu = "auto"
+    fits_episodes = False
+    for_constant_effects = "Fit with interactions=0, which keeps the hazards proportional."
 
     def problem(self, inputs: ProblemInputs) -> AutomaticProblem:
         learners = inputs.learners.parts[0] if isinstance(inputs.learners, ParameterLearners) else inputs.learners
         assert isinstance(learners, LearnerList)
+        varying = time_varying_bases(learners)  # a refit searches for those afresh
+        learners = learners.subset([j for j in range(len(learners)) if j not in varying])
         mandatory = inputs.matrix(inputs.block)
         return AutomaticProblem(learners, inputs.values, inputs.family, inputs.outcome, inputs.offset, mandatory)

@@ -47,6 +47,8 @@ class Refitting:
     def predictors(self, model: Model, asked: Sequence[int]) -> list[RefittedPredictor]:
         """Refit all predictors of a model. Each of several causes or quantiles is refitted by itself."""
         description, family = model.description, model.description.family
+        if not description.method.fits_episodes:
+            description.require_constant_effects("infer after autoboost")
         for j in () if description.learners.are_columns else description.positions:
             required_linear(description, j)  # selected or not, no term may be left out unjudged
         if description.causes:

@@ -2,19 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from ..data.source import Table
 from ..data.values import Factor, Values
 from ..engines.episodes import Episodes
 from ..errors import listing
 from ..families.abilities import Baseline
+from ..learners.cells import ScoredBins
 from ..learners.model_matrix import ROWS
 from ..learners.time_varying import INTERVAL, TimeVarying
 from ..model.description import Description
 from ..model.model import Model
 from ..model.prediction import Prediction
+from .grids import Grid, summed_effect
 from .panel import Panel
 from .references import EffectScale
 
@@ -61,12 +65,7 @@ def time_contrasts(description: Description, terms: Sequence[int]) -> tuple[pd.D
 
     The effect is the log hazard ratio for one unit of a number, or for each level against the first.
     """
-    basis = next(description.time_varying[j] for j in terms if j in description.time_varying)
-    if others := [description.names[j] for j in terms if not _is_slope(description, j, basis)]:
-        raise ValueError(
-            f"An effect over time is that of one tv() and its line, and cannot include {listing(others)}. "
-            "Name the terms that you want."
-        )
+    basis = _only_varying(description, terms)
     (key,), count = basis.inputs, len(basis.times)
     levels = basis.levels.get(key)
     codes = np.arange(len(levels) if levels else 2, dtype=np.int32).repeat(count)
@@ -100,7 +99,7 @@ def time_panels(
     panels, left = [], list(terms)
     for j, basis in description.time_varying.items():
         if j in terms:
-            own = [i for i in left if _is_slope(description, i, basis)]
+            own = [i for i in left if _is_part(description, i, basis)]
             table, left = table_of(own), [i for i in left if i not in own]
             (key,), groups = basis.inputs, table.iloc[:, 1] if basis.levels else None
             title = f"{key}, against {basis.levels[key][0]}" if basis.levels else f"{key}, per unit"
@@ -108,6 +107,52 @@ def time_panels(
             axes, effect, label = (table["time"],), table["effect"].to_numpy(), ratio or "log hazard ratio"
             panels.append(Panel(axes, effect, label, title, groups, band, band_label, is_ratio=bool(ratio)))
     return panels, left
+
+
+def is_on_bins(model: Model) -> bool:
+    """Whether the tv() terms are those of autoboost, which have no slope, and are shown at a few values instead."""
+    return any(isinstance(basis.columns, ScoredBins) for basis in model.description.time_varying.values())
+
+
+def values_over_time(effect_scale: EffectScale, terms: Sequence[int]) -> pd.DataFrame:
+    """The effect of a tv() on bins, and of its curve if that is among the terms, at a few values in each interval."""
+    description = effect_scale.model.description
+    basis = _only_varying(description, terms)
+    assert isinstance(basis.columns, ScoredBins)
+    (column,), shown = description.columns_of(terms), basis.columns.shown
+    places, intervals = np.divmod(np.arange(len(shown) * len(basis.times)), len(basis.times))
+    grid = Grid(
+        Table(len(places), {column: shown[places], INTERVAL: intervals}, description.recipe.time_types), (column,)
+    )
+    effect = summed_effect(effect_scale.model, terms, effect_scale.against(grid))[0]
+    name = column + "_" * (column in ("time", "effect"))
+    return pd.DataFrame({"time": basis.times[intervals], name: grid.frame()[column], "effect": effect})
+
+
+def panels_over_time(effect_scale: EffectScale, terms: Sequence[int]) -> tuple[list[Panel], list[int]]:
+    """A panel for each tv() among these terms of a model, and the terms that need other panels."""
+    model, description = effect_scale.model, effect_scale.model.description
+    if not is_on_bins(model):
+        return time_panels(description, terms, partial(effect_over_time, model), ratio=effect_scale.ratio)
+    panels = []
+    for j in (j for j in terms if j in description.time_varying):
+        own = sorted(i for i in terms if _is_part(description, i, description.time_varying[j]))
+        table, title = values_over_time(effect_scale, own), " + ".join(description.names[i] for i in own)
+        axes, effect, label = (table["time"],), table["effect"].to_numpy(), effect_scale.ratio or "partial effect"
+        panels.append(
+            Panel(axes, effect, label, title, _as_groups(table.iloc[:, 1]), is_ratio=bool(effect_scale.ratio))
+        )
+    return panels, [j for j in terms if j not in description.time_varying]
+
+
+def _as_groups(values: pd.Series) -> pd.Series:
+    """A few values as categories, with numbers in the fewest digits that tell them apart, and at least three."""
+    groups = values.astype("category").cat.remove_unused_categories()
+    if values.dtype.kind != "f":
+        return groups.cat.rename_categories(groups.cat.categories.astype(str)) if values.dtype.kind == "M" else groups
+    numbers = groups.cat.categories
+    texts = ([f"{float(f'{x:.{digits}g}'):.{max(digits, 6)}g}" for x in numbers] for digits in range(3, 18))
+    return groups.cat.rename_categories(next(each for each in texts if len(set(each)) == len(each)))
 
 
 def on_scale(table: pd.DataFrame, effect_scale: EffectScale) -> pd.DataFrame:
@@ -119,12 +164,25 @@ def refuse_options(*given: object) -> None:
     """Refuse the arguments of an effect that have no meaning for one over time."""
     if any(each is not None for each in given):
         raise ValueError(
-            "A tv() is shown over time, for one unit or against the first level. "
+            "A tv() is shown over time, for one unit, against the first level, or at a few values. "
             "Leave out newdata, reference and deriv."
         )
 
 
-def _is_slope(description: Description, j: int, varying: TimeVarying) -> bool:
-    """Whether a term is this varying part, or a constant slope of its variable."""
+def _only_varying(description: Description, terms: Sequence[int]) -> TimeVarying:
+    """The one varying part among some terms, of which the others must be its constant part."""
+    basis = next(description.time_varying[j] for j in terms if j in description.time_varying)
+    if others := [description.names[j] for j in terms if not _is_part(description, j, basis)]:
+        raise ValueError(
+            f"An effect over time is that of one tv() and its {'curve' if basis.stands_alone else 'line'}, and cannot "
+            f"include {listing(others)}. Name the terms that you want."
+        )
+    return basis
+
+
+def _is_part(description: Description, j: int, varying: TimeVarying) -> bool:
+    """Whether a term is this varying part, or the constant slope or the binned curve of its variable."""
     basis = description.basis(j)
-    return basis is varying or (basis is not None and basis.straight and basis.inputs == varying.inputs)
+    if basis is None or basis.inputs != varying.inputs:
+        return False
+    return basis is varying or (basis.stands_alone if varying.stands_alone else basis.straight)

@@ -205,6 +205,34 @@ class Cells(Basis):
         return Lookup(axes, np.pad(coefficients.reshape(self.shape), more, constant_values=np.nan))
 
 
+@dataclass(frozen=True, eq=False)
+class ScoredBins(Basis):
+    """A few functions of one variable's bins: the columns whose effects autoboost lets vary in time."""
+
+    cells: Cells
+    scores: np.ndarray  # a row for each bin
+    shown: Value  # the values of the data's column at which the effect is shown
+
+    takes_gaps = True
+    stands_alone = True
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.cells.inputs
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{self.inputs[0]}[score {i}]" for i in range(self.scores.shape[1]))
+
+    @property
+    def levels(self) -> dict[str, tuple[Level, ...]]:
+        return self.cells.levels
+
+    def design(self, values: Values) -> Design:
+        (axis,) = self.cells.axes
+        return Design.of_matrix(np.pad(self.scores, ((0, 1), (0, 0)))[axis.codes(values[axis.key])])
+
+
 def binned_learner(*axes: Bins) -> Linear:
     """The unpenalised learner with a coefficient for each cell of these bins."""
     basis = Cells(axes)

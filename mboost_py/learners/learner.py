@@ -181,7 +181,10 @@ class Learner(ABC, Generic[DesignT]):
 class Basis(ABC):
     """The columns of a linear learner."""
 
-    stands_alone = False  # it holds all that the model has of its variables' joint effect, so it is shown by itself
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it holds all that the model has of its variables' joint effect, so that it is shown by itself."""
+        return False
 
     @property
     def takes_gaps(self) -> bool:

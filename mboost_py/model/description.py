@@ -105,7 +105,8 @@ class Description:
         """Refuse a purpose that cannot take effects that vary in time into account."""
         if names := [self.names[j] for j in self.time_varying]:
             raise ValueError(
-                f"{purpose} cannot be used with effects that vary in time, as in {listing(names)}. Fit without tv()."
+                f"{purpose} cannot be used with effects that vary in time, as in {listing(names)}. "
+                f"{self.method.for_constant_effects}"
             )
 
     @property

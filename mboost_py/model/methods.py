@@ -72,6 +72,8 @@ class Method(ABC):
     fits_intercept: ClassVar[bool] = False  # whatever the learners are
     unseen: ClassVar[str] = "raise"  # what a prediction does by default at a level that is new
     selects_terms: ClassVar[bool] = True  # each step chooses one of the terms
+    fits_episodes: ClassVar[bool] = True  # with tv() terms, its whole problem is posed on episodes
+    for_constant_effects: ClassVar[str] = "Fit without tv()."  # the cure where such terms are refused
     summary_notes: ClassVar[tuple[str, ...]] = ("Share is a term's part of the fall in risk.",)
     nu: float | str | dict[str, float]
 

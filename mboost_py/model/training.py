@@ -117,7 +117,7 @@ def of_classes(response: Value, levels: Sequence[Level]) -> Value:
 
 def _problem(description: Description, inputs: ProblemInputs) -> Problem:
     """The method's problem on the rows; or with tv() terms, on their episodes."""
-    if not description.time_varying:
+    if not (description.time_varying and description.method.fits_episodes):
         return description.method.problem(inputs)
     episodes = Episodes.of(inputs.outcome.y, description.cuts)
     keys = {ROWS, *(key for j in description.positions for key in description.inputs(j))}

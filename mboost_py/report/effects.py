@@ -12,7 +12,7 @@ from ..inspection.importance import reductions_by_column
 from ..inspection.layouts import Layout, coefficient_panels, has_coefficient_panels, layout_panels, layouts
 from ..inspection.panel import Panel
 from ..inspection.references import EffectScale
-from ..inspection.time_varying import effect_over_time, time_panels
+from ..inspection.time_varying import panels_over_time
 from ..model.model import Model
 from ..model.prediction import term_mean
 from .charts import Chart, draw_curves, draw_levels, draw_surface
@@ -38,7 +38,7 @@ def effects_of(model: Model) -> Effects:
     description, terms = model.description, list(model.predictors.terms)
     reductions = np.pad(model.importance.reduction, (0, len(description.names)))
     owed = importance_of_columns(model)
-    over_time, terms = time_panels(description, terms, partial(effect_over_time, model))
+    over_time, terms = panels_over_time(EffectScale(model), terms)
     ranked = sorted(layouts(model, terms), key=lambda each: (-reductions[each.terms].sum(), -owed[each.axes[0]]))
     panels: list[tuple[Panel, list[int]]] = [(panel, []) for panel in over_time]
     undrawn: list[int] = []

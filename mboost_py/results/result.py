@@ -31,7 +31,15 @@ from ..inspection.references import EffectScale
 from ..inspection.residuals import Residuals
 from ..inspection.survival import incidence_curves, position_of_cause, survival_curves
 from ..inspection.survival_times import conditional_curves, median_survival, restricted_mean
-from ..inspection.time_varying import effect_over_time, on_scale, refuse_options, time_panels, varies
+from ..inspection.time_varying import (
+    effect_over_time,
+    is_on_bins,
+    on_scale,
+    panels_over_time,
+    refuse_options,
+    values_over_time,
+    varies,
+)
 from ..inspection.which import named_variables, positions, positions_if_given
 from ..model.model import Model
 from ..model.prediction import Prediction, labelled_predictions
@@ -531,6 +539,10 @@ class Result:
         """
         model = self._of_one_parameter("partial_effect")
         terms, n = positions(model.description, which), checks.whole("n", n, 2)
+        if varies(model, terms) and is_on_bins(model):
+            refuse_options(newdata, deriv or None)
+            effect_scale = EffectScale.of(model, reference, scale)
+            return on_scale(values_over_time(effect_scale, terms), effect_scale)
         if varies(model, terms):
             refuse_options(newdata, reference, deriv or None)
             return on_scale(effect_over_time(model, terms), EffectScale.of(model, None, scale))
@@ -611,9 +623,8 @@ class Result:
         over_time: list[Panel] = []
         effect_scale = EffectScale.of(model, reference, scale)
         if varies(model, shown := list(model.predictors.terms) if terms is None else terms):
-            refuse_options(reference)
-            table_of = partial(effect_over_time, model)
-            over_time, terms = time_panels(model.description, shown, table_of, ratio=effect_scale.ratio)
+            refuse_options(None if is_on_bins(model) else reference)
+            over_time, terms = panels_over_time(effect_scale, shown)
         panels = effect_panels(effect_scale, terms, bands, named_variables(which), working, n)
         return draw_effects([*over_time, *panels], rug=rug, sharey=sharey, ax=ax)
 

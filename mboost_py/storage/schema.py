@@ -37,7 +37,7 @@ from ..formula.rescaling import FractionalPowers, JointPolynomials, Polynomials,
 from ..learners.arrays import ArrayProduct
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
-from ..learners.cells import Cells, LevelBins, NumericBins
+from ..learners.cells import Cells, LevelBins, NumericBins, ScoredBins
 from ..learners.combined import Modifier, Product, Projected, Varying
 from ..learners.custom_learner import CustomLearner
 from ..learners.edited import FormLearner
@@ -174,6 +174,7 @@ RECORDS = {
     "time-varying": Record(TimeVarying, "columns cuts times splines"),
     "with-gap": Record(WithGap, "basis"),
     "cells": Record(Cells, "axes"),
+    "scored-bins": Record(ScoredBins, "cells scores shown"),
     "sloped-cells": Record(SlopedCells, "cells low high"),
     "ranges": Record(NumericBins, "key cuts"),
     "groups": Record(LevelBins, "key levels bins"),

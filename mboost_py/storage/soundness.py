@@ -22,7 +22,7 @@ from ..formula.parser import parse_formula
 from ..formula.recipe import Recipe
 from ..learners.bsplines import SplineBasis
 from ..learners.btree import Tree
-from ..learners.cells import Cells, LevelBins, NumericBins
+from ..learners.cells import Cells, LevelBins, NumericBins, ScoredBins
 from ..learners.combined import Product
 from ..learners.edited import FormLearner
 from ..learners.gaps import TreeWithGaps
@@ -84,6 +84,9 @@ def _is_sound(x: object) -> object:
             return x.levels and _within(x.bins, len(x.levels)) and len(x.bins) == len(x.levels)
         case Cells():
             return x.axes and x.width <= limits.COEFFICIENTS
+        case ScoredBins():
+            is_shaped = x.scores.ndim == 2 and _finite(x.scores, x.cells.width, x.scores.shape[1])
+            return len(x.cells.axes) == 1 and is_shaped and len(x.shown)
         case SlopedCells():
             return [type(axis) for axis in x.cells.axes] == [NumericBins] and 0 < x.high - x.low < np.inf
         case VotingTrees():

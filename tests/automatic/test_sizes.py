@@ -87,4 +87,4 @@ def test_the_size_of_counts_is_the_most_likely_one_for_the_average():
 
 def test_a_fold_is_judged_where_the_others_of_its_repeat_would_stop():
     risks = np.array([[1.0, 5, 6, 9, 2, 3], [4, 3, 2, 1, 4, 5]])  # two checkpoints, and two repeats of three folds
-    assert Ensemble(None, [], None, 2)._nested_risks(risks).tolist() == [4, 3, 6, 9, 4, 5]
+    assert Ensemble(None, [], None, 2).nested_risks(risks).tolist() == [4, 3, 6, 9, 4, 5]

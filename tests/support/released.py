@@ -146,6 +146,12 @@ def _with_matrix_column(data):
     return as_in_r.gamboost("real ~ bols(M, df = 2)", data, env={"M": saved.as_matrix(data)}, mstop=4)
 
 
+def _with_crossing_hazards(data):
+    model = mb.autoboost("Surv(exp(z * (0.01 + abs(x) * (x > 0))), v > 0) ~ x + g", data)
+    assert "tv(x)" in model.terms
+    return model
+
+
 def _tuned(function, formula, data, **arguments):
     folds = mb.cv(len(data), "kfold", B=3)
     return function(formula, data, mstop="cv", folds=folds, n_jobs=1, **arguments)
@@ -235,6 +241,7 @@ MODELS |= {
     "auto-distribution": lambda d: mb.autoboost("amount ~ x + g", d, family="distribution"),
     "auto-classes": lambda d: mb.autoboost("label ~ x + site", d, interactions=0),
     "auto-cox": lambda d: mb.autoboost("Surv(time, event) ~ x + strata(site)", d),
+    "auto-time-varying": _with_crossing_hazards,
     "kept-gaps": lambda d: _with_every_term(
         "bbs(patchy, knots = 3) + bmono(x, by = patchy, knots = 3) + btree(patchy, g)", d, na_action="keep"
     ),
