@@ -46,7 +46,7 @@ def may_vary(model: Model) -> bool:
     if not isinstance(description.family, CoxPH) or method.pairs is not None or not method.most_pairs:
         return False
     events = training.weights * y.event
-    return max(events.sum(), np.count_nonzero(events)) >= _FEWEST_EVENTS and bool(np.ptp(y.exit[events > 0]))
+    return bool(max(events.sum(), np.count_nonzero(events)) >= _FEWEST_EVENTS and np.ptp(y.exit[events > 0]))
 
 
 def with_time_variation(model: Model, ensemble: Ensemble, held_out_predictor: np.ndarray) -> Model:

@@ -87,6 +87,7 @@ def autoboost(
         ``"distribution"`` chooses among the distributional families, any of which may also be stated.
     interactions : "auto", int or list of pairs
         The most pairs to keep, with 0 for none; or the pairs to try. Pairs stay only if held-out rows gain by them.
+        With `CoxPH`, effects may also vary in time, as terms ``tv(x)``, unless this is 0 or a list.
     monotone : mapping, optional
         From variables to "increasing" or "decreasing". They enter no pair, so it holds for the whole predictor.
     mandatory : str or sequence of str

@@ -22,7 +22,8 @@ class AutoResult(Result):
 
     It has a term for each variable, named as the variable, and one for each pair, named like ``"a:b"``. As ``which``,
     a variable's name means its own curve. In `varimp`, ``reduction`` is how far the risk would rise if the term were
-    held at its mean, and ``frequency`` is the share of the fits that have it.
+    held at its mean, and ``frequency`` is the share of the fits that have it. A Cox model may also have terms
+    named like ``"tv(a)"``, which are what each interval of the follow-up adds to a curve.
 
     Examples
     --------
