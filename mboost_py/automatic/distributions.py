@@ -27,8 +27,9 @@ from ..resampling.balanced import BalancedSampler
 from ..resampling.procedures import IN_TURN, reweighted
 from ..resampling.workers import Workers
 from ..runtime import progress_bar
-from .averaging import Average, Averaging, average, measured
+from .averaging import Averaging, measured
 from .binned_problem import AutomaticProblem
+from .stages import Average, average
 
 _CLOSE = 0.05  # in the mean log score. Rough fits favour heavy tails by up to about this much
 

@@ -1,7 +1,7 @@
 """Folds that grow side by side, and stop where their summed held-out risk is least."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from math import comb
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from .binned_problem import BinnedProblem
 from .fold_model import MOST_PAIRED_VARIABLES, FoldModel, Snapshot
 from .purity import VariablePair, share_of_folds
 
-_MOST_SWEEPS = 300  # in a stage
+_MOST_SWEEPS = 500  # in a stage
 _AVERAGE_SWEEPS_FACTOR = 1.15  # an average bears more steps than the single fits that are judged
 _SEARCHES, _PAIRS = 2, 12  # each fold adds so many pairs in each search
 _BEST_BY_CHANCE, _PER_LOG = 4.0, 0.3  # standard errors. In simulations, noise seldom exceeds this
@@ -126,6 +126,15 @@ class Ensemble:
             stages.append(stage)
         return stages[1:] if self.gains(curves, stages[-1], 1 if given is None else 0) else []
 
+    def jointly(self, pairs: Sequence[VariablePair]) -> Stage:
+        """Grow every fold a second time, from nothing, with its curves and these pairs together.
+
+        Curves that grow first take up some of what the pairs explain. These fits err in other ways, so the average of
+        both kinds is better than either. All folds have chosen the pairs, so this stage's held-out risks flatter it.
+        """
+        empty = [fold_model.empty for fold_model in self.fold_models]
+        return replace(self, fold_models=self.each(_restarted_with, empty, np.array(pairs))).run_stage()
+
     def gains(self, before: Stage, after: Stage, errors: float) -> bool:
         """Whether the held-out risk falls from one stage to another by more than so many standard errors."""
         return self.is_clear(before.nested_risks - after.nested_risks, errors)
@@ -215,6 +224,12 @@ def _add_pairs(
     fold_model.restore(problem, snapshot)
     fold_model.add_pairs(problem, fold_model.best_pairs(problem, count) if given is None else given)
     return fold_model
+
+
+def _restarted_with(problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, pairs: np.ndarray) -> FoldModel:
+    second = fold_model.restarted(problem, snapshot)
+    second.add_pairs(problem, pairs)
+    return second
 
 
 def _rises_without(

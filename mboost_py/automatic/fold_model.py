@@ -18,8 +18,8 @@ from .ridge import Ridge
 from .shortlist import shortlisted
 from .sweep_kernels import LearnerMix, PairBins, TermStates, WorkingResponse
 
-_FIRST_STEP, _LONGEST_STEP, _DOUBLING = 0.05, 0.6, 8  # as shares of Newton's step, which shrinks as the fit goes on
-_ROWS_FOR_SHORT_STEPS = 15_000  # in more rows the steps grow sooner, since each has less noise
+_FIRST_STEP, _LONGEST_STEP, _DOUBLING = 0.05, 0.6, 20  # as shares of Newton's step, which shrinks as the fit goes on
+_ROWS_FOR_SHORT_STEPS = 6000  # in more rows the steps grow sooner, since each has less noise
 _HALVINGS = 20
 _MOST_REQUIRED_EVIDENCE = 4.0  # standard errors
 _SEARCHED_ROWS = 30_000  # in more, a sample of the rows makes a shortlist of pairs
@@ -94,7 +94,8 @@ class FoldModel:
     def restarted(self, problem: BinnedProblem, snapshot: Snapshot, ridge: Ridge | None = None) -> "FoldModel":
         """A second model of this fold, which goes on from a snapshot and has yet to find evidence for its terms."""
         other = copy(self)
-        other.evidence, other.curvature = np.zeros_like(self.evidence), Curvature(problem.family, self.y, self.w)
+        other.evidence = np.zeros((len(self.evidence), len(problem.variables) + len(snapshot.pairs)))
+        other.curvature = Curvature(problem.family, self.y, self.w)
         other.restore(problem, snapshot, ridge)
         return other
 

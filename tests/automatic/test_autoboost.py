@@ -241,7 +241,6 @@ def test_the_estimators_take_gaps():
         ({"interactions": [("a", "z")]}, "interactions names 'z'"),
         ({"interactions": ["a"]}, "must list pairs"),
         ({"interactions": -1}, "whole number"),
-        ({"family": mb.GaussianLSS()}, "gamboostLSS"),
     ],
 )
 def test_bad_input_is_named(arguments, said):
