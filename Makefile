@@ -8,10 +8,13 @@ TOOLS := $(VENV)/browser/chromium $(if $(strip $(POSTGRES)),,$(VENV)/tools/bin/i
 # The tests start many processes, and each would compile the libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo vignettes test tools kernels lint docs wheel bench
+.PHONY: demo examples vignettes test tools kernels lint docs wheel bench
 
 demo: $(VENV)/.installed
 	$(BIN)/python docs/demo.py build/report.html
+
+examples: $(VENV)/.installed-dev
+	$(BIN)/python docs/refresh.py
 
 vignettes: $(VENV)/.installed-dev
 	$(BIN)/python vignettes/build.py

@@ -3,11 +3,9 @@
 import doctest
 import inspect
 import re
-import sys
-import types
+import runpy
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 import mboost_py as mb
@@ -15,7 +13,8 @@ from mboost_py import estimators
 from mboost_py.learners.registry import LEARNERS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFRESH = runpy.run_path(str(ROOT / "docs/refresh.py"))
+PAGES = REFRESH["PAGES"]
 PUBLIC = {
     name if module is not mb.datasets else f"datasets.{name}": getattr(module, name)
     for module in (mb, estimators, mb.datasets, mb.base_learners)
@@ -23,17 +22,15 @@ PUBLIC = {
 }
 
 
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+def without_output(text):
+    """The text with only the places of its outputs, whose last digits may differ between machines."""
+    return re.sub(r"```text\n.*?\n```", "(output)", text, flags=re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "page", module := types.ModuleType("page"))
-    for example in examples(page):
-        exec(compile(example, page.name, "exec"), vars(module))
-    plt.close("all")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_of_a_page_run_in_order_and_show_their_output(page):
+    refreshed = REFRESH["refreshed"](page, saves_figures=False)
+    assert without_output(refreshed) == without_output(page.read_text(encoding="utf-8")), "Run `make examples`."
 
 
 def undocumented(function):
