@@ -1,4 +1,6 @@
-"""All that is particular to autoboost. `fitting/autoboost.py` takes step 1, `stages` steps 2 to 5, and `averaging` the rest.
+"""All that is particular to autoboost.
+
+`fitting/autoboost.py` takes step 1, `stages` steps 2 to 5, and `averaging` the rest.
 
 1. `screening` leaves out useless columns, and `binning` puts each variable on at most 256 bins.
 2. The rows are split into folds. Each fold grows a `FoldModel` on its own rows, in sweeps: a sweep gives every variable

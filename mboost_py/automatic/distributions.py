@@ -30,6 +30,7 @@ from ..runtime import progress_bar
 from .averaging import Averaging, measured
 from .binned_problem import AutomaticProblem
 from .stages import Average, average
+from .trend import rising_with_time
 
 _CLOSE = 0.05  # in the mean log score. Rough fits favour heavy tails by up to about this much
 
@@ -110,6 +111,10 @@ class DistributionFit:
         for k in parameters:
             family, offset = Conditional(self.family, k), self.training.rows.offset[k]
             problem = replace(self.problem, family=family, outcome=family.given(self.y, self.f.copy()), offset=offset)
+            if k:
+                problem = replace(problem, learners=self._without_time())
+            if not problem.learners:
+                continue
             fit = average(self.description.parameters[k], problem, self.w, self.sampler, self.workers, rough)
             self.averages[k], self.f[k], self.start[k] = fit, fit.held_out_predictor()[0], fit.start[0]
             self._fit_constants()
@@ -133,7 +138,7 @@ class DistributionFit:
         gains = (self.judged * (before - self._losses()))[self.judged > 0]
         if not gains.mean() > gains.std() / np.sqrt(len(gains)):
             self.f, self.start = f, start
-            del self.averages[k]
+            self.averages.pop(k, None)
 
     def model(self, notes: dict[str, str]) -> Model:
         """The model, in which each parameter has the formula's terms and its own pairs."""
@@ -162,6 +167,13 @@ class DistributionFit:
         )
         return measured(model, np.zeros(len(self.start)))
 
+    def _without_time(self) -> LearnerList:
+        """The terms of the parameters after the first. Errors grow within each forward fold, which is no trend."""
+        ensemble, given = self.averages[0].ensemble, self.problem.learners
+        times = {list(ensemble.problem.variables)[j] for j in rising_with_time(ensemble)}
+        kept = {name: one for name, one in zip(given.names, given.learners, strict=True) if name not in times}
+        return LearnerList(tuple(kept), tuple(kept.values()))
+
     def _losses(self) -> np.ndarray:
         return self.family.filled(self.y, self.f)[0]
 
@@ -173,7 +185,7 @@ class DistributionFit:
         given = np.where([k == 0 and k in self.averages for k in range(len(self.f))], 0.0, np.nan)
         bare = [k for k in range(len(self.f)) if k not in self.averages]
         self.f[bare], self.start[bare] = self.training.rows.offset[bare], 0.0
-        constants = joint_starts(self.family, self.y, self.w, self.f, given)
+        constants = joint_starts(self.family, self.y, self.judged, self.f, given)
         self.f += constants[:, None]
         self.start += constants
 

@@ -26,7 +26,7 @@ def for_the_future(ensemble: Ensemble, curves: Stage, calendar: Mapping[str, Cal
     """The stage after all three steps. A slope goes on only if folds that run forward in time gain by that."""
     cycles = _cycles(ensemble.problem, calendar)
     curves = with_steady_ends(ensemble, _moved(ensemble, curves, _without_cycles, cycles), calendar)
-    stage = _moved(ensemble, curves, _with_slopes, {j: cycles.get(j, []) for j in _rising(ensemble)})
+    stage = _moved(ensemble, curves, _with_slopes, {j: cycles.get(j, []) for j in rising_with_time(ensemble)})
     falls = curves.nested_risks - stage.nested_risks
     # Each fold is judged with the choice that the others would make, or the held-out loss would flatter.
     by_others = [_is_gain(np.delete(falls, fold)) for fold in range(len(falls))]
@@ -36,7 +36,7 @@ def for_the_future(ensemble: Ensemble, curves: Stage, calendar: Mapping[str, Cal
 
 def with_steady_ends(ensemble: Ensemble, stage: Stage, calendar: Mapping[str, CalendarPart]) -> Stage:
     """The stage with one value for the last bins of time. It holds for all the future, so no single row may set it."""
-    dates = [*_cycles(ensemble.problem, calendar), *_rising(ensemble)]
+    dates = [*_cycles(ensemble.problem, calendar), *rising_with_time(ensemble)]
     return _moved(ensemble, stage, _with_steady_end, {j: [] for j in dates})
 
 
@@ -54,7 +54,7 @@ def _cycles(problem: BinnedProblem, calendar: Mapping[str, CalendarPart]) -> Cyc
     return cycles
 
 
-def _rising(ensemble: Ensemble) -> list[int]:
+def rising_with_time(ensemble: Ensemble) -> list[int]:
     """The variables that stand for time, if there are folds that run forward in it."""
     has_forward = ensemble.averaged is not ensemble
     return [j for j in ensemble.problem.lines.variables if has_forward and _rises_with_time(ensemble, j)]

@@ -81,7 +81,8 @@ class Result:
 
     def __repr__(self) -> str:
         description = self._model.description
-        steps = "edited, " if self.edits else f"mstop={self.mstop}, " if hasattr(self, "mstop") else ""
+        mstop = self._model.history and getattr(self, "mstop", None)
+        steps = "edited, " if self.edits else "" if mstop is None else f"mstop={mstop}, "
         counts = f"{steps}{len(self.selected)} of {len(self.terms)} terms selected"
         family = "" if str(description.family) == description.algorithm else f"{description.family}, "
         return f"<{type(self).__name__}: {description.algorithm} of {description.response}, {family}{counts}>"

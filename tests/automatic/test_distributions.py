@@ -99,12 +99,22 @@ def test_it_is_explained_saved_exported_and_reported(response, tmp_path):
     model.save(tmp_path / "model")
     loaded = mb.load(tmp_path / "model")
     assert_array_equal(loaded.quantile(rows, [0.1, 0.9]), model.quantile(rows, [0.1, 0.9]))
+    assert repr(model).startswith(f"<AutoLSSResult: autoboost of {response}")
     assert type(loaded) is mb.AutoLSSResult and str(loaded.summary()) == str(model.summary())
     assert_allclose(explained.T.groupby(level=0, sort=False).sum().T, link)
     assert_allclose([list(model.scorer()(row).values()) for row in rows.to_dict("records")], natural)
     assert {"x", "z"} <= {ax.get_xlabel() for ax in model.plot().axes}
     model.report(tmp_path / "report.html")
     assert type(model.family).__name__ in (tmp_path / "report.html").read_text()
+
+
+def test_in_a_series_the_scale_is_that_of_forecast_errors_and_has_no_trend():
+    walk = pd.DataFrame({"t": np.arange(600.0) ** 1.1, "y": DATA["nothing"][:600].cumsum()})
+    with pytest.warns(mb.BoostWarning, match="almost determines"):
+        shuffled = mb.autoboost("y ~ t", walk, family=mb.GaussianLSS())
+    model = mb.autoboost("y ~ t", walk, family=mb.GaussianLSS(), time="t")
+    sigma = model.predict(type="response")["sigma"]
+    assert np.ptp(sigma) == 0 and sigma[0] > 3 * shuffled.predict(type="response")["sigma"].mean()
 
 
 def test_evaluate_repeats_the_recipe():
