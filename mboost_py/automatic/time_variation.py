@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtrc
 
 from ..data.values import Factor, Value
 from ..engines.episodes import Episodes
@@ -25,6 +24,7 @@ from ..model.history import Importance
 from ..model.model import Model
 from ..model.prediction import Prediction
 from ..model.predictors import Term
+from ..special import chdtrc
 from .binning import BinnedVariables
 from .ensemble import Ensemble
 from .method import AutomaticMethod
