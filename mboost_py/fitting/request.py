@@ -9,6 +9,7 @@ import numpy as np
 
 from ..data.matching import merged
 from ..data.source import Source
+from ..data.total_row import refuse_total_row
 from ..data.values import Factor, Level, Value, Values, as_factor, as_vector, checked_weights, refuse_ambiguous_text
 from ..errors import DataError, FormulaError, warn
 from ..families.categorical import Multinomial
@@ -112,6 +113,9 @@ class Request:
             self.learned,
         )
         self._refuse_ambiguous_text(frame)
+        for name in frame.recipe.columns([key_of(formula.response)]) if self.has_all_rows else ():
+            if name in frame.table.columns:
+                refuse_total_row(self._column_to_judge(name, frame), name)
         refuse_follow_up_time(formula.response, [*columns, *nodes[1:]], frame.table.columns)
         for each in (frame, frame.weighted):
             each.values[ROWS] = np.empty(each.table.n, bool)
