@@ -128,11 +128,14 @@ def _ensemble(
 
 
 def _stated_pairs(method: AutomaticMethod, ensemble: Ensemble) -> np.ndarray | None:
-    """The positions of the variables in each pair that the user gave, if any were given."""
+    """The positions of the variables in each pair that the user gave, if any were given.
+
+    The scale of a distribution has no term in time, and so no pair with it.
+    """
     if method.pairs is None:
         return None
     place = {name: j for j, name in enumerate(ensemble.problem.variables)}
-    return np.array([sorted(place[name] for name in pair) for pair in method.pairs])
+    return np.array([sorted(place[name] for name in pair) for pair in method.pairs if place.keys() >= set(pair)])
 
 
 def _averaged_fits(

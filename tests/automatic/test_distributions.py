@@ -117,6 +117,14 @@ def test_in_a_series_the_scale_is_that_of_forecast_errors_and_has_no_trend():
     assert np.ptp(sigma) == 0 and sigma[0] > 3 * shuffled.predict(type="response")["sigma"].mean()
 
 
+def test_a_stated_pair_with_the_time_goes_to_the_location_alone():
+    rows = DATA[:600].assign(t=np.arange(600.0) ** 1.1)
+    rows["y"] += rows["z"] * rows["t"] / 300
+    model = mb.autoboost("y ~ x + z + t", rows, family=mb.GaussianLSS(), time="t", interactions=[("z", "t")])
+    assert "mu: z:t" in model.selected
+    assert model.parameter("sigma").terms == ["x", "z"]
+
+
 def test_evaluate_repeats_the_recipe():
     model = mb.autoboost("y ~ x + z", DATA[:600], family=mb.GaussianLSS(), interactions=0)
     scores = mb.evaluate(model, folds=mb.cv(600, "kfold", B=3), n_jobs=1).scores
