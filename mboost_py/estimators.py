@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from . import checks, defaults
+from .data.names import unused_name
 from .data.source import Source
 from .data.values import checked_weights
 from .errors import DataError, FormulaError, listing, warn
@@ -59,10 +60,7 @@ def _unused_name(frame: pd.DataFrame, terms: str, options: dict[str, object]) ->
     env = options.get("env")
     taken = {*frame.columns, *re.findall(r"\w+", terms), *(env if isinstance(env, Mapping) else ())}
     taken |= {value for value in options.values() if isinstance(value, str)}
-    name = "y" if "y" not in taken else "target"
-    while name in taken:
-        name += "_"
-    return name
+    return unused_name("target", taken) if "y" in taken else "y"
 
 
 def _declared_classes(y: object) -> pd.Index | None:

@@ -54,7 +54,7 @@ def averaged(description: Description, training: Training, workers: Workers, wit
         {j: term for j, term in enumerate(fit.terms.values()) if any(term.updates)},
         fit.nuisance,
     )
-    learners = LearnerList(tuple(fit.terms), tuple(term.learner for term in fit.terms.values()))
+    learners = LearnerList.of({name: term.learner for name, term in fit.terms.items()})
     description = replace(description, learners=learners).noting(fit.notes)
     unmeasured = Importance.of(np.zeros(len(learners)), fit.frequencies)
     model = Model(description, predictors, unmeasured, None, training, held_out_loss=fit.losses[-1])

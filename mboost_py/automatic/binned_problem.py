@@ -1,6 +1,6 @@
 """What all folds of an automatic fit share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -11,7 +11,8 @@ from ..engines.problem import Problem
 from ..families.abilities import LogLikelihood
 from ..families.categorical import Multinomial
 from ..families.family import BaseFamily, Outcome
-from ..learners.cells import Cells
+from ..learners.cells import Cells, binned_learner
+from ..learners.learner import Linear
 from ..learners.lists import LearnerList
 from ..learners.sloped_cells import SlopedCells
 from ..learners.zero_weight_rows import design_of
@@ -58,7 +59,7 @@ class BinnedProblem:
         self.has_prior = (
             isinstance(self.family, LogLikelihood) and not self.family.dispersed and bool(self.family.ratio)
         )
-        terms = list(zip(problem.learners.names, problem.learners.learners, strict=True))
+        terms = problem.learners.by_name().items()
         cells = {name: one for name, one in terms if isinstance(one.basis_or_none, Cells | SlopedCells)}
         self.variables = {name: one.inputs[0] for name, one in cells.items() if len(one.inputs) == 1}
         self.explicit_learners = {name: one for name, one in terms if name not in cells}
@@ -81,6 +82,10 @@ class BinnedProblem:
         """Put the variables on the coarser bins that pairs use."""
         self.groups = [self.binned.coarser(j) for j in range(len(self.variables))]
         self.pair_bins = self.binned.pair_bins(self.groups)
+
+    def pair_learner(self, pair: Sequence[int]) -> Linear:
+        """The learner with a coefficient for each cell in the table of a pair."""
+        return binned_learner(*(self.binned.axes[j].merged(self.groups[j]) for j in pair))
 
     def pair_weights(self, a: int, b: int) -> np.ndarray:
         """The weight of each cell in the table of a pair."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.calendar import CalendarPart
-from ..families.family import as_columns
 from ..learners.cells import binned_learner
 from ..learners.lists import LearnerList
 from .binned_problem import AutomaticProblem, BinnedProblem
@@ -24,14 +23,14 @@ def with_parts(
 
     So a refit chooses by its own rows, also among the parts that its model has dropped.
     """
-    terms, values = dict(zip(problem.learners.names, problem.learners.learners, strict=True)), dict(problem.values)
+    terms, values = problem.learners.by_name(), dict(problem.values)
     for name, part in calendar.items():
         if name in unwanted:
             terms.pop(name, None)
         elif name not in terms:
             values[name] = part.of(values[part.column], part.time_type)
             terms[name] = binned_learner(bins_of(name, values[name], w))
-    return replace(problem, learners=LearnerList(tuple(terms), tuple(terms.values())), values=values)
+    return replace(problem, learners=LearnerList.of(terms), values=values)
 
 
 def unwanted_parts(ensemble: Ensemble, curves: Stage, names: Collection[str]) -> list[str]:
@@ -43,11 +42,8 @@ def unwanted_parts(ensemble: Ensemble, curves: Stage, names: Collection[str]) ->
     usual, unwanted = ensemble.averaged, []
     for j, name in enumerate(ensemble.problem.variables):
         if name in names:
-            jobs = [(_gain, *fold, j) for fold in zip(ensemble.fold_models, curves.at_minimum, strict=True)]
-            gains = np.array(ensemble.by_fold(jobs))
-            own = gains[: len(usual.fold_models)]
-            error = own.std(ddof=1) * np.sqrt(usual.repeats / len(own))
-            if not (own.mean() > _CLEAR * error and gains[ensemble.judges].sum() > 0):
+            gains = np.array(ensemble.each(_gain, curves.at_minimum, j))
+            if not (usual.is_clear(gains[: len(usual.fold_models)], _CLEAR) and gains[ensemble.judges].sum() > 0):
                 unwanted.append(name)
     return unwanted
 
@@ -56,6 +52,4 @@ def _gain(problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, j: 
     """How far a fold's held-out risk rises if the curve of variable j is held at its mean."""
     effects, span = snapshot.effects.copy(), problem.binned.span(j)
     effects[:, span] = np.average(effects[:, span], axis=1, weights=problem.binned.weights[j], keepdims=True)
-    held_out_risk = problem.family.held_out(problem.outcome.y, fold_model.w, fold_model.held_out)
-    flat = fold_model.predictor(problem, snapshot._replace(effects=effects))
-    return held_out_risk(as_columns(flat), snapshot.nuisance) - snapshot.held_out_risk
+    return fold_model.held_out_risk(problem, snapshot._replace(effects=effects)) - snapshot.held_out_risk

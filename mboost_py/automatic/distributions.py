@@ -148,9 +148,9 @@ class DistributionFit:
             if k in self.averages:
                 own, shares = self.averages[k].terms, self.averages[k].frequencies.tolist()
             else:
-                own = {name: Term(one, ([],)) for name, one in zip(part.names, part.learners, strict=True)}
+                own = {name: Term(one, ([],)) for name, one in part.by_name().items()}
                 shares = [0.0] * len(own)
-            parts.append(LearnerList(tuple(own), tuple(term.learner for term in own.values())))
+            parts.append(LearnerList.of({name: term.learner for name, term in own.items()}))
             terms += [
                 Term(term.learner, tuple(term.updates[0] if other == k else [] for other in range(len(self.f))))
                 for term in own.values()
@@ -171,8 +171,7 @@ class DistributionFit:
         """The terms of the parameters after the first. Errors grow within each forward fold, which is no trend."""
         ensemble, given = self.averages[0].ensemble, self.problem.learners
         times = {list(ensemble.problem.variables)[j] for j in rising_with_time(ensemble)}
-        kept = {name: one for name, one in zip(given.names, given.learners, strict=True) if name not in times}
-        return LearnerList(tuple(kept), tuple(kept.values()))
+        return given.subset([j for j, name in enumerate(given.names) if name not in times])
 
     def _losses(self) -> np.ndarray:
         return self.family.filled(self.y, self.f)[0]

@@ -65,7 +65,7 @@ class Ensemble:
     ) -> "Ensemble":
         """Start a model for each fold."""
         jobs = [(FoldModel, w, held_out, step_scales[number], number) for number, (w, held_out) in enumerate(folds)]
-        return cls(problem, workers.map(_call, problem, jobs, len(jobs)), workers, repeats)
+        return cls(problem, _run_jobs(workers, [problem] * len(jobs), jobs), workers, repeats)
 
     def run_stage(self, least: int = 0) -> Stage:
         """Sweep all folds until well past the minimum of their held-out risk, and at least `least` times.
@@ -172,7 +172,7 @@ class Ensemble:
 
     def by_fold(self, jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
         """Run a job for each fold: a function, and its arguments after the fold's problem."""
-        return self.workers.map(_call, self.problem, jobs, len(jobs))
+        return _run_jobs(self.workers, [self.problem_of(fold) for fold in range(len(jobs))], jobs)
 
     def _beyond_chance(self, candidates: int, curves: Stage) -> bool:
         """Whether the best pair, on the folds' own rows, stands out more than the best of so many would in noise."""
@@ -208,10 +208,25 @@ class Ensemble:
         return list(snapshots)
 
 
-def _call(problem: BinnedProblem, tick: Tick, function: Callable[..., Any], *arguments: object) -> Any:
+@dataclass(frozen=True, eq=False)
+class _Problems:
+    """What the jobs of all folds share."""
+
+    by_fold: Sequence[BinnedProblem]
+
+    @property
+    def is_small(self) -> bool:
+        return self.by_fold[0].is_small
+
+
+def _run_jobs(workers: Workers, problems: Sequence[BinnedProblem], jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
+    return workers.map(_run_job, _Problems(problems), [(fold, *job) for fold, job in enumerate(jobs)], len(jobs))
+
+
+def _run_job(problems: _Problems, tick: Tick, fold: int, function: Callable[..., Any], *arguments: object) -> Any:
     """Run one fold's job on a worker, without floating-point warnings."""
     with np.errstate(all="ignore"):
-        return function(problem, *arguments)
+        return function(problems.by_fold[fold], *arguments)
 
 
 def _advance(problem: BinnedProblem, fold_model: FoldModel, checkpoints: list[int]) -> tuple[FoldModel, list[Snapshot]]:

@@ -119,6 +119,11 @@ class FoldModel:
                     learner.add_fit(design, length, params, f)
         return predictor
 
+    def held_out_risk(self, problem: BinnedProblem, snapshot: Snapshot) -> float:
+        """The held-out risk of a snapshot whose effects have been changed."""
+        risk = problem.family.held_out(problem.outcome.y, self.w, self.held_out)
+        return risk(as_columns(self.predictor(problem, snapshot)), snapshot.nuisance)
+
     def best_pairs(self, problem: BinnedProblem, count: int) -> np.ndarray:
         """The `count` new pairs with the highest scores. Only training rows choose, so held-out rows can judge them."""
         candidates, rows = self._candidates(problem), np.flatnonzero(self.w)

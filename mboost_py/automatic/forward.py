@@ -7,11 +7,9 @@ of a series are so noisy that by themselves they often stop before the curves ha
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..engines.problem import Tick
 from ..resampling.folds import Folds
 from .binned_problem import BinnedProblem
 from .ensemble import Ensemble
@@ -57,10 +55,6 @@ class ForwardEnsemble(Ensemble):
     def problem_of(self, fold: int) -> BinnedProblem:
         return self.problems[fold]
 
-    def by_fold(self, jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
-        shared = _Problems(self.problems, self.problem.is_small)
-        return self.workers.map(_call, shared, [(fold, *job) for fold, job in enumerate(jobs)], len(jobs))
-
     def _criterion(self, snapshots: list[Snapshot]) -> float:
         forward = sum(snapshot.held_out_risk for snapshot in snapshots[self.judges])
         return forward + self.averaged._criterion(snapshots[: self.usual_count])
@@ -69,16 +63,3 @@ class ForwardEnsemble(Ensemble):
         usual, forward = np.hsplit(risks.clip(max=1e300), [self.usual_count])
         others = (usual.sum(axis=1) / self.usual_repeats + forward.sum(axis=1))[:, None] - forward
         return np.take_along_axis(forward, others.argmin(axis=0)[None], axis=0).ravel()
-
-
-@dataclass(frozen=True, eq=False)
-class _Problems:
-    """What the jobs of all folds are given."""
-
-    by_fold: Sequence[BinnedProblem]
-    is_small: bool
-
-
-def _call(problems: _Problems, tick: Tick, fold: int, function: Callable[..., Any], *arguments: object) -> Any:
-    with np.errstate(all="ignore"):
-        return function(problems.by_fold[fold], *arguments)

@@ -11,7 +11,6 @@ import numpy as np
 from ..learners.cells import Cells, binned_learner
 from ..learners.learner import Linear
 from ..learners.sloped_cells import SlopedCells
-from ..linalg.smoothing import Penalty
 from .binned_problem import BinnedProblem
 from .ensemble import Ensemble, Stage
 from .fold_model import FoldModel, Snapshot
@@ -66,7 +65,7 @@ def curve_with_line(problem: BinnedProblem, j: int, curve: np.ndarray, slopes: n
     (low, high), ends, slope = lines.ranges[i].tolist(), lines.ends[i], slopes[:, [i]]
     basis = SlopedCells(Cells((axis,)), low - _BEYOND * (high - low), high + _BEYOND * (high - low))
     table = np.hstack([curve[:, :-1] + slope * ends.mean(), curve[:, -1:], slope * (0.5 + _BEYOND) * np.ptp(ends)])
-    return Linear(basis, Penalty(np.zeros(basis.width), basis.width)), table
+    return Linear.unpenalised(basis), table
 
 
 def curve_and_slope(problem: BinnedProblem, j: int, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

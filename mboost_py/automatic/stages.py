@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from ..data.names import unused_name
 from ..errors import DataError
 from ..families.abilities import ShiftInvariant
 from ..families.family import as_columns
-from ..learners.cells import binned_learner
 from ..learners.learner import Learner, Update
 from ..model.description import Description
 from ..model.predictors import Term
@@ -23,7 +23,6 @@ from .ensemble import Ensemble, Stage
 from .fold_model import Snapshot
 from .forward import ForwardEnsemble
 from .linear_stage import curve_with_line, with_lines
-from .losses import Softmax
 from .method import AutomaticMethod
 from .purity import Tables, pure_tables, share_of_folds
 from .trend import for_the_future, with_steady_ends
@@ -211,7 +210,7 @@ def _terms(
     def of_table(learner: Learner, table: np.ndarray) -> Term:
         return Term(learner, tuple([(1.0, row.ravel())] if table.any() else [] for row in table))
 
-    axes, names = problem.binned.axes, list(problem.variables)
+    names = list(problem.variables)
     slopes = problem.for_model(np.mean([snapshot.slopes for snapshot in snapshots], axis=0))
     terms = {
         name: of_table(*curve_with_line(problem, j, curve, slopes))
@@ -222,17 +221,14 @@ def _terms(
             [(length / len(snapshots), params) for snapshot in snapshots for length, params in snapshot.updates[j][k]]
             for k in range(len(problem.offset))
         ]
-        if isinstance(problem.family, Softmax):
+        if problem.has_classes:
             *updates, last = updates
             updates = [own + [(-length, params) for length, params in last] for own in updates]
         terms[name] = Term.of(learner, updates)
     terms = {name: terms[name] for name in order if name in terms}
     frequencies = [float(any(term.updates)) for term in terms.values()]
     for pair, by_fold in tables.pairs.items():
-        name = ":".join(names[j] for j in pair)
-        while name in terms:
-            name += "_"
-        learner = binned_learner(*(axes[j].merged(problem.groups[j]) for j in pair))
-        terms[name] = of_table(learner, problem.for_model(by_fold.mean(axis=0)))
+        name = unused_name(":".join(names[j] for j in pair), terms)
+        terms[name] = of_table(problem.pair_learner(pair), problem.for_model(by_fold.mean(axis=0)))
         frequencies.append(share_of_folds(by_fold[:folds]))
     return terms, np.array(frequencies)

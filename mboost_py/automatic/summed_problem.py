@@ -7,7 +7,6 @@ import numpy as np
 
 from . import sweep_kernels as kernels
 from .binned_problem import BinnedProblem
-from .losses import Softmax
 from .ridge import Ridge
 from .sweep_kernels import CurveBins, LearnerMix, PairBins, TermStates, WorkingResponse
 
@@ -52,7 +51,7 @@ class SummedProblem(BinnedProblem):
 
     def for_sweeps(self, table: np.ndarray) -> np.ndarray:
         """The reverse of `for_model`."""
-        return np.concatenate([table, 0 * table[:1]]) if isinstance(self.family, Softmax) else table
+        return np.concatenate([table, 0 * table[:1]]) if self.has_classes else table
 
     def best_step(
         self, term: Variables, effect: np.ndarray, sums: CellSums, mean_curvature: float, dispersion: float

@@ -72,7 +72,7 @@ class WorkingResponse(NamedTuple):
 
 
 class LearnerMix(NamedTuple):
-    """The settings of the contest among a term's learners.
+    """The settings by which a term's learners compete.
 
     Folds differ in them, since an average of unlike models is better than one of like models.
     """
@@ -99,9 +99,29 @@ def _newton_step(G: np.ndarray, H: np.ndarray, fit: np.ndarray, ridge: float) ->
 
 
 @subroutine
-def _evidence(gain: float, df: float, dispersion: float) -> float:
-    """(gain / dispersion - df) / sqrt(2 df): by how many standard errors a gain exceeds a chi-squared variable."""
-    return (gain / dispersion - df) / np.sqrt(2 * df)
+def _keep_best(
+    G: np.ndarray,
+    H: np.ndarray,
+    fit: np.ndarray,
+    df: float,
+    df_exponent: float,
+    working: WorkingResponse,
+    best: np.ndarray,
+    best_score: float,
+    evidence: float,
+) -> tuple[float, float]:
+    """Update the best score and evidence with one more fit, and put its Newton step in `best` if it is the new winner.
+
+    Its score is gain / df^df_exponent. Its evidence is (gain / dispersion - df) / sqrt(2 df): by how many standard
+    errors the gain exceeds a chi-squared variable. All arrays have the shape (cells,).
+    """
+    gain, length = _newton_step(G, H, fit, working.mean_curvature)
+    score = gain / df**df_exponent
+    if score > best_score * (1 + 1e-9):
+        best_score = score
+        for cell in range(len(G)):
+            best[cell] = length * fit[cell]
+    return best_score, max(evidence, (gain / working.dispersion - df) / np.sqrt(2 * df))
 
 
 @subroutine
@@ -198,12 +218,7 @@ def _fit_curve(
             df = 1 + mix.stump_df * np.log(gap)
         else:
             df = _ridge(G, H, working.mean_curvature * 8.0 ** (learner - smooth - 1), fit)
-        gain, length = _newton_step(G, H, fit, working.mean_curvature)
-        evidence = max(evidence, _evidence(gain, df, working.dispersion))
-        if gain / df**_DF_EXPONENT > best_score * (1 + 1e-9):
-            best_score = gain / df**_DF_EXPONENT
-            for b in range(len(G)):
-                best[b] = length * fit[b]
+        best_score, evidence = _keep_best(G, H, fit, df, _DF_EXPONENT, working, best, best_score, evidence)
     return best_score, evidence
 
 
@@ -346,12 +361,7 @@ def _fit_pair(
             df = 1 + _TREE_DF * np.log((across - 1) * (along - 1))
         else:
             df = _surface(pair_bins, j, k, scores, 1.0 if learner == 2 else 0.03, fit)
-        gain, length = _newton_step(G, H, fit, working.mean_curvature)
-        evidence = max(evidence, _evidence(gain, df, working.dispersion))
-        if gain / df**df_exponent > best_score * (1 + 1e-9):
-            best_score = gain / df**df_exponent
-            for cell in range(len(G)):
-                best[cell] = length * fit[cell]
+        best_score, evidence = _keep_best(G, H, fit, df, df_exponent, working, best, best_score, evidence)
     return best_score, evidence
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..data.names import unused_name
 from ..data.values import Factor, Value
 from ..engines.episodes import Episodes
 from ..families.cox import CoxPH
@@ -249,10 +250,7 @@ def _with_terms(model: Model, ensemble: Ensemble, follow_up: _FollowUp, kept: li
         basis = TimeVarying(ScoredBins(Cells((axis,)), candidate.scores, shown), time.cuts, time.times, time.splines)
         learner = Linear(basis, Penalty(candidate.roughness, 0, basis.width))
         terms.append(Term(learner, ([(1.0, variation.coefficients)],)))
-        name = f"tv({axis.key})"
-        while name in names:
-            name += "_"
-        names.append(name)
+        names.append(unused_name(f"tv({axis.key})", names))
 
     f = Prediction(model).link()[0][follow_up.episodes.subjects] + sum(variation.effect for variation in kept)
     rises = np.array([follow_up.sets.at(f - variation.effect).risk for variation in kept]) - follow_up.sets.at(f).risk

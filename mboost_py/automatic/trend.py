@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from ..data.calendar import CalendarPart
-from ..families.family import as_columns
 from .binned_problem import BinnedProblem
 from .ensemble import Ensemble, Stage
 from .fold_model import FoldModel, Snapshot
@@ -81,8 +80,7 @@ def _judged(
     moved = snapshot._replace(effects=snapshot.effects.copy(), slopes=snapshot.slopes.copy())
     for j in dates:
         move(problem, moved, j, cycles[j])
-    held_out_risk = problem.family.held_out(problem.outcome.y, fold_model.w, fold_model.held_out)
-    risk = held_out_risk(as_columns(fold_model.predictor(problem, moved)), snapshot.nuisance)
+    risk = fold_model.held_out_risk(problem, moved)
     return moved._replace(held_out_risk=np.inf if np.isnan(risk) else risk)
 
 

@@ -16,7 +16,6 @@ from ..learners.edited import FormLearner
 from ..learners.gaps import WithGap
 from ..learners.learner import Basis, Learner, Linear
 from ..learners.linear import Indicators, LinearBasis
-from ..linalg.smoothing import Penalty
 from ..model.predictors import Term
 
 _MOST_DUMMIES = 100  # with more levels, a matrix for their coding is to be avoided
@@ -30,8 +29,7 @@ def plainest_term(learner: FormLearner, replaced: Sequence[Learner]) -> Term:
     if len(lookups) == len(learner.forms) and not learner.abstains:
         basis = _cells(learner, lookups[0]) if learner.stands_alone else _indicators(learner, lookups[0], replaced)
         if basis and all(tables := [_coefficients(basis, lookup) for lookup in lookups]):
-            linear = Linear(basis, Penalty(np.zeros(basis.width), basis.width))
-            return Term(linear, tuple(tables))
+            return Term(Linear.unpenalised(basis), tuple(tables))
     return Term(learner, tuple([(1.0, np.array([i]))] for i in range(len(learner.forms))))
 
 

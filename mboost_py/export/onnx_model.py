@@ -12,6 +12,7 @@ try:
 except ImportError as error:
     raise ImportError("The export to ONNX needs onnx: pip install 'mboost_py[onnx]'.") from error
 
+from ..data.names import unused_name
 from . import graph as g
 from .labels import SPACES, other_cases, plain_positions
 
@@ -43,8 +44,7 @@ def to_onnx(graph: g.Graph) -> onnx.ModelProto:
         if is_text:
             value = builder.look_up(value, np.array([*graph.labels[name], ""], object))
         if not name or name in graph.columns:
-            while name in taken:
-                name += "_"
+            name = unused_name(name, taken)
             taken.add(name)
         builder.nodes.append(helper.make_node("Expand", [value, builder.shape()], [name]))
         outputs.append(_vector(name, is_text))

@@ -1,6 +1,6 @@
 """The distributional families that autoboost tries, and the description of each."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -90,10 +90,10 @@ def _posed(sample: Sample, single: Description, family: Distribution) -> tuple[J
     """The description and the rows under one family. The offset belongs to its first parameter."""
     assert isinstance(single.learners, LearnerList)
     others = len(family.parameters) - 1
-    shared = {each.name: getattr(single, each.name) for each in fields(single)}
-    shared |= {"family": family, "learners": ParameterLearners(family.parameters, (single.learners,) * (1 + others))}
-    description = JointDescription(
-        **shared,
+    description = JointDescription.of(
+        single,
+        family=family,
+        learners=ParameterLearners(family.parameters, (single.learners,) * (1 + others)),
         written=single.formula,
         formulas=(single.formula, *[sample.request.parsed.without_offsets().text] * others),
         offsets=(single.offset, *[Offset()] * others),

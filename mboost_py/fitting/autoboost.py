@@ -136,7 +136,7 @@ def autoboost(
         signs = _signs(monotone, variables, learners, sample)
         pairs, most = _pairs(interactions, variables, signs)
         method = AutomaticMethod(pairs, most, signs, int(np.random.default_rng(seed).integers(2**62)))
-        description = sample.description(method, LearnerList(tuple(learners), tuple(learners.values()))).noting(notes)
+        description = sample.description(method, LearnerList.of(learners)).noting(notes)
         if wanted:
             description = with_mandatory(description, sample, wanted)
         training = sample.training(description)

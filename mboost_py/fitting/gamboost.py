@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks, defaults
 from ..data.containers import is_partitioned
+from ..data.names import unused_name
 from ..data.source import Source, matrix_source
 from ..errors import DataError, warn
 from ..families import FamilyLike, Gaussian, as_family
@@ -267,9 +268,8 @@ def _matrix_call(x: ArrayLike, y: Data | ArrayLike) -> tuple[str, Source]:
             f"After a matrix comes a value of y for each row, not the text {y!r}. "
             "With a formula, that comes first: glmboost('y ~ x', data)."
         )
-    source, name = matrix_source(x), "y"
-    while name in source:
-        name += "_"
+    source = matrix_source(x)
+    name = unused_name("y", source)
     source.add(name, source.aligned("y", y))
     return f"{quoted(name)} ~ .", source
 

@@ -75,7 +75,7 @@ class AdditiveTerms:
         learners = with_corrections(learners | {name: slopes[j] for j, name in enumerate(slopes.names)}, sample)
         if sample.request.has_all_rows:
             _warn_of_unreachable_fits(learners, sample)
-        return LearnerList(tuple(learners), tuple(learners.values()))
+        return LearnerList.of(learners)
 
 
 class ColumnTerms:

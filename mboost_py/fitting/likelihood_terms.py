@@ -3,8 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from ..data.values import Factor
 from ..errors import DataError, warn
 from ..families.abilities import ShiftInvariant
@@ -14,7 +12,6 @@ from ..learners.learner import Learner, Linear
 from ..learners.lists import LearnerList, Learners
 from ..learners.model_matrix import Centred, Columns, model_columns
 from ..learners.registry import read_learner
-from ..linalg.smoothing import Penalty
 from .learner_terms import require_terms, varying_terms, with_corrections, written_learner
 from .mandatory_terms import as_block, split_off
 from .request import Request, Sample
@@ -66,8 +63,7 @@ class LikelihoodTerms:
         for key, learner in self.learners.items():
             penalised = learner.penalty.df is not None or learner.penalty.lam > 0
             if learner.basis.straight and not (penalised and keep_ridge):
-                basis = Centred.of(learner.basis, self.values, w if centre else None)
-                learner = Linear(basis, Penalty(np.zeros(basis.width), basis.width))
+                learner = Linear.unpenalised(Centred.of(learner.basis, self.values, w if centre else None))
             entries.append((self.places[key,], key, learner))
         _, names, learners = zip(*sorted(entries, key=lambda entry: entry[0]), strict=True)
         return LearnerList(names, learners)

@@ -1,7 +1,7 @@
 """gamboostLSS and glmboostLSS."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -255,6 +255,5 @@ def _boost(
     whole = sample.description(
         method, ParameterLearners(request.family.parameters, tuple(learners[text] for text in texts))
     )
-    shared = {each.name: getattr(whole, each.name) for each in fields(whole)}
-    description = JointDescription(**shared, written=request.written, formulas=texts, offsets=sample.offsets)
+    description = JointDescription.of(whole, written=request.written, formulas=texts, offsets=sample.offsets)
     return boost(sample, description, LSSResult)

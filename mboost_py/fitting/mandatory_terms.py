@@ -116,7 +116,7 @@ def with_mandatory(
         learners = split.columns.subset([j for j in range(len(split.columns)) if j not in split.columns.intercepts])
     else:
         split = split_off(wanted, NO_COLUMNS, {name: learners[j] for j, name in enumerate(learners.names)}, sample)
-        learners = LearnerList(tuple(split.learners), tuple(split.learners.values()))
+        learners = LearnerList.of(split.learners)
     return replace(description, learners=learners, block=as_block(split.block, sample, has_intercept))
 
 

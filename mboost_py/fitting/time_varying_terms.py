@@ -48,7 +48,7 @@ def with_varying_parts(description: Description, sample: Sample, calls: list[Cal
         if x.is_matrix or is_constant(x.value):
             raise call.place.error(f"tv() takes one number or factor that varies, which {x.key!r} is not.")
         learners[str(call)] = varying_slope(x, y.exit[events], w[events])
-    return replace(description, learners=LearnerList(tuple(learners), tuple(learners.values())))
+    return replace(description, learners=LearnerList.of(learners))
 
 
 def _is_tv(node: Node, request: Request) -> bool:

@@ -16,7 +16,6 @@ from ..forms.form import Form
 from ..forms.tables import Lookup
 from ..linalg import pieces
 from ..linalg.design import Design
-from ..linalg.smoothing import Penalty
 from .learner import Basis, Linear
 
 
@@ -235,5 +234,4 @@ class ScoredBins(Basis):
 
 def binned_learner(*axes: Bins) -> Linear:
     """The unpenalised learner with a coefficient for each cell of these bins."""
-    basis = Cells(axes)
-    return Linear(basis, Penalty(np.zeros(basis.width), basis.width))
+    return Linear.unpenalised(Cells(axes))

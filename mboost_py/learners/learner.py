@@ -305,6 +305,10 @@ class Linear(Learner[Design]):
     basis: Basis
     penalty: Penalty  # on coefficients in the data's units, and from the basis's origin
 
+    @classmethod
+    def unpenalised(cls, basis: Basis) -> "Linear":
+        return cls(basis, Penalty(np.zeros(basis.width), basis.width))
+
     @property
     def inputs(self) -> tuple[str, ...]:
         return self.basis.inputs

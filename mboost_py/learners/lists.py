@@ -1,6 +1,6 @@
 """The learners of a model, under their names."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +21,10 @@ class LearnerList:
     are_columns = False
 
     @classmethod
+    def of(cls, by_name: Mapping[str, Learner]) -> "LearnerList":
+        return cls(tuple(by_name), tuple(by_name.values()))
+
+    @classmethod
     def intercept_only(cls) -> "LearnerList":
         """The list whose only learner is an intercept."""
         column = Columns.intercept_only()
@@ -36,6 +40,9 @@ class LearnerList:
 
     def __getitem__(self, position: int) -> Learner:
         return self.learners[position]
+
+    def by_name(self) -> dict[str, Learner]:
+        return dict(zip(self.names, self.learners, strict=True))
 
     def inputs(self, position: int) -> tuple[str, ...]:
         """The keys of the variables that one learner reads."""

@@ -1,7 +1,7 @@
 """The description of a distributional model, whose one list of terms holds those of all parameters."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,11 @@ class JointDescription(Description):
     written: str | dict[str, str] = ""  # the formula as it was given
     formulas: tuple[str, ...] = ()  # this and the next: by parameter
     offsets: tuple[Offset, ...] = ()
+
+    @classmethod
+    def of(cls, description: Description, **changes: Any) -> "JointDescription":
+        """A description's fields with these changes, which include those that it lacks."""
+        return cls(**{each.name: getattr(description, each.name) for each in fields(description)} | changes)
 
     @cached_property
     def parameters(self) -> list[Description]:

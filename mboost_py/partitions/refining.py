@@ -18,9 +18,10 @@ from ..automatic.method import AutomaticMethod
 from ..automatic.purity import pure_tables
 from ..automatic.summed_problem import LINES, SummedProblem, Variables
 from ..automatic.sweep_kernels import SIDE
+from ..data.names import unused_name
 from ..errors import DataError
 from ..families.abilities import SummedNuisance
-from ..learners.cells import Cells, binned_learner
+from ..learners.cells import Cells
 from ..learners.learner import Learner
 from ..learners.lists import LearnerList
 from ..learners.sloped_cells import SlopedCells
@@ -329,14 +330,11 @@ class _Refinement:
             if len(term) == 1:
                 learner, tables[term] = curve_with_line(problem, term[0], tables[term], slopes)
             else:
-                learner = binned_learner(*(problem.binned.axes[j].merged(problem.groups[j]) for j in term))
+                learner = problem.pair_learner(term)
             if term in self.positions:
                 learners[self.positions[term]] = learner
                 continue
-            name = ":".join(list(problem.variables)[j] for j in term)
-            while name in names:
-                name += "_"
             self.positions[term] = len(names)
-            names.append(name)
+            names.append(unused_name(":".join(list(problem.variables)[j] for j in term), names))
             learners.append(learner)
         return names, learners, tables
