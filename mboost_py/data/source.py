@@ -87,7 +87,7 @@ class Source:
             self._repeated = {name for name, count in Counter(labels).items() if count > 1}
         self.names = [*self._position, *self.arrays]
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self._position or name in self.arrays
 
     @property

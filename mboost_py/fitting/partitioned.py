@@ -14,8 +14,9 @@ from ..data.values import Factor, Value, Values, as_factor, as_vector, doubt_abo
 from ..errors import DataError
 from ..families.family import BaseFamily
 from ..families.lifetimes import Lifetime
-from ..formula.frame import ModelFrame, check_names, report_gaps
+from ..formula.frame import ModelFrame, check_names
 from ..formula.functions import Surv
+from ..formula.missing_rows import require_rows, warn_of_dropped_rows
 from ..formula.terms import key_of
 from ..formula.tree import Name, Node, unbracketed
 from ..learners.model_matrix import WEIGHTS, Columns
@@ -95,7 +96,9 @@ class PartitionedRequest(Request):
         refuse_kept_gaps(roots, [*columns, *arguments], totals.gaps)
         units = {name: totals.weight_sums[name] / count for name, count in totals.positive.items() if count}
         self.weighting = replace(weighting, units=units)
-        report_gaps(totals.gaps, sum(totals.sizes), totals.with_response, totals.used, options.na_action)
+        cure = "Fill them in, or give na_action='omit' to drop those rows. 'keep' needs the rows in memory."
+        require_rows(totals.gaps, sum(totals.sizes), totals.with_response, totals.used, options.na_action, cure)
+        warn_of_dropped_rows(totals.gaps, sum(totals.sizes), totals.used)
         self.source = self._representative_rows(text_labels)
         try:
             return super().read(columns, nodes, settings)
