@@ -35,6 +35,8 @@ class AdaBoostResult(PathResult):
     ['setosa', 'versicolor', 'virginica']
     """
 
+    _plotted_importance = "share", "share of the votes"
+
     @property
     def max_depth(self) -> int:
         """The most splits on the way to a leaf."""
@@ -226,24 +228,6 @@ class AdaBoostResult(PathResult):
         from ..plots.margins import draw_margins
 
         return draw_margins(self.margin_distribution(newdata, steps=steps, unseen=unseen), ax=ax)
-
-    def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> "Figure":
-        """Draw each selected term's or variable's share of the votes.
-
-        Parameters
-        ----------
-        by
-            As in `varimp`.
-        max_bars
-            The most that are shown.
-        ax
-            Where to draw; by default a new figure.
-        """
-        from ..plots.importance import draw_importance
-
-        table = self.varimp(by)
-        shares = table.loc[table["frequency"] > 0, "share"]
-        return draw_importance(shares, xlabel="share of the votes", max_bars=max_bars, ax=ax)
 
     def _record(self, purpose: str) -> VotePath:
         record = self._model.needs_history(purpose).record

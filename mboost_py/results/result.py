@@ -72,6 +72,7 @@ class Result:
     _model: Model
     _cv: CVResult | None  # the resampling that chose the number of steps
     _origin: Procedure | None  # the choices that led to the model, if they are known
+    _plotted_importance = "reduction", "fall in risk per observation"  # a column of varimp, and its axis label
 
     def __init__(self, model: Model, cv: CVResult | None = None, origin: Procedure | None = None) -> None:
         vars(self).update(_model=model, _cv=cv, _origin=origin)
@@ -640,7 +641,7 @@ class Result:
         return importance_table(self._model, by)
 
     def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> "Figure":
-        """Draw the fall in risk that is owed to each selected term or variable.
+        """Draw the fall in risk that is owed to each selected term or variable; for AdaBoost, its share of the votes.
 
         Parameters
         ----------
@@ -653,9 +654,8 @@ class Result:
         """
         from ..plots.importance import draw_importance
 
-        table = self.varimp(by)
-        values = table.loc[table["frequency"] > 0, "reduction"]
-        return draw_importance(values, xlabel="fall in risk per observation", max_bars=max_bars, ax=ax)
+        table, (column, xlabel) = self.varimp(by), self._plotted_importance
+        return draw_importance(table.loc[table["frequency"] > 0, column], xlabel=xlabel, max_bars=max_bars, ax=ax)
 
     # Edits
 
