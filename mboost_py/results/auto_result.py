@@ -7,7 +7,8 @@ from ..automatic.distributions import DistributionAveraging
 from ..hints import Which
 from ..model.methods import without_intercept
 from ..resampling.procedures import Procedure
-from .lss_result import LSSResult
+from .distribution_result import DistributionResult
+from .path_result import PathResult
 from .result import Result
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class AutoResult(Result):
         return Averaging(self._model)
 
 
-class AutoLSSResult(AutoResult, LSSResult):
+class AutoLSSResult(AutoResult, DistributionResult):
     """A distributional model from `autoboost`. It has what an `LSSResult` has, but for a path of steps.
 
     Each parameter has its own curves and pairs, named like ``"sigma: a"``. The held-out loss is the mean log score.
@@ -69,6 +70,8 @@ class AutoLSSResult(AutoResult, LSSResult):
     >>> model.interval({"Age": [1, 10]}).columns.tolist()
     ['lower', 'upper']
     """
+
+    nu, cv = PathResult.nu, PathResult.cv  # which need no path
 
     def _procedure(self) -> Procedure:
         return DistributionAveraging(self._model)

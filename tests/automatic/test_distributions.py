@@ -125,6 +125,14 @@ def test_a_stated_pair_with_the_time_goes_to_the_location_alone():
     assert model.parameter("sigma").terms == ["x", "z"]
 
 
+def test_it_has_all_members_of_a_boosted_distribution_but_those_of_the_path():
+    lacking = {name for name in set(dir(mb.LSSResult)) - set(dir(mb.AutoLSSResult)) if name[0] != "_"}
+    assert lacking == {
+        *("mstop", "steps", "method", "risk", "oob_risk"),
+        *("selection_path", "coef_path", "predict_path", "plot_path", "plot_risk"),
+    }
+
+
 def test_evaluate_repeats_the_recipe():
     model = mb.autoboost("y ~ x + z", DATA[:600], family=mb.GaussianLSS(), interactions=0)
     scores = mb.evaluate(model, folds=mb.cv(600, "kfold", B=3), n_jobs=1).scores

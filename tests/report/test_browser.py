@@ -85,7 +85,7 @@ def visited(tmp_path_factory):
 def check_calculator(model, rows, seen):
     is_survival = isinstance(model.family, mb.CoxPH)
     expected = pd.DataFrame(model.survival(rows, TIMES).T if is_survival else model.predict(rows, type="response"))
-    if isinstance(model, mb.LSSResult):
+    if isinstance(model, mb.LSSResult | mb.AutoLSSResult):
         expected.insert(0, "mean", model.predict(rows, type="mean"))
     np.testing.assert_allclose(np.array([case["predictions"] for case in seen["cases"]], float), expected, 1e-8, 1e-12)
     assert np.isfinite(np.array(seen["first"]["predictions"], float)).all()

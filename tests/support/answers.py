@@ -20,7 +20,7 @@ TIMES = [0.2, 0.7, 2]
 
 
 def _attributes(model, names):
-    lacks = OF_THE_FIT if model.edits or isinstance(model, mb.AutoLSSResult) else ()
+    lacks = OF_THE_FIT if model.edits else ()
     return {name: getattr(model, name) for name in names if name not in lacks and hasattr(model, name)}
 
 
@@ -48,7 +48,7 @@ def _effects(model, new):
 
 
 def _contributions(model, new):
-    if isinstance(model, mb.AdaBoostResult | mb.LSSResult):
+    if isinstance(model, mb.AdaBoostResult | mb.LSSResult | mb.AutoLSSResult):
         raise ValueError("Its predict() takes no which.")
     return model.predict(new["newdata"], which=model.selected).to_numpy()[:3].ravel()
 
