@@ -40,6 +40,8 @@ def tied(*times: np.ndarray) -> list[np.ndarray]:
 
 def snapped(times: np.ndarray, known: np.ndarray) -> np.ndarray:
     """The times, with a known one in place of each that differs from it only by a rounding error."""
+    if not len(known):
+        return times
     known = np.unique(known)
     theirs, ours = tied(known, times)
     place = np.searchsorted(theirs, ours, "right") - 1

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..data.rounding import snapped
 from ..data.values import Factor
 from ..families.risk_sets import Times
 from ..linalg.smoothing import Smoother
@@ -31,6 +32,8 @@ class Episodes:
     @classmethod
     def of(cls, y: Times, cuts: np.ndarray) -> "Episodes":
         """Split the follow-up at these times, each of which ends an interval."""
+        # The cuts are event times, which another processor may compute differently in the last bit.
+        y = replace(y, exit=snapped(y.exit, cuts), entry=None if y.entry is None else snapped(y.entry, cuts))
         count, last = len(cuts) + 1, np.searchsorted(cuts, y.exit)
         first = 0 if y.entry is None else np.searchsorted(cuts, y.entry, "right")
         each, order = np.arange(count)[:, None], np.argsort(y.exit, kind="stable")

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ..data.rounding import tied
+from ..data.rounding import snapped, tied
 from ..families.censoring import chances_of_being_seen
 from .concordance import area_under_curve, concordant_pairs
 from .observed_and_predicted import RankedPredictions, ScoredPredictions, Scores, undefined
@@ -60,7 +60,7 @@ class SurvivalPredictions(RankedPredictions):
         A pair is compared by its risks at the time of the earlier event. Those who failed from another cause never have
         the event (Wolbers et al. 2014).
         """
-        intervals, pairs = np.searchsorted(self.cuts, self.time), np.zeros(2)
+        intervals, pairs = np.searchsorted(self.cuts, snapped(self.time, np.array(self.cuts))), np.zeros(2)
         for k in range(self.risk.shape[1]):
             risk, stratum = self.compared(k, self.event, np.ones(len(self.w), bool), self.stratum)
             first, rows = self.w * inverse * (intervals == k), (self.event, stratum)

@@ -84,6 +84,13 @@ def test_the_loss_is_the_risk_and_the_hazards_add_up_to_the_events(rows):
     assert_allclose(np.bincount(rows["s"], rows["w"] * hazards), np.bincount(rows["s"], rows["w"] * rows["d"]))
 
 
+@pytest.mark.parametrize("towards", [0, np.inf])
+def test_a_time_within_rounding_of_a_cut_is_in_the_interval_that_ends_there(rows, model, towards):
+    """The cuts are event times, and another processor may compute those differently in the last bit."""
+    moved = rows.assign(t=np.nextafter(rows["t"], towards))
+    assert_allclose(model.score(moved), model.score(rows), rtol=1e-9)
+
+
 def test_the_brier_score_uses_the_curves(rows, model):
     errors = (rows["t"] > 0.6) - model.survival(rows, [0.6]).iloc[0]
     assert model.score(rows.assign(d=1), times=[0.6])["brier@0.6"] == pytest.approx((errors**2).mean())
