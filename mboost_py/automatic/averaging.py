@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..engines.problem import Tick
+from ..engines.problem import ProgressCallback
 from ..families.abilities import ShiftInvariant
 from ..families.family import as_columns
 from ..inspection.residuals import Residuals
@@ -32,7 +32,7 @@ class Averaging(Procedure):
 
     model: Model
 
-    def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Model:
+    def refit(self, rows: Rows, rng: np.random.Generator, on_progress: ProgressCallback) -> Model:
         return averaged(self.model.description, reweighted(self.model, rows), IN_TURN)
 
     @property
@@ -77,7 +77,7 @@ def _with_mandatory(model: Model, columns: np.ndarray, block: np.ndarray) -> Mod
     """The model with its mandatory columns at their best fit to all rows. `block` is a first guess."""
     description, rows, predictors = model.description, Residuals(model), model.predictors
     fit = MandatoryFit(columns, rows.family, rows.family.weighted(rows.training.outcome.y, rows.w), rows.w)
-    _, s, change = fit.fitted((rows.f + block @ columns)[None], predictors.nuisance, settle=True)
+    _, s, change = fit.fitted((rows.f + block @ columns)[None], predictors.nuisance, iterate=True)
     terms = {
         j: Term(description.learner(j), ([(1.0, np.array([coefficient]))],))
         for j, coefficient in zip(description.block_positions, block + change, strict=True)

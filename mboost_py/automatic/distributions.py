@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from ..engines.problem import Tick
+from ..engines.problem import ProgressCallback
 from ..errors import DataError
 from ..families.abilities import RowSum
 from ..families.distributions.distribution import LINKS, Distribution
@@ -90,9 +90,9 @@ class DistributionFit:
         self.description, self.training, self.problem = description, training, training.problem
         self.family, self.y, self.w = description.family, training.outcome.y, training.weights
         self.sampler, self.workers = BalancedSampler.of(description, training), replace(workers, progress=False)
-        self.judged = self.w  # the weights of the rows whose held-out loss decides
+        self.validation_weights = self.w  # the weights of the rows whose held-out loss decides
         if self.sampler.forward:
-            self.judged = np.sum([held_out for _, held_out in self.sampler.forward], axis=0)
+            self.validation_weights = np.sum([held_out for _, held_out in self.sampler.forward], axis=0)
         self.averages: dict[int, Average] = {}
         self.f = np.array(training.rows.offset)
         self.start = np.zeros(len(self.f))
@@ -103,7 +103,7 @@ class DistributionFit:
     @property
     def loss(self) -> float:
         """The mean log score of the held-out predictions."""
-        loss = weighted_mean(self.judged, self._losses())
+        loss = weighted_mean(self.validation_weights, self._losses())
         return loss if np.isfinite(loss) else np.inf
 
     def fit(self, parameters: Iterable[int], rough: bool = False) -> None:
@@ -135,7 +135,7 @@ class DistributionFit:
         """Give a further parameter terms, if they lower the held-out loss by a standard error."""
         before, f, start = self._losses(), self.f.copy(), self.start.copy()
         self.fit([k], rough=True)
-        gains = (self.judged * (before - self._losses()))[self.judged > 0]
+        gains = (self.validation_weights * (before - self._losses()))[self.validation_weights > 0]
         if not gains.mean() > gains.std() / np.sqrt(len(gains)):
             self.f, self.start = f, start
             self.averages.pop(k, None)
@@ -184,7 +184,7 @@ class DistributionFit:
         given = np.where([k == 0 and k in self.averages for k in range(len(self.f))], 0.0, np.nan)
         bare = [k for k in range(len(self.f)) if k not in self.averages]
         self.f[bare], self.start[bare] = self.training.rows.offset[bare], 0.0
-        constants = joint_starts(self.family, self.y, self.judged, self.f, given)
+        constants = joint_starts(self.family, self.y, self.validation_weights, self.f, given)
         self.f += constants[:, None]
         self.start += constants
 
@@ -196,7 +196,7 @@ def best_distribution(candidates: Sequence[tuple[JointDescription, Training]], w
     as each depends on the other. The winner tries terms for its others.
     """
     fits, failures = [], []
-    with np.errstate(all="ignore"), progress_bar(len(candidates) + 1, "family", workers.progress) as tick:
+    with np.errstate(all="ignore"), progress_bar(len(candidates) + 1, "family", workers.progress) as on_progress:
         for description, training in candidates:
             try:
                 fit = DistributionFit(description, training, workers)
@@ -204,7 +204,7 @@ def best_distribution(candidates: Sequence[tuple[JointDescription, Training]], w
                 fits.append(fit)
             except DataError as error:  # a likelihood without a maximum rules out that family alone
                 failures.append(error)
-            tick(1)
+            on_progress(1)
         if not fits:
             raise failures[0]
         fits.sort(key=lambda fit: fit.loss)
@@ -215,13 +215,13 @@ def best_distribution(candidates: Sequence[tuple[JointDescription, Training]], w
         best, scores = fits[0], ", ".join(f"{fit.family} {fit.loss:.5g}" for fit in fits)
         for k in range(2, len(best.f)):
             best.fit_shape(k)
-        tick(1)
+        on_progress(1)
         return best.model({"Families, by held-out log score": scores} if len(candidates) > 1 else {})
 
 
 class DistributionAveraging(Averaging):
     """The recipe for a distribution as a procedure. It keeps the family."""
 
-    def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Model:
+    def refit(self, rows: Rows, rng: np.random.Generator, on_progress: ProgressCallback) -> Model:
         assert isinstance(self.model.description, JointDescription)
         return best_distribution([(self.model.description, reweighted(self.model, rows))], IN_TURN)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engines.problem import Tick
+from ..engines.problem import ProgressCallback
 from ..families.family import as_columns
 from ..resampling.folds import Folds
 from ..resampling.workers import Workers
@@ -17,7 +17,7 @@ from .fold_model import MOST_PAIRED_VARIABLES, FoldModel, Snapshot
 from .purity import VariablePair, share_of_folds
 
 _MOST_SWEEPS = 500  # in a stage
-_AVERAGE_SWEEPS_FACTOR = 1.15  # an average bears more steps than the single fits that are judged
+_AVERAGE_SWEEPS_FACTOR = 1.15  # an average bears more steps than the single fits that are validated
 _SEARCHES, _PAIRS = 2, 12  # each fold adds so many pairs in each search
 _BEST_BY_CHANCE, _PER_LOG = 4.0, 0.3  # standard errors. In simulations, noise seldom exceeds this
 _MANY_ROWS, _PER_LOG_ROWS = 10_000, 0.6  # past these, a pair that barely stands out gains too little for its sweeps
@@ -91,7 +91,7 @@ class Ensemble:
                     best = sweeps
             history = {sweeps: snapshots for sweeps, snapshots in history.items() if best <= sweeps <= 1.3 * best}
         for_average = min(history, key=lambda sweeps: abs(sweeps - _AVERAGE_SWEEPS_FACTOR * best))
-        initial_risks, nested_risks = np.array(risks[0])[self.judges], self.nested_risks(np.array(risks))
+        initial_risks, nested_risks = np.array(risks[0])[self.validation_folds], self.nested_risks(np.array(risks))
         return Stage(for_average, initial_risks, history[best], history[for_average], nested_risks)
 
     def each(self, function: Callable[..., Any], snapshots: list[Snapshot], *arguments: object) -> list[Any]:
@@ -99,7 +99,9 @@ class Ensemble:
         jobs = [(function, *own, *arguments) for own in zip(self.fold_models, snapshots, strict=False)]
         return self.by_fold(jobs)
 
-    def with_pairs(self, curves: Stage, given: np.ndarray | None, most: int, tick: Tick) -> list[Stage]:
+    def with_pairs(
+        self, curves: Stage, given: np.ndarray | None, most: int, on_progress: ProgressCallback
+    ) -> list[Stage]:
         """Add pairs to the curves and sweep again. Return the new stages, or none if held-out rows do not gain.
 
         Pairs that were searched for must lower the held-out risk by a standard error. For `given` pairs any fall will
@@ -120,7 +122,7 @@ class Ensemble:
             if given is None and not self._beyond_chance(candidates, curves):
                 return []
             stage = self.run_stage()
-            tick(1)
+            on_progress(1)
             if not stage.sweeps:
                 break
             stages.append(stage)
@@ -140,7 +142,7 @@ class Ensemble:
         return self.is_clear(before.nested_risks - after.nested_risks, errors)
 
     def is_clear(self, falls: np.ndarray, errors: float) -> bool:
-        """Whether the mean fall in the judges' held-out risks is more than so many standard errors."""
+        """Whether the mean fall in the held-out risks of the validation folds is more than so many standard errors."""
         return bool(falls.mean() > errors * falls.std(ddof=1) * np.sqrt(self.repeats / len(falls)))
 
     def stable_pairs(self, stage: Stage, pairs: dict[VariablePair, np.ndarray]) -> list[VariablePair]:
@@ -157,7 +159,7 @@ class Ensemble:
         return list(compress(common, needed))
 
     @property
-    def judges(self) -> slice:
+    def validation_folds(self) -> slice:
         """The places of the folds whose held-out risks decide. A stage has the risks of these alone."""
         return slice(None)
 
@@ -223,7 +225,9 @@ def _run_jobs(workers: Workers, problems: Sequence[BinnedProblem], jobs: Sequenc
     return workers.map(_run_job, _Problems(problems), [(fold, *job) for fold, job in enumerate(jobs)], len(jobs))
 
 
-def _run_job(problems: _Problems, tick: Tick, fold: int, function: Callable[..., Any], *arguments: object) -> Any:
+def _run_job(
+    problems: _Problems, on_progress: ProgressCallback, fold: int, function: Callable[..., Any], *arguments: object
+) -> Any:
     """Run one fold's job on a worker, without floating-point warnings."""
     with np.errstate(all="ignore"):
         return function(problems.by_fold[fold], *arguments)

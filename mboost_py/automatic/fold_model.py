@@ -171,7 +171,7 @@ class FoldModel:
         return snapshots
 
     def _refit_mandatory(self, problem: BinnedProblem, mandatory: MandatoryFit) -> None:
-        self.f, self.s, change = mandatory.fitted(self.f, self.s, settle=not self.sweeps)
+        self.f, self.s, change = mandatory.fitted(self.f, self.s, iterate=not self.sweeps)
         self.block = self.block + change
         self._evaluate(problem)
 

@@ -45,7 +45,7 @@ class ForwardEnsemble(Ensemble):
         return cls(usual.problem, usual.fold_models + fold_models, usual.workers, 1, count, usual.repeats, problems)
 
     @property
-    def judges(self) -> slice:
+    def validation_folds(self) -> slice:
         return slice(self.usual_count, None)
 
     @property
@@ -56,7 +56,7 @@ class ForwardEnsemble(Ensemble):
         return self.problems[fold]
 
     def _criterion(self, snapshots: list[Snapshot]) -> float:
-        forward = sum(snapshot.held_out_risk for snapshot in snapshots[self.judges])
+        forward = sum(snapshot.held_out_risk for snapshot in snapshots[self.validation_folds])
         return forward + self.averaged._criterion(snapshots[: self.usual_count])
 
     def nested_risks(self, risks: np.ndarray) -> np.ndarray:

@@ -23,10 +23,10 @@ class MandatoryFit:
     def __init__(self, columns: np.ndarray, family: BaseFamily, y: np.ndarray, w: np.ndarray) -> None:
         self.columns, self.family, self.y, self.w = MandatoryColumns(columns, w, family), family, y, w
 
-    def fitted(self, f: np.ndarray, s: np.ndarray, settle: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def fitted(self, f: np.ndarray, s: np.ndarray, iterate: bool = False) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The predictor and the nuisance parameters after the fit, and the change in the coefficients.
 
-        With `settle`, the two are fitted in turn several times, as they may be far from their best.
+        With `iterate`, the two are fitted in turn several times, as they may be far from their best.
         """
 
         def at(f: np.ndarray) -> _State:
@@ -34,7 +34,7 @@ class MandatoryFit:
             return _State(f, risk, gradient_rows(u, self.w))
 
         changes = []
-        for _ in range(_ALTERNATIONS if settle and len(s) else 1):
+        for _ in range(_ALTERNATIONS if iterate and len(s) else 1):
             state, change = self.columns.fitted(at(f), at)
             f = state.f
             s = self.family.next_nuisance(self.y, f[0], self.w, s) if len(s) else s

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.source import Source
-from ..data.values import Factor, Value, Values, doubt_about_text, is_missing, refuse_ambiguous_text
+from ..data.values import Factor, Value, Values, is_missing, refuse_ambiguous_text, text_complaint
 from ..errors import DataError, listing, warn
 
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|key|uuid|rowid|rownames|index|row)$|^unnamed: |^id[\W_])|[a-z](Id|ID)$")
@@ -42,8 +42,8 @@ def usable(keys: Iterable[str], values: Values) -> tuple[list[str], dict[str, st
             by_reason.setdefault(reason, []).append(key)
             continue
         kept.append(key)
-        if doubt := doubt_about_text(value, key):
-            warn(f"autoboost takes {key!r} as a factor. {doubt}")
+        if complaint := text_complaint(value, key):
+            warn(f"autoboost takes {key!r} as a factor. {complaint}")
     for reason, names in by_reason.items():
         warn(f"Left out {listing(names)}: {reason}.")
     left_out = [name for names in by_reason.values() for name in names]

@@ -52,9 +52,9 @@ class Average:
         """
         ensemble = self.ensemble
         held_out = np.array([fold_model.held_out > 0 for fold_model in ensemble.fold_models])
-        judged = np.zeros_like(held_out)
-        judged[ensemble.judges] = held_out[ensemble.judges]
-        used = np.where(judged.any(axis=0), judged, held_out | ~held_out.any(axis=0))
+        validated = np.zeros_like(held_out)
+        validated[ensemble.validation_folds] = held_out[ensemble.validation_folds]
+        used = np.where(validated.any(axis=0), validated, held_out | ~held_out.any(axis=0))
         folds = enumerate(zip(used, ensemble.fold_models, self.snapshots, strict=True))
         parts = (rows * fold_model.predictor(ensemble.problem_of(b), at) for b, (rows, fold_model, at) in folds)
         return sum(parts) / used.sum(axis=0)
@@ -77,16 +77,16 @@ def average(
     assert isinstance(method, AutomaticMethod)
     problem = with_parts(problem, w, calendar, unwanted)
     optional = calendar.keys() - {name for pair in method.pairs or () for name in pair}
-    with np.errstate(all="ignore"), progress_bar(3, "stage", workers.progress) as tick:
+    with np.errstate(all="ignore"), progress_bar(3, "stage", workers.progress) as on_progress:
         ensemble = _ensemble(problem, w, method, sampler, replace(workers, progress=False), rough)
         first = ensemble.run_stage()
         if more := unwanted_parts(ensemble, first, optional):
             return average(description, problem, w, sampler, workers, rough, [*unwanted, *more])
         curves = first if rough else with_lines(ensemble, first)
         stages = [for_the_future(ensemble, curves, calendar)]
-        tick(1)
+        on_progress(1)
         if method.most_pairs and not rough:
-            stages += ensemble.with_pairs(stages[0], _stated_pairs(method, ensemble), method.most_pairs, tick)
+            stages += ensemble.with_pairs(stages[0], _stated_pairs(method, ensemble), method.most_pairs, on_progress)
         if len(stages) > 1:
             stages[-1] = with_steady_ends(ensemble, stages[-1], calendar)
         snapshots, tables = _averaged_fits(ensemble, stages[-1], method, bool(calendar))
@@ -192,7 +192,7 @@ def _step_scale(problem: BinnedProblem, sampler: BalancedSampler, w: np.ndarray)
 def _losses(ensemble: Ensemble, risks: list[np.ndarray]) -> tuple[float, ...]:
     """The held-out loss of each stage on the scale of `score`, from the folds' risks. The first is a constant's."""
     binned_problem = ensemble.problem
-    weights = np.array([fold_model.held_out.sum() for fold_model in ensemble.fold_models[ensemble.judges]])
+    weights = np.array([fold_model.held_out.sum() for fold_model in ensemble.fold_models[ensemble.validation_folds]])
     family, w = binned_problem.family, binned_problem.w
     losses = np.array(risks) @ (weights if family.risk_is_mean else np.ones(len(weights))) / weights.sum()
     if isinstance(family, ShiftInvariant) and not family.risk_is_mean:

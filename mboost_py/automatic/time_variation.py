@@ -200,10 +200,10 @@ def _fitted(candidate: _Candidate, ensemble: Ensemble, f: np.ndarray) -> _Variat
     paths = ensemble.by_fold([(_path, candidate, f, fold.w, fold.held_out) for fold in folds])
     coefficients, risks = (np.array(part) for part in zip(*paths, strict=True))
     risks = np.where(np.isfinite(risks), risks, np.inf)
-    falls = risks[ensemble.judges, 0] - ensemble.nested_risks(risks.T)
+    falls = risks[ensemble.validation_folds, 0] - ensemble.nested_risks(risks.T)
     if not (best := risks.sum(axis=0).argmin()) or not ensemble.is_clear(falls, _LEAST_GAIN):
         return None
-    gain = falls.sum() / sum(fold.held_out.sum() for fold in folds[ensemble.judges])
+    gain = falls.sum() / sum(fold.held_out.sum() for fold in folds[ensemble.validation_folds])
     return _Variation(candidate, coefficients[: len(ensemble.averaged.fold_models), best].mean(axis=0), gain)
 
 

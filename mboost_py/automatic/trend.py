@@ -27,7 +27,7 @@ def for_the_future(ensemble: Ensemble, curves: Stage, calendar: Mapping[str, Cal
     curves = with_steady_ends(ensemble, _moved(ensemble, curves, _without_cycles, cycles), calendar)
     stage = _moved(ensemble, curves, _with_slopes, {j: cycles.get(j, []) for j in rising_with_time(ensemble)})
     falls = curves.nested_risks - stage.nested_risks
-    # Each fold is judged with the choice that the others would make, or the held-out loss would flatter.
+    # Each fold is scored with the choice that the others would make, or the held-out loss would flatter.
     by_others = [_is_gain(np.delete(falls, fold)) for fold in range(len(falls))]
     nested_risks = np.where(by_others, stage.nested_risks, curves.nested_risks)
     return (stage if _is_gain(falls) else curves)._replace(nested_risks=nested_risks)
@@ -63,13 +63,15 @@ def _moved(ensemble: Ensemble, stage: Stage, move: Callable[..., Any], cycles: C
     """The stage with a move applied to each of its snapshots."""
     if not cycles:
         return stage
-    at_minimum, for_average = (ensemble.each(_judged, at, move, cycles) for at in (stage.at_minimum, stage.for_average))
+    at_minimum, for_average = (
+        ensemble.each(_moved_snapshot, at, move, cycles) for at in (stage.at_minimum, stage.for_average)
+    )
     rises = [new.held_out_risk - old.held_out_risk for new, old in zip(at_minimum, stage.at_minimum, strict=True)]
-    nested_risks = stage.nested_risks + rises[ensemble.judges]
+    nested_risks = stage.nested_risks + rises[ensemble.validation_folds]
     return stage._replace(at_minimum=at_minimum, for_average=for_average, nested_risks=nested_risks)
 
 
-def _judged(
+def _moved_snapshot(
     problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, move: Callable[..., Any], cycles: Cycles
 ) -> Snapshot:
     """A copy of the snapshot after the move of each date that this fold can tell from its parts, with its risk."""
@@ -117,12 +119,12 @@ def _with_slopes(problem: BinnedProblem, snapshot: Snapshot, j: int, parts: list
 
 
 def _rises_with_time(ensemble: Ensemble, j: int) -> bool:
-    """Whether each judging fold holds out only values of variable j that are above all of its own."""
+    """Whether each validation fold holds out only values of variable j that are above all of its own."""
     x = _column(ensemble.problem, j)
     present = x != 0  # a gap is at the mean
     return all(
         x[present & (fold.held_out > 0)].min(initial=np.inf) > x[present & (fold.w > 0)].max(initial=-np.inf)
-        for fold in ensemble.fold_models[ensemble.judges]
+        for fold in ensemble.fold_models[ensemble.validation_folds]
     )
 
 

@@ -140,10 +140,10 @@ class Source:
             if dtypes[position[name]].kind != "f" and is_long(np.asarray(columns[name])):
                 del columns[name]
         with np.errstate(all="ignore"):
-            doubtful = [simple[i] for i in np.flatnonzero(~np.isfinite(block.sum(axis=1)))]
+            unchecked = [simple[i] for i in np.flatnonzero(~np.isfinite(block.sum(axis=1)))]
         time_types = {}
         for name in [name for name in names if name not in columns]:
-            doubtful.append(name)
+            unchecked.append(name)
             if name in self.arrays:
                 columns[name], time_type = convert_rows(self.arrays[name][rows], repr(name))
             else:
@@ -152,9 +152,9 @@ class Source:
                 columns[name], time_type = read_text(columns[name], name, self.knows_all_labels)
             if time_type:
                 time_types[name] = time_type
-        for name in [name for name in doubtful if name not in self.unbounded]:
+        for name in [name for name in unchecked if name not in self.unbounded]:
             refuse_infinity(columns[name], f"The column {name!r}")
-        missing = {name: is_missing(columns[name]) for name in doubtful}
+        missing = {name: is_missing(columns[name]) for name in unchecked}
         gaps = {name: gap for name, gap in missing.items() if gap.any()}
         return Table(len(frame), columns, time_types, gaps)
 

@@ -146,10 +146,10 @@ def _numbers(labels: pd.Series, point: pd.Series, comma: pd.Series, is_gap: np.n
             steps += [".str.replace('.', '')", ".str.replace(',', '.')"]
         elif _first(numbers, ","):
             steps += [".str.replace(',', '')"]
-        doubt = " That takes a comma to mark thousands." if point.equals(comma) and _first(numbers, ",") else ""
+        caveat = " That takes a comma to mark thousands." if point.equals(comma) and _first(numbers, ",") else ""
         return (
             f"It holds numbers with signs or spaces, such as {marked!r}: "
-            f"convert it with pd.to_numeric(column{''.join(steps)}{_lenient(read)}).{doubt}"
+            f"convert it with pd.to_numeric(column{''.join(steps)}{_lenient(read)}).{caveat}"
         )
     gaps = "" if read.all() else f", and na_values={labels[~read].tolist()[:5]!r}"
     if grouped := _first(numbers, r",|\..*\."):

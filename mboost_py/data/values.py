@@ -81,7 +81,7 @@ class Factor:
 class LongIntegers(Factor):
     """Whole numbers that floats would round, until their use shows whether they are labels or amounts.
 
-    No model holds one: `as_factor` or `as_numbers` settles it.
+    No model holds one: `as_factor` or `as_numbers` converts it.
     """
 
 
@@ -189,7 +189,7 @@ def is_constant(value: Value) -> bool:
     return bool((value == value[0]).all())
 
 
-def doubt_about_text(value: Value, name: str) -> str | None:
+def text_complaint(value: Value, name: str) -> str | None:
     """A message that says why a column of text is probably not meant as a factor, or None."""
     if not (isinstance(value, Factor) and value.from_text):
         return None
@@ -206,7 +206,7 @@ def doubt_about_text(value: Value, name: str) -> str | None:
 def refuse_ambiguous_text(value: Value, name: str) -> None:
     """Refuse text that is mostly numbers or dates but could not be read as such, lest it pass for a factor."""
     if isinstance(value, Factor) and _numbers_as_text(value):
-        raise DataError(doubt_about_text(value, name))
+        raise DataError(text_complaint(value, name))
 
 
 def _as_factor_or_not_at_all(name: str) -> str:

@@ -10,7 +10,7 @@ from ..trees import flat
 from ..trees.gini import TIE, Gini
 from ..trees.growing import grow
 from ..trees.sorting import SortedColumns
-from .problem import Problem, Run, Tick
+from .problem import Problem, ProgressCallback, Run
 from .stopping import Stop, StopMonitor
 
 PERFECT, CHANCE = "the last tree makes no error", "the next tree is no better than chance"
@@ -101,13 +101,17 @@ class AdaRun(Run[VotePath]):
     y: np.ndarray
     w: np.ndarray
 
-    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
-        return self._path((), stop, held_out, tick)
+    def path(self, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> VotePath:
+        return self._path((), stop, held_out, on_progress)
 
-    def continued(self, begun: VotePath, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
-        return self._path(begun.trees, stop, held_out, tick)
+    def continued(
+        self, begun: VotePath, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback
+    ) -> VotePath:
+        return self._path(begun.trees, stop, held_out, on_progress)
 
-    def _path(self, grown: tuple[np.ndarray, ...], stop: Stop, held_out: np.ndarray | None, tick: Tick) -> VotePath:
+    def _path(
+        self, grown: tuple[np.ndarray, ...], stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback
+    ) -> VotePath:
         """Grow trees until `stop` says so.
 
         Those that are `grown` already only vote again, which restores the weights.
@@ -130,7 +134,7 @@ class AdaRun(Run[VotePath]):
             risk.append(self.w @ mistaken)
             if held_out is not None:
                 oob_risk.append(held_out @ mistaken)
-            kept = monitor.verdict(range(len(trees)), oob_risk)
+            kept = monitor.steps_to_keep(range(len(trees)), oob_risk)
             if kept is not None or ending:
                 break
             np.maximum(w, floor, out=w)
@@ -155,7 +159,7 @@ class AdaRun(Run[VotePath]):
             trees.append(tree)
             alphas.append(alpha)
             errors.append(error)
-            tick(int(is_new))
+            on_progress(int(is_new))
         if kept is None:
             kept = len(trees) if stop.patience is None else monitor.best
         return VotePath(

@@ -51,7 +51,7 @@ class ArraySums(RowSums[_Point]):
         self.family, self.predictors = problem.family, problem.outcome.predictors
         self.y = self.family.weighted(problem.outcome.y, w)
         self.solver = problem.designs.solver(w)
-        self.is_judged = False  # whether held-out rows need the predictor at each step
+        self.has_held_out = False  # whether held-out rows need the predictor at each step
         self.by_blocks = isinstance(self.family, RowSum) and len(w) > threads.LARGE
         self.block = MandatoryColumns(mandatory, w, self.family) if len(mandatory) else None
 
@@ -79,7 +79,7 @@ class ArraySums(RowSums[_Point]):
             u = u * relative_lengths(quantile_sums(self.y - point.f, u, self.w))
         return _Line(self, point, *self.solver.best(self.family.balanced(self.y, u)))
 
-    def settled(self, point: _Point) -> _Point:
+    def profiled(self, point: _Point) -> _Point:
         if self.block:
             s, before = point.s, point.block
             point, change = self.block.fitted(point, lambda f: self._at(f, s, before))
@@ -88,8 +88,8 @@ class ArraySums(RowSums[_Point]):
             return point
         return self._at(point.f, self.family.next_nuisance(self.y, as_columns(point.f), self.w, point.s), point.block)
 
-    def judge(self, held_out: np.ndarray) -> Callable[[_Point], float]:
-        self.is_judged = True
+    def held_out_risk(self, held_out: np.ndarray) -> Callable[[_Point], float]:
+        self.has_held_out = True
         risk = self.family.held_out(self.problem.outcome.y, self.w, held_out)
         return lambda point: risk(as_columns(point.f), point.s)
 
@@ -122,9 +122,9 @@ class ArraySums(RowSums[_Point]):
 
     def along(self, point: _Point, steps: Sequence[GivenStep]) -> Iterator[_Point]:
         """With many rows, a pass over them for each step would double the time, so the modelled risk stands."""
-        is_exact = self.is_judged or len(point.s) or len(self.w) <= threads.LARGE
+        is_exact = self.has_held_out or len(point.s) or len(self.w) <= threads.LARGE
         for j, length, params, risk in steps:
-            point = self.settled(self.moved(point, j, length, [params])) if is_exact else point._replace(risk=risk)
+            point = self.profiled(self.moved(point, j, length, [params])) if is_exact else point._replace(risk=risk)
             yield point
 
     def _sample_start(self) -> SampleStart:
@@ -161,7 +161,7 @@ class ArraySums(RowSums[_Point]):
             s = self.family.next_nuisance(self.y, as_columns(f), self.w, s)
         point = self._at(f, s, np.zeros(len(self.mandatory)))
         for _ in range(_ALTERNATIONS if len(s) else 1) if self.block else ():
-            point = self.settled(point)
+            point = self.profiled(point)
         return point
 
     def _at(self, f: np.ndarray, s: np.ndarray, block: np.ndarray) -> _Point:

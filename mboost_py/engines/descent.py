@@ -11,11 +11,11 @@ from ..families.abilities import SquaredError
 from ..linalg.smoothing import Smoother
 from .line import AUTO_SHARE
 from .path import Path, PathBuilder
-from .problem import Run, Tick
+from .problem import ProgressCallback, Run
 from .quadratic.stretches import Stretches
 from .row_sums import FitLine, RowSums
 from .squared import squared_path
-from .step_review import CURE, overshoots, too_short
+from .step_length_checks import CURE, overshoots, too_short
 from .stopping import Stop, StopMonitor
 
 _KINK = 1e-3  # a best length this far below the usual one
@@ -33,37 +33,39 @@ class GradientRun(Run[Path]):
     def smoother(self, j: int) -> Smoother | None:
         return self.sums.smoother(j)
 
-    def path(self, stop: Stop, held_out: Any, tick: Tick) -> Path:
-        return self.continued(None, stop, held_out, tick)
+    def path(self, stop: Stop, held_out: Any, on_progress: ProgressCallback) -> Path:
+        return self.continued(None, stop, held_out, on_progress)
 
-    def continued(self, begun: Path | None, stop: Stop, held_out: Any, tick: Tick) -> Path:
+    def continued(self, begun: Path | None, stop: Stop, held_out: Any, on_progress: ProgressCallback) -> Path:
         sums = self.sums
         if isinstance(self.family, SquaredError) and (rows := sums.least_squares(held_out)):
             rows.runner.searches, nu = self.nu is None, self.nu or AUTO_SHARE
             begun = begun if begun and (begun.lengths == nu).all() else None  # older files kept the searched lengths
-            return squared_path(rows.runner, rows.residual, sums.start, rows.w, rows.held_out, nu, stop, tick, begun)
+            return squared_path(
+                rows.runner, rows.residual, sums.start, rows.w, rows.held_out, nu, stop, on_progress, begun
+            )
 
         if self.nu is None and not self.family.smooth and self.family.has_best_step:
             begun = None  # a path does not say whether it has met a kink
-        oob_risk = None if held_out is None else sums.judge(held_out)
+        oob_risk = None if held_out is None else sums.held_out_risk(held_out)
         builder, monitor, point = PathBuilder.of(begun), StopMonitor(stop), sums.point(begun)
         steps = self._in_stretches(point, begun) if self.nu is None else self._one_by_one(point, len(builder.selected))
         while True:
             builder.add_state(point.risk, point.s, point.block, oob_risk(point) if oob_risk else None)
             if not math.isfinite(point.risk):
                 raise sums.not_finite(len(builder.selected))
-            if (kept := monitor.verdict(builder.selected, builder.oob_risk)) is not None:
+            if (kept := monitor.steps_to_keep(builder.selected, builder.oob_risk)) is not None:
                 return builder.path(sums.start, sums.predictors).head(kept)
             j, length, params, point = next(steps)
             builder.add_step(j, length, params)
-            tick(1)
+            on_progress(1)
 
     def _one_by_one(self, point: Any, done: int) -> Iterator[_Step]:
         """The steps from a point, each fitted to the exact gradient."""
         for step in count(done):
             line = self.sums.line(point, step, self.nu is None)
             length, point = self._step(line)
-            point = self.sums.settled(point)
+            point = self.sums.profiled(point)
             yield line.j, length, line.params, point
 
     def _in_stretches(self, point: Any, begun: Path | None) -> Iterator[_Step]:
@@ -80,7 +82,7 @@ class GradientRun(Run[Path]):
                         yield j, length, [params], (point := reached)
         yield from self._one_by_one(point, done)  # which is also how a path from a file of format 2 goes on
 
-    def doubt(self, stop: Stop) -> str | None:
+    def warning_before(self, stop: Stop) -> str | None:
         nu, family = self.nu, self.family
         if nu is None or isinstance(family, SquaredError) or not family.has_best_step or not stop.mstop:
             return None
@@ -91,7 +93,7 @@ class GradientRun(Run[Path]):
             self._rise(np.array([line.origin.risk, line.at(nu * family.stride).risk])) if family.may_overshoot else None
         )
 
-    def doubt_about(self, path: Path) -> str | None:
+    def warning_after(self, path: Path) -> str | None:
         return self._rise(path.risk) if self.family.may_overshoot else None
 
     def _rise(self, risk: np.ndarray) -> str | None:

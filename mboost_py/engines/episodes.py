@@ -14,7 +14,7 @@ from ..data.values import Factor
 from ..families.risk_sets import Times
 from ..linalg.smoothing import Smoother
 from .path import Path
-from .problem import Problem, Run, Tick
+from .problem import Problem, ProgressCallback, Run
 from .quadratic.sums import QuadraticSums
 from .stopping import Stop
 
@@ -89,17 +89,17 @@ class _EpisodeRun(Run[Path]):
     def smoother(self, j: int) -> Smoother | None:
         return self.run.smoother(j)
 
-    def doubt(self, stop: Stop) -> str | None:
-        return self.run.doubt(stop)
+    def warning_before(self, stop: Stop) -> str | None:
+        return self.run.warning_before(stop)
 
-    def doubt_about(self, path: Any) -> str | None:
-        return self.run.doubt_about(path)
+    def warning_after(self, path: Any) -> str | None:
+        return self.run.warning_after(path)
 
-    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
-        return self.run.path(stop, self._repeated(held_out), tick)
+    def path(self, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> Path:
+        return self.run.path(stop, self._repeated(held_out), on_progress)
 
-    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
-        return self.run.continued(begun, stop, self._repeated(held_out), tick)
+    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> Path:
+        return self.run.continued(begun, stop, self._repeated(held_out), on_progress)
 
     def _repeated(self, held_out: np.ndarray | None) -> np.ndarray | None:
         return None if held_out is None else held_out[self.subjects]

@@ -21,11 +21,11 @@ from ..solvers.designs import Designs
 from .joint_steps import Direction, JointLikelihood, ParameterLine, State, Step
 from .line import ROUGH
 from .path import JointPath, PathBuilder
-from .problem import Problem, Run, Tick
+from .problem import Problem, ProgressCallback, Run
 from .quadratic.joint_sums import JointSampledRows
 from .quadratic.sums import WIDEST, FitState, QuadraticSums, SampleStart, is_partition
 from .restricted import Restricted
-from .step_review import CURE
+from .step_length_checks import CURE
 from .stopping import Stop, StopMonitor, turns
 
 _SHORT = 30  # a best length, where that of least squares is 1
@@ -117,12 +117,16 @@ class JointRun(Run[JointPath]):
         roots, inverses = np.concatenate([(each.roots, each.inverses) for each in packed], axis=1)
         return SampleStart(state, roots, inverses)
 
-    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
-        return self._path(PathBuilder(), self._first, self._steps(self._first, {}, stop, 0), stop, held_out, tick)
+    def path(self, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> JointPath:
+        return self._path(
+            PathBuilder(), self._first, self._steps(self._first, {}, stop, 0), stop, held_out, on_progress
+        )
 
-    def continued(self, begun: JointPath, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> JointPath:
+    def continued(
+        self, begun: JointPath, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback
+    ) -> JointPath:
         if stop.counts is not None:
-            return self.path(stop, held_out, tick)
+            return self.path(stop, held_out, on_progress)
         f, earlier = [row.copy() for row in self._first.f], {}
         for step, (j, k) in enumerate(zip(begun.selected.tolist(), self._owner(begun.selected).tolist(), strict=True)):
             if step == len(begun) - 1 >= self.problem.lead and self.problem.nu is not None:
@@ -130,7 +134,7 @@ class JointRun(Run[JointPath]):
             self.problem.designs[k].add_fit(j - self.firsts[k], *begun.update(step, 0), f[k])
         state = self.likelihood.at(f)
         return self._path(
-            PathBuilder.of(begun), state, self._steps(state, earlier, stop, len(begun)), stop, held_out, tick
+            PathBuilder.of(begun), state, self._steps(state, earlier, stop, len(begun)), stop, held_out, on_progress
         )
 
     def _path(
@@ -140,27 +144,28 @@ class JointRun(Run[JointPath]):
         steps: Iterator[Step],
         stop: Stop,
         held_out: np.ndarray | None,
-        tick: Tick,
+        on_progress: ProgressCallback,
     ) -> JointPath:
         monitor = StopMonitor(stop)
         while True:
             builder.risk.append(state.risk)
             if held_out is not None:
                 builder.oob_risk.append(state.risk_under(held_out))
-            if (kept := monitor.verdict(builder.selected, builder.oob_risk)) is not None:
+            if (kept := monitor.steps_to_keep(builder.selected, builder.oob_risk)) is not None:
                 self.last = state if kept == len(builder.selected) else None
                 return builder.path(0.0, 1).with_starts(self._starts).head(kept)
             direction, length, state = next(steps)
             builder.add_step(self.firsts[direction.k] + direction.j, length, [direction.params])
-            tick(1)
+            on_progress(1)
 
-    def held_out_at(self, candidates: np.ndarray, held_out: np.ndarray, tick: Tick) -> np.ndarray:
+    def held_out_at(self, candidates: np.ndarray, held_out: np.ndarray, on_progress: ProgressCallback) -> np.ndarray:
         """The summed held-out risk at each row of step counts.
 
         Candidates share their rounds for as long as the same parameters are active in them.
         """
         if self.problem.lead:
-            return np.array([self.path(Stop.at_counts(counts), held_out, tick).oob_risk[-1] for counts in candidates])  # type: ignore[index]
+            paths = (self.path(Stop.at_counts(counts), held_out, on_progress) for counts in candidates)
+            return np.array([path.oob_risk[-1] for path in paths])  # type: ignore[index]
         risks = np.empty(len(candidates))
         pending = [(self._first, 0, np.arange(len(candidates)))]
         while pending:
@@ -175,11 +180,11 @@ class JointRun(Run[JointPath]):
                 until = candidates[np.ix_(group, active)].min()
                 for step in self._in_turn(origin, turns(np.multiply(active, until - rounds).tolist())):
                     state = step.state
-                    tick(1)
+                    on_progress(1)
                 pending.append((state, until, np.array(group)))
         return risks
 
-    def doubt(self, stop: Stop) -> str | None:
+    def warning_before(self, stop: Stop) -> str | None:
         if self.problem.nu is None:
             return None
         counts = stop.counts or [stop.mstop] * len(self.solvers)
@@ -188,7 +193,7 @@ class JointRun(Run[JointPath]):
             return None
         return f"With {self.family}, the steps are far too short for {listing(stuck)}, which can hardly move. {CURE}"
 
-    def doubt_about(self, path: JointPath) -> str | None:
+    def warning_after(self, path: JointPath) -> str | None:
         names, nu = self.family.parameters, self.problem.nu
         if diverged := [names[k] for k in self.parameters if self._has_diverged(k)]:
             return (

@@ -11,7 +11,7 @@ from ..families.abilities import SquaredError
 from ..families.family import BaseFamily, weighted_sum
 from .line import Line
 
-_SETTLED, _ROUNDS = 1e-14, 200
+_TOLERANCE, _ROUNDS = 1e-14, 200
 _STALE = 3  # rounds after which the curvature is measured anew
 
 
@@ -54,7 +54,7 @@ class MandatoryColumns:
                 self.inverse = self._inverse_curvature(point, scores, at)
             change = scores / self.w.sum() if self.inverse is None else self.inverse @ scores
             size = abs(point.risk) + 1e-300
-            if not scores @ change > _SETTLED * size * self.is_smooth:
+            if not scores @ change > _TOLERANCE * size * self.is_smooth:
                 break
             line = _NewtonLine(self, point, change @ self.axes, at)
             length, moved = line.halved(1.0, size) if self.is_smooth else line.halved(line.best_length(), size)

@@ -15,7 +15,7 @@ from .path import Path
 from .quadratic.sums import QuadraticSums
 from .stopping import Stop
 
-Tick = Callable[[int], None]  # told of new steps, often; may raise to end the run
+ProgressCallback = Callable[[int], None]  # told of new steps, often; may raise to end the run
 PathType = TypeVar("PathType", bound="AnyPath", covariant=True)
 
 
@@ -28,8 +28,8 @@ class AnyPath(Protocol):
     def __len__(self) -> int: ...
 
 
-def ignore_ticks(steps: int) -> None:
-    """The `Tick` of a run whose progress nobody follows."""
+def ignore_progress(steps: int) -> None:
+    """The `ProgressCallback` of a run whose progress nobody follows."""
     pass
 
 
@@ -40,25 +40,25 @@ class Run(ABC, Generic[PathType]):
         """What learner j became under these weights, if it is a linear smoother."""
         return None
 
-    def doubt(self, stop: Stop) -> str | None:
+    def warning_before(self, stop: Stop) -> str | None:
         """A warning if so many steps are likely to end far from what was asked for, and else None."""
         return None
 
-    def doubt_about(self, path: Any) -> str | None:
+    def warning_after(self, path: Any) -> str | None:
         """A warning if the path that this run has just taken shows a fault, and else None."""
         return None
 
-    def held_out_at(self, candidates: np.ndarray, held_out: np.ndarray, tick: Tick) -> np.ndarray:
+    def held_out_at(self, candidates: np.ndarray, held_out: np.ndarray, on_progress: ProgressCallback) -> np.ndarray:
         """The summed held-out risk at each row of counts, if the problem has `counted` parameters."""
         raise NotImplementedError
 
     @abstractmethod
-    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> PathType:
+    def path(self, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> PathType:
         """The steps. With held-out weights, their summed risk is recorded as `oob_risk`."""
 
-    def continued(self, begun: Any, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> PathType:
+    def continued(self, begun: Any, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> PathType:
         """The same as `path`, given its first steps. By default they are taken again."""
-        return self.path(stop, held_out, tick)
+        return self.path(stop, held_out, on_progress)
 
 
 class Problem(ABC, Generic[PathType]):
@@ -112,13 +112,13 @@ class Problem(ABC, Generic[PathType]):
         w: np.ndarray,
         stop: Stop,
         held_out: np.ndarray | None = None,
-        tick: Tick = ignore_ticks,
+        on_progress: ProgressCallback = ignore_progress,
         begun: Any = None,
     ) -> PathType:
         """The path under the weights w. `begun` is a shorter path with the same weights, to continue from."""
         with np.errstate(all="ignore"):  # the engines check their results instead
             run = self.prepare(w)
-            return run.continued(begun, stop, held_out, tick) if begun else run.path(stop, held_out, tick)
+            return run.continued(begun, stop, held_out, on_progress) if begun else run.path(stop, held_out, on_progress)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .path import Path
-from .problem import Problem, Run, Tick
+from .problem import Problem, ProgressCallback, Run
 from .stopping import Stop
 
 
@@ -32,14 +32,14 @@ class _RestrictedRun(Run[Path]):
     run: Run[Path]
     kept: np.ndarray
 
-    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
-        return self._in_whole(self.run.path(stop, held_out, tick))
+    def path(self, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> Path:
+        return self._in_whole(self.run.path(stop, held_out, on_progress))
 
-    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
-        return self._in_whole(self.run.continued(self._in_part(begun), stop, held_out, tick))
+    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> Path:
+        return self._in_whole(self.run.continued(self._in_part(begun), stop, held_out, on_progress))
 
-    def doubt_about(self, path: Any) -> str | None:
-        return self.run.doubt_about(self._in_part(path))
+    def warning_after(self, path: Any) -> str | None:
+        return self.run.warning_after(self._in_part(path))
 
     def _in_whole(self, path: Path) -> Path:
         return replace(path, selected=self.kept[path.selected])

@@ -85,11 +85,11 @@ class RowSums(ABC, Generic[Point]):
         """
 
     @abstractmethod
-    def settled(self, point: Point) -> Point:
+    def profiled(self, point: Point) -> Point:
         """The point with the best mandatory coefficients and nuisance parameters."""
 
     @abstractmethod
-    def judge(self, held_out: Any) -> Callable[[Point], float]:
+    def held_out_risk(self, held_out: Any) -> Callable[[Point], float]:
         """The function that gives the risk of the held-out rows at a point."""
 
     @abstractmethod
@@ -103,7 +103,7 @@ class RowSums(ABC, Generic[Point]):
 
     @abstractmethod
     def along(self, point: Point, steps: Sequence[GivenStep]) -> Iterator[Point]:
-        """The settled point after each of these steps."""
+        """The `profiled` point after each of these steps."""
 
     def not_finite(self, step: int) -> DataError:
         return DataError(

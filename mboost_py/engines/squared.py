@@ -8,7 +8,7 @@ from ..errors import DataError
 from ..solvers.squared_steps import CANCELLATION, SquaredSteps, StepBuffer, errors_along, subtract
 from ..solvers.stacks import Stack
 from .path import Path
-from .problem import Tick
+from .problem import ProgressCallback
 from .stopping import Stop, StopMonitor
 
 _WORK_PER_CALL = 1e8  # multiplications between two looks at Ctrl-C and the progress bar
@@ -22,7 +22,7 @@ def squared_path(
     held_out: np.ndarray | None,
     nu: float,
     stop: Stop,
-    tick: Tick,
+    on_progress: ProgressCallback,
     begun: Path | None = None,
 ) -> Path:
     """The path of gradient boosting on the squared error, taken in stretches of many steps.
@@ -37,24 +37,24 @@ def squared_path(
     oob_risk = np.empty(0)
     lagging: StepBuffer | None = None  # what has not been taken from the residual yet
 
-    def renew() -> None:
+    def update_residual() -> None:
         if lagging is not None:
             runner.subtract(lagging, nu, residual)
         steps.risk[-1] = _squares(w, residual)
 
-    renew()
+    update_residual()
     if held_out is not None:
         earlier = () if begun is None or begun.oob_risk is None else begun.oob_risk[:-1]
         oob_risk = np.append(earlier, _squares(held_out, residual))
-    while (kept := monitor.verdict(steps.selected, oob_risk)) is None:
+    while (kept := monitor.steps_to_keep(steps.selected, oob_risk)) is None:
         if lagging is not None:
-            renew()
-        lagging = _stretch(runner, residual, steps.risk[-1], monitor.stretch, nu, tick)
+            update_residual()
+        lagging = _stretch(runner, residual, steps.risk[-1], monitor.stretch, nu, on_progress)
         steps = steps.then(lagging)
         if held_out is not None:
             oob_risk = np.concatenate([oob_risk[:-1], errors_along(runner.stack, lagging, nu, residual, held_out)])
         if steps.risk[-1] < CANCELLATION * lagging.risk[0]:
-            renew()
+            update_residual()
             lagging = None
             if held_out is not None:
                 oob_risk[-1] = _squares(held_out, residual)
@@ -78,7 +78,9 @@ def squared_path(
     return path if kept == len(path) else path.head(kept)
 
 
-def _stretch(runner: SquaredSteps, residual: np.ndarray, risk: float, count: int, nu: float, tick: Tick) -> StepBuffer:
+def _stretch(
+    runner: SquaredSteps, residual: np.ndarray, risk: float, count: int, nu: float, on_progress: ProgressCallback
+) -> StepBuffer:
     runner.restart(residual)
     steps = runner.blank(count)
     done = 0
@@ -88,7 +90,7 @@ def _stretch(runner: SquaredSteps, residual: np.ndarray, risk: float, count: int
     while done < count and not (done and steps.risk[done] < floor):
         taken = runner.advance(steps.between(done, done + at_once), nu, floor)
         done += taken
-        tick(taken)
+        on_progress(taken)
     return steps.between(0, done)
 
 

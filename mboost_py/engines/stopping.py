@@ -32,7 +32,7 @@ class Stop:
         return Stop(0) if self.counts is None else Stop.at_counts([0] * len(self.counts))
 
     def round_ends(self) -> Iterator[int]:
-        """The steps after which the held-out risk is judged."""
+        """The steps after which the held-out risk is checked."""
         return (sum(min(own, rounds) for own in self.counts or [rounds]) for rounds in count(1))
 
     @property
@@ -62,7 +62,7 @@ class StopMonitor:
 
     @property
     def stretch(self) -> int:
-        """How many steps to take before the next verdict, without overshooting the end by much."""
+        """How many steps to take before the next call of `steps_to_keep`, without overshooting the end by much."""
         stop = self.stop
         left = self.stop.mstop - self.seen
         if stop.distinct is not None:
@@ -71,7 +71,7 @@ class StopMonitor:
             return min(left, missing * steps_per_entry + 4)
         return min(left, 32 + self.seen // 2) if stop.early else left
 
-    def verdict(self, selected: Sequence[int] | np.ndarray, oob_risk: Sequence[float] | np.ndarray) -> int | None:
+    def steps_to_keep(self, selected: Sequence[int] | np.ndarray, oob_risk: Sequence[float] | np.ndarray) -> int | None:
         """The number of steps to keep if the run should end, and else None. It is given all steps so far."""
         stop = self.stop
         unseen = np.asarray(selected[self.seen :]).tolist() if stop.early else []

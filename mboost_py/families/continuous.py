@@ -124,12 +124,12 @@ class Huber(_Continuous):
         return capped * (size - capped / 2)
 
     def ngradient(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        d = self.d or _settled(y - f, w, s)[1]
+        d = self.d or _with_initial_d(y - f, w, s)[1]
         return np.clip(y - f, -d, d)
 
     def risk(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> float:
-        # No RowSum: until d has settled, it is measured on all rows.
-        return weighted_sum(w, self.loss(y, f, _settled(y - f, w, s)))
+        # No RowSum: until d has been updated, it is measured on all rows.
+        return weighted_sum(w, self.loss(y, f, _with_initial_d(y - f, w, s)))
 
     def held_out(self, y: np.ndarray, w: np.ndarray, v: np.ndarray) -> HeldOutRisk:
         # The training rows' d shrinks as they are overfitted, and would take the held-out loss down with it.
@@ -150,13 +150,13 @@ class Huber(_Continuous):
         return median + d * falling_root(lambda c: weighted_sum(w, np.clip(residuals - median - c * d, -d, d)), 0.0)
 
     def first_nuisance(self, y: np.ndarray) -> np.ndarray:
-        return NO_NUISANCE if self.d else np.full(2, np.inf)  # unsettled: d needs the weights and the offset
+        return NO_NUISANCE if self.d else np.full(2, np.inf)  # not known yet: d needs the weights and the offset
 
     def next_nuisance(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
         if self.d:
             return s
         residuals = y - f
-        return np.array([weighted_median(w, np.abs(residuals)), _settled(residuals, w, s)[0]])
+        return np.array([weighted_median(w, np.abs(residuals)), _with_initial_d(residuals, w, s)[0]])
 
 
 @dataclass(frozen=True, repr=False)
@@ -278,7 +278,7 @@ class ExpectReg(_Continuous, RowSum[np.ndarray]):
         return Gaussian()
 
 
-def _settled(residuals: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
+def _with_initial_d(residuals: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
     """Before its first update, Huber's d is measured about the median, which no starting constant changes."""
     return np.full(2, _median_deviation(w, residuals)) if np.isinf(s).any() else s
 

@@ -43,7 +43,7 @@ class Dispersed(SummedNuisance[Y], LogLikelihood[Y]):
     def first_nuisance(self, y: Y) -> np.ndarray:
         return np.ones(1)
 
-    def review(self, s: np.ndarray) -> None:
+    def warn_of_nuisance(self, s: np.ndarray) -> None:
         low, high = self.bounds
         if not low < s[0] < high:
             side, cause = ("upper", self.near_infinity) if s[0] >= high else ("lower", self.near_zero)

@@ -143,7 +143,7 @@ class BaseFamily(ResponseScale, Generic[Y]):
         """The parameters that minimise the risk at f, searched for from the last ones."""
         return s
 
-    def review(self, s: np.ndarray) -> None:
+    def warn_of_nuisance(self, s: np.ndarray) -> None:
         """Warn about the final nuisance parameters of the main fit, for instance if they sit on a bound."""
         return
 

@@ -160,7 +160,7 @@ class RCG(RowSum[Parts], LogLikelihood[Parts]):
         rho = odds / (1 + odds)
         return np.array([best_shape(rho), rho])
 
-    def review(self, s: np.ndarray) -> None:
+    def warn_of_nuisance(self, s: np.ndarray) -> None:
         parameters = zip(("shape", "correlation"), s, (_SHAPES, _CORRELATIONS), strict=True)
         ended = [f"the {name} is {value:g}" for name, value, bounds in parameters if value in bounds]
         if ended:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data.values import Factor, as_factor, as_numbers, doubt_about_text
+from ..data.values import Factor, as_factor, as_numbers, text_complaint
 from ..errors import DataError, listing
 from ..formula.functions import Surv
 from .family import BaseFamily, Response
@@ -59,8 +59,8 @@ def classes(family: BaseFamily, response: Response, name: str) -> Factor:
     factor = as_factor(one_column(family, response, name))
     if len(factor.levels) < 2:
         raise DataError(f"{family} needs two classes, but the response {name!r} is always {listing(factor.levels)}.")
-    if len(factor.levels) > 2 and (doubt := doubt_about_text(factor, name)):
-        raise DataError(f"{family} needs classes. {doubt}")
+    if len(factor.levels) > 2 and (complaint := text_complaint(factor, name)):
+        raise DataError(f"{family} needs classes. {complaint}")
     return factor
 
 

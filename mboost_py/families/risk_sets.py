@@ -60,20 +60,20 @@ class RiskSets:
         stratum = times.stratum
 
         # A slot is a time with events. Keys order them by stratum, and then by time.
-        clock, tick = np.unique(times.exit, return_inverse=True)
-        base = stratum * len(clock)
-        keys, slot = np.unique((base + tick)[dies], return_inverse=True)
-        opening, closing = np.searchsorted(keys, base), np.searchsorted(keys, base + len(clock))
-        end = after = np.searchsorted(keys, base + tick, "right")
+        exit_times, rank = np.unique(times.exit, return_inverse=True)
+        base = stratum * len(exit_times)
+        keys, slot = np.unique((base + rank)[dies], return_inverse=True)
+        opening, closing = np.searchsorted(keys, base), np.searchsorted(keys, base + len(exit_times))
+        end = after = np.searchsorted(keys, base + rank, "right")
         first = opening
         if times.entry is not None:
-            first = np.searchsorted(keys, base + np.searchsorted(clock, times.entry, "right"))
+            first = np.searchsorted(keys, base + np.searchsorted(exit_times, times.entry, "right"))
         tied = np.bincount(slot, w[dies]).round().clip(1) if times.counts_cases else np.bincount(slot)
         has_ties = (tied > 1).any() or len(slot) > len(keys)
         efron = bool(times.efron and has_ties)  # without ties the rules agree, and Breslow's graph is smaller
         if efron:
             end = end - dies  # an event reaches its own slot through the node of the ties
-        joined = np.flatnonzero(np.diff(keys // len(clock)) == 0)  # the slots whose successor is of their stratum
+        joined = np.flatnonzero(np.diff(keys // len(exit_times)) == 0)  # the slots whose successor is of their stratum
 
         whole = (first == opening) & (end > first)
         late = (first > opening) & (end > first)
@@ -102,8 +102,8 @@ class RiskSets:
         self._event_weights = w * times.event
         self.events, self._event_slots, self._term_slots = (x.astype(np.int32) for x in (rows[dies], slot, of_term))
         self.term_weights = (np.bincount(slot, w[dies]) / counts)[of_term]
-        self.term_strata = keys[of_term] // len(clock)
-        self.term_times = clock[keys[of_term] % len(clock)]
+        self.term_strata = keys[of_term] // len(exit_times)
+        self.term_times = exit_times[keys[of_term] % len(exit_times)]
         self.sources, self.targets, self.factors = (np.concatenate(part) for part in zip(*self._edges, strict=True))
         del self._edges
 

@@ -52,7 +52,7 @@ def candidates(
     sample: Sample, description: Description, stated: Distribution | None
 ) -> list[tuple[JointDescription, Training]]:
     """The stated family, or else those that suit the response, each with its description and its rows."""
-    return [_posed(sample, description, family) for family in ([stated] if stated else _suitable(sample))]
+    return [_under_family(sample, description, family) for family in ([stated] if stated else _suitable(sample))]
 
 
 def _suitable(sample: Sample) -> list[Distribution]:
@@ -86,7 +86,7 @@ def _without_offset(sample: Sample, families: list[Distribution]) -> list[Distri
     return families
 
 
-def _posed(sample: Sample, single: Description, family: Distribution) -> tuple[JointDescription, Training]:
+def _under_family(sample: Sample, single: Description, family: Distribution) -> tuple[JointDescription, Training]:
     """The description and the rows under one family. The offset belongs to its first parameter."""
     assert isinstance(single.learners, LearnerList)
     others = len(family.parameters) - 1

@@ -145,7 +145,7 @@ def autoboost(
         else:
             model = averaged(description, training, options.workers)
         _warn_of_leaks(sample, variables, training.weights)
-    model.description.family.review(model.predictors.nuisance)
+    model.description.family.warn_of_nuisance(model.predictors.nuisance)
     return AutoLSSResult(model) if model.parameters else AutoResult(model)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import checks, defaults
 from ..data.sparse import SparseColumns
-from ..data.values import Factor, Value, Values, doubt_about_text, is_constant, is_missing
+from ..data.values import Factor, Value, Values, is_constant, is_missing, text_complaint
 from ..errors import DataError, listing, warn
 from ..families.abilities import ShiftInvariant
 from ..formula.calls import blamed
@@ -249,14 +249,14 @@ def varying_terms(sample: Sample, terms: list[Interaction], spared: str | None =
 
 
 def useless_variables(request: Request, keys: Iterable[str], values: Values) -> set[str]:
-    """The bare variables that are constant, and so are left out with a warning. Doubtful text is refused."""
+    """The bare variables that are constant, and so are left out with a warning. Suspect text is refused."""
     constant, response = [], key_of(request.parsed.response)
     is_useless = _is_uninformative if request.keeps_gaps else is_constant
     for key in keys:
         if key == response:
             raise request.parsed.response.place.error(f"The response {key!r} cannot be a term too. Leave it out.")
-        if doubt := doubt_about_text(values[key], key):
-            raise DataError(doubt)
+        if complaint := text_complaint(values[key], key):
+            raise DataError(complaint)
         if is_useless(values[key]):
             constant.append(key)
     if constant:

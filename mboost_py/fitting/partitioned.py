@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import is_string_dtype
 
 from ..data.source import Source
-from ..data.values import Factor, Value, Values, as_factor, as_vector, doubt_about_text, label
+from ..data.values import Factor, Value, Values, as_factor, as_vector, label, text_complaint
 from ..errors import DataError
 from ..families.family import BaseFamily
 from ..families.lifetimes import Lifetime
@@ -103,7 +103,7 @@ class PartitionedRequest(Request):
         try:
             return super().read(columns, nodes, settings)
         except DataError as error:
-            self.cluster.each(_blame, self.reader, self.family, key_of(self.parsed.response), str(error))
+            self.cluster.each(_raise_for_partition, self.reader, self.family, key_of(self.parsed.response), str(error))
             raise
 
     def _representative_rows(self, texts: Iterable[str]) -> Source:
@@ -113,13 +113,13 @@ class PartitionedRequest(Request):
             name: value.to_pandas()
             for name, value in self.reader.source(rows).read(texts).columns.items()
             if isinstance(value, Factor)
-            and doubt_about_text(value, name)
-            and not doubt_about_text(self.totals.in_proportion(name, value), name)
+            and text_complaint(value, name)
+            and not text_complaint(self.totals.in_proportion(name, value), name)
         }
         return self.reader.source(rows.assign(**declared))
 
-    def _column_to_judge(self, name: str, frame: ModelFrame) -> Value:
-        value = super()._column_to_judge(name, frame)
+    def _column_to_check(self, name: str, frame: ModelFrame) -> Value:
+        value = super()._column_to_check(name, frame)
         return self.totals.in_proportion(name, value) if isinstance(value, Factor) else value
 
     def summed(self, function: Callable[[Values], np.ndarray], values: Values) -> np.ndarray:
@@ -139,7 +139,7 @@ class PartitionedRequest(Request):
             tuned, history, cv = take_steps(in_step, description, problem, problem.own, held_out, folds)  # type: ignore[arg-type]
             remote = replace(remote, tuning=tuned.tuning)
             model = remote.model(history)
-        description.family.review(model.predictors.nuisance)
+        description.family.warn_of_nuisance(model.predictors.nuisance)
         return PartitionedResult(model, cv, remote)
 
     def _remote(self, sample: Sample, description: Description) -> PartitionedRows:
@@ -188,7 +188,7 @@ class PartitionedRequest(Request):
         return replace(plan, description=replace(plan.description, learners=replace(columns, means=means)))
 
 
-def _blame(frame: pd.DataFrame, reader: Reader, family: BaseFamily, name: str, complaint: str) -> None:
+def _raise_for_partition(frame: pd.DataFrame, reader: Reader, family: BaseFamily, name: str, complaint: str) -> None:
     """Raises if this partition has a response of the kind that was refused."""
     table, _, values, _ = reader.complete(frame)
     try:

@@ -115,7 +115,7 @@ class Request:
         self._refuse_ambiguous_text(frame)
         for name in frame.recipe.columns([key_of(formula.response)]) if self.has_all_rows else ():
             if name in frame.table.columns:
-                refuse_total_row(self._column_to_judge(name, frame), name)
+                refuse_total_row(self._column_to_check(name, frame), name)
         refuse_follow_up_time(formula.response, [*columns, *nodes[1:]], frame.table.columns)
         for each in (frame, frame.weighted):
             each.values[ROWS] = np.empty(each.table.n, bool)
@@ -154,10 +154,10 @@ class Request:
         for name, (levels, _) in frame.recipe.factors.items():
             is_two_classes = name == key_of(self.parsed.response) and len(levels) == 2
             if name in frame.values and name not in self.labels and not is_two_classes:
-                refuse_ambiguous_text(self._column_to_judge(name, frame), name)
+                refuse_ambiguous_text(self._column_to_check(name, frame), name)
 
-    def _column_to_judge(self, name: str, frame: ModelFrame) -> Value:
-        """With the dropped rows, since one of those may be the cause."""
+    def _column_to_check(self, name: str, frame: ModelFrame) -> Value:
+        """A column with its dropped rows too, since one of those may be the cause of a fault."""
         return (frame.table if frame.keep.all() else self.source.read([name])).columns[name]
 
     def _stacked(self, offsets: list[np.ndarray]) -> np.ndarray:

@@ -46,7 +46,7 @@ def boost(sample: Sample, description: Description, result: type[ResultType]) ->
         options, description, training.problem, training.weights, training.rows.held_out, folds
     )
     model = Model.boosted(description, history, training)
-    description.family.review(model.predictors.nuisance)
+    description.family.warn_of_nuisance(model.predictors.nuisance)
     return result(model, cv, Boosting(model, rule))
 
 
@@ -57,26 +57,26 @@ def take_steps(
     rule, workers = options.stopping_rule(description.family), options.workers
     with np.errstate(all="ignore"):
         run = problem.prepare(w)
-        df = _reviewed_df(description.learners, run) if description.method.selects_terms else None
-        if doubt := run.doubt(rule.mstop if isinstance(rule.mstop, Stop) else Stop(_TUNED_STEPS)):
-            warn(doubt)
+        df = _attained_df(description.learners, run) if description.method.selects_terms else None
+        if warning := run.warning_before(rule.mstop if isinstance(rule.mstop, Stop) else Stop(_TUNED_STEPS)):
+            warn(warning)
         stop, tuning, risks, is_capped = rule.applied(description, problem, w, folds, workers)
         if is_capped:
             warn_of_cap(problem, rule.longest)
         if tuning and (tuned := tuning.applied(problem)) is not problem:
             run = tuned.prepare(w)
-        with progress_bar(stop.mstop, "step", workers.progress) as tick:
-            record = run.path(stop, held_out, tick)
+        with progress_bar(stop.mstop, "step", workers.progress) as on_progress:
+            record = run.path(stop, held_out, on_progress)
     is_approved = options.is_auto and description.method.nu == "auto"  # by the held-out rows
-    if not (doubt or is_approved) and (doubt := run.doubt_about(record)):
-        warn(doubt)
+    if not (warning or is_approved) and (warning := run.warning_after(record)):
+        warn(warning)
     if stop.patience is not None and stop.mstop and len(record) == stop.mstop:
         cap = "max_mstop" if options.is_auto else "mstop"
         warn(f"The held-out risk is still falling at the last step, {stop.mstop}. Raise {cap} to find its minimum.")
     return replace(description, tuning=tuning), History(record, df), None if risks is None else cv_result(risks)
 
 
-def _reviewed_df(learners: Learners, run: Run) -> np.ndarray:
+def _attained_df(learners: Learners, run: Run) -> np.ndarray:
     """The df of each learner under the run's weights, with a warning where those asked for are out of reach."""
     if learners.are_columns:
         return np.ones(len(learners))
@@ -84,7 +84,7 @@ def _reviewed_df(learners: Learners, run: Run) -> np.ndarray:
     for j in range(len(learners)):
         learner = learners[j]
         if (smoother := run.smoother(j)) is not None and (linear := as_one_design(learner)):
-            settings.review(learners.names[j], linear.penalty, smoother)
+            settings.warn_of_df(learners.names[j], linear.penalty, smoother)
             df[j] = smoother.df
         elif (basis := learner.basis_or_none) and basis.centre is not None:
             df[j] = basis.width

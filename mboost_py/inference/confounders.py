@@ -9,7 +9,7 @@ import numpy as np
 from ..data.values import Factor
 from ..engines.gradient import GradientProblem
 from ..engines.joint import JointProblem
-from ..engines.problem import Componentwise, Tick
+from ..engines.problem import Componentwise, ProgressCallback
 from ..families.continuous import Gaussian
 from ..families.family import Outcome, as_columns
 from ..model.model import Model
@@ -137,7 +137,7 @@ def _leading_columns(part: TermColumns) -> Iterator[np.ndarray]:
 
 
 def _selected_for(
-    original: "_Shared", tick: Tick, others: list[int], y: np.ndarray, folds: Folds, is_column: bool
+    original: "_Shared", on_progress: ProgressCallback, others: list[int], y: np.ndarray, folds: Folds, is_column: bool
 ) -> set[int]:
     """Those of the `others` that tuned least squares boosting selects to predict y.
 
@@ -148,7 +148,7 @@ def _selected_for(
         original.designs.subset(others), Gaussian(), Outcome(y), np.zeros(len(y)), _NU, None, np.empty((0, len(y)))
     )
     stop = chosen_stop(tuned(problem, folds, Workers(1, False), _LONGEST)[0], within_error=is_column)
-    path = problem.solve(folds.weights, stop, None, tick)
+    path = problem.solve(folds.weights, stop, None, on_progress)
     owed = np.bincount(path.selected, -np.diff(path.risk), len(others))
     by_chance = np.log(len(others)) * path.risk[-1] / np.count_nonzero(folds.weights)
     return {others[j] for j in path.steps_of if is_column or owed[j] >= by_chance}

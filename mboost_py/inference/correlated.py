@@ -20,7 +20,7 @@ from ..model.model import Model
 from .joint_design import JointDesign, Mixing
 from .reml import Smoothing
 
-_ROUNDS, _SETTLED = 12, 2e-3
+_ROUNDS, _TOLERANCE = 12, 2e-3
 
 
 class _Fit(Protocol):
@@ -99,7 +99,7 @@ def with_correlations(model: Model, design: JointDesign, fit_of: Callable[[Joint
         mixings = [Mixing(block.terms, matrix) for block, matrix in zip(blocks, matrices, strict=True)]
         fit = fit_of(design.mixed(mixings))
         places = [(design.spans[blocks[k].terms[row]], design.spans[blocks[k].terms[col]]) for k, row, col in entries]
-        if not entries or np.abs(changes := _best_changes(fit.smoothing, places)).max() < _SETTLED:
+        if not entries or np.abs(changes := _best_changes(fit.smoothing, places)).max() < _TOLERANCE:
             break
         factors = [np.eye(len(matrix)) for matrix in matrices]
         for (k, row, column), change in zip(entries, changes, strict=True):

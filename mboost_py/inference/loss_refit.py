@@ -19,7 +19,7 @@ from .reml import SAFE_FALL, Smoothing, starting_logs
 from .sandwich import sampled_meat, sums_by_code
 
 _ROUNDS, _SMOOTHED_ROUNDS = 60, 15  # after the latter, smoothing and bandwidth stay, so that they cannot cycle
-_SETTLED, _NEARLY_SETTLED = 1e-3, 0.2  # in standard errors
+_TOLERANCE, _LOOSE_TOLERANCE = 1e-3, 0.2  # in standard errors
 _POOLED_ROWS = 2
 _DRIFT = 0.2  # a predictor that still moves so far, at no gain, is on its way to infinity
 
@@ -49,7 +49,7 @@ class LossRefit:
                     break
                 fit = replace(fit, logs=fit._best_logs())
             before, df = df, float(fit.smoothing.df.sum())
-            if rounds > 1 and abs(df - before) < 0.01 and fit._has_settled(rounds > _ROUNDS / 2):
+            if rounds > 1 and abs(df - before) < 0.01 and fit._has_converged(rounds > _ROUNDS / 2):
                 return fit._pooled() if loss.has_straight_parts else fit
             fit = fit._moved()
         raise DataError(
@@ -142,7 +142,7 @@ class LossRefit:
         added = _POOLED_ROWS * weights.each * np.einsum("ip,ip->i", x @ inverse, x)
         return replace(self, loss=replace(self.loss, pooling=added / (1 + added)))
 
-    def _has_settled(self, is_late: bool) -> bool:
+    def _has_converged(self, is_late: bool) -> bool:
         """Whether the next step is negligible.
 
         A vague predictor may creep towards infinity for ever, so late in the search only the others count.
@@ -151,7 +151,7 @@ class LossRefit:
         if is_late:
             step = step * ~np.repeat(self.vague, [len(own) for own in self.columns])
         gain = step @ (smoothing.information @ step + smoothing.penalty * step) / smoothing.dispersion
-        return bool(gain < (_NEARLY_SETTLED if is_late else _SETTLED) ** 2)
+        return bool(gain < (_LOOSE_TOLERANCE if is_late else _TOLERANCE) ** 2)
 
     def _best_logs(self) -> np.ndarray:
         """The logs of the smoothing parameters, by REML.

@@ -12,7 +12,7 @@ from .joint_design import JointDesign
 from .likelihood import Likelihood
 from .reml import SAFE_FALL, Smoothing, starting_logs
 
-_ROUNDS, _SETTLED = 60, 1e-7  # the latter in standard errors
+_ROUNDS, _TOLERANCE = 60, 1e-7  # the latter in standard errors
 _DRIFT = 0.05  # a coefficient that still moves so far, at no gain, is on its way to infinity
 
 
@@ -67,7 +67,7 @@ def refit(
         except np.linalg.LinAlgError:
             break
         gain = step @ (information @ step + smoothing.penalty * step) / dispersion
-        if rounds and gain < _SETTLED**2 + 1e-9 * bool(spans) and abs(df - before) < 1e-3:
+        if rounds and gain < _TOLERANCE**2 + 1e-9 * bool(spans) and abs(df - before) < 1e-3:
             _refuse_drift(design, step * (not likelihood.is_quadratic), description, asked)
             return Refit(design, likelihood, point, smoothing, is_dispersed, coef)
         coef, point = _moved(design, likelihood, point, coef, step, smoothing.penalty)

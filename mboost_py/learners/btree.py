@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import checks
-from ..data.values import Factor, Level, Values, as_vector, doubt_about_text, is_missing
+from ..data.values import Factor, Level, Values, as_vector, is_missing, text_complaint
 from ..errors import DataError, warn
 from ..forms.combined import ProductForm
 from ..forms.form import Form, Input
@@ -164,8 +164,8 @@ def btree(
             as_vector(value, f"In a tree, {key!r}")
             continue
         factors[key] = value.levels
-        if doubt := doubt_about_text(value, key):
-            warn(f"btree() takes {key!r} as a factor. {doubt}")
+        if complaint := text_complaint(value, key):
+            warn(f"btree() takes {key!r} as a factor. {complaint}")
     keys = tuple(variable.key for variable in variables)
     unordered = np.array([_unordered_levels(variable) for variable in variables], np.int64)
     return Tree(keys, factors, unordered, None if by is None else by.key, controls)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .. import checks
-from ..data.values import Factor, Level, Values, as_numbers, doubt_about_text, is_constant, label
+from ..data.values import Factor, Level, Values, as_numbers, is_constant, label, text_complaint
 from ..errors import DataError, nearest, warn
 from ..forms.combined import sum_of
 from ..forms.form import Form, Input
@@ -236,11 +236,11 @@ def bols(
 ) -> Linear:
     """Build the learner of a bols() term, which is unpenalised unless df or lambda is given."""
     for key, value in variables:
-        if doubt := doubt_about_text(value, key):
-            warn(f"bols() takes {key!r} as a factor. {doubt}")
+        if complaint := text_complaint(value, key):
+            warn(f"bols() takes {key!r} as a factor. {complaint}")
     basis = linear_basis(variables, checks.flag("intercept", intercept), contrasts_arg)
     penalty = settings.penalty(_ridge(basis, variables, by), 0, df, lambda_, None, prefer="df")
-    if basis.spans_constant:  # `with_origins` settles them
+    if basis.spans_constant:  # `with_origins` sets them
         lines = {key: replace(p, origin=0 * p.shift) for key, p in basis.parts.items() if isinstance(p, ScaledColumns)}
         basis = replace(basis, parts=basis.parts | lines)
     return varying(Linear(basis, penalty), by)

@@ -75,7 +75,7 @@ def check_df_is_attainable(penalty: Penalty) -> None:
     warn(f"With df = {penalty.df:g} a spline is only a polynomial, since {free}. Raise df, or use center = TRUE.")
 
 
-def review(name: str, penalty: Penalty, smoother: Smoother) -> None:
+def warn_of_df(name: str, penalty: Penalty, smoother: Smoother) -> None:
     """Warn if the data did not allow the df that was asked for."""
     if penalty.df is None or penalty.is_default or abs(smoother.df - penalty.df) < 1e-4:
         return

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from .. import checks
-from ..data.values import Factor, doubt_about_text
+from ..data.values import Factor, text_complaint
 from ..errors import DataError, warn
 from . import settings
 from .combined import Projected, penalised_part, varying
@@ -60,8 +60,8 @@ def _spline(
             lambda_=lambda_,
         )
     if len(variables) == 1 and isinstance(value, Factor):
-        if doubt := doubt_about_text(value, key):
-            raise DataError(doubt)
+        if complaint := text_complaint(value, key):
+            raise DataError(complaint)
         warn(f"{key!r} is a factor, so its spline is replaced by an unpenalised bols({key}).")
         return bols(*variables, by=by)
 

@@ -50,7 +50,7 @@ class TermDesign:
 
 @dataclass
 class DesignBuilder:
-    """A builder of learners' designs on tables. It collects what is doubtful there, to warn of it once."""
+    """A builder of learners' designs on tables. It collects what needs a warning, and gives that once."""
 
     recipe: Recipe
     unseen: str = "raise"
@@ -106,7 +106,7 @@ class DesignBuilder:
                 built.add(updates, row, at_gap)
 
     def report(self, n: int) -> None:
-        """Warn of the new gaps, extrapolation and doubtful levels that were met in all `n` rows."""
+        """Warn of the new gaps, extrapolation and suspect levels that were met in all `n` rows."""
         if self.is_quiet:
             return
         if self.new_gaps:

@@ -96,8 +96,8 @@ class Training:
 
     def solve(self, stop: Stop, progress: bool | None = None, begun: Any = None) -> Any:
         """Boost on these rows until the stop, and give the engine's record. It goes on from `begun` if it can."""
-        with one_blas_thread(), progress_bar(stop.mstop, "step", progress) as tick:
-            return self.problem.solve(self.weights, stop, self.rows.held_out, tick, begun)
+        with one_blas_thread(), progress_bar(stop.mstop, "step", progress) as on_progress:
+            return self.problem.solve(self.weights, stop, self.rows.held_out, on_progress, begun)
 
 
 def outcome_of(family: BaseFamily, values: Values, response: str, strata: Sequence[str], ties: bool = True) -> Outcome:

@@ -7,7 +7,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-from ..engines.problem import ignore_ticks
+from ..engines.problem import ignore_progress
 from ..errors import DataError
 from ..resampling.workers import Answer, Job, Task, Workers
 from ..runtime import progress_bar
@@ -32,7 +32,7 @@ class Lockstep(Workers):
         def run(number: int, job: Job) -> None:
             relay.set(partial(send, number))
             try:
-                results[number] = task(shared, ignore_ticks, *job)
+                results[number] = task(shared, ignore_progress, *job)
                 inbox.put((number, None))
             except BaseException as error:
                 failure = DataError(f"Fold {number} failed: {error}") if isinstance(error, DataError) else error

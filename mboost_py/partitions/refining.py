@@ -198,7 +198,7 @@ class _Refinement:
             if self._held_out_risk(fit) < self.risk:
                 self.fit = fit
                 break
-        self._settle_nuisance()
+        self._fit_nuisance()
         self.risk = self._held_out_risk(self.fit)
 
     def _admit(self, candidates: Iterable[Variables], most: int) -> bool:
@@ -278,9 +278,9 @@ class _Refinement:
             if not (H > 0).all() or (1e-4 * squares >= G**2).all():
                 break
             self.fit = self.fit._replace(start=self.fit.start + self.damping * G / H)
-        self._settle_nuisance()
+        self._fit_nuisance()
 
-    def _settle_nuisance(self) -> None:
+    def _fit_nuisance(self) -> None:
         """Fit the nuisance parameters, if the family has any, to all rows."""
         if isinstance(family := self.problem.family, SummedNuisance) and len(self.fit.s):
             s = family.best_nuisance(

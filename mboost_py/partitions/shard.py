@@ -217,7 +217,7 @@ def gradient(
     state: State,
     learners: list[int],
     before: State | None,
-    judged: WeightChoice | None,
+    held_out_choice: WeightChoice | None,
 ) -> np.ndarray:
     """The sums that one step needs, end to end.
 
@@ -235,7 +235,9 @@ def gradient(
 
     earlier = None if before is None else evaluated(*before)[2]
     f, risk, u = evaluated(*state)
-    held_out = 0.0 if judged is None else family.held_out(shard.y, w, shard.weights(judged))(f, state[1])
+    held_out = 0.0
+    if held_out_choice is not None:
+        held_out = family.held_out(shard.y, w, shard.weights(held_out_choice))(f, state[1])
     squares, change = _weigh(w, u, u if earlier is None else earlier)
     return np.concatenate([[risk, held_out, squares, change], *(shard.stack.scores_of(learners, row) for row in u)])
 
@@ -277,13 +279,14 @@ def risks(
     start: float,
     coefs: Sequence[Coefficients],
     s: np.ndarray,
-    judged: WeightChoice | None,
+    held_out_choice: WeightChoice | None,
 ) -> np.ndarray:
     """At each of these coefficients, the risk and that of any held-out rows."""
     w, family = shard.weights(choice), shard.family
-    y, judge = shard.response(w), judged and family.held_out(shard.y, w, shard.weights(judged))
+    y = shard.response(w)
+    held_out_risk = held_out_choice and family.held_out(shard.y, w, shard.weights(held_out_choice))
     links = (as_columns(shard.predictor(choice.fold, start, coef)) for coef in coefs)
-    return np.ravel([(family.risk(y, f, w, s), judge(f, s) if judge else 0.0) for f in links])
+    return np.ravel([(family.risk(y, f, w, s), held_out_risk(f, s) if held_out_risk else 0.0) for f in links])
 
 
 def nuisance(shard: Shard, choice: WeightChoice, start: float, coef: Coefficients, s: np.ndarray) -> np.ndarray:

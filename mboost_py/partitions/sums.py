@@ -97,7 +97,7 @@ class PartitionSums(RowSums[_RemotePoint]):
         self.family, self.predictors = setting.family, setting.predictors
         self.spans = [slice(*ends) for ends in zip(setting.starts, setting.starts[1:], strict=False)]
         self.kept = kept
-        self.judged: WeightChoice | None = None
+        self.held_out_choice: WeightChoice | None = None
 
     def smoother(self, j: int) -> Smoother:
         return self._smoothers[j]
@@ -148,11 +148,11 @@ class PartitionSums(RowSums[_RemotePoint]):
         j = asked[first_best(point.bounds[asked] ** 2)]
         return _RemoteLine(self, point, j, [self._fitters[j].from_scores(row)[1] for row in point.scores[j]])
 
-    def settled(self, point: _RemotePoint) -> _RemotePoint:
+    def profiled(self, point: _RemotePoint) -> _RemotePoint:
         return self.at((point.coef, self._best_nuisance(point.coef, point.s)), point) if len(point.s) else point
 
-    def judge(self, held_out: "RemoteWeights") -> Callable[[_RemotePoint], float]:
-        self.judged = held_out.choice
+    def held_out_risk(self, held_out: "RemoteWeights") -> Callable[[_RemotePoint], float]:
+        self.held_out_choice = held_out.choice
         return lambda point: point.held_out
 
     def least_squares(self, held_out: "RemoteWeights | None") -> row_sums.SquaredErrorRows | None:
@@ -181,7 +181,7 @@ class PartitionSums(RowSums[_RemotePoint]):
             coefs.append(coefs[-1] | {j: coefs[-1].get(j, 0) + length * params[None]})
         for some in [[coef] for coef in coefs[1:]] if len(point.s) else [coefs[1:]]:
             s = self._best_nuisance(some[0], point.s) if len(point.s) else point.s
-            risks = self._ask(shard.risks, self.start, some, s, self.judged).reshape(-1, 2)
+            risks = self._ask(shard.risks, self.start, some, s, self.held_out_choice).reshape(-1, 2)
             for coef, (risk, held_out) in zip(some, risks, strict=True):
                 yield (point := point._replace(coef=coef, s=s, risk=risk, held_out=held_out))
 
@@ -193,7 +193,7 @@ class PartitionSums(RowSums[_RemotePoint]):
         bounds = np.full(len(self.spans), np.inf) if last is None else last.bounds
         floor = 0.0 if last is None else bounds[list(last.scores)].max() - 2 * last.moved
         likely = np.flatnonzero(~(bounds < floor)).tolist()
-        sums, scores = self.scores(state, likely, last and (last.coef, last.s), self.judged)
+        sums, scores = self.scores(state, likely, last and (last.coef, last.s), self.held_out_choice)
         risk, held_out, squares, change = sums
         bounds = bounds + np.sqrt(change) + SLACK * np.sqrt(squares)
         bounds[likely] = self._roots(scores)
@@ -201,10 +201,14 @@ class PartitionSums(RowSums[_RemotePoint]):
         return _RemotePoint(*state, risk, held_out, squares, scores, bounds, np.sqrt(change))
 
     def scores(
-        self, state: State, learners: list[int], before: State | None = None, judged: WeightChoice | None = None
+        self,
+        state: State,
+        learners: list[int],
+        before: State | None = None,
+        held_out_choice: WeightChoice | None = None,
     ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
         """One round trip: the first four sums of `shard.gradient`, and its scores by learner."""
-        sums = self._ask(shard.gradient, self.start, state, learners, before, judged)
+        sums = self._ask(shard.gradient, self.start, state, learners, before, held_out_choice)
         ends = np.diff(self.setting.starts)[learners].cumsum()
         return sums[:4], dict(zip(learners, np.hsplit(sums[4:].reshape(self.predictors, -1), ends[:-1]), strict=True))
 

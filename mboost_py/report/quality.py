@@ -161,7 +161,10 @@ def _loss_sentences(model: Model, loss: float, constant: float | None) -> list[s
         errors = f"Its typical error (root mean square) was {number(np.sqrt(loss))}"
         gain = [f"So it explains about {percent(1 - loss / constant)} of the variation."] if loss < constant else []
         return [f"{errors}, against {number(np.sqrt(constant))} for {other}.", *gain]
-    verdict = "Lower is better." if loss < constant else "So it is no better than that."
+    conclusion = "Lower is better." if loss < constant else "So it is no better than that."
     if model.description.levels and 0 < loss < constant:  # other losses need not be 0 for a perfect model
-        verdict = f"That is {percent(1 - loss / constant)} less error."
-    return [f"Its loss, a measure of error, was {number(loss, 4)}, against {number(constant, 4)} for {other}.", verdict]
+        conclusion = f"That is {percent(1 - loss / constant)} less error."
+    return [
+        f"Its loss, a measure of error, was {number(loss, 4)}, against {number(constant, 4)} for {other}.",
+        conclusion,
+    ]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engines.problem import Problem, Tick, ignore_ticks
+from ..engines.problem import Problem, ProgressCallback, ignore_progress
 from ..engines.quadratic.sums import QuadraticSums
 from ..engines.stopping import Stop, turns
 from ..errors import DataError
@@ -106,7 +106,7 @@ class _AutoSearch:
         """A new search for each share that drops more terms than the one before it."""
         jobs = ((w, first, path) for (w, _), path in zip(self.folds, whole.paths, strict=False))
         if all(whole.paths):
-            owed = [_reductions(self.problem, ignore_ticks, *job) for job in jobs]
+            owed = [_reductions(self.problem, ignore_progress, *job) for job in jobs]
         else:
             owed = self.workers.map(_reductions, self.problem, jobs, len(self.folds))
         before = [AutoTuning()] * len(owed)
@@ -162,12 +162,17 @@ def _is_clear(differences: np.ndarray, errors: float) -> bool:
 
 
 def rescreened(
-    tuning: AutoTuning, problem: Problem, learners: Learners, w: np.ndarray, tick: Tick = ignore_ticks, path: Any = None
+    tuning: AutoTuning,
+    problem: Problem,
+    learners: Learners,
+    w: np.ndarray,
+    on_progress: ProgressCallback = ignore_progress,
+    path: Any = None,
 ) -> AutoTuning:
     """With the terms that its screening keeps under these weights."""
     if tuning.screening is None:
         return tuning
-    owed = _reductions(problem, tick, w, tuning.screening, path)
+    owed = _reductions(problem, on_progress, w, tuning.screening, path)
     return replace(tuning, kept=kept_terms(learners, owed, tuning.screening.share))
 
 
@@ -196,8 +201,10 @@ def kept_terms(learners: Learners, owed: np.ndarray, share: float) -> tuple[int,
     return None if is_kept.all() else tuple(np.flatnonzero(is_kept).tolist())
 
 
-def _reductions(problem: Problem, tick: Tick, w: np.ndarray, screening: Screening, path: Any) -> np.ndarray:
+def _reductions(
+    problem: Problem, on_progress: ProgressCallback, w: np.ndarray, screening: Screening, path: Any
+) -> np.ndarray:
     """The fall in risk in each learner's steps, up to the last learner that was selected."""
     if path is None:
-        path = AutoTuning(screening.lead).applied(problem).solve(w, Stop(screening.steps), None, tick)
+        path = AutoTuning(screening.lead).applied(problem).solve(w, Stop(screening.steps), None, on_progress)
     return np.bincount(path.selected[: screening.steps], -np.diff(path.risk[: screening.steps + 1]))

@@ -44,7 +44,7 @@ def searched(parameters: tuple[str, ...], risk_at: RiskAtCounts, first: int, lon
         common = np.unique(np.r_[0, np.geomspace(1, max(length, 1), _COMMON).round(), 3 * length // 4].clip(max=length))
         counts = np.repeat(common[:, None], len(parameters), axis=1).astype(np.int64)
         tried = Candidates(parameters, counts, risk_at(counts))
-        if length >= longest or is_settled(tried.risk, common):
+        if length >= longest or has_levelled_off(tried.risk, common):
             break
         length = min(2 * length, longest)
     usual = max(tried.best[0], 4)
@@ -59,7 +59,7 @@ def searched(parameters: tuple[str, ...], risk_at: RiskAtCounts, first: int, lon
     return tried
 
 
-def is_settled(risk: np.ndarray, steps: np.ndarray) -> bool:
+def has_levelled_off(risk: np.ndarray, steps: np.ndarray) -> bool:
     """Whether the last quarter of a path gains nothing, or next to nothing, on the rest."""
     mean = risk.mean(axis=0)
     early, best = mean[steps <= 3 * (steps[-1] + 1) // 4].min(), mean.min()

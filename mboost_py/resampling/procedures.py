@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..engines.problem import Tick
+from ..engines.problem import ProgressCallback
 from ..engines.stopping import Stop
 from ..model.history import History
 from ..model.model import Model
@@ -21,7 +21,7 @@ class Procedure(ABC):
     """All choices that led to a model, which `evaluate` makes again in each fold."""
 
     @abstractmethod
-    def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Model:
+    def refit(self, rows: Rows, rng: np.random.Generator, on_progress: ProgressCallback) -> Model:
         """The model that these choices give on its own rows with other weights."""
 
     @property
@@ -37,12 +37,12 @@ class Boosting(Procedure):
     model: Model
     rule: StoppingRule
 
-    def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Model:
+    def refit(self, rows: Rows, rng: np.random.Generator, on_progress: ProgressCallback) -> Model:
         description, training = self.model.description, reweighted(self.model, rows)
         folds = self.rule.folds(description, training, rng)
-        stop, tuning, *_ = self.rule.applied(description, training.problem, rows.weights, folds, IN_TURN, tick)
+        stop, tuning, *_ = self.rule.applied(description, training.problem, rows.weights, folds, IN_TURN, on_progress)
         held_out = rows.held_out if self.rule.has_patience else None
-        record = training.tuned(tuning).problem.solve(rows.weights, stop, held_out, tick)
+        record = training.tuned(tuning).problem.solve(rows.weights, stop, held_out, on_progress)
         history = replace(self.model.needs_history("Refitting"), record=record)
         return Model.boosted(replace(description, tuning=tuning), history, training)
 
@@ -61,8 +61,8 @@ class Deselection(Procedure):
     tau: float
     cumulative: bool
 
-    def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Model:
-        return self.applied(self.before.refit(rows, rng, tick), False)
+    def refit(self, rows: Rows, rng: np.random.Generator, on_progress: ProgressCallback) -> Model:
+        return self.applied(self.before.refit(rows, rng, on_progress), False)
 
     def applied(self, model: Model, progress: bool | None) -> Model:
         """The model, boosted again for as many steps with only the terms that are kept."""
@@ -94,9 +94,9 @@ class Probing(Procedure):
     model: Model
     length: int
 
-    def refit(self, rows: Rows, rng: np.random.Generator, tick: Tick) -> Model:
+    def refit(self, rows: Rows, rng: np.random.Generator, on_progress: ProgressCallback) -> Model:
         steps = self.steps(reweighted(self.model, rows), rng, False)
-        return Boosting(self.model, StoppingRule(Stop(steps))).refit(rows, rng, tick)
+        return Boosting(self.model, StoppingRule(Stop(steps))).refit(rows, rng, on_progress)
 
     def steps(self, training: Training, rng: np.random.Generator, progress: bool | None) -> int:
         """The number of steps before the first shuffled copy of a term is selected."""

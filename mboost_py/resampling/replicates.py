@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..engines.problem import Problem, Tick
+from ..engines.problem import Problem, ProgressCallback
 from ..engines.stopping import Stop
 from ..model.description import Description
 from ..model.predictors import Predictors
@@ -61,9 +61,9 @@ class Replicates:
         return self.workers.map(_refitted, self.replication, zip(samples, seeds, strict=True), self.count)
 
 
-def _refitted(job: Replication, tick: Tick, w: np.ndarray, seed: int) -> tuple[Stop, Predictors]:
+def _refitted(job: Replication, on_progress: ProgressCallback, w: np.ndarray, seed: int) -> tuple[Stop, Predictors]:
     stop = job.stop
     if job.inner:
         folds = job.sampler.within(w).folds(job.kind, job.inner, np.random.default_rng(seed))
-        stop = best_stop(job.problem, folds, stop.length, tick)
-    return stop, Predictors.of(job.description, job.problem.solve(w, stop, None, tick))
+        stop = best_stop(job.problem, folds, stop.length, on_progress)
+    return stop, Predictors.of(job.description, job.problem.solve(w, stop, None, on_progress))

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..engines.problem import Problem, Tick, ignore_ticks
+from ..engines.problem import Problem, ProgressCallback, ignore_progress
 from ..engines.stopping import Stop
 from ..model.description import Description
 from ..model.training import Training
@@ -58,11 +58,13 @@ class StoppingRule:
         w: Any,
         folds: Folds | None,
         workers: Workers,
-        tick: Tick = ignore_ticks,
+        on_progress: ProgressCallback = ignore_progress,
     ) -> Stopped:
         """Where the fit with the weights w stops. At a given stop, a model that has dropped terms drops them anew."""
         if isinstance(self.mstop, Stop):
-            tuning = description.tuning and rescreened(description.tuning, problem, description.learners, w, tick)
+            tuning = description.tuning and rescreened(
+                description.tuning, problem, description.learners, w, on_progress
+            )
             return Stopped(self.mstop, tuning)
         if self.mstop == "auto":
             return auto_stop(description, problem, w, folds, workers, self.longest)

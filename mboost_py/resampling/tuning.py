@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engines.path import Path
-from ..engines.problem import Problem, Tick
+from ..engines.problem import Problem, ProgressCallback
 from ..engines.quadratic.stretches import Stretches
 from ..engines.quadratic.sums import QuadraticSums
 from ..engines.stopping import Stop
@@ -16,7 +16,7 @@ from ..errors import DataError, warn
 from ..families.abilities import SquaredError
 from ..model.auto_tuning import AutoTuning
 from ..runtime import one_blas_thread, progress_bar
-from .candidates import Candidates, is_settled, searched
+from .candidates import Candidates, has_levelled_off, searched
 from .folds import Folds
 from .workers import Workers
 
@@ -106,7 +106,7 @@ def _doublings(first: int, longest: int) -> list[int]:
 
 
 def _has_minimum(risk: np.ndarray) -> bool:
-    return is_settled(risk, np.arange(risk.shape[1]))
+    return has_levelled_off(risk, np.arange(risk.shape[1]))
 
 
 def lengthened_search(
@@ -145,12 +145,12 @@ def search_in_stretches(
     totals = np.array([_held_out_weight(held_out) for _, held_out in folds])
     # All rows bear a longer path than a fold does, so the folds take shorter steps. Squared error gained nothing by it.
     scale = 1.0 if isinstance(sums.family, SquaredError) else math.sqrt(1 - 1 / len(folds))
-    with np.errstate(all="ignore"), one_blas_thread(), progress_bar(0, "step", progress) as tick:
+    with np.errstate(all="ignore"), one_blas_thread(), progress_bar(0, "step", progress) as on_progress:
         stretches, done = Stretches(sums, kept, scale, lead), 0
         for length in lengths:
             while done < length:
                 before, done = done, stretches.advance(length)
-                tick(done - before)
+                on_progress(done - before)
             risks = np.array([np.concatenate(path.risks) for path in stretches.paths])
             if has_ended := is_enough(held_out := risks[: len(totals), :, 1] / totals[:, None]):
                 break
@@ -220,29 +220,39 @@ def candidate_risks(problem: Problem, folds: Folds, workers: Workers, counts: np
     return np.array(workers.map(_held_out_at, problem, ((*fold, counts) for fold in folds), len(folds)))
 
 
-def best_stop(problem: Problem, folds: Folds, longest: int, tick: Tick) -> Stop:
+def best_stop(problem: Problem, folds: Folds, longest: int, on_progress: ProgressCallback) -> Stop:
     """The stop with the smallest held-out risk, up to `longest`. It uses no workers, so a job can call it."""
     if not problem.counted:
-        tick(0)
+        on_progress(0)
         risks = _side_by_side(problem, folds, longest, False)(longest)
-        return Stop(int(np.argmin(sum(risks or (held_out_risk(problem, tick, *fold, longest) for fold in folds)))))
+        return Stop(
+            int(np.argmin(sum(risks or (held_out_risk(problem, on_progress, *fold, longest) for fold in folds))))
+        )
 
     def risk_at(counts: np.ndarray) -> np.ndarray:
-        return np.array([_held_out_at(problem, tick, *fold, counts) for fold in folds])
+        return np.array([_held_out_at(problem, on_progress, *fold, counts) for fold in folds])
 
     return Stop.at_counts(searched(problem.counted, risk_at, longest, longest).best)
 
 
-def held_out_risk(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int) -> np.ndarray:
+def held_out_risk(
+    problem: Problem, on_progress: ProgressCallback, w: np.ndarray, v: np.ndarray, length: int
+) -> np.ndarray:
     """The risk per unit of the held-out weights v at each step from 0, on the path with the training weights w."""
-    return _lengthened(problem, tick, w, v, length, None, AutoTuning())[0]
+    return _lengthened(problem, on_progress, w, v, length, None, AutoTuning())[0]
 
 
 def _lengthened(
-    problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, length: int, begun: object, tuning: AutoTuning
+    problem: Problem,
+    on_progress: ProgressCallback,
+    w: np.ndarray,
+    v: np.ndarray,
+    length: int,
+    begun: object,
+    tuning: AutoTuning,
 ) -> tuple[np.ndarray, object]:
     """The held-out risk, and the path to go on from, unless that is too large to keep for every fold."""
-    total, path = _held_out_weight(v), tuning.applied(problem).solve(w, Stop(length), v, tick, begun)
+    total, path = _held_out_weight(v), tuning.applied(problem).solve(w, Stop(length), v, on_progress, begun)
     risk = path.oob_risk / total
     if not math.isfinite(risk[0]) or math.isnan(risk.min()):
         raise DataError("The risk of its held-out rows is not a finite number.")
@@ -251,10 +261,12 @@ def _lengthened(
     return risk, None if isinstance(path, Path) and path.params.size > _MOST_KEPT else path
 
 
-def _held_out_at(problem: Problem, tick: Tick, w: np.ndarray, v: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _held_out_at(
+    problem: Problem, on_progress: ProgressCallback, w: np.ndarray, v: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
     total = _held_out_weight(v)
     with np.errstate(all="ignore"):
-        return problem.prepare(w).held_out_at(counts, v, tick) / total
+        return problem.prepare(w).held_out_at(counts, v, on_progress) / total
 
 
 def _held_out_weight(v: np.ndarray) -> float:

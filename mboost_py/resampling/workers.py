@@ -12,13 +12,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .. import checks, defaults
-from ..engines.problem import Tick
+from ..engines.problem import ProgressCallback
 from ..errors import DataError
 from ..runtime import one_blas_thread, progress_bar, shows_bar
 from .time_estimate import TimeEstimate
 
 Answer = TypeVar("Answer")  # something small
-Task = Callable[..., Answer]  # of what is shared, a tick and a job's arguments
+Task = Callable[..., Answer]  # of what is shared, a progress callback and a job's arguments
 Job = tuple[object, ...]
 
 
@@ -114,14 +114,18 @@ _copies: WeakKeyDictionary[_PickledInput, Shared] = WeakKeyDictionary()
 
 
 def _results(
-    task: Task[Answer], shared_input: _SharedInput, tick: Tick, jobs: Iterable[tuple[int, Job]], at_once: int
+    task: Task[Answer],
+    shared_input: _SharedInput,
+    on_progress: ProgressCallback,
+    jobs: Iterable[tuple[int, Job]],
+    at_once: int,
 ) -> Iterator[Answer]:
     if at_once == 1:
-        yield from (_attempt(task, shared_input, tick, *job) for job in jobs)
+        yield from (_attempt(task, shared_input, on_progress, *job) for job in jobs)
         return
     from joblib import Parallel, delayed
 
-    calls = (delayed(_attempt)(task, shared_input, tick, *job) for job in jobs)
+    calls = (delayed(_attempt)(task, shared_input, on_progress, *job) for job in jobs)
     try:
         streaming = Parallel(at_once, prefer="threads", return_as="generator")
     except ValueError:  # this back end gives only whole lists. Short ones let the progress be seen
@@ -133,7 +137,7 @@ def _results(
 
 
 class _Cancellation:
-    """A tick that interrupts the jobs at their next step once it is set."""
+    """A progress callback that interrupts the jobs at their next step once it is set."""
 
     is_set = False
 
@@ -142,11 +146,13 @@ class _Cancellation:
             raise InterruptedError
 
 
-def _attempt(task: Task[Answer], shared_input: _SharedInput, tick: Tick, number: int, arguments: Job) -> Answer:
+def _attempt(
+    task: Task[Answer], shared_input: _SharedInput, on_progress: ProgressCallback, number: int, arguments: Job
+) -> Answer:
     """Run one job, and name its resample in any error about the data."""
     try:
         with one_blas_thread():
-            return task(shared_input.opened(), tick, *arguments)
+            return task(shared_input.opened(), on_progress, *arguments)
     except DataError as error:
         raise DataError(f"Resample {number} failed: {error} Stratified or larger samples may avoid this.") from error
 

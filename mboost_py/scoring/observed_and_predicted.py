@@ -191,8 +191,8 @@ class ClassPredictions(RankedPredictions):
         present = np.flatnonzero(cases.sum(axis=0))
         if len(present) < 2:
             return undefined("auc", f"all rows are of one class, {self.labels[present[0]]!r}")
-        judged = present[1:] if len(self.labels) == 2 else present
-        return float(np.mean([self._area(k, cases[:, k], cases.sum(axis=1) - cases[:, k]) for k in judged]))
+        classes = present[1:] if len(self.labels) == 2 else present
+        return float(np.mean([self._area(k, cases[:, k], cases.sum(axis=1) - cases[:, k]) for k in classes]))
 
     def _area(self, k: int, positive: np.ndarray, negative: np.ndarray) -> float:
         rarer, other = sorted([positive > 0, negative > 0], key=np.count_nonzero)

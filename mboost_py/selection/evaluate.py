@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import defaults
-from ..engines.problem import Tick
+from ..engines.problem import ProgressCallback
 from ..errors import BoostWarning, DataError
 from ..hints import GivenFolds, PerRow, Seed
 from ..model.prediction import Prediction
@@ -104,11 +104,11 @@ class _Shared:
     is_small: bool
 
 
-def _fold(shared: _Shared, tick: Tick, w: np.ndarray, v: np.ndarray, seed: int) -> FoldResult:
+def _fold(shared: _Shared, on_progress: ProgressCallback, w: np.ndarray, v: np.ndarray, seed: int) -> FoldResult:
     """Repeat the procedure with the training weights w, and score the result with the held-out weights v."""
     if not v.any():
         raise DataError("It holds out no row of positive weight, so it cannot be judged.")
-    model = shared.procedure.refit(replace(shared.rows, weights=w), np.random.default_rng(seed), tick)
+    model = shared.procedure.refit(replace(shared.rows, weights=w), np.random.default_rng(seed), on_progress)
     scored, rows = observed_and_predicted(model, TestRows(weights=v, times=shared.times)), np.flatnonzero(v)
     if scored.compares_rows:
         scored = scored.among(observed_and_predicted(model, TestRows()))

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import checks, defaults
 from ..data.values import Factor, Value, is_constant
-from ..engines.problem import Problem, Tick
+from ..engines.problem import Problem, ProgressCallback
 from ..engines.stopping import Stop
 from ..errors import warn
 from ..hints import GivenFolds, PerRow, Seed
@@ -145,9 +145,9 @@ def _complements(training: Training, halves: np.ndarray) -> np.ndarray:
     return np.maximum(w - halves, 0) if training.rows.resample == "cases" else w * (halves == 0)
 
 
-def _entries(problem: Problem, tick: Tick, w: np.ndarray, stop: Stop) -> np.ndarray:
+def _entries(problem: Problem, on_progress: ProgressCallback, w: np.ndarray, stop: Stop) -> np.ndarray:
     """The learners that a fit selects and the steps at which they enter, as the two rows of an array."""
     first: dict[int, int] = {}
-    for step, j in enumerate(problem.solve(w, stop, None, tick).selected.tolist(), 1):
+    for step, j in enumerate(problem.solve(w, stop, None, on_progress).selected.tolist(), 1):
         first.setdefault(j, step)
     return np.array(sorted(first.items()), np.int64).reshape(-1, 2).T

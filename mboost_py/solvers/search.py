@@ -69,11 +69,11 @@ class OneByOne(Solver):
         self.spent = self.steps = 0  # fits and steps since then
 
     def best(self, u: np.ndarray) -> Choice:
-        found = self.contest(u, -np.inf)
+        found = self.best_above(u, -np.inf)
         assert found is not None
         return found[0], found[2]
 
-    def contest(self, u: np.ndarray, floor: float) -> tuple[int, float, list[np.ndarray]] | None:
+    def best_above(self, u: np.ndarray, floor: float) -> tuple[int, float, list[np.ndarray]] | None:
         """The winner with its gain and parameters, unless that gain is below the floor."""
         if self.last is None:
             self.last = u

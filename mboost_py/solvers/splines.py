@@ -71,7 +71,7 @@ class SplineSearch(OneByOne):
             *prepared.spline_rows.sorted_rows, prepared.forms, self.w, TIE, SLACK, u[0], *prepared.state
         )
         j, expand = prepared.spline_rows.positions[k], prepared.spline_rows.expands[k]
-        if prepared.others and (rival := prepared.rest.contest(u, gain)):
+        if prepared.others and (rival := prepared.rest.best_above(u, gain)):
             place, lead, params = rival
             if lead > gain * (1 + TIE) or prepared.others[place] < j:
                 return prepared.others[place], params

@@ -14,12 +14,12 @@ DATA, HELD_OUT = simulated(), np.arange(120) % 4 == 0
 
 
 def assert_goes_on(fit):
-    short, fresh, ticks = fit(mstop=9), fit(mstop=14), []
+    short, fresh, reported = fit(mstop=9), fit(mstop=14), []
     training = short._model.training
     training.problem.solve(
-        training.weights, Stop(14), training.rows.held_out, ticks.append, short._model.history.record
+        training.weights, Stop(14), training.rows.held_out, reported.append, short._model.history.record
     )
-    assert sum(ticks) == 5
+    assert sum(reported) == 5
     assert_array_equal(short[14].selection_path, fresh.selection_path)
     for answer in (lambda m: m.risk, lambda m: m.oob_risk, lambda m: m.fitted()):
         assert_allclose(answer(short[14]), answer(fresh), rtol=1e-9, atol=1e-11)

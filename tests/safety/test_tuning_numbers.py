@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import mboost_py as mb
-from mboost_py.engines.problem import ignore_ticks
+from mboost_py.engines.problem import ignore_progress
 from mboost_py.resampling.procedures import Boosting
 from mboost_py.resampling.stopping_rule import StoppingRule
 from support import as_in_r
@@ -120,7 +120,7 @@ def changed(given, options):
 def by_hand(model, counts):
     """The fit to a sample. All samples share the model's knots and centring, which a new call would learn anew."""
     rows = replace(model._model.training.rows, weights=model.weights.to_numpy() * counts)
-    return type(model)(Boosting(model._model, StoppingRule(model._model.stop)).refit(rows, None, ignore_ticks))
+    return type(model)(Boosting(model._model, StoppingRule(model._model.stop)).refit(rows, None, ignore_progress))
 
 
 def check_cvrisk(risk, model, refit):

@@ -39,7 +39,9 @@ def test_every_back_end_gives_the_same_results(backend):
 def test_no_number_means_the_configured_one():
     three = threading.Barrier(3, timeout=60)
     with joblib.parallel_config(n_jobs=3):
-        places = Workers(None).map(lambda shared, tick: three.wait(), SimpleNamespace(is_small=False), [()] * 3, 3)
+        places = Workers(None).map(
+            lambda shared, on_progress: three.wait(), SimpleNamespace(is_small=False), [()] * 3, 3
+        )
     assert sorted(places) == [0, 1, 2]
 
 
@@ -52,7 +54,7 @@ def clock(monkeypatch):
 
 
 def run(clock, durations, progress=None):
-    def task(clock, tick, seconds):
+    def task(clock, on_progress, seconds):
         clock.now += seconds
 
     Workers(-1, progress).map(task, clock, ((seconds,) for seconds in durations), len(durations))

@@ -15,7 +15,7 @@ from ...solvers.stacks import DesignStack
 from ..hat import Hat
 from ..line import HALVINGS, RISE
 from ..path import Path, PathBuilder
-from ..problem import Componentwise, Run, Tick
+from ..problem import Componentwise, ProgressCallback, Run
 from ..restricted import Restricted
 from ..stopping import Stop, StopMonitor
 from .candidates import Candidate, Newton, Standardised, smooth_candidate
@@ -97,18 +97,25 @@ class LikelihoodRun(Run[Path]):
     def smoother(self, j: int) -> Smoother | None:
         return self.search[j].smoother
 
-    def path(self, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
-        return self._path(PathBuilder(), self.first, stop, held_out, tick)
+    def path(self, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> Path:
+        return self._path(PathBuilder(), self.first, stop, held_out, on_progress)
 
-    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+    def continued(self, begun: Path, stop: Stop, held_out: np.ndarray | None, on_progress: ProgressCallback) -> Path:
         problem, block = self.problem, begun.block[-1]
         intercept, slopes = block[: self.has_intercept].sum(), block[self.has_intercept :]
         f = problem.offset + self.start + slopes @ problem.mandatory + intercept
         problem.add_steps(begun, f[None])
         point = point_at(problem.family, self.first.point.y, self.w, f)
-        return self._path(PathBuilder.of(begun), _State(point, block), stop, held_out, tick)
+        return self._path(PathBuilder.of(begun), _State(point, block), stop, held_out, on_progress)
 
-    def _path(self, builder: PathBuilder, state: _State, stop: Stop, held_out: np.ndarray | None, tick: Tick) -> Path:
+    def _path(
+        self,
+        builder: PathBuilder,
+        state: _State,
+        stop: Stop,
+        held_out: np.ndarray | None,
+        on_progress: ProgressCallback,
+    ) -> Path:
         oob_risk = None if held_out is None else self.first.point.held_out(self.problem.outcome.y, held_out)
         monitor = StopMonitor(stop)
         while True:
@@ -117,7 +124,7 @@ class LikelihoodRun(Run[Path]):
                 builder.block.append(state.block)
             if oob_risk:
                 builder.oob_risk.append(oob_risk(state.point.f, NO_NUISANCE))
-            kept = monitor.verdict(builder.selected, builder.oob_risk)
+            kept = monitor.steps_to_keep(builder.selected, builder.oob_risk)
             if kept is not None:
                 return builder.path(self.start, 1).head(kept)
             if builder.selected and self.block:
@@ -125,7 +132,7 @@ class LikelihoodRun(Run[Path]):
             j, step = self.search.best(state.point)
             length, state = self._take(state, self.search[j], step)
             builder.add_step(j, length, [step.change / self.search[j].scale])
-            tick(1)
+            on_progress(1)
 
     def trace(self, path: Path) -> np.ndarray:
         """The df at each step."""

@@ -98,14 +98,15 @@ class SampledRows(QuadraticSums):
             w, s = self.weights[k][0], states[k].nuisance
             risks[place, 0], u = self.family.evaluate(self.responses[k], f, w, s)
             weigh(w, u, gradients[place, 0])
-            if judge := self._judges[k]:
-                risks[place, 1], held_out, held_out_u = judge(f, s, u)
+            if held_out_slope := self._held_out_slopes[k]:
+                risks[place, 1], held_out, held_out_u = held_out_slope(f, s, u)
                 weigh(held_out, held_out_u, gradients[place, 1])
 
         each(fill, range(len(samples)))
         if not np.array_equal(learners, self._scored[0]):
             self._scored = learners, self.stack.take(learners.tolist())
-        count = 2 * len(samples) - (self._judges[samples[-1]] is None)  # only the last sample can lack held-out rows
+        # Only the last sample can lack held-out rows.
+        count = 2 * len(samples) - (self._held_out_slopes[samples[-1]] is None)
         sums = np.zeros((2 * len(samples), 1 + self._scored[1].starts[-1]))
         sums[:, 0] = risks.ravel()
         sums[:count, 1:] = self._scored[1].all_scores(gradients.reshape(len(sums), -1)[:count])
@@ -145,7 +146,7 @@ class SampledRows(QuadraticSums):
                 block -= np.outer(sums[-1] / total, np.concatenate(sums))
 
     @cached_property
-    def _judges(self) -> list[Callable[..., tuple[float, np.ndarray, np.ndarray]] | None]:
+    def _held_out_slopes(self) -> list[Callable[..., tuple[float, np.ndarray, np.ndarray]] | None]:
         return [None if v is None else self.family.held_out_slope(self.y, w, v) for w, v in self.weights]
 
     @cached_property

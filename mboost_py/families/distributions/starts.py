@@ -9,7 +9,7 @@ from .distribution import Distribution
 _ROUNDS = 200
 _PATIENCE = 10  # rounds, after which steps may be twice as long: a location can be very many scales away
 _STALLS = 5  # rounds without a fall: the risk is then flat, and rounding would keep the steps from settling
-_NUDGE, _LONGEST, _SETTLED = 1e-5, 2.0, 1e-9  # in each parameter's units
+_NUDGE, _LONGEST, _TOLERANCE = 1e-5, 2.0, 1e-9  # in each parameter's units
 
 
 def joint_starts(family: Distribution, y: Parts, w: np.ndarray, offset: np.ndarray, given: np.ndarray) -> np.ndarray:
@@ -52,8 +52,8 @@ def joint_starts(family: Distribution, y: Parts, w: np.ndarray, offset: np.ndarr
             step /= 2
         x, rows = moved, trial
         stalls += rows[0] @ share >= risk - 1e-14 * (1 + abs(risk))
-        is_settled = np.abs(step).max() < _SETTLED or (np.abs(step * units) <= 4 * np.spacing(np.abs(x))).all()
-        if is_settled or stalls == _STALLS:
+        has_converged = np.abs(step).max() < _TOLERANCE or (np.abs(step * units) <= 4 * np.spacing(np.abs(x))).all()
+        if has_converged or stalls == _STALLS:
             return x + wanted * family.start_correction(w)
     raise DataError(
         f"No constants maximise the likelihood of {family} for this response. Check that the family suits it, and "
