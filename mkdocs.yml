@@ -22,26 +22,31 @@ plugins:
             show_source: false
 nav:
   - README.md
-  - docs/start.md
-  - docs/comparison.md
-  - CHANGELOG.md
-  - Guides:
+  - Predict from a table:
       - docs/automatic.md
+      - docs/forecasting.md
+      - docs/judging.md
+      - docs/scikit-learn.md
+  - Write an additive model:
+      - docs/start.md
       - docs/formulas.md
       - docs/families.md
-      - docs/survival.md
-      - docs/distributions.md
       - docs/tuning.md
-      - docs/judging.md
+  - Test an effect:
       - docs/inference.md
-      - docs/partitions.md
+  - Analyse survival:
+      - docs/survival.md
+  - Model a distribution:
+      - docs/distributions.md
+  - Price a risk:
+      - docs/pricing.md
       - docs/edits.md
+  - Put a model into use:
       - docs/saving.md
       - docs/export.md
       - docs/report.md
-      - docs/scikit-learn.md
-      - docs/extending.md
-      - docs/from-r.md
+  - Work with many rows:
+      - docs/partitions.md
   - Worked analyses:
       - vignettes/automatic.md
       - vignettes/forecast.md
@@ -53,10 +58,16 @@ nav:
       - vignettes/selection.md
       - vignettes/beyond.md
       - vignettes/adaboost.md
-  - Background:
+  - Reference:
       - docs/reference.md
       - docs/methods.md
+      - docs/automatic-method.md
+      - docs/from-r.md
+      - docs/comparison.md
       - docs/speed.md
       - docs/limits.md
       - data/README.md
+      - CHANGELOG.md
+  - Extend the package:
+      - docs/extending.md
       - docs/architecture.md
