@@ -52,4 +52,4 @@ plt.show()
 # through the calendar. A column that marks holidays would let the model learn them.
 #
 # Without `time`, the folds would hold out days that lie between training days, which are much easier to predict than
-# next year's. The [manual](../docs/automatic.md#series-in-time) shows how far that flatters a model.
+# next year's. The [manual](../docs/forecasting.md) shows how far that flatters a model.
