@@ -15,7 +15,8 @@ from ..learners.model_matrix import Columns, model_columns
 from ..learners.voting_trees import VotingTrees
 from ..model.voting import VotingMethod
 from ..results.adaboost_result import AdaBoostResult
-from .learner_terms import linear_columns, require_terms
+from .column_terms import linear_columns
+from .constant_terms import require_terms
 from .options import Options
 from .request import Request
 from .running import boost

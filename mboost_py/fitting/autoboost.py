@@ -41,7 +41,8 @@ from ..learners.registry import read_learner
 from ..results.auto_result import AutoLSSResult, AutoResult
 from .auto_distribution import AnyDistribution, any_distribution, candidates, refuse_for_distribution
 from .calendar_terms import with_calendar_columns
-from .learner_terms import require_terms, written_learner
+from .constant_terms import require_terms
+from .learner_terms import written_learner
 from .mandatory_terms import as_line, names_of, with_mandatory
 from .options import Options
 from .request import Request, Sample

@@ -18,14 +18,9 @@ from ..hints import Data, Env, GivenFolds, PerRow, Seed
 from ..model.description import Description
 from ..model.methods import GradientMethod
 from ..results.boost_result import BoostResult
-from .learner_terms import (
-    AdditiveTerms,
-    column_learners,
-    read_terms,
-    require_terms,
-    smooth_or_linear,
-    warn_of_idle_rule,
-)
+from .column_terms import column_learners
+from .constant_terms import require_terms
+from .learner_terms import AdditiveTerms, read_terms, smooth_or_linear, warn_of_idle_rule
 from .mandatory_terms import names_of, with_mandatory
 from .options import Options
 from .random_terms import with_random_learners

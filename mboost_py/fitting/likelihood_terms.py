@@ -12,7 +12,8 @@ from ..learners.learner import Learner, Linear
 from ..learners.lists import LearnerList, Learners
 from ..learners.model_matrix import Centred, Columns, model_columns
 from ..learners.registry import read_learner
-from .learner_terms import require_terms, varying_terms, with_corrections, written_learner
+from .constant_terms import require_terms, varying_terms
+from .learner_terms import with_corrections, written_learner
 from .mandatory_terms import as_block, split_off
 from .request import Request, Sample
 

@@ -17,7 +17,8 @@ from ..learners.model_matrix import Columns
 from ..model.joint import JointDescription, offsets_by_parameter
 from ..model.methods import DistributionalMethod
 from ..results.lss_result import LSSResult, stop_at
-from .learner_terms import AdditiveTerms, ColumnTerms, read_terms, smooth_or_linear, warn_of_idle_rule
+from .column_terms import ColumnTerms
+from .learner_terms import AdditiveTerms, read_terms, smooth_or_linear, warn_of_idle_rule
 from .options import GivenOffset, Options
 from .request import Request, Sample
 from .running import boost
