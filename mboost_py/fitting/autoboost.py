@@ -1,7 +1,7 @@
 """autoboost."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,25 +13,17 @@ from ..automatic.losses import gradient_rows
 from ..automatic.method import AutomaticMethod
 from ..automatic.screening import readable, usable, warn_of_leaks
 from ..data.containers import is_partitioned
-from ..data.values import Factor, as_factor
+from ..data.values import Factor
 from ..errors import DataError, nearest
 from ..families import (
-    Binomial,
-    CompetingRisks,
-    CoxPH,
     FamilyLike,
-    Gaussian,
-    Multinomial,
     Poisson,
-    PropOdds,
-    Weibull,
     as_family,
 )
-from ..families.family import BaseFamily, Response, as_columns
-from ..formula.functions import Surv
+from ..families.family import as_columns
 from ..formula.refusals import interval_columns
 from ..formula.terms import additive_terms, key_of
-from ..formula.tree import Call, Name, unbracketed
+from ..formula.tree import Name
 from ..hints import Data, Env, PerRow, Seed
 from ..inspection.which import normalised
 from ..learners.cells import binned_learner
@@ -40,6 +32,7 @@ from ..learners.lists import LearnerList
 from ..learners.registry import read_learner
 from ..results.auto_result import AutoLSSResult, AutoResult
 from .auto_distribution import AnyDistribution, any_distribution, candidates, refuse_for_distribution
+from .auto_family import AnyFamily, has_exposure
 from .calendar_terms import with_calendar_columns
 from .constant_terms import require_terms
 from .learner_terms import written_learner
@@ -120,7 +113,7 @@ def autoboost(
     options = Options.of(
         arguments, mstop=0, max_mstop=None, folds=None, oobweights=None, patience=None, na_action="keep"
     )
-    stated = _ByResponse() if family is None else any_distribution(family) or as_family(family)
+    stated = AnyFamily() if family is None else any_distribution(family) or as_family(family)
     wanted = names_of(mandatory)
     if isinstance(stated, AnyDistribution):
         refuse_for_distribution(mandatory=bool(wanted), monotone=bool(monotone), partitions=is_partitioned(data))
@@ -131,7 +124,7 @@ def autoboost(
     request = Request("autoboost", formula, data, stated, options)
     with request.cores():
         sample, variables, learners, notes = _read(request, wanted, monotone)
-        if family is None and _has_exposure(sample):
+        if family is None and has_exposure(sample):
             counts = Poisson().read(sample.outcome.y, key_of(request.parsed.response))
             sample = replace(sample, family=Poisson(), outcome=counts)
         signs = _signs(monotone, variables, learners, sample)
@@ -148,42 +141,6 @@ def autoboost(
         _warn_of_leaks(sample, variables, training.weights)
     model.description.family.warn_of_nuisance(model.predictors.nuisance)
     return AutoLSSResult(model) if model.parameters else AutoResult(model)
-
-
-@dataclass(frozen=True, repr=False)
-class _ByResponse(Gaussian):
-    def for_response(self, response: Response) -> BaseFamily:
-        if isinstance(response, Surv):
-            return _of_times(response)
-        if isinstance(response, Factor) and len(response.trimmed().levels) > 2:
-            return PropOdds() if response.ordered else Multinomial()
-        if isinstance(response, Factor) or response.ndim == 2 or np.isin(response, (0, 1)).all():
-            return Binomial().for_response(response)
-        if not np.ptp(response):
-            raise DataError(f"There is nothing to fit: the response is {response[0]:g} in every row.")
-        return Gaussian()
-
-
-def _of_times(response: Surv) -> BaseFamily:
-    """The family that suits a survival response. Numbers without a 0 do not say which of them is censoring."""
-    if response.end is not None:
-        return Weibull()
-    status = as_factor(response.status).trimmed()
-    has_censoring = isinstance(response.status, Factor) or 0 in status.levels
-    return CompetingRisks() if len(status.levels) > 2 and has_censoring else CoxPH()
-
-
-def _has_exposure(sample: Sample) -> bool:
-    """Whether the response is a count, and the offset is on the log scale and not on that of the response."""
-    y, offset, w = sample.outcome.y, sample.rows.offset, sample.rows.weights
-    if not isinstance(sample.family, Gaussian) or (y < 0).any() or (np.abs(y - y.round()) > 1e-8).any():
-        return False
-    written = map(unbracketed, sample.request.parsed.offsets)
-    if any(isinstance(node, Call) and node.function in ("log", "np.log") for node in written):
-        return True
-    exposure = np.exp(offset - offset.max())
-    scaled = exposure * (w @ y) / (w @ exposure)
-    return bool(np.ptp(offset) and np.cov(y - scaled, aweights=w, ddof=0) < np.cov(y - offset, aweights=w, ddof=0))
 
 
 def _read(
