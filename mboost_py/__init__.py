@@ -60,11 +60,11 @@ from .results.boost_result import BoostResult
 from .results.comparison import Comparison
 from .results.confint_result import ConfintResult
 from .results.cv_result import CVResult, CyclicCVResult
-from .results.distribution_result import ParameterView
 from .results.evaluation import Evaluation
 from .results.inference_result import Inference
 from .results.loading import load
 from .results.lss_result import LSSResult
+from .results.parameter_view import ParameterView
 from .results.stabsel_result import StabselResult
 from .selection.confint import confint
 from .selection.cvrisk import cvrisk

@@ -22,8 +22,8 @@ from ..model.model import Model
 from ..model.prediction import new_source
 from ..model.rows import Rows
 from ..results.comparison import Comparison
-from ..results.distribution_result import ParameterView
 from ..results.evaluation import Evaluation
+from ..results.parameter_view import ParameterView
 from ..results.result import Result
 from ..scoring.comparison import comparison_table
 from ..scoring.observed_and_predicted import ScoredPredictions, TotalPredictions

@@ -1,7 +1,7 @@
-"""What every distributional model can do, and the view of one of its parameters."""
+"""What every distributional model can do, with or without a path of steps."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,41 +17,11 @@ from ..inspection.which import named_variables, positions_if_given
 from ..model.joint import JointDescription
 from .confint_result import ConfintResult
 from .inference_result import Inference
-from .path_result import PathResult
+from .parameter_view import ParameterView
 from .result import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-class ParameterView(PathResult):
-    """The predictor of one parameter, as ``LSSResult.parameter`` gives it.
-
-    It is read like a `BoostResult`, on the scale of the parameter's link; ``type="response"`` gives the parameter
-    itself. Its steps are this parameter's updates. In `varimp`, shares and frequencies are parts of the whole model's.
-
-    Examples
-    --------
-    >>> import mboost_py as mb
-    >>> model = mb.glmboostLSS("GAG ~ Age", mb.datasets.load("gagurine"))
-    >>> model.parameter("sigma").terms
-    ['Intercept', 'Age']
-    """
-
-    def __repr__(self) -> str:
-        steps = "edited" if self.edits else f"{self.mstop} updates" if self._model.history else "averaged"
-        counts = f"{steps}, {len(self.selected)} of {len(self.terms)} terms selected"
-        return f"<ParameterView: {self._model.description.response}, {counts}>"
-
-    def _belongs_to_the_whole(self, *args: Any, **kwargs: Any) -> NoReturn:
-        """Refused: this belongs to the whole model."""
-        name = self._model.description.response
-        raise ValueError(f"This is only the predictor of {name}. Ask the whole model, whose parameter() gave it.")
-
-    __getitem__ = save = report = score = summary = plot_calibration = _procedure = _belongs_to_the_whole
-    actual_expected = plot_actual_expected = plot_lift = _belongs_to_the_whole
-    edit = drop = banded = rebalanced = _belongs_to_the_whole
-    survival = median_survival = rmst = cumulative_incidence = plot_survival = _belongs_to_the_whole
 
 
 class DistributionResult(Result):

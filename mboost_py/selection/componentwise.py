@@ -2,7 +2,7 @@
 
 from ..model.model import Model
 from ..model.training import Training
-from ..results.distribution_result import ParameterView
+from ..results.parameter_view import ParameterView
 from ..results.result import Result
 
 
