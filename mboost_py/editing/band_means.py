@@ -148,8 +148,7 @@ class BandMeans:
             if node.feature not in own:
                 pairs = zip_longest(trees(node.left, reach), trees(node.right, reach), fillvalue=0.0)
                 return [replace(node, left=left, right=right) for left, right in pairs]
-            x = own[node.feature]
-            left = x <= node.threshold if node.left_codes is None else np.isin(x, node.left_codes)
+            left = node.goes_left(own[node.feature])
             return trees(node.left, reach & left) + trees(node.right, reach & ~left)
 
         everywhere = np.ones(len(self.bands), bool)

@@ -21,6 +21,10 @@ class Branch:
     left: "Branch | float"
     right: "Branch | float"
 
+    def goes_left(self, x: np.ndarray) -> np.ndarray:
+        """The mask of the rows that go left, given their values of the feature."""
+        return x <= self.threshold if self.left_codes is None else np.isin(x, self.left_codes)
+
 
 @dataclass(frozen=True, eq=False)
 class TreeSum(Form):
@@ -44,6 +48,5 @@ def _leaves(node: Branch | float, features: list[np.ndarray]) -> np.ndarray | fl
     """The value of the leaf that each row reaches from a node."""
     if not isinstance(node, Branch):
         return node
-    x = features[node.feature]
-    goes_left = x <= node.threshold if node.left_codes is None else np.isin(x, node.left_codes)
+    goes_left = node.goes_left(features[node.feature])
     return np.where(goes_left, _leaves(node.left, features), _leaves(node.right, features))

@@ -1,6 +1,7 @@
 """From each version of the format to the next, on plain JSON. A step knows no class, and once released stays."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 Json = Any
@@ -14,9 +15,21 @@ def upgraded(content: Json, version: int) -> Json:
     return content
 
 
+def _rewritten(node: Json, rewrite: Callable[[str, Json], Json]) -> Json:
+    """The node with rewrite(tag, fields) in the place of each record. The innermost records are rewritten first."""
+    if isinstance(node, list):
+        return [_rewritten(item, rewrite) for item in node]
+    if not isinstance(node, dict):
+        return node
+    ((tag, content),) = node.items()
+    if tag in _VALUE_TAGS:
+        return {tag: _rewritten(content, rewrite)}
+    return rewrite(tag, {field: _rewritten(value, rewrite) for field, value in content.items()})
+
+
 def _to_version_2(content: Json) -> Json:
     """Records get names of their own, a model's description stands apart from its path, and no list is a record."""
-    content = {part: _renamed(node) for part, node in content.items()}
+    content = {part: _rewritten(node, _record_in_2) for part, node in content.items()}
     ((kind, old),) = content["fit"].items()
     settings = dict(content["rows"]["saved-rows"].pop("settings")["dict"]) if content["rows"] else {}
     if content["rows"]:
@@ -29,21 +42,14 @@ def _to_version_2(content: Json) -> Json:
     return content
 
 
-def _renamed(node: Json) -> Json:
-    if isinstance(node, list):
-        return [_renamed(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    ((tag, content),) = node.items()
-    if tag in _VALUE_TAGS:
-        return {tag: _renamed(content)}
+def _record_in_2(tag: str, content: Json) -> Json:
     name = re.sub("(?<=[a-z])(?=[A-Z])", "-", tag).lower()
     added: Json = {
         "columns": {"fills": {"dict": []}},
         "column": {"fill": {"float": "nan"}},
         "span": {"median": None},
     }.get(name, {})
-    return {name: {field.replace("_", "-"): _renamed(value) for field, value in content.items()} | added}
+    return {name: {field.replace("_", "-"): value for field, value in content.items()} | added}
 
 
 def _fit(old: Json, settings: Json) -> Json:
@@ -115,7 +121,7 @@ def _to_version_3(content: Json) -> Json:
         (description,) = fit["description"].values()
         is_unscaled = description["method"].keys() & {"likelihood", "voting"}
         content["rows"]["saved-rows"] |= {"unit": 1.0 if is_unscaled else None, "as-in-r": True}
-    content = {part: _extended(node) for part, node in content.items()}
+    content = {part: _rewritten(node, _record_in_3) for part, node in content.items()}
     ((kind, fit),) = content.pop("fit").items()
     return content | {"model": _average(fit) if kind == "auto-fit" else _steps(kind, fit)}
 
@@ -151,22 +157,15 @@ def _average(fit: Json) -> Json:
     return {"model": model | {"training-summary": fit["stand-ins"], "held-out-loss": losses[-1]}}
 
 
-def _extended(node: Json) -> Json:
-    if isinstance(node, list):
-        return [_extended(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    ((tag, content),) = node.items()
-    if tag in _VALUE_TAGS:
-        return {tag: _extended(content)}
+def _record_in_3(tag: str, content: Json) -> Json:
     if tag == "stand-ins":
         content = {field: value for field, value in content.items() if field != "covariance"}
     tag, content = _family_in_3(tag, content)
     if tag == "corrected":  # it has become a kind of penalty
-        linear = _extended(content["linear"])["linear"]
+        linear = content["linear"]["linear"]
         penalty = linear["penalty"]["penalty"] | {"fixed": content["fixed"]}
         return {"linear": linear | {"penalty": {"orthogonal-penalty": penalty}}}
-    return {tag: {field: _extended(value) for field, value in content.items()} | _NEW_IN_3.get(tag, {})}
+    return {tag: content | _NEW_IN_3.get(tag, {})}
 
 
 def _family_in_3(tag: str, content: Json) -> tuple[str, Json]:
@@ -197,18 +196,11 @@ def _to_version_4(content: Json) -> Json:
     (description,) = saved["description"].values()
     if "cox-ph" in description["family"]:
         description["family"] = {"cox-ph": {"ties": "efron" if "likelihood" in description["method"] else "breslow"}}
-    return {part: _with_fields_of_4(node) for part, node in content.items()}
+    return {part: _rewritten(node, _record_in_4) for part, node in content.items()}
 
 
-def _with_fields_of_4(node: Json) -> Json:
-    if isinstance(node, list):
-        return [_with_fields_of_4(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    ((tag, content),) = node.items()
-    if tag in _VALUE_TAGS:
-        return {tag: _with_fields_of_4(content)}
-    return {tag: {field: _with_fields_of_4(value) for field, value in content.items()} | _NEW_IN_4.get(tag, {})}
+def _record_in_4(tag: str, content: Json) -> Json:
+    return {tag: content | _NEW_IN_4.get(tag, {})}
 
 
 _NEW_IN_4: Json = {"recipe": {"calendar": {"dict": []}}, "saved-rows": {"time": None}}  # by record
