@@ -6,7 +6,6 @@ import numpy as np
 
 from ..data.values import Factor
 from ..errors import DataError, listing, silenced
-from ..families.continuous import ExpectReg
 from ..families.cox import CoxPH
 from ..families.distributions.distribution import Distribution
 from ..families.lifetimes import Lifetime
@@ -69,7 +68,7 @@ def _totals(model: Model, prediction: Prediction, seen: Observed, f: np.ndarray)
     elif isinstance(y, Factor):
         if len(y.levels) == 2 and family.has_probabilities:
             return float(w @ y.codes), lambda shift: w @ family.mean(f[0] + shift, s).reshape(len(w), -1)[:, -1]
-    elif family.has_mean and not (family.quantile or family.quantiles) and not isinstance(family, ExpectReg):
+    elif family.estimates_mean:
         total, trials = (y[:, 0], y.sum(axis=1)) if y.ndim == 2 else (y, 1.0)
         return float(w @ total), lambda shift: (w * trials) @ family.expected(f[0] + shift, s)
     raise ValueError(

@@ -11,7 +11,6 @@ from ..inspection.survival import baseline_of
 from ..learners.lists import LearnerList, ParameterLearners
 from ..model.description import Description
 from ..model.history import Importance
-from ..model.methods import LikelihoodMethod
 from ..model.model import Model
 from ..model.prediction import term_mean
 from ..model.predictors import Term
@@ -32,14 +31,11 @@ def opened(model: Model) -> Model:
     with np.errstate(all="ignore"):
         means = {j: term_mean(model, j) for j in model.predictors.terms}
         baseline = baseline_of(model) if isinstance(description.family, SurvivalCurves) else None
-    method = description.method
-    if isinstance(method, LikelihoodMethod):
-        method = replace(method, penalties=None)
     notes = {name: text for name, text in description.notes.items() if name != "Held-out loss"}
     unranked = (0, len(description.learners) - len(model.importance.frequency))
     return replace(
         model,
-        description=replace(description, method=method, notes=notes, tuning=None),
+        description=replace(description, method=description.method.for_edits(), notes=notes, tuning=None),
         importance=Importance.of(
             np.pad(model.importance.reduction, unranked), np.pad(model.importance.frequency, unranked)
         ),

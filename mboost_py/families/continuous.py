@@ -262,6 +262,8 @@ class ExpectReg(_Continuous, RowSum[np.ndarray]):
 
     tau: float = 0.5
 
+    estimates_mean = False
+
     def __post_init__(self) -> None:
         vars(self).update(tau=checks.number("tau", self.tau, 0, 1))
 

@@ -60,6 +60,11 @@ class ResponseScale(ABC):
         return True
 
     @property
+    def estimates_mean(self) -> bool:
+        """Whether the loss is least at the expected response, and not at a quantile or an expectile."""
+        return self.has_mean and not (self.quantile or self.quantiles)
+
+    @property
     def has_probabilities(self) -> bool:
         return False
 

@@ -89,6 +89,10 @@ class Method(ABC):
         """The settings for some of the learners."""
         return self
 
+    def for_edits(self) -> Self:
+        """The settings without any that are kept by learner, since an edit adds and removes learners."""
+        return self
+
     def as_terms(self, learners: Learners, record: Any, levels: int) -> tuple[Learners, Path]:
         """The model's terms, and the steps as updates of them. `levels` counts the classes of the response."""
         return learners, record
@@ -214,6 +218,9 @@ class LikelihoodMethod(Method):
 
     def keeping(self, positions: Sequence[int]) -> Self:
         return self if self.penalties is None else replace(self, penalties=self.penalties[list(positions)])
+
+    def for_edits(self) -> Self:
+        return replace(self, penalties=None)
 
 
 def with_sparse(values: Values, sparse: SparseColumns | None) -> Values:

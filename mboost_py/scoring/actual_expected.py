@@ -8,7 +8,6 @@ from .. import checks
 from ..data.containers import is_partitioned
 from ..data.values import Factor
 from ..errors import DataError
-from ..families.continuous import ExpectReg
 from ..families.distributions.distribution import Distribution
 from ..families.distributions.laws import DensityOnly
 from ..families.family import as_columns
@@ -74,7 +73,7 @@ def has_expected_total(model: Model) -> bool:
         return not isinstance(family.law(family.natural(model.predictors.start[:, None])), DensityOnly)
     if description.levels is not None:
         return len(description.levels) == 2 and family.has_probabilities
-    return family.has_mean and not (family.quantile or family.quantiles) and not isinstance(family, ExpectReg)
+    return family.estimates_mean
 
 
 def _totals(prediction: Prediction, test: TestRows) -> tuple[np.ndarray, Totals]:
