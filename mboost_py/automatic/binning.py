@@ -23,7 +23,7 @@ def bins_of(key: str, value: Value, w: np.ndarray) -> Bins:
     """The bins of one variable: ranges of a number, or the levels of a factor that have weight."""
     if not isinstance(value, Factor):
         return NumericBins.of(key, value, w, _BINS)
-    weights = np.bincount(value.codes + 1, w, len(value.levels) + 1)[1:]
+    weights = value.counts(w)
     seen = np.flatnonzero(weights) if weights.any() else np.zeros(1, int)  # a column may begin after a fold's rows
     rank = np.argsort(np.argsort(-weights[seen], kind="stable"))
     return LevelBins(

@@ -64,9 +64,13 @@ class Factor:
         """The factor recoded to these levels. A row whose level is not among them becomes missing."""
         return replace(self, codes=self.codes_in(levels), levels=tuple(levels))
 
+    def counts(self, w: np.ndarray | None = None) -> np.ndarray:
+        """The number of rows that have each level, or their total weight."""
+        return np.bincount(self.codes + 1, w, len(self.levels) + 1)[1:]
+
     def trimmed(self) -> "Factor":
         """The factor without the levels that no row has."""
-        used = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        used = self.counts() > 0
         return self if used.all() else self.with_levels([self.levels[i] for i in np.flatnonzero(used)])
 
     def levels_outside(self, known: Sequence[Level]) -> list[Level]:
@@ -227,5 +231,4 @@ def lookalike_levels(factor: Factor) -> list[str]:
 def _numbers_as_text(factor: Factor) -> str | None:
     if not (factor.from_text and has_digits(factor.levels)):
         return None
-    counts = np.bincount(factor.codes + 1, minlength=len(factor.levels) + 1)[1:]
-    return conversion_advice(pd.Series(factor.labels, dtype=object), counts)
+    return conversion_advice(pd.Series(factor.labels, dtype=object), factor.counts())

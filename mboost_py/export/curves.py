@@ -11,7 +11,14 @@ from ..families.distributions.durations import Duration
 from ..families.lifetimes import Lifetime
 from ..families.log_time_errors import ExtremeValueError, LogisticError
 from ..formula.functions import interaction
-from ..inspection.survival import as_in_baseline, asked_times, baseline_of, curve_family, survival_curves
+from ..inspection.survival import (
+    as_in_baseline,
+    asked_times,
+    baseline_of,
+    curve_family,
+    refuse_negative_times,
+    survival_curves,
+)
 from ..model.model import Model
 from . import categories
 from . import nodes as n
@@ -34,8 +41,7 @@ def curves(model: Model, f: Sequence[Operation], given: ArrayLike, variables: Va
     if not len(times):
         raise ValueError("times is empty. Give at least one time, or leave it out.")
     if isinstance(family, Duration):
-        if (times < 0).any():
-            raise ValueError(f"times cannot be negative, but hold {times.min():g}.")
+        refuse_negative_times(times)
         values = [_lifetime(family, time, f[0], n.exp(f[1])) for time in times]
     else:
         survival_curves(model, None, given, None)  # for its refusals, and its warning of times past the follow-up

@@ -222,13 +222,12 @@ class Hurdle(_Overdispersed):
         return np.array(_by_log_size(y, f, w, 1 / s[0], truncated=True)) * [-1, 1]
 
     def working_residuals(self, y: Parts, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> np.ndarray:
-        positive = -np.expm1(-_softplus(f + np.log(s[0])) / s[0])
-        return y[0] * positive * np.exp(-f) - 1
+        return y[0] * _chance_of_positive(f, s[0]) * np.exp(-f) - 1
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         """Given that the count is positive."""
         f = np.maximum(f, _FAINT - np.log(s[0]))
-        return np.exp(f) / -np.expm1(-_softplus(f + np.log(s[0])) / s[0])
+        return np.exp(f) / _chance_of_positive(f, s[0])
 
 
 @dataclass(frozen=True, repr=False)
@@ -246,6 +245,11 @@ class EarlyHurdle(Hurdle):
 
     def __repr__(self) -> str:
         return repr(Hurdle(self.nuirange))
+
+
+def _chance_of_positive(f: np.ndarray, dispersion: float) -> np.ndarray:
+    """P(Y > 0) for a negative binomial count with the mean exp(f)."""
+    return -np.expm1(-_softplus(f + np.log(dispersion)) / dispersion)
 
 
 def _log_rate(family: BaseFamily, count: np.ndarray, w: np.ndarray, offset: np.ndarray) -> float:

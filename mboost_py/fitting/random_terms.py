@@ -17,10 +17,9 @@ def with_random_learners(formula: Formula, source: Source) -> tuple[Formula, lis
 
     Those are None if there is no such term.
     """
-    bars = [node for sign, node in formula.summands if sign == "+" and is_random(node, source)]
+    bars, summands = formula.partition(lambda node: is_random(node, source))
     if not bars:
         return formula, None
-    summands = [(sign, node) for sign, node in formula.summands if not any(node is bar for bar in bars)]
     slopes: dict[str, Node] = {}
     for bar in bars:
         assert isinstance(bar, Binary)

@@ -16,8 +16,7 @@ from .request import Request, Sample
 def with_constant_parts(request: Request, as_learners: bool) -> tuple[Formula, list[Call]]:
     """The formula with bols(x) or x in place of each tv(x), and those calls of tv()."""
     formula = request.parsed
-    calls = [node for sign, node in formula.summands if sign == "+" and _is_tv(node, request)]
-    summands = [(sign, node) for sign, node in formula.summands if not any(node is call for call in calls)]
+    calls, summands = formula.partition(lambda node: _is_tv(node, request))
     varying = []
     for call in calls:
         assert isinstance(call, Call)

@@ -1,6 +1,6 @@
 """A parsed formula's terms: R's algebra for linear models, and plain sums for additive ones."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -47,6 +47,11 @@ class Formula:
                 formula.strata.extend(node.args)
         formula.strata[:] = {key_of(node): node for node in formula.strata}.values()
         return formula
+
+    def partition(self, is_wanted: Callable[[Node], bool]) -> tuple[list[Node], list[tuple[str, Node]]]:
+        """The added terms that pass a test, and all other summands with their signs."""
+        wanted = [node for sign, node in self.summands if sign == "+" and is_wanted(node)]
+        return wanted, [(sign, node) for sign, node in self.summands if not any(node is each for each in wanted)]
 
     def without_offsets(self) -> "Formula":
         """The formula without its offset() terms. If it has any, its strata() terms are left out too."""

@@ -81,10 +81,8 @@ class Intervals:
         matrix = np.zeros((basis.width, self.design.width))
         matrix[:, columns] = own
         if INTERCEPT in basis.names:
-            in_units = np.eye(basis.width) if basis.unscaling is None else np.linalg.inv(basis.unscaling)
-            matrix -= np.outer(
-                in_units[:, basis.names.index(INTERCEPT)], centre_of(self.description, part, self.design.w) @ matrix
-            )
+            intercept = basis.scaling[:, basis.names.index(INTERCEPT)]
+            matrix -= np.outer(intercept, centre_of(self.description, part, self.design.w) @ matrix)
         return matrix
 
     @cached_property

@@ -131,8 +131,8 @@ def part_of(model: Model, j: int, table: Table, w: np.ndarray) -> TermColumns:
     is_penalised = linear.penalty.df is not None or linear.penalty.lam > 0
     reads_matrix = any(isinstance(x, np.ndarray) and x.ndim == 2 for x in values.values())
     if basis.straight and not basis.random_factors and not (is_penalised and reads_matrix):
-        in_units = np.eye(basis.width) if basis.unscaling is None else np.linalg.inv(basis.unscaling)
-        return TermColumns(j, design, in_units, basis.width, basis.names).keeping(np.array(basis.names) != INTERCEPT)
+        columns = TermColumns(j, design, basis.scaling, basis.width, basis.names)
+        return columns.keeping(np.array(basis.names) != INTERCEPT)
     fixed, penalised = mixed_form(linear.design_penalty.matrix)
     if fixed.size:  # so that any constant comes last, and by itself
         x = design.transformed(fixed).matrix()

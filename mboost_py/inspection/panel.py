@@ -60,3 +60,8 @@ class Panel:
     histogram: bool = False
     is_ratio: bool = False  # the values are logs, to be shown as ratios
     is_logged: bool = False  # the variable gets a log axis
+
+
+def stairs(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The corners of a step function through these points, which jumps halfway between them."""
+    return np.r_[x[0], np.repeat((x[1:] + x[:-1]) / 2, 2), x[-1]], np.repeat(y, 2)

@@ -144,8 +144,8 @@ def _curves(
     with np.errstate(all="ignore"):
         baseline, asked = baseline_of(model), times is not None
         times, time_type = asked_times(model, times) if asked else (np.unique(baseline.times), None)
-        if (times < 0).any() and baseline.times.min() >= 0:
-            raise ValueError(f"times cannot be negative, but hold {times.min():g}.")
+        if baseline.times.min(initial=0) >= 0:
+            refuse_negative_times(times)
         if newdata is not None:
             prediction = Prediction(model, newdata)
             labels = prediction.index
@@ -197,8 +197,7 @@ def _distribution_curves(
         model.needs_rows("A default for times")
         times = np.linspace(0, PredictedDistribution(model, None).observed()[0].max(), 101)
     grid, time_type = asked_times(model, times)
-    if (grid < 0).any():
-        raise ValueError(f"times cannot be negative, but hold {grid.min():g}.")
+    refuse_negative_times(grid)
     distribution, index = PredictedDistribution(model, newdata, offset), pd.Index(restore(grid, time_type), name="time")
     check_size(len(grid), 1 if newdata is None else len(distribution.index))
     with np.errstate(all="ignore"):
@@ -221,6 +220,12 @@ def asked_times(model: Model, given: ArrayLike | None) -> tuple[np.ndarray, str 
     if time_type:
         require_time_type("times", given, response, model.description.recipe.time_type(response))
     return times, time_type
+
+
+def refuse_negative_times(times: np.ndarray) -> None:
+    """Refuse times before the start of the follow-up."""
+    if (times < 0).any():
+        raise ValueError(f"times cannot be negative, but hold {times.min():g}.")
 
 
 def check_size(times: int, subjects: int) -> None:

@@ -257,6 +257,11 @@ class Basis(ABC):
         return None
 
     @property
+    def scaling(self) -> np.ndarray:
+        """The matrix that turns coefficients in the data's units into those of the design."""
+        return np.eye(self.width) if self.unscaling is None else np.linalg.inv(self.unscaling)
+
+    @property
     def from_origin(self) -> "Basis":
         """The same basis, with its variables measured from the origin that its penalty has."""
         return self

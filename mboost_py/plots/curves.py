@@ -10,7 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from ..inspection.panel import Panel
+from ..inspection.panel import Panel, stairs
 from .canvas import Style, finite, line_style, line_width, pale_alpha, text_color, thin, zero_line
 from .scales import CategoricalScale, ContinuousScale, log_axis, ratio_axis
 
@@ -117,18 +117,13 @@ def _bundle(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Styl
     curves = np.split(rows[order], np.flatnonzero(np.diff(codes[order])) + 1)
     alpha = float(np.clip(3 / np.sqrt(len(curves)), 0.05, 0.8))
     points = np.column_stack([x, finite(panel.effect)])
-    segments = [_stairs(points[curve]) if panel.steps else points[curve] for curve in curves]
+    segments = [np.column_stack(stairs(*points[curve].T)) if panel.steps else points[curve] for curve in curves]
     lines = LineCollection(segments, color=style["color"], alpha=alpha, linewidth=line_width(0.5), gid="effect")
     ax.add_collection(lines)
     ax.autoscale_view()
     if panel.band is not None:
         for position in thin(len(curves)):
             _band(ax, panel, x, curves[position], style, max(0.01, BAND_ALPHA * alpha / 2))
-
-
-def _stairs(points: np.ndarray) -> np.ndarray:
-    x, y = points.T
-    return np.column_stack([np.r_[x[0], np.repeat((x[1:] + x[:-1]) / 2, 2), x[-1]], np.repeat(y, 2)])
 
 
 def _dots(ax: Axes, panel: Panel, x: np.ndarray, rows: np.ndarray, style: Style) -> Artist:

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..scoring.actual_expected import ratio_range
+from ..scoring.actual_expected import largest_cells, ratio_range
 from .canvas import (
     add_legend,
     figure_of,
@@ -27,8 +27,8 @@ _BAR = 0.18  # the longest bar of exposure, as a share of the width
 
 def draw_actual_expected(table: pd.DataFrame, level: float, *, ax: Axes | None = None) -> Figure:
     """Draw a row for each cell, with its ratio, its interval and a bar of its exposure."""
-    largest = np.sort(np.argsort(-table["exposure"].to_numpy(), kind="stable")[:_MOST_CELLS])
-    shown, rows, colour = table.iloc[largest], np.arange(len(largest)), line_style(0)["color"]
+    shown = largest_cells(table, _MOST_CELLS)
+    rows, colour = np.arange(len(shown)), line_style(0)["color"]
     ax = axes_for_rows(ax, max(len(shown), 6))
     name_rows(ax, list(shown.index.astype(str)), f"actual / expected, with {100 * level:g}% interval")
     note = f"the {len(shown)} largest of {len(table):,}" if len(shown) < len(table) else None

@@ -94,3 +94,8 @@ def _short(value: float, step: float) -> str:
         if step >= 2 * unit / 10 and abs(value) >= unit and step >= 2e3:
             return to_step(value / unit, step / unit) + suffix
     return to_step(value, step) if step >= 1e-4 else number(value, 6)
+
+
+def publishable(table: pd.DataFrame) -> pd.DataFrame:
+    """The cells of a table that are finite, and too large to point to single rows."""
+    return table[(table["rows"] >= FEW) & np.isfinite(table).all(axis=1)]

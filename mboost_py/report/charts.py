@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ..inspection.panel import Panel
+from ..inspection.panel import Panel, stairs
 from ..scoring.actual_expected import ratio_range
 from .axes import Axis, as_floats, bar_lengths, count_text
 from .rounding import number
@@ -82,7 +82,7 @@ def draw_curves(chart: Chart, panel: Panel, limits: tuple[float, float], text: E
         rows = rows & np.isfinite(panel.effect)
         x, y = along.place(values[rows]), up.place(panel.effect[rows])
         if panel.steps and len(x):
-            chart.line(f"curve c{k}", np.r_[x[0], np.repeat((x[1:] + x[:-1]) / 2, 2), x[-1]], np.repeat(y, 2))
+            chart.line(f"curve c{k}", *stairs(x, y))
         else:
             chart.line(f"curve c{k}", x, y)
         for i in np.unique(np.linspace(0, len(x) - 1, min(len(x), 100 if panel.groups is None else 34)).astype(int)):

@@ -18,7 +18,7 @@ from ..resampling.candidates import Candidates
 from ..resampling.tuning import Risks
 from ..scoring.diagnostics import calibration
 from ..scoring.scored_rows import TestRows, observed_and_predicted
-from .axes import FEW
+from .axes import publishable
 from .charts import Chart, draw_calibration
 from .rounding import number, percent
 from .wording import is_survival, score_rows, score_sentences
@@ -69,7 +69,7 @@ def calibration_charts(model: Model, test: TestRows) -> tuple[list[Chart], str]:
         return [], f"There is no chart. {error}"
     charts, kind = [], str(model.description.predictor_names(0).name)
     for name, table in list(tables.items())[:_MOST_CLASSES]:
-        bins = table[(table["rows"] >= FEW) & np.isfinite(table).all(axis=1)]
+        bins = publishable(table)
         if len(bins):
             charts.append(Chart(f"{kind.capitalize()} {name}" if len(tables) > 1 else ""))
             draw_calibration(charts[-1], bins, quantity)

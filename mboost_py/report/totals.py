@@ -3,14 +3,13 @@
 import warnings
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
 from ..errors import BoostWarning, DataError
 from ..model.model import Model
-from ..scoring.actual_expected import ActualExpected, has_expected_total
+from ..scoring.actual_expected import ActualExpected, has_expected_total, largest_cells
 from ..scoring.scored_rows import TestRows
-from .axes import FEW
+from .axes import publishable
 from .charts import Chart, draw_lift, draw_ratios
 from .effects import importance_of_columns
 
@@ -39,14 +38,14 @@ def total_charts(model: Model, test: TestRows) -> TotalCharts:
         names = _variables(model, rows)
         tables = {name: _table(rows, name) for name in names[:_MOST_VARIABLES]}
     charts = []
-    if len(bands := _stated(rows.lift())):
+    if len(bands := publishable(rows.lift())):
         charts.append(Chart("Lift"))
         draw_lift(charts[-1], bands)
     for name, table in tables.items():
-        if table is not None and len(cells := _stated(table)):
+        if table is not None and len(cells := publishable(table)):
             charts.append(Chart(name, "actual / expected"))
-            largest = np.sort(np.argsort(-cells["exposure"].to_numpy(), kind="stable")[:_MOST_CELLS])
-            draw_ratios(charts[-1], cells.iloc[largest])
+            largest = largest_cells(cells, _MOST_CELLS)
+            draw_ratios(charts[-1], largest)
             if len(largest) < len(table):
                 charts[-1].notes.append(f"These are the largest {len(largest)} of {len(table):,} groups.")
     note = f"Only the {_MOST_VARIABLES} most important of {len(names):,} variables are shown."
@@ -67,8 +66,3 @@ def _table(rows: ActualExpected, name: str) -> pd.DataFrame | None:
         return rows.by(name)
     except DataError:
         return None
-
-
-def _stated(table: pd.DataFrame) -> pd.DataFrame:
-    """The cells that are too large to point to single rows."""
-    return table[(table["rows"] >= FEW) & np.isfinite(table).all(axis=1)]

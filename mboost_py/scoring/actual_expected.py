@@ -142,6 +142,11 @@ def _event_size(y: np.ndarray, w: np.ndarray, cases: np.ndarray) -> tuple[np.nda
     return w / cases, 1.0
 
 
+def largest_cells(table: pd.DataFrame, most: int) -> pd.DataFrame:
+    """The cells of the largest exposure, at most so many, in the order of the table."""
+    return table.iloc[np.sort(np.argsort(-table["exposure"].to_numpy(), kind="stable")[:most])]
+
+
 def ratio_range(table: pd.DataFrame) -> tuple[float, float]:
     """The range that a chart of a table shows: 1, all ratios, and the intervals unless they dwarf the usual one."""
     ratio, lower, upper = (table[name].where(np.isfinite(table[name])) for name in ("ratio", "lower", "upper"))
