@@ -246,7 +246,7 @@ def _with_terms(model: Model, ensemble: Ensemble, follow_up: _FollowUp, kept: li
         candidate = variation.candidate
         axis = ensemble.problem.binned.axes[candidate.variable]
         (column,) = description.recipe.columns([axis.key])
-        shown = _telling_values(model.needs_rows("autoboost").rows.table.columns[column], w)
+        shown = _representative_values(model.needs_rows("autoboost").rows.table.columns[column], w)
         basis = TimeVarying(ScoredBins(Cells((axis,)), candidate.scores, shown), time.cuts, time.times, time.splines)
         learner = Linear(basis, Penalty(candidate.roughness, 0, basis.width))
         terms.append(Term(learner, ([(1.0, variation.coefficients)],)))
@@ -270,7 +270,7 @@ def _with_terms(model: Model, ensemble: Ensemble, follow_up: _FollowUp, kept: li
     )
 
 
-def _telling_values(column: Value, w: np.ndarray) -> Value:
+def _representative_values(column: Value, w: np.ndarray) -> Value:
     """The values at which to show a column: its commonest levels, its few numbers, or a low, middle and high one."""
     if isinstance(column, Factor):
         weights = np.bincount(column.codes + 1, w)[1:]

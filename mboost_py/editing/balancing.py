@@ -15,7 +15,7 @@ from ..model.model import Model
 from ..model.observed import Observed
 from ..model.prediction import Prediction
 from ..scoring.scored_rows import TestRows
-from .revision import noted, opened, with_start_moved
+from .revision import editable, noted, with_start_moved
 
 Total = Callable[[float], float]  # of a shift of the first predictor
 
@@ -25,7 +25,7 @@ _SCALINGS = 200
 
 def rebalanced(model: Model, rows: TestRows) -> Model:
     """The model with its start moved, so that predicted and observed totals agree on some rows."""
-    model = opened(model)
+    model = editable(model)
     prediction = Prediction(model, rows.newdata, rows.unseen)
     f = prediction.link(rows.offset)
     seen = Observed.of(prediction, rows.weights, ~np.isnan(f).any(axis=0))

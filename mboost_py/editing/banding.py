@@ -12,7 +12,7 @@ from ..inspection.references import numbers_of
 from ..model.model import Model
 from .band_means import BandMeans, NotSeparable
 from .effect import Effect, require_one_column, terms_of
-from .revision import Replacement, noted, opened, with_terms
+from .revision import Replacement, editable, noted, with_terms
 
 
 def banded(model: Model, cuts: object) -> Model:
@@ -20,7 +20,7 @@ def banded(model: Model, cuts: object) -> Model:
     if not (isinstance(cuts, Mapping) and cuts):
         raise ValueError("banded takes the cuts by variable, such as {'age': [25, 35, 50]}.")
     for variable, own in cuts.items():
-        model = _banded(opened(model), variable, own)
+        model = _banded(editable(model), variable, own)
     return model
 
 

@@ -12,14 +12,14 @@ from ..model.description import Description
 from ..model.history import Importance
 from ..model.model import Model
 from .effect import terms_of
-from .revision import noted, opened, with_start_moved
+from .revision import editable, noted, with_start_moved
 
 _MOST_NAMED = 30  # terms in the sentence of an edit
 
 
 def drop(model: Model, which: Which) -> Model:
     """The model without the centred shares of some terms, or of all terms that read some variables."""
-    model = opened(model)
+    model = editable(model)
     description, terms, summary = model.description, model.predictors.terms, model.training_summary
     wanted = [which] if isinstance(which, str) or not isinstance(which, Iterable) else list(which)
     if not wanted:

@@ -23,7 +23,7 @@ from .revision import Replacement, own_name
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    """The sum of some terms of an `opened` model, all of which read the column `variable`."""
+    """The sum of some terms of an `editable` model, all of which read the column `variable`."""
 
     model: Model
     variable: str

@@ -24,7 +24,7 @@ class Replacement(NamedTuple):
     term: Term | None  # None if it contributes nothing
 
 
-def opened(model: Model) -> Model:
+def editable(model: Model) -> Model:
     """The same predictions, without what only holds for the fit, and with all that an edit must not move fixed."""
     description, summary = model.description, model.training_summary
     description.require_constant_effects("An edit")
@@ -61,7 +61,7 @@ def own_name(description: Description, j: int) -> str:
 
 
 def with_terms(model: Model, replacements: Sequence[Replacement]) -> Model:
-    """An `opened` model with some of its terms exchanged. Its learners become a plain list, whatever they were."""
+    """An `editable` model with some of its terms exchanged. Its learners become a plain list, whatever they were."""
     description, terms, summary = model.description, model.predictors.terms, model.training_summary
     # The intercept of a model matrix goes into the start, since a list has no place for it.
     constants = [

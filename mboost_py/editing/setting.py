@@ -18,14 +18,14 @@ from ..model.model import Model
 from .effect import Effect, require_one_column, terms_of
 from .monotone import monotone
 from .overlays import with_cells, with_line
-from .revision import noted, opened, with_terms
+from .revision import editable, noted, with_terms
 
 _MOST_LISTED = 30  # values in the sentence of an edit
 
 
 def edit(model: Model, variable: str, change: object, predictor: object = None) -> Model:
     """The model with the summed terms of one variable alone changed. Its interactions stay as they are."""
-    model = opened(model)
+    model = editable(model)
     description = model.description
     own, joint = terms_of(description, variable)
     require_one_column(description, variable)

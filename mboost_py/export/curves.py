@@ -55,7 +55,7 @@ def curves(model: Model, f: Sequence[Operation], given: ArrayLike, variables: Va
 def _lifetime(family: Lifetime | Duration, time: float, location: Operation, scale: n.Operand) -> Operation:
     """The survivor function of a model for the log of the time."""
     if time == 0:
-        return n.spoiled_by(1, [location, n.as_node(scale)])
+        return n.nan_unless_finite(1, [location, n.as_node(scale)])
     error = n.divide(n.subtract(np.log(time), location), scale)
     if isinstance(family.error, ExtremeValueError):
         return n.exp(negative(n.exp(error)))

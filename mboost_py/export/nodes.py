@@ -124,7 +124,7 @@ def any_of(conditions: Iterable[Operation]) -> Operation:
     return total(dict.fromkeys(conditions))
 
 
-def spoiled_by(x: Operand, others: Iterable[Operation]) -> Operation:
+def nan_unless_finite(x: Operand, others: Iterable[Operation]) -> Operation:
     """x, but NaN wherever one of the others is not finite."""
     others = list(dict.fromkeys(others))
     tabulated = [multiply(other, 0) for other in others if isinstance(other, LookUp)]

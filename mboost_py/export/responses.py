@@ -53,13 +53,13 @@ def responses(family: BaseFamily, f: Sequence[Operation], nuisance: np.ndarray) 
         case Distribution():
             theta = [_INVERSE_LINKS[link](own) for link, own in zip(family.links.values(), f, strict=True)]
             valid = [n.choose(n.less(0, theta[0]), 0, np.nan)] if isinstance(family, BCCG) else []
-            return [n.spoiled_by(own, [*f, *valid]) for own in theta]
+            return [n.nan_unless_finite(own, [*f, *valid]) for own in theta]
         case Multinomial():
             return _softmax([*f, n.as_node(0)])
         case Votes():
             return _softmax(f)
         case CompetingRisks():
-            return [n.spoiled_by(n.exp(own), f) for own in f]
+            return [n.nan_unless_finite(n.exp(own), f) for own in f]
         case PropOdds():
             below = [e.expit(n.subtract(threshold, f[0])) for threshold in nuisance]
             return [n.subtract(high, low) for low, high in pairwise([n.as_node(0), *below, n.as_node(1)])]

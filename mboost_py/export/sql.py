@@ -14,7 +14,7 @@ except ImportError as error:
     raise ImportError("The export to SQL needs sqlglot: pip install 'mboost_py[sql]'.") from error
 
 from . import graph as g
-from .sql_steps import Step, Translator
+from .sql_steps import SqlStep, Translator
 
 DIALECTS = ("sqlite", "duckdb", "postgres")
 _MOST_COLUMNS = {"sqlite": 2000, "postgres": 1664}
@@ -51,16 +51,16 @@ def to_sql(graph: g.Graph, table: str | Sequence[str], dialect: str = "sqlite", 
     return query
 
 
-def _select(results: dict[str, Step], path: list[str], dialect: str) -> exp.Select:
-    steps = cast(list[Step], g.in_order(results.values()))
+def _select(results: dict[str, SqlStep], path: list[str], dialect: str) -> exp.Select:
+    steps = cast(list[SqlStep], g.in_order(results.values()))
     layer_of = _layers(steps, _stored(steps, results.values()))
     names = {step: f"v{number}" for number, step in enumerate(layer_of)}
-    needed: dict[Step, None] = {}
+    needed: dict[SqlStep, None] = {}
 
-    def written(step: Step) -> exp.Expression:
+    def written(step: SqlStep) -> exp.Expression:
         return step.write(*map(used, step.arguments))
 
-    def used(step: Step) -> exp.Expression:
+    def used(step: SqlStep) -> exp.Expression:
         if step not in layer_of:
             return written(step)
         needed[step] = None
@@ -98,21 +98,21 @@ def _select(results: dict[str, Step], path: list[str], dialect: str) -> exp.Sele
     return query
 
 
-def _stored(steps: list[Step], results: Iterable[Step]) -> set[Step]:
+def _stored(steps: list[SqlStep], results: Iterable[SqlStep]) -> set[SqlStep]:
     """The steps that get a column. The others are written where they are used."""
     uses = Counter([*results, *(operand for step in steps for operand in (*step.arguments, *step.repeated))])
     stored = {step for step in steps if step.is_stored or (step.arguments and uses[step] > 1)}
-    depths: dict[Step, int] = {}
+    depths: dict[SqlStep, int] = {}
     for step in steps:
         stored.update(a for a in step.arguments if a.arguments and depths[a] + step.nesting > _DEEPEST)
         depths[step] = step.nesting + max((depths[a] for a in step.arguments if a not in stored), default=0)
     return stored
 
 
-def _layers(steps: list[Step], stored: set[Step]) -> dict[Step, int]:
+def _layers(steps: list[SqlStep], stored: set[SqlStep]) -> dict[SqlStep, int]:
     """The layer of each stored step: the earliest, but after the previous batch, so that few columns are held."""
-    layer_of: dict[Step, int] = {}
-    ready: dict[Step, int] = {}  # the first layer that can use a step
+    layer_of: dict[SqlStep, int] = {}
+    ready: dict[SqlStep, int] = {}  # the first layer that can use a step
     first = 1
     for step in steps:
         ready[step] = max((ready[operand] for operand in step.arguments), default=0)

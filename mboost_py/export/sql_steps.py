@@ -74,19 +74,19 @@ _TIMES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Step(g.Operation):
+class SqlStep(g.Operation):
     """An SQL expression of the values of other steps."""
 
     write: Callable[..., exp.Expression]
-    arguments: tuple["Step", ...] = ()
-    repeated: tuple["Step", ...] = ()  # the arguments that it writes more than once
+    arguments: tuple["SqlStep", ...] = ()
+    repeated: tuple["SqlStep", ...] = ()  # the arguments that it writes more than once
     nesting: int = 0  # how many brackets and CASEs it puts within each other
     is_stored: bool = False  # whether it gets a column however it is used. Without arguments, it reads the table
     may_be_nan: bool = False
     bound: float = _LARGEST  # of its size, where it is finite
 
     @property
-    def operands(self) -> tuple["Step", ...]:
+    def operands(self) -> tuple["SqlStep", ...]:
         return self.arguments
 
 
@@ -95,28 +95,28 @@ class Translator:
 
     def __init__(self, graph: g.Graph, dialect: str) -> None:
         self.graph, self.dialect = graph, dialect
-        self.steps: dict[g.Operation, Step] = {}
-        self._cleaned: dict[Step, Step] = {}
+        self.steps: dict[g.Operation, SqlStep] = {}
+        self._cleaned: dict[SqlStep, SqlStep] = {}
         self._infinity = self._number(math.inf)
         for node in g.in_order(graph.outputs.values()):
             self.steps[node] = self._step(node)
 
-    def outputs(self) -> dict[str, Step]:
+    def outputs(self) -> dict[str, SqlStep]:
         """The step of each output."""
         steps = {name: self._clean(node) for name, node in self.graph.outputs.items()}
         for name, labels in self.graph.labels.items():
             steps[name] = _entry(steps[name], [exp.Literal.string(label) for label in labels])
         return steps
 
-    def column(self, name: str) -> Step:
+    def column(self, name: str) -> SqlStep:
         """A column of the table, as it is."""
         # Without its table, SQLite would take the name of a missing column for text.
-        return Step(lambda: exp.column(exp.to_identifier(name, True), "source"), is_stored=True)
+        return SqlStep(lambda: exp.column(exp.to_identifier(name, True), "source"), is_stored=True)
 
-    def _step(self, node: g.Operation) -> Step:
+    def _step(self, node: g.Operation) -> SqlStep:
         match node:
             case g.Fixed():
-                return Step(lambda: self._number(node.value), bound=_bound([node.value]))
+                return SqlStep(lambda: self._number(node.value), bound=_bound([node.value]))
             case g.ReadNumber():
                 return self._read_number(node.column)
             case g.ReadLabel():
@@ -149,7 +149,7 @@ class Translator:
         literal = exp.Literal(this=digits if "e" in digits else digits + "e0", is_string=False)
         return _cast(literal, "DOUBLE") if self.dialect == "postgres" else literal
 
-    def _fill(self, template: str, *arguments: Step, **traits: Any) -> Step:
+    def _fill(self, template: str, *arguments: SqlStep, **traits: Any) -> SqlStep:
         """The step that puts its arguments into a template."""
         tree, uses, nesting = _parsed(template, self.dialect)
 
@@ -157,9 +157,9 @@ class Translator:
             return _filled(tree, dict(zip("abcd", map(_enclosed, operands), strict=False), inf=self._infinity))
 
         repeated = tuple(step for letter, step in zip("abcd", arguments, strict=False) if uses[letter] > 1)
-        return Step(write, arguments, repeated, nesting, **traits)
+        return SqlStep(write, arguments, repeated, nesting, **traits)
 
-    def _clean(self, node: g.Operation) -> Step:
+    def _clean(self, node: g.Operation) -> SqlStep:
         """A node's value, with NULL for NaN."""
         step = self.steps[node]
         if not step.may_be_nan or self.dialect == "sqlite":
@@ -168,7 +168,7 @@ class Translator:
             self._cleaned[step] = self._fill("CASE WHEN a <= inf THEN a END", step, bound=step.bound)
         return self._cleaned[step]
 
-    def _read_number(self, name: str) -> Step:
+    def _read_number(self, name: str) -> SqlStep:
         kind, column = self.graph.columns[name], self.column(name)
         if kind == "logical":
             step = self._fill(_LOGICAL, column)
@@ -180,25 +180,27 @@ class Translator:
             # sqlglot would write REAL for NUMERIC, and then a long integer would differ from its own cast.
             numeric = exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="NUMERIC")
             step = self._fill(_SQLITE_NUMBER, column)
-            return Step(lambda: step.write(column.write(), exp.Cast(this=column.write(), to=numeric)), is_stored=True)
+            return SqlStep(
+                lambda: step.write(column.write(), exp.Cast(this=column.write(), to=numeric)), is_stored=True
+            )
         else:
             step = self._fill("NULLIF(CAST(a AS DOUBLE), CAST('NaN' AS DOUBLE))", column)
-        return Step(lambda: step.write(column.write()), is_stored=True)
+        return SqlStep(lambda: step.write(column.write()), is_stored=True)
 
-    def _read_label(self, node: g.ReadLabel) -> Step:
+    def _read_label(self, node: g.ReadLabel) -> SqlStep:
         column = self.column(node.column)
         collation = exp.to_identifier("BINARY" if self.dialect == "sqlite" else "C", True)
-        text = Step(lambda: exp.Collate(this=_cast(column.write(), "TEXT"), expression=collation), is_stored=True)
+        text = SqlStep(lambda: exp.Collate(this=_cast(column.write(), "TEXT"), expression=collation), is_stored=True)
         codes = [exp.Literal.number(ord(space)) for space in SPACES]
         if self.dialect == "sqlite":
             spaces = _call("CHAR", *codes)
         else:
             spaces = _call("CONCAT", *(_call("CHR", code) for code in codes))
-        plain = Step(lambda a: _call("TRIM", a, spaces), (text,), nesting=2)
+        plain = SqlStep(lambda a: _call("TRIM", a, spaces), (text,), nesting=2)
         for pair in other_cases(node.labels).items():
             if not pair[0].isascii():  # LOWER may know only ASCII
                 old, new = map(exp.Literal.string, pair)
-                plain = Step(lambda a, old=old, new=new: _call("REPLACE", a, old, new), (plain,), nesting=1)
+                plain = SqlStep(lambda a, old=old, new=new: _call("REPLACE", a, old, new), (plain,), nesting=1)
         return self._fill(
             "CAST(CASE WHEN a IS NOT NULL THEN COALESCE(b, c, -1) END AS DOUBLE)",
             text,
@@ -207,17 +209,17 @@ class Translator:
             bound=len(node.labels) + 1,
         )
 
-    def _position(self, text: Step, positions: dict[str, int]) -> Step:
+    def _position(self, text: SqlStep, positions: dict[str, int]) -> SqlStep:
         """The integer that belongs to a text, or NULL."""
         if not positions:
-            return Step(lambda: _cast(exp.Null(), "INT"))
+            return SqlStep(lambda: _cast(exp.Null(), "INT"))
         if self.dialect == "postgres":
             mapping = _cast(exp.Literal.string(json.dumps(positions, ensure_ascii=False)), "JSONB")
-            return Step(lambda a: _cast(_call("JSONB_EXTRACT_PATH_TEXT", mapping, a), "INT"), (text,), nesting=3)
+            return SqlStep(lambda a: _cast(_call("JSONB_EXTRACT_PATH_TEXT", mapping, a), "INT"), (text,), nesting=3)
         if self.dialect == "duckdb":
             keys = exp.Array(expressions=[exp.Literal.string(label) for label in positions])
             values = _cast(exp.Literal.string(str(list(positions.values()))), "INT[]")
-            return Step(lambda a: _call("LIST_EXTRACT", values, _call("LIST_POSITION", keys, a)), (text,), nesting=3)
+            return SqlStep(lambda a: _call("LIST_EXTRACT", values, _call("LIST_POSITION", keys, a)), (text,), nesting=3)
         pairs = [(exp.Literal.string(label), exp.Literal.number(positions[label])) for label in sorted(positions)]
         groups = [pairs[start : start + _BRANCHES] for start in range(0, len(pairs), _BRANCHES)]
         cuts = [group[0][0] for group in groups[1:]]
@@ -226,9 +228,9 @@ class Translator:
             cases = [exp.Case(this=a, ifs=[exp.If(this=label, true=k) for label, k in group]) for group in groups]
             return _branches(a, exp.LT, cuts, cases)
 
-        return Step(write, (text,), (text,), 1 + _levels(len(groups)))
+        return SqlStep(write, (text,), (text,), 1 + _levels(len(groups)))
 
-    def _apply(self, node: g.Apply) -> Step:
+    def _apply(self, node: g.Apply) -> SqlStep:
         if node.function == "add":
             return self._add([self.steps[operand] for operand in node.arguments])
         template = (_IN_POSTGRES if self.dialect == "postgres" else _FUNCTIONS)[node.function]
@@ -239,7 +241,7 @@ class Translator:
         bound = 1.0 if node.function in _COMPARISONS else _LARGEST
         return self._fill(template, *map(self._clean, node.arguments), bound=bound)
 
-    def _add(self, terms: list[Step]) -> Step:
+    def _add(self, terms: list[SqlStep]) -> SqlStep:
         if len(terms) > _TERMS:
             parts = [self._add(terms[start : start + _TERMS]) for start in range(0, len(terms), _TERMS)]
             return self._add([replace(part, is_stored=True) for part in parts])
@@ -251,16 +253,16 @@ class Translator:
 
         terms = self._summable(terms)
         bound = min(sum(term.bound for term in terms), _LARGEST)
-        return Step(write, tuple(terms), nesting=1, may_be_nan=True, bound=bound)
+        return SqlStep(write, tuple(terms), nesting=1, may_be_nan=True, bound=bound)
 
-    def _summable(self, terms: list[Step]) -> list[Step]:
+    def _summable(self, terms: list[SqlStep]) -> list[SqlStep]:
         """The terms, with huge values made infinite if their sum could overflow in PostgreSQL."""
         if self.dialect != "postgres" or math.isfinite(sum(term.bound for term in terms)):
             return terms
         template = f"CASE WHEN ABS(a) > {_LARGEST_TERM} THEN a * inf ELSE a END"
         return [self._fill(template, t, bound=_LARGEST_TERM) if t.bound > _LARGEST_TERM else t for t in terms]
 
-    def _choose(self, node: g.Choose) -> Step:
+    def _choose(self, node: g.Choose) -> SqlStep:
         match node.condition:
             case g.Apply(function=function, arguments=operands) if function in _COMPARISONS:
                 template = f"CASE {_COMPARISONS[function]} WHEN TRUE THEN c WHEN FALSE THEN d END"
@@ -277,7 +279,7 @@ class Translator:
             bound=max(branch.bound for branch in branches),
         )
 
-    def _look_up(self, position: Step, table: np.ndarray) -> Step:
+    def _look_up(self, position: SqlStep, table: np.ndarray) -> SqlStep:
         if self.dialect == "sqlite":  # which has no arrays
             return _entry(position, [*map(self._number, table)])
         text = json.dumps(table.astype(float).tolist()).replace("NaN", "NULL")
@@ -287,21 +289,21 @@ class Translator:
             index = exp.Add(this=_cast(a, "INT"), expression=exp.Literal.number(1))
             return exp.Bracket(this=exp.Paren(this=array), expressions=[index], offset=1)
 
-        return Step(write, (position,), nesting=2)
+        return SqlStep(write, (position,), nesting=2)
 
 
-def _entry(position: Step, entries: Sequence[exp.Expression]) -> Step:
+def _entry(position: SqlStep, entries: Sequence[exp.Expression]) -> SqlStep:
     return _search(position, exp.LT, [exp.Literal.number(k) for k in range(1, len(entries))], entries)
 
 
-def _search(step: Step, below: type, cuts: Sequence[exp.Expression], results: Sequence[exp.Expression]) -> Step:
+def _search(step: SqlStep, below: type, cuts: Sequence[exp.Expression], results: Sequence[exp.Expression]) -> SqlStep:
     """The result for the first cut that a value is below, the last result if there is none, and NULL at a gap."""
 
     def write(a: exp.Expression) -> exp.Expression:
         gap = exp.If(this=exp.Is(this=a, expression=exp.Null()), true=exp.Null())
         return exp.Case(ifs=[gap], default=_branches(a, below, cuts, results))
 
-    return Step(write, (step,), (step,), 1 + _levels(len(results)))
+    return SqlStep(write, (step,), (step,), 1 + _levels(len(results)))
 
 
 def _branches(

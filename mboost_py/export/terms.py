@@ -127,7 +127,7 @@ def _trees(trees: Sequence[Branch | float], features: list[Operation]) -> Operat
         form = TreeSum((line(Input("x")),) * len(features), tuple(own))
         table = form.evaluate({"x": np.r_[cuts, np.finfo(float).max]})
         parts.append(n.look_up(n.find_bin(features[k], cuts * _slack(features[k], cuts), "left"), table))
-    return n.spoiled_by(n.total(parts), features)
+    return n.nan_unless_finite(n.total(parts), features)
 
 
 def _tree(tree: Branch | float, features: list[Operation]) -> Operation:

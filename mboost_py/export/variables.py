@@ -71,7 +71,7 @@ class Variables:
                 else:
                     has_cause = n.any_of(gaps_of(self[name]) for name in self.recipe.sources[key])
                     finite.append(n.choose(has_cause, n.filled(x, 0), x))
-        return n.spoiled_by(n.total(self.checks), finite)
+        return n.nan_unless_finite(n.total(self.checks), finite)
 
     def _expression(self, key: str) -> Variable:
         columns = {name: self[name] for name in self.recipe.sources[key]}

@@ -16,7 +16,7 @@ from ..model.model import Model
 from ..model.prediction import Prediction
 from ..resampling.folds import Folds
 from ..resampling.sampler import Sampler
-from ..resampling.tuning import chosen_stop, tuned
+from ..resampling.tuning import chosen_stop, doubling_search
 from ..resampling.workers import Workers
 from ..solvers.designs import Designs
 from .joint_design import require_width
@@ -147,7 +147,7 @@ def _selected_for(
     problem = GradientProblem(
         original.designs.subset(others), Gaussian(), Outcome(y), np.zeros(len(y)), _NU, None, np.empty((0, len(y)))
     )
-    stop = chosen_stop(tuned(problem, folds, Workers(1, False), _LONGEST)[0], within_error=is_column)
+    stop = chosen_stop(doubling_search(problem, folds, Workers(1, False), _LONGEST)[0], within_error=is_column)
     path = problem.solve(folds.weights, stop, None, on_progress)
     owed = np.bincount(path.selected, -np.diff(path.risk), len(others))
     by_chance = np.log(len(others)) * path.risk[-1] / np.count_nonzero(folds.weights)

@@ -44,7 +44,7 @@ class Scenario:
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
+class ScenarioContrast:
     """The comparison of two settings of some variables, in the rows of `newdata` or else in the training rows."""
 
     model: Model

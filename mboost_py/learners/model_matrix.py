@@ -229,7 +229,7 @@ class Columns:
 
     def filling_gaps(self, values: Values, w: np.ndarray) -> "Columns":
         """The columns with each gap filled by the weighted mean, and an indicator for each variable with gaps."""
-        gappy = self._gappy(values)
+        gappy = self._with_gaps(values)
         fills = {self.names[j]: float(WeightedSample.observed(_column(self.parts[j], values), w).mean()) for j in gappy}
         keys = dict.fromkeys(key for j in gappy for key in self.inputs(j) if is_missing(values[key]).any())
         marks = {f"is.na({key})": ((key, None, _GAPS),) for key in keys}
@@ -238,13 +238,13 @@ class Columns:
     def with_gaps_at_both_ends(self, values: Values) -> "Columns":
         """The columns for trees: a gap lies below all values of its column, and above all those of a copy."""
         fills, copies = {}, {}
-        for j in self._gappy(values):
+        for j in self._with_gaps(values):
             copy = f"{self.names[j]} (gaps high)"
             fills[self.names[j]], fills[copy] = beyond_ends(np.asarray(_column(self.parts[j], values)))
             copies[copy] = self.parts[j]
         return self._extended(copies, fills)
 
-    def _gappy(self, values: Values) -> list[int]:
+    def _with_gaps(self, values: Values) -> list[int]:
         keys = {key for parts in self.parts for key, _, _ in parts}
         incomplete = {key for key in keys if is_missing(values[key]).any()}
         return [j for j in range(len(self)) if not incomplete.isdisjoint(self.inputs(j))]

@@ -9,7 +9,7 @@ import numpy as np
 from ..compiled import Context, Signature, Typed, cgutils, ir, kernel, types, vectorised
 
 
-class _Fours:
+class _VectorEmitter:
     """Emits operations on vectors of four doubles."""
 
     def __init__(
@@ -86,7 +86,7 @@ def _add_moments(
     """
 
     def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
-        fours = _Fours(context, builder, signature, given)
+        fours = _VectorEmitter(context, builder, signature, given)
         cell, t, v, sums = fours.arrays
         for k, row in enumerate(fours.weighted_powers(t, v)):
             fours.add_to(fours.of_cell(sums, cell, k, 16, 4 * k), row)
@@ -102,7 +102,7 @@ def _add_values(
     """What `cubic_values` does, with the same arrays, for the rows i to i + 3."""
 
     def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
-        fours = _Fours(context, builder, signature, given)
+        fours = _VectorEmitter(context, builder, signature, given)
         cell, t, coef, out = fours.arrays
         *lower, total = fours.transposed([fours.load(fours.of_cell(coef, cell, k, 4)) for k in range(4)])
         for factor in reversed(lower):
@@ -126,7 +126,7 @@ def _add_products(
     """What `cubic_products` does, with the same arrays, for the rows i to i + 3."""
 
     def generate(context: Context, builder: ir.IRBuilder, signature: Signature, given: Sequence[ir.Value]) -> ir.Value:
-        fours = _Fours(context, builder, signature, given)
+        fours = _VectorEmitter(context, builder, signature, given)
         cell, x, y, w, sums = fours.arrays
         for k, row in enumerate(fours.weighted_powers(y, w)):
             factor, place = fours.repeated(fours.entry(x, k)), fours.of_cell(sums, cell, k, 16)

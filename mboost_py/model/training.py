@@ -38,7 +38,7 @@ class _NoProblem(Problem):
 class Training:
     """A model's training rows, with the response and the fitting problem that they give."""
 
-    posed: Problem | Callable[[], Problem]  # the problem, or the function that builds it
+    problem_or_builder: Problem | Callable[[], Problem]  # the problem, or the function that builds it
     outcome: Outcome
     rows: Rows
 
@@ -83,7 +83,7 @@ class Training:
 
     @cached_property
     def problem(self) -> Problem:
-        return self.posed if isinstance(self.posed, Problem) else self.posed()
+        return self.problem_or_builder if isinstance(self.problem_or_builder, Problem) else self.problem_or_builder()
 
     @property
     def weights(self) -> np.ndarray:
@@ -92,7 +92,7 @@ class Training:
 
     def tuned(self, tuning: AutoTuning | None) -> "Training":
         """The same rows, with the choices of mstop="auto" applied to the problem."""
-        return self if tuning is None else replace(self, posed=tuning.applied(self.problem))
+        return self if tuning is None else replace(self, problem_or_builder=tuning.applied(self.problem))
 
     def solve(self, stop: Stop, progress: bool | None = None, begun: Any = None) -> Any:
         """Boost on these rows until the stop, and give the engine's record. It goes on from `begun` if it can."""

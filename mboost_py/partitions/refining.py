@@ -111,9 +111,9 @@ class _Refinement:
         """Run the stages, first without new pairs and then with them, and return the model."""
         first_loss = self.risk / self.held_out_weight
         curves: list[Variables] = [(j,) for j in range(len(self.problem.variables))]
-        self._admit(curves, len(curves))  # the calendar parts that the sample dropped
+        self._add_terms(curves, len(curves))  # the calendar parts that the sample dropped
         self._run_stage()
-        if self._admit_pairs():
+        if self._add_pairs():
             self._run_stage()
         loss = float(self.risk / self.held_out_weight)
         self._purify()
@@ -201,21 +201,21 @@ class _Refinement:
         self._fit_nuisance()
         self.risk = self._held_out_risk(self.fit)
 
-    def _admit(self, candidates: Iterable[Variables], most: int) -> bool:
+    def _add_terms(self, candidates: Iterable[Variables], most: int) -> bool:
         """Add the new terms by which the held-out rows gain beyond chance, with effects of 0. Say if there are any."""
         new = [term for term in candidates if term not in self.fit.effects]
         if not (most and new):
             return False
         moves = sorted(self._moves(new, _NEW_TERM_GAIN), key=lambda move: -move.gain)[:most]
-        admitted = {move.term: 0 * move.step for move in moves if move.gain > _NEGLIGIBLE * abs(self.risk)}
-        self.fit = self.fit._replace(effects={**self.fit.effects, **admitted})
-        return bool(admitted)
+        added = {move.term: 0 * move.step for move in moves if move.gain > _NEGLIGIBLE * abs(self.risk)}
+        self.fit = self.fit._replace(effects={**self.fit.effects, **added})
+        return bool(added)
 
-    def _admit_pairs(self) -> bool:
+    def _add_pairs(self) -> bool:
         method = self.model.description.method
         assert isinstance(method, AutomaticMethod)
         room = method.most_pairs - sum(len(term) == 2 for term in self.fit.effects)
-        return self._admit(self._candidates(method), room)
+        return self._add_terms(self._candidates(method), room)
 
     def _candidates(self, method: AutomaticMethod) -> Iterator[Variables]:
         """The pairs that the user named, or else those of the variables whose curves are largest."""

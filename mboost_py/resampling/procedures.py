@@ -108,7 +108,7 @@ class Probing(Procedure):
             return rows
 
         # The shadow of an intercept is the intercept again, and loses every tie to it.
-        shadowed = replace(training, posed=self.model.problem("probing").with_shadows(shuffle))
+        shadowed = replace(training, problem_or_builder=self.model.problem("probing").with_shadows(shuffle))
         return len(shadowed.solve(Stop(self.length, barrier=len(self.model.description.learners)), progress))
 
     @property

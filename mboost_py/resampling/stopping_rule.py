@@ -13,7 +13,7 @@ from .auto_stop import auto_folds, auto_stop, rescreened
 from .folds import Folds
 from .forward import forward_folds
 from .sampler import Sampler
-from .tuning import Stopped, chosen_stop, tuned
+from .tuning import Stopped, chosen_stop, doubling_search
 from .workers import Workers
 
 
@@ -69,5 +69,5 @@ class StoppingRule:
         if self.mstop == "auto":
             return auto_stop(description, problem, w, folds, workers, self.longest)
         assert folds is not None
-        risks, is_capped = tuned(problem, folds, workers, self.longest)
+        risks, is_capped = doubling_search(problem, folds, workers, self.longest)
         return Stopped(chosen_stop(risks, within_error=self.mstop == "1se"), None, risks, is_capped)

@@ -61,8 +61,8 @@ class Search(NamedTuple):
 
 
 def tune(problem: Problem, folds: Folds, workers: Workers, longest: int = LONGEST) -> Risks:
-    """The held-out risks that `tuned` finds, with a warning if the cap ended the search."""
-    risks, is_capped = tuned(problem, folds, workers, longest)
+    """The held-out risks that `doubling_search` finds, with a warning if the cap ended the search."""
+    risks, is_capped = doubling_search(problem, folds, workers, longest)
     if is_capped:
         warn_of_cap(problem, longest)
     return risks
@@ -74,7 +74,7 @@ def warn_of_cap(problem: Problem, longest: int) -> None:
     warn(f"The held-out risk is still falling near the cap of {longest:,} steps. {cure}")
 
 
-def tuned(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tuple[Risks, bool]:
+def doubling_search(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tuple[Risks, bool]:
     """The held-out risks on paths that double until the minimum is clearly inside, and whether the cap ended that."""
     first = min(FIRST_LENGTH, longest)
     if problem.counted:
@@ -87,7 +87,7 @@ def tuned(problem: Problem, folds: Folds, workers: Workers, longest: int) -> tup
 def risks_until_minimum(
     problem: Problem, folds: Folds, workers: Workers, first: int, tunings: Sequence[AutoTuning]
 ) -> np.ndarray:
-    """The folds' risks on paths of the first length; or if its last step is the best, as `tuned` would find them."""
+    """The folds' risks on paths of the first length, which are lengthened if the last step is the best."""
 
     def is_enough(risk: np.ndarray) -> bool:
         return _has_minimum(risk) or (risk.shape[1] == first + 1 and bool(risk.mean(axis=0).argmin() < first))

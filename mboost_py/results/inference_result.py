@@ -12,7 +12,7 @@ from ..data.values import label
 from ..errors import listing
 from ..families.cox import FineGray
 from ..hints import Data, Offsets, Reference, SomeAxes, Which
-from ..inference.contrasts import Contrast
+from ..inference.contrasts import ScenarioContrast
 from ..inference.estimates import Estimates
 from ..inference.proportional_hazards import ProportionalHazards
 from ..inference.quantities import KINDS, Quantity
@@ -150,7 +150,7 @@ class Inference:
         y = (model if model.description.causes else predictors[0].model).needs_rows("contrast").outcome.y
         at = None if time is None else one_time(model, "time", time)
         quantity = Quantity(model, of, at, y, predictors[0].solution.nuisance)
-        contrast = Contrast(model, predictors, quantity, (first, second), newdata, offset, is_ratio, self._seed)
+        contrast = ScenarioContrast(model, predictors, quantity, (first, second), newdata, offset, is_ratio, self._seed)
         with one_blas_thread(), np.errstate(all="ignore"):
             table = contrast.table(self._level)
         if cause is not None:

@@ -14,7 +14,7 @@ from .stacks import DenseStack
 
 _MOST_VALUES = 100_000  # of the dense matrix
 _MOST_COEFFICIENTS = 1_000_000  # of all folds, whose factors are kept
-_SETTING_UP = 1.2e6  # what a fold costs by itself before its first step, in the cycles of `_pays`
+_SETTING_UP = 1.2e6  # what a fold costs by itself before its first step, in the cycles of `_is_faster`
 
 
 class Lanes(NamedTuple):
@@ -39,7 +39,7 @@ class Lanes(NamedTuple):
         columns = stack.columns
         if columns.size > _MOST_VALUES or len(columns) * len(w) > _MOST_COEFFICIENTS:
             return None
-        if not _pays(stack, len(w), steps) or any(type(penalty) is not Penalty for penalty in penalties):
+        if not _is_faster(stack, len(w), steps) or any(type(penalty) is not Penalty for penalty in penalties):
             return None
         parts = [(stack.span(j), penalty) for j, penalty in enumerate(penalties)]
         bands = np.array([banded.band_of(columns[span], penalty.square) for span, penalty in parts])
@@ -88,7 +88,7 @@ class FoldsInLanes:
             yield risk.T[:count]
 
 
-def _pays(stack: DenseStack, folds: int, steps: int) -> bool:
+def _is_faster(stack: DenseStack, folds: int, steps: int) -> bool:
     """Whether stepping the folds together is faster than one by one, by rough counts of processor cycles."""
     entries, columns = np.count_nonzero(stack.columns), len(stack.columns)
     together = -(-folds // LANES) * (4 * entries + 40 * columns) + folds * 2 * entries / len(stack.widths)

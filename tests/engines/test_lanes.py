@@ -33,7 +33,7 @@ def lane_steps(monkeypatch):
 
 
 def one_by_one(call, monkeypatch):
-    monkeypatch.setattr(lanes, "_pays", lambda *_: False)
+    monkeypatch.setattr(lanes, "_is_faster", lambda *_: False)
     return call()
 
 

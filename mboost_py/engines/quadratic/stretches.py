@@ -122,7 +122,7 @@ class Stretches:
             ends = {k: self._predicted(self.paths[k], stretch) for k, stretch in stretches.items()}
         else:
             ends = self._refreshed({k: stretch.state for k, stretch in stretches.items()})
-        stretches = {k: own for k, own in stretches.items() if self._stands(self.paths[k], own, *ends[k])}
+        stretches = {k: own for k, own in stretches.items() if self._is_accepted(self.paths[k], own, *ends[k])}
         states = {k: stretch.state for k, stretch in stretches.items()}
         if any(len(state.nuisance) for state in states.values()):
             states = {k: state._replace(nuisance=self.sums.best_nuisance(k, state)) for k, state in states.items()}
@@ -226,7 +226,7 @@ class Stretches:
         scores[:, self.working_set.columns] = stretch.scores
         return (path.risks[-1][-1] - stretch.falls.sum(axis=0)).clip(0), scores
 
-    def _stands(self, path: SamplePath, stretch: Stretch, risks: np.ndarray, scores: np.ndarray) -> bool:
+    def _is_accepted(self, path: SamplePath, stretch: Stretch, risks: np.ndarray, scores: np.ndarray) -> bool:
         """Whether the risk fell about as far as predicted. If not, the next try is made shorter."""
         before, predicted = path.risks[-1][-1, 0], stretch.falls[:, 0].sum()
         slack = _ROUNDING * max(abs(before), abs(path.risks[0][0, 0]))
