@@ -181,7 +181,7 @@ def _share_y(panels: Sequence[Panel], axes: Sequence[Axes]) -> None:
         if not _is_surface(panel):
             peers.setdefault(panel.label, []).append(ax)
     # Equal limits rather than Axes.sharey, which refuses Axes that the user has linked already.
-    for group in peers.values():
+    for group in (group for group in peers.values() if len(group) > 1):  # one alone goes on scaling to later plots
         limits = np.array([ax.get_ylim() for ax in group])
         for ax in group:
             ax.set_ylim(limits.min(), limits.max())

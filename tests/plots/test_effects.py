@@ -48,6 +48,13 @@ def test_y_scale_is_shared_by_panels_with_one_label():
     assert draw_effects(panels, sharey=False).axes[0].get_ylim()[1] < 2
 
 
+def test_axes_that_the_user_shares_have_room_for_a_later_curve():
+    left, right = plt.subplots(1, 2, sharey=True)[1]
+    draw_effects([CURVE], ax=left)
+    draw_effects([replace(CURVE, effect=10 * X)], ax=right)
+    assert right.get_ylim()[1] > 10
+
+
 def test_many_rows_are_thinned_repeatably_and_the_rug_keeps_outliers():
     x = np.r_[np.linspace(0, 0.5, 200_000), 1]
     panel = replace(CURVE, observed=(pd.Series(x),), residuals=x)
