@@ -120,7 +120,10 @@ class Family(LogLikelihood[np.ndarray]):
         guess = min(0.0, float(np.median(residuals[w > 0])), key=risk)
         if np.isclose(risk(guess), [risk(guess - 1), risk(guess + 1)], rtol=1e-12, atol=0).all():
             return guess
-        return falling_root(lambda c: weighted_sum(w, self.ngradient(y, offset + c, w, s)), guess)
+        try:
+            return falling_root(lambda c: weighted_sum(w, self.ngradient(y, offset + c, w, s)), guess)
+        except DataError as error:
+            raise DataError(f"{error} Also check that ngradient is the negative gradient of the loss.") from error
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return f if self._response is None else self._per_row("response", self._response(*_read_only(f)), f)

@@ -54,3 +54,9 @@ def test_start(start, expected):
 def test_a_faulty_family_is_never_fitted_silently(family, message):
     with pytest.raises(ValueError, match=message):
         as_in_r.glmboost(FORMULA, BODYFAT, family=family)
+
+
+@pytest.mark.parametrize("start", [None, 0])
+def test_the_default_call_names_a_gradient_of_the_wrong_sign(start):
+    with pytest.raises(ValueError, match="negative gradient of the loss"):
+        mb.glmboost(FORMULA, BODYFAT, family=mb.Family(lambda y, f, w: f - y, squared, start=start))
