@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from .. import threads
-from ..families.abilities import Kinked, LogLikelihood, RowSum, ShiftInvariant
+from ..families.abilities import Kinked, LogLikelihood, RowSum, ShiftInvariant, SquaredError
 from ..families.family import as_columns, take, weighted_sum
 from ..linalg.smoothing import Smoother
 from .kinks import lowest_kink
@@ -203,6 +203,9 @@ class _Line(FitLine[_Point]):
         sums, origin = self.sums, self.origin
         if isinstance(sums.family, ShiftInvariant) and self._is_flat():
             return 0.0
+        if isinstance(sums.family, SquaredError):
+            curvature = float(np.vdot(self._direction, self._weighted_direction))
+            return min(max(self.descent(0.0), 0.0) / curvature, longest) if curvature > 0 else 0.0
         if not isinstance(sums.family, Kinked):
             return super().best_length(guess, longest, is_smooth, tolerance)
         below, above = map(np.ravel, sums.family.slopes)
