@@ -62,9 +62,9 @@ def averaged(description: Description, training: Training, workers: Workers, wit
         if description.block.names:
             folds = len(fit.ensemble.averaged.fold_models)
             block = np.mean([snapshot.block for snapshot in fit.snapshots[:folds]], axis=0)
-            model = measured(_with_mandatory(model, fit.ensemble.problem.mandatory, block), np.zeros(1))
+            model = with_importance(_with_mandatory(model, fit.ensemble.problem.mandatory, block), np.zeros(1))
         else:
-            model = measured(model, level_correction(Residuals(model)))
+            model = with_importance(model, level_correction(Residuals(model)))
         if may_vary(model):
             model = with_time_variation(model, fit.ensemble, fit.held_out_predictor()[0])
     if model.description.time_varying and fit.snapshots[0].pairs.size:  # they may only have mimicked the variation
@@ -85,7 +85,7 @@ def _with_mandatory(model: Model, columns: np.ndarray, block: np.ndarray) -> Mod
     return replace(model, predictors=replace(predictors, terms=predictors.terms | terms, nuisance=s))
 
 
-def measured(model: Model, correction: np.ndarray) -> Model:
+def with_importance(model: Model, correction: np.ndarray) -> Model:
     """The model with its start corrected, with suitable nuisance parameters, and with each term's importance.
 
     That is how far the risk per row rises if the term is held at its mean.

@@ -43,9 +43,8 @@ def unwanted_parts(ensemble: Ensemble, curves: Stage, names: Collection[str]) ->
     for j, name in enumerate(ensemble.problem.variables):
         if name in names:
             gains = np.array(ensemble.each(_gain, curves.at_minimum, j))
-            if not (
-                usual.is_clear(gains[: len(usual.fold_models)], _CLEAR) and gains[ensemble.validation_folds].sum() > 0
-            ):
+            is_clear = usual.is_clear(gains[: len(usual.fold_models)], _CLEAR)
+            if not (is_clear and gains[ensemble.validation_folds].sum() > 0):
                 unwanted.append(name)
     return unwanted
 

@@ -25,7 +25,7 @@ from ..resampling.balanced import BalancedSampler
 from ..resampling.procedures import IN_TURN, reweighted
 from ..resampling.workers import Workers
 from ..runtime import progress_bar
-from .averaging import Averaging, measured
+from .averaging import Averaging, with_importance
 from .binned_problem import AutomaticProblem
 from .stages import Average, average
 from .trend import rising_with_time
@@ -116,7 +116,7 @@ class DistributionFit:
             training=self.training,
             held_out_loss=self.loss,
         )
-        return measured(model, np.zeros(len(self.start)))
+        return with_importance(model, np.zeros(len(self.start)))
 
     def _without_time(self) -> LearnerList:
         """The terms of the parameters after the first. Errors grow within each forward fold, which is no trend."""

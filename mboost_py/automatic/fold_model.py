@@ -125,7 +125,7 @@ class FoldModel:
         return risk(as_columns(self.predictor(problem, snapshot)), snapshot.nuisance)
 
     def best_pairs(self, problem: BinnedProblem, count: int) -> np.ndarray:
-        """The `count` new pairs with the highest scores. Only training rows choose, so held-out rows can judge them."""
+        """The `count` new pairs with the highest scores. Only training rows choose, so held-out rows can test them."""
         candidates, rows = self._candidates(problem), np.flatnonzero(self.w)
         sample = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SEARCHED_ROWS), dtype=int)]
         if problem.has_classes and len(candidates) > 2 * _TESTED_SHORTLIST:

@@ -141,14 +141,14 @@ def _reader_of(y: PerRow, family: BaseFamily | None, newdata: Data | None) -> tu
 
 
 def _rows_and_weights(ours: Mapping[str, Own], newdata: Data | None, weights: object) -> tuple[Source, np.ndarray]:
-    """The data that all entries are judged on, and the weight of each of its rows."""
+    """The data that all entries are scored on, and the weight of each of its rows."""
     held = {name: own._model.needs_rows("compare").rows for name, own in ours.items() if isinstance(own, Evaluation)}
     if newdata is not None:
         source = new_source(newdata, model_behind(next(iter(ours.values()))).description)
     elif models := [name for name in ours if name not in held]:
         raise ValueError(f"{models[0]!r} needs rows that it has not seen. Give newdata, or pass evaluate(model).")
     else:
-        source = next(iter(held.values())).spare
+        source = next(iter(held.values())).other_columns
     if not held:
         given = np.ones(source.n) if weights is None else source.per_row("weights", weights)  # type: ignore[arg-type]
         return source, as_vector(given, "weights")
@@ -156,7 +156,7 @@ def _rows_and_weights(ours: Mapping[str, Own], newdata: Data | None, weights: ob
         raise ValueError("An Evaluation has the weights of its model. Leave out weights.")
     first, w = next(iter(held)), np.zeros(source.n)
     for name, rows in held.items():
-        if not rows.spare.index.equals(source.index):
+        if not rows.other_columns.index.equals(source.index):
             other = repr(first) if newdata is None else "newdata"
             raise DataError(f"{name!r} was evaluated on other rows than {other}. Use one table for all entries.")
         own, shared = _on_all_rows(rows, rows.given_weights, 0), rows.keep & held[first].keep
@@ -194,7 +194,7 @@ def _column_of_groups(rows: Rows, source: Source) -> str | None:
     assert isinstance(rows.groups, Factor)
     groups = pd.factorize(rows.groups.codes)[0]
     for name in source.names:
-        if name in rows.table.columns or name in rows.spare:
+        if name in rows.table.columns or name in rows.other_columns:
             with suppress(DataError):  # a column that cannot be read as groups
                 if np.array_equal(pd.factorize(as_factor(rows.per_row(name, name)).codes)[0], groups):
                     return name

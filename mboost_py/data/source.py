@@ -117,9 +117,9 @@ class Source:
         rest = {name: i for name, i in self._position.items() if name not in names and name not in self._repeated}
         if rest and isinstance(self._columns, pd.DataFrame):
             return Source(self._columns.iloc[:, list(rest.values())].copy(deep=pd.__version__.startswith("2.")))
-        spare = Source({name: copy.copy(self._columns[name]) for name in rest})
-        spare.index, spare.n, spare._indexed = self.index, self.n, True
-        return spare
+        others = Source({name: copy.copy(self._columns[name]) for name in rest})
+        others.index, others.n, others._indexed = self.index, self.n, True
+        return others
 
     def read(self, names: Iterable[str], rows: slice = slice(None), *, verbatim: bool = False) -> Table:
         """Convert these columns, on a slice of the rows, to a `Table`.

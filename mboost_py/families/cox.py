@@ -97,7 +97,7 @@ class PartialLikelihood(ShiftInvariant[RiskSets], LogLikelihood[RiskSets], Survi
 
 
 def _own_risk_sets(y: Times, v: np.ndarray) -> RiskSets | None:
-    """Those of the held-out rows alone, if they are enough to judge by."""
+    """Those of the held-out rows alone, if they are enough for a score."""
     if np.count_nonzero(v) < _FEW_ROWS or not v @ y.event > 0:
         return None
     alone = RiskSets(y, present := (v > 0).astype(float))

@@ -126,12 +126,14 @@ class Request:
         family, outcome = self._outcome(frame, weights > 0 if held_out is None else weights + held_out > 0)
         response = frame.values[key_of(formula.response)]
         refuse_guessed_status(family, response, formula.response)
-        spare = source.without(frame.table.columns)
+        other_columns = source.without(frame.table.columns)
         resample = self.options.resample
         if isinstance(family, Shares):  # the trials of a row have one share, so no fold may part them
             mean = weights[weights > 0].mean() if resample == "cases" else 1.0
             weights, unit, resample = weights / mean, unit * mean, "rows"
-        rows = Rows(frame.table, frame.keep, spare, weights, held_out, offset, *_units(kept), resample, unit)
+        rows = Rows(
+            frame.table, frame.keep, other_columns, weights, held_out, offset, *_groups_and_strata(kept), resample, unit
+        )
         if "time" in kept:
             rows = replace(rows, time=as_time(kept["time"], weights))
         if rows.resample == "cases":
@@ -212,7 +214,7 @@ class Request:
         return float(np.clip(positive.mean(), positive.min(), positive.max()))
 
 
-def _units(kept: Mapping[str, Value]) -> tuple[Factor | None, Factor | None]:
+def _groups_and_strata(kept: Mapping[str, Value]) -> tuple[Factor | None, Factor | None]:
     groups, strata = (
         merged(as_factor(kept[name]).trimmed()) if name in kept else None for name in ("groups", "strata")
     )

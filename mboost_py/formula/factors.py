@@ -54,7 +54,7 @@ class Labelling:
     def apply(self, x: object) -> Factor:
         """Turn a column into a factor with these labels.
 
-        Values outside declared levels become missing. Other unseen values stay, for the learner to judge.
+        Values outside declared levels become missing. Other unseen values stay, for the learner to handle.
         """
         given = matched(factor(x), self.levels)
         unseen = [] if self.declared else given.levels_outside(self.levels)

@@ -211,7 +211,7 @@ class ScenarioContrast:
         return Scenario(np.array(links), strata, matrices)
 
     def _value(self, name: str, given: Any) -> Value:
-        """The value of a variable whose terms have been judged."""
+        """The value of a variable whose terms have been refitted."""
         model, about = self.model, [(own.model.description, own.asked) for own in self.predictors]
         if np.ndim(given):
             raise ValueError(f"A setting gives {name!r} one value, and not {listing(np.ravel(given).tolist())}.")

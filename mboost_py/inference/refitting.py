@@ -39,7 +39,7 @@ class RefittedPredictor:
 class Refitting:
     """What `infer` has been asked to do."""
 
-    is_named: bool  # whether the user has named the terms to judge
+    is_named: bool  # whether the user has named the terms to test
     groups: Factor | None
     rng: np.random.Generator
     workers: Workers
@@ -50,7 +50,7 @@ class Refitting:
         if not description.method.fits_episodes:
             description.require_constant_effects("infer after autoboost")
         for j in () if description.learners.are_columns else description.positions:
-            required_linear(description, j)  # selected or not, no term may be left out unjudged
+            required_linear(description, j)  # selected or not, no term may be left out untested
         if description.causes:
             return [self._by_likelihood(_of_cause(model, k), asked) for k in range(len(description.causes))]
         if isinstance(family, QuantReg) and family.quantiles:

@@ -1,4 +1,4 @@
-"""Which terms can be judged together, and their joint refit."""
+"""Which terms can be tested together, and their joint refit."""
 
 from collections.abc import Sequence
 

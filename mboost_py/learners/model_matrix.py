@@ -229,9 +229,11 @@ class Columns:
 
     def filling_gaps(self, values: Values, w: np.ndarray) -> "Columns":
         """The columns with each gap filled by the weighted mean, and an indicator for each variable with gaps."""
-        gappy = self._with_gaps(values)
-        fills = {self.names[j]: float(WeightedSample.observed(_column(self.parts[j], values), w).mean()) for j in gappy}
-        keys = dict.fromkeys(key for j in gappy for key in self.inputs(j) if is_missing(values[key]).any())
+        incomplete = self._with_gaps(values)
+        fills = {
+            self.names[j]: float(WeightedSample.observed(_column(self.parts[j], values), w).mean()) for j in incomplete
+        }
+        keys = dict.fromkeys(key for j in incomplete for key in self.inputs(j) if is_missing(values[key]).any())
         marks = {f"is.na({key})": ((key, None, _GAPS),) for key in keys}
         return self._extended({name: parts for name, parts in marks.items() if name not in self.names}, fills)
 

@@ -22,7 +22,7 @@ class Rows:
 
     dense: Table  # the columns that the formula uses, on the rows used
     keep: np.ndarray  # which of the data's rows those are
-    spare: Source  # the other columns, on all rows: resampling may name one later
+    other_columns: Source  # the other columns, on all rows: resampling may name one later
     weights: np.ndarray  # counts of cases, or else divided by `unit`
     held_out: np.ndarray | None
     offset: np.ndarray
@@ -57,7 +57,7 @@ class Rows:
     def index(self) -> pd.Index:
         """The labels of the rows used."""
         # Always a new object, because the name of an index can be changed in place.
-        return self.spare.index.copy() if self.keep.all() else self.spare.index[self.keep]
+        return self.other_columns.index.copy() if self.keep.all() else self.other_columns.index[self.keep]
 
     def per_row(self, argument: str, given: PerRow) -> Value:
         """An argument's value for each row used.
@@ -66,14 +66,14 @@ class Rows:
         """
         if isinstance(given, str) and given in self.table.columns:
             return self.table.columns[given]
-        if isinstance(given, str) and not self.spare.names:
+        if isinstance(given, str) and not self.other_columns.names:
             raise DataError(f"The model keeps no column {given!r}. Give {argument} as an array, with a value per row.")
         if isinstance(given, pd.Series | pd.DataFrame):
-            for_all = given.index.equals(self.spare.index)
+            for_all = given.index.equals(self.other_columns.index)
         else:
             for_all = self.keep.all() or shape_of(given)[:1] != (self.table.n,)
         if for_all:
-            value = self.spare.per_row(argument, given)[self.keep]
+            value = self.other_columns.per_row(argument, given)[self.keep]
         else:
             value = Source(pd.DataFrame(index=self.index)).per_row(argument, given)
         if is_missing(value).any():

@@ -55,8 +55,8 @@ def draw_effects(
     With `sharey`, panels with the same label share their y scale, or their colour scale if surfaces.
     """
     if not panels:
-        spare = [None] if ax is None else np.ravel(np.asarray(ax, dtype=object))
-        figures = [say_nothing_selected(single_axes(each, 0.6, 0.3)) for each in spare]
+        given = [None] if ax is None else np.ravel(np.asarray(ax, dtype=object))
+        figures = [say_nothing_selected(single_axes(each, 0.6, 0.3)) for each in given]
         return figures[0] if figures else draw_effects([])
     axes = _grid(panels) if ax is None else given_axes(ax, len(panels))
     reaches = {i: largest_effect(panel) for i, panel in enumerate(panels) if _is_surface(panel)}

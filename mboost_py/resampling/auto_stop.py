@@ -39,7 +39,7 @@ def auto_fold_count(units: float) -> int:
 def auto_folds(
     description: Description, training: Training, rng: np.random.Generator, count: int | None = None
 ) -> Folds | None:
-    """Unless their count is given, each has an event to be judged by. None if there are not two events, or two rows."""
+    """Unless their count is given, each holds out at least one event. None if there are not two events, or two rows."""
     if forward := forward_folds(training, count):
         return forward
     balanced = BalancedSampler.of(description, training)
@@ -78,7 +78,7 @@ class _AutoSearch:
     negligible: float
 
     def best(self, w: np.ndarray) -> Stopped:
-        """Every fold drops terms by its own rows, so that its held-out rows judge the dropping too."""
+        """Every fold drops terms by its own rows, so that its held-out rows test the dropping too."""
         samples = len(self.folds) if self.sums is None else len(self.sums.samples)  # stretches take all rows along
         lead, whole = self._searched([AutoTuning()] * samples)
         if counted := self.problem.counted:

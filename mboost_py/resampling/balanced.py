@@ -58,7 +58,7 @@ class BalancedSampler:
 def copies_of(description: Description, training: Training) -> Factor | None:
     """The groups of related rows that the model's own columns show.
 
-    A random effect models what the rows of a subject share, and only more rows of that subject can judge it.
+    A random effect models what the rows of a subject share, and only more rows of that subject can validate it.
     """
     bases = () if description.is_columnwise else map(description.basis, description.positions)
     only_copies = any(map(random_levels, bases))

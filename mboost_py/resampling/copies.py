@@ -1,7 +1,7 @@
 """Rows that are no independent observations, although nobody said so: copies, repeats of a subject, and frequencies.
 
-A fold that trains on one of them and is judged on another is rewarded for memorising. Rows that merely agree on a few
-factors must stay apart, or no fold could be judged on a level that it has seen.
+A fold that trains on one of them and is scored on another is rewarded for memorising. Rows that merely agree on a few
+factors must stay apart, or no fold could be scored on a level that it has seen.
 """
 
 import math

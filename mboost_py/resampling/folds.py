@@ -1,4 +1,4 @@
-"""Resampling is new weights: for each fold, those to train with and those to judge by."""
+"""Resampling is new weights: for each fold, those to train with and those to validate with."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

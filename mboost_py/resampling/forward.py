@@ -1,4 +1,4 @@
-"""Folds that run forward in time: each is judged on rows later than those that it is fitted to."""
+"""Folds that run forward in time: each is scored on rows later than those that it is fitted to."""
 
 from numbers import Integral
 

@@ -37,8 +37,8 @@ def as_folds(
         raise ValueError("These folds are already fixed. Pass groups and strata to cv() when you make a fold matrix.")
     if isinstance(folds, Iterator) or _are_splits(folds):
         return _from_splits(training, list(folds))  # type: ignore[arg-type]
-    if isinstance(folds, str) and folds not in training.rows.table.columns and folds not in training.rows.spare:
-        choices = nearest(folds, [*DEFAULT_COUNTS, *training.rows.spare.names])
+    if isinstance(folds, str) and folds not in training.rows.table.columns and folds not in training.rows.other_columns:
+        choices = nearest(folds, [*DEFAULT_COUNTS, *training.rows.other_columns.names])
         raise ValueError(f"folds cannot be {folds!r}, which is no type of folds and no column. {choices}")
     if np.ndim(folds) == 0 and not isinstance(folds, str):  # type: ignore[arg-type]
         raise ValueError(f"folds must be a type, a whole number, labels, a matrix or a splitter, not {folds!r}.")

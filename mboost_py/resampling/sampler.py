@@ -81,7 +81,7 @@ class Sampler:
 
     def _bootstrap(self, rng: np.random.Generator, B: int) -> np.ndarray:
         counts, pending = np.zeros((B, len(self.mass))), np.arange(B)
-        for _ in range(100):  # in tiny data a sample can leave nothing out, and could then not be judged
+        for _ in range(100):  # in tiny data a sample can leave nothing out, and could then not be scored
             for weighted, size in self.layers:
                 chances = self._copies[weighted] if self.groups is None else np.ones(len(weighted))
                 # Rows of weight 0 add no draws, unless the weights are themselves a bootstrap sample.

@@ -30,11 +30,11 @@ def column_of(prediction: Prediction, by: PerRow) -> tuple[Value, str | None]:
     rows = prediction.rows
     if isinstance(by, str) and by in rows.table.columns:
         return rows.table.columns[by], prediction.description.recipe.time_types.get(by)
-    if isinstance(by, str) and not rows.spare.names:
+    if isinstance(by, str) and not rows.other_columns.names:
         raise DataError(f"The model keeps no column {by!r}. Pass the rows that have it as newdata.")
     if not isinstance(by, str) and shape_of(by)[:1] == (rows.table.n,) and not rows.keep.all():
         return _read(Source(pd.DataFrame(index=rows.index)), by)
-    value, time_type = _read(rows.spare, by)
+    value, time_type = _read(rows.other_columns, by)
     return value[rows.keep], time_type
 
 

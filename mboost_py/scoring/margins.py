@@ -15,7 +15,7 @@ from ..model.prediction import Prediction
 
 
 def errors_by_step(model: Model, newdata: Data, weights: PerRow | None, unseen: str) -> list[float]:
-    """The misclassification rate from step 0. Every step is judged on the rows that the last one can predict."""
+    """The misclassification rate from step 0. Every step is scored on the rows that the last one can predict."""
     seen, prediction = _complete_rows(model, newdata, weights, unseen), Prediction(model, newdata, unseen)
     truth = cast(Factor, seen.response).codes
     return [np.average(votes[:, seen.rows].argmax(axis=0) != truth, weights=seen.w) for votes in prediction.stages()]

@@ -221,7 +221,7 @@ def rate_of(expected: np.ndarray, exposure: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TotalPredictions(RankedPredictions):
-    """Predictions of the mean of a count or an amount, which are judged by their total and by their order."""
+    """Predictions of the mean of a count or an amount, which are scored by their total and by their order."""
 
     y: np.ndarray
     predicted: np.ndarray

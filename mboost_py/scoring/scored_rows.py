@@ -34,7 +34,7 @@ from .survival_scores import CausePredictions, IntervalPredictions, SurvivalPred
 
 @dataclass(frozen=True, eq=False)
 class TestRows:
-    """The rows to judge by: new ones, or else the training rows."""
+    """The rows to score: new ones, or else the training rows."""
 
     newdata: Data | None = None
     weights: PerRow | None = None
@@ -138,7 +138,7 @@ def _of_times(
 def _of_causes(
     prediction: Prediction, seen: Observed, f: np.ndarray, loss: float, times: np.ndarray
 ) -> CausePredictions:
-    """Each cause is judged by its incidence, and rows are ordered by that at the median time of the training events."""
+    """Each cause is scored by its incidence, and rows are ordered by that at the median time of the training events."""
     model, n = prediction.model, len(f)
     incidences = incidences_at(model, prediction, seen.rows, f, times)
     middle = np.median(baseline_of(model).times, keepdims=True)

@@ -1,6 +1,6 @@
 """A set of learners, ready for given weights. The engine asks it for the best fit to a gradient.
 
-A gradient has a row per column of the predictor. Each learner is fitted to every row, and judged on the total.
+A gradient has a row per column of the predictor. Each learner is fitted to every row, and ranked by its total gain.
 """
 
 from abc import ABC, abstractmethod

@@ -51,7 +51,7 @@ class SavedRows:
 
     @classmethod
     def of(cls, rows: Rows) -> "SavedRows":
-        packed, index = None, rows.spare.index
+        packed, index = None, rows.other_columns.index
         if rows.sparse is not None:
             matrix = rows.sparse.matrix
             packed = SavedSparse(rows.sparse.names, matrix.data, matrix.indices, matrix.indptr)
@@ -71,11 +71,13 @@ class SavedRows:
             and (self.keep.shape, self.keep.dtype, self.keep.sum(), self.table.n) == (index.shape, bool, n, n)
         ):
             raise ValueError("the training rows are incomplete")
-        spare = Source(pd.DataFrame(index=index))
+        other_columns = Source(pd.DataFrame(index=index))
         columns = None if self.sparse is None else self.sparse.columns(n)
         weights, unit = _scaled_unless_whole(self.weights) if self.unit is None else (self.weights, float(self.unit))
         per_row = weights, self.held_out, self.offset, self.groups, self.strata
-        return Rows(self.table, self.keep, spare, *per_row, self.resample, unit, bool(self.as_in_r), columns, self.time)
+        return Rows(
+            self.table, self.keep, other_columns, *per_row, self.resample, unit, bool(self.as_in_r), columns, self.time
+        )
 
 
 def _scaled_unless_whole(w: np.ndarray) -> tuple[np.ndarray, float]:
