@@ -107,7 +107,8 @@ class ScenarioContrast:
         if not self.quantity.depends_on_training:
             return 0.0
         weights, groups, rng = self._weights, self.predictors[0].solution.groups, np.random.default_rng(self.seed)
-        units = np.arange(len(weights.w)) if groups is None else groups.codes
+        subjects = np.arange(len(weights.w)) if weights.subjects is None else weights.subjects
+        units = subjects if groups is None else groups.codes
         sizes = np.sqrt(weights.w * weights.each) if groups is None else weights.w
         draws = (weights.w + _NUDGE * sizes * rng.choice([-1, 1], units.max() + 1)[units] for _ in range(_DRAWS))
         moved = np.array([self._on_sample(self.quantity.fitted(self._training_links, w)) for w in draws])
@@ -120,8 +121,8 @@ class ScenarioContrast:
         (rows, w), training = self._averaged_rows, self.model.needs_rows("contrast").rows
         first, second = (values - means[:, :, None]) / (means[:, :, None] if self.is_ratio else 1)
         shares = ((first - second) * w / w.sum()).T
-        if (groups := self.predictors[0].solution.groups) is not None and not self.model.description.time_varying:
-            return (sums_by_code(shares, groups.codes[rows]) ** 2).sum(axis=0)
+        if (groups := self.predictors[0].solution.groups) is not None:
+            return (sums_by_code(shares, self._weights.of_subjects(groups.codes)[rows]) ** 2).sum(axis=0)
         return (1 / w if training.resample == "cases" else np.ones(len(w))) @ shares**2
 
     def _on_sample(self, fitted: Baseline | np.ndarray, k: int = 0, column: int = 0, step: float = 0.0) -> np.ndarray:

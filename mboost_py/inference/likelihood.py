@@ -38,10 +38,10 @@ class Likelihood:
     evidence: float  # the cases; for classes and times, as many as the rarer outcome is worth
 
     @classmethod
-    def of(cls, model: Model) -> "Likelihood":
-        """The likelihood of a model whose family `has_refit_likelihood`."""
+    def of(cls, model: Model, subjects: np.ndarray | None = None) -> "Likelihood":
+        """The likelihood of a model whose family `has_refit_likelihood`. Rows that are episodes have `subjects`."""
         family, training = model.description.family, model.needs_rows("infer")
-        weights, y = RefitWeights.of(training.rows), training.outcome.y
+        weights, y = replace(RefitWeights.of(training.rows), subjects=subjects), training.outcome.y
         observed, trials = (y.event, 1.0) if isinstance(family, PartialLikelihood) else Residuals(model).observed()
         if isinstance(family, Shares):  # the weights are the trials, and each row is one observation
             weights, y = RefitWeights(weights.copies, False), family.of_trials(observed, np.asarray(trials))

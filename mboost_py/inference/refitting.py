@@ -52,22 +52,27 @@ class Refitting:
         for j in () if description.learners.are_columns else description.positions:
             required_linear(description, j)  # selected or not, no term may be left out untested
         if description.causes:
-            return [self._by_likelihood(_of_cause(model, k), asked) for k in range(len(description.causes))]
+            return [self._by_cause(model, k, asked) for k in range(len(description.causes))]
         if isinstance(family, QuantReg) and family.quantiles:
             outcome = replace(model.needs_rows("infer").outcome, predictors=1)
             alone = (_of_predictor(model, k, one, outcome) for k, one in enumerate(family.one_by_one()))
             return [refitted for own in alone for refitted in self._by_loss(own, asked)]
         if description.time_varying:
-            model, groups = on_episodes(model, self.groups)
-            return [replace(self, groups=groups)._by_likelihood(model, asked)]
+            model, subjects = on_episodes(model)
+            groups = None if self.groups is None else self.groups[subjects]
+            return [replace(self, groups=groups)._by_likelihood(model, Likelihood.of(model, subjects), asked)]
         if has_refit_likelihood(family):
-            return [self._by_likelihood(model, asked)]
+            return [self._by_likelihood(model, Likelihood.of(model), asked)]
         if isinstance(family, ShiftInvariant):
             raise ValueError(f"infer cannot serve {family}, which compares pairs of rows. Use Binomial or CoxPH.")
         return self._by_loss(model, asked)
 
-    def _by_likelihood(self, model: Model, asked: Sequence[int]) -> RefittedPredictor:
-        likelihood, terms = Likelihood.of(model), list(model.description.positions)
+    def _by_cause(self, model: Model, k: int, asked: Sequence[int]) -> RefittedPredictor:
+        own = _of_cause(model, k)
+        return self._by_likelihood(own, Likelihood.of(own), asked)
+
+    def _by_likelihood(self, model: Model, likelihood: Likelihood, asked: Sequence[int]) -> RefittedPredictor:
+        terms = list(model.description.positions)
         if not (takes_all := self._takes_all(model, len(asked), likelihood.weights.cases, likelihood.evidence)):
             model.description.require_constant_effects("The double selection that infer needs for so many terms")
             selection = Selection.by_likelihood(model, likelihood)

@@ -9,21 +9,23 @@ from ..data.values import Factor
 from .clusters import EXACT, Clusters
 from .covariance import Covariance
 from .refit import Refit
+from .weights import RefitWeights
 
 
 def by_row(fit: Refit, columns: np.ndarray, corrects: bool = True) -> Covariance:
-    """The HC3 sandwich covariance for independent rows. It is filled in for these columns only."""
-    design, point, bread = fit.design, fit.point, _bread(fit)[:, columns]
-    leverage, cases = np.zeros(len(design.w)), fit.likelihood.weights.copies.clip(1)
+    """The HC3 sandwich covariance for independent rows or subjects. It is filled in for these columns only."""
+    design, point, bread, weights = fit.design, fit.point, _bread(fit)[:, columns], fit.likelihood.weights
+    leverage, cases = np.zeros(len(design.w)), weights.of_subjects(weights.copies).clip(1)
     for rows, x in _blocks(fit) if corrects else ():
         leverage[rows] = point.curvature[rows] * np.einsum("ip,ip->i", x @ fit.smoothing.inverse, x)
-    leverage = np.minimum(leverage / cases, 1 if design.has_intercept else 0.5)  # in a Cox model it is approximate
+    most = 1 if design.has_intercept else 0.5  # in a Cox model the leverage is approximate
+    leverage = np.minimum(_sums_by_subject(leverage, weights) / cases, most)
     inflation = 1 / (cases * (1 - leverage.clip(max=EXACT)) ** 2)
     if design.has_intercept:  # the rows are independent. One that is fitted exactly has no residual
         squares = np.where(leverage > EXACT, fit.dispersion * point.curvature, inflation * point.score**2)
         sandwich = bread.T @ design.stack.gram(squares) @ bread
     else:
-        influence = point.row_scores(np.vstack([x @ bread for _, x in _blocks(fit)]))
+        influence = _sums_by_subject(point.row_scores(np.vstack([x @ bread for _, x in _blocks(fit)])), weights)
         sandwich = (influence.T * inflation) @ influence
     matrix = np.zeros((design.width, design.width))
     matrix[np.ix_(columns, columns)] = sandwich + fit.dispersion * (bread.T * fit.smoothing.penalty) @ bread
@@ -62,6 +64,11 @@ def sampled_meat(scores: np.ndarray, w: np.ndarray, samples: np.ndarray) -> np.n
     shares = samples[:, used] * (w.sum() / samples.sum(axis=1, keepdims=True)) / w[used]
     totals = (shares - 1) @ scores[used]
     return totals.T @ totals / len(samples)
+
+
+def _sums_by_subject(values: np.ndarray, weights: RefitWeights) -> np.ndarray:
+    """The sums over each subject's episodes, whose scores are correlated unless the model is exactly right."""
+    return values if weights.subjects is None else sums_by_code(values, weights.subjects)
 
 
 def _blocks(fit: Refit) -> Iterator[tuple[slice, np.ndarray]]:

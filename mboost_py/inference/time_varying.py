@@ -2,18 +2,16 @@
 
 from dataclasses import replace
 
-from ..data.values import Factor
+import numpy as np
+
 from ..engines.episodes import Episodes
 from ..families.family import Outcome
 from ..learners.time_varying import INTERVAL
 from ..model.model import Model
 
 
-def on_episodes(model: Model, groups: Factor | None) -> tuple[Model, Factor | None]:
-    """The model with a training row for each episode, and the groups of those rows.
-
-    A subject need not be a group: its scores in two intervals are increments of a martingale, and so uncorrelated.
-    """
+def on_episodes(model: Model) -> tuple[Model, np.ndarray]:
+    """The model with a training row for each episode, and the subject of each of those rows."""
     training = model.needs_rows("infer")
     rows, episodes = training.rows, Episodes.of(training.outcome.y, model.description.cuts)
     subjects = episodes.subjects
@@ -21,4 +19,4 @@ def on_episodes(model: Model, groups: Factor | None) -> tuple[Model, Factor | No
     table = replace(rows.dense, n=len(subjects), columns=columns, gaps={})
     rows = replace(rows, dense=table, weights=rows.weights[subjects], offset=rows.offset[subjects])
     training = replace(training, outcome=Outcome(episodes.y), rows=rows)
-    return replace(model, training=training), None if groups is None else groups[subjects]
+    return replace(model, training=training), subjects

@@ -11,11 +11,13 @@ from ..model.rows import Rows
 class RefitWeights:
     """The weights of a refit, which count cases or are relative.
 
-    If they are relative, a row is one observation, and the positive weights have a mean of 1.
+    If they are relative, a row is one observation, and the positive weights have a mean of 1. With tv() terms the rows
+    are episodes, and those of one subject together are one observation.
     """
 
     w: np.ndarray
     count_cases: bool
+    subjects: np.ndarray | None = None  # of each row, if the rows are episodes
 
     @classmethod
     def of(cls, rows: Rows) -> "RefitWeights":
@@ -31,7 +33,7 @@ class RefitWeights:
     @property
     def cases(self) -> float:
         """The number of observations."""
-        return float(self.copies.sum())
+        return float(self.of_subjects(self.copies).sum())
 
     @property
     def each(self) -> np.ndarray:
@@ -45,3 +47,11 @@ class RefitWeights:
         If so, the likelihood does not say how precise a row is, since that depends on what the weights mean.
         """
         return bool(np.ptp(self.each[self.w > 0]) > 0)
+
+    def of_subjects(self, values: np.ndarray) -> np.ndarray:
+        """One value for each subject, from values that are the same in all of its rows."""
+        if self.subjects is None:
+            return values
+        own = np.zeros(self.subjects.max() + 1, values.dtype)
+        own[self.subjects] = values
+        return own

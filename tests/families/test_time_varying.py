@@ -137,6 +137,33 @@ def test_infer_tests_the_variation_and_gives_the_curve_with_limits(model):
     assert (curve["lower"] < [1.2, 0]).all() and (curve["upper"] > [1.2, 0]).all()
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"weights": "w"}, {"weights": "w", "resample": "cases"}, {"groups": "site"}],
+    ids=["plain", "weights", "cases", "groups"],
+)
+def test_a_variation_of_no_df_leaves_the_errors_of_the_plain_model(options):
+    """x acts through its log but is fitted as a line, so the scores of a subject's episodes are correlated."""
+    rng = np.random.default_rng(4)
+    x, end = np.sort(rng.lognormal(size=150)), rng.uniform(0, 2, 150)
+    t = rng.exponential(1 / x)
+    half = pd.DataFrame({"t": np.minimum(t, end), "d": t < end, "x": x, "w": np.arange(150) % 3 + 1})
+    half["site"] = np.arange(150) // 5
+    data = pd.concat([half.assign(z=0), half.assign(z=1)], ignore_index=True)  # so z has no effect at any time
+    plain, varying = (
+        mb.infer(fit(data, f"Surv(t, d) ~ x + {z}", mb.glmboost, mstop=1, **options)) for z in ("z", "tv(z)")
+    )
+    assert varying.tests.df["tv(z)"] < 0.01
+    assert_allclose(varying.table.loc["x"], plain.table.loc["x"], rtol=1e-3)
+    ours, theirs = (each.contrast({"x": 2}, {"x": 1}, of="survival", time=0.5) for each in (varying, plain))
+    assert_allclose(ours[:4], theirs[:4], rtol=1e-3)
+
+
+def test_the_errors_do_not_depend_on_the_origin_of_a_varying_variable(rows):
+    near, far = (mb.infer(fit(rows.assign(x=rows["x"] + shift), mstop=1)).table for shift in (0, 100))
+    assert_allclose(near, far, rtol=1e-4)
+
+
 def test_the_plot_shows_the_effect_over_time(model):
     (ax,) = model.plot_effects("x").axes
     (line,) = [line for line in ax.lines if len(line.get_xdata()) == 10]
