@@ -14,6 +14,8 @@ from .weights import RefitWeights
 
 def by_row(fit: Refit, columns: np.ndarray, corrects: bool = True) -> Covariance:
     """The HC3 sandwich covariance for independent rows or subjects. It is filled in for these columns only."""
+    if not len(columns):
+        return Covariance(np.zeros((fit.design.width, fit.design.width)), fit.error_df)
     design, point, bread, weights = fit.design, fit.point, _bread(fit)[:, columns], fit.likelihood.weights
     leverage, cases = np.zeros(len(design.w)), weights.of_subjects(weights.copies).clip(1)
     for rows, x in _blocks(fit) if corrects else ():

@@ -416,3 +416,22 @@ def test_a_large_random_effect_is_refused_before_it_takes_memory(term):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 20e6
+
+
+@pytest.mark.parametrize("terms", ["x", "x + z + strata(g)"])
+@pytest.mark.parametrize(
+    ("status", "family"), [("event", mb.CoxPH()), ("status", mb.FineGray(1)), ("status", mb.CompetingRisks())], ids=str
+)
+def test_a_survival_model_of_curves_alone(status, family, terms):
+    """A contrast of links has a sandwich, which for so straight a curve is near the band's Bayesian covariance."""
+    result = mb.infer(as_in_r.gamboost(f"Surv(time, {status}) ~ {terms}", DATA, family=family, mstop=1))
+    assert result.table.empty and list(result.table) == ["estimate", "se", "lower", "upper", "p_value"]
+    summary = result.summary(scale="ratio")
+    assert all("bbs(x)" in text for text in (str(summary), summary.as_latex(), summary.as_html()))
+    assert len(result.plot(scale="ratio").axes) == len(result.tests)
+    curve = result.curve("x", {"x": [0.5]}, reference={"x": 0.0})
+    contrast = result.contrast({"x": 0.5}, {"x": 0.0}, of="link")
+    assert_allclose(contrast["estimate"], curve.effect)
+    assert_allclose(contrast["upper"] - contrast["lower"], curve.upper - curve.lower, rtol=0.2)
+    if not isinstance(family, mb.FineGray):
+        assert (result.proportional_hazards().p_value > 0.01).all() and result.plot_proportional_hazards().axes
