@@ -51,16 +51,15 @@ plt.show()
 # ## The edits
 #
 # Colour hardly matters, so it goes. A stronger car must never be cheaper. The bands of age are narrow where the curve
-# is steep. Few policies are on the island, so we give it the effect of the hills, which `explain` shows. At last we
+# is steep. Few policies are on the island, so we overrule its factor with 0.6 times that of the city. At last we
 # move the base rate, so that the tariff predicts as many claims as there were.
 
 # %%
-hills = model.explain(past[past.region == "hills"])["bols(region)"].iloc[0]
 tariff = (
     model.drop("colour")
     .edit("power", "increasing")
     .banded({"age": [21, 25, 35, 70], "power": [60, 80, 110]})
-    .edit("region", {"island": hills})
+    .edit("region", {"island": 0.6}, scale="ratio", reference="city")
     .rebalanced()
 )
 print("\n".join(tariff.edits))

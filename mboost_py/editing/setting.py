@@ -17,13 +17,14 @@ from ..inspection.references import values_of
 from ..model.model import Model
 from .effect import Effect, require_one_column, terms_of
 from .monotone import monotone
+from .origin import Origin
 from .overlays import with_cells, with_line
 from .revision import editable, noted, with_terms
 
 _MOST_LISTED = 30  # values in the sentence of an edit
 
 
-def edit(model: Model, variable: str, change: object, predictor: object = None) -> Model:
+def edit(model: Model, variable: str, change: object, reference: object, scale: str | None, predictor: object) -> Model:
     """The model with the summed terms of one variable alone changed. Its interactions stay as they are."""
     model = editable(model)
     description = model.description
@@ -39,21 +40,27 @@ def edit(model: Model, variable: str, change: object, predictor: object = None) 
             f"Fit the model with a term of its own, such as bols({variable}) or bbs({variable})."
         )
     effect = Effect(model, variable, own)
-    form, is_stepwise = effect.forms.get(k, constant(0.0)), effect.is_stepwise
+    before, is_stepwise = effect.forms.get(k, constant(0.0)), effect.is_stepwise
     if isinstance(change, str):
-        form = monotone(effect, form, checks.choice("A change in words", change, ("increasing", "decreasing")))
+        if reference is not None or scale is not None:
+            raise ValueError("reference and scale belong to the values of an edit, and this has none. Leave them out.")
+        form = monotone(effect, before, checks.choice("A change in words", change, ("increasing", "decreasing")))
         what = f"was made {change}"
     else:
         places, values = _places_and_values(change)
+        origin = Origin.of(effect, k, reference, scale)
+        absolute = origin.absolute(values, before)
         if model.span(variable).discrete:
-            form, texts = _at_levels(effect, form, places, values + effect.centre(k))
+            form, texts = _at_levels(effect, before, places, absolute)
             what = f"was set to {_listed(values, 'at', texts)}"
         elif _are_bands(places):
-            form, texts = _in_bands(effect, form, places, values + effect.centre(k))
+            form, texts = _in_bands(effect, before, places, absolute)
             what = f"was set to {_listed(values, 'in', texts)}"
         else:
-            (form, texts), is_stepwise = _on_line(effect, form, places, values + effect.centre(k)), False
+            (form, texts), is_stepwise = _on_line(effect, before, places, absolute), False
             what = f"was replaced by a broken line through {_listed(values, 'at', texts)}"
+        origin.require_unmoved(before, form)
+        what += f" ({origin.words})"
     rest = " Its interactions were left as they were." if any(j in model.predictors.terms for j in joint) else ""
     edited = with_terms(model, [effect.replacement(effect.forms | {k: form}, is_stepwise)])
     return noted(edited, f"The effect of {variable}{whose} {what}.{rest}")

@@ -48,7 +48,7 @@ class RatingBlock:
             keys = [key for key in self._keys if not set(names).isdisjoint(self._columns(key))]
             numeric = [key for key in keys if self._reads_numbers(key)]
             is_free = chosen.keys().isdisjoint(names) and set(names).issuperset(self._columns(*keys))
-            if is_free and keys == [name] and (bins := self._bins(name)):
+            if is_free and keys == [name] and (bins := self.bands(name)):
                 axes.append(self._of_bins(bins))
             elif numeric and is_free and set(numeric).issubset(self._steps):
                 axes.append(self._of_bands(names, keys))
@@ -111,7 +111,7 @@ class RatingBlock:
                     x = x[value.codes_in(levels) >= 0]
         return {name: self._with_gap(name, x)}
 
-    def _bins(self, name: str) -> BinAxis | None:
+    def bands(self, name: str) -> BinAxis | None:
         """In an edited model, the bins of a number that the terms read in no other way."""
         terms = [self.model.predictors.terms[j] for j in self.terms] if self.model.edits else []
         try:

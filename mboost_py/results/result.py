@@ -659,7 +659,15 @@ class Result:
 
     # Edits
 
-    def edit(self, variable: str, change: Mapping[Any, float] | pd.Series | str, *, predictor: Any = None) -> Self:
+    def edit(
+        self,
+        variable: str,
+        change: Mapping[Any, float] | pd.Series | str,
+        *,
+        reference: Any = None,
+        scale: str | None = None,
+        predictor: Any = None,
+    ) -> Self:
         """A new model in which one variable has another effect. Nothing else moves, not even its interactions.
 
         Parameters
@@ -670,10 +678,15 @@ class Result:
             Effects by level. For a number, they are by value, and a broken line through them replaces the curve between
             its ends; or by ``pd.Interval`` or the name of a band, to set a constant there. The two words ask for the
             nearest monotone effect, weighted by the training rows.
+        reference : level or value, True or mapping, optional
+            What the given effects are set against, as in `effects_table`; True for the default there. The reference
+            keeps its effect. Without one, the effects are centred as in `explain`.
+        scale : {"link", "ratio"}, default "link"
+            With "ratio", the given effects are ratios to the reference, which is then True by default.
         predictor : label, optional
             The class or parameter whose effect it is, if there are several.
         """
-        return self._edited(edit(self._model, variable, change, predictor))
+        return self._edited(edit(self._model, variable, change, reference, scale, predictor))
 
     def drop(self, which: Which) -> Self:
         """A new model without the shares that `explain` shows for some terms. Their means join the start.

@@ -44,8 +44,8 @@ def test_a_level_is_set_and_nothing_else_moves(model, rows, name, term, level):
     want.loc[is_set, term] = 0.1
     assert_same(edited.explain(rows)[want.columns], want)
     assert_same(edited.predict(rows), want.sum(axis=1))
-    assert edited.edits == [f"The effect of {name} was set to 0.1 at {level}."] and model.edits == []
-    assert edited.edits[0] in edited.summary().as_text()
+    assert edited.edits == [f"The effect of {name} was set to 0.1 at {level} (link scale, against the average)."]
+    assert edited.edits[0] in " ".join(edited.summary().as_text().split()) and model.edits == []
 
 
 def test_gaps_and_unseen_levels_are_treated_as_before(model, rows):
@@ -93,6 +93,86 @@ def test_a_mandatory_term_is_edited_like_any_other(rows, fit):
     assert_same(model.drop("z").predict(rows), model.predict(rows) - model.explain(rows)["z"])
 
 
+# References and ratios
+
+
+def listed(model, term, **options):
+    return model.effects_table(**options).query("term == @term").set_index("level")["effect"]
+
+
+@pytest.fixture(scope="module")
+def rates(rows):
+    terms = "bbs(age) + bols(region) + bols(factor(zone)) + bols(z, by = region) + bols(event) + offset(log(years))"
+    return as_in_r.gamboost(f"claims ~ {terms}", rows, family="poisson", mstop=200, nu=0.1)
+
+
+@pytest.mark.parametrize("reference", ["south", {"region": "south", "age": 40}])
+def test_a_level_is_set_as_a_ratio_to_another(rates, rows, reference):
+    edited = rates.edit("region", {"north": 3.0, "south": 1}, scale="ratio", reference=reference)
+    want = listed(rates, "region", reference={"region": "south"})
+    want["north"] = 3.0
+    assert_same(listed(edited, "region", reference={"region": "south"}), want)
+    others = rows[rows.region != "north"]
+    assert_same(edited.predict(others), rates.predict(others))
+    assert "set to 3 at north and 1 at south (rate ratio, against the reference south)." in edited.edits[0]
+
+
+def test_a_reference_without_a_scale_takes_differences(rates):
+    edited = rates.edit("zone", {4: 0.25}, reference=2)
+    assert_same(listed(edited, "zone", reference={"zone": 2}, scale="link")["4"], 0.25)
+    assert edited.edits == ["The effect of zone was set to 0.25 at 4 (link scale, against the reference 2)."]
+
+
+@pytest.mark.parametrize("fit", [as_in_r.glmboost, mb.autoboost])
+def test_the_default_reference_is_that_of_the_table(rows, fit):
+    data = rows.assign(region=rows.region.mask(rows.index < 60, "south"))
+    model = fit("claims ~ region + age", data, family="poisson")
+    edited = model.edit("region", {"north": 0.4}, scale="ratio")
+    assert_same(listed(edited, "region")["north"], 0.4)
+    assert f"against the reference {'south' if fit is mb.autoboost else 'east'})" in edited.edits[0]
+
+
+def test_truth_values_are_references_too(rates):
+    assert_same(listed(rates.edit("event", {True: 2}, scale="ratio", reference=False), "event"), [1, 2])
+    assert_same(listed(rates.edit("event", {False: 2}, scale="ratio", reference={"event": True}), "event"), [1, 0.5])
+
+
+def test_bands_and_points_are_set_as_ratios(rates):
+    banded = rates.banded({"age": CUTS}).edit("age", {"(-inf, 25]": 1.5}, scale="ratio")
+    assert_same(listed(banded, "age")[["(-inf, 25]", "(35, 50]"]], [1.5, 1])
+    assert banded.edits[1].endswith("1.5 in (-inf, 25] (rate ratio, against the reference (35, 50]).")
+    line = rates.edit("age", {20: 4.0, 40: 1.0, 50: 0.9}, scale="ratio", reference=40)
+    assert_same(listed(line, "age", at={"age": [20, 30, 50]}, reference={"age": 40}), [4, 2, 0.9])
+
+
+def test_a_class_and_a_parameter_have_their_own_ratios(rows):
+    spread = as_in_r.gamboostLSS("y ~ region + age", rows, mstop=30)
+    edited = spread.edit("region", {"north": 2}, scale="ratio", predictor="sigma")
+    assert_same(listed(edited.parameter("sigma"), "region")["north"], 2)
+    with pytest.raises(ValueError, match="no logs of ratios"):
+        spread.edit("region", {"north": 2}, scale="ratio", predictor="mu")
+    classes = as_in_r.gamboost("label ~ region", rows, family="multinomial", mstop=30)
+    table = classes.edit("region", {"north": 2}, scale="ratio", predictor="middle").effects_table()
+    assert_same(table.set_index(["class", "level"])["effect"]["middle", "north"], 2)
+
+
+@pytest.mark.parametrize(
+    ("variable", "change", "reference", "message"),
+    [
+        ("region", {"east": 2}, None, "at east, which is its reference. Give 1 there"),
+        ("age", {20: 2, 60: 1}, 40, "at 40, which is its reference"),
+        ("age", {pd.Interval(30, 50): 2}, 40, "at 40, which is its reference"),
+        ("region", {"north": 0}, None, "above 0, not 0"),
+        ("region", {"north": 2}, "west", "no level of 'region'"),
+        ("age", {20: 2, 30: 1}, False, "no reference=False"),
+        ("age", "increasing", None, "belong to the values"),
+    ],
+)
+def test_a_ratio_that_the_table_could_not_show_is_refused(rates, variable, change, reference, message):
+    with pytest.raises(ValueError, match=message):
+        rates.edit(variable, change, scale="ratio", reference=reference)
+
+
 # Curves
 
 
@@ -104,7 +184,10 @@ def test_a_broken_line_replaces_the_curve_between_its_ends(model, rows):
     assert {30, 60} <= set(rows.age)
     assert_same(edited.explain(rows)["age"], want)
     assert_same(edited.predict(rows), model.predict(rows) - before + want)
-    assert edited.edits[0].endswith("-0.2 at 45, 0.1 at 30 and 0.4 at 60. Its interactions were left as they were.")
+    assert edited.edits[0].endswith(
+        "-0.2 at 45, 0.1 at 30 and 0.4 at 60 (link scale, against the average). "
+        "Its interactions were left as they were."
+    )
     far = rows[:2].assign(age=[5, 99])
     with pytest.warns(mb.BoostWarning, match="outside the range of a spline in 2 of 2"):
         after = edited.predict(far)
@@ -208,7 +291,7 @@ def test_a_band_is_set_by_its_name_or_as_an_interval(model, rows):
     for change in ({"(25, 35]": 0.2, "(65, inf]": -0.1}, {pd.Interval(25, 35): 0.2, pd.Interval(65, np.inf): -0.1}):
         edited = banded.edit("age", change)
         assert_same(edited.explain(rows)["age"], want)
-        assert "set to 0.2 in (25, 35] and -0.1 in (65, inf]." in edited.edits[1]
+        assert "set to 0.2 in (25, 35] and -0.1 in (65, inf] (link scale" in edited.edits[1]
 
 
 def test_bands_that_are_made_monotone_stay_the_same_bands(model, rows):
