@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import DataError, warn
-from ..families.censoring import aalen_johansen
+from ..families.censoring import aalen_johansen, at_risk
 from ..families.cox import PartialLikelihood
 from ..families.family import weighted_quantile
 from ..hints import Seed
@@ -52,6 +52,7 @@ def calibration(model: Model, test: TestRows) -> tuple[dict[str, pd.DataFrame], 
         return tables, "probability" if len(tables) > 1 else f"probability of {scored.labels[1]}"
     if isinstance(scored, QuantilePredictions):
         return {name: _by_number(own) for name, own in scored.one_by_one().items()}, "quantile"
+    is_count = not model.parameters and model.description.family.counts_events
     if model.parameters:
         distribution = PredictedDistribution(model, test.newdata, test.offset, test.unseen)
         y, median = distribution.observed()[0], distribution.quantiles(np.array([0.5]))[0]
@@ -65,7 +66,7 @@ def calibration(model: Model, test: TestRows) -> tuple[dict[str, pd.DataFrame], 
         raise ValueError(
             f"{model.description.family} predicts nothing on the scale of the response, so it has no calibration."
         )
-    return {"": _by_number(scored)}, "mean" if scored.tau is None else f"{100 * scored.tau:g}% quantile"
+    return {"": _by_number(scored, is_count)}, "mean" if scored.tau is None else f"{100 * scored.tau:g}% quantile"
 
 
 def diagnostics(model: Model, seed: Seed) -> list[Scatter]:
@@ -141,26 +142,37 @@ def _cases(w: np.ndarray) -> float:
     return float(w.sum() ** 2 / (w @ w) if (w % 1).any() else w.sum())
 
 
-def _by_share(p: np.ndarray, hits: np.ndarray, trials: np.ndarray, w: np.ndarray) -> pd.DataFrame:
-    """The predicted probability and the observed share in each bin, with Wilson's interval."""
+def _wilson(share: float, n: float) -> tuple[float, float]:
+    """Wilson's interval for a share of n observations. Without any, it is all of 0 to 1."""
     from statsmodels.stats.proportion import proportion_confint
 
+    lower, upper = proportion_confint(share * n, n, method="wilson") if n else (0, 1)
+    return float(np.clip(lower, 0, share)), float(np.clip(upper, share, 1))
+
+
+def _by_share(p: np.ndarray, hits: np.ndarray, trials: np.ndarray, w: np.ndarray) -> pd.DataFrame:
+    """The predicted probability and the observed share in each bin, with Wilson's interval."""
     table = []
     for rows in _bins(p):
         if total := w[rows] @ trials[rows]:
             share, n = w[rows] @ hits[rows] / total, _cases(w[rows]) * total / w[rows].sum()
             predicted = w[rows] * trials[rows] @ p[rows] / total
-            table.append([predicted, share, *proportion_confint(share * n, n, method="wilson"), len(rows)])
+            table.append([predicted, share, *_wilson(share, n), len(rows)])
     return pd.DataFrame(table, columns=_COLUMNS)
 
 
-def _by_number(scored: NumberPredictions) -> pd.DataFrame:
-    """The predicted and the observed mean or quantile in each bin, with a normal interval."""
+def _by_number(scored: NumberPredictions, is_count: bool = False) -> pd.DataFrame:
+    """The predicted and the observed mean or quantile in each bin, with a normal interval.
+
+    Counts that are all 0 have no spread to go by, so they get the score interval of a Poisson mean.
+    """
     table = []
     for rows in _bins(scored.predicted):
         w, y, predicted = scored.w[rows], scored.y[rows], scored.predicted[rows]
         centre, n = np.average(predicted, weights=w), _cases(w)
-        if scored.tau is None:
+        if is_count and not y.any():
+            table.append([centre, 0.0, 0.0, _Z**2 / w.sum(), len(rows)])
+        elif scored.tau is None:
             observed = np.average(y, weights=w)
             half_width = _Z * np.sqrt(np.average((y - predicted + centre - observed) ** 2, weights=w) / max(n - 1, 1))
             table.append([centre, observed, observed - half_width, observed + half_width, len(rows)])
@@ -172,7 +184,7 @@ def _by_number(scored: NumberPredictions) -> pd.DataFrame:
 
 
 def _by_survival(scored: SurvivalPredictions) -> pd.DataFrame:
-    """The predicted probability of the event and the observed cumulative incidence in each bin."""
+    """The predicted and the observed cumulative incidence in each bin, with Wilson's interval."""
     (time,), predicted, table = scored.times, 1 - scored.curves[:, 0], []
     if time > scored.time.max():
         raise DataError(f"The time {time:g} is past the follow-up, which ends at {scored.time.max():g}.")
@@ -186,8 +198,21 @@ def _by_survival(scored: SurvivalPredictions) -> pd.DataFrame:
     for rows in (known[part] for part in _bins(predicted[known], 40)):
         w, event, entry = scored.w[rows], scored.event[rows], None if scored.entry is None else scored.entry[rows]
         sample = scored.time[rows], entry, event, event | scored.competing[rows]
-        observed = aalen_johansen(*sample, w, time)[0]
-        error = aalen_johansen(*sample, np.ones(len(w)), time)[1] * np.sqrt(len(w) / _cases(w))
-        limits = np.clip(observed + np.array([-_Z, _Z]) * error, 0, 1)
+        observed = min(aalen_johansen(*sample, w, time)[0], 1)
+        limits = _wilson(observed, _uncensored_worth(*sample, time) * _cases(w) / len(w))
         table.append([np.average(predicted[rows], weights=w), observed, *limits, len(rows)])
     return pd.DataFrame(table, columns=_COLUMNS)
+
+
+def _uncensored_worth(
+    time: np.ndarray, entry: np.ndarray | None, event: np.ndarray, fails: np.ndarray, until: float
+) -> float:
+    """The number of uncensored rows whose share of events would be as precise as the cumulative incidence of these.
+
+    An incidence of 0 or 1 has no standard error. Then the rows count whose outcome is known at that time.
+    """
+    ones = np.ones(len(time))
+    incidence, error = aalen_johansen(time, entry, event, fails, ones, until)
+    if 0 < incidence < 1 - 1e-9:
+        return incidence * (1 - incidence) / error**2
+    return float(np.count_nonzero(fails & (time < until)) + at_risk(time, entry, ones, np.array([until]))[0])

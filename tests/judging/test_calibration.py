@@ -5,6 +5,7 @@ import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from scipy import stats
+from statsmodels.duration.survfunc import SurvfuncRight
 
 import mboost_py as mb
 from support import as_in_r
@@ -12,6 +13,7 @@ from support.families import simulated
 
 DATA = simulated(200).assign(high=lambda d: d.x > 0, w=np.resize([0.3, 1, 4.5], 200))
 GROUPS = [DATA[~DATA.high], DATA[DATA.high]]  # a model of `high` alone has these two bins
+BY_HAZARD = GROUPS[::-1]
 
 
 def drawn(ax, gid):
@@ -54,6 +56,37 @@ def test_without_censoring_the_incidence_of_a_cause_is_its_share():
     got = bins(as_in_r.glmboost("Surv(time, status) ~ high", data, family=mb.FineGray(cause=1)), data, time=1)
     shares = ((data.status == 1) & (data.time <= 1)).groupby(data.high).mean()
     assert_allclose(got[:, 0], sorted(shares))
+
+
+@pytest.mark.parametrize("time", [DATA.time.min() / 2, 0.1, 1, DATA.time.max()], ids=["none", "few", "many", "all"])
+def test_without_censoring_an_incidence_has_wilsons_interval(time):
+    data = DATA.assign(event=1)
+    got = bins(as_in_r.glmboost("Surv(time, event) ~ high", data, family="coxph"), data, time=time)
+    tests = [stats.binomtest((rows.time <= time).sum(), len(rows)) for rows in BY_HAZARD]
+    expected = [[test.statistic, *test.proportion_ci(method="wilson")] for test in tests]
+    assert_allclose(got, expected, atol=1e-12)
+
+
+def test_a_bin_without_events_counts_the_rows_whose_outcome_is_known():
+    model = as_in_r.glmboost("Surv(time, status) ~ high", DATA, family=mb.FineGray(cause=1))
+    rows = {"time": np.repeat([0.1, 0.2, 2, 2], 10), "status": np.repeat([0, 2, 0, 1], 10), "high": [True] * 40}
+    assert_allclose(bins(model, rows, time=1), [[0, *stats.binomtest(0, 30).proportion_ci(method="wilson")]])
+
+
+def test_a_censored_incidence_has_the_limits_of_greenwoods_effective_sample():
+    got = bins(as_in_r.glmboost("Surv(time, event) ~ high", DATA, family="coxph"), time=1)
+    for (share, *limits), rows in zip(got, BY_HAZARD, strict=True):
+        curve = SurvfuncRight(rows.time, rows.event)
+        last = np.searchsorted(curve.surv_times, 1) - 1
+        assert share == pytest.approx(1 - curve.surv_prob[last])
+        errors = curve.surv_prob_se[last] * np.sqrt([p * (1 - p) / (share * (1 - share)) for p in limits])
+        assert_allclose((limits - share) / errors, [-1.96, 1.96], rtol=1e-4)
+
+
+def test_counts_that_are_all_zero_have_an_upper_limit():
+    got = bins(as_in_r.glmboost("count ~ high", DATA, family="poisson"), DATA.assign(count=DATA["count"] * DATA.high))
+    expected = got[0, 2] * len(GROUPS[0])
+    assert_allclose([*got[0, :2], expected / np.sqrt(expected)], [0, 0, 1.96])
 
 
 def test_scaled_schoenfeld_residuals_lie_about_the_coefficient():
