@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..families.abilities import ShiftInvariant
+from ..families.distributions.distribution import OneParameter
 from ..hints import Reference
 from ..model.model import Model
 from .effects import tidy_table
@@ -81,7 +82,7 @@ def _block(model: Model, grid: Grid, axes: Sequence[RatingAxis], effect: np.ndar
 
 
 def _training_totals(model: Model, axes: Sequence[RatingAxis]) -> dict[str, np.ndarray]:
-    """The weight of the training rows at each point, and their exposure."""
+    """The number of training rows, or of cases, at each point, and their exposure if it has a source."""
     if model.training is None:
         return {}
     rows = model.training.rows
@@ -89,8 +90,11 @@ def _training_totals(model: Model, axes: Sequence[RatingAxis]) -> dict[str, np.n
     for axis in axes:
         assert axis.row_points is not None
         cells, counted = cells * len(axis.labels) + axis.row_points, counted & (axis.row_points >= 0)
-    amounts = {"rows": rows.given_weights}
-    if model.description.family.counts_events and rows.offset.any():
-        amounts["exposure"] = rows.given_weights * np.exp(rows.offset)
-    size = prod(len(axis.labels) for axis in axes)
-    return {name: np.bincount(cells[counted], amount[counted], size) for name, amount in amounts.items()}
+    w, family, size = rows.given_weights, model.description.family, prod(len(axis.labels) for axis in axes)
+    counted &= w > 0
+    is_logged_parameter = isinstance(family, OneParameter) and family.link == "log"
+    exposure = w * (np.exp(rows.offset) if is_logged_parameter else family.exposure(rows.offset))
+    totals = {"rows": np.bincount(cells[counted], w[counted] if rows.counts_cases else None, size).astype(int)}
+    if (exposure[w > 0] != 1).any():
+        totals["exposure"] = np.bincount(cells[counted], exposure[counted], size)
+    return totals

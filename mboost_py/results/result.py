@@ -562,6 +562,7 @@ class Result:
 
         A block is the sum of the terms that read the same variables. Its rows have a ``term``, a ``level``, the
         ``effect`` and its ``scale``, the training ``rows`` and any ``exposure`` behind them, and the variables.
+        A row's exposure is its weight, times ``exp(offset)`` under a log link.
 
         Parameters
         ----------

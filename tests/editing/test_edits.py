@@ -298,7 +298,7 @@ def test_bands_that_are_made_monotone_stay_the_same_bands(model, rows):
     banded = model.drop("bols(z, by = age)").banded({"age": CUTS})
     before, after = (each.effects_table().query("term == 'age'") for each in (banded, banded.edit("age", "increasing")))
     assert after["level"].tolist() == before["level"].tolist() and not before["effect"].is_monotonic_increasing
-    want = IsotonicRegression().fit_transform(np.arange(5.0), before["effect"], sample_weight=before["rows"])
+    want = IsotonicRegression().fit_transform(np.arange(5.0), before["effect"], sample_weight=before["exposure"])
     assert_same(np.diff(after["effect"]), np.diff(want))
 
 

@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.genmod.families import Tweedie
 
 import mboost_py as mb
 from support import as_in_r
@@ -89,6 +90,35 @@ def test_the_table_counts_rows_and_exposure():
         table.groupby("term")[["rows", "exposure"]].sum(), [[120, DATA.v.sum()]] * len(table.index.unique(0))
     )
     assert set(table.scale) == {"rate ratio"}
+
+
+WEIGHTED = DATA.assign(w=np.arange(120) % 4)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "rows", "exposure"),
+    [
+        ("count ~ g", {"family": "poisson", "weights": "v"}, "1", "v"),
+        ("count ~ g + offset(log(v))", {"family": "poisson", "weights": "w"}, "w > 0", "w * v"),
+        ("count ~ g + offset(log(v))", {"family": "poisson", "weights": "w", "resample": "cases"}, "w", "w * v"),
+        ("amount ~ g + offset(log(v))", {"family": Tweedie(var_power=1.5)}, "1", "v"),
+        ("amount ~ g + offset(log(v))", {"family": mb.GammaReg()}, "1", "v"),
+        ("real ~ g + offset(v)", {"weights": "w"}, "w > 0", "w"),
+        ("real ~ g + offset(v)", {}, "1", None),
+        ("count ~ g", {"family": "poisson"}, "1", None),
+    ],
+)
+def test_rows_are_counted_and_weights_are_exposure(formula, options, rows, exposure):
+    table = mb.gamboost(formula, WEIGHTED, mstop=5, **options).effects_table()[1:]
+    sums = WEIGHTED.eval(f"n = {rows}\ne = {exposure or 0}").groupby("g", observed=True)[["n", "e"]].sum()
+    assert table.rows.tolist() == sums.n.tolist() and ("exposure" in table) == bool(exposure)
+    if exposure:
+        np.testing.assert_allclose(table.exposure, sums.e)
+
+
+def test_a_parameter_with_a_log_link_has_the_exposure_of_its_offset():
+    model = as_in_r.gamboostLSS("count ~ g", DATA, family=mb.NBinomialLSS(), offset={"mu": np.log(DATA.v)}, mstop=5)
+    assert model.parameter("mu").effects_table().exposure[0] == pytest.approx(DATA.v.sum())
 
 
 def test_the_table_has_gaps_and_counts_levels_exactly():
