@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +12,8 @@ from numpy.typing import ArrayLike
 from .. import checks, defaults
 from ..data.containers import is_partitioned, shape_of
 from ..data.source import Source
-from ..data.values import Factor, as_factor, as_vector
-from ..errors import BoostWarning, DataError, warn
+from ..data.values import as_factor, as_vector
+from ..errors import BoostWarning, DataError, listing
 from ..families.family import BaseFamily
 from ..fitting.gamboost import glmboost
 from ..hints import Data, Offsets, PerRow, Seed
@@ -27,7 +26,7 @@ from ..results.parameter_view import ParameterView
 from ..results.result import Result
 from ..scoring.comparison import comparison_table
 from ..scoring.observed_and_predicted import ScoredPredictions, TotalPredictions
-from ..scoring.scored_rows import TestRows
+from ..scoring.scored_rows import TestRows, groups_of_new_rows
 from ..scoring.uncertainty import deviations_of
 from .entries import Own, model_behind, on_same_rows, rows_of
 
@@ -150,6 +149,7 @@ def _rows_and_weights(ours: Mapping[str, Own], newdata: Data | None, weights: ob
     else:
         source = next(iter(held.values())).other_columns
     if not held:
+        weights = _models_weights(ours, source) if weights is None else weights
         given = np.ones(source.n) if weights is None else source.per_row("weights", weights)  # type: ignore[arg-type]
         return source, as_vector(given, "weights")
     if weights is not None:
@@ -164,6 +164,15 @@ def _rows_and_weights(ours: Mapping[str, Own], newdata: Data | None, weights: ob
         if not np.allclose(own[shared], w[shared], atol=0):
             raise DataError(f"{first!r} and {name!r} weigh the rows differently. Fit both with the same weights.")
     return source, w
+
+
+def _models_weights(ours: Mapping[str, Own], source: Source) -> str | None:
+    """The column that held the weights of any of the models, if these rows have it."""
+    named = {model_behind(own).description.argument_columns.get("weights") for own in ours.values()}
+    columns = sorted(name for name in named if name is not None and name in source)
+    if len(columns) > 1:
+        raise ValueError(f"The models were fitted with different weights, {listing(columns)}. Give weights.")
+    return columns[0] if columns else None
 
 
 def _on_all_rows(rows: Rows, values: np.ndarray, otherwise: int) -> np.ndarray:
@@ -182,23 +191,9 @@ def _groups(ours: Mapping[str, Own], source: Source, given: PerRow | None) -> np
             if is_own and (groups := own._groups if given is None else rows.units(given, None)[0]) is not None:
                 return _on_all_rows(rows, groups.codes, -1)
     for name, own in ours.items():
-        if given is None and isinstance(own, Model) and own.training and own.training.rows.groups is not None:
-            given = _column_of_groups(own.training.rows, source)
-            if given is None:
-                warn(f"{name!r} was fitted with groups, but these rows count as independent. Give groups.")
+        if isinstance(own, Model):
+            given = groups_of_new_rows(own, source, given, repr(name))
     return None if given is None else as_factor(source.per_row("groups", given)).codes
-
-
-def _column_of_groups(rows: Rows, source: Source) -> str | None:
-    """A column of the source that held the model's groups in training."""
-    assert isinstance(rows.groups, Factor)
-    groups = pd.factorize(rows.groups.codes)[0]
-    for name in source.names:
-        if name in rows.table.columns or name in rows.other_columns:
-            with suppress(DataError):  # a column that cannot be read as groups
-                if np.array_equal(pd.factorize(as_factor(rows.per_row(name, name)).codes)[0], groups):
-                    return name
-    return None
 
 
 def _with_units(

@@ -178,6 +178,12 @@ class Source:
         refuse_infinity(value, argument)
         return value
 
+    def name_of(self, given: object) -> str | None:
+        """The name of the column that an argument names, or that it is."""
+        if isinstance(given, pd.Series) and isinstance(name := given.name, str) and name in self._position:
+            return name if given.equals(self.frame.iloc[:, self._position[name]]) else None
+        return given if isinstance(given, str) else None
+
     def aligned(self, argument: str, given: RowValues) -> RowValues:
         """An argument's values in the order of the data's rows: by index if both have one, and else by position."""
         if not shape_of(given):

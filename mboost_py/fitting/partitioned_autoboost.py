@@ -65,7 +65,7 @@ def on_partitions(
         if description.dropped:
             warn(f"Dropped {rows - used} of {rows} rows, which lack the response or another value that is needed.")
     description = description.noting({"Partitions": str(len(draw.sizes))})
-    return PartitionedAutoResult(replace(model, description=description), frame, draw.weights)
+    return PartitionedAutoResult(replace(model, description=description), frame)
 
 
 def _refuse_unfit(request: Request, arguments: Mapping[str, Any]) -> None:

@@ -254,7 +254,15 @@ class Sample:
             notes=self._weight_notes(),
             keeps_gaps=request.keeps_gaps,
             statuses=self.statuses,
+            argument_columns=self._argument_columns(),
         )
+
+    def _argument_columns(self) -> dict[str, str]:
+        """Weights of 0 and 1 only pick the training rows, so they say nothing of new ones."""
+        picks_rows = self.request.has_all_rows and np.isin(self.rows.given_weights, (0, 1)).all()
+        arguments = ["groups"] if picks_rows else ["weights", "groups"]
+        names = {each: self.request.source.name_of(getattr(self.request.options, each)) for each in arguments}
+        return {argument: name for argument, name in names.items() if name is not None}
 
     def _weight_notes(self) -> dict[str, str]:
         w = self.rows.weights

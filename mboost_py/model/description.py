@@ -1,6 +1,6 @@
 """What a model is before any step is taken: small, plain data that holds no rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -65,6 +65,7 @@ class Description:
     keeps_gaps: bool = False  # if so, a gap for which a term has no answer contributes its mean
     curves_end: bool = True  # with the follow-up; in a file of format 1 or 2, they repeat their last value
     tuning: AutoTuning | None = None  # after mstop="auto"
+    argument_columns: dict[str, str] = field(default_factory=dict)  # the columns that held the weights and the groups
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -122,6 +123,11 @@ class Description:
         """The formula's offsets, if the fit had an argument `offset` too."""
         offset, written = self.offset, len(Formula.parse(self.formula).offsets)
         return offset.keys[:written] if offset.must_be_given or offset.constant or offset.keys[written:] else ()
+
+    def argument_for(self, argument: str, given: PerRow | None, columns: Container[str]) -> PerRow | None:
+        """The weights or the groups of new rows: those given, or else the column that held them in the fit."""
+        name = self.argument_columns.get(argument)
+        return name if given is None and name is not None and name in columns else given
 
     def with_offsets(self, given: Any) -> Sequence[tuple["Description", PerRow | None]]:
         """The predictors that have an offset of their own, each with its part of the argument `offset`."""

@@ -33,6 +33,7 @@ class Observed:
         Rows that are incomplete or not `usable` are left out with a warning.
         """
         description, source = prediction.description, prediction.source
+        weights = description.argument_for("weights", weights, source or ())  # type: ignore[arg-type]
         if weights is not None:
             w = as_vector((source or prediction.rows).per_row("weights", weights), "weights")  # type: ignore[arg-type]
         else:

@@ -105,7 +105,8 @@ def summed_scores(model: Model, test: TestRows) -> dict[str, float]:
     if not all(given is None or isinstance(given, str) for given in (test.weights, test.offset)):
         raise ValueError("With a Dask DataFrame, weights and offset are the names of columns.")
     _refuse_index(model.description, test.newdata)
-    parts = Cluster(test.newdata, None).each(_scored, model, TestRows(None, test.weights, test.offset, test.unseen))
+    weights = model.description.argument_for("weights", test.weights, test.newdata.columns)  # type: ignore[union-attr]
+    parts = Cluster(test.newdata, None).each(_scored, model, TestRows(None, weights, test.offset, test.unseen))
     if (table := pd.DataFrame([part for _, part in parts if part])).empty:
         raise DataError("No row has both a response and a prediction. Fill in the missing values.")
     if left := sum(count for count, _ in parts):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from ..data.values import Factor
+from ..data.source import Source
+from ..data.values import Factor, as_factor
 from ..errors import BoostWarning
 from ..families.abilities import SquaredError
 from ..families.votes import Votes
@@ -92,27 +93,42 @@ def _on_test_rows(model: Model, test: TestRows) -> Quality:
     scored = observed_and_predicted(model, test)
     scores, count = scored.scores(), len(scored.w)
     sentences = score_sentences(scores, model.description.response)
-    quality = Quality(True, [f"It was tested on {count:,} held-out rows.", *sentences], "", score_rows(scores))
+    source = new_source(test.newdata, model.description)
+    weights = model.description.argument_for("weights", test.weights, source)
+    weighted = f", weighted by {weights}" if isinstance(weights, str) else "" if weights is None else ", with weights"
+    opening = f"It was tested on {count:,} held-out rows{weighted}."
+    quality = Quality(True, [opening, *sentences], "", score_rows(scores))
     if model.training is None:
         return replace(
             quality, caveat="The model does not keep its own rows, so it was not checked that these are new."
         )
-    if repeats := _training_rows_among(model, test):
+    if repeats := _training_rows_among(model, source):
         opening = (
             f"It was scored on {count:,} rows that are not held out: {repeats:,} of those given are training rows."
         )
         caveat = "A model does better on its own rows than on new ones, so these scores flatter it."
         return Quality(False, [opening, *sentences], caveat, quality.scores)
+    if known := _rows_of_known_groups(model, source):
+        caveat = f"{known:,} of these rows belong to groups that were in training, so new groups may do worse."
+        return replace(quality, caveat=caveat)
     return quality
 
 
-def _training_rows_among(model: Model, test: TestRows) -> int:
+def _rows_of_known_groups(model: Model, source: Source) -> int:
+    """The number of test rows whose group, such as a person, has training rows too."""
+    name, rows = model.description.argument_for("groups", None, source), model.needs_rows("Comparing groups").rows
+    if name is None or rows.groups is None:
+        return 0
+    known = rows.groups[rows.weights > 0].trimmed().levels
+    return int(np.count_nonzero(as_factor(source.per_row("groups", name)).codes_in(known) >= 0))
+
+
+def _training_rows_among(model: Model, source: Source) -> int:
     """The number of test rows that equal a training row, or 0 if chance explains it.
 
     Where values are coarse, new rows equal a training row about as often as training rows equal each other.
     """
     description, training = model.description, model.needs_rows("Comparing rows")
-    source = new_source(test.newdata, description)
     used = [*description.recipe.columns([description.response]), *description.columns_of(description.positions)]
     names = [name for name in dict.fromkeys(used) if name in source and name in training.rows.dense.columns]
     old, new = np.zeros(training.rows.dense.n, np.uint64), np.zeros(source.n, np.uint64)

@@ -53,7 +53,6 @@ class PartitionedResult(BoostResult):
     def score(self, newdata: Data | None = None, **options: Any) -> pd.Series:  # type: ignore[override]
         """Score as any model does. By default it takes the training frame, with its weights."""
         if newdata is None:
-            options = {"weights": self._remote.problem.plan.weighting.weights} | options
             newdata = training_rows(self._remote.problem.plan, self._remote.frame)
         return BoostResult(self._model).score(newdata, **options)
 
@@ -75,14 +74,13 @@ class PartitionedAutoResult(AutoResult):
     """An `AutoResult` whose training rows lie in the partitions of a Dask DataFrame."""
 
     _frame: Any
-    _weights: str | None
 
-    def __init__(self, model: Model, frame: Any, weights: str | None) -> None:
+    def __init__(self, model: Model, frame: Any) -> None:
         super().__init__(model)
-        vars(self).update(_frame=frame, _weights=weights)
+        vars(self).update(_frame=frame)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled_auto, (self._model, pickled(self._frame), self._weights)
+        return _unpickled_auto, (self._model, pickled(self._frame))
 
     def predict(self, newdata: Data | None = None, *arguments: Any, **options: Any) -> pd.Series | pd.DataFrame:
         """Predict as any model does. By default it gives a lazy Dask Series for all rows of the training frame."""
@@ -90,16 +88,14 @@ class PartitionedAutoResult(AutoResult):
 
     def score(self, newdata: Data | None = None, **options: Any) -> pd.Series:  # type: ignore[override]
         """Score as any model does. By default it takes the training frame, with its weights."""
-        if newdata is None:
-            return super().score(self._frame, **{"weights": self._weights} | options)
-        return super().score(newdata, **options)
+        return super().score(self._frame if newdata is None else newdata, **options)
 
     def _edited(self, model: Model) -> AutoResult:  # type: ignore[override]
         return AutoResult(model)
 
 
-def _unpickled_auto(model: Model, frame: bytes, weights: str | None) -> PartitionedAutoResult:
-    return PartitionedAutoResult(model, pickle.loads(frame), weights)
+def _unpickled_auto(model: Model, frame: bytes) -> PartitionedAutoResult:
+    return PartitionedAutoResult(model, pickle.loads(frame))
 
 
 def _unpickled(model: Model, cv: CVResult | None, remote: bytes) -> PartitionedResult:

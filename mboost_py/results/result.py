@@ -752,7 +752,7 @@ class Result:
         newdata : DataFrame or mapping, optional
             Rows with the response. By default the training rows, whose scores flatter the model: see `evaluate`.
         weights : str or array, optional
-            By default 1 for new rows, and their own for the training rows.
+            By default those of the fit. New rows take them from the column of the same name, and otherwise get 1.
         times : array, optional
             For survival curves: where to take the Brier score and the AUC.
         offset, unseen
@@ -773,6 +773,7 @@ class Result:
         bands: ArrayLike | None = None,
         level: float = 0.95,
         weights: PerRow | None = None,
+        groups: PerRow | None = None,
         offset: Offsets | None = None,
         unseen: str | None = None,
     ) -> pd.DataFrame:
@@ -790,10 +791,12 @@ class Result:
             20 values are listed one by one, and more get ten bands.
         level : float
             That of the intervals.
+        groups : str or array, optional
+            Rows of one group may depend on each other, and the intervals allow for it. By default the model's groups.
         newdata, weights, offset, unseen
             As in `score`.
         """
-        rows = ActualExpected(self._model, TestRows(newdata, weights, offset, unseen), "actual_expected")
+        rows = ActualExpected(self._model, TestRows(newdata, weights, offset, unseen, groups=groups), "actual_expected")
         return rows.by(by, bands, level)
 
     def plot_actual_expected(
@@ -804,6 +807,7 @@ class Result:
         bands: ArrayLike | None = None,
         level: float = 0.95,
         weights: PerRow | None = None,
+        groups: PerRow | None = None,
         offset: Offsets | None = None,
         unseen: str | None = None,
         ax: OneAxes = None,
@@ -812,14 +816,15 @@ class Result:
 
         Parameters
         ----------
-        by, newdata, bands, level, weights, offset, unseen
+        by, newdata, bands, level, weights, groups, offset, unseen
             As in `actual_expected`.
         ax
             Where to draw; by default a new figure.
         """
         from ..plots.lift import draw_actual_expected
 
-        rows = ActualExpected(self._model, TestRows(newdata, weights, offset, unseen), "plot_actual_expected")
+        test = TestRows(newdata, weights, offset, unseen, groups=groups)
+        rows = ActualExpected(self._model, test, "plot_actual_expected")
         return draw_actual_expected(rows.by(by, bands, level), level, ax=ax)
 
     def plot_lift(
@@ -829,6 +834,7 @@ class Result:
         bands: int = 10,
         level: float = 0.95,
         weights: PerRow | None = None,
+        groups: PerRow | None = None,
         offset: Offsets | None = None,
         unseen: str | None = None,
         ax: OneAxes = None,
@@ -839,14 +845,14 @@ class Result:
         ----------
         bands : int
             The most bands. Rows of equal rate share one.
-        newdata, level, weights, offset, unseen
+        newdata, level, weights, groups, offset, unseen
             As in `actual_expected`.
         ax
             Where to draw; by default a new figure.
         """
         from ..plots.lift import draw_lift
 
-        rows = ActualExpected(self._model, TestRows(newdata, weights, offset, unseen), "plot_lift")
+        rows = ActualExpected(self._model, TestRows(newdata, weights, offset, unseen, groups=groups), "plot_lift")
         return draw_lift(rows.lift(bands, level), level, ax=ax)
 
     def plot_calibration(

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..data.containers import is_partitioned
-from ..data.values import Factor
+from ..data.values import Factor, as_factor
 from ..errors import DataError
 from ..families.distributions.distribution import Distribution
 from ..families.distributions.laws import DensityOnly
@@ -18,7 +18,7 @@ from ..model.observed import Observed
 from ..model.prediction import Prediction
 from .cells import band_count, cells_of, column_of, equal_cuts
 from .observed_and_predicted import rate_of
-from .scored_rows import TestRows
+from .scored_rows import TestRows, groups_of_new_rows
 from .totals import Totals, ratio_limits
 
 
@@ -38,6 +38,10 @@ class ActualExpected:
         self.prediction = Prediction(model, test.newdata, test.unseen)
         with np.errstate(all="ignore"):
             self.rows, self.totals = _totals(self.prediction, test)
+        groups = _groups(self.prediction, test.groups)
+        self.groups = None if groups is None else groups.codes[self.rows]
+        if self.groups is not None and (missing := np.count_nonzero(self.groups < 0)):
+            raise DataError(f"groups is missing for {missing} of the rows. Fill it in.")
 
     def by(self, by: PerRow, bands: ArrayLike | None = None, level: float = 0.95) -> pd.DataFrame:
         """The table with a row for each level or band of a column."""
@@ -60,8 +64,23 @@ class ActualExpected:
         level = checks.number("level", level, 0, 1)
         sums = {name: np.bincount(cell, getattr(self.totals, name)) for name in ("exposure", "actual", "expected")}
         with np.errstate(all="ignore"):
-            ratio, (lower, upper) = sums["actual"] / sums["expected"], ratio_limits(self.totals, cell, level)
+            ratio, (lower, upper) = sums["actual"] / sums["expected"], self._limits(cell, level)
         return pd.DataFrame({**sums, "ratio": ratio, "lower": lower, "upper": upper, "rows": np.bincount(cell)})
+
+    def _limits(self, cell: np.ndarray, level: float) -> np.ndarray:
+        """The rows that one group has in one cell count as a single observation."""
+        if self.groups is None:
+            return ratio_limits(self.totals, cell, level)
+        keys = self.groups.astype(np.int64) * (cell.max() + 1) + cell
+        _, first, unit = np.unique(keys, return_index=True, return_inverse=True)
+        return ratio_limits(self.totals.merged(unit), cell[first], level)
+
+
+def _groups(prediction: Prediction, given: PerRow | None) -> Factor | None:
+    if prediction.source is None:
+        return prediction.rows.units(given, None)[0]
+    groups = groups_of_new_rows(prediction.model, prediction.source, given)
+    return None if groups is None else as_factor(prediction.source.per_row("groups", groups))
 
 
 def has_expected_total(model: Model) -> bool:

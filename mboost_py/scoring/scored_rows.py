@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..data.source import Source
 from ..data.values import Factor, label
+from ..errors import warn
 from ..families.abilities import SurvivalCurves
 from ..families.distributions.laws import DensityOnly
 from ..families.family import NO_NUISANCE, as_columns
@@ -41,6 +43,18 @@ class TestRows:
     offset: Offsets | None = None
     unseen: str | None = None
     times: ArrayLike | None = None
+    groups: PerRow | None = None
+
+
+def groups_of_new_rows(model: Model, source: Source, given: PerRow | None, name: str = "The model") -> PerRow | None:
+    """The groups that are given, or else the model's own column of groups. If that is lacking, it warns."""
+    groups = model.description.argument_for("groups", given, source)
+    had_groups = "groups" in model.description.argument_columns or (
+        model.training is not None and model.training.rows.groups is not None
+    )
+    if groups is None and had_groups:
+        warn(f"{name} was fitted with groups, but these rows count as independent. Give groups.")
+    return groups
 
 
 def observed_and_predicted(model: Model, test: TestRows) -> ScoredPredictions:

@@ -1,6 +1,6 @@
 """What each row adds to the actual and to the expected total, and the limits of their ratio in a cell of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -26,6 +26,15 @@ class Totals:
     quadratic: np.ndarray
     cases: np.ndarray  # the independent rows that each stands for
     least_dispersion: float = 0.0  # of a: 1 where single events are counted
+
+    def merged(self, unit: np.ndarray) -> "Totals":
+        """The totals of units of rows that may depend on each other, numbered from 0.
+
+        The quadratic part of the variance is that of a random factor, which a unit's rows share.
+        """
+        sums = {name: np.bincount(unit, getattr(self, name)) for name in ("exposure", "actual", "expected", "linear")}
+        quadratic = np.bincount(unit, np.sqrt(self.quadratic)) ** 2
+        return replace(self, **sums, quadratic=quadratic, cases=np.ones(len(quadratic)))  # type: ignore[arg-type]
 
 
 def ratio_limits(totals: Totals, cell: np.ndarray, level: float) -> np.ndarray:

@@ -203,7 +203,12 @@ def _record_in_4(tag: str, content: Json) -> Json:
     return {tag: content | _NEW_IN_4.get(tag, {})}
 
 
-_NEW_IN_4: Json = {"recipe": {"calendar": {"dict": []}}, "saved-rows": {"time": None}}  # by record
+_NEW_IN_4: Json = {  # by record
+    "description": {"argument-columns": {"dict": []}},
+    "joint-description": {"argument-columns": {"dict": []}},
+    "recipe": {"calendar": {"dict": []}},
+    "saved-rows": {"time": None},
+}
 
 
 _STEPS = [_to_version_2, _to_version_3, _to_version_4]

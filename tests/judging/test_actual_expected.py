@@ -215,3 +215,51 @@ def test_the_report_shows_the_ratios_of_large_groups_of_the_formulas_columns(tmp
     assert said == pytest.approx(model.actual_expected("g").ratio.drop("rare").to_dict(), abs=0.005)
     assert "rare" not in section and "<b>&" not in section and "<b>&'" in html.unescape(section)
     assert "These are the training rows" in section
+
+
+def people(count, seed):
+    """Four rows for each person, which share the person's own risk. `label` is a person's too, and has no effect."""
+    rng = np.random.default_rng(seed)
+    own = pd.DataFrame({"g": rng.choice(list("ab"), count), "label": rng.integers(0, 20, count)})
+    rows = own.assign(risk=rng.gamma(1.5, 1 / 1.5, count)).loc[own.index.repeat(4)].reset_index(names="person")
+    mean = rows.risk * np.where(rows.g == "a", 1.5, 3)
+    rows["count"], rows["amount"] = rng.poisson(mean), mean * rng.gamma(4, 0.25, len(rows))
+    return rows.assign(any=rng.random(len(rows)) < 1 - np.exp(-mean / 3), person=rows.person + count * seed)
+
+
+@pytest.mark.parametrize(
+    ("response", "family"),
+    [("count", mb.Poisson()), ("amount", mb.GammaReg()), ("amount", mb.Gaussian()), ("any", mb.Binomial())],
+)
+def test_the_intervals_allow_for_the_groups_of_the_fit(response, family):
+    model = mb.glmboost(f"{response} ~ g", people(20_000, 0), family=family, groups="person", mstop=50)
+
+    def coverage(**options):
+        table = pd.concat(model.actual_expected("label", people(2000, seed), **options) for seed in range(1, 21))
+        return ((table.lower < 1) & (table.upper > 1)).mean()
+
+    assert 0.92 < coverage() < 0.98
+    assert coverage(groups=np.arange(8000)) < 0.91
+
+
+def test_groups_reach_the_training_rows_a_saved_model_and_the_lift(tmp_path):
+    rows = people(300, 0)
+    model = mb.glmboost("count ~ g", rows, family=mb.Poisson(), groups=rows.person)
+    model.save(tmp_path / "model")
+    table = model.actual_expected("label", rows, groups="person")
+    pd.testing.assert_frame_equal(model.actual_expected("label"), table)
+    pd.testing.assert_frame_equal(mb.load(tmp_path / "model").actual_expected("label", rows), table)
+    own, independent = (model.plot_lift(groups=groups).axes[0].get_ylim() for groups in (None, np.arange(len(rows))))
+    assert np.ptp(own) >= np.ptp(independent) and own != independent
+    with pytest.warns(mb.BoostWarning, match="fitted with groups, but these rows count as independent"):
+        model.actual_expected("label", rows.drop(columns="person"))
+    with pytest.raises(mb.DataError, match="groups is missing for 4 of the rows"):
+        model.actual_expected("label", rows.assign(person=rows.person.where(rows.person > 0)))
+
+
+def test_the_report_says_when_its_test_rows_belong_to_people_from_training(tmp_path):
+    rows = people(300, 0)
+    model = mb.glmboost("amount ~ g", rows[::2], groups="person")
+    for test, is_said in ((rows[1::2], True), (people(300, 1), False)):
+        model.report(tmp_path / "page.html", test)
+        assert ("600 of these rows belong to groups that were in" in (tmp_path / "page.html").read_text()) == is_said

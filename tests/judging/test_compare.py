@@ -77,7 +77,7 @@ def test_weights_and_the_models_own_groups_give_cluster_robust_limits(n, toleran
 
 def test_counts_of_cases_are_repeated_rows():
     model, rows = fit("y ~ x", weights="count", resample="cases"), TEST[:12].assign(k=[1, 2, 3] * 4)
-    repeated = mb.compare(model, rows.loc[rows.index.repeat(rows.k)]).table
+    repeated = mb.compare(model, rows.loc[rows.index.repeat(rows.k)].drop(columns="count")).table
     pd.testing.assert_frame_equal(mb.compare(model, rows, weights="k").table, repeated)
 
 
