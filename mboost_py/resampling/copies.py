@@ -6,7 +6,7 @@ factors must stay apart, or no fold could be scored on a level that it has seen.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, islice
+from itertools import combinations, compress
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ _IRREGULAR = 0.4  # the median log ratio of neighbouring gaps: 0 on a grid, and 
 _BEYOND_CHANCE = 3  # times as many rows agree on two numbers as would if these were independent
 _LARGEST = 1 / 16  # of the rows. More that agree are a mass point, such as 0, and would unbalance the folds
 _EXAMINED = 8  # of the rounded numbers, those with the most values
+_SAMPLED = 200  # numbers whose digits are counted
 _BLOCK = 2**15  # values that are sorted in one call
 _FEW_ROWS, _MANY_CASES = 100, 10  # rows, and cases in each on average
 
@@ -91,9 +92,11 @@ def _shared_numbers(columns: list[Value], n: int) -> Iterator[np.ndarray]:
     """Keys for the rows that share a continuous measurement, or two rounded ones."""
     numbers = [column for column in columns if not isinstance(column, Factor)]
     tied = sorted(_tied(numbers, n), key=lambda pair: len(pair[1]))
-    if continuous := [(column, values) for column, values in tied if _is_continuous(values)]:
+    is_continuous = [_is_continuous(values) and not _is_heaped(column, values) for column, values in tied]
+    if continuous := list(compress(tied, is_continuous)):
         yield _codes(max(continuous, key=lambda pair: _evidence_against_rounding(pair[1], n))[0])
-    rounded = islice((_codes(column) for column, values in tied[::-1] if not _is_continuous(values)), _EXAMINED)
+    others = [column for (column, _), own in zip(tied, is_continuous, strict=True) if not own]
+    rounded = map(_codes, others[::-1][:_EXAMINED])
     excess = [(_excess_agreement(one, other), one, other) for one, other in combinations(rounded, 2)]
     if excess and (best := max(excess, key=lambda entry: entry[0]))[0] > _BEYOND_CHANCE:
         yield _crossed(*best[1:])
@@ -122,6 +125,17 @@ def _distinct(values: np.ndarray) -> np.ndarray:
 def _is_continuous(values: np.ndarray) -> bool:
     """Whether distinct values are spaced as random draws are. Whole ones may be codes, with an effect each."""
     return bool((values % 1).any() and np.median(np.abs(np.diff(np.log(np.diff(values))))) > _IRREGULAR)
+
+
+def _is_heaped(column: np.ndarray, values: np.ndarray) -> bool:
+    """Whether the rows pile up on the rounder of the distinct values, as stated incomes do, mass points aside."""
+
+    def mean_digits(numbers: np.ndarray) -> float:
+        sample = numbers[:: 1 + len(numbers) // _SAMPLED]
+        return float(np.mean([len(f"{abs(number):.11e}"[:13].rstrip("0")) for number in sample]))
+
+    spread = column[np.isfinite(column) & (_sizes(_codes(column)) <= _LARGEST * len(column))]
+    return len(spread) > 0 and mean_digits(spread) < mean_digits(values) - 1
 
 
 def _evidence_against_rounding(values: np.ndarray, n: int) -> float:

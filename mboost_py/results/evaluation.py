@@ -43,8 +43,9 @@ class Evaluation:
     """
 
     def __init__(
-        self, model: Model, folds: Sequence[FoldResult], choices: Sequence[str], groups: Factor | None = None
+        self, model: Model, folds: Sequence[FoldResult], choices: Sequence[str], groups: Factor | None, related: int
     ) -> None:
+        self._related = related  # the number of sets of related rows, if the folds had to find them
         self._model, self._folds, self._choices, self._groups = model, folds, choices, groups
         joined = type(folds[0].scored).joined([fold.scored for fold in folds])
         self._pooled = pd.Series(joined.scores(), name="score", dtype=float)
@@ -117,9 +118,10 @@ class Evaluation:
         from ..inspection.summary_tables import Summary
 
         description = self._model.description
+        related = f", of {self._related:,} groups of rows that look related" if self._related else ""
         facts = {
             "Model": f"{description.algorithm} of {description.response}, {description.family}",
-            "Folds": str(len(self._folds)),
+            "Folds": f"{len(self._folds)}{related}",
             "Repeated in each": ", ".join(["the fit", *self._choices]),
         }
         table = pd.DataFrame({"pooled": self._pooled, "mean of folds": self._scores.mean(), "sd": self._scores.std()})

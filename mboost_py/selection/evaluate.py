@@ -77,10 +77,9 @@ def evaluate(
     is_drawn = rows.time is None and isinstance(folds, int | str) and (folds == "kfold" or not isinstance(folds, str))
     if is_drawn and strata is None and rows.strata is None and rows.resample != "cases":
         strata = training.outcome.codes
-    units = groups
-    if is_drawn and groups is None and rows.groups is None and rows.resample != "cases":
-        copies = copies_of(model._model.description, training)
-        units = None if copies is None else copies.codes
+    may_be_related = is_drawn and groups is None and rows.groups is None and rows.resample != "cases"
+    copies = copies_of(model._model.description, training) if may_be_related else None
+    units, related = (groups, 0) if copies is None else (copies.codes, len(copies.levels))
     chosen = as_folds(training, folds, units, strata, rng)
     # The curves of all folds are kept, so their size is checked first.
     times_of(model._model, TestRows(times=times), sum(int(np.count_nonzero(v)) for _, v in chosen))
@@ -91,7 +90,7 @@ def evaluate(
         warnings.filterwarnings("ignore", "loss is NaN", BoostWarning)  # the result says in which folds
         shared = _Shared(procedure, rows, times, training.problem.is_small)
         results = Workers(n_jobs, progress).map(_fold, shared, jobs, len(chosen))
-    return Evaluation(model._model, results, procedure.choices, rows.groups)
+    return Evaluation(model._model, results, procedure.choices, rows.groups, related)
 
 
 @dataclass(frozen=True, eq=False)

@@ -154,6 +154,16 @@ def test_a_stated_number_of_folds_keeps_copies_together():
     assert len(found) == 3 and found.equals(told)
 
 
+def test_round_incomes_do_not_make_rows_related_but_a_subjects_income_does():
+    exact = np.exp(11 + noise(600) / 2).round(2)
+    stated = np.where(np.arange(600) % 5, exact.round(-3), exact)
+    for income, groups in ((stated, None), (exact[np.arange(600) % 150], 150)):
+        rows = pd.DataFrame({"income": income, "x": noise(600, 1), "y": noise(600, 2)})
+        summary = mb.evaluate(mb.glmboost("y ~ .", rows, mstop=5)).summary().as_text()
+        assert ("look related" in summary) == bool(groups)
+        assert (f"of {groups} groups" in summary) == bool(groups)
+
+
 def test_a_random_effect_is_judged_on_its_own_subjects():
     subject = np.arange(600) % 60
     rows = pd.DataFrame({"g": subject, "x": noise(60)[subject]})
