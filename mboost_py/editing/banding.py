@@ -7,7 +7,7 @@ import numpy as np
 from ..data.values import Factor, is_missing
 from ..errors import DataError, listing
 from ..forms.axes import BinAxis
-from ..inspection.rating_axes import band_labels, value_labels
+from ..inspection.rating_axes import band_labels, banding_sentence, value_labels
 from ..inspection.references import numbers_of
 from ..model.model import Model
 from .band_means import BandMeans, NotSeparable
@@ -35,8 +35,8 @@ def _banded(model: Model, variable: str, given: object) -> Model:
     effects = [effect for group in groups if (effect := Effect(model, variable, group)).terms]
     means = _band_means(Effect(model, variable, own), axis)
     edited = with_terms(model, [_replacement(effect, means) for effect in effects])
-    cuts = ", ".join(value_labels(axis.cuts, description.recipe.time_types.get(variable)))
-    return noted(edited, f"{variable} was banded at {cuts}." if cuts else f"{variable} was made one band.")
+    cuts = value_labels(axis.cuts, description.recipe.time_types.get(variable))
+    return noted(edited, banding_sentence(variable, cuts))
 
 
 def _checked_cuts(model: Model, variable: str, given: object) -> np.ndarray:

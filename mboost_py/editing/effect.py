@@ -9,8 +9,10 @@ import numpy as np
 from ..data.source import Table
 from ..data.values import Value
 from ..errors import DataError, nearest
+from ..forms.axes import BinAxis
 from ..forms.combined import GapGuard, sum_of
 from ..forms.form import Form, whole
+from ..inspection.rating_axes import RatingBlock
 from ..learners.edited import FormLearner
 from ..learners.learner import Learner
 from ..model.description import Description
@@ -48,6 +50,11 @@ class Effect:
     def keys(self) -> tuple[str, ...]:
         """The variables that the terms read, and the column itself."""
         return tuple(dict.fromkeys([*(key for learner in self._learners for key in learner.inputs), self.variable]))
+
+    @property
+    def bands(self) -> BinAxis | None:
+        """The bands by which `effects_table` lists the column in these terms, if an edit has made any."""
+        return RatingBlock(self.model, list(self.terms)).bands(self.variable)
 
     def centre(self, k: int) -> float:
         """What `explain` subtracts from the sum in predictor k."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.values import Factor, Value
 from ..forms.form import Form
-from ..inspection.rating_axes import RatingBlock, band_labels, value_labels
+from ..inspection.rating_axes import band_labels, value_labels
 from ..inspection.references import EffectScale
 from .effect import Effect
 
@@ -71,6 +71,6 @@ class Origin:
         assert self.reference is not None
         model, name = self.effect.model, self.effect.variable
         time_type = model.description.recipe.time_types.get(name)
-        if bands := RatingBlock(model, list(self.effect.terms)).bands(name):
+        if bands := self.effect.bands:
             return band_labels(bands.cuts, time_type)[bands.cells({name: self.reference})[0]]
         return value_labels(self.reference, time_type)[0]

@@ -10,7 +10,6 @@ from ..data.values import Factor, as_factor, label
 from ..errors import DataError, listing, nearest
 from ..forms.axes import BinAxis, LevelAxis
 from ..forms.form import Form
-from ..forms.structure import common_axis
 from ..forms.tables import constant
 from ..inspection.rating_axes import band_labels, value_labels
 from ..inspection.references import values_of
@@ -122,7 +121,7 @@ def _in_bands(effect: Effect, form: Form, places: list[object], values: np.ndarr
     """The form with a constant in each of some intervals, and the names of those."""
     name = effect.variable
     time_type = effect.model.description.recipe.time_types.get(name)
-    ends = np.array([_ends(effect, form, place) for place in places])
+    ends = np.array([_ends(effect, place) for place in places])
     cuts = np.unique(ends[np.isfinite(ends)])
     table = np.full(len(cuts) + 1, np.nan)
     for (low, high), value in zip(ends, values, strict=True):
@@ -134,7 +133,7 @@ def _in_bands(effect: Effect, form: Form, places: list[object], values: np.ndarr
     return with_cells(form, BinAxis(name, cuts), table), texts
 
 
-def _ends(effect: Effect, form: Form, place: object) -> tuple[float, float]:
+def _ends(effect: Effect, place: object) -> tuple[float, float]:
     """The ends of an interval, or of the band that has this name in `effects_table`."""
     model, name = effect.model, effect.variable
     if isinstance(place, pd.Interval):
@@ -147,8 +146,7 @@ def _ends(effect: Effect, form: Form, place: object) -> tuple[float, float]:
             for end in (place.left, place.right)
         )
         return low, high
-    axis = common_axis([form], name)
-    if not isinstance(axis, BinAxis):
+    if not (axis := effect.bands):
         raise ValueError(f"{name!r} has no band {place!r}. Call banded() first, or give a pd.Interval.")
     labels, edges = (
         band_labels(axis.cuts, model.description.recipe.time_types.get(name)),

@@ -112,8 +112,8 @@ class RatingBlock:
         return {name: self._with_gap(name, x)}
 
     def bands(self, name: str) -> BinAxis | None:
-        """In an edited model, the bins of a number that the terms read in no other way."""
-        terms = [self.model.predictors.terms[j] for j in self.terms] if self.model.edits else []
+        """The bands that the user's edits gave a number, if the terms read it in no other way."""
+        terms = [self.model.predictors.terms[j] for j in self.terms] if _has_given_cuts(self.model, name) else []
         try:
             axis = common_axis([form for term in terms for form in term.lowered()], name)
         except ValueError:  # a learner of the user's has no form
@@ -220,6 +220,19 @@ class RatingBlock:
         if self.model.span(name).discrete:
             row_points[~np.isin(x, listed)] = -1
         return np.where(np.isnan(x), gap, row_points)
+
+
+def banding_sentence(name: str, cuts: Sequence[str]) -> str:
+    """The entry of `banded` in a model's edits. A saved file has no other record of it, so its wording is fixed."""
+    return f"{name} was banded at {', '.join(cuts)}." if cuts else f"{name} was made one band."
+
+
+def _has_given_cuts(model: Model, name: str) -> bool:
+    """Whether any cuts of a column are the user's. Those of autoboost are not, until `banded` replaces them."""
+    if name not in model.description.binned_columns:
+        return bool(model.edits)
+    openings = tuple(banding_sentence(name, cuts).removesuffix(".") for cuts in ([], [""]))
+    return any(sentence.startswith(openings) for sentence in model.edits)
 
 
 def _numbers(value: Value) -> np.ndarray:

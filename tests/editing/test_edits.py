@@ -302,6 +302,31 @@ def test_bands_that_are_made_monotone_stay_the_same_bands(model, rows):
     assert_same(np.diff(after["effect"]), np.diff(want))
 
 
+@pytest.fixture(scope="module")
+def binned(rows):
+    return mb.autoboost("I(y + (age > 40) * zone) ~ age + zone + z", rows, interactions=[("age", "zone")])
+
+
+def test_the_bins_of_autoboost_do_not_become_bands(binned, tmp_path):
+    edited = binned.banded({"age": [40]})
+    for name, model in {"before": binned, "after": edited}.items():
+        model.save(tmp_path / name)
+    for before, after in [(binned, edited), (mb.load(tmp_path / "before"), mb.load(tmp_path / "after"))]:
+        for term in ("zone", "z"):
+            pd.testing.assert_series_equal(listed(after, term), listed(before, term))
+        assert listed(after, "age").index[:2].tolist() == ["(-inf, 40]", "(40, inf]"]
+    assert listed(edited, "age:zone").index[:2].tolist() == ["(-inf, 40], 1", "(-inf, 40], 2"]
+    assert listed(binned.banded({"age": []}), "age").index.tolist() == ["(-inf, inf]"]
+    with pytest.raises(ValueError, match="'z' has no band .* Call banded"):
+        edited.edit("z", {"(0, 1]": 0})
+
+
+@pytest.mark.parametrize("change", ["increasing", {pd.Interval(30, 40): 0.1}, {30: 0.1, 40: 0.2}])
+def test_only_cuts_that_were_given_are_shown(binned, rows, change):
+    for model in (binned, as_in_r.gamboost("y ~ btree(age)", rows, mstop=20)):
+        assert listed(model.edit("age", change), "age").index.tolist() == listed(model, "age").index.tolist()
+
+
 def from_table(table, rows):
     """The product of the base and of each row's entry in each block, found by the text of its level."""
     rate = np.full(len(rows), table["effect"][0])
