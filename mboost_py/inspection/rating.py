@@ -33,12 +33,9 @@ def rating_table(model: Model, at: Mapping[str, object], reference: Reference, s
         name: values_of(model, "at", name, np.atleast_1d(np.array(given, object)).tolist())
         for name, given in at.items()
     }
-    blocks: dict[frozenset[str], list[int]] = {}
-    for j in model.predictors.terms:
-        blocks.setdefault(frozenset(description.columns(j)), []).append(j)
     base, tables = model.predictors.start.copy(), []
-    for terms in blocks.values():
-        names = description.columns_of(terms)
+    for block in RatingBlock.all_of(model):
+        terms, names = block.terms, block.names
         if len(names) > _WIDEST:
             raise ValueError(
                 f"{description.names[terms[0]]} joins {len(names)} variables, too many for a table. Use explain()."
@@ -49,7 +46,7 @@ def rating_table(model: Model, at: Mapping[str, object], reference: Reference, s
             level = summed_effect(model, terms, Grid.of(model, terms, names, 0, anchors))[:, 0]
         base += level
         if names:
-            axes = RatingBlock(model, terms).axes(chosen, anchors)
+            axes = block.axes(chosen, anchors)
             grid = _grid(model, terms, axes)
             effect = summed_effect(model, terms, grid) - level[:, None]
             tables.append(_block(model, grid, axes, effect_scale.scaled(effect)))

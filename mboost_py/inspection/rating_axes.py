@@ -38,26 +38,38 @@ class RatingBlock:
     model: Model
     terms: Sequence[int]
 
+    @classmethod
+    def all_of(cls, model: Model) -> list["RatingBlock"]:
+        """The blocks of all terms that contribute."""
+        by_columns: dict[frozenset[str], list[int]] = {}
+        for j in model.predictors.terms:
+            by_columns.setdefault(frozenset(model.description.columns(j)), []).append(j)
+        return [cls(model, terms) for terms in by_columns.values()]
+
     def axes(self, chosen: Mapping[str, Value], anchors: Mapping[str, Value]) -> list[RatingAxis]:
         """The axes of the block. `chosen` has the values that the user asked for, and `anchors` the references."""
         axes: list[RatingAxis] = []
-        for name in self._names:
+        for name in self.names:
             if any(name in axis.values for axis in axes):
                 continue
-            names = self._joined_with(name)
-            keys = [key for key in self._keys if not set(names).isdisjoint(self._columns(key))]
-            numeric = [key for key in keys if self._reads_numbers(key)]
-            is_free = chosen.keys().isdisjoint(names) and set(names).issuperset(self._columns(*keys))
-            if is_free and keys == [name] and (bins := self.bands(name)):
-                axes.append(self._of_bins(bins))
-            elif numeric and is_free and set(numeric).issubset(self._steps):
-                axes.append(self._of_bands(names, keys))
-            else:
-                axes.append(self._of_values(name, chosen.get(name), anchors[name]))
+            banded = self.banded_axis(name) if chosen.keys().isdisjoint(self._joined_with(name)) else None
+            axes.append(banded or self._of_values(name, chosen.get(name), anchors[name]))
         return axes
 
+    def banded_axis(self, name: str) -> RatingAxis | None:
+        """The axis with a point for each band of a column, if the terms read it only through bands."""
+        names = self._joined_with(name)
+        keys = [key for key in self._keys if not set(names).isdisjoint(self._columns(key))]
+        numeric = [key for key in keys if self._reads_numbers(key)]
+        if keys == [name] and (bins := self.bands(name)):
+            return self._of_bins(bins)
+        if numeric and set(names).issuperset(self._columns(*keys)) and set(numeric).issubset(self._steps):
+            return self._of_bands(names, keys)
+        return None
+
     @cached_property
-    def _names(self) -> list[str]:
+    def names(self) -> list[str]:
+        """The columns that the terms read."""
         return self.model.description.columns_of(self.terms)
 
     @cached_property
@@ -89,7 +101,7 @@ class RatingBlock:
         joined = {name}
         for key in self._steps * len(self._steps):
             joined.update(self._columns(key) if joined.intersection(self._columns(key)) else ())
-        return [each for each in self._names if each in joined]
+        return [each for each in self.names if each in joined]
 
     def _evaluated(self, keys: Sequence[str], columns: Mapping[str, Value]) -> list[Value]:
         recipe = self.model.description.recipe

@@ -10,11 +10,12 @@ from .. import checks
 from ..data.matching import respelled
 from ..data.source import Source, Table
 from ..data.times import kind_of
-from ..data.values import Factor, Value, as_factor, as_numbers, is_missing
-from ..errors import DataError, listing, nearest
+from ..data.values import Factor, Value, as_factor, as_numbers, is_missing, label
+from ..errors import DataError, folded, listing, nearest
 from ..hints import Reference
 from ..model.model import Model
 from .grids import Grid
+from .rating_axes import RatingBlock
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class EffectScale:
         if not isinstance(reference, Mapping):
             defaults = reference is not None and checks.flag("reference, unless it is a mapping,", reference)
             return cls(model, {}, defaults, ratio)
-        given = {name: values_of(whole or model, "reference", name, [value]) for name, value in reference.items()}
+        given = {name: _reference(whole or model, name, value) for name, value in reference.items()}
         return cls(model, given, False, ratio)
 
     def anchors(self, varied: Sequence[str]) -> dict[str, Value]:
@@ -80,6 +81,30 @@ class EffectScale:
     def scaled(self, values: np.ndarray) -> np.ndarray:
         """Effects on the scale of the link, as ratios if those are wanted."""
         return values if self.ratio is None else np.exp(values)
+
+
+def _reference(model: Model, name: str, given: object) -> Value:
+    """The reference of a variable, which is given as a value, or as a band by its name or its interval."""
+    bands = _band_values(model, name) if isinstance(given, str | pd.Interval) else {}
+    text = str(given)
+    if isinstance(given, pd.Interval) and given.closed == "right":
+        text = f"({label(given.left)}, {label(given.right)}]"
+    for band, value in bands.items():
+        if folded(band) == folded(text):
+            return value
+    if bands and text.startswith(("(", "[")):
+        raise DataError(f"reference has {text!r}, which is no band of {name!r}. It has {listing(bands, 12)}.")
+    return values_of(model, "reference", name, [given])
+
+
+def _band_values(model: Model, name: str) -> dict[str, Value]:
+    """A value from each band of a variable, by the name that the band has in `effects_table`."""
+    values: dict[str, Value] = {}
+    for block in RatingBlock.all_of(model):
+        if name in block.names and (axis := block.banded_axis(name)) and len(axis.values) == 1:
+            own = axis.values[name]
+            values |= {axis.labels[i]: own[np.array([i])] for i in np.flatnonzero(~is_missing(own))}
+    return values
 
 
 def values_of(model: Model, argument: str, name: object, given: object) -> Value:

@@ -679,7 +679,7 @@ class Result:
             Effects by level. For a number, they are by value, and a broken line through them replaces the curve between
             its ends; or by ``pd.Interval`` or the name of a band, to set a constant there. The two words ask for the
             nearest monotone effect, weighted by the training rows.
-        reference : level or value, True or mapping, optional
+        reference : level, value, band, True or mapping, optional
             What the given effects are set against, as in `effects_table`; True for the default there. The reference
             keeps its effect. Without one, the effects are centred as in `explain`.
         scale : {"link", "ratio"}, default "link"

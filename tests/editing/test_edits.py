@@ -145,6 +145,17 @@ def test_bands_and_points_are_set_as_ratios(rates):
     assert_same(listed(line, "age", at={"age": [20, 30, 50]}, reference={"age": 40}), [4, 2, 0.9])
 
 
+@pytest.mark.parametrize("band", ["(25, 35]", pd.Interval(25, 35), pd.Interval(25.0, 35.0)])
+def test_a_band_is_a_reference_by_its_name(rates, band):
+    banded = rates.banded({"age": CUTS})
+    pd.testing.assert_frame_equal(*(banded.effects_table(reference={"age": each}) for each in (band, 27)))
+    assert_same(*(banded.partial_effect("age", {"age": [20, 60]}, reference={"age": each}) for each in (band, 27)))
+    edited = banded.edit("age", {"(65, inf]": 2}, scale="ratio", reference=band)
+    assert_same(listed(edited, "age", reference={"age": 27})["(65, inf]"], 2)
+    with pytest.raises(mb.DataError, match=r"no band of 'age'. It has '\(-inf, 25\]', "):
+        banded.effects_table(reference={"age": "(25, 36]"})
+
+
 def test_a_class_and_a_parameter_have_their_own_ratios(rows):
     spread = as_in_r.gamboostLSS("y ~ region + age", rows, mstop=30)
     edited = spread.edit("region", {"north": 2}, scale="ratio", predictor="sigma")

@@ -254,6 +254,11 @@ def test_bands_with_gaps_also_without_the_rows(method, tmp_path):
     pd.testing.assert_frame_equal(table[["level", "effect"]], loaded[["level", "effect"]])
 
 
+@pytest.mark.parametrize(("term", "band", "value"), [(CUT, "(0.8,1]", 0.9), ("I(x > 9)", "I(x > 9) = True", 10)])
+def test_a_band_of_an_expression_is_a_reference_by_its_name(term, band, value):
+    pd.testing.assert_frame_equal(*(rates(term).effects_table(reference={"x": each}) for each in (band, value)))
+
+
 def test_a_number_beside_its_bands_counts_within_them():
     truth = POLICIES.groupby(pd.cut(POLICIES.x, BREAKS), observed=True).size()
     table = rates(f"x + {CUT}", mandatory="x").effects_table()
