@@ -62,7 +62,8 @@ def test_without_censoring_the_incidence_of_a_cause_is_its_share():
 def test_without_censoring_an_incidence_has_wilsons_interval(time):
     data = DATA.assign(event=1)
     got = bins(as_in_r.glmboost("Surv(time, event) ~ high", data, family="coxph"), data, time=time)
-    tests = [stats.binomtest((rows.time <= time).sum(), len(rows)) for rows in BY_HAZARD]
+    groups = [DATA] if time < DATA.time.min() else BY_HAZARD  # equal predictions share a bin
+    tests = [stats.binomtest((rows.time <= time).sum(), len(rows)) for rows in groups]
     expected = [[test.statistic, *test.proportion_ci(method="wilson")] for test in tests]
     assert_allclose(got, expected, atol=1e-12)
 
