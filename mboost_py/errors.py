@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
@@ -62,7 +63,8 @@ def nearest(name: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     if alike := [choice for choice in choices if folded(choice) == folded(name)]:
         return f"Did you mean {listing(alike)}? It differs only in spaces or letter case, or in how it is typed."
-    if close := difflib.get_close_matches(name[:200], choices):
+    is_number = re.fullmatch(r"-?\d*\.?\d+", name[:200])  # a number with like digits is no misspelling
+    if not is_number and (close := difflib.get_close_matches(name[:200], choices)):
         return f"Did you mean {listing(close)}?"
     return f"Choose from {listing(choices, 12)}." if choices else "There is nothing to choose from."
 

@@ -185,3 +185,9 @@ def test_too_few_df_for_by_gives_the_smallest_that_works(data):
 def test_bad_data_is_refused_by_its_cause(data, fit, spoil, cause):
     with pytest.raises(mb.DataError, match=cause):
         fit("count ~ x", spoil(data), family="poisson", weights="t")
+
+
+def test_an_unseen_number_is_told_the_levels_and_no_look_alike(data):
+    model = as_in_r.gamboost("y ~ bols(factor(k))", data.assign(k=np.resize([0, 25, 95], 80)), mstop=2)
+    with pytest.raises(mb.DataError, match="has not seen: '30'. Choose from '0', '25', '95'"):
+        model.predict({"k": [30]})
