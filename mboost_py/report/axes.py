@@ -42,7 +42,10 @@ class Axis:
             ratios = [value for value in self._round_ratios() if self.low <= value <= self.high]
             stride = 1 if len(ratios) <= most + 1 else 3 * (1 + len(ratios) // (3 * most + 1))
             return {value: number(value) for value in ratios[::stride]}
-        values = round_edges(self.low, self.high, most if max(-self.low, self.high) < 1e5 else min(most, 5))
+        most = most if max(-self.low, self.high) < 1e5 else min(most, 5)
+        values = round_edges(self.low, self.high, most)
+        if np.count_nonzero((self.low <= values) & (values <= self.high)) < 2:  # one tick gives no scale
+            values = round_edges(self.low, self.high, 2 * most)
         step = values[1] - values[0]
         return {value: _short(value, 1.001 * step) for value in values if self.low <= value <= self.high}
 

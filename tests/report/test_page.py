@@ -194,3 +194,9 @@ def test_shares_and_ticks():
     assert list(Axis(-3e5, 1.1e6, 0, 1).ticks().values()) == ["0", "500k", "1m"]
     assert list(Axis(1, 900, 0, 1, is_logged=True).ticks().values()) == ["1", "10", "100"]
     assert date_ticks(10, 800) == {365: "1971", 730: "1972"}
+
+
+def test_an_axis_has_two_ticks_at_least():
+    assert list(Axis(0.55, 1.45, 0, 1).ticks(4).values()) == ["0.6", "0.8", "1", "1.2", "1.4"]
+    for low, high in np.random.default_rng(0).uniform([0, 1], [1, 3], (500, 2)):
+        assert len(Axis(low, high, 0, 1).ticks(4)) >= 2
