@@ -40,6 +40,7 @@ def write_report(
     risks: Risks | None,
     importance: pd.Series,
     facts: dict[str, str],
+    title: str | None,
 ) -> None:
     """Write a model's report. `risks` are those of its tuning, `importance` has shares, and `facts` the settings."""
     if is_partitioned(test.newdata):
@@ -48,6 +49,8 @@ def write_report(
         )
     if test.newdata is None and (test.weights is not None or test.offset is not None):
         raise ValueError("weights and offset belong to the rows of newdata. Give those too.")
+    if title is not None and not (isinstance(title, str) and title.strip()):
+        raise ValueError(f"title must be some text, not {title!r}.")
     model = _summarised(model)
     times = _times(model, test)
     test = replace(test, times=None if times is None or has_intervals(model) else times[[(len(times) - 1) // 2]])
@@ -59,7 +62,7 @@ def write_report(
         calculator, refusal = None, str(error)
     description = model.description
     page = _template().render(
-        response=response_name(model),
+        title=title or f"A model of {response_name(model)}",
         predicted=what_is_predicted(model),
         rows=description.nobs,
         variables=len(description.columns_of(model.predictors.terms)),

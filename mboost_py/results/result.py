@@ -173,6 +173,7 @@ class Result:
         weights: PerRow | None = None,
         offset: Offsets | None = None,
         times: ArrayLike | None = None,
+        title: str | None = None,
     ) -> None:
         """Write one HTML file about the model, with a calculator, for a reader who has no Python.
 
@@ -187,11 +188,13 @@ class Result:
             Those of the rows of `newdata`, as in `score`.
         times : array, optional
             Where the calculator gives survival; by default a few round times. Calibration takes the middle one.
+        title : str, optional
+            The heading of the page, as plain text. By default it names the response.
         """
         from ..report.page import write_report
 
         test, risks = TestRows(newdata, weights, offset, times=times), None if self._cv is None else self._cv._record
-        write_report(self._model, path, test, risks, self.varimp("variable")["share"], self.summary()._facts)
+        write_report(self._model, path, test, risks, self.varimp("variable")["share"], self.summary()._facts, title)
 
     # Predictions
 

@@ -57,6 +57,15 @@ def test_it_opens_with_the_scores_of_new_rows(tuned, rows, report):
     assert f"off by {scores['mae']:.3g} on average" in said and f"explained {scores['r2']:.0%}" in said
 
 
+def test_the_title_is_plain_text(tuned, report):
+    title = "Motor <b>2027</b> & {{ 1 }}</title>"
+    for given, want in [(title, title), (None, "A model of y")]:
+        headings = re.findall(r"<(?:title|h1)>([^<]*)</(?:title|h1)>", report(tuned, title=given))
+        assert list(map(html.unescape, headings)) == [want, want]
+    with pytest.raises(ValueError, match="title must be some text"):
+        report(tuned, title=3)
+
+
 def test_new_rows_may_have_weights_and_offsets(rows, report):
     model, new = as_in_r.glmboost("y ~ x", rows[:300], offset=np.ones(300)), rows[300:]
     options = {"weights": "x", "offset": np.full(100, 2.0)}
