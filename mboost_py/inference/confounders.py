@@ -24,7 +24,7 @@ from .likelihood import Likelihood
 from .parts import TermColumns, as_linear, has_many_levels, is_random, least_width, part_of
 from .weights import RefitWeights
 
-_CASES_PER_DF, _MOST_COLUMNS, _CURVE_DF = 15, 1000, 4
+_CASES_PER_DF, _MOST_COLUMNS = 10, 1000
 _FOLDS, _LONGEST, _NU = 5, 400, 0.3
 
 
@@ -63,14 +63,17 @@ class Selection:
 
 
 def can_refit_all(model: Model, evidence: float) -> bool:
-    """Whether the terms are so few for the data that all can be refitted, and none need be selected."""
+    """Whether the terms are so few for the data that all can be refitted, and none need be selected.
+
+    A curve counts as one df, since REML gives it more only if the data call for them.
+    """
     description = model.description
     if len(description.names) > _MOST_COLUMNS:
         return False
     learners = (description.learner(j) for j in description.positions if description.columns(j))
     bases = [linear.basis for linear in map(as_linear, learners) if linear]
-    df = sum(basis.width - basis.spans_constant if basis.straight else _CURVE_DF for basis in bases)
-    return df * _CASES_PER_DF <= evidence and sum(basis.width for basis in bases) <= _MOST_COLUMNS
+    df = sum(basis.width - basis.spans_constant if basis.straight else 1 for basis in bases)
+    return df * _CASES_PER_DF < evidence and sum(basis.width for basis in bases) <= _MOST_COLUMNS
 
 
 def with_same_inputs(model: Model, terms: Sequence[int]) -> list[int]:

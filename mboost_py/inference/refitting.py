@@ -32,7 +32,12 @@ class RefittedPredictor:
     solution: Solution
     k: int  # its place in the solution
     asked: Sequence[int]
-    takes_all: bool  # whether all terms were refitted
+
+    @property
+    def left_out(self) -> list[str]:
+        """The names of the model's terms that the refit does not adjust for."""
+        description, refitted = self.model.description, self.solution.designs[self.k].spans
+        return [description.names[j] for j in description.positions if j not in refitted and description.inputs(j)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,19 +78,19 @@ class Refitting:
 
     def _by_likelihood(self, model: Model, likelihood: Likelihood, asked: Sequence[int]) -> RefittedPredictor:
         terms = list(model.description.positions)
-        if not (takes_all := self._takes_all(model, len(asked), likelihood.weights.cases, likelihood.evidence)):
+        if not self._takes_all(model, len(asked), likelihood.weights.cases, likelihood.evidence):
             model.description.require_constant_effects("The double selection that infer needs for so many terms")
             selection = Selection.by_likelihood(model, likelihood)
             terms = needed_terms(model, asked, selection, self.groups, self.rng, self.workers)
         solution = LikelihoodSolution(refit_terms(model, likelihood, terms, asked), model.description, self.groups)
-        return RefittedPredictor(model, solution, 0, asked, takes_all)
+        return RefittedPredictor(model, solution, 0, asked)
 
     def _by_loss(self, model: Model, asked: Sequence[int]) -> list[RefittedPredictor]:
         count, cases = model.predictors.count, RefitWeights.of(model.needs_rows("infer").rows).cases
         models = model.parameters or [model]
         by_model = split_by_parameter(model, asked) if model.parameters else [asked]
         terms: list[Sequence[int]] = [own.description.positions for own in models]
-        if not (takes_all := self._takes_all(model, len(asked), cases * len(models) / count, evidence_of(model))):
+        if not self._takes_all(model, len(asked), cases * len(models) / count, evidence_of(model)):
             selections = Selection.by_loss(model)
             terms = [
                 needed_terms(own, wanted, selection, self.groups, self.rng, self.workers)
@@ -100,7 +105,7 @@ class Refitting:
             )
         solution = LossSolution(refit, [own.description for own in models] * copies, self.groups)
         pairs = enumerate(zip(models * copies, by_model * copies, strict=True))
-        return [RefittedPredictor(own, solution, k, wanted, takes_all) for k, (own, wanted) in pairs]
+        return [RefittedPredictor(own, solution, k, wanted) for k, (own, wanted) in pairs]
 
     def _takes_all(self, model: Model, asked: int, cases: float, evidence: float) -> bool:
         if not self.is_named and are_too_many(model.description, cases, evidence):

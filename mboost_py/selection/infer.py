@@ -29,7 +29,8 @@ def infer(
     """Estimate effects without shrinkage, with confidence intervals and tests.
 
     All terms are refitted jointly. If they are many, those of `which` are refitted with the ones that boosting selects
-    for the response, or to predict them. Name terms because they interest you, and never because they were selected.
+    for the response, or to predict them, and the summary names the rest. Without `which`, every estimate is adjusted
+    for all terms. Name terms because they interest you, and never because they were selected.
 
     Parameters
     ----------

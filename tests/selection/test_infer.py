@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 
 import numpy as np
@@ -178,6 +179,30 @@ def test_a_confounder_that_boosting_misses_is_found():
     result = mb.infer(model, "x0")
     assert model.selected == ["x0"] and "double selection" in str(result.summary())
     assert result.table.lower["x0"] < 2 < result.table.upper["x0"] < 2.45
+    refitted, left_out = re.search(
+        r"Refitted: +(\d+).*Left out: +'x.*\((\d+)\s+terms\)", str(result.summary()), re.S
+    ).groups()
+    assert int(refitted) + int(left_out) == len(model.terms)
+
+
+@pytest.mark.parametrize(("events", "takes_all"), [(90, False), (91, True)])
+def test_more_than_ten_events_for_each_term_adjust_for_all(events, takes_all):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(300, 8))).add_prefix("v").assign(arm=np.arange(300) % 2)
+    data = data.assign(t=rng.exponential(np.exp(-data.v0)), d=np.arange(300) < events)
+    model = as_in_r.gamboost("Surv(t, d) ~ bols(arm) + " + " + ".join(data.columns[:8]), data, family="coxph", mstop=1)
+    named = mb.infer(model, "arm", n_jobs=1)
+    assert ("Left out" not in str(named.summary())) == takes_all
+    assert np.allclose(named.table, mb.infer(model).table) == takes_all
+
+
+def test_the_summary_names_what_a_rare_cause_is_not_adjusted_for():
+    data = DATA.assign(status=np.where(DATA.index % 20 == 0, 2, 1))
+    result = mb.infer(as_in_r.glmboost("Surv(time, status) ~ x + z", data, family=mb.CompetingRisks()), "x", n_jobs=1)
+    assert re.findall(r"Left out.*'", str(result.summary())) == ["Left out for 2:  'z'"]
+    for cause, terms in (1, "x + z"), (2, "x"):
+        theirs = smf.phreg(f"time ~ {terms}", data, status=1 * (data.status == cause)).fit()
+        assert result.table.estimate[cause, "x"] == pytest.approx(theirs.params[0], rel=1e-5)
 
 
 @pytest.mark.parametrize(
