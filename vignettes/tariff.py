@@ -81,11 +81,11 @@ print(pd.DataFrame({"curves": model.score(recent), "tariff": tariff.score(recent
 # %% [markdown]
 # ## The report and the SQL
 #
-# The report is one HTML file with the factors, the edits, the calibration on the recent policies and a calculator.
+# The report is one HTML file with this table, the edits, the calibration on the recent policies and a calculator.
 
 # %%
 with tempfile.TemporaryDirectory() as folder:
-    tariff.report(Path(folder) / "tariff.html", recent)
+    tariff.report(Path(folder) / "tariff.html", recent, title="Motor tariff")
 
 # %% [markdown]
 # The SQL is one `SELECT`. In the database it gives each policy the expected claims that `predict` gives.

@@ -17,7 +17,7 @@ from .grids import Grid, summed_effect
 from .rating_axes import RatingAxis, RatingBlock
 from .references import EffectScale, values_of
 
-_WIDEST = 3  # variables in a block
+WIDEST = 3  # variables in a block
 _OWN = ("term", "level", "effect", "scale", "rows", "exposure", "class", "cause", "quantile")
 
 
@@ -36,7 +36,7 @@ def rating_table(model: Model, at: Mapping[str, object], reference: Reference, s
     base, tables = model.predictors.start.copy(), []
     for block in RatingBlock.all_of(model):
         terms, names = block.terms, block.names
-        if len(names) > _WIDEST:
+        if len(names) > WIDEST:
             raise ValueError(
                 f"{description.names[terms[0]]} joins {len(names)} variables, too many for a table. Use explain()."
             )

@@ -72,6 +72,17 @@ class RatingBlock:
         """The columns that the terms read."""
         return self.model.description.columns_of(self.terms)
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the terms read only levels and bands, so that every case has its effect in the block."""
+        spans = {name: self.model.span(name) for name in self.names}
+        if not all(
+            span.discrete or (span.values is not None and self.banded_axis(name)) for name, span in spans.items()
+        ):
+            return False
+        # A step such as floor(x) has other values beyond the training rows.
+        return all(isinstance(self._evaluated([key], self._seen(self._columns(key)))[0], Factor) for key in self._steps)
+
     @cached_property
     def _keys(self) -> list[str]:
         return list(dict.fromkeys(key for j in self.terms for key in self.model.description.inputs(j)))

@@ -14,6 +14,7 @@ from ..data.containers import is_partitioned
 from ..errors import DataError
 from ..families.abilities import SurvivalCurves
 from ..families.distributions.durations import Duration
+from ..hints import Reference
 from ..inspection.survival import asked_times, baseline_of
 from ..model.model import Model
 from ..model.prediction import term_mean
@@ -23,6 +24,7 @@ from .calculator import calculator_of
 from .charts import WIDTH
 from .effects import effects_of, importance_of_columns
 from .quality import calibration_charts, has_intervals, quality_of
+from .rating import rating_of
 from .rounding import percent, round_edges
 from .totals import total_charts
 from .wording import response_name, what_is_predicted
@@ -41,6 +43,7 @@ def write_report(
     importance: pd.Series,
     facts: dict[str, str],
     title: str | None,
+    reference: Reference,
 ) -> None:
     """Write a model's report. `risks` are those of its tuning, `importance` has shares, and `facts` the settings."""
     if is_partitioned(test.newdata):
@@ -52,6 +55,7 @@ def write_report(
     if title is not None and not (isinstance(title, str) and title.strip()):
         raise ValueError(f"title must be some text, not {title!r}.")
     model = _summarised(model)
+    rating = rating_of(model, reference)
     times = _times(model, test)
     test = replace(test, times=None if times is None or has_intervals(model) else times[[(len(times) - 1) // 2]])
     quality = quality_of(model, test, risks)
@@ -69,6 +73,7 @@ def write_report(
         has_rows=model.training is not None,
         has_test_rows=test.newdata is not None,
         quality=quality,
+        rating=rating,
         importance=_bars(model, importance),
         effects=[effects_of(part) for part in model.parameters or [model]],
         calibration=calibration,

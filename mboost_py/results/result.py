@@ -174,6 +174,7 @@ class Result:
         offset: Offsets | None = None,
         times: ArrayLike | None = None,
         title: str | None = None,
+        reference: Reference = True,
     ) -> None:
         """Write one HTML file about the model, with a calculator, for a reader who has no Python.
 
@@ -190,11 +191,15 @@ class Result:
             Where the calculator gives survival; by default a few round times. Calibration takes the middle one.
         title : str, optional
             The heading of the page, as plain text. By default it names the response.
+        reference : True or mapping
+            That of the page's rating table, as in `effects_table`. Only a model of bands and factors has this table.
         """
         from ..report.page import write_report
 
         test, risks = TestRows(newdata, weights, offset, times=times), None if self._cv is None else self._cv._record
-        write_report(self._model, path, test, risks, self.varimp("variable")["share"], self.summary()._facts, title)
+        write_report(
+            self._model, path, test, risks, self.varimp("variable")["share"], self.summary()._facts, title, reference
+        )
 
     # Predictions
 

@@ -50,6 +50,7 @@ def models(data, folder):
         "survival": (as_in_r.gamboost("Surv(time, event) ~ x + z + strata(site)", data, family="coxph"), new),
         "distribution": (mb.gamboostLSS("real ~ x + z", data, mstop=40, nu=0.1), new),
         "levels": (as_in_r.gamboost("real ~ brandom(code)", many), pd.DataFrame({"code": ["level 7", "LEVEL 8", "?"]})),
+        "rating": (as_in_r.gamboost(f"`y{MARKUP}` ~ .", odd).banded({f"x{MARKUP}": [0]}), odd[:6]),
         "markup": (as_in_r.gamboost(f"`y{MARKUP}` ~ .", odd), odd[:6]),
     }
 

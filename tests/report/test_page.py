@@ -144,6 +144,62 @@ def test_it_holds_no_rows_and_no_small_counts(rows, report):
     assert "250.12" not in re.sub(r'"lists":.*', "", page)
 
 
+def rating(page):
+    """The base, and the header and the rows of each block; or None."""
+    if not (found := re.search(r'<section id="rating">.*?</section>', page, re.DOTALL)):
+        return None
+    tables = [table.split("<tr>")[1:] for table in found[0].split("<table>")[1:]]
+    blocks = [[[html.unescape(c.strip()) for c in re.findall(r"<t[hd][^>]*>([^<]*)", r)] for r in t] for t in tables]
+    return as_number(re.search(r"Base <b>([^<]*)", found[0])[1]), blocks
+
+
+@pytest.fixture(scope="module")
+def policies(rows):
+    rng = np.random.default_rng(1)
+    years = rng.uniform(0.5, 2, 400)
+    return rows.assign(g=["rare", *rows["g"][1:]], years=years, n=rng.poisson(years * np.exp(rows["y"])))
+
+
+@pytest.mark.parametrize("reference", [True, {"g": "b", "x": "(60, inf]"}])
+def test_the_rating_table_on_the_page_gives_the_predictions(policies, report, tmp_path, reference):
+    model = as_in_r.gamboost("n ~ bbs(x) + bols(g) + bols(x, by = g) + offset(log(years))", policies, family="poisson")
+    tariff = model.banded({"x": [30, 60]}).edit("g", {"c": 3}, scale="ratio", reference=reference)
+    tariff.save(tmp_path / "tariff.mboost")
+    band = pd.cut(policies["x"], [0, 30, 60, 100], labels=["(-inf, 30]", "(30, 60]", "(60, inf]"]).astype(str)
+    levels = {"x": band, "g": policies["g"], "x:g": band + ", " + policies["g"]}
+    for each in (mb.load(tmp_path / "tariff.mboost"), tariff):
+        rate, blocks = rating(page := report(each, reference=reference))
+        for header, *cells in blocks:
+            rate = rate * levels[header[0]].map({row[0]: as_number(row[1]) for row in cells})
+        np.testing.assert_allclose(rate * policies["years"], tariff.predict(policies, "response"), rtol=2e-4)
+        assert "Multiply the base" in page and "The result is the prediction" in page
+    header, *cells = next(block for block in blocks if block[0][0] == "g")
+    assert header == ["g", "Factor", "Rows"] and cells[2] == ["c", "3", str((policies["g"] == "c").sum())]
+    assert cells[3][::2] == ["rare", "under 5"]
+    with pytest.raises(ValueError, match="True or a mapping"):
+        report(tariff, reference=False)
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "words"),
+    [
+        ("y ~ g + cut(x, c(0, 50, 100))", "gaussian", "Add one effect.*The result is the prediction"),
+        ("I(y > 0) ~ g + I(x > 50)", "binomial", "odds ratio.*The result is the score behind"),
+        ("y ~ g + x", "gaussian", None),
+        ("y ~ g + floor(x / 20)", "gaussian", None),
+        ("g ~ I(x > 50)", "multinomial", None),
+    ],
+)
+def test_only_a_table_that_is_the_whole_model_is_shown(rows, report, formula, family, words):
+    model = as_in_r.glmboost(formula, rows, family=family, mstop=300)
+    if words:
+        assert re.search(words, page := report(model), re.DOTALL) and len(rating(page)[1]) == 2
+    else:
+        assert rating(report(model)) is None
+        with pytest.raises(ValueError, match="rating table, and this model has none"):
+            report(model, reference={"x": 1})
+
+
 def test_it_asks_for_no_other_file(tuned, report):
     assert not re.search(r"""https?:|\bsrc=|url\(|@import|href="[^#]""", report(tuned))
 
