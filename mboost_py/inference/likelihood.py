@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..data.values import Level
 from ..engines.likelihood.scoring import Point, point_at
+from ..errors import listing
 from ..families.abilities import Scorable, SquaredError
 from ..families.counts import NBinomial
 from ..families.cox import PartialLikelihood
@@ -36,6 +38,7 @@ class Likelihood:
     knows_precision: bool  # it does not with unequal weights, or with rates in any unit
     has_classes: bool
     evidence: float  # the cases; for classes and times, as many as the rarer outcome is worth
+    cause: Level | None = None  # if it is that of one among competing causes
 
     @classmethod
     def of(cls, model: Model, subjects: np.ndarray | None = None) -> "Likelihood":
@@ -60,6 +63,11 @@ class Likelihood:
     def w(self) -> np.ndarray:
         """The weight of each row."""
         return self.weights.w
+
+    @property
+    def events(self) -> str:
+        """What a message calls the events."""
+        return "events" if self.cause is None else f"events of the cause {listing([self.cause])}"
 
     @property
     def is_quadratic(self) -> bool:

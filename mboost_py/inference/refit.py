@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.values import is_missing
 from ..engines.likelihood.scoring import Point
 from ..errors import DataError, listing
-from ..model.description import Description
+from ..model.model import Model
 from .joint_design import JointDesign
 from .likelihood import Likelihood
 from .reml import SAFE_FALL, Smoothing, starting_logs
@@ -44,7 +45,7 @@ class Refit:
 
 
 def refit(
-    design: JointDesign, likelihood: Likelihood, is_dispersed: bool, description: Description, asked: Collection[int]
+    design: JointDesign, likelihood: Likelihood, is_dispersed: bool, model: Model, asked: Collection[int]
 ) -> Refit:
     """Maximise the penalised likelihood, with smoothing by REML. An infinite estimate of an asked term is an error."""
     spans, coef = list(design.penalised.values()), np.zeros(design.width)
@@ -68,12 +69,12 @@ def refit(
             break
         gain = step @ (information @ step + smoothing.penalty * step) / dispersion
         if rounds and gain < _TOLERANCE**2 + 1e-9 * bool(spans) and abs(df - before) < 1e-3:
-            _refuse_drift(design, step * (not likelihood.is_quadratic), description, asked)
+            _refuse_drift(design, likelihood, step, model, asked)
             return Refit(design, likelihood, point, smoothing, is_dispersed, coef)
         coef, point = _moved(design, likelihood, point, coef, step, smoothing.penalty)
         if (refreshed := likelihood.refreshed(point.f)) is not likelihood:
             likelihood, point = refreshed, refreshed.at(point.f)
-    _refuse_drift(design, step * (not likelihood.is_quadratic), description, design.spans)
+    _refuse_drift(design, likelihood, step, model, design.spans)
     raise DataError("The refit and its smoothing do not converge. Use fewer terms or knots, or a log or logit link.")
 
 
@@ -89,16 +90,33 @@ def _moved(
     return coef, point
 
 
-def _refuse_drift(design: JointDesign, step: np.ndarray, description: Description, terms: Collection[int]) -> None:
+def _refuse_drift(
+    design: JointDesign, likelihood: Likelihood, step: np.ndarray, model: Model, terms: Collection[int]
+) -> None:
     """Raise an error if the last step still moves one of these terms, whose estimate is then infinite."""
-
-    def drifts(j: int) -> bool:
+    if likelihood.is_quadratic or not np.abs(step).max() > 1e-4:
+        return
+    description, table, used = model.description, model.needs_rows("infer").rows.table, design.w > 0
+    drifting, at_gaps = [], []
+    for j in terms:
         own = np.zeros(design.width)
         own[design.spans[j]] = step[design.spans[j]]
-        return bool(np.ptp(design.times(own)[design.w > 0]) > _DRIFT)
-
-    if np.abs(step).max() > 1e-4 and (drifting := [description.names[j] for j in terms if drifts(j)]):
+        if np.ptp((change := design.times(own))[used]) > _DRIFT:
+            columns = table.read(description.columns(j), slice(None)).columns
+            gaps = {name: used & is_missing(value) for name, value in columns.items()}
+            present = change[used & ~np.any([*gaps.values()], axis=0)]
+            if len(present) and np.ptp(present) > _DRIFT:
+                drifting.append(description.names[j])
+            else:
+                at_gaps += [name for name, rows in gaps.items() if rows.any()]
+    if drifting:
         raise DataError(
             f"The estimate of {listing(drifting)} is infinite: it separates the classes, or some rows without "
-            "events from the rest. Merge rare levels, or leave it out."
+            f"{likelihood.events} from the rest. Merge rare levels, or leave it out."
+        )
+    if at_gaps:
+        outcome = "are all of one class" if likelihood.has_classes else f"have no {likelihood.events}"
+        raise DataError(
+            f"The estimate of the missing-value indicator of {listing(dict.fromkeys(at_gaps))} is infinite, as happens "
+            f"if the rows that lack the value {outcome}. Fit with na_action='omit', or fill the values in."
         )

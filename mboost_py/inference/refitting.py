@@ -74,11 +74,12 @@ class Refitting:
 
     def _by_cause(self, model: Model, k: int, asked: Sequence[int]) -> RefittedPredictor:
         own = _of_cause(model, k)
-        return self._by_likelihood(own, Likelihood.of(own), asked)
+        return self._by_likelihood(own, replace(Likelihood.of(own), cause=model.description.causes[k]), asked)
 
     def _by_likelihood(self, model: Model, likelihood: Likelihood, asked: Sequence[int]) -> RefittedPredictor:
         terms = list(model.description.positions)
-        if not self._takes_all(model, len(asked), likelihood.weights.cases, likelihood.evidence):
+        data = "these data" if likelihood.cause is None else f"the {likelihood.events}"
+        if not self._takes_all(model, len(asked), likelihood.weights.cases, likelihood.evidence, data):
             model.description.require_constant_effects("The double selection that infer needs for so many terms")
             selection = Selection.by_likelihood(model, likelihood)
             terms = needed_terms(model, asked, selection, self.groups, self.rng, self.workers)
@@ -107,10 +108,10 @@ class Refitting:
         pairs = enumerate(zip(models * copies, by_model * copies, strict=True))
         return [RefittedPredictor(own, solution, k, wanted) for k, (own, wanted) in pairs]
 
-    def _takes_all(self, model: Model, asked: int, cases: float, evidence: float) -> bool:
+    def _takes_all(self, model: Model, asked: int, cases: float, evidence: float, data: str = "these data") -> bool:
         if not self.is_named and are_too_many(model.description, cases, evidence):
             raise DataError(
-                f"The model has too many terms, {asked:,}, for these data to test each. Name a few in which= "
+                f"The model has too many terms, {asked:,}, for {data} to test each. Name a few in which= "
                 "that you chose beforehand, or use stabsel()."
             )
         return not self.is_named or can_refit_all(model, evidence)

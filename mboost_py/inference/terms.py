@@ -91,7 +91,7 @@ def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], aske
         raise DataError("No term varies on the rows of positive weight, or within the strata. Name others in which=.")
 
     def fitted(is_dispersed: bool) -> Refit:
-        return with_correlations(model, design, lambda own: refit(own, likelihood, is_dispersed, description, asked))
+        return with_correlations(model, design, lambda own: refit(own, likelihood, is_dispersed, model, asked))
 
     fit = fitted(likelihood.is_dispersed or not likelihood.knows_precision)
     family = description.family
@@ -101,7 +101,10 @@ def refit_terms(model: Model, likelihood: Likelihood, terms: Sequence[int], aske
     df = weights.cases - fit.residual_df
     require_spare_rows(df, weights)
     if not likelihood.is_dispersed and likelihood.evidence < _EVIDENCE_PER_DF * df:
-        warn(f"There are few events for {df:.0f} df, so the estimates tend to be too large. Use fewer terms.")
+        warn(
+            f"There are few {likelihood.events} for {df:.0f} df, so the estimates tend to be too large. "
+            "Use fewer terms."
+        )
     return fit
 
 
@@ -127,9 +130,10 @@ def refit_by_loss(model: Model, terms: Sequence[Sequence[int]], asked: Sequence[
         fit = LossRefit.of(designs, loss, training.rows.offset)
     require_spare_rows(fit.smoothing.df.sum() / len(f), weights)
     if fit.drifting.any() and not model.parameters:
+        gaps = " Kept missing values count as a level, which na_action='omit' drops." * model.description.keeps_gaps
         raise DataError(
             "Without shrinkage an estimate is infinite: a term separates the classes, or some rows without events from "
-            "the rest. Merge rare levels, or leave it out."
+            f"the rest. Merge rare levels, or leave it out.{gaps}"
         )
     return fit
 

@@ -460,3 +460,38 @@ def test_a_survival_model_of_curves_alone(status, family, terms):
     assert_allclose(contrast["upper"] - contrast["lower"], curve.upper - curve.lower, rtol=0.2)
     if not isinstance(family, mb.FineGray):
         assert (result.proportional_hazards().p_value > 0.01).all() and result.plot_proportional_hazards().axes
+
+
+@pytest.mark.parametrize(
+    ("method", "term"), [(as_in_r.glmboost, "exp(z)"), (as_in_r.gamboost, "bols(z)"), (as_in_r.gamboost, "exp(z)")]
+)
+@pytest.mark.parametrize(
+    ("response", "family", "reason"),
+    [
+        ("Surv(time, status)", mb.CompetingRisks(), "no events of the cause 2"),
+        ("I(status == 2)", mb.Binomial(), "all of one class"),
+    ],
+    ids=["causes", "classes"],
+)
+def test_gaps_without_events_are_named_with_their_cure(response, family, reason, method, term):
+    data = DATA.assign(z=DATA.z.mask(DATA.index.isin(DATA.index[DATA.status == 1][:2])))
+    with ignoring_boost_warnings():
+        kept, omitted = (
+            method(f"{response} ~ x + {term}", data, family=family, na_action=how) for how in ("keep", "omit")
+        )
+    with pytest.raises(mb.DataError, match=f"missing-value indicator of 'z' .* {reason}.*na_action='omit'"):
+        mb.infer(kept)
+    assert np.isfinite(mb.infer(omitted).tests.p_value).all()
+
+
+def test_a_rare_cause_is_named():
+    def inferred(events, terms):
+        data = DATA.assign(status=np.where(DATA.index.isin(events), 2, 1))
+        return mb.infer(as_in_r.glmboost(f"Surv(time, status) ~ {terms}", data, family=mb.CompetingRisks()))
+
+    with pytest.warns(mb.BoostWarning, match="few events of the cause 2 for 2 df"):
+        inferred(range(8), "x + z")
+    with pytest.raises(mb.DataError, match="too many terms, 2, for the events of the cause 2"):
+        inferred(range(3), "x + z")
+    with pytest.raises(mb.DataError, match=r"g\[T.c\]' is infinite.* without events of the cause 2"):
+        inferred(DATA.index[DATA.g != "c"][:40], "g")
