@@ -60,6 +60,7 @@ class Panel:
     histogram: bool = False
     is_ratio: bool = False  # the values are logs, to be shown as ratios
     is_logged: bool = False  # the variable gets a log axis
+    predictor: int = 0  # panels that differ in this share no scale
 
 
 def stairs(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

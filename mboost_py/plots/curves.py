@@ -17,6 +17,7 @@ from .scales import CategoricalScale, ContinuousScale, log_axis, ratio_axis
 MAX_NAMED_GROUPS = 12
 BAND_ALPHA = 0.2
 RUG_BINS = 1000
+_FARTHEST_RATIO = 1000
 
 
 def has_levels(panel: Panel) -> bool:
@@ -62,6 +63,7 @@ def draw_effect(ax: Axes, panel: Panel, *, rug: bool, among: Sequence[object] = 
         _mark_gap(ax, panel.gap)
     if panel.is_ratio:
         ratio_axis(ax)
+        _cut_vast_band(ax, panel)
     else:
         zero_line(ax)
     if isinstance(scale, CategoricalScale):
@@ -77,6 +79,16 @@ def _as_ratios(panel: Panel) -> Panel:
     with np.errstate(over="ignore"):
         logs = {name: getattr(panel, name) for name in ("effect", "band", "residuals", "gap")}
         return replace(panel, **{name: np.exp(values) for name, values in logs.items() if values is not None})
+
+
+def _cut_vast_band(ax: Axes, panel: Panel) -> None:
+    """End an axis of ratios where a band says nothing more, so that the band does not flatten the curves."""
+    if panel.band is None:
+        return
+    effect, band, (bottom, top) = finite(panel.effect), finite(panel.band), ax.get_ylim()
+    low, high = np.nanmin(effect / 10, initial=1 / _FARTHEST_RATIO), np.nanmax(effect * 10, initial=_FARTHEST_RATIO)
+    if (band < low).any() or (band > high).any():
+        ax.set_ylim(max(bottom, low), min(top, high))
 
 
 def _named_groups(panel: Panel) -> pd.Index:

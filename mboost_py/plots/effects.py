@@ -52,7 +52,7 @@ def draw_effects(
 ) -> Figure:
     """Draw each panel in an Axes of its own.
 
-    With `sharey`, panels with the same label share their y scale, or their colour scale if surfaces.
+    With `sharey`, panels with the same label and predictor share their y scale, or their colour scale if surfaces.
     """
     if not panels:
         given = [None] if ax is None else np.ravel(np.asarray(ax, dtype=object))
@@ -176,10 +176,10 @@ def _rotated_height(name: Text) -> float:
 
 
 def _share_y(panels: Sequence[Panel], axes: Sequence[Axes]) -> None:
-    peers: dict[str, list[Axes]] = {}
+    peers: dict[tuple[str, int], list[Axes]] = {}
     for panel, ax in zip(panels, axes, strict=True):
         if not _is_surface(panel):
-            peers.setdefault(panel.label, []).append(ax)
+            peers.setdefault((panel.label, panel.predictor), []).append(ax)
     # Equal limits rather than Axes.sharey, which refuses Axes that the user has linked already.
     for group in (group for group in peers.values() if len(group) > 1):  # one alone goes on scaling to later plots
         limits = np.array([ax.get_ylim() for ax in group])

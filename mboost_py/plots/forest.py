@@ -13,10 +13,14 @@ from .canvas import (
     pale_alpha,
     say_nothing_selected,
     single_axes,
+    size_in_points,
     text_color,
     zero_line,
 )
 from .scales import axes_for_rows, name_rows, ratio_axis
+from .text import font_size, text_width
+
+_LABEL_SHARE = 0.75  # of the width, since the names of the rows take some of it
 
 
 def draw_intervals(
@@ -56,5 +60,7 @@ def draw_probabilities(
 
 def _with_rows(ax: Axes | None, names: pd.Index, xlabel: str) -> Axes:
     ax = axes_for_rows(ax, len(names))
+    if text_width(xlabel, font_size("axes.labelsize")) > _LABEL_SHARE * size_in_points(ax)[0]:
+        xlabel = xlabel.replace(", ", ",\n", 1)
     name_rows(ax, list(names), xlabel)
     return ax

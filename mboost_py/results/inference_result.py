@@ -170,6 +170,8 @@ class Inference:
     def plot(self, *, reference: Reference = None, scale: str | None = None, ax: SomeAxes = None) -> "Figure":
         """Draw the curves with their bands, and a forest plot of the lines. For the arguments, see ``plot_effects``.
 
+        The curves of one cause or class share their y scale.
+
         Parameters
         ----------
         reference, scale
@@ -285,7 +287,7 @@ class Inference:
         if self._model.parameters:
             return [on_parameter(panel, estimates.original) for panel in panels]
         title = f"{self._names.name} {label(self._names[k])}" if len(self._names) > 1 else ""
-        return [replace(panel, title=", ".join(filter(None, [title, panel.title]))) for panel in panels]
+        return [replace(panel, title=", ".join(filter(None, [title, panel.title])), predictor=k) for panel in panels]
 
     def _terms(self, which: Which) -> dict[int, list[int]]:
         """The refitted terms that `which` means, for each predictor that has any."""
