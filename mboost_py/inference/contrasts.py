@@ -16,7 +16,7 @@ from ..data.values import Value
 from ..errors import DataError, listing, warn
 from ..families.abilities import Baseline
 from ..hints import Data, Offsets
-from ..inspection.references import numbers_of, values_of
+from ..inspection.references import as_in_training, numbers_of, values_of
 from ..inspection.survival import baseline_of, strata_of
 from ..learners.time_varying import INTERVAL
 from ..model.model import Model
@@ -212,15 +212,23 @@ class ScenarioContrast:
         return Scenario(np.array(links), strata, matrices)
 
     def _value(self, name: str, given: Any) -> Value:
-        """The value of a variable whose terms have been refitted."""
+        """The value of a variable whose terms have been refitted, or that makes the strata."""
         model, about = self.model, [(own.model.description, own.asked) for own in self.predictors]
         if np.ndim(given):
             raise ValueError(f"A setting gives {name!r} one value, and not {listing(np.ravel(given).tolist())}.")
         is_factor = name in model.description.recipe.factors
         is_known = name in model.description.columns_of(model.description.positions)
-        value = (numbers_of if is_known and not is_factor else values_of)(model, "The setting", name, [given])
-        if not any(name in description.columns_of(asked) for description, asked in about):
-            raise ValueError(f"{name!r} is not among the terms of this inference. Name it in infer(which=).")
+        if not is_known and name in model.description.recipe.columns(model.description.strata):
+            if self.quantity.time is None:
+                raise ValueError(
+                    f"{name!r} makes strata, which have a baseline hazard each and no hazard ratio. Compare them with "
+                    "of='survival', 'rmst' or 'incidence'."
+                )
+            value = as_in_training(model, "The setting", name, [given])
+        else:
+            value = (numbers_of if is_known and not is_factor else values_of)(model, "The setting", name, [given])
+            if not any(name in description.columns_of(asked) for description, asked in about):
+                raise ValueError(f"{name!r} is not among the terms of this inference. Name it in infer(which=).")
         if any(name in description.recipe.columns(description.offset.keys) for description, _ in about):
             raise ValueError(f"{name!r} is part of the offset too, which a setting cannot change. Use predict().")
         return value

@@ -112,6 +112,11 @@ def values_of(model: Model, argument: str, name: object, given: object) -> Value
     description = model.description
     if name not in (known := description.columns_of(description.positions)):
         raise ValueError(f"{argument} names {name!r}, which is no variable of the model. {nearest(str(name), known)}")
+    return as_in_training(model, argument, name, given)
+
+
+def as_in_training(model: Model, argument: str, name: str, given: object) -> Value:
+    """Values of any column that the model reads, in the form that it had in training."""
     span = model.span(name)
     if isinstance(span.values, Factor):
         value = respelled(as_factor(_read(model, argument, name, given).columns[name]), span.values.levels)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
+from statsmodels.duration.survfunc import CumIncidenceRight
 
 import mboost_py as mb
 from support import as_in_r
@@ -89,6 +90,32 @@ def test_the_changes_of_all_causes_and_of_survival_add_up_to_zero():
     table = result.contrast(*MALE, of="incidence", time=120)
     assert table["estimate"].sum() == pytest.approx(-result.contrast(*MALE, of="survival", time=120)["estimate"])
     assert_allclose(result.contrast(*MALE, of="incidence", time=120, cause="death"), table.loc["death"])
+
+
+@pytest.mark.parametrize("arms", [("F", "M"), (1, 2), (False, True)], ids=["text", "numbers", "flags"])
+@pytest.mark.parametrize("family", [mb.CompetingRisks(), mb.FineGray("death")], ids=str)
+def test_strata_beside_noise_differ_as_their_aalen_johansen_estimates(family, arms):
+    rng = np.random.default_rng(0)
+    rows = MGUS.assign(arm=np.where(MGUS["sex"] == "M", *arms[::-1]), noise=rng.normal(size=len(MGUS)))
+    rows["months"] -= rng.uniform(0, 0.5, len(rows))  # Breslow's rule would shrink a curve with ties
+    result = inferred("Surv(months, status) ~ strata(arm) + noise", rows, family=family)
+    got = result.contrast({"arm": arms[1]}, {"arm": arms[0]}, of="incidence", time=120, cause="death")
+    codes = rows["status"].map({"censored": 0, "death": 1, "progression": 2}).astype(int)
+    with np.errstate(all="ignore"):  # statsmodels divides by 0 at the last time
+        curves = [CumIncidenceRight(rows["months"][own], codes[own]) for own in (rows["arm"] == arm for arm in arms)]
+    shares, errors = np.transpose([np.c_[own.cinc[0], own.cinc_se[0]][own.times <= 120][-1] for own in curves])
+    assert got["estimate"] == pytest.approx(shares[1] - shares[0], abs=0.002)
+    assert got["se"] == pytest.approx(np.hypot(*errors), rel=0.15)  # from 100 random draws
+
+
+def test_a_contrast_of_strata_is_adjusted_and_needs_a_time():
+    model = mb.glmboost("Surv(time, status) ~ strata(trt) + karno", VETERAN, family="coxph", mstop=400)
+    result, (test, standard) = mb.infer(model), (model.rmst(VETERAN.assign(**arm), 200).mean() for arm in TREATED)
+    assert result.contrast(*TREATED, of="rmst", time=200)["estimate"] == pytest.approx(test - standard, abs=0.05)
+    with pytest.raises(ValueError, match="'trt' makes strata.*of='survival'"):
+        result.contrast(*TREATED)
+    with pytest.raises(mb.DataError, match="no level"):
+        result.contrast({"trt": "tset"}, TREATED[1], of="rmst", time=200)
 
 
 def test_classes_have_a_row_each():
