@@ -172,7 +172,7 @@ def _read(
             learners[str(node)] = written_learner(call, sample)
         elif (key := key_of(node)) in variables:
             learners[key] = binned_learner(bins_of(key, values[key], w))
-    require_terms(len(learners))
+    require_terms(len(learners), bool(formula.strata))
     # The calendar parts of a monotone date would let the predictor fall as it rises.
     monotone_names = monotone if isinstance(monotone, Mapping) else ()
     dates = [*variables, *(name for name in mandatory if name in values)]

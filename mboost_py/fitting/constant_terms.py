@@ -39,10 +39,11 @@ def useless_variables(request: Request, keys: Iterable[str], values: Values) -> 
     return set(constant)
 
 
-def require_terms(count: int) -> None:
+def require_terms(count: int, has_strata: bool = False) -> None:
     """Refuse a model that has no term to select from."""
     if not count:
-        raise DataError("There is nothing to select from: the formula has no term that varies. Add one.")
+        cure = "Add one, or use glmboost for the unadjusted curves of the strata." if has_strata else "Add one."
+        raise DataError(f"There is nothing to select from: the formula has no term that varies. {cure}")
 
 
 def _is_uninformative(value: Value) -> bool:

@@ -138,7 +138,7 @@ def gamboost(
     with request.cores():
         sample = read_terms(request, terms)
         learners = terms.learners(sample)
-        require_terms(len(learners))
+        require_terms(len(learners), bool(request.parsed.strata))
         warn_of_idle_rule([terms], baselearner, dfbase)
         description = sample.description(method, learners)
         if wanted or slopes is not None:

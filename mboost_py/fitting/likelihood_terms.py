@@ -49,7 +49,7 @@ class LikelihoodTerms:
         """Remove the terms, variables or columns of these names from the candidates."""
         split = split_off(wanted, self.columns, self.learners, self.sample)
         self.columns, self.learners = split.columns, {key: self.learners[key] for key in split.learners}
-        require_terms(len(self.columns) + len(self.learners))
+        require_terms(len(self.columns) + len(self.learners), bool(self.sample.request.parsed.strata))
         return as_block(split.block, self.sample)
 
     def candidates(self, centre: bool, keep_ridge: bool) -> Learners:

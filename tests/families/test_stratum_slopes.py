@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from statsmodels.duration.hazard_regression import PHReg
+from statsmodels.duration.survfunc import CumIncidenceRight
 
 import mboost_py as mb
 
@@ -55,3 +56,19 @@ def test_it_keeps_gaps_and_is_saved_exported_and_reported(tmp_path):
 def test_other_algorithms_refuse_it(function):
     with pytest.raises(mb.FormulaError, match="strata"):
         function(FORMULA, VETERAN, family="coxph")
+
+
+def test_strata_alone_give_the_unadjusted_incidences():
+    rows, formula = mb.datasets.load("mgus2"), "Surv(months, status) ~ strata(sex)"
+    model = mb.glmboost(formula, rows, family=mb.CompetingRisks())
+    for sex, own in rows.groupby("sex", observed=True):
+        with np.errstate(all="ignore"):  # statsmodels divides by 0 at the last time
+            theirs = CumIncidenceRight(own["months"], own["status"].cat.codes)
+        ours = model.cumulative_incidence({"sex": [sex]}, times=[120]).iloc[0]
+        assert ours.tolist() == pytest.approx([each[theirs.times <= 120][-1] for each in theirs.cinc], abs=0.001)
+
+
+@pytest.mark.parametrize("function", [mb.gamboost, mb.likboost, mb.autoboost])
+def test_other_functions_leave_strata_alone_to_glmboost(function):
+    with pytest.raises(mb.DataError, match="use glmboost for the unadjusted curves"):
+        function("Surv(time, status) ~ strata(trt)", mb.datasets.load("veteran"), family=mb.CoxPH())
