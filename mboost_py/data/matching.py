@@ -17,6 +17,9 @@ from .values import Factor, Level, Value, label
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:\d\d.*))?")
 _TRUTHS = {"true": 1, "false": 0}
+_ANSWERS = (("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"))
+# Databases and CSV readers turn such words into booleans, and SQLite stores those as numbers.
+TRUTH_OF = {text: bool(k) for pair in (*_ANSWERS, ("0", "1"), ("0.0", "1.0")) for k, text in enumerate(pair)}
 
 
 def matched(factor: Factor, known: Sequence[Level]) -> Factor:
@@ -48,16 +51,18 @@ def respelled(factor: Factor, known: Sequence[Level]) -> Factor:
     """The factor matched to known levels as by `matched`, and also regardless of outer spaces and letter case.
 
     `known` must be all levels of the training data. If none of those is text, a marker such as "?" becomes missing.
+    If they are yes and no, any of their `synonyms` matches too.
     """
     factor = matched(factor, known)
     if not (strangers := factor.levels_outside(known)):
         return factor
     by_spelling = defaultdict(list)
     for level in known:
-        by_spelling[label(level).strip().casefold()].append(level)
+        by_spelling[_spelling(level)].append(level)
+    by_spelling |= {text: [known[position]] for text, position in synonyms(known).items()}
     renamed = {}
     for level in strangers:
-        twins = by_spelling[label(level).strip().casefold()]
+        twins = by_spelling[_spelling(level)]
         if len(twins) > 1:
             raise DataError(f"The label {level!r} may be any of {listing(twins)}. Spell it as in training.")
         renamed[level] = twins[0] if twins else level
@@ -66,6 +71,18 @@ def respelled(factor: Factor, known: Sequence[Level]) -> Factor:
         return factor
     gaps = is_marker(pd.Series(factor.labels, dtype=object))
     return factor.with_levels([level for level, is_gap in zip(factor.levels, gaps, strict=True) if not is_gap])
+
+
+def synonyms(levels: Sequence[Level]) -> dict[str, int]:
+    """The position of the level that each spelling of a boolean stands for, if the levels are a pair like yes/no."""
+    if len(levels) != 2 or tuple(sorted(map(_spelling, levels))) not in _ANSWERS:
+        return {}
+    truths = [TRUTH_OF[_spelling(level)] for level in levels]
+    return {text: truths.index(truth) for text, truth in TRUTH_OF.items()}
+
+
+def _spelling(level: Level) -> str:
+    return label(level).strip().casefold()
 
 
 def merged(factor: Factor) -> Factor:

@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from ..data.matching import matched
+from ..data.matching import matched, synonyms
 from ..data.values import Factor, Level, Value, as_numbers
 from ..errors import DataError
 from ..formula.factors import CutIntervals
@@ -38,7 +38,7 @@ def of_text(column: str, levels: Sequence[Level], ordered: bool, others: Sequenc
     """A column of text with these levels. `others` are further labels that must be told from all the rest."""
     unseen = (*others, f"<another {column}>")
     factor = Factor(np.r_[len(levels) + len(others), : len(levels) + len(others), -1], (*levels, *unseen), ordered)
-    position = shared(ReadLabel, column, tuple(factor.labels[:-1]))
+    position = shared(ReadLabel, column, tuple(factor.labels[:-1]), tuple(synonyms(levels).items()))
     return Category(filled(add(position, 1), len(factor) - 1), factor, frozenset(unseen))
 
 

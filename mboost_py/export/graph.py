@@ -46,11 +46,13 @@ class ReadNumber(Operation):
 class ReadLabel(Operation):
     """The position of a column's text among some labels: -1 if it is none of them, and NaN at a gap.
 
-    Text that differs from exactly one label only in surrounding spaces or letter case is that label.
+    Text that differs from exactly one label only in surrounding spaces or letter case is that label. So is text that
+    differs in that way from one of its `synonyms`.
     """
 
     column: str
     labels: tuple[str, ...]
+    synonyms: tuple[tuple[str, int], ...] = ()  # each in lower case, with the position of its label
 
 
 @dataclass(frozen=True, eq=False)

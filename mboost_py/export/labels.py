@@ -1,7 +1,8 @@
 """How the exports match text that differs from a label only in surrounding spaces or letter case."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+
+from .graph import ReadLabel
 
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # all that str.strip removes
 
@@ -11,15 +12,16 @@ def plain(text: str) -> str:
     return text.strip().lower().replace("ς", "σ")
 
 
-def plain_positions(labels: Sequence[str]) -> dict[str, int]:
-    """The position of each label by its plain text, unless another label has the same."""
-    texts = [plain(label) for label in labels]
+def plain_positions(node: ReadLabel) -> dict[str, int]:
+    """The position of each label by its synonyms, and by its plain text unless another label has the same."""
+    texts = [plain(label) for label in node.labels]
     counts = Counter(texts)
-    return {text: position for position, text in enumerate(texts) if counts[text] == 1}
+    return {text: position for position, text in enumerate(texts) if counts[text] == 1} | dict(node.synonyms)
 
 
-def other_cases(labels: Iterable[str]) -> dict[str, str]:
-    """The letters that may stand for those of the labels, each with its plain form."""
-    letters = {form for letter in set("".join(labels)) for form in (letter, letter.upper(), letter.title())}
+def other_cases(node: ReadLabel) -> dict[str, str]:
+    """The letters that may stand for those of the labels and their synonyms, each with its plain form."""
+    texts = [*node.labels, *dict(node.synonyms)]
+    letters = {form for letter in set("".join(texts)) for form in (letter, letter.upper(), letter.title())}
     letters |= {"ς"} if "Σ" in letters else set()
     return {letter: plain(letter) for letter in sorted(letters) if len(letter) == 1 and plain(letter) not in letter}

@@ -219,11 +219,11 @@ class _Builder:
         groups, and one regular expression matches all those of a group whose number has a certain bit.
         """
         cases: dict[str, str] = {}
-        for letter, lower in other_cases(node.labels).items():
+        for letter, lower in other_cases(node).items():
             cases[lower] = cases.get(lower, "") + letter
         patterns = [
             ("".join(_any_of(letter + cases.get(letter, "")) for letter in text), position)
-            for text, position in plain_positions(node.labels).items()
+            for text, position in plain_positions(node).items()
         ]
         result, spaces = self.constant(-1.0), _any_of(SPACES) + "*"
         for start in range(0, len(patterns), _LABELS_IN_A_PATTERN):

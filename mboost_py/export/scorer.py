@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.matching import TRUTH_OF
 from ..errors import DataError
 from . import graph as g
 from .labels import plain, plain_positions
@@ -121,12 +122,12 @@ class _Writer:
                 return repr(float(node.value))
             case g.ReadNumber():
                 value, kind = self._argument(node.column), self.kinds[node.column]
-                if kind in ("datetime", "duration"):
+                if kind != "number":
                     return f"read_{kind}({value}, {self.refer(node.column)})"
                 return f"{value} if type({value}) is float else read_number({value}, {self.refer(node.column)})"
             case g.ReadLabel():
                 exact = self.refer({label: position for position, label in enumerate(node.labels)})
-                return f"read_label({self._argument(node.column)}, {exact}, {self.refer(plain_positions(node.labels))})"
+                return f"read_label({self._argument(node.column)}, {exact}, {self.refer(plain_positions(node))})"
             case g.Apply(function="add"):
                 is_long = len(operands) > _LONGEST_SUM
                 return f"sum(({', '.join(operands)}))" if is_long else f"({' + '.join(operands)})"
@@ -162,6 +163,10 @@ def _read_number(value: Any, column: str) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     return _gap(value, column, "a number")
+
+
+def _read_logical(value: Any, column: str) -> float:
+    return _read_number(TRUTH_OF.get(plain(value), value) if isinstance(value, str) else value, column)
 
 
 def _read_datetime(value: Any, column: str) -> float:
@@ -223,6 +228,7 @@ _NAMES: dict[str, Any] = {
     "bisect_left": bisect_left,
     "bisect_right": bisect_right,
     "read_number": _read_number,
+    "read_logical": _read_logical,
     "read_datetime": _read_datetime,
     "read_duration": _read_duration,
     "read_label": _read_label,

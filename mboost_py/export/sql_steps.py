@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from sqlglot import exp, parse_one
 
+from ..data.matching import TRUTH_OF
 from . import graph as g
 from .labels import SPACES, other_cases, plain_positions
 
@@ -60,8 +61,9 @@ _IN_POSTGRES = _FUNCTIONS | {
     "exp": f"CASE {_EXTREMES.format('a', '1')} ELSE EXP(a) END",
 }
 
-_LOGICAL = """CAST(CASE WHEN LOWER(CAST(a AS TEXT)) IN ('1', '1.0', 't', 'true') THEN 1
-    WHEN LOWER(CAST(a AS TEXT)) IN ('0', '0.0', 'f', 'false') THEN 0 END AS DOUBLE)"""
+_PLAIN = "LOWER(TRIM(CAST(a AS TEXT)))"
+_TRUE, _FALSE = (tuple(text for text in TRUTH_OF if TRUTH_OF[text] is truth) for truth in (True, False))
+_LOGICAL = f"CAST(CASE WHEN {_PLAIN} IN {_TRUE} THEN 1 WHEN {_PLAIN} IN {_FALSE} THEN 0 END AS DOUBLE)"
 _SQLITE_NUMBER = "CASE WHEN b = a THEN CAST(a AS DOUBLE) END"  # a bare cast would make 0 of any text
 # Whole microseconds are divided once, as in Python, so that a date on a cut falls to the same side.
 _FRACTION = "CASE WHEN SUBSTRING(a, 20, 1) = '.' THEN CAST(SUBSTRING(a, 20) AS DOUBLE) ELSE 0.0 END"
@@ -197,7 +199,7 @@ class Translator:
         else:
             spaces = _call("CONCAT", *(_call("CHR", code) for code in codes))
         plain = SqlStep(lambda a: _call("TRIM", a, spaces), (text,), nesting=2)
-        for pair in other_cases(node.labels).items():
+        for pair in other_cases(node).items():
             if not pair[0].isascii():  # LOWER may know only ASCII
                 old, new = map(exp.Literal.string, pair)
                 plain = SqlStep(lambda a, old=old, new=new: _call("REPLACE", a, old, new), (plain,), nesting=1)
@@ -205,7 +207,7 @@ class Translator:
             "CAST(CASE WHEN a IS NOT NULL THEN COALESCE(b, c, -1) END AS DOUBLE)",
             text,
             self._position(text, {label: position for position, label in enumerate(node.labels)}),
-            self._position(self._fill("LOWER(a)", plain), plain_positions(node.labels)),
+            self._position(self._fill("LOWER(a)", plain), plain_positions(node)),
             bound=len(node.labels) + 1,
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from ..data.matching import synonyms
 from ..data.source import Table
 from ..data.times import kind_of
 from ..data.values import Factor, Level, is_long, label
@@ -117,5 +118,5 @@ class Variables:
                     names = {part.id for part in other.walk() if isinstance(part, Name)}
                     if getattr(unbracketed(side), "id", None) == name and names.isdisjoint(columns):
                         named += elements(Evaluator({}, recipe.learned, recipe.functions, {})(other))
-        known = {label(level).strip().casefold() for level in levels}
+        known = {label(level).strip().casefold() for level in levels} | synonyms(levels).keys()
         return [text for text in dict.fromkeys(named) if isinstance(text, str) and text.strip().casefold() not in known]

@@ -25,7 +25,7 @@ def _value(node, operands, frame):
         case g.ReadNumber():
             return _numbers(frame[node.column])
         case g.ReadLabel():
-            return [np.nan if pd.isna(text) else _position(text, node.labels) for text in frame[node.column]]
+            return [np.nan if pd.isna(text) else _position(text, node) for text in frame[node.column]]
         case g.Apply():
             function = getattr(np, node.function)
             result = reduce(function, operands) if node.function == "add" else function(*operands)
@@ -47,6 +47,9 @@ def _numbers(column):
     return (column / pd.Timedelta(days=1) if column.dtype.kind == "m" else column).astype(float).to_numpy()
 
 
-def _position(text, labels):
+def _position(text, node):
+    labels = node.labels
+    if (synonym := dict(node.synonyms).get(str(text).strip().lower())) is not None:
+        return synonym
     alike = [k for k, label in enumerate(labels) if label.strip().lower() == text.strip().lower()]
     return labels.index(text) if text in labels else alike[0] if len(alike) == 1 else -1

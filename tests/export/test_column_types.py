@@ -1,0 +1,47 @@
+"""A column whose type a database has changed is read as in training, by `predict` and by every export."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import mboost_py as mb
+from support import as_in_r
+from support.databases import DIALECTS
+from support.exports import assert_same, by_scorer, in_onnx
+
+RNG = np.random.default_rng(0)
+ANSWER = np.arange(80) % 2
+Y = 3 * ANSWER + RNG.normal(size=80)
+WORDS = [("No", "Yes"), ("N", "y"), ("FALSE", "TRUE"), ("f", "t"), (False, True)]
+
+
+@pytest.mark.parametrize("trained", WORDS)
+@pytest.mark.parametrize("fit", [as_in_r.glmboost, mb.autoboost])
+def test_booleans_and_words_for_yes_and_no_are_the_same_levels(databases, fit, trained):
+    model = fit("y ~ paid", {"y": Y, "paid": np.array(trained)[ANSWER]})
+    expected = model.predict({"paid": list(trained)}).to_frame()
+    assert np.diff(expected["y"]) > 2
+    for given in [*WORDS, (0, 1), (0.0, 1.0), ("0", "1"), (" no", "YES ")]:
+        rows = pd.DataFrame({"paid": given})
+        found = {"predict": model.predict(rows).to_frame(), "scorer": by_scorer(model.scorer(), rows)}
+        found |= {name: databases[name].run(model.to_sql("data", dialect=name), rows) for name in DIALECTS}
+        if isinstance(trained[0], str):  # or else the input is of doubles
+            found["ONNX"] = in_onnx(model.to_onnx(), rows.astype(str))
+        for name, table in found.items():
+            assert_same(table, expected, f"{name} of {given}")
+
+
+def test_a_boolean_is_compared_and_scored_as_the_word_it_stands_for():
+    words = pd.DataFrame({"y": np.where(Y > 1, "yes", "no"), "paid": np.where(ANSWER, "Yes", "No")})
+    model = as_in_r.glmboost("y ~ I(paid %in% c('Yes', 'False', 'partly'))", words, family="binomial")
+    booleans = pd.DataFrame({"y": Y > 1, "paid": ANSWER == 1})
+    pd.testing.assert_series_equal(model.score(booleans), model.score(words))
+    assert_same(by_scorer(model.scorer("link"), booleans), model.predict(words).to_frame())
+
+
+@pytest.mark.parametrize("levels", [("F", "M"), ("N", "T"), ("N", "Y", "Z")])
+def test_other_letters_are_no_booleans(levels):
+    model = as_in_r.glmboost("y ~ code", {"y": Y, "code": np.resize(levels, len(Y))})
+    with pytest.raises(mb.DataError, match="not seen: 'False'"):
+        model.predict({"code": [False]})
+    assert np.isnan(model.scorer()({"code": False}))
