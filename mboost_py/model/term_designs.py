@@ -62,6 +62,9 @@ class DesignBuilder:
     new_gaps: dict[str, str] = field(default_factory=dict)  # by column, what its terms do there
     # For each factor of a random effect: the levels that it knows, and those that the rows have had.
     random: dict[str, tuple[Sequence[Level], dict[str, None]]] = field(default_factory=dict)
+    doubts_coding: bool = False  # whether to warn of a factor none of whose levels is known
+    recognised: set[str] = field(default_factory=set)  # the factors that have had a known level
+    strangers: dict[str, str] = field(default_factory=dict)  # by factor, some unseen levels beside the known ones
 
     def build(self, learner: Learner, table: Table) -> TermDesign:
         """A learner's design on those rows of the table that are complete and have known levels."""
@@ -121,16 +124,28 @@ class DesignBuilder:
             self.outside, self.rows_outside = {}, {}
         for key, (levels, met) in self.random.items() if self.unseen == "raise" else ():
             _warn_of_mismatch(key, list(map(label, levels)), list(met))
+        for key, levels in self.strangers.items() if n > 1 else ():
+            if key not in self.recognised:
+                warn(
+                    f"No level of {key!r} {levels}, so its terms contribute 0 in every row. "
+                    "Code the column as in training, or pass unseen='zero' if the levels are new."
+                )
 
     def _known(self, learner: Learner, values: Values, among: np.ndarray) -> np.ndarray:
         """Those of some rows whose levels the learner has seen."""
         for key, levels in learner.levels.items():
             factor = values[key]
-            unknown = (factor.codes_in(levels) < 0) & (factor.codes >= 0)
+            known = factor.codes_in(levels) >= 0
+            unknown = ~known & (factor.codes >= 0)
             if unknown.any() and self.unseen == "raise":
                 error = UnseenLevels(_unseen_message(key, factor[unknown], levels))
                 error.found = f"{listing(factor[unknown].trimmed().labels)} of {key!r}"
                 raise error
+            if known.any():
+                self.recognised.add(key)
+            elif self.doubts_coding and unknown.any():
+                ours, theirs = listing(factor.trimmed().labels, 3), listing(list(map(label, levels)), 3)
+                self.strangers[key] = f"({ours}) is among those of the training data ({theirs})"
             among = among & ~unknown
         return among
 

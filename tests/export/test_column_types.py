@@ -45,3 +45,14 @@ def test_other_letters_are_no_booleans(levels):
     with pytest.raises(mb.DataError, match="not seen: 'False'"):
         model.predict({"code": [False]})
     assert np.isnan(model.scorer()({"code": False}))
+
+
+def test_autoboost_warns_of_a_factor_without_any_known_level():
+    model = mb.autoboost("y ~ plan", {"y": Y, "plan": np.where(ANSWER, "gold", "basic")})
+    with pytest.warns(mb.BoostWarning, match=r"No level of 'plan' \('1', '2'\) .* \('basic', 'gold'\)") as caught:
+        recoded = model.predict({"plan": [1, 2, None]})
+    assert len(caught) == 1
+    np.testing.assert_allclose(recoded, Y.mean())
+    model.predict({"plan": [1, 2]}, unseen="zero")
+    for plans in (["new"], ["new", "gold"], [None, None], ["gold", *["new"] * 70_000]):
+        model.predict({"plan": plans})
