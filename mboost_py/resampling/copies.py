@@ -92,7 +92,7 @@ def _shared_numbers(columns: list[Value], n: int) -> Iterator[np.ndarray]:
     """Keys for the rows that share a continuous measurement, or two rounded ones."""
     numbers = [column for column in columns if not isinstance(column, Factor)]
     tied = sorted(_tied(numbers, n), key=lambda pair: len(pair[1]))
-    is_continuous = [_is_continuous(values) and not _is_heaped(column, values) for column, values in tied]
+    is_continuous = [_is_continuous(values) and not _has_ties_of_rounding(column, values) for column, values in tied]
     if continuous := list(compress(tied, is_continuous)):
         yield _codes(max(continuous, key=lambda pair: _evidence_against_rounding(pair[1], n))[0])
     others = [column for (column, _), own in zip(tied, is_continuous, strict=True) if not own]
@@ -125,6 +125,12 @@ def _distinct(values: np.ndarray) -> np.ndarray:
 def _is_continuous(values: np.ndarray) -> bool:
     """Whether distinct values are spaced as random draws are. Whole ones may be codes, with an effect each."""
     return bool((values % 1).any() and np.median(np.abs(np.diff(np.log(np.diff(values))))) > _IRREGULAR)
+
+
+def _has_ties_of_rounding(column: np.ndarray, values: np.ndarray) -> bool:
+    """Whether rounding explains the ties. On one grid, it gives about as many neighbouring values as equal ones."""
+    gaps, ties = np.diff(values), np.count_nonzero(np.isfinite(column)) - len(values)
+    return ties < 2 * np.count_nonzero(gaps < 1.5 * gaps.min()) or _is_heaped(column, values)
 
 
 def _is_heaped(column: np.ndarray, values: np.ndarray) -> bool:

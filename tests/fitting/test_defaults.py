@@ -154,10 +154,10 @@ def test_a_stated_number_of_folds_keeps_copies_together():
     assert len(found) == 3 and found.equals(told)
 
 
-def test_round_incomes_do_not_make_rows_related_but_a_subjects_income_does():
+def test_ties_from_rounding_do_not_make_rows_related_but_a_subjects_own_value_does():
     exact = np.exp(11 + noise(600) / 2).round(2)
-    stated = np.where(np.arange(600) % 5, exact.round(-3), exact)
-    for income, groups in ((stated, None), (exact[np.arange(600) % 150], 150)):
+    stated, in_thousands = np.where(np.arange(600) % 5, exact.round(-3), exact), (exact / 1000).round(1)
+    for income, groups in ((stated, None), (in_thousands, None), (exact[np.arange(600) % 150], 150)):
         rows = pd.DataFrame({"income": income, "x": noise(600, 1), "y": noise(600, 2)})
         summary = mb.evaluate(mb.glmboost("y ~ .", rows, mstop=5)).summary().as_text()
         assert ("look related" in summary) == bool(groups)
