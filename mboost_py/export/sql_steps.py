@@ -18,7 +18,7 @@ from sqlglot import exp, parse_one
 
 from ..data.matching import TRUTH_OF
 from . import graph as g
-from .labels import SPACES, other_cases, plain_positions
+from .labels import MARKER_SIGNS, MARKER_WORDS, SPACES, other_cases, plain_positions
 
 _LARGEST = sys.float_info.max
 _LARGEST_TERM = 1e305
@@ -64,6 +64,8 @@ _IN_POSTGRES = _FUNCTIONS | {
 _PLAIN = "LOWER(TRIM(CAST(a AS TEXT)))"
 _TRUE, _FALSE = (tuple(text for text in TRUTH_OF if TRUTH_OF[text] is truth) for truth in (True, False))
 _LOGICAL = f"CAST(CASE WHEN {_PLAIN} IN {_TRUE} THEN 1 WHEN {_PLAIN} IN {_FALSE} THEN 0 END AS DOUBLE)"
+_MARKERS = ", ".join(f"'{word}'" for word in MARKER_WORDS)
+_UNREADABLE = f"b IS NULL AND TRIM({_PLAIN}, '{MARKER_SIGNS}') <> '' AND {_PLAIN} NOT IN ({_MARKERS})"
 _SQLITE_NUMBER = "CASE WHEN b = a THEN CAST(a AS DOUBLE) END"  # a bare cast would make 0 of any text
 # Whole microseconds are divided once, as in Python, so that a date on a cut falls to the same side.
 _FRACTION = "CASE WHEN SUBSTRING(a, 20, 1) = '.' THEN CAST(SUBSTRING(a, 20) AS DOUBLE) ELSE 0.0 END"
@@ -99,13 +101,17 @@ class Translator:
         self.graph, self.dialect = graph, dialect
         self.steps: dict[g.Operation, SqlStep] = {}
         self._cleaned: dict[SqlStep, SqlStep] = {}
+        self._from_text: dict[str, SqlStep] = {}  # by column, the readings that give NULL for text they cannot read
         self._infinity = self._number(math.inf)
         for node in g.in_order(graph.outputs.values()):
             self.steps[node] = self._step(node)
 
     def outputs(self) -> dict[str, SqlStep]:
-        """The step of each output."""
+        """The step of each output. It is NULL in a row with text that cannot be read."""
         steps = {name: self._clean(node) for name, node in self.graph.outputs.items()}
+        if self._from_text:
+            is_readable = SqlStep(self._is_readable, is_stored=True)
+            steps = {name: self._fill("CASE WHEN a THEN b END", is_readable, step) for name, step in steps.items()}
         for name, labels in self.graph.labels.items():
             steps[name] = _entry(steps[name], [exp.Literal.string(label) for label in labels])
         return steps
@@ -172,6 +178,7 @@ class Translator:
 
     def _read_number(self, name: str) -> SqlStep:
         kind, column = self.graph.columns[name], self.column(name)
+        operands = [column.write]
         if kind == "logical":
             step = self._fill(_LOGICAL, column)
         elif kind == "duration" and self.dialect == "duckdb":
@@ -182,12 +189,22 @@ class Translator:
             # sqlglot would write REAL for NUMERIC, and then a long integer would differ from its own cast.
             numeric = exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="NUMERIC")
             step = self._fill(_SQLITE_NUMBER, column)
-            return SqlStep(
-                lambda: step.write(column.write(), exp.Cast(this=column.write(), to=numeric)), is_stored=True
-            )
+            operands.append(lambda: exp.Cast(this=column.write(), to=numeric))
         else:
             step = self._fill("NULLIF(CAST(a AS DOUBLE), CAST('NaN' AS DOUBLE))", column)
-        return SqlStep(lambda: step.write(column.write()), is_stored=True)
+        reading = SqlStep(lambda: step.write(*(operand() for operand in operands)), is_stored=True)
+        if kind == "logical" or self.dialect == "sqlite":
+            self._from_text[name] = reading
+        return reading
+
+    def _is_readable(self) -> exp.Expression:
+        """The condition that only NULL and markers such as 'n/a' have been read as gaps."""
+        branches = []
+        for name, reading in self._from_text.items():
+            column = self.column(name)
+            is_unreadable = self._fill(_UNREADABLE, column, reading).write(column.write(), reading.write())
+            branches.append(exp.If(this=is_unreadable, true=exp.false()))
+        return exp.Case(ifs=branches, default=exp.true())
 
     def _read_label(self, node: g.ReadLabel) -> SqlStep:
         column = self.column(node.column)

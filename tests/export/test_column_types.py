@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import mboost_py as mb
+from mboost_py.export.labels import MARKER_SIGNS, MARKER_WORDS
 from support import as_in_r
 from support.databases import DIALECTS
 from support.exports import assert_same, by_scorer, in_onnx
@@ -56,3 +57,30 @@ def test_autoboost_warns_of_a_factor_without_any_known_level():
     model.predict({"plan": [1, 2]}, unseen="zero")
     for plans in (["new"], ["new", "gold"], [None, None], ["gold", *["new"] * 70_000]):
         model.predict({"plan": plans})
+
+
+@pytest.mark.parametrize(
+    ("x", "readable", "unreadable"),
+    [
+        (Y, " 2.5 ", ["16.29%", "16,100", "many"]),
+        (pd.to_datetime(Y, unit="D"), "1970-01-03", ["03/01/1970", "1970-13-45", "soon"]),
+    ],
+)
+def test_sqlite_gives_null_for_text_that_predict_cannot_read(databases, x, readable, unreadable):
+    model = as_in_r.gamboost("y ~ bols(x)", {"y": Y, "x": pd.Series(x).mask(ANSWER == 1)}, na_action="keep")
+    gaps = [None, "", " ", *MARKER_SIGNS, "--", *map(str.upper, MARKER_WORDS)]
+    rows = pd.DataFrame({"x": [readable, *gaps, *unreadable]})
+    expected = model.predict(rows[: -len(unreadable)])
+    assert expected.notna().all()
+    for text in unreadable:
+        with pytest.raises(mb.DataError):
+            model.predict({"x": [text]})
+    assert_same(databases["sqlite"].run(model.to_sql("data"), rows), expected.reindex(rows.index).to_frame())
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_text_that_is_no_boolean_is_no_gap(databases, dialect):
+    model = as_in_r.gamboost("y ~ bols(on)", {"y": Y, "on": np.resize([True, False, None], len(Y))}, na_action="keep")
+    rows = pd.DataFrame({"on": ["yes", None, "n/a", "\\N", "maybe", "2"]})
+    found = databases[dialect].run(model.to_sql("data", dialect=dialect), rows)
+    assert_same(found, model.predict(rows[:4]).reindex(rows.index).to_frame())
