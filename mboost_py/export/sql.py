@@ -2,6 +2,9 @@
 
 The query is a chain of common table expressions, its layers. The first reads the table. Each of the others computes
 the values that are used more than once, or that would nest too deeply, and passes on those that are still needed.
+
+SQLite and PostgreSQL must be kept from merging the layers, and that also keeps a filter from passing through them. So
+there the chain is a subquery for one row of the table, and a filter on a kept column can use the table's indexes.
 """
 
 from collections import Counter
@@ -18,7 +21,7 @@ from .sql_steps import SqlStep, Translator
 
 DIALECTS = ("sqlite", "duckdb", "postgres")
 _MOST_COLUMNS = {"sqlite": 2000, "postgres": 1664}
-_DEEPEST = 12  # brackets and CASEs within each other. Before version 3.46, SQLite's parser has a stack of 100 tokens
+_DEEPEST = 11  # brackets and CASEs within each other. Before version 3.46, SQLite's parser has a stack of 100 tokens
 _BATCH = 400  # values that are computed side by side
 
 
@@ -44,14 +47,31 @@ def to_sql(graph: g.Graph, table: str | Sequence[str], dialect: str = "sqlite", 
             raise ValueError(f"keep holds {name!r}, which is also the name of an output. Rename that column in a view.")
 
     translator = Translator(graph, dialect)
-    results = {name: translator.column(name) for name in kept} | translator.outputs()
-    query = _select(results, path, dialect).sql(dialect, copy=False)
+    columns, outputs = {name: translator.column(name) for name in kept}, translator.outputs()
+    parts = {k: exp.to_identifier(part, True) for k, part in zip(("this", "db", "catalog"), path[::-1], strict=False)}
+    source = exp.Table(**parts, alias=exp.TableAlias(this=exp.to_identifier("source")))
+    if dialect == "postgres" or (dialect == "sqlite" and len(outputs) == 1):  # SQLite has no LATERAL
+        query = _row_by_row(columns, outputs, source, dialect).sql(dialect, copy=False)
+    else:
+        query = _chain(columns | outputs, source, dialect).sql(dialect, copy=False)
     if "\0" in query:
         raise ValueError("A name or a label holds the character NUL, which SQL cannot. Remove it from the data.")
     return query
 
 
-def _select(results: dict[str, SqlStep], path: list[str], dialect: str) -> exp.Select:
+def _row_by_row(kept: dict[str, SqlStep], outputs: dict[str, SqlStep], table: exp.Table, dialect: str) -> exp.Select:
+    """A query of the table itself, with the chain as a correlated subquery."""
+    chain = exp.Subquery(this=_chain(outputs, None, dialect))
+    columns = [_named(step.write(), name) for name, step in kept.items()]
+    if dialect == "sqlite":
+        return _select([*columns, _named(chain, *outputs)], table, dialect)
+    columns += [exp.column(exp.to_identifier(name, True), "scores") for name in outputs]
+    scores = exp.Lateral(this=chain, alias=exp.TableAlias(this=exp.to_identifier("scores")))
+    return _select(columns, table, dialect).join(exp.Join(this=scores, kind="CROSS"), copy=False)
+
+
+def _chain(results: dict[str, SqlStep], table: exp.Table | None, dialect: str) -> exp.Select:
+    """The layers, and a query of the last. Without a table, the first reads the row of an outer query."""
     steps = cast(list[SqlStep], g.in_order(results.values()))
     layer_of = _layers(steps, _stored(steps, results.values()))
     names = {step: f"v{number}" for number, step in enumerate(layer_of)}
@@ -66,21 +86,10 @@ def _select(results: dict[str, SqlStep], path: list[str], dialect: str) -> exp.S
         needed[step] = None
         return exp.Column(this=exp.to_identifier(names[step]))
 
-    def select(columns: list[exp.Expression], source: exp.Expression) -> exp.Select:
-        if len(columns) > (most := _MOST_COLUMNS.get(dialect, len(columns))):
-            raise ValueError(
-                f"The query needs {len(columns):,} columns at once, and {dialect} allows {most:,}. "
-                "Use dialect='duckdb', or a model with fewer terms."
-            )
-        return exp.Select(expressions=columns or [exp.Literal.number(1)]).from_(source, copy=False)
-
-    prefix = "step" if path[-1].lower().startswith("layer") else "layer"  # a layer must not hide the table
+    prefix = "step" if table and table.name.lower().startswith("layer") else "layer"  # a layer must not hide the table
     last = max(layer_of.values(), default=0)
-    outputs = [exp.Alias(this=used(step), alias=exp.to_identifier(name, True)) for name, step in results.items()]
-    query = select(list(outputs), exp.table_(f"{prefix}{last}"))
-    table = exp.Table(
-        **{k: exp.to_identifier(part, True) for k, part in zip(("this", "db", "catalog"), path[::-1], strict=False)}
-    )
+    outputs = [_named(used(step), name) for name, step in results.items()]
+    query = _select(outputs, exp.table_(f"{prefix}{last}"), dialect)
     layers = []
     for layer in range(last, -1, -1):  # backwards, since a layer holds what the next one needs
         held = list(needed)
@@ -91,11 +100,25 @@ def _select(results: dict[str, SqlStep], path: list[str], dialect: str) -> exp.S
             else used(step)
             for step in held
         ]
-        source = exp.table_(f"{prefix}{layer - 1}") if layer else exp.alias_(table, "source", table=True)
-        layers.append((f"{prefix}{layer}", _kept_apart(select(columns, source), dialect)))
+        source = exp.table_(f"{prefix}{layer - 1}") if layer else table
+        layers.append((f"{prefix}{layer}", _kept_apart(_select(columns, source, dialect), dialect)))
     for name, layer_query in reversed(layers):
         query = query.with_(name, as_=layer_query, copy=False)
     return query
+
+
+def _select(columns: list[exp.Expression], source: exp.Table | None, dialect: str) -> exp.Select:
+    if len(columns) > (most := _MOST_COLUMNS.get(dialect, len(columns))):
+        raise ValueError(
+            f"The query needs {len(columns):,} columns at once, and {dialect} allows {most:,}. "
+            "Use dialect='duckdb', or a model with fewer terms."
+        )
+    query = exp.Select(expressions=columns or [exp.Literal.number(1)])
+    return query.from_(source, copy=False) if source else query
+
+
+def _named(value: exp.Expression, name: str) -> exp.Expression:
+    return exp.Alias(this=value, alias=exp.to_identifier(name, True))
 
 
 def _stored(steps: list[SqlStep], results: Iterable[SqlStep]) -> set[SqlStep]:

@@ -111,7 +111,7 @@ class Translator:
         steps = {name: self._clean(node) for name, node in self.graph.outputs.items()}
         if self._from_text:
             is_readable = SqlStep(self._is_readable, is_stored=True)
-            steps = {name: self._fill("CASE WHEN a THEN b END", is_readable, step) for name, step in steps.items()}
+            steps = {name: self._fill("CASE WHEN a = 1 THEN b END", is_readable, step) for name, step in steps.items()}
         for name, labels in self.graph.labels.items():
             steps[name] = _entry(steps[name], [exp.Literal.string(label) for label in labels])
         return steps
@@ -198,13 +198,13 @@ class Translator:
         return reading
 
     def _is_readable(self) -> exp.Expression:
-        """The condition that only NULL and markers such as 'n/a' have been read as gaps."""
+        """1 if only NULL and markers such as 'n/a' have been read as gaps, and else 0."""
         branches = []
         for name, reading in self._from_text.items():
             column = self.column(name)
             is_unreadable = self._fill(_UNREADABLE, column, reading).write(column.write(), reading.write())
-            branches.append(exp.If(this=is_unreadable, true=exp.false()))
-        return exp.Case(ifs=branches, default=exp.true())
+            branches.append(exp.If(this=is_unreadable, true=exp.Literal.number(0)))
+        return exp.Case(ifs=branches, default=exp.Literal.number(1))
 
     def _read_label(self, node: g.ReadLabel) -> SqlStep:
         column = self.column(node.column)
@@ -351,6 +351,8 @@ def _bound(values: Sequence[float] | np.ndarray) -> float:
 @cache
 def _parsed(template: str, dialect: str) -> tuple[Any, Counter[str], int]:
     """A template's tree, how often it uses each operand, and its nesting."""
+    if dialect == "sqlite":  # which would take these words for columns, if the table has any of that name
+        template = template.replace("TRUE", "1").replace("FALSE", "0")
     tree = parse_one(template, dialect=dialect)
 
     def nesting(node: Any) -> int:

@@ -40,15 +40,12 @@ class Prediction:
         self.description = model.description
         self.predictors = model.predictors
         self.model = model
-        policy = checks.choice(
-            "unseen", self.description.method.unseen if unseen is None else unseen, ("raise", "zero")
-        )
+        is_default = unseen is None
+        unseen = model.description.method.unseen if unseen is None else unseen
+        unseen = checks.choice("unseen", unseen, ("raise", "zero"))
         is_training = newdata is None
         self.builder = DesignBuilder(
-            model.description.recipe,
-            "zero" if is_training else policy,
-            is_quiet=is_training,
-            doubts_coding=unseen is None,
+            model.description.recipe, "zero" if is_training else unseen, is_quiet=is_training, doubts_coding=is_default
         )
         self.source = None if newdata is None else new_source(newdata, model.description)
         if self.source is None:

@@ -233,7 +233,8 @@ class TestSql:
     @pytest.mark.parametrize("table", ["layer0", 'a.b "c"; --'])
     def test_kept_columns_pass_through(self, databases, dialect, table):
         frame = pd.DataFrame({"x": [1, 2], **{name: [name, "b"] for name in HOSTILE}})
-        query = to_sql(g.Graph({"x": "number"}, {"half": apply("divide", X, 2)}), table, dialect, list(frame))
+        half = g.Choose(apply("less", X, 5), apply("divide", X, 2), X)
+        query = to_sql(g.Graph({"x": "number"}, {"half": half}), table, dialect, list(frame))
         pd.testing.assert_frame_equal(databases[dialect].run(query, frame, table), frame.assign(half=[0.5, 1]))
 
     def test_a_constant_has_a_row_for_each_in_a_table_of_a_schema(self, databases, dialect):
@@ -256,6 +257,18 @@ class TestSql:
         query = to_sql(g.Graph({"f": "text"}, {"p": g.ReadLabel("f", ("a",))}), "data", dialect)
         with pytest.raises(Exception, match='source.f|"f"'):
             databases[dialect].run(query, pd.DataFrame({"x": [1]}))
+
+
+@pytest.mark.parametrize(("dialect", "names"), [("sqlite", "p"), ("postgres", "p"), ("postgres", "pq")])
+def test_a_filter_on_a_kept_column_uses_its_index(databases, dialect, names):
+    database, root = databases[dialect], apply("sqrt", X)
+    database.load(pd.DataFrame({"id": range(5000), "x": np.arange(5000.0)}))
+    database.connection.execute("CREATE INDEX by_id ON data (id)")
+    graph = g.Graph({"x": "number"}, dict.fromkeys(names, apply("add", root, root)))
+    query = f"SELECT * FROM ({to_sql(graph, 'data', dialect, ['id'])}) AS scored WHERE id = 49"
+    assert database.query(query).to_numpy().tolist() == [[49, *[14] * len(names)]]
+    plan = database.query(f"EXPLAIN {'QUERY PLAN' if dialect == 'sqlite' else ''} {query}")
+    assert plan.iloc[:, -1].str.contains("by_id").any()
 
 
 def test_what_sql_cannot_hold_is_refused():
