@@ -1,13 +1,14 @@
 """`banded`: every term of a number becomes constant within bands of it."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from ..data.values import Factor, is_missing
 from ..errors import DataError, listing
 from ..forms.axes import BinAxis
-from ..inspection.rating_axes import band_labels, banding_sentence, value_labels
+from ..inspection.rating_axes import band_labels, value_labels
 from ..inspection.references import numbers_of
 from ..model.model import Model
 from .band_means import BandMeans, NotSeparable
@@ -36,7 +37,8 @@ def _banded(model: Model, variable: str, given: object) -> Model:
     means = _band_means(Effect(model, variable, own), axis)
     edited = with_terms(model, [_replacement(effect, means) for effect in effects])
     cuts = value_labels(axis.cuts, description.recipe.time_types.get(variable))
-    return noted(edited, banding_sentence(variable, cuts))
+    edited = replace(edited, description=replace(edited.description, banded=(*description.banded, variable)))
+    return noted(edited, f"{variable} was banded at {', '.join(cuts)}." if cuts else f"{variable} was made one band.")
 
 
 def _checked_cuts(model: Model, variable: str, given: object) -> np.ndarray:

@@ -245,17 +245,10 @@ class RatingBlock:
         return np.where(np.isnan(x), gap, row_points)
 
 
-def banding_sentence(name: str, cuts: Sequence[str]) -> str:
-    """The entry of `banded` in a model's edits. A saved file has no other record of it, so its wording is fixed."""
-    return f"{name} was banded at {', '.join(cuts)}." if cuts else f"{name} was made one band."
-
-
 def _has_given_cuts(model: Model, name: str) -> bool:
     """Whether any cuts of a column are the user's. Those of autoboost are not, until `banded` replaces them."""
-    if name not in model.description.binned_columns:
-        return bool(model.edits)
-    openings = tuple(banding_sentence(name, cuts).removesuffix(".") for cuts in ([], [""]))
-    return any(sentence.startswith(openings) for sentence in model.edits)
+    description = model.description
+    return name in description.banded if name in description.binned_columns else bool(model.edits)
 
 
 def _numbers(value: Value) -> np.ndarray:

@@ -66,6 +66,7 @@ class Description:
     curves_end: bool = True  # with the follow-up; in a file of format 1 or 2, they repeat their last value
     tuning: AutoTuning | None = None  # after mstop="auto"
     argument_columns: dict[str, str] = field(default_factory=dict)  # the columns that held the weights and the groups
+    banded: tuple[str, ...] = ()  # the columns that an edit has cut into bands
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -38,7 +38,7 @@ class JointDescription(Description):
         """The description of each parameter by itself, with the parameter's name in place of a response."""
         shared = {
             name: getattr(self, name)
-            for name in ("algorithm", "method", "levels", "recipe", "nobs", "dropped", "keeps_gaps")
+            for name in ("algorithm", "method", "levels", "recipe", "nobs", "dropped", "keeps_gaps", "banded")
         }
         own = zip(self.family.links.items(), self.formulas, self.learners.parts, self.offsets, strict=True)
         return [

@@ -4,8 +4,11 @@ import warnings
 from dataclasses import dataclass, field
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from ..data.convert import restore
 from ..errors import BoostWarning, DataError
+from ..inspection.rating_axes import RatingBlock
 from ..model.model import Model
 from ..scoring.actual_expected import ActualExpected, has_expected_total, largest_cells
 from ..scoring.scored_rows import TestRows
@@ -63,6 +66,16 @@ def _variables(model: Model, rows: ActualExpected) -> list[str]:
 def _table(rows: ActualExpected, name: str) -> pd.DataFrame | None:
     """The table by a column, unless it is a matrix or cannot be read."""
     try:
-        return rows.by(name)
+        return rows.by(name, _cuts(rows.prediction.model, name))
     except DataError:
         return None
+
+
+def _cuts(model: Model, name: str) -> ArrayLike | None:
+    """The cuts of a banded column, so that its chart has the bands of the tariff."""
+    description = model.description
+    terms = [j for j in model.predictors.terms if description.columns(j) == [name]]
+    if name not in description.banded or (axis := RatingBlock(model, terms).bands(name)) is None:
+        return None
+    time_type = description.recipe.time_types.get(name)
+    return restore(axis.cuts, time_type) if time_type else axis.cuts

@@ -130,7 +130,7 @@ def _is_continuous(values: np.ndarray) -> bool:
 def _has_ties_of_rounding(column: np.ndarray, values: np.ndarray) -> bool:
     """Whether rounding explains the ties. On one grid, it gives about as many neighbouring values as equal ones."""
     gaps, ties = np.diff(values), np.count_nonzero(np.isfinite(column)) - len(values)
-    return ties < 2 * np.count_nonzero(gaps < 1.5 * gaps.min()) or _is_heaped(column, values)
+    return bool(ties < 2 * np.count_nonzero(gaps < 1.5 * gaps.min())) or _is_heaped(column, values)
 
 
 def _is_heaped(column: np.ndarray, values: np.ndarray) -> bool:

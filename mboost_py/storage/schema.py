@@ -92,12 +92,12 @@ RECORDS = {
     "description": Record(
         Description,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
-        "matrix-columns notes statuses keeps-gaps curves-end tuning argument-columns",
+        "matrix-columns notes statuses keeps-gaps curves-end tuning argument-columns banded",
     ),
     "joint-description": Record(
         JointDescription,
         "algorithm method formula response levels family recipe learners nobs dropped offset strata block "
-        "matrix-columns notes statuses keeps-gaps curves-end tuning argument-columns written formulas offsets",
+        "matrix-columns notes statuses keeps-gaps curves-end tuning argument-columns banded written formulas offsets",
     ),
     "distributional": Record(DistributionalMethod, "nu start stabilization cyclic"),
     "joint-path": Record(

@@ -196,6 +196,9 @@ def _to_version_4(content: Json) -> Json:
     (description,) = saved["description"].values()
     if "cox-ph" in description["family"]:
         description["family"] = {"cox-ph": {"ties": "efron" if "likelihood" in description["method"] else "breslow"}}
+    sentences = saved["edits"]["tuple"] if "edits" in saved else []  # format 3 has no other record of banding
+    bandings = (re.fullmatch(r"(.+?) was (banded at .+|made one band)\.", each, re.DOTALL) for each in sentences)
+    description["banded"] = {"tuple": [match[1] for match in bandings if match]}
     return {part: _rewritten(node, _record_in_4) for part, node in content.items()}
 
 

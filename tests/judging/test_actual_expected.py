@@ -263,3 +263,10 @@ def test_the_report_says_when_its_test_rows_belong_to_people_from_training(tmp_p
     for test, is_said in ((rows[1::2], True), (people(300, 1), False)):
         model.report(tmp_path / "page.html", test)
         assert ("600 of these rows belong to groups that were in" in (tmp_path / "page.html").read_text()) == is_said
+
+
+def test_the_report_checks_a_tariff_by_its_own_bands(tmp_path):
+    fitted = mb.gamboost("count ~ bbs(age) + bbs(day) + offset(log(years))", TRAIN, family=mb.Poisson(), mstop=30)
+    fitted.banded({"age": [31.5, 60], "day": [pd.Timestamp("2021-02-03")]}).report(tmp_path / "page.html", TEST)
+    section = re.search(r'<section id="totals">.*?</section>', (tmp_path / "page.html").read_text(), re.DOTALL)[0]
+    assert "(31.5, 60]" in section and "(2021-02-03, inf]" in section
