@@ -11,6 +11,7 @@ from ..automatic.binning import bins_of
 from ..automatic.distributions import best_distribution
 from ..automatic.losses import gradient_rows
 from ..automatic.method import AutomaticMethod
+from ..automatic.monotone import DIRECTIONS, SIGNS, warn_of_wrong_directions
 from ..automatic.screening import readable, usable, warn_of_leaks
 from ..data.containers import is_partitioned
 from ..data.values import Factor
@@ -41,7 +42,6 @@ from .options import Options
 from .request import Request, Sample
 
 _MOST_PAIRS = 30
-_SIGNS = {"increasing": 1, "decreasing": -1}
 
 
 def autoboost(
@@ -84,6 +84,7 @@ def autoboost(
         With `CoxPH`, effects may also vary in time, as terms ``tv(x)``, unless this is 0 or a list.
     monotone : mapping, optional
         From variables to "increasing" or "decreasing". They enter no pair, so it holds for the whole predictor.
+        With two classes, that is the log odds of the second, which the summary names as the event.
     mandatory : str or sequence of str
         Linear terms, or their variables, that are refitted without shrinkage after every sweep, together with an
         intercept. A bare variable among them is a line, or a factor's contrasts, and enters no pair.
@@ -128,6 +129,8 @@ def autoboost(
             counts = Poisson().read(sample.outcome.y, key_of(request.parsed.response))
             sample = replace(sample, family=Poisson(), outcome=counts)
         signs = _signs(monotone, variables, learners, sample)
+        if signs:
+            notes["Monotone"] = ", ".join(f"{name} {DIRECTIONS[sign]}" for name, sign in signs.items())
         pairs, most = _pairs(interactions, variables, signs)
         method = AutomaticMethod(pairs, most, signs, int(np.random.default_rng(seed).integers(2**62)))
         description = sample.description(method, LearnerList.of(learners)).noting(notes)
@@ -138,7 +141,10 @@ def autoboost(
             model = best_distribution(candidates(sample, description, stated.stated), options.workers)
         else:
             model = averaged(description, training, options.workers)
-        _warn_of_leaks(sample, variables, training.weights)
+        with np.errstate(all="ignore"):
+            at_start = _gradient_at_start(sample, training.weights)
+            _warn_of_leaks(sample, variables, at_start[:, training.weights > 0])
+            warn_of_wrong_directions(model, signs, sample.frame.values, at_start)
     model.description.family.warn_of_nuisance(model.predictors.nuisance)
     return AutoLSSResult(model) if model.parameters else AutoResult(model)
 
@@ -205,7 +211,7 @@ def _signs(
         for other, learner in learners.items():
             if other != name and not own.isdisjoint(recipe.columns(learner.inputs)):
                 raise ValueError(f"{name!r} cannot be monotone while the term {other} uses it too. Leave out one.")
-        signs[name] = _SIGNS[checks.choice(f"The direction of {name!r}", direction, _SIGNS)]
+        signs[name] = SIGNS[checks.choice(f"The direction of {name!r}", direction, SIGNS)]
     return signs
 
 
@@ -234,14 +240,17 @@ def _pairs(
     return tuple(pairs.values()), len(pairs)
 
 
-def _warn_of_leaks(sample: Sample, variables: Sequence[str], w: np.ndarray) -> None:
-    family, values = sample.family, sample.frame.values
+def _gradient_at_start(sample: Sample, w: np.ndarray) -> np.ndarray:
+    """The negative gradient of the model without terms, with a row per predictor."""
+    family = sample.family
+    y = family.weighted(sample.outcome.y, w)
+    s = family.first_nuisance(y)
+    f = sample.rows.offset + np.full(sample.outcome.predictors, family.start(y, w, sample.rows.offset, s))[:, None]
+    return gradient_rows(family.ngradient(y, as_columns(f), w, s), w)
+
+
+def _warn_of_leaks(sample: Sample, variables: Sequence[str], at_start: np.ndarray) -> None:
     time = sample.request.options.time
     # What the calendar or the time of a series says is known in advance.
     known = {*sample.frame.recipe.calendar, time if isinstance(time, str) else None}
-    variables = [name for name in variables if name not in known]
-    with np.errstate(all="ignore"):
-        y = family.weighted(sample.outcome.y, w)
-        s = family.first_nuisance(y)
-        f = sample.rows.offset + np.full(sample.outcome.predictors, family.start(y, w, sample.rows.offset, s))[:, None]
-        warn_of_leaks(variables, values, gradient_rows(family.ngradient(y, as_columns(f), w, s), w)[:, w > 0])
+    warn_of_leaks([name for name in variables if name not in known], sample.frame.values, at_start)
