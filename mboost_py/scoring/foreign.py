@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..data.values import label
-from ..errors import DataError, listing, warn
+from ..errors import DataError, listing, silenced, warn
 from ..model.model import Model
 from .observed_and_predicted import (
     ClassPredictions,
@@ -19,6 +19,7 @@ from .observed_and_predicted import (
 from .survival_scores import IntervalPredictions, SurvivalPredictions
 
 TEMPLATES = (NumberPredictions, QuantilePredictions, ClassPredictions, SurvivalPredictions, IntervalPredictions)
+_CLEAR = 3.0  # standard errors
 
 
 def as_table(name: str, given: object) -> pd.DataFrame:
@@ -55,8 +56,37 @@ def in_place_of(
         assert isinstance(scored, IntervalPredictions)
         scored = replace(scored, risk=_column(name, table)[:, None], log_score=None)
     if isinstance(scored, RankedPredictions) and scored.ranks is not None:
-        return replace(scored, ranks=scored.ratings)
+        scored = replace(scored, ranks=scored.ratings)
+    _warn_if_reversed(name, scored, table)
     return scored
+
+
+def _warn_if_reversed(name: str, scored: ScoredPredictions, table: pd.DataFrame) -> None:
+    """Warn if the predictions rank the rows clearly worse than chance, and say how they were read."""
+    if isinstance(scored, ClassPredictions):
+        cases = scored.counts.sum(axis=0)
+        score, events = "auc", cases.sum() - cases.max()
+        reading = f"the probability of {scored.labels[-1]!r}. Give that of this class"
+        if table.shape[1] > 1:
+            reading = f"the probabilities of {listing(scored.labels)}, by name or else in that order. Check the columns"
+    elif isinstance(scored, SurvivalPredictions | IntervalPredictions):
+        score, events = (
+            "c_index",
+            (scored.event if isinstance(scored, SurvivalPredictions) else scored.upper < np.inf).sum(),
+        )
+        reading = "a risk score, in which larger means sooner. Reverse its sign"
+        if isinstance(scored, SurvivalPredictions) and scored.times:
+            reading = "chances of survival. Subtract risks from 1"
+    else:
+        return
+    with silenced():  # the comparison itself warns of undefined scores
+        value = scored.scores()[score]
+    # By chance, the variance of either score is at most about 1 / (6 events).
+    if (0.5 - value) * np.sqrt(6 * events) > _CLEAR:
+        warn(
+            f"The predictions {name!r} rank the rows worse than chance ({score} {value:.3f}). "
+            f"They are read as {reading}."
+        )
 
 
 def _column(name: str, table: pd.DataFrame) -> np.ndarray:

@@ -169,3 +169,20 @@ def test_the_summary_and_the_plots_show_the_comparison(pair):
     drawn = [line.get_ydata() for line in result.plot_double_lift(bins=4).axes[0].lines]
     assert np.transpose(drawn) == pytest.approx(expected.to_numpy())
     plt.close("all")
+
+
+@pytest.mark.parametrize("is_matrix", [False, True])
+def test_the_probabilities_of_the_other_class_give_a_warning(is_matrix):
+    model, rows = fit("sick ~ x + z", mb.Binomial()), sample(400)
+    p = model.predict(rows, type="response").to_numpy()
+    right, wrong = (np.c_[1 - each, each] if is_matrix else each for each in (p, 1 - p))
+    reading = "probabilities of '0', '1'" if is_matrix else "probability of '1'"
+    with pytest.warns(mb.BoostWarning, match=f"'other' rank .*auc {1 - model.score(rows)['auc']:.3f}.* {reading}"):
+        mb.compare({"ours": model, "other": wrong}, rows)
+    mb.compare({"ours": model, "other": right, "noise": np.random.default_rng(1).random(400)}, rows)
+
+
+def test_a_risk_score_of_the_wrong_sign_gives_a_warning():
+    model, rows = fit("Surv(time, event) ~ x + z", mb.CoxPH()), sample(200)
+    with pytest.warns(mb.BoostWarning, match="c_index 0.[23].* larger means sooner"):
+        mb.compare({"ours": model, "other": -model.predict(rows)}, rows)
