@@ -41,6 +41,16 @@ def explained_graph(model: Model, type: str = "response", times: ArrayLike | Non
     return lowering.graph(type, times, lowering.shares())
 
 
+def facts_of(model: Model, type: str, times: ArrayLike | None) -> dict[str, str]:
+    """What the outputs of `graph_of` predict, by the name of each fact."""
+    description, family = model.description, model.description.family
+    facts = {"response": description.response, "family": repr(family), "type": type}
+    if times is not None:
+        facts["type"] = "cumulative incidence" if family.competing else "survival"
+        facts["times"] = ", ".join(map(str, np.ravel(times)))
+    return facts | {name.lower(): text for name, text in family.facts(description.response, description.levels).items()}
+
+
 def predictor_names(model: Model) -> list[str]:
     """The name of each predictor: its class or its parameter, or that of the response if there is only one."""
     description, count = model.description, model.predictors.count

@@ -1,6 +1,7 @@
 """A graph as an ONNX model, of standard operators in double precision."""
 
 import math
+from collections.abc import Mapping
 from functools import reduce
 from typing import Any
 
@@ -23,8 +24,8 @@ _ARITHMETIC = {"add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Di
 _OF_ONE_OPERAND = {"abs": "Abs", "floor": "Floor", "sqrt": "Sqrt", "exp": "Exp", "log": "Log", "sin": "Sin"}
 
 
-def to_onnx(graph: g.Graph) -> onnx.ModelProto:
-    """The ONNX model that computes a graph's outputs.
+def to_onnx(graph: g.Graph, facts: Mapping[str, str] | None = None) -> onnx.ModelProto:
+    """The ONNX model that computes a graph's outputs, with `facts` as its metadata and its doc string.
 
     It has an input of one dimension for each column, under the column's name. Text is strings, and the empty string is
     a gap unless it is a label. All else is doubles with NaN for a gap: a logical is 0 or 1, a duration is in days, and
@@ -54,11 +55,15 @@ def to_onnx(graph: g.Graph) -> onnx.ModelProto:
             needed.update(step.input)
     nodes = [step for step in builder.nodes if step.output[0] in needed]
     constants = [constant for constant in builder.constants if constant.name in needed]
-    return helper.make_model_gen_version(
+    facts = dict(facts or {})
+    model = helper.make_model_gen_version(
         helper.make_graph(nodes, "model", inputs, outputs, constants),
         opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
         producer_name="mboost_py",
+        doc_string="\n".join(f"{name}: {text}" for name, text in facts.items()),
     )
+    helper.set_model_props(model, facts)
+    return model
 
 
 def _vector(name: str, is_text: bool) -> onnx.ValueInfoProto:

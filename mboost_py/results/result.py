@@ -462,6 +462,7 @@ class Result:
 
         Text is strings, with the empty string for a gap. All else is doubles, with NaN for a gap: a logical value is 0
         or 1, a duration is in days, and a date in days since 1970. The outputs are as in `to_sql`, with NaN for NULL.
+        The metadata name the response and, if it has two classes, the one whose probability is predicted.
 
         Parameters
         ----------
@@ -478,9 +479,10 @@ class Result:
         >>> print(graph.input[0].name, graph.output[0].name)
         hipcirc prediction
         """
+        from ..export.lowering import facts_of
         from ..export.onnx_model import onnx, to_onnx
 
-        exported = to_onnx(self._graph(type, times))
+        exported = to_onnx(self._graph(type, times), facts_of(self._model, type, times))
         if path is not None:
             onnx.save_model(exported, os.fspath(path), "protobuf")
         return exported

@@ -96,3 +96,13 @@ def test_what_cannot_be_exported_is_refused_by_name(fit, arguments, message):
 @pytest.mark.parametrize("value", [2, -1, 0.5, np.inf])
 def test_a_logical_that_is_neither_0_nor_1_has_no_prediction(value):
     assert np.isnan(_of("bols(on)").scorer()({"on": value}))
+
+
+def test_an_onnx_model_says_what_it_predicts():
+    model = as_in_r.glmboost("low ~ age", mb.datasets.load("birthwt"), family="binomial")
+    exported = model.to_onnx(type="link")
+    facts = {entry.key: entry.value for entry in exported.metadata_props}
+    assert facts == {"response": "low", "family": "Binomial()", "type": "link", "event": "low = yes"}
+    assert "event: low = yes" in exported.doc_string
+    curves = _of("bols(x)", response="Surv(time, event)", family="coxph").to_onnx(times=[0.5, 1.5])
+    assert "type: survival\ntimes: 0.5, 1.5" in curves.doc_string
