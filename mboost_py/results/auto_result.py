@@ -50,9 +50,13 @@ class AutoResult(Result):
 
     def plot(self, which: Which | None = None, **options: Any) -> "Figure":
         """`plot_effects`, with its `options`. Without `which`, of the twelve most important terms."""
-        if which is None and self.selected:
-            which = sorted(self._model.selected, key=lambda j: -self._model.importance.reduction[j])[:_SHOWN]
-        return self.plot_effects(which, **options)
+        if which is not None or not self.selected:
+            return self.plot_effects(which, **options)
+        ranked = sorted(self._model.selected, key=lambda j: -self._model.importance.reduction[j])
+        figure = self.plot_effects(ranked[:_SHOWN], **options)
+        if len(ranked) > _SHOWN and options.get("ax") is None:
+            figure.suptitle(f"The {_SHOWN} most important of {len(ranked):,} terms")
+        return figure
 
     def _procedure(self) -> Procedure:
         return Averaging(self._model)

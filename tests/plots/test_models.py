@@ -94,3 +94,10 @@ def test_each_kind_of_learner_gets_a_plot_that_suits_it():
     contours = only_axes("bspatial(x, y, knots = 4)").collections[0]
     assert contours.filled and contours.levels[0] == -contours.levels[-1]
     assert [tick.get_text() for tick in only_axes("buser(X)").get_xticklabels()] == ["X[0]", "X[1]"]
+
+
+def test_autoboost_says_when_it_draws_only_some_terms():
+    x = np.random.default_rng(0).normal(size=(300, 14))
+    model = mb.autoboost("y ~ .", pd.DataFrame(x).add_prefix("x").assign(y=x.sum(axis=1)), interactions=0)
+    assert model.plot().get_suptitle() == "The 12 most important of 14 terms"
+    assert model.plot("x0").get_suptitle() == ""
