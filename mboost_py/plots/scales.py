@@ -1,5 +1,6 @@
 """Columns of any type as positions along an axis, and the ticks of such axes and of log axes."""
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -114,22 +115,24 @@ class CategoricalScale:
         return np.where(codes < 0, np.nan, codes)
 
     def label(self, ax: Axes, among: Sequence[object] = ()) -> None:
-        """Name the levels, turned as far as it takes; if there are too many for that, count them."""
+        """Name the levels, turned as far as it takes; of too many, name some from first to last."""
         count = len(self.levels)
         width, height = size_in_points(ax)
         room = width / count
         size = font_size("xtick.labelsize")
         margin = max(0.5, 0.02 * count)
         ax.set_xlim(-margin, count - 1 + margin)
+        named, note = np.arange(count), None
         if room < 0.65 * size * LINE_HEIGHT:
-            ax.set_xticks([])
-            name_axis(ax.xaxis, self.name, among, f"{count:,} levels" + ", sorted" * self.sorted)
-            return
-        crowded = max(text_width(shorten(level, width, size), size) for level in self.levels) > 0.85 * room
+            step = math.ceil(1.5 * size / room)
+            named = np.linspace(0, count - 1, (count - 1) // step + 1).round().astype(int)
+            room, note = step * room, f"{count:,} levels" + ", sorted" * self.sorted
+        levels = self.levels[named]
+        crowded = max(text_width(shorten(level, width, size), size) for level in levels) > 0.85 * room
         size = min(0.8 * size if crowded else size, room / LINE_HEIGHT)
-        names = shorten_all(self.levels, max(0.6 * height, 0.85 * room), size)
-        ax.set_xticks(range(count), [literal(name) for name in names], fontsize=size)
-        name_axis(ax.xaxis, self.name, among)
+        names = shorten_all(levels, max(0.6 * height, 0.85 * room), size)
+        ax.set_xticks(named, [literal(name) for name in names], fontsize=size)
+        name_axis(ax.xaxis, self.name, among, note)
         if max(text_width(name, size) for name in names) > 0.85 * room:
             for text in ax.get_xticklabels():
                 if room > 2 * size:

@@ -95,7 +95,7 @@ def test_residuals_follow_their_level_and_group():
     assert_allclose(points, [[0.85, 2], [0.15, 1]], atol=0.1)
 
 
-@pytest.mark.parametrize("count", [5, 25, 10_000])
+@pytest.mark.parametrize("count", [5, 25, 60, 10_000])
 def test_sorted_dots_have_ticks_that_do_not_collide(count, overlap):
     effect = np.random.default_rng(0).normal(size=count)
     figure = draw_effects([Panel((factor([f"r{i}" for i in range(count)]),), effect, "effect", sort=True)])
@@ -103,7 +103,10 @@ def test_sorted_dots_have_ticks_that_do_not_collide(count, overlap):
     ax = figure.axes[0]
     assert_allclose(drawn(ax, "effect")[0].get_ydata(), np.sort(effect))
     assert not overlap(ax.get_xticklabels())
-    assert ("10,000 levels" in ax.get_xlabel()) == (count == 10_000)
+    assert (f"{count:,} levels" in ax.get_xlabel()) == (count > 25)
+    ticks = ax.get_xticks()
+    assert (ticks[0], ticks[-1]) == (0, count - 1)
+    assert [text.get_text() for text in ax.get_xticklabels()] == [f"r{i}" for i in effect.argsort()[ticks]]
 
 
 def test_dates_and_durations(rendered):
