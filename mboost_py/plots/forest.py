@@ -38,6 +38,8 @@ def draw_intervals(
         ratio_axis(ax, vertical=False)
     elif has_zero:
         zero_line(ax, vertical=True)
+        if not table[["estimate", "lower", "upper"]].any(axis=None):  # the axis would span a rounding error
+            ax.set_xlim(-0.05, 0.05)
     return figure_of(ax)
 
 

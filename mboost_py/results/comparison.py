@@ -68,7 +68,9 @@ class Comparison:
         from ..plots.comparison import draw_comparison
 
         paired = self._table.loc[self._others].dropna(subset="difference")
-        table = self._table.iloc[:, :3] if paired.empty else paired.iloc[:, 3:]
+        differences = paired.iloc[:, 3:]
+        is_rounding = differences.abs().lt(1e-12 * paired["value"].abs(), axis=0)
+        table = self._table.iloc[:, :3] if paired.empty else differences.mask(is_rounding, 0.0)
         table = table.set_axis(["estimate", "lower", "upper"], axis=1)
         return draw_comparison(table, None if paired.empty else self._baseline, ax=ax)
 

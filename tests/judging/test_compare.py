@@ -186,3 +186,10 @@ def test_a_risk_score_of_the_wrong_sign_gives_a_warning():
     model, rows = fit("Surv(time, event) ~ x + z", mb.CoxPH()), sample(200)
     with pytest.warns(mb.BoostWarning, match="c_index 0.[23].* larger means sooner"):
         mb.compare({"ours": model, "other": -model.predict(rows)}, rows)
+
+
+def test_equal_scores_are_drawn_on_an_axis_of_ordinary_numbers():
+    model = fit("sick ~ x + z", mb.Binomial())
+    figure = mb.compare({"ours": model, "same": model.predict(TEST, type="response") * (1 - 1e-15)}, TEST).plot()
+    assert {ax.get_xlim() for ax in figure.axes} == {(-0.05, 0.05)}
+    plt.close(figure)
