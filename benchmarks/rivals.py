@@ -34,23 +34,28 @@ class Job:
     rows: int
     columns: int
     response: str
+    tables: int = 1  # on a small table, both ratios vary much by chance
 
     def run(self):
+        try:
+            theirs, ours, errors = np.array([self._on_table(seed) for seed in range(1, self.tables + 1)]).T
+        except Skipped as reason:
+            return f"no ratio, since {reason}"
+        return (
+            f"{self.rival} {theirs.mean():.2f} s, ours {ours.mean():.2f} s, {_typical(theirs / ours)} times as fast, "
+            f"{_typical(errors)} of its error"
+        )
+
+    def _on_table(self, seed):
+        """Their seconds, ours, and our error over theirs."""
         make = slopes if self.function == "glmboost" else curves
-        data = make(self.rows + _NEW, self.columns, self.response, with_truth=True)
+        data = make(self.rows + _NEW, self.columns, self.response, with_truth=True, seed=seed)
         training, new = data[: self.rows].drop(columns="truth"), data[self.rows :]
+        theirs, their_error = _lightgbm(training, new) if self.rival == "LightGBM" else self._in_r(data)
         formula = "Surv(time, event) ~ ." if self.response == "survival" else "y ~ ."
         fit = partial(getattr(mb, self.function), formula, training, family=_FAMILIES[self.response], n_jobs=1)
         ours, model = timed(fit)
-        error = np.std(model.predict(new) - new["truth"], ddof=1)
-        try:
-            theirs, their_error = _lightgbm(training, new) if self.rival == "LightGBM" else self._in_r(data)
-        except Skipped as reason:
-            return f"ours {ours:.2f} s; no ratio, since {reason}"
-        return (
-            f"{self.rival} {theirs:.2f} s, ours {ours:.2f} s, {theirs / ours:.1f} times as fast, "
-            f"{error / their_error:.2f} of its error"
-        )
+        return theirs, ours, np.std(model.predict(new) - new["truth"], ddof=1) / their_error
 
     def _in_r(self, data):
         package, call = _IN_R[self.rival]
@@ -60,6 +65,12 @@ class Job:
             x <- as.matrix(d[columns]); new_x <- as.matrix(new[columns]); invisible({call})
         """
         return in_r(f"fit <- {call}", data, None, package, prepare, f"sd({_PREDICTIONS[self.rival]} - new$truth)")
+
+
+def _typical(ratios):
+    """The geometric mean, with the range if there are several."""
+    spread = f" ({ratios.min():.2f} to {ratios.max():.2f})" if len(ratios) > 1 else ""
+    return f"{statistics.geometric_mean(ratios):.2f}{spread}"
 
 
 def _lightgbm(training, new):
@@ -105,8 +116,8 @@ def two_threads(pairs=3):
 
 
 RIVALS = {
-    "default small": Job("gamboost", "bam", 500, 8, "gaussian").run,
-    "default small logistic": Job("gamboost", "bam", 1_000, 8, "binary").run,
+    "default small": Job("gamboost", "bam", 500, 8, "gaussian", tables=10).run,
+    "default small logistic": Job("gamboost", "bam", 1_000, 8, "binary", tables=10).run,
     "default additive": Job("gamboost", "bam", 100_000, 20, "gaussian").run,
     "default logistic": Job("gamboost", "bam", 50_000, 20, "binary").run,
     "default wide": Job("glmboost", "glmnet", 300, 10_000, "gaussian").run,

@@ -15,9 +15,9 @@ def normal_columns(rng, n, p, correlation=0.0):
     return x.T
 
 
-def curves(n, p, response="gaussian", correlation=0.0, active=5, with_truth=False):
+def curves(n, p, response="gaussian", correlation=0.0, active=5, with_truth=False, seed=1):
     """Uniform columns, of which the first few have smooth effects."""
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(seed)
     x, f = normal_columns(rng, n, p, correlation), np.zeros(n)
     shapes = [lambda v: np.sin(2 * v), lambda v: v**2 / 2, lambda v: v, lambda v: -abs(v), lambda v: np.cos(3 * v) / 2]
     for j, column in enumerate(x.T):
@@ -27,9 +27,9 @@ def curves(n, p, response="gaussian", correlation=0.0, active=5, with_truth=Fals
     return with_response(rng, x, f - f.mean(), response, with_truth)
 
 
-def slopes(n, p, response="gaussian", correlation=0.0, active=10, with_truth=False):
+def slopes(n, p, response="gaussian", correlation=0.0, active=10, with_truth=False, seed=1):
     """Normal columns, of which the first few have slopes from 1 down to 0.2."""
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(seed)
     x = normal_columns(rng, n, p, correlation)
     return with_response(
         rng, x, x[:, :active] @ np.linspace(1, 0.2, active) * np.sqrt(10 / active), response, with_truth
