@@ -265,7 +265,8 @@ def _sum_plainly(
         totals[b] += flows[e] * totals[a]
     first = np.uint64(len(totals) - len(term_weights))
     for k in range(np.uint64(len(term_weights))):
-        shares[first + k] = term_weights[k] / totals[first + k]
+        node = first + np.uint64(k)  # uncompiled and before NumPy 2, adding an int would give a float
+        shares[node] = term_weights[k] / totals[node]
     _share_out(sources, targets, flows, shares)
 
 

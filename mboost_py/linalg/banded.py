@@ -162,7 +162,8 @@ def _factorise(gram: np.ndarray, penalty: np.ndarray, lam: float, factor: np.nda
             k, j = np.uint64(reach - back), np.uint64(i - reach + back)
             a, b, c = gram[i, j] + lam * penalty[i, j], gram[i, j], 0.0
             for apart in range(np.uint64(1), np.uint64(back + 1)):
-                u, v, w = factor[i, k + apart, 0], factor[i, k + apart, 1], factor[i, k + apart, 2]
+                left = k + np.uint64(apart)  # uncompiled and before NumPy 2, adding an int would give a float
+                u, v, w = factor[i, left, 0], factor[i, left, 1], factor[i, left, 2]
                 x, y, z = factor[j, apart, 3], factor[j, apart, 4], factor[j, apart, 5]
                 a, b, c = a - u * x, b - (v * x + u * y), c - (w * x + 2 * v * y + u * z)
             per_pivot, d_earlier, d2_earlier = factor[j, 0, 4], factor[j, 0, 1], factor[j, 0, 2]

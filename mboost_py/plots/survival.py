@@ -84,5 +84,5 @@ def _in_order(curves: pd.DataFrame, first: float, from_zero: bool) -> pd.DataFra
     if isinstance(curves.index, pd.TimedeltaIndex):
         curves.index = pd.Index(curves.index / pd.Timedelta(days=1), name="time in days")
     if from_zero and curves.index[0] > 0:
-        curves = pd.concat([(0 * curves[:1] + first).set_axis(pd.Index([0.0], name=curves.index.name)), curves])
+        curves = pd.concat([(0 * curves.iloc[:1] + first).set_axis(pd.Index([0.0], name=curves.index.name)), curves])
     return curves

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.integrate import trapezoid
 
 import mboost_py as mb
 
@@ -69,7 +70,7 @@ def test_the_survival_curves_of_the_arms_cross(model):
     medians = model.median_survival(arms)
     assert_allclose(np.diag(model.survival(arms, times=medians.to_numpy())), 0.5, atol=0.01)
     grid = np.linspace(0, 2, 2001)
-    assert_allclose(model.rmst(arms, 2), np.trapezoid(model.survival(arms, times=grid), grid, axis=0), rtol=1e-3)
+    assert_allclose(model.rmst(arms, 2), trapezoid(model.survival(arms, times=grid), grid, axis=0), rtol=1e-3)
 
 
 def test_the_curves_and_the_link_are_those_of_proportional_hazards(model, proportional):

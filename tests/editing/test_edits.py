@@ -259,7 +259,7 @@ def test_a_dropped_variable_takes_its_shares_along_and_is_no_longer_needed(model
 
 def test_a_band_has_the_weighted_mean(model, rows):
     band, before = pd.cut(rows.age, [0, *CUTS, 99]), share(model, rows, "bbs(age)", "bols(age)")
-    want = (before * rows.w).groupby(band).transform("sum") / rows.w.groupby(band).transform("sum")
+    want = np.divide(*(x.groupby(band, observed=True).transform("sum") for x in (before * rows.w, rows.w)))
     assert_same(model.banded({"age": CUTS}).explain(rows)["age"], want)
 
 

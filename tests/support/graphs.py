@@ -27,7 +27,7 @@ def _value(node, operands, frame):
         case g.ReadLabel():
             return [np.nan if pd.isna(text) else _position(text, node) for text in frame[node.column]]
         case g.Apply():
-            function = getattr(np, node.function)
+            function = np.arctan if node.function == "atan" else getattr(np, node.function)
             result = reduce(function, operands) if node.function == "add" else function(*operands)
             return np.where(np.isnan(operands).any(axis=0), np.nan, result)
         case g.IsGap():
@@ -44,7 +44,7 @@ def _numbers(column):
     if column.dtype.kind == "M":
         epoch = pd.Timestamp(0, tz=None if column.dt.tz is None else "UTC")
         column = (column - epoch).dt.as_unit("us")  # as the package reads dates
-    return (column / pd.Timedelta(days=1) if column.dtype.kind == "m" else column).astype(float).to_numpy()
+    return column.to_numpy() / np.timedelta64(1, "D") if column.dtype.kind == "m" else column.astype(float).to_numpy()
 
 
 def _position(text, node):
