@@ -309,7 +309,7 @@ class BoostClassifier(ClassifierMixin, _Boost):
         p = self._predict(X, "response")
         p = p[:, self._columns] if p.ndim == 2 else np.column_stack([1 - p, p])
         if not ((p >= 0) & (p <= 1)).all():
-            raise ValueError(f"{self.model_.family} gives values that are no probabilities. Use decision_function().")
+            raise ValueError(f"{self.model_.family} gives values that are not probabilities. Use decision_function().")
         return p
 
     def decision_function(self, X: Data | ArrayLike) -> np.ndarray:

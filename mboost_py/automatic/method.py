@@ -20,8 +20,10 @@ class AutomaticMethod(Method):
     title = "Automatic boosting"
     unseen = "zero"
     summary_notes = (
-        "Share is a term's part of what the risk would rise by, if each term in turn were held at its mean.",
-        "The held-out loss is per row, and is that of the single fits. Their average is usually a little better.",
+        "A term's importance is the rise in the risk (the total loss) when that term is held at its mean. Share is "
+        "its fraction of the total importance.",
+        "The held-out loss is per row, and is measured on the individual fits. The model averages those fits, and "
+        "usually predicts a little better.",
     )
     nu = "auto"
     fits_episodes = False

@@ -40,7 +40,7 @@ def warn_of_wrong_directions(
         modelled = f"the probability of {event}" if event else f"the predictor of {description.response}"
         warn(
             f"{name!r} must be {DIRECTIONS[sign]}, but in the data {modelled} clearly "
-            f"{'falls' if sign > 0 else 'rises'} with it, so its curve is all but flat. "
+            f"{'falls' if sign > 0 else 'rises'} with it, so its curve is almost flat. "
             f"Check the direction{', and which class is modelled' if event else ''}."
         )
 

@@ -102,9 +102,9 @@ def average(
     if curves is not first:
         notes["Lines"] = f"a ridge regression on {len(binned_problem.lines.variables)} variables, within their curves"
     elif snapshots[0].slopes.any():
-        notes["Trend"] = "the slope in time goes on past the latest row"
+        notes["Trend"] = "the slope in time is extrapolated beyond the latest row"
     if sampler.forward:
-        notes["Judged"] = f"on {len(sampler.forward)} folds that run forward in time"
+        notes["Validated"] = f"on {len(sampler.forward)} folds that run forward in time"
     return Average(terms, frequencies, start, nuisance, losses, notes, ensemble, stages[-1].for_average)
 
 

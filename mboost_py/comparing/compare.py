@@ -90,7 +90,9 @@ def compare(
         newdata, reader = _reader_of(y, family, newdata)
         ours = {" ".join(["y", *names]) if "y" in names else "y": reader} | ours
     elif family is not None or not ours:
-        raise ValueError("Without one of our models, compare needs the response. Give y, and its family.")
+        raise ValueError(
+            "No entry is a model from mboost_py, so compare does not know the response. Give y, and its family."
+        )
     source, w = _rows_and_weights(ours, newdata, weights)
     found = on_same_rows(ours, arrays, source, TestRows(newdata, w, offset, unseen, times))
     chosen = {name: found[name] for name in names}
@@ -127,7 +129,7 @@ def _sorted_out(entries: object) -> tuple[list[str], dict[str, Own], dict[str, o
 def _reader_of(y: PerRow, family: BaseFamily | None, newdata: Data | None) -> tuple[pd.DataFrame, Model]:
     """The data with the response, and a model of no steps that reads it as any of ours would."""
     if isinstance(y, str) and newdata is None:
-        raise ValueError(f"y={y!r} names columns of newdata. Give that too.")
+        raise ValueError(f"y={y!r} names columns of newdata, which was not given. Pass newdata too.")
     source = Source({"y": y} if newdata is None else newdata)
     frame = source.frame.assign(row_number=np.arange(source.n))
     if not isinstance(y, str):

@@ -221,7 +221,9 @@ class Source:
                 "read the file with skiprows= or header=."
             )
         if any(part in self for part in re.findall(r"[\w.]+", name)) and re.search(r"\w\(.*\)|[*/^]", name):
-            return f"An expression is computed only in the formula, and without quotes. {nearest(name, self.names)}"
+            return (
+                f"An expression is evaluated only inside the formula, and without quotes. {nearest(name, self.names)}"
+            )
         return nearest(name, self.names)
 
     def _part(self, names: list[str], rows: slice) -> tuple[pd.DataFrame, dict[str, int]]:

@@ -72,8 +72,8 @@ def _totals(model: Model, prediction: Prediction, seen: Observed, f: np.ndarray)
         total, trials = (y[:, 0], y.sum(axis=1)) if y.ndim == 2 else (y, 1.0)
         return float(w @ total), lambda shift: (w * trials) @ family.expected(f[0] + shift, s)
     raise ValueError(
-        f"rebalanced needs one predicted total for each start, and {family} predicts none such. Use a family that "
-        "predicts means, the probability of each class by itself, or survival curves."
+        f"rebalanced adjusts each starting constant to match a predicted total, and {family} predicts no such totals. "
+        "Use a family that predicts means, the probability of each class by itself, or survival curves."
     )
 
 
@@ -125,6 +125,6 @@ def _class_shifts(model: Model, seen: Observed, classes: Factor, f: np.ndarray) 
     shifts = root(log_ratios, shifts, tol=1e-14).x
     if not np.abs(log_ratios(shifts)).max() <= _AGREEMENT:
         raise DataError(
-            "No start gives each class its total, since the predictions are all but certain. Use more rows."
+            "No start gives each class its total, since the predictions are almost all 0 or 1. Use more rows."
         )
     return np.asarray(shifts)

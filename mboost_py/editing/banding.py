@@ -51,7 +51,7 @@ def _checked_cuts(model: Model, variable: str, given: object) -> np.ndarray:
     cuts = [cut for cut in given if cut not in (-np.inf, np.inf)]  # the outer bands have no end anyway
     numbers = numbers_of(model, "banded", variable, cuts) if cuts else np.empty(0)
     if (np.diff(numbers) <= 0).any():
-        raise ValueError(f"The cuts of {variable!r} must rise. Sort them, and give each once.")
+        raise ValueError(f"The cuts of {variable!r} must be in increasing order. Sort them, and give each once.")
     return numbers
 
 
@@ -68,7 +68,7 @@ def _band_means(effect: Effect, axis: BinAxis) -> BandMeans:
         empty = listing(labels[i] for i in np.flatnonzero(totals == 0))
         raise DataError(
             f"No training row has {axis.key!r} in {empty}, so there is no mean. Leave out a cut there. "
-            "The outer bands have no end, and each band holds its upper cut."
+            "The outer bands are unbounded, and each band includes its upper cut."
         )
     return BandMeans(axis, bands, weights / totals[bands], {axis.key: x})
 

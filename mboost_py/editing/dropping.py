@@ -50,7 +50,7 @@ def _meant(description: Description, item: str | int) -> list[int]:
     own, joint = terms_of(description, item)
     if not own:
         raise ValueError(
-            f"{item!r} has no share of its own, and the effects of other variables would go with it. To drop all of "
+            f"{item!r} shares a term with other variables, whose effects would be dropped with it. To drop all of "
             f"{listing([description.names[j] for j in joint])}, name the term; or refit without {item!r}."
         )
     return own + joint

@@ -35,14 +35,17 @@ def edit(model: Model, variable: str, change: object, reference: object, scale: 
     whose = "" if model.predictors.count == 1 else f" on {label(description.predictor_names(k + 1)[k])}"
     if not own:
         raise ValueError(
-            f"{variable!r} has no effect of its own{whose} to edit, since no term reads it alone. "
+            f"{variable!r} has no effect of its own{whose} to edit, since no term uses it alone. "
             f"Fit the model with a term of its own, such as bols({variable}) or bbs({variable})."
         )
     effect = Effect(model, variable, own)
     before, is_stepwise = effect.forms.get(k, constant(0.0)), effect.is_stepwise
     if isinstance(change, str):
         if reference is not None or scale is not None:
-            raise ValueError("reference and scale belong to the values of an edit, and this has none. Leave them out.")
+            raise ValueError(
+                "reference and scale apply only to an edit that gives values, and this one gives a direction. Leave "
+                "them out."
+            )
         form = monotone(effect, before, checks.choice("A change in words", change, ("increasing", "decreasing")))
         what = f"was made {change}"
     else:
@@ -139,7 +142,7 @@ def _ends(effect: Effect, place: object) -> tuple[float, float]:
     if isinstance(place, pd.Interval):
         if place.closed != "right" or place.is_empty:
             raise ValueError(
-                f"An interval must hold its right end and not its left, as pd.Interval(25, 35) does: {place}."
+                f"An interval must include its right end and not its left, as pd.Interval(25, 35) does: {place}."
             )
         low, high = (
             end if end in (-np.inf, np.inf) else np.asarray(values_of(model, "The edit", name, [end]))[0]
@@ -163,7 +166,7 @@ def _on_line(effect: Effect, form: Form, places: list[object], values: np.ndarra
     x = values_of(model, "The edit", name, places)
     assert not isinstance(x, Factor)
     if len(x) < 2:
-        raise ValueError(f"A broken line needs at least two points. To set a stretch of {name!r}, give a pd.Interval.")
+        raise ValueError(f"A broken line needs at least two points. To set a range of {name!r}, give a pd.Interval.")
     _require_distinct(x, name)
     if model.training is not None and np.isinf(np.asarray(effect.training_column("An edit")[0])).any():
         raise DataError(

@@ -74,7 +74,10 @@ class GradientProblem(Componentwise):
         y = self.family.weighted(self.outcome.y, w)
         f = self.offset + path.start
         if not (isinstance(family, Traceable) and family.has_hat_matrix):
-            raise ValueError(f"With {family} the trace of the hat matrix has no justification. Use cvrisk().")
+            raise ValueError(
+                f"With {family} the trace of the hat matrix is not a valid measure of the degrees of freedom. Use "
+                "cvrisk()."
+            )
         if len(self.mandatory):
             raise ValueError("With mandatory terms, gradient boosting has no hat matrix. Use cvrisk(), or likboost.")
         chosen, places = np.unique(path.selected, return_inverse=True)

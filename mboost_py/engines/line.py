@@ -109,8 +109,9 @@ class Line(ABC, Generic[State]):
             low, high = high, min(2 * high, longest / guess)
             if high > 1e60:
                 raise DataError(
-                    "The risk falls without end along a step, so nu='auto' finds no length. Give nu a number. "
-                    "If the family is your own, first check that ngradient is the negative gradient of the loss."
+                    "The risk decreases without limit along a step, so nu='auto' cannot find a step length. Give nu "
+                    "a number. If the family is your own, first check that ngradient is the negative gradient of the "
+                    "loss."
                 )
         # brentq leaves its function in a reference cycle, which must not keep this line's rows in memory.
         root = brentq(lambda x, f: f(x), low, high, (excess,), xtol=1e-30, rtol=max(1e-14, tolerance), maxiter=500)

@@ -43,6 +43,11 @@ def as_family(given: FamilyLike) -> BaseFamily:
 
 def _named(name: str) -> BaseFamily:
     by_name = {family.__name__.lower(): family for family in BUILT_IN}
+    if name.lower() == "tweedie":
+        raise ValueError(
+            f"There is no family {name!r}, but the Tweedie family of statsmodels is supported. Use "
+            "family=sm.families.Tweedie(var_power=1.5), after import statsmodels.api as sm."
+        )
     if name.lower() not in by_name:
         raise ValueError(f"There is no family {name!r}. {nearest(name.lower(), by_name)}")
     return by_name[name.lower()]()

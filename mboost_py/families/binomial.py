@@ -64,7 +64,7 @@ class Binomial(Scorable[Encoded], Traceable[Encoded]):
         if self.link == "t":
             vars(self).update(df=checks.number("df of the link 't'", self.df, low=0))
         elif self.df is not None:
-            raise ValueError(f"df belongs to the link 't', not to {self.link!r}. Leave it out.")
+            raise ValueError(f"df applies only to the link 't', not to {self.link!r}. Leave it out.")
 
     @property
     def stride(self) -> float:

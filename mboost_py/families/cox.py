@@ -174,6 +174,6 @@ class FineGray(PartialLikelihood):
         causes, codes = events.causes(self, response, name)
         labels, cause = list(map(label, causes)), label(self.cause)
         if cause not in labels:
-            raise DataError(f"For {self}, {cause!r} is no cause of failure in {name}. {nearest(cause, labels)}")
+            raise DataError(f"For {self}, {cause!r} is not a cause of failure in {name}. {nearest(cause, labels)}")
         is_event = codes == labels.index(cause) + 1
         return Outcome(Times(entry, time, 1.0 * is_event, (codes > 0) & ~is_event), codes=codes)

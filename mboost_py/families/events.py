@@ -127,7 +127,8 @@ def new_events(response: Surv, statuses: tuple[Level, ...] | None, name: str) ->
     status = matched(status, known)
     if unseen := status.trimmed().levels_outside(known):
         raise DataError(
-            f"The status in {name} holds {listing(unseen)}, but in training it had {listing(known)}. Code it alike."
+            f"The status in {name} holds {listing(unseen)}, but in training it had {listing(known)}. Code it as in "
+            "training."
         )
     codes = status.codes_in(known)
     return np.where(codes < 0, np.nan, codes)

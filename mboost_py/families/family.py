@@ -46,7 +46,7 @@ class BaseFamily(ResponseScale, Generic[Y]):
         """Refuse the arguments that only R's families have, and say what to do with them."""
         if "stabilization" in named:
             raise ValueError(
-                f"stabilization is no argument of {cls.__name__}. Give it to gamboostLSS or glmboostLSS instead."
+                f"stabilization is not an argument of {cls.__name__}. Give it to gamboostLSS or glmboostLSS instead."
             )
         if ranges := sorted(_RANGES.intersection(named).difference(field.name for field in fields(cls))):
             raise ValueError(
@@ -110,7 +110,7 @@ class BaseFamily(ResponseScale, Generic[Y]):
         return self
 
     def stratified(self, outcome: Outcome, strata: Factor) -> Outcome:
-        raise DataError(f"strata() belongs to Cox models, not to {self}. Use the factor as an ordinary term.")
+        raise DataError(f"strata() applies only to Cox models, not to {self}. Use the factor as an ordinary term.")
 
     def weighted(self, y: Any, w: np.ndarray) -> Y:
         """Refuse unsuitable weights, and add to y whatever depends on them. Called once per fit or fold."""

@@ -45,7 +45,7 @@ class GammaReg(Dispersed[np.ndarray], RowSum[np.ndarray]):
 
     parameter = "shape"
     limits = (1e-6, 1e9)  # the gradient grows with the shape, and halving must be able to tame it
-    near_infinity = "The response is fitted all but exactly."
+    near_infinity = "The response is fitted almost exactly."
     least = 0.0
     has_totals = True
     ratio = "ratio of means"
@@ -166,7 +166,7 @@ class RCG(RowSum[Parts], LogLikelihood[Parts]):
         if ended:
             warn(
                 f"The nuisance parameters of {self} ended on a bound: {' and '.join(ended)}. "
-                "The data hardly tell the two apart, so do not interpret them singly."
+                "The data hardly tell the two apart, so do not interpret them separately."
             )
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:

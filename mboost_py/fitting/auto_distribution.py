@@ -61,7 +61,10 @@ def _suitable(sample: Sample) -> list[Distribution]:
         return _without_offset(sample, [lss.WeibullLSS(), lss.LogNormalLSS(), lss.LogLogLSS()])
     y = sample.outcome.y[sample.rows.weights > 0]
     if len(np.unique(y)) < 3:
-        raise DataError("The response has at most two values, so a probability is its distribution. Leave out family.")
+        raise DataError(
+            "The response has at most two values, so one probability already describes its whole distribution. Leave "
+            "out family."
+        )
     if y.min() >= 0 and (y == y.round()).all() and (_are_counts(y) or sample.rows.offset.any()):
         return [lss.NBinomialLSS(), lss.ZINBLSS()] if y.min() == 0 else [lss.NBinomialLSS()]
     if y.min() == 0 and np.count_nonzero(y == 0) > 1:

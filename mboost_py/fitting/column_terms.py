@@ -64,7 +64,7 @@ def column_learners(request: Request, center: bool, from_matrix: bool) -> tuple[
 def _sparse_columns(request: Request, given: SparseColumns, center: bool) -> tuple[Sample, Columns]:
     """The rules are those of a dense matrix: the first constant column is the intercept, and others are left out."""
     if request.keeps_gaps and np.isnan(given.matrix.data).any():
-        raise DataError("na_action='keep' cannot fill the gaps of a sparse matrix. Make it dense.")
+        raise DataError("na_action='keep' cannot handle missing values in a sparse matrix. Convert it to a dense one.")
     sample = request.read([], [])
     matrix = given.matrix if sample.rows.keep.all() else given.matrix[:, np.flatnonzero(sample.rows.keep)]
     w = sample.rows.weights

@@ -260,8 +260,8 @@ def _matrix_call(x: ArrayLike, y: Data | ArrayLike) -> tuple[str, Source]:
     """The formula and data that mean the same."""
     if isinstance(y, str):
         raise DataError(
-            f"After a matrix comes a value of y for each row, not the text {y!r}. "
-            "With a formula, that comes first: glmboost('y ~ x', data)."
+            f"With a matrix as the first argument, the second must be a value of y for each row, not the text {y!r}. "
+            "A formula goes first: glmboost('y ~ x', data)."
         )
     source = matrix_source(x)
     name = unused_name("y", source)

@@ -85,5 +85,7 @@ class LikelihoodTerms:
 
 def _as_candidate(name: str, learner: Learner) -> Linear:
     if (linear := as_one_design(learner)) is None:
-        raise DataError(f"likboost needs learners that are a design and a penalty, and {name} is none. Use gamboost.")
+        raise DataError(
+            f"likboost needs learners that consist of a design matrix and a penalty, and {name} does not. Use gamboost."
+        )
     return linear

@@ -175,7 +175,10 @@ time, resample, oobweights, patience, na_action, env, seed, n_jobs, progress
                 text: columns.centred(sample.frame.values, sample.frame.weights) for text, columns in learners.items()
             }
             if any(columns.constant is None for columns in learners.values()):
-                warn("The columns are centred and none is an intercept, so a level cannot move. Use center=False.")
+                warn(
+                    "The columns are centred and none is an intercept, so the level of the fit cannot move from its "
+                    "start. Use center=False."
+                )
         return _boost(request, sample, settings, learners)
 
 

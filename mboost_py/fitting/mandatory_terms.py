@@ -74,7 +74,7 @@ def split_off(
         own = [key for key, basis in lines.items() if key in spellings or (not found and _is_of(basis, name, recipe))]
         if not found and not own and not spellings & block.keys():
             cure = nearest(name, [*columns.names, *lines])
-            raise ValueError(f"mandatory names {name!r}, which is no linear term of the formula. {cure}")
+            raise ValueError(f"mandatory names {name!r}, which is not a linear term of the formula. {cure}")
         taken.update(found, own)
         block |= {columns.names[j]: columns.parts[j] for j in found if j not in columns.intercepts}
         for key in own:

@@ -60,7 +60,10 @@ class Options:
             if self.folds is not None:
                 raise ValueError("folds are used only to tune mstop. Leave out mstop, or call cvrisk() on the model.")
             if self.max_mstop is not None and not self.is_auto:
-                raise ValueError("max_mstop caps the tuning of mstop. Leave out one or the other.")
+                raise ValueError(
+                    "max_mstop limits the tuning of mstop, so it has no effect when mstop is a number. Leave out one "
+                    "or the other."
+                )
         if self.time is not None:
             refuse_other_folds(self.folds, self.groups, self.strata)
         if self.resample is not None:

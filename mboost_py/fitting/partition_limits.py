@@ -20,7 +20,7 @@ IN_MEMORY = "Fit a sample in memory: frame.sample(frac=...).compute()."
 _BY_LEVEL = ("factor", "as.factor", "ordered", "as.ordered")
 _LEARNERS = {
     **dict.fromkeys(
-        ("btree", "bmono", "brad", "bkernel"), "It is no linear smoother with known knots. Use bbs or bspatial."
+        ("btree", "bmono", "brad", "bkernel"), "It is not a linear smoother with known knots. Use bbs or bspatial."
     ),
     **dict.fromkeys(("bsignal", "buser"), "It reads a matrix. " + IN_MEMORY),
 }
@@ -34,7 +34,9 @@ def refuse_unfit(request: Request) -> None:
     refuse_intervals(formula)
     for _, summand in formula.summands:
         if isinstance(summand, Binary) and summand.operator in ("|", "||", "%O%"):
-            raise summand.place.error(f"On partitions, {summand.operator} is no term. Use brandom(g), I(a | b) or %X%.")
+            raise summand.place.error(
+                f"On partitions, {summand.operator} is not supported as a term. Use brandom(g), I(a | b) or %X%."
+            )
     for root in (formula.response, *formula.offsets, *(node for _, node in formula.summands)):
         for call in (node for node in root.walk() if isinstance(node, Call)):
             if reason := _fault_of(call, request):

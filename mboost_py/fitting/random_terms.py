@@ -25,7 +25,7 @@ def with_random_learners(formula: Formula, source: Source) -> tuple[Formula, lis
         assert isinstance(bar, Binary)
         left = LinearTerms(replace(formula, summands=list(summands_of(bar.left))), [])
         if any(len(term) > 1 for term in left.terms):
-            raise bar.left.place.error("A random slope is that of one variable. Put a product in I().")
+            raise bar.left.place.error("A random slope takes a single variable. Put a product in I().")
         slopes |= left.nodes
         for group in _groups(bar.right, source):
             for by in [""] * left.intercept + [f", by = {node}" for node in left.nodes.values()]:
@@ -40,8 +40,8 @@ def refuse_random_terms(formula: Formula, source: Source, algorithm: str) -> Non
     for _, node in formula.summands:
         if is_random(node, source):
             raise node.place.error(
-                f"A random effect with | belongs to gamboost, not to {algorithm}. Where learners are allowed, write "
-                "brandom(g). For a logical or, write I(a | b)."
+                f"A random effect with | is supported by gamboost, but not by {algorithm}. Where learners are "
+                "allowed, write brandom(g). For a logical or, write I(a | b)."
             )
 
 

@@ -43,7 +43,9 @@ def with_varying_parts(description: Description, sample: Sample, calls: list[Cal
     for call in calls:
         x = variable(call.args[0], sample.frame)
         if is_missing(x.value).any():
-            raise call.place.error(f"tv() cannot keep the gaps of {x.key!r}. Fill them in, or use na_action='omit'.")
+            raise call.place.error(
+                f"tv() cannot handle the missing values of {x.key!r}. Fill them in, or use na_action='omit'."
+            )
         if x.is_matrix or is_constant(x.value):
             raise call.place.error(f"tv() takes one number or factor that varies, which {x.key!r} is not.")
         learners[str(call)] = varying_slope(x, y.exit[events], w[events])

@@ -31,7 +31,7 @@ def require_rows(
     """
     if na_action is None and used and with_response - used > _AFFORDABLE * with_response:
         raise DataError(
-            f"Missing values in {_counts(counts)} would cost {with_response - used} of the {with_response} rows that "
+            f"Missing values in {_counts(counts)} would drop {with_response - used} of the {with_response} rows that "
             f"have a response. {cure}"
         )
     if counts and na_action == "raise":

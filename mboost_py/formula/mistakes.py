@@ -31,8 +31,9 @@ def refuse_misplaced(call: Call) -> None:
     name, inside = call.function, ", ".join(map(str, call.args))
     if name == "strata":
         raise call.place.error(
-            f"strata() is a term by itself, and cannot be part of another. Write + {call}. For an effect that "
-            f"differs between strata, also let the variable interact with factor({next(iter(call.args), 'g')})."
+            "strata() cannot be used inside this term. Only gamboost and glmboost support an interaction with it, "
+            f"and only with a single variable, as in x:{call}. Otherwise write + {call} as a term by itself, and let "
+            f"the variable interact with factor({next(iter(call.args), 'g')})."
         )
     if name == "offset":
         raise call.place.error(f"offset() is a term by itself, and cannot be part of another. Write + {call}.")
@@ -42,7 +43,7 @@ def refuse_misplaced(call: Call) -> None:
             f"Write {inside or 'its variable'} here, or join learners with %X%."
         )
     if name == "cluster":
-        raise call.place.error(f"cluster() is no term here. Pass the column {inside} as groups=.")
+        raise call.place.error(f"cluster() is not supported in a formula. Pass the column {inside} as groups=.")
     if name == "tt":
         raise call.place.error("tt() is not supported. For an effect that varies in time, write tv(x).")
     if name == "tv":

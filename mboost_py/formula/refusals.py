@@ -32,7 +32,7 @@ def _check_censoring(call: Call) -> None:
     if texts == ["counting"] and columns < 3:
         raise call.place.error("type = 'counting' needs Surv(start, stop, event). Add the start, or leave out type.")
     if texts == ["interval2"] and (columns != 2 or "event" in call.kwargs):
-        raise call.place.error("type = 'interval2' needs Surv(left, right), where a gap is an open end.")
+        raise call.place.error("type = 'interval2' needs Surv(left, right), where a missing value marks an open end.")
     if texts == ["right"] and columns > 2:
         raise call.place.error("type = 'right' needs Surv(time, event). Leave out the start, or type.")
 

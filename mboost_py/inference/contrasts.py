@@ -221,8 +221,8 @@ class ScenarioContrast:
         if not is_known and name in model.description.recipe.columns(model.description.strata):
             if self.quantity.time is None:
                 raise ValueError(
-                    f"{name!r} makes strata, which have a baseline hazard each and no hazard ratio. Compare them with "
-                    "of='survival', 'rmst' or 'incidence'."
+                    f"{name!r} defines strata, which each have their own baseline hazard and so no hazard ratio. "
+                    "Compare them with of='survival', 'rmst' or 'incidence'."
                 )
             value = as_in_training(model, "The setting", name, [given])
         else:

@@ -86,7 +86,7 @@ def required_linear(description: Description, j: int) -> Linear:
     """A term's learner as one design and penalty, or an error if it has no such form."""
     if (linear := as_linear(description.learner(j))) is None:
         raise ValueError(
-            f"infer cannot refit {description.names[j]}, which has no design and penalty. Use bbs or bols there."
+            f"infer cannot refit {description.names[j]}, which has no design matrix and penalty. Use bbs or bols there."
         )
     return linear
 

@@ -63,7 +63,9 @@ class Quantity:
         family = self.model.description.family
         if self.time is None:
             if self.model.description.time_varying:
-                raise ValueError("A hazard ratio that varies in time is no one number. Use of='survival' or 'rmst'.")
+                raise ValueError(
+                    "A hazard ratio that varies in time is not a single number. Use of='survival' or 'rmst'."
+                )
             if self.kind == "link":
                 return f
             if isinstance(family, Distribution):

@@ -58,7 +58,10 @@ def refit(
         dispersion = likelihood.dispersion(point, df) if is_dispersed else 1.0
         is_exact = rounds and likelihood.is_quadratic and dispersion < 1e-22 * np.mean(point.f**2)
         if is_exact or not dispersion > 0:
-            raise DataError("The terms fit the response exactly, so there is no noise to judge them by.")
+            raise DataError(
+                "The terms fit the response exactly, so there is no residual variance from which to estimate "
+                "standard errors."
+            )
         scores = design.stack.scores(point.score)
         smoothing = Smoothing(information, information @ coef + scores, spans, dispersion, logs)
         try:

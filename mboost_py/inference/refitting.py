@@ -69,7 +69,7 @@ class Refitting:
         if has_refit_likelihood(family):
             return [self._by_likelihood(model, Likelihood.of(model), asked)]
         if isinstance(family, ShiftInvariant):
-            raise ValueError(f"infer cannot serve {family}, which compares pairs of rows. Use Binomial or CoxPH.")
+            raise ValueError(f"infer does not support {family}, which compares pairs of rows. Use Binomial or CoxPH.")
         return self._by_loss(model, asked)
 
     def _by_cause(self, model: Model, k: int, asked: Sequence[int]) -> RefittedPredictor:

@@ -33,8 +33,8 @@ def stated_terms(description: Description) -> list[int]:
     """The positions of the terms that the data did not choose. That leaves out the pairs that autoboost found."""
     if "Deselection" in description.notes:
         raise ValueError(
-            "deselect() kept these terms because they were selected, so their intervals would not cover. Use the model "
-            "from before deselect(), or name terms in which= that you chose beforehand."
+            "deselect() kept these terms because they were selected, so their intervals would miss the true values "
+            "too often. Use the model from before deselect(), or name terms in which= that you chose beforehand."
         )
     if description.is_columnwise:
         return list(description.positions)
@@ -64,15 +64,17 @@ def require_spare_rows(df: float, weights: RefitWeights) -> None:
     if not leaves_rows(df, weights.cases):
         counts = " If the weights count cases, fit with resample='cases'." * weights.are_unequal
         raise DataError(
-            f"The terms take {df:.0f} df of {weights.cases:.0f} rows, which leaves too few to judge them by. "
-            f"Use fewer terms, in the formula or in which=.{counts}"
+            f"The terms take {df:.0f} df of {weights.cases:.0f} rows, which leaves too few to estimate standard "
+            f"errors. Use fewer terms, in the formula or in which=.{counts}"
         )
 
 
 def require_groups(groups: Factor | None, w: np.ndarray) -> None:
     """Refuse groups if all rows of positive weight are in the same one."""
     if groups is not None and len(np.unique(groups.codes[w > 0])) < 2:
-        raise DataError("All rows are in one group, which says nothing of the error. Leave out groups.")
+        raise DataError(
+            "All rows are in one group, so standard errors cannot be estimated from the groups. Leave out groups."
+        )
 
 
 def least_df(parts: Sequence[TermColumns]) -> int:

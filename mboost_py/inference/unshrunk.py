@@ -42,7 +42,7 @@ def unshrunk(
     examined = () if description.learners.are_columns else description.positions
     if others := [j for j in examined if not as_linear(description.learner(j))]:
         raise ValueError(
-            f"confint cannot refit {description.names[others[0]]}, which has no design and penalty. Use bbs, "
+            f"confint cannot refit {description.names[others[0]]}, which has no design matrix and penalty. Use bbs, "
             f"bols or bspatial there. {_BOOTSTRAP}"
         )
     if has_refit_likelihood(description.family):
@@ -50,11 +50,12 @@ def unshrunk(
     if description.causes or description.family.quantiles:
         kind = description.predictor_names(0).name
         raise ValueError(
-            f"confint cannot serve {description.family}. Use infer(), which judges each {kind}. {_BOOTSTRAP}"
+            f"confint does not support {description.family}. Use infer(), which gives intervals for each {kind}. "
+            f"{_BOOTSTRAP}"
         )
     if isinstance(description.family, ShiftInvariant):
         raise ValueError(
-            f"confint cannot serve {description.family}, which compares pairs of rows. Use Binomial, CoxPH or "
+            f"confint does not support {description.family}, which compares pairs of rows. Use Binomial, CoxPH or "
             f"Lognormal. {_BOOTSTRAP}"
         )
     return _by_loss(model, groups, samples, level)

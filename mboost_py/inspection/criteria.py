@@ -51,7 +51,7 @@ def information_criterion(model: Model, method: str | None, df: str, longest: in
         if len(longer.path) > len(model.path):
             return information_criterion(longer, method, df, longest)
     if not isinstance(family, LogLikelihood):
-        warn(f"The risk of {family} is no log-likelihood, so the criterion has no justification. Use cvrisk().")
+        warn(f"The risk of {family} is not a log-likelihood, so the criterion is not valid. Use cvrisk().")
     if is_falling:
         warn(f"The criterion is smallest at the last step, {len(model.path)}. Raise max_mstop to find its minimum.")
     return Criterion(method, values, freedom)

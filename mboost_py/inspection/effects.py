@@ -41,7 +41,10 @@ def slope_table(model: Model, terms: Sequence[int], named: Sequence[str], newdat
         (basis := description.basis(j)) and not basis.stands_alone and not is_signal(description, j) for j in terms
     )
     if not (axes and are_curves):
-        raise ValueError("Only a curve or a surface has a slope: no factor, tree, signal or table of bins.")
+        raise ValueError(
+            "Only a curve or a surface has a slope. A factor, tree, signal or table of bins has none, so leave out "
+            "deriv."
+        )
     name, columns = axes[0], grid.table.columns
     x, step = np.asarray(columns[name]), 1e-6 * np.ptp(np.asarray(model.span(name).values))
     above, below = (replace(grid.table, columns={**columns, name: x + shift}) for shift in (step, -step))

@@ -33,7 +33,7 @@ class EffectScale:
         family, ratio = model.description.family, None
         if checks.choice("scale", scale or "link", ("link", "ratio")) == "ratio":
             if (ratio := family.ratio) is None:
-                raise ValueError(f"The effects of {family} are no logs of ratios. Leave out scale.")
+                raise ValueError(f"The effects of {family} are not logs of ratios. Leave out scale.")
             if reference is False:
                 raise ValueError("A ratio needs a reference. Leave out reference=False.")
             reference = True if reference is None else reference
@@ -93,7 +93,7 @@ def _reference(model: Model, name: str, given: object) -> Value:
         if folded(band) == folded(text):
             return value
     if bands and text.startswith(("(", "[")):
-        raise DataError(f"reference has {text!r}, which is no band of {name!r}. It has {listing(bands, 12)}.")
+        raise DataError(f"reference has {text!r}, which is not a band of {name!r}. It has {listing(bands, 12)}.")
     return values_of(model, "reference", name, [given])
 
 
@@ -111,7 +111,9 @@ def values_of(model: Model, argument: str, name: object, given: object) -> Value
     """Values of one of the model's variables, in the form that its training column had."""
     description = model.description
     if name not in (known := description.columns_of(description.positions)):
-        raise ValueError(f"{argument} names {name!r}, which is no variable of the model. {nearest(str(name), known)}")
+        raise ValueError(
+            f"{argument} names {name!r}, which is not a variable of the model. {nearest(str(name), known)}"
+        )
     return as_in_training(model, argument, name, given)
 
 
@@ -122,14 +124,15 @@ def as_in_training(model: Model, argument: str, name: str, given: object) -> Val
         value = respelled(as_factor(_read(model, argument, name, given).columns[name]), span.values.levels)
         if unseen := value.levels_outside(span.values.levels):
             raise DataError(
-                f"{argument} has {listing(unseen)}, which is no level of {name!r}. "
+                f"{argument} has {listing(unseen)}, which is not a level of {name!r}. "
                 f"{nearest(str(unseen[0]), span.values.labels)}"
             )
         return replace(value.with_levels(span.values.levels), ordered=span.values.ordered)
     numbers = numbers_of(model, argument, name, given)
     if span.discrete and not np.isin(numbers, np.asarray(span.values)).all():
         raise DataError(
-            f"{argument} has a value that is no level of {name!r}. It has {listing(np.asarray(span.values).tolist())}."
+            f"{argument} has a value that is not a level of {name!r}. It has "
+            f"{listing(np.asarray(span.values).tolist())}."
         )
     return numbers
 

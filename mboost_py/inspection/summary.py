@@ -15,7 +15,7 @@ from .parameters import scale_of
 from .residuals import count_dispersion, is_overdispersed
 from .summary_tables import Summary
 
-_OF_THE_FIT = "Frequencies and shares are those of the fit, before the edits."
+_OF_THE_FIT = "Frequencies and shares describe the model as it was fitted, before the edits."
 
 
 def summarise(model: Model, tuning: dict[str, str]) -> Summary:
@@ -73,7 +73,7 @@ def _dispersion(model: Model) -> tuple[dict[str, str], list[str]]:
         if isinstance(model.description.family, Poisson)
         else "gamboostLSS with NBinomialLSS() or ZINBLSS()"
     )
-    advice = f"The counts vary more than this family allows. If more steps do not mend that, try {others}."
+    advice = f"The counts vary more than this family allows. If more steps do not fix that, try {others}."
     return {"Dispersion": f"{dispersion:.3g} (Pearson; about 1 if the family is right)"}, [advice] * is_large
 
 

@@ -151,7 +151,7 @@ def _curves(
             labels = prediction.index
             subjects = _Subjects.of(prediction, baseline, slice(None), as_columns(prediction.link(offset)))
         elif offset is not None:
-            raise ValueError("offset belongs to the rows of newdata. Give those too.")
+            raise ValueError("offset applies to the rows of newdata. Pass newdata too, or leave out offset.")
         else:
             labels = pd.Index(baseline.levels or ["reference"], name=", ".join(model.description.strata) or None)
             subjects = _Subjects(baseline, np.array([baseline.reference] * len(labels)), np.arange(len(labels)))
@@ -192,7 +192,7 @@ def _distribution_curves(
     if not isinstance(family := model.description.family, Duration):
         raise ValueError(f"{family} gives no survival curves. Use WeibullLSS(), LogLogLSS() or LogNormalLSS().")
     if newdata is None and offset is not None:
-        raise ValueError("offset belongs to the rows of newdata. Give those too.")
+        raise ValueError("offset applies to the rows of newdata. Pass newdata too, or leave out offset.")
     if times is None:
         model.needs_rows("A default for times")
         times = np.linspace(0, PredictedDistribution(model, None).observed()[0].max(), 101)

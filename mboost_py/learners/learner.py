@@ -54,8 +54,8 @@ def values_of(variables: Sequence[Variable]) -> Values:
 def not_lowerable(what: str, inputs: Sequence[str]) -> ValueError:
     """The error for a term of these inputs that has no plain form."""
     return ValueError(
-        f"{what} of {listing(inputs)} cannot be lowered to a plain form, since only its own Python code can compute "
-        "it. Use a built-in one in its place."
+        f"{what} of {listing(inputs)} cannot be converted to tables and formulas, since only its own Python code can "
+        "compute it. Use a built-in one in its place."
     )
 
 

@@ -329,7 +329,7 @@ def _contrasts(variables: Sequence[Variable], given: object) -> dict[str, Contra
     factors = {key: value for key, value in variables if isinstance(value, Factor)}
     by_key = given if isinstance(given, dict) else dict.fromkeys(factors, given)
     for key in by_key.keys() - factors.keys():
-        raise ValueError(f"contrasts.arg names {key!r}, which is no factor here. {nearest(key, factors)}")
+        raise ValueError(f"contrasts.arg names {key!r}, which is not a factor in this term. {nearest(key, factors)}")
     return {key: factor.contrast or as_contrast(by_key.get(key) or TREATMENT) for key, factor in factors.items()}
 
 

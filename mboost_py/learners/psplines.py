@@ -63,7 +63,7 @@ def pspline(
         and not _are_places(knots, variables)
     ):
         counts = ", ".join(f"{key} = {count:g}" for (key, _), count in zip(variables, np.ravel(knots), strict=True))
-        raise ValueError(f"A vector gives the places of the knots. For their numbers, write knots = list({counts}).")
+        raise ValueError(f"A vector gives the positions of the knots. For their numbers, write knots = list({counts}).")
     all_ends = _by_variable("boundary.knots", boundary, variables)
     margins = [_margin(*each, degree, cyclic) for each in zip(variables, all_knots, all_ends, strict=True)]
     highest = min(limits.DEGREE, *(margin.width - 1 for margin in margins))

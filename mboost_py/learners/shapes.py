@@ -116,7 +116,7 @@ class _ConstrainedFitter(Fitter):
             violated = moved @ self.normals <= 0
             if np.array_equal(before, violated):
                 return moved
-        warn(f"bmono(type = 'iterative') did not settle in {rounds} rounds. Raise niter, or use type = 'quad.prog'.")
+        warn(f"bmono(type = 'iterative') did not converge in {rounds} rounds. Raise niter, or use type = 'quad.prog'.")
         return moved
 
 

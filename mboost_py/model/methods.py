@@ -74,7 +74,9 @@ class Method(ABC):
     selects_terms: ClassVar[bool] = True  # each step chooses one of the terms
     fits_episodes: ClassVar[bool] = True  # with tv() terms, its whole problem is posed on episodes
     for_constant_effects: ClassVar[str] = "Fit without tv()."  # the cure where such terms are refused
-    summary_notes: ClassVar[tuple[str, ...]] = ("Share is a term's part of the fall in risk.",)
+    summary_notes: ClassVar[tuple[str, ...]] = (
+        "Share is the fraction of the reduction in risk (the total loss) that a term accounts for.",
+    )
     nu: float | str | dict[str, float]
 
     @abstractmethod

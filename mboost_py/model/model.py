@@ -105,15 +105,18 @@ class Model:
         """Raise an error if the model has been edited, since this purpose speaks of the fit."""
         if self.edits:
             raise ValueError(
-                f"{purpose} belongs to the model as it was fitted, and this one has been edited. Use the model from "
-                "before the edits; or to judge this one, use score() on new rows."
+                f"{purpose} is available only for the model as it was fitted, and this one has been edited. Use the "
+                "model from before the edits. To evaluate the edited model, use score() on new rows."
             )
 
     def needs_history(self, purpose: str) -> History:
         """The history, or an error that says that this purpose needs one."""
         self.needs_no_edits(purpose)
         if self.history is None:
-            raise ValueError(f"{purpose} needs one path of steps, and autoboost averages several. It has tuned itself.")
+            raise ValueError(
+                f"{purpose} needs a single path of boosting steps, but autoboost averages several fits. Its model is "
+                "already tuned."
+            )
         return self.history
 
     @cached_property

@@ -83,7 +83,8 @@ class Prediction:
         for j, own in built.items():
             if description.keeps_gaps and own.missing.any() and not own.learner.abstains:
                 raise DataError(
-                    f"{description.names[j]} had no gaps in training, so it has no path at one. Use model[m].predict()."
+                    f"{description.names[j]} had no missing values in training, so it has no path of predictions for "
+                    "a missing value. Use model[m].predict()."
                 )
         self.builder.report(len(self.index))
         f = self.offset(offset) + path.start_by_predictor[:, None]

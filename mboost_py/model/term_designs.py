@@ -114,12 +114,15 @@ class DesignBuilder:
             return
         if self.new_gaps:
             instead = next(iter(self.new_gaps.values()))
-            warn(f"The terms of {listing(self.new_gaps)} had no gaps in training. At a gap {instead}.")
+            warn(
+                f"The terms of {listing(self.new_gaps)} had no missing values in training. Where a value is missing, "
+                f"{instead}."
+            )
         if self.outside:
             count = sum(int(mask.sum()) for mask in self.rows_outside.values())
             warn(
                 f"Values of {listing(self.outside)} lie outside the range of a spline in {count} of {n} rows. "
-                "It is continued linearly."
+                "The spline is extrapolated linearly."
             )
             self.outside, self.rows_outside = {}, {}
         for key, (levels, met) in self.random.items() if self.unseen == "raise" else ():

@@ -137,6 +137,9 @@ def _variables(description: Description, rows: Rows) -> Values:
         else values.values()
     )
     if any(is_missing(value)[rows.weights > 0].any() for value in needed if isinstance(value, np.ndarray | Factor)):
-        raise DataError("The variables have gaps on the training rows. Pass the functions that it was fitted with.")
+        raise DataError(
+            "The formula gives missing values on the training rows. Pass the same functions in env that the model "
+            "was fitted with."
+        )
     trimmed = {key: value.trimmed() for key, value in values.items() if isinstance(value, Factor)}
     return values | trimmed | {ROWS: np.empty(rows.dense.n, bool)}

@@ -28,7 +28,7 @@ class VotingMethod(Method):
 
     title = "AdaBoost"
     selects_terms = False
-    summary_notes = ("Share is a term's part of all votes.",)
+    summary_notes = ("Share is the fraction of all votes that a term accounts for.",)
 
     def problem(self, inputs: ProblemInputs) -> AdaProblem:
         assert isinstance(inputs.learners, VotingTrees)

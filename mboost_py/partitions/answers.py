@@ -79,7 +79,7 @@ def _refuse_index(description: Description, frame: Any) -> None:
     )
     for call in (part for node in terms for part in node.walk() if isinstance(part, Call)):
         if "index" in call.kwargs and str(call.kwargs["index"]) in frame.columns:
-            raise call.place.error(f"{call} takes other rows' values. Give a Dask frame without the index's column.")
+            raise call.place.error(f"{call} uses values from other rows. Give a Dask frame without the index's column.")
 
 
 def refuse_functions_across_rows(description: Description, frame: pd.DataFrame) -> None:

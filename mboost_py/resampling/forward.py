@@ -35,7 +35,7 @@ def as_time(value: Value, w: np.ndarray) -> np.ndarray:
 def refuse_other_folds(folds: object, groups: object, strata: object) -> None:
     """Refuse the arguments that would make the folds in another way than `time` does."""
     if not (folds is None or isinstance(folds, Integral) or (isinstance(folds, str) and folds == "kfold")):
-        raise ValueError("time makes the folds, so folds can only be their number. Leave out one or the other.")
+        raise ValueError("time defines the folds, so folds can only be their number. Leave out one or the other.")
     for name, given in {"groups": groups, "strata": strata}.items():
         if given is not None:
             raise ValueError(f"time alone decides which rows a fold holds out, so it takes no {name}. Leave out one.")

@@ -39,7 +39,7 @@ def as_folds(
         return _from_splits(training, list(folds))  # type: ignore[arg-type]
     if isinstance(folds, str) and folds not in training.rows.table.columns and folds not in training.rows.other_columns:
         choices = nearest(folds, [*DEFAULT_COUNTS, *training.rows.other_columns.names])
-        raise ValueError(f"folds cannot be {folds!r}, which is no type of folds and no column. {choices}")
+        raise ValueError(f"folds cannot be {folds!r}, which is neither a type of folds nor a column. {choices}")
     if np.ndim(folds) == 0 and not isinstance(folds, str):  # type: ignore[arg-type]
         raise ValueError(f"folds must be a type, a whole number, labels, a matrix or a splitter, not {folds!r}.")
     value = training.rows.per_row("folds", folds)  # type: ignore[arg-type]

@@ -271,5 +271,5 @@ def _held_out_at(
 
 def _held_out_weight(v: np.ndarray) -> float:
     if not (total := v.sum()):
-        raise DataError("It holds out no row of positive weight, so it cannot be judged.")
+        raise DataError("It holds out no row of positive weight, so the fit cannot be evaluated on it.")
     return total

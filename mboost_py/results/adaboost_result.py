@@ -119,7 +119,7 @@ class AdaBoostResult(PathResult):
         if newdata is not None:
             return pd.Series(errors_by_step(self._model, newdata, weights, unseen), self._steps, name="error")
         if weights is not None:
-            raise ValueError("weights belong to new data. Pass newdata too, or leave them out.")
+            raise ValueError("weights apply only to new data. Pass newdata too, or leave them out.")
         return pd.Series(record.risk / record.weight, self._steps, name="error")
 
     def error_bound(self) -> pd.Series:

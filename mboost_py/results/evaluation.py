@@ -106,7 +106,7 @@ class Evaluation:
         if len(self._folds) > 1 and (never := np.count_nonzero(weights) - len(w)):
             raise ValueError(
                 f"CV+ needs every row to be held out, but no fold held out {never:,} of them. Evaluate on k folds. "
-                "Rows in an order of time are not drawn alike, and CV+ promises nothing for them."
+                "Rows that are ordered in time are not exchangeable, so CV+ guarantees no coverage for them."
             )
         lower, upper = cv_plus(parts, level, w.sum())
         if np.isinf(upper).all():

@@ -157,7 +157,7 @@ class Inference:
             family = model.description.family
             causes = [family.cause] if isinstance(family, FineGray) else model.description.causes
             if len(table) != len(causes):
-                raise ValueError(f"With {family}, of={of!r} belongs to no one cause. Leave out cause.")
+                raise ValueError(f"With {family}, of={of!r} does not refer to a single cause. Leave out cause.")
             table = table.iloc[[position_of_cause(causes, cause)]]
         return table.iloc[0].rename(of) if len(table) == 1 else table.set_axis(quantity.names(len(table)))
 

@@ -27,7 +27,7 @@ class ParameterView(PathResult):
     def _belongs_to_the_whole(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Refused: this belongs to the whole model."""
         name = self._model.description.response
-        raise ValueError(f"This is only the predictor of {name}. Ask the whole model, whose parameter() gave it.")
+        raise ValueError(f"This is only the predictor of {name}. Call this method on the whole model instead.")
 
     __getitem__ = save = report = score = summary = plot_calibration = _procedure = _belongs_to_the_whole
     actual_expected = plot_actual_expected = plot_lift = _belongs_to_the_whole

@@ -64,7 +64,9 @@ class PartitionedResult(BoostResult):
     def _folded(self, folds: object, groups: object, seed: Seed) -> Iterator[PartitionedProblem]:
         """The model's problem with these folds, while the workers hold its rows."""
         if groups is not None and not (isinstance(groups, str) and groups == self._remote.groups):
-            raise ValueError("On partitions, groups belongs to the fit. Give it there.")
+            raise ValueError(
+                "On partitions, groups can be set only when the model is fitted. Pass it to the fitting function."
+            )
         problem = self._remote.problem.folded(self._remote.folding(folds, seed))
         with one_blas_thread(), problem.cluster.holding():
             yield problem

@@ -169,7 +169,7 @@ class PathResult(Result):
         if self._origin is not None:
             return self._origin
         if "Deselection" in self._model.description.notes:
-            raise ValueError("This model has forgotten the terms that deselect dropped. Pass what deselect returned.")
+            raise ValueError("This model does not keep the terms that deselect dropped. Pass what deselect returned.")
         return Boosting(self._model, self._inferred_rule())
 
     def _inferred_rule(self) -> StoppingRule:

@@ -249,7 +249,8 @@ class Result:
             return prediction.of_type(type, offset)
         if type != "link" or offset is not None:
             raise ValueError(
-                "Single terms exist on the scale of the link only. With which=, leave out type and offset."
+                "The contributions of single terms are available on the link scale only. With which=, leave out type "
+                "and offset."
             )
         terms = positions(description, which)
         return self._wide(
@@ -560,7 +561,7 @@ class Result:
             return on_scale(effect_over_time(model, terms), EffectScale.of(model, None, scale))
         if checks.whole("deriv", deriv, 0, 1):
             if reference is not None or scale is not None:
-                raise ValueError("A slope has no reference and no ratio. Leave those out.")
+                raise ValueError("A slope has no reference and no ratio. With deriv, leave out reference and scale.")
             return slope_table(model, terms, named_variables(which), newdata, n)
         effect_scale = EffectScale.of(model, reference, scale)
         return effect_table(effect_scale, terms, named_variables(which), newdata, n)
@@ -629,7 +630,10 @@ class Result:
         terms, n = positions_if_given(model.description, which), checks.whole("n", n, 2)
         if isinstance(ci, Inference):
             if residuals:
-                raise ValueError("Partial residuals belong to the model, and not to the refit of infer. Leave out one.")
+                raise ValueError(
+                    "Partial residuals are available for the boosted model, but not for the refit of infer. Leave "
+                    "out residuals or ci."
+                )
             return draw_effects(ci._panels(model, which, reference, scale, n), rug=rug, sharey=sharey, ax=ax)
         bands = self._bands(ci)
         working = Residuals(model).working() if residuals else None
@@ -934,7 +938,8 @@ class Result:
         """The model, unless it has several parameters, to each of which this method applies by itself."""
         if parameters := self._model.description.parameters:
             raise ValueError(
-                f"{method} belongs to one parameter. Use model.parameter({parameters[0].response!r}).{method}."
+                f"{method} applies to one parameter at a time. Use "
+                f"model.parameter({parameters[0].response!r}).{method}."
             )
         return self._model
 
@@ -965,8 +970,9 @@ class Result:
             facts["Location first"] = f"{tuning.lead} updates"
         if tuning.kept is not None and tuning.screening is not None:
             facts["Dropped"] = (
-                f"{len(description.learners) - len(tuning.kept)} of {len(description.learners)} terms, each owed under "
-                f"{tuning.screening.share:.1%} of the fall in risk in a first fit of {tuning.screening.steps} steps"
+                f"{len(description.learners) - len(tuning.kept)} of {len(description.learners)} terms, each with under "
+                f"{tuning.screening.share:.1%} of the reduction in risk in a first fit of {tuning.screening.steps} "
+                "steps"
             )
         return facts
 

@@ -29,7 +29,7 @@ class ActualExpected:
         if not has_expected_total(model):
             raise ValueError(
                 f"{method} needs an expected total, and {model.description.family} predicts none for this response. "
-                "It serves means, and the probability of one of two classes. Use score() or plot_calibration()."
+                "It supports means, and the probability of one of two classes. Use score() or plot_calibration()."
             )
         if is_partitioned(test.newdata):
             raise DataError(f"{method} takes rows in memory. Pass a sample: newdata.sample(frac=0.1).compute().")

@@ -39,7 +39,7 @@ def calibration(model: Model, test: TestRows) -> tuple[dict[str, pd.DataFrame], 
     if isinstance(scored, SurvivalPredictions | CausePredictions):
         by_cause = scored.by_cause if isinstance(scored, CausePredictions) else {"": scored}
         if len(times := next(iter(by_cause.values())).times) != 1:
-            raise ValueError("The calibration of survival belongs to one time. Give time=.")
+            raise ValueError("The calibration of a survival model is assessed at a single time. Give time=.")
         return {
             cause: _by_survival(own) for cause, own in by_cause.items()
         }, f"probability of the event by {times[0]:g}"
@@ -77,7 +77,7 @@ def diagnostics(model: Model, seed: Seed) -> list[Scatter]:
     if isinstance(residuals.family, PartialLikelihood):
         return _hazards_over_time(residuals)
     if residuals.f.ndim > 1:
-        raise ValueError(f"{residuals.family} has no one residual for a row. Use plot_calibration().")
+        raise ValueError(f"{residuals.family} has no single residual for each row. Use plot_calibration().")
     try:
         kind, values = "quantile", residuals.of_type("quantile", seed)
     except NoSuchResiduals:

@@ -76,7 +76,7 @@ def _warn_if_reversed(name: str, scored: ScoredPredictions, table: pd.DataFrame)
         )
         reading = "a risk score, in which larger means sooner. Reverse its sign"
         if isinstance(scored, SurvivalPredictions) and scored.times:
-            reading = "chances of survival. Subtract risks from 1"
+            reading = "survival probabilities. Subtract risks from 1"
     else:
         return
     with silenced():  # the comparison itself warns of undefined scores
@@ -127,17 +127,17 @@ def _probabilities(name: str, table: pd.DataFrame, labels: tuple[str, ...]) -> n
 def _of_survival(
     scored: SurvivalPredictions, name: str, table: pd.DataFrame, is_vector: bool, times: ArrayLike | None
 ) -> SurvivalPredictions:
-    """A vector is a risk score, and a matrix has the chances of survival, with its columns in the order of `times`."""
+    """A vector is a risk score, and a matrix has survival probabilities, with its columns in the order of `times`."""
     if is_vector or (table.shape[1] == 1 and len(scored.times) != 1):
         risk = table.to_numpy()
         if len(scored.times) == 1 and risk.min() >= 0 and risk.max() <= 1:
-            warn(f"{name!r} is read as a risk score. If it holds chances of survival, give a matrix of one column.")
+            warn(f"{name!r} is read as a risk score. If it holds survival probabilities, give a matrix of one column.")
         return replace(scored, risk=risk, times=(), curves=risk[:, :0])
     order = np.arange(len(scored.times)) if times is None else np.argsort(np.atleast_1d(times))
     if not table.shape[1] == len(scored.times) == len(order):
         raise DataError(
             f"The predictions {name!r} have {table.shape[1]} columns, but there are {len(scored.times)} times. "
-            "Give a risk score, or the chance of survival at each of times."
+            "Give a risk score, or the survival probability at each of times."
         )
     curves = _shares(name, table)[:, order]
     return replace(scored, risk=-curves.mean(axis=1, keepdims=True), curves=curves)

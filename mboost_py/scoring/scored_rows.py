@@ -213,4 +213,4 @@ def times_of(model: Model, test: TestRows, subjects: int) -> np.ndarray:
 
 def _refuse_times(test: TestRows) -> None:
     if test.times is not None:
-        raise ValueError("times belongs to models of survival. Leave it out.")
+        raise ValueError("times applies only to survival models. Leave it out.")

@@ -10,7 +10,7 @@ def model_of(result: object, caller: str) -> Model:
     """The model behind a result, which must be a whole one as it was fitted, and no single parameter."""
     if not isinstance(result, Result) or isinstance(result, ParameterView):
         raise ValueError(
-            f"{caller} takes a fitted model, not {type(result).__name__}. Call gamboost or its like first."
+            f"{caller} takes a fitted model, not {type(result).__name__}. Fit one first, for example with gamboost."
         )
     result._model.needs_no_edits(caller)
     return result._model

@@ -106,7 +106,7 @@ class _Shared:
 def _fold(shared: _Shared, on_progress: ProgressCallback, w: np.ndarray, v: np.ndarray, seed: int) -> FoldResult:
     """Repeat the procedure with the training weights w, and score the result with the held-out weights v."""
     if not v.any():
-        raise DataError("It holds out no row of positive weight, so it cannot be judged.")
+        raise DataError("It holds out no row of positive weight, so the fit cannot be evaluated on it.")
     model = shared.procedure.refit(replace(shared.rows, weights=w), np.random.default_rng(seed), on_progress)
     scored, rows = observed_and_predicted(model, TestRows(weights=v, times=shared.times)), np.flatnonzero(v)
     if scored.compares_rows:

@@ -61,7 +61,7 @@ def infer(
     named = stated_terms(description) if which is None else positions(description, which)
     asked = [j for j in named if description.inputs(j)]
     if not asked:
-        raise ValueError("There is no term to judge, apart from an intercept. Name some in which=.")
+        raise ValueError("There is no term to test, apart from an intercept. Name some in which=.")
     clusters = rows.units(groups, None)[0]
     require_groups(clusters, rows.weights)
     with one_blas_thread(), np.errstate(all="ignore"):

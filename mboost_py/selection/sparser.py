@@ -89,5 +89,8 @@ def probing(
     origin = Probing(fitted, model._cap(max_mstop).mstop)
     steps = origin.steps(training, np.random.default_rng(seed), progress)
     if steps == origin.length:
-        warn(f"No shuffled term was selected in {steps} steps, so probing has not found its end. Raise max_mstop.")
+        warn(
+            f"No shuffled term was selected in {steps} steps, so probing has not reached its stopping point. Raise "
+            "max_mstop."
+        )
     return BoostResult(fitted.at(Stop(steps)), None if fitted is not model._model else model._cv, origin)

@@ -93,7 +93,9 @@ def stabsel(
     halves = _halves(training, folds, B, 50 if paired else 100, groups, strata, np.random.default_rng(seed))
     q, cutoff, pfer = Bound(p, len(halves), assumption).solved(q, cutoff, pfer)
     if q > (rows := np.count_nonzero(halves, axis=1).min()) and training.rows.resample != "cases":
-        raise ValueError(f"q = {q} is more than a half of the data can support: it has {rows} rows. Lower q or pfer.")
+        raise ValueError(
+            f"q = {q} is too large for a subsample of half the data, which has {rows} rows. Lower q or pfer."
+        )
     samples = [*halves, *(_complements(training, halves) if paired else ())]
     stop = replace(model._cap(max_mstop), distinct=q)
     entries = workers.map(_entries, training.problem, ((w, stop) for w in samples), len(samples))

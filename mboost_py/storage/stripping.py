@@ -37,7 +37,7 @@ def without_rows(model: Model) -> Model:
     about = model.description
     if name := kernel_of_rows(about, model.training.rows, about.positions):
         raise DataError(
-            f"The knots of {name} are training rows, so the file would give those away. Save "
+            f"The knots of {name} are training rows, so the file would disclose those rows. Save "
             "with data=True; or fit with other knots: a matrix of your own, or for 'rbf' a number of them."
         )
     family, notes = about.family.without_rows()

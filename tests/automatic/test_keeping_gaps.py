@@ -72,7 +72,7 @@ def test_without_gaps_the_fit_is_that_of_omit_and_a_new_gap_is_warned_of(functio
     assert_array_equal(kept.fitted("link"), omitted.fitted("link"))
     kept.save(tmp_path / "model")
     for model in (kept, mb.load(tmp_path / "model")):
-        with pytest.warns(mb.BoostWarning, match="'x'.*had no gaps in training"):
+        with pytest.warns(mb.BoostWarning, match="'x'.*had no missing values in training"):
             link = model.predict(DATA, type="link")
         assert np.isfinite(link).all(axis=None)
         if function in (as_in_r.gamboost, as_in_r.glmboost, as_in_r.likboost, as_in_r.blackboost):

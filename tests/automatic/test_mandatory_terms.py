@@ -70,8 +70,8 @@ def test_gaps_have_a_column_of_their_own():
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [
-        ("y ~ bbs(dose) + z", {}, "no linear term"),
-        ("y ~ x + z", {}, "no linear term"),
+        ("y ~ bbs(dose) + z", {}, "not a linear term"),
+        ("y ~ x + z", {}, "not a linear term"),
         ("y ~ dose", {}, "Every term"),
         ("arm ~ dose + z", {}, "no single best fit"),
         ("y ~ dose + z", {"monotone": {"dose": "increasing"}}, "mandatory"),

@@ -139,7 +139,7 @@ def test_a_family_of_a_logpdf_alone_fits_and_scores():
         ({"formula": {"mean": "real ~ x"}}, "formula names 'mean'.*'mu', 'sigma'"),
         ({"formula": {"mu": "real ~ x", "sigma": "amount ~ x"}}, "one response"),
         ({"formula": {"mu": "~ x"}}, "one response"),
-        ({"formula": "real ~ x + strata(g)"}, "belongs to Cox"),
+        ({"formula": "real ~ x + strata(g)"}, "applies only to Cox"),
         ({"formula": "I(0 * real) ~ x"}, "no spread"),
         ({"nu": {"mu": 0.1}}, "Add 'sigma'"),
         ({"offset": {"tau": 1}}, "offset names 'tau'"),

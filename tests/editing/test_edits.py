@@ -152,7 +152,7 @@ def test_a_band_is_a_reference_by_its_name(rates, band):
     assert_same(*(banded.partial_effect("age", {"age": [20, 60]}, reference={"age": each}) for each in (band, 27)))
     edited = banded.edit("age", {"(65, inf]": 2}, scale="ratio", reference=band)
     assert_same(listed(edited, "age", reference={"age": 27})["(65, inf]"], 2)
-    with pytest.raises(mb.DataError, match=r"no band of 'age'. It has '\(-inf, 25\]', "):
+    with pytest.raises(mb.DataError, match=r"not a band of 'age'. It has '\(-inf, 25\]', "):
         banded.effects_table(reference={"age": "(25, 36]"})
 
 
@@ -160,7 +160,7 @@ def test_a_class_and_a_parameter_have_their_own_ratios(rows):
     spread = as_in_r.gamboostLSS("y ~ region + age", rows, mstop=30)
     edited = spread.edit("region", {"north": 2}, scale="ratio", predictor="sigma")
     assert_same(listed(edited.parameter("sigma"), "region")["north"], 2)
-    with pytest.raises(ValueError, match="no logs of ratios"):
+    with pytest.raises(ValueError, match="not logs of ratios"):
         spread.edit("region", {"north": 2}, scale="ratio", predictor="mu")
     classes = as_in_r.gamboost("label ~ region", rows, family="multinomial", mstop=30)
     table = classes.edit("region", {"north": 2}, scale="ratio", predictor="middle").effects_table()
@@ -174,9 +174,9 @@ def test_a_class_and_a_parameter_have_their_own_ratios(rows):
         ("age", {20: 2, 60: 1}, 40, "at 40, which is its reference"),
         ("age", {pd.Interval(30, 50): 2}, 40, "at 40, which is its reference"),
         ("region", {"north": 0}, None, "above 0, not 0"),
-        ("region", {"north": 2}, "west", "no level of 'region'"),
+        ("region", {"north": 2}, "west", "not a level of 'region'"),
         ("age", {20: 2, 30: 1}, False, "no reference=False"),
-        ("age", "increasing", None, "belong to the values"),
+        ("age", "increasing", None, "apply only to an edit that gives values"),
     ],
 )
 def test_a_ratio_that_the_table_could_not_show_is_refused(rates, variable, change, reference, message):
@@ -272,7 +272,7 @@ def test_every_learner_is_banded_by_its_mean_or_refused_by_name(case):
     rows = learners.frame(60)
     model = case.fit(rows, weights="v", mstop=4)
     if case.term.startswith(("brad", "wave")) or "rbf" in case.term:
-        with pytest.raises(ValueError, match="cannot be (banded|lowered)"):
+        with pytest.raises(ValueError, match="cannot be (banded|converted)"):
             model.banded({"x": [-0.3, 0.4]})
         return
     want = band_means(model.predict, rows, "x", [-0.3, 0.4], rows.v)
@@ -487,7 +487,7 @@ def test_an_edit_puts_no_training_values_into_a_file(rows, tmp_path):
 @pytest.mark.parametrize("name", ["infer", "confint", "evaluate", "cvrisk", "stabsel", "deselect", "probing"])
 def test_refitting_an_edited_model_is_refused_by_name(model, name):
     options = {"q": 2, "pfer": 1} if name == "stabsel" else {}
-    with pytest.raises(ValueError, match=f"^{name} belongs to the model as it was fitted"):
+    with pytest.raises(ValueError, match=f"^{name} is available only for the model as it was fitted"):
         getattr(mb, name)(model.drop("region"), **options)
 
 
@@ -498,7 +498,7 @@ def test_what_speaks_of_the_fit_is_refused_by_name(model, rows):
         r"model\[m\]": lambda: edited[3],
         "held_out_loss": lambda: auto.held_out_loss,
     }.items():
-        with pytest.raises(ValueError, match=f"^{name} belongs to the model as it was fitted"):
+        with pytest.raises(ValueError, match=f"^{name} is available only for the model as it was fitted"):
             use()
     assert "held-out" not in auto.summary().as_text().lower()
 
@@ -507,7 +507,7 @@ def test_what_speaks_of_the_fit_is_refused_by_name(model, rows):
     ("method", "arguments", "message"),
     [
         ("edit", ("regio", {"north": 0}), "no variable 'regio'. Did you mean 'region'"),
-        ("edit", ("region", {"nort": 0}), "no level of 'region'. Did you mean 'north'"),
+        ("edit", ("region", {"nort": 0}), "not a level of 'region'. Did you mean 'north'"),
         ("edit", ("region", {"north": np.nan}), "The effect at north must be"),
         ("edit", ("region", {}), "is empty"),
         ("edit", ("region", [0.1]), "is a mapping or a Series"),
@@ -518,10 +518,10 @@ def test_what_speaks_of_the_fit_is_refused_by_name(model, rows):
         ("edit", ("age", {"(25, 35]": 0}), "no band .* Call banded"),
         ("edit", ("age", {pd.Interval(20, 40): 0, pd.Interval(30, 50): 0}), "overlap"),
         ("edit", ("z", "increasing"), "no effect of its own"),
-        ("drop", ("z",), "no share of its own"),
+        ("drop", ("z",), "shares a term with other variables"),
         ("drop", ([],), "nothing to drop"),
         ("banded", ({"region": [1]},), "is a factor"),
-        ("banded", ({"age": [35, 25]},), "must rise"),
+        ("banded", ({"age": [35, 25]},), "must be in increasing order"),
         ("banded", ({"age": 4},), "must be a list"),
         ("banded", ({"age": [10, 40]},), r"No training row has 'age' in '\(-inf, 10\]'"),
         ("banded", ("age",), "cuts by variable"),
@@ -537,7 +537,7 @@ def test_an_edit_that_has_no_meaning_for_the_model_is_refused(rows):
         as_in_r.glmboostLSS("y ~ region", rows, mstop=2).edit("region", {"north": 0})
     with pytest.raises(ValueError, match=r"told apart .* in I\(age \* z\)"):
         as_in_r.glmboost("y ~ I(age * z)", rows, mstop=9).banded({"age": CUTS})
-    with pytest.raises(ValueError, match="QuantReg.* predicts none such"):
+    with pytest.raises(ValueError, match="QuantReg.* predicts no such totals"):
         as_in_r.glmboost("y ~ age", rows, family=mb.QuantReg(0.9), mstop=2).rebalanced()
     with pytest.raises(mb.DataError, match="No start makes"):
         as_in_r.glmboost("claims ~ age", rows, family="poisson", mstop=2).rebalanced(rows.assign(claims=0))

@@ -137,7 +137,7 @@ def test_unsuitable_responses_are_refused(data, response, message):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"), [({"link": "probt"}, "probit"), ({"link": "t"}, "df of"), ({"df": 3}, "df belongs")]
+    ("arguments", "message"), [({"link": "probt"}, "probit"), ({"link": "t"}, "df of"), ({"df": 3}, "df applies only")]
 )
 def test_arguments_are_checked(arguments, message):
     with pytest.raises(ValueError, match=message):

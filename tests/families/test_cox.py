@@ -118,9 +118,9 @@ def test_leave_one_out_uses_the_difference_of_likelihoods():
         ("Surv(time, 0 * event) ~ x", mb.CoxPH(), "no event"),
         ("Surv(-time, event) ~ x", mb.CoxPH(), "times of 0 or more"),
         ("Surv(time, start, event) ~ x", mb.CoxPH(), "stop time after"),
-        ("Surv(time, status) ~ x", mb.FineGray(3), "no cause of failure"),
-        ("Surv(time, status) ~ x", mb.FineGray(0), "no cause of failure"),
-        ("time ~ x + strata(g)", mb.Gaussian(), "belongs to Cox"),
+        ("Surv(time, status) ~ x", mb.FineGray(3), "not a cause of failure"),
+        ("Surv(time, status) ~ x", mb.FineGray(0), "not a cause of failure"),
+        ("time ~ x + strata(g)", mb.Gaussian(), "applies only to Cox"),
     ],
 )
 def test_unsuitable_responses_are_refused(formula, family, message):

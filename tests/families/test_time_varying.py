@@ -210,7 +210,7 @@ def test_what_ignores_time_is_refused(model):
         ("Surv(t, d) ~ tv(x)", {"family": mb.Weibull()}, "needs family=CoxPH"),
         ("Surv(t, d) ~ tv(x, z)", {}, "takes one variable"),
         ("Surv(t, d) ~ bols(tv(x))", {}, "a term by itself"),
-        ("Surv(t, d) ~ tv(gappy)", {"na_action": "keep"}, "cannot keep the gaps"),
+        ("Surv(t, d) ~ tv(gappy)", {"na_action": "keep"}, "cannot handle the missing values"),
         ("Surv(t, d) ~ I(x * t)", {}, r"write tv\(x\)"),
     ],
 )

@@ -170,7 +170,7 @@ def test_cox_with_other_learners_reports_the_risk_of_its_predictor(right, penalt
         ("y ~ x", {"criterion": "aic"}, "criterion"),
         *(("y ~ x + a", {"penalty": bad}, "penalty") for bad in (0, -1, np.nan, np.inf, "big", [], [1, 2, 3])),
         ("y ~ x + size", {"mandatory": "sise"}, "'sise'.*'size'"),
-        ("y ~ x + bbs(b)", {"mandatory": "bbs(b)"}, "no linear term"),
+        ("y ~ x + bbs(b)", {"mandatory": "bbs(b)"}, "not a linear term"),
         ("y ~ x + a", {"mandatory": [0]}, "names of terms"),
         ("y ~ bols(x):a", {}, "interaction"),
     ],

@@ -85,7 +85,7 @@ def test_with_matrices_trees_and_resampling():
 @pytest.mark.parametrize(
     ("formula", "name", "message"),
     [
-        ("real ~ bbs(x) + z", "x", "no linear term"),
+        ("real ~ bbs(x) + z", "x", "not a linear term"),
         ("real ~ x", "x", "Every term"),
         ("real ~ bols(x, I(2 * x)) + z", "x", "combination"),
     ],
@@ -138,5 +138,5 @@ def test_nested_groups_and_the_logical_or():
     [as_in_r.glmboost, as_in_r.likboost, as_in_r.blackboost, as_in_r.gamboostLSS, mb.autoboost, as_in_r.adaboost],
 )
 def test_other_functions_point_to_gamboost(method):
-    with pytest.raises(mb.FormulaError, match="belongs to gamboost"):
+    with pytest.raises(mb.FormulaError, match="is supported by gamboost"):
         method("treated ~ y + (day | subject)", panel())

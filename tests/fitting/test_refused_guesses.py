@@ -52,7 +52,7 @@ def test_only_rows_with_a_response_count(holder, response):
 
 
 def test_gaps_of_expressions_and_weights_count():
-    with pytest.raises(mb.DataError, match="cut.*would cost"):
+    with pytest.raises(mb.DataError, match="cut.*would drop"):
         glmboost("y ~ cut(x, c(-1, 0, 1))", ROWS)
     with pytest.raises(mb.DataError, match="Even 'keep' needs"):
         glmboost("y ~ x", with_gaps(w=range(20)), weights="w")

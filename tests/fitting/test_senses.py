@@ -195,5 +195,5 @@ def test_one_standard_error_and_the_cap():
     assert sparse.mstop == best.cv.mstop_1se < best.mstop
     with warns("cap of 7 steps"):
         assert as_in_r.glmboost("real ~ x + z + v", DATA, mstop="cv", max_mstop=7).mstop == 7
-    with pytest.raises(ValueError, match="caps the tuning"):
+    with pytest.raises(ValueError, match="limits the tuning"):
         as_in_r.glmboost("real ~ x", DATA, max_mstop=7)

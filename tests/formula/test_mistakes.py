@@ -19,9 +19,9 @@ DATA = pd.DataFrame(np.random.default_rng(0).uniform(size=(30, 3)), columns=["x"
 @pytest.mark.parametrize(
     ("function", "terms", "cause"),
     [
-        ("glmboost", "x:z:strata(g)", "strata() is a term by itself"),
-        ("gamboost", "x / strata(g)", "strata() is a term by itself"),
-        ("gamboost", "bbs(x, by = strata(g))", "strata() is a term by itself"),
+        ("glmboost", "x:z:strata(g)", "strata() cannot be used inside this term"),
+        ("gamboost", "x / strata(g)", "strata() cannot be used inside this term"),
+        ("gamboost", "bbs(x, by = strata(g))", "strata() cannot be used inside this term"),
         ("glmboost", "x:offset(z)", "offset() is a term by itself"),
         ("glmboost", "x + cluster(g)", "groups="),
         ("glmboost", "tt(x)", "tv(x)"),
@@ -51,10 +51,10 @@ def test_a_mistake_in_a_formula(function, terms, cause):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: mb.glmboost(DATA, "y ~ x"), "that comes first"),
+        (lambda: mb.glmboost(DATA, "y ~ x"), "A formula goes first"),
         (lambda: mb.gamboost(DATA, "y ~ x"), "comes before the data"),
         (lambda: mb.glmboost("y ~ x", DATA.set_index("x")), "reset_index"),
-        (lambda: mb.glmboost("y ~ x", DATA, offset="log(z)"), "only in the formula"),
+        (lambda: mb.glmboost("y ~ x", DATA, offset="log(z)"), "only inside the formula"),
         (lambda: mb.glmboost("y ~ a", DATA), "no column 'a'. (Did you mean|Choose from)"),
         (lambda: as_in_r.glmboost("y ~ x", DATA).predict(DATA.x), "to_frame"),
     ],
@@ -66,3 +66,14 @@ def test_a_mistake_in_a_call(call, cause):
 
 def test_every_learner_is_known_by_name():
     assert set(LEARNER_NAMES) == set(LEARNERS)
+
+
+@pytest.mark.parametrize("function", [mb.likboost, mb.autoboost, mb.blackboost])
+def test_a_refused_slope_by_stratum_names_the_functions_that_support_it(function):
+    with pytest.raises(mb.FormulaError, match=r"Only gamboost and glmboost support .* as in x:strata\(g\)"):
+        function("Surv(y, z > 0.2) ~ x:strata(g)", DATA, family=mb.CoxPH())
+
+
+def test_the_name_tweedie_points_to_statsmodels():
+    with pytest.raises(ValueError, match=r"family=sm\.families\.Tweedie\(var_power=1\.5\)"):
+        mb.glmboost("y ~ x", DATA, family="Tweedie")

@@ -68,7 +68,7 @@ def test_a_loaded_model_repeats_its_tuning_or_refuses(tmp_path):
     model = as_in_r.glmboost("real ~ x + z", DATA, mstop="cv")
     model.save(tmp_path / "model", data=True)
     pd.testing.assert_series_equal(*(mb.evaluate(each, 3).pooled for each in (model, mb.load(tmp_path / "model"))))
-    with pytest.raises(ValueError, match="forgotten the terms"):
+    with pytest.raises(ValueError, match="does not keep the terms"):
         mb.evaluate(mb.deselect(model)[3])
 
 

@@ -78,7 +78,7 @@ def test_residuals_without_a_meaning_are_refused():
 def test_every_family_draws_its_checks_or_says_why_not(case):
     model, is_timed = case.fit(terms=LINEAR), case.response.startswith("Surv")
     if case.name in ("Multinomial", "CompetingRisks"):
-        with pytest.raises(ValueError, match="no one residual"):
+        with pytest.raises(ValueError, match="no single residual"):
             model.plot_diagnostics()
     else:
         assert all(ax.collections for ax in model.plot_diagnostics().axes)

@@ -183,7 +183,7 @@ def test_rows_that_cannot_be_scored_say_why():
         logistic.score(TEST.drop(columns="binary"))
     with pytest.raises(mb.DataError, match="has not seen: 'maybe'"):
         logistic.score(TEST.assign(binary="maybe"))
-    with pytest.raises(ValueError, match="times belongs"):
+    with pytest.raises(ValueError, match="times applies only"):
         logistic.score(times=[1])
     with pytest.warns(mb.BoostWarning, match="auc is NaN: all rows are of one class, 'no'"):
         assert logistic.score(TEST[TEST.binary == "no"]).isna().tolist() == [False, False, False, True, False]

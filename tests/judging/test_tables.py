@@ -174,7 +174,7 @@ def test_a_ratio_is_a_contrast_and_exactly_1_at_the_reference():
 
 @pytest.mark.parametrize(
     ("reference", "message"),
-    [({"g": "d"}, "'d', which is no level of 'g'"), ({"xx": 1}, "no variable"), ({"x": np.nan}, "no value")],
+    [({"g": "d"}, "'d', which is not a level of 'g'"), ({"xx": 1}, "not a variable"), ({"x": np.nan}, "no value")],
 )
 def test_a_bad_reference_is_named(reference, message):
     with pytest.raises(ValueError, match=message):
@@ -182,7 +182,7 @@ def test_a_bad_reference_is_named(reference, message):
 
 
 def test_no_ratio_without_a_log():
-    with pytest.raises(ValueError, match="no logs of ratios"):
+    with pytest.raises(ValueError, match="not logs of ratios"):
         MODELS["blackboost"]().plot_effects(scale="ratio")
 
 

@@ -95,7 +95,7 @@ def test_all_learners_serve_every_family(case):
 @each_learner
 def test_likboost_takes_designs_and_penalties_only(case):
     if case.df is None:
-        with pytest.raises(mb.DataError, match="a design and a penalty"):
+        with pytest.raises(mb.DataError, match="a design matrix and a penalty"):
             case.fit(method=as_in_r.likboost)
     else:
         model = case.fit(response="count", method=as_in_r.likboost, family="poisson")

@@ -281,5 +281,5 @@ def inner_product(a, b):
     ],
 )
 def test_code_of_the_user_is_refused_by_name(term, named, gaps):
-    with pytest.raises(ValueError, match=f"{named} cannot be lowered"):
+    with pytest.raises(ValueError, match=f"{named} cannot be converted"):
         only_form(f"real ~ {term}", training(gaps), env=learners.ENV | {"own": inner_product}, na_action="keep")

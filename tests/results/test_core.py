@@ -11,10 +11,10 @@ from mboost_py.results.path_result import PathResult
 from mboost_py.results.result import Result
 
 KINDS = ("boost", "auto", "lss", "ada", "parameter")
-WHOLE = "only the predictor of mu. Ask the whole model"
+WHOLE = "only the predictor of mu. Call this method on the whole model"
 NO_CURVES = r"gives no survival curves\. Use (CoxPH|WeibullLSS)"
 NO_RESIDUALS = "no loss or residuals of its own. Use the whole model's"
-ONE_PARAMETER = r"belongs to one parameter. Use model.parameter\('mu'\)"
+ONE_PARAMETER = r"applies to one parameter at a time. Use model.parameter\('mu'\)"
 NO_ROWS = "needs the training rows, which this model lacks. Save the model with data=True"
 
 # By member, the kinds that refuse it and their messages. All other kinds give a result.
@@ -27,7 +27,7 @@ REFUSED = {
     "median_survival": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
     "partial_effect": {"lss": ONE_PARAMETER},
     "plot_calibration": {"parameter": WHOLE},
-    "plot_diagnostics": {"ada": "no one residual for a row. Use plot_calibration", "parameter": NO_RESIDUALS},
+    "plot_diagnostics": {"ada": "no single residual for each row. Use plot_calibration", "parameter": NO_RESIDUALS},
     "plot_survival": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
     "report": {"parameter": WHOLE},
     "resid": {"ada": "has no residuals. Use margins", "parameter": NO_RESIDUALS},
@@ -38,7 +38,7 @@ REFUSED = {
     "survival": dict.fromkeys(KINDS, NO_CURVES) | {"parameter": WHOLE},
 }
 NEED_ROWS = {"fitted", "index", "plot_diagnostics", "resid", "weights"}
-EDITED = "belongs to the model as it was fitted, and this one has been edited. Use the model from before"
+EDITED = "is available only for the model as it was fitted, and this one has been edited. Use the model from before"
 NEED_STEPS = {"coef_path", "mstop", "oob_risk", "plot_path", "plot_risk", "predict_path", "risk", "selection_path"}
 LINE, PREDICTORS = {0: 0.0, 1: 0.5}, {"lss": "mu", "ada": "plus"}
 ARE_NONE = {"cv", "nuisance", "oob_risk", "report", "save"}  # for these models

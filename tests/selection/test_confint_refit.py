@@ -145,7 +145,7 @@ def test_every_family_finds_the_curve_or_is_refused_by_name(case):
     with ignoring_boost_warnings():
         model = as_in_r.gamboost(case.formula("x + bols(z)"), DATA, family=case.make(), mstop=2)
     if case.name.startswith(("AUC", "CompetingRisks", "Gehan", "Cindex")):
-        with pytest.raises(ValueError, match=f"cannot serve {type(model.family).__name__}.*B_mstop"):
+        with pytest.raises(ValueError, match=f"does not support {type(model.family).__name__}.*B_mstop"):
             mb.confint(model)
         return
     result = mb.confint(model, 0.99)

@@ -112,9 +112,9 @@ def test_a_contrast_of_strata_is_adjusted_and_needs_a_time():
     model = mb.glmboost("Surv(time, status) ~ strata(trt) + karno", VETERAN, family="coxph", mstop=400)
     result, (test, standard) = mb.infer(model), (model.rmst(VETERAN.assign(**arm), 200).mean() for arm in TREATED)
     assert result.contrast(*TREATED, of="rmst", time=200)["estimate"] == pytest.approx(test - standard, abs=0.05)
-    with pytest.raises(ValueError, match="'trt' makes strata.*of='survival'"):
+    with pytest.raises(ValueError, match="'trt' defines strata.*of='survival'"):
         result.contrast(*TREATED)
-    with pytest.raises(mb.DataError, match="no level"):
+    with pytest.raises(mb.DataError, match="not a level"):
         result.contrast({"trt": "tset"}, TREATED[1], of="rmst", time=200)
 
 
@@ -141,8 +141,8 @@ def test_an_effect_that_varies_in_time_changes_sign():
         ({"time": 5}, "takes no time"),
         ({"of": "survival", "time": 5000}, "past the follow-up"),
         ({"of": "link", "scale": "ratio"}, "no meaning"),
-        ({"cause": 1}, "no one cause"),
-        ({"first": {"trt": "tset"}}, "no level"),
+        ({"cause": 1}, "does not refer to a single cause"),
+        ({"first": {"trt": "tset"}}, "not a level"),
         ({"first": {"age": 50}}, "Name it in infer"),
         ({"first": "trt"}, "maps variables"),
     ],

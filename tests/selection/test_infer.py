@@ -249,7 +249,7 @@ def test_the_unit_of_the_weights_changes_nothing(response, family):
 def test_every_family_finds_the_effect_or_is_refused_by_name(case):
     model = case.fit(DATA)
     if case.name.startswith(("AUC", "Gehan", "Cindex")):
-        with pytest.raises(ValueError, match=f"cannot serve {type(model.family).__name__}"):
+        with pytest.raises(ValueError, match=f"does not support {type(model.family).__name__}"):
             mb.infer(model)
         return
     result = mb.infer(model, ["x", "z"])

@@ -36,6 +36,9 @@ def test_the_files_of_every_release_answer_as_their_models_did(file):
         text = text.replace(removed, "")
     if name != "coxboost" and int(file.parent.name) < 4:
         text = text.replace("CoxPH()", "CoxPH(ties='breslow')")  # the rule that they were fitted with
+    text = text.replace(  # the same figures in other words, up to the end of the line
+        "each owed under 3.0% of the fall in risk in a", "each with under 3.0% of the reduction in risk in"
+    )
     expected = json.loads(text)
     if isinstance(getattr(model, "family", None), ShiftInvariant):
         expected["summary"].pop("Start", None)  # it has no meaning there, and is no longer shown

@@ -52,7 +52,10 @@ class LikelihoodProblem(Componentwise):
 
     def trace(self, w: np.ndarray, path: Path) -> np.ndarray:
         if not isinstance(self.family, Scorable):
-            raise ValueError(f"With {self.family} the trace of the hat matrix has no justification. Use cvrisk().")
+            raise ValueError(
+                f"With {self.family} the trace of the hat matrix is not a valid measure of the degrees of freedom. "
+                "Use cvrisk()."
+            )
         return self.prepare(w).trace(path)
 
     def saturated_risk(self, w: np.ndarray) -> float:

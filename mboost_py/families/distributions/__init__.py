@@ -34,6 +34,6 @@ def as_distribution(given: DistributionLike) -> Distribution:
         return distribution
     name = given.__name__ if isinstance(given, type) else str(given)
     raise ValueError(
-        f"{name} is no family of distributional regression. {nearest(name, (k.__name__ for k in DISTRIBUTIONS))} "
+        f"{name} is not a family of distributional regression. {nearest(name, (k.__name__ for k in DISTRIBUTIONS))} "
         "For a family with one predictor, use gamboost or glmboost."
     )

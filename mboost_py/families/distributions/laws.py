@@ -151,6 +151,9 @@ class DensityOnly(Law):
         return self._logpdf(x)
 
     def _refuse(self, *x: np.ndarray) -> np.ndarray:
-        raise DataError(f"{self._family} has only a logpdf, which is not enough for this. Give it a distribution.")
+        raise DataError(
+            f"{self._family} has only a logpdf, but this method needs the whole distribution. Pass distribution= to "
+            "FamilyLSS."
+        )
 
     cdf = sf = ppf = mean = variance = _refuse  # type: ignore[assignment]
