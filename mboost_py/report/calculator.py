@@ -19,7 +19,7 @@ from ..model.training_summary import Span
 from ..storage.stripping import kernel_of_rows
 from .effects import importance_of_columns
 from .rounding import date, number, round_edges, round_step, to_step
-from .wording import is_on_response_scale, is_survival, response_name
+from .wording import event_name, expectile_of, is_logical, is_on_response_scale, is_survival, response_name
 
 Json = dict[str, Any]
 _MEAN = "Predicted average"
@@ -38,7 +38,7 @@ class _Lists:
 def calculator_of(model: Model, times: np.ndarray | None) -> Json:
     """The calculator of a model. A ValueError says why it can have none."""
     if model.training and (name := kernel_of_rows(model.description, model.training.rows, model.predictors.terms)):
-        raise DataError(f"The knots of {name} are training rows, which the page would give away.")
+        raise DataError(f"The knots of {name} are training rows, which the page would disclose.")
     graph, lists = explained_graph(model, "response", times), _Lists()
     if model.parameters and times is None:
         with suppress(ValueError):  # not every distribution has a mean that can be exported
@@ -68,7 +68,8 @@ def _prediction(model: Model, output: str, is_time: bool) -> Json:
     description, response = model.description, response_name(model)
     family, levels = description.family, description.levels
     if is_time:
-        return {"name": f"{'The event by' if family.competing else 'No event by'} time {output}", "isProbability": True}
+        event = event_name(model).replace("the", "The", 1) if family.competing else "No event"
+        return {"name": f"{event} by time {output}", "isProbability": True}
     if model.parameters:
         name = model.parameters[0].description.response if output == PREDICTION else output
     elif description.causes:
@@ -77,6 +78,10 @@ def _prediction(model: Model, output: str, is_time: bool) -> Json:
         name = f"Quantile {output} of {response}"
     elif output != PREDICTION:
         name = f"Probability of {output}"
+    elif tau := expectile_of(model):
+        name = f"Expectile {tau:g} of {response}"
+    elif family.has_probabilities and is_logical(model):
+        name = f"Probability that {response} is true"
     elif family.has_probabilities:
         name = f"Probability of {label(levels[-1]) if levels else response}"
     else:

@@ -51,7 +51,7 @@ def write_report(
             "A report takes test rows in memory. Pass a sample, such as newdata.sample(frac=0.1).compute()."
         )
     if test.newdata is None and (test.weights is not None or test.offset is not None):
-        raise ValueError("weights and offset belong to the rows of newdata. Give those too.")
+        raise ValueError("weights and offset apply to the rows of newdata. Pass newdata too, or leave them out.")
     if title is not None and not (isinstance(title, str) and title.strip()):
         raise ValueError(f"title must be some text, not {title!r}.")
     model = _summarised(model)
@@ -102,7 +102,7 @@ def _times(model: Model, test: TestRows) -> np.ndarray | None:
     family = model.description.family
     if not isinstance(family, SurvivalCurves | Duration):
         if test.times is not None:
-            raise ValueError("times belongs to models that give survival curves. Leave it out.")
+            raise ValueError("times applies only to models that give survival curves. Leave it out.")
         return None
     if test.times is not None:
         return np.unique(asked_times(model, test.times)[0])

@@ -10,6 +10,7 @@ from ..data.source import Source
 from ..data.values import Factor, as_factor
 from ..errors import BoostWarning
 from ..families.abilities import SquaredError
+from ..families.cox import FineGray
 from ..families.votes import Votes
 from ..formula.parser import parse_expression
 from ..formula.refusals import interval_columns
@@ -18,11 +19,12 @@ from ..model.prediction import new_source
 from ..resampling.candidates import Candidates
 from ..resampling.tuning import Risks
 from ..scoring.diagnostics import calibration
+from ..scoring.observed_and_predicted import ClassPredictions
 from ..scoring.scored_rows import TestRows, observed_and_predicted
 from .axes import publishable
 from .charts import Chart, draw_calibration
 from .rounding import number, percent
-from .wording import is_survival, score_rows, score_sentences
+from .wording import accuracy_sentence, event_name, is_survival, score_rows, score_sentences
 
 _MOST_CLASSES = 24
 
@@ -46,10 +48,10 @@ def quality_of(model: Model, test: TestRows, risks: Risks | None) -> Quality:
     tuned = "The same rows helped to tune the model, so this may be slightly optimistic."
     if model.held_out_loss is not None:
         constant = float(model.description.notes["Held-out loss"].split()[0])
-        how = "It was tested by cross-validation, in which each fit is judged on rows that it has not seen."
+        how = "It was tested by cross-validation, in which each fit is evaluated on rows that it has not seen."
         return Quality(True, [how, *_loss_sentences(model, model.held_out_loss, constant)], tuned)
     if losses := _fold_losses(model, risks):
-        how = "It was tested by resampling, in which each refit is judged on rows that it has not seen."
+        how = "It was tested by resampling, in which each refit is evaluated on rows that it has not seen."
         return Quality(True, [how, *_loss_sentences(model, *losses)], tuned)
     if model.history and (risk := model.path.oob_risk) is not None:
         said = f"On the rows that were held out of the fit, its total loss fell from {number(risk[0], 4)} to "
@@ -69,10 +71,11 @@ def calibration_charts(model: Model, test: TestRows) -> tuple[list[Chart], str]:
     except ValueError as error:
         return [], f"There is no chart. {error}"
     charts, kind = [], str(model.description.predictor_names(0).name)
+    only_title = f"For {event_name(model)}" if isinstance(model.description.family, FineGray) else ""
     for name, table in list(tables.items())[:_MOST_CLASSES]:
         bins = publishable(table)
         if len(bins):
-            charts.append(Chart(f"{kind.capitalize()} {name}" if len(tables) > 1 else ""))
+            charts.append(Chart(f"{kind.capitalize()} {name}" if len(tables) > 1 else only_title))
             draw_calibration(charts[-1], bins, quantity)
     if len(tables) > _MOST_CLASSES:
         plural = "classes" if kind == "class" else kind + "s"
@@ -92,7 +95,8 @@ def has_intervals(model: Model) -> bool:
 def _on_test_rows(model: Model, test: TestRows) -> Quality:
     scored = observed_and_predicted(model, test)
     scores, count = scored.scores(), len(scored.w)
-    sentences = score_sentences(scores, model.description.response)
+    class_weights = scored.w @ scored.counts if isinstance(scored, ClassPredictions) else None
+    sentences = score_sentences(model, scores, class_weights)
     source = new_source(test.newdata, model.description)
     weights = model.description.argument_for("weights", test.weights, source)
     weighted = f", weighted by {weights}" if isinstance(weights, str) else "" if weights is None else ", with weights"
@@ -106,7 +110,7 @@ def _on_test_rows(model: Model, test: TestRows) -> Quality:
         opening = (
             f"It was scored on {count:,} rows that are not held out: {repeats:,} of those given are training rows."
         )
-        caveat = "A model does better on its own rows than on new ones, so these scores flatter it."
+        caveat = "A model does better on its own rows than on new ones, so these scores are too optimistic."
         return Quality(False, [opening, *sentences], caveat, quality.scores)
     if known := _rows_of_known_groups(model, source):
         caveat = f"{known:,} of these rows belong to groups that were in training, so new groups may do worse."
@@ -166,11 +170,19 @@ def _fold_losses(model: Model, risks: Risks | None) -> tuple[float, float | None
     return None if own is None else (own, start)
 
 
+def _class_weights(model: Model) -> np.ndarray | None:
+    """The training weight of each class, if the model keeps its rows."""
+    training = model.training
+    if training is None or training.outcome.codes is None:
+        return None
+    return np.bincount(training.outcome.codes, training.weights)
+
+
 def _loss_sentences(model: Model, loss: float, constant: float | None) -> list[str]:
     """What a held-out loss says, beside that of a model without terms."""
     family, other = model.description.family, "a model that gives every case the same prediction"
     if isinstance(family, Votes):
-        return [f"It chose the right class in {percent(1 - loss)} of cases."]
+        return [accuracy_sentence(1 - loss, _class_weights(model))]
     if not constant:
         return [f"Its loss, a measure of error, was {number(loss, 4)}. Lower is better."]
     if isinstance(family, SquaredError):

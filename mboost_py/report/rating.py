@@ -39,8 +39,8 @@ def rating_of(model: Model, reference: Reference) -> Rating | None:
     if not _has_exact_table(model):
         if reference is not True:
             raise ValueError(
-                "reference belongs to the report's rating table, and this model has none. That needs one predictor, "
-                f"only bands and factors, and at most {_MOST_ROWS:,} effects. Leave it out."
+                "reference applies to the report's rating table, and this model has none. A rating table needs one "
+                f"predictor, only bands and factors, and at most {_MOST_ROWS:,} effects. Leave it out."
             )
         return None
     table, description = rating_table(model, {}, reference, None), model.description

@@ -70,9 +70,9 @@ def test_new_rows_may_have_weights_and_offsets(rows, report):
     model, new = as_in_r.glmboost("y ~ x", rows[:300], offset=np.ones(300)), rows[300:]
     options = {"weights": "x", "offset": np.full(100, 2.0)}
     assert f"off by {model.score(new, **options)['mae']:.3g} on" in opening(report(model, new, **options))
-    with pytest.raises(ValueError, match="belong to the rows of newdata"):
+    with pytest.raises(ValueError, match="apply to the rows of newdata"):
         report(model, weights="x")
-    with pytest.raises(ValueError, match="times belongs to models that give survival curves"):
+    with pytest.raises(ValueError, match="times applies only to models that give survival curves"):
         report(model, times=[1])
 
 
@@ -265,3 +265,42 @@ def test_an_axis_has_two_ticks_at_least():
     assert list(Axis(0.55, 1.45, 0, 1).ticks(4).values()) == ["0.6", "0.8", "1", "1.2", "1.4"]
     for low, high in np.random.default_rng(0).uniform([0, 1], [1, 3], (500, 2)):
         assert len(Axis(low, high, 0, 1).ticks(4)) >= 2
+
+
+def test_an_accuracy_is_set_against_always_choosing_the_most_common_class(rows, report, tmp_path):
+    rare = rows.assign(rare=np.where(np.arange(400) % 20 == 0, "yes", "no"), w=np.where(np.arange(400) % 20, 1, 4.75))
+    model = mb.glmboost("rare ~ x", rare[:300], family=mb.Binomial(), mstop=20)
+    baseline = "against {}% for always choosing the most common class"
+    assert f"right class in 95% of cases, {baseline.format(95)}" in opening(report(model, rare[300:]))
+    assert baseline.format(80) in opening(report(model, rare[300:], weights="w"))
+    votes = mb.adaboost("rare ~ x", rare, folds=2, max_mstop=20)
+    assert baseline.format(95) in opening(report(votes))
+
+
+@pytest.mark.parametrize(
+    ("tau", "predicted", "output"),
+    [
+        (0.9, "the 0.9 expectile of y, which lies above its mean", "Expectile 0.9 of y"),
+        (0.2, "the 0.2 expectile of y, which lies below its mean", "Expectile 0.2 of y"),
+        (0.5, "the expected value of y", "Predicted y"),
+    ],
+)
+def test_only_the_middle_expectile_is_called_the_expected_value(rows, report, tau, predicted, output):
+    page = report(mb.glmboost("y ~ x", rows, family=mb.ExpectReg(tau), mstop=20))
+    assert f"This model predicts {predicted}" in opening(page) and output in page
+
+
+def test_a_model_of_fine_and_gray_names_its_cause(report):
+    patients, event = mb.datasets.load("mgus2"), "event with status “progression”"
+    model = mb.glmboost("Surv(months, status) ~ age", patients[:900], family=mb.FineGray("progression"), mstop=20)
+    page = report(model, patients[900:], times=[120])
+    assert f"predicts the probability of the {event} by a given time" in opening(page)
+    assert f"which has the {event} first" in opening(page)
+    assert f"a higher probability of the {event}" in page and f"For the {event}" in page
+    assert f"The {event} by time 120" in page
+
+
+def test_a_comparison_as_the_response_is_said_to_be_true(rows, report):
+    page = report(mb.glmboost('g == "b" ~ y', rows, family=mb.Binomial(), mstop=20))
+    assert 'predicts the probability that g == "b" is true.' in opening(page)
+    assert json.dumps('Probability that g == "b" is true') in page
