@@ -1,12 +1,12 @@
 """The learners of the formula language, for ``help``. They are written inside a formula, and never called.
 
-There, ``lambda_`` may be ``lambda``, an underscore a dot, and ``True`` may be ``TRUE``. ``a %+% b`` fits two learners
-together, ``a %X% b`` is their tensor product, and ``a %O% b`` the same on a grid.
+In a formula, ``lambda_`` may be written as ``lambda``, an underscore as a dot, and ``True`` as ``TRUE``. ``a %+% b``
+fits two learners together, ``a %X% b`` is their tensor product, and ``a %O% b`` the same on a grid.
 """
 
 from typing import Any, NoReturn
 
-__all__ = ["bbs", "bkernel", "bmono", "bmrf", "bols", "brad", "brandom", "bsignal", "bspatial", "btree", "buser"]
+__all__ = ["bbs", "bkernel", "bmono", "bmrf", "bols", "brad", "brandom", "bsignal", "bspatial", "btree", "buser", "tv"]
 
 
 def _misplaced(name: str) -> NoReturn:
@@ -22,7 +22,7 @@ def bols(
     lambda_: Any = None,
     contrasts_arg: Any = None,
 ) -> NoReturn:
-    """Lines and factors. They have no penalty, unless `df` or `lambda_` is given.
+    """Linear effects of numbers and factors. They have no penalty, unless `df` or `lambda_` is given.
 
     Parameters
     ----------
@@ -31,9 +31,9 @@ def bols(
     by
         A number or a factor that multiplies the effect.
     index
-        Counted from 1: for each row, which of the variables' values it has.
+        For each row, the position of its value among those of the variables, counted from 1.
     intercept
-        Whether there is one.
+        Whether the learner includes an intercept.
     df
         The degrees of freedom of one step.
     lambda_
@@ -61,7 +61,7 @@ def brandom(
     contrasts_arg: Any = "contr.dummy",
     corrected: Any = None,
 ) -> NoReturn:
-    """A random effect: a ridge on the levels of a factor. An unseen level has the effect 0.
+    """A random effect: a ridge penalty on the levels of a factor. An unseen level has the effect 0.
 
     Parameters
     ----------
@@ -103,27 +103,27 @@ def bbs(
     Parameters
     ----------
     variables
-        One or two numbers.
+        One or two numeric variables.
     by
         A number or a factor that multiplies the effect.
     index
-        Counted from 1: for each row, which of the variables' values it has.
+        For each row, the position of its value among those of the variables, counted from 1.
     knots
-        How many inner knots, or where; for two variables, perhaps a ``list`` by name.
+        The number of inner knots, or their positions. For two variables, this may be a ``list`` by name.
     boundary_knots
-        The ends; by default the range of the data, and one step more for a cyclic variable on a grid.
+        The two ends of the spline; by default the range of the data, and one step more for a cyclic variable on a grid.
     degree
-        Of the B-splines.
+        The degree of the B-splines.
     differences
-        The order of the penalty.
+        The order of the differences in the penalty.
     df
         The degrees of freedom of one step.
     lambda_
         The weight of the penalty, in place of `df`.
     center
-        Remove what the penalty leaves alone, so that df can be 1.
+        Remove the unpenalised part, by default the constant and the line, so that df can be 1.
     cyclic
-        Make the ends meet.
+        Make the curve periodic, so that its ends meet.
     constraint
         "increasing" or "decreasing" makes it a `bmono`.
     deriv
@@ -159,7 +159,7 @@ def bspatial(
     Parameters
     ----------
     variables
-        Two numbers.
+        Two numeric variables.
     by, index, knots, boundary_knots, degree, differences, df, lambda_, center, cyclic, constraint, deriv
         As in `bbs`.
 
@@ -192,26 +192,26 @@ def bmono(
     boundary_constraints: Any = False,
     cons_arg: Any = None,
 ) -> NoReturn:
-    """A curve, surface or ordered factor that has a shape at every step.
+    """A curve, surface or ordered factor that satisfies a shape constraint at every step.
 
     Parameters
     ----------
     variables
-        One or two numbers, or an ordered factor.
+        One or two numeric variables, or an ordered factor.
     constraint
         "increasing", "decreasing", "convex", "concave", "positive", "negative" or "none"; or a list of two.
     type
         "quad.prog" is exact, and "iterative" penalises violations.
     knots
-        How many inner knots, or where; for two variables, perhaps a ``list`` by name.
+        The number of inner knots, or their positions. For two variables, this may be a ``list`` by name.
     lambda2
-        That penalty; in a list by variable, 0 lifts a constraint.
+        The weight of the penalty on violations. In a list by variable, 0 lifts a constraint.
     niter
-        Its most rounds.
+        The largest number of iterations of "iterative".
     boundary_constraints
         Flatten both ends.
     cons_arg
-        For that, a list of ``n``, ``lambda`` and ``diff_order``.
+        The settings of `boundary_constraints`: a list of ``n``, ``lambda`` and ``diff_order``.
     by, index, df, lambda_, intercept, contrasts_arg
         As in `bols`.
     boundary_knots, degree, differences
@@ -280,11 +280,11 @@ def brad(
     variables
         Numbers.
     knots
-        How many at most, or a matrix of their places.
+        The largest number of knots, or a matrix of their positions.
     args
         A list of ``smoothness`` and the range ``theta``.
     seed
-        For the choice of the knots.
+        The seed for the choice of the knots.
     by, index, df, lambda_
         As in `bols`.
 
@@ -332,7 +332,7 @@ def btree(
     by
         A 0/1 variable that switches the tree off.
     max_depth
-        The most splits on the way to a leaf; by default 1.
+        The maximum depth of the tree; by default 1.
     tree_controls
         ``ctree_control(...)``, or a mapping of its arguments from ``env``.
     nmax
@@ -367,7 +367,7 @@ def bkernel(
     kernel
         "lin" for the products of the rows as they are; "rbf"; or from ``env`` a function of two matrices.
     knots
-        How many at most, or a matrix of them; by default all distinct rows.
+        The largest number of knots, or a matrix of them; by default all distinct rows.
     h
         The bandwidth of "rbf" on standardised columns; by default the median distance between knots.
     by, index, df, lambda_
@@ -403,7 +403,7 @@ def bsignal(
     s
         The positions of the columns; by default 1, 2, ...
     knots
-        How many inner knots, or where.
+        The number of inner knots, or their positions.
     by, index, df, lambda_
         As in `bols`.
     degree, differences
@@ -417,3 +417,25 @@ def bsignal(
     ['bsignal(anthro3a, anthro3b, anthro3c, df = 2)']
     """
     _misplaced("bsignal")
+
+
+def tv(x: Any) -> NoReturn:
+    """An effect that varies over the follow-up of a Cox model, in `gamboost` or `glmboost` with `CoxPH`.
+
+    It makes two terms, which boosting selects separately. The constant part is ``bols(x)``, or the columns of `x` in
+    `glmboost`. The varying part is called ``tv(x)``, and is a penalised spline in the follow-up time that averages 0
+    over the events. It is constant within each of at most ten intervals, which have about equally many events.
+
+    Parameters
+    ----------
+    x
+        A numeric variable or a factor. Its missing values cannot be kept with ``na_action="keep"``.
+
+    Examples
+    --------
+    >>> import mboost_py as mb
+    >>> rows = mb.datasets.load("veteran")
+    >>> mb.gamboost("Surv(time, status) ~ tv(karno)", rows, family=mb.CoxPH()).selected
+    ['bols(karno)', 'tv(karno)']
+    """
+    _misplaced("tv")

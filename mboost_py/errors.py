@@ -22,7 +22,7 @@ class DataError(ValueError):
 
 
 class BoostWarning(UserWarning):
-    """The result stands, but may not be what was meant."""
+    """The call gave a result, but it may not be the one that was intended."""
 
 
 _withheld: ContextVar[list[str] | None] = ContextVar("withheld", default=None)

@@ -198,7 +198,7 @@ class BoostRegressor(RegressorMixin, _Boost):
     model_ : BoostResult
         For summaries, effects and plots.
     feature_importances_ : ndarray
-        Each column's share of the fall in risk. A tree divides its share by its splits, and other terms evenly.
+        Each column's share of the reduction in risk. A tree divides its share by its splits, and other terms evenly.
         Mandatory terms take no steps of their own, and get 0.
 
     Examples

@@ -60,7 +60,7 @@ class Scorer:
             values = [row[column] for column in self._columns]
         except KeyError:
             absent = ", ".join(repr(column) for column in self._columns if column not in row)
-            raise DataError(f"The row lacks {absent}. Give a value for each, or None for a gap.") from None
+            raise DataError(f"The row lacks {absent}. Give a value for each, or None for a missing value.") from None
         except (TypeError, IndexError):
             raise TypeError(f"A row is a mapping from names to values, not a {type(row).__name__}.") from None
         return self._score(*values)
@@ -193,7 +193,7 @@ def _read_duration(value: Any, column: str) -> float:
 
 def _gap(value: Any, column: str, wanted: str) -> float:
     if not _is_gap(value):
-        raise DataError(f"{column!r} is {value!r}. Give {wanted}, or None for a gap.")
+        raise DataError(f"{column!r} is {value!r}. Give {wanted}, or None for a missing value.")
     return math.nan
 
 

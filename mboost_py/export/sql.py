@@ -55,7 +55,9 @@ def to_sql(graph: g.Graph, table: str | Sequence[str], dialect: str = "sqlite", 
     else:
         query = _chain(columns | outputs, source, dialect).sql(dialect, copy=False)
     if "\0" in query:
-        raise ValueError("A name or a label holds the character NUL, which SQL cannot. Remove it from the data.")
+        raise ValueError(
+            "A name or a label holds the character NUL, which SQL does not allow. Remove it from the data."
+        )
     return query
 
 

@@ -61,7 +61,7 @@ def adaboost(
     nu : float
         Shrinks each tree's vote; in (0, 1].
     max_depth : int
-        The most splits on the way to a leaf. 1 gives stumps.
+        The maximum depth of a tree. 1 gives stumps.
     max_mstop, weights, folds, groups, strata, resample, oobweights, patience, na_action, env, seed, n_jobs, progress
         As in `gamboost`. The risk is the weight of the misclassified rows.
     time

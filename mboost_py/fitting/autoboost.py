@@ -63,12 +63,12 @@ def autoboost(
     n_jobs: int | None = defaults.N_JOBS,
     progress: bool | None = None,
 ) -> AutoResult:
-    """Fit a readable model to a raw table, with no setting to choose: a curve per variable, and maps of some pairs.
+    """Fit an interpretable model to a raw table, with a curve for each variable and some pairwise interactions.
 
-    It takes gaps, outliers, dates and large factors, and leaves out identifiers, free text and constants with a
-    warning. In new data, a level or gap that it has not seen contributes the term's mean, and a curve is flat past
-    the training range. A date also brings its hour of the day, day of the week and time of the year, if the held-out
-    rows want them.
+    There is no setting to choose. It handles missing values, outliers, dates and large factors, and leaves out
+    identifiers, free text and constants with a warning. In new data, a level or missing value that it has not seen
+    contributes the term's mean, and a curve is flat past the training range. A date also gets terms for its hour of the
+    day, day of the week and time of the year, if they improve the predictions of held-out rows.
 
     Parameters
     ----------
@@ -80,21 +80,23 @@ def autoboost(
         ``Surv()`` gets `CoxPH`, `CompetingRisks` if it has several causes, or `Weibull` if it is censored in intervals.
         ``"distribution"`` chooses among the distributional families, any of which may also be stated.
     interactions : "auto", int or list of pairs
-        The most pairs to keep, with 0 for none; or the pairs to try. Pairs stay only if held-out rows gain by them.
-        With `CoxPH`, effects may also vary in time, as terms ``tv(x)``, unless this is 0 or a list.
+        The largest number of interactions to keep, with 0 for none, or a list of the pairs of variables to try. An
+        interaction is kept only if it improves the predictions of held-out rows. With `CoxPH`, effects may also vary in
+        time, as terms ``tv(x)``, unless this is 0 or a list.
     monotone : mapping, optional
-        From variables to "increasing" or "decreasing". They enter no pair, so it holds for the whole predictor.
-        With two classes, that is the log odds of the second, which the summary names as the event.
+        Maps variables to "increasing" or "decreasing". These variables enter no interaction, so the constraint holds
+        for the whole predictor. With two classes, that is the log odds of the second, which the summary names as the
+        event.
     mandatory : str or sequence of str
         Linear terms, or their variables, that are refitted without shrinkage after every sweep, together with an
-        intercept. A bare variable among them is a line, or a factor's contrasts, and enters no pair.
+        intercept. A bare variable among them is a line, or a factor's contrasts, and enters no interaction.
     groups : str or array, optional
         The rows of a group are never split between folds. By default the groups are copies of a row, and rows that
         share continuous covariates.
     time : str or array, optional
-        Dates or numbers that order the rows. All is then judged on rows later than those that it was fitted to, and
-        ``held_out_loss`` is an estimate for the future. The model itself learns from all rows, and a trend goes on
-        past them if the later rows gain by that.
+        Dates or numbers that order the rows. Every fit is then validated on rows later than those that it was fitted
+        to, and ``held_out_loss`` is an estimate for the future. The model itself learns from all rows, and a trend is
+        extrapolated beyond them if that improves the predictions of the later rows.
     data, weights, offset, strata, resample, env, seed, n_jobs, progress
         As in `gamboost`. So `data` may be a Dask DataFrame.
 
@@ -191,7 +193,7 @@ def _read(
 def _known(argument: str, name: object, variables: Sequence[str]) -> str:
     if not isinstance(name, str) or name not in variables:
         hint = nearest(str(name), variables)
-        raise ValueError(f"{argument} names {name!r}, which is no variable of the model, or is mandatory. {hint}")
+        raise ValueError(f"{argument} names {name!r}, which is not a variable of the model, or is mandatory. {hint}")
     return name
 
 
@@ -235,7 +237,9 @@ def _pairs(
             raise ValueError(f"interactions must list pairs of variables, such as [('a', 'b')], not {given!r}.")
         a, b = (_known("interactions", name, variables) for name in pair)
         if tied := signs.keys() & {a, b}:
-            raise ValueError(f"{tied.pop()!r} is monotone, so it cannot be in a pair. Leave out one or the other.")
+            raise ValueError(
+                f"{tied.pop()!r} is monotone, so it cannot be in an interaction. Leave out one or the other."
+            )
         pairs[frozenset(pair)] = a, b
     return tuple(pairs.values()), len(pairs)
 

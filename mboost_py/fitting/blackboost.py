@@ -43,7 +43,7 @@ def blackboost(
     formula : str
         A response and a sum of plain variables.
     max_depth : int
-        The most splits on the way to a leaf, and so the highest order of interaction.
+        The maximum depth of a tree, and so the highest order of interaction.
     data, family, mstop, max_mstop, nu, weights, offset, start, folds, groups, strata, resample, oobweights, \
 patience, na_action, env, seed, n_jobs, progress
         As in `gamboost`.

@@ -70,9 +70,10 @@ def gamboost(
     family : family, class or str
         The loss.
     mstop : "auto", int, "cv" or "1se"
-        The number of steps. "auto" chooses it by cross-validation, and drops the terms that the held-out rows do not
-        want. "cv" chooses it as `cvrisk` would, on 25 bootstrap samples, and drops nothing. "1se" takes the fewest
-        steps within a standard error of that minimum. For R's numbers, state ``mstop=100, nu=0.1``.
+        The number of steps. "auto" chooses it by cross-validation, and drops the terms that do not improve the
+        predictions of held-out rows. "cv" chooses it as `cvrisk` would, on 25 bootstrap samples, and drops nothing.
+        "1se" takes the fewest steps within a standard error of that minimum. For R's numbers, state
+        ``mstop=100, nu=0.1``.
     max_mstop : int, optional
         The most steps that tuning tries; by default 100,000 for "auto", and otherwise 10,000.
     nu : "auto" or float
@@ -85,10 +86,10 @@ def gamboost(
     start : float, optional
         The constant to start from; by default the best one, given the offset.
     baselearner : {"bbs", "bols", "btree"}
-        What a bare variable becomes. In place of a ``bbs``, a factor or a number with at most
-        `dfbase` distinct values gets a ``bols``.
+        The learner for a bare variable, which is one written without a learner around it. In place of a ``bbs``, a
+        factor or a number with at most `dfbase` distinct values gets a ``bols``.
     dfbase : float
-        The df of the splines of bare variables.
+        The degrees of freedom of the splines of bare variables.
     mandatory : str or sequence of str
         Linear terms, or their variables, that are refitted without shrinkage after every step, together with an
         intercept. A bare variable among them is a line. lme4's ``(1 | g)`` and ``(x | g)`` are corrected random
@@ -97,8 +98,8 @@ def gamboost(
         As in `cvrisk`. The model keeps `groups` and `strata` as defaults for later resampling.
         Neither changes the model: for that, use ``brandom(g)`` or Cox's ``strata(g)`` in the formula.
     time : str or array, optional
-        Dates or numbers that order the rows. The folds then run forward: each is judged on rows later than those that
-        it was fitted to. The model keeps it for `cvrisk` and `evaluate`.
+        Dates or numbers that order the rows. The folds then run forward in time: each is validated on rows later than
+        those that it was fitted to. The model keeps it for `cvrisk` and `evaluate`.
     resample : {"rows", "cases"}, optional
         What the weights mean. By default they are relative, as exposures and survey weights are, and resampling draws
         whole rows. With "cases", they count independent cases, and the fit is that of the repeated rows.
@@ -110,8 +111,9 @@ def gamboost(
         minimum. Without `oobweights`, the rows of weight 0 are held out.
     na_action : {"omit", "raise", "keep"}, optional
         What becomes of a row with a missing value in a used variable: it is dropped with a warning, or is an error.
-        "keep" drops it only if it lacks its response, weight or offset, and lets each term learn what its gaps mean.
-        By default such rows are dropped, unless they are more than a tenth of those with a response: then you must say.
+        "keep" drops it only if it lacks its response, weight or offset, and lets each term learn an effect for its
+        missing values. By default such rows are dropped, unless they are more than a tenth of those with a response:
+        that raises `DataError`.
     env : mapping, optional
         Further names that the formula may use: constants, knots, matrices and functions.
 
@@ -123,7 +125,7 @@ def gamboost(
     --------
     >>> import mboost_py as mb
     >>> model = mb.gamboost("DEXfat ~ bols(age) + bbs(hipcirc)", mb.datasets.load("bodyfat"))
-    >>> model.selected  # the held-out rows do not want age
+    >>> model.selected  # cross-validation has dropped age
     ['bbs(hipcirc)']
     """
     options = Options.of(locals())
@@ -182,7 +184,7 @@ def glmboost(
     formula, data
         A formula such as ``"y ~ a * b + log(x)"`` and its data; or a matrix X, which may be sparse, and y.
         The columns of an array are called x0, x1, ... A matrix gets an intercept, unless a
-        constant column in it serves as one.
+        constant column in it acts as one.
     center : bool
         Subtract its mean from every column but the intercept. Coefficients are reported for the
         columns as they were.

@@ -57,8 +57,8 @@ def likboost(
     Parameters
     ----------
     formula : str
-        A bare number is a linear candidate, and a bare factor gives one for each dummy. Any learner that
-        is a design and a penalty, such as ``bols`` or ``bbs``, is one candidate.
+        A bare number is a linear candidate, and a bare factor gives one for each dummy. Any learner that consists of a
+        design matrix and a penalty, such as ``bols`` or ``bbs``, is one candidate.
     family : family, class or str
         `Gaussian`, `Binomial`, `Poisson`, `CoxPH`, `FineGray` or a GLM family of statsmodels.
     nu : float
@@ -68,7 +68,7 @@ def likboost(
     mandatory : str or sequence of str
         Linear terms of the formula that are always in the model, unpenalised.
     criterion : {"deviance", "pscore", "score"}, optional
-        What the best candidate has: the smallest deviance (the default), the largest penalised score
+        How the best candidate is chosen: by the smallest deviance (the default), the largest penalised score
         statistic (the default for `CoxPH` and `FineGray`), or the largest plain one.
     standardize : bool
         Centre and scale the linear candidates. Coefficients are reported in the data's units either way.

@@ -67,7 +67,7 @@ def gamboostLSS(
         The distribution, such as `GaussianLSS`, `BCCG` or a `FamilyLSS` of your own.
     mstop : "auto", int, mapping, "cv" or "1se"
         The number of updates of all parameters together; with ``method="cyclic"``, of each. "auto" is as in
-        `gamboost`, but first gives the location as many updates as the held-out rows want.
+        `gamboost`, but first gives the location as many updates as improve the predictions of held-out rows.
     nu : "auto", float or mapping
         The step length, in (0, 1], for all parameters or for each. "auto" takes a tenth of each best step. With a
         fixed length, as in R, the path depends on the units of the response.
@@ -79,10 +79,11 @@ def gamboostLSS(
         By parameter, on the scale of its link. A plain value belongs to the first parameter, and so does
         ``offset()`` in a single formula.
     start : mapping, optional
-        Constants on the scale of the link, for some or all parameters. The others are the most likely, given those.
+        Constants on the scale of the link, for some or all parameters. The others start at their maximum likelihood
+        estimates, given those.
     data, max_mstop, weights, baselearner, dfbase, folds, groups, strata, resample, oobweights, patience, na_action, \
 env, seed, n_jobs, progress
-        As in `gamboost`. `patience` counts updates, and judges a cyclic fit at the ends of rounds.
+        As in `gamboost`. `patience` counts updates, and a cyclic fit is evaluated at the end of each round.
     time
         As in `gamboost`.
 

@@ -39,7 +39,7 @@ class AdaBoostResult(PathResult):
 
     @property
     def max_depth(self) -> int:
-        """The most splits on the way to a leaf."""
+        """The maximum depth of a tree."""
         assert isinstance(self._model.description.method, VotingMethod)
         return self._model.description.method.max_depth
 
@@ -169,9 +169,9 @@ class AdaBoostResult(PathResult):
         return margin_distribution(self._model, steps, newdata, unseen)
 
     def varimp(self, by: str = "term") -> pd.DataFrame:
-        """The ``alpha`` owed to each column, its ``share``, and the ``frequency`` of trees that use it.
+        """The ``alpha`` that each column accounts for, its ``share``, and the ``frequency`` of trees that use it.
 
-        A tree's vote is divided among its splits in proportion to their fall in Gini impurity.
+        A tree's vote is divided among its splits in proportion to their reduction in Gini impurity.
 
         Parameters
         ----------

@@ -21,9 +21,9 @@ _SHOWN = 12
 class AutoResult(Result):
     """A model from `autoboost`: an average of several fits, and so without a path of steps. It is immutable.
 
-    It has a term for each variable, named as the variable, and one for each pair, named like ``"a:b"``. As ``which``,
-    a variable's name means its own curve. In `varimp`, ``reduction`` is how far the risk would rise if the term were
-    held at its mean, and ``frequency`` is the share of the fits that have it. A Cox model may also have terms
+    It has a term for each variable, named as the variable, and one for each interaction, named like ``"a:b"``. As
+    ``which``, a variable's name means its own curve. In `varimp`, ``reduction`` is how far the risk would rise if the
+    term were held at its mean, and ``frequency`` is the share of the fits that have it. A Cox model may also have terms
     named like ``"tv(a)"``, which are what each interval of the follow-up adds to a curve.
 
     Examples
@@ -63,9 +63,10 @@ class AutoResult(Result):
 
 
 class AutoLSSResult(AutoResult, DistributionResult):
-    """A distributional model from `autoboost`. It has what an `LSSResult` has, but for a path of steps.
+    """A distributional model from `autoboost`. It is like an `LSSResult`, but has no path of steps.
 
-    Each parameter has its own curves and pairs, named like ``"sigma: a"``. The held-out loss is the mean log score.
+    Each parameter has its own curves and interactions, named like ``"sigma: a"``. The held-out loss is the mean log
+    score.
 
     Examples
     --------

@@ -112,7 +112,7 @@ class ConfintResult:
         Parameters
         ----------
         max_terms
-            The most that are shown.
+            The largest number of terms to show.
         ax
             Where to draw; by default a new figure.
         """

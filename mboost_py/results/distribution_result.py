@@ -143,7 +143,7 @@ class DistributionResult(Result):
         offset: Offsets | None = None,
         unseen: str | None = None,
     ) -> pd.Series:
-        """The log-density at `y`, as in `cdf`. At an atom or a censored time, it is the log of a probability.
+        """The log-density at `y`, as in `cdf`. At a point mass or a censored time, it is the log of a probability.
 
         Parameters
         ----------
@@ -223,7 +223,7 @@ class DistributionResult(Result):
     ) -> pd.Series:
         """The cdf at the response, which is uniform if the model is right.
 
-        At an atom, or past a censored time, it is drawn evenly from the values that the cdf leaves open.
+        At a point mass, or past a censored time, it is drawn uniformly from the values that the cdf leaves open.
 
         Parameters
         ----------

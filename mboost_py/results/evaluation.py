@@ -84,7 +84,7 @@ class Evaluation:
 
         About the share `level` of new rows is covered, and at least 2 * `level` - 1, even if the model is wrong, as
         long as they are drawn like the training rows. That holds on average, not for each kind of row. The limits widen
-        with the root of the family's variance. `newdata`, `offset` and `unseen` are those of ``predict``.
+        with the square root of the family's variance. `newdata`, `offset` and `unseen` are those of ``predict``.
 
         Every row must have been held out, unless there is a single fold: that gives split conformal intervals.
         """

@@ -130,7 +130,7 @@ class Inference:
         time : float or duration, optional
             For the last three: the time of the probability, or the horizon of the restricted mean.
         scale : {"difference", "ratio"}
-            The first average less the second, or over it. The limits of a ratio are symmetric in its log.
+            The first average minus the second, or divided by it. The limits of a ratio are symmetric in its log.
         cause : int or str, optional
             With `CompetingRisks`, give the row of this cause alone.
         offset
@@ -201,7 +201,7 @@ class Inference:
         return self._stacked(lambda own: ProportionalHazards(own).table())
 
     def plot_proportional_hazards(self, *, ax: SomeAxes = None) -> "Figure":
-        """Draw the scaled Schoenfeld residuals of up to twelve columns. With proportional hazards they are level.
+        """Draw the scaled Schoenfeld residuals of up to twelve columns. With proportional hazards they are flat.
 
         Parameters
         ----------

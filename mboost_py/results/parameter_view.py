@@ -25,7 +25,7 @@ class ParameterView(PathResult):
         return f"<ParameterView: {self._model.description.response}, {counts}>"
 
     def _belongs_to_the_whole(self, *args: Any, **kwargs: Any) -> NoReturn:
-        """Refused: this belongs to the whole model."""
+        """Raises an error, since this method needs the whole model."""
         name = self._model.description.response
         raise ValueError(f"This is only the predictor of {name}. Call this method on the whole model instead.")
 

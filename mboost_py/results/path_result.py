@@ -61,7 +61,7 @@ class PathResult(Result):
 
     @property
     def selection_path(self) -> np.ndarray:
-        """For each step, the winner's position in `terms`."""
+        """For each step, the position in `terms` of the term that was selected."""
         return read_only(self._path("selection_path").selected)
 
     def predict_path(
@@ -107,8 +107,9 @@ class PathResult(Result):
     def plot_path(self, which: Which | None = None, *, standardize: bool = False, ax: OneAxes = None) -> "Figure":
         """Draw the coefficients against the steps, without the intercept unless `which` names it.
 
-        If any term is a curve or a tree, it draws each term's part of the fall in risk instead. With `standardize`,
-        a coefficient is that of one standard deviation of its column, so that sizes compare.
+        If any term is a curve or a tree, it draws the reduction in risk that each term accounts for instead. With
+        `standardize`, a coefficient is that of one standard deviation of its column, so that their sizes can be
+        compared.
 
         Parameters
         ----------
@@ -124,7 +125,7 @@ class PathResult(Result):
             [j for j in model.predictors.terms if j != intercept] if which is None else positions(description, which)
         )
         if not is_straight(description, terms):
-            return draw_path(falls_by_step(model, terms), ylabel="fall in risk per observation", ax=ax)
+            return draw_path(falls_by_step(model, terms), ylabel="reduction in risk per observation", ax=ax)
         table = coefficient_paths(model, terms)
         if checks.flag("standardize", standardize) and terms:
             training = model.needs_rows("Standardising")

@@ -72,7 +72,7 @@ class Result:
     _model: Model
     _cv: CVResult | None  # the resampling that chose the number of steps
     _origin: Procedure | None  # the choices that led to the model, if they are known
-    _plotted_importance = "reduction", "fall in risk per observation"  # a column of varimp, and its axis label
+    _plotted_importance = "reduction", "reduction in risk per observation"  # a column of varimp, and its axis label
 
     def __init__(self, model: Model, cv: CVResult | None = None, origin: Procedure | None = None) -> None:
         vars(self).update(_model=model, _cv=cv, _origin=origin)
@@ -184,7 +184,8 @@ class Result:
         ----------
         path : str or path
         newdata : DataFrame or mapping, optional
-            Held-out rows with the response, to judge the model by. By default the page gives the estimate from tuning.
+            Held-out rows with the response, on which the model is evaluated. By default the page gives the estimate
+            from tuning.
         weights, offset
             Those of the rows of `newdata`, as in `score`.
         times : array, optional
@@ -192,7 +193,8 @@ class Result:
         title : str, optional
             The heading of the page, as plain text. By default it names the response.
         reference : True or mapping
-            That of the page's rating table, as in `effects_table`. Only a model of bands and factors has this table.
+            The reference of the page's rating table, as in `effects_table`. Only a model of bands and factors has this
+            table.
         """
         from ..report.page import write_report
 
@@ -260,11 +262,11 @@ class Result:
     def explain(
         self, newdata: Data | None = None, *, offset: Offsets | None = None, unseen: str | None = None
     ) -> pd.DataFrame:
-        """A ``base`` and a share for each term that contributes, which add up to each row's prediction of the link.
+        """Split each row's prediction, on the link scale, into a ``base`` and the contribution of each term.
 
-        The shares are centred on the training rows, and the base holds any offset. With several classes or parameters,
-        the columns of each stand under its name. Several quantiles also have the share ``(sorting)``, which is 0 unless
-        they would have crossed. `newdata`, `offset` and `unseen` are those of `predict`.
+        The contributions are centred on the training rows, and the base holds any offset. With several classes or
+        parameters, the columns of each stand under its name. Several quantiles also have the column ``(sorting)``,
+        which is 0 unless they would have crossed. `newdata`, `offset` and `unseen` are those of `predict`.
         """
         return explanation(self._model, newdata, offset, unseen)
 
@@ -280,7 +282,7 @@ class Result:
         offset
             As in `predict`.
         max_terms : int
-            The smaller shares beyond so many are added up.
+            The number of contributions to show. The smaller ones are added up.
         ax : Axes or sequence of Axes, optional
             One for each class or parameter.
         """
@@ -461,9 +463,10 @@ class Result:
     ) -> "ModelProto":
         """The model in ONNX, with an input of one dimension for each column that it reads.
 
-        Text is strings, with the empty string for a gap. All else is doubles, with NaN for a gap: a logical value is 0
-        or 1, a duration is in days, and a date in days since 1970. The outputs are as in `to_sql`, with NaN for NULL.
-        The metadata name the response and, if it has two classes, the one whose probability is predicted.
+        Text columns are strings, with the empty string for a missing value. All other columns are doubles, with NaN for
+        a missing value: a logical value is 0 or 1, a duration is in days, and a date in days since 1970. The outputs
+        are as in `to_sql`, with NaN for NULL. The metadata name the response and, if it has two classes, the one whose
+        probability is predicted.
 
         Parameters
         ----------
@@ -656,14 +659,14 @@ class Result:
         return importance_table(self._model, by)
 
     def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> "Figure":
-        """Draw the fall in risk that is owed to each selected term or variable; for AdaBoost, its share of the votes.
+        """Draw each selected term's or variable's reduction in risk; for AdaBoost, its share of the votes.
 
         Parameters
         ----------
         by
             As in `varimp`.
         max_bars
-            The most that are shown.
+            The largest number of bars to show.
         ax
             Where to draw; by default a new figure.
         """
@@ -683,18 +686,19 @@ class Result:
         scale: str | None = None,
         predictor: Any = None,
     ) -> Self:
-        """A new model in which one variable has another effect. Nothing else moves, not even its interactions.
+        """A new model in which one variable has another effect. All else stays the same, even its interactions.
 
         Parameters
         ----------
         variable : str
-            A column of the data. Its effect is the sum of the shares that `explain` shows for the terms of it alone.
+            A column of the data. Its effect is the sum of the contributions that `explain` shows for the terms that use
+            it alone.
         change : mapping, Series, "increasing" or "decreasing"
             Effects by level. For a number, they are by value, and a broken line through them replaces the curve between
             its ends; or by ``pd.Interval`` or the name of a band, to set a constant there. The two words ask for the
             nearest monotone effect, weighted by the training rows.
         reference : level, value, band, True or mapping, optional
-            What the given effects are set against, as in `effects_table`; True for the default there. The reference
+            What the given effects are relative to, as in `effects_table`; True for the default there. The reference
             keeps its effect. Without one, the effects are centred as in `explain`.
         scale : {"link", "ratio"}, default "link"
             With "ratio", the given effects are ratios to the reference, which is then True by default.
@@ -704,7 +708,7 @@ class Result:
         return self._edited(edit(self._model, variable, change, reference, scale, predictor))
 
     def drop(self, which: Which) -> Self:
-        """A new model without the shares that `explain` shows for some terms. Their means join the start.
+        """A new model without the contributions that `explain` shows for some terms. Their means go to the start.
 
         Parameters
         ----------
@@ -721,8 +725,8 @@ class Result:
         Parameters
         ----------
         cuts : mapping
-            Rising cuts by variable, such as ``{"age": [25, 35]}``. A band holds its upper cut, and the outer two have
-            no end.
+            Cut points in increasing order, by variable, such as ``{"age": [25, 35]}``. A band includes its upper cut,
+            and the outer two are unbounded.
         """
         return self._edited(banded(self._model, cuts))
 
@@ -764,7 +768,7 @@ class Result:
         Parameters
         ----------
         newdata : DataFrame or mapping, optional
-            Rows with the response. By default the training rows, whose scores flatter the model: see `evaluate`.
+            Rows with the response. By default the training rows, whose scores are too optimistic: see `evaluate`.
         weights : str or array, optional
             By default those of the fit. New rows take them from the column of the same name, and otherwise get 1.
         times : array, optional
@@ -794,7 +798,7 @@ class Result:
         """The actual and the expected total for each level or band of a column, which need not be in the model.
 
         The columns are ``exposure``, ``actual``, ``expected``, their ``ratio`` with its ``lower`` and ``upper`` limit,
-        and the number of ``rows``. Gaps have a row of their own. The interval allows for overdispersion.
+        and the number of ``rows``. Missing values have a row of their own. The interval allows for overdispersion.
 
         Parameters
         ----------
@@ -804,7 +808,7 @@ class Result:
             For numbers and dates: how many bands of about equal exposure, or the cuts between them. By default up to
             20 values are listed one by one, and more get ten bands.
         level : float
-            That of the intervals.
+            The confidence level of the intervals.
         groups : str or array, optional
             Rows of one group may depend on each other, and the intervals allow for it. By default the model's groups.
         newdata, weights, offset, unseen
@@ -901,7 +905,7 @@ class Result:
         ----------
         type : {"gradient", "response", "pearson", "deviance", "quantile", "martingale", "schoenfeld"}
             The negative gradient is, for `Gaussian`, the usual residual. Quantile residuals are standard normal if the
-            model is right. The last two belong to Cox models; Schoenfeld's have a row per event and a column per
+            model is right. The last two are for Cox models only; Schoenfeld's have a row per event and a column per
             selected column, or curve.
         seed : int or Generator, optional
             For the quantile residuals of counts and censored times, which are randomised.
@@ -919,7 +923,7 @@ class Result:
         """Draw the residuals against the fit and against normal quantiles, and observed against predicted.
 
         For a Cox model it draws the scaled Schoenfeld residuals over time, for the twelve strongest columns. With
-        proportional hazards, their smooth is level. `seed` is that of `resid`.
+        proportional hazards, their smooth is flat. `seed` is that of `resid`.
 
         Parameters
         ----------

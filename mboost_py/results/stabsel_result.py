@@ -68,7 +68,7 @@ class StabselResult:
 
     @property
     def selected(self) -> list[str]:
-        """The terms whose probability reaches the cutoff, in the model's order. An intercept is no discovery."""
+        """The terms whose probability reaches the cutoff, in the model's order. An intercept is left out."""
         return [term for term, share in self._candidates.items() if share >= self._cutoff - 1e-10]
 
     @property
@@ -102,7 +102,7 @@ class StabselResult:
         Parameters
         ----------
         max_terms
-            The most that are shown.
+            The largest number of terms to show.
         ax
             Where to draw; by default a new figure.
         """

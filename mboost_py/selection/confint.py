@@ -51,7 +51,7 @@ def confint(
         The number of samples: by default 100, or 1000 with `B_mstop`, or that of `folds`.
     B_mstop : int, optional
         Asks for R's method: the limits are quantiles of the boosted estimate over the samples. They show how it varies,
-        and are no confidence intervals. Each sample chooses its own mstop on this many samples of itself. With 0, all
+        and are not confidence intervals. Each sample chooses its own mstop on this many samples of itself. With 0, all
         take the model's.
     which : int, str or list, optional
         The terms or variables to report; by default all, unless they are too many for the rows.

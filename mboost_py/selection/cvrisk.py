@@ -34,7 +34,7 @@ def cvrisk(
 ) -> CVResult:
     """Refit the model on each fold, and record the risk of the rows that were held out.
 
-    If ``mstop="auto"`` has dropped terms from the model, each fold drops them anew, by its own rows.
+    If ``mstop="auto"`` has dropped terms from the model, each fold repeats that choice on its own training rows.
 
     Parameters
     ----------

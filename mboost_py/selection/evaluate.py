@@ -37,8 +37,8 @@ def evaluate(
 ) -> Evaluation:
     """Score a model on rows that took no part in any of its choices.
 
-    Each fold repeats the whole recipe on its own rows: the tuning of `mstop`, the dropping of terms, `patience`,
-    `deselect`, `probing`, or all of `autoboost`. So the scores are honest where the minimum of `cvrisk` is not. What
+    Each fold repeats the whole procedure on its own rows: the tuning of `mstop`, the dropping of terms, `patience`,
+    `deselect`, `probing`, or all of `autoboost`. So the scores lack the optimism of the minimum of `cvrisk`. What
     you chose by hand, such as a ``model[m]`` or the terms of the formula, is taken as given.
 
     Parameters

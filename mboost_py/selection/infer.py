@@ -39,7 +39,7 @@ def infer(
     which : int, str or list, optional
         Terms or variables; by default all, unless they are too many for the rows.
     level : float
-        Of the intervals.
+        The confidence level of the intervals.
     groups : str or array, optional
         Clusters of rows that are not independent; by default the model's own.
     seed, n_jobs, progress

@@ -23,7 +23,7 @@ def cv(
     strata: PerRow | None = None,
     seed: Seed = defaults.SEED,
 ) -> np.ndarray:
-    """Draw samples for resampling: how often each has each row. A row that it has 0 times is held out.
+    """Draw samples for resampling, as counts of how often each row is in each sample. A count of 0 holds it out.
 
     Parameters
     ----------

@@ -27,16 +27,17 @@ def deselect(
     ----------
     model : BoostResult or LSSResult
     tau : float
-        A share of the whole fall in risk.
+        The threshold, as a share of the total reduction in risk.
     method : {"attributable", "cumulative"}
-        Drop each term that is owed less than `tau`; or the least useful ones while they add up to less.
+        Whether to drop each term that accounts for less than `tau`, or to drop the least useful terms for as long as
+        they together account for less than `tau`.
     progress : bool, optional
         As in `cvrisk`.
 
     Returns
     -------
     BoostResult or LSSResult
-        With the same mstop, and only the terms that were kept. An intercept always is, and a parameter that loses
+        With the same mstop, and only the terms that were kept. An intercept is always kept, and a parameter that loses
         all its terms gets one. If there is no term to keep, it is ``model[0]``.
 
     Examples

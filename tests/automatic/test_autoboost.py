@@ -236,7 +236,7 @@ def test_the_estimators_take_gaps():
         ({"monotone": {"aa": "increasing"}}, "monotone names 'aa'.*Did you mean 'a'"),
         ({"monotone": {"a": "up"}}, "direction of 'a'"),
         ({"monotone": {"g": "increasing"}}, "no order"),
-        ({"monotone": {"a": "increasing"}, "interactions": [("a", "b")]}, "cannot be in a pair"),
+        ({"monotone": {"a": "increasing"}, "interactions": [("a", "b")]}, "cannot be in an interaction"),
         ({"monotone": {"a": "increasing"}, "formula": "y ~ a + bols(a, b)"}, "uses it too"),
         ({"interactions": [("a", "z")]}, "interactions names 'z'"),
         ({"interactions": ["a"]}, "must list pairs"),
