@@ -49,8 +49,9 @@ right.set(xlim=(-0.3, 0.5))
 # %% [markdown]
 # The training error reaches zero after about 100 trees, yet the test error goes on falling, from about 13% to 11%.
 # Schapire et al. (1998) explain this by the margins. A row's margin is the share of the vote for its own class minus
-# that for the other. When the training error first is zero, some rows are only just right. Later trees push the
-# smallest margins away from zero, even at the cost of the median one, so that it takes more to flip a vote.
+# that for the other. When the training error first reaches zero, some rows are only just classified correctly. Later
+# trees push the smallest margins away from zero, even at the cost of the median one, so that it takes more to flip a
+# vote.
 #
 # ## The exponential loss
 #
@@ -68,7 +69,7 @@ splines.plot_effects(["x0", "x1", "x2"])
 
 # %% [markdown]
 # The splines make about a third as many errors, and the model can be read: the effects, three of which are drawn, are
-# U-shaped like the squares that define the sphere. The contest favours them, as the truth is smooth and additive.
+# U-shaped like the squares that define the sphere. The comparison favours them, as the truth is smooth and additive.
 #
 # ## Noisy labels: gradient and likelihood boosting
 #
@@ -98,7 +99,7 @@ left.legend()
 
 # %% [markdown]
 # With noise, AdaBoost does overfit: its test error rises from about 30% to 33%. Both statistical models reach about
-# 23%, though they owe that to their splines as well as to their loss and stopping. Their held-out risk also turns
+# 23%, though that is due to their splines as well as to their loss and stopping. Their held-out risk also turns
 # upwards, so they too need to be stopped.
 #
 # The two methods reach nearly the same risk and the same curve. Likelihood boosting takes about a fifth of the steps:
@@ -106,7 +107,7 @@ left.legend()
 #
 # ## Stopping is a penalty
 #
-# What does stopping early do to a model? With squared error and linear learners, we can lay the path beside the
+# What does stopping early do to a model? With squared error and linear learners, we can compare the path with the
 # lasso's. These are real data: nine correlated predictors of body fat, standardised.
 
 # %%
@@ -136,5 +137,5 @@ plt.show()
 # Boosting lowers a loss in small steps, and the number of steps acts much like the lasso's penalty, though the two
 # are not the same. With clean labels and only the class to predict, further steps widened the smallest margins and
 # did no harm. With noisy labels they fitted the noise. Most data are noisy, so choose a loss that suits the response,
-# choose learners that you can read, and let held-out rows say when to stop. The error rates here come from one
-# simulation of each kind, and are no general ranking of the methods.
+# choose learners that you can read, and use held-out rows to decide when to stop. The error rates here come from one
+# simulation of each kind, and are not a general ranking of the methods.

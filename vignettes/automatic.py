@@ -1,8 +1,8 @@
 # %% [markdown]
 # # From a raw table to a model that you can read
 #
-# `airquality` has daily ozone and weather in New York, with gaps in the ozone and in the sunshine. Nothing needs to be
-# prepared or chosen.
+# `airquality` has daily ozone and weather in New York, with missing values in the ozone and in the sunshine. Nothing
+# needs to be prepared or chosen.
 
 # %%
 import matplotlib.pyplot as plt
@@ -15,18 +15,18 @@ model.plot()
 plt.show()
 
 # %% [markdown]
-# The days without ozone are dropped, since they have no response. Those without sunshine stay, and the mark in that
-# panel is the effect of a missing value. Each curve is centred, and the grey histogram shows where the data are. Ozone
-# climbs on hot days, and on calm ones.
+# The days with a missing ozone value are dropped, since they have no response. Those with missing sunshine are kept,
+# and the mark in that panel is the effect of a missing value. Each curve is centred, and the grey histogram shows where
+# the data are. Ozone climbs on hot days, and on calm ones.
 
 # %%
 print(model.summary())
 
 # %% [markdown]
-# ## When two variables work together
+# ## When two variables interact
 #
-# Pairs stay only if held-out rows clearly gain by them, which takes more rows than these. For the depth of 1,000
-# earthquakes near Fiji they do.
+# An interaction is kept only if it clearly improves the predictions of held-out rows, which takes more rows than
+# `airquality` has. For the depth of 1,000 earthquakes near Fiji, one does.
 
 # %%
 quakes = mb.datasets.load("quakes")
@@ -36,5 +36,5 @@ depths.plot(["lat", "long", "lat:long"])
 plt.show()
 
 # %% [markdown]
-# The map holds only what the two curves cannot: a prediction is the sum of both curves and the map. It is blank far
-# from any earthquake.
+# The interaction, drawn as a map, contains only what the two curves cannot explain. So the effect of a location is the
+# sum of both curves and the map. The map is blank far from any earthquake.

@@ -102,7 +102,7 @@ for label, family in {"squared error": mb.Gaussian(), "LINEX": cautious}.items()
     print(f"MSE {(miss**2).mean():.0f}, LINEX {loss.mean():.0f} ({loss.max() / loss.sum():.0%} from one day)")
 
 # %% [markdown]
-# Each model wins by its own measure. The cautious one is badly too low on fewer days, and pays with an MSE about a
+# Each model does better by its own loss. The cautious one is badly too low on fewer days, and pays with an MSE about a
 # fifth higher. The evidence is thin: one day makes up much of the LINEX loss of both.
 #
 # ## Where are the deep earthquakes?
@@ -119,7 +119,7 @@ print(f"Standard deviation of depth: {quakes['depth'].std():.0f} km")
 depth.plot_effects()
 
 # %% [markdown]
-# The surface cuts the error from about 80 km to about 67 km. The map shows depth relative to the mean, red being
+# The surface cuts the error from about 80 km to about 65 km. The map shows depth relative to the mean, red being
 # deeper. The earthquakes (dots) form two belts: the eastern one deepens towards the west, and the western one towards
 # the east. Read the map only near the dots, for the darkest red lies where there are no data. Likewise, random folds
 # test prediction beside known earthquakes, and not in a new region.
@@ -145,11 +145,11 @@ plt.show()
 
 # %% [markdown]
 # The distance grows by about 0.6 mm a year, and children differ by several millimetres. Knowing the child therefore
-# helps: the error is about 1.7 mm for another visit, but about 2.4 mm for another child. Ordinary folds would flatter a
-# model meant for new patients.
+# helps: the error is about 1.7 mm for another visit, but about 2.4 mm for another child. Ordinary folds would
+# understate the error of a model meant for new patients.
 #
-# Girls measure 2.3 mm less than boys on average, and the model gives nearly all of that to sex. The children's
-# intercepts are kept from imitating it, and hold only how a child differs from others of its sex.
+# Girls measure 2.3 mm less than boys on average, and the model attributes nearly all of that to sex. The children's
+# intercepts are constrained not to absorb that effect, and describe only how a child differs from others of its sex.
 #
 # ## What to conclude
 #

@@ -24,7 +24,7 @@ print(bodyfat.corr().loc[:, ["DEXfat", "hipcirc", "anthro4"]].round(2))
 #
 # `glmboost` starts from the mean. Each step fits every column to the residuals, and adds a tenth of the best fit.
 # Stopping early shrinks the coefficients and leaves some at zero. Cross-validation chooses the number of steps,
-# `mstop`, and drops the terms that held-out rows do not want.
+# `mstop`, and drops the terms that do not improve the predictions of held-out rows.
 
 # %%
 linear = mb.glmboost("DEXfat ~ .", bodyfat)
@@ -32,9 +32,10 @@ print(linear.summary())
 linear.plot_path()
 
 # %% [markdown]
-# Hip and waist circumference enter first, and bring three quarters of the fall in risk, which is here the sum of
-# squared errors. Their paths look low only because coefficients are in each variable's own units: judge importance by
-# `share`. Age, elbow breadth and two of the skinfold scores contributed next to nothing, and were dropped.
+# Hip and waist circumference enter first, and account for three quarters of the reduction in risk, which is here the
+# sum of squared errors. Their paths look low only because coefficients are in each variable's own units. To compare
+# their importance, use `share`. Age, elbow breadth and two of the skinfold scores contributed next to nothing, and were
+# dropped.
 #
 # ## An additive model
 #
@@ -53,7 +54,7 @@ print(additive.summary())
 #
 # We compare the default with three other rules: the minimum of the risk on the rows that bootstrap samples leave out,
 # the first step within one standard error of it, and the corrected AIC, which needs no resampling. Both models are
-# judged on the same samples.
+# evaluated on the same samples.
 
 # %%
 folds = mb.cv(len(bodyfat), "bootstrap", B=25, seed=1)

@@ -6,7 +6,7 @@
 # `gagurine` has the concentration of glycosaminoglycans (GAG) in the urine of 314 children. A paediatrician needs the
 # normal range at each age, not the mean. The Box-Cox normal distribution is the usual one for such charts. Its median
 # `mu`, relative spread `sigma` and skewness `nu` each get a curve. Most of the change is in the first years, so the
-# splines run over the root of age.
+# splines run over the square root of age.
 
 # %%
 import matplotlib.pyplot as plt
@@ -24,7 +24,8 @@ plt.show()
 # %% [markdown]
 # ## Does it fit at every age?
 #
-# If it does, the quantile residuals are standard normal in each age group, and the worms lie flat in their bands.
+# If it does, the quantile residuals are standard normal in each age group. A worm plot draws how far the sorted
+# residuals lie from the normal quantiles, so each group's "worm" should lie flat within its band.
 
 # %%
 chart.plot_worm("Age")
@@ -32,7 +33,7 @@ plt.show()
 
 # %% [markdown]
 # The worms stay near their bands, but slope downwards, so the chart is a little too wide. That is the price of
-# stopping early, which draws every curve towards a constant. In the oldest group the worm also bends, so the data are
+# stopping early, which shrinks every curve towards a constant. In the oldest group the worm also bends, so the data are
 # more skewed there than the chart. One child of seven lies far below all the others, and its record deserves a second
 # look.
 #

@@ -14,16 +14,16 @@ past, future = rides[:-365], rides[-365:]
 print(past.tail(3))
 
 # %% [markdown]
-# `family="distribution"` asks for a whole distribution for each day. `time="date"` makes the model judge itself on days
-# later than those that it was fitted to, so the spread is that of real forecast errors.
+# `family="distribution"` asks for a whole distribution for each day. `time="date"` makes `autoboost` validate each fit
+# on days later than those that it was fitted to, so the spread is that of real forecast errors.
 
 # %%
 model = mb.autoboost("ridership ~ date", past, family="distribution", time="date")
 print(model.summary())
 
 # %% [markdown]
-# The date has brought its day of the week and its time of the year as terms. Weekends are quiet, and so are the days
-# around Christmas.
+# `autoboost` has derived two more terms from the date: the day of the week and the time of the year. Weekends are
+# quiet, and so are the days around Christmas.
 
 # %%
 model.plot(["mu: day_of_week(date)", "mu: time_of_year(date)", "mu: date"])
@@ -32,7 +32,8 @@ plt.show()
 # %% [markdown]
 # ## The next year
 #
-# `interval` gives limits that should hold 90% of the days. The `coverage` in the score is the share that they did hold.
+# `interval` gives limits that should cover 90% of the days. The `coverage` in the score is the share of days that they
+# did cover.
 
 # %%
 limits = model.interval(future, level=0.9)
@@ -52,4 +53,4 @@ plt.show()
 # through the calendar. A column that marks holidays would let the model learn them.
 #
 # Without `time`, the folds would hold out days that lie between training days, which are much easier to predict than
-# next year's. The [manual](../docs/forecasting.md) shows how far that flatters a model.
+# next year's. The [manual](../docs/forecasting.md) shows how optimistic the estimated error then is.

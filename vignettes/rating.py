@@ -15,7 +15,7 @@ model = mb.gamboost(formula, insurance, family=mb.Poisson())
 print(model.summary())
 
 # %% [markdown]
-# The offset makes this a model of claims per holder. The dispersion is near 1, so Poisson's law will do.
+# The offset makes this a model of claims per holder. The dispersion is near 1, so the Poisson distribution is adequate.
 #
 # ## The table
 #
@@ -34,19 +34,19 @@ plt.show()
 #
 # ## One policy
 #
-# `explain` splits a prediction into the shares of the terms, on the log scale.
-# With one holder, it is the log of the rate.
+# `explain` splits a prediction into the contributions of the terms, on the log scale.
+# With one holder, the prediction is the log of the rate.
 
 # %%
 model.plot_explanation({"District": ["4"], "Group": [">2l"], "Age": ["<25"], "Holders": [1]})
 plt.show()
 
 # %% [markdown]
-# ## Does it hold?
+# ## How well does it predict?
 #
 # `evaluate` fits again in each of eight folds, and scores the cells that it left out. Its intervals come from those
-# errors, and widen with the expected count. Given `model` itself, it would repeat the tuning too. We state the steps
-# to be quick, and since these factors are hardly shrunk.
+# errors, and widen with the expected count. Given `model` itself, it would repeat the tuning too. We fix the number of
+# steps instead, which is quicker and matters little, since these factors are hardly shrunk.
 
 # %%
 held_out = mb.evaluate(mb.gamboost(formula, insurance, family=mb.Poisson(), mstop=model.mstop), 8)
@@ -60,9 +60,9 @@ plt.show()
 #
 # ## Could we do without the district?
 #
-# `actual_expected` sets the claims against those that a model expects, by any column. A tariff without the district
-# charges the large cities too little, since their interval lies above 1. The lift chart shows how far the full model
-# spreads the rates.
+# `actual_expected` compares the actual claims with those that a model expects, for each level of any column. A tariff
+# without the district charges the large cities too little, since their interval lies above 1. The lift chart shows how
+# far the full model spreads the rates.
 
 # %%
 simpler = model.drop("District").rebalanced()

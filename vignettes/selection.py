@@ -30,7 +30,7 @@ X, y = simulate(np.random.default_rng(0))
 # ## Is the cross-validated model the answer?
 #
 # Boosting adds to one coefficient at a time, so stopping early selects variables. By default, cross-validation
-# chooses the step, and drops the variables that held-out rows do not want.
+# chooses the step, and drops the variables that do not improve the predictions of held-out rows.
 
 # %%
 model = mb.glmboost(X, y)
@@ -70,8 +70,8 @@ stable.plot_path()
 # ## Is there a cheaper way?
 #
 # Stability selection took 100 fits. Deselection (Strömer et al. 2022) refits the tuned model once, without the
-# variables that gave less than 1% of the fall in risk. Probing (Thomas et al. 2017) needs no tuning: it adds a shuffled
-# copy of each variable, and stops when the first copy would enter. Neither bounds the number of errors.
+# variables that account for less than 1% of the reduction in risk. Probing (Thomas et al. 2017) needs no tuning: it
+# adds a shuffled copy of each variable, and stops when the first copy would enter. Neither bounds the number of errors.
 
 # %%
 print("deselection:", mb.deselect(model, tau=0.01).selected)
@@ -147,7 +147,7 @@ ax.axhline(0.25, color="black", linestyle=":")
 
 # %% [markdown]
 # By default the ten-level factor wins about nine times in ten, and the lines almost never. With equal df each variable
-# wins about a quarter of the time. (A share from 200 samples is good to about 0.06.)
+# wins about a quarter of the time. (A share from 200 samples is accurate to about 0.06.)
 #
 # Does that change a conclusion? We give `line` a real effect, and rank the variables. A centred spline cannot fit a
 # slope, so in a real model its variable needs a line too.
@@ -165,8 +165,8 @@ for ax, (label, formula) in zip(axes, formulas.items(), strict=True):
 plt.show()
 
 # %% [markdown]
-# Both models put `line` first. With the default df the useless factor comes second, with a fifth of the fall in risk;
-# with equal df it is left out. `binary` is just as useless and keeps its share: equal df remove the bias, not the
+# Both models put `line` first. With the default df the useless factor comes second, with a fifth of the reduction in
+# risk; with equal df it is left out. `binary` is just as useless and keeps its share: equal df remove the bias, not the
 # luck of the sample.
 #
 # ## What to conclude

@@ -7,7 +7,7 @@
 # ## A trial in lung cancer
 #
 # The Veterans' Administration trial (Kalbfleisch and Prentice 1980) gave 137 men with advanced lung cancer either the
-# standard chemotherapy or a test one. Does the test treatment prolong life, and what else tells the prognosis?
+# standard chemotherapy or a test one. Does the test treatment prolong life, and what else predicts survival?
 #
 # `time` is in days, and `status` is 1 for a death. `karno` is the Karnofsky score, which rates a patient's fitness
 # from 0 to 100. The other factors are the tumour's cell type, age, the months since diagnosis, and any prior therapy.
@@ -23,7 +23,7 @@ print(veteran.head())
 
 # %% [markdown]
 # We begin with a Cox model. Boosting selects and shrinks the prognostic factors, but a `mandatory` term, here the
-# treatment, is always in the model and is not shrunk. Each number gets a smooth curve.
+# treatment, is always in the model and is not shrunk. Each numeric variable gets a smooth curve.
 
 # %%
 formula = "Surv(time, status) ~ trt + celltype + karno + age + diagtime + prior"
@@ -102,7 +102,7 @@ print(varying.survival(men, times=[180, 365], given=90).round(2))
 # ## Progression, when death comes first
 #
 # Monoclonal gammopathy is a harmless condition that sometimes progresses to a cancer of the plasma cells. Kyle et al.
-# (2002) followed 1,384 patients. `status` is what happened first, after so many `months`. `mspike` is the size of the
+# (2002) followed 1,384 patients. `status` is what happened first, and `months` is when. `mspike` is the size of the
 # monoclonal protein's peak, `hgb` is haemoglobin, and `creat` is creatinine. Who will progress?
 
 # %%
@@ -121,8 +121,9 @@ causes.plot_effects(["age", "mspike"], scale="ratio")
 plt.show()
 
 # %% [markdown]
-# The two causes have different risk factors. Age drives death, and does less for progression. A peak above about 1.2
-# raises the hazard of progression, and hardly changes that of death. The ratios are against the median patient.
+# The two causes have different risk factors. Age strongly raises the hazard of death, and matters less for progression.
+# A peak above about 1.2 raises the hazard of progression, and hardly changes that of death. The ratios are relative to
+# the median patient.
 #
 # ### Absolute risks
 #
@@ -163,9 +164,9 @@ print(mb.infer(incidence).summary(scale="ratio"))
 #
 # ### How well does it predict?
 #
-# Scores on the rows that a model has seen flatter it. So we fit to two thirds of the patients, score the others, and
-# compare their predicted incidences at ten years with the Aalen-Johansen estimate. One of them lies beyond the range
-# of the two thirds, as a warning says.
+# Scores on a model's own training rows are too optimistic. So we fit to two thirds of the patients, score the others,
+# and compare their predicted incidences at ten years with the Aalen-Johansen estimate. One test patient has a value
+# outside the training range, as a warning says.
 
 # %%
 train = mgus2.sample(frac=2 / 3, random_state=1)

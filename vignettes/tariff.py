@@ -50,8 +50,8 @@ plt.show()
 # %% [markdown]
 # ## The edits
 #
-# Colour hardly matters, so it goes. A stronger car must never be cheaper. The bands of age are narrow where the curve
-# is steep. Few policies are on the island, so we overrule its factor with 0.6 times that of the city. At last we
+# Colour hardly matters, so we drop it. A more powerful car must never be cheaper. The bands of age are narrow where the
+# curve is steep. Few policies are on the island, so we overrule its factor with 0.6 times that of the city. Finally we
 # move the base rate, so that the tariff predicts as many claims as there were.
 
 # %%
