@@ -1,5 +1,7 @@
 """Boosting for scikit-learn's pipelines and searches. It needs the extra ``mboost_py[sklearn]``."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress

@@ -1,5 +1,7 @@
 """Scores with intervals, and their paired differences between models."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,5 +1,7 @@
 """Weights that make up for censoring."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 

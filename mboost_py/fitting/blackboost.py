@@ -1,5 +1,7 @@
 """blackboost."""
 
+from __future__ import annotations
+
 from .. import checks, defaults
 from ..families import FamilyLike, as_family
 from ..hints import Data, Env, GivenFolds, PerRow, Seed

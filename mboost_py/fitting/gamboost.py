@@ -1,5 +1,7 @@
 """gamboost and glmboost."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 

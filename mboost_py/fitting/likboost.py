@@ -1,5 +1,7 @@
 """likboost."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 

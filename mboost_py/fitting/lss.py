@@ -1,5 +1,7 @@
 """gamboostLSS and glmboostLSS."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
 

@@ -1,5 +1,7 @@
 """The arguments that all fitting functions share."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self

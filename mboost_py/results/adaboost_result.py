@@ -1,5 +1,7 @@
 """The AdaBoost model that users hold."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -186,7 +188,7 @@ class AdaBoostResult(PathResult):
             {"alpha": votes, "share": votes / (votes.sum() or 1), "frequency": frequency}, names.rename(by)
         )
 
-    def plot(self, newdata: Data | None = None, *, unseen: str = "raise", ax: OneAxes = None) -> "Figure":
+    def plot(self, newdata: Data | None = None, *, unseen: str = "raise", ax: OneAxes = None) -> Figure:
         """Draw the training error and its bound by step, and the error of any held-out rows and of `newdata`.
 
         An edited model has no steps, and draws `plot_effects` instead.
@@ -213,7 +215,7 @@ class AdaBoostResult(PathResult):
 
     def plot_margins(
         self, newdata: Data | None = None, *, steps: ArrayLike | None = None, unseen: str = "raise", ax: OneAxes = None
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the curves of `margin_distribution`.
 
         Parameters

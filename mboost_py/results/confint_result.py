@@ -1,5 +1,7 @@
 """The intervals that `confint` gives."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -92,7 +94,7 @@ class ConfintResult:
         table = self._effect(terms, *effect_points(effect_scale, terms, named_variables(which), newdata, n))
         return table.assign(**{name: effect_scale.scaled(table[name]) for name in ("effect", "lower", "upper")})
 
-    def plot(self, *, ax: SomeAxes = None) -> "Figure":
+    def plot(self, *, ax: SomeAxes = None) -> Figure:
         """`plot_coefficients` for a linear model; for any other, the effects with their bands.
 
         Parameters
@@ -106,7 +108,7 @@ class ConfintResult:
             return self.plot_coefficients(ax=ax)  # type: ignore[arg-type]
         return draw_effects(effect_panels(EffectScale(self._model), self._shown, self._bands(self._model)), ax=ax)
 
-    def plot_coefficients(self, *, max_terms: int = 30, ax: OneAxes = None) -> "Figure":
+    def plot_coefficients(self, *, max_terms: int = 30, ax: OneAxes = None) -> Figure:
         """Draw a forest plot of the coefficients that are selected most often, without intercepts.
 
         Parameters

@@ -1,5 +1,7 @@
 """What every distributional model can do, with or without a path of steps."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -262,7 +264,7 @@ class DistributionResult(Result):
         at: Mapping[str, object] | None = None,
         *,
         ax: OneAxes = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw quantile curves over the data.
 
         Parameters
@@ -285,7 +287,7 @@ class DistributionResult(Result):
 
     def plot_worm(
         self, by: str | None = None, *, newdata: Data | None = None, seed: Seed = defaults.SEED, ax: SomeAxes = None
-    ) -> "Figure":
+    ) -> Figure:
         """Draw how far the sorted `resid` lie from the normal quantiles (van Buuren & Fredriks 2001).
 
         About 95% of the points stay in the band if the model is right. A level, a slope, a U and an S point to a wrong
@@ -309,7 +311,7 @@ class DistributionResult(Result):
         groups = residuals.groupby(quartiles_or_levels(distribution, by), observed=True)
         return draw_worms({name: group.dropna() for name, group in groups}, ax=ax)
 
-    def plot_pit(self, newdata: Data | None = None, *, seed: Seed = defaults.SEED, ax: OneAxes = None) -> "Figure":
+    def plot_pit(self, newdata: Data | None = None, *, seed: Seed = defaults.SEED, ax: OneAxes = None) -> Figure:
         """Draw a histogram of `pit`, over the band in which 95% of the bars end if the model is right.
 
         A U means that the distributions are too narrow, and a hump that they are too wide.
@@ -338,7 +340,7 @@ class DistributionResult(Result):
         n: int = 100,
         reference: Reference = None,
         ax: SomeAxes = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw a panel for each variable of each parameter. The arguments are those of ``BoostResult.plot_effects``.
 
         Parameters

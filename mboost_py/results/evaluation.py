@@ -1,5 +1,7 @@
 """The held-out scores and predictions of a model's refits."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -113,7 +115,7 @@ class Evaluation:
             warn(f"{len(w)} held-out rows are too few for a level of {level:g}, so the limits are infinite.")
         return pd.DataFrame({"lower": np.maximum(lower, family.least), "upper": upper}, prediction.index)
 
-    def summary(self) -> "Summary":
+    def summary(self) -> Summary:
         """The pooled scores, with their mean and spread between folds, as text, HTML or LaTeX."""
         from ..inspection.summary_tables import Summary
 
@@ -127,7 +129,7 @@ class Evaluation:
         table = pd.DataFrame({"pooled": self._pooled, "mean of folds": self._scores.mean(), "sd": self._scores.std()})
         return Summary("Held-out scores", facts, table)
 
-    def plot(self, *, ax: SomeAxes = None) -> "Figure":
+    def plot(self, *, ax: SomeAxes = None) -> Figure:
         """Draw a panel for each score, with its folds and the pooled value.
 
         Parameters

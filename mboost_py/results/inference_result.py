@@ -1,5 +1,7 @@
 """The intervals and tests that `infer` gives."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -161,13 +163,13 @@ class Inference:
             table = table.iloc[[position_of_cause(causes, cause)]]
         return table.iloc[0].rename(of) if len(table) == 1 else table.set_axis(quantity.names(len(table)))
 
-    def summary(self, scale: str | None = None) -> "Summary":
+    def summary(self, scale: str | None = None) -> Summary:
         """A table for a paper, as text, HTML or LaTeX. With ``scale="ratio"``, of hazard, odds or rate ratios."""
         from ..inference.summary import report
 
         return report(self._model, dict(zip(self._prefixes, self._by_predictor, strict=True)), self._ratio(scale))
 
-    def plot(self, *, reference: Reference = None, scale: str | None = None, ax: SomeAxes = None) -> "Figure":
+    def plot(self, *, reference: Reference = None, scale: str | None = None, ax: SomeAxes = None) -> Figure:
         """Draw the curves with their bands, and a forest plot of the lines. For the arguments, see ``plot_effects``.
 
         The curves of one cause or class share their y scale.
@@ -200,7 +202,7 @@ class Inference:
         """
         return self._stacked(lambda own: ProportionalHazards(own).table())
 
-    def plot_proportional_hazards(self, *, ax: SomeAxes = None) -> "Figure":
+    def plot_proportional_hazards(self, *, ax: SomeAxes = None) -> Figure:
         """Draw the scaled Schoenfeld residuals of up to twelve columns. With proportional hazards they are flat.
 
         Parameters

@@ -1,5 +1,7 @@
 """The function that opens a saved model."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
 from pathlib import Path

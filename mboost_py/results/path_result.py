@@ -1,5 +1,7 @@
 """What a result can do beside the core if one path of steps has led to it."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -98,13 +100,13 @@ class PathResult(Result):
             self._of_one_parameter("coef_path"), positions_if_given(self._model.description, which)
         )
 
-    def plot(self, *args: Any, **kwargs: Any) -> "Figure":
+    def plot(self, *args: Any, **kwargs: Any) -> Figure:
         """`plot_path` for a linear model, and `plot_effects` for any other, or after an edit."""
         return (self.plot_path if is_linear(self._model.description) and not self.edits else self.plot_effects)(
             *args, **kwargs
         )
 
-    def plot_path(self, which: Which | None = None, *, standardize: bool = False, ax: OneAxes = None) -> "Figure":
+    def plot_path(self, which: Which | None = None, *, standardize: bool = False, ax: OneAxes = None) -> Figure:
         """Draw the coefficients against the steps, without the intercept unless `which` names it.
 
         If any term is a curve or a tree, it draws the reduction in risk that each term accounts for instead. With
@@ -136,7 +138,7 @@ class PathResult(Result):
         ylabel = "coefficient per standard deviation" if standardize else "coefficient"
         return draw_path(table.set_axis(short_labels(table.columns), axis=1), ylabel=ylabel, ax=ax)
 
-    def plot_risk(self, *, ax: OneAxes = None) -> "Figure":
+    def plot_risk(self, *, ax: OneAxes = None) -> Figure:
         """Draw the folds' risk if the model was tuned; else the training risk, and any held-out risk.
 
         Parameters

@@ -1,5 +1,7 @@
 """The core of every result: all that a fitted model can do without its history of steps."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -146,7 +148,7 @@ class Result:
         """A sentence for each edit that has led to this model, in their order."""
         return list(self._model.edits)
 
-    def summary(self) -> "Summary":
+    def summary(self) -> Summary:
         """The settings and the selected terms, as text, HTML (``as_html``) or LaTeX (``as_latex``)."""
         from ..inspection.summary import summarise
 
@@ -272,7 +274,7 @@ class Result:
 
     def plot_explanation(
         self, row: Any, *, offset: Offsets | None = None, max_terms: int = 12, ax: SomeAxes = None
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the steps from the base to one row's prediction.
 
         Parameters
@@ -392,7 +394,7 @@ class Result:
         *,
         offset: Offsets | None = None,
         ax: SomeAxes = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the curves of `survival`; for `FineGray`, those of `cumulative_incidence`.
 
         For `CompetingRisks` it stacks the incidences of the causes, in a panel for each subject. With more than nine
@@ -460,7 +462,7 @@ class Result:
 
     def to_onnx(
         self, path: str | os.PathLike[str] | None = None, *, type: str = "response", times: ArrayLike | None = None
-    ) -> "ModelProto":
+    ) -> ModelProto:
         """The model in ONNX, with an input of one dimension for each column that it reads.
 
         Text columns are strings, with the empty string for a missing value. All other columns are doubles, with NaN for
@@ -513,7 +515,7 @@ class Result:
 
         return scorer(self._graph(type, times))
 
-    def _graph(self, type: str, times: ArrayLike | None) -> "Graph":
+    def _graph(self, type: str, times: ArrayLike | None) -> Graph:
         from ..export.lowering import graph_of
 
         return graph_of(self._model, type, times)
@@ -602,7 +604,7 @@ class Result:
         reference: Reference = None,
         scale: str | None = None,
         ax: SomeAxes = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw a panel per variable, with the sum of its terms.
 
         Parameters
@@ -658,7 +660,7 @@ class Result:
         """
         return importance_table(self._model, by)
 
-    def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> "Figure":
+    def plot_varimp(self, by: str = "term", *, max_bars: int = 20, ax: OneAxes = None) -> Figure:
         """Draw each selected term's or variable's reduction in risk; for AdaBoost, its share of the votes.
 
         Parameters
@@ -829,7 +831,7 @@ class Result:
         offset: Offsets | None = None,
         unseen: str | None = None,
         ax: OneAxes = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the ratios of `actual_expected` with their intervals, for up to 30 rows with the most exposure.
 
         Parameters
@@ -856,7 +858,7 @@ class Result:
         offset: Offsets | None = None,
         unseen: str | None = None,
         ax: OneAxes = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the actual and the expected rate in bands of about equal exposure, by rising expected rate.
 
         Parameters
@@ -881,7 +883,7 @@ class Result:
         weights: PerRow | None = None,
         offset: Offsets | None = None,
         ax: OneAxes = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw what was observed against what was predicted, in up to ten bins, with 95% intervals.
 
         For survival, that is the probability of the event by `time`. The other arguments are those of `score`.
@@ -919,7 +921,7 @@ class Result:
         values = np.atleast_2d(residuals.of_type(type, seed).T)
         return labelled_predictions(description, values, residuals.s, "link", index)
 
-    def plot_diagnostics(self, *, seed: Seed = defaults.SEED, ax: SomeAxes = None) -> "Figure":
+    def plot_diagnostics(self, *, seed: Seed = defaults.SEED, ax: SomeAxes = None) -> Figure:
         """Draw the residuals against the fit and against normal quantiles, and observed against predicted.
 
         For a Cox model it draws the scaled Schoenfeld residuals over time, for the twelve strongest columns. With

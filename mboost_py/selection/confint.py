@@ -1,5 +1,7 @@
 """Confidence intervals for all coefficients and effects of a model."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from .. import checks, defaults

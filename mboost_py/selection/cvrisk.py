@@ -1,5 +1,7 @@
 """The number of steps, by the held-out risk of resampled fits."""
 
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 

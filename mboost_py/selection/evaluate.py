@@ -1,5 +1,7 @@
 """Honest scores: the whole recipe, repeated in each fold."""
 
+from __future__ import annotations
+
 import warnings
 from dataclasses import dataclass, replace
 

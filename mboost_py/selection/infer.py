@@ -1,5 +1,7 @@
 """Intervals and tests for the terms of a boosted model."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from .. import checks, defaults

@@ -1,5 +1,7 @@
 """The function `cv`, which draws the samples of resampled fits."""
 
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike

@@ -1,5 +1,7 @@
 """Stability selection: which learners enter early in nearly every half of the data."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np

@@ -1,5 +1,7 @@
 """A distribution of the user's own."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
