@@ -178,7 +178,7 @@ def test_a_bare_factor_of_many_levels_is_shrunk_to_the_df_of_a_curve():
 
 def test_more_terms_than_a_half_has_rows():
     x = np.random.default_rng(0).normal(size=(64, 5000))
-    with pytest.raises(ValueError, match="it has 32 rows"):
+    with pytest.raises(ValueError, match="which has 32 rows"):
         mb.stabsel(as_in_r.glmboost(x, x[:, 0], mstop=1), q=40, pfer=1, max_mstop=10**6)
 
 
