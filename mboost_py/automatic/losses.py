@@ -6,6 +6,7 @@ import numpy as np
 
 from ..families.abilities import Kinked, ShiftInvariant, SquaredError
 from ..families.categorical import Multinomial
+from ..families.exponentials import softmax
 from ..families.family import BaseFamily, weighted_mean, weighted_quantile, weighted_sum
 
 _DELTA, _FLOOR = 1e-6, 1e-3  # relative to the predictor, and to the mean curvature
@@ -18,31 +19,18 @@ class Softmax(Multinomial):
     """The multinomial loss with a predictor for every class, so that no fit depends on which class is the last."""
 
     def loss(self, y: np.ndarray, f: np.ndarray, s: np.ndarray) -> np.ndarray:
-        return _losses_and_odds(_own_cells(y), f)[0]
+        return _losses_and_gradient(y, f)[0]
 
     def evaluate(self, y: np.ndarray, f: np.ndarray, w: np.ndarray, s: np.ndarray) -> tuple[float, np.ndarray]:
-        own = _own_cells(y)
-        losses, u, totals = _losses_and_odds(own, f)
-        u /= -totals
-        u.ravel()[own] += 1
+        losses, u = _losses_and_gradient(y, f)
         return weighted_sum(w, losses), u.T
 
     def mean(self, f: np.ndarray, s: np.ndarray) -> np.ndarray:
         return super().mean(f[:, :-1] - f[:, -1:], s)
 
 
-def _own_cells(y: np.ndarray) -> np.ndarray:
-    """The place of each row's own class in a flat table that has a row per class."""
-    return y.astype(np.intp) * len(y) + np.arange(len(y))
-
-
-def _losses_and_odds(own_cells: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's loss, its odds against its likeliest class with a row per class, and the sum of those."""
-    scores = np.array(f.T, order="C")
-    scores -= scores.max(axis=0)
-    own = scores.take(own_cells)
-    totals = np.exp(scores, out=scores).sum(axis=0)
-    return np.log(totals) - own, scores, totals
+def _losses_and_gradient(y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return softmax(y.astype(np.intp), np.require(f.T, float, ["C", "W"]))
 
 
 def class_constants(y: np.ndarray, w: np.ndarray, f: np.ndarray) -> np.ndarray:

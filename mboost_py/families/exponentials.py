@@ -122,3 +122,27 @@ def _negative_binomial(
         curvature += w[i] * (zero - size * p * (1 + p) + count[i] * p * q)
         u[i] = count[i] * q - size * p
     return risk, slope, curvature
+
+
+@fusing
+def softmax(y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The multinomial loss of each row and its negative gradient, for f and u of the shape (classes, rows)."""
+    classes, n = f.shape
+    largest, totals, below, losses = f[0].copy(), np.zeros(n), np.empty(classes * n), np.empty(n)
+    for k in range(1, classes):
+        for i in range(n):
+            largest[i] = max(largest[i], f[k, i])
+    for k in range(classes):
+        own = below[k * n : (k + 1) * n]
+        for i in range(n):
+            own[i] = largest[i] - f[k, i]
+    u = decays(below).reshape(classes, n)
+    for k in range(classes):
+        for i in range(n):
+            totals[i] += u[k, i]
+    for k in range(classes):
+        for i in range(n):
+            u[k, i] = (y[i] == k) - u[k, i] / totals[i]
+    for i in range(n):
+        losses[i] = math.log(totals[i]) + below[y[i] * n + i]
+    return losses, u

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import mboost_py as mb
+from mboost_py.families.distributions.conditional import ConditionalLoss
 
 
 def table(n=1500, seed=0):
@@ -151,3 +152,15 @@ def test_evaluate_repeats_the_recipe():
 def test_what_cannot_work_is_refused(formula, options, message):
     with pytest.raises(ValueError, match=message):
         mb.autoboost(formula, DATA[:100], family="distribution", **options)
+
+
+@pytest.mark.parametrize("family", [mb.BCT(), mb.BCT("log"), mb.BCCG()], ids=str)
+@pytest.mark.parametrize("k", range(3))
+def test_one_parameters_loss_differs_from_the_likelihood_by_a_constant(family, k):
+    rng, w = np.random.default_rng(0), np.ones(50)
+    y, f = (rng.normal(size=50),), rng.uniform(0.5, 1, (len(family.parameters), 50))
+    conditional, moved = ConditionalLoss(family, k), f + 0.3 * np.eye(len(f))[:, [k]]
+    given = conditional.given(y, f).y
+    (before, _), (after, u) = (conditional.evaluate(given, own[k], w, np.empty(0)) for own in (f, moved))
+    assert after - before == pytest.approx((family.filled(y, moved)[0] - family.filled(y, f)[0]).sum())
+    assert u == pytest.approx(family.filled(y, moved)[1 + k])

@@ -57,9 +57,17 @@ class BCCG(Distribution):
         return self._outcome(np.log(y))
 
     def fill(self, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
-        mu, sigma, nu = theta[:3]
-        log_mu = f[0] if self.mu_link == "log" else np.log(mu)
-        self._fill(y[0], log_mu, theta, 1 / (sigma * np.abs(nu)), out)
+        self._fill_truncated(y, f, theta, 1 / (theta[1] * np.abs(theta[2])), out)
+
+    def fill_for(self, k: int, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
+        if k:
+            self.fill(y, f, theta, out)
+        else:  # the mass that the truncation leaves is costly, and does not depend on mu
+            self._fill_truncated(y, f, theta, np.full(out.shape[1], np.inf), out)
+
+    def _fill_truncated(self, y: Parts, f: ByParameter, theta: ByParameter, cut: np.ndarray, out: np.ndarray) -> None:
+        mu = theta[0]
+        self._fill(y[0], f[0] if self.mu_link == "log" else np.log(mu), theta, cut, out)
         if self.mu_link == "identity":
             out[1:2] /= mu
 

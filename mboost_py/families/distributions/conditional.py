@@ -1,6 +1,7 @@
 """One parameter of a distribution as an ordinary loss, while the other parameters are held fixed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
@@ -43,16 +44,19 @@ class ConditionalLoss(RowSum[Parts]):
         given = np.where(np.arange(len(f)) == self.k, np.nan, 0.0)
         return float(joint_starts(self.distribution, response, w, np.array(f), given)[self.k])
 
+    @cached_property
+    def _links(self) -> list[str]:
+        return list(self.distribution.links.values())
+
     def _filled(self, y: Parts, f: np.ndarray, rows: int) -> np.ndarray:
         out = np.empty((rows, len(f)))
-        self.distribution.fill(*self._joined(y, f), out)
+        self.distribution.fill_for(self.k, *self._joined(y, f), out)
         return out
 
     def _joined(self, y: Parts, own: np.ndarray) -> tuple[Parts, list[np.ndarray], list[np.ndarray]]:
         """The response, f and theta, with this predictor for parameter k."""
-        links = list(self.distribution.links.values())
-        count = len(links)
+        count = len(self._links)
         f, theta = list(y[-2 * count : -count]), list(y[-count:])
         f[self.k] = np.require(own, float, ["C", "W"])
-        theta[self.k] = LINKS[links[self.k]].inverse(f[self.k])
+        theta[self.k] = LINKS[self._links[self.k]].inverse(f[self.k])
         return y[: -2 * count], f, theta

@@ -118,6 +118,10 @@ class Distribution(RowSum[Parts]):
         """How many rows the `out` of `fill` needs at least, to get u of parameter k."""
         return 1 + len(self.parameters)
 
+    def fill_for(self, k: int, y: Parts, f: ByParameter, theta: ByParameter, out: np.ndarray) -> None:
+        """As `fill`, while only parameter k moves. The loss may lack a part that does not depend on that parameter."""
+        self.fill(y, f, theta, out)
+
     def filled(self, y: Parts, f: ByParameter) -> np.ndarray:
         f = np.ascontiguousarray(f)
         out = np.empty((1 + len(f), f.shape[1]))
