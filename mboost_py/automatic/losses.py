@@ -30,7 +30,8 @@ class Softmax(Multinomial):
 
 
 def _losses_and_gradient(y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return softmax(y.astype(np.intp), np.require(f.T, float, ["C", "W"]))
+    losses = np.empty(len(y))
+    return losses, softmax(y.astype(np.intp), np.require(f.T, float, ["C", "W"]), losses)
 
 
 def class_constants(y: np.ndarray, w: np.ndarray, f: np.ndarray) -> np.ndarray:

@@ -125,10 +125,10 @@ def _negative_binomial(
 
 
 @fusing
-def softmax(y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The multinomial loss of each row and its negative gradient, for f and u of the shape (classes, rows)."""
+def softmax(y: np.ndarray, f: np.ndarray, losses: np.ndarray) -> np.ndarray:
+    """The negative gradient of the multinomial loss, in f's shape (classes, rows). `losses` receives each row's."""
     classes, n = f.shape
-    largest, totals, below, losses = f[0].copy(), np.zeros(n), np.empty(classes * n), np.empty(n)
+    largest, totals, below = f[0].copy(), np.zeros(n), np.empty(classes * n)
     for k in range(1, classes):
         for i in range(n):
             largest[i] = max(largest[i], f[k, i])
@@ -145,4 +145,4 @@ def softmax(y: np.ndarray, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             u[k, i] = (y[i] == k) - u[k, i] / totals[i]
     for i in range(n):
         losses[i] = math.log(totals[i]) + below[y[i] * n + i]
-    return losses, u
+    return u
