@@ -9,7 +9,7 @@ path = Path(sys.argv[1]).resolve()
 path.parent.mkdir(parents=True, exist_ok=True)
 
 patients = mb.datasets.load("gbsg2")
-held_out = patients.sample(frac=0.3, random_state=0)
+held_out = patients[patients["age"].between(30, 75)].sample(200, random_state=0)  # so that no curve is extrapolated
 formula = "Surv(time, cens) ~ bbs(age) + bbs(tsize) + bbs(pnodes) + bbs(progrec) + bols(horTh) + bols(tgrade)"
 model = mb.gamboost(formula, patients.drop(held_out.index), family=mb.CoxPH())
 print(model.summary())
