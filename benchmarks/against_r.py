@@ -27,7 +27,8 @@ class Workload:
     def run(self):
         data = self.data()
         folds, w = self.folds(len(data)), 1 + np.arange(len(data)) % 3 if self.weighted else None
-        ours, value = timed(lambda: self.ours(data, folds, weights=w, n_jobs=1))
+        options = {"weights": w, "resample": "cases"} if self.weighted else {}  # R's weights count cases
+        ours, value = timed(lambda: self.ours(data, folds, n_jobs=1, **options))
         if folds is not None and w is not None:
             folds = folds * w[:, None]  # R's folds replace the weights, where ours multiply them
         expression = self.theirs.replace("WEIGHTS", "rep_len(1:3, nrow(d))" if self.weighted else "NULL")
@@ -52,7 +53,13 @@ def additive(data, formula="y ~ .", family="Gaussian", mstop=500):
 
 
 def r_linear(mstop):
-    return f"glmboost(cbind(one = 1, {R_COLUMNS}), d$y, weights = WEIGHTS, control = boost_control({mstop}))"
+    settings = f"weights = WEIGHTS, center = is.null(WEIGHTS), control = boost_control({mstop})"
+    return f"glmboost(cbind(one = 1, {R_COLUMNS}), d$y, {settings})"
+
+
+def linear_fit(d, mstop, **options):
+    """R's centring ignores the weights and ours does not, so with weights neither side centres."""
+    return mb.glmboost("y ~ .", d, mstop=mstop, nu=0.1, center="weights" not in options, **options)
 
 
 def tuning(data, fit, call, folds):
@@ -69,7 +76,7 @@ def tuning(data, fit, call, folds):
 
 
 def stability(d, folds, **options):
-    model = mb.glmboost("y ~ .", d, mstop=200, nu=0.1, **options)
+    model = linear_fit(d, 200, **options)
     return (mb.stabsel(model, q=15, pfer=1, folds=folds, max_mstop=200, n_jobs=1).probabilities ** 2).sum()
 
 
@@ -112,7 +119,7 @@ WORKLOADS = {
     ),
     "wide_cv": tuning(
         lambda: slopes(300, 10_000),
-        lambda d, **options: mb.glmboost("y ~ .", d, mstop=500, nu=0.1, **options),
+        lambda d, **options: linear_fit(d, 500, **options),
         r_linear(500),
         lambda n: mb.cv(n, "kfold"),
     ),

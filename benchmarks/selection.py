@@ -76,8 +76,12 @@ def _covered(name, rng):
     shares = {f"slope {slope:g}": covered[slope == SLOPES].mean() for slope in np.unique(SLOPES)}
     grid, curve = pd.DataFrame({"x0": np.linspace(-1.5, 1.5, 31)}), np.sin(2 * data.x0)
     model = additive(f"{left} ~ x0 + x1 + x2", data.assign(**response(rng, curve)), **options)
-    band, truth = mb.confint(model).partial_effect("x0", grid)[:31], sign * (np.sin(2 * grid.x0) - curve.mean())
-    return shares | {"sin(2x)": truth.between(band["lower"], band["upper"]).mean()}
+    try:
+        band = mb.confint(model).partial_effect("x0", grid)[:31]
+    except mb.DataError:  # an unshrunken scale can collapse on one row
+        return shares | {"curves refused": 1}
+    truth = sign * (np.sin(2 * grid.x0) - curve.mean())
+    return shares | {"sin(2x)": truth.between(band["lower"], band["upper"]).mean(), "curves refused": 0}
 
 
 def coverage():
@@ -86,7 +90,7 @@ def coverage():
         name: pd.DataFrame([_covered(name, np.random.default_rng(seed)) for seed in range(REPETITIONS)]).mean()
         for name in RESPONSES
     }
-    return f"\n{pd.DataFrame(shares).T.round(3)}"
+    return f"\n{pd.DataFrame(shares).T.round(3).to_string()}"
 
 
 SIMULATIONS = {"selection": selections, "coverage": coverage}
