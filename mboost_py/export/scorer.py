@@ -176,6 +176,8 @@ def _read_datetime(value: Any, column: str) -> float:
             return float((moment.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
         if isinstance(moment, str):
             moment = datetime.fromisoformat(moment.strip())
+        elif isinstance(moment, pd.Timestamp):  # in nanoseconds, the division would round differently from predict's
+            moment = moment.to_pydatetime(warn=False)
     except ValueError:
         pass
     if isinstance(moment, datetime) and moment is not pd.NaT:
