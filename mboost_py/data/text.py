@@ -8,10 +8,17 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-_MARKER = (
-    r"(?i)[-–—?.*_/]*|#?n[./]?a\.?|n\.?d\.?|-?nan|nat|<na>|\\n|\(?(?:null|nil|none|missing|blank|empty|unknown)\)?"
-    r"|not (?:available|applicable|known|recorded)|#(?:div/0!|value!|ref!|num!|null!|name\?)"
+# What stands for a gap among numbers or dates: any run of these signs, or one of these words in any letter case.
+MARKER_SIGNS = "-–—?.*_/"
+_MAYBE_BRACKETED = ("null", "nil", "none", "missing", "blank", "empty", "unknown")
+MARKER_WORDS = (
+    *(f"{start}n{middle}a{end}" for start in ("", "#") for middle in ("", ".", "/") for end in ("", ".")),
+    *("nd", "n.d", "nd.", "n.d.", "nan", "-nan", "nat", "<na>", "\\n"),
+    *(f"{start}{word}{end}" for word in _MAYBE_BRACKETED for start in ("", "(") for end in ("", ")")),
+    *("not available", "not applicable", "not known", "not recorded"),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"),
 )
+_MARKER = "|".join([f"(?i)[{MARKER_SIGNS}]*", *map(re.escape, MARKER_WORDS)])
 _ISO = r"\d{4}[-/.]\d"  # pandas would also take a bare year, and "today"
 _OFFSET = r"\d[T ]\d[\d:.,]*\s?(?:Z|[-+]\d\d(?::?\d\d)?)$"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"

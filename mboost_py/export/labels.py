@@ -1,20 +1,10 @@
-"""How the exports match text with a label, or with a marker of a gap, up to surrounding spaces and letter case."""
+"""How the exports match text with a label, up to surrounding spaces and letter case."""
 
 from collections import Counter
 
 from .graph import ReadLabel
 
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # all that str.strip removes
-
-# What stands for a gap among numbers or dates, as for `is_marker`: any run of these signs, or one of these words.
-MARKER_SIGNS = "-–—?.*_/"
-MARKER_WORDS = (
-    *(f"{start}n{middle}a{end}" for start in ("", "#") for middle in ("", ".", "/") for end in ("", ".")),
-    *("nd", "n.d", "nd.", "n.d.", "nan", "-nan", "nat", "<na>", "\\n"),
-    *(text for word in ("null", "nil", "none", "missing", "blank", "empty", "unknown") for text in (word, f"({word})")),
-    *("not available", "not applicable", "not known", "not recorded"),
-    *("#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"),
-)
 
 
 def plain(text: str) -> str:

@@ -17,8 +17,9 @@ import numpy as np
 from sqlglot import exp, parse_one
 
 from ..data.matching import TRUTH_OF
+from ..data.text import MARKER_SIGNS, MARKER_WORDS
 from . import graph as g
-from .labels import MARKER_SIGNS, MARKER_WORDS, SPACES, other_cases, plain_positions
+from .labels import SPACES, other_cases, plain_positions
 
 _LARGEST = sys.float_info.max
 _LARGEST_TERM = 1e305

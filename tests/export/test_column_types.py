@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mboost_py as mb
-from mboost_py.export.labels import MARKER_SIGNS, MARKER_WORDS
+from mboost_py.data.text import MARKER_SIGNS, MARKER_WORDS
 from support import as_in_r
 from support.databases import DIALECTS
 from support.exports import assert_same, by_scorer, in_onnx
