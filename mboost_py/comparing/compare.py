@@ -172,8 +172,8 @@ def _rows_and_weights(ours: Mapping[str, Own], newdata: Data | None, weights: ob
 
 def _models_weights(ours: Mapping[str, Own], source: Source) -> str | None:
     """The column that held the weights of any of the models, if these rows have it."""
-    named = {model_behind(own).description.argument_columns.get("weights") for own in ours.values()}
-    columns = sorted(name for name in named if name is not None and name in source)
+    named = {model_behind(own).description.argument_for("weights", None, source) for own in ours.values()}
+    columns = sorted(map(str, named - {None}))
     if len(columns) > 1:
         raise ValueError(f"The models were fitted with different weights, {listing(columns)}. Give weights.")
     return columns[0] if columns else None

@@ -45,7 +45,7 @@ class Prediction:
         unseen = checks.choice("unseen", unseen, ("raise", "zero"))
         is_training = newdata is None
         self.builder = DesignBuilder(
-            model.description.recipe, "zero" if is_training else unseen, is_quiet=is_training, doubts_coding=is_default
+            model.description.recipe, "zero" if is_training else unseen, is_quiet=is_training, checks_coding=is_default
         )
         self.source = None if newdata is None else new_source(newdata, model.description)
         if self.source is None:

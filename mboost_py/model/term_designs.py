@@ -62,7 +62,7 @@ class DesignBuilder:
     new_gaps: dict[str, str] = field(default_factory=dict)  # by column, what its terms do there
     # For each factor of a random effect: the levels that it knows, and those that the rows have had.
     random: dict[str, tuple[Sequence[Level], dict[str, None]]] = field(default_factory=dict)
-    doubts_coding: bool = False  # whether to warn of a factor none of whose levels is known
+    checks_coding: bool = False  # whether to warn of a factor none of whose levels is known
     recognised: set[str] = field(default_factory=set)  # the factors that have had a known level
     strangers: dict[str, str] = field(default_factory=dict)  # by factor, some unseen levels beside the known ones
 
@@ -146,7 +146,7 @@ class DesignBuilder:
                 raise error
             if known.any():
                 self.recognised.add(key)
-            elif self.doubts_coding and unknown.any():
+            elif self.checks_coding and unknown.any():
                 ours, theirs = listing(factor.trimmed().labels, 3), listing(list(map(label, levels)), 3)
                 self.strangers[key] = f"({ours}) is among those of the training data ({theirs})"
             among = among & ~unknown
