@@ -83,6 +83,20 @@ class BinnedProblem:
         self.groups = [self.binned.coarser(j) for j in range(len(self.variables))]
         self.pair_bins = self.binned.pair_bins(self.groups)
 
+    def level_orders(self, effects: np.ndarray, evidence: np.ndarray) -> np.ndarray:
+        """`PairBins.orders` with each factor's levels sorted by their main effects, which are one predictor's.
+
+        A tree cuts between neighbours, and levels with like main effects tend to interact alike. Effects that
+        are largely noise are not sorted, or the trees would fit that noise again.
+        """
+        binned, orders = self.binned, self.pair_bins.orders.copy()
+        for j, group in enumerate(self.groups):
+            if binned.positions[j] is None and evidence[j] > np.sqrt(2 * len(group)):  # an F ratio of 3
+                sums = np.bincount(group, binned.weights[j] * effects[binned.span(j)])[:-1]
+                means = sums / np.bincount(group, binned.weights[j])[:-1]
+                orders[j, : len(means)] = np.argsort(means.astype(np.float32), kind="stable")
+        return orders
+
     def pair_learner(self, pair: Sequence[int]) -> Linear:
         """The learner with a coefficient for each cell in the table of a pair."""
         return binned_learner(*(self.binned.axes[j].merged(self.groups[j]) for j in pair))
@@ -91,6 +105,11 @@ class BinnedProblem:
         """The weight of each cell in the table of a pair."""
         shape = self.pair_bins.counts[[a, b]]
         return np.bincount(self.pair_bins.cells(a, b), self.w, shape.prod()).reshape(shape)
+
+    def pair_size(self, pair: tuple[int, int], table: np.ndarray) -> np.float32:
+        """The mean square of a pair's table, summed over the predictors. It is rounded, so that ties stay ties."""
+        weights = self.pair_weights(*pair)
+        return np.float32((weights * table**2).sum() / weights.sum())
 
     def for_model(self, table: np.ndarray) -> np.ndarray:
         """A table whose first axis has the model's predictors, from one that has those of the sweeps.

@@ -11,6 +11,7 @@ from ..linalg.smoothing import Penalty, smoother
 from .sweep_kernels import EIGENFUNCTIONS, SIDE, SPLINES, CurveBins, PairBins
 
 _BINS = 256
+_LEAST_SIDE = 32  # the bins along a side of a pair in a small table
 _DFS = (2.01, 4.0, 8.0, 16.0)  # of the splines that compete for a number
 _BY_RANK = 0.7  # the share of a bin's position that comes from its rank, and not its value
 _LEVELS = 60_000  # the rarest beyond so many share a bin
@@ -44,6 +45,7 @@ class BinnedVariables:
         self.weights = [np.bincount(row, w, axis.count) for row, axis in zip(self.codes, axes, strict=True)]
         self.positions = [self._positions(j, values[axis.key], w) for j, axis in enumerate(axes)]
         self.starts = np.cumsum([0, *(axis.count for axis in axes)])
+        self.side = int(np.clip(np.sqrt(np.count_nonzero(w)), _LEAST_SIDE, SIDE - 1))  # about a cell for each row
         self.curves = self._curves(w.sum() / np.count_nonzero(w))
 
     def span(self, j: int) -> slice:
@@ -56,10 +58,10 @@ class BinnedVariables:
         All folds use these places, so they must not depend on the response.
         """
         weights = self.weights[j][:-1]
-        if self.positions[j] is not None or len(weights) < SIDE:
-            groups = np.searchsorted(cut_positions(weights, SIDE - 1), np.arange(len(weights)))
+        if self.positions[j] is not None or len(weights) <= self.side:
+            groups = np.searchsorted(cut_positions(weights, self.side), np.arange(len(weights)))
         else:
-            groups = np.argsort(np.argsort(-weights.astype(np.float32), kind="stable")).clip(max=SIDE - 2)
+            groups = np.argsort(np.argsort(-weights.astype(np.float32), kind="stable")).clip(max=self.side - 1)
         return np.r_[groups, groups.max() + 1]
 
     def pair_bins(self, groups: Sequence[np.ndarray]) -> PairBins:
@@ -76,7 +78,8 @@ class BinnedVariables:
             functions, penalties = _eigenfunctions(weights / weights.sum(), places)
             eigenfunctions[j, : len(functions), : len(weights)] = functions
             roughness[j, : len(functions)] = penalties
-        return PairBins(codes, np.array([group[-1] + 1 for group in groups], np.int64), eigenfunctions, roughness)
+        counts = np.array([group[-1] + 1 for group in groups], np.int64)
+        return PairBins(codes, counts, eigenfunctions, roughness, np.tile(np.arange(SIDE), (count, 1)))
 
     def _positions(self, j: int, value: Value, w: np.ndarray) -> np.ndarray | None:
         """The position of each bin from 0 to 1, or None if the bins have no order.

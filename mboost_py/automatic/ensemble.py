@@ -21,7 +21,8 @@ _AVERAGE_SWEEPS_FACTOR = 1.15  # an average bears more steps than the single fit
 _SEARCHES, _PAIRS = 2, 12  # each fold adds so many pairs in each search
 _BEST_BY_CHANCE, _PER_LOG = 4.0, 0.3  # standard errors. In simulations, noise seldom exceeds this
 _MANY_ROWS, _PER_LOG_ROWS = 10_000, 0.6  # past these, a pair that barely stands out gains too little for its sweeps
-_NEGLIGIBLE = 0.01  # of what the held-out rows gain from all pairs
+_NEGLIGIBLE_GAIN = 0.01  # of what the held-out rows gain from all pairs
+_NEGLIGIBLE_SIZE = 0.1  # of the summed variance of all pairs
 
 
 class _Pace(NamedTuple):
@@ -129,13 +130,13 @@ class Ensemble:
         return stages[1:] if self.gains(curves, stages[-1], 1 if given is None else 0) else []
 
     def jointly(self, pairs: Sequence[VariablePair]) -> Stage:
-        """Grow every fold a second time, from nothing, with its curves and these pairs together.
+        """Grow the folds of the first repeat a second time, from nothing, with their curves and these pairs together.
 
         Curves that grow first take up some of what the pairs explain. These fits err in other ways, so the average of
         both kinds is better than either. All folds have chosen the pairs, so this stage's held-out risks flatter it.
         """
-        empty = [fold_model.empty for fold_model in self.fold_models]
-        return replace(self, fold_models=self.each(_restarted_with, empty, np.array(pairs))).run_stage()
+        empty = [fold_model.empty for fold_model in self.fold_models[: len(self.fold_models) // self.repeats]]
+        return replace(self, fold_models=self.each(_restarted_with, empty, np.array(pairs)), repeats=1).run_stage()
 
     def gains(self, before: Stage, after: Stage, errors: float) -> bool:
         """Whether the held-out risk falls from one stage to another by more than so many standard errors."""
@@ -146,17 +147,18 @@ class Ensemble:
         return bool(falls.mean() > errors * falls.std(ddof=1) * np.sqrt(self.repeats / len(falls)))
 
     def stable_pairs(self, stage: Stage, pairs: dict[VariablePair, np.ndarray]) -> list[VariablePair]:
-        """The pairs that at least half of the folds chose, less the weakest, which together gain almost nothing."""
+        """The pairs that at least half of the folds chose, less the weakest: those that gain little and are small.
+
+        Held-out rows alone are too few to judge one pair, above all where another can stand in for it.
+        """
         common = {pair: tables for pair, tables in pairs.items() if share_of_folds(tables) >= 0.5}
         jobs = [
             (_rises_without, fold_model, snapshot, {pair: tables[fold] for pair, tables in common.items()})
             for fold, (fold_model, snapshot) in enumerate(zip(self.fold_models, stage.for_average, strict=True))
         ]
         rises = np.sum(self.by_fold(jobs), axis=0)
-        order = np.argsort(rises, kind="stable")
-        needed = np.zeros(len(common), bool)
-        needed[order] = rises[order].cumsum() > _NEGLIGIBLE * max(rises.sum(), 0)
-        return list(compress(common, needed))
+        sizes = np.array([self.problem.pair_size(pair, tables.mean(axis=0)) for pair, tables in common.items()])
+        return list(compress(common, _matter(rises, _NEGLIGIBLE_GAIN) | _matter(sizes, _NEGLIGIBLE_SIZE)))
 
     @property
     def validation_folds(self) -> slice:
@@ -241,6 +243,7 @@ def _add_pairs(
     problem: BinnedProblem, fold_model: FoldModel, snapshot: Snapshot, given: np.ndarray | None, count: int
 ) -> FoldModel:
     fold_model.restore(problem, snapshot)
+    fold_model.order_levels(problem)
     fold_model.add_pairs(problem, fold_model.best_pairs(problem, count) if given is None else given)
     return fold_model
 
@@ -249,6 +252,14 @@ def _restarted_with(problem: BinnedProblem, fold_model: FoldModel, snapshot: Sna
     second = fold_model.restarted(problem, snapshot)
     second.add_pairs(problem, pairs)
     return second
+
+
+def _matter(amounts: np.ndarray, negligible: float) -> np.ndarray:
+    """Whether each amount matters. The smallest do not, as far as they sum to a `negligible` share of the total."""
+    order = np.argsort(amounts, kind="stable")
+    matter = np.zeros(len(amounts), bool)
+    matter[order] = amounts[order].cumsum() > negligible * max(amounts.sum(), 0)
+    return matter
 
 
 def _rises_without(

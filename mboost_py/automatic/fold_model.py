@@ -63,6 +63,7 @@ class FoldModel:
         required_evidence = min(_MOST_REQUIRED_EVIDENCE, math.sqrt(np.count_nonzero(w)) / 8)
         self.doubling = _DOUBLING * min(1.0, _ROWS_FOR_SHORT_STEPS / np.count_nonzero(w))
         self.mix = LearnerMix(0.8 if number % 4 < 2 else 0.3, number % 2 == 0, required_evidence)
+        self.level_orders: list[np.ndarray] = []  # by predictor, once there may be pairs
         self.y = family.weighted(problem.outcome.y, w)
         self.curvature = Curvature(family, self.y, w)
         s = family.first_nuisance(self.y)
@@ -123,6 +124,10 @@ class FoldModel:
         """The held-out risk of a snapshot whose effects have been changed."""
         risk = problem.family.held_out(problem.outcome.y, self.w, self.held_out)
         return risk(as_columns(self.predictor(problem, snapshot)), snapshot.nuisance)
+
+    def order_levels(self, problem: BinnedProblem) -> None:
+        """Sort the levels of factors for the trees of pairs, by this fold's own main effects."""
+        self.level_orders = list(map(problem.level_orders, self.effects, self.evidence))
 
     def best_pairs(self, problem: BinnedProblem, count: int) -> np.ndarray:
         """The `count` new pairs with the highest scores. Only training rows choose, so held-out rows can test them."""
@@ -189,11 +194,15 @@ class FoldModel:
         pairs = pairs[[tuple(pair) not in known for pair in pairs.tolist()]]
         pair_bins, responses = self._on_rows(problem, rows)
         scores, evidence = np.zeros(len(pairs)), 0.0
-        for part in responses:
-            found = kernels.pair_scores(problem.binned.curves, pair_bins, pairs, part)
+        for k, part in enumerate(responses):
+            found = kernels.pair_scores(problem.binned.curves, self._sorted(pair_bins, k), pairs, part)
             scores += found.scores
             evidence = found.evidence.max(initial=evidence)
         return pairs[np.argsort(-scores.astype(np.float32), kind="stable")], evidence
+
+    def _sorted(self, pair_bins: PairBins, k: int) -> PairBins:
+        """The bins of pairs, with this fold's order of levels for predictor k."""
+        return pair_bins._replace(orders=self.level_orders[k]) if self.level_orders else pair_bins
 
     def _on_rows(self, problem: BinnedProblem, rows: slice | np.ndarray) -> tuple[PairBins, list[WorkingResponse]]:
         """What a search for pairs needs of these rows."""
@@ -272,9 +281,8 @@ class FoldModel:
         """Sweep over the curves and pairs of predictor k."""
         states = TermStates(self.effects[k], self.scores[k], self.waits[k], self.evidence[k])
         if working.mean_curvature > 0:
-            kernels.sweep(
-                problem.binned.curves, problem.pair_bins, self.pairs, states, working, nu, self.rotation, self.mix
-            )
+            pair_bins = self._sorted(problem.pair_bins, k)
+            kernels.sweep(problem.binned.curves, pair_bins, self.pairs, states, working, nu, self.rotation, self.mix)
 
     def _keep_monotone(self, problem: BinnedProblem, k: int, before: np.ndarray) -> None:
         """Project each constrained curve on the monotone ones, by isotonic regression."""

@@ -32,7 +32,7 @@ def pure_tables(problem: BinnedProblem, snapshots: Sequence[Snapshot]) -> Tables
         basis = [_main_effect_basis(weights.sum(axis=k), binned.positions[j] is not None) for k, j in ((1, a), (0, b))]
         for j, part in zip((a, b), _purified(tables.reshape(-1, *weights.shape), weights, *basis), strict=True):
             curves[j] += problem.for_model(part.reshape(*tables.shape[:2], -1).mean(axis=0))[:, problem.groups[j]]
-        sizes[a, b] = np.float32((weights * tables.mean(axis=0) ** 2).sum() / weights.sum())
+        sizes[a, b] = problem.pair_size((a, b), tables.mean(axis=0))
     level = np.zeros(len(mean))
     for curve, weights in zip(curves, binned.weights, strict=True):
         centre = curve @ weights / weights.sum()

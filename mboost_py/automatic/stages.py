@@ -9,6 +9,7 @@ import numpy as np
 from ..data.names import unused_name
 from ..errors import DataError
 from ..families.abilities import ShiftInvariant
+from ..families.distributions.conditional import ConditionalLoss
 from ..families.family import as_columns
 from ..learners.learner import Learner, Update
 from ..model.description import Description
@@ -98,7 +99,8 @@ def average(
     ends = stages[:1] + stages[1:][-1:]  # of the curves, and of any pairs
     losses = _losses(ensemble, [stages[0].initial_risks, *(stage.nested_risks for stage in ends)])
     nuisance = np.mean([snapshot.nuisance for snapshot in snapshots], axis=0)
-    notes = _notes(len(snapshots), sum(stage.sweeps for stage in stages), losses)
+    fits = len(set(map(id, snapshots)))  # a fit that weighs more is listed more than once
+    notes = _notes(fits, sum(stage.sweeps for stage in stages), losses)
     if curves is not first:
         notes["Lines"] = f"a ridge regression on {len(binned_problem.lines.variables)} variables, within their curves"
     elif snapshots[0].slopes.any():
@@ -117,7 +119,8 @@ def _ensemble(
     rough: bool,
 ) -> Ensemble:
     """The folds before their first sweep, with any that run forward in time."""
-    folds, repeats = _folds(sampler, np.random.default_rng(method.seed), rough)
+    has_several = problem.outcome.predictors > 1 or isinstance(problem.family, ConditionalLoss)
+    folds, repeats = _folds(sampler, np.random.default_rng(method.seed), rough, has_several)
     problem.family.weighted(problem.outcome.y, w)  # its errors are about the data, not about a fold
     binned = partial(BinnedProblem, problem, monotone=method.monotone)
     binned_problem = binned(w)
@@ -149,7 +152,7 @@ def _averaged_fits(
         kept = usual.stable_pairs(stage._replace(for_average=snapshots), tables.pairs)[: method.most_pairs]
     # A fit from nothing would lack the lines, and what has been done to the curve of a date.
     if kept and usual is ensemble and not has_calendar and not snapshots[0].slopes.any():
-        snapshots = snapshots + usual.jointly(kept).for_average
+        snapshots = snapshots + usual.jointly(kept).for_average * usual.repeats  # both kinds weigh the same
         tables = pure_tables(usual.problem, snapshots)
     return snapshots, tables._replace(pairs={pair: own for pair, own in tables.pairs.items() if pair in kept})
 
@@ -163,15 +166,18 @@ def _notes(folds: int, sweeps: int, losses: tuple[float, ...]) -> dict[str, str]
     }
 
 
-def _folds(balanced: BalancedSampler, rng: np.random.Generator, rough: bool = False) -> tuple[Folds, int]:
+def _folds(
+    balanced: BalancedSampler, rng: np.random.Generator, rough: bool = False, has_several: bool = False
+) -> tuple[Folds, int]:
     """The folds, and how often each row is held out.
 
-    Small tables get repeated folds, since averaging helps them most, and large ones fewer.
+    Small tables get repeated folds, since averaging helps them most, and large ones fewer. A model that
+    `has_several` predictors pays for a repeat in each of them, and gets one less.
     """
     n = int(np.count_nonzero(balanced.sampler.w))
     if (cases := max(n, balanced.sampler.count)) < FEWEST_ROWS:
         raise DataError(f"autoboost needs at least {FEWEST_ROWS} rows to tune itself, but has {cases}. Use glmboost.")
-    repeats = 3 if n < 500 else 2 if n < 2000 else 1
+    repeats = max(1, (3 if n < 500 else 2 if n < 2000 else 1) - has_several)
     count = int(np.clip(round(_MOST_FOLDS * (_ROWS_FOR_MOST_FOLDS / n) ** 0.4), _FEWEST_FOLDS, _MOST_FOLDS))
     if rough:
         count, repeats = _FEWEST_FOLDS, 1

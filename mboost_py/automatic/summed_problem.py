@@ -100,8 +100,8 @@ class SummedProblem(BinnedProblem):
         """What `kernels.sweep` needs for a model of this one term, with a row for each cell."""
         curves, cells = self.binned.curves, np.arange(self.size(term))
         if len(term) == 2:
-            _, counts, eigenfunctions, roughness = (part[list(term)] for part in self.pair_bins)
-            sides = PairBins(np.array(np.divmod(cells, counts[1]), np.uint8), counts, eigenfunctions, roughness)
+            sides = PairBins(*(part[list(term)] for part in self.pair_bins))
+            sides = sides._replace(codes=np.array(np.divmod(cells, sides.counts[1]), np.uint8))
             return curves._replace(codes=curves.codes[:0], starts=curves.starts[:1]), sides, np.array([[0, 1]])
         own, span = list(term), self.binned.span(*term)
         curve = CurveBins(

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..compiled import kernel, subroutine
 
-SIDE = 33  # the most cells along one side of a pair, that of the gap included
+SIDE = 65  # the most cells along one side of a pair, that of the gap included
 SPLINES = 24  # coefficients of a curve's smoothers
 EIGENFUNCTIONS = 6  # in the basis of a pair's smooth surface, along each side
 _DF_EXPONENT = 1.6  # the power of the df. From 1 up to here the test loss fell, and then it was level
@@ -46,6 +46,7 @@ class PairBins(NamedTuple):
     counts: np.ndarray  # (variables,): the number of coarse bins
     eigenfunctions: np.ndarray  # (variables, EIGENFUNCTIONS, SIDE): of a roughness penalty, the smoothest first
     roughness: np.ndarray  # (variables, EIGENFUNCTIONS): the penalty on each
+    orders: np.ndarray  # (variables, SIDE): the coarse bins in the order in which trees cut them, the gap last
 
     def cells(self, a: int, b: int) -> np.ndarray:
         """Each row's place in the table of a pair. Before NumPy 2, bytes times a number would stay bytes."""
@@ -223,14 +224,20 @@ def _fit_curve(
 
 
 @subroutine
-def _cumulate(table: np.ndarray, across: int, along: int, sums: np.ndarray) -> None:
-    """Set each cell of `sums` to the sum of a flat table up to that row and that column."""
-    for a in range(across):
-        in_row = 0.0
+def _cumulate(
+    G: np.ndarray, H: np.ndarray, rows: np.ndarray, columns: np.ndarray, sum_G: np.ndarray, sum_H: np.ndarray
+) -> None:
+    """Set each cell of the sums to that of a flat table up to that row and that column, taken in these orders."""
+    along = len(columns)
+    for a in range(len(rows)):
+        row_G = row_H = 0.0
+        first = rows[a] * along
         for b in range(along):
-            cell = np.uint64(a * along + b)
-            in_row += table[cell]
-            sums[cell] = in_row + sums[cell - np.uint64(along)] if a else in_row
+            cell, source = np.uint64(a * along + b), np.uint64(first + columns[b])
+            row_G += G[source]
+            row_H += H[source]
+            sum_G[cell] = row_G + sum_G[cell - np.uint64(along)] if a else row_G
+            sum_H[cell] = row_H + sum_H[cell - np.uint64(along)] if a else row_H
 
 
 @subroutine
@@ -245,7 +252,7 @@ def _cut_gain(g: float, h: float, all_G: float, all_H: float, ridge: float) -> f
 def _tree(
     sum_G: np.ndarray,
     sum_H: np.ndarray,
-    shape: tuple[int, int],
+    orders: tuple[np.ndarray, np.ndarray],
     strides: tuple[int, int],
     rotation: int,
     ridge: float,
@@ -253,10 +260,11 @@ def _tree(
 ) -> None:
     """Set `fit` to the best tree of depth two: a cut between the rows of a table, and then a `_stump` in each half.
 
-    `rotation` sets the cuts that are tried. `sum_G` and `sum_H` come from `_cumulate`. They and `fit` are flat tables
-    of this `shape`, with cell (a, b) at a * strides[0] + b * strides[1].
+    `rotation` sets the cuts that are tried. `sum_G` and `sum_H` come from `_cumulate`, with these `orders` of the rows
+    and the columns. They and `fit` are flat tables, with cell (a, b) at a * strides[0] + b * strides[1].
     """
-    (across, along), (down, right) = shape, strides
+    (rows, columns), (down, right) = orders, strides
+    across, along = len(rows), len(columns)
     stride, last, gap = 1 + across // _TREE_CUTS, (across - 1) * down, (along - 1) * right
     best_gain, cut = 0.0, -1
     for a in range(rotation % stride, across - 1, stride):
@@ -290,7 +298,7 @@ def _tree(
             _stump(G, H, 0, 1, ridge, values)
         for a in range(first, stop):
             for b in range(along):
-                fit[np.uint64(a * down + b * right)] = values[b]
+                fit[np.uint64(rows[a] * down + columns[b] * right)] = values[b]
 
 
 @subroutine
@@ -342,8 +350,8 @@ def _fit_pair(
     size = len(G)
     space, scores, half = np.empty(3 * size), np.zeros(EIGENFUNCTIONS * EIGENFUNCTIONS), np.empty(along)
     fit, sum_G, sum_H = space[:size], space[size : 2 * size], space[2 * size :]
-    _cumulate(G, across, along, sum_G)
-    _cumulate(H, across, along, sum_H)
+    rows, columns = pair_bins.orders[j][:across], pair_bins.orders[k][:along]
+    _cumulate(G, H, rows, columns, sum_G, sum_H)
     for p in range(EIGENFUNCTIONS):
         for b in range(along):
             half[b] = 0
@@ -356,8 +364,8 @@ def _fit_pair(
     best_score, evidence = -1.0, 0.0
     for learner in range(4):
         if learner < 2:
-            shape, strides = ((along, across), (1, along)) if learner else ((across, along), (along, 1))
-            _tree(sum_G, sum_H, shape, strides, rotation, _TREE_RIDGE * working.mean_curvature, fit)
+            orders, strides = ((columns, rows), (1, along)) if learner else ((rows, columns), (along, 1))
+            _tree(sum_G, sum_H, orders, strides, rotation, _TREE_RIDGE * working.mean_curvature, fit)
             df = 1 + _TREE_DF * np.log((across - 1) * (along - 1))
         else:
             df = _surface(pair_bins, j, k, scores, 1.0 if learner == 2 else 0.03, fit)
