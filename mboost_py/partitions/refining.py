@@ -7,7 +7,7 @@ If the sample's model has lines, their slopes are one more term, which moves by 
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ _NEGLIGIBLE = 1e-4  # of the held-out risk
 # The least held-out gains, in dispersions. Noise exceeds c with a chance below that of z > sqrt(c).
 _STEP_GAIN, _NEW_TERM_GAIN = 2.0, 12.0
 _PAIRED_VARIABLES = 32  # only those of largest effect are searched
+_CELLS_IN_A_TRIP = 500_000  # of a search. Each has four sums, so a partition answers with at most 16 MB
 
 
 class _Move(NamedTuple):
@@ -206,7 +207,9 @@ class _Refinement:
         new = [term for term in candidates if term not in self.fit.effects]
         if not (most and new):
             return False
-        moves = sorted(self._moves(new, _NEW_TERM_GAIN), key=lambda move: -move.gain)[:most]
+        batch = max(1, _CELLS_IN_A_TRIP // (len(self.fit.start) * max(map(self.problem.size, new))))
+        trips = (self._moves(new[first : first + batch], _NEW_TERM_GAIN) for first in range(0, len(new), batch))
+        moves = sorted(chain.from_iterable(trips), key=lambda move: -move.gain)[:most]
         added = {move.term: 0 * move.step for move in moves if move.gain > _NEGLIGIBLE * abs(self.risk)}
         self.fit = self.fit._replace(effects={**self.fit.effects, **added})
         return bool(added)

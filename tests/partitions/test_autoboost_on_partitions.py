@@ -12,6 +12,7 @@ from scipy.special import expit
 
 import mboost_py as mb
 from mboost_py.fitting import partitioned_autoboost
+from mboost_py.partitions import refining
 
 SAMPLE = 2000
 
@@ -96,6 +97,16 @@ def test_all_rows_show_what_the_sample_cannot(monkeypatch, tmp_path):
     model.save(tmp_path / "model")
     for copy in (mb.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
         assert_allclose(copy.predict(data), model.predict(data))
+
+
+def test_a_search_in_several_trips_finds_the_same_pairs(monkeypatch):
+    monkeypatch.setattr(partitioned_autoboost, "_MOST_ROWS", 100)
+    frame = sorted_by("x", DATA[["real", "x", "z", "v"]])
+    at_once = mb.autoboost("real ~ .", frame)
+    monkeypatch.setattr(refining, "_CELLS_IN_A_TRIP", 1)
+    one_by_one = mb.autoboost("real ~ .", frame)
+    assert one_by_one.selected == at_once.selected == ["x", "z", "v", "z:v"]
+    assert_allclose(one_by_one.predict(DATA), at_once.predict(DATA))
 
 
 def test_noise_gives_no_pair_and_next_to_no_effect():
