@@ -106,11 +106,6 @@ class BinnedProblem:
         shape = self.pair_bins.counts[[a, b]]
         return np.bincount(self.pair_bins.cells(a, b), self.w, shape.prod()).reshape(shape)
 
-    def pair_size(self, pair: tuple[int, int], table: np.ndarray) -> np.float32:
-        """The mean square of a pair's table, summed over the predictors. It is rounded, so that ties stay ties."""
-        weights = self.pair_weights(*pair)
-        return np.float32((weights * table**2).sum() / weights.sum())
-
     def for_model(self, table: np.ndarray) -> np.ndarray:
         """A table whose first axis has the model's predictors, from one that has those of the sweeps.
 

@@ -14,7 +14,7 @@ from ..resampling.folds import Folds
 from ..resampling.workers import Workers
 from .binned_problem import BinnedProblem
 from .fold_model import MOST_PAIRED_VARIABLES, FoldModel, Snapshot
-from .purity import VariablePair, share_of_folds
+from .purity import Tables, VariablePair, share_of_folds
 
 _MOST_SWEEPS = 500  # in a stage
 _AVERAGE_SWEEPS_FACTOR = 1.15  # an average bears more steps than the single fits that are validated
@@ -146,18 +146,18 @@ class Ensemble:
         """Whether the mean fall in the held-out risks of the validation folds is more than so many standard errors."""
         return bool(falls.mean() > errors * falls.std(ddof=1) * np.sqrt(self.repeats / len(falls)))
 
-    def stable_pairs(self, stage: Stage, pairs: dict[VariablePair, np.ndarray]) -> list[VariablePair]:
+    def stable_pairs(self, stage: Stage, averaged: Tables) -> list[VariablePair]:
         """The pairs that at least half of the folds chose, less the weakest: those that gain little and are small.
 
         Held-out rows alone are too few to judge one pair, above all where another can stand in for it.
         """
-        common = {pair: tables for pair, tables in pairs.items() if share_of_folds(tables) >= 0.5}
+        common = {pair: tables for pair, tables in averaged.pairs.items() if share_of_folds(tables) >= 0.5}
         jobs = [
             (_rises_without, fold_model, snapshot, {pair: tables[fold] for pair, tables in common.items()})
             for fold, (fold_model, snapshot) in enumerate(zip(self.fold_models, stage.for_average, strict=True))
         ]
         rises = np.sum(self.by_fold(jobs), axis=0)
-        sizes = np.array([self.problem.pair_size(pair, tables.mean(axis=0)) for pair, tables in common.items()])
+        sizes = np.array([averaged.sizes[pair] for pair in common])
         return list(compress(common, _matter(rises, _NEGLIGIBLE_GAIN) | _matter(sizes, _NEGLIGIBLE_SIZE)))
 
     @property

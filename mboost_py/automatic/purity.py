@@ -19,6 +19,7 @@ class Tables(NamedTuple):
     level: np.ndarray  # what centring took out
     curves: list[np.ndarray]
     pairs: dict[VariablePair, np.ndarray]  # the largest first. These have an axis for the folds before that
+    sizes: dict[VariablePair, np.float32]  # the variance of each pair, summed over the predictors
 
 
 def pure_tables(problem: BinnedProblem, snapshots: Sequence[Snapshot]) -> Tables:
@@ -32,14 +33,14 @@ def pure_tables(problem: BinnedProblem, snapshots: Sequence[Snapshot]) -> Tables
         basis = [_main_effect_basis(weights.sum(axis=k), binned.positions[j] is not None) for k, j in ((1, a), (0, b))]
         for j, part in zip((a, b), _purified(tables.reshape(-1, *weights.shape), weights, *basis), strict=True):
             curves[j] += problem.for_model(part.reshape(*tables.shape[:2], -1).mean(axis=0))[:, problem.groups[j]]
-        sizes[a, b] = problem.pair_size((a, b), tables.mean(axis=0))
+        sizes[a, b] = np.float32((weights * tables.mean(axis=0) ** 2).sum() / weights.sum())
     level = np.zeros(len(mean))
     for curve, weights in zip(curves, binned.weights, strict=True):
         centre = curve @ weights / weights.sum()
         curve[:] = np.where(weights > 0, curve - centre[:, None], 0)
         level += centre
     ranked = sorted((pair for pair in pairs if sizes[pair]), key=lambda pair: -sizes[pair])
-    return Tables(level, curves, {pair: pairs[pair] for pair in ranked})
+    return Tables(level, curves, {pair: pairs[pair] for pair in ranked}, sizes)
 
 
 def share_of_folds(tables: np.ndarray) -> float:

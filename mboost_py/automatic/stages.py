@@ -149,7 +149,7 @@ def _averaged_fits(
     tables = pure_tables(usual.problem, snapshots)
     kept = list(tables.pairs)
     if kept and method.pairs is None:
-        kept = usual.stable_pairs(stage._replace(for_average=snapshots), tables.pairs)[: method.most_pairs]
+        kept = usual.stable_pairs(stage._replace(for_average=snapshots), tables)[: method.most_pairs]
     # A fit from nothing would lack the lines, and what has been done to the curve of a date.
     if kept and usual is ensemble and not has_calendar and not snapshots[0].slopes.any():
         snapshots = snapshots + usual.jointly(kept).for_average * usual.repeats  # both kinds weigh the same
@@ -157,18 +157,16 @@ def _averaged_fits(
     return snapshots, tables._replace(pairs={pair: own for pair, own in tables.pairs.items() if pair in kept})
 
 
-def _notes(folds: int, sweeps: int, losses: tuple[float, ...]) -> dict[str, str]:
+def _notes(fits: int, sweeps: int, losses: tuple[float, ...]) -> dict[str, str]:
     """Lines for the summary."""
     stages = zip(["constant", "curves", "pairs"], losses, strict=False)
     return {
-        "Model": f"the average of {folds} fits, each without some of the rows; {sweeps} sweeps",
+        "Model": f"the average of {fits} fits, each without some of the rows; {sweeps} sweeps",
         "Held-out loss": ", ".join(f"{loss:.5g} ({stage})" for stage, loss in stages),
     }
 
 
-def _folds(
-    balanced: BalancedSampler, rng: np.random.Generator, rough: bool = False, has_several: bool = False
-) -> tuple[Folds, int]:
+def _folds(balanced: BalancedSampler, rng: np.random.Generator, rough: bool, has_several: bool) -> tuple[Folds, int]:
     """The folds, and how often each row is held out.
 
     Small tables get repeated folds, since averaging helps them most, and large ones fewer. A model that
